@@ -1,0 +1,151 @@
+// Package hdf5 reads and writes HDF5 files through the system's libhdf5, which
+// it loads when the first such file is used.
+//
+// The library is not safe for concurrent use, so every call to it happens
+// inside locked. Where it can, this package asks the library only where samples
+// lie, and reads or decodes them in Go, in parallel.
+package hdf5
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"runtime"
+	"strings"
+	"sync"
+	"unsafe"
+
+	"github.com/ebitengine/purego"
+)
+
+// hid is the library's hid_t: a handle, negative after a failure.
+type hid = int64
+
+// defaults is H5P_DEFAULT, and also H5S_ALL and H5E_DEFAULT.
+const defaults hid = 0
+
+// symbols maps a symbol's name to the address of the variable that receives
+// it: a function variable, or a hid for a global such as H5T_NATIVE_DOUBLE_g.
+// "A|B" takes the first that exists. A name that ends in "?" may be absent,
+// which leaves its variable as it is.
+type symbols map[string]any
+
+var wanted []symbols
+
+// register adds to what is looked up when the library loads. Call it from init.
+func register(s symbols) { wanted = append(wanted, s) }
+
+var (
+	h5open           func() int32
+	h5getLibversion  func(major, minor, release *uint32) int32
+	h5eSetAuto       func(stack hid, handler, data uintptr) int32
+	h5eWalk          func(stack hid, direction int32, visit, data uintptr) int32
+	h5iDecRef        func(id hid) int32
+	libraryVersion   [3]uint32
+	collectMessageFn uintptr
+)
+
+// LibraryVariable is the environment variable that names the library's file.
+const LibraryVariable = "TOMOGL_HDF5_LIBRARY"
+
+// ErrNoLibrary is the cause of every error on a system without a usable libhdf5.
+var ErrNoLibrary = errors.New("HDF5 files need the HDF5 library, 1.10.5 or later")
+
+var load = sync.OnceValue(func() error {
+	names := libraryNames()
+	if name := os.Getenv(LibraryVariable); name != "" {
+		names = []string{name}
+	}
+	reason := "none was found"
+	for _, name := range names {
+		library, err := openLibrary(name)
+		if err == nil {
+			if err = start(library); err == nil {
+				return nil
+			}
+			reason = fmt.Sprintf("%s %v", name, err)
+		} else if len(names) == 1 {
+			reason = err.Error()
+		}
+	}
+	return fmt.Errorf("%w, and %s. %s, or set %s to the library's file", ErrNoLibrary, reason, installAdvice, LibraryVariable)
+})
+
+func start(library uintptr) error {
+	core := symbols{"H5open": &h5open, "H5get_libversion": &h5getLibversion, "H5Eset_auto2": &h5eSetAuto, "H5Ewalk2": &h5eWalk, "H5Idec_ref": &h5iDecRef}
+	if err := bind(library, core); err != nil {
+		return err
+	}
+	// The globals get their values in H5open.
+	if h5open() < 0 || h5getLibversion(&libraryVersion[0], &libraryVersion[1], &libraryVersion[2]) < 0 {
+		return errors.New("does not start")
+	}
+	for _, s := range wanted {
+		if err := bind(library, s); err != nil {
+			return fmt.Errorf("(version %s) %w", version(), err)
+		}
+	}
+	collectMessageFn = purego.NewCallback(collectMessage)
+	return nil
+}
+
+func bind(library uintptr, s symbols) error {
+	for names, variable := range s {
+		names, optional := strings.CutSuffix(names, "?")
+		var address uintptr
+		for name := range strings.SplitSeq(names, "|") {
+			if address = findSymbol(library, name); address != 0 {
+				break
+			}
+		}
+		global, isGlobal := variable.(*hid)
+		switch {
+		case address == 0 && !optional:
+			return fmt.Errorf("lacks %s", names)
+		case address == 0:
+		case isGlobal:
+			*global = **(**hid)(unsafe.Pointer(&address))
+		default:
+			purego.RegisterFunc(variable, address)
+		}
+	}
+	return nil
+}
+
+func version() string {
+	return fmt.Sprintf("%d.%d.%d", libraryVersion[0], libraryVersion[1], libraryVersion[2])
+}
+
+// Version loads the library and returns its version, such as "1.10.8".
+func Version() (string, error) {
+	if err := load(); err != nil {
+		return "", err
+	}
+	return version(), nil
+}
+
+var lock sync.Mutex
+
+// locked loads the library if need be, and runs do as its only user. Calls must not nest.
+func locked(do func() error) error {
+	if err := load(); err != nil {
+		return err
+	}
+	lock.Lock()
+	defer lock.Unlock()
+	// Thread-safe builds keep the error stack, and whether to print it, per thread.
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	h5eSetAuto(defaults, 0, 0)
+	return do()
+}
+
+// release closes handles of any kind that were only read from, and skips those
+// that failed to open. It needs the lock.
+func release(ids ...hid) {
+	for _, id := range ids {
+		if id > 0 {
+			h5iDecRef(id)
+		}
+	}
+}
