@@ -1,0 +1,70 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tomogl/tomogl/internal/config"
+)
+
+func initCommand() *cobra.Command {
+	var path string
+	var overwrite, asJSON bool
+	cmd := &cobra.Command{
+		Use:   "init [FILE]",
+		Short: "Write a commented config file",
+		Long: `Write a config file in which every setting is explained and commented out.
+FILE is YAML or TOML, as its ending says; - prints YAML.`,
+		Example: `  tomogl init
+  tomogl recon scan.h5 -o slices/ --config tomogl.yaml`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) > 0 {
+				path = args[0]
+			}
+			result := config.Template("yaml")
+			if path != "-" {
+				if err := writeTemplate(path, overwrite); err != nil {
+					return err
+				}
+				result = fmt.Sprintf("wrote %s; use it with --config %s\n", path, path)
+			}
+			if asJSON && path != "-" {
+				return printJSON(cmd.OutOrStdout(), map[string]string{"output": path})
+			}
+			_, err := io.WriteString(cmd.OutOrStdout(), result)
+			return err
+		},
+	}
+	cmd.Flags().StringVarP(&path, "output", "o", "tomogl.yaml", "the `FILE` to write")
+	cmd.Flags().BoolVar(&overwrite, "overwrite", false, "replace an existing file")
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print the result as one JSON object")
+	return cmd
+}
+
+func writeTemplate(path string, overwrite bool) error {
+	format, err := config.Format(path)
+	if err != nil {
+		return err
+	}
+	if format == "json" {
+		return fmt.Errorf("%s: JSON has no comments; name the file .yaml or .toml", path)
+	}
+	mode := os.O_EXCL
+	if overwrite {
+		mode = os.O_TRUNC
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|mode, 0o666)
+	if errors.Is(err, fs.ErrExist) {
+		return fmt.Errorf("%s exists: give --overwrite to replace it", path)
+	} else if err != nil {
+		return err
+	}
+	_, err = file.WriteString(config.Template(format))
+	return errors.Join(err, file.Close())
+}

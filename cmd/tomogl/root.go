@@ -1,0 +1,158 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"runtime"
+	"runtime/debug"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+	"golang.org/x/term"
+
+	"github.com/tomogl/tomogl/internal/config"
+)
+
+// subcommands returns the commands in the order of the help. Each has a file of
+// its own, binds its settings with config.Bind and runs through [action].
+func subcommands() []*cobra.Command {
+	return []*cobra.Command{
+		initCommand(),
+	}
+}
+
+// The exit statuses, as diff(1) has them.
+const (
+	statusDone      = 0
+	statusDifferent = 1
+	statusTrouble   = 2
+)
+
+// errDifferent ends a command with status 1, after it has printed its result.
+var errDifferent = errors.New("different")
+
+// version is set by the linker in a release.
+var version string
+
+func versionText() string {
+	text, commit, modified := version, "", ""
+	if info, ok := debug.ReadBuildInfo(); ok {
+		for _, setting := range info.Settings {
+			switch {
+			case setting.Key == "vcs.revision":
+				commit = setting.Value[:min(12, len(setting.Value))]
+			case setting.Key == "vcs.modified" && setting.Value == "true":
+				modified = ", modified"
+			}
+		}
+		if text == "" && commit == "" {
+			text = strings.Trim(info.Main.Version, "()")
+		}
+	}
+	if text == "" {
+		text = "devel"
+	}
+	if commit != "" {
+		text += " (commit " + commit + modified + ")"
+	}
+	return text
+}
+
+func rootCommand() *cobra.Command {
+	cobra.EnableCommandSorting = false
+	root := &cobra.Command{
+		Use:   "tomogl",
+		Short: "Reconstruct tomography scans, with the same bits on the GPU and the CPU",
+		Long: `tomogl turns tomography scans into slices by filtered backprojection, with the
+same bits on the GPU and on the CPU.
+
+Exit status: 0 done or equal, 1 different or self-test failed, 2 trouble.`,
+		Example: `  tomogl phantom -o demo/scan.tif
+  tomogl info demo/scan.tif
+  tomogl recon demo/scan.tif -o demo/slices.tif --preview demo/slices.png`,
+		Version:       versionText() + " " + runtime.GOOS + "/" + runtime.GOARCH,
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.AddCommand(subcommands()...)
+	root.SetVersionTemplate("tomogl {{.Version}}\n")
+	root.SetFlagErrorFunc(explainFlagError)
+	root.SetUsageFunc(usage)
+	return root
+}
+
+// execute runs one command line and returns its exit status.
+func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
+	root := rootCommand()
+	root.SetArgs(args)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+	cmd, err := root.ExecuteContextC(ctx)
+	switch {
+	case err == nil:
+		return statusDone
+	case errors.Is(err, errDifferent):
+		return statusDifferent
+	}
+	fmt.Fprintf(stderr, "tomogl: %v\n", err)
+	// The command line is searched too, since parsing may have stopped before the flag.
+	if slices.Contains(args, "--json") || config.WantsJSON(cmd) {
+		_ = printJSON(stdout, map[string]string{"error": err.Error()}) // the status and standard error tell it already
+	}
+	return statusTrouble
+}
+
+// takes checks that a command has exactly the named arguments.
+func takes(names ...string) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		switch {
+		case len(args) < len(names):
+			return fmt.Errorf("%s is missing: the form is %s", names[len(args)], cmd.UseLine())
+		case len(args) > len(names)+1 && len(names) > 0:
+			return fmt.Errorf("%d arguments are too many for %s: put a pattern in quotes, so that the shell leaves it whole", len(args), cmd.CommandPath())
+		case len(args) > len(names):
+			return fmt.Errorf("the argument %q is one too many: the form is %s", args[len(names)], cmd.UseLine())
+		}
+		return nil
+	}
+}
+
+func explainFlagError(cmd *cobra.Command, err error) error {
+	var unknown *pflag.NotExistError
+	if errors.As(err, &unknown) {
+		var names []string
+		cmd.Flags().VisitAll(func(flag *pflag.Flag) { names = append(names, "--"+flag.Name) })
+		if hint := config.Suggest("--"+unknown.GetSpecifiedName(), names); hint != "" && unknown.GetSpecifiedShortnames() == "" {
+			return fmt.Errorf("%w%s", err, hint)
+		}
+	}
+	return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
+}
+
+// usage is cobra's, with the flags in groups and wrapped to the terminal.
+func usage(cmd *cobra.Command) error {
+	const narrowest, widest = 80, 120
+	width, _, err := term.GetSize(int(os.Stdout.Fd()))
+	if err != nil {
+		width = widest
+	}
+	text := "Usage:\n  " + cmd.UseLine() + "\n"
+	if cmd.HasAvailableSubCommands() {
+		text = "Usage:\n  " + cmd.CommandPath() + " COMMAND [flags]\n\nCommands:\n"
+		for _, sub := range cmd.Commands() {
+			if sub.IsAvailableCommand() {
+				text += fmt.Sprintf("  %-12s%s\n", sub.Name(), sub.Short)
+			}
+		}
+	}
+	if cmd.HasExample() {
+		text += "\nExamples:\n" + cmd.Example + "\n"
+	}
+	_, err = io.WriteString(cmd.OutOrStderr(), text+config.Usage(cmd.Flags(), min(max(width, narrowest), widest)))
+	return err
+}

@@ -1,0 +1,119 @@
+// Package limits finds how much memory and how many processors this process may
+// use: the least that the machine, its control groups and its Slurm job allow.
+package limits
+
+import (
+	"io/fs"
+	"os"
+	"path"
+	"runtime"
+	"strconv"
+	"strings"
+)
+
+// unknownMemory is assumed where the system does not tell its memory.
+const unknownMemory = 4 << 30
+
+// system is where the limits are read; tests supply their own.
+type system struct {
+	root   fs.FS
+	getenv func(string) string
+}
+
+func host() system { return system{os.DirFS("/"), os.Getenv} }
+
+// processors is read before anything changes GOMAXPROCS. The runtime has already
+// applied the affinity mask and the control group's quota to it.
+var processors = runtime.GOMAXPROCS(0)
+
+// Threads returns the number of processors that the process may keep busy.
+func Threads() int { return host().threads(processors) }
+
+// Memory returns the bytes that the process may use.
+func Memory() int64 { return host().memory(physicalMemory()) }
+
+func (s system) threads(usable int) int {
+	for _, name := range []string{"SLURM_CPUS_PER_TASK", "SLURM_CPUS_ON_NODE"} {
+		if n := number(s.getenv(name)); n > 0 {
+			return int(min(n, int64(usable)))
+		}
+	}
+	return usable
+}
+
+func (s system) memory(physical int64) int64 {
+	least := int64(0)
+	for _, limit := range append(s.groupLimits(), physical, s.available(), s.slurmMemory()) {
+		if limit > 0 && (least == 0 || limit < least) {
+			least = limit
+		}
+	}
+	if least == 0 {
+		return unknownMemory
+	}
+	return least
+}
+
+// available returns what Linux can hand out without swapping, or 0.
+func (s system) available() int64 {
+	for line := range strings.Lines(s.read("proc/meminfo")) {
+		if fields := strings.Fields(line); len(fields) > 1 && fields[0] == "MemAvailable:" {
+			return number(fields[1]) << 10
+		}
+	}
+	return 0
+}
+
+// groupLimits returns the limits of the process's control groups and of all
+// their ancestors. A container sees its own group as the root.
+func (s system) groupLimits() []int64 {
+	var limits []int64
+	for line := range strings.Lines(s.read("proc/self/cgroup")) {
+		fields := strings.SplitN(strings.TrimSpace(line), ":", 3)
+		mount, files := "sys/fs/cgroup", []string{"memory.max", "memory.high"}
+		switch {
+		case len(fields) < 3:
+			continue
+		case strings.Contains(fields[1], "memory"): // version 1
+			mount, files = "sys/fs/cgroup/memory", []string{"memory.limit_in_bytes"}
+		case fields[1] != "":
+			continue
+		}
+		for group := path.Clean("/" + fields[2]); ; group = path.Dir(group) {
+			for _, file := range files {
+				limits = append(limits, number(s.read(path.Join(mount, group, file))))
+			}
+			if group == "/" {
+				break
+			}
+		}
+	}
+	return limits
+}
+
+// slurmMemory returns the job's memory on this node, or 0. Slurm counts in MiB.
+func (s system) slurmMemory() int64 {
+	if perNode := number(s.getenv("SLURM_MEM_PER_NODE")); perNode > 0 {
+		return perNode << 20
+	}
+	cpus := number(s.getenv("SLURM_CPUS_PER_TASK"))
+	if cpus == 0 {
+		cpus = max(1, number(s.getenv("SLURM_CPUS_ON_NODE")))
+	}
+	return number(s.getenv("SLURM_MEM_PER_CPU")) * cpus << 20
+}
+
+// read returns a file's text. A file that cannot be read sets no limit.
+func (s system) read(name string) string {
+	data, _ := fs.ReadFile(s.root, name)
+	return string(data)
+}
+
+// number returns 0 for whatever is not a number, such as the limit "max".
+func number(text string) int64 {
+	n, err := strconv.ParseInt(strings.TrimSpace(text), 10, 64)
+	if err != nil {
+		return 0
+	}
+	return n
+}
