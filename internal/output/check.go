@@ -1,0 +1,149 @@
+package output
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+
+	"github.com/tomogl/tomogl/internal/output/record"
+	"github.com/tomogl/tomogl/internal/output/stage"
+)
+
+var (
+	errExists   = errors.New("it exists: add --overwrite to replace it, or choose another name")
+	errNotEmpty = errors.New("the folder exists and is not empty: add --overwrite to replace earlier slices in it, or choose another")
+)
+
+// Check returns the error that Create would, for everything that can be told
+// without writing: an unknown ending, a missing parent folder, an output that
+// exists or is an input, a changed identity, too little free space. With a zero
+// Shape it leaves out the last two, so it can run before the input is opened.
+func Check(spec Spec) error {
+	j, err := newJob(spec)
+	if err == nil && spec.Shape != [3]int{} {
+		err = j.validate()
+	}
+	if err == nil {
+		err = j.checkInputs()
+	}
+	// Create completes an interrupted renaming before it judges what exists.
+	if err == nil && !j.place.Unsettled() {
+		_, err = j.inspect()
+	}
+	return about(spec.Path, err)
+}
+
+// state is what earlier runs left that this one can use.
+type state struct {
+	earlier  []record.Slab // of an interrupted run
+	finished *metadata     // of a complete output with the same identity
+}
+
+// inspect refuses a run that would lose something or cannot end well.
+func (j *job) inspect() (s state, err error) {
+	exists, err := j.checkTarget()
+	if err != nil {
+		return s, err
+	}
+	if j.Resume {
+		earlier, err := j.resumable()
+		if err != nil {
+			return s, err
+		}
+		s.earlier = earlier.Slabs
+		j.Overwrite = j.Overwrite || earlier.Overwrite
+	}
+	if j.Shape == [3]int{} {
+		if exists && !j.Overwrite && !j.Resume {
+			return s, j.existsError()
+		}
+		return s, nil
+	}
+	if exists && j.Resume && len(s.earlier) == 0 {
+		if s.finished, err = j.sameFinished(); s.finished != nil || !j.Overwrite {
+			return s, err
+		}
+	}
+	if exists && !j.Overwrite {
+		return s, j.existsError()
+	}
+	return s, j.place.CheckSpace(j.format.layout(j).Size())
+}
+
+func (j *job) existsError() error {
+	if j.format == tiffFolder {
+		return errNotEmpty
+	}
+	return errExists
+}
+
+// sameFinished returns the metadata of the existing output if this run would
+// only repeat it, and otherwise why it would not.
+func (j *job) sameFinished() (*metadata, error) {
+	m, ok := readMetadata(j.metadataPath())
+	if !ok || len(j.Identity) == 0 {
+		return nil, j.existsError()
+	}
+	if changed := changes(m.parts(), j.metadata().parts()); changed != "" {
+		return nil, fmt.Errorf("it is finished, but the input or settings changed (%s): add --overwrite to replace it", changed)
+	}
+	return &m, nil
+}
+
+// checkTarget reports whether something has the output's name, and refuses if
+// that is something which not even Overwrite replaces.
+func (j *job) checkTarget() (exists bool, err error) {
+	if j.format.sidecar {
+		path := j.place.SidecarPath()
+		if _, ours := readMetadata(path); !ours && stage.Exists(path) {
+			return false, fmt.Errorf("its settings belong in %s, which tomogl did not write: move that away, or choose another name", path)
+		}
+	}
+	info, err := os.Stat(j.place.Target)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return false, nil
+	case err != nil:
+		return false, err
+	case j.format.owns == nil:
+		return true, checkRegular(info)
+	case !info.IsDir():
+		return true, errors.New("it is a file, and this format is a folder: choose another name")
+	}
+	return j.checkFolder()
+}
+
+func checkRegular(info fs.FileInfo) error {
+	switch {
+	case info.IsDir():
+		return errors.New("it is a folder, and this format is a file: choose another name")
+	case !info.Mode().IsRegular():
+		return errors.New("it is not a regular file: choose another name")
+	}
+	return nil
+}
+
+// checkFolder refuses a folder in which another program's files have our names:
+// they must not be removed, and if they stayed they would pass for slices.
+func (j *job) checkFolder() (occupied bool, err error) {
+	names, err := j.place.Entries()
+	if err != nil {
+		return false, err
+	}
+	m, ours := readMetadata(j.metadataPath())
+	for _, name := range names {
+		if j.format.owns(name) && (!ours || !m.lists(name)) {
+			return true, fmt.Errorf("it exists and holds %s, which is not part of an output of tomogl: move that away, or choose another folder", name)
+		}
+	}
+	return len(names) > 0, nil
+}
+
+func (j *job) checkInputs() error {
+	paths := []string{j.place.Target, j.place.Dir}
+	if j.format.sidecar {
+		paths = append(paths, j.place.SidecarPath())
+	}
+	return stage.CheckInputs(paths, j.Inputs)
+}

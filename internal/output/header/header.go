@@ -1,0 +1,114 @@
+// Package header encodes what surrounds the samples in formats that keep them
+// in one run: TIFF, NPY, MRC and raw.
+//
+// Where the samples start is fixed for each format, and whatever varies in size
+// comes after them. So slices can be written in any order before the header is
+// known, and a file is unreadable until it is complete.
+package header
+
+import (
+	"fmt"
+	"io"
+	"strconv"
+
+	"github.com/tomogl/tomogl/array"
+)
+
+// Volume describes stored samples, which are little-endian and in C order.
+type Volume struct {
+	Shape         []int // (slices, rows, columns), or (rows, columns) for an image
+	Type          array.Type
+	PixelSize     float64 // in cm; 0 if not known
+	SliceSpacing  float64 // in pixel sides
+	Unit          string  // of the values
+	Scale, Offset float64 // value = Scale*stored + Offset
+	Statistics    Statistics
+	Metadata      []byte // one line of JSON, in ASCII
+}
+
+// Container is a format that keeps the samples in one run.
+type Container interface {
+	// Start returns the offset of the first sample.
+	Start() int64
+	// Frame returns the Start bytes before the samples, and those after them.
+	Frame(v Volume) (head, tail []byte)
+}
+
+// Plane is one stored slice. Its offsets count bytes in C order.
+type Plane interface {
+	io.ReaderAt
+	io.WriterAt
+	io.Closer
+}
+
+// Lengths that formats count in, in units of one per cm.
+const (
+	Micrometres = 1e4
+	Angstroms   = 1e8
+)
+
+// Extent returns the slices, rows and columns; an image has one slice.
+func (v Volume) Extent() (slices, rows, columns int) {
+	if len(v.Shape) == 2 {
+		return 1, v.Shape[0], v.Shape[1]
+	}
+	return v.Shape[0], v.Shape[1], v.Shape[2]
+}
+
+// Bytes returns the size of all the samples.
+func (v Volume) Bytes() int64 {
+	slices, rows, columns := v.Extent()
+	return int64(slices) * int64(rows) * int64(columns) * int64(v.Type.Size())
+}
+
+// VoxelSize returns the spacing along each axis of Shape, in a unit of which
+// perCm make a cm, or nil if it is not known.
+func (v Volume) VoxelSize(perCm float64) []float64 {
+	if v.PixelSize == 0 {
+		return nil
+	}
+	side := tidy(v.PixelSize * perCm)
+	return []float64{tidy(side * v.SliceSpacing), side, side}[3-len(v.Shape):]
+}
+
+// tidy drops the rounding error of a change of unit, so that 0.65 um reads 0.65.
+func tidy(length float64) float64 {
+	tidied, _ := strconv.ParseFloat(strconv.FormatFloat(length, 'g', 14, 64), 64) // parses whatever was formatted
+	return tidied
+}
+
+// Descr returns NumPy's code for the type, such as "<f4".
+func (v Volume) Descr() string {
+	order := '<'
+	if v.Type.Size() == 1 {
+		order = '|'
+	}
+	return fmt.Sprintf("%c%c%d", order, v.Type.String()[0], v.Type.Size())
+}
+
+// Raw is the format that has nothing but samples.
+type Raw struct{}
+
+// Start implements [Container].
+func (Raw) Start() int64 { return 0 }
+
+// Frame implements [Container].
+func (Raw) Frame(Volume) (head, tail []byte) { return nil, nil }
+
+// NPY is NumPy's format, version 1.0.
+type NPY struct{}
+
+// Start implements [Container]. Three sides of ten digits fit.
+func (NPY) Start() int64 { return 128 }
+
+// Frame implements [Container].
+func (f NPY) Frame(v Volume) (head, tail []byte) {
+	shape := strconv.Itoa(v.Shape[0])
+	for _, side := range v.Shape[1:] {
+		shape += ", " + strconv.Itoa(side)
+	}
+	head = []byte("\x93NUMPY\x01\x00")
+	length := int(f.Start()) - len(head) - 2
+	dict := fmt.Sprintf("{'descr': '%s', 'fortran_order': False, 'shape': (%s), }", v.Descr(), shape)
+	return fmt.Appendf(append(head, byte(length), 0), "%-*s\n", length-1, dict), nil
+}

@@ -1,0 +1,150 @@
+package output
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/tomogl/tomogl/array"
+	"github.com/tomogl/tomogl/internal/output/header"
+	"github.com/tomogl/tomogl/internal/output/stage"
+	"github.com/tomogl/tomogl/internal/parallel"
+)
+
+// format is one kind of output.
+type format struct {
+	endings []string
+	// owns is set for a folder, and tells the names of the format's own entries, at any depth.
+	owns func(name string) bool
+	// manifest is the file in a folder that holds the metadata.
+	manifest string
+	// sidecar is set for a file that has no room for the metadata.
+	sidecar bool
+	// signedBytes is set if the format has int8 but no uint8.
+	signedBytes bool
+	// statistics is set if the header holds the samples' extremes and moments.
+	statistics bool
+	// layout plans the output without touching the disk.
+	layout func(j *job) store
+}
+
+// store keeps slices on disk. Different slices may be used concurrently.
+type store interface {
+	// Size estimates the bytes on disk of the finished output.
+	Size() int64
+	// BandRows returns how many rows a plane reads or writes at once.
+	BandRows() int
+	// Memory returns the bytes that one goroutine's use of the store allocates.
+	Memory() int64
+	// Open prepares to use the file or folder at path, keeping what is in it.
+	Open(path string, write bool) error
+	// Plane opens slice k, which is then read or written in whole bands.
+	Plane(k int, write bool) (header.Plane, error)
+	// Stored is called once for each slice, after it was written or found intact.
+	Stored(k int) error
+	// Finish adds the headers, once every slice is stored.
+	Finish(v header.Volume) error
+	io.Closer
+}
+
+// job is a Spec with its defaults filled in and its format and place resolved.
+type job struct {
+	Spec
+	format   *format
+	place    stage.Place
+	settings json.RawMessage
+}
+
+func newJob(spec Spec) (*job, error) {
+	j := &job{Spec: spec.withDefaults()}
+	var err error
+	if j.format, err = formatOf(spec.Path); err != nil {
+		return nil, err
+	}
+	if spec.Settings != nil {
+		if j.settings, err = json.Marshal(spec.Settings); err != nil {
+			return nil, fmt.Errorf("cannot store the settings: %w", err)
+		}
+	}
+	j.place, err = stage.Locate(spec.Path, stage.Kind{Owns: j.format.owns, Manifest: j.format.manifest, Sidecar: j.format.sidecar})
+	return j, err
+}
+
+// formatOf picks the format by the ending of path.
+func formatOf(path string) (*format, error) {
+	folder := path != "" && os.IsPathSeparator(path[len(path)-1])
+	ending := strings.ToLower(filepath.Ext(filepath.Clean(path)))
+	var known []string
+	for _, f := range formats {
+		known = append(known, f.endings[0])
+		for _, e := range f.endings {
+			// Shells complete the name of a .zarr with a separator.
+			if e == ending && (!folder || f.owns != nil) {
+				return f, nil
+			}
+		}
+	}
+	if folder {
+		return tiffFolder, nil
+	}
+	return nil, fmt.Errorf("the name does not tell the format: end it in %s, or in / for a folder with one TIFF per slice",
+		strings.Join(known, ", "))
+}
+
+// storedType is Type, or int8 where the format has no uint8.
+func (j *job) storedType() array.Type {
+	if j.bias() != 0 {
+		return array.Int8
+	}
+	return j.Type
+}
+
+// bias is subtracted from an integer sample to store it.
+func (j *job) bias() int {
+	if j.Type == array.Uint8 && j.format.signedBytes {
+		return 128
+	}
+	return 0
+}
+
+// metadataPath returns the file that holds a finished output's metadata.
+func (j *job) metadataPath() string {
+	if j.format.sidecar {
+		return j.place.SidecarPath()
+	}
+	return filepath.Join(j.place.Target, j.format.manifest)
+}
+
+// workers returns how many slices are written at once.
+func (j *job) workers() int { return min(parallel.Threads(j.Threads), j.Shape[0]) }
+
+// bandRows returns how many rows make a band that stays in the cache while it
+// is converted, hashed and written.
+func (j *job) bandRows() int {
+	const bandSamples = 1 << 17
+	return min(j.Shape[1], max(1, bandSamples/j.Shape[2]))
+}
+
+// Memory returns the most bytes that a Writer for spec allocates, or 0 if spec is not valid.
+func Memory(spec Spec) int64 {
+	j := &job{Spec: spec.withDefaults()}
+	var err error
+	if j.format, err = formatOf(spec.Path); err != nil || j.validate() != nil {
+		return 0
+	}
+	const perSlice = 1024 // its entry in the record, and its page in a TIFF
+	s := j.format.layout(j)
+	band := int64(s.BandRows()) * int64(j.Shape[2]) * int64(j.Type.Size())
+	return int64(j.workers())*(band+s.Memory()) + int64(j.Shape[0])*perSlice
+}
+
+// about names the output in an error.
+func about(path string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("output %s: %w", path, stage.Explain(err))
+}

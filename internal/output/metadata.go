@@ -1,0 +1,154 @@
+package output
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"unicode/utf16"
+
+	"github.com/tomogl/tomogl/internal/output/header"
+)
+
+// metadataVersion changes only if a key of metadata changes its meaning.
+const metadataVersion = 1
+
+// metadataStart opens every metadata object, and is how it is found in a file.
+const metadataStart = `{"tomogl_format":`
+
+// metadataWindow is how far from a file's end the metadata is looked for.
+const metadataWindow = 4 << 20
+
+// metadata is the JSON object that every output carries. docs/outputs.md
+// describes its keys.
+type metadata struct {
+	Version    int               `json:"tomogl_format"`
+	Shape      []int             `json:"shape"`
+	Type       string            `json:"dtype"`
+	ByteOrder  string            `json:"byte_order"`
+	Unit       string            `json:"unit,omitempty"`
+	VoxelSize  []float64         `json:"voxel_size_cm,omitempty"`
+	FirstSlice int               `json:"first_slice"`
+	SliceStep  int               `json:"slice_step"`
+	Range      []float64         `json:"range,omitempty"`
+	Scale      float64           `json:"scale"`
+	Offset     float64           `json:"offset"`
+	Clipped    int64             `json:"clipped,omitempty"`
+	SHA256     string            `json:"sha256,omitempty"`
+	Counters   Counters          `json:"counters,omitempty"`
+	Settings   json.RawMessage   `json:"settings,omitempty"`
+	Identity   map[string]string `json:"identity,omitempty"`
+}
+
+// metadata returns what is known before the first slice.
+func (j *job) metadata() metadata {
+	v := j.volume()
+	m := metadata{
+		Version: metadataVersion, Shape: v.Shape, Type: v.Type.String(), ByteOrder: "little",
+		Unit: j.Unit, VoxelSize: v.VoxelSize(1), FirstSlice: j.FirstSlice, SliceStep: j.SliceStep,
+		Scale: v.Scale, Offset: v.Offset, Settings: j.settings, Identity: j.Identity,
+	}
+	if j.integer() {
+		m.Range = j.Range[:]
+	}
+	return m
+}
+
+// volume describes the stored samples to the formats.
+func (j *job) volume() header.Volume {
+	v := header.Volume{
+		Shape: j.dimensions(), Type: j.storedType(), Unit: j.Unit,
+		PixelSize: j.VoxelSize, SliceSpacing: j.SliceSpacing, Scale: 1,
+	}
+	if j.integer() {
+		v.Scale = (j.Range[1] - j.Range[0]) / j.top()
+		v.Offset = j.Range[0] + float64(v.Scale*float64(j.bias()))
+	}
+	return v
+}
+
+// encode returns m on one line of ASCII without an equals sign, which is what
+// a TIFF description in ImageJ's key=value form can hold.
+func (m metadata) encode() ([]byte, error) {
+	text, err := json.Marshal(m)
+	if err != nil {
+		return nil, fmt.Errorf("cannot store the settings: %w", err)
+	}
+	var ascii []byte
+	for _, unit := range utf16.Encode(bytes.Runes(text)) {
+		if unit > '~' || unit == '=' {
+			ascii = fmt.Appendf(ascii, `\u%04x`, unit)
+		} else {
+			ascii = append(ascii, byte(unit))
+		}
+	}
+	return ascii, nil
+}
+
+// readMetadata finds the metadata in a file. Every format keeps it near the end.
+func readMetadata(path string) (metadata, bool) {
+	info, err := os.Stat(path)
+	if err != nil || !info.Mode().IsRegular() {
+		return metadata{}, false
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return metadata{}, false
+	}
+	defer file.Close()
+	return readMetadataFrom(file, max(0, info.Size()-metadataWindow))
+}
+
+// readMetadataFrom looks for the metadata from an offset on.
+func readMetadataFrom(file *os.File, offset int64) (metadata, bool) {
+	end, err := io.ReadAll(io.NewSectionReader(file, offset, metadataWindow))
+	if err != nil {
+		return metadata{}, false
+	}
+	return findMetadata(end)
+}
+
+func findMetadata(text []byte) (m metadata, ok bool) {
+	start := bytes.LastIndex(text, []byte(metadataStart))
+	if start < 0 {
+		return m, false
+	}
+	err := json.NewDecoder(bytes.NewReader(text[start:])).Decode(&m)
+	return m, err == nil && m.Version == metadataVersion && len(m.Shape) >= 2
+}
+
+// parts returns, by name, everything that must match for two runs to share slices.
+func (m metadata) parts() map[string]string {
+	parts := map[string]string{
+		"output shape": fmt.Sprint(m.Shape), "output type": m.Type, "output range": fmt.Sprint(m.Range),
+		"output voxel size": fmt.Sprint(m.VoxelSize), "output unit": m.Unit,
+		"first slice and step": fmt.Sprint(m.FirstSlice, m.SliceStep),
+	}
+	for name, value := range m.Identity {
+		// As JSON stores it: a file name need not be valid UTF-8.
+		parts[name] = string([]rune(value))
+	}
+	return parts
+}
+
+// changes lists the parts that differ, or returns "".
+func changes(was, now map[string]string) string {
+	names := map[string]string{}
+	maps.Copy(names, was)
+	maps.Copy(names, now)
+	var list []string
+	for _, name := range slices.Sorted(maps.Keys(names)) {
+		switch before, after := was[name], now[name]; {
+		case before == after:
+		case max(len(before), len(after)) > 60:
+			list = append(list, name+" changed")
+		default:
+			list = append(list, fmt.Sprintf("%s was %q and is now %q", name, before, after))
+		}
+	}
+	return strings.Join(list, "; ")
+}

@@ -1,0 +1,199 @@
+package output
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+
+	"github.com/tomogl/tomogl/internal/output/record"
+)
+
+// Recall decodes into decisions the Spec.Decisions of the interrupted run that
+// spec would resume, and reports whether there are any. It needs only the Path,
+// Identity and Resume of spec, and finds nothing if a part of that Identity has
+// changed. So it can be called with the parts that are known before deciding.
+func Recall(spec Spec, decisions any) bool {
+	j, err := newJob(spec)
+	if err != nil || !spec.Resume {
+		return false
+	}
+	earlier, err := record.Read(j.place.RecordPath())
+	if err != nil || earlier.Decisions == nil {
+		return false
+	}
+	for name, value := range spec.Identity {
+		if earlier.Identity[name] != string([]rune(value)) {
+			return false
+		}
+	}
+	return json.Unmarshal(earlier.Decisions, decisions) == nil
+}
+
+// start locks the output and takes over what earlier runs left.
+func (w *Writer) start(ctx context.Context) (err error) {
+	j := w.job
+	if err := j.checkInputs(); err != nil {
+		return err
+	}
+	if w.work, err = j.place.Lock(); err != nil {
+		return err
+	}
+	if !w.work.Locked() {
+		w.notes = append(w.notes, "this file system has no locks: make sure that no other run writes "+j.Path)
+	}
+	state, err := j.inspect()
+	switch {
+	case err != nil:
+	case state.finished != nil:
+		if err = w.adoptFinished(ctx, state.finished); err == nil {
+			return w.release(false)
+		}
+	default:
+		err = w.begin(ctx, state.earlier)
+	}
+	if err != nil {
+		// A refusal must not cost an earlier run its slabs.
+		earlier, unread := record.Read(j.place.RecordPath())
+		return errors.Join(err, w.release(len(earlier.Slabs) > 0 || errors.Is(unread, record.ErrVersion)))
+	}
+	return nil
+}
+
+// begin opens the store and the record, with the intact slabs of earlier, if any.
+func (w *Writer) begin(ctx context.Context, earlier []record.Slab) (err error) {
+	j := w.job
+	now := record.Record{Header: record.Header{Identity: j.metadata().parts(), Overwrite: j.Overwrite}}
+	if j.Decisions != nil {
+		if now.Decisions, err = json.Marshal(j.Decisions); err != nil {
+			return fmt.Errorf("cannot store the decisions: %w", err)
+		}
+	}
+	if len(earlier) == 0 {
+		if err := w.discardEarlier(); err != nil {
+			return err
+		}
+	}
+	if err := w.store.Open(j.place.DataPath(), true); err != nil {
+		return err
+	}
+	if now.Slabs, err = w.adoptSlabs(ctx, earlier); err != nil {
+		return err
+	}
+	w.log, err = record.Create(j.place.RecordPath(), now)
+	return err
+}
+
+func (w *Writer) discardEarlier() error {
+	earlier, err := record.Read(w.job.place.RecordPath())
+	switch {
+	case w.job.Resume:
+		w.notes = append(w.notes, "nothing to resume: starting from the first slice")
+	case len(earlier.Slabs) > 0 || errors.Is(err, record.ErrVersion):
+		w.notes = append(w.notes, "discarded the slices of an interrupted run, which --resume would have kept")
+	}
+	return w.work.Discard()
+}
+
+// adoptSlabs accepts and returns the slabs whose slices all have their recorded
+// checksums. Nothing was synced, so after a power cut the record can be ahead of the data.
+func (w *Writer) adoptSlabs(ctx context.Context, slabs []record.Slab) ([]record.Slab, error) {
+	if len(slabs) == 0 {
+		return nil, nil
+	}
+	recorded := make([]*record.Slice, len(w.done))
+	slabs = slices.DeleteFunc(slabs, func(slab record.Slab) bool { return !claim(recorded, slab) })
+	intact := make([]bool, len(recorded))
+	err := w.each(ctx, len(recorded), func(k int, buffer *scratch) error {
+		if entry := recorded[k]; entry != nil {
+			found, err := w.readSlice(k, buffer)
+			intact[k] = err == nil && found.CRC == entry.CRC
+			if found.SHA256 != nil {
+				entry.SHA256 = found.SHA256
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	var kept []record.Slab
+	damaged := 0
+	for _, slab := range slabs {
+		if slices.Contains(intact[slab.First:][:len(slab.Slices)], false) {
+			damaged += len(slab.Slices)
+			continue
+		}
+		kept = append(kept, slab)
+		w.accept(slab)
+		w.resumed += len(slab.Slices)
+	}
+	if damaged > 0 {
+		w.notes = append(w.notes, fmt.Sprintf("slabs of the interrupted run are damaged: their %d slices will be made again", damaged))
+	}
+	w.notes = append(w.notes, fmt.Sprintf("resuming: %d of %d slices are done", w.resumed, len(w.done)))
+	return kept, w.each(ctx, len(w.done), func(k int, _ *scratch) error {
+		if !w.done[k] {
+			return nil
+		}
+		return w.store.Stored(k)
+	})
+}
+
+// claim enters a slab's slices in recorded, unless they lie outside it or are there already.
+func claim(recorded []*record.Slice, slab record.Slab) bool {
+	if slab.First < 0 || slab.First > len(recorded)-len(slab.Slices) {
+		return false
+	}
+	places := recorded[slab.First:][:len(slab.Slices)]
+	if slices.ContainsFunc(places, func(s *record.Slice) bool { return s != nil }) {
+		return false
+	}
+	for i := range places {
+		places[i] = &slab.Slices[i]
+	}
+	return true
+}
+
+// adoptFinished takes the summary from an output that this run would only
+// repeat, and reads it to see that every slice is still there.
+func (w *Writer) adoptFinished(ctx context.Context, m *metadata) error {
+	if err := w.store.Open(w.job.place.Target, false); err != nil {
+		return err
+	}
+	slab := record.Slab{Slices: make([]record.Slice, len(w.done)), Counters: m.Counters}
+	err := w.each(ctx, len(w.done), func(k int, buffer *scratch) (err error) {
+		if slab.Slices[k], err = w.readSlice(k, buffer); err != nil {
+			return fmt.Errorf("slice %d is missing or cut off (%w): make it again with --overwrite in place of --resume", k, err)
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	w.accept(slab)
+	w.finished, w.resumed = m, len(w.done)
+	w.notes = append(w.notes, w.job.Path+" is already finished, from the same input and settings")
+	return nil
+}
+
+// resumable returns the record of the interrupted run, which is empty if there
+// is none, or an error if this run must not continue it.
+func (j *job) resumable() (record.Record, error) {
+	const remedy = "leave out --resume to start afresh"
+	earlier, err := record.Read(j.place.RecordPath())
+	switch {
+	case errors.Is(err, fs.ErrNotExist), err == nil && len(earlier.Slabs) == 0:
+		return record.Record{}, nil
+	case err != nil:
+		return earlier, fmt.Errorf("cannot resume: %w; %s", err, remedy)
+	case j.Shape == [3]int{}:
+		return earlier, nil
+	}
+	if changed := changes(earlier.Identity, j.metadata().parts()); changed != "" {
+		return earlier, fmt.Errorf("cannot resume, because the input or settings changed (%s): restore them, or %s", changed, remedy)
+	}
+	return earlier, nil
+}

@@ -1,0 +1,131 @@
+package output
+
+import (
+	"crypto/sha256"
+	"errors"
+	"hash"
+	"hash/crc32"
+	"math"
+
+	"github.com/tomogl/tomogl/array"
+	"github.com/tomogl/tomogl/internal/mem"
+	"github.com/tomogl/tomogl/internal/output/header"
+	"github.com/tomogl/tomogl/internal/output/record"
+)
+
+// Samples go to disk in the machine's byte order, which is little-endian on
+// every processor that tomogl is built for.
+
+// castagnoli is the CRC that processors compute in hardware.
+var castagnoli = crc32.MakeTable(crc32.Castagnoli)
+
+// scratch is one worker's buffer for a band of stored samples.
+type scratch struct{ band []byte }
+
+func (s *scratch) bytes(n int) []byte {
+	if len(s.band) < n {
+		s.band = mem.Aligned[byte](n)
+	}
+	return s.band[:n]
+}
+
+// writeSlice converts, hashes and stores slice k, band by band, so that the
+// samples are fetched from memory once.
+func (w *Writer) writeSlice(k int, samples []float32, buffer *scratch) (entry record.Slice, err error) {
+	p, err := w.store.Plane(k, true)
+	if err != nil {
+		return entry, err
+	}
+	defer func() { err = errors.Join(err, p.Close()) }()
+
+	// A later run can take the digest of float32 samples from the disk, but not
+	// of those that were rounded.
+	var digest hash.Hash
+	if w.job.Digest || w.job.integer() {
+		digest = sha256.New()
+	}
+	step, size := w.store.BandRows()*w.job.Shape[2], w.job.Type.Size()
+	for at := 0; at < len(samples); at += step {
+		band := samples[at:min(at+step, len(samples))]
+		stored := mem.Cast[byte](band)
+		if digest != nil {
+			digest.Write(stored)
+		}
+		if w.job.integer() {
+			stored = buffer.bytes(len(band) * size)
+			entry.Clipped += w.job.quantize(stored, band)
+		}
+		if w.job.format.statistics {
+			entry.Statistics = entry.Statistics.Merge(header.Measure(stored, w.job.storedType()))
+		}
+		entry.CRC = crc32.Update(entry.CRC, castagnoli, stored)
+		if _, err := p.WriteAt(stored, int64(at)*int64(size)); err != nil {
+			return entry, err
+		}
+	}
+	if digest != nil {
+		entry.SHA256 = digest.Sum(nil)
+	}
+	return entry, nil
+}
+
+// readSlice returns the checksum of slice k as it is on disk, and its digest if
+// one is wanted and the samples are float32.
+func (w *Writer) readSlice(k int, buffer *scratch) (entry record.Slice, err error) {
+	p, err := w.store.Plane(k, false)
+	if err != nil {
+		return entry, err
+	}
+	defer p.Close()
+
+	digest, hashing := sha256.New(), w.job.Digest && !w.job.integer()
+	step, total := int64(w.store.BandRows()*w.job.Shape[2]*w.job.Type.Size()), w.job.sliceBytes()
+	for at := int64(0); at < total; at += step {
+		stored := buffer.bytes(int(min(step, total-at)))
+		if _, err := p.ReadAt(stored, at); err != nil {
+			return entry, err
+		}
+		entry.CRC = crc32.Update(entry.CRC, castagnoli, stored)
+		if hashing {
+			digest.Write(stored)
+		}
+	}
+	if hashing {
+		entry.SHA256 = digest.Sum(nil)
+	}
+	return entry, nil
+}
+
+// quantize rounds src to the stored integers and returns how many lay outside the range.
+func (j *job) quantize(dst []byte, src []float32) int64 {
+	if j.Type == array.Uint16 {
+		return quantize(mem.Cast[uint16](dst), src, j.Range, 0)
+	}
+	return quantize(dst, src, j.Range, uint8(j.bias()))
+}
+
+// quantize maps the limits to 0 and T's largest value, rounds halves up and
+// subtracts bias. NaN becomes the lowest value, and counts as clipped.
+func quantize[T uint8 | uint16](dst []T, src []float32, limits [2]float64, bias T) (clipped int64) {
+	top := ^T(0)
+	low, high := limits[0], limits[1]
+	gain := float64(top) / (high - low)
+	// Limits typed in decimal need not be float32 numbers: a sample that is the
+	// nearest one to a limit is not counted.
+	below, above := float32(math.Max(low, -math.MaxFloat32)), float32(math.Min(high, math.MaxFloat32))
+	dst = dst[:len(src)]
+	for i, sample := range src {
+		if v := float64(sample); v >= low && v <= high {
+			dst[i] = T(int32(float64((v-low)*gain)+0.5)) - bias
+			continue
+		} else if v > high {
+			dst[i] = top - bias
+		} else {
+			dst[i] = -bias
+		}
+		if sample != below && sample != above {
+			clipped++
+		}
+	}
+	return clipped
+}

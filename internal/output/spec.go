@@ -1,0 +1,152 @@
+// Package output writes volumes, slab by slab, in the format that a path's
+// ending names.
+//
+// A run goes:
+//
+//	err := output.Check(spec)             // cheap refusals, before any work
+//	w, err := output.Create(ctx, spec)    // locks the output, finds what an earlier run finished
+//	defer w.Close()
+//	done := w.Done()
+//	err = w.Write(ctx, first, samples, counters) // for every slice not done, in any order, concurrently
+//	summary, err := w.Commit(ctx)         // only now does the output appear under its name
+//
+// The bytes of an output depend on its Spec and samples alone: never on slab
+// heights, their order, the thread count, Digest, or interruptions.
+package output
+
+import (
+	"errors"
+	"fmt"
+	"math"
+
+	"github.com/tomogl/tomogl/array"
+)
+
+// Spec describes one output.
+type Spec struct {
+	// Path picks the format by its ending: .tif, .npy, .raw, .h5, .mrc, .zarr,
+	// or a trailing separator for a folder with one TIFF per slice.
+	Path string
+	// Shape is (slices, rows, columns). Check accepts a zero Shape, and then
+	// leaves out what depends on the volume.
+	Shape [3]int
+	// Dims is 2 to store a lone slice as an image. 3 and 0 store a volume.
+	Dims int
+	// Type is Float32, Uint16 or Uint8. Zero means Float32.
+	Type array.Type
+	// Range holds the values that become 0 and the largest integer of Type. To
+	// store whole numbers as they are, give 0 and 65535. Float32 ignores it.
+	Range [2]float64
+
+	// VoxelSize is the side of a pixel in cm, or 0 if it is not known.
+	VoxelSize float64
+	// SliceSpacing is the distance between stored slices, in pixel sides. Zero means 1.
+	SliceSpacing float64
+	// Slice k of the output is named for input row FirstSlice + k*SliceStep.
+	// A zero SliceStep means 1.
+	FirstSlice, SliceStep int
+	// Unit is that of the values, such as "1/cm" or "1/pixel".
+	Unit string
+	// Settings is stored in the output as JSON. Leave times, devices and memory
+	// budgets out of it, so that equal runs give equal files.
+	Settings any
+	// Scan, if set, makes an .h5 output a Data Exchange scan. Other formats ignore it.
+	Scan *Scan
+
+	// Identity names the input and every setting that changes the samples, such
+	// as "center": "295.5". Resume is refused, naming the parts, if it differs.
+	// Shape, Type, Range, the voxel size and the slice numbers are compared too.
+	Identity map[string]string
+	// Decisions is stored as JSON in the resume record, for [Recall].
+	Decisions any
+	// Inputs are files and folders that must not be replaced or removed.
+	Inputs []string
+
+	// Overwrite allows an earlier output to be replaced, once the new one is complete.
+	Overwrite bool
+	// Resume keeps the slabs that an interrupted run finished. If there is none
+	// the run starts afresh; if the output is finished and has the same
+	// identity, every slice is done and Commit changes nothing.
+	Resume bool
+	// Digest asks for Summary.SHA256.
+	Digest bool
+	// Threads bounds how many slices are written at once. Zero means one per processor.
+	Threads int
+}
+
+// Scan holds what a Data Exchange file keeps beside the projections, which are
+// the volume, as (view, row, column). VoxelSize is the pixel size at the sample.
+type Scan struct {
+	Flats, Darks array.Array // (frame, row, column), stored in their own type; left out if empty
+	Degrees      []float64   // one angle per view
+}
+
+// Counters are tallies that belong to a slab, such as repaired pixels. They
+// are kept with the slab across interruptions, and summed by name.
+type Counters map[string]int64
+
+// Summary describes a finished output, the slabs of earlier runs included.
+type Summary struct {
+	// SHA256 is the hexadecimal digest of the joined binary SHA-256 digests of
+	// each slice's float32 little-endian samples, before any conversion to
+	// Spec.Type. It is empty without Spec.Digest.
+	SHA256 string
+	// Clipped counts the samples outside Spec.Range, for integer types.
+	Clipped int64
+	// Counters are the sums of those given to Write.
+	Counters Counters
+	// Resumed counts the slices that earlier runs finished.
+	Resumed int
+}
+
+// withDefaults replaces zero fields by what they mean.
+func (s Spec) withDefaults() Spec {
+	if s.Dims == 0 {
+		s.Dims = 3
+	}
+	if s.Type == 0 {
+		s.Type = array.Float32
+	}
+	if s.SliceStep == 0 {
+		s.SliceStep = 1
+	}
+	if s.SliceSpacing == 0 {
+		s.SliceSpacing = 1
+	}
+	return s
+}
+
+// validate checks the description of the volume.
+func (s Spec) validate() error {
+	const maxSide, maxSamples = math.MaxInt32, 1 << 56
+	span := s.Range[1] - s.Range[0]
+	switch {
+	case min(s.Shape[0], s.Shape[1], s.Shape[2]) < 1:
+		return fmt.Errorf("a volume of shape %v is empty", s.Shape)
+	case max(s.Shape[0], s.Shape[1], s.Shape[2]) > maxSide || s.Shape[0] > maxSamples/s.sliceSamples():
+		return fmt.Errorf("a volume of shape %v is too large", s.Shape)
+	case s.Dims != 3 && (s.Dims != 2 || s.Shape[0] != 1):
+		return fmt.Errorf("%d slices cannot be stored in %d dimensions", s.Shape[0], s.Dims)
+	case s.Type != array.Float32 && s.Type != array.Uint16 && s.Type != array.Uint8:
+		return fmt.Errorf("samples cannot be stored as %v: use --dtype float32, uint16 or uint8", s.Type)
+	case s.integer() && !(finite(span) && span > 0 && finite(s.top()/span)):
+		return fmt.Errorf("the range %g:%g is not usable: give --range LOW:HIGH with LOW below HIGH", s.Range[0], s.Range[1])
+	case !finite(s.VoxelSize) || s.VoxelSize < 0 || !finite(s.SliceSpacing) || s.SliceSpacing < 0:
+		return errors.New("the voxel size must be a positive length")
+	case s.FirstSlice < 0 || s.SliceStep < 1:
+		return errors.New("slice numbers must start at 0 or above, and rise")
+	}
+	return nil
+}
+
+func finite(v float64) bool { return !math.IsNaN(v) && !math.IsInf(v, 0) }
+
+func (s Spec) integer() bool     { return s.Type != array.Float32 }
+func (s Spec) sliceSamples() int { return s.Shape[1] * s.Shape[2] }
+func (s Spec) sliceBytes() int64 { return int64(s.sliceSamples()) * int64(s.Type.Size()) }
+
+// top returns the largest stored value of an integer type.
+func (s Spec) top() float64 { return float64(int64(1)<<(8*s.Type.Size()) - 1) }
+
+// dimensions returns the shape as it is stored: without the slice axis for an image.
+func (s Spec) dimensions() []int { return s.Shape[3-s.Dims:] }

@@ -1,0 +1,216 @@
+package stage
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/tomogl/tomogl/internal/parallel"
+)
+
+// rename is a variable so that tests can stop a run before each renaming.
+var rename = os.Rename
+
+// Publish gives the complete data the output's name, in place of an earlier
+// output if replacing is set. sidecar is ignored unless the Kind has one.
+func (w *Work) Publish(ctx context.Context, sidecar []byte, replacing bool) error {
+	if replacing {
+		// Otherwise a power cut could leave neither output. A new output is left
+		// to the system, as other programs leave theirs: nothing else is at stake.
+		if err := syncFiles(ctx, w.DataPath()); err != nil {
+			return err
+		}
+	}
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	var err error
+	switch {
+	case w.Sidecar:
+		err = w.publishWithSidecar(sidecar)
+	case w.inPlace():
+		err = rename(w.DataPath(), w.path(clearingName))
+	case w.Owns != nil && Exists(w.Target):
+		err = w.swapFolders()
+	default:
+		err = rename(w.DataPath(), w.Target)
+	}
+	return errors.Join(err, w.settle())
+}
+
+// publishWithSidecar never shows a file beside another's metadata, whose scale would be wrong.
+func (w *Work) publishWithSidecar(sidecar []byte) error {
+	if err := os.WriteFile(w.path(sidecarName), sidecar, 0o666); err != nil {
+		return err
+	}
+	if Exists(w.SidecarPath()) {
+		if err := rename(w.SidecarPath(), w.path(oldSidecarName)); err != nil {
+			return err
+		}
+	}
+	return rename(w.DataPath(), w.Target)
+}
+
+// swapFolders puts the data in the target's place and the target in the work
+// folder: in one step where the file system can, else in two.
+func (w *Work) swapFolders() error {
+	inherit(w.DataPath(), w.Target)
+	swap := w.path(swapName)
+	// Under the name of the data, the earlier output would be discarded with
+	// whatever else its folder holds.
+	if err := rename(w.DataPath(), swap); err != nil {
+		return err
+	}
+	if exchange(swap, w.Target) == nil {
+		return nil
+	}
+	if err := rename(swap, w.DataPath()); err != nil {
+		return err
+	}
+	if err := rename(w.Target, swap); err != nil {
+		return err
+	}
+	return rename(w.DataPath(), w.Target)
+}
+
+// Unsettled reports whether a run stopped while it was renaming the output.
+func (p Place) Unsettled() bool {
+	has := func(name string) bool { return Exists(p.path(name)) }
+	return slices.ContainsFunc([]string{swapName, clearingName, movingName, oldSidecarName}, has) ||
+		has(sidecarName) && !has(dataName)
+}
+
+// settle makes the last steps of a renaming. It can be stopped anywhere and run again.
+func (w *Work) settle() error {
+	var err error
+	switch {
+	case w.Sidecar:
+		err = w.settleSidecar()
+	case w.inPlace():
+		err = w.settleInPlace()
+	case w.Owns != nil:
+		err = w.settleSwap()
+	}
+	if err != nil || Exists(w.DataPath()) {
+		return err
+	}
+	return w.Discard() // a record without data describes nothing
+}
+
+func (w *Work) settleSidecar() error {
+	wanted := sidecarName
+	if Exists(w.DataPath()) {
+		wanted = oldSidecarName
+	}
+	if Exists(w.path(wanted)) {
+		if err := rename(w.path(wanted), w.SidecarPath()); err != nil {
+			return err
+		}
+	}
+	return os.RemoveAll(w.path(oldSidecarName))
+}
+
+func (w *Work) settleSwap() error {
+	swap := w.path(swapName)
+	switch {
+	case !Exists(swap):
+		return nil
+	case !Exists(w.Target):
+		return rename(swap, w.Target)
+	}
+	return w.sweep(swap, w.Target)
+}
+
+// sweep removes the folder from, with the output's own entries. All others move to the folder to.
+func (w *Work) sweep(from, to string) error {
+	entries, err := os.ReadDir(from)
+	if err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		source, destination := filepath.Join(from, entry.Name()), filepath.Join(to, entry.Name())
+		switch {
+		case !w.Owns(entry.Name()):
+			err = rescue(source, destination)
+		case entry.IsDir():
+			err = w.sweep(source, destination)
+		default:
+			err = os.Remove(source)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return os.Remove(from)
+}
+
+// rescue moves a file that is not ours, without replacing another.
+func rescue(source, destination string) error {
+	for Exists(destination) {
+		destination += ".old"
+	}
+	if err := os.MkdirAll(filepath.Dir(destination), 0o777); err != nil {
+		return err
+	}
+	return rename(source, destination)
+}
+
+// settleInPlace replaces the entries of a folder that cannot be swapped. The
+// manifest goes first and comes last, so the folder is unfinished in between.
+func (w *Work) settleInPlace() error {
+	moving := w.path(movingName)
+	if Exists(w.path(clearingName)) {
+		if err := w.moveOwned(w.Target, w.path(swapName), true); err != nil {
+			return err
+		}
+		if err := rename(w.path(clearingName), moving); err != nil {
+			return err
+		}
+	}
+	if Exists(moving) {
+		if err := errors.Join(w.moveOwned(moving, w.Target, false), os.Remove(moving)); err != nil {
+			return err
+		}
+	}
+	return w.settleSwap()
+}
+
+// moveOwned moves the output's entries between folders, with the manifest first or last.
+func (w *Work) moveOwned(from, to string, manifestFirst bool) error {
+	names, err := list(from)
+	if err == nil {
+		err = os.MkdirAll(to, 0o777)
+	}
+	if err != nil {
+		return err
+	}
+	names = append(slices.DeleteFunc(names, func(name string) bool { return name == w.Manifest || !w.Owns(name) }), w.Manifest)
+	if manifestFirst {
+		slices.Reverse(names)
+	}
+	for _, name := range names {
+		if err := rename(filepath.Join(from, name), filepath.Join(to, name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	return nil
+}
+
+// syncFiles returns when the file at root, or every file below it, is on the disk.
+func syncFiles(ctx context.Context, root string) error {
+	var paths []string
+	if err := walkFiles(root, func(path string) { paths = append(paths, path) }); err != nil {
+		return err
+	}
+	const waiters = 16 // they wait for the disk, not for a processor
+	return parallel.For(ctx, waiters, len(paths), func(_, i int) error {
+		file, err := os.OpenFile(paths[i], os.O_WRONLY, 0)
+		if err != nil {
+			return err
+		}
+		return errors.Join(file.Sync(), file.Close())
+	})
+}

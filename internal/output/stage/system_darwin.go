@@ -1,0 +1,8 @@
+package stage
+
+import "golang.org/x/sys/unix"
+
+// exchange swaps two names in one step. It is a variable so that tests can do without.
+var exchange = func(a, b string) error { return unix.RenamexNp(a, b, unix.RENAME_SWAP) }
+
+func special(string) bool { return false }

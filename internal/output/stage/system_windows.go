@@ -1,0 +1,40 @@
+package stage
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+
+	"golang.org/x/sys/windows"
+)
+
+// exchange would swap two names in one step, which Windows cannot.
+var exchange = func(string, string) error { return errors.ErrUnsupported }
+
+func lockFile(file *os.File) error {
+	const flags = windows.LOCKFILE_EXCLUSIVE_LOCK | windows.LOCKFILE_FAIL_IMMEDIATELY
+	switch err := windows.LockFileEx(windows.Handle(file.Fd()), flags, 0, 1, 0, new(windows.Overlapped)); {
+	case err == nil:
+		return nil
+	case errors.Is(err, windows.ERROR_LOCK_VIOLATION):
+		return errBusy
+	default:
+		return errNoLocks
+	}
+}
+
+func freeSpace(dir string) (free int64, known bool) {
+	name, err := windows.UTF16PtrFromString(dir)
+	var available uint64
+	if err != nil || windows.GetDiskFreeSpaceEx(name, &available, nil, nil) != nil {
+		return 0, false
+	}
+	return int64(min(available, 1<<62)), true
+}
+
+func diskUsage(info fs.FileInfo) int64 { return info.Size() }
+
+// renamable is false because any program that shows a folder keeps it from being renamed.
+func renamable(string) bool { return false }
+
+func inherit(string, string) {}

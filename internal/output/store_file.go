@@ -1,0 +1,93 @@
+package output
+
+import (
+	"io"
+	"os"
+
+	"github.com/tomogl/tomogl/internal/output/header"
+)
+
+// fileStore keeps all the slices in one file, one after the other.
+type fileStore struct {
+	job       *job
+	container header.Container
+	file      *os.File
+}
+
+// flat returns the layout of a format whose samples lie in one run.
+func flat(c header.Container) func(*job) store {
+	return func(j *job) store { return &fileStore{job: j, container: c} }
+}
+
+func (s *fileStore) start(k int) int64 { return s.container.Start() + int64(k)*s.job.sliceBytes() }
+
+func (s *fileStore) Size() int64 {
+	const perSlice = 512 // a TIFF page's directory is the largest
+	return s.start(s.job.Shape[0]) + int64(s.job.Shape[0])*perSlice + int64(len(s.job.settings))
+}
+
+func (s *fileStore) BandRows() int    { return s.job.bandRows() }
+func (s *fileStore) Memory() int64    { return 0 }
+func (s *fileStore) Stored(int) error { return nil }
+
+func (s *fileStore) Open(path string, write bool) (err error) {
+	s.file, err = openFile(path, write)
+	return err
+}
+
+func (s *fileStore) Plane(k int, _ bool) (header.Plane, error) {
+	return newSection(s.file, s.start(k), s.job.sliceBytes(), nil), nil
+}
+
+func (s *fileStore) Finish(v header.Volume) error {
+	head, tail := s.container.Frame(v)
+	end := s.start(s.job.Shape[0])
+	if err := writeFrame(s.file, head, tail, end); err != nil {
+		return err
+	}
+	// An interrupted Finish may have left a longer tail.
+	return s.file.Truncate(end + int64(len(tail)))
+}
+
+func (s *fileStore) Close() error {
+	if s.file == nil {
+		return nil
+	}
+	file := s.file
+	s.file = nil
+	return file.Close()
+}
+
+func openFile(path string, write bool) (*os.File, error) {
+	if write {
+		return os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o666)
+	}
+	return os.Open(path)
+}
+
+// writeFrame writes what lies before the samples, and after their end.
+func writeFrame(file *os.File, head, tail []byte, end int64) error {
+	if _, err := file.WriteAt(tail, end); err != nil {
+		return err
+	}
+	_, err := file.WriteAt(head, 0)
+	return err
+}
+
+// section is the part of a file that holds one slice.
+type section struct {
+	io.ReaderAt
+	io.WriterAt
+	owned io.Closer // nil if the file outlives the section
+}
+
+func newSection(file *os.File, start, size int64, owned io.Closer) section {
+	return section{io.NewSectionReader(file, start, size), io.NewOffsetWriter(file, start), owned}
+}
+
+func (s section) Close() error {
+	if s.owned == nil {
+		return nil
+	}
+	return s.owned.Close()
+}

@@ -1,0 +1,110 @@
+package output
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strconv"
+
+	"github.com/tomogl/tomogl/internal/output/header"
+)
+
+// folderManifest is the file that describes a TIFF folder and marks it as finished.
+const folderManifest = "tomogl.json"
+
+var sliceName = regexp.MustCompile(`^slice_(\d{5,10})\.tif$`)
+
+func ownedByFolder(name string) bool { return name == folderManifest || sliceName.MatchString(name) }
+
+// lists reports whether an entry with one of a folder format's names belongs to
+// the output that m describes.
+func (m metadata) lists(name string) bool {
+	match := sliceName.FindStringSubmatch(name)
+	if match == nil {
+		return true
+	}
+	slices := 1
+	if len(m.Shape) == 3 {
+		slices = m.Shape[0]
+	}
+	row, err := strconv.Atoi(match[1])
+	row, step := row-m.FirstSlice, max(1, m.SliceStep)
+	return err == nil && row >= 0 && row%step == 0 && row/step < slices
+}
+
+// folderStore keeps each slice in a TIFF file of its own.
+type folderStore struct {
+	job        *job
+	dir        string
+	head, tail []byte // the same in every file
+}
+
+func newFolderStore(j *job) store { return &folderStore{job: j} }
+
+func (s *folderStore) Size() int64 {
+	const perFile = 8192 // the header, and the rounding to whole blocks
+	return int64(s.job.Shape[0]) * (s.job.sliceBytes() + perFile + int64(len(s.job.settings)))
+}
+
+func (s *folderStore) BandRows() int    { return s.job.bandRows() }
+func (s *folderStore) Memory() int64    { return 0 }
+func (s *folderStore) Stored(int) error { return nil }
+func (s *folderStore) Close() error     { return nil }
+
+func (s *folderStore) Open(path string, write bool) (err error) {
+	v := s.job.volume()
+	v.Shape = s.job.Shape[1:]
+	if v.Metadata, err = s.job.metadata().encode(); err != nil {
+		return err
+	}
+	s.dir = path
+	s.head, s.tail = header.TIFF{}.Frame(v)
+	if !write {
+		return nil
+	}
+	return os.MkdirAll(path, 0o777)
+}
+
+// name pads numbers to one width, so that sorting by name gives the slices' order.
+func (s *folderStore) name(k int) string {
+	last := s.job.FirstSlice + (s.job.Shape[0]-1)*s.job.SliceStep
+	return fmt.Sprintf("slice_%0*d.tif", max(5, len(strconv.Itoa(last))), s.job.FirstSlice+k*s.job.SliceStep)
+}
+
+func (s *folderStore) Plane(k int, write bool) (header.Plane, error) {
+	file, err := openFile(filepath.Join(s.dir, s.name(k)), write)
+	if err != nil {
+		return nil, err
+	}
+	start := header.TIFF{}.Start()
+	end := start + s.job.sliceBytes()
+	if write {
+		err = writeFrame(file, s.head, s.tail, end)
+	} else {
+		err = checkHeader(file, s.head, end)
+	}
+	if err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	return newSection(file, start, s.job.sliceBytes(), file), nil
+}
+
+// checkHeader tells whether what surrounds a slice's samples reached the disk.
+// The tail is not compared with this run's, whose settings may be spelt otherwise.
+func checkHeader(file *os.File, head []byte, end int64) error {
+	found := make([]byte, len(head))
+	if _, err := file.ReadAt(found, 0); err != nil {
+		return err
+	}
+	if _, ok := readMetadataFrom(file, end); !ok || !bytes.Equal(found, head) {
+		return fmt.Errorf("the header of %s is damaged", file.Name())
+	}
+	return nil
+}
+
+func (s *folderStore) Finish(v header.Volume) error {
+	return os.WriteFile(filepath.Join(s.dir, folderManifest), append(v.Metadata, '\n'), 0o666)
+}

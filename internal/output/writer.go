@@ -1,0 +1,239 @@
+package output
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/tomogl/tomogl/internal/output/header"
+	"github.com/tomogl/tomogl/internal/output/record"
+	"github.com/tomogl/tomogl/internal/output/stage"
+	"github.com/tomogl/tomogl/internal/parallel"
+)
+
+// Writer writes one output. Write and Done may be called concurrently; Commit
+// and Close only when no Write is under way.
+type Writer struct {
+	job     *job
+	work    *stage.Work // nil once closed, and for an output that was already finished
+	store   store
+	log     *record.Log
+	buffers chan *scratch // one per worker, which bounds the memory of concurrent calls
+	notes   []string
+	resumed int
+	// finished is the metadata of an output that needs no more work.
+	finished *metadata
+
+	mu       sync.Mutex
+	taken    []bool // done, or being written
+	done     []bool
+	entries  []record.Slice
+	counters Counters
+}
+
+// Create makes the checks of [Check] and locks the output against other runs.
+// With Spec.Resume it reads back what an earlier run wrote, and keeps the slabs
+// that are intact. The caller must Close the Writer.
+func Create(ctx context.Context, spec Spec) (*Writer, error) {
+	j, err := newJob(spec)
+	if err == nil {
+		err = j.validate()
+	}
+	if err != nil {
+		return nil, about(spec.Path, err)
+	}
+	w := &Writer{
+		job: j, store: j.format.layout(j), buffers: make(chan *scratch, j.workers()), counters: Counters{},
+		taken: make([]bool, j.Shape[0]), done: make([]bool, j.Shape[0]), entries: make([]record.Slice, j.Shape[0]),
+	}
+	for range j.workers() {
+		w.buffers <- &scratch{}
+	}
+	if err := w.start(ctx); err != nil {
+		return nil, about(spec.Path, err)
+	}
+	return w, nil
+}
+
+// Notes returns what the user should be told about earlier runs, a sentence each.
+func (w *Writer) Notes() []string { return w.notes }
+
+// Done reports for each slice whether it is stored. Straight after Create those
+// are the slices of earlier runs, in any pattern. They must not be written again.
+func (w *Writer) Done() []bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return slices.Clone(w.done)
+}
+
+// Write stores a slab: one or more whole slices in C order, of which the first
+// is slice number first of the output, counted from 0. It neither changes nor
+// keeps samples. counters may be nil.
+func (w *Writer) Write(ctx context.Context, first int, samples []float32, counters Counters) error {
+	size := w.job.sliceSamples()
+	count := len(samples) / size
+	if count == 0 || len(samples)%size != 0 {
+		return about(w.job.Path, fmt.Errorf("%d samples are not whole slices of %d", len(samples), size))
+	}
+	if err := w.take(first, count); err != nil {
+		return about(w.job.Path, err)
+	}
+	slab := record.Slab{First: first, Slices: make([]record.Slice, count), Counters: counters}
+	err := w.each(ctx, count, func(i int, buffer *scratch) (err error) {
+		if slab.Slices[i], err = w.writeSlice(first+i, samples[i*size:][:size], buffer); err != nil {
+			return err
+		}
+		return w.store.Stored(first + i)
+	})
+	if err == nil {
+		err = w.log.Append(slab)
+	}
+	if err != nil {
+		return about(w.job.Path, err)
+	}
+	w.accept(slab)
+	return nil
+}
+
+// each runs n tasks on the workers.
+func (w *Writer) each(ctx context.Context, n int, do func(i int, buffer *scratch) error) error {
+	return parallel.For(ctx, w.job.workers(), n, func(_, i int) error {
+		buffer := <-w.buffers
+		defer func() { w.buffers <- buffer }()
+		return do(i, buffer)
+	})
+}
+
+// take claims slices for one call of Write.
+func (w *Writer) take(first, count int) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	switch {
+	case first < 0 || first > len(w.taken)-count:
+		return fmt.Errorf("slices %d:%d are outside the volume's %d", first, first+count, len(w.taken))
+	case slices.Contains(w.taken[first:first+count], true):
+		return fmt.Errorf("some of slices %d:%d were written before", first, first+count)
+	case w.work == nil:
+		return errors.New("it is closed")
+	}
+	for k := range count {
+		w.taken[first+k] = true
+	}
+	return nil
+}
+
+// accept counts a stored slab as done.
+func (w *Writer) accept(slab record.Slab) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for i, entry := range slab.Slices {
+		k := slab.First + i
+		w.taken[k], w.done[k], w.entries[k] = true, true, entry
+	}
+	for name, n := range slab.Counters {
+		w.counters[name] += n
+	}
+}
+
+// Commit completes the output and gives it its name. It fails if a slice is missing.
+func (w *Writer) Commit(ctx context.Context) (Summary, error) {
+	if w.finished == nil {
+		if err := w.publish(ctx); err != nil {
+			return Summary{}, about(w.job.Path, err)
+		}
+	}
+	summary := Summary{Clipped: w.finished.Clipped, Counters: w.counters, Resumed: w.resumed}
+	if w.job.Digest {
+		if summary.SHA256 = w.finished.SHA256; !w.job.integer() {
+			summary.SHA256 = w.digest()
+		}
+	}
+	return summary, nil
+}
+
+func (w *Writer) publish(ctx context.Context) error {
+	if w.work == nil {
+		return errors.New("it is closed")
+	}
+	if k := slices.Index(w.done, false); k >= 0 {
+		return fmt.Errorf("slice %d was never written", k)
+	}
+	m, v := w.describe()
+	var err error
+	if v.Metadata, err = m.encode(); err != nil {
+		return err
+	}
+	if err := errors.Join(w.store.Finish(v), w.store.Close()); err != nil {
+		return err
+	}
+	// A run can take hours, in which someone may have used the name.
+	replacing, err := w.job.checkTarget()
+	if err == nil && replacing && !w.job.Overwrite {
+		err = errors.New("it was made by something else during this run: add --resume --overwrite to replace it")
+	}
+	if err != nil {
+		return err
+	}
+	if err := w.work.Publish(ctx, append(v.Metadata, '\n'), replacing); err != nil {
+		return err
+	}
+	w.finished = &m
+	return w.release(false)
+}
+
+// describe sums up the slices.
+func (w *Writer) describe() (metadata, header.Volume) {
+	m, v := w.job.metadata(), w.job.volume()
+	for _, entry := range w.entries {
+		m.Clipped += entry.Clipped
+		v.Statistics = v.Statistics.Merge(entry.Statistics)
+	}
+	m.Counters = maps.Clone(w.counters)
+	maps.DeleteFunc(m.Counters, func(_ string, n int64) bool { return n == 0 })
+	if w.job.integer() {
+		m.SHA256 = w.digest()
+	}
+	return m, v
+}
+
+func (w *Writer) digest() string {
+	all := sha256.New()
+	for _, entry := range w.entries {
+		all.Write(entry.SHA256)
+	}
+	return hex.EncodeToString(all.Sum(nil))
+}
+
+// Partial returns the folder in which Close leaves the finished slabs for a run
+// with Resume, or "" if there are none or the output is complete.
+func (w *Writer) Partial() string {
+	if w.finished != nil || !slices.Contains(w.Done(), true) {
+		return ""
+	}
+	return w.job.place.Dir
+}
+
+// Close abandons an output that was not committed. It keeps the finished slabs
+// for a run with Resume; if there are none, nothing is left behind. After
+// Commit, or a second time, it does nothing.
+func (w *Writer) Close() error {
+	return about(w.job.Path, w.release(w.Partial() != ""))
+}
+
+// release closes the files and unlocks the output.
+func (w *Writer) release(keep bool) error {
+	err := w.store.Close()
+	if w.log != nil {
+		err = errors.Join(err, w.log.Close())
+	}
+	if w.work != nil {
+		err = errors.Join(err, w.work.Release(keep))
+	}
+	w.log, w.work = nil, nil
+	return err
+}

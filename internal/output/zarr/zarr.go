@@ -1,0 +1,162 @@
+// Package zarr writes OME-Zarr 0.4: a Zarr version 2 group with a volume and
+// its pyramid, in uncompressed chunks.
+//
+// Without compression each slice has a fixed place in its chunks, so slices can
+// arrive in any order and nothing is held in memory. A slice of a coarser level
+// is made from the disk as soon as the two below it are there.
+package zarr
+
+import (
+	"encoding/json"
+	"errors"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"sync"
+	"sync/atomic"
+
+	"github.com/tomogl/tomogl/internal/output/header"
+)
+
+// Attributes is the file that describes the group. It is written last.
+const Attributes = ".zattrs"
+
+const (
+	chunkSide  = 256 // the most rows or columns in a chunk
+	chunkDepth = 32  // the most slices
+	coarsest   = 64  // levels are added until no side is longer
+)
+
+var ownName = regexp.MustCompile(`^(\d+|\.zgroup|\.zarray|\.zattrs)$`)
+
+// Owns reports whether a file or folder of this name, at any depth, is part of the format.
+func Owns(name string) bool { return ownName.MatchString(name) }
+
+// Store is one OME-Zarr folder. Different slices may be used concurrently.
+type Store struct {
+	levels []*level
+	tiles  sync.Pool // of *[]byte, each the size of three tiles
+	halve  halver
+}
+
+// New plans the folder for v, whose type is Float32, Uint16 or Uint8.
+func New(v header.Volume) *Store {
+	slices, rows, columns := v.Extent()
+	shape := [3]int{slices, rows, columns}
+	chunk := [3]int{share(slices, chunkDepth, 1), share(rows, chunkSide, 32), share(columns, chunkSide, 32)}
+	s := &Store{halve: halvers[v.Type]}
+	for factor := [3]int{1, 1, 1}; ; {
+		l := &level{shape: shape, factor: factor, dims: len(v.Shape), size: v.Type.Size(), below: make([]atomic.Int32, shape[0])}
+		for axis := range shape {
+			l.chunk[axis] = min(chunk[axis], shape[axis])
+		}
+		s.levels = append(s.levels, l)
+		if max(shape[0], shape[1], shape[2]) <= coarsest {
+			break
+		}
+		for axis, side := range shape {
+			if side > 1 {
+				shape[axis], factor[axis] = (side+1)/2, 2*factor[axis]
+			}
+		}
+	}
+	s.tiles.New = func() any { return new(make([]byte, 3*s.levels[0].tileBytes())) }
+	return s
+}
+
+// share returns the side of the fewest chunks of at most limit that cover n,
+// evened out so that little of the last is padding, and a multiple of step.
+func share(n, limit, step int) int { return cover(cover(n, cover(n, limit)), step) * step }
+
+// cover returns how many pieces of the given size cover n.
+func cover(n, size int) int { return (n + size - 1) / size }
+
+// Size estimates the bytes on disk.
+func (s *Store) Size() int64 {
+	const perFile = 4096
+	total := int64(0)
+	for _, l := range s.levels {
+		total += int64(l.chunks(0)) * int64(l.chunks(1)) * int64(l.chunks(2)) * (l.chunkBytes() + perFile)
+	}
+	return total
+}
+
+// BandRows returns how many rows a plane reads or writes at once.
+func (s *Store) BandRows() int { return s.levels[0].chunk[1] }
+
+// Memory returns the bytes that one goroutine's use of the store allocates.
+func (s *Store) Memory() int64 { return 3 * int64(s.levels[0].tileBytes()) }
+
+// Open prepares to use the folder at path, keeping what is in it.
+func (s *Store) Open(path string, _ bool) error {
+	for i, l := range s.levels {
+		l.dir = filepath.Join(path, strconv.Itoa(i))
+	}
+	return nil
+}
+
+// Plane opens slice k of the finest level.
+func (s *Store) Plane(k int, _ bool) (header.Plane, error) {
+	return &plane{store: s, level: s.levels[0], k: k, tiles: s.borrow()}, nil
+}
+
+func (s *Store) borrow() *[]byte {
+	tiles, _ := s.tiles.Get().(*[]byte) // the pool holds nothing else
+	return tiles
+}
+
+// Close does nothing: no file stays open.
+func (s *Store) Close() error { return nil }
+
+type object = map[string]any
+
+// Finish writes the files that make the chunks readable.
+func (s *Store) Finish(v header.Volume) error {
+	root, skip := filepath.Dir(s.levels[0].dir), 3-len(v.Shape)
+	var err error
+	for _, l := range s.levels {
+		err = errors.Join(err, writeJSON(filepath.Join(l.dir, ".zarray"), object{
+			"zarr_format": 2, "shape": l.shape[skip:], "chunks": l.chunk[skip:], "dtype": v.Descr(), "order": "C",
+			"compressor": nil, "filters": nil, "fill_value": 0, "dimension_separator": "/",
+		}))
+	}
+	return errors.Join(err,
+		writeJSON(filepath.Join(root, ".zgroup"), object{"zarr_format": 2}),
+		writeJSON(filepath.Join(root, Attributes), object{"multiscales": []object{s.multiscale(v)}, "tomogl": json.RawMessage(v.Metadata)}))
+}
+
+func (s *Store) multiscale(v header.Volume) object {
+	skip := 3 - len(v.Shape)
+	voxel, common := v.VoxelSize(header.Micrometres), object{"type": "space", "unit": "micrometer"}
+	if voxel == nil {
+		voxel, common = []float64{v.SliceSpacing, 1, 1}[skip:], object{"type": "space"}
+	}
+	var axes, datasets []object
+	for _, name := range []string{"z", "y", "x"}[skip:] {
+		axis := object{"name": name}
+		maps.Copy(axis, common)
+		axes = append(axes, axis)
+	}
+	for i, l := range s.levels {
+		// A coarse voxel lies at the centre of those that it averages.
+		var scale, shift []float64
+		for axis, factor := range l.factor[skip:] {
+			scale = append(scale, voxel[axis]*float64(factor))
+			shift = append(shift, voxel[axis]*float64(factor-1)/2)
+		}
+		datasets = append(datasets, object{"path": strconv.Itoa(i), "coordinateTransformations": []object{
+			{"type": "scale", "scale": scale}, {"type": "translation", "translation": shift},
+		}})
+	}
+	return object{"version": "0.4", "name": "tomogl", "type": "mean", "axes": axes, "datasets": datasets}
+}
+
+func writeJSON(path string, value object) error {
+	text, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(path, append(text, '\n'), 0o666)
+}
