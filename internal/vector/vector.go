@@ -1,30 +1,50 @@
-// Package vector holds the inner loops of the CPU backend.
+// Package vector holds the inner loops of the CPU backend. Each has a plain Go
+// version, which defines its result, and assembly twins that give the same bits.
+//
+// The assembly is written by the module internal/asmgen.
 package vector
 
-// Transpose sets dst[c*dstStride+r] to src[r*srcStride+c].
-type Transpose[T any] func(dst []T, dstStride int, src []T, srcStride, rows, columns int)
+//go:generate go run -C ../asmgen . ../vector
 
-// Set is one implementation of every loop.
+// Set is one implementation of every loop. A field is documented by the plain
+// Go function that Generic has in it.
 type Set struct {
-	Widen       func(dst []float32, src []uint16)
+	Name string
+
 	Transpose16 Transpose[uint16]
 	Transpose32 Transpose[uint32]
+	Stream      func(dst, src []byte)
+
+	Widen     func(dst []float32, src []uint16)
+	Screen    func(row []float32) (valid bool)
+	Logarithm func(row, dark, before, after []float32, blend float32) (valid bool)
+
+	Difference func(points []Point, leak float32)
+	Forward    func(points []Point, twiddles []Twiddle)
+	Inverse    func(points []Point, twiddles []Twiddle)
+	Pairs      func(points []Point)
+	Multiply   func(points []Point, response []float32)
+
+	Largest  func(largest *Point, points []Point)
+	Quantise func(dst []Samples, points []Point, scale, dither *Point)
+
+	// Kernels are the backprojection kernels, the one with most lanes first.
+	Kernels []Kernel
+	Fold    func(totals []float32, sums []int32, steps *[MaxLanes]float32)
 }
+
+// Generic is the plain Go set.
+var Generic = &Set{
+	Name:        "generic",
+	Transpose16: TransposeGo[uint16], Transpose32: TransposeGo[uint32], Stream: streamGo,
+	Widen: widenGo, Screen: screenGo, Logarithm: logarithmGo,
+	Difference: differenceGo, Forward: forwardGo, Inverse: inverseGo, Pairs: pairsGo, Multiply: multiplyGo,
+	Largest: largestGo, Quantise: quantiseGo,
+	Kernels: []Kernel{genericKernel(8, 5), genericKernel(1, 1)}, Fold: foldGo,
+}
+
+// Sets are the sets that this processor runs, the fastest first.
+var Sets = append(accelerated(), Generic)
 
 // Best is the fastest set that this processor runs.
-var Best = &Set{widenGo, TransposeGo[uint16], TransposeGo[uint32]}
-
-func widenGo(dst []float32, src []uint16) {
-	for i, x := range src {
-		dst[i] = float32(x)
-	}
-}
-
-// TransposeGo is the plain Go Transpose.
-func TransposeGo[T any](dst []T, dstStride int, src []T, srcStride, rows, columns int) {
-	for r := range rows {
-		for c, x := range src[r*srcStride:][:columns] {
-			dst[c*dstStride+r] = x
-		}
-	}
-}
+var Best = Sets[0]

@@ -1,0 +1,127 @@
+// Package cpu reconstructs slices on goroutines, with the same bits as package
+// shaders gives on a GPU.
+//
+// Up to 32 slices go through the stages together, one in each vector lane. Their
+// views are normalised, filtered and quantised a block at a time, and then
+// backprojected a tile at a time.
+package cpu
+
+import (
+	"context"
+	"fmt"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/tomogl/tomogl/internal/contract"
+	"github.com/tomogl/tomogl/internal/mem"
+	"github.com/tomogl/tomogl/internal/parallel"
+	"github.com/tomogl/tomogl/internal/vector"
+	"github.com/tomogl/tomogl/recon"
+)
+
+// Options choose how a Backend works. None of them changes its results.
+type Options struct {
+	// Kernel is one of [Kernels]. Empty or "auto" means the fastest.
+	Kernel string
+	// Threads is the number of goroutines; 0 means one for each processor.
+	Threads int
+}
+
+// Backend is the [recon.Backend] that runs on the CPU. It keeps its working
+// memory from one call to the next, until Close.
+type Backend struct {
+	set     *vector.Set
+	threads int
+
+	// A call uses every thread, so concurrent calls take turns and share these.
+	busy                         sync.Mutex
+	filtered, quantised, scratch mem.Buffer
+}
+
+// Kernels returns the names of the kernels that this processor runs, the
+// fastest first: some of "avx512", "avx2" and "neon", and then "generic".
+func Kernels() []string {
+	var names []string
+	for _, set := range vector.Sets {
+		names = append(names, set.Name)
+	}
+	return names
+}
+
+// New returns a backend, or an error if this processor cannot run the kernel.
+func New(options Options) (*Backend, error) {
+	choice := slices.Index(Kernels(), options.Kernel)
+	if options.Kernel == "" || options.Kernel == "auto" {
+		choice = 0
+	}
+	if choice < 0 {
+		return nil, fmt.Errorf("this processor has no kernel %q: use auto, %s", options.Kernel, strings.Join(Kernels(), ", "))
+	}
+	b := &Backend{set: vector.Sets[choice], threads: parallel.Threads(options.Threads)}
+	runtime.SetFinalizer(b, (*Backend).Close) // its buffers are outside the collected heap
+	return b, nil
+}
+
+// Describe implements [recon.Backend].
+func (b *Backend) Describe() recon.Description {
+	return recon.Description{Backend: "cpu", Device: processorName(), Kernel: b.set.Name, Slab: b.set.Kernels[0].Lanes}
+}
+
+// Memory implements [recon.Backend].
+func (b *Backend) Memory(plan *recon.Plan, rows int) int64 {
+	var filtered, quantised, scratch int
+	for _, kernel := range b.set.Kernels {
+		if kernel.Fewest <= rows { // a slab's last group may use any of these
+			l := newLayout(contract.Of(plan), kernel, b.threads)
+			filtered = max(filtered, l.filteredBytes())
+			quantised = max(quantised, l.quantisedBytes())
+			scratch = max(scratch, b.threads*l.scratchBytes())
+		}
+	}
+	return int64(filtered + quantised + scratch)
+}
+
+// Close implements [recon.Backend].
+func (b *Backend) Close() error {
+	b.busy.Lock()
+	defer b.busy.Unlock()
+	b.filtered.Free()
+	b.quantised.Free()
+	b.scratch.Free()
+	return nil
+}
+
+// Reconstruct implements [recon.Backend].
+func (b *Backend) Reconstruct(ctx context.Context, dst []float32, plan *recon.Plan, scan recon.Scan) (recon.Stats, error) {
+	if err := plan.Check(dst, scan); err != nil {
+		return recon.Stats{}, err
+	}
+	b.busy.Lock()
+	defer b.busy.Unlock()
+
+	source := newLines(b.set, scan)
+	stages := map[string]time.Duration{}
+	for first, rows := 0, scan.Samples.Shape[1]; first < rows; {
+		kernel := b.kernelFor(rows - first)
+		count := min(kernel.Lanes, rows-first)
+		g, err := b.newGroup(newLayout(contract.Of(plan), kernel, b.threads), source, first, count, stages)
+		if err == nil {
+			err = g.run(ctx, dst[first*plan.Pixels():][:count*plan.Pixels()])
+		}
+		if err != nil {
+			return recon.Stats{}, err
+		}
+		first += count
+	}
+	stats := source.stats()
+	stats.Stages = stages
+	return stats, nil
+}
+
+// kernelFor returns the kernel with which to start on that many slices.
+func (b *Backend) kernelFor(count int) vector.Kernel {
+	return b.set.Kernels[slices.IndexFunc(b.set.Kernels, func(k vector.Kernel) bool { return k.Fewest <= count })]
+}

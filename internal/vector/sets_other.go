@@ -1,0 +1,6 @@
+package vector
+
+func accelerated() []*Set { return nil }
+
+// Fence orders the stores of Set.Stream before those that follow.
+func Fence() {}

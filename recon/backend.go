@@ -1,0 +1,64 @@
+package recon
+
+import (
+	"context"
+	"time"
+)
+
+// Backend computes slices. Packages cpu and shaders provide the two that give
+// the same bits, and [Reference] the one to measure their accuracy against.
+// Backends read parts of a [Plan] that are not exported, so other modules can
+// wrap one but not write their own.
+type Backend interface {
+	// Reconstruct makes one slice from each detector row of scan and stores them
+	// in dst, in (slice, row, column) order. The length of dst must be the number
+	// of rows times the plan's pixels. A slice's bits do not depend on which
+	// other rows are in the call, so a scan may be passed in slabs of any height.
+	// It is safe for concurrent use.
+	Reconstruct(ctx context.Context, dst []float32, plan *Plan, scan Scan) (Stats, error)
+	// Memory returns the bytes of main memory that the backend holds, besides dst
+	// and the scan, while it works on slabs of up to that many rows. Concurrent
+	// calls of Reconstruct share it.
+	Memory(plan *Plan, rows int) int64
+	// Describe says what does the work.
+	Describe() Description
+	// Close releases the backend's memory and device.
+	Close() error
+}
+
+// Description names a backend.
+type Description struct {
+	Backend string // "cpu", "gpu" or "reference"
+	Device  string // the processor's or the GPU's name
+	Kernel  string
+	// Hardware is set for a GPU that is not a software renderer.
+	Hardware bool
+	// Slab is the number of rows at whose multiples the backend is fastest.
+	Slab int
+}
+
+// Stats count what a call of Reconstruct repaired, and where its time went.
+type Stats struct {
+	// Repaired is the number of samples that had no valid attenuation, and were
+	// filled from their neighbours in the same detector row.
+	Repaired int64
+	// Blank is the number of (view, row) lines without any valid sample. They
+	// were filled from neighbouring views, or with zeros if there were none.
+	// Their samples count as repaired too.
+	Blank int64
+	// Stages holds the time of each stage, such as "filter" and "backproject".
+	// A GPU's times come from its own timers.
+	Stages map[string]time.Duration
+}
+
+// Add adds the counts and times of other to s.
+func (s *Stats) Add(other Stats) {
+	s.Repaired += other.Repaired
+	s.Blank += other.Blank
+	for stage, spent := range other.Stages {
+		if s.Stages == nil {
+			s.Stages = map[string]time.Duration{}
+		}
+		s.Stages[stage] += spent
+	}
+}

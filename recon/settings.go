@@ -1,0 +1,151 @@
+package recon
+
+import (
+	"fmt"
+	"image"
+	"math"
+	"slices"
+)
+
+// The limits on a scan and its slices.
+const (
+	MaxColumns = 1 << 16 // detector columns
+	MaxViews   = 1 << 20 // views in a scan
+	MaxSize    = 1 << 17 // pixels along a slice's side
+)
+
+// Filter names the window that shapes the ramp filter.
+type Filter string
+
+// The filters, from the sharpest to the smoothest.
+const (
+	Ramp       Filter = "ramp"
+	SheppLogan Filter = "shepp-logan"
+	Cosine     Filter = "cosine"
+	Hamming    Filter = "hamming"
+	Hann       Filter = "hann"
+	Parzen     Filter = "parzen"
+	// NoFilter leaves out the ramp too, which gives a plain backprojection.
+	NoFilter Filter = "none"
+)
+
+// Filters returns every filter, the default first.
+func Filters() []Filter {
+	return []Filter{Ramp, SheppLogan, Cosine, Hamming, Hann, Parzen, NoFilter}
+}
+
+// Pad says what continues a row beyond the detector while it is filtered.
+type Pad string
+
+// The ways to pad.
+const (
+	PadEdge Pad = "edge" // the first and the last sample
+	PadZero Pad = "zero"
+)
+
+// Mask says which pixels of a slice are set to zero.
+type Mask string
+
+// The masks.
+const (
+	MaskCircle Mask = "circle" // those outside the circle that fits the slice
+	MaskNone   Mask = "none"
+)
+
+// Settings describe a parallel-beam scan and the slices to make of it. Columns,
+// Angles and Center must be set; the zero value of any other field is its default.
+//
+// Detector column k has its centre at k. At the angle a, the pixel in row r and
+// column c of a slice of side n samples the detector at
+//
+//	Center + (c - (n-1)/2) cos(a) - (r - (n-1)/2) sin(a)
+type Settings struct {
+	// Columns is the detector's width.
+	Columns int
+	// Angles holds each view's angle in radians. They may come in any order, at
+	// uneven steps and over any number of turns.
+	Angles []float64
+	// Center is the column on which the rotation axis is projected; see [Middle].
+	Center float64
+
+	Filter Filter  // default Ramp
+	Cutoff float64 // where the filter ends, as a fraction of the Nyquist frequency; default 1
+	Pad    Pad     // default PadEdge
+	Mask   Mask    // default MaskCircle
+
+	// Size is the side of the whole slice in pixels; default Columns.
+	Size int
+	// Region is the part of the slice to compute, with X counting columns from
+	// the left and Y rows from the top; default all of it.
+	Region image.Rectangle
+	// PixelSize is the width of a detector column. Values come out per the unit
+	// in which it is given; default 1, which gives values per pixel.
+	PixelSize float64
+}
+
+// Middle returns the centre of a detector with that many columns.
+func Middle(columns int) float64 { return float64(columns-1) / 2 }
+
+// EvenAngles returns n angles that divide span evenly, from 0 and without span itself.
+func EvenAngles(n int, span float64) []float64 {
+	angles := make([]float64, n)
+	for i := range angles {
+		angles[i] = span * float64(i) / float64(n)
+	}
+	return angles
+}
+
+func orDefault[T comparable](field *T, value T) {
+	var zero T
+	if *field == zero {
+		*field = value
+	}
+}
+
+// complete returns s with its defaults filled in and a copy of its angles.
+func (s Settings) complete() Settings {
+	s.Angles = slices.Clone(s.Angles)
+	orDefault(&s.Filter, Ramp)
+	orDefault(&s.Cutoff, 1)
+	orDefault(&s.Pad, PadEdge)
+	orDefault(&s.Mask, MaskCircle)
+	orDefault(&s.Size, s.Columns)
+	orDefault(&s.Region, image.Rect(0, 0, s.Size, s.Size))
+	orDefault(&s.PixelSize, 1)
+	return s
+}
+
+// check validates complete settings. Comparisons are written so that NaN fails them.
+func (s Settings) check() error {
+	const minPixelSize, maxPixelSize = 1e-12, 1e4 // keep every float32 product normal
+	const maxAngle = 1e7
+	switch {
+	case s.Columns < 1 || s.Columns > MaxColumns:
+		return fmt.Errorf("the detector has %d columns: it must have 1 to %d", s.Columns, MaxColumns)
+	case len(s.Angles) < 1 || len(s.Angles) > MaxViews:
+		return fmt.Errorf("the scan has %d views: it must have 1 to %d", len(s.Angles), MaxViews)
+	case !(s.Center >= -0.5 && s.Center <= float64(s.Columns)-0.5):
+		return fmt.Errorf("the center %g is off the detector: give a column from 0 to %d", s.Center, s.Columns-1)
+	case !slices.Contains(Filters(), s.Filter):
+		return fmt.Errorf("unknown filter %q: use one of %v", s.Filter, Filters())
+	case !(s.Cutoff > 0 && s.Cutoff <= 1):
+		return fmt.Errorf("the cutoff %g is no fraction of the Nyquist frequency: it must be above 0 and at most 1", s.Cutoff)
+	case s.Pad != PadEdge && s.Pad != PadZero:
+		return fmt.Errorf("unknown padding %q: use %s or %s", s.Pad, PadEdge, PadZero)
+	case s.Mask != MaskCircle && s.Mask != MaskNone:
+		return fmt.Errorf("unknown mask %q: use %s or %s", s.Mask, MaskCircle, MaskNone)
+	case s.Size < 1 || s.Size > MaxSize:
+		return fmt.Errorf("the slice size is %d: it must be 1 to %d", s.Size, MaxSize)
+	case s.Region.Empty() || !s.Region.In(image.Rect(0, 0, s.Size, s.Size)):
+		return fmt.Errorf("the region of %d x %d pixels at %d,%d does not lie inside the slice of %d x %d",
+			s.Region.Dx(), s.Region.Dy(), s.Region.Min.X, s.Region.Min.Y, s.Size, s.Size)
+	case !(s.PixelSize >= minPixelSize && s.PixelSize <= maxPixelSize):
+		return fmt.Errorf("the pixel size %g is out of range: it must be %g to %g", s.PixelSize, minPixelSize, maxPixelSize)
+	}
+	for view, angle := range s.Angles {
+		if !(math.Abs(angle) <= maxAngle) {
+			return fmt.Errorf("the angle of view %d is %g: it must be a number of radians within +-%g", view, angle, maxAngle)
+		}
+	}
+	return nil
+}
