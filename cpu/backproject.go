@@ -100,9 +100,11 @@ func (g *group) sum(space tileSpace, t *tile, p *pass, next []passView) {
 				continue
 			}
 			// Each strip fetches the batches of one pair of views.
-			view := ahead[min(2*i, len(ahead)-1)].view
-			column, _, _ := g.window(view, t)
-			strip.Ahead = [2]*int16{&g.quantised[g.sample(view, 0, column)], &g.quantised[g.sample(view, g.kernel.Lanes/2, column)]}
+			for j := range strip.Ahead {
+				view := ahead[min(2*i+j, len(ahead)-1)].view
+				column, _, _ := g.window(view, t)
+				strip.Ahead[j] = &g.quantised[g.sample(view, j*(g.kernel.Lanes/2), column)]
+			}
 			strip.X, strip.Y, strip.Width = span.From, i*vector.StripRows, span.Len()
 			strip.Sums = space.sums[g.offset(i, span.From):g.offset(i, span.To)]
 			g.kernel.Add(&strip)

@@ -4,7 +4,7 @@
 // The assembly is written by the module internal/asmgen.
 package vector
 
-//go:generate go run -C ../asmgen . ../vector
+//go:generate go run -C ../asmgen -tags purego . ../vector
 
 // Set is one implementation of every loop. A field is documented by the plain
 // Go function that Generic has in it.

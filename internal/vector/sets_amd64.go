@@ -1,0 +1,94 @@
+//go:build !purego
+
+package vector
+
+import (
+	"unsafe"
+
+	"golang.org/x/sys/cpu"
+)
+
+func accelerated() []*Set {
+	if !cpu.X86.HasAVX2 {
+		return nil
+	}
+	avx2 := Set{
+		Name:        "avx2",
+		Transpose16: inBlocks(transpose16AVX2), Transpose32: inBlocks(transpose32AVX2), Stream: stream,
+		Widen: widen, Screen: screen, Logarithm: logarithm,
+		Difference: differenceAVX2, Forward: forwardAVX2, Inverse: inverseAVX2, Pairs: pairsAVX2, Multiply: multiplyAVX2,
+		Largest: largestAVX2, Quantise: quantiseAVX2, Fold: foldAVX2,
+		Kernels: []Kernel{
+			assemblyKernel(32, 19, 8, gather32AVX2, add32AVX2),
+			assemblyKernel(16, 10, 8, gather16AVX2, add16AVX2),
+			assemblyKernel(8, 4, 8, gather8AVX2, add8AVX2),
+			assemblyKernel(1, 1, 1, gather1AVX2, add1AVX2),
+		},
+	}
+	if !cpu.X86.HasAVX512BW || !cpu.X86.HasAVX512DQ || !cpu.X86.HasAVX512VL || !cpu.X86.HasAVX512VNNI {
+		return []*Set{&avx2}
+	}
+	avx512 := avx2
+	avx512.Name = "avx512"
+	avx512.Difference, avx512.Forward, avx512.Inverse = differenceAVX512, forwardAVX512, inverseAVX512
+	avx512.Pairs, avx512.Multiply = pairsAVX512, multiplyAVX512
+	avx512.Kernels = []Kernel{
+		assemblyKernel(32, 20, 16, gather32AVX512, add32AVX512),
+		assemblyKernel(16, 7, 16, gather16AVX512, add16AVX512),
+		assemblyKernel(1, 1, 1, gather1AVX2, add1AVX512),
+	}
+	return []*Set{&avx512, &avx2}
+}
+
+// Fence orders the stores of Set.Stream before those that follow.
+func Fence() {
+	if cpu.X86.HasAVX2 {
+		fenceAVX2()
+	}
+}
+
+// The functions below give whole vectors to the assembly, and the rest to plain Go.
+
+func inBlocks[T any](blocks Transpose[T]) Transpose[T] {
+	var element T
+	blockRows, blockColumns := 32/int(unsafe.Sizeof(element)), 16/int(unsafe.Sizeof(element))
+	return func(dst []T, dstStride int, src []T, srcStride, rows, columns int) {
+		r, c := rows&-blockRows, columns&-blockColumns
+		if r > 0 && c > 0 {
+			_, _ = dst[(c-1)*dstStride+r-1], src[(r-1)*srcStride+c-1] // the assembly checks no bounds
+			blocks(dst, dstStride, src, srcStride, r, c)
+		}
+		if c < columns && r > 0 {
+			TransposeGo(dst[c*dstStride:], dstStride, src[c:], srcStride, r, columns-c)
+		}
+		if r < rows && columns > 0 {
+			TransposeGo(dst[r:], dstStride, src[r*srcStride:], srcStride, rows-r, columns)
+		}
+	}
+}
+
+func stream(dst, src []byte) {
+	head := min(len(src), int(-uintptr(unsafe.Pointer(unsafe.SliceData(dst)))%64))
+	tail := head + (len(src)-head)&^63
+	copy(dst, src[:head])
+	streamAVX2(dst[head:tail], src[head:tail])
+	copy(dst[tail:], src[tail:])
+}
+
+func widen(dst []float32, src []uint16) {
+	n := len(src) &^ 7
+	widenAVX2(dst[:n], src[:n])
+	widenGo(dst[n:], src[n:])
+}
+
+func screen(row []float32) bool {
+	n := len(row) &^ 7
+	valid := screenAVX2(row[:n])
+	return screenGo(row[n:]) && valid
+}
+
+func logarithm(row, dark, before, after []float32, blend float32) bool {
+	n := len(row) &^ 7
+	valid := logarithmAVX2(row[:n], dark[:n], before[:n], after[:n], blend)
+	return logarithmGo(row[n:], dark[n:], before[n:], after[n:], blend) && valid
+}
