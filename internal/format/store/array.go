@@ -134,3 +134,8 @@ func Packed(a array.Array) []byte {
 	size := a.Type.Size()
 	return a.Data[a.Offset*size : (a.Offset+stride)*size : (a.Offset+stride)*size]
 }
+
+// Set gives every element of dst the value of one sample.
+func Set(dst array.Array, sample []byte) {
+	array.Copy(dst, array.Array{Data: sample, Type: dst.Type, Shape: dst.Shape})
+}
