@@ -1,0 +1,55 @@
+version: "2"
+
+run:
+  timeout: 20m
+  allow-parallel-runners: true
+
+linters:
+  default: standard
+  enable:
+    - bidichk
+    - copyloopvar
+    - dupl
+    - durationcheck
+    - errname
+    - errorlint
+    - gocheckcompilerdirectives
+    - gocognit
+    - gocritic
+    - godox
+    - intrange
+    - makezero
+    - misspell
+    - nilerr
+    - nolintlint
+    - reassign
+    - revive
+    - unconvert
+    - usestdlibvars
+    - usetesting
+    - wastedassign
+  settings:
+    gocognit:
+      min-complexity: 35
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+    staticcheck:
+      # QF1001 would turn !(x > 0), which also catches NaN, into x <= 0.
+      checks: [all, -QF1001, -QF1008]
+  exclusions:
+    generated: strict
+    rules:
+      # Closing what was only read cannot lose anything, and neither can a
+      # message to a terminal that has gone.
+      - linters: [errcheck]
+        source: 'defer .*\.Close\(\)$|fmt\.Fprint'
+      - linters: [dupl, gocognit]
+        path: _test\.go
+
+formatters:
+  enable: [gofmt]
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0

@@ -1,0 +1,131 @@
+#!/usr/bin/env bash
+# Runs the named checks, or all of them. One that fails does not stop the rest.
+# scripts/setup.sh installs what they need; `make test` runs both.
+#
+# Usage: scripts/check.sh [CHECK]...
+set -uo pipefail
+cd "$(dirname "$0")/.." || exit
+
+readonly all=(format vet golangci shell python generated test race glfw arm64 v3 cross links)
+readonly generator=internal/asmgen # a module of its own
+readonly glfw_packages=(./internal/glctx/... ./shaders/...)
+export PATH=$PWD/.tools/go/bin:$PWD/.tools/bin:$PATH
+export CGO_ENABLED=1
+
+# sources prints the project's files whose names match a pattern.
+sources() { find . -name '.?*' -prune -o -type f -name "$1" -print; }
+
+# go_test never replays a cached result: Go cannot see a change of driver or of Python.
+go_test() { go test -count=1 -timeout 30m "$@"; }
+
+# go_test_some fails if its -run pattern matches no test, as after a renaming.
+go_test_some() {
+	local output status=0
+	output=$(go_test -v "$@" 2>&1) || status=$?
+	echo "$output"
+	((status == 0)) || return "$status"
+	[[ $output == *'--- PASS'* ]] || { echo "no test ran" && return 1; }
+}
+
+check_format() {
+	local files unformatted
+	mapfile -t files < <(sources '*.go')
+	unformatted=$(gofmt -l "${files[@]}")
+	[[ -z $unformatted ]] || { echo "run gofmt -w on:"$'\n'"$unformatted" && return 1; }
+}
+
+check_vet() {
+	go vet ./...
+	go vet -tags glfw "${glfw_packages[@]}"
+	go -C "$generator" vet ./...
+}
+
+check_golangci() {
+	golangci-lint run ./...
+	(cd "$generator" && golangci-lint run ./...)
+}
+
+check_shell() { shellcheck scripts/*.sh .ci/run; }
+
+check_python() {
+	local files
+	mapfile -t files < <(sources '*.py')
+	if ((${#files[@]} == 0)); then
+		echo "there are no Python files"
+	elif command -v ruff >/dev/null; then
+		ruff check --no-cache "${files[@]}"
+		ruff format --no-cache --diff "${files[@]}"
+	else
+		echo "ruff is not installed, so these were not linted: ${files[*]}"
+	fi
+}
+
+check_generated() {
+	local before
+	before=$(cksum internal/vector/*.*)
+	go generate ./internal/vector
+	diff <(echo "$before") <(cksum internal/vector/*.*) ||
+		{ echo "those files were out of date, and have been generated afresh: commit them" && return 1; }
+}
+
+check_test() { go_test -v ./...; }
+
+# A package counts as concurrent if it imports a means of synchronising.
+check_race() {
+	local packages
+	mapfile -t packages < <(go list -f '{{.ImportPath}} {{join .Imports " "}} ' ./... |
+		grep -E ' (sync|sync/atomic|[^ ]*/errgroup|[^ ]*/internal/parallel) ' | cut -d ' ' -f 1)
+	go_test -race -short "${packages[@]}"
+}
+
+check_glfw() {
+	export -f go_test go_test_some
+	xvfb-run --auto-servernum bash -c 'go_test_some "$@"' bash -tags glfw -run GLFW "${glfw_packages[@]}"
+}
+
+# On arm64, and at GOAMD64=v3, Go fuses multiplications and additions unless the code forbids it.
+check_arm64() {
+	GOARCH=arm64 CGO_ENABLED=0 go_test -short -exec qemu-aarch64 ./cpu ./internal/vector ./internal/exact ./array
+}
+
+check_v3() {
+	local emulator=()
+	grep -qw avx2 /proc/cpuinfo || emulator=(-exec 'qemu-x86_64 -cpu max')
+	GOARCH=amd64 GOAMD64=v3 CGO_ENABLED=0 go_test_some "${emulator[@]}" -run Pinned ./cpu
+}
+
+check_cross() {
+	local target
+	for target in linux/amd64 linux/arm64 windows/amd64 darwin/arm64; do
+		echo "$target"
+		GOOS=${target%/*} GOARCH=${target#*/} CGO_ENABLED=0 go build ./...
+	done
+}
+
+# The binary must start on a node without GL, X11 or HDF5. The names allowed here are all parts of glibc.
+check_links() {
+	local needed
+	scripts/build.sh
+	needed=$(LC_ALL=C readelf --dynamic bin/tomogl | sed -n 's/.*(NEEDED).*\[\(.*\)\]/\1/p')
+	echo "bin/tomogl needs: ${needed//$'\n'/ }"
+	! grep -vE '^(lib(c|dl|pthread|resolv)\.so\.[0-9]+|ld-linux.*|)$' <<<"$needed"
+}
+
+(($# > 0)) || set -- "${all[@]}"
+for check; do
+	[[ " ${all[*]} " == *" $check "* ]] || { echo "unknown check $check: use ${all[*]}" >&2 && exit 2; }
+done
+
+summary=() failed=0
+for check; do
+	printf '\n==> %s\n' "$check"
+	start=$SECONDS verdict=ok
+	# On a line of its own, because in a condition bash would ignore set -e.
+	(set -e && "check_$check")
+	status=$?
+	((status == 0)) || verdict=FAILED failed=1
+	summary+=("$(printf '%-10s %-7s %4d s' "$check" "$verdict" $((SECONDS - start)))")
+done
+printf '\n==> summary\n'
+printf '%s\n' "${summary[@]}"
+((failed == 0))

@@ -1,0 +1,140 @@
+#!/usr/bin/env bash
+# Installs what a job needs and this machine lacks, and says so. System packages
+# come from apt, through sudo unless run by root; tools go into .tools/.
+#
+# Usage: scripts/setup.sh go|build|demo|lint|test
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+readonly go_release=1.26.8 # fetched if the system's Go is older than go.mod asks
+readonly golangci_version=2.15.0
+readonly tools=$PWD/.tools
+export PATH=$tools/go/bin:$tools/bin:$PATH
+
+# libhdf5 stands for the library's package, whose name changes with each release.
+readonly build_packages=(gcc libc6-dev libgl-dev pkg-config)
+readonly run_packages=(libegl1 libegl-mesa0 libgl1-mesa-dri libhdf5)
+readonly lint_packages=(xorg-dev shellcheck)
+readonly test_packages=(
+	libglx-mesa0 xvfb xauth glslang-tools qemu-user libtiff-tools binutils make
+	python3-{numpy,scipy,pil,tifffile,skimage,h5py,hdf5plugin,mrcfile,zarr,fabio,astropy}
+)
+
+say() { echo "setup: $*" >&2; }
+die() { say "$@" && exit 1; }
+have() { command -v "$1" >/dev/null; }
+
+as_root() {
+	if ((EUID == 0)); then
+		"$@"
+	elif have sudo; then
+		sudo "$@"
+	else
+		die "there is no sudo here. Ask an administrator to run: $*"
+	fi
+}
+
+installed() {
+	local pattern=$1
+	[[ $1 == libhdf5 ]] && pattern='libhdf5-[0-9]*'
+	[[ $(dpkg-query --show --showformat='${db:Status-Status} ' "$pattern" 2>/dev/null) =~ (^| )installed ]]
+}
+
+hdf5_package() {
+	apt-cache search --names-only '^libhdf5-[0-9]+(-[0-9]+)?(t64)?$' | cut -d ' ' -f 1 | sort -V | tail -n 1
+}
+
+need_packages() {
+	local missing=() package
+	if ! have apt-get || ! have dpkg-query; then
+		say "this system has no apt. If the next step fails, install its equivalents of: $*"
+		return
+	fi
+	for package; do
+		installed "$package" || missing+=("$package")
+	done
+	((${#missing[@]} > 0)) || return 0
+
+	say "missing: ${missing[*]}"
+	# One unreachable third-party source must not stop the rest.
+	as_root apt-get update -qq || say "apt-get update failed: trying with the lists at hand"
+	package=$(hdf5_package)
+	missing=("${missing[@]/#libhdf5/${package:-libhdf5-dev}}")
+	say "installing with apt-get: ${missing[*]}"
+	as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
+		-o DPkg::Lock::Timeout=300 "${missing[@]}" ||
+		die "apt-get could not install them. docs/development.md lists the releases that have them all"
+}
+
+# Outside the module, so that neither go.mod nor an old Go's failure to parse it matters.
+go_outside() { (cd / && GOTOOLCHAIN=local GOFLAGS='' go "$@"); }
+
+go_is_recent() {
+	local wanted found
+	wanted=$(sed -n 's/^go //p' go.mod)
+	found=$(go_outside version 2>/dev/null | sed -E 's/.*go([0-9]+(\.[0-9]+)+).*/\1/') || return 1
+	printf '%s\n' "$wanted" "$found" | sort --check=quiet --version-sort
+}
+
+# Go's releases are modules too, so any Go can fetch one and verify its checksum.
+need_go() {
+	go_is_recent && return
+	if have go; then
+		need_packages ca-certificates
+	else
+		need_packages ca-certificates golang-go
+		have go || die "install Go $go_release or later, and put it on the PATH"
+		go_is_recent && return
+	fi
+	say "this Go is too old: installing Go $go_release in .tools/go"
+	local module answer source file
+	module=golang.org/toolchain@v0.0.1-go$go_release.$(go_outside env GOHOSTOS)-$(go_outside env GOHOSTARCH)
+	answer=$(go_outside mod download -json "$module") ||
+		die "cannot fetch Go $go_release. Install it by hand and put it on the PATH. $answer"
+	source=$(sed -n 's/^[[:space:]]*"Dir": "\(.*\)",$/\1/p' <<<"$answer")
+	rm -rf "$tools/go" "$tools/go.partial"
+	mkdir -p "$tools"
+	cp -R "$source" "$tools/go.partial"
+	# A module keeps no permissions, and cannot hold another's go.mod under that name.
+	chmod -R u+w "$tools/go.partial"
+	chmod -R +x "$tools/go.partial/bin" "$tools/go.partial/pkg/tool"
+	find "$tools/go.partial" -name _go.mod | while read -r file; do
+		cp "$file" "${file%_go.mod}go.mod"
+	done
+	mv "$tools/go.partial" "$tools/go"
+	hash -r
+}
+
+need_golangci() {
+	[[ $("$tools/bin/golangci-lint" version --short 2>/dev/null) == "$golangci_version" ]] && return
+	say "installing golangci-lint $golangci_version in .tools/bin, which takes minutes the first time"
+	GOBIN=$tools/bin go install "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$golangci_version"
+}
+
+# Debian and Ubuntu have no ruff. check.sh says so if it has to do without.
+want_ruff() {
+	if have ruff || ! have micromamba || [[ -z $(find . -name '.?*' -prune -o -name '*.py' -print) ]]; then
+		return
+	fi
+	say "installing ruff from conda-forge in .tools/ruff"
+	if micromamba create --yes --quiet --prefix "$tools/ruff" --override-channels --channel conda-forge ruff; then
+		mkdir -p "$tools/bin"
+		ln -sf ../ruff/bin/ruff "$tools/bin/ruff"
+	else
+		say "could not install ruff: going on without it"
+	fi
+}
+
+case ${1:-} in
+go) ;;
+build) [[ ${CGO_ENABLED:-1} == 0 || $(uname) != Linux ]] || need_packages "${build_packages[@]}" ;;
+demo) need_packages "${build_packages[@]}" "${run_packages[@]}" ;;
+lint) need_packages "${build_packages[@]}" "${lint_packages[@]}" ;;
+test) need_packages "${build_packages[@]}" "${run_packages[@]}" "${lint_packages[@]}" "${test_packages[@]}" ;;
+*) die "usage: $0 go|build|demo|lint|test" ;;
+esac
+need_go
+if [[ $1 == lint || $1 == test ]]; then
+	need_golangci
+	want_ruff
+fi
