@@ -46,6 +46,7 @@ func (j *job) inspect() (s state, err error) {
 	if err != nil {
 		return s, err
 	}
+	j.replacing = exists
 	if j.Resume {
 		earlier, err := j.resumable()
 		if err != nil {

@@ -12,8 +12,10 @@ var formats = []*format{
 	{endings: []string{".raw"}, sidecar: true, layout: flat(header.Raw{})},
 	{endings: []string{".h5", ".hdf5", ".hdf"}, layout: newExchangeStore},
 	{endings: []string{".mrc"}, sidecar: true, signedBytes: true, statistics: true, layout: flat(header.MRC{})},
-	{endings: []string{".zarr"}, owns: zarr.Owns, manifest: zarr.Attributes, layout: func(j *job) store { return zarr.New(j.volume()) }},
+	{endings: []string{".zarr"}, owns: zarr.Owns, manifest: zarr.Attributes, layout: newZarrStore},
 }
+
+func newZarrStore(j *job) store { return zarr.New(j.volume(), j.written) }
 
 // tiffFolder is the format of a path that ends in a separator.
 var tiffFolder = &format{owns: ownedByFolder, manifest: folderManifest, layout: newFolderStore}

@@ -53,9 +53,10 @@ type store interface {
 // job is a Spec with its defaults filled in and its format and place resolved.
 type job struct {
 	Spec
-	format   *format
-	place    stage.Place
-	settings json.RawMessage
+	format    *format
+	place     stage.Place
+	settings  json.RawMessage
+	replacing bool // something had the output's name when the run began
 }
 
 func newJob(spec Spec) (*job, error) {
@@ -118,6 +119,14 @@ func (j *job) metadataPath() string {
 	return filepath.Join(j.place.Target, j.format.manifest)
 }
 
+// written sends a finished part of a file on its way to the disk, if Commit will
+// have to wait for it. The disk then works while the next slab is computed.
+func (j *job) written(file *os.File, offset, size int64) {
+	if j.replacing {
+		stage.StartWriting(file, offset, size)
+	}
+}
+
 // workers returns how many slices are written at once.
 func (j *job) workers() int { return min(parallel.Threads(j.Threads), j.Shape[0]) }
 
@@ -137,7 +146,10 @@ func Memory(spec Spec) int64 {
 	}
 	const perSlice = 1024 // its entry in the record, and its page in a TIFF
 	s := j.format.layout(j)
-	band := int64(s.BandRows()) * int64(j.Shape[2]) * int64(j.Type.Size())
+	band := int64(0) // float32 samples are written from the caller's buffer
+	if j.integer() || j.Resume {
+		band = int64(s.BandRows()) * int64(j.Shape[2]) * int64(j.Type.Size())
+	}
 	return int64(j.workers())*(band+s.Memory()) + int64(j.Shape[0])*perSlice
 }
 

@@ -20,8 +20,8 @@ const metadataVersion = 1
 // metadataStart opens every metadata object, and is how it is found in a file.
 const metadataStart = `{"tomogl_format":`
 
-// metadataWindow is how far from a file's end the metadata is looked for.
-const metadataWindow = 4 << 20
+// Metadata is looked for this far from a file's end: first the usual way, then the most.
+const usualWindow, metadataWindow = 64 << 10, 64 << 20
 
 // metadata is the JSON object that every output carries. docs/outputs.md
 // describes its keys.
@@ -100,6 +100,9 @@ func readMetadata(path string) (metadata, bool) {
 		return metadata{}, false
 	}
 	defer file.Close()
+	if m, ok := readMetadataFrom(file, max(0, info.Size()-usualWindow)); ok {
+		return m, true
+	}
 	return readMetadataFrom(file, max(0, info.Size()-metadataWindow))
 }
 

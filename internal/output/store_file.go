@@ -1,7 +1,6 @@
 package output
 
 import (
-	"io"
 	"os"
 
 	"github.com/tomogl/tomogl/internal/output/header"
@@ -36,7 +35,7 @@ func (s *fileStore) Open(path string, write bool) (err error) {
 }
 
 func (s *fileStore) Plane(k int, _ bool) (header.Plane, error) {
-	return newSection(s.file, s.start(k), s.job.sliceBytes(), nil), nil
+	return section{job: s.job, file: s.file, start: s.start(k)}, nil
 }
 
 func (s *fileStore) Finish(v header.Volume) error {
@@ -76,18 +75,24 @@ func writeFrame(file *os.File, head, tail []byte, end int64) error {
 
 // section is the part of a file that holds one slice.
 type section struct {
-	io.ReaderAt
-	io.WriterAt
-	owned io.Closer // nil if the file outlives the section
+	job   *job
+	file  *os.File
+	start int64
+	alone bool // the file holds no other slice, and closes with the section
 }
 
-func newSection(file *os.File, start, size int64, owned io.Closer) section {
-	return section{io.NewSectionReader(file, start, size), io.NewOffsetWriter(file, start), owned}
+func (s section) ReadAt(band []byte, offset int64) (int, error) {
+	return s.file.ReadAt(band, s.start+offset)
+}
+
+func (s section) WriteAt(band []byte, offset int64) (int, error) {
+	return s.file.WriteAt(band, s.start+offset)
 }
 
 func (s section) Close() error {
-	if s.owned == nil {
-		return nil
+	s.job.written(s.file, s.start, s.job.sliceBytes())
+	if s.alone {
+		return s.file.Close()
 	}
-	return s.owned.Close()
+	return nil
 }

@@ -80,7 +80,7 @@ func (w *Work) swapFolders() error {
 func (p Place) Unsettled() bool {
 	has := func(name string) bool { return Exists(p.path(name)) }
 	return slices.ContainsFunc([]string{swapName, clearingName, movingName, oldSidecarName}, has) ||
-		has(sidecarName) && !has(dataName)
+		has(recordName) && !has(dataName)
 }
 
 // settle makes the last steps of a renaming. It can be stopped anywhere and run again.

@@ -1,8 +1,15 @@
 package stage
 
-import "golang.org/x/sys/unix"
+import (
+	"os"
+
+	"golang.org/x/sys/unix"
+)
 
 // exchange swaps two names in one step. It is a variable so that tests can do without.
 var exchange = func(a, b string) error { return unix.RenamexNp(a, b, unix.RENAME_SWAP) }
 
 func special(string) bool { return false }
+
+// StartWriting would have the system begin writing a part of a file, which only Linux offers.
+func StartWriting(*os.File, int64, int64) {}

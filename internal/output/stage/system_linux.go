@@ -1,6 +1,10 @@
 package stage
 
-import "golang.org/x/sys/unix"
+import (
+	"os"
+
+	"golang.org/x/sys/unix"
+)
 
 // exchange swaps two names in one step. It is a variable so that tests can do without.
 var exchange = func(a, b string) error {
@@ -16,4 +20,9 @@ func special(dir string) bool {
 	}
 	size, err := unix.Getxattr(dir, "system.posix_acl_access", nil)
 	return err == nil && size > 0
+}
+
+// StartWriting asks the system to begin writing a part of a file to the disk, and does not wait.
+func StartWriting(file *os.File, offset, size int64) {
+	_ = unix.SyncFileRange(int(file.Fd()), offset, size, unix.SYNC_FILE_RANGE_WRITE) // a hint: syncing reports the errors
 }

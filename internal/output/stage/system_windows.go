@@ -38,3 +38,6 @@ func diskUsage(info fs.FileInfo) int64 { return info.Size() }
 func renamable(string) bool { return false }
 
 func inherit(string, string) {}
+
+// StartWriting would have the system begin writing a part of a file, which only Linux offers.
+func StartWriting(*os.File, int64, int64) {}

@@ -41,14 +41,16 @@ type Store struct {
 	halve  halver
 }
 
-// New plans the folder for v, whose type is Float32, Uint16 or Uint8.
-func New(v header.Volume) *Store {
+// New plans the folder for v, whose type is Float32, Uint16 or Uint8. written
+// is told of each part of a file that has got its final contents.
+func New(v header.Volume, written func(file *os.File, offset, size int64)) *Store {
 	slices, rows, columns := v.Extent()
 	shape := [3]int{slices, rows, columns}
 	chunk := [3]int{share(slices, chunkDepth, 1), share(rows, chunkSide, 32), share(columns, chunkSide, 32)}
 	s := &Store{halve: halvers[v.Type]}
 	for factor := [3]int{1, 1, 1}; ; {
-		l := &level{shape: shape, factor: factor, dims: len(v.Shape), size: v.Type.Size(), below: make([]atomic.Int32, shape[0])}
+		l := &level{shape: shape, factor: factor, dims: len(v.Shape), size: v.Type.Size(), written: written}
+		l.below = make([]atomic.Int32, shape[0])
 		for axis := range shape {
 			l.chunk[axis] = min(chunk[axis], shape[axis])
 		}
@@ -90,11 +92,14 @@ func (s *Store) BandRows() int { return s.levels[0].chunk[1] }
 func (s *Store) Memory() int64 { return 3 * int64(s.levels[0].tileBytes()) }
 
 // Open prepares to use the folder at path, keeping what is in it.
-func (s *Store) Open(path string, _ bool) error {
+func (s *Store) Open(path string, write bool) error {
 	for i, l := range s.levels {
 		l.dir = filepath.Join(path, strconv.Itoa(i))
 	}
-	return nil
+	if !write {
+		return nil
+	}
+	return os.MkdirAll(path, 0o777)
 }
 
 // Plane opens slice k of the finest level.
