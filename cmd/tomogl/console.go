@@ -107,6 +107,18 @@ func (c *console) endProgress() {
 	}
 }
 
+// messages are the keys under which JSON results repeat what went to standard error.
+type messages struct {
+	Notes    []string `json:"notes"`
+	Warnings []string `json:"warnings"`
+}
+
+func (c *console) messages() messages {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	return messages{c.notes, c.warnings}
+}
+
 // result prints a command's result: value with --json, else text.
 func (c *console) result(value any, text string) error {
 	c.endProgress()

@@ -22,6 +22,7 @@ import (
 // its own, binds its settings with config.Bind and runs through [action].
 func subcommands() []*cobra.Command {
 	return []*cobra.Command{
+		reconCommand(),
 		initCommand(),
 	}
 }

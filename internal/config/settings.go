@@ -39,7 +39,7 @@ type Settings struct {
 	Mask      recon.Mask
 	Size      int
 	Region    image.Rectangle
-	PixelSize float64 // in metres; 0 is the file's own, and negative is none
+	PixelSize float64 // in cm; 0 is the file's own, and negative is none
 
 	Output, Preview   string
 	Type              array.Type

@@ -192,16 +192,16 @@ func parseQuantity(text string, units map[string]float64) (float64, bool) {
 	return x, err == nil && x > 0 && !math.IsInf(x, 0)
 }
 
-// parseLength returns metres.
+// parseLength returns centimetres.
 func parseLength(text string) (float64, error) {
-	metres, ok := parseQuantity(text, map[string]float64{
-		"nm": 1e-9, "um": 1e-6, "\u00b5m": 1e-6, "\u03bcm": 1e-6, "micron": 1e-6, "microns": 1e-6, "mm": 1e-3, "cm": 1e-2, "m": 1,
+	length, ok := parseQuantity(text, map[string]float64{
+		"nm": 1e-7, "um": 1e-4, "\u00b5m": 1e-4, "\u03bcm": 1e-4, "micron": 1e-4, "microns": 1e-4, "mm": 0.1, "cm": 1, "m": 100,
 	})
 	if !ok {
 		return 0, errors.New("give a length with its unit (nm, um, mm, cm or m), such as 0.65um")
 	}
 	// Twelve digits make 650nm and 0.65um the same number.
-	return strconv.ParseFloat(strconv.FormatFloat(metres, 'e', 11, 64), 64)
+	return strconv.ParseFloat(strconv.FormatFloat(length, 'e', 11, 64), 64)
 }
 
 // parseBytes takes K, M, G and T alone as powers of 1024, as Slurm and Docker do.
@@ -226,4 +226,15 @@ func FormatBytes(size int64) string {
 		return fmt.Sprintf("%dMiB", (size+1<<20-1)>>20)
 	}
 	return fmt.Sprintf("%dKiB", (size+1<<10-1)>>10)
+}
+
+// FormatLength writes a length in cm as --pixel-size takes it.
+func FormatLength(cm float64) string {
+	switch {
+	case cm >= 0.1:
+		return fmt.Sprintf("%.6gmm", cm*10)
+	case cm >= 1e-5:
+		return fmt.Sprintf("%.6gum", cm*1e4)
+	}
+	return fmt.Sprintf("%.6gnm", cm*1e7)
 }

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path"
 	"runtime"
+	"runtime/debug"
 	"strconv"
 	"strings"
 )
@@ -31,6 +32,22 @@ func Threads() int { return host().threads(processors) }
 
 // Memory returns the bytes that the process may use.
 func Memory() int64 { return host().memory(physicalMemory()) }
+
+// Budget returns the default for --memory. It leaves room for the program itself
+// and for the pages of its files, which count against a control group.
+func Budget() int64 {
+	const program, least = 96 << 20, 16 << 20
+	limit := Memory()
+	return max(least, min(limit/4*3, limit-program))
+}
+
+// CapHeap makes the collector keep its heap near that many bytes, unless the user set GOMEMLIMIT.
+func CapHeap(size int64) {
+	const runtimeOwn = 24 << 20
+	if runtime.GOOS == "linux" && os.Getenv("GOMEMLIMIT") == "" { // elsewhere the large buffers are on the heap too
+		debug.SetMemoryLimit(max(0, size) + runtimeOwn)
+	}
+}
 
 func (s system) threads(usable int) int {
 	for _, name := range []string{"SLURM_CPUS_PER_TASK", "SLURM_CPUS_ON_NODE"} {

@@ -1,0 +1,109 @@
+package job
+
+import (
+	"cmp"
+	"fmt"
+	"image"
+	"math"
+	"slices"
+
+	"github.com/tomogl/tomogl/internal/config"
+	"github.com/tomogl/tomogl/recon"
+)
+
+const degree = math.Pi / 180
+
+// decideGeometry makes the plan, unless the scan's angles are missing.
+func (j *Job) decideGeometry() error {
+	s := j.settings
+	if err := j.decideCenter(); err != nil {
+		return err
+	}
+	j.decidePixelSize()
+	j.Filter, j.Cutoff, j.Pad, j.Mask = string(s.Filter), s.Cutoff, string(s.Pad), string(s.Mask)
+	j.Size = cmp.Or(s.Size, j.width)
+	region := cmp.Or(s.Region, image.Rect(0, 0, j.Size, j.Size))
+	j.Region = [4]int{region.Min.X, region.Min.Y, region.Dx(), region.Dy()}
+	j.Shape = []int{j.slices.Len(), region.Dy(), region.Dx()}[3-j.Scan.Projections.Info().Dims:]
+	if !region.In(image.Rect(0, 0, j.Size, j.Size)) {
+		return fmt.Errorf("--roi %d,%d,%d,%d does not lie inside the slice of %d x %[5]d pixels", j.Region[0], j.Region[1], j.Region[2], j.Region[3], j.Size)
+	}
+	if j.Scan.Angles == nil {
+		return nil
+	}
+	var err error
+	j.Plan, err = recon.NewPlan(recon.Settings{
+		Columns: j.width, Angles: j.decideAngles(), Center: j.lineCenter(),
+		Filter: s.Filter, Cutoff: s.Cutoff, Pad: s.Pad, Mask: s.Mask, Size: j.Size, Region: region,
+		// Without a size, values stay per pixel of the file, so binning does not change them.
+		PixelSize: cmp.Or(j.VoxelSize, float64(j.columnsPerPixel())),
+	})
+	if err != nil {
+		return err
+	}
+	for _, warning := range j.Plan.Warnings() {
+		j.report.Warn(warning)
+	}
+	return nil
+}
+
+// columnsPerPixel returns the side of a slice's pixel in the file's columns.
+func (j *Job) columnsPerPixel() int { return j.columns.Step * j.Bin }
+
+func (j *Job) decideAngles() []float64 {
+	angles := make([]float64, len(j.views))
+	for i, view := range j.views {
+		angles[i] = j.Scan.Angles[view]
+	}
+	// Rounding hides what the turn into radians and back adds.
+	inDegrees := func(radians float64) float64 { return math.Round(radians/degree*1e9) / 1e9 }
+	j.Angles, j.Span = j.Scan.AngleSource, [2]float64{inDegrees(slices.Min(angles)), inDegrees(slices.Max(angles))}
+	j.report.Note(fmt.Sprintf("angles: %s from %.6g to %.6g degrees (%s)", count(len(angles), "view"), j.Span[0], j.Span[1], j.Angles))
+	return angles
+}
+
+func (j *Job) decideCenter() error {
+	_, _, columns := j.shape()
+	what := "the detector's middle, a guess: give --center if slices show arcs or double edges"
+	if j.Center = recon.Middle(columns); j.settings.Center != nil {
+		j.Center, what = *j.settings.Center, "as given"
+	}
+	if j.Center < -0.5 || j.Center > float64(columns)-0.5 {
+		return fmt.Errorf("--center %g is off the detector: give a column from 0 to %d", j.Center, columns-1)
+	}
+	if center := j.lineCenter(); center < -0.5 || center > float64(j.width)-0.5 {
+		return fmt.Errorf("the center %g is outside the columns in use, %v: --center counts the file's own columns, before --columns and --bin", j.Center, j.columns)
+	}
+	j.report.Note(fmt.Sprintf("center: %g (%s)", j.Center, what))
+	return nil
+}
+
+// lineCenter returns the center in the samples of a line that is cropped and binned.
+func (j *Job) lineCenter() float64 {
+	cropped := (j.Center - float64(j.columns.Start)) / float64(j.columns.Step)
+	return (cropped - float64(float64(j.Bin-1)/2)) / float64(j.Bin)
+}
+
+func (j *Job) decidePixelSize() {
+	source := "as given"
+	if j.PixelSize = max(0, j.settings.PixelSize); j.settings.PixelSize == 0 {
+		j.PixelSize, source = j.Scan.PixelSize, "from "+j.Scan.PixelSizeSource
+	}
+	if j.PixelSize == 0 {
+		j.Unit = "1/pixel"
+		j.report.Note("pixel size: none, so values are per detector pixel; --pixel-size gives them in 1/cm")
+		return
+	}
+	j.Unit, j.VoxelSize = "1/cm", j.PixelSize*float64(j.columnsPerPixel())
+	j.report.Note(fmt.Sprintf("pixel size: %s (%s), so values are in 1/cm", config.FormatLength(j.PixelSize), source))
+}
+
+// Replan returns the plan for another region of the whole slice.
+func (j *Job) Replan(region image.Rectangle) (*recon.Plan, error) {
+	settings := j.Plan.Settings()
+	if settings.Region == region {
+		return j.Plan, nil
+	}
+	settings.Region = region
+	return recon.NewPlan(settings)
+}

@@ -1,0 +1,162 @@
+package prepare
+
+import (
+	"context"
+	"slices"
+
+	"github.com/tomogl/tomogl/internal/mem"
+	"github.com/tomogl/tomogl/internal/parallel"
+	"github.com/tomogl/tomogl/internal/stack"
+	"github.com/tomogl/tomogl/internal/subset"
+	"github.com/tomogl/tomogl/recon"
+)
+
+// Knot is a flat for the backend: at View, counted in the views that are read,
+// it lies a fraction Blend of the way from group Group to the next.
+type Knot struct {
+	View  float64
+	Group int
+	Blend float64
+}
+
+// Knots returns the flats that give each of some rising views the flat that it
+// has in the whole scan, whose groups were taken at the given views. Backends
+// interpolate evenly from view to view, so uneven views need a knot wherever
+// their spacing changes.
+func Knots(groups []float64, views []int) []Knot {
+	var knots []Knot
+	n, step := subset.EvenRun(views)
+	if len(groups) < 2 || n == len(views) {
+		for group, at := range groups {
+			knots = append(knots, Knot{View: (at - float64(views[0])) / float64(step), Group: group})
+		}
+		return knots
+	}
+	whole := recon.Scan{}
+	for _, at := range groups {
+		whole.Flats = append(whole.Flats, recon.Flat{View: at})
+	}
+	knotAt := func(i int) Knot {
+		before, _, blend := whole.FlatsAt(views[i])
+		return Knot{float64(i), before, blend}
+	}
+	for first := 0; first < len(views); first += n {
+		n, step = subset.EvenRun(views[first:])
+		last := first + n - 1
+		knots = append(knots, knotAt(first))
+		for group, at := range groups {
+			if at > float64(views[first]) && at < float64(views[last]) {
+				knots = append(knots, Knot{View: float64(first) + (at-float64(views[first]))/float64(step), Group: group})
+			}
+		}
+		if last > first {
+			knots = append(knots, knotAt(last))
+		}
+	}
+	return knots
+}
+
+// fieldStacks returns the groups of flats, followed by the darks if there are any.
+func (r *Reader) fieldStacks() []stack.Stack {
+	if r.Darks == nil {
+		return r.Flats
+	}
+	return append(slices.Clone(r.Flats), r.Darks)
+}
+
+// fields returns the number of images that go with each slab.
+func (r *Reader) fields() int {
+	n := len(r.fieldStacks())
+	for _, knot := range r.Knots {
+		if knot.Blend != 0 {
+			n++
+		}
+	}
+	return n
+}
+
+// readFields gives scan the dark and the flats of its rows, in buffer.
+func (r *Reader) readFields(ctx context.Context, scan *recon.Scan, buffer *mem.Buffer, rows stack.Range) error {
+	pixels := rows.Len() * scan.Samples.Shape[2]
+	all, err := mem.Get[float32](buffer, pixels*r.fields())
+	if err != nil {
+		return err
+	}
+	field := func(i int) []float32 { return all[i*pixels:][:pixels] }
+	stacks := r.fieldStacks()
+	for i, frames := range stacks {
+		if err := r.mean(ctx, field(i), frames, rows); err != nil {
+			return err
+		}
+	}
+	if r.Darks != nil {
+		scan.Dark = field(len(r.Flats))
+	}
+	next := len(stacks)
+	for _, knot := range r.Knots {
+		values := field(knot.Group)
+		if knot.Blend != 0 {
+			before, after, blend := values, field(knot.Group+1), float32(knot.Blend)
+			values, next = field(next), next+1
+			for i := range values {
+				values[i] = before[i] + float32(blend*(after[i]-before[i]))
+			}
+		}
+		scan.Flats = append(scan.Flats, recon.Flat{View: knot.View, Values: values})
+	}
+	return nil
+}
+
+// framesAtOnce returns how many frames of that many pixels are read together.
+func framesAtOnce(frames stack.Info, pixels int) int {
+	const batchBytes = 2 << 20
+	return min(frames.Shape[0], max(frames.Chunk[0], batchBytes/(pixels*frames.Type.Size())))
+}
+
+func meanMemory(stacks []stack.Stack, pixels int) int64 {
+	most := 0
+	for _, frames := range stacks {
+		info := frames.Info()
+		most = max(most, framesAtOnce(info, pixels)*info.Type.Size())
+	}
+	return int64(pixels) * int64(8+most)
+}
+
+// mean averages some rows of frames into dst. It sums in float64 and in the
+// frames' order, so that batches and threads change no bit.
+func (r *Reader) mean(ctx context.Context, dst []float32, frames stack.Stack, rows stack.Range) error {
+	info := frames.Info()
+	count, columns, batch := info.Shape[0], info.Shape[2], framesAtOnce(info, len(dst))
+	data, err := r.frames.Bytes(batch * len(dst) * info.Type.Size())
+	if err != nil {
+		return err
+	}
+	sums, err := mem.Get[float64](&r.sums, len(dst))
+	if err != nil {
+		return err
+	}
+	clear(sums)
+	for first := 0; first < count; first += batch {
+		src, err := frames.Read(ctx, data, stack.Box{{Start: first, Stop: min(first+batch, count)}, rows, {Stop: columns}})
+		if err != nil {
+			return err
+		}
+		err = parallel.For(ctx, 0, rows.Len(), func(_, row int) error {
+			line, sum := dst[row*columns:][:columns], sums[row*columns:][:columns]
+			for frame := range src.Shape[0] {
+				src.Row(line, frame, row)
+				for k, value := range line {
+					sum[k] += float64(value)
+				}
+			}
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	for i, sum := range sums {
+		dst[i] = float32(sum / float64(count))
+	}
+	return nil
+}

@@ -1,0 +1,125 @@
+package survey
+
+import (
+	"math"
+	"slices"
+
+	"github.com/tomogl/tomogl/internal/stack"
+)
+
+// edge is the outermost points at one side of a sample.
+type edge struct {
+	sample Sample
+	right  bool
+	width  int // in points
+}
+
+func (s Sample) edges() [2]edge {
+	width := max(1, min(max(3, s.points()/64), s.points()/8))
+	return [2]edge{{s, false, width}, {s, true, width}}
+}
+
+// band returns the points of the n-th band from the edge.
+func (e edge) band(n int) (from, to int) {
+	points := e.sample.points()
+	from = min(n*e.width, points-e.width)
+	if e.right {
+		from = points - e.width - from
+	}
+	return from, from + e.width
+}
+
+func (e edge) columns() stack.Range { return e.sample.span(e.band(0)) }
+
+func (e edge) bandLevel(line []float64, n int) float64 {
+	from, to := e.band(n)
+	return median(line[from:to])
+}
+
+// of returns a line's value at the edge.
+func (e edge) of(line []float64) float64 { return e.bandLevel(line, 0) }
+
+// level returns the usual value at the edge.
+func (e edge) level() float64 { return median(e.sample.measure(e.of)) }
+
+// roughness is how much the edge changes, beyond its noise, towards the middle
+// and from view to view. Air does neither.
+func (e edge) roughness(noise float64) float64 {
+	slopes := e.sample.measure(func(line []float64) float64 { return e.bandLevel(line, 1) - e.of(line) })
+	slope := math.Abs(median(slopes)) - 3*noise/math.Sqrt(float64(len(slopes)))
+	// A beam that flickers moves the edge and the whole line together.
+	relative := func(line []float64) float64 { return e.of(line) - mean(line) }
+	return max(0, slope) + max(0, min(e.unrest(e.of), e.unrest(relative))-noise)
+}
+
+// unrest returns the usual deviation of a measure from its median over a row's views.
+func (e edge) unrest(of func([]float64) float64) float64 {
+	var deviations []float64
+	for values := range slices.Chunk(e.sample.measure(of), len(e.sample.rows[0])) {
+		middle := median(values)
+		for _, value := range values {
+			deviations = append(deviations, math.Abs(value-middle))
+		}
+	}
+	return median(deviations)
+}
+
+// steady reports whether the edge could be air, given the range of the sample's values.
+func (e edge) steady(noise, contrast float64) bool { return e.roughness(noise) <= 0.03*contrast }
+
+// excess sums how far lines rise above their edge, and fall below it, by more than a margin.
+func (e edge) excess(lines [][]float64, margin float64) (above, below float64) {
+	for _, line := range lines {
+		level := e.of(line)
+		for _, value := range line {
+			if d := value - level; d > margin && finite(d) {
+				above += d - margin
+			} else if d < -margin && finite(d) {
+				below += -d - margin
+			}
+		}
+	}
+	return above, below
+}
+
+// contrast returns -1 if the edge is darker than the rest by that ratio, +1 if it is brighter, else 0.
+func (e edge) contrast(lines [][]float64, noise, ratio float64) int {
+	above, below := e.excess(lines, 3*noise)
+	// Noise alone passes the margin now and then.
+	floor := 0.01 * noise * float64(len(lines)*len(lines[0]))
+	switch {
+	case above > max(ratio*below, floor):
+		return -1
+	case below > max(ratio*above, floor):
+		return +1
+	}
+	return 0
+}
+
+// withoutBorders drops the columns at either side that hold no image: NaN, or a
+// dark border from which the values leap to a bright plateau, as padding and
+// slits make. An object's attenuation rises gradually, or to a narrow peak.
+func (s Sample) withoutBorders() Sample {
+	values := profile(slices.Concat(s.rows...))
+	from := border(values)
+	slices.Reverse(values)
+	if to := len(values) - border(values); to-from >= 8 {
+		return s.crop(from, to)
+	}
+	return s
+}
+
+func border(values []float64) int {
+	missing := max(0, slices.IndexFunc(values, finite))
+	top := quantile(slices.Clone(values), 0.98)
+	dark := slices.IndexFunc(values, func(value float64) bool { return value > 0.15*top })
+	start, width := dark+max(1, len(values)/100), max(3, len(values)/50)
+	if dark <= missing || start+width > len(values)/2 {
+		return missing
+	}
+	plateau := values[start : start+width]
+	if low, high := slices.Min(plateau), slices.Max(plateau); low > 0.8*top && high-low < 0.05*top {
+		return start
+	}
+	return missing
+}
