@@ -18,7 +18,6 @@ linters:
     - gocritic
     - godox
     - intrange
-    - makezero
     - misspell
     - nilerr
     - nolintlint

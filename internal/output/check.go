@@ -46,7 +46,6 @@ func (j *job) inspect() (s state, err error) {
 	if err != nil {
 		return s, err
 	}
-	j.replacing = exists
 	if j.Resume {
 		earlier, err := j.resumable()
 		if err != nil {

@@ -15,7 +15,7 @@ var formats = []*format{
 	{endings: []string{".zarr"}, owns: zarr.Owns, manifest: zarr.Attributes, layout: newZarrStore},
 }
 
-func newZarrStore(j *job) store { return zarr.New(j.volume(), j.written) }
+func newZarrStore(j *job) store { return zarr.New(j.volume()) }
 
 // tiffFolder is the format of a path that ends in a separator.
 var tiffFolder = &format{owns: ownedByFolder, manifest: folderManifest, layout: newFolderStore}

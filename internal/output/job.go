@@ -53,10 +53,9 @@ type store interface {
 // job is a Spec with its defaults filled in and its format and place resolved.
 type job struct {
 	Spec
-	format    *format
-	place     stage.Place
-	settings  json.RawMessage
-	replacing bool // something had the output's name when the run began
+	format   *format
+	place    stage.Place
+	settings json.RawMessage
 }
 
 func newJob(spec Spec) (*job, error) {
@@ -117,14 +116,6 @@ func (j *job) metadataPath() string {
 		return j.place.SidecarPath()
 	}
 	return filepath.Join(j.place.Target, j.format.manifest)
-}
-
-// written sends a finished part of a file on its way to the disk, if Commit will
-// have to wait for it. The disk then works while the next slab is computed.
-func (j *job) written(file *os.File, offset, size int64) {
-	if j.replacing {
-		stage.StartWriting(file, offset, size)
-	}
 }
 
 // workers returns how many slices are written at once.

@@ -112,18 +112,21 @@ func quantize[T uint8 | uint16](dst []T, src []float32, limits [2]float64, bias 
 	gain := float64(top) / (high - low)
 	// Limits typed in decimal need not be float32 numbers: a sample that is the
 	// nearest one to a limit is not counted.
-	below, above := float32(math.Max(low, -math.MaxFloat32)), float32(math.Min(high, math.MaxFloat32))
+	below, above := float64(float32(max(low, -math.MaxFloat32))), float64(float32(min(high, math.MaxFloat32)))
 	dst = dst[:len(src)]
-	for i, sample := range src {
-		if v := float64(sample); v >= low && v <= high {
+	for i := range src {
+		// Using the float32 again would tie each step to the last one's register, at a third of the speed.
+		v := float64(src[i])
+		switch {
+		case v >= low && v <= high:
 			dst[i] = T(int32(float64((v-low)*gain)+0.5)) - bias
 			continue
-		} else if v > high {
+		case v > high:
 			dst[i] = top - bias
-		} else {
+		default:
 			dst[i] = -bias
 		}
-		if sample != below && sample != above {
+		if v != below && v != above {
 			clipped++
 		}
 	}

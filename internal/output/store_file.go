@@ -4,6 +4,7 @@ import (
 	"os"
 
 	"github.com/tomogl/tomogl/internal/output/header"
+	"github.com/tomogl/tomogl/internal/output/stage"
 )
 
 // fileStore keeps all the slices in one file, one after the other.
@@ -30,17 +31,20 @@ func (s *fileStore) Memory() int64    { return 0 }
 func (s *fileStore) Stored(int) error { return nil }
 
 func (s *fileStore) Open(path string, write bool) (err error) {
-	s.file, err = openFile(path, write)
+	if s.file, err = openFile(path, write); err == nil && write {
+		stage.Reserve(s.file, 0, s.start(s.job.Shape[0]))
+	}
 	return err
 }
 
 func (s *fileStore) Plane(k int, _ bool) (header.Plane, error) {
-	return section{job: s.job, file: s.file, start: s.start(k)}, nil
+	return section{file: s.file, start: s.start(k)}, nil
 }
 
 func (s *fileStore) Finish(v header.Volume) error {
 	head, tail := s.container.Frame(v)
 	end := s.start(s.job.Shape[0])
+	stage.Reserve(s.file, end, int64(len(tail)))
 	if err := writeFrame(s.file, head, tail, end); err != nil {
 		return err
 	}
@@ -75,7 +79,6 @@ func writeFrame(file *os.File, head, tail []byte, end int64) error {
 
 // section is the part of a file that holds one slice.
 type section struct {
-	job   *job
 	file  *os.File
 	start int64
 	alone bool // the file holds no other slice, and closes with the section
@@ -90,7 +93,6 @@ func (s section) WriteAt(band []byte, offset int64) (int, error) {
 }
 
 func (s section) Close() error {
-	s.job.written(s.file, s.start, s.job.sliceBytes())
 	if s.alone {
 		return s.file.Close()
 	}

@@ -89,7 +89,7 @@ func (s *folderStore) Plane(k int, write bool) (header.Plane, error) {
 	if err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
-	return section{job: s.job, file: file, start: start, alone: true}, nil
+	return section{file: file, start: start, alone: true}, nil
 }
 
 // checkHeader tells whether what surrounds a slice's samples reached the disk.

@@ -1,6 +1,7 @@
 package output
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -176,10 +177,10 @@ func (w *Writer) publish(ctx context.Context) error {
 	if err == nil && replacing && !w.job.Overwrite {
 		err = errors.New("it was made by something else during this run: add --resume --overwrite to replace it")
 	}
-	if err != nil {
+	if err = cmp.Or(err, ctx.Err()); err != nil {
 		return err
 	}
-	if err := w.work.Publish(ctx, append(v.Metadata, '\n'), replacing); err != nil {
+	if err := w.work.Publish(append(v.Metadata, '\n')); err != nil {
 		return err
 	}
 	w.finished = &m

@@ -70,26 +70,17 @@ func (p Place) CheckSpace(need int64) error {
 	if !known || need <= free {
 		return nil
 	}
-	_ = walkFiles(p.DataPath(), func(path string) { // what cannot be listed is not counted
-		if info, err := os.Lstat(path); err == nil {
+	_ = filepath.WalkDir(p.DataPath(), func(path string, _ fs.DirEntry, _ error) error {
+		if info, err := os.Lstat(path); err == nil { // what cannot be seen is not counted
 			free += diskUsage(info)
 		}
+		return nil
 	})
 	if need <= free {
 		return nil
 	}
 	return fmt.Errorf("it needs %s of disk space and only %s are free: free some space, choose another disk, "+
 		"or write less with --slices, --roi, --bin or --dtype", formatBytes(need), formatBytes(free))
-}
-
-// walkFiles visits root if it is a file, or else the files below it.
-func walkFiles(root string, visit func(path string)) error {
-	return filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.Type().IsRegular() {
-			visit(path)
-		}
-		return err
-	})
 }
 
 func formatBytes(n int64) string {

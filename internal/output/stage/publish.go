@@ -1,32 +1,22 @@
 package stage
 
 import (
-	"context"
 	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
-
-	"github.com/tomogl/tomogl/internal/parallel"
 )
 
 // rename is a variable so that tests can stop a run before each renaming.
 var rename = os.Rename
 
-// Publish gives the complete data the output's name, in place of an earlier
-// output if replacing is set. sidecar is ignored unless the Kind has one.
-func (w *Work) Publish(ctx context.Context, sidecar []byte, replacing bool) error {
-	if replacing {
-		// Otherwise a power cut could leave neither output. A new output is left
-		// to the system, as other programs leave theirs: nothing else is at stake.
-		if err := syncFiles(ctx, w.DataPath()); err != nil {
-			return err
-		}
-	}
-	if err := ctx.Err(); err != nil {
-		return err
-	}
+// Publish gives the complete data the output's name, in place of any earlier
+// output. sidecar is ignored unless the Kind has one.
+//
+// It leaves it to the system when the data reach the disk. Waiting for that
+// costs about a second a gigabyte, even if writing was started slab by slab.
+func (w *Work) Publish(sidecar []byte) error {
 	var err error
 	switch {
 	case w.Sidecar:
@@ -197,20 +187,4 @@ func (w *Work) moveOwned(from, to string, manifestFirst bool) error {
 		}
 	}
 	return nil
-}
-
-// syncFiles returns when the file at root, or every file below it, is on the disk.
-func syncFiles(ctx context.Context, root string) error {
-	var paths []string
-	if err := walkFiles(root, func(path string) { paths = append(paths, path) }); err != nil {
-		return err
-	}
-	const waiters = 16 // they wait for the disk, not for a processor
-	return parallel.For(ctx, waiters, len(paths), func(_, i int) error {
-		file, err := os.OpenFile(paths[i], os.O_WRONLY, 0)
-		if err != nil {
-			return err
-		}
-		return errors.Join(file.Sync(), file.Close())
-	})
 }

@@ -100,7 +100,7 @@ func publishUntil(t *testing.T, w *Work, s scenario, stop int) (stopped bool) {
 	if s.noExchange {
 		exchange = func(string, string) error { return errors.ErrUnsupported }
 	}
-	must(t, w.Publish(t.Context(), []byte("new"), true))
+	must(t, w.Publish([]byte("new")))
 	must(t, w.Release(false))
 	return false
 }

@@ -11,5 +11,5 @@ var exchange = func(a, b string) error { return unix.RenamexNp(a, b, unix.RENAME
 
 func special(string) bool { return false }
 
-// StartWriting would have the system begin writing a part of a file, which only Linux offers.
-func StartWriting(*os.File, int64, int64) {}
+// Reserve would give a part of a file its blocks, which pays only on Linux.
+func Reserve(*os.File, int64, int64) {}

@@ -22,7 +22,12 @@ func special(dir string) bool {
 	return err == nil && size > 0
 }
 
-// StartWriting asks the system to begin writing a part of a file to the disk, and does not wait.
-func StartWriting(file *os.File, offset, size int64) {
-	_ = unix.SyncFileRange(int(file.Fd()), offset, size, unix.SYNC_FILE_RANGE_WRITE) // a hint: syncing reports the errors
+// Reserve gives a part of a file its blocks before it is written. Otherwise ext4
+// writes the whole file out when it is renamed over another, and the run waits.
+// Other file systems gain nothing, and tmpfs would do all its work on one thread.
+func Reserve(file *os.File, offset, size int64) {
+	var s unix.Statfs_t
+	if unix.Fstatfs(int(file.Fd()), &s) == nil && s.Type == unix.EXT4_SUPER_MAGIC {
+		_ = unix.Fallocate(int(file.Fd()), unix.FALLOC_FL_KEEP_SIZE, offset, size) // writing reports a full disk
+	}
 }

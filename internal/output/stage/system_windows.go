@@ -39,5 +39,5 @@ func renamable(string) bool { return false }
 
 func inherit(string, string) {}
 
-// StartWriting would have the system begin writing a part of a file, which only Linux offers.
-func StartWriting(*os.File, int64, int64) {}
+// Reserve would give a part of a file its blocks, which pays only on Linux.
+func Reserve(*os.File, int64, int64) {}

@@ -17,7 +17,6 @@ type level struct {
 	dims         int            // 2 leaves the slice axis out of the chunks' names
 	size         int            // bytes in a sample
 	below        []atomic.Int32 // per slice, how many of the finer level's are stored
-	written      func(file *os.File, offset, size int64)
 }
 
 func (l *level) chunks(axis int) int { return cover(l.shape[axis], l.chunk[axis]) }
@@ -45,7 +44,6 @@ func (l *level) writeTile(tile []byte, k, y, x int) error {
 		return err
 	}
 	_, err = file.WriteAt(tile[:l.tileBytes()], offset)
-	l.written(file, offset, int64(l.tileBytes()))
 	if err == nil && k == l.shape[0]-1 {
 		err = file.Truncate(l.chunkBytes()) // a chunk at the edge has the full size too
 	}

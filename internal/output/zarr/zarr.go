@@ -41,16 +41,14 @@ type Store struct {
 	halve  halver
 }
 
-// New plans the folder for v, whose type is Float32, Uint16 or Uint8. written
-// is told of each part of a file that has got its final contents.
-func New(v header.Volume, written func(file *os.File, offset, size int64)) *Store {
+// New plans the folder for v, whose type is Float32, Uint16 or Uint8.
+func New(v header.Volume) *Store {
 	slices, rows, columns := v.Extent()
 	shape := [3]int{slices, rows, columns}
 	chunk := [3]int{share(slices, chunkDepth, 1), share(rows, chunkSide, 32), share(columns, chunkSide, 32)}
 	s := &Store{halve: halvers[v.Type]}
 	for factor := [3]int{1, 1, 1}; ; {
-		l := &level{shape: shape, factor: factor, dims: len(v.Shape), size: v.Type.Size(), written: written}
-		l.below = make([]atomic.Int32, shape[0])
+		l := &level{shape: shape, factor: factor, dims: len(v.Shape), size: v.Type.Size(), below: make([]atomic.Int32, shape[0])}
 		for axis := range shape {
 			l.chunk[axis] = min(chunk[axis], shape[axis])
 		}
