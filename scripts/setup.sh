@@ -8,6 +8,7 @@ cd "$(dirname "$0")/.."
 
 readonly go_release=1.26.8 # fetched if the system's Go is older than go.mod asks
 readonly golangci_version=2.15.0
+readonly ruff_series=0.16 # its default rules change from one to the next
 readonly tools=$PWD/.tools
 export PATH=$tools/go/bin:$tools/bin:$PATH
 
@@ -117,7 +118,7 @@ want_ruff() {
 		return
 	fi
 	say "installing ruff from conda-forge in .tools/ruff"
-	if micromamba create --yes --quiet --prefix "$tools/ruff" --override-channels --channel conda-forge ruff; then
+	if micromamba create --yes --quiet --prefix "$tools/ruff" --override-channels --channel conda-forge "ruff=$ruff_series"; then
 		mkdir -p "$tools/bin"
 		ln -sf ../ruff/bin/ruff "$tools/bin/ruff"
 	else

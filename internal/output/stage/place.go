@@ -120,6 +120,8 @@ func (p Place) checkDir() error {
 		return nil //nolint:nilerr // it is absent, or Lock will say what is wrong
 	}
 	names, err := list(p.Dir)
+	// File browsers and NFS leave hidden files behind, which keep a folder from being removed.
+	names = slices.DeleteFunc(names, func(name string) bool { return name[0] == '.' })
 	if !info.IsDir() || err == nil && len(names) > 0 && !slices.Contains(names, lockName) && !slices.Contains(names, recordName) {
 		return fmt.Errorf("it is built in %s, which exists and is not tomogl's: move that away, or choose another name", p.Dir)
 	}

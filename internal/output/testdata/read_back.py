@@ -6,6 +6,7 @@ range and settings are those of testSpec in helpers_test.go.
 
 import glob
 import hashlib
+import itertools
 import json
 import os
 import sys
@@ -108,7 +109,7 @@ def read_zarr(path):
         assert_allclose(scale["scale"], factor)
         assert_allclose(shift["translation"], (factor - voxel) / 2)
         factor = factor * np.where(np.array(level.shape) > 1, 2, 1)
-    for fine, coarse in zip(levels, levels[1:]):
+    for fine, coarse in itertools.pairwise(levels):
         if fine.dtype == np.float32:
             assert_allclose(coarse, halve(fine), atol=2e-7, rtol=0)
         else:
