@@ -63,7 +63,7 @@ need_packages() {
 	missing=("${missing[@]/#libhdf5/${package:-libhdf5-dev}}")
 	say "installing with apt-get: ${missing[*]}"
 	as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
-		-o DPkg::Lock::Timeout=300 "${missing[@]}" ||
+		-o DPkg::Use-Pty=0 -o DPkg::Lock::Timeout=300 "${missing[@]}" ||
 		die "apt-get could not install them. docs/development.md lists the releases that have them all"
 }
 
