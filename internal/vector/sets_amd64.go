@@ -20,8 +20,8 @@ func accelerated() []*Set {
 		Largest: largestAVX2, Quantise: quantiseAVX2, Fold: foldAVX2,
 		Kernels: []Kernel{
 			assemblyKernel(32, 19, 8, gather32AVX2, add32AVX2),
-			assemblyKernel(16, 10, 8, gather16AVX2, add16AVX2),
-			assemblyKernel(8, 4, 8, gather8AVX2, add8AVX2),
+			assemblyKernel(16, 11, 8, gather16AVX2, add16AVX2),
+			assemblyKernel(8, 6, 8, gather8AVX2, add8AVX2),
 			assemblyKernel(1, 1, 1, gather1AVX2, add1AVX2),
 		},
 	}
@@ -33,8 +33,8 @@ func accelerated() []*Set {
 	avx512.Difference, avx512.Forward, avx512.Inverse = differenceAVX512, forwardAVX512, inverseAVX512
 	avx512.Pairs, avx512.Multiply = pairsAVX512, multiplyAVX512
 	avx512.Kernels = []Kernel{
-		assemblyKernel(32, 20, 16, gather32AVX512, add32AVX512),
-		assemblyKernel(16, 7, 16, gather16AVX512, add16AVX512),
+		assemblyKernel(32, 23, 16, gather32AVX512, add32AVX512),
+		assemblyKernel(16, 9, 16, gather16AVX512, add16AVX512),
 		assemblyKernel(1, 1, 1, gather1AVX2, add1AVX512),
 	}
 	return []*Set{&avx512, &avx2}

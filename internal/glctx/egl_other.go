@@ -1,0 +1,5 @@
+//go:build cgo && !darwin && !linux
+
+package glctx
+
+func eglPlatforms() []Platform { return nil }

@@ -1,0 +1,5 @@
+//go:build cgo && linux && !glfw
+
+package glctx
+
+func glfwPlatforms() []Platform { return nil }

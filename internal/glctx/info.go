@@ -1,0 +1,56 @@
+// Package glctx opens OpenGL 4.3 contexts without a display, and wraps the few
+// kinds of GL object that compute shaders need.
+//
+// A context belongs to one thread. Every GL call, and every method of the
+// objects here, must be made inside [Context.Do], unless it says otherwise.
+package glctx
+
+import (
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+)
+
+// Info describes a device.
+type Info struct {
+	Renderer, Vendor, Version string
+	// Platform is the way in which it was reached, such as "EGL device".
+	Platform string
+	// Hardware is false for a software renderer.
+	Hardware bool
+	Limits   Limits
+}
+
+// Limits are what a device can hold.
+type Limits struct {
+	StorageBlock int // bytes that a shader can address in one buffer
+	TextureSide  int
+	TextureDepth int // layers in an array texture
+	// Persistent is set if buffers can stay mapped while the device uses them.
+	Persistent bool
+}
+
+// isSoftware recognises the renderers that run on the CPU.
+func isSoftware(renderer string) bool {
+	names := []string{"llvmpipe", "softpipe", "lavapipe", "swrast", "swiftshader", "software", "basic render"}
+	return slices.ContainsFunc(names, func(name string) bool { return strings.Contains(strings.ToLower(renderer), name) })
+}
+
+// MayHaveHardware reports false if the machine certainly shows no GPU to this
+// process. Asking EGL instead would load Mesa's software renderer, which takes
+// longer than reconstructing a small scan.
+func MayHaveHardware() bool {
+	if runtime.GOOS != "linux" {
+		return true
+	}
+	for _, pattern := range []string{"/dev/dri/*", "/dev/nvidia*", "/dev/nvhost*", "/dev/dxg", "/dev/mali*", "/dev/kgsl*"} {
+		if files, _ := filepath.Glob(pattern); len(files) > 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// TextureShape is the size of an array texture. Channels is 1, 2 or 4.
+type TextureShape struct{ Width, Height, Layers, Channels int }

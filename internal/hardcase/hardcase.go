@@ -1,0 +1,144 @@
+// Package hardcase makes the small scans on which a kernel is tested before it
+// is trusted, with the slices that plain Go makes of them. Each aims at
+// arithmetic that a device might round, fuse or truncate.
+package hardcase
+
+import (
+	"context"
+	"image"
+	"math"
+	"math/rand/v2"
+	"sync"
+
+	"github.com/tomogl/tomogl/array"
+	"github.com/tomogl/tomogl/cpu"
+	"github.com/tomogl/tomogl/internal/contract"
+	"github.com/tomogl/tomogl/recon"
+)
+
+// Case is a scan with its right result.
+type Case struct {
+	Plan  *recon.Plan
+	Scan  recon.Scan
+	Want  []float32
+	Stats recon.Stats
+	// Err is set if the result could not be computed.
+	Err error
+}
+
+var made struct {
+	sync.Mutex
+	cases map[int][]Case
+}
+
+// All returns the cases for that many slices. Callers must not change them.
+func All(rows int) []Case {
+	made.Lock()
+	defer made.Unlock()
+	if made.cases == nil {
+		made.cases = map[int][]Case{}
+	}
+	if made.cases[rows] == nil {
+		random := rand.New(rand.NewPCG(1, uint64(rows)))
+		made.cases[rows] = []Case{
+			farColumns(random, rows, 7900), // the far end of the widest texture
+			farColumns(random, rows, 8300), // several textures to a row
+			fullSums(rows),
+			rawFrames(random, rows),
+		}
+	}
+	return made.cases[rows]
+}
+
+func solve(settings recon.Settings, scan recon.Scan) Case {
+	c := Case{Scan: scan}
+	if c.Plan, c.Err = recon.NewPlan(settings); c.Err != nil {
+		return c
+	}
+	backend, err := cpu.New(cpu.Options{Kernel: "generic"})
+	if c.Err = err; err != nil {
+		return c
+	}
+	defer func() { _ = backend.Close() }()
+	c.Want = make([]float32, scan.Samples.Shape[1]*c.Plan.Pixels())
+	c.Stats, c.Err = backend.Reconstruct(context.Background(), c.Want, c.Plan, scan)
+	return c
+}
+
+// Judge returns the number of samples in got whose bits are wrong, plus one if
+// the repairs were miscounted, and the largest error over the largest right value.
+func (c Case) Judge(got []float32, stats recon.Stats) (differing int, deviation float64) {
+	var largest, worst float64
+	for i, want := range c.Want {
+		largest = max(largest, math.Abs(float64(want)))
+		if math.Float32bits(got[i]) != math.Float32bits(want) {
+			differing++
+			worst = max(worst, math.Abs(float64(got[i])-float64(want)))
+		}
+	}
+	if stats.Repaired != c.Stats.Repaired || stats.Blank != c.Stats.Blank {
+		differing++
+	}
+	return differing, worst / largest
+}
+
+// farColumns has pixels that read both ends of a wide detector, where
+// coordinates need all their bits, with every weight and neighbouring samples of
+// opposite extremes. It has so few views that a sum's last bit shows in the
+// result. At the angle 0 every position is a tie between two weights.
+func farColumns(random *rand.Rand, rows, columns int) Case {
+	angles := []float64{0, 0.0713, math.Pi + 0.31, -math.Pi / 4}
+	samples := make([]float32, len(angles)*rows*columns)
+	for i := range samples {
+		samples[i] = float32(1-2*random.IntN(2)) * (1 - float32(random.IntN(1024))/32768)
+	}
+	return solve(recon.Settings{
+		Columns: columns, Angles: angles, Center: recon.Middle(columns) + 1.0/512, Filter: recon.NoFilter,
+		Region: image.Rect(columns-97, columns/2-33, columns, columns/2+34),
+	}, recon.Scan{Samples: array.Of(samples, [3]int{len(angles), rows, columns})})
+}
+
+// fullSums has a block whose every sample is the largest there is, so that its
+// sums come within a ten-thousandth of overflow, and a corner beyond the padding.
+func fullSums(rows int) Case {
+	const columns, views = 8, contract.Block
+	samples := make([]float64, views*rows*columns)
+	for i := range samples {
+		sign := float64(1 - 2*(i/columns%rows%2))
+		samples[i] = sign * (contract.MaxSample - 0.25) / (math.Pi / views)
+	}
+	return solve(recon.Settings{
+		Columns: columns, Angles: recon.EvenAngles(views, math.Pi), Center: recon.Middle(columns),
+		Filter: recon.NoFilter, Mask: recon.MaskNone, Size: 80, Region: image.Rect(8, 36, 44, 44),
+	}, recon.Scan{Samples: array.Of(samples, [3]int{views, rows, columns})})
+}
+
+// rawFrames goes through every float stage: transposed counts with a dark and
+// two flats, dead pixels, a blank frame and zingers, in a block and a bit.
+func rawFrames(random *rand.Rand, rows int) Case {
+	const columns, views = 41, contract.Block + 5
+	counts := make([]uint16, columns*rows*views)
+	for i := range counts {
+		switch luck := random.IntN(2000); {
+		case luck < 40 || i%views == 100:
+		case luck == 40:
+			counts[i] = 120
+		default:
+			counts[i] = uint16(20000 + random.IntN(3000))
+		}
+	}
+	plane := func(level float32) []float32 {
+		values := make([]float32, rows*columns)
+		for i := range values {
+			values[i] = level * (1 + random.Float32()/16)
+		}
+		return values
+	}
+	return solve(recon.Settings{
+		Columns: columns, Angles: recon.EvenAngles(views, math.Pi), Center: 19.3, PixelSize: 0.65e-4,
+		Region: image.Rect(0, 1, columns, 18),
+	}, recon.Scan{
+		Samples: array.Of(counts, [3]int{columns, rows, views}).Permute([3]int{2, 1, 0}), Signal: recon.Intensity,
+		Dark: plane(100), Flats: []recon.Flat{{View: 20.5, Values: plane(40000)}, {View: views, Values: plane(36000)}},
+	})
+}

@@ -1,0 +1,133 @@
+//go:build cgo && !darwin
+
+package shaders
+
+import (
+	"maps"
+
+	"github.com/tomogl/tomogl/array"
+	"github.com/tomogl/tomogl/internal/contract"
+	"github.com/tomogl/tomogl/internal/glctx"
+)
+
+// blockRun dispatches the stages of one block of views. After an error it does nothing.
+type blockRun struct {
+	e *glEngine
+	*job
+	views  int
+	shared glctx.Uniforms
+	err    error
+}
+
+// addBlock queues the commands that take a staged block of views into the job's totals.
+func (e *glEngine) addBlock(j *job, views contract.Span, upload *glctx.Staging, staged array.Array) error {
+	if err := e.raw.Reserve(len(upload.Data)); err != nil {
+		return err
+	}
+	r := &blockRun{e: e, job: j, views: views.Len(), shared: glctx.Uniforms{
+		"columns": j.Columns, "views": views.Len(), "slices": j.count, "firstView": views.From,
+		"points": j.FFT.Len(), "left": j.Left,
+		"stored": j.stored, "firstStored": j.Used.From - margin, "windows": j.windows, "windowShift": j.windowShift,
+	}}
+	j.stopwatch.Lap("")
+	upload.Send(&e.raw)
+	j.stopwatch.Lap("upload")
+	r.normalise(staged)
+	j.stopwatch.Lap("normalise")
+	r.filter()
+	j.stopwatch.Lap("filter")
+	r.quantise()
+	j.stopwatch.Lap("quantise")
+	r.backproject()
+	j.stopwatch.Lap("backproject")
+	return r.err
+}
+
+// use selects a shader, or returns nil.
+func (r *blockRun) use(name string, v variant, uniforms glctx.Uniforms, buffers ...*glctx.Buffer) (program *glctx.Program) {
+	if r.err == nil {
+		program, r.err = r.e.program(name, v)
+	}
+	if program != nil {
+		maps.Copy(uniforms, r.shared)
+		program.Use(uniforms, buffers...)
+	}
+	return program
+}
+
+// run dispatches a shader that has no variants.
+func (r *blockRun) run(name string, groups [3]int, uniforms glctx.Uniforms, buffers ...*glctx.Buffer) {
+	if r.use(name, variant{}, uniforms, buffers...) != nil {
+		glctx.Dispatch(groups[0], groups[1], groups[2])
+		glctx.Barrier()
+	}
+}
+
+func (r *blockRun) normalise(raw array.Array) {
+	const side = 32 // of the square in unpack.comp
+	e, acrossSlices := r.e, raw.Order()[2] == 1
+	squares := [3]int{ceilDiv(r.Columns, side), ceilDiv(r.views, side), r.count}
+	if acrossSlices {
+		squares[1], squares[2] = ceilDiv(r.count, side), r.views
+	}
+	r.run("unpack", squares, glctx.Uniforms{
+		"strides": raw.Strides, "bits": 8 * raw.Type.Size(), "isSigned": raw.Type == array.Int8 || raw.Type == array.Int16,
+		"acrossSlices": acrossSlices,
+	}, &e.raw, &e.lines)
+
+	e.invalid.Clear(r.invalidBytes())
+	samples := [3]int{ceilDiv(r.Columns, threads), r.views, r.count}
+	r.run("normalise", samples, glctx.Uniforms{"intensity": r.planes != nil}, &e.lines, &e.invalid, &e.planes, &e.mixes)
+	r.run("repair", samples, glctx.Uniforms{}, &e.lines, &e.invalid, &e.reciprocals)
+	r.run("blank", samples, glctx.Uniforms{}, &e.lines, &e.invalid, &e.counts)
+}
+
+func (r *blockRun) filter() {
+	e, points := r.e, r.FFT.Len()
+	each := func(groups int) [3]int { return [3]int{groups, ceilDiv(r.views, 2), r.count} }
+	stage := func(quarter int, forward bool) {
+		r.run("stage", each(points/4/threads), glctx.Uniforms{"quarter": quarter, "isForward": forward}, &e.signals, &e.twiddles)
+	}
+	r.run("pad", each(ceilDiv(points, threads)), glctx.Uniforms{"padEdge": r.PadEdge, "leak": r.Leak}, &e.signals, &e.lines)
+	size := points
+	for ; size > leaf; size /= 4 {
+		stage(size/4, true)
+	}
+	r.run("convolve", each(points/size), glctx.Uniforms{"size": size}, &e.signals, &e.twiddles, &e.response)
+	for ; size < points; size *= 4 {
+		stage(size, false)
+	}
+	r.run("peaks", each(1), glctx.Uniforms{"live": [2]int{r.Live.From, r.Live.To}}, &e.signals, &e.views, &e.peaks)
+	glctx.Flush()
+}
+
+func (r *blockRun) quantise() {
+	e, v := r.e, r.variant
+	r.run("scales", [3]int{r.count, 1, 1}, glctx.Uniforms{"gain": r.Gain}, &e.peaks, &e.views, &e.decisions)
+	// Only the layout of the samples matters to the quantiser, so variants share it.
+	layout := variant{slices: v.lanes(), texel: v.texel, share: min(v.share, 1)}
+	if r.use("quantise", layout, glctx.Uniforms{}, &e.signals, &e.views, &e.decisions, &e.samples) != nil {
+		// The kernels read whole groups of views and of slices, so those are filled up with zeros.
+		glctx.Dispatch(ceilDiv(r.stored, threads), roundUp(r.views, group), roundUp(r.count, v.slices)/v.lanes())
+		glctx.Barrier()
+	}
+}
+
+// backproject runs the kernel on as many tiles at a time as the watchdog allows.
+func (r *blockRun) backproject() {
+	e, v := r.e, r.variant
+	program := r.use(v.kernel, v, glctx.Uniforms{
+		"bandCorner": [2]int{r.band.Min.X, r.band.Min.Y}, "bandSize": [2]int{r.band.Dx(), r.band.Dy()},
+		"perPosition": 1 / float32(256*r.textureWidth),
+	}, &e.totals, &e.views, &e.decisions, &e.samples, &e.corners, &e.inside)
+	if program == nil {
+		return
+	}
+	step := min(max(r.updates/(v.tile*v.tile*r.views*r.count), 1), glctx.MaxGroups)
+	for first := 0; first < r.tiles; first += step {
+		program.Set("firstTile", first)
+		glctx.Dispatch(min(step, r.tiles-first), ceilDiv(r.count, v.slices), 1)
+		glctx.Flush()
+	}
+	glctx.Barrier()
+}

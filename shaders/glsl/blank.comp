@@ -1,0 +1,36 @@
+// Fills each line without a valid sample from neighbouring views, and counts
+// the repairs. Twin: fillBlank in cpu/normalise.go.
+
+#include "invalid.glsl"
+
+layout(std430, binding = 0) buffer Lines { float lines[]; };
+layout(std430, binding = 2) buffer Counts { uint counts[]; }; // repaired and blank, by block
+
+// nearest returns the first line that is not blank in one direction, or -1.
+int nearest(int direction) {
+    for (int away = 1; away <= BLANK_REACH; away++) {
+        int other = VIEW + direction * away;
+        if (other < 0 || other >= views) break;
+        if (!isBlank(lineAt(SLICE, other))) return lineAt(SLICE, other);
+    }
+    return -1;
+}
+
+void main() {
+    int line = lineAt(SLICE, VIEW);
+    uint repaired = invalid[countAt(line)];
+    if (COLUMN == 0 && repaired > 0u) {
+        atomicAdd(counts[firstView / BLOCK * 2], repaired);
+        atomicAdd(counts[firstView / BLOCK * 2 + 1], uint(isBlank(line)));
+    }
+    if (COLUMN >= columns || !isBlank(line)) return;
+
+    int before = nearest(-1), after = nearest(1);
+    precise float filled = 0.0;
+    if (before >= 0 && after >= 0) {
+        filled = 0.5 * (lines[before * columns + COLUMN] + lines[after * columns + COLUMN]);
+    } else if (max(before, after) >= 0) {
+        filled = lines[max(before, after) * columns + COLUMN];
+    }
+    lines[line * columns + COLUMN] = filled;
+}

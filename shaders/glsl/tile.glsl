@@ -1,0 +1,82 @@
+// What the backprojection kernels share. A group adds one block of views to a
+// tile of TILE x TILE pixels in SLICES slices. Twins: cpu/backproject.go.
+
+#include "block.glsl"
+#include "samples.glsl"
+
+layout(local_size_x = 16, local_size_y = 16) in;
+
+layout(std430, binding = 0) buffer Totals { float totals[]; }; // (slice, row, column) of the band
+layout(std430, binding = 1) readonly buffer Views { View viewTable[]; };
+layout(std430, binding = 2) readonly buffer Decisions { Decision decisions[]; };
+layout(std430, binding = 3) readonly buffer Samples { Words samples[]; };
+layout(std430, binding = 4) readonly buffer Tiles { ivec2 corners[]; }; // of those not wholly masked
+layout(std430, binding = 5) readonly buffer Inside { ivec2 inside[]; }; // unmasked columns, by row of the band
+
+uniform ivec2 bandCorner, bandSize; // the part of the whole slice that totals holds
+uniform int firstTile;
+
+#define THREAD int(gl_LocalInvocationIndex)
+#define TILE_NUMBER (firstTile + int(gl_WorkGroupID.x))
+#define FIRST_SLICE (int(gl_WorkGroupID.y) * SLICES)
+
+// A Ray places a view on the tile: x is the position of the tile's top left
+// pixel, y and z the cosine and sine, and w the stored column from which
+// positions count. Positions have 24 fraction bits.
+#define Ray ivec4
+shared Ray rays[BLOCK];
+
+// addProduct adds a*b to a 64-bit number, which has its low word in x.
+uvec2 addProduct(uvec2 sum, int a, int b) {
+    int high, low;
+    uint carry;
+    imulExtended(a, b, high, low);
+    sum.x = uaddCarry(sum.x, uint(low), carry);
+    sum.y += uint(high) + carry;
+    return sum;
+}
+
+// cacheRays has each thread work out one view's ray. Views that the block lacks
+// get one that reads the margin.
+void cacheRays() {
+    Ray ray = Ray(0);
+    if (THREAD < views) {
+        View view = viewTable[firstView + THREAD];
+        ivec2 corner = corners[TILE_NUMBER];
+        uvec2 position = uvec2(view.originLow, uint(view.originHigh));
+        position = addProduct(addProduct(position, corner.x, view.cosine), corner.y, -view.sine);
+        int column = int(position.y << 8 | position.x >> 24), fraction = int(position.x & 0xffffffu);
+        int lowest = (fraction + (TILE - 1) * (min(view.cosine, 0) + min(-view.sine, 0))) >> 24;
+        ray = Ray(fraction - (lowest << 24), view.cosine, view.sine, clamp(column + lowest - firstStored, 0, stored - MARGIN));
+    }
+    rays[THREAD] = ray;
+    barrier();
+}
+
+int positionOf(Ray ray, ivec2 pixel) { return ray.x + pixel.x * ray.y - pixel.y * ray.z; }
+
+Words interpolate(Words pairs, int position) {
+    int weight = position >> 16 & 255;
+    return bitfieldExtract(pairs, 0, 16) * (256 - weight) + (pairs >> 16) * weight;
+}
+
+// fold adds a pixel's sum over the block to its total. The few views that have
+// the coarse step are summed again here, and taken out of it.
+void fold(ivec2 pixel, int slice, int sum) {
+    ivec2 at = corners[TILE_NUMBER] + pixel - bandCorner;
+    if (slice >= slices || any(greaterThanEqual(at, bandSize))) return;
+    if (at.x < inside[at.y].x || at.x >= inside[at.y].y) return;
+
+    int coarse = 0;
+    for (int i = 0; i < decisions[slice].outliers; i++) {
+        int view = decisions[slice].outlier[i], position = positionOf(rays[view], pixel);
+        Words value = interpolate(samples[wordsAt(slice, view, rays[view].w + (position >> 24))], position);
+        coarse += LANE(value, slice % LANES);
+    }
+    // The halves convert exactly and their sum rounds to nearest, which GLSL does not promise of float(int).
+    ivec2 sums = ivec2(sum - coarse, coarse);
+    precise vec2 values = vec2(sums >> 16) * 65536.0 + vec2(sums & 0xffff);
+    int index = (slice * bandSize.y + at.y) * bandSize.x + at.x;
+    precise float total = (totals[index] + values.x * decisions[slice].fineStep) + values.y * decisions[slice].coarseStep;
+    totals[index] = total;
+}

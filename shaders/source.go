@@ -1,0 +1,66 @@
+package shaders
+
+import (
+	"embed"
+	"fmt"
+	"math"
+	"regexp"
+	"strings"
+
+	"github.com/tomogl/tomogl/internal/contract"
+	"github.com/tomogl/tomogl/internal/vector"
+)
+
+//go:embed glsl
+var glsl embed.FS
+
+// The constants that the shaders share with the code that dispatches them.
+const (
+	threads = 256  // in a work group
+	leaf    = 4096 // the most points of an FFT that fit 32 KiB of shared memory
+	group   = 16   // views that the ALU caches at a time
+	margin  = 96   // zero columns on either side of the samples: the widest tile's window
+)
+
+// source returns a whole compute shader. The variant matters only to the
+// quantiser and the kernels; for the other stages it is zero.
+func source(name string, v variant) string {
+	var polynomial []string
+	for _, coefficient := range vector.LogPolynomial {
+		polynomial = append(polynomial, floatLiteral(coefficient))
+	}
+	var text strings.Builder
+	text.WriteString("#version 430 core\n")
+	for _, define := range [][2]any{
+		{"THREADS", threads}, {"LEAF", leaf}, {"GROUP", group}, {"MARGIN", margin},
+		{"BLOCK", contract.Block}, {"BLANK_REACH", contract.BlankReach},
+		{"MAX_SAMPLE", contract.MaxSample}, {"OUTLIER_RATIO", contract.OutlierRatio},
+		{"MIN_PEAK_BITS", bitsLiteral(math.Float32bits(contract.MinPeak))},
+		{"TINY_BITS", bitsLiteral(vector.TinyBits)}, {"HUGE_BITS", bitsLiteral(vector.HugeBits)},
+		{"SQRT_HALF_BITS", bitsLiteral(vector.SqrtHalfBits)}, {"LN2", floatLiteral(vector.Ln2)},
+		{"LOG_POLYNOMIAL", "float[](" + strings.Join(polynomial, ", ") + ")"},
+		{"TILE", v.tile}, {"SLICES", v.slices}, {"LANES", v.lanes()}, {"SHARE", v.share},
+		{"TEXEL", v.texel}, {"TEXEL_FORMAT", "rgba"[:v.texel] + "32f"},
+	} {
+		fmt.Fprintf(&text, "#define %v %v\n", define[0], define[1])
+	}
+	return text.String() + expand(name+".comp")
+}
+
+func bitsLiteral(bits uint32) string { return fmt.Sprintf("%#xu", bits) }
+
+// floatLiteral spells a number by its bits, so that no driver's parser rounds it.
+func floatLiteral(x float32) string {
+	return "uintBitsToFloat(" + bitsLiteral(math.Float32bits(x)) + ")"
+}
+
+// expand returns a file with its includes in place, which core GLSL cannot do.
+func expand(name string) string {
+	text, err := glsl.ReadFile("glsl/" + name)
+	if err != nil {
+		panic(err) // the files are part of the program
+	}
+	return regexp.MustCompile(`(?m)^#include ".*"`).ReplaceAllStringFunc(string(text), func(line string) string {
+		return expand(strings.Split(line, `"`)[1])
+	})
+}

@@ -1,0 +1,59 @@
+package shaders
+
+import (
+	"fmt"
+	"math/bits"
+)
+
+// variant is a kernel with values for its parameters. No choice of them changes the bits.
+type variant struct {
+	kernel string
+	tile   int // the side of a work group's tile: 16, 32 or 64
+	slices int // that a work group sums: 1, 2, 4 or 8
+	texel  int // slices in a texel: 1, 2 or 4
+	share  int // of every 16 work groups, those that use the texture unit
+}
+
+// variants are the candidates for tuning. Each kernel's first is its default,
+// and without timings the order is the preference. Where the ALU is used, tile
+// times slices is at most 256, to fit 32 KiB of shared memory.
+var variants = []variant{
+	{"alu", 32, 8, 1, 0},
+	{"alu", 32, 4, 1, 0},
+	{"alu", 64, 4, 1, 0},
+	{"alu", 16, 8, 1, 0},
+	{"hybrid", 32, 4, 2, 5},
+	{"hybrid", 32, 4, 2, 7},
+	{"hybrid", 32, 8, 2, 3},
+	{"hybrid", 32, 8, 2, 5},
+	{"texture", 16, 2, 2, 16},
+	{"texture", 32, 2, 2, 16},
+	{"texture", 16, 4, 4, 16},
+	{"texture", 16, 1, 1, 16},
+}
+
+// Kernels returns the names of the GPU's kernels.
+func Kernels() []string { return []string{"texture", "alu", "hybrid"} }
+
+func (v variant) String() string { return v.kernel + " " + v.parameters() }
+
+func (v variant) parameters() string {
+	text := fmt.Sprintf("tile=%d slices=%d", v.tile, v.slices)
+	if v.share > 0 {
+		text += fmt.Sprintf(" texel=%d", v.texel)
+	}
+	if v.kernel == "hybrid" {
+		text += fmt.Sprintf(" share=%d/16", v.share)
+	}
+	return text
+}
+
+// lanes returns the number of slices whose samples are stored side by side.
+func (v variant) lanes() int { return min(v.slices, 4) }
+
+// narrowed returns the variant that wastes least on that many slices.
+func (v variant) narrowed(slices int) variant {
+	v.slices = min(v.slices, 1<<bits.Len(uint(slices-1)))
+	v.texel = min(v.texel, v.slices)
+	return v
+}
