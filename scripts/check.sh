@@ -78,10 +78,8 @@ check_race() {
 	go_test -race -short "${packages[@]}"
 }
 
-check_glfw() {
-	export -f go_test go_test_some
-	xvfb-run --auto-servernum bash -c 'go_test_some "$@"' bash -tags glfw -run GLFW "${glfw_packages[@]}"
-}
+# One package at a time, or two X servers could pick the same display.
+check_glfw() { go_test_some -p 1 -exec 'xvfb-run --auto-servernum' -tags glfw -run GLFW "${glfw_packages[@]}"; }
 
 # On arm64, and at GOAMD64=v3, Go fuses multiplications and additions unless the code forbids it.
 check_arm64() {
