@@ -12,6 +12,7 @@ var (
 	h5freeMemory      func(p *byte) int32
 
 	h5oOpen    func(at hid, path string, access hid) hid
+	h5rCreate  func(address *uint64, at hid, path string, kind int32, space hid) int32
 	h5lExists  func(at hid, path string, access hid) int32
 	h5lGetInfo func(at hid, path string, info *linkInfo, access hid) int32
 	h5lGetVal  func(at hid, path string, value *byte, size uintptr, access hid) int32
@@ -43,7 +44,6 @@ var (
 	h5pGetChunkOpts       func(creation hid, options *uint32) int32
 	h5pGetExternalCount   func(creation hid) int32
 	h5pGetExternal        func(creation hid, index uint32, size uintptr, name *byte, offset *int64, bytes *uint64) int32
-	h5pGetFillValue       func(creation, memoryType hid, value unsafe.Pointer) int32
 	h5pGetNfilters        func(creation hid) int32
 	h5pGetFilter          func(creation hid, index uint32, flags *uint32, count *uintptr, values *uint32, size uintptr, name *byte, config *uint32) int32
 	h5pGetVirtualCount    func(creation hid, count *uintptr) int32
@@ -60,8 +60,7 @@ var (
 	h5sGetSelectType        func(space hid) int32
 	h5sIsRegularHyperslab   func(space hid) int32
 	h5sGetRegularHyperslab  func(space hid, start, stride, count, block *uint64) int32
-	h5sGetSelectHyperBlocks func(space hid) int64
-	h5sGetSelectHyperList   func(space hid, first, count uint64, corners *uint64) int32
+	h5sGetSelectCount       func(space hid) int64
 
 	h5tGetClass      func(t hid) int32
 	h5tGetSize       func(t hid) uintptr
@@ -69,7 +68,6 @@ var (
 	h5tGetOrder      func(t hid) int32
 	h5tGetPrecision  func(t hid) uintptr
 	h5tGetEbias      func(t hid) uintptr
-	h5tGetNativeType func(t hid, direction int32) hid
 	h5tIsVariableStr func(t hid) int32
 
 	nativeDouble, fileAccessClass, datasetAccessClass hid
@@ -86,7 +84,7 @@ func init() {
 		"H5Fopen": &h5fOpen, "H5Fget_name": &h5fGetName, "H5Fget_create_plist": &h5fGetCreatePlist,
 		"H5Iget_file_id": &h5iGetFileID, "H5Iget_type": &h5iGetType, "H5free_memory": &h5freeMemory,
 
-		"H5Oopen": &h5oOpen, "H5Lexists": &h5lExists, "H5Lget_info2|H5Lget_info": &h5lGetInfo,
+		"H5Oopen": &h5oOpen, "H5Rcreate": &h5rCreate, "H5Lexists": &h5lExists, "H5Lget_info2|H5Lget_info": &h5lGetInfo,
 		"H5Lget_val": &h5lGetVal, "H5Literate2|H5Literate": &h5lIterate,
 
 		"H5Aopen": &h5aOpen, "H5Aget_type": &h5aGetType, "H5Aget_space": &h5aGetSpace, "H5Aread": &h5aRead,
@@ -100,7 +98,7 @@ func init() {
 		"H5Pcreate": &h5pCreate, "H5Pset_file_locking?": &h5pSetFileLocking, "H5Pset_chunk_cache": &h5pSetChunkCache,
 		"H5Pget_userblock": &h5pGetUserblock, "H5Pget_layout": &h5pGetLayout, "H5Pget_chunk": &h5pGetChunk,
 		"H5Pget_chunk_opts": &h5pGetChunkOpts, "H5Pget_external_count": &h5pGetExternalCount, "H5Pget_external": &h5pGetExternal,
-		"H5Pget_fill_value": &h5pGetFillValue, "H5Pget_nfilters": &h5pGetNfilters, "H5Pget_filter2": &h5pGetFilter,
+		"H5Pget_nfilters": &h5pGetNfilters, "H5Pget_filter2": &h5pGetFilter,
 		"H5Pget_virtual_count": &h5pGetVirtualCount, "H5Pget_virtual_vspace": &h5pGetVirtualVspace,
 		"H5Pget_virtual_srcspace": &h5pGetVirtualSrcspace, "H5Pget_virtual_filename": &h5pGetVirtualFilename,
 		"H5Pget_virtual_dsetname": &h5pGetVirtualDsetname, "H5Zfilter_avail": &h5zFilterAvail,
@@ -108,11 +106,10 @@ func init() {
 		"H5Screate_simple": &h5sCreateSimple, "H5Sget_simple_extent_dims": &h5sGetSimpleExtentDims,
 		"H5Sget_simple_extent_npoints": &h5sGetSimpleExtentCount, "H5Sselect_hyperslab": &h5sSelectHyperslab,
 		"H5Sget_select_type": &h5sGetSelectType, "H5Sis_regular_hyperslab": &h5sIsRegularHyperslab,
-		"H5Sget_regular_hyperslab": &h5sGetRegularHyperslab, "H5Sget_select_hyper_nblocks": &h5sGetSelectHyperBlocks,
-		"H5Sget_select_hyper_blocklist": &h5sGetSelectHyperList,
+		"H5Sget_regular_hyperslab": &h5sGetRegularHyperslab, "H5Sget_select_npoints": &h5sGetSelectCount,
 
 		"H5Tget_class": &h5tGetClass, "H5Tget_size": &h5tGetSize, "H5Tget_sign": &h5tGetSign, "H5Tget_order": &h5tGetOrder,
-		"H5Tget_precision": &h5tGetPrecision, "H5Tget_ebias": &h5tGetEbias, "H5Tget_native_type": &h5tGetNativeType,
+		"H5Tget_precision": &h5tGetPrecision, "H5Tget_ebias": &h5tGetEbias,
 		"H5Tis_variable_str": &h5tIsVariableStr,
 
 		"H5T_NATIVE_DOUBLE_g": &nativeDouble, "H5P_CLS_FILE_ACCESS_ID_g": &fileAccessClass,

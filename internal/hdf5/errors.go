@@ -1,12 +1,16 @@
 package hdf5
 
 import (
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 	"unsafe"
 )
+
+// ErrNoObject is the cause of the error for a path at which a file has no dataset.
+var ErrNoObject = errors.New("check the path")
 
 // libraryError is what the library said about a failed call, the root cause first.
 type libraryError struct{ messages []string }

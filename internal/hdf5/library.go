@@ -43,6 +43,7 @@ var (
 	h5iDecRef        func(id hid) int32
 	libraryVersion   [3]uint32
 	collectMessageFn uintptr
+	collectNameFn    uintptr
 )
 
 // LibraryVariable is the environment variable that names the library's file.
@@ -85,7 +86,7 @@ func start(library uintptr) error {
 			return fmt.Errorf("(version %s) %w", version(), err)
 		}
 	}
-	collectMessageFn = purego.NewCallback(collectMessage)
+	collectMessageFn, collectNameFn = purego.NewCallback(collectMessage), purego.NewCallback(collectName)
 	return nil
 }
 

@@ -2,44 +2,115 @@ package input
 
 import (
 	"context"
-	"math"
+	"errors"
+	"fmt"
 
-	"github.com/tomogl/tomogl/internal/format/npy"
-	"github.com/tomogl/tomogl/internal/format/raw"
+	"github.com/tomogl/tomogl/internal/angles"
 	"github.com/tomogl/tomogl/internal/format/store"
+	"github.com/tomogl/tomogl/internal/format/zarr"
 	"github.com/tomogl/tomogl/internal/stack"
 	"github.com/tomogl/tomogl/recon"
 )
 
+// none is the value of a flag that turns off the input's own part.
+const none = "none"
+
 // Describe is [Open], except that angles which do not fit are no error: they
 // leave Angles nil and AngleError set.
-func Describe(_ context.Context, name string, options Options) (*Scan, error) {
-	a, err := openFile(name, options)
+func Describe(ctx context.Context, name string, options Options) (*Scan, error) {
+	if _, ok := angles.ParseUnit(options.AngleUnit); !ok && options.AngleUnit != "" {
+		return nil, fmt.Errorf("--angle-unit %q: use deg or rad", options.AngleUnit)
+	}
+	input, err := locate(name)
 	if err != nil {
 		return nil, err
 	}
-	if a.Dims == 2 {
-		a = a.Permute([3]int{1, 0, 2})
+	o := &opener{ctx: ctx, options: options, input: input}
+	s, err := o.openSource()
+	if err != nil {
+		return nil, err
 	}
-	return &Scan{Projections: a, Angles: recon.EvenAngles(a.Shape[0], math.Pi), AnglesGuessed: true, AngleSource: "assumed 0:180", Layout: "array", Files: a.Files}, nil
+	if err := o.assemble(s); err != nil {
+		return nil, err
+	}
+	o.scan.Files, o.scan.Notes, o.scan.Warnings = unique(o.scan.Files), unique(o.scan.Notes), unique(o.scan.Warnings)
+	return &o.scan, nil
+}
+
+// assemble puts the stored parts in their logical order.
+func (o *opener) assemble(s *source) error {
+	o.use(s.frames)
+	frames, err := o.orient(s)
+	if err != nil {
+		return err
+	}
+	sorted, err := o.sortByKeys(s, frames.Array)
+	if err != nil {
+		return err
+	}
+	projections := sorted.projections
+	if shape := projections.Shape; shape[0] > recon.MaxViews || shape[2] > recon.MaxColumns {
+		return fmt.Errorf("%s has %d views of %d columns, but the limits are %d and %d: check --axes", projections.Name, shape[0], shape[2], recon.MaxViews, recon.MaxColumns)
+	}
+	if err := errors.Join(o.setFlats(s, frames, sorted), o.setDarks(s, frames, sorted)); err != nil {
+		return err
+	}
+	if len(o.scan.Flats) > 0 {
+		projections = o.guardBlankEnd(projections)
+	}
+	o.scan.Projections = o.flip(projections)
+	if o.scan.AngleError == nil {
+		o.scan.AngleError = o.setAngles(s, sorted.views, frames.Shape[0])
+	}
+	return nil
+}
+
+// flip undoes the flips that the input records for its detector.
+func (o *opener) flip(a *store.Array) *store.Array {
+	if o.scan.FlippedRows {
+		a = a.Flip(1)
+	}
+	if o.scan.FlippedColumns {
+		a = a.Flip(2)
+	}
+	return a
 }
 
 // OpenVolume opens any stored array as it is. Of the options it uses Shape and Type.
-func OpenVolume(_ context.Context, name string, options Options) (stack.Stack, error) {
-	a, err := openFile(name, options)
+func OpenVolume(ctx context.Context, name string, options Options) (stack.Stack, error) {
+	l, err := locate(name)
 	if err != nil {
 		return nil, err
 	}
+	options.Axes = "as stored" // a volume may be three pixels wide, which tifffile marks as colour
+	o := &opener{ctx: ctx, options: options, input: l}
+	var a *store.Array
+	switch {
+	case l.kind == aFile:
+		a, err = openFile(l, options)
+	case l.kind == aFolder && zarr.Recognise(l.path):
+		a, err = zarr.Open(l.path, true)
+	default:
+		var s *source
+		if s, err = o.openFolder(); err == nil {
+			a = s.frames
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	a.Dims = max(a.Dims, 2)
 	return a, nil
 }
 
-func openFile(name string, options Options) (*store.Array, error) {
-	file, err := store.Stat(name)
-	if err != nil {
-		return nil, err
+// unique drops the repeats in a list, and keeps its order.
+func unique(list []string) []string {
+	seen := map[string]bool{}
+	var kept []string
+	for _, item := range list {
+		if !seen[item] {
+			seen[item], kept = true, append(kept, item)
+		}
 	}
-	if options.Shape != "" {
-		return raw.Open(file, options.Shape, options.Type)
-	}
-	return npy.Open(file)
+	return kept
 }

@@ -36,6 +36,10 @@ type Scan struct {
 	// Darks has the axes (frame, row, column), or is nil.
 	Darks stack.Stack
 
+	// FlippedRows and FlippedColumns are set if the file says that its frames are
+	// mirrored. The stacks above have that undone.
+	FlippedRows, FlippedColumns bool
+
 	// Angles holds each view's angle in radians.
 	Angles []float64
 	// AngleSource says where the angles came from, and in which unit.

@@ -11,6 +11,9 @@ import (
 
 type threadsKey struct{}
 
+// Serial returns a context under which [For] runs its tasks in order, on the calling goroutine.
+func Serial(ctx context.Context) context.Context { return context.WithValue(ctx, threadsKey{}, 1) }
+
 // For runs tasks in parallel. Loops inside a task share out its goroutines, so
 // however deeply views nest, about GOMAXPROCS tasks hold files and scratch space.
 func For(ctx context.Context, tasks int, do func(ctx context.Context, task int) error) error {

@@ -1,0 +1,176 @@
+// Package angles reads projection angles, as ranges and as lists in text files,
+// and decides their unit.
+package angles
+
+import (
+	"fmt"
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Unit is a unit of angles, as it is printed. The empty one is not known.
+type Unit string
+
+// The units.
+const (
+	Degrees Unit = "degrees"
+	Radians Unit = "radians"
+)
+
+// ParseUnit reads a unit in its usual spellings.
+func ParseUnit(text string) (unit Unit, ok bool) {
+	switch strings.TrimSuffix(strings.ToLower(strings.TrimSpace(text)), "s") {
+	case "deg", "degree", "°", "º":
+		return Degrees, true
+	case "rad", "radian":
+		return Radians, true
+	}
+	return "", false
+}
+
+// List is angles as their source gives them.
+type List struct {
+	Source string // such as a file's name
+	Values []float64
+	Lines  []int // each value's line in a text file, or nil
+	Unit   Unit  // what the source says
+}
+
+// Range is START:STOP.
+type Range struct {
+	text        string
+	start, stop float64
+	unit        Unit
+}
+
+// ParseRange reads a range such as 0:180, -90:90deg or 0:2pi.
+func ParseRange(text string) (r Range, ok bool) {
+	ends := strings.Split(text, ":")
+	if len(ends) != 2 {
+		return r, false
+	}
+	r.text = text
+	for i, into := range []*float64{&r.start, &r.stop} {
+		end, factor := strings.TrimSpace(ends[i]), 1.0
+		if pi := regexp.MustCompile(`^([-+]?)([\d.]*)\*?(?:pi|π)$`).FindStringSubmatch(end); pi != nil {
+			if end, factor = pi[1]+pi[2]+"rad", math.Pi; pi[2] == "" {
+				end = pi[1] + "1rad"
+			}
+		}
+		value, unit, ok := parseNumber(end)
+		if !ok || unit != "" && r.unit != "" && unit != r.unit {
+			return r, false
+		}
+		if *into = float64(value * factor); unit != "" {
+			r.unit = unit
+		}
+	}
+	return r, true
+}
+
+// List divides the range into n angles, as NumPy's linspace does.
+func (r Range) List(n int, endpoint bool) List {
+	list, steps := List{Source: r.text, Values: make([]float64, n), Unit: r.unit}, n
+	if endpoint {
+		list.Source, steps = r.text+" with both ends", max(n-1, 1)
+	}
+	step := (r.stop - r.start) / float64(steps)
+	for i := range list.Values {
+		list.Values[i] = float64(float64(i)*step) + r.start
+	}
+	if endpoint && n > 1 {
+		list.Values[n-1] = r.stop
+	}
+	return list
+}
+
+// Select returns the list of the given entries.
+func (l List) Select(indices []int) List {
+	selected := List{Source: l.Source, Unit: l.Unit}
+	for _, i := range indices {
+		selected.Values = append(selected.Values, l.Values[i])
+		if l.Lines != nil {
+			selected.Lines = append(selected.Lines, l.Lines[i])
+		}
+	}
+	return selected
+}
+
+// Check returns an error that names the first value that is not finite.
+func (l List) Check() error {
+	for i, value := range l.Values {
+		if math.IsNaN(value) || math.IsInf(value, 0) {
+			place := "view " + strconv.Itoa(i)
+			if l.Lines != nil {
+				place = "line " + strconv.Itoa(l.Lines[i])
+			}
+			return fmt.Errorf("%s, %s: the angle is %v: give every view a number", l.Source, place, value)
+		}
+	}
+	return nil
+}
+
+// Resolved is a list whose unit has been decided.
+type Resolved struct {
+	Radians []float64
+	Source  string // the list's source, its unit, and what decided that
+	Warning string // empty unless the unit looks wrong
+}
+
+// Spans that tell the unit. Nobody scans less than thirty degrees, and few scan
+// more than two turns; in between, neither unit is likely.
+const (
+	oneTurn      = 2*math.Pi + 0.2
+	twoTurns     = 4*math.Pi + 0.2
+	leastDegrees = 30
+)
+
+// Resolve converts a list that is not empty to radians. Its unit is the given
+// one, else the list's own, else is told from its span.
+func (l List) Resolve(given Unit) (Resolved, error) {
+	if err := l.Check(); err != nil {
+		return Resolved{}, err
+	}
+	span := slices.Max(l.Values) - slices.Min(l.Values)
+	if span == 0 && len(l.Values) > 1 {
+		return Resolved{}, fmt.Errorf("%s: all %d angles are %g: give the real ones with --angles", l.Source, len(l.Values), l.Values[0])
+	}
+	golden := goldenSteps(l.Values)
+	unit, why := given, "by --angle-unit"
+	switch {
+	case given != "":
+	case l.Unit != "":
+		unit, why = l.Unit, "as stated"
+	case golden:
+		unit, why = Radians, "told from the golden-angle steps"
+	case span <= twoTurns && span > 0:
+		unit, why = Radians, "told from the span"
+	default:
+		unit, why = Degrees, "told from the span"
+	}
+	r := Resolved{Radians: slices.Clone(l.Values), Source: fmt.Sprintf("%s, in %s (%s)", l.Source, unit, why)}
+	switch guessed := given == "" && l.Unit == ""; {
+	case span == 0 || golden && unit == Radians:
+	case unit == Degrees && (span <= oneTurn || guessed && span < leastDegrees):
+		r.Warning = fmt.Sprintf("the angles of %s span only %.4g degrees: if they are radians, give --angle-unit rad", l.Source, span)
+	case unit == Radians && (span >= leastDegrees || guessed && span > oneTurn):
+		r.Warning = fmt.Sprintf("the angles of %s span %.4g radians, or %.1f turns: if they are degrees, give --angle-unit deg", l.Source, span, span/(2*math.Pi))
+	}
+	if unit == Degrees {
+		for i := range r.Radians {
+			r.Radians[i] *= math.Pi / 180
+		}
+	}
+	return r, nil
+}
+
+// goldenSteps reports whether values rise by a golden angle in radians. Over
+// their many turns they would pass for degrees.
+func goldenSteps(values []float64) bool {
+	step := math.Abs(values[len(values)-1]-values[0]) / float64(len(values)-1)
+	return slices.ContainsFunc([]float64{math.Pi / math.Phi, math.Pi / math.Phi / math.Phi, 2 * math.Pi / math.Phi, 2 * math.Pi / math.Phi / math.Phi},
+		func(golden float64) bool { return math.Abs(step-golden) < 1e-5 })
+}

@@ -1,0 +1,164 @@
+package angles
+
+import (
+	"encoding/csv"
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode"
+)
+
+// parseNumber reads a number with a decimal point or comma, and maybe a unit.
+func parseNumber(field string) (value float64, unit Unit, ok bool) {
+	field = strings.Trim(strings.ReplaceAll(field, "−", "-"), `"' =`)
+	digits := strings.TrimRightFunc(field, func(r rune) bool { return unicode.IsLetter(r) || r == '°' })
+	if unit, ok = ParseUnit(field[len(digits):]); ok {
+		field = strings.TrimSpace(digits)
+	}
+	// With both marks, the first one groups thousands.
+	if comma, point := strings.LastIndex(field, ","), strings.LastIndex(field, "."); comma > point {
+		field = strings.ReplaceAll(strings.ReplaceAll(field, ".", ""), ",", ".")
+	} else if comma >= 0 && point-comma == 4 {
+		field = strings.ReplaceAll(field, ",", "")
+	}
+	value, err := strconv.ParseFloat(strings.ReplaceAll(field, "D", "E"), 64) // Fortran's exponent
+	return value, unit, err == nil && !strings.ContainsAny(field, "xX_")
+}
+
+// line is a line of a file that has more than spaces and separators.
+type line struct {
+	number  int
+	text    string // without its comment
+	comment string
+}
+
+func splitLines(text string) []line {
+	comment := regexp.MustCompile(`(^|\s)(%|//|!)|#($|[^A-Z]|[A-Z]+[a-z\s])`) // but not a spreadsheet's #N/A
+	var lines []line
+	number := 0
+	for text := range strings.Lines(text) {
+		number++
+		l := line{number: number, text: strings.Map(plainSpace, text)}
+		if strings.ContainsAny(text, "#%/!") {
+			if at := comment.FindStringIndex(l.text); at != nil {
+				l.text, l.comment = l.text[:at[0]], strings.Trim(l.text[at[0]:], "#%/! \t")
+			}
+		}
+		if l.text = strings.Trim(l.text, " "); strings.Trim(l.text, ",;|\t\" -") == "" {
+			l.text = ""
+		}
+		if l.text != "" || l.comment != "" {
+			lines = append(lines, l)
+		}
+	}
+	return lines
+}
+
+// plainSpace turns brackets and all spaces but tabs into plain spaces, and drops what is invisible.
+func plainSpace(r rune) rune {
+	switch {
+	case r == '\t':
+		return r
+	case unicode.IsSpace(r) || r == '[' || r == ']':
+		return ' '
+	case unicode.IsControl(r) || unicode.Is(unicode.Cf, r):
+		return -1
+	}
+	return r
+}
+
+// findSeparator returns what parts the fields of most lines: ';', '\t', '|', ',' or ' '.
+func findSeparator(lines []line) rune {
+	var texts []string // the lines that could be data
+	for _, l := range lines {
+		if strings.ContainsAny(l.text, "0123456789") {
+			texts = append(texts, strings.Trim(l.text, "\t"))
+		}
+	}
+	most := func(separator string) bool {
+		n := 0
+		for _, text := range texts {
+			if strings.Contains(text, separator) {
+				n++
+			}
+		}
+		return 2*n >= len(texts) && n > 0
+	}
+	for _, separator := range ";\t|" {
+		if most(string(separator)) {
+			return separator
+		}
+	}
+	if most(",") && !decimalCommas(lines) {
+		return ','
+	}
+	return ' '
+}
+
+// decimalCommas reports whether the commas of lines that have no other separator
+// than spaces are decimal marks, as in "0,5", or part fields, as in "1,30".
+func decimalCommas(lines []line) bool {
+	decimal := regexp.MustCompile(`^[-−+]?\d+(,\d+)?([eE][-+]?\d+)?(°|deg|rad)?$`)
+	var wholes []float64
+	fractions, header, counted := map[string]bool{}, "", true
+	for _, l := range lines {
+		words := strings.Fields(l.text)
+		if len(wholes) == 0 && (len(words) == 0 || !strings.ContainsAny(words[0][:1], `0123456789-+."`+"−"[:1])) {
+			header = l.text + l.comment
+			continue
+		}
+		for _, word := range words {
+			if !decimal.MatchString(word) && strings.Contains(word, ",") {
+				return false
+			}
+			whole, fraction, found := strings.Cut(word, ",")
+			value, _, _ := parseNumber(whole)
+			counted = counted && found && !fractions[fraction] && (len(fraction) == 1 || fraction[0] != '0')
+			wholes, fractions[fraction] = append(wholes, value), true
+		}
+	}
+	if names := strings.Split(header, ","); len(names) == 2 && unitIn(names[1]) == "" && findAngleColumn(names) >= 0 && !fractions[""] {
+		return false
+	}
+	return len(wholes) > 0 && (!counted || !isCounter(wholes))
+}
+
+// isCounter reports whether values count up by one from 0 or 1.
+func isCounter(values []float64) bool {
+	for i, value := range values {
+		if value != values[0]+float64(i) {
+			return false
+		}
+	}
+	return values[0] == 0 || values[0] == 1
+}
+
+// splitFields returns a line's fields, without any empty ones at its end.
+func splitFields(text string, separator rune) []string {
+	var fields []string
+	if separator == ' ' {
+		for _, word := range strings.Fields(text) {
+			if _, isUnit := ParseUnit(strings.Trim(word, "()")); isUnit && len(fields) > 0 {
+				fields[len(fields)-1] += " " + word
+			} else {
+				fields = append(fields, strings.TrimRight(word, ":,;"))
+			}
+		}
+		return fields
+	}
+	fields = strings.Split(text, string(separator))
+	if strings.Contains(text, `"`) {
+		reader := csv.NewReader(strings.NewReader(text))
+		reader.Comma, reader.LazyQuotes, reader.TrimLeadingSpace = separator, true, separator != '\t'
+		if record, err := reader.Read(); err == nil {
+			fields = record
+		}
+	}
+	for i := range fields {
+		fields[i] = strings.TrimSpace(fields[i])
+	}
+	for len(fields) > 0 && fields[len(fields)-1] == "" {
+		fields = fields[:len(fields)-1]
+	}
+	return fields
+}

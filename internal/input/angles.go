@@ -1,0 +1,119 @@
+package input
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"strings"
+
+	"github.com/tomogl/tomogl/internal/angles"
+	"github.com/tomogl/tomogl/internal/format/npy"
+	"github.com/tomogl/tomogl/internal/format/store"
+	"github.com/tomogl/tomogl/internal/textfile"
+)
+
+// setAngles finds the angle of each view. Views holds their places among all the frames.
+func (o *opener) setAngles(s *source, views []int, frames int) error {
+	unit, _ := angles.ParseUnit(o.options.AngleUnit)
+	guessed := o.options.Angles == "" && s.angles == nil
+	var list angles.List
+	var err error
+	r, isRange := angles.ParseRange(cmp.Or(o.options.Angles, "0:180"))
+	switch {
+	case guessed:
+		list, unit = r.List(len(views), o.options.Endpoint), angles.Degrees
+	case o.options.Angles == "":
+		list, err = s.angles()
+	case isRange:
+		list = r.List(len(views), o.options.Endpoint)
+	default:
+		list, err = o.readAngles(o.options.Angles)
+	}
+	if err != nil {
+		return err
+	}
+	if o.options.Endpoint && !guessed && (o.options.Angles == "" || !isRange) {
+		o.warn("--endpoint has no effect, since the angles are those of " + list.Source)
+	}
+	if len(list.Values) == frames {
+		list = list.Select(views)
+	}
+	if len(list.Values) != len(views) {
+		return errors.Join(list.Check(), o.countError(list, len(views), frames))
+	}
+	resolved, err := list.Resolve(unit)
+	if err != nil {
+		return err
+	}
+	if resolved.Warning != "" {
+		o.warn(resolved.Warning)
+	}
+	o.scan.Angles, o.scan.AngleSource, o.scan.AnglesGuessed = resolved.Radians, resolved.Source, guessed
+	if guessed {
+		o.scan.AngleSource = list.Source + ", in degrees (assumed)"
+	}
+	return nil
+}
+
+func (o *opener) countError(list angles.List, views, frames int) error {
+	have := fmt.Sprintf("%d views", views)
+	if frames != views {
+		have = fmt.Sprintf("%d views among %d frames", views, frames)
+	}
+	return fmt.Errorf("%s has %d angles, but %s has %s: give --angles a list with one for each, or a range such as 0:180",
+		list.Source, len(list.Values), o.input.path, have)
+}
+
+func (o *opener) readAngles(name string) (angles.List, error) {
+	l, err := o.input.beside(name)
+	switch {
+	case errors.Is(err, fs.ErrNotExist) && !strings.ContainsAny(name, `/\`):
+		return angles.List{}, fmt.Errorf("--angles %s is neither a file that exists nor a range START:STOP, such as 0:180", name)
+	case err != nil:
+		return angles.List{}, fmt.Errorf("--angles: %w", err)
+	}
+	return o.readList(l)
+}
+
+// readList reads numbers from a text file, an NPY file or an HDF5 dataset.
+func (o *opener) readList(l location) (angles.List, error) {
+	if l.kind != aFile {
+		return angles.List{}, fmt.Errorf("%s is not a file: name a text, CSV or NPY file, or FILE:/path", l.path)
+	}
+	file, err := store.Stat(l.path)
+	if err != nil {
+		return angles.List{}, err
+	}
+	head, err := readHead(file)
+	if err != nil {
+		return angles.List{}, err
+	}
+	switch format := formatByContent(file, head); {
+	case format == formatHDF5:
+		return o.readHDF5List(l)
+	case format == formatNPY:
+		a, err := npy.Open(file)
+		if err != nil {
+			return angles.List{}, err
+		}
+		return o.listOf(a)
+	case format != "" || l.object != "":
+		return angles.List{}, file.Errorf("it is no list of numbers: name a text, CSV or NPY file, or FILE:/path in an HDF5 file")
+	}
+	text, err := textfile.Read(l.path)
+	if err != nil {
+		return angles.List{}, err
+	}
+	o.scan.Files = append(o.scan.Files, l.path)
+	return angles.Parse(l.path, text)
+}
+
+func (o *opener) listOf(a *store.Array) (angles.List, error) {
+	if a.Shape[0]*a.Shape[1]*a.Shape[2] != max(a.Shape[0], a.Shape[1], a.Shape[2]) {
+		return angles.List{}, fmt.Errorf("%s has the shape %s: a list has one axis", a.Name, store.ShapeText(a.Shape, a.Dims))
+	}
+	o.use(a)
+	values, err := a.Float64s(o.ctx)
+	return angles.List{Source: a.Name, Values: values}, err
+}

@@ -1,0 +1,89 @@
+package input
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tomogl/tomogl/internal/format/store"
+)
+
+// oriented is the input's frames with the axes (frame, row, column).
+type oriented struct {
+	*store.Array
+	order [3]int // the permutation that made it from the stored array
+}
+
+// parseAxes returns the stored axis of view, row and column, and how many axes
+// text names. An image's axes are stored as 1 and 2.
+func parseAxes(text string) (order [3]int, dims int, ok bool) {
+	logical := map[string]int{
+		"angle": 0, "view": 0, "theta": 0, "projection": 0,
+		"row": 1, "y": 1, "slice": 1,
+		"column": 2, "col": 2, "x": 2,
+	}
+	names := strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return strings.ContainsRune(",: ", r) })
+	if len(names) == 2 {
+		names, dims = append([]string{"row"}, names...), -1
+	}
+	order = [3]int{-1, -1, -1}
+	for stored, name := range names {
+		axis, known := logical[strings.TrimSuffix(name, "s")]
+		if !known || order[axis] >= 0 {
+			return order, 0, false
+		}
+		order[axis] = stored
+	}
+	return order, dims + len(names), len(names) == 3
+}
+
+func (o *opener) orient(s *source) (oriented, error) {
+	a := s.frames
+	if a.Dims < 2 {
+		return oriented{}, fmt.Errorf("%s is a list of %d numbers, not a scan, which has 2 or 3 axes", a.Name, a.Shape[2])
+	}
+	usual := map[int]string{2: "angle,column", 3: "angle,row,column"}[a.Dims]
+	text := cmp.Or(o.options.Axes, s.axes, usual)
+	order, dims, ok := parseAxes(text)
+	if !ok {
+		return oriented{}, fmt.Errorf("--axes %q: name angle, column and, for three axes, row, each once and the slowest first, such as %s", text, usual)
+	}
+	if dims != a.Dims {
+		return oriented{}, fmt.Errorf("--axes %s names %d axes, but %s has %d (%s): give an order such as %s", text, dims, a.Name, a.Dims, store.ShapeText(a.Shape, a.Dims), usual)
+	}
+	if o.options.Axes == "" && order != [3]int{0, 1, 2} && dims == 3 {
+		o.note(fmt.Sprintf("%s has the axes %s, as its attribute says", a.Name, text))
+	}
+	a = a.Permute(order)
+	if a.Fastest() == 1 {
+		// A few rows cost as much as all those in the same disk page.
+		a.Chunk[1] = max(a.Chunk[1], min(a.Shape[1], store.GapBytes/a.Type.Size()))
+	}
+	return oriented{a, order}, nil
+}
+
+// transposed reports whether the input stores a frame column by column.
+func (f oriented) transposed() bool { return f.Dims == 3 && f.order[2] < f.order[1] }
+
+// fit gives stored flats or darks the axes (frame, row, column). They may be
+// stored like the scan, or frame by frame.
+func (f oriented) fit(what string, a *store.Array) (*store.Array, error) {
+	orders := [][3]int{{0, 1, 2}}
+	if f.transposed() {
+		orders[0] = [3]int{0, 2, 1}
+	}
+	if a.Dims == f.Dims {
+		orders = slices.Insert(orders, 0, f.order)
+	}
+	if a.Dims == 2 && f.Shape[1] == 1 {
+		orders = append(orders, [3]int{1, 0, 2})
+	}
+	for _, order := range orders {
+		if view := a.Permute(order); view.Shape[1] == f.Shape[1] && view.Shape[2] == f.Shape[2] {
+			return view, nil
+		}
+	}
+	return nil, fmt.Errorf("the %s %s have the shape %s, which does not fit frames of %d x %d: give others with --%s, or --%s none",
+		what, a.Name, store.ShapeText(a.Shape, max(a.Dims, 1)), f.Shape[1], f.Shape[2], what, what)
+}

@@ -1,0 +1,156 @@
+package input
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/tomogl/tomogl/internal/format/store"
+	"github.com/tomogl/tomogl/internal/hdf5"
+)
+
+// catalogue is what an HDF5 file holds, for messages that help the user to name its parts.
+type catalogue struct {
+	file    *hdf5.File
+	entries []hdf5.Entry
+}
+
+// shown is the most datasets that a message lists.
+const shown = 10
+
+// longAxes returns the lengths of a dataset's axes, without those of length 1.
+func longAxes(e hdf5.Entry) []int64 {
+	return slices.DeleteFunc(slices.Clone(e.Shape), func(n int64) bool { return n == 1 })
+}
+
+func samples(e hdf5.Entry) float64 {
+	product := 1.0
+	for _, n := range e.Shape {
+		product *= float64(n)
+	}
+	return product
+}
+
+func (c catalogue) where(keep func(hdf5.Entry) bool) []hdf5.Entry {
+	kept := slices.DeleteFunc(slices.Clone(c.entries), func(e hdf5.Entry) bool { return !keep(e) })
+	slices.SortStableFunc(kept, func(a, b hdf5.Entry) int { return cmp.Compare(samples(b), samples(a)) })
+	return kept
+}
+
+// images returns the stacks and images, the largest first.
+func (c catalogue) images() []hdf5.Entry {
+	return c.where(func(e hdf5.Entry) bool { return len(longAxes(e)) >= 2 })
+}
+
+func (c catalogue) lists() []hdf5.Entry {
+	return c.where(func(e hdf5.Entry) bool { return len(longAxes(e)) == 1 })
+}
+
+// list words entries as further lines of a message.
+func (c catalogue) list(entries []hdf5.Entry) string {
+	if len(entries) == 0 {
+		return " It has none."
+	}
+	text := " It has:"
+	for _, e := range entries[:min(len(entries), shown)] {
+		shape := strings.ReplaceAll(strings.Trim(fmt.Sprint(e.Shape), "[]"), " ", " x ")
+		text += fmt.Sprintf("\n  %s  %s %v", e.Paths[0], shape, e.Type)
+	}
+	if len(entries) > shown {
+		text += fmt.Sprintf("\n  and %d more", len(entries)-shown)
+	}
+	return text
+}
+
+// array opens a dataset, and lists the likely ones if there is none at that path.
+func (c catalogue) array(object string) (*store.Array, error) {
+	a, err := c.file.Array(object)
+	if errors.Is(err, hdf5.ErrNoObject) {
+		return nil, fmt.Errorf("%w against the file's images and stacks.%s", err, c.list(c.images()))
+	}
+	return a, err
+}
+
+// nearest returns the path among entries that matches pattern and has the most words in common with image's.
+func nearest(image hdf5.Entry, entries []hdf5.Entry, pattern string) string {
+	matches, best, most := regexp.MustCompile("(?i)"+pattern), "", -1
+	for _, e := range entries {
+		for _, p := range e.Paths {
+			common := 0
+			for word := range strings.SplitSeq(p, "/") {
+				if slices.Contains(strings.Split(image.Paths[0], "/"), word) {
+					common++
+				}
+			}
+			if matches.MatchString(p) && common > most && !slices.Contains(image.Paths, p) {
+				best, most = p, common
+			}
+		}
+	}
+	return best
+}
+
+// perFrame returns the lists that have an entry for each of an image's frames.
+func (c catalogue) perFrame(image hdf5.Entry) []hdf5.Entry {
+	return slices.DeleteFunc(c.lists(), func(e hdf5.Entry) bool { return longAxes(e)[0] != longAxes(image)[0] })
+}
+
+func (c catalogue) keysFor(image hdf5.Entry) string {
+	return nearest(image, c.perFrame(image), `(image_?keys?|/keys?|frame_?types?)$`)
+}
+
+// flagsFor returns the flags that seem to complete an image to a scan, but for those that are given.
+func (c catalogue) flagsFor(image hdf5.Entry, given Options) string {
+	frame := image.Shape[len(image.Shape)-2:]
+	alike := slices.DeleteFunc(c.images(), func(e hdf5.Entry) bool { return !slices.Equal(e.Shape[len(e.Shape)-2:], frame) })
+	var flags string
+	for _, flag := range []struct{ name, given, object string }{
+		{"keys", given.Keys, c.keysFor(image)},
+		{"angles", given.Angles, nearest(image, c.perFrame(image), `(angle|theta|omega|rot)[^/]*(/value|/data)?$`)},
+		{"flats", given.Flats, nearest(image, alike, `flat|white|bright|open_?beam|/refs?\b`)},
+		{"darks", given.Darks, nearest(image, alike, `dark`)},
+	} {
+		if flag.object != "" && flag.given == "" {
+			flags += fmt.Sprintf(" --%s %s", flag.name, quote(c.file.Path+":"+flag.object))
+		}
+	}
+	return flags
+}
+
+// quote makes a name one word for a shell.
+func quote(name string) string {
+	if strings.ContainsAny(name, " \t\"'$&;()<>|*?[]#`!") {
+		return "'" + strings.ReplaceAll(name, "'", `'\''`) + "'"
+	}
+	return name
+}
+
+// unrecognised returns the error for a file of unknown layout.
+func (c catalogue) unrecognised() error {
+	images := c.images()
+	text := c.file.Path + " is neither Data Exchange nor NXtomo: name the stack of frames as FILE:/path." + c.list(images)
+	if len(images) > 0 {
+		text += fmt.Sprintf("\nThe likely input and flags are:\n  %s%s", quote(c.file.Path+":"+images[0].Paths[0]), c.flagsFor(images[0], Options{}))
+	}
+	// A lost stack of frames is most likely behind a link named data.
+	broken := c.where(func(e hdf5.Entry) bool { return e.Err != nil })
+	if i := slices.IndexFunc(broken, func(e hdf5.Entry) bool { return strings.HasSuffix(e.Paths[0], "/data") }); len(broken) > 0 {
+		text += fmt.Sprintf("\nIt has %d broken link(s), such as this:\n  %v", len(broken), broken[max(i, 0)].Err)
+	}
+	return errors.New(text)
+}
+
+func severalScans(f *hdf5.File, layouts []layout) error {
+	text := fmt.Sprintf("%s holds %d scans: name one of them as the input:", f.Path, len(layouts))
+	for _, l := range layouts[:min(len(layouts), 3*shown)] {
+		text += fmt.Sprintf("\n  %s  (%s", quote(f.Path+":"+l.group), l.name)
+		if a, err := f.Array(l.data[0]); err == nil {
+			text += fmt.Sprintf(", %s %v at %s", store.ShapeText(a.Shape, a.Dims), a.Type, l.data[0])
+		}
+		text += ")"
+	}
+	return errors.New(text)
+}

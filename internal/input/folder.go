@@ -1,0 +1,220 @@
+package input
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/tomogl/tomogl/internal/angles"
+	"github.com/tomogl/tomogl/internal/format/store"
+)
+
+// openFolder finds the projections, flats, darks and angles in a folder or pattern.
+func (o *opener) openFolder() (*source, error) {
+	l, err := list(o.input, o.options)
+	if err != nil {
+		return nil, err
+	}
+	projections, err := l.findProjections()
+	if err != nil {
+		return nil, err
+	}
+	s := &source{}
+	if s.frames, err = o.openFrames(o.input.path, projections.paths(), o.options); err != nil {
+		return nil, err
+	}
+	o.scan.Layout = "folder of frames"
+	o.note("the projections are " + projections.String())
+	byRole := map[role][]*series{}
+	for _, other := range l.series {
+		if other != projections {
+			byRole[other.role(projections)] = append(byRole[other.role(projections)], other)
+		}
+	}
+	if all := byRole[roleFlat]; all != nil {
+		s.flats = func() ([]flats, error) { return o.openGroups(roleFlat, all, projections, o.options) }
+	}
+	if all := byRole[roleDark]; all != nil {
+		s.darks = func() (*store.Array, error) {
+			groups, err := o.openGroups(roleDark, all, projections, o.options)
+			if err != nil {
+				return nil, err
+			}
+			return groups[0].frames, nil
+		}
+	}
+	s.angles = o.anglesIn(l, projections)
+	o.reportStrays(l, projections, byRole[roleProjection])
+	o.reportGaps(projections, slices.Concat(byRole[roleFlat], byRole[roleDark]))
+	return s, nil
+}
+
+// openFrames joins files into one stack.
+func (o *opener) openFrames(name string, paths []string, options Options) (*store.Array, error) {
+	options.Axes = "" // they describe the stack, and say nothing for a frame that looks like colour
+	parts, errs := make([]*store.Array, len(paths)), make([]error, len(paths))
+	err := store.For(o.ctx, len(paths), func(_ context.Context, i int) error {
+		parts[i], errs[i] = openFile(location{path: paths[i]}, options)
+		return errs[i]
+	})
+	if i := slices.IndexFunc(errs, func(err error) bool { return err != nil }); i >= 0 {
+		return nil, errs[i] // the first in order, whichever failed first in time
+	}
+	if err != nil {
+		return nil, err
+	}
+	joined, err := store.Join(name, parts)
+	if err == nil && len(joined.Warnings) > shown {
+		joined.Warnings = append(joined.Warnings[:1], fmt.Sprintf("%s gave %d more warnings like the last", name, len(joined.Warnings)-1))
+	}
+	return joined, err
+}
+
+// openGroups opens series of flats or darks. Flats are grouped by when they were taken.
+func (o *opener) openGroups(what role, all []*series, projections *series, options Options) ([]flats, error) {
+	// ESRF keeps its averaged frames beside the single ones and their sum.
+	averaged := func(s *series) bool {
+		return strings.Contains(s.pattern, "HST") || filepath.Base(s.pattern) == "dark.edf"
+	}
+	if slices.ContainsFunc(all, averaged) {
+		all = slices.DeleteFunc(slices.Clone(all), func(s *series) bool { return !averaged(s) })
+	}
+	paths := map[int][]string{}
+	for _, s := range all {
+		o.note(fmt.Sprintf("the %s are %s", what, s))
+		when := func(numbered) int { return 0 }
+		if what == roleFlat {
+			when = s.timing(projections)
+		}
+		for _, file := range s.files {
+			paths[when(file)] = append(paths[when(file)], file.path)
+		}
+	}
+	var groups []flats
+	for _, after := range slices.Sorted(maps.Keys(paths)) {
+		frames, err := o.openFrames(paths[after][0]+either(len(paths[after]) > 1, " and others", ""), paths[after], options)
+		if err != nil {
+			return nil, err
+		}
+		groups = append(groups, flats{frames, after})
+	}
+	return groups, nil
+}
+
+// timing returns a function that tells how many views came before a flat of the series.
+func (s *series) timing(projections *series) func(numbered) int {
+	var views []float64
+	if projections != nil {
+		views = projections.indices()
+	}
+	viewsBefore := func(number float64) int {
+		n, _ := slices.BinarySearch(views, number)
+		return n
+	}
+	switch words := s.wordsBeyond(projections); {
+	case hasWord(words, `after\w*|\w*after|post\w*|end|final|last`) || strings.HasSuffix(s.folder, "s2"): // flats2
+		return func(numbered) int { return atEnd }
+	case hasWord(words, `ref`) && formatByName(s.pattern) == formatEDF && views != nil && len(s.files[0].numbers) > 0:
+		// ESRF's names end in the view at which the flat was taken.
+		return func(file numbered) int { return viewsBefore(file.numbers[len(file.numbers)-1]) }
+	case s.sharesCounter(views):
+		return func(file numbered) int { return viewsBefore(file.numbers[s.index]) }
+	}
+	return func(numbered) int { return 0 }
+}
+
+// sharesCounter reports whether the series has none of the projections' numbers,
+// as when one counter numbers all the frames of a scan.
+func (s *series) sharesCounter(views []float64) bool {
+	return views != nil && s.index >= 0 && !slices.ContainsFunc(s.indices(), func(number float64) bool {
+		_, found := slices.BinarySearch(views, number)
+		return found
+	})
+}
+
+// openReferenceFolder opens the folder or pattern of --flats or --darks. Where
+// some of its names say what they are, only those count.
+func (o *opener) openReferenceFolder(what role, at location, options Options) ([]flats, error) {
+	l, err := list(at, options)
+	if err != nil {
+		return nil, err
+	}
+	chosen := slices.DeleteFunc(slices.Clone(l.series), func(s *series) bool { return s.role(nil) != what })
+	if len(chosen) == 0 {
+		chosen = l.series
+	}
+	var strays []string
+	for _, s := range l.series {
+		if !slices.Contains(chosen, s) {
+			strays = append(strays, s.String())
+		}
+	}
+	if strays != nil {
+		o.note(fmt.Sprintf("left out of the %s: %s", what, some(strays)))
+	}
+	return o.openGroups(what, chosen, nil, options)
+}
+
+// anglesIn returns how to read the angle file that lies with the frames, or nil.
+func (o *opener) anglesIn(l *listing, projections *series) func() (angles.List, error) {
+	files := slices.DeleteFunc(slices.Clone(l.angleFiles), func(path string) bool { return !l.near(path, projections) })
+	if len(files) == 0 {
+		return nil
+	}
+	return func() (angles.List, error) {
+		if len(files) > 1 {
+			return angles.List{}, fmt.Errorf("%s has several angle files (%s): choose one with --angles", l.path, some(files))
+		}
+		return o.readList(location{path: files[0]})
+	}
+}
+
+// near reports whether a file lies in the named folder itself, or with the projections.
+func (l *listing) near(path string, projections *series) bool {
+	folder := filepath.Dir(path)
+	return folder == filepath.Clean(l.path) || folder == filepath.Dir(projections.files[0].path)
+}
+
+// reportStrays names the files that are not used. Images among them deserve a warning.
+func (o *opener) reportStrays(l *listing, projections *series, unused []*series) {
+	var strays []string
+	for _, s := range unused {
+		strays = append(strays, s.String())
+	}
+	for _, path := range l.others {
+		if l.near(path, projections) {
+			strays = append(strays, filepath.Base(path))
+		}
+	}
+	switch text := "left out, as not part of the series: " + some(strays); {
+	case len(unused) > 0:
+		o.warn(text)
+	case len(strays) > 0:
+		o.note(text)
+	}
+}
+
+// reportGaps warns of numbers that neither the projections nor the flats and darks among them have.
+func (o *opener) reportGaps(projections *series, references []*series) {
+	numbers := projections.indices()
+	if numbers == nil {
+		if len(projections.files) > 1 {
+			o.warn("no one number in the names tells the frames apart: they are ordered by all their numbers, from the left")
+		}
+		return
+	}
+	all := slices.Clone(numbers)
+	for _, s := range references {
+		if s.sharesCounter(numbers) {
+			all = append(all, slices.DeleteFunc(s.indices(), func(n float64) bool { return n < numbers[0] || n > numbers[len(numbers)-1] })...)
+		}
+	}
+	slices.Sort(all)
+	if missing := gaps(slices.Compact(all)); missing != nil {
+		o.warn(fmt.Sprintf("%s has a gap in its numbers, missing %s: a range of angles is spread over the frames that are there, so if frames were lost, list the angles with --angles FILE",
+			o.input.path, some(missing)))
+	}
+}

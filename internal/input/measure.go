@@ -1,0 +1,87 @@
+package input
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"path"
+	"strconv"
+	"strings"
+
+	"github.com/tomogl/tomogl/internal/hdf5"
+)
+
+// quantity says how to read a kind of physical value.
+type quantity struct {
+	// scale returns a unit's size in the unit that [Scan] uses, or 0.
+	scale func(unit string) float64
+	// assume returns the unit of a value that has none, or "" if that is anyone's guess.
+	assume func(value float64) string
+}
+
+var (
+	// A pixel of a millimetre or more would be unusual, and so would one below a nanometre.
+	exchangePixel = quantity{centimetres, func(v float64) string { return either(v < 1e-3, "m", "um") }}
+	nexusPixel    = quantity{centimetres, func(v float64) string { return either(v < 1e-4, "m", "") }}
+	distance      = quantity{centimetres, func(float64) string { return "" }}
+	energy        = quantity{kiloelectronvolts, func(v float64) string { return either(v < 1000, "keV", "eV") }}
+	factor        = quantity{func(string) float64 { return 1 }, func(float64) string { return "" }}
+)
+
+func either(condition bool, yes, no string) string {
+	if condition {
+		return yes
+	}
+	return no
+}
+
+func centimetres(unit string) float64 {
+	unit = strings.NewReplacer("µ", "u", "μ", "u", "metre", "m", "meter", "m", "micron", "um", "micro", "u", "milli", "m", "centi", "c", "nano", "n").Replace(unit)
+	return map[string]float64{"m": 100, "cm": 1, "mm": 0.1, "um": 1e-4, "nm": 1e-7}[strings.TrimSuffix(unit, "s")]
+}
+
+func kiloelectronvolts(unit string) float64 {
+	return map[string]float64{"ev": 1e-3, "kev": 1, "electron_volt": 1e-3, "kiloelectron_volt": 1}[unit]
+}
+
+func unitOf(f *hdf5.File, dataset string) string {
+	return cmp.Or(f.Attribute(dataset, "units").Text, f.Attribute(dataset, "unit").Text)
+}
+
+// measure returns the first usable value among a group's fields, and a
+// description of that field. Beamlines leave 0, -1, NaN or text in those that they do not fill.
+func (o *opener) measure(f *hdf5.File, q quantity, group string, fields ...string) (float64, string) {
+	for _, field := range fields {
+		field = path.Join(group, field)
+		v := f.Value(field)
+		value, err := strconv.ParseFloat(strings.TrimRight(v.Text, "xX"), 64) // a magnification may be "10x"
+		if len(v.Numbers) > 0 {
+			value, err = shortest(v.Numbers[0]), nil
+		}
+		if err != nil || !(value > 0) || math.IsInf(value, 0) {
+			continue
+		}
+		stated := unitOf(f, field)
+		unit := cmp.Or(stated, q.assume(value))
+		scale := q.scale(strings.ReplaceAll(strings.ToLower(strings.ToValidUTF8(unit, "u")), " ", ""))
+		switch {
+		case scale == 0:
+			o.note(fmt.Sprintf("%s:%s is not used: its value %g has %s", f.Path, field, value, either(stated == "", "no unit", "the unknown unit "+stated)))
+		case unit != stated:
+			return value * scale, fmt.Sprintf("%s (no unit stated, taken as %s)", field, unit)
+		default:
+			return value * scale, field
+		}
+	}
+	return 0, ""
+}
+
+// shortest returns the decimal that a float32 was made from, so that 0.65 in a
+// file gives the same bits as 0.65 in a flag. Other values stay as they are.
+func shortest(value float64) float64 {
+	if float64(float32(value)) != value {
+		return value
+	}
+	decimal, _ := strconv.ParseFloat(strconv.FormatFloat(value, 'g', -1, 32), 64)
+	return decimal
+}

@@ -1,0 +1,109 @@
+package input
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/tomogl/tomogl/internal/angles"
+	"github.com/tomogl/tomogl/internal/hdf5"
+)
+
+const nxtomo = "NXtomo"
+
+// findNXtomo recognises an entry or subentry that says it is NXtomo, or has all the parts of one.
+func findNXtomo(f *hdf5.File, entry string) (layout, bool) {
+	declared := strings.EqualFold(f.Value(path.Join(entry, "definition")).Text, nxtomo) ||
+		strings.EqualFold(f.Attribute(entry, "definition").Text, nxtomo)
+	detector := path.Join(entry, "instrument/detector")
+	if declared && !f.Has(detector) {
+		parts := f.Children(path.Dir(detector))
+		if i := slices.IndexFunc(parts, func(part string) bool { return f.Has(part+"/image_key") && f.Has(part+"/data") }); i >= 0 {
+			detector = parts[i]
+		}
+	}
+	l := layout{
+		name: nxtomo, group: entry,
+		data:        slices.DeleteFunc([]string{first(f, detector, "data"), first(f, entry, "data/data")}, func(p string) bool { return p == "" }),
+		keys:        cmp.Or(first(f, detector, "image_key"), first(f, entry, "data/image_key")),
+		keysControl: first(f, detector, "image_key_control"),
+		angles:      first(f, entry, "sample/rotation_angle", "data/rotation_angle"),
+		readInstrumentData: func(o *opener, f *hdf5.File) {
+			inEntry := strings.TrimPrefix(detector, entry) + "/"
+			o.scan.PixelSize, o.scan.PixelSizeSource = o.measure(f, nexusPixel, entry, "sample/x_pixel_size", inEntry+"x_pixel_size")
+			o.scan.Energy, _ = o.measure(f, energy, entry, "instrument/beam/incident_energy", "beam/incident_energy", "instrument/monochromator/energy")
+			o.scan.Distance, _ = o.measure(f, distance, entry, "sample/propagation_distance", inEntry+"distance")
+			o.readFlips(f, entry, detector)
+		},
+	}
+	return l, len(l.data) > 0 && (declared || l.keys != "" && l.angles != "")
+}
+
+// readImageKeys returns image_key, with the frames that image_key_control marks as for alignment.
+func (o *opener) readImageKeys(file string, l layout) ([]float64, error) {
+	keys, err := o.readHDF5List(location{path: file, object: cmp.Or(l.keys, l.keysControl)})
+	if err != nil || l.keysControl == "" {
+		return keys.Values, err
+	}
+	control, err := o.readHDF5List(location{path: file, object: l.keysControl})
+	if err != nil {
+		return nil, err
+	}
+	if len(control.Values) != len(keys.Values) {
+		return nil, fmt.Errorf("%s has %d keys, but %s has %d: give the right one with --keys", control.Source, len(control.Values), keys.Source, len(keys.Values))
+	}
+	for i, key := range control.Values {
+		if key == keyAlignment || key == keyInvalid {
+			keys.Values[i] = key
+		}
+	}
+	return keys.Values, nil
+}
+
+// readFlips finds whether the detector mirrors its frames. Older files have two
+// flags. Newer ones have half turns among the detector's transformations.
+func (o *opener) readFlips(f *hdf5.File, entry, detector string) {
+	flag := func(name string) bool {
+		v := f.Value(path.Join(detector, name))
+		return strings.EqualFold(v.Text, "true") || len(v.Numbers) == 1 && v.Numbers[0] != 0
+	}
+	transformations := path.Join(detector, "transformations")
+	turned := halfTurns(f, transformations)
+	// In NeXus's own axes, x is horizontal, y vertical and z along the beam. Files
+	// that do not claim those, and have no turn about x, are in ESRF's: y, z and x.
+	horizontal, vertical, beam := turned[0], turned[1], turned[2]
+	if system := f.Attribute(entry, "NeXus_Coordinate_System").Text; !strings.EqualFold(system, "McStas") && (system != "" || !f.Has(transformations+"/rx")) {
+		horizontal, vertical, beam = turned[1], turned[2], turned[0]
+	}
+	o.scan.FlippedColumns = flag("x_flipped") || vertical != beam
+	o.scan.FlippedRows = flag("y_flipped") || horizontal != beam
+	if o.scan.FlippedColumns {
+		o.note("the detector is marked as flipped left to right, which is undone: columns, and the centre, count in the restored frames")
+	}
+	if o.scan.FlippedRows {
+		o.note("the detector is marked as flipped upside down, which is undone: rows and slices count in the restored frames")
+	}
+}
+
+// halfTurns returns about which of the axes x, y and z a group of transformations turns by 180 degrees.
+func halfTurns(f *hdf5.File, group string) (turned [3]bool) {
+	for _, step := range f.Children(group) {
+		value, vector := f.Value(step).Numbers, f.Attribute(step, "vector").Numbers
+		if len(value) != 1 || len(vector) != 3 || f.Attribute(step, "transformation_type").Text != "rotation" {
+			continue
+		}
+		half := 180.0
+		if unit, _ := angles.ParseUnit(unitOf(f, step)); unit == angles.Radians {
+			half = math.Pi
+		}
+		for axis, component := range vector {
+			if math.Abs(component) == 1 && math.Abs(math.Abs(value[0])/half-1) < 1e-4 {
+				turned[axis] = !turned[axis]
+			}
+		}
+	}
+	return turned
+}

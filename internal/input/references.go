@@ -1,0 +1,118 @@
+package input
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/tomogl/tomogl/internal/format/store"
+	"github.com/tomogl/tomogl/internal/format/zarr"
+)
+
+// role is what a frame shows. The values are the flags' names.
+type role string
+
+const (
+	roleProjection role = ""
+	roleFlat       role = "flats"
+	roleDark       role = "darks"
+)
+
+func (o *opener) setFlats(s *source, frames oriented, keyed sorted) error {
+	groups, err := o.choose(roleFlat, o.options.Flats, frames, keyed.flats, s.flats)
+	if err != nil {
+		return err
+	}
+	byView := map[int][]*store.Array{}
+	for _, group := range groups {
+		if group.after == atEnd || group.after > len(keyed.views) {
+			group.after = len(keyed.views)
+		}
+		byView[group.after] = append(byView[group.after], group.frames)
+	}
+	for _, after := range slices.Sorted(maps.Keys(byView)) {
+		joined, err := store.Join(byView[after][0].Name, byView[after])
+		if err != nil {
+			return err
+		}
+		o.scan.Flats = append(o.scan.Flats, FlatGroup{View: float64(after) - 0.5, Frames: o.flip(joined)})
+	}
+	return nil
+}
+
+func (o *opener) setDarks(s *source, frames oriented, keyed sorted) error {
+	var byKey []flats
+	var own func() ([]flats, error)
+	if keyed.darks != nil {
+		byKey = []flats{{frames: keyed.darks}}
+	}
+	if s.darks != nil {
+		own = func() ([]flats, error) { return oneGroup(s.darks()) }
+	}
+	groups, err := o.choose(roleDark, o.options.Darks, frames, byKey, own)
+	if len(groups) > 0 {
+		o.scan.Darks = o.flip(groups[0].frames)
+	}
+	return err
+}
+
+func oneGroup(frames *store.Array, err error) ([]flats, error) {
+	return []flats{{frames: frames}}, err
+}
+
+// choose returns the flats or darks that a flag names, else those that have the
+// key, else the input's own, with the axes (frame, row, column).
+func (o *opener) choose(what role, flag string, frames oriented, byKey []flats, own func() ([]flats, error)) ([]flats, error) {
+	var groups []flats
+	var err error
+	switch {
+	case flag == none:
+	case flag != "":
+		if groups, err = o.openNamed(what, flag, frames); err != nil {
+			return nil, fmt.Errorf("--%s: %w", what, err)
+		}
+	case byKey != nil:
+		return byKey, nil
+	case own != nil:
+		if groups, err = own(); err != nil {
+			return nil, fmt.Errorf("%w (or give other %s with --%[2]s, or --%[2]s none)", err, what)
+		}
+	}
+	for i, group := range groups {
+		o.use(group.frames)
+		if groups[i].frames, err = frames.fit(string(what), group.frames); err != nil {
+			return nil, err
+		}
+	}
+	return groups, nil
+}
+
+// openNamed opens the value of --flats or --darks.
+func (o *opener) openNamed(what role, name string, frames oriented) ([]flats, error) {
+	l, err := o.input.beside(name)
+	if err != nil {
+		return nil, err
+	}
+	options := o.options
+	if options.Shape != "" { // raw flats have as many frames as fit
+		rows, columns := frames.Shape[1], frames.Shape[2]
+		if frames.transposed() {
+			rows, columns = columns, rows
+		}
+		options.Shape = fmt.Sprintf("-1,%d,%d", rows, columns)
+	}
+	switch {
+	case l.kind == aFolder && zarr.Recognise(l.path):
+		return oneGroup(zarr.Open(l.path, false))
+	case l.kind != aFile:
+		return o.openReferenceFolder(what, l, options)
+	}
+	file, format, err := statFile(l, options)
+	if err != nil {
+		return nil, err
+	}
+	if format == formatHDF5 {
+		return oneGroup(o.openReferenceScan(what, l))
+	}
+	return oneGroup(readFile(file, format, l, options))
+}
