@@ -129,6 +129,14 @@ func (c *console) result(value any, text string) error {
 	return err
 }
 
+// verdict prints the result of a comparison, and makes the exit status 1 unless it found its sides equal.
+func (c *console) verdict(equal bool, value any, text string) error {
+	if err := c.result(value, text); err != nil || equal {
+		return err
+	}
+	return errDifferent
+}
+
 func printJSON(w io.Writer, value any) error {
 	encoder := json.NewEncoder(w)
 	encoder.SetEscapeHTML(false)

@@ -23,6 +23,10 @@ import (
 func subcommands() []*cobra.Command {
 	return []*cobra.Command{
 		reconCommand(),
+		infoCommand(),
+		compareCommand(),
+		diffCommand(),
+		phantomCommand(),
 		initCommand(),
 	}
 }

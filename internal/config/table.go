@@ -75,6 +75,9 @@ func parsePixelSize(text string) (float64, error) {
 	return parseLength(text)
 }
 
+// CPUKernels are the values of --kernel that belong to the CPU, on any architecture.
+var CPUKernels = []string{"generic", "avx2", "avx512", "neon"}
+
 const maxThreads = 4096
 
 var table = []setting{
@@ -175,7 +178,7 @@ var table = []setting{
 		help: "what computes; auto is a hardware GPU that passes the self-test, else the CPU; reference is plain float64",
 		set:  text(func(s *Settings) *string { return &s.Backend })},
 	{group: Machine, name: "kernel", value: "NAME", preset: Auto,
-		choices: []string{Auto, "texture", "alu", "hybrid", "generic", "avx2", "avx512", "neon"},
+		choices: append([]string{Auto, "texture", "alu", "hybrid"}, CPUKernels...),
 		help:    "the backprojection kernel; the first three names are the GPU's, the rest the CPU's",
 		set:     text(func(s *Settings) *string { return &s.Kernel })},
 	{group: Machine, name: "device", value: "INDEX", preset: Auto, hints: []string{Auto}, joiner: ",",

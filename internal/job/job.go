@@ -95,6 +95,14 @@ func Options(s *config.Settings) input.Options {
 	}
 }
 
+// Budget returns the bytes of memory that the settings allow.
+func Budget(s *config.Settings) int64 {
+	if s.Memory > 0 {
+		return s.Memory
+	}
+	return limits.Budget()
+}
+
 // Open opens the named input and decides. The caller must Close the job.
 func Open(ctx context.Context, name string, settings *config.Settings, report Reporter) (*Job, error) {
 	scan, err := input.Open(ctx, name, Options(settings))
@@ -117,10 +125,7 @@ type Undecided struct{ error }
 
 // Decide makes the job for an open scan. It returns a job with an [Undecided] error too.
 func Decide(ctx context.Context, name string, scan *input.Scan, settings *config.Settings, report Reporter) (*Job, error) {
-	j := &Job{Decisions: Decisions{Input: name}, Scan: scan, settings: settings, report: report, budget: settings.Memory}
-	if j.budget == 0 {
-		j.budget = limits.Budget()
-	}
+	j := &Job{Decisions: Decisions{Input: name}, Scan: scan, settings: settings, report: report, budget: Budget(settings)}
 	info := scan.Projections.Info()
 	report.Note(fmt.Sprintf("input: %s, %s of %s %v samples (%s)", name, count(info.Shape[0], "view"),
 		store.ShapeText(info.Shape, info.Dims-1), info.Type, scan.Layout))

@@ -31,59 +31,67 @@ func (p Picture) Encode(w io.Writer) error {
 	return (&png.Encoder{CompressionLevel: png.BestSpeed}).Encode(w, p.Gray)
 }
 
-// panel is a plane and its place in the picture.
+// panel is a plane, and how it is drawn.
 type panel struct {
 	plane
-	title string
-	place image.Rectangle
+	title     string
+	height    int     // in the picture
+	low, high float32 // black and white
 }
+
+// enlarge returns the picture's pixels for one of a plane's.
+func (s *Sections) enlarge() int { return divideUp(smallest, max(s.across.width, s.across.height)) }
+
+// zoom returns the picture's pixels for one of the volume's.
+func (s *Sections) zoom() float64 { return float64(s.enlarge()) / float64(s.shrink) }
 
 // Picture draws the sections at one scale, from black to white over their values
 // apart from outliers. Voxel is a pixel's side in cm, or 0, and unit is that of the values.
 func (s *Sections) Picture(voxel float64, unit string) Picture {
-	panels, zoom := s.arrange()
+	middle := s.Middle()
+	panels := []panel{{plane: s.across, title: fmt.Sprintf("slice %d", middle[0]), height: s.across.height * s.enlarge()}}
+	if s.shape[0] > 1 {
+		depth, squeezed := max(1, int(math.Round(float64(s.shape[0])*s.spacing*s.zoom()))), ""
+		if depth > 2*longestSide {
+			depth, squeezed = 2*longestSide, ", height not to scale"
+		}
+		panels = append(panels,
+			panel{plane: s.rows, title: fmt.Sprintf("row %d%s", middle[1], squeezed), height: depth},
+			panel{plane: s.columns, title: fmt.Sprintf("column %d%s", middle[2], squeezed), height: depth})
+	}
+	return s.draw(panels, voxel, share(panels, " ("+unit+")"))
+}
+
+// share gives panels one window, and returns it in words.
+func share(panels []panel, suffix string) string {
 	low, high := window(panels)
-	legend := fmt.Sprintf("black %.3g, white %.3g (%s)", low, high, unit)
-	bounds := image.Rect(0, 0, margin+len(legend)*basicfont.Face7x13.Advance, 0)
-	for _, p := range panels {
-		bounds.Max = image.Pt(max(bounds.Max.X, p.place.Max.X, p.place.Min.X+len(p.title)*basicfont.Face7x13.Advance), max(bounds.Max.Y, p.place.Max.Y))
+	for i := range panels {
+		panels[i].low, panels[i].high = low, high
 	}
-	footer := bounds.Max.Y + margin
-	picture := Picture{image.NewGray(image.Rect(0, 0, bounds.Max.X+margin, footer+2*lineHeight+margin/2))}
+	return fmt.Sprintf("black %.3g, white %.3g%s", low, high, suffix)
+}
+
+// draw puts panels side by side, above a scale bar and a legend.
+func (s *Sections) draw(panels []panel, voxel float64, legend string) Picture {
+	textWidth := func(text string) int { return len(text) * basicfont.Face7x13.Advance }
+	places := make([]image.Rectangle, len(panels))
+	x, footer := margin, 0
+	for i, p := range panels {
+		places[i] = image.Rect(0, 0, p.width*s.enlarge(), p.height).Add(image.Pt(x, margin/2+lineHeight))
+		x, footer = x+max(places[i].Dx(), textWidth(p.title))+margin, max(footer, places[i].Max.Y+margin)
+	}
+	picture := Picture{image.NewGray(image.Rect(0, 0, max(x, textWidth(legend)+2*margin), footer+2*lineHeight+margin/2))}
 	picture.fill(picture.Rect, background)
-	for _, p := range panels {
-		picture.paint(p, low, high)
-		picture.write(p.place.Min.X, p.place.Min.Y-lineHeight, p.title)
+	for i, p := range panels {
+		picture.paint(p, places[i])
+		picture.write(places[i].Min.X, places[i].Min.Y-lineHeight, p.title)
 	}
-	length, label := scaleBar(float64(max(s.shape[1], s.shape[2]))/4, voxel)
-	bar := image.Rect(0, 5, int(math.Round(length*zoom)), 11).Add(image.Pt(margin, footer))
+	length, label := scaleBar(float64(s.shape[2])/4, voxel)
+	bar := image.Rect(0, 5, int(math.Round(length*s.zoom())), 11).Add(image.Pt(margin, footer))
 	picture.fill(bar, 255)
 	picture.write(bar.Max.X+margin, footer, label)
 	picture.write(margin, footer+lineHeight, legend)
 	return picture
-}
-
-// arrange puts the panels side by side. Zoom is the picture's pixels for one of the volume's.
-func (s *Sections) arrange() (panels []panel, zoom float64) {
-	enlarge := divideUp(smallest, max(s.across.width, s.across.height))
-	zoom = float64(enlarge) / float64(s.shrink)
-	depth := max(1, int(math.Round(float64(s.shape[0])*s.spacing*zoom)))
-	squeezed := ""
-	if depth > 2*longestSide {
-		depth, squeezed = 2*longestSide, ", height not to scale"
-	}
-	middle, x := s.Middle(), margin
-	add := func(p plane, height int, title string) {
-		place := image.Rect(0, 0, p.width*enlarge, height).Add(image.Pt(x, margin/2+lineHeight))
-		panels = append(panels, panel{p, title, place})
-		x += max(place.Dx(), len(title)*basicfont.Face7x13.Advance) + margin
-	}
-	add(s.across, s.across.height*enlarge, fmt.Sprintf("slice %d", middle[0]))
-	if s.shape[0] > 1 {
-		add(s.rows, depth, fmt.Sprintf("row %d%s", middle[1], squeezed))
-		add(s.columns, depth, fmt.Sprintf("column %d%s", middle[2], squeezed))
-	}
-	return panels, zoom
 }
 
 // window returns the values to draw as black and as white.
@@ -102,7 +110,7 @@ func window(panels []panel) (low, high float32) {
 	}
 	slices.Sort(values)
 	low, high = values[len(values)/outliers], values[len(values)-1-len(values)/outliers]
-	if low == high { // all but a few are equal, as in a picture of differences
+	if low == high { // all but a few are equal
 		for _, p := range panels {
 			low, high = min(low, slices.Min(p.values)), max(high, slices.Max(p.values))
 		}
@@ -143,14 +151,13 @@ func (p Picture) write(x, y int, text string) {
 	(&font.Drawer{Dst: p, Src: image.White, Face: face, Dot: fixed.P(x, y+face.Ascent+1)}).DrawString(text)
 }
 
-func (p Picture) paint(from panel, low, high float32) {
-	size := from.place.Size()
-	for y := range size.Y {
-		values, pixels := from.row(y*from.height/size.Y), p.Pix[p.PixOffset(from.place.Min.X, from.place.Min.Y+y):]
-		for x := range size.X {
+func (p Picture) paint(from panel, place image.Rectangle) {
+	for y := range place.Dy() {
+		values, pixels := from.row(y*from.plane.height/place.Dy()), p.Pix[p.PixOffset(place.Min.X, place.Min.Y+y):]
+		for x := range place.Dx() {
 			pixels[x] = 0
-			if value := values[x*from.width/size.X]; value > low {
-				pixels[x] = uint8(255*min(1, (value-low)/(high-low)) + 0.5)
+			if value := values[x*from.width/place.Dx()]; value > from.low {
+				pixels[x] = uint8(255*min(1, (value-from.low)/(from.high-from.low)) + 0.5)
 			}
 		}
 	}

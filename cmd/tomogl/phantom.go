@@ -1,0 +1,193 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tomogl/tomogl/internal/config"
+	"github.com/tomogl/tomogl/internal/simulate"
+	"github.com/tomogl/tomogl/internal/survey"
+	"github.com/tomogl/tomogl/recon"
+)
+
+// phantomFlags describe a scan to make, where recon's flags of the same names
+// select from one. So they are not in the table of settings.
+type phantomFlags struct {
+	simulate.Scan
+	output, truth, angles, center, axes string
+	views                               int
+	endpoint                            bool
+}
+
+const (
+	halfTurn        = "0:180"
+	projectionOrder = "angle,row,column"
+	sinogramOrder   = "row,angle,column"
+)
+
+var (
+	phantomObjects = []string{simulate.SheppLogan, simulate.Disc}
+	phantomSignals = []string{config.Auto, survey.Attenuation, survey.Transmission, survey.Counts}
+	phantomOrders  = []string{projectionOrder, sinogramOrder}
+)
+
+func phantomCommand() *cobra.Command {
+	f := &phantomFlags{}
+	cmd := &cobra.Command{
+		Use:   "phantom -o FILE",
+		Short: "Make an analytic test scan, and its true slices",
+		Long: `Make a test scan from the exact projections of the Shepp-Logan head or of a disc.
+
+FILE has any of recon's output formats. An .h5 is a Data Exchange scan with its
+angles, and with flats and darks if it holds counts. One row makes a 2-D sinogram.`,
+		Example: `  tomogl phantom -o demo/scan.tif --truth demo/truth.tif
+  tomogl phantom -o scan.h5 --columns 2048 --views 1800 --rows 64 --noise 0.02 --center 1000.25
+  tomogl phantom -o disc.npy --object disc --radius 40 --columns 128 --rows 1`,
+		Args: takes(),
+		RunE: action(f.run),
+	}
+	flags := cmd.Flags()
+	flags.StringVarP(&f.output, "output", "o", "", "the scan's `FILE`; a missing folder is made")
+	flags.StringVar(&f.truth, "truth", "", "also write the true slices to this `FILE`")
+	flags.StringVar(&f.Object, "object", simulate.SheppLogan, "the object's `NAME`: shepp-logan or disc")
+	flags.Float64Var(&f.Radius, "radius", 0, "the object's radius in `PIXELS`; by default it fits the detector")
+	flags.Float64Var(&f.Value, "value", 0, "the disc's or skull's `ATTENUATION` per pixel; by default 1, or for intensities one that leaves light")
+	flags.IntVar(&f.Columns, "columns", 256, "the detector's width, `N` pixels")
+	flags.IntVar(&f.Rows, "rows", 64, "the detector's height, `N` pixels")
+	flags.IntVar(&f.views, "views", 360, "the number `N` of views")
+	flags.StringVar(&f.angles, "angles", halfTurn, "the angles in degrees, as `START:STOP` without STOP")
+	flags.BoolVar(&f.endpoint, "endpoint", false, "the last view is at STOP of --angles")
+	flags.StringVar(&f.center, "center", "middle", "the `COLUMN` of the rotation axis")
+	flags.StringVar(&f.Signal, "signal", config.Auto, "the `KIND` of samples: attenuation, transmission or uint16 counts; auto is counts in an .h5, else attenuation")
+	flags.Float64Var(&f.Noise, "noise", 0, "the noise's standard `DEVIATION` in the attenuation; for intensities, that in air")
+	flags.Uint64Var(&f.Seed, "seed", 1, "the noise's seed, a whole number `N`")
+	flags.StringVar(&f.axes, "axes", projectionOrder, "the stored `ORDER`: "+strings.Join(phantomOrders, " or "))
+	config.Complete(cmd, "object", phantomObjects...)
+	config.Complete(cmd, "signal", phantomSignals...)
+	config.Complete(cmd, "axes", phantomOrders...)
+	config.Bind(cmd, "overwrite", "threads", config.Messages)
+	return cmd
+}
+
+func (f *phantomFlags) check() error {
+	oneOf := func(flag, value string, choices []string) error {
+		if slices.Contains(choices, value) {
+			return nil
+		}
+		return fmt.Errorf("--%s %q: use one of %s", flag, value, strings.Join(choices, ", "))
+	}
+	upTo := func(flag string, value, least, most float64) error {
+		if value >= least && value <= most {
+			return nil
+		}
+		return fmt.Errorf("--%s %g: give a number from %.0f to %.0f", flag, value, least, most)
+	}
+	switch {
+	case f.output == "":
+		return errors.New("no output is named: add -o FILE, such as -o scan.tif")
+	case filepath.Clean(f.truth) == filepath.Clean(f.output):
+		return errors.New("--truth names the scan's own file: choose another")
+	}
+	return cmp.Or(
+		oneOf("object", f.Object, phantomObjects), oneOf("signal", f.Signal, phantomSignals), oneOf("axes", f.axes, phantomOrders),
+		upTo("columns", float64(f.Columns), 1, recon.MaxColumns), upTo("rows", float64(f.Rows), 1, recon.MaxViews),
+		upTo("views", float64(f.views), 1, recon.MaxViews), upTo("radius", f.Radius, 0, recon.MaxSize),
+		upTo("value", f.Value, 0, 1e9), upTo("noise", f.Noise, 0, 1e9))
+}
+
+// complete fills in the scan from the flags that are text, and the defaults that depend on others.
+func (f *phantomFlags) complete() (err error) {
+	if f.Center = recon.Middle(f.Columns); f.center != "middle" {
+		if f.Center, err = config.ParseNumber(f.center); err != nil || f.Center < 0 || f.Center > float64(f.Columns-1) {
+			return fmt.Errorf("--center %q: give middle, or a column from 0 to %d", f.center, f.Columns-1)
+		}
+	}
+	first, second, _ := strings.Cut(f.angles, ":")
+	start, errStart := config.ParseNumber(first)
+	stop, errStop := config.ParseNumber(second)
+	if errStart != nil || errStop != nil || start == stop {
+		return fmt.Errorf("--angles %q: give START:STOP in degrees, such as 0:360", f.angles)
+	}
+	steps := f.views
+	if f.endpoint {
+		steps = max(1, steps-1)
+	}
+	for view := range f.views {
+		f.Angles = append(f.Angles, (start+(stop-start)*float64(view)/float64(steps))*(math.Pi/180))
+	}
+	if f.Signal == config.Auto {
+		f.Signal = map[bool]string{true: survey.Counts, false: survey.Attenuation}[simulate.IsExchange(f.output)]
+	}
+	fit := min(f.Center, float64(f.Columns-1)-f.Center) + 0.5
+	f.Radius = cmp.Or(f.Radius, map[string]float64{simulate.SheppLogan: fit, simulate.Disc: 0.75 * fit}[f.Object])
+	if f.Value == 0 {
+		f.Value = map[bool]float64{true: 1, false: 1 / f.Radius}[f.Signal == survey.Attenuation]
+	}
+	f.Sinograms = f.axes == sinogramOrder
+	return nil
+}
+
+// reconFlags returns what recon cannot tell from the file.
+func (f *phantomFlags) reconFlags() []string {
+	flags := []string{}
+	if f.center != "middle" {
+		flags = append(flags, "--center", fmt.Sprint(f.Center))
+	}
+	if !simulate.IsExchange(f.output) && (f.angles != halfTurn || f.endpoint) {
+		if flags = append(flags, "--angles", f.angles); f.endpoint {
+			flags = append(flags, "--endpoint")
+		}
+	}
+	if f.Sinograms {
+		flags = append(flags, "--axes", sinogramOrder)
+	}
+	return flags
+}
+
+func (f *phantomFlags) run(ctx context.Context, c *console, _ []string) error {
+	target := func(path string) simulate.Target {
+		return simulate.Target{Path: path, Overwrite: c.settings.Overwrite, Progress: func(done, total int) { c.Progress(path, done, total) }}
+	}
+	if err := f.check(); err != nil {
+		return err
+	}
+	err := f.complete()
+	for _, path := range []string{f.output, f.truth} {
+		if err == nil && path != "" {
+			err = target(path).Check()
+		}
+	}
+	if err != nil {
+		return err
+	}
+	shape, err := f.Write(ctx, target(f.output))
+	if err != nil {
+		return err
+	}
+	text := fmt.Sprintf("wrote %s: %s %s\n", f.output, shapeText(shape), f.Signal)
+	if f.truth != "" {
+		if err := f.WriteTruth(ctx, target(f.truth), len(shape)); err != nil {
+			return err
+		}
+		text += fmt.Sprintf("wrote %s: the true slices\n", f.truth)
+	}
+	if flags := f.reconFlags(); len(flags) > 0 {
+		text += "recon needs " + strings.Join(flags, " ") + "\n"
+	}
+	return c.result(struct {
+		Output string `json:"output"`
+		Truth  string `json:"truth"`
+		Shape  []int  `json:"shape"`
+		Views  int    `json:"views"`
+		simulate.Scan
+		Flags []string `json:"recon_flags"`
+	}{f.output, f.truth, shape, f.views, f.Scan, f.reconFlags()}, text)
+}
