@@ -58,7 +58,7 @@ func (j *Job) decideAngles() []float64 {
 	// Rounding hides what the turn into radians and back adds.
 	inDegrees := func(radians float64) float64 { return math.Round(radians/degree*1e9) / 1e9 }
 	j.Angles, j.Span = j.Scan.AngleSource, [2]float64{inDegrees(slices.Min(angles)), inDegrees(slices.Max(angles))}
-	j.report.Note(fmt.Sprintf("angles: %s from %.6g to %.6g degrees (%s)", count(len(angles), "view"), j.Span[0], j.Span[1], j.Angles))
+	j.report.Note(fmt.Sprintf("angles: %s from %.6g to %.6g degrees: %s", count(len(angles), "view"), j.Span[0], j.Span[1], j.Angles))
 	return angles
 }
 

@@ -47,7 +47,7 @@ func (d Demand) bestHeight() int {
 	const smallSlab, tallestGrain = 8 << 20, 128
 	height := d.Unit
 	if d.Grain <= tallestGrain {
-		height *= (d.Grain + d.Unit - 1) / d.Unit
+		height *= max(1, (d.Grain+d.Unit-1)/d.Unit)
 	}
 	slab, _ := d.Memory(height)
 	return min(d.Slices, height*int(max(1, smallSlab/slab)))

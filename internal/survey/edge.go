@@ -42,14 +42,41 @@ func (e edge) of(line []float64) float64 { return e.bandLevel(line, 0) }
 // level returns the usual value at the edge.
 func (e edge) level() float64 { return median(e.sample.measure(e.of)) }
 
+// noise estimates the standard deviation of the edge's points from their second
+// differences. Counts are noisier in air than behind the object.
+func (e edge) noise() float64 {
+	const medianOfBends = 1.652 // for normal noise of deviation 1
+	from, to := e.band(0)
+	var bends []float64
+	for _, line := range slices.Concat(e.sample.rows...) {
+		for i := from; i+2 < to; i++ {
+			bends = append(bends, math.Abs(line[i]-line[i+1]-line[i+1]+line[i+2]))
+		}
+	}
+	if bend := median(bends); finite(bend) {
+		return bend / medianOfBends
+	}
+	return 0
+}
+
+// slope is how much the edge changes towards the middle, beyond its noise.
+func (e edge) slope(noise float64) float64 {
+	steps := e.sample.measure(func(line []float64) float64 { return e.bandLevel(line, 1) - e.of(line) })
+	noise = max(noise, e.noise())
+	common := math.Abs(median(steps)) - 3*noise/math.Sqrt(float64(len(steps)))
+	for i, step := range steps {
+		steps[i] = math.Abs(step)
+	}
+	return max(0, common, median(steps)-noise)
+}
+
 // roughness is how much the edge changes, beyond its noise, towards the middle
 // and from view to view. Air does neither.
 func (e edge) roughness(noise float64) float64 {
-	slopes := e.sample.measure(func(line []float64) float64 { return e.bandLevel(line, 1) - e.of(line) })
-	slope := math.Abs(median(slopes)) - 3*noise/math.Sqrt(float64(len(slopes)))
+	noise = max(noise, e.noise())
 	// A beam that flickers moves the edge and the whole line together.
 	relative := func(line []float64) float64 { return e.of(line) - mean(line) }
-	return max(0, slope) + max(0, min(e.unrest(e.of), e.unrest(relative))-noise)
+	return e.slope(noise) + max(0, min(e.unrest(e.of), e.unrest(relative))-noise)
 }
 
 // unrest returns the usual deviation of a measure from its median over a row's views.
@@ -82,18 +109,44 @@ func (e edge) excess(lines [][]float64, margin float64) (above, below float64) {
 	return above, below
 }
 
-// contrast returns -1 if the edge is darker than the rest by that ratio, +1 if it is brighter, else 0.
-func (e edge) contrast(lines [][]float64, noise, ratio float64) int {
-	above, below := e.excess(lines, 3*noise)
+// verdict is how an edge compares with the rest of its lines.
+type verdict struct {
+	sign  int  // -1 darker, +1 brighter, 0 neither
+	clear bool // next to nothing lies on the edge's other side
+}
+
+func (e edge) judge(lines [][]float64, noise float64) verdict {
+	const likely, certain = 4, 50
+	above, below := e.excess(lines, 4*noise)
 	// Noise alone passes the margin now and then.
-	floor := 0.01 * noise * float64(len(lines)*len(lines[0]))
+	floor := 0.02 * noise * float64(len(lines)*len(lines[0]))
 	switch {
-	case above > max(ratio*below, floor):
-		return -1
-	case below > max(ratio*above, floor):
-		return +1
+	case above > max(likely*below, floor):
+		return verdict{-1, above > certain*below}
+	case below > max(likely*above, floor):
+		return verdict{+1, below > certain*above}
 	}
-	return 0
+	return verdict{}
+}
+
+// compare judges the edge against the object, given the range of the sample's values.
+func (e edge) compare(noise, contrast float64) verdict {
+	lines := slices.Concat(e.sample.rows...)
+	if !e.steady(noise, contrast) {
+		// The object covers it, and may make it bright or dark by chance.
+		if v := e.judge(lines, noise); v.clear {
+			return verdict{sign: v.sign}
+		}
+		return verdict{}
+	}
+	// The object may still pass it in some views.
+	level, noise := e.level(), max(noise, e.noise())
+	free := slices.DeleteFunc(lines, func(line []float64) bool { return math.Abs(e.of(line)-level) > contrast/4+3*noise })
+	if v := e.judge(free, noise); v.sign != 0 {
+		return v
+	}
+	// A faint object shows only in the mean of many lines.
+	return e.judge([][]float64{profile(free)}, 1.5*noise/math.Sqrt(float64(len(free))))
 }
 
 // withoutBorders drops the columns at either side that hold no image: NaN, or a
@@ -112,6 +165,11 @@ func (s Sample) withoutBorders() Sample {
 func border(values []float64) int {
 	missing := max(0, slices.IndexFunc(values, finite))
 	top := quantile(slices.Clone(values), 0.98)
+	if first := slices.IndexFunc(values, func(value float64) bool { return finite(value) && value != 0 }); first > missing && first < len(values)/2 {
+		if a, b := values[first], values[first+1]; a > 0.1*top && math.Abs(a-b) < 0.1*a {
+			return first // zeros that end in a step
+		}
+	}
 	dark := slices.IndexFunc(values, func(value float64) bool { return value > 0.15*top })
 	start, width := dark+max(1, len(values)/100), max(3, len(values)/50)
 	if dark <= missing || start+width > len(values)/2 {

@@ -3,7 +3,6 @@ package survey
 import (
 	"fmt"
 	"math"
-	"slices"
 
 	"github.com/tomogl/tomogl/internal/stack"
 )
@@ -35,54 +34,52 @@ func GuessSignal(s Sample) Guess {
 	case low < -0.1*math.Abs(high):
 		return Guess{Signal: Attenuation, Reason: fmt.Sprintf("values reach %.3g, well below zero", low)}
 	}
-	s = s.withoutBorders()
-	low, high = s.extremes()
+	return guessFromEdges(s.withoutBorders())
+}
+
+// candidate is an edge that may see air.
+type candidate struct {
+	level, slope, roughness float64
+	steady, clear           bool
+}
+
+func guessFromEdges(s Sample) Guess {
+	low, high := s.extremes()
 	noise := s.noise()
-	var dark, bright *edge
+	var dark, bright *candidate
+	brightEdges := 0
 	for _, e := range s.edges() {
-		switch side := e.side(noise, high-low); {
-		case side < 0 && (dark == nil || e.level() < dark.level()):
-			dark = &e
-		case side > 0 && (bright == nil || e.level() > bright.level()):
-			bright = &e
+		v := e.compare(noise, high-low)
+		c := &candidate{e.level(), e.slope(noise), e.roughness(noise), e.steady(noise, high-low), v.clear}
+		brightEdges += max(0, v.sign)
+		switch {
+		case v.sign < 0 && (dark == nil || c.level < dark.level):
+			dark = c
+		case v.sign > 0 && c.level > 0 && (bright == nil || c.level > bright.level):
+			bright = c
 		}
 	}
 	switch {
-	case dark != nil && (bright == nil || math.Abs(dark.level()) <= 0.02*high):
-		return Guess{Attenuation, fmt.Sprintf("the edge, at %.3g, is darker than the object", dark.level()), !dark.steady(noise, high-low)}
+	case dark != nil && (bright == nil || math.Abs(dark.level) <= 0.02*high):
+		// Air has no attenuation. An edge that has much is inside the object, or a dim part of a beam.
+		return Guess{Attenuation, fmt.Sprintf("the edge, at %.3g, is darker than the object", dark.level), dark.level > 0.15*high+noise}
 	case bright == nil:
 		return Guess{Reason: "neither edge is clearly darker or brighter than the rest"}
-	case dark != nil && dark.roughness(noise) < bright.roughness(noise):
+	case dark != nil && dark.roughness < bright.roughness:
 		return Guess{Reason: "one edge is darker than the rest and the other brighter"}
 	}
-	return bright.asAir(bright.steady(noise, high-low), dark != nil)
-}
-
-// side returns -1 if the edge is the darkest part of the sample, +1 if it is the brightest, else 0.
-func (e edge) side(noise, contrast float64) int {
-	lines := slices.Concat(e.sample.rows...)
-	if !e.steady(noise, contrast) {
-		// The object covers it, and may make it bright or dark by chance.
-		return e.contrast(lines, noise, 20)
-	}
-	if side := e.contrast(lines, noise, 4); side != 0 {
-		return side
-	}
-	// A faint object shows only in the mean of many lines.
-	return e.contrast([][]float64{profile(lines)}, noise/math.Sqrt(float64(len(lines))), 10)
-}
-
-// asAir returns what follows if a bright edge is air.
-func (e edge) asAir(steady, contested bool) Guess {
-	level := e.level()
-	reason := fmt.Sprintf("the edge, at %.4g, is brighter than the object", level)
+	// The top of a wide object can be as even as air.
+	even := dark == nil && bright.steady && bright.clear && bright.slope <= 0.003*(high-low)
+	reason := fmt.Sprintf("the edge, at %.4g, is brighter than the object", bright.level)
 	switch {
-	case level > brightestTransmission && !steady:
+	case math.Abs(bright.level-1) <= min(0.1+noise, brightestTransmission-1):
+		return Guess{Transmission, reason, dark != nil || !bright.steady}
+	case bright.level <= brightestTransmission:
+		return Guess{Transmission, reason, !even || brightEdges < 2}
+	case !bright.steady:
 		return Guess{Reason: "no edge sees air"}
-	case level > brightestTransmission:
-		return Guess{Counts, reason, contested}
 	}
-	return Guess{Transmission, reason, (contested || !steady) && math.Abs(level-1) > 0.05}
+	return Guess{Counts, reason, !even}
 }
 
 // FindAir returns the columns to take as the flat in a sample of counts: the
