@@ -60,6 +60,8 @@ var (
 	h5sGetSelectType        func(space hid) int32
 	h5sIsRegularHyperslab   func(space hid) int32
 	h5sGetRegularHyperslab  func(space hid, start, stride, count, block *uint64) int32
+	h5sGetSelectBlocks      func(space hid) int64
+	h5sGetSelectBlockList   func(space hid, first, count uint64, corners *uint64) int32
 	h5sGetSelectCount       func(space hid) int64
 
 	h5tGetClass      func(t hid) int32
@@ -107,6 +109,7 @@ func init() {
 		"H5Sget_simple_extent_npoints": &h5sGetSimpleExtentCount, "H5Sselect_hyperslab": &h5sSelectHyperslab,
 		"H5Sget_select_type": &h5sGetSelectType, "H5Sis_regular_hyperslab": &h5sIsRegularHyperslab,
 		"H5Sget_regular_hyperslab": &h5sGetRegularHyperslab, "H5Sget_select_npoints": &h5sGetSelectCount,
+		"H5Sget_select_hyper_nblocks": &h5sGetSelectBlocks, "H5Sget_select_hyper_blocklist": &h5sGetSelectBlockList,
 
 		"H5Tget_class": &h5tGetClass, "H5Tget_size": &h5tGetSize, "H5Tget_sign": &h5tGetSign, "H5Tget_order": &h5tGetOrder,
 		"H5Tget_precision": &h5tGetPrecision, "H5Tget_ebias": &h5tGetEbias,

@@ -21,7 +21,6 @@ const (
 type chunks struct {
 	*dataset
 	grid      store.Grid
-	pipeline  pipeline
 	addresses []int64 // of uncompressed chunks, 0 until looked up. The lock guards them
 }
 

@@ -18,6 +18,7 @@ type dataset struct {
 	file         *store.File // where the dataset really is
 	rank         int
 	axes         [3]int // which of the dataset's axes each of the three is, or -1
+	pipeline     pipeline
 	// incomplete is set if some chunks were never written.
 	incomplete bool
 
@@ -126,7 +127,7 @@ func (d *dataset) useExternal(creation hid, count int) error {
 		frames := int(min(size/frame, uint64(left)))
 		part, err := d.plain(file, offset, [3]int{frames, d.Shape[1], d.Shape[2]}).Array(d.Format, d.Dims)
 		if err != nil {
-			return err
+			return fmt.Errorf("%s has its samples in another file, and %w", d.Name, err)
 		}
 		parts, left = append(parts, part), left-frames
 	}

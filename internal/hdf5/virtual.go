@@ -3,12 +3,14 @@ package hdf5
 import (
 	"context"
 	"fmt"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/tomogl/tomogl/array"
 	"github.com/tomogl/tomogl/internal/format/store"
+	"github.com/tomogl/tomogl/internal/mem"
 )
 
 // virtual reads a virtual dataset from its sources. The library would read a
@@ -29,7 +31,7 @@ type virtual struct {
 
 // mapping says that the samples at from, in a source, appear at to.
 type mapping struct {
-	source   *dataset
+	source   *store.Array
 	to, from [3]span
 }
 
@@ -98,12 +100,28 @@ func (v *virtual) connect(source *dataset, fromSpace hid, to selection, regular 
 	if have[0] > want[0] && from.open == 0 {
 		have[0] = want[0]
 	}
-	if !regular || !fromRegular || have != want || to.beyond || !to.rectangle() || !from.rectangle() || source.element != v.element {
+	samples := converted(source.Array, v.element)
+	if have != want && have == [3]int{want[1], want[0], want[2]} && min(have[0], have[1]) == 1 { // a sinogram, as a row of every frame
+		samples, have, from.spans[0], from.spans[1] = samples.Permute([3]int{1, 0, 2}), want, from.spans[1], from.spans[0]
+	}
+	if !regular || !fromRegular || have != want || to.beyond || !to.rectangle() || !from.rectangle() || samples.Type != v.element {
 		v.irregular = true
 		return nil
 	}
-	v.mappings = append(v.mappings, mapping{source, to.spans, from.spans})
+	v.mappings = append(v.mappings, mapping{samples, to.spans, from.spans})
 	return nil
+}
+
+// converted returns a as float32 or float64, if that is asked for, and else as it is.
+func converted(a *store.Array, t array.Type) *store.Array {
+	switch {
+	case a.Type == t:
+	case t == array.Float32:
+		return a.Convert(t, func(dst, src array.Array) { copy(mem.Cast[float32](dst.Data), src.Float32s()) })
+	case t == array.Float64:
+		return a.Convert(t, func(dst, src array.Array) { store.Widen(mem.Cast[float64](dst.Data), src) })
+	}
+	return a
 }
 
 // source opens a source once, however many mappings name it.
@@ -123,7 +141,7 @@ func (v *virtual) source(file, object string) (*dataset, error) {
 	f, err := openFile(found)
 	if err == nil {
 		defer release(f.id)
-		source, err = f.dataset(object, v.depth+1)
+		source, err = f.dataset(path.Join("/", object), v.depth+1)
 	}
 	if err != nil && v.depth == 0 {
 		return nil, fmt.Errorf("%s is a virtual dataset, and its source %w", v.Name, err)
@@ -145,6 +163,11 @@ func (v *virtual) checkForLibrary() error {
 	}
 	if v.incomplete {
 		return fmt.Errorf("%s is a virtual dataset, and its source %s", v.Name, v.Warnings[0])
+	}
+	for _, source := range v.sources {
+		if err := source.pipeline.checkLibrary(v.Name); err != nil {
+			return err
+		}
 	}
 	return nil
 }
@@ -203,7 +226,10 @@ func (v *virtual) fill(ctx context.Context, dst array.Array, origin [3]int) erro
 	if slices.Max(v.covered) > v.Shape[1]*v.Shape[2] { // where mappings overlap, the last one counts
 		ctx = store.Serial(ctx)
 	}
-	return store.For(ctx, len(reads), func(ctx context.Context, i int) error { return reads[i](ctx) })
+	if err := store.For(ctx, len(reads), func(ctx context.Context, i int) error { return reads[i](ctx) }); err != nil {
+		return fmt.Errorf("%s is a virtual dataset, and its source %w", v.Name, err)
+	}
+	return nil
 }
 
 // appendReads appends a read for each run of frames that the mapping gives to dst.

@@ -16,15 +16,20 @@ import (
 // a missing module too, fails the test.
 func Python(t testing.TB, script string, args ...string) string {
 	t.Helper()
-	interpreter := cmp.Or(os.Getenv("TOMOGL_TEST_PYTHON"), "/usr/bin/python3")
-	command := exec.CommandContext(t.Context(), interpreter, append([]string{"-c", script}, args...)...)
+	command := PythonCommand(t, script, args...)
 	var stderr strings.Builder
 	command.Stderr = &stderr
 	out, err := command.Output()
 	if err != nil {
-		t.Fatalf("%s: %v (make test installs the modules that tests need)\n%s", interpreter, err, stderr.String())
+		t.Fatalf("%s: %v (make test installs the modules that tests need)\n%s", command.Path, err, stderr.String())
 	}
 	return string(out)
+}
+
+// PythonCommand is [Python] for a script that runs beside the test. It has not been started.
+func PythonCommand(t testing.TB, script string, args ...string) *exec.Cmd {
+	interpreter := cmp.Or(os.Getenv("TOMOGL_TEST_PYTHON"), "/usr/bin/python3")
+	return exec.CommandContext(t.Context(), interpreter, append([]string{"-c", script}, args...)...)
 }
 
 // Data returns the path of a measured file or folder, which lies in
