@@ -10,7 +10,7 @@ import (
 //
 // Each table entry is a string that the output already holds, so a code is one
 // copy from there. A streaming decoder walks a chain for each byte instead;
-// BenchmarkLZW compares the two.
+// BenchmarkDecoders compares the two.
 func LZW(dst, src []byte) (int, error) {
 	const clearCode, endCode, firstCode, codes = 256, 257, 258, 4096
 	if len(src) > 1 && src[0] == 0 && src[1]&1 == 1 {
