@@ -59,7 +59,7 @@ func Devices() ([]Device, error) {
 // and that use accepts. Hardware goes before software. Use owns the engine if it succeeds.
 func openDevice[T any](options Options, use func(engine, Device) (T, error)) (result T, err error) {
 	if options.RequireHardware && !glctx.MayHaveHardware() {
-		return result, errors.New("no GPU is visible: there is no /dev/nvidia* or /dev/dri/* device")
+		return result, errors.New("no GPU is visible (no /dev/nvidia* or /dev/dri/* device)")
 	}
 	var reasons []string
 	var found, done bool

@@ -65,7 +65,7 @@ func Each(visit func(*Context) bool) error {
 			reasons = append(reasons, platform.Name+": "+err.Error())
 		}
 	}
-	return fmt.Errorf("no OpenGL 4.3 device (%s)", strings.Join(reasons, "; "))
+	return fmt.Errorf("there is no OpenGL 4.3 device (%s)", strings.Join(reasons, "; "))
 }
 
 func open(platform string, device attach) (*Context, error) {
