@@ -66,7 +66,7 @@ func within(path string, folder fs.FileInfo) bool {
 // earlier output stays until the new one is complete, so its space does not
 // count; that of an interrupted run does.
 func (p Place) CheckSpace(need int64) error {
-	free, known := freeSpace(filepath.Dir(p.Dir))
+	free, known := FreeSpace(filepath.Dir(p.Dir))
 	if !known || need <= free {
 		return nil
 	}

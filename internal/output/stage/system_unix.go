@@ -23,7 +23,8 @@ func lockFile(file *os.File) error {
 	}
 }
 
-func freeSpace(dir string) (free int64, known bool) {
+// FreeSpace returns the bytes that this user may still write in dir, if the file system tells.
+func FreeSpace(dir string) (free int64, known bool) {
 	var s unix.Statfs_t
 	if unix.Statfs(dir, &s) != nil || s.Blocks == 0 { // some FUSE file systems report nothing
 		return 0, false

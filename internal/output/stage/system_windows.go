@@ -23,7 +23,8 @@ func lockFile(file *os.File) error {
 	}
 }
 
-func freeSpace(dir string) (free int64, known bool) {
+// FreeSpace returns the bytes that this user may still write in dir, if the file system tells.
+func FreeSpace(dir string) (free int64, known bool) {
 	name, err := windows.UTF16PtrFromString(dir)
 	var available uint64
 	if err != nil || windows.GetDiskFreeSpaceEx(name, &available, nil, nil) != nil {
