@@ -113,11 +113,11 @@ func find(name string) (setting, error) {
 // Suggest returns "; did you mean ...?" with the candidate that is nearest to
 // word, or nothing if none is near.
 func Suggest(word string, candidates []string) string {
-	best, least := "", len(word)/2+1
+	best, least := "", float64(len(word)/2+1)
 	for _, candidate := range candidates {
-		d := distance(word, candidate)
+		d := float64(distance(word, candidate))
 		if len(word) > 2 && (strings.Contains(candidate, word) || strings.Contains(word, candidate)) {
-			d = min(d, 2)
+			d = min(d, 1.5) // nearer than two slips of the finger, but not than one
 		}
 		if d < least {
 			best, least = candidate, d

@@ -129,6 +129,10 @@ func Decide(ctx context.Context, name string, scan *input.Scan, settings *config
 	info := scan.Projections.Info()
 	report.Note(fmt.Sprintf("input: %s, %s of %s %v samples (%s)", name, count(info.Shape[0], "view"),
 		store.ShapeText(info.Shape, info.Dims-1), info.Type, scan.Layout))
+	if scan.Layout == "array" && settings.Axes == "" {
+		order := map[int]string{2: "angle,column", 3: "angle,row,column"}[info.Dims]
+		report.Note(fmt.Sprintf("axes: %s (assumed: --axes names another order)", order))
+	}
 	for _, note := range scan.Notes {
 		report.Note(note)
 	}

@@ -21,8 +21,9 @@ import (
 const (
 	surveyViews  = 17
 	surveyRows   = 9
-	closerRows   = 65 // if the first rows show no object
-	surveyFrames = 4  // of each group of flats, and of the darks
+	closerRows   = 65      // if the first rows show no object
+	closerPixels = 1 << 17 // in each view of those
+	surveyFrames = 4       // of each group of flats, and of the darks
 )
 
 // fixedRows returns the middles of count equal bands of n rows.
@@ -44,10 +45,10 @@ func (j *Job) survey(ctx context.Context) error {
 	var scan recon.Scan
 	var raw survey.Sample
 	var guess survey.Guess
-	_, height, _ := j.shape()
-	for _, rows := range []int{surveyRows, closerRows} {
+	views, height, width := j.shape()
+	for _, rows := range []int{surveyRows, max(surveyRows, min(closerRows, closerPixels/width))} {
 		var err error
-		if scan, err = j.glance(ctx, &space, fixedRows(rows, height)); err != nil {
+		if scan, err = j.look(ctx, &space, subset.Spread(surveyViews, views), fixedRows(rows, height), surveyFrames); err != nil {
 			return err
 		}
 		if j.flats != nil {
@@ -63,7 +64,6 @@ func (j *Job) survey(ctx context.Context) error {
 		return err
 	}
 	j.decideAir(raw)
-	scan.Signal = j.signal()
 	return j.inspect(ctx, scan)
 }
 
@@ -99,10 +99,12 @@ func (j *Job) chooseFields(ctx context.Context) (err error) {
 	return nil
 }
 
-// glance reads a few views of some rows, whatever the selection.
-func (j *Job) glance(ctx context.Context, space *prepare.Space, rows []int) (recon.Scan, error) {
-	views, _, columns := j.shape()
-	reader := j.newReader(j.budget, subset.Spread(surveyViews, views), rows, stack.Range{Stop: columns}, surveyFrames)
+// look reads some of the file's views and rows in full width, whatever the
+// selection, with up to that many frames of each group of flats or darks. It
+// decodes each chunk once. [Job.normalised] makes sinograms of the result.
+func (j *Job) look(ctx context.Context, space *prepare.Space, views, rows []int, frames int) (recon.Scan, error) {
+	_, _, columns := j.shape()
+	reader := j.newReader(j.budget, views, rows, stack.Range{Stop: columns}, frames)
 	defer reader.Free()
 	scan, _, err := reader.Read(ctx, space, stack.Range{Stop: len(rows)})
 	return scan, err
@@ -186,23 +188,27 @@ func (j *Job) decideAir(raw survey.Sample) {
 	}
 }
 
+// normalised returns the attenuation of what [Job.look] read, repaired and levelled, in buffer.
+func (j *Job) normalised(ctx context.Context, buffer *mem.Buffer, scan recon.Scan) (prepare.Sinograms, recon.Stats, error) {
+	scan.Signal = j.signal()
+	lines, stats, err := prepare.Normalize(ctx, buffer, scan)
+	if err == nil && j.air != nil {
+		err = j.airStep(0).Apply(ctx, lines, lines)
+	}
+	return lines, stats, err
+}
+
 // inspect warns of what the normalised lines show.
 func (j *Job) inspect(ctx context.Context, scan recon.Scan) error {
 	var buffer mem.Buffer
 	defer buffer.Free()
-	lines, stats, err := prepare.Normalize(ctx, &buffer, scan)
+	lines, stats, err := j.normalised(ctx, &buffer, scan)
 	if err != nil {
 		return err
 	}
-	if stats.Repaired == int64(len(lines.Data)) && lines.Shape[0] == j.Scan.Projections.Info().Shape[1] && lines.Shape[1] > 1 {
+	// Without flats to blame, rows that were not looked at may still be good.
+	if _, rows, _ := j.shape(); stats.Repaired == int64(len(lines.Data)) && (j.flats != nil || lines.Shape[0] == rows) {
 		return j.nothingValid()
-	}
-	if j.air != nil {
-		levelled := prepare.Sinograms{Data: make([]float32, len(lines.Data)), Shape: lines.Shape}
-		if err := j.airStep(0).Apply(ctx, levelled, lines); err != nil {
-			return err
-		}
-		lines = levelled
 	}
 	sample := survey.NewSample(lines.Shape[0], lines.Shape[1], stack.Range{Start: j.columns.Start, Stop: j.columns.Stop}, lines.Line)
 	for _, warning := range survey.CheckEdges(sample, j.Signal != survey.Attenuation) {
@@ -214,9 +220,10 @@ func (j *Job) inspect(ctx context.Context, scan recon.Scan) error {
 
 func (j *Job) nothingValid() error {
 	if j.Signal == survey.Attenuation {
-		return errors.New(j.Input + " has no finite samples")
+		return errors.New(j.Input + " has no finite samples in the lines that were looked at, all over the scan")
 	}
-	return fmt.Errorf("%s has no valid sample as %s: none is above the dark, or its flat is not; check --signal, and that flats and darks are not swapped", j.Input, j.Signal)
+	return fmt.Errorf("%s has no valid sample as %s in the lines that were looked at, all over the scan: "+
+		"none is above the dark, or its flat is not; check --signal, and that flats and darks are not swapped", j.Input, j.Signal)
 }
 
 // checkTurn warns of a full turn whose angles say that it is half of one.

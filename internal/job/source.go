@@ -138,8 +138,9 @@ func (j *Job) toScratch(ctx context.Context, from stack.Stack, budget, output in
 		dir = os.TempDir()
 	}
 	why := fmt.Sprintf("slabs would decode %s again and again, and its %s do not fit in memory", from.Info().Name, config.FormatBytes(size))
-	if (stage.Place{Dir: filepath.Join(dir, "scratch")}).CheckSpace(need) != nil {
-		return nil, fmt.Errorf("%s, but %s has too little free space for a scratch file: name another folder with --scratch, or raise --memory", why, dir)
+	if free, known := stage.FreeSpace(dir); known && free < need {
+		return nil, fmt.Errorf("%s; a scratch file in %s brings the disk space needed to %s, and only %s are free: "+
+			"name another folder with --scratch, or raise --memory", why, dir, config.FormatBytes(need), config.FormatBytes(free))
 	}
 	j.report.Note(fmt.Sprintf("scratch: %s, so it is unpacked once into a scratch file in %s", why, dir))
 	const steps = 100

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/tomogl/tomogl/internal/config"
 	"github.com/tomogl/tomogl/internal/limits"
@@ -95,10 +96,12 @@ func (j *Job) Stream(ctx context.Context, p Pass) (timing pipeline.Timing, err e
 	defer func() { err = errors.Join(err, s.close()) }()
 	j.held = max(j.held, p.backendMemory(layout.Height))
 	slabs := pipeline.Cut(len(p.Slices), layout.Height, p.Apart)
+	start := time.Now()
 	copies, err := j.unpack(ctx, s, slabs, layout, p.Disk)
 	if err != nil {
 		return timing, err
 	}
+	unpacking := time.Since(start)
 	limits.CapHeap(j.budget - layout.Own - copies)
 
 	work, done := p.Work, 0
@@ -109,5 +112,7 @@ func (j *Job) Stream(ctx context.Context, p Pass) (timing pipeline.Timing, err e
 		return err
 	}
 	j.report.Progress(p.Task, 0, len(p.Slices))
-	return pipeline.Run(ctx, layout, &s.Reader, slabs, work)
+	timing, err = pipeline.Run(ctx, layout, &s.Reader, slabs, work)
+	timing.Wall, timing.Read = timing.Wall+unpacking, timing.Read+unpacking
+	return timing, err
 }

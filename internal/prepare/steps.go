@@ -62,7 +62,7 @@ type Air struct {
 // Shape implements [Step].
 func (Air) Shape(src [3]int) [3]int { return src }
 
-// Apply implements [Step].
+// Apply implements [Step]. Here dst may also be src itself.
 func (a Air) Apply(ctx context.Context, dst, src Sinograms) error {
 	return src.eachLine(ctx, func(row, view int) {
 		line := src.Line(row, view)

@@ -3,8 +3,10 @@
 package subset
 
 import (
+	"cmp"
 	"context"
 	"runtime"
+	"slices"
 
 	"github.com/tomogl/tomogl/array"
 	"github.com/tomogl/tomogl/internal/mem"
@@ -20,6 +22,8 @@ type Source struct {
 	stack.Stack
 	// Grain is the shape of the blocks of which a part costs as much as the whole.
 	Grain [3]int
+	// order has the axes from the slowest in the file to the fastest, if that is known.
+	order *[3]int
 }
 
 // Probe finds the grain of s. Beyond its chunks, that is a page along its
@@ -27,7 +31,7 @@ type Source struct {
 func Probe(ctx context.Context, s stack.Stack) (Source, error) {
 	const pageBytes = 4096
 	info := s.Info()
-	source := Source{s, info.Chunk}
+	source := Source{Stack: s, Grain: info.Chunk}
 	if info.Chunk != [3]int{1, 1, 1} {
 		return source, nil
 	}
@@ -36,8 +40,8 @@ func Probe(ctx context.Context, s stack.Stack) (Source, error) {
 	if err != nil {
 		return source, err
 	}
-	fastest := a.Order()[2]
-	source.Grain[fastest] = min(info.Shape[fastest], pageBytes/info.Type.Size())
+	order := a.Order()
+	source.order, source.Grain[order[2]] = &order, min(info.Shape[order[2]], pageBytes/info.Type.Size())
 	return source, nil
 }
 
@@ -53,8 +57,8 @@ type Subset struct {
 // goroutines where that keeps [Subset.Memory] within scratch bytes.
 func New(source Source, indices [3][]int, scratch int64) *Subset {
 	s := &Subset{source: source, indices: indices, piece: source.Grain}
-	info := source.Info()
-	for axis := 2; axis >= 0; axis-- {
+	info, order := source.Info(), cmp.Or(source.order, &[3]int{0, 1, 2})
+	for _, axis := range slices.Backward(order[:]) {
 		grains := int(max(1, pieceBytes/s.bytes(s.piece)))
 		s.piece[axis] = min(s.piece[axis]*grains, max(s.piece[axis], info.Shape[axis]))
 	}

@@ -75,8 +75,11 @@ func (e edge) slope(noise float64) float64 {
 func (e edge) roughness(noise float64) float64 {
 	noise = max(noise, e.noise())
 	// A beam that flickers moves the edge and the whole line together.
-	relative := func(line []float64) float64 { return e.of(line) - mean(line) }
-	return e.slope(noise) + max(0, min(e.unrest(e.of), e.unrest(relative))-noise)
+	unrest := min(e.unrest(e.of), e.unrest(func(line []float64) float64 { return e.of(line) - mean(line) }))
+	if level := e.level(); level > 10*noise {
+		unrest = min(unrest, e.unrest(func(line []float64) float64 { return level * mean(line) / e.of(line) }))
+	}
+	return e.slope(noise) + max(0, unrest-noise)
 }
 
 // unrest returns the usual deviation of a measure from its median over a row's views.
