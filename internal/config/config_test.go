@@ -61,8 +61,8 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	want.Center, want.Region, want.Slices, want.Overwrite = &center, image.Rect(1, 2, 31, 42), Span{10, 20, 1}, true
 	want.Range, want.Angles, want.Views = &[2]float64{-0.5, 1e-3}, "0:45", []Span{{3, 4, 1}, {7, -1, 2}}
 	for name, text := range map[string]string{
-		"a.yaml": "# mine\ncenter: 295.5\nroi: [1, 2, 30, 40]\nslices: 10:20\noverwrite: yes\nrange: [-0.5, 1e-3]\nangles: 0:45\nviews:\n - 3\n - 7::2\nflats:\n",
-		"b.YML":  "---\nCenter: 295,5\nroi: 1, 2, 30, 40\nslices: '10:20'\noverwrite: True\nrange: -0.5:0.001\nangles: \"0:45\"\nviews: 3,7::2\n",
+		"a.yaml": "# mine\ncenter: 295.5\nroi: [1, 2, 030, 0040]\nslices: 10:20\noverwrite: yes\nrange: [-0.5, 1e-3]\nangles: 0:45\nviews:\n - 3\n - 7::2\nflats:\n",
+		"b.YML":  "---\nCenter: 295,5\n---\nroi: 1, 2, 30, 40\nslices: '10:20'\noverwrite: True\nrange: -0.5:0.001\nangles: \"0:45\"\nviews: 3,7::2\n---\n",
 		"c.toml": "center = 295.5\nroi = [1, 2, 30, 40]\nslices = '10:20'\noverwrite = true\nrange = [-0.5, 0.001]\nangles = '0:45'\nviews = [3, '7::2']\n",
 		"d.json": `{"center": 295.5, "roi": [1, 2, 30, 40], "slices": "10:20", "overwrite": true,` + "\n" +
 			`"range": [-0.5, 1e-3], "angles": "0:45", "views": "3,7::2", "air": null}`,
@@ -91,6 +91,7 @@ func TestBadFilesNameTheCause(t *testing.T) {
 		{"a.yaml", "angles: [0, 180]", "not a list"},
 		{"a.yaml", "bin: 2\nbin: 3", "line 2"},
 		{"a.json", "[1]", "not valid JSON"},
+		{"a.json", "{\n\"bin\": 2,\n}", "line 3"},
 		{"a.ini", "bin=2", "must end in"},
 	} {
 		if _, err := load(t, c[0], c[1]); err == nil || !strings.Contains(err.Error(), c[2]) {

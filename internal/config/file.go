@@ -1,14 +1,17 @@
 package config
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/spf13/viper"
+	"go.yaml.in/yaml/v3"
 
 	"github.com/tomogl/tomogl/internal/textfile"
 )
@@ -32,10 +35,9 @@ func readFile(path string) (map[string]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	file := viper.New()
-	file.SetConfigType(format)
-	if err := file.ReadConfig(strings.NewReader(text)); err != nil {
-		return nil, fmt.Errorf("%s is not valid %s with one setting to a key: %w", path, strings.ToUpper(format), withLine(err))
+	file, err := decode(text, format)
+	if err != nil {
+		return nil, fmt.Errorf("%s is not valid %s with one setting to a key: %w", path, strings.ToUpper(format), withLine(err, text))
 	}
 	values := map[string]string{}
 	for _, key := range slices.Sorted(slices.Values(file.AllKeys())) {
@@ -52,9 +54,47 @@ func readFile(path string) (map[string]string, error) {
 	return values, nil
 }
 
+func decode(text, format string) (*viper.Viper, error) {
+	file := viper.New()
+	if format != "yaml" {
+		file.SetConfigType(format)
+		return file, file.ReadConfig(strings.NewReader(text))
+	}
+	// Viper's own YAML would read slice 0100 as 64, and drop all but the first document.
+	values := map[string]any{}
+	for decoder := yaml.NewDecoder(strings.NewReader(text)); ; {
+		var document yaml.Node
+		err := decoder.Decode(&document)
+		if errors.Is(err, io.EOF) {
+			return file, file.MergeConfigMap(values)
+		}
+		if err == nil && document.Content[0].Tag != "!!null" {
+			keepDigits(&document)
+			err = document.Decode(&values)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+}
+
+// keepDigits makes whole numbers decode as they were written.
+func keepDigits(node *yaml.Node) {
+	if node.Tag == "!!int" {
+		node.Tag = "!!str"
+	}
+	for _, child := range node.Content {
+		keepDigits(child)
+	}
+}
+
 // withLine strips viper's wording from a parser's error, and adds the line
-// where the TOML parser keeps it apart.
-func withLine(err error) error {
+// where the parser keeps it apart.
+func withLine(err error, text string) error {
+	var syntax *json.SyntaxError
+	if errors.As(err, &syntax) {
+		return fmt.Errorf("line %d: %w", 1+strings.Count(text[:syntax.Offset], "\n"), syntax)
+	}
 	var located interface {
 		error
 		Position() (line, column int)
