@@ -71,6 +71,7 @@ func TestRefusals(t *testing.T) {
 	for text, cause := range map[string]string{
 		"": "no angles", "angle\n": "no angles", "0\n1\nnan\n3\n": "line 3", "# a\n0\n\n-inf\n": "line 4", "0\n1\n2x\n3\n": "line 3",
 		"0\n1\n#N/A\n3\n": "line 3", "0\n1\n2 3\n4\n": "line 3", "n,angle\n1,0.5\n2,\n3,1.5\n": "line 3", "5\n5\n5\n": "all 3 angles",
+		"n,angle,t\n1,N/A,0.1\n2,0.5,0.3\n3,1.5,0.4\n": "line 2", "n;angle\n1;\n2;\n": "line 2",
 		"0.1 5\n0.4 7\n0.9 8\n": "several columns",
 	} {
 		list, err := angles.Parse("a.txt", text)

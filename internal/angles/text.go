@@ -43,9 +43,9 @@ func Parse(source, text string) (List, error) {
 	for i, l := range lines {
 		rows[i] = newRow(l, separator)
 	}
-	start := findData(rows)
+	start, errEmpty := findData(rows), fmt.Errorf("%s holds no angles: write one number on each line", source)
 	if start < 0 {
-		return List{}, fmt.Errorf("%s holds no angles: write one number on each line", source)
+		return List{}, errEmpty
 	}
 	var header row
 	if start > 0 {
@@ -54,6 +54,9 @@ func Parse(source, text string) (List, error) {
 	}
 	data := slices.DeleteFunc(rows[start:], func(r row) bool { return r.text == "" || r.text == header.text })
 	list := List{Source: source, Unit: cmp.Or(data[0].unit, unitIn(header.text+" "+header.comment))}
+	if len(data) == 0 {
+		return List{}, errEmpty
+	}
 	if len(data) == 1 && strings.HasPrefix(data[0].kinds, "tnn") { // a name, and the angles across
 		list.Unit, data[0].values, data[0].kinds = unitIn(data[0].fields[0]), data[0].values[1:], data[0].kinds[1:]
 	}
@@ -63,7 +66,7 @@ func Parse(source, text string) (List, error) {
 		}
 		return list, nil
 	}
-	return list, list.takeColumn(header.fields, data)
+	return list, list.takeColumn(header.fields, data, separator != ' ')
 }
 
 // findData returns the first row of numbers, or of the table's usual form, or -1.
@@ -79,7 +82,11 @@ func findData(rows []row) int {
 	if usual == "" {
 		return -1
 	}
-	return slices.IndexFunc(rows, func(r row) bool { return r.kinds == usual || r.onlyNumbers() })
+	start := slices.IndexFunc(rows, func(r row) bool { return r.kinds == usual || r.onlyNumbers() })
+	for start > 0 && len(rows[start-1].kinds) == len(usual) && rows[start-1].kinds[0] == 'n' {
+		start-- // no header, but a row with a bad cell
+	}
+	return start
 }
 
 // isRunningList reports whether the rows are one list that runs across: a single
@@ -96,20 +103,23 @@ func isRunningList(data []row) bool {
 	return len(data) == 1 || len(data[0].values) > 2 && data[0].values[0] != data[0].values[1] && (slices.IsSorted(all) || slices.IsSortedFunc(all, falling))
 }
 
-func (l *List) takeColumn(names []string, data []row) error {
-	column := -1
-	if len(names) == len(data[0].fields) {
-		column = findAngleColumn(names)
+func (l *List) takeColumn(names []string, data []row, separated bool) error {
+	column, width := -1, len(data[0].fields)
+	// Words of a title need not line up with the columns, but more names than fields can mean empty cells.
+	if len(names) == width || separated && len(names) > width {
+		column, width = findAngleColumn(names), len(names)
 	}
-	if column < 0 || data[0].kinds[column] != 'n' {
+	if column < 0 {
 		if column = onlyLikelyColumn(data); column < 0 {
 			return fmt.Errorf("%s has several columns of numbers: keep only the angles, or name their column \"angle\" in a header line", l.Source)
 		}
 	}
-	width := len(data[0].fields)
 	if width > 1 {
-		l.Source = fmt.Sprintf("%s (column %d)", l.Source, column+1)
-		if _, l.Unit, _ = parseNumber(data[0].fields[column]); len(names) == width {
+		l.Source, l.Unit = fmt.Sprintf("%s (column %d)", l.Source, column+1), ""
+		if column < len(data[0].fields) {
+			_, l.Unit, _ = parseNumber(data[0].fields[column])
+		}
+		if len(names) == width {
 			l.Unit = cmp.Or(l.Unit, unitIn(names[column]))
 		}
 	}
@@ -138,10 +148,10 @@ func findAngleColumn(names []string) int {
 func onlyLikelyColumn(data []row) int {
 	var likely []int
 	fallback := strings.LastIndex(data[0].kinds, "n")
-	for column, kind := range data[0].kinds {
+	for column := range data[0].kinds {
 		var values []float64
 		for _, r := range data {
-			if kind == 'n' && column < len(r.kinds) && r.kinds[column] == 'n' {
+			if column < len(r.kinds) && r.kinds[column] == 'n' {
 				values = append(values, r.values[column])
 			}
 		}

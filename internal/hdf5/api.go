@@ -2,17 +2,15 @@ package hdf5
 
 import "unsafe"
 
-// The calls that reading needs. Writing shares them.
+// The library's functions and globals, under their own names. They are set when it loads.
 var (
-	h5fOpen           func(name string, flags uint32, access hid) hid
-	h5fGetName        func(object hid, name *byte, size uintptr) int
-	h5fGetCreatePlist func(file hid) hid
-	h5iGetFileID      func(object hid) hid
-	h5iGetType        func(id hid) int32
-	h5freeMemory      func(p *byte) int32
+	h5fOpen      func(name string, flags uint32, access hid) hid
+	h5fGetName   func(object hid, name *byte, size uintptr) int
+	h5iGetType   func(id hid) int32
+	h5freeMemory func(p *byte) int32
 
 	h5oOpen    func(at hid, path string, access hid) hid
-	h5rCreate  func(address *uint64, at hid, path string, kind int32, space hid) int32
+	h5rCreate  func(address *int64, at hid, path string, kind int32, space hid) int32
 	h5lExists  func(at hid, path string, access hid) int32
 	h5lGetInfo func(at hid, path string, info *linkInfo, access hid) int32
 	h5lGetVal  func(at hid, path string, value *byte, size uintptr, access hid) int32
@@ -38,7 +36,6 @@ var (
 	h5pCreate             func(class hid) hid
 	h5pSetFileLocking     func(access hid, use, ignoreWhenDisabled bool) int32 // nil before 1.10.7
 	h5pSetChunkCache      func(access hid, slots, bytes uintptr, eviction float64) int32
-	h5pGetUserblock       func(creation hid, size *uint64) int32
 	h5pGetLayout          func(creation hid) int32
 	h5pGetChunk           func(creation hid, rank int32, shape *uint64) int32
 	h5pGetChunkOpts       func(creation hid, options *uint32) int32
@@ -81,10 +78,10 @@ type linkInfo struct {
 	_    [15]uint64
 }
 
-func init() {
-	register(symbols{
-		"H5Fopen": &h5fOpen, "H5Fget_name": &h5fGetName, "H5Fget_create_plist": &h5fGetCreatePlist,
-		"H5Iget_file_id": &h5iGetFileID, "H5Iget_type": &h5iGetType, "H5free_memory": &h5freeMemory,
+func calls() symbols {
+	return symbols{
+		"H5Fopen": &h5fOpen, "H5Fget_name": &h5fGetName,
+		"H5Iget_type": &h5iGetType, "H5free_memory": &h5freeMemory,
 
 		"H5Oopen": &h5oOpen, "H5Rcreate": &h5rCreate, "H5Lexists": &h5lExists, "H5Lget_info2|H5Lget_info": &h5lGetInfo,
 		"H5Lget_val": &h5lGetVal, "H5Literate2|H5Literate": &h5lIterate,
@@ -98,7 +95,7 @@ func init() {
 		"H5Dread_chunk1|H5Dread_chunk": &h5dReadChunk, "H5Dread": &h5dRead,
 
 		"H5Pcreate": &h5pCreate, "H5Pset_file_locking?": &h5pSetFileLocking, "H5Pset_chunk_cache": &h5pSetChunkCache,
-		"H5Pget_userblock": &h5pGetUserblock, "H5Pget_layout": &h5pGetLayout, "H5Pget_chunk": &h5pGetChunk,
+		"H5Pget_layout": &h5pGetLayout, "H5Pget_chunk": &h5pGetChunk,
 		"H5Pget_chunk_opts": &h5pGetChunkOpts, "H5Pget_external_count": &h5pGetExternalCount, "H5Pget_external": &h5pGetExternal,
 		"H5Pget_nfilters": &h5pGetNfilters, "H5Pget_filter2": &h5pGetFilter,
 		"H5Pget_virtual_count": &h5pGetVirtualCount, "H5Pget_virtual_vspace": &h5pGetVirtualVspace,
@@ -117,5 +114,5 @@ func init() {
 
 		"H5T_NATIVE_DOUBLE_g": &nativeDouble, "H5P_CLS_FILE_ACCESS_ID_g": &fileAccessClass,
 		"H5P_CLS_DATASET_ACCESS_ID_g": &datasetAccessClass,
-	})
+	}
 }

@@ -22,10 +22,10 @@ func (f *File) Walk() (entries []Entry) {
 	const limit = 50_000 // objects; beyond it no listing would help
 	type identity struct {
 		file    string
-		address uint64
+		address int64
 	}
 	seen := map[identity]int{} // an index of entries, or -1
-	f.with(func() {
+	loaded(func() {
 		queue := []string{"/"}
 		for n := 0; n < len(queue) && n < limit; n++ {
 			object := queue[n]
@@ -34,8 +34,7 @@ func (f *File) Walk() (entries []Entry) {
 				entries = append(entries, Entry{Paths: []string{object}, Err: f.explain(object, 0)})
 				continue
 			}
-			who := identity{file: fileOf(id)}
-			h5rCreate(&who.address, id, ".", 0, -1)
+			who := identity{fileOf(id), addressOf(id)}
 			if i, again := seen[who]; again && i >= 0 {
 				entries[i].Paths = append(entries[i].Paths, object)
 			} else if !again {
@@ -49,6 +48,13 @@ func (f *File) Walk() (entries []Entry) {
 		}
 	})
 	return entries
+}
+
+// addressOf returns where an object's header lies in its file. That is what a reference to it holds.
+func addressOf(object hid) (address int64) {
+	const toObject, noSpace = 0, -1
+	h5rCreate(&address, object, ".", toObject, noSpace)
+	return address
 }
 
 // describe returns a dataset's type and shape, or no type for other objects.
@@ -115,7 +121,7 @@ type Value struct {
 
 // Value returns a dataset of metadata.
 func (f *File) Value(dataset string) (v Value) {
-	f.with(func() {
+	loaded(func() {
 		id := h5dOpen(f.id, dataset, defaults)
 		defer release(id)
 		if id >= 0 {
@@ -129,7 +135,7 @@ func (f *File) Value(dataset string) (v Value) {
 
 // Attribute returns an attribute of a group or dataset.
 func (f *File) Attribute(object, name string) (v Value) {
-	f.with(func() {
+	loaded(func() {
 		owner := h5oOpen(f.id, object, defaults)
 		id := h5aOpen(owner, name, defaults)
 		defer release(id, owner)

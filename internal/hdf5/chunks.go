@@ -7,78 +7,100 @@ import (
 
 	"github.com/tomogl/tomogl/array"
 	"github.com/tomogl/tomogl/internal/format/store"
-)
-
-// Uncompressed chunks are read at their addresses if there are few enough and
-// they are large enough. The library finds each address by walking its index
-// from the start, so the cost grows with the square of their number.
-const (
-	maxAddressedChunks = 8192
-	minAddressedBytes  = 32 << 10
+	"github.com/tomogl/tomogl/internal/hdf5/chunkindex"
 )
 
 // chunks reads a chunked dataset.
 type chunks struct {
 	*dataset
-	grid      store.Grid
-	addresses []int64 // of uncompressed chunks, 0 until looked up. The lock guards them
+	grid store.Grid
 }
 
 func (d *dataset) useChunks(id, space, creation hid) error {
 	var lengths coordinates
 	h5pGetChunk(creation, maxRank, &lengths[0])
 	c := &chunks{dataset: d, grid: store.Grid{Block: [3]int{1, 1, 1}}}
-	volume := 1.0
+	bytes := float64(d.element.Size())
 	for axis, n := range lengths[:d.rank] {
 		if i := slices.Index(d.axes[:], axis); i >= 0 {
 			c.grid.Block[i] = int(n)
 		}
-		volume *= float64(n)
+		bytes *= float64(n)
 	}
-	if volume == 0 || volume*float64(d.element.Size()) >= store.MaxChunkBytes {
+	if bytes == 0 || bytes >= store.MaxChunkBytes {
 		return fmt.Errorf("%s has chunks of %v, over 4 GiB: save it with smaller ones", d.Name, lengths[:d.rank])
 	}
-	count := c.grid.Count(d.Shape)
-	total := count[0] * count[1] * count[2]
-	var written uint64
-	if h5dGetNumChunks(id, space, &written) < 0 {
-		return failure("%s has a damaged index of chunks", d.Name)
-	}
-	if d.incomplete = written < uint64(total); written == 0 {
-		return fmt.Errorf("%s was never written: if the scan is still being written, wait until it is complete", d.Name)
-	} else if d.incomplete {
-		d.Warnings = append(d.Warnings, fmt.Sprintf("%s has only %d of its %d chunks: the scan is still being written, or was stopped early", d.Name, written, total))
-	}
 	var err error
-	if c.pipeline, err = readPipeline(creation); err != nil {
+	if d.pipeline, err = readPipeline(creation); err != nil {
 		return fmt.Errorf("%s: %w", d.Name, err)
 	}
-	fill, bytes := d.fillByLibrary, store.Bytes(d.element, c.grid.Block)
-	switch plain := !d.converted && int64(volume)*int64(d.element.Size()) == bytes; {
-	case plain && c.pipeline.inGo && len(c.pipeline.filters) > 0:
-		fill = c.fillByDecoding
-	case len(c.pipeline.filters) > 0:
-		err = c.pipeline.checkLibrary(d.Name)
-	case plain && total <= maxAddressedChunks && bytes >= minAddressedBytes && addressesHold(id, space):
-		fill, c.addresses = c.fillByAddress, make([]int64, total)
+	if err := c.countWritten(id, space); err != nil {
+		return err
 	}
-	if len(c.pipeline.filters) > 0 {
-		d.Chunk = c.grid.Block
+	// A chunk may be longer than 1 along an axis that was dropped.
+	fill, simple := d.fillByLibrary, !d.converted && int64(bytes) == store.Bytes(d.element, c.grid.Block)
+	if len(d.pipeline.filters) > 0 {
+		if d.Chunk = c.grid.Block; simple && d.pipeline.inGo {
+			fill = c.fillByDecoding
+		} else if err := d.pipeline.checkLibrary(d.Name); err != nil {
+			return err
+		}
+	} else if addresses := c.addresses(id, space, lengths); simple && addresses != nil {
+		d.Fill = c.fillAt(addresses)
+		return nil
 	}
 	d.Fill = d.holding(c.written(fill))
-	return err
+	return nil
 }
 
-// addressesHold reports whether the addresses that the library gives are file
-// offsets. Some versions leave out the user block, and some mix up the chunks
-// of a dataset that can grow along an axis other than the first.
-func addressesHold(id, space hid) bool {
-	file := h5iGetFileID(id)
-	creation := h5fGetCreatePlist(file)
-	defer release(creation, file)
-	var userBlock uint64
-	_, limits := extent(space)
-	return h5pGetUserblock(creation, &userBlock) >= 0 && userBlock == 0 && !slices.Contains(limits[1:], unlimited)
+func (c *chunks) total() int {
+	count := c.grid.Count(c.Shape)
+	return count[0] * count[1] * count[2]
+}
+
+func (c *chunks) countWritten(id, space hid) error {
+	var written uint64
+	switch {
+	case h5dGetNumChunks(id, space, &written) < 0:
+		return failure("%s has a damaged index of chunks", c.Name)
+	case written == 0:
+		return c.neverWritten()
+	case written < uint64(c.total()):
+		c.incomplete = true
+		c.Warnings = append(c.Warnings, fmt.Sprintf("%s has only %d of its %d chunks: the scan is still being written, or was stopped early", c.Name, written, c.total()))
+	}
+	if need := written * uint64(store.Bytes(c.element, c.grid.Block)); len(c.pipeline.filters) == 0 && !c.converted && h5dGetStorageSize(id) < need {
+		return fmt.Errorf("%s has a chunk that is cut off: together they have %d of %d bytes; copy the file again", c.Name, h5dGetStorageSize(id), need)
+	}
+	return nil
+}
+
+// addresses returns the file offset of each uncompressed chunk in C order, or nil.
+func (c *chunks) addresses(id, space hid, lengths coordinates) []int64 {
+	const maxChunks = 1 << 21 // 16 MiB of addresses
+	if c.incomplete || c.total() > maxChunks {
+		return nil
+	}
+	description := chunkindex.Dataset{Header: addressOf(id)}
+	shape, limits := extent(space)
+	var last coordinates
+	for axis, n := range shape {
+		if axis > 0 && limits[axis] != uint64(n) {
+			return nil
+		}
+		count := (n-1)/int64(lengths[axis]) + 1
+		description.Chunk, description.Count = append(description.Chunk, int64(lengths[axis])), append(description.Count, count)
+		last[axis] = uint64(count-1) * lengths[axis]
+	}
+	addresses := chunkindex.Read(c.file, description)
+	// Any misreading of the index, as of a file with shorter addresses, shows in its last entry.
+	var skipped uint32
+	var address int64
+	var size uint64
+	if addresses == nil || h5dGetChunkInfoByCoord(id, &last[0], &skipped, &address, &size) < 0 || address != addresses[len(addresses)-1] {
+		return nil
+	}
+	return addresses
 }
 
 // corner returns the first element of a piece's chunk.
@@ -120,26 +142,14 @@ func (c *chunks) written(fill store.Fill) store.Fill {
 	}
 }
 
-func (c *chunks) fillByAddress(ctx context.Context, dst array.Array, origin [3]int) error {
+// fillAt returns the fill that reads uncompressed chunks without the library.
+func (c *chunks) fillAt(addresses []int64) store.Fill {
 	count := c.grid.Count(c.Shape)
-	address := func(p store.Piece) *int64 {
-		return &c.addresses[(p.Index[0]*count[1]+p.Index[1])*count[2]+p.Index[2]]
-	}
-	err := locked(func() error {
-		return c.grid.Each(store.Serial(ctx), dst, origin, func(_ context.Context, p store.Piece) error {
-			var skipped uint32
-			var size uint64
-			if *address(p) == 0 && h5dGetChunkInfoByCoord(c.id, &c.spread(c.corner(p), 0)[0], &skipped, address(p), &size) < 0 {
-				return failure("%s: the chunk at %v cannot be found", c.Name, c.corner(p))
-			}
-			return nil
+	return c.file.Holding(func(ctx context.Context, dst array.Array, origin [3]int) error {
+		return c.grid.Each(ctx, dst, origin, func(ctx context.Context, p store.Piece) error {
+			address := addresses[(p.Index[0]*count[1]+p.Index[1])*count[2]+p.Index[2]]
+			return c.plain(c.file, address, c.grid.Block).Fill(ctx, p.Dst, p.Inner)
 		})
-	})
-	if err != nil {
-		return err
-	}
-	return c.grid.Each(ctx, dst, origin, func(ctx context.Context, p store.Piece) error {
-		return c.plain(c.file, *address(p), c.grid.Block).Fill(ctx, p.Dst, p.Inner)
 	})
 }
 

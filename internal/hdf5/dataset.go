@@ -87,12 +87,16 @@ func (d *dataset) plain(file *store.File, offset int64, shape [3]int) store.Plai
 	return store.Plain{File: file, Offset: offset, Type: d.element, Shape: shape, BigEndian: d.bigEndian}
 }
 
+func (d *dataset) neverWritten() error {
+	return fmt.Errorf("%s was never written: if the scan is still being written, wait until it is complete", d.Name)
+}
+
 func (d *dataset) useContiguous(id, creation hid) error {
 	if count := h5pGetExternalCount(creation); count > 0 {
 		return d.useExternal(creation, int(count))
 	}
 	if h5dGetStorageSize(id) == 0 {
-		return fmt.Errorf("%s was never written: if the scan is still being written, wait until it is complete", d.Name)
+		return d.neverWritten()
 	}
 	if d.converted {
 		return nil
@@ -140,17 +144,13 @@ func (d *dataset) useExternal(creation hid, count int) error {
 
 // holding returns fill, with the dataset open while it runs.
 func (d *dataset) holding(fill store.Fill) store.Fill {
-	return func(ctx context.Context, dst array.Array, origin [3]int) error {
-		if err := d.file.Hold(); err != nil {
-			return err
-		}
-		defer d.file.Release()
+	return d.file.Holding(func(ctx context.Context, dst array.Array, origin [3]int) error {
 		if err := locked(d.hold); err != nil {
 			return err
 		}
-		defer locked(d.unhold) //nolint:errcheck // it returns nil
+		defer loaded(d.unhold)
 		return fill(ctx, dst, origin)
-	}
+	})
 }
 
 func (d *dataset) hold() error {
@@ -171,11 +171,10 @@ func (d *dataset) hold() error {
 	return nil
 }
 
-func (d *dataset) unhold() error {
+func (d *dataset) unhold() {
 	if d.holders--; d.holders == 0 {
 		release(d.id)
 	}
-	return nil
 }
 
 // spread returns three numbers by the dataset's own axes, with other for the rest.

@@ -43,12 +43,7 @@ func Open(name string) (*File, error) {
 }
 
 // Close closes the file. The arrays that came from it stay usable.
-func (f *File) Close() { f.with(func() { release(f.id) }) }
-
-// with is locked for a file that is open, which shows that the library has loaded.
-func (f *File) with(do func()) {
-	_ = locked(func() error { do(); return nil })
-}
+func (f *File) Close() { loaded(func() { release(f.id) }) }
 
 func openFile(name string) (*File, error) {
 	id, err := openReadOnly(name, true)
@@ -88,13 +83,13 @@ func (f *File) name(object string) string { return f.Path + ":" + object }
 
 // Has reports whether there is a link at a path, even one that leads nowhere.
 func (f *File) Has(object string) (has bool) {
-	f.with(func() { has = h5lExists(f.id, object, defaults) > 0 })
+	loaded(func() { has = h5lExists(f.id, object, defaults) > 0 })
 	return has
 }
 
 // Children returns the paths of a group's members by name, or nil for anything else.
 func (f *File) Children(group string) (children []string) {
-	f.with(func() { children = f.children(group) })
+	loaded(func() { children = f.children(group) })
 	return children
 }
 

@@ -1,4 +1,4 @@
-// Package hdf5 reads and writes HDF5 files through the system's libhdf5, which
+// Package hdf5 reads HDF5 files through the system's libhdf5, which
 // it loads when the first such file is used.
 //
 // The library is not safe for concurrent use, so every call to it happens
@@ -29,11 +29,6 @@ const defaults hid = 0
 // "A|B" takes the first that exists. A name that ends in "?" may be absent,
 // which leaves its variable as it is.
 type symbols map[string]any
-
-var wanted []symbols
-
-// register adds to what is looked up when the library loads. Call it from init.
-func register(s symbols) { wanted = append(wanted, s) }
 
 var (
 	h5open           func() int32
@@ -81,10 +76,8 @@ func start(library uintptr) error {
 	if h5open() < 0 || h5getLibversion(&libraryVersion[0], &libraryVersion[1], &libraryVersion[2]) < 0 {
 		return errors.New("does not start")
 	}
-	for _, s := range wanted {
-		if err := bind(library, s); err != nil {
-			return fmt.Errorf("(version %s) %w", version(), err)
-		}
+	if err := bind(library, calls()); err != nil {
+		return fmt.Errorf("(version %s) %w", version(), err)
 	}
 	collectMessageFn, collectNameFn = purego.NewCallback(collectMessage), purego.NewCallback(collectName)
 	return nil
@@ -117,14 +110,6 @@ func version() string {
 	return fmt.Sprintf("%d.%d.%d", libraryVersion[0], libraryVersion[1], libraryVersion[2])
 }
 
-// Version loads the library and returns its version, such as "1.10.8".
-func Version() (string, error) {
-	if err := load(); err != nil {
-		return "", err
-	}
-	return version(), nil
-}
-
 var lock sync.Mutex
 
 // locked loads the library if need be, and runs do as its only user. Calls must not nest.
@@ -139,6 +124,11 @@ func locked(do func() error) error {
 	defer runtime.UnlockOSThread()
 	h5eSetAuto(defaults, 0, 0)
 	return do()
+}
+
+// loaded is locked for code that has a handle, which shows that the library has loaded.
+func loaded(do func()) {
+	_ = locked(func() error { do(); return nil })
 }
 
 // release closes handles of any kind that were only read from, and skips those

@@ -198,6 +198,10 @@ def damage(name, change, **options):
         f['data'].id.write_direct_chunk((2, 0, 0), change(chunk), mask)
 damage('short-chunk', lambda c: c[:-100], compression='gzip')
 damage('short-lzf', lambda c: c[:-100], compression='lzf')
+with h5py.File('short-plain', 'w') as f:
+    d = f.create_dataset('data', a.shape, a.dtype, chunks=(1, 100, 200))
+    for i in range(6):
+        d.id.write_direct_chunk((i, 0, 0), a[i, :100 - (i == 2)].tobytes())
 damage('bit', lambda c: bytes([c[0] ^ 1]) + c[1:], fletcher32=True)
 with h5py.File('plugin', 'w') as f:
     f.create_dataset('data', (2, 2), 'u1', compression=32999, allow_unknown_filter=True).id.write_direct_chunk((0, 0), b'abcd')
@@ -209,7 +213,8 @@ with h5py.File('plugin', 'w') as f:
 		"unmapped-rows": "only 10000 of", "unmapped-converted": "only 100000 of", "short-source": "shrunk:/data has", "circle": "its own source",
 		"lost-file": "gone.h5, which is missing", "lost-object": "whole:/other does not exist", "lost-link": "/nowhere does not exist",
 		"knot": "cannot be opened", "words": "numbers", "short": "cut off", "short-link": "short is cut off", "short-raw": "raw.bin is cut off",
-		"empty": "never written", "huge": "never written", "short-chunk": damaged, "short-lzf": damaged, "bit": "checksum", "plugin": "filter 32999",
+		"empty": "never written", "huge": "never written", "short-chunk": damaged, "short-lzf": damaged, "short-plain": "cut off",
+		"bit": "checksum", "plugin": "filter 32999",
 	})
 	a, err := open(filepath.Join(folder, "half-gzip"))
 	if err != nil || len(a.Warnings) != 1 {

@@ -61,8 +61,12 @@ func (o *opener) countError(list angles.List, views, frames int) error {
 	if frames != views {
 		have = fmt.Sprintf("%d views among %d frames", views, frames)
 	}
-	return fmt.Errorf("%s has %d angles, but %s has %s: give --angles a list with one for each, or a range such as 0:180",
-		list.Source, len(list.Values), o.input.path, have)
+	lines := ""
+	if len(list.Lines) > 0 { // shows a first angle that was taken for a header, or the reverse
+		lines = fmt.Sprintf(" (lines %d to %d)", list.Lines[0], list.Lines[len(list.Lines)-1])
+	}
+	return fmt.Errorf("%s has %d angles%s, but %s has %s: give --angles a list with one for each, or a range such as 0:180",
+		list.Source, len(list.Values), lines, o.input.path, have)
 }
 
 func (o *opener) readAngles(name string) (angles.List, error) {

@@ -1,12 +1,15 @@
 package store
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"sync"
+
+	"github.com/tomogl/tomogl/array"
 )
 
 // File is an input file. It is open only between Hold and Release, or during a read.
@@ -76,6 +79,17 @@ func (f *File) Release() {
 	defer f.mu.Unlock()
 	if f.holders--; f.holders == 0 && f.memory == nil {
 		_ = f.handle.Close() // nothing was written, so nothing can be lost
+	}
+}
+
+// Holding returns fill with the file held while it runs, so that its many reads share one opening.
+func (f *File) Holding(fill Fill) Fill {
+	return func(ctx context.Context, dst array.Array, origin [3]int) error {
+		if err := f.Hold(); err != nil {
+			return err
+		}
+		defer f.Release()
+		return fill(ctx, dst, origin)
 	}
 }
 

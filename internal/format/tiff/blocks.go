@@ -29,10 +29,6 @@ func (p *page) plain(offset int64, shape [3]int) store.Plain {
 }
 
 func (p *page) fill(ctx context.Context, dst array.Array, origin [3]int) error {
-	if err := p.file.Hold(); err != nil {
-		return err
-	}
-	defer p.file.Release()
 	count := p.grid.Count(p.shape)
 	var first, last int
 	for axis, n := range p.grid.Block {

@@ -3,11 +3,9 @@
 package tiff
 
 import (
-	"context"
 	"fmt"
 	"slices"
 
-	"github.com/tomogl/tomogl/array"
 	"github.com/tomogl/tomogl/internal/format/store"
 )
 
@@ -35,15 +33,7 @@ func Open(file *store.File, isArray bool) (*store.Array, error) {
 	if err != nil {
 		return nil, err
 	}
-	a.Notes, a.Warnings = c.notes, c.warnings
-	fill := a.Fill
-	a.Fill = func(ctx context.Context, dst array.Array, origin [3]int) error {
-		if err := file.Hold(); err != nil { // once, not for each page
-			return err
-		}
-		defer file.Release()
-		return fill(ctx, dst, origin)
-	}
+	a.Notes, a.Warnings, a.Fill = c.notes, c.warnings, file.Holding(a.Fill)
 	return a, nil
 }
 
