@@ -64,6 +64,10 @@ func (a Array) Order() [3]int {
 func copyPlanes[T any](dst, src Array, transpose vector.Transpose[T]) {
 	to, from := mem.Cast[T](dst.Data), mem.Cast[T](src.Data)
 	rows, columns := dst.Shape[1], dst.Shape[2]
+	tiled := transposeTiled[T]
+	if size := dst.Type.Size(); dst.Len()*size >= largeBytes && columns*size >= tileRun {
+		tiled = transposeLarge[T]
+	}
 	for i := range dst.Shape[0] {
 		d, s := dst.index(i, 0, 0), src.index(i, 0, 0)
 		switch {
@@ -72,7 +76,7 @@ func copyPlanes[T any](dst, src Array, transpose vector.Transpose[T]) {
 				copy(to[d+j*dst.Strides[1]:][:columns], from[s+j*src.Strides[1]:][:columns])
 			}
 		case dst.Strides[2] == 1 && src.Strides[1] == 1 && src.Strides[2] > 0:
-			transposeTiled(to[d:], dst.Strides[1], from[s:], src.Strides[2], columns, rows, transpose)
+			tiled(to[d:], dst.Strides[1], from[s:], src.Strides[2], columns, rows, transpose)
 		default:
 			copyStrided(to, from, dst.Slice(0, i, i+1, 1), src.Slice(0, i, i+1, 1))
 		}

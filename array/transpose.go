@@ -1,14 +1,57 @@
 package array
 
-import "github.com/tomogl/tomogl/internal/vector"
+import (
+	"sync"
+	"unsafe"
+
+	"github.com/tomogl/tomogl/internal/mem"
+	"github.com/tomogl/tomogl/internal/vector"
+)
+
+const (
+	// A tile of a large array is tileRun bytes along the rows of the destination,
+	// which are written as whole cache lines, and tileColumns along those of the
+	// source, which the processor then sees coming.
+	tileRun, tileColumns = 512, 512
+	// tilePitch is an odd number of cache lines, so that a tile's rows use all the cache's sets.
+	tilePitch = tileRun + 64
+	// largeBytes is the size from which a copy would not stay in the cache anyway.
+	largeBytes = 8 << 20
+)
+
+var tiles = sync.Pool{New: func() any {
+	tile := mem.Aligned[byte](tileColumns * tilePitch)
+	return &tile
+}}
 
 // transposeTiled sets dst[c*dstStride+r] to src[r*srcStride+c] for every row r
-// and column c of src.
+// and column c of src, in square tiles that fit the first-level cache.
 func transposeTiled[T any](dst []T, dstStride int, src []T, srcStride, rows, columns int, transpose vector.Transpose[T]) {
-	const tile = 64
-	for r := 0; r < rows; r += tile {
-		for c := 0; c < columns; c += tile {
-			transpose(dst[c*dstStride+r:], dstStride, src[r*srcStride+c:], srcStride, min(tile, rows-r), min(tile, columns-c))
+	const side = 64
+	for r := 0; r < rows; r += side {
+		for c := 0; c < columns; c += side {
+			transpose(dst[c*dstStride+r:], dstStride, src[r*srcStride+c:], srcStride, min(side, rows-r), min(side, columns-c))
+		}
+	}
+}
+
+// transposeLarge is transposeTiled for arrays that exceed the cache. Each tile is
+// transposed into a buffer and streamed out from there, so no line of dst is
+// ever read.
+func transposeLarge[T any](dst []T, dstStride int, src []T, srcStride, rows, columns int, transpose vector.Transpose[T]) {
+	buffer, _ := tiles.Get().(*[]byte)
+	defer tiles.Put(buffer)
+	defer vector.Fence()
+	tile, size := mem.Cast[T](*buffer), int(unsafe.Sizeof(dst[0]))
+	pitch := tilePitch / size
+	for r := 0; r < rows; r += tileRun / size {
+		height := min(tileRun/size, rows-r)
+		for c := 0; c < columns; c += tileColumns {
+			width := min(tileColumns, columns-c)
+			transpose(tile, pitch, src[r*srcStride+c:], srcStride, height, width)
+			for i := range width {
+				vector.Best.Stream(mem.Cast[byte](dst[(c+i)*dstStride+r:][:height]), mem.Cast[byte](tile[i*pitch:][:height]))
+			}
 		}
 	}
 }

@@ -72,6 +72,9 @@ func (b *Backend) Describe() recon.Description {
 
 // Memory implements [recon.Backend].
 func (b *Backend) Memory(plan *recon.Plan, rows int) int64 {
+	if tables := contract.Of(plan); tables.Source != nil {
+		return coneMemory(tables, rows, b.threads)
+	}
 	var filtered, quantised, scratch int
 	for _, kernel := range b.set.Kernels {
 		if kernel.Fewest <= rows { // a slab's last group may use any of these
@@ -96,29 +99,41 @@ func (b *Backend) Close() error {
 
 // Reconstruct implements [recon.Backend].
 func (b *Backend) Reconstruct(ctx context.Context, dst []float32, plan *recon.Plan, scan recon.Scan) (recon.Stats, error) {
-	if err := plan.Check(dst, scan); err != nil {
+	if err := plan.Check(dst, scan); err != nil || len(dst) == 0 {
 		return recon.Stats{}, err
 	}
 	b.busy.Lock()
 	defer b.busy.Unlock()
 
+	w := workers{tables: contract.Of(plan), set: b.set, threads: b.threads, stages: map[string]time.Duration{}}
 	source := newLines(b.set, scan)
-	stages := map[string]time.Duration{}
-	for first, rows := 0, scan.Samples.Shape[1]; first < rows; {
+	var err error
+	if w.tables.Source == nil {
+		err = b.runGroups(ctx, dst, w, source)
+	} else {
+		err = b.runCone(ctx, dst, w, source, scan)
+	}
+	stats := source.stats()
+	stats.Stages = w.stages
+	return stats, err
+}
+
+// runGroups reconstructs a parallel beam, as many slices at a time as a kernel has lanes.
+func (b *Backend) runGroups(ctx context.Context, dst []float32, w workers, source *lines) error {
+	pixels := w.tables.Region.Dx() * w.tables.Region.Dy()
+	for first, rows := 0, len(dst)/pixels; first < rows; {
 		kernel := b.kernelFor(rows - first)
 		count := min(kernel.Lanes, rows-first)
-		g, err := b.newGroup(newLayout(contract.Of(plan), kernel, b.threads), source, first, count, stages)
+		g, err := b.newGroup(w, newLayout(w.tables, kernel, b.threads), source, first, count)
 		if err == nil {
-			err = g.run(ctx, dst[first*plan.Pixels():][:count*plan.Pixels()])
+			err = g.run(ctx, dst[first*pixels:][:count*pixels])
 		}
 		if err != nil {
-			return recon.Stats{}, err
+			return err
 		}
 		first += count
 	}
-	stats := source.stats()
-	stats.Stages = stages
-	return stats, nil
+	return nil
 }
 
 // kernelFor returns the kernel with which to start on that many slices.

@@ -14,7 +14,7 @@ type filterSpace struct {
 	points []vector.Point
 }
 
-func (l layout) filterSpace(a *arena) filterSpace {
+func newFilterSpace(a *arena, l *contract.Tables) filterSpace {
 	const largestElement = 8
 	// An odd number of cache lines to a line keeps a column out of a single cache set.
 	pitch := (ceilDiv(l.Columns, 16) | 1) * 16
@@ -25,56 +25,51 @@ func (l layout) filterSpace(a *arena) filterSpace {
 	}
 }
 
-// filter stores the used columns of a filtered batch in dst, and notes its peaks.
-func (g *group) filter(dst []vector.Point, space filterSpace, batch int) {
-	g.load(space, batch)
-	points := space.points
-	g.set.Transpose32(mem.Cast[uint32](points[g.Left:]), batchLines, mem.Cast[uint32](space.lines), space.pitch, batchLines, g.Columns)
-	g.padAndDifference(points)
-	g.FFT.Convolve(g.set, points, g.Response)
-
-	var largest vector.Point
-	g.set.Largest(&largest, points[g.Left+g.Live.From:g.Left+g.Live.To])
-	for line, magnitude := range largest {
-		if view, slice := g.line(batch, line); g.has(view, slice) {
-			g.peaks[slice*len(g.Views)+view] = contract.Peak(magnitude, g.Views[view].Weight)
-		}
+// filterBatch filters the lines of some views, which start at an even one, and
+// of some of the scan's rows. Each pair of views has that many lanes for the rows.
+func (w *workers) filterBatch(space filterSpace, source *lines, views, rows contract.Span, lanes int) []vector.Point {
+	t := w.tables
+	place := func(view, row int) []float32 {
+		return space.lines[(view%2*vector.Lanes+(view-views.From)/2*lanes+row-rows.From)*space.pitch:][:t.Columns]
 	}
-	copy(dst, points[g.Left+g.Used.From:])
+	if views.Len()*rows.Len() < batchLines {
+		clear(space.lines)
+	}
+	if views.Len()*rows.Len() > 0 {
+		source.read(space.lineSpace, views, rows, place)
+		w.weigh(source, views, rows, place)
+	}
+	w.set.Transpose32(mem.Cast[uint32](space.points[t.Left:]), batchLines, mem.Cast[uint32](space.lines), space.pitch, batchLines, t.Columns)
+	w.padAndDifference(space.points)
+	t.FFT.Convolve(w.set, space.points, t.Response)
+	return space.points
 }
 
-// has reports whether a line is part of the scan, and does not just fill a batch.
-func (g *group) has(view, slice int) bool { return view < len(g.Views) && slice < g.count }
-
-// load reads the attenuation of a batch's lines.
-func (g *group) load(space filterSpace, batch int) {
-	at := func(line int) []float32 { return space.lines[line*space.pitch:][:g.Columns] }
-	for line := range batchLines {
-		if !g.has(g.line(batch, line)) {
-			clear(at(line))
+// weigh multiplies lines by their redundancy and by their rays' cosines, if they have those.
+func (w *workers) weigh(source *lines, views, rows contract.Span, place func(view, row int) []float32) {
+	t := w.tables
+	for view := views.From; view < views.To; view++ {
+		for row := rows.From; row < rows.To; row++ {
+			if t.Redundancy != nil {
+				w.set.Scale(place(view, row), contract.ViewRow(t.Redundancy, view, t.Columns))
+			}
+			if source.cosines != nil {
+				w.set.Scale(place(view, row), contract.ViewRow(source.cosines, row, t.Columns))
+			}
 		}
 	}
-	firstView, firstSlice := g.line(batch, 0)
-	lastView, lastSlice := g.line(batch, batchLines-1)
-	if !g.has(firstView, firstSlice) {
-		return
-	}
-	views := contract.Span{From: firstView, To: min(lastView+1, len(g.Views))}
-	rows := contract.Span{From: g.first + firstSlice, To: g.first + min(lastSlice+1, g.count)}
-	g.source.read(space.lineSpace, views, rows, func(view, row int) []float32 {
-		return at(view%2*vector.Lanes + (view-firstView)/2*g.kernel.Lanes + row - rows.From)
-	})
 }
 
 // padAndDifference continues the rows round the circle of points, and replaces
 // each point by its leaky difference from the one before it. That takes out the
 // bulk of a wide object, whose rounding errors in the FFT would swamp the detail
 // that the ramp keeps. Its twin is shaders/glsl/pad.comp.
-func (g *group) padAndDifference(points []vector.Point) {
-	left, right := points[:g.Left], points[g.Left+g.Columns:]
-	row := points[g.Left : g.Left+g.Columns]
+func (w *workers) padAndDifference(points []vector.Point) {
+	t := w.tables
+	left, right := points[:t.Left], points[t.Left+t.Columns:]
+	row := points[t.Left : t.Left+t.Columns]
 	var before, after vector.Point
-	if g.PadEdge {
+	if t.PadEdge {
 		before, after = row[0], row[len(row)-1]
 	}
 	// These are the joints round the circle: at the start of the row, then along
@@ -84,9 +79,9 @@ func (g *group) padAndDifference(points []vector.Point) {
 		start[0] = after
 	}
 	rest := [...]vector.Point{row[len(row)-1], after, after, before, before}
-	g.set.Difference(start[:], g.Leak)
-	g.set.Difference(rest[:], g.Leak)
-	g.set.Difference(row, g.Leak)
+	w.set.Difference(start[:], t.Leak)
+	w.set.Difference(rest[:], t.Leak)
+	w.set.Difference(row, t.Leak)
 	row[0] = start[1]
 	fill(right, &rest[1], &rest[2])
 	fill(left, &rest[3], &rest[4])

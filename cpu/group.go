@@ -3,20 +3,16 @@ package cpu
 import (
 	"cmp"
 	"context"
-	"time"
 
 	"github.com/tomogl/tomogl/internal/contract"
 	"github.com/tomogl/tomogl/internal/mem"
-	"github.com/tomogl/tomogl/internal/parallel"
 	"github.com/tomogl/tomogl/internal/vector"
 )
 
 // group is the work on the slices that share a kernel's lanes.
 type group struct {
 	layout
-	set     *vector.Set
-	threads int
-	stages  map[string]time.Duration
+	workers
 
 	source *lines
 	// The group has count slices, of the scan's rows from first on. Any other lanes are zero.
@@ -24,20 +20,20 @@ type group struct {
 
 	filtered  []vector.Point // the batches of one round
 	quantised []int16
-	scratch   []byte
 	peaks     []float32         // by slice and view
 	scales    []contract.Scales // by block and lane
 	passes    [][]pass          // by block
 }
 
-func (b *Backend) newGroup(l layout, source *lines, first, count int, stages map[string]time.Duration) (*group, error) {
+func (b *Backend) newGroup(w workers, l layout, source *lines, first, count int) (*group, error) {
 	filtered, err1 := b.filtered.Bytes(l.filteredBytes())
 	quantised, err2 := b.quantised.Bytes(l.quantisedBytes())
 	scratch, err3 := b.scratch.Bytes(b.threads * l.scratchBytes())
+	w.scratch = scratch
 	return &group{
-		layout: l, set: b.set, threads: b.threads, stages: stages,
+		layout: l, workers: w,
 		source: source, first: first, count: count,
-		filtered: mem.Cast[vector.Point](filtered), quantised: mem.Cast[int16](quantised), scratch: scratch,
+		filtered: mem.Cast[vector.Point](filtered), quantised: mem.Cast[int16](quantised),
 		peaks:  make([]float32, count*len(l.Views)),
 		scales: make([]contract.Scales, l.Blocks()*l.kernel.Lanes),
 		passes: make([][]pass, l.Blocks()),
@@ -66,7 +62,7 @@ func (g *group) prepare(ctx context.Context, block, blocks int) error {
 	// An error means that ctx has ended, and then the later stages do nothing.
 	return cmp.Or(
 		g.stage(ctx, "filter", batches, func(space *arena, i int) {
-			g.filter(filtered(i), g.filterSpace(space), start+i)
+			g.filter(filtered(i), newFilterSpace(space, g.Tables), start+i)
 		}),
 		g.stage(ctx, "quantise", blocks*g.count, func(_ *arena, i int) {
 			g.decideScales(block+i/g.count, i%g.count)
@@ -81,13 +77,23 @@ func (g *group) prepare(ctx context.Context, block, blocks int) error {
 	)
 }
 
-// stage runs tasks on all threads, each with its worker's scratch space.
-func (g *group) stage(ctx context.Context, name string, tasks int, do func(space *arena, task int)) error {
-	start, size := time.Now(), len(g.scratch)/g.threads
-	err := parallel.For(ctx, g.threads, tasks, func(worker, task int) error {
-		do(&arena{space: g.scratch[worker*size:][:size]}, task)
-		return nil
-	})
-	g.stages[name] += time.Since(start)
-	return err
+// filter stores the used columns of a filtered batch in dst, and notes its peaks.
+func (g *group) filter(dst []vector.Point, space filterSpace, batch int) {
+	firstView, firstSlice := g.line(batch, 0)
+	lastView, lastSlice := g.line(batch, batchLines-1)
+	views := contract.Span{From: firstView, To: lastView + 1}.Intersect(contract.Span{To: len(g.Views)})
+	rows := contract.Span{From: g.first + firstSlice, To: g.first + lastSlice + 1}.Intersect(contract.Span{To: g.first + g.count})
+	points := g.filterBatch(space, g.source, views, rows, min(g.kernel.Lanes, vector.Lanes))
+
+	var largest vector.Point
+	g.set.Largest(&largest, points[g.Left+g.Live.From:g.Left+g.Live.To])
+	for line, magnitude := range largest {
+		if view, slice := g.line(batch, line); g.has(view, slice) {
+			g.peaks[slice*len(g.Views)+view] = contract.Peak(magnitude, g.Views[view].Weight)
+		}
+	}
+	copy(dst, points[g.Left+g.Used.From:])
 }
+
+// has reports whether a line is part of the scan, and does not just fill a batch.
+func (g *group) has(view, slice int) bool { return view < len(g.Views) && slice < g.count }

@@ -70,7 +70,7 @@ func (l layout) quantisedBytes() int { return l.batches(len(l.Views)) * l.stored
 // scratchBytes returns the size of one worker's space, which the stages use in turn.
 func (l layout) scratchBytes() int {
 	var filter, tile arena
-	l.filterSpace(&filter)
+	newFilterSpace(&filter, l.Tables)
 	l.tileSpace(&tile)
 	return max(filter.used, tile.used)
 }

@@ -24,6 +24,9 @@ func Normalize(ctx context.Context, dst []float32, scan recon.Scan, threads int)
 	if len(dst) != scan.Samples.Len() {
 		return recon.Stats{}, fmt.Errorf("dst has %d samples, but the scan has %d", len(dst), scan.Samples.Len())
 	}
+	if len(dst) == 0 {
+		return recon.Stats{}, nil
+	}
 	const side = 16 // a task takes this many views of this many rows
 	views, rows, columns := scan.Samples.Shape[0], scan.Samples.Shape[1], scan.Samples.Shape[2]
 	source := newLines(vector.Best, scan)
@@ -50,7 +53,11 @@ type lines struct {
 	samples array.Array
 	planes  *beam.Planes // nil for attenuation
 	// scattered is set if the samples of a line are far apart in memory.
-	scattered       bool
+	scattered bool
+	// cosines are those of a fan or cone beam: see contract.ViewRow.
+	cosines []float32
+	// counted are the rows whose repairs count.
+	counted         contract.Span
 	repaired, blank atomic.Int64
 }
 
@@ -61,7 +68,7 @@ type lineSpace struct {
 }
 
 func newLines(set *vector.Set, scan recon.Scan) *lines {
-	l := &lines{set: set, samples: scan.Samples, scattered: scan.Samples.Order()[2] != 2}
+	l := &lines{set: set, samples: scan.Samples, scattered: scan.Samples.Order()[2] != 2, counted: contract.Span{To: scan.Samples.Shape[1]}}
 	if scan.Signal == recon.Intensity {
 		l.planes = beam.Of(scan)
 	}
@@ -86,9 +93,12 @@ func (l *lines) read(space lineSpace, views, rows contract.Span, place func(view
 			line := place(view, row)
 			raw.Row(line, view-views.From, row-rows.From)
 			invalid := l.normalise(line, view, row)
-			if repaired += invalid; invalid == len(line) {
-				blank++
+			if invalid == len(line) {
 				l.fillBlank(line, space.spare, view, row)
+			}
+			if row >= l.counted.From && row < l.counted.To {
+				repaired += invalid
+				blank += invalid / len(line)
 			}
 		}
 	}
@@ -115,15 +125,11 @@ func (l *lines) normalise(line []float32, view, row int) int {
 	return repair(line)
 }
 
-// fillBlank sets a line to the mean of the nearest views of its block, before
+// fillBlank sets a line to the mean of the nearest views of its run, before
 // and after it, that have a valid sample.
 func (l *lines) fillBlank(line, spare []float32, view, row int) {
 	nearest := func(dst []float32, step int) bool {
-		for distance := 1; distance <= contract.BlankReach; distance++ {
-			other := view + step*distance
-			if other < 0 || other >= l.samples.Shape[0] || other/contract.Block != view/contract.Block {
-				break
-			}
+		for other := view + step; other >= 0 && other < l.samples.Shape[0] && other/contract.BlankRun == view/contract.BlankRun; other += step {
 			l.samples.Row(dst, other, row)
 			if l.normalise(dst, other, row) < len(dst) {
 				return true

@@ -14,12 +14,13 @@ type Backend interface {
 	// in dst, in (slice, row, column) order. The length of dst must be the number
 	// of rows times the plan's pixels. A slice's bits do not depend on which
 	// other rows are in the call, so a scan may be passed in slabs of any height.
+	// For a cone beam, it makes as many slices as dst holds, from scan.FirstSlice on.
 	// It is safe for concurrent use.
 	Reconstruct(ctx context.Context, dst []float32, plan *Plan, scan Scan) (Stats, error)
 	// Memory returns the bytes of main memory that the backend holds, besides dst
-	// and the scan, while it works on slabs of up to that many rows. Concurrent
+	// and the scan, while it works on slabs of up to that many slices. Concurrent
 	// calls of Reconstruct share it.
-	Memory(plan *Plan, rows int) int64
+	Memory(plan *Plan, slices int) int64
 	// Describe says what does the work.
 	Describe() Description
 	// Close releases the backend's memory and device.
@@ -38,6 +39,8 @@ type Description struct {
 }
 
 // Stats count what a call of Reconstruct repaired, and where its time went.
+// For a cone beam they count only the detector rows that have the numbers of the
+// slices, so that the slabs of a volume count each sample once.
 type Stats struct {
 	// Repaired is the number of samples that had no valid attenuation, and were
 	// filled from their neighbours in the same detector row.

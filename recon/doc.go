@@ -1,5 +1,5 @@
-// Package recon plans the filtered backprojection of parallel-beam scans that
-// are in memory.
+// Package recon plans the filtered backprojection of parallel-beam, fan-beam
+// and cone-beam scans that are in memory.
 //
 // [NewPlan] turns [Settings] into a [Plan]. A [Backend] then makes slices from a
 // [Scan], a slab of detector rows at a time. The backends of packages cpu and

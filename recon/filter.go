@@ -3,14 +3,12 @@ package recon
 import (
 	"math"
 
-	"github.com/tomogl/tomogl/internal/contract"
 	"github.com/tomogl/tomogl/internal/exact"
 	"github.com/tomogl/tomogl/internal/fft"
 )
 
-// response returns the filter's gain at each frequency of the padded row.
-func response(s Settings) []float64 {
-	n := contract.Padded(s.Columns)
+// response returns the filter's gain at each frequency of a row padded to n points.
+func response(s Settings, n int) []float64 {
 	gains := ramp(n)
 	for k := range gains {
 		switch f := float64(2*min(k, n-k)) / float64(n) / s.Cutoff; {

@@ -26,8 +26,8 @@ func (Reference) Describe() Description {
 
 // Memory implements [Backend].
 func (r Reference) Memory(plan *Plan, _ int) int64 {
-	padded := contract.Padded(plan.settings.Columns)
-	return 8 * int64(plan.Pixels()+(2*contract.Block+8*parallel.Threads(r.Threads))*padded)
+	lines := 2*referenceViews*contract.Of(plan).MostRows(1) + 8*parallel.Threads(r.Threads)
+	return 8 * int64(plan.Pixels()+lines*len(plan.response))
 }
 
 // Close implements [Backend].
@@ -38,29 +38,52 @@ func (r Reference) Reconstruct(ctx context.Context, dst []float32, plan *Plan, s
 	if err := plan.Check(dst, scan); err != nil {
 		return Stats{}, err
 	}
-	tables := contract.Of(plan)
 	stats := Stats{Stages: map[string]time.Duration{}}
-	slice := make([]float64, plan.Pixels())
-	for row := range scan.Samples.Shape[1] {
-		clear(slice)
-		for block := range tables.Blocks() {
-			start, views := time.Now(), tables.BlockViews(block)
-			filtered, err := r.filter(ctx, plan, referenceLines(&stats, scan, row, views))
-			if err != nil {
+	if plan.settings.Geometry != Cone {
+		scan.FirstRow, scan.FirstSlice = 0, 0
+	}
+	pixels := make([]float64, plan.Pixels())
+	for i := range len(dst) / len(pixels) {
+		clear(pixels)
+		for first := 0; first < len(plan.settings.Angles); first += referenceViews {
+			views := contract.Span{From: first, To: min(first+referenceViews, len(plan.settings.Angles))}
+			if err := r.add(ctx, &stats, pixels, plan, scan, views, scan.FirstSlice+i); err != nil {
 				return stats, err
 			}
-			middle := time.Now()
-			if err := r.backproject(ctx, slice, plan, filtered, views.From); err != nil {
-				return stats, err
-			}
-			stats.Stages["filter"] += middle.Sub(start)
-			stats.Stages["backproject"] += time.Since(middle)
 		}
-		for i, value := range slice {
-			dst[row*len(slice)+i] = float32(value / plan.settings.PixelSize)
+		for k, value := range pixels {
+			dst[i*len(pixels)+k] = float32(value / plan.VoxelSize())
 		}
 	}
 	return stats, nil
+}
+
+// referenceViews is the number of views that the reference holds at a time.
+const referenceViews = 4 * contract.BlankRun
+
+// add adds some views to one slice.
+func (r Reference) add(ctx context.Context, stats *Stats, pixels []float64, plan *Plan, scan Scan, views contract.Span, slice int) error {
+	start := time.Now()
+	from, to := plan.Rows(slice, 1)
+	filtered := make([][][]float64, to-from)
+	for row := from; row < to; row++ {
+		lines, repairs := referenceLines(scan, row-scan.FirstRow, views)
+		if row == slice {
+			stats.Add(repairs)
+		}
+		plan.weigh(lines, views.From, row)
+		var err error
+		if filtered[row-from], err = r.filter(ctx, plan, lines); err != nil {
+			return err
+		}
+	}
+	middle := time.Now()
+	stats.Stages["filter"] += middle.Sub(start)
+	defer func() { stats.Stages["backproject"] += time.Since(middle) }()
+	if plan.settings.Geometry == Parallel {
+		return r.backproject(ctx, pixels, plan, filtered[0], views.From)
+	}
+	return r.backprojectCone(ctx, pixels, plan, filtered, views.From, from, slice)
 }
 
 // filter pads each line and convolves it with the filter.
@@ -101,7 +124,7 @@ func (r Reference) backproject(ctx context.Context, slice []float64, plan *Plan,
 			sin, cos := math.Sincos(s.Angles[first+v])
 			for x := inside.From; x < inside.To; x++ {
 				position := center + (float64(x)-middle)*cos - (float64(y)-middle)*sin
-				pixels[x-s.Region.Min.X] += plan.weights[first+v] * interpolate(line, position)
+				pixels[x-s.Region.Min.X] += plan.weighting.views[first+v] * interpolate(line, position)
 			}
 		}
 		return nil

@@ -7,7 +7,7 @@ import (
 )
 
 // referenceLines returns the repaired attenuation of some views of one detector row.
-func referenceLines(stats *Stats, scan Scan, row int, views contract.Span) [][]float64 {
+func referenceLines(scan Scan, row int, views contract.Span) (lines [][]float64, stats Stats) {
 	columns := scan.Samples.Shape[2]
 	measured := make([][]float64, views.Len()) // nil where a line is blank
 	for i := range measured {
@@ -18,14 +18,14 @@ func referenceLines(stats *Stats, scan Scan, row int, views contract.Span) [][]f
 			measured[i] = line
 		}
 	}
-	lines := make([][]float64, len(measured))
+	lines = make([][]float64, len(measured))
 	for i, line := range measured {
 		if lines[i] = line; line == nil {
 			stats.Blank++
 			lines[i] = meanOfNeighbours(measured, i, columns)
 		}
 	}
-	return lines
+	return lines, stats
 }
 
 // referenceAttenuation returns one line, with NaN where it has no valid sample.
@@ -80,12 +80,12 @@ func interpolateGaps(line []float64) (gaps int) {
 	return gaps
 }
 
-// meanOfNeighbours averages the nearest measured lines before and after line i.
+// meanOfNeighbours averages the nearest measured lines before and after line i, in its run.
 func meanOfNeighbours(measured [][]float64, i, columns int) []float64 {
 	var neighbours [][]float64
 	for _, step := range []int{-1, 1} {
-		for distance := 1; distance <= contract.BlankReach; distance++ {
-			if j := i + step*distance; j >= 0 && j < len(measured) && measured[j] != nil {
+		for j := i + step; j >= 0 && j < len(measured) && j/contract.BlankRun == i/contract.BlankRun; j += step {
+			if measured[j] != nil {
 				neighbours = append(neighbours, measured[j])
 				break
 			}

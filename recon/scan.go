@@ -34,6 +34,11 @@ type Scan struct {
 	// Flats are the images without sample, ordered by View. Between two of them
 	// the flat is interpolated linearly. None means a flat that is 1 above the dark.
 	Flats []Flat
+
+	// FirstRow is the detector row of the slab's first row, and FirstSlice the
+	// slice that is to be made first. They matter only to a cone beam, whose slab
+	// must hold the rows that [Plan.Rows] names.
+	FirstRow, FirstSlice int
 }
 
 // Flat is the mean of a group of images without sample.

@@ -12,7 +12,11 @@ const (
 	MaxColumns = 1 << 16 // detector columns
 	MaxViews   = 1 << 20 // views in a scan
 	MaxSize    = 1 << 17 // pixels along a slice's side
+	MaxRows    = 1 << 16 // detector rows of a cone beam; other scans may have any number
 )
+
+// These keep every float32 product finite and normal.
+const minPixelSize, maxPixelSize = 1e-12, 1e4
 
 // Filter names the window that shapes the ramp filter.
 type Filter string
@@ -52,11 +56,11 @@ const (
 	MaskNone   Mask = "none"
 )
 
-// Settings describe a parallel-beam scan and the slices to make of it. Columns,
+// Settings describe a scan and the slices to make of it. Columns,
 // Angles and Center must be set; the zero value of any other field is its default.
 //
 // Detector column k has its centre at k. At the angle a, the pixel in row r and
-// column c of a slice of side n samples the detector at
+// column c of a slice of side n samples the detector of a parallel beam at
 //
 //	Center + (c - (n-1)/2) cos(a) - (r - (n-1)/2) sin(a)
 type Settings struct {
@@ -73,7 +77,8 @@ type Settings struct {
 	Pad    Pad     // default PadEdge
 	Mask   Mask    // default MaskCircle
 
-	// Size is the side of the whole slice in pixels; default Columns.
+	// Size is the side of the whole slice in pixels; default Columns, or
+	// with OffsetAxis twice the distance from Center to the detector's far end.
 	Size int
 	// Region is the part of the slice to compute, with X counting columns from
 	// the left and Y rows from the top; default all of it.
@@ -81,10 +86,25 @@ type Settings struct {
 	// PixelSize is the width of a detector column. Values come out per the unit
 	// in which it is given; default 1, which gives values per pixel.
 	PixelSize float64
+
+	// OffsetAxis says that the scan is a full turn with the axis near one end of
+	// the detector, so that opposite views see different halves of the object.
+	OffsetAxis bool
+
+	Geometry Geometry // default Parallel
+	// SourceAxis and SourceDetector are the distances of a fan or cone beam, in
+	// the unit of PixelSize. Center is where the ray through the axis ends.
+	SourceAxis, SourceDetector float64
+	// Rows is the height of a cone beam's detector, and RowOffset how many rows
+	// after its middle one the ray that is square to the axis ends.
+	Rows      int
+	RowOffset float64
 }
 
+func (s Settings) centerRow() float64 { return Middle(s.Rows) + s.RowOffset }
+
 // Middle returns the centre of a detector with that many columns.
-func Middle(columns int) float64 { return float64(columns-1) / 2 }
+func Middle(columns int) float64 { return float64(float64(columns-1) / 2) }
 
 // EvenAngles returns n angles that divide span evenly, from 0 and without span itself.
 func EvenAngles(n int, span float64) []float64 {
@@ -109,7 +129,8 @@ func (s Settings) complete() Settings {
 	orDefault(&s.Cutoff, 1)
 	orDefault(&s.Pad, PadEdge)
 	orDefault(&s.Mask, MaskCircle)
-	orDefault(&s.Size, s.Columns)
+	orDefault(&s.Geometry, Parallel)
+	orDefault(&s.Size, s.fieldOfView())
 	orDefault(&s.Region, image.Rect(0, 0, s.Size, s.Size))
 	orDefault(&s.PixelSize, 1)
 	return s
@@ -117,7 +138,6 @@ func (s Settings) complete() Settings {
 
 // check validates complete settings. Comparisons are written so that NaN fails them.
 func (s Settings) check() error {
-	const minPixelSize, maxPixelSize = 1e-12, 1e4 // keep every float32 product normal
 	const maxAngle = 1e7
 	switch {
 	case s.Columns < 1 || s.Columns > MaxColumns:
@@ -147,5 +167,5 @@ func (s Settings) check() error {
 			return fmt.Errorf("the angle of view %d is %g: it must be a number of radians within +-%g", view, angle, maxAngle)
 		}
 	}
-	return nil
+	return s.checkGeometry()
 }

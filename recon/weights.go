@@ -2,7 +2,6 @@ package recon
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 	"slices"
 )
@@ -16,55 +15,62 @@ type direction struct {
 	gap   float64 // from the last view's angle to the next direction
 }
 
-// viewWeights returns the angle that each view covers. Opposite views see the
-// same lines, so angles count modulo a half turn. A direction covers half the
-// gap on either side, and its views share that equally. The weights add up to pi
-// unless a wedge is missing, which the views beside it cannot stand in for.
-func viewWeights(angles []float64) (weights []float64, warnings []string) {
-	directions := groupDirections(angles)
+// coverage is what a scan's angles cover of one period.
+type coverage struct {
+	weights    []float64 // the angle that each view covers
+	directions int
+	missing    float64 // the sum of the wedges that no view covers
+	// wedge is the widest of them, and start the angle at which it ends.
+	wedge, start float64
+}
+
+// cover shares a period out among the views. A direction covers half the gap on
+// either side, and its views share that equally. The weights add up to the
+// period unless a wedge is missing, which the views beside it cannot stand in for.
+func cover(angles []float64, period float64) coverage {
+	directions := groupDirections(angles, period)
+	c := coverage{weights: make([]float64, len(angles)), directions: len(directions)}
 	gaps := make([]float64, len(directions))
-	missing := 0.0
 	for i, d := range directions {
 		gaps[i] = d.gap
 		if usual := usualGap(directions, i); d.gap > max(4*usual, 3*degree) {
 			gaps[i] = usual
-			missing += d.gap - usual
+			c.missing += d.gap - usual
+			if d.gap-usual > c.wedge {
+				c.wedge, c.start = d.gap-usual, angles[directions[(i+1)%len(directions)].views[0]]-float64(usual/2)
+			}
 		}
 	}
-	weights = make([]float64, len(angles))
 	for i, d := range directions {
 		covered := d.width + float64((gaps[i]+gaps[(i+len(gaps)-1)%len(gaps)])/2)
 		for _, view := range d.views {
-			weights[view] = covered / float64(len(d.views))
+			c.weights[view] = covered / float64(len(d.views))
 		}
 	}
-	switch {
-	case len(directions) == 1 && len(angles) > 2:
-		warnings = append(warnings, fmt.Sprintf("all %d views look along the same direction: check the angles and their unit", len(angles)))
-	case missing > 0:
-		warnings = append(warnings, fmt.Sprintf(
-			"the views cover %.4g of 180 degrees, and a wedge of %.4g is missing: slices will be smeared and their values too low",
-			180-missing/degree, missing/degree))
-	}
-	return weights, warnings
+	return c
 }
 
-// groupDirections sorts the views by their angle modulo a half turn, and joins
+// fold returns an angle modulo the period, from 0 up.
+func fold(angle, period float64) float64 {
+	if angle = math.Mod(angle, period); angle < 0 {
+		return angle + period
+	}
+	return angle
+}
+
+// groupDirections sorts the views by their angle modulo the period, and joins
 // those that are much closer than the mean step.
-func groupDirections(angles []float64) []direction {
+func groupDirections(angles []float64, period float64) []direction {
 	folded, order := make([]float64, len(angles)), make([]int, len(angles))
 	for view, angle := range angles {
-		order[view], folded[view] = view, math.Mod(angle, math.Pi)
-		if folded[view] < 0 {
-			folded[view] += math.Pi
-		}
+		order[view], folded[view] = view, fold(angle, period)
 	}
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(folded[a], folded[b]) })
 
-	// Start after a gap that no direction spans, since one may straddle 0 and pi.
-	tolerance := math.Pi / float64(len(angles)) / 4
-	for n := len(order); folded[order[0]]+math.Pi-folded[order[n-1]] <= tolerance; {
-		folded[order[0]] += math.Pi
+	// Start after a gap that no direction spans, since one may straddle the period's end.
+	tolerance := period / float64(len(angles)) / 4
+	for n := len(order); folded[order[0]]+period-folded[order[n-1]] <= tolerance; {
+		folded[order[0]] += period
 		order = append(order[1:], order[0])
 	}
 
@@ -74,7 +80,7 @@ func groupDirections(angles []float64) []direction {
 		for end < len(order) && folded[order[end]]-folded[order[first]] <= tolerance {
 			end++
 		}
-		last, next := folded[order[end-1]], folded[order[0]]+math.Pi
+		last, next := folded[order[end-1]], folded[order[0]]+period
 		if end < len(order) {
 			next = folded[order[end]]
 		}

@@ -42,7 +42,7 @@ type Backend struct {
 	engine engine
 
 	testing sync.Mutex
-	tested  map[variant]error // the narrower variants of the choice
+	tested  map[variant]error // those that Reconstruct has used
 }
 
 // Open opens a device, chooses a kernel and tests it. The first time that a
@@ -114,21 +114,25 @@ func (b *Backend) Reconstruct(ctx context.Context, dst []float32, plan *recon.Pl
 	if b.engine == nil {
 		return recon.Stats{}, errors.New("the GPU backend is closed")
 	}
-	s, err := newSizes(contract.Of(plan), b.choice.variant, scan.Samples.Shape[1], b.device.limits)
+	s, err := newSizes(contract.Of(plan), b.choice.variant, len(dst)/plan.Pixels(), b.device.limits)
 	if err == nil {
 		err = b.test(s.variant)
 	}
 	if err != nil {
 		return recon.Stats{}, err
 	}
-	return b.engine.run(ctx, work{sizes: s, dst: dst, scan: scan, updates: b.choice.updates()})
+	updates := b.choice.updates()
+	if s.Source != nil {
+		updates /= 8 // an update takes about that much longer
+	}
+	return b.engine.run(ctx, work{sizes: s, dst: dst, scan: scan, updates: updates})
 }
 
-// test runs the self-test on a narrower variant the first time that it is needed.
+// test runs the self-test on a narrower variant, or the cone kernel, the first time that it is needed.
 func (b *Backend) test(v variant) error {
 	b.testing.Lock()
 	defer b.testing.Unlock()
-	if _, done := b.tested[v]; !done && b.warnings == nil {
+	if _, done := b.tested[v]; !done && (b.warnings == nil || v == coneVariant) {
 		b.tested[v] = nil
 		if check := selfTest(b.engine, v); !check.Passed() {
 			b.tested[v] = fmt.Errorf("on %s %s: use another kernel, or the CPU", b.device.Name, check)

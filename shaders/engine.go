@@ -12,6 +12,7 @@ import (
 
 	"github.com/tomogl/tomogl/array"
 	"github.com/tomogl/tomogl/internal/beam"
+	"github.com/tomogl/tomogl/internal/contract"
 	"github.com/tomogl/tomogl/internal/glctx"
 	"github.com/tomogl/tomogl/internal/mem"
 	"github.com/tomogl/tomogl/internal/parallel"
@@ -56,7 +57,8 @@ func (e *glEngine) close()           { e.context.Close() }
 // job is the work that ends in one download.
 type job struct {
 	work
-	first, count int // the scan's rows
+	first, count int           // slices of dst
+	own, rows    contract.Span // the scan's rows that have their numbers, and all that they are made of
 	band         image.Rectangle
 	planes       *beam.Planes // nil for attenuation
 
@@ -64,6 +66,14 @@ type job struct {
 	tiles     int
 	download  *glctx.Staging
 	stopwatch glctx.Stopwatch
+}
+
+func (j *job) findRows() {
+	if !j.IsCone() {
+		j.scan.FirstRow, j.scan.FirstSlice = 0, 0
+	}
+	slices := contract.Span{From: j.first, To: j.first + j.count}.Shift(j.scan.FirstSlice)
+	j.own, j.rows = slices.Shift(-j.scan.FirstRow), j.Rows(slices).Shift(-j.scan.FirstRow)
 }
 
 func (j *job) totalBytes() int { return 4 * j.count * j.band.Dx() * j.band.Dy() }
@@ -79,9 +89,10 @@ func (e *glEngine) run(ctx context.Context, w work) (recon.Stats, error) {
 		drains errgroup.Group
 		err    error
 	)
-	for first, rows := 0, w.scan.Samples.Shape[1]; first < rows; first += w.batch {
+	for first, count := 0, len(w.dst)/(w.Region.Dx()*w.Region.Dy()); first < count; first += w.batch {
 		for _, band := range w.bands() {
-			j := &job{work: w, first: first, count: min(w.batch, rows-first), band: band, planes: planes, download: <-e.downloads}
+			j := &job{work: w, first: first, count: min(w.batch, count-first), band: band, planes: planes, download: <-e.downloads}
+			j.findRows()
 			if err = e.submit(ctx, j); err != nil {
 				e.downloads <- j.download
 				return stats, cmp.Or(drains.Wait(), err)
@@ -109,17 +120,18 @@ func (e *glEngine) submit(ctx context.Context, j *job) error {
 	if err := e.context.Do(func() error { return e.begin(j) }); err != nil {
 		return err
 	}
-	for block := range j.Blocks() {
-		views := j.BlockViews(block)
-		upload := e.uploads[e.uploaded%uploadSlots]
-		e.uploaded++
-		raw := j.scan.Samples.Slice(0, views.From, views.To, 1).Slice(1, j.first, j.first+j.count, 1)
-		staged, err := e.stage(ctx, upload, raw)
-		if err == nil {
-			err = e.context.Do(func() error { return e.addBlock(j, views, upload, staged) })
-		}
-		if err != nil {
-			return err
+	for view := 0; view < len(j.Views); view += j.chunk {
+		for row := j.rows.From; row < j.rows.To; row += j.run {
+			views, rows := contract.Span{From: view, To: min(view+j.chunk, len(j.Views))}, contract.Span{From: row, To: min(row+j.run, j.rows.To)}
+			upload := e.uploads[e.uploaded%uploadSlots]
+			e.uploaded++
+			staged, err := e.stage(ctx, upload, j.scan.Samples.Slice(0, views.From, views.To, 1).Slice(1, rows.From, rows.To, 1))
+			if err == nil {
+				err = e.context.Do(func() error { return e.addBlock(j, views, rows, upload, staged) })
+			}
+			if err != nil {
+				return err
+			}
 		}
 	}
 	return e.context.Do(func() error { return e.end(j) })

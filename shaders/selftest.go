@@ -42,12 +42,12 @@ func (c Check) String() string {
 }
 
 // SelfTest tests every kernel, or the one that the options name, with every set
-// of parameters that tuning may choose.
+// of parameters that tuning may choose. The kernel for fan and cone beams is called "cone".
 func SelfTest(options Options) ([]Check, error) {
 	return openDevice(options, func(e engine, _ Device) ([]Check, error) {
 		defer e.close()
 		var checks []Check
-		for _, v := range variants {
+		for _, v := range append(slices.Clone(variants), coneVariant) {
 			if !slices.Contains(Kernels(), options.Kernel) || v.kernel == options.Kernel {
 				checks = append(checks, selfTest(e, v))
 			}
@@ -58,7 +58,11 @@ func SelfTest(options Options) ([]Check, error) {
 
 func selfTest(e engine, v variant) Check {
 	check := Check{Kernel: v.kernel, Parameters: v.parameters()}
-	for _, c := range hardcase.All(v.slices) {
+	cases := hardcase.Divergent
+	if v != coneVariant {
+		cases = func() []hardcase.Case { return hardcase.Parallel(v.slices) }
+	}
+	for _, c := range cases() {
 		got := make([]float32, len(c.Want))
 		stats, err := runVariant(e, v, got, c.Plan, c.Scan)
 		check.Err = cmp.Or(check.Err, c.Err, err)
@@ -75,7 +79,7 @@ func selfTest(e engine, v variant) Check {
 
 // runVariant reconstructs a scan with a variant that has not been chosen.
 func runVariant(e engine, v variant, dst []float32, plan *recon.Plan, scan recon.Scan) (recon.Stats, error) {
-	s, err := newSizes(contract.Of(plan), v, scan.Samples.Shape[1], e.info().Limits)
+	s, err := newSizes(contract.Of(plan), v, len(dst)/plan.Pixels(), e.info().Limits)
 	if err != nil {
 		return recon.Stats{}, err
 	}

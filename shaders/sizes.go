@@ -30,7 +30,10 @@ type sizes struct {
 	variant variant
 	batch   int // slices at a time
 	band    int // rows of the region at a time
-	stored  int // quantised columns, with the margins
+	stored  int // filtered columns, with the margins
+	// The filter takes a chunk of views of a run of detector rows at a time.
+	chunk, run int
+	rows       int // the most detector rows that a batch is made of
 
 	textureWidth, windows, windowShift int
 }
@@ -42,7 +45,10 @@ func powerOfTwo(n int) int { return 1 << bits.Len(uint(n-1)) }
 // newSizes cuts the work on that many slices. The variant that it settles on is
 // narrower than v if there are few slices, or room for few.
 func newSizes(tables *contract.Tables, v variant, count int, limits glctx.Limits) (sizes, error) {
-	s := sizes{Tables: tables, stored: tables.Used.Len() + 2*margin, windows: 1, windowShift: 30}
+	if tables.Source != nil {
+		return newConeSizes(tables, count, limits)
+	}
+	s := sizes{Tables: tables, chunk: contract.Block, stored: tables.Used.Len() + 2*margin, windows: 1, windowShift: 30}
 	s.textureWidth = min(powerOfTwo(s.stored), limits.TextureSide, widestTexture)
 	if s.stored > s.textureWidth {
 		s.windowShift = bits.Len(uint(s.textureWidth)) - 2
@@ -50,7 +56,7 @@ func newSizes(tables *contract.Tables, v variant, count int, limits glctx.Limits
 	}
 	room := min(limits.StorageBlock, mostBuffer)
 	for s.batch = mostBatch; s.batch > 0; s.batch /= 2 {
-		s.variant = v.narrowed(min(count, s.batch))
+		s.variant, s.run, s.rows = v.narrowed(min(count, s.batch)), s.batch, s.batch
 		// Fewer slices are better than bands, each of which repeats the filter,
 		// until they no longer fill the kernel's lanes.
 		s.band = min(tables.Region.Dy(), room/(4*s.batch*tables.Region.Dx()))
@@ -60,14 +66,37 @@ func newSizes(tables *contract.Tables, v variant, count int, limits glctx.Limits
 			return s, nil
 		}
 	}
-	return s, fmt.Errorf("a detector of %d columns needs larger buffers than this GPU's %d MiB: use the CPU", tables.Columns, room>>20)
+	return s, s.tooLarge(room)
 }
 
-func (s sizes) lines() int        { return s.batch * contract.Block }
+// newConeSizes cuts the work for a fan or cone beam. The rows of a cone's
+// neighbouring batches overlap and are filtered for each, so batches are tall.
+func newConeSizes(tables *contract.Tables, count int, limits glctx.Limits) (sizes, error) {
+	s := sizes{Tables: tables, variant: coneVariant, stored: tables.SourceColumns()}
+	room := min(limits.StorageBlock, mostBuffer)
+	totals := min(limits.StorageBlock, 2*mostBuffer)
+	s.band = min(tables.Region.Dy(), totals/(4*min(count, coneDepth)*tables.Region.Dx()))
+	for s.batch = min(count, glctx.MaxGroups, totals/(4*max(s.band, 1)*tables.Region.Dx())); s.batch > 0 && s.band > 0; s.batch /= 2 {
+		s.rows = tables.MostRows(s.batch)
+		s.chunk = min(contract.Block, roundUp(len(tables.Views), group), room/(4*s.rows*s.stored)/group*group)
+		if s.chunk > 0 {
+			if s.run = min(s.rows, min(mostBatch*contract.Block, room/(4*tables.FFT.Len()))/s.chunk); s.run > 0 {
+				return s, nil
+			}
+		}
+	}
+	return s, s.tooLarge(room)
+}
+
+func (s sizes) tooLarge(room int) error {
+	return fmt.Errorf("a detector of %d columns needs larger buffers than this GPU's %d MiB: use the CPU", s.Columns, room>>20)
+}
+
+func (s sizes) lines() int        { return s.run * s.chunk }
 func (s sizes) lineBytes() int    { return 4 * s.lines() * s.Columns }
 func (s sizes) invalidBytes() int { return 4 * s.lines() * (1 + ceilDiv(s.Columns, 32)) }
 func (s sizes) signalBytes() int  { return 4 * s.lines() * s.FFT.Len() }
-func (s sizes) sampleBytes() int  { return 4 * s.lines() * s.stored }
+func (s sizes) sampleBytes() int  { return 4 * s.rows * s.chunk * s.stored }
 func (s sizes) totalBytes() int   { return 4 * s.batch * s.band * s.Region.Dx() }
 
 // countBytes is the size of the repair counts of each block, and of the job's number after them.

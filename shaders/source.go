@@ -16,10 +16,11 @@ var glsl embed.FS
 
 // The constants that the shaders share with the code that dispatches them.
 const (
-	threads = 256  // in a work group
-	leaf    = 4096 // the most points of an FFT that fit 32 KiB of shared memory
-	group   = 16   // views that the ALU caches at a time
-	margin  = 96   // zero columns on either side of the samples: the widest tile's window
+	threads   = 256          // in a work group
+	leaf      = 4096         // the most points of an FFT that fit 32 KiB of shared memory
+	group     = vector.Group // views that the ALU caches, or the cone kernel sums, at a time
+	coneDepth = 8            // slices that a thread of the cone kernel sums
+	margin    = 96           // zero columns on either side of the samples: the widest tile's window
 )
 
 // source returns a whole compute shader. The variant matters only to the
@@ -33,14 +34,15 @@ func source(name string, v variant) string {
 	text.WriteString("#version 430 core\n")
 	for _, define := range [][2]any{
 		{"THREADS", threads}, {"LEAF", leaf}, {"GROUP", group}, {"MARGIN", margin},
-		{"BLOCK", contract.Block}, {"BLANK_REACH", contract.BlankReach},
+		{"BLOCK", contract.Block}, {"BLANK_RUN", contract.BlankRun}, {"DEPTH", coneDepth},
+		{"RECIPROCAL_BITS", bitsLiteral(vector.ReciprocalBits)},
 		{"MAX_SAMPLE", contract.MaxSample}, {"OUTLIER_RATIO", contract.OutlierRatio},
 		{"MIN_PEAK_BITS", bitsLiteral(math.Float32bits(contract.MinPeak))},
 		{"TINY_BITS", bitsLiteral(vector.TinyBits)}, {"HUGE_BITS", bitsLiteral(vector.HugeBits)},
 		{"SQRT_HALF_BITS", bitsLiteral(vector.SqrtHalfBits)}, {"LN2", floatLiteral(vector.Ln2)},
 		{"LOG_POLYNOMIAL", "float[](" + strings.Join(polynomial, ", ") + ")"},
 		{"TILE", v.tile}, {"SLICES", v.slices}, {"LANES", v.lanes()}, {"SHARE", v.share},
-		{"TEXEL", v.texel}, {"TEXEL_FORMAT", "rgba"[:v.texel] + "32f"},
+		{"TEXEL", v.texel}, {"TEXEL_FORMAT", "rgba"[:max(v.texel, 1)] + "32f"},
 	} {
 		fmt.Fprintf(&text, "#define %v %v\n", define[0], define[1])
 	}

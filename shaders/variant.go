@@ -32,7 +32,10 @@ var variants = []variant{
 	{"texture", 16, 1, 1, 16},
 }
 
-// Kernels returns the names of the GPU's kernels.
+// coneVariant is the one kernel for fan and cone beams, whichever is chosen for parallel ones.
+var coneVariant = variant{kernel: "cone", tile: 16, slices: coneDepth}
+
+// Kernels returns the names of the GPU's kernels for parallel beams.
 func Kernels() []string { return []string{"texture", "alu", "hybrid"} }
 
 func (v variant) String() string { return v.kernel + " " + v.parameters() }

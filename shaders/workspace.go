@@ -7,6 +7,7 @@ import (
 
 	"github.com/tomogl/tomogl/internal/contract"
 	"github.com/tomogl/tomogl/internal/glctx"
+	"github.com/tomogl/tomogl/internal/mem"
 )
 
 // workspace is what lives on the device. Commands run in order, so one job can
@@ -17,9 +18,9 @@ type workspace struct {
 	tables                                 *contract.Tables // whose constants the next four hold
 	views, twiddles, response, reciprocals glctx.Buffer
 
-	planes, mixes, corners, inside, counts, totals          glctx.Buffer // of a job
-	raw, lines, invalid, signals, peaks, decisions, samples glctx.Buffer // of a block
-	texels                                                  glctx.Texture
+	cosines, planes, mixes, corners, inside, counts, totals             glctx.Buffer // of a job
+	redundancy, raw, lines, invalid, signals, peaks, decisions, samples glctx.Buffer // of a block
+	texels                                                              glctx.Texture
 }
 
 type programKey struct {
@@ -55,7 +56,8 @@ func (e *glEngine) begin(j *job) error {
 	corners, inside := j.sizes.tiles(j.band)
 	j.tiles = len(corners)
 	err := cmp.Or(
-		e.setTables(j.Tables), e.setPlanes(j), glctx.Set(&e.corners, corners), glctx.Set(&e.inside, inside),
+		e.setTables(j.Tables), e.setPlanes(j), glctx.Set(&e.cosines, j.Cosines(j.rows.Shift(j.scan.FirstRow))),
+		glctx.Set(&e.corners, corners), glctx.Set(&e.inside, inside),
 		e.counts.Reserve(j.countBytes()), e.totals.Reserve(j.totalBytes()), j.download.Reserve(j.totalBytes()+j.countBytes()),
 		e.lines.Reserve(j.lineBytes()), e.invalid.Reserve(j.invalidBytes()), e.signals.Reserve(j.signalBytes()),
 		e.peaks.Reserve(4*j.lines()), e.decisions.Reserve(j.batch*decisionBytes), e.samples.Reserve(j.sampleBytes()),
@@ -76,7 +78,11 @@ func (e *glEngine) setTables(t *contract.Tables) error {
 		return nil
 	}
 	e.tables = nil
-	err := cmp.Or(glctx.Set(&e.views, t.Views), glctx.Set(&e.twiddles, t.FFT.Twiddles),
+	views := mem.Cast[byte](t.Views)
+	if t.Source != nil {
+		views = mem.Cast[byte](t.Source.Groups)
+	}
+	err := cmp.Or(glctx.Set(&e.views, views), glctx.Set(&e.twiddles, t.FFT.Twiddles),
 		glctx.Set(&e.response, t.Response), glctx.Set(&e.reciprocals, t.Reciprocals()))
 	if err == nil {
 		e.tables = t
@@ -86,10 +92,10 @@ func (e *glEngine) setTables(t *contract.Tables) error {
 
 // setPlanes uploads the job's rows of the dark and the beams, and how each view mixes the beams.
 func (e *glEngine) setPlanes(j *job) error {
-	if j.planes == nil { // a block must have a buffer, even if it is never read
-		return cmp.Or(e.planes.Reserve(1), e.mixes.Reserve(1))
+	if j.planes == nil {
+		return cmp.Or(e.planes.Reserve(0), e.mixes.Reserve(0))
 	}
-	from, size := j.first*j.Columns, j.count*j.Columns
+	from, size := j.rows.From*j.Columns, j.rows.Len()*j.Columns
 	planes := append([]float32(nil), j.planes.Dark[from:from+size]...)
 	for _, beam := range j.planes.Beams {
 		planes = append(planes, beam[from:from+size]...)

@@ -18,6 +18,7 @@ func generateAMD64() ([]file, error) {
 	for _, m := range []x86{avx2, avx512} {
 		generateFFT(m)
 		m.generateKernels()
+		m.generateCone()
 	}
 	avx2.generateTransposes()
 	avx2.generateNormalise()

@@ -44,6 +44,14 @@ func (m x86) generateNormalise() {
 		})
 	})
 
+	m.function("scale", "(row, weights []float32)", func() {
+		weights := m.base("weights")
+		m.over("row", 4, m.width, func(p register) {
+			m.store(p, 0, m.mul(m.load(p, 0), at(weights, 0)))
+			m.advance(weights, m.width)
+		})
+	})
+
 	m.function("screen", "(row []float32) bool", func() {
 		m.marking(func(p register) (Op, Op) {
 			x := m.load(p, 0).(Op)

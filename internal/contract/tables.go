@@ -17,29 +17,36 @@ const (
 	Block = 256
 	// FractionBits is the number of fraction bits in a position.
 	FractionBits = 24
-	// BlankReach is how many views either way may fill a line without valid samples.
-	BlankReach = 8
+	// BlankRun is the length of the runs of views, counted from view 0, within
+	// which a line without valid samples is filled from its neighbours.
+	BlankRun = 16
 )
 
 // Spec is what the tables are made from.
 type Spec struct {
-	Columns  int
-	Angles   []float64 // radians
-	Weights  []float64 // the angle that each view covers
-	Center   float64
-	Size     int
-	Region   image.Rectangle
-	Masked   bool
-	PadEdge  bool
-	Response []float64 // the filter's gain at each frequency of the padded row
-	Gain     float64   // multiplies every output
+	Columns    int
+	Detector   Span        // the columns that are in the middle of the padded row
+	Angles     []float64   // radians
+	Weights    []float64   // the angle that each view covers
+	Redundancy []float32   // as in Tables
+	Source     *SourceSpec // nil for a parallel beam
+	Center     float64
+	Size       int
+	Region     image.Rectangle
+	Masked     bool
+	PadEdge    bool
+	Response   []float64 // the filter's gain at each frequency of the padded row
+	Gain       float64   // multiplies every output
 }
 
-// Span is the columns from From up to but without To.
+// Span is the columns, rows or views from From up to but without To.
 type Span struct{ From, To int }
 
 // Len returns the number of columns.
 func (s Span) Len() int { return s.To - s.From }
+
+// Shift returns the span moved by that many columns.
+func (s Span) Shift(by int) Span { return Span{s.From + by, s.To + by} }
 
 // Intersect returns the columns that are in both spans.
 func (s Span) Intersect(other Span) Span {
@@ -69,6 +76,10 @@ type Tables struct {
 	Size    int
 	Region  image.Rectangle
 	Masked  bool
+	// Redundancy multiplies lines before they are filtered: see ViewRow.
+	Redundancy []float32
+	// Source is nil for a parallel beam.
+	Source *Source
 
 	// A row is filtered in FFT.Len() points, with column 0 at point Left.
 	FFT     *fft.Plan
@@ -97,7 +108,7 @@ func New(s Spec) *Tables {
 	padded := len(s.Response)
 	t := &Tables{
 		Columns: s.Columns, Size: s.Size, Region: s.Region, Masked: s.Masked,
-		FFT: fft.NewPlan(padded), Left: (padded - s.Columns) / 2, PadEdge: s.PadEdge,
+		FFT: fft.NewPlan(padded), Left: (padded-s.Detector.Len())/2 - s.Detector.From, Redundancy: s.Redundancy, PadEdge: s.PadEdge,
 		Leak: min(1, 8/float32(padded)), Gain: float32(s.Gain),
 		Views: make([]View, len(s.Angles)),
 	}
@@ -106,12 +117,16 @@ func New(s Spec) *Tables {
 		t.Views[v] = newView(v, angle, s)
 	}
 
+	if s.Source != nil {
+		t.Source = newSource(t, s)
+		return t
+	}
 	// Counting in the corners of a slice as wide as the detector, whatever the
 	// settings, lets a smaller size or a mask leave the other pixels' bits alone.
 	whole := image.Rect(0, 0, s.Size, s.Size)
-	live := max(t.reach(whole), float64(s.Columns)/math.Sqrt2)
+	live := max(t.Reach(whole), float64(s.Detector.Len())/math.Sqrt2)
 	t.Live = around(s.Center, live).Intersect(Span{-t.Left, padded - t.Left})
-	t.Used = around(s.Center, t.reach(s.Region)).Intersect(t.Live)
+	t.Used = around(s.Center, t.Reach(s.Region)).Intersect(t.Live)
 	return t
 }
 
@@ -142,8 +157,8 @@ func undoDifference(response []float64, leak float64) []float32 {
 	return out
 }
 
-// reach returns the greatest distance of an unmasked pixel of r from the axis.
-func (t *Tables) reach(r image.Rectangle) float64 {
+// Reach returns the greatest distance of an unmasked pixel of r from the axis.
+func (t *Tables) Reach(r image.Rectangle) float64 {
 	far := func(from, to int) int { return max(t.Size-1-2*from, 2*(to-1)-(t.Size-1)) }
 	x, y := far(r.Min.X, r.Max.X), far(r.Min.Y, r.Max.Y)
 	diameter := math.Sqrt(float64(x*x + y*y))
@@ -171,6 +186,15 @@ func (t *Tables) Inside(y int) Span {
 	dx := int(math.Sqrt(float64(t.Size*t.Size - dy*dy)))
 	from := (t.Size - dx) / 2
 	return Span{from, t.Size - from}
+}
+
+// ViewRow returns a view's row of a table that is nil, or has one row for all
+// views, or one for each.
+func ViewRow(table []float32, view, columns int) []float32 {
+	if len(table) <= columns {
+		return table
+	}
+	return table[view*columns:][:columns]
 }
 
 // Blocks returns the number of blocks of views.

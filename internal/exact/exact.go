@@ -72,3 +72,18 @@ func Exp(x float64) float64 {
 	}
 	return math.Ldexp(sum, int(k))
 }
+
+// Atan returns the arctangent in radians.
+func Atan(x float64) float64 {
+	if math.Abs(x) > 1 {
+		return math.Copysign(math.Pi/2, x) - Atan(1/x)
+	}
+	for range 2 { // each time halves the angle
+		x /= 1 + math.Sqrt(1+float64(x*x))
+	}
+	square, sum := float64(x*x), 0.0
+	for n := 23; n > 0; n -= 2 {
+		sum = 4/float64(n) - float64(sum*square)
+	}
+	return float64(sum * x)
+}

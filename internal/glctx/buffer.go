@@ -41,9 +41,10 @@ func (b *Buffer) allocated() error {
 	return err
 }
 
-// Reserve makes room for at least size bytes. It may lose the content.
+// Reserve makes room for at least size bytes. It may lose the content. The
+// buffer then exists even if size is 0, as a shader that never reads it needs.
 func (b *Buffer) Reserve(size int) error {
-	if size = (size + 15) &^ 15; size <= b.size {
+	if size = (max(size, 1) + 15) &^ 15; size <= b.size {
 		return nil
 	}
 	b.renew(size)

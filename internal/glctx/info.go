@@ -22,6 +22,9 @@ type Info struct {
 	Limits   Limits
 }
 
+// MaxGroups is the most work groups along one axis that every device takes.
+const MaxGroups = 65535
+
 // Limits are what a device can hold.
 type Limits struct {
 	StorageBlock int // bytes that a shader can address in one buffer

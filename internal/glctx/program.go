@@ -9,9 +9,6 @@ import (
 	"github.com/go-gl/gl/v4.3-core/gl"
 )
 
-// MaxGroups is the most work groups along one axis that every device takes.
-const MaxGroups = 65535
-
 // Program is a compute shader.
 type Program struct {
 	id        uint32
@@ -35,7 +32,7 @@ func Compile(name, source string) (*Program, error) {
 	return &Program{id: id, locations: map[string]int32{}}, nil
 }
 
-// Uniforms are values by name: int, bool, float32, [2]int or [3]int. Those that
+// Uniforms are values by name: int, bool, float32, [2]int, [3]int or [3]float32. Those that
 // a program does not use are ignored.
 type Uniforms map[string]any
 
@@ -69,6 +66,8 @@ func (p *Program) Set(name string, value any) {
 		gl.Uniform2i(location, int32(v[0]), int32(v[1]))
 	case [3]int:
 		gl.Uniform3i(location, int32(v[0]), int32(v[1]), int32(v[2]))
+	case [3]float32:
+		gl.Uniform3f(location, v[0], v[1], v[2])
 	default:
 		panic(fmt.Sprintf("glctx: uniform %s has the type %T", name, value))
 	}

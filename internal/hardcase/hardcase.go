@@ -31,8 +31,21 @@ var made struct {
 	cases map[int][]Case
 }
 
-// All returns the cases for that many slices. Callers must not change them.
-func All(rows int) []Case {
+// Divergent returns the cases of fan and cone beams. Callers must not change them.
+var Divergent = sync.OnceValue(func() []Case {
+	const rows = 19
+	random := rand.New(rand.NewPCG(2, 0))
+	cone, scan := rawFrames(random, rows, 37)
+	cone.Geometry, cone.Rows, cone.RowOffset = recon.Cone, rows, 1.3
+	cone.SourceAxis, cone.SourceDetector = 20*cone.PixelSize, 40*cone.PixelSize // so near that the rim is magnified twice
+	cone.Angles = recon.EvenAngles(len(cone.Angles), 1.5*math.Pi)
+	fan := cone
+	fan.Geometry, fan.Center, fan.OffsetAxis, fan.Angles = recon.Fan, 30.6, true, recon.EvenAngles(len(cone.Angles), 2*math.Pi)
+	return []Case{solve(cone, scan), solve(fan, scan)}
+})
+
+// Parallel returns the cases of parallel beams for that many slices. Callers must not change them.
+func Parallel(rows int) []Case {
 	made.Lock()
 	defer made.Unlock()
 	if made.cases == nil {
@@ -44,7 +57,7 @@ func All(rows int) []Case {
 			farColumns(random, rows, 7900), // the far end of the widest texture
 			farColumns(random, rows, 8300), // several textures to a row
 			fullSums(rows),
-			rawFrames(random, rows),
+			solve(rawFrames(random, rows, contract.Block+5)),
 		}
 	}
 	return made.cases[rows]
@@ -114,13 +127,13 @@ func fullSums(rows int) Case {
 }
 
 // rawFrames goes through every float stage: transposed counts with a dark and
-// two flats, dead pixels, a blank frame and zingers, in a block and a bit.
-func rawFrames(random *rand.Rand, rows int) Case {
-	const columns, views = 41, contract.Block + 5
+// two flats, dead pixels, a blank frame and zingers.
+func rawFrames(random *rand.Rand, rows, views int) (recon.Settings, recon.Scan) {
+	const columns = 41
 	counts := make([]uint16, columns*rows*views)
 	for i := range counts {
 		switch luck := random.IntN(2000); {
-		case luck < 40 || i%views == 100:
+		case luck < 40 || i%views == 21:
 		case luck == 40:
 			counts[i] = 120
 		default:
@@ -134,11 +147,11 @@ func rawFrames(random *rand.Rand, rows int) Case {
 		}
 		return values
 	}
-	return solve(recon.Settings{
-		Columns: columns, Angles: recon.EvenAngles(views, math.Pi), Center: 19.3, PixelSize: 0.65e-4,
-		Region: image.Rect(0, 1, columns, 18),
-	}, recon.Scan{
-		Samples: array.Of(counts, [3]int{columns, rows, views}).Permute([3]int{2, 1, 0}), Signal: recon.Intensity,
-		Dark: plane(100), Flats: []recon.Flat{{View: 20.5, Values: plane(40000)}, {View: views, Values: plane(36000)}},
-	})
+	return recon.Settings{
+			Columns: columns, Angles: recon.EvenAngles(views, math.Pi), Center: 19.3, PixelSize: 0.65e-4,
+			Region: image.Rect(0, 1, columns, 18),
+		}, recon.Scan{
+			Samples: array.Of(counts, [3]int{columns, rows, views}).Permute([3]int{2, 1, 0}), Signal: recon.Intensity,
+			Dark: plane(100), Flats: []recon.Flat{{View: 20.5, Values: plane(40000)}, {View: float64(views), Values: plane(36000)}},
+		}
 }

@@ -44,6 +44,15 @@ func gather1AVX2(window []uint32, samples []int16, columns int, keep uint32)
 func add1AVX2(sums []int32, windows []uint32, origin *[16]uint32, cos, sin *[16]int32, x, y int, ahead, alsoAhead *int16)
 
 //go:noescape
+func aimAVX2(taps *Taps, fan *Fan, across *Axis, x, y float32)
+
+//go:noescape
+func fanAVX2(totals, filtered []float32, taps *Taps, pitch *Pitch)
+
+//go:noescape
+func coneAVX2(totals, heights, filtered []float32, taps *Taps, pitch *Pitch, down *Axis)
+
+//go:noescape
 func forwardAVX512(points []Point, twiddles []Twiddle)
 
 //go:noescape
@@ -74,6 +83,15 @@ func add16AVX512(sums []int32, windows []uint32, origin *[16]uint32, cos, sin *[
 func add1AVX512(sums []int32, windows []uint32, origin *[16]uint32, cos, sin *[16]int32, x, y int, ahead, alsoAhead *int16)
 
 //go:noescape
+func aimAVX512(taps *Taps, fan *Fan, across *Axis, x, y float32)
+
+//go:noescape
+func fanAVX512(totals, filtered []float32, taps *Taps, pitch *Pitch)
+
+//go:noescape
+func coneAVX512(totals, heights, filtered []float32, taps *Taps, pitch *Pitch, down *Axis)
+
+//go:noescape
 func transpose32AVX2(dst []uint32, dstStride int, src []uint32, srcStride, rows, columns int)
 
 //go:noescape
@@ -87,6 +105,9 @@ func fenceAVX2()
 
 //go:noescape
 func widenAVX2(dst []float32, src []uint16)
+
+//go:noescape
+func scaleAVX2(row, weights []float32)
 
 //go:noescape
 func screenAVX2(row []float32) bool

@@ -9,10 +9,10 @@
 TEXT ·forwardAVX2(SB), $0-48
 	MOVQ   points_base+0(FP), AX
 	MOVQ   points_len+8(FP), CX
-	IMUL3Q $0x00000080, CX, CX
+	IMUL3Q $+128, CX, CX
 	LEAQ   (AX)(CX*1), CX
 	MOVQ   twiddles_len+32(FP), DX
-	IMUL3Q $0x00000080, DX, DX
+	IMUL3Q $+128, DX, DX
 	JMP    test1
 
 loop1:
@@ -160,10 +160,10 @@ test1:
 TEXT ·inverseAVX2(SB), $0-48
 	MOVQ   points_base+0(FP), AX
 	MOVQ   points_len+8(FP), CX
-	IMUL3Q $0x00000080, CX, CX
+	IMUL3Q $+128, CX, CX
 	LEAQ   (AX)(CX*1), CX
 	MOVQ   twiddles_len+32(FP), DX
-	IMUL3Q $0x00000080, DX, DX
+	IMUL3Q $+128, DX, DX
 	JMP    test3
 
 loop3:
@@ -311,7 +311,7 @@ test3:
 TEXT ·pairsAVX2(SB), $0-24
 	MOVQ   points_base+0(FP), AX
 	MOVQ   points_len+8(FP), CX
-	IMUL3Q $0x00000080, CX, CX
+	IMUL3Q $+128, CX, CX
 	LEAQ   (AX)(CX*1), CX
 	JMP    test5
 
@@ -353,7 +353,7 @@ test5:
 TEXT ·multiplyAVX2(SB), $0-48
 	MOVQ   points_base+0(FP), AX
 	MOVQ   points_len+8(FP), CX
-	IMUL3Q $0x00000080, CX, CX
+	IMUL3Q $+128, CX, CX
 	LEAQ   (AX)(CX*1), CX
 	MOVQ   response_base+24(FP), DX
 	JMP    test6
@@ -397,7 +397,7 @@ test6:
 TEXT ·differenceAVX2(SB), $0-28
 	MOVQ         points_base+0(FP), AX
 	MOVQ         points_len+8(FP), CX
-	IMUL3Q       $0x00000080, CX, CX
+	IMUL3Q       $+128, CX, CX
 	LEAQ         (AX)(CX*1), CX
 	MOVSS        leak+24(FP), X0
 	VBROADCASTSS X0, Y0
@@ -451,7 +451,7 @@ TEXT ·gather32AVX2(SB), $0-60
 	MOVQ         samples_base+24(FP), CX
 	VPMOVZXWD    (CX), Y1
 	MOVQ         columns+48(FP), DX
-	IMUL3Q       $0x00000040, DX, DX
+	IMUL3Q       $+64, DX, DX
 	LEAQ         (CX)(DX*1), DX
 	JMP          test8
 
@@ -549,7 +549,7 @@ TEXT ·add32AVX2(SB), $1088-104
 	VPADDD       32(R8), Y1, Y1
 	MOVQ         sums_base+0(FP), R8
 	MOVQ         sums_len+8(FP), R9
-	IMUL3Q       $0x00000004, R9, R9
+	IMUL3Q       $+4, R9, R9
 	LEAQ         (R8)(R9*1), R9
 	JMP          test9
 
@@ -1127,7 +1127,7 @@ TEXT ·gather16AVX2(SB), $0-60
 	MOVQ         samples_base+24(FP), CX
 	VPMOVZXWD    (CX), Y1
 	MOVQ         columns+48(FP), DX
-	IMUL3Q       $0x00000040, DX, DX
+	IMUL3Q       $+64, DX, DX
 	LEAQ         (CX)(DX*1), DX
 	JMP          test11
 
@@ -1188,7 +1188,7 @@ TEXT ·add16AVX2(SB), $1088-104
 	VPADDD       32(DI), Y1, Y1
 	MOVQ         sums_base+0(FP), DI
 	MOVQ         sums_len+8(FP), R8
-	IMUL3Q       $0x00000004, R8, R8
+	IMUL3Q       $+4, R8, R8
 	LEAQ         (DI)(R8*1), R8
 	JMP          test12
 
@@ -1839,7 +1839,7 @@ TEXT ·gather8AVX2(SB), $0-60
 	MOVQ         samples_base+24(FP), CX
 	VPMOVZXWD    (CX), Y1
 	MOVQ         columns+48(FP), DX
-	IMUL3Q       $0x00000040, DX, DX
+	IMUL3Q       $+64, DX, DX
 	LEAQ         (CX)(DX*1), DX
 	JMP          test14
 
@@ -1900,7 +1900,7 @@ TEXT ·add8AVX2(SB), $1088-104
 	VPADDD       32(DI), Y1, Y1
 	MOVQ         sums_base+0(FP), DI
 	MOVQ         sums_len+8(FP), R8
-	IMUL3Q       $0x00000004, R8, R8
+	IMUL3Q       $+4, R8, R8
 	LEAQ         (DI)(R8*1), R8
 	JMP          test15
 
@@ -2774,7 +2774,7 @@ TEXT ·gather1AVX2(SB), $0-60
 	MOVQ         window_base+0(FP), AX
 	MOVQ         samples_base+24(FP), CX
 	MOVQ         columns+48(FP), DX
-	IMUL3Q       $0x00000002, DX, DX
+	IMUL3Q       $+2, DX, DX
 	LEAQ         (CX)(DX*1), DX
 	JMP          test17
 
@@ -2951,7 +2951,7 @@ TEXT ·add1AVX2(SB), $1600-104
 	VMOVUPS      all0000ff00<>+0(SB), Y3
 	MOVQ         sums_base+0(FP), BX
 	MOVQ         sums_len+8(FP), SI
-	IMUL3Q       $0x00000004, SI, SI
+	IMUL3Q       $+4, SI, SI
 	LEAQ         (BX)(SI*1), SI
 	JMP          test18
 
@@ -4318,26 +4318,1014 @@ DATA all00ffffff<>+56(SB)/4, $0x00ffffff
 DATA all00ffffff<>+60(SB)/4, $0x00ffffff
 GLOBL all00ffffff<>(SB), RODATA|NOPTR, $64
 
+// func aimAVX2(taps *int32, fan *int32, across *int32, x float32, y float32)
+// Requires: AVX, AVX2, SSE
+TEXT ·aimAVX2(SB), $0-32
+	MOVQ         taps+0(FP), AX
+	MOVQ         fan+8(FP), CX
+	MOVQ         across+16(FP), DX
+	VBROADCASTSS (DX), Y0
+	VBROADCASTSS 4(DX), Y1
+	VBROADCASTSS 8(DX), Y2
+	MOVSS        x+24(FP), X3
+	VBROADCASTSS X3, Y3
+	MOVSS        y+28(FP), X4
+	VBROADCASTSS X4, Y4
+	VMULPS       128(CX), Y4, Y5
+	VMULPS       192(CX), Y3, Y6
+	VSUBPS       Y6, Y5, Y5
+	VADDPS       all3f800000<>+0(SB), Y5, Y5
+	VMOVUPS      all7ef311c7<>+0(SB), Y6
+	VPSUBD       Y5, Y6, Y6
+	VMOVUPS      all40000000<>+0(SB), Y7
+	VMULPS       Y6, Y5, Y8
+	VSUBPS       Y8, Y7, Y7
+	VMULPS       Y7, Y6, Y6
+	VMOVUPS      all40000000<>+0(SB), Y7
+	VMULPS       Y6, Y5, Y8
+	VSUBPS       Y8, Y7, Y7
+	VMULPS       Y7, Y6, Y6
+	VMOVUPS      all40000000<>+0(SB), Y7
+	VMULPS       Y6, Y5, Y5
+	VSUBPS       Y5, Y7, Y5
+	VMULPS       Y5, Y6, Y5
+	VMULPS       (CX), Y3, Y6
+	VMULPS       64(CX), Y4, Y7
+	VADDPS       Y7, Y6, Y6
+	VMULPS       Y5, Y6, Y6
+	VADDPS       Y0, Y6, Y6
+	VMAXPS       Y1, Y6, Y6
+	VMINPS       Y2, Y6, Y6
+	VCVTTPS2DQ   Y6, Y7
+	VCVTDQ2PS    Y7, Y8
+	VSUBPS       Y8, Y6, Y6
+	VMULPS       Y5, Y5, Y8
+	VMULPS       256(CX), Y8, Y8
+	VMULPS       Y8, Y6, Y6
+	VCVTTPS2DQ   Y1, Y9
+	VPSUBD       Y9, Y7, Y7
+	VMOVUPS      Y7, (AX)
+	VSUBPS       Y6, Y8, Y7
+	VMOVUPS      Y7, 64(AX)
+	VMOVUPS      Y6, 128(AX)
+	VMOVUPS      Y5, 192(AX)
+	VMULPS       160(CX), Y4, Y5
+	VMULPS       224(CX), Y3, Y6
+	VSUBPS       Y6, Y5, Y5
+	VADDPS       all3f800000<>+0(SB), Y5, Y5
+	VMOVUPS      all7ef311c7<>+0(SB), Y6
+	VPSUBD       Y5, Y6, Y6
+	VMOVUPS      all40000000<>+0(SB), Y7
+	VMULPS       Y6, Y5, Y8
+	VSUBPS       Y8, Y7, Y7
+	VMULPS       Y7, Y6, Y6
+	VMOVUPS      all40000000<>+0(SB), Y7
+	VMULPS       Y6, Y5, Y8
+	VSUBPS       Y8, Y7, Y7
+	VMULPS       Y7, Y6, Y6
+	VMOVUPS      all40000000<>+0(SB), Y7
+	VMULPS       Y6, Y5, Y5
+	VSUBPS       Y5, Y7, Y5
+	VMULPS       Y5, Y6, Y5
+	VMULPS       32(CX), Y3, Y3
+	VMULPS       96(CX), Y4, Y4
+	VADDPS       Y4, Y3, Y3
+	VMULPS       Y5, Y3, Y3
+	VADDPS       Y0, Y3, Y0
+	VMAXPS       Y1, Y0, Y0
+	VMINPS       Y2, Y0, Y0
+	VCVTTPS2DQ   Y0, Y2
+	VCVTDQ2PS    Y2, Y3
+	VSUBPS       Y3, Y0, Y0
+	VMULPS       Y5, Y5, Y3
+	VMULPS       288(CX), Y3, Y3
+	VMULPS       Y3, Y0, Y0
+	VCVTTPS2DQ   Y1, Y1
+	VPSUBD       Y1, Y2, Y1
+	VMOVUPS      Y1, 32(AX)
+	VSUBPS       Y0, Y3, Y1
+	VMOVUPS      Y1, 96(AX)
+	VMOVUPS      Y0, 160(AX)
+	VMOVUPS      Y5, 224(AX)
+	VZEROUPPER
+	RET
+
+DATA all3f800000<>+0(SB)/4, $0x3f800000
+DATA all3f800000<>+4(SB)/4, $0x3f800000
+DATA all3f800000<>+8(SB)/4, $0x3f800000
+DATA all3f800000<>+12(SB)/4, $0x3f800000
+DATA all3f800000<>+16(SB)/4, $0x3f800000
+DATA all3f800000<>+20(SB)/4, $0x3f800000
+DATA all3f800000<>+24(SB)/4, $0x3f800000
+DATA all3f800000<>+28(SB)/4, $0x3f800000
+DATA all3f800000<>+32(SB)/4, $0x3f800000
+DATA all3f800000<>+36(SB)/4, $0x3f800000
+DATA all3f800000<>+40(SB)/4, $0x3f800000
+DATA all3f800000<>+44(SB)/4, $0x3f800000
+DATA all3f800000<>+48(SB)/4, $0x3f800000
+DATA all3f800000<>+52(SB)/4, $0x3f800000
+DATA all3f800000<>+56(SB)/4, $0x3f800000
+DATA all3f800000<>+60(SB)/4, $0x3f800000
+GLOBL all3f800000<>(SB), RODATA|NOPTR, $64
+
+DATA all7ef311c7<>+0(SB)/4, $0x7ef311c7
+DATA all7ef311c7<>+4(SB)/4, $0x7ef311c7
+DATA all7ef311c7<>+8(SB)/4, $0x7ef311c7
+DATA all7ef311c7<>+12(SB)/4, $0x7ef311c7
+DATA all7ef311c7<>+16(SB)/4, $0x7ef311c7
+DATA all7ef311c7<>+20(SB)/4, $0x7ef311c7
+DATA all7ef311c7<>+24(SB)/4, $0x7ef311c7
+DATA all7ef311c7<>+28(SB)/4, $0x7ef311c7
+DATA all7ef311c7<>+32(SB)/4, $0x7ef311c7
+DATA all7ef311c7<>+36(SB)/4, $0x7ef311c7
+DATA all7ef311c7<>+40(SB)/4, $0x7ef311c7
+DATA all7ef311c7<>+44(SB)/4, $0x7ef311c7
+DATA all7ef311c7<>+48(SB)/4, $0x7ef311c7
+DATA all7ef311c7<>+52(SB)/4, $0x7ef311c7
+DATA all7ef311c7<>+56(SB)/4, $0x7ef311c7
+DATA all7ef311c7<>+60(SB)/4, $0x7ef311c7
+GLOBL all7ef311c7<>(SB), RODATA|NOPTR, $64
+
+DATA all40000000<>+0(SB)/4, $0x40000000
+DATA all40000000<>+4(SB)/4, $0x40000000
+DATA all40000000<>+8(SB)/4, $0x40000000
+DATA all40000000<>+12(SB)/4, $0x40000000
+DATA all40000000<>+16(SB)/4, $0x40000000
+DATA all40000000<>+20(SB)/4, $0x40000000
+DATA all40000000<>+24(SB)/4, $0x40000000
+DATA all40000000<>+28(SB)/4, $0x40000000
+DATA all40000000<>+32(SB)/4, $0x40000000
+DATA all40000000<>+36(SB)/4, $0x40000000
+DATA all40000000<>+40(SB)/4, $0x40000000
+DATA all40000000<>+44(SB)/4, $0x40000000
+DATA all40000000<>+48(SB)/4, $0x40000000
+DATA all40000000<>+52(SB)/4, $0x40000000
+DATA all40000000<>+56(SB)/4, $0x40000000
+DATA all40000000<>+60(SB)/4, $0x40000000
+GLOBL all40000000<>(SB), RODATA|NOPTR, $64
+
+// func fanAVX2(totals []float32, filtered []float32, taps *int32, pitch *int)
+// Requires: AVX
+TEXT ·fanAVX2(SB), $0-64
+	MOVQ   filtered_base+24(FP), AX
+	MOVQ   totals_base+0(FP), CX
+	MOVQ   totals_len+8(FP), DX
+	IMUL3Q $+4, DX, DX
+	LEAQ   (CX)(DX*1), DX
+	JMP    test19
+
+loop19:
+	MOVQ         taps+48(FP), BX
+	IMUL3Q       $+1, AX, SI
+	MOVQ         pitch+56(FP), DI
+	MOVQ         (DI), DI
+	IMUL3Q       $+4, DI, DI
+	MOVQ         pitch+56(FP), R8
+	MOVQ         8(R8), R8
+	IMUL3Q       $+4, R8, R8
+	VMOVUPS      all00000000<>+0(SB), Y0
+	MOVL         (BX), R9
+	IMULQ        R8, R9
+	ADDQ         SI, R9
+	ADDQ         DI, SI
+	VBROADCASTSS 64(BX), Y1
+	VBROADCASTSS 128(BX), Y2
+	VMULPS       (R9), Y1, Y1
+	VMULPS       (R9)(R8*1), Y2, Y2
+	VADDPS       Y2, Y1, Y1
+	VADDPS       Y1, Y0, Y0
+	MOVL         4(BX), R9
+	IMULQ        R8, R9
+	ADDQ         SI, R9
+	ADDQ         DI, SI
+	VBROADCASTSS 68(BX), Y1
+	VBROADCASTSS 132(BX), Y2
+	VMULPS       (R9), Y1, Y1
+	VMULPS       (R9)(R8*1), Y2, Y2
+	VADDPS       Y2, Y1, Y1
+	VADDPS       Y1, Y0, Y0
+	MOVL         8(BX), R9
+	IMULQ        R8, R9
+	ADDQ         SI, R9
+	ADDQ         DI, SI
+	VBROADCASTSS 72(BX), Y1
+	VBROADCASTSS 136(BX), Y2
+	VMULPS       (R9), Y1, Y1
+	VMULPS       (R9)(R8*1), Y2, Y2
+	VADDPS       Y2, Y1, Y1
+	VADDPS       Y1, Y0, Y0
+	MOVL         12(BX), R9
+	IMULQ        R8, R9
+	ADDQ         SI, R9
+	ADDQ         DI, SI
+	VBROADCASTSS 76(BX), Y1
+	VBROADCASTSS 140(BX), Y2
+	VMULPS       (R9), Y1, Y1
+	VMULPS       (R9)(R8*1), Y2, Y2
+	VADDPS       Y2, Y1, Y1
+	VADDPS       Y1, Y0, Y0
+	MOVL         16(BX), R9
+	IMULQ        R8, R9
+	ADDQ         SI, R9
+	ADDQ         DI, SI
+	VBROADCASTSS 80(BX), Y1
+	VBROADCASTSS 144(BX), Y2
+	VMULPS       (R9), Y1, Y1
+	VMULPS       (R9)(R8*1), Y2, Y2
+	VADDPS       Y2, Y1, Y1
+	VADDPS       Y1, Y0, Y0
+	MOVL         20(BX), R9
+	IMULQ        R8, R9
+	ADDQ         SI, R9
+	ADDQ         DI, SI
+	VBROADCASTSS 84(BX), Y1
+	VBROADCASTSS 148(BX), Y2
+	VMULPS       (R9), Y1, Y1
+	VMULPS       (R9)(R8*1), Y2, Y2
+	VADDPS       Y2, Y1, Y1
+	VADDPS       Y1, Y0, Y0
+	MOVL         24(BX), R9
+	IMULQ        R8, R9
+	ADDQ         SI, R9
+	ADDQ         DI, SI
+	VBROADCASTSS 88(BX), Y1
+	VBROADCASTSS 152(BX), Y2
+	VMULPS       (R9), Y1, Y1
+	VMULPS       (R9)(R8*1), Y2, Y2
+	VADDPS       Y2, Y1, Y1
+	VADDPS       Y1, Y0, Y0
+	MOVL         28(BX), R9
+	IMULQ        R8, R9
+	ADDQ         SI, R9
+	ADDQ         DI, SI
+	VBROADCASTSS 92(BX), Y1
+	VBROADCASTSS 156(BX), Y2
+	VMULPS       (R9), Y1, Y1
+	VMULPS       (R9)(R8*1), Y2, Y2
+	VADDPS       Y2, Y1, Y1
+	VADDPS       Y1, Y0, Y0
+	MOVL         32(BX), R9
+	IMULQ        R8, R9
+	ADDQ         SI, R9
+	ADDQ         DI, SI
+	VBROADCASTSS 96(BX), Y1
+	VBROADCASTSS 160(BX), Y2
+	VMULPS       (R9), Y1, Y1
+	VMULPS       (R9)(R8*1), Y2, Y2
+	VADDPS       Y2, Y1, Y1
+	VADDPS       Y1, Y0, Y0
+	MOVL         36(BX), R9
+	IMULQ        R8, R9
+	ADDQ         SI, R9
+	ADDQ         DI, SI
+	VBROADCASTSS 100(BX), Y1
+	VBROADCASTSS 164(BX), Y2
+	VMULPS       (R9), Y1, Y1
+	VMULPS       (R9)(R8*1), Y2, Y2
+	VADDPS       Y2, Y1, Y1
+	VADDPS       Y1, Y0, Y0
+	MOVL         40(BX), R9
+	IMULQ        R8, R9
+	ADDQ         SI, R9
+	ADDQ         DI, SI
+	VBROADCASTSS 104(BX), Y1
+	VBROADCASTSS 168(BX), Y2
+	VMULPS       (R9), Y1, Y1
+	VMULPS       (R9)(R8*1), Y2, Y2
+	VADDPS       Y2, Y1, Y1
+	VADDPS       Y1, Y0, Y0
+	MOVL         44(BX), R9
+	IMULQ        R8, R9
+	ADDQ         SI, R9
+	ADDQ         DI, SI
+	VBROADCASTSS 108(BX), Y1
+	VBROADCASTSS 172(BX), Y2
+	VMULPS       (R9), Y1, Y1
+	VMULPS       (R9)(R8*1), Y2, Y2
+	VADDPS       Y2, Y1, Y1
+	VADDPS       Y1, Y0, Y0
+	MOVL         48(BX), R9
+	IMULQ        R8, R9
+	ADDQ         SI, R9
+	ADDQ         DI, SI
+	VBROADCASTSS 112(BX), Y1
+	VBROADCASTSS 176(BX), Y2
+	VMULPS       (R9), Y1, Y1
+	VMULPS       (R9)(R8*1), Y2, Y2
+	VADDPS       Y2, Y1, Y1
+	VADDPS       Y1, Y0, Y0
+	MOVL         52(BX), R9
+	IMULQ        R8, R9
+	ADDQ         SI, R9
+	ADDQ         DI, SI
+	VBROADCASTSS 116(BX), Y1
+	VBROADCASTSS 180(BX), Y2
+	VMULPS       (R9), Y1, Y1
+	VMULPS       (R9)(R8*1), Y2, Y2
+	VADDPS       Y2, Y1, Y1
+	VADDPS       Y1, Y0, Y0
+	MOVL         56(BX), R9
+	IMULQ        R8, R9
+	ADDQ         SI, R9
+	ADDQ         DI, SI
+	VBROADCASTSS 120(BX), Y1
+	VBROADCASTSS 184(BX), Y2
+	VMULPS       (R9), Y1, Y1
+	VMULPS       (R9)(R8*1), Y2, Y2
+	VADDPS       Y2, Y1, Y1
+	VADDPS       Y1, Y0, Y0
+	MOVL         60(BX), R9
+	IMULQ        R8, R9
+	ADDQ         SI, R9
+	ADDQ         DI, SI
+	VBROADCASTSS 124(BX), Y1
+	VBROADCASTSS 188(BX), Y2
+	VMULPS       (R9), Y1, Y1
+	VMULPS       (R9)(R8*1), Y2, Y2
+	VADDPS       Y2, Y1, Y1
+	VADDPS       Y1, Y0, Y0
+	VADDPS       (CX), Y0, Y0
+	VMOVUPS      Y0, (CX)
+	ADDQ         $+32, AX
+	ADDQ         $+32, CX
+
+test19:
+	CMPQ CX, DX
+	JB   loop19
+	VZEROUPPER
+	RET
+
+// func coneAVX2(totals []float32, heights []float32, filtered []float32, taps *int32, pitch *int, down *int32)
+// Requires: AVX, AVX2
+TEXT ·coneAVX2(SB), $0-96
+	MOVQ         filtered_base+48(FP), AX
+	MOVQ         heights_base+24(FP), CX
+	MOVQ         down+88(FP), DX
+	VBROADCASTSS (DX), Y0
+	VBROADCASTSS 4(DX), Y1
+	VBROADCASTSS 8(DX), Y2
+	MOVQ         pitch+80(FP), DX
+	MOVQ         16(DX), DX
+	IMUL3Q       $-4, DX, DX
+	ADDQ         DX, AX
+	MOVQ         totals_base+0(FP), DX
+	MOVQ         totals_len+8(FP), BX
+	IMUL3Q       $+4, BX, BX
+	LEAQ         (DX)(BX*1), BX
+	JMP          test20
+
+loop20:
+	VMOVUPS      (CX), Y3
+	MOVQ         taps+72(FP), SI
+	IMUL3Q       $+1, AX, DI
+	MOVQ         pitch+80(FP), R8
+	MOVQ         (R8), R8
+	IMUL3Q       $+4, R8, R8
+	MOVQ         pitch+80(FP), R9
+	MOVQ         8(R9), R9
+	IMUL3Q       $+4, R9, R9
+	VMOVUPS      all00000000<>+0(SB), Y4
+	MOVL         (SI), R10
+	IMULQ        R9, R10
+	ADDQ         DI, R10
+	ADDQ         R8, DI
+	VBROADCASTSS 64(SI), Y5
+	VBROADCASTSS 128(SI), Y6
+	VBROADCASTSS 192(SI), Y7
+	VMULPS       Y7, Y3, Y7
+	VADDPS       Y0, Y7, Y7
+	VMAXPS       Y1, Y7, Y7
+	VMINPS       Y2, Y7, Y7
+	VCVTTPS2DQ   Y7, Y8
+	VCVTDQ2PS    Y8, Y9
+	VSUBPS       Y9, Y7, Y7
+	VMOVD        X8, R11
+	LEAQ         (R10)(R11*4), R11
+	VMULPS       (R11), Y5, Y9
+	VMULPS       (R11)(R9*1), Y6, Y10
+	VADDPS       Y10, Y9, Y9
+	VMULPS       32(R11), Y5, Y5
+	VMULPS       32(R11)(R9*1), Y6, Y6
+	VADDPS       Y6, Y5, Y5
+	VPBROADCASTD X8, Y6
+	VPSUBD       Y6, Y8, Y6
+	VPADDD       all00000001<>+0(SB), Y6, Y8
+	VPSLLD       $0x1c, Y8, Y10
+	VPERMPS      Y5, Y8, Y11
+	VPERMPS      Y9, Y8, Y8
+	VBLENDVPS    Y10, Y11, Y8, Y8
+	VPSLLD       $0x1c, Y6, Y10
+	VPERMPS      Y5, Y6, Y5
+	VPERMPS      Y9, Y6, Y6
+	VBLENDVPS    Y10, Y5, Y6, Y5
+	VSUBPS       Y5, Y8, Y6
+	VMULPS       Y6, Y7, Y6
+	VADDPS       Y6, Y5, Y5
+	VADDPS       Y5, Y4, Y4
+	MOVL         4(SI), R10
+	IMULQ        R9, R10
+	ADDQ         DI, R10
+	ADDQ         R8, DI
+	VBROADCASTSS 68(SI), Y5
+	VBROADCASTSS 132(SI), Y6
+	VBROADCASTSS 196(SI), Y7
+	VMULPS       Y7, Y3, Y7
+	VADDPS       Y0, Y7, Y7
+	VMAXPS       Y1, Y7, Y7
+	VMINPS       Y2, Y7, Y7
+	VCVTTPS2DQ   Y7, Y8
+	VCVTDQ2PS    Y8, Y9
+	VSUBPS       Y9, Y7, Y7
+	VMOVD        X8, R11
+	LEAQ         (R10)(R11*4), R11
+	VMULPS       (R11), Y5, Y9
+	VMULPS       (R11)(R9*1), Y6, Y10
+	VADDPS       Y10, Y9, Y9
+	VMULPS       32(R11), Y5, Y5
+	VMULPS       32(R11)(R9*1), Y6, Y6
+	VADDPS       Y6, Y5, Y5
+	VPBROADCASTD X8, Y6
+	VPSUBD       Y6, Y8, Y6
+	VPADDD       all00000001<>+0(SB), Y6, Y8
+	VPSLLD       $0x1c, Y8, Y10
+	VPERMPS      Y5, Y8, Y11
+	VPERMPS      Y9, Y8, Y8
+	VBLENDVPS    Y10, Y11, Y8, Y8
+	VPSLLD       $0x1c, Y6, Y10
+	VPERMPS      Y5, Y6, Y5
+	VPERMPS      Y9, Y6, Y6
+	VBLENDVPS    Y10, Y5, Y6, Y5
+	VSUBPS       Y5, Y8, Y6
+	VMULPS       Y6, Y7, Y6
+	VADDPS       Y6, Y5, Y5
+	VADDPS       Y5, Y4, Y4
+	MOVL         8(SI), R10
+	IMULQ        R9, R10
+	ADDQ         DI, R10
+	ADDQ         R8, DI
+	VBROADCASTSS 72(SI), Y5
+	VBROADCASTSS 136(SI), Y6
+	VBROADCASTSS 200(SI), Y7
+	VMULPS       Y7, Y3, Y7
+	VADDPS       Y0, Y7, Y7
+	VMAXPS       Y1, Y7, Y7
+	VMINPS       Y2, Y7, Y7
+	VCVTTPS2DQ   Y7, Y8
+	VCVTDQ2PS    Y8, Y9
+	VSUBPS       Y9, Y7, Y7
+	VMOVD        X8, R11
+	LEAQ         (R10)(R11*4), R11
+	VMULPS       (R11), Y5, Y9
+	VMULPS       (R11)(R9*1), Y6, Y10
+	VADDPS       Y10, Y9, Y9
+	VMULPS       32(R11), Y5, Y5
+	VMULPS       32(R11)(R9*1), Y6, Y6
+	VADDPS       Y6, Y5, Y5
+	VPBROADCASTD X8, Y6
+	VPSUBD       Y6, Y8, Y6
+	VPADDD       all00000001<>+0(SB), Y6, Y8
+	VPSLLD       $0x1c, Y8, Y10
+	VPERMPS      Y5, Y8, Y11
+	VPERMPS      Y9, Y8, Y8
+	VBLENDVPS    Y10, Y11, Y8, Y8
+	VPSLLD       $0x1c, Y6, Y10
+	VPERMPS      Y5, Y6, Y5
+	VPERMPS      Y9, Y6, Y6
+	VBLENDVPS    Y10, Y5, Y6, Y5
+	VSUBPS       Y5, Y8, Y6
+	VMULPS       Y6, Y7, Y6
+	VADDPS       Y6, Y5, Y5
+	VADDPS       Y5, Y4, Y4
+	MOVL         12(SI), R10
+	IMULQ        R9, R10
+	ADDQ         DI, R10
+	ADDQ         R8, DI
+	VBROADCASTSS 76(SI), Y5
+	VBROADCASTSS 140(SI), Y6
+	VBROADCASTSS 204(SI), Y7
+	VMULPS       Y7, Y3, Y7
+	VADDPS       Y0, Y7, Y7
+	VMAXPS       Y1, Y7, Y7
+	VMINPS       Y2, Y7, Y7
+	VCVTTPS2DQ   Y7, Y8
+	VCVTDQ2PS    Y8, Y9
+	VSUBPS       Y9, Y7, Y7
+	VMOVD        X8, R11
+	LEAQ         (R10)(R11*4), R11
+	VMULPS       (R11), Y5, Y9
+	VMULPS       (R11)(R9*1), Y6, Y10
+	VADDPS       Y10, Y9, Y9
+	VMULPS       32(R11), Y5, Y5
+	VMULPS       32(R11)(R9*1), Y6, Y6
+	VADDPS       Y6, Y5, Y5
+	VPBROADCASTD X8, Y6
+	VPSUBD       Y6, Y8, Y6
+	VPADDD       all00000001<>+0(SB), Y6, Y8
+	VPSLLD       $0x1c, Y8, Y10
+	VPERMPS      Y5, Y8, Y11
+	VPERMPS      Y9, Y8, Y8
+	VBLENDVPS    Y10, Y11, Y8, Y8
+	VPSLLD       $0x1c, Y6, Y10
+	VPERMPS      Y5, Y6, Y5
+	VPERMPS      Y9, Y6, Y6
+	VBLENDVPS    Y10, Y5, Y6, Y5
+	VSUBPS       Y5, Y8, Y6
+	VMULPS       Y6, Y7, Y6
+	VADDPS       Y6, Y5, Y5
+	VADDPS       Y5, Y4, Y4
+	MOVL         16(SI), R10
+	IMULQ        R9, R10
+	ADDQ         DI, R10
+	ADDQ         R8, DI
+	VBROADCASTSS 80(SI), Y5
+	VBROADCASTSS 144(SI), Y6
+	VBROADCASTSS 208(SI), Y7
+	VMULPS       Y7, Y3, Y7
+	VADDPS       Y0, Y7, Y7
+	VMAXPS       Y1, Y7, Y7
+	VMINPS       Y2, Y7, Y7
+	VCVTTPS2DQ   Y7, Y8
+	VCVTDQ2PS    Y8, Y9
+	VSUBPS       Y9, Y7, Y7
+	VMOVD        X8, R11
+	LEAQ         (R10)(R11*4), R11
+	VMULPS       (R11), Y5, Y9
+	VMULPS       (R11)(R9*1), Y6, Y10
+	VADDPS       Y10, Y9, Y9
+	VMULPS       32(R11), Y5, Y5
+	VMULPS       32(R11)(R9*1), Y6, Y6
+	VADDPS       Y6, Y5, Y5
+	VPBROADCASTD X8, Y6
+	VPSUBD       Y6, Y8, Y6
+	VPADDD       all00000001<>+0(SB), Y6, Y8
+	VPSLLD       $0x1c, Y8, Y10
+	VPERMPS      Y5, Y8, Y11
+	VPERMPS      Y9, Y8, Y8
+	VBLENDVPS    Y10, Y11, Y8, Y8
+	VPSLLD       $0x1c, Y6, Y10
+	VPERMPS      Y5, Y6, Y5
+	VPERMPS      Y9, Y6, Y6
+	VBLENDVPS    Y10, Y5, Y6, Y5
+	VSUBPS       Y5, Y8, Y6
+	VMULPS       Y6, Y7, Y6
+	VADDPS       Y6, Y5, Y5
+	VADDPS       Y5, Y4, Y4
+	MOVL         20(SI), R10
+	IMULQ        R9, R10
+	ADDQ         DI, R10
+	ADDQ         R8, DI
+	VBROADCASTSS 84(SI), Y5
+	VBROADCASTSS 148(SI), Y6
+	VBROADCASTSS 212(SI), Y7
+	VMULPS       Y7, Y3, Y7
+	VADDPS       Y0, Y7, Y7
+	VMAXPS       Y1, Y7, Y7
+	VMINPS       Y2, Y7, Y7
+	VCVTTPS2DQ   Y7, Y8
+	VCVTDQ2PS    Y8, Y9
+	VSUBPS       Y9, Y7, Y7
+	VMOVD        X8, R11
+	LEAQ         (R10)(R11*4), R11
+	VMULPS       (R11), Y5, Y9
+	VMULPS       (R11)(R9*1), Y6, Y10
+	VADDPS       Y10, Y9, Y9
+	VMULPS       32(R11), Y5, Y5
+	VMULPS       32(R11)(R9*1), Y6, Y6
+	VADDPS       Y6, Y5, Y5
+	VPBROADCASTD X8, Y6
+	VPSUBD       Y6, Y8, Y6
+	VPADDD       all00000001<>+0(SB), Y6, Y8
+	VPSLLD       $0x1c, Y8, Y10
+	VPERMPS      Y5, Y8, Y11
+	VPERMPS      Y9, Y8, Y8
+	VBLENDVPS    Y10, Y11, Y8, Y8
+	VPSLLD       $0x1c, Y6, Y10
+	VPERMPS      Y5, Y6, Y5
+	VPERMPS      Y9, Y6, Y6
+	VBLENDVPS    Y10, Y5, Y6, Y5
+	VSUBPS       Y5, Y8, Y6
+	VMULPS       Y6, Y7, Y6
+	VADDPS       Y6, Y5, Y5
+	VADDPS       Y5, Y4, Y4
+	MOVL         24(SI), R10
+	IMULQ        R9, R10
+	ADDQ         DI, R10
+	ADDQ         R8, DI
+	VBROADCASTSS 88(SI), Y5
+	VBROADCASTSS 152(SI), Y6
+	VBROADCASTSS 216(SI), Y7
+	VMULPS       Y7, Y3, Y7
+	VADDPS       Y0, Y7, Y7
+	VMAXPS       Y1, Y7, Y7
+	VMINPS       Y2, Y7, Y7
+	VCVTTPS2DQ   Y7, Y8
+	VCVTDQ2PS    Y8, Y9
+	VSUBPS       Y9, Y7, Y7
+	VMOVD        X8, R11
+	LEAQ         (R10)(R11*4), R11
+	VMULPS       (R11), Y5, Y9
+	VMULPS       (R11)(R9*1), Y6, Y10
+	VADDPS       Y10, Y9, Y9
+	VMULPS       32(R11), Y5, Y5
+	VMULPS       32(R11)(R9*1), Y6, Y6
+	VADDPS       Y6, Y5, Y5
+	VPBROADCASTD X8, Y6
+	VPSUBD       Y6, Y8, Y6
+	VPADDD       all00000001<>+0(SB), Y6, Y8
+	VPSLLD       $0x1c, Y8, Y10
+	VPERMPS      Y5, Y8, Y11
+	VPERMPS      Y9, Y8, Y8
+	VBLENDVPS    Y10, Y11, Y8, Y8
+	VPSLLD       $0x1c, Y6, Y10
+	VPERMPS      Y5, Y6, Y5
+	VPERMPS      Y9, Y6, Y6
+	VBLENDVPS    Y10, Y5, Y6, Y5
+	VSUBPS       Y5, Y8, Y6
+	VMULPS       Y6, Y7, Y6
+	VADDPS       Y6, Y5, Y5
+	VADDPS       Y5, Y4, Y4
+	MOVL         28(SI), R10
+	IMULQ        R9, R10
+	ADDQ         DI, R10
+	ADDQ         R8, DI
+	VBROADCASTSS 92(SI), Y5
+	VBROADCASTSS 156(SI), Y6
+	VBROADCASTSS 220(SI), Y7
+	VMULPS       Y7, Y3, Y7
+	VADDPS       Y0, Y7, Y7
+	VMAXPS       Y1, Y7, Y7
+	VMINPS       Y2, Y7, Y7
+	VCVTTPS2DQ   Y7, Y8
+	VCVTDQ2PS    Y8, Y9
+	VSUBPS       Y9, Y7, Y7
+	VMOVD        X8, R11
+	LEAQ         (R10)(R11*4), R11
+	VMULPS       (R11), Y5, Y9
+	VMULPS       (R11)(R9*1), Y6, Y10
+	VADDPS       Y10, Y9, Y9
+	VMULPS       32(R11), Y5, Y5
+	VMULPS       32(R11)(R9*1), Y6, Y6
+	VADDPS       Y6, Y5, Y5
+	VPBROADCASTD X8, Y6
+	VPSUBD       Y6, Y8, Y6
+	VPADDD       all00000001<>+0(SB), Y6, Y8
+	VPSLLD       $0x1c, Y8, Y10
+	VPERMPS      Y5, Y8, Y11
+	VPERMPS      Y9, Y8, Y8
+	VBLENDVPS    Y10, Y11, Y8, Y8
+	VPSLLD       $0x1c, Y6, Y10
+	VPERMPS      Y5, Y6, Y5
+	VPERMPS      Y9, Y6, Y6
+	VBLENDVPS    Y10, Y5, Y6, Y5
+	VSUBPS       Y5, Y8, Y6
+	VMULPS       Y6, Y7, Y6
+	VADDPS       Y6, Y5, Y5
+	VADDPS       Y5, Y4, Y4
+	MOVL         32(SI), R10
+	IMULQ        R9, R10
+	ADDQ         DI, R10
+	ADDQ         R8, DI
+	VBROADCASTSS 96(SI), Y5
+	VBROADCASTSS 160(SI), Y6
+	VBROADCASTSS 224(SI), Y7
+	VMULPS       Y7, Y3, Y7
+	VADDPS       Y0, Y7, Y7
+	VMAXPS       Y1, Y7, Y7
+	VMINPS       Y2, Y7, Y7
+	VCVTTPS2DQ   Y7, Y8
+	VCVTDQ2PS    Y8, Y9
+	VSUBPS       Y9, Y7, Y7
+	VMOVD        X8, R11
+	LEAQ         (R10)(R11*4), R11
+	VMULPS       (R11), Y5, Y9
+	VMULPS       (R11)(R9*1), Y6, Y10
+	VADDPS       Y10, Y9, Y9
+	VMULPS       32(R11), Y5, Y5
+	VMULPS       32(R11)(R9*1), Y6, Y6
+	VADDPS       Y6, Y5, Y5
+	VPBROADCASTD X8, Y6
+	VPSUBD       Y6, Y8, Y6
+	VPADDD       all00000001<>+0(SB), Y6, Y8
+	VPSLLD       $0x1c, Y8, Y10
+	VPERMPS      Y5, Y8, Y11
+	VPERMPS      Y9, Y8, Y8
+	VBLENDVPS    Y10, Y11, Y8, Y8
+	VPSLLD       $0x1c, Y6, Y10
+	VPERMPS      Y5, Y6, Y5
+	VPERMPS      Y9, Y6, Y6
+	VBLENDVPS    Y10, Y5, Y6, Y5
+	VSUBPS       Y5, Y8, Y6
+	VMULPS       Y6, Y7, Y6
+	VADDPS       Y6, Y5, Y5
+	VADDPS       Y5, Y4, Y4
+	MOVL         36(SI), R10
+	IMULQ        R9, R10
+	ADDQ         DI, R10
+	ADDQ         R8, DI
+	VBROADCASTSS 100(SI), Y5
+	VBROADCASTSS 164(SI), Y6
+	VBROADCASTSS 228(SI), Y7
+	VMULPS       Y7, Y3, Y7
+	VADDPS       Y0, Y7, Y7
+	VMAXPS       Y1, Y7, Y7
+	VMINPS       Y2, Y7, Y7
+	VCVTTPS2DQ   Y7, Y8
+	VCVTDQ2PS    Y8, Y9
+	VSUBPS       Y9, Y7, Y7
+	VMOVD        X8, R11
+	LEAQ         (R10)(R11*4), R11
+	VMULPS       (R11), Y5, Y9
+	VMULPS       (R11)(R9*1), Y6, Y10
+	VADDPS       Y10, Y9, Y9
+	VMULPS       32(R11), Y5, Y5
+	VMULPS       32(R11)(R9*1), Y6, Y6
+	VADDPS       Y6, Y5, Y5
+	VPBROADCASTD X8, Y6
+	VPSUBD       Y6, Y8, Y6
+	VPADDD       all00000001<>+0(SB), Y6, Y8
+	VPSLLD       $0x1c, Y8, Y10
+	VPERMPS      Y5, Y8, Y11
+	VPERMPS      Y9, Y8, Y8
+	VBLENDVPS    Y10, Y11, Y8, Y8
+	VPSLLD       $0x1c, Y6, Y10
+	VPERMPS      Y5, Y6, Y5
+	VPERMPS      Y9, Y6, Y6
+	VBLENDVPS    Y10, Y5, Y6, Y5
+	VSUBPS       Y5, Y8, Y6
+	VMULPS       Y6, Y7, Y6
+	VADDPS       Y6, Y5, Y5
+	VADDPS       Y5, Y4, Y4
+	MOVL         40(SI), R10
+	IMULQ        R9, R10
+	ADDQ         DI, R10
+	ADDQ         R8, DI
+	VBROADCASTSS 104(SI), Y5
+	VBROADCASTSS 168(SI), Y6
+	VBROADCASTSS 232(SI), Y7
+	VMULPS       Y7, Y3, Y7
+	VADDPS       Y0, Y7, Y7
+	VMAXPS       Y1, Y7, Y7
+	VMINPS       Y2, Y7, Y7
+	VCVTTPS2DQ   Y7, Y8
+	VCVTDQ2PS    Y8, Y9
+	VSUBPS       Y9, Y7, Y7
+	VMOVD        X8, R11
+	LEAQ         (R10)(R11*4), R11
+	VMULPS       (R11), Y5, Y9
+	VMULPS       (R11)(R9*1), Y6, Y10
+	VADDPS       Y10, Y9, Y9
+	VMULPS       32(R11), Y5, Y5
+	VMULPS       32(R11)(R9*1), Y6, Y6
+	VADDPS       Y6, Y5, Y5
+	VPBROADCASTD X8, Y6
+	VPSUBD       Y6, Y8, Y6
+	VPADDD       all00000001<>+0(SB), Y6, Y8
+	VPSLLD       $0x1c, Y8, Y10
+	VPERMPS      Y5, Y8, Y11
+	VPERMPS      Y9, Y8, Y8
+	VBLENDVPS    Y10, Y11, Y8, Y8
+	VPSLLD       $0x1c, Y6, Y10
+	VPERMPS      Y5, Y6, Y5
+	VPERMPS      Y9, Y6, Y6
+	VBLENDVPS    Y10, Y5, Y6, Y5
+	VSUBPS       Y5, Y8, Y6
+	VMULPS       Y6, Y7, Y6
+	VADDPS       Y6, Y5, Y5
+	VADDPS       Y5, Y4, Y4
+	MOVL         44(SI), R10
+	IMULQ        R9, R10
+	ADDQ         DI, R10
+	ADDQ         R8, DI
+	VBROADCASTSS 108(SI), Y5
+	VBROADCASTSS 172(SI), Y6
+	VBROADCASTSS 236(SI), Y7
+	VMULPS       Y7, Y3, Y7
+	VADDPS       Y0, Y7, Y7
+	VMAXPS       Y1, Y7, Y7
+	VMINPS       Y2, Y7, Y7
+	VCVTTPS2DQ   Y7, Y8
+	VCVTDQ2PS    Y8, Y9
+	VSUBPS       Y9, Y7, Y7
+	VMOVD        X8, R11
+	LEAQ         (R10)(R11*4), R11
+	VMULPS       (R11), Y5, Y9
+	VMULPS       (R11)(R9*1), Y6, Y10
+	VADDPS       Y10, Y9, Y9
+	VMULPS       32(R11), Y5, Y5
+	VMULPS       32(R11)(R9*1), Y6, Y6
+	VADDPS       Y6, Y5, Y5
+	VPBROADCASTD X8, Y6
+	VPSUBD       Y6, Y8, Y6
+	VPADDD       all00000001<>+0(SB), Y6, Y8
+	VPSLLD       $0x1c, Y8, Y10
+	VPERMPS      Y5, Y8, Y11
+	VPERMPS      Y9, Y8, Y8
+	VBLENDVPS    Y10, Y11, Y8, Y8
+	VPSLLD       $0x1c, Y6, Y10
+	VPERMPS      Y5, Y6, Y5
+	VPERMPS      Y9, Y6, Y6
+	VBLENDVPS    Y10, Y5, Y6, Y5
+	VSUBPS       Y5, Y8, Y6
+	VMULPS       Y6, Y7, Y6
+	VADDPS       Y6, Y5, Y5
+	VADDPS       Y5, Y4, Y4
+	MOVL         48(SI), R10
+	IMULQ        R9, R10
+	ADDQ         DI, R10
+	ADDQ         R8, DI
+	VBROADCASTSS 112(SI), Y5
+	VBROADCASTSS 176(SI), Y6
+	VBROADCASTSS 240(SI), Y7
+	VMULPS       Y7, Y3, Y7
+	VADDPS       Y0, Y7, Y7
+	VMAXPS       Y1, Y7, Y7
+	VMINPS       Y2, Y7, Y7
+	VCVTTPS2DQ   Y7, Y8
+	VCVTDQ2PS    Y8, Y9
+	VSUBPS       Y9, Y7, Y7
+	VMOVD        X8, R11
+	LEAQ         (R10)(R11*4), R11
+	VMULPS       (R11), Y5, Y9
+	VMULPS       (R11)(R9*1), Y6, Y10
+	VADDPS       Y10, Y9, Y9
+	VMULPS       32(R11), Y5, Y5
+	VMULPS       32(R11)(R9*1), Y6, Y6
+	VADDPS       Y6, Y5, Y5
+	VPBROADCASTD X8, Y6
+	VPSUBD       Y6, Y8, Y6
+	VPADDD       all00000001<>+0(SB), Y6, Y8
+	VPSLLD       $0x1c, Y8, Y10
+	VPERMPS      Y5, Y8, Y11
+	VPERMPS      Y9, Y8, Y8
+	VBLENDVPS    Y10, Y11, Y8, Y8
+	VPSLLD       $0x1c, Y6, Y10
+	VPERMPS      Y5, Y6, Y5
+	VPERMPS      Y9, Y6, Y6
+	VBLENDVPS    Y10, Y5, Y6, Y5
+	VSUBPS       Y5, Y8, Y6
+	VMULPS       Y6, Y7, Y6
+	VADDPS       Y6, Y5, Y5
+	VADDPS       Y5, Y4, Y4
+	MOVL         52(SI), R10
+	IMULQ        R9, R10
+	ADDQ         DI, R10
+	ADDQ         R8, DI
+	VBROADCASTSS 116(SI), Y5
+	VBROADCASTSS 180(SI), Y6
+	VBROADCASTSS 244(SI), Y7
+	VMULPS       Y7, Y3, Y7
+	VADDPS       Y0, Y7, Y7
+	VMAXPS       Y1, Y7, Y7
+	VMINPS       Y2, Y7, Y7
+	VCVTTPS2DQ   Y7, Y8
+	VCVTDQ2PS    Y8, Y9
+	VSUBPS       Y9, Y7, Y7
+	VMOVD        X8, R11
+	LEAQ         (R10)(R11*4), R11
+	VMULPS       (R11), Y5, Y9
+	VMULPS       (R11)(R9*1), Y6, Y10
+	VADDPS       Y10, Y9, Y9
+	VMULPS       32(R11), Y5, Y5
+	VMULPS       32(R11)(R9*1), Y6, Y6
+	VADDPS       Y6, Y5, Y5
+	VPBROADCASTD X8, Y6
+	VPSUBD       Y6, Y8, Y6
+	VPADDD       all00000001<>+0(SB), Y6, Y8
+	VPSLLD       $0x1c, Y8, Y10
+	VPERMPS      Y5, Y8, Y11
+	VPERMPS      Y9, Y8, Y8
+	VBLENDVPS    Y10, Y11, Y8, Y8
+	VPSLLD       $0x1c, Y6, Y10
+	VPERMPS      Y5, Y6, Y5
+	VPERMPS      Y9, Y6, Y6
+	VBLENDVPS    Y10, Y5, Y6, Y5
+	VSUBPS       Y5, Y8, Y6
+	VMULPS       Y6, Y7, Y6
+	VADDPS       Y6, Y5, Y5
+	VADDPS       Y5, Y4, Y4
+	MOVL         56(SI), R10
+	IMULQ        R9, R10
+	ADDQ         DI, R10
+	ADDQ         R8, DI
+	VBROADCASTSS 120(SI), Y5
+	VBROADCASTSS 184(SI), Y6
+	VBROADCASTSS 248(SI), Y7
+	VMULPS       Y7, Y3, Y7
+	VADDPS       Y0, Y7, Y7
+	VMAXPS       Y1, Y7, Y7
+	VMINPS       Y2, Y7, Y7
+	VCVTTPS2DQ   Y7, Y8
+	VCVTDQ2PS    Y8, Y9
+	VSUBPS       Y9, Y7, Y7
+	VMOVD        X8, R11
+	LEAQ         (R10)(R11*4), R11
+	VMULPS       (R11), Y5, Y9
+	VMULPS       (R11)(R9*1), Y6, Y10
+	VADDPS       Y10, Y9, Y9
+	VMULPS       32(R11), Y5, Y5
+	VMULPS       32(R11)(R9*1), Y6, Y6
+	VADDPS       Y6, Y5, Y5
+	VPBROADCASTD X8, Y6
+	VPSUBD       Y6, Y8, Y6
+	VPADDD       all00000001<>+0(SB), Y6, Y8
+	VPSLLD       $0x1c, Y8, Y10
+	VPERMPS      Y5, Y8, Y11
+	VPERMPS      Y9, Y8, Y8
+	VBLENDVPS    Y10, Y11, Y8, Y8
+	VPSLLD       $0x1c, Y6, Y10
+	VPERMPS      Y5, Y6, Y5
+	VPERMPS      Y9, Y6, Y6
+	VBLENDVPS    Y10, Y5, Y6, Y5
+	VSUBPS       Y5, Y8, Y6
+	VMULPS       Y6, Y7, Y6
+	VADDPS       Y6, Y5, Y5
+	VADDPS       Y5, Y4, Y4
+	MOVL         60(SI), R10
+	IMULQ        R9, R10
+	ADDQ         DI, R10
+	ADDQ         R8, DI
+	VBROADCASTSS 124(SI), Y5
+	VBROADCASTSS 188(SI), Y6
+	VBROADCASTSS 252(SI), Y7
+	VMULPS       Y7, Y3, Y3
+	VADDPS       Y0, Y3, Y3
+	VMAXPS       Y1, Y3, Y3
+	VMINPS       Y2, Y3, Y3
+	VCVTTPS2DQ   Y3, Y7
+	VCVTDQ2PS    Y7, Y8
+	VSUBPS       Y8, Y3, Y3
+	VMOVD        X7, SI
+	LEAQ         (R10)(SI*4), SI
+	VMULPS       (SI), Y5, Y8
+	VMULPS       (SI)(R9*1), Y6, Y9
+	VADDPS       Y9, Y8, Y8
+	VMULPS       32(SI), Y5, Y5
+	VMULPS       32(SI)(R9*1), Y6, Y6
+	VADDPS       Y6, Y5, Y5
+	VPBROADCASTD X7, Y6
+	VPSUBD       Y6, Y7, Y6
+	VPADDD       all00000001<>+0(SB), Y6, Y7
+	VPSLLD       $0x1c, Y7, Y9
+	VPERMPS      Y5, Y7, Y10
+	VPERMPS      Y8, Y7, Y7
+	VBLENDVPS    Y9, Y10, Y7, Y7
+	VPSLLD       $0x1c, Y6, Y9
+	VPERMPS      Y5, Y6, Y5
+	VPERMPS      Y8, Y6, Y6
+	VBLENDVPS    Y9, Y5, Y6, Y5
+	VSUBPS       Y5, Y7, Y6
+	VMULPS       Y6, Y3, Y3
+	VADDPS       Y3, Y5, Y3
+	VADDPS       Y3, Y4, Y4
+	VADDPS       (DX), Y4, Y3
+	VMOVUPS      Y3, (DX)
+	ADDQ         $+32, CX
+	ADDQ         $+32, DX
+
+test20:
+	CMPQ DX, BX
+	JB   loop20
+	VZEROUPPER
+	RET
+
+DATA all00000001<>+0(SB)/4, $0x00000001
+DATA all00000001<>+4(SB)/4, $0x00000001
+DATA all00000001<>+8(SB)/4, $0x00000001
+DATA all00000001<>+12(SB)/4, $0x00000001
+DATA all00000001<>+16(SB)/4, $0x00000001
+DATA all00000001<>+20(SB)/4, $0x00000001
+DATA all00000001<>+24(SB)/4, $0x00000001
+DATA all00000001<>+28(SB)/4, $0x00000001
+DATA all00000001<>+32(SB)/4, $0x00000001
+DATA all00000001<>+36(SB)/4, $0x00000001
+DATA all00000001<>+40(SB)/4, $0x00000001
+DATA all00000001<>+44(SB)/4, $0x00000001
+DATA all00000001<>+48(SB)/4, $0x00000001
+DATA all00000001<>+52(SB)/4, $0x00000001
+DATA all00000001<>+56(SB)/4, $0x00000001
+DATA all00000001<>+60(SB)/4, $0x00000001
+GLOBL all00000001<>(SB), RODATA|NOPTR, $64
+
 // func forwardAVX512(points [][32]float32, twiddles [][3][2]float32)
 // Requires: AVX, AVX512F
 TEXT ·forwardAVX512(SB), $0-48
 	MOVQ   points_base+0(FP), AX
 	MOVQ   points_len+8(FP), CX
-	IMUL3Q $0x00000080, CX, CX
+	IMUL3Q $+128, CX, CX
 	LEAQ   (AX)(CX*1), CX
 	MOVQ   twiddles_len+32(FP), DX
-	IMUL3Q $0x00000080, DX, DX
-	JMP    test19
+	IMUL3Q $+128, DX, DX
+	JMP    test21
 
-loop19:
+loop21:
 	LEAQ (AX)(DX*1), BX
 	LEAQ (BX)(DX*1), SI
 	LEAQ (SI)(DX*1), DI
 	MOVQ twiddles_base+24(FP), R8
 	LEAQ (AX)(DX*1), R9
-	JMP  test20
+	JMP  test22
 
-loop20:
+loop22:
 	VMOVUPS      (AX), Z0
 	VMOVUPS      64(AX), Z1
 	VMOVUPS      (SI), Z2
@@ -4400,16 +5388,16 @@ loop20:
 	ADDQ         $+128, DI
 	ADDQ         $+24, R8
 
-test20:
+test22:
 	CMPQ AX, R9
-	JB   loop20
+	JB   loop22
 	ADDQ DX, AX
 	ADDQ DX, AX
 	ADDQ DX, AX
 
-test19:
+test21:
 	CMPQ AX, CX
-	JB   loop19
+	JB   loop21
 	VZEROUPPER
 	RET
 
@@ -4418,21 +5406,21 @@ test19:
 TEXT ·inverseAVX512(SB), $0-48
 	MOVQ   points_base+0(FP), AX
 	MOVQ   points_len+8(FP), CX
-	IMUL3Q $0x00000080, CX, CX
+	IMUL3Q $+128, CX, CX
 	LEAQ   (AX)(CX*1), CX
 	MOVQ   twiddles_len+32(FP), DX
-	IMUL3Q $0x00000080, DX, DX
-	JMP    test21
+	IMUL3Q $+128, DX, DX
+	JMP    test23
 
-loop21:
+loop23:
 	LEAQ (AX)(DX*1), BX
 	LEAQ (BX)(DX*1), SI
 	LEAQ (SI)(DX*1), DI
 	MOVQ twiddles_base+24(FP), R8
 	LEAQ (AX)(DX*1), R9
-	JMP  test22
+	JMP  test24
 
-loop22:
+loop24:
 	VMOVUPS      (SI), Z0
 	VMOVUPS      64(SI), Z1
 	VBROADCASTSS (R8), Z2
@@ -4495,16 +5483,16 @@ loop22:
 	ADDQ         $+128, DI
 	ADDQ         $+24, R8
 
-test22:
+test24:
 	CMPQ AX, R9
-	JB   loop22
+	JB   loop24
 	ADDQ DX, AX
 	ADDQ DX, AX
 	ADDQ DX, AX
 
-test21:
+test23:
 	CMPQ AX, CX
-	JB   loop21
+	JB   loop23
 	VZEROUPPER
 	RET
 
@@ -4513,11 +5501,11 @@ test21:
 TEXT ·pairsAVX512(SB), $0-24
 	MOVQ   points_base+0(FP), AX
 	MOVQ   points_len+8(FP), CX
-	IMUL3Q $0x00000080, CX, CX
+	IMUL3Q $+128, CX, CX
 	LEAQ   (AX)(CX*1), CX
-	JMP    test23
+	JMP    test25
 
-loop23:
+loop25:
 	VMOVUPS (AX), Z0
 	VMOVUPS 128(AX), Z1
 	VADDPS  Z1, Z0, Z2
@@ -4532,9 +5520,9 @@ loop23:
 	VMOVUPS Z0, 192(AX)
 	ADDQ    $+256, AX
 
-test23:
+test25:
 	CMPQ AX, CX
-	JB   loop23
+	JB   loop25
 	VZEROUPPER
 	RET
 
@@ -4543,12 +5531,12 @@ test23:
 TEXT ·multiplyAVX512(SB), $0-48
 	MOVQ   points_base+0(FP), AX
 	MOVQ   points_len+8(FP), CX
-	IMUL3Q $0x00000080, CX, CX
+	IMUL3Q $+128, CX, CX
 	LEAQ   (AX)(CX*1), CX
 	MOVQ   response_base+24(FP), DX
-	JMP    test24
+	JMP    test26
 
-loop24:
+loop26:
 	VMOVUPS      (AX), Z0
 	VMOVUPS      64(AX), Z1
 	VBROADCASTSS (DX), Z2
@@ -4564,9 +5552,9 @@ loop24:
 	ADDQ         $+128, AX
 	ADDQ         $+8, DX
 
-test24:
+test26:
 	CMPQ AX, CX
-	JB   loop24
+	JB   loop26
 	VZEROUPPER
 	RET
 
@@ -4575,14 +5563,14 @@ test24:
 TEXT ·differenceAVX512(SB), $0-28
 	MOVQ         points_base+0(FP), AX
 	MOVQ         points_len+8(FP), CX
-	IMUL3Q       $0x00000080, CX, CX
+	IMUL3Q       $+128, CX, CX
 	LEAQ         (AX)(CX*1), CX
 	MOVSS        leak+24(FP), X0
 	VBROADCASTSS X0, Z0
 	ADDQ         $-128, CX
-	JMP          test25
+	JMP          test27
 
-loop25:
+loop27:
 	ADDQ    $-128, CX
 	VMOVUPS (CX), Z1
 	VMOVUPS 128(CX), Z2
@@ -4597,9 +5585,9 @@ loop25:
 	VADDPS  Z1, Z2, Z1
 	VMOVUPS Z1, 192(CX)
 
-test25:
+test27:
 	CMPQ AX, CX
-	JB   loop25
+	JB   loop27
 	VZEROUPPER
 	RET
 
@@ -4617,11 +5605,11 @@ TEXT ·gather32AVX512(SB), $0-60
 	MOVQ         samples_base+24(FP), CX
 	VPMOVZXWD    (CX), Z1
 	MOVQ         columns+48(FP), DX
-	IMUL3Q       $0x00000040, DX, DX
+	IMUL3Q       $+64, DX, DX
 	LEAQ         (CX)(DX*1), DX
-	JMP          test26
+	JMP          test28
 
-loop26:
+loop28:
 	VPMOVZXWD 64(CX), Z2
 	VPSLLD    $0x10, Z2, Z3
 	VORPS     Z3, Z1, Z1
@@ -4635,9 +5623,9 @@ loop26:
 	ADDQ      $+128, CX
 	ADDQ      $+256, AX
 
-test26:
+test28:
 	CMPQ CX, DX
-	JB   loop26
+	JB   loop28
 	VZEROUPPER
 	RET
 
@@ -4666,11 +5654,11 @@ TEXT ·add32AVX512(SB), $1088-104
 	VPADDD       (R8), Z0, Z0
 	MOVQ         sums_base+0(FP), R8
 	MOVQ         sums_len+8(FP), R9
-	IMUL3Q       $0x00000004, R9, R9
+	IMUL3Q       $+4, R9, R9
 	LEAQ         (R8)(R9*1), R9
-	JMP          test27
+	JMP          test29
 
-loop27:
+loop29:
 	VPSRLD     $0x18, Z0, Z1
 	VPSLLD     $0x07, Z1, Z1
 	VMOVUPS    Z1, (AX)
@@ -4736,9 +5724,9 @@ loop27:
 	ADDQ       $+96, DI
 	MOVQ       AX, R10
 	LEAQ       512(AX), R11
-	JMP        test28
+	JMP        test30
 
-loop28:
+loop30:
 	VMOVUPS      (R8), Z1
 	VMOVUPS      64(R8), Z2
 	VMOVUPS      128(R8), Z3
@@ -5478,14 +6466,14 @@ loop28:
 	ADDQ         $+512, R10
 	ADDQ         $+1024, R8
 
-test28:
+test30:
 	CMPQ R10, R11
-	JB   loop28
+	JB   loop30
 	ADDQ $+0, R8
 
-test27:
+test29:
 	CMPQ R8, R9
-	JB   loop27
+	JB   loop29
 	VZEROUPPER
 	RET
 
@@ -5503,11 +6491,11 @@ TEXT ·gather16AVX512(SB), $0-60
 	MOVQ         samples_base+24(FP), CX
 	VPMOVZXWD    (CX), Z1
 	MOVQ         columns+48(FP), DX
-	IMUL3Q       $0x00000040, DX, DX
+	IMUL3Q       $+64, DX, DX
 	LEAQ         (CX)(DX*1), DX
-	JMP          test29
+	JMP          test31
 
-loop29:
+loop31:
 	VPMOVZXWD 64(CX), Z2
 	VPSLLD    $0x10, Z2, Z3
 	VORPS     Z3, Z1, Z1
@@ -5521,9 +6509,9 @@ loop29:
 	ADDQ      $+128, CX
 	ADDQ      $+128, AX
 
-test29:
+test31:
 	CMPQ CX, DX
-	JB   loop29
+	JB   loop31
 	VZEROUPPER
 	RET
 
@@ -5551,11 +6539,11 @@ TEXT ·add16AVX512(SB), $1088-104
 	VPADDD       (DI), Z0, Z0
 	MOVQ         sums_base+0(FP), DI
 	MOVQ         sums_len+8(FP), R8
-	IMUL3Q       $0x00000004, R8, R8
+	IMUL3Q       $+4, R8, R8
 	LEAQ         (DI)(R8*1), R8
-	JMP          test30
+	JMP          test32
 
-loop30:
+loop32:
 	VPSRLD     $0x18, Z0, Z1
 	VPSLLD     $0x06, Z1, Z1
 	VMOVUPS    Z1, (AX)
@@ -5618,9 +6606,9 @@ loop30:
 	ADDQ       $+96, SI
 	MOVQ       AX, R9
 	LEAQ       512(AX), R10
-	JMP        test31
+	JMP        test33
 
-loop31:
+loop33:
 	VMOVUPS      (DI), Z1
 	VMOVUPS      64(DI), Z2
 	VMOVUPS      128(DI), Z3
@@ -6216,14 +7204,14 @@ loop31:
 	ADDQ         $+512, R9
 	ADDQ         $+512, DI
 
-test31:
+test33:
 	CMPQ R9, R10
-	JB   loop31
+	JB   loop33
 	ADDQ $+0, DI
 
-test30:
+test32:
 	CMPQ DI, R8
-	JB   loop30
+	JB   loop32
 	VZEROUPPER
 	RET
 
@@ -6401,11 +7389,11 @@ TEXT ·add1AVX512(SB), $2112-104
 	KMOVQ        BX, K1
 	MOVQ         sums_base+0(FP), BX
 	MOVQ         sums_len+8(FP), SI
-	IMUL3Q       $0x00000004, SI, SI
+	IMUL3Q       $+4, SI, SI
 	LEAQ         (BX)(SI*1), SI
-	JMP          test32
+	JMP          test34
 
-loop32:
+loop34:
 	VPSRLD       $0x18, Z0, Z3
 	VMOVUPS      Z3, (AX)
 	VANDPS       all00ffffff<>+0(SB), Z0, Z3
@@ -6904,9 +7892,791 @@ loop32:
 	VMOVUPS      Z6, 192(BX)
 	ADDQ         $+256, BX
 
-test32:
+test34:
 	CMPQ BX, SI
-	JB   loop32
+	JB   loop34
+	VZEROUPPER
+	RET
+
+// func aimAVX512(taps *int32, fan *int32, across *int32, x float32, y float32)
+// Requires: AVX, AVX512F, SSE
+TEXT ·aimAVX512(SB), $0-32
+	MOVQ         taps+0(FP), AX
+	MOVQ         fan+8(FP), CX
+	MOVQ         across+16(FP), DX
+	VBROADCASTSS (DX), Z0
+	VBROADCASTSS 4(DX), Z1
+	VBROADCASTSS 8(DX), Z2
+	MOVSS        x+24(FP), X3
+	VBROADCASTSS X3, Z3
+	MOVSS        y+28(FP), X4
+	VBROADCASTSS X4, Z4
+	VMULPS       128(CX), Z4, Z5
+	VMULPS       192(CX), Z3, Z6
+	VSUBPS       Z6, Z5, Z5
+	VADDPS       all3f800000<>+0(SB), Z5, Z5
+	VMOVUPS      all7ef311c7<>+0(SB), Z6
+	VPSUBD       Z5, Z6, Z6
+	VMOVUPS      all40000000<>+0(SB), Z7
+	VMULPS       Z6, Z5, Z8
+	VSUBPS       Z8, Z7, Z7
+	VMULPS       Z7, Z6, Z6
+	VMOVUPS      all40000000<>+0(SB), Z7
+	VMULPS       Z6, Z5, Z8
+	VSUBPS       Z8, Z7, Z7
+	VMULPS       Z7, Z6, Z6
+	VMOVUPS      all40000000<>+0(SB), Z7
+	VMULPS       Z6, Z5, Z5
+	VSUBPS       Z5, Z7, Z5
+	VMULPS       Z5, Z6, Z5
+	VMULPS       (CX), Z3, Z3
+	VMULPS       64(CX), Z4, Z4
+	VADDPS       Z4, Z3, Z3
+	VMULPS       Z5, Z3, Z3
+	VADDPS       Z0, Z3, Z0
+	VMAXPS       Z1, Z0, Z0
+	VMINPS       Z2, Z0, Z0
+	VCVTTPS2DQ   Z0, Z2
+	VCVTDQ2PS    Z2, Z3
+	VSUBPS       Z3, Z0, Z0
+	VMULPS       Z5, Z5, Z3
+	VMULPS       256(CX), Z3, Z3
+	VMULPS       Z3, Z0, Z0
+	VCVTTPS2DQ   Z1, Z1
+	VPSUBD       Z1, Z2, Z1
+	VMOVUPS      Z1, (AX)
+	VSUBPS       Z0, Z3, Z1
+	VMOVUPS      Z1, 64(AX)
+	VMOVUPS      Z0, 128(AX)
+	VMOVUPS      Z5, 192(AX)
+	VZEROUPPER
+	RET
+
+// func fanAVX512(totals []float32, filtered []float32, taps *int32, pitch *int)
+// Requires: AVX, AVX512F
+TEXT ·fanAVX512(SB), $0-64
+	MOVQ   filtered_base+24(FP), AX
+	MOVQ   totals_base+0(FP), CX
+	MOVQ   totals_len+8(FP), DX
+	IMUL3Q $+4, DX, DX
+	LEAQ   (CX)(DX*1), DX
+	JMP    test35
+
+loop35:
+	MOVQ         taps+48(FP), BX
+	IMUL3Q       $+1, AX, SI
+	MOVQ         pitch+56(FP), DI
+	MOVQ         (DI), DI
+	IMUL3Q       $+4, DI, DI
+	MOVQ         pitch+56(FP), R8
+	MOVQ         8(R8), R8
+	IMUL3Q       $+4, R8, R8
+	VMOVUPS      all00000000<>+0(SB), Z0
+	MOVL         (BX), R9
+	IMULQ        R8, R9
+	ADDQ         SI, R9
+	ADDQ         DI, SI
+	VBROADCASTSS 64(BX), Z1
+	VBROADCASTSS 128(BX), Z2
+	VMULPS       (R9), Z1, Z1
+	VMULPS       (R9)(R8*1), Z2, Z2
+	VADDPS       Z2, Z1, Z1
+	VADDPS       Z1, Z0, Z0
+	MOVL         4(BX), R9
+	IMULQ        R8, R9
+	ADDQ         SI, R9
+	ADDQ         DI, SI
+	VBROADCASTSS 68(BX), Z1
+	VBROADCASTSS 132(BX), Z2
+	VMULPS       (R9), Z1, Z1
+	VMULPS       (R9)(R8*1), Z2, Z2
+	VADDPS       Z2, Z1, Z1
+	VADDPS       Z1, Z0, Z0
+	MOVL         8(BX), R9
+	IMULQ        R8, R9
+	ADDQ         SI, R9
+	ADDQ         DI, SI
+	VBROADCASTSS 72(BX), Z1
+	VBROADCASTSS 136(BX), Z2
+	VMULPS       (R9), Z1, Z1
+	VMULPS       (R9)(R8*1), Z2, Z2
+	VADDPS       Z2, Z1, Z1
+	VADDPS       Z1, Z0, Z0
+	MOVL         12(BX), R9
+	IMULQ        R8, R9
+	ADDQ         SI, R9
+	ADDQ         DI, SI
+	VBROADCASTSS 76(BX), Z1
+	VBROADCASTSS 140(BX), Z2
+	VMULPS       (R9), Z1, Z1
+	VMULPS       (R9)(R8*1), Z2, Z2
+	VADDPS       Z2, Z1, Z1
+	VADDPS       Z1, Z0, Z0
+	MOVL         16(BX), R9
+	IMULQ        R8, R9
+	ADDQ         SI, R9
+	ADDQ         DI, SI
+	VBROADCASTSS 80(BX), Z1
+	VBROADCASTSS 144(BX), Z2
+	VMULPS       (R9), Z1, Z1
+	VMULPS       (R9)(R8*1), Z2, Z2
+	VADDPS       Z2, Z1, Z1
+	VADDPS       Z1, Z0, Z0
+	MOVL         20(BX), R9
+	IMULQ        R8, R9
+	ADDQ         SI, R9
+	ADDQ         DI, SI
+	VBROADCASTSS 84(BX), Z1
+	VBROADCASTSS 148(BX), Z2
+	VMULPS       (R9), Z1, Z1
+	VMULPS       (R9)(R8*1), Z2, Z2
+	VADDPS       Z2, Z1, Z1
+	VADDPS       Z1, Z0, Z0
+	MOVL         24(BX), R9
+	IMULQ        R8, R9
+	ADDQ         SI, R9
+	ADDQ         DI, SI
+	VBROADCASTSS 88(BX), Z1
+	VBROADCASTSS 152(BX), Z2
+	VMULPS       (R9), Z1, Z1
+	VMULPS       (R9)(R8*1), Z2, Z2
+	VADDPS       Z2, Z1, Z1
+	VADDPS       Z1, Z0, Z0
+	MOVL         28(BX), R9
+	IMULQ        R8, R9
+	ADDQ         SI, R9
+	ADDQ         DI, SI
+	VBROADCASTSS 92(BX), Z1
+	VBROADCASTSS 156(BX), Z2
+	VMULPS       (R9), Z1, Z1
+	VMULPS       (R9)(R8*1), Z2, Z2
+	VADDPS       Z2, Z1, Z1
+	VADDPS       Z1, Z0, Z0
+	MOVL         32(BX), R9
+	IMULQ        R8, R9
+	ADDQ         SI, R9
+	ADDQ         DI, SI
+	VBROADCASTSS 96(BX), Z1
+	VBROADCASTSS 160(BX), Z2
+	VMULPS       (R9), Z1, Z1
+	VMULPS       (R9)(R8*1), Z2, Z2
+	VADDPS       Z2, Z1, Z1
+	VADDPS       Z1, Z0, Z0
+	MOVL         36(BX), R9
+	IMULQ        R8, R9
+	ADDQ         SI, R9
+	ADDQ         DI, SI
+	VBROADCASTSS 100(BX), Z1
+	VBROADCASTSS 164(BX), Z2
+	VMULPS       (R9), Z1, Z1
+	VMULPS       (R9)(R8*1), Z2, Z2
+	VADDPS       Z2, Z1, Z1
+	VADDPS       Z1, Z0, Z0
+	MOVL         40(BX), R9
+	IMULQ        R8, R9
+	ADDQ         SI, R9
+	ADDQ         DI, SI
+	VBROADCASTSS 104(BX), Z1
+	VBROADCASTSS 168(BX), Z2
+	VMULPS       (R9), Z1, Z1
+	VMULPS       (R9)(R8*1), Z2, Z2
+	VADDPS       Z2, Z1, Z1
+	VADDPS       Z1, Z0, Z0
+	MOVL         44(BX), R9
+	IMULQ        R8, R9
+	ADDQ         SI, R9
+	ADDQ         DI, SI
+	VBROADCASTSS 108(BX), Z1
+	VBROADCASTSS 172(BX), Z2
+	VMULPS       (R9), Z1, Z1
+	VMULPS       (R9)(R8*1), Z2, Z2
+	VADDPS       Z2, Z1, Z1
+	VADDPS       Z1, Z0, Z0
+	MOVL         48(BX), R9
+	IMULQ        R8, R9
+	ADDQ         SI, R9
+	ADDQ         DI, SI
+	VBROADCASTSS 112(BX), Z1
+	VBROADCASTSS 176(BX), Z2
+	VMULPS       (R9), Z1, Z1
+	VMULPS       (R9)(R8*1), Z2, Z2
+	VADDPS       Z2, Z1, Z1
+	VADDPS       Z1, Z0, Z0
+	MOVL         52(BX), R9
+	IMULQ        R8, R9
+	ADDQ         SI, R9
+	ADDQ         DI, SI
+	VBROADCASTSS 116(BX), Z1
+	VBROADCASTSS 180(BX), Z2
+	VMULPS       (R9), Z1, Z1
+	VMULPS       (R9)(R8*1), Z2, Z2
+	VADDPS       Z2, Z1, Z1
+	VADDPS       Z1, Z0, Z0
+	MOVL         56(BX), R9
+	IMULQ        R8, R9
+	ADDQ         SI, R9
+	ADDQ         DI, SI
+	VBROADCASTSS 120(BX), Z1
+	VBROADCASTSS 184(BX), Z2
+	VMULPS       (R9), Z1, Z1
+	VMULPS       (R9)(R8*1), Z2, Z2
+	VADDPS       Z2, Z1, Z1
+	VADDPS       Z1, Z0, Z0
+	MOVL         60(BX), R9
+	IMULQ        R8, R9
+	ADDQ         SI, R9
+	ADDQ         DI, SI
+	VBROADCASTSS 124(BX), Z1
+	VBROADCASTSS 188(BX), Z2
+	VMULPS       (R9), Z1, Z1
+	VMULPS       (R9)(R8*1), Z2, Z2
+	VADDPS       Z2, Z1, Z1
+	VADDPS       Z1, Z0, Z0
+	VADDPS       (CX), Z0, Z0
+	VMOVUPS      Z0, (CX)
+	ADDQ         $+64, AX
+	ADDQ         $+64, CX
+
+test35:
+	CMPQ CX, DX
+	JB   loop35
+	VZEROUPPER
+	RET
+
+// func coneAVX512(totals []float32, heights []float32, filtered []float32, taps *int32, pitch *int, down *int32)
+// Requires: AVX, AVX512F
+TEXT ·coneAVX512(SB), $0-96
+	MOVQ         filtered_base+48(FP), AX
+	MOVQ         heights_base+24(FP), CX
+	MOVQ         down+88(FP), DX
+	VBROADCASTSS (DX), Z0
+	VBROADCASTSS 4(DX), Z1
+	VBROADCASTSS 8(DX), Z2
+	MOVQ         pitch+80(FP), DX
+	MOVQ         16(DX), DX
+	IMUL3Q       $-4, DX, DX
+	ADDQ         DX, AX
+	MOVQ         totals_base+0(FP), DX
+	MOVQ         totals_len+8(FP), BX
+	IMUL3Q       $+4, BX, BX
+	LEAQ         (DX)(BX*1), BX
+	JMP          test36
+
+loop36:
+	VMOVUPS      (CX), Z3
+	MOVQ         taps+72(FP), SI
+	IMUL3Q       $+1, AX, DI
+	MOVQ         pitch+80(FP), R8
+	MOVQ         (R8), R8
+	IMUL3Q       $+4, R8, R8
+	MOVQ         pitch+80(FP), R9
+	MOVQ         8(R9), R9
+	IMUL3Q       $+4, R9, R9
+	VMOVUPS      all00000000<>+0(SB), Z4
+	MOVL         (SI), R10
+	IMULQ        R9, R10
+	ADDQ         DI, R10
+	ADDQ         R8, DI
+	VBROADCASTSS 64(SI), Z5
+	VBROADCASTSS 128(SI), Z6
+	VBROADCASTSS 192(SI), Z7
+	VMULPS       Z7, Z3, Z7
+	VADDPS       Z0, Z7, Z7
+	VMAXPS       Z1, Z7, Z7
+	VMINPS       Z2, Z7, Z7
+	VCVTTPS2DQ   Z7, Z8
+	VCVTDQ2PS    Z8, Z9
+	VSUBPS       Z9, Z7, Z7
+	VMOVD        X8, R11
+	LEAQ         (R10)(R11*4), R11
+	VMULPS       (R11), Z5, Z9
+	VMULPS       (R11)(R9*1), Z6, Z10
+	VADDPS       Z10, Z9, Z9
+	VMULPS       64(R11), Z5, Z5
+	VMULPS       64(R11)(R9*1), Z6, Z6
+	VADDPS       Z6, Z5, Z5
+	VPBROADCASTD X8, Z6
+	VPSUBD       Z6, Z8, Z6
+	VPADDD       all00000001<>+0(SB), Z6, Z8
+	VPERMI2PS    Z5, Z9, Z8
+	VPERMI2PS    Z5, Z9, Z6
+	VSUBPS       Z6, Z8, Z5
+	VMULPS       Z5, Z7, Z5
+	VADDPS       Z5, Z6, Z5
+	VADDPS       Z5, Z4, Z4
+	MOVL         4(SI), R10
+	IMULQ        R9, R10
+	ADDQ         DI, R10
+	ADDQ         R8, DI
+	VBROADCASTSS 68(SI), Z5
+	VBROADCASTSS 132(SI), Z6
+	VBROADCASTSS 196(SI), Z7
+	VMULPS       Z7, Z3, Z7
+	VADDPS       Z0, Z7, Z7
+	VMAXPS       Z1, Z7, Z7
+	VMINPS       Z2, Z7, Z7
+	VCVTTPS2DQ   Z7, Z8
+	VCVTDQ2PS    Z8, Z9
+	VSUBPS       Z9, Z7, Z7
+	VMOVD        X8, R11
+	LEAQ         (R10)(R11*4), R11
+	VMULPS       (R11), Z5, Z9
+	VMULPS       (R11)(R9*1), Z6, Z10
+	VADDPS       Z10, Z9, Z9
+	VMULPS       64(R11), Z5, Z5
+	VMULPS       64(R11)(R9*1), Z6, Z6
+	VADDPS       Z6, Z5, Z5
+	VPBROADCASTD X8, Z6
+	VPSUBD       Z6, Z8, Z6
+	VPADDD       all00000001<>+0(SB), Z6, Z8
+	VPERMI2PS    Z5, Z9, Z8
+	VPERMI2PS    Z5, Z9, Z6
+	VSUBPS       Z6, Z8, Z5
+	VMULPS       Z5, Z7, Z5
+	VADDPS       Z5, Z6, Z5
+	VADDPS       Z5, Z4, Z4
+	MOVL         8(SI), R10
+	IMULQ        R9, R10
+	ADDQ         DI, R10
+	ADDQ         R8, DI
+	VBROADCASTSS 72(SI), Z5
+	VBROADCASTSS 136(SI), Z6
+	VBROADCASTSS 200(SI), Z7
+	VMULPS       Z7, Z3, Z7
+	VADDPS       Z0, Z7, Z7
+	VMAXPS       Z1, Z7, Z7
+	VMINPS       Z2, Z7, Z7
+	VCVTTPS2DQ   Z7, Z8
+	VCVTDQ2PS    Z8, Z9
+	VSUBPS       Z9, Z7, Z7
+	VMOVD        X8, R11
+	LEAQ         (R10)(R11*4), R11
+	VMULPS       (R11), Z5, Z9
+	VMULPS       (R11)(R9*1), Z6, Z10
+	VADDPS       Z10, Z9, Z9
+	VMULPS       64(R11), Z5, Z5
+	VMULPS       64(R11)(R9*1), Z6, Z6
+	VADDPS       Z6, Z5, Z5
+	VPBROADCASTD X8, Z6
+	VPSUBD       Z6, Z8, Z6
+	VPADDD       all00000001<>+0(SB), Z6, Z8
+	VPERMI2PS    Z5, Z9, Z8
+	VPERMI2PS    Z5, Z9, Z6
+	VSUBPS       Z6, Z8, Z5
+	VMULPS       Z5, Z7, Z5
+	VADDPS       Z5, Z6, Z5
+	VADDPS       Z5, Z4, Z4
+	MOVL         12(SI), R10
+	IMULQ        R9, R10
+	ADDQ         DI, R10
+	ADDQ         R8, DI
+	VBROADCASTSS 76(SI), Z5
+	VBROADCASTSS 140(SI), Z6
+	VBROADCASTSS 204(SI), Z7
+	VMULPS       Z7, Z3, Z7
+	VADDPS       Z0, Z7, Z7
+	VMAXPS       Z1, Z7, Z7
+	VMINPS       Z2, Z7, Z7
+	VCVTTPS2DQ   Z7, Z8
+	VCVTDQ2PS    Z8, Z9
+	VSUBPS       Z9, Z7, Z7
+	VMOVD        X8, R11
+	LEAQ         (R10)(R11*4), R11
+	VMULPS       (R11), Z5, Z9
+	VMULPS       (R11)(R9*1), Z6, Z10
+	VADDPS       Z10, Z9, Z9
+	VMULPS       64(R11), Z5, Z5
+	VMULPS       64(R11)(R9*1), Z6, Z6
+	VADDPS       Z6, Z5, Z5
+	VPBROADCASTD X8, Z6
+	VPSUBD       Z6, Z8, Z6
+	VPADDD       all00000001<>+0(SB), Z6, Z8
+	VPERMI2PS    Z5, Z9, Z8
+	VPERMI2PS    Z5, Z9, Z6
+	VSUBPS       Z6, Z8, Z5
+	VMULPS       Z5, Z7, Z5
+	VADDPS       Z5, Z6, Z5
+	VADDPS       Z5, Z4, Z4
+	MOVL         16(SI), R10
+	IMULQ        R9, R10
+	ADDQ         DI, R10
+	ADDQ         R8, DI
+	VBROADCASTSS 80(SI), Z5
+	VBROADCASTSS 144(SI), Z6
+	VBROADCASTSS 208(SI), Z7
+	VMULPS       Z7, Z3, Z7
+	VADDPS       Z0, Z7, Z7
+	VMAXPS       Z1, Z7, Z7
+	VMINPS       Z2, Z7, Z7
+	VCVTTPS2DQ   Z7, Z8
+	VCVTDQ2PS    Z8, Z9
+	VSUBPS       Z9, Z7, Z7
+	VMOVD        X8, R11
+	LEAQ         (R10)(R11*4), R11
+	VMULPS       (R11), Z5, Z9
+	VMULPS       (R11)(R9*1), Z6, Z10
+	VADDPS       Z10, Z9, Z9
+	VMULPS       64(R11), Z5, Z5
+	VMULPS       64(R11)(R9*1), Z6, Z6
+	VADDPS       Z6, Z5, Z5
+	VPBROADCASTD X8, Z6
+	VPSUBD       Z6, Z8, Z6
+	VPADDD       all00000001<>+0(SB), Z6, Z8
+	VPERMI2PS    Z5, Z9, Z8
+	VPERMI2PS    Z5, Z9, Z6
+	VSUBPS       Z6, Z8, Z5
+	VMULPS       Z5, Z7, Z5
+	VADDPS       Z5, Z6, Z5
+	VADDPS       Z5, Z4, Z4
+	MOVL         20(SI), R10
+	IMULQ        R9, R10
+	ADDQ         DI, R10
+	ADDQ         R8, DI
+	VBROADCASTSS 84(SI), Z5
+	VBROADCASTSS 148(SI), Z6
+	VBROADCASTSS 212(SI), Z7
+	VMULPS       Z7, Z3, Z7
+	VADDPS       Z0, Z7, Z7
+	VMAXPS       Z1, Z7, Z7
+	VMINPS       Z2, Z7, Z7
+	VCVTTPS2DQ   Z7, Z8
+	VCVTDQ2PS    Z8, Z9
+	VSUBPS       Z9, Z7, Z7
+	VMOVD        X8, R11
+	LEAQ         (R10)(R11*4), R11
+	VMULPS       (R11), Z5, Z9
+	VMULPS       (R11)(R9*1), Z6, Z10
+	VADDPS       Z10, Z9, Z9
+	VMULPS       64(R11), Z5, Z5
+	VMULPS       64(R11)(R9*1), Z6, Z6
+	VADDPS       Z6, Z5, Z5
+	VPBROADCASTD X8, Z6
+	VPSUBD       Z6, Z8, Z6
+	VPADDD       all00000001<>+0(SB), Z6, Z8
+	VPERMI2PS    Z5, Z9, Z8
+	VPERMI2PS    Z5, Z9, Z6
+	VSUBPS       Z6, Z8, Z5
+	VMULPS       Z5, Z7, Z5
+	VADDPS       Z5, Z6, Z5
+	VADDPS       Z5, Z4, Z4
+	MOVL         24(SI), R10
+	IMULQ        R9, R10
+	ADDQ         DI, R10
+	ADDQ         R8, DI
+	VBROADCASTSS 88(SI), Z5
+	VBROADCASTSS 152(SI), Z6
+	VBROADCASTSS 216(SI), Z7
+	VMULPS       Z7, Z3, Z7
+	VADDPS       Z0, Z7, Z7
+	VMAXPS       Z1, Z7, Z7
+	VMINPS       Z2, Z7, Z7
+	VCVTTPS2DQ   Z7, Z8
+	VCVTDQ2PS    Z8, Z9
+	VSUBPS       Z9, Z7, Z7
+	VMOVD        X8, R11
+	LEAQ         (R10)(R11*4), R11
+	VMULPS       (R11), Z5, Z9
+	VMULPS       (R11)(R9*1), Z6, Z10
+	VADDPS       Z10, Z9, Z9
+	VMULPS       64(R11), Z5, Z5
+	VMULPS       64(R11)(R9*1), Z6, Z6
+	VADDPS       Z6, Z5, Z5
+	VPBROADCASTD X8, Z6
+	VPSUBD       Z6, Z8, Z6
+	VPADDD       all00000001<>+0(SB), Z6, Z8
+	VPERMI2PS    Z5, Z9, Z8
+	VPERMI2PS    Z5, Z9, Z6
+	VSUBPS       Z6, Z8, Z5
+	VMULPS       Z5, Z7, Z5
+	VADDPS       Z5, Z6, Z5
+	VADDPS       Z5, Z4, Z4
+	MOVL         28(SI), R10
+	IMULQ        R9, R10
+	ADDQ         DI, R10
+	ADDQ         R8, DI
+	VBROADCASTSS 92(SI), Z5
+	VBROADCASTSS 156(SI), Z6
+	VBROADCASTSS 220(SI), Z7
+	VMULPS       Z7, Z3, Z7
+	VADDPS       Z0, Z7, Z7
+	VMAXPS       Z1, Z7, Z7
+	VMINPS       Z2, Z7, Z7
+	VCVTTPS2DQ   Z7, Z8
+	VCVTDQ2PS    Z8, Z9
+	VSUBPS       Z9, Z7, Z7
+	VMOVD        X8, R11
+	LEAQ         (R10)(R11*4), R11
+	VMULPS       (R11), Z5, Z9
+	VMULPS       (R11)(R9*1), Z6, Z10
+	VADDPS       Z10, Z9, Z9
+	VMULPS       64(R11), Z5, Z5
+	VMULPS       64(R11)(R9*1), Z6, Z6
+	VADDPS       Z6, Z5, Z5
+	VPBROADCASTD X8, Z6
+	VPSUBD       Z6, Z8, Z6
+	VPADDD       all00000001<>+0(SB), Z6, Z8
+	VPERMI2PS    Z5, Z9, Z8
+	VPERMI2PS    Z5, Z9, Z6
+	VSUBPS       Z6, Z8, Z5
+	VMULPS       Z5, Z7, Z5
+	VADDPS       Z5, Z6, Z5
+	VADDPS       Z5, Z4, Z4
+	MOVL         32(SI), R10
+	IMULQ        R9, R10
+	ADDQ         DI, R10
+	ADDQ         R8, DI
+	VBROADCASTSS 96(SI), Z5
+	VBROADCASTSS 160(SI), Z6
+	VBROADCASTSS 224(SI), Z7
+	VMULPS       Z7, Z3, Z7
+	VADDPS       Z0, Z7, Z7
+	VMAXPS       Z1, Z7, Z7
+	VMINPS       Z2, Z7, Z7
+	VCVTTPS2DQ   Z7, Z8
+	VCVTDQ2PS    Z8, Z9
+	VSUBPS       Z9, Z7, Z7
+	VMOVD        X8, R11
+	LEAQ         (R10)(R11*4), R11
+	VMULPS       (R11), Z5, Z9
+	VMULPS       (R11)(R9*1), Z6, Z10
+	VADDPS       Z10, Z9, Z9
+	VMULPS       64(R11), Z5, Z5
+	VMULPS       64(R11)(R9*1), Z6, Z6
+	VADDPS       Z6, Z5, Z5
+	VPBROADCASTD X8, Z6
+	VPSUBD       Z6, Z8, Z6
+	VPADDD       all00000001<>+0(SB), Z6, Z8
+	VPERMI2PS    Z5, Z9, Z8
+	VPERMI2PS    Z5, Z9, Z6
+	VSUBPS       Z6, Z8, Z5
+	VMULPS       Z5, Z7, Z5
+	VADDPS       Z5, Z6, Z5
+	VADDPS       Z5, Z4, Z4
+	MOVL         36(SI), R10
+	IMULQ        R9, R10
+	ADDQ         DI, R10
+	ADDQ         R8, DI
+	VBROADCASTSS 100(SI), Z5
+	VBROADCASTSS 164(SI), Z6
+	VBROADCASTSS 228(SI), Z7
+	VMULPS       Z7, Z3, Z7
+	VADDPS       Z0, Z7, Z7
+	VMAXPS       Z1, Z7, Z7
+	VMINPS       Z2, Z7, Z7
+	VCVTTPS2DQ   Z7, Z8
+	VCVTDQ2PS    Z8, Z9
+	VSUBPS       Z9, Z7, Z7
+	VMOVD        X8, R11
+	LEAQ         (R10)(R11*4), R11
+	VMULPS       (R11), Z5, Z9
+	VMULPS       (R11)(R9*1), Z6, Z10
+	VADDPS       Z10, Z9, Z9
+	VMULPS       64(R11), Z5, Z5
+	VMULPS       64(R11)(R9*1), Z6, Z6
+	VADDPS       Z6, Z5, Z5
+	VPBROADCASTD X8, Z6
+	VPSUBD       Z6, Z8, Z6
+	VPADDD       all00000001<>+0(SB), Z6, Z8
+	VPERMI2PS    Z5, Z9, Z8
+	VPERMI2PS    Z5, Z9, Z6
+	VSUBPS       Z6, Z8, Z5
+	VMULPS       Z5, Z7, Z5
+	VADDPS       Z5, Z6, Z5
+	VADDPS       Z5, Z4, Z4
+	MOVL         40(SI), R10
+	IMULQ        R9, R10
+	ADDQ         DI, R10
+	ADDQ         R8, DI
+	VBROADCASTSS 104(SI), Z5
+	VBROADCASTSS 168(SI), Z6
+	VBROADCASTSS 232(SI), Z7
+	VMULPS       Z7, Z3, Z7
+	VADDPS       Z0, Z7, Z7
+	VMAXPS       Z1, Z7, Z7
+	VMINPS       Z2, Z7, Z7
+	VCVTTPS2DQ   Z7, Z8
+	VCVTDQ2PS    Z8, Z9
+	VSUBPS       Z9, Z7, Z7
+	VMOVD        X8, R11
+	LEAQ         (R10)(R11*4), R11
+	VMULPS       (R11), Z5, Z9
+	VMULPS       (R11)(R9*1), Z6, Z10
+	VADDPS       Z10, Z9, Z9
+	VMULPS       64(R11), Z5, Z5
+	VMULPS       64(R11)(R9*1), Z6, Z6
+	VADDPS       Z6, Z5, Z5
+	VPBROADCASTD X8, Z6
+	VPSUBD       Z6, Z8, Z6
+	VPADDD       all00000001<>+0(SB), Z6, Z8
+	VPERMI2PS    Z5, Z9, Z8
+	VPERMI2PS    Z5, Z9, Z6
+	VSUBPS       Z6, Z8, Z5
+	VMULPS       Z5, Z7, Z5
+	VADDPS       Z5, Z6, Z5
+	VADDPS       Z5, Z4, Z4
+	MOVL         44(SI), R10
+	IMULQ        R9, R10
+	ADDQ         DI, R10
+	ADDQ         R8, DI
+	VBROADCASTSS 108(SI), Z5
+	VBROADCASTSS 172(SI), Z6
+	VBROADCASTSS 236(SI), Z7
+	VMULPS       Z7, Z3, Z7
+	VADDPS       Z0, Z7, Z7
+	VMAXPS       Z1, Z7, Z7
+	VMINPS       Z2, Z7, Z7
+	VCVTTPS2DQ   Z7, Z8
+	VCVTDQ2PS    Z8, Z9
+	VSUBPS       Z9, Z7, Z7
+	VMOVD        X8, R11
+	LEAQ         (R10)(R11*4), R11
+	VMULPS       (R11), Z5, Z9
+	VMULPS       (R11)(R9*1), Z6, Z10
+	VADDPS       Z10, Z9, Z9
+	VMULPS       64(R11), Z5, Z5
+	VMULPS       64(R11)(R9*1), Z6, Z6
+	VADDPS       Z6, Z5, Z5
+	VPBROADCASTD X8, Z6
+	VPSUBD       Z6, Z8, Z6
+	VPADDD       all00000001<>+0(SB), Z6, Z8
+	VPERMI2PS    Z5, Z9, Z8
+	VPERMI2PS    Z5, Z9, Z6
+	VSUBPS       Z6, Z8, Z5
+	VMULPS       Z5, Z7, Z5
+	VADDPS       Z5, Z6, Z5
+	VADDPS       Z5, Z4, Z4
+	MOVL         48(SI), R10
+	IMULQ        R9, R10
+	ADDQ         DI, R10
+	ADDQ         R8, DI
+	VBROADCASTSS 112(SI), Z5
+	VBROADCASTSS 176(SI), Z6
+	VBROADCASTSS 240(SI), Z7
+	VMULPS       Z7, Z3, Z7
+	VADDPS       Z0, Z7, Z7
+	VMAXPS       Z1, Z7, Z7
+	VMINPS       Z2, Z7, Z7
+	VCVTTPS2DQ   Z7, Z8
+	VCVTDQ2PS    Z8, Z9
+	VSUBPS       Z9, Z7, Z7
+	VMOVD        X8, R11
+	LEAQ         (R10)(R11*4), R11
+	VMULPS       (R11), Z5, Z9
+	VMULPS       (R11)(R9*1), Z6, Z10
+	VADDPS       Z10, Z9, Z9
+	VMULPS       64(R11), Z5, Z5
+	VMULPS       64(R11)(R9*1), Z6, Z6
+	VADDPS       Z6, Z5, Z5
+	VPBROADCASTD X8, Z6
+	VPSUBD       Z6, Z8, Z6
+	VPADDD       all00000001<>+0(SB), Z6, Z8
+	VPERMI2PS    Z5, Z9, Z8
+	VPERMI2PS    Z5, Z9, Z6
+	VSUBPS       Z6, Z8, Z5
+	VMULPS       Z5, Z7, Z5
+	VADDPS       Z5, Z6, Z5
+	VADDPS       Z5, Z4, Z4
+	MOVL         52(SI), R10
+	IMULQ        R9, R10
+	ADDQ         DI, R10
+	ADDQ         R8, DI
+	VBROADCASTSS 116(SI), Z5
+	VBROADCASTSS 180(SI), Z6
+	VBROADCASTSS 244(SI), Z7
+	VMULPS       Z7, Z3, Z7
+	VADDPS       Z0, Z7, Z7
+	VMAXPS       Z1, Z7, Z7
+	VMINPS       Z2, Z7, Z7
+	VCVTTPS2DQ   Z7, Z8
+	VCVTDQ2PS    Z8, Z9
+	VSUBPS       Z9, Z7, Z7
+	VMOVD        X8, R11
+	LEAQ         (R10)(R11*4), R11
+	VMULPS       (R11), Z5, Z9
+	VMULPS       (R11)(R9*1), Z6, Z10
+	VADDPS       Z10, Z9, Z9
+	VMULPS       64(R11), Z5, Z5
+	VMULPS       64(R11)(R9*1), Z6, Z6
+	VADDPS       Z6, Z5, Z5
+	VPBROADCASTD X8, Z6
+	VPSUBD       Z6, Z8, Z6
+	VPADDD       all00000001<>+0(SB), Z6, Z8
+	VPERMI2PS    Z5, Z9, Z8
+	VPERMI2PS    Z5, Z9, Z6
+	VSUBPS       Z6, Z8, Z5
+	VMULPS       Z5, Z7, Z5
+	VADDPS       Z5, Z6, Z5
+	VADDPS       Z5, Z4, Z4
+	MOVL         56(SI), R10
+	IMULQ        R9, R10
+	ADDQ         DI, R10
+	ADDQ         R8, DI
+	VBROADCASTSS 120(SI), Z5
+	VBROADCASTSS 184(SI), Z6
+	VBROADCASTSS 248(SI), Z7
+	VMULPS       Z7, Z3, Z7
+	VADDPS       Z0, Z7, Z7
+	VMAXPS       Z1, Z7, Z7
+	VMINPS       Z2, Z7, Z7
+	VCVTTPS2DQ   Z7, Z8
+	VCVTDQ2PS    Z8, Z9
+	VSUBPS       Z9, Z7, Z7
+	VMOVD        X8, R11
+	LEAQ         (R10)(R11*4), R11
+	VMULPS       (R11), Z5, Z9
+	VMULPS       (R11)(R9*1), Z6, Z10
+	VADDPS       Z10, Z9, Z9
+	VMULPS       64(R11), Z5, Z5
+	VMULPS       64(R11)(R9*1), Z6, Z6
+	VADDPS       Z6, Z5, Z5
+	VPBROADCASTD X8, Z6
+	VPSUBD       Z6, Z8, Z6
+	VPADDD       all00000001<>+0(SB), Z6, Z8
+	VPERMI2PS    Z5, Z9, Z8
+	VPERMI2PS    Z5, Z9, Z6
+	VSUBPS       Z6, Z8, Z5
+	VMULPS       Z5, Z7, Z5
+	VADDPS       Z5, Z6, Z5
+	VADDPS       Z5, Z4, Z4
+	MOVL         60(SI), R10
+	IMULQ        R9, R10
+	ADDQ         DI, R10
+	ADDQ         R8, DI
+	VBROADCASTSS 124(SI), Z5
+	VBROADCASTSS 188(SI), Z6
+	VBROADCASTSS 252(SI), Z7
+	VMULPS       Z7, Z3, Z3
+	VADDPS       Z0, Z3, Z3
+	VMAXPS       Z1, Z3, Z3
+	VMINPS       Z2, Z3, Z3
+	VCVTTPS2DQ   Z3, Z7
+	VCVTDQ2PS    Z7, Z8
+	VSUBPS       Z8, Z3, Z3
+	VMOVD        X7, SI
+	LEAQ         (R10)(SI*4), SI
+	VMULPS       (SI), Z5, Z8
+	VMULPS       (SI)(R9*1), Z6, Z9
+	VADDPS       Z9, Z8, Z8
+	VMULPS       64(SI), Z5, Z5
+	VMULPS       64(SI)(R9*1), Z6, Z6
+	VADDPS       Z6, Z5, Z5
+	VPBROADCASTD X7, Z6
+	VPSUBD       Z6, Z7, Z6
+	VPADDD       all00000001<>+0(SB), Z6, Z7
+	VPERMI2PS    Z5, Z8, Z7
+	VPERMI2PS    Z5, Z8, Z6
+	VSUBPS       Z6, Z7, Z5
+	VMULPS       Z5, Z3, Z3
+	VADDPS       Z3, Z6, Z3
+	VADDPS       Z3, Z4, Z4
+	VADDPS       (DX), Z4, Z3
+	VMOVUPS      Z3, (DX)
+	ADDQ         $+64, CX
+	ADDQ         $+64, DX
+
+test36:
+	CMPQ DX, BX
+	JB   loop36
 	VZEROUPPER
 	RET
 
@@ -6916,24 +8686,24 @@ TEXT ·transpose32AVX2(SB), $0-80
 	MOVQ   dst_base+0(FP), AX
 	MOVQ   src_base+32(FP), CX
 	MOVQ   dstStride+24(FP), DX
-	IMUL3Q $0x00000004, DX, DX
+	IMUL3Q $+4, DX, DX
 	MOVQ   srcStride+56(FP), BX
-	IMUL3Q $0x00000004, BX, BX
-	IMUL3Q $0x00000004, BX, SI
+	IMUL3Q $+4, BX, BX
+	IMUL3Q $+4, BX, SI
 	MOVQ   rows+64(FP), DI
-	IMUL3Q $0x00000004, DI, DI
+	IMUL3Q $+4, DI, DI
 	LEAQ   (AX)(DI*1), DI
-	JMP    test33
+	JMP    test37
 
-loop33:
-	IMUL3Q $0x00000001, CX, R8
-	IMUL3Q $0x00000001, AX, R9
+loop37:
+	IMUL3Q $+1, CX, R8
+	IMUL3Q $+1, AX, R9
 	MOVQ   columns+72(FP), R10
-	IMUL3Q $0x00000004, R10, R10
+	IMUL3Q $+4, R10, R10
 	LEAQ   (CX)(R10*1), R10
-	JMP    test34
+	JMP    test38
 
-loop34:
+loop38:
 	MOVQ        R8, R11
 	VMOVUPS     (R11), X0
 	VINSERTF128 $0x01, (R11)(SI*1), Y0, Y0
@@ -6965,16 +8735,16 @@ loop34:
 	ADDQ        DX, R9
 	ADDQ        $+16, R8
 
-test34:
+test38:
 	CMPQ R8, R10
-	JB   loop34
+	JB   loop38
 	ADDQ $+32, AX
 	ADDQ SI, CX
 	ADDQ SI, CX
 
-test33:
+test37:
 	CMPQ AX, DI
-	JB   loop33
+	JB   loop37
 	VZEROUPPER
 	RET
 
@@ -6984,24 +8754,24 @@ TEXT ·transpose16AVX2(SB), $0-80
 	MOVQ   dst_base+0(FP), AX
 	MOVQ   src_base+32(FP), CX
 	MOVQ   dstStride+24(FP), DX
-	IMUL3Q $0x00000002, DX, DX
+	IMUL3Q $+2, DX, DX
 	MOVQ   srcStride+56(FP), BX
-	IMUL3Q $0x00000002, BX, BX
-	IMUL3Q $0x00000008, BX, SI
+	IMUL3Q $+2, BX, BX
+	IMUL3Q $+8, BX, SI
 	MOVQ   rows+64(FP), DI
-	IMUL3Q $0x00000002, DI, DI
+	IMUL3Q $+2, DI, DI
 	LEAQ   (AX)(DI*1), DI
-	JMP    test35
+	JMP    test39
 
-loop35:
-	IMUL3Q $0x00000001, CX, R8
-	IMUL3Q $0x00000001, AX, R9
+loop39:
+	IMUL3Q $+1, CX, R8
+	IMUL3Q $+1, AX, R9
 	MOVQ   columns+72(FP), R10
-	IMUL3Q $0x00000002, R10, R10
+	IMUL3Q $+2, R10, R10
 	LEAQ   (CX)(R10*1), R10
-	JMP    test36
+	JMP    test40
 
-loop36:
+loop40:
 	MOVQ        R8, R11
 	VMOVUPS     (R11), X0
 	VINSERTF128 $0x01, (R11)(SI*1), Y0, Y0
@@ -7069,16 +8839,16 @@ loop36:
 	ADDQ        DX, R9
 	ADDQ        $+16, R8
 
-test36:
+test40:
 	CMPQ R8, R10
-	JB   loop36
+	JB   loop40
 	ADDQ $+32, AX
 	ADDQ SI, CX
 	ADDQ SI, CX
 
-test35:
+test39:
 	CMPQ AX, DI
-	JB   loop35
+	JB   loop39
 	VZEROUPPER
 	RET
 
@@ -7088,11 +8858,11 @@ TEXT ·streamAVX2(SB), $0-48
 	MOVQ   src_base+24(FP), AX
 	MOVQ   dst_base+0(FP), CX
 	MOVQ   dst_len+8(FP), DX
-	IMUL3Q $0x00000001, DX, DX
+	IMUL3Q $+1, DX, DX
 	LEAQ   (CX)(DX*1), DX
-	JMP    test37
+	JMP    test41
 
-loop37:
+loop41:
 	VMOVUPS  (AX), Y0
 	VMOVNTPS Y0, (CX)
 	VMOVUPS  32(AX), Y0
@@ -7100,9 +8870,9 @@ loop37:
 	ADDQ     $+64, AX
 	ADDQ     $+64, CX
 
-test37:
+test41:
 	CMPQ CX, DX
-	JB   loop37
+	JB   loop41
 	VZEROUPPER
 	RET
 
@@ -7119,20 +8889,43 @@ TEXT ·widenAVX2(SB), $0-48
 	MOVQ   dst_base+0(FP), AX
 	MOVQ   src_base+24(FP), CX
 	MOVQ   src_len+32(FP), DX
-	IMUL3Q $0x00000002, DX, DX
+	IMUL3Q $+2, DX, DX
 	LEAQ   (CX)(DX*1), DX
-	JMP    test38
+	JMP    test42
 
-loop38:
+loop42:
 	VPMOVZXWD (CX), Y0
 	VCVTDQ2PS Y0, Y0
 	VMOVUPS   Y0, (AX)
 	ADDQ      $+32, AX
 	ADDQ      $+16, CX
 
-test38:
+test42:
 	CMPQ CX, DX
-	JB   loop38
+	JB   loop42
+	VZEROUPPER
+	RET
+
+// func scaleAVX2(row []float32, weights []float32)
+// Requires: AVX
+TEXT ·scaleAVX2(SB), $0-48
+	MOVQ   weights_base+24(FP), AX
+	MOVQ   row_base+0(FP), CX
+	MOVQ   row_len+8(FP), DX
+	IMUL3Q $+4, DX, DX
+	LEAQ   (CX)(DX*1), DX
+	JMP    test43
+
+loop43:
+	VMOVUPS (CX), Y0
+	VMULPS  (AX), Y0, Y0
+	VMOVUPS Y0, (CX)
+	ADDQ    $+32, AX
+	ADDQ    $+32, CX
+
+test43:
+	CMPQ CX, DX
+	JB   loop43
 	VZEROUPPER
 	RET
 
@@ -7142,11 +8935,11 @@ TEXT ·screenAVX2(SB), $0-25
 	VXORPS Y0, Y0, Y0
 	MOVQ   row_base+0(FP), AX
 	MOVQ   row_len+8(FP), CX
-	IMUL3Q $0x00000004, CX, CX
+	IMUL3Q $+4, CX, CX
 	LEAQ   (AX)(CX*1), CX
-	JMP    test39
+	JMP    test44
 
-loop39:
+loop44:
 	VMOVUPS  (AX), Y1
 	VANDPS   all7fffffff<>+0(SB), Y1, Y2
 	VPCMPGTD all217fffff<>+0(SB), Y2, Y3
@@ -7157,9 +8950,9 @@ loop39:
 	VMOVUPS  Y1, (AX)
 	ADDQ     $+32, AX
 
-test39:
+test44:
 	CMPQ   AX, CX
-	JB     loop39
+	JB     loop44
 	VPTEST Y0, Y0
 	SETEQ  AL
 	MOVB   AL, ret+24(FP)
@@ -7232,11 +9025,11 @@ TEXT ·logarithmAVX2(SB), $0-105
 	VXORPS       Y2, Y2, Y2
 	MOVQ         row_base+0(FP), BX
 	MOVQ         row_len+8(FP), SI
-	IMUL3Q       $0x00000004, SI, SI
+	IMUL3Q       $+4, SI, SI
 	LEAQ         (BX)(SI*1), SI
-	JMP          test40
+	JMP          test45
 
-loop40:
+loop45:
 	VMOVUPS   (CX), Y3
 	VMOVUPS   (DX), Y4
 	VSUBPS    Y3, Y4, Y4
@@ -7306,9 +9099,9 @@ loop40:
 	VMOVUPS   Y3, (BX)
 	ADDQ      $+32, BX
 
-test40:
+test45:
 	CMPQ   BX, SI
-	JB     loop40
+	JB     loop45
 	VPTEST Y2, Y2
 	SETEQ  AL
 	MOVB   AL, ret+104(FP)
@@ -7350,24 +9143,6 @@ DATA all3f3504f3<>+52(SB)/4, $0x3f3504f3
 DATA all3f3504f3<>+56(SB)/4, $0x3f3504f3
 DATA all3f3504f3<>+60(SB)/4, $0x3f3504f3
 GLOBL all3f3504f3<>(SB), RODATA|NOPTR, $64
-
-DATA all3f800000<>+0(SB)/4, $0x3f800000
-DATA all3f800000<>+4(SB)/4, $0x3f800000
-DATA all3f800000<>+8(SB)/4, $0x3f800000
-DATA all3f800000<>+12(SB)/4, $0x3f800000
-DATA all3f800000<>+16(SB)/4, $0x3f800000
-DATA all3f800000<>+20(SB)/4, $0x3f800000
-DATA all3f800000<>+24(SB)/4, $0x3f800000
-DATA all3f800000<>+28(SB)/4, $0x3f800000
-DATA all3f800000<>+32(SB)/4, $0x3f800000
-DATA all3f800000<>+36(SB)/4, $0x3f800000
-DATA all3f800000<>+40(SB)/4, $0x3f800000
-DATA all3f800000<>+44(SB)/4, $0x3f800000
-DATA all3f800000<>+48(SB)/4, $0x3f800000
-DATA all3f800000<>+52(SB)/4, $0x3f800000
-DATA all3f800000<>+56(SB)/4, $0x3f800000
-DATA all3f800000<>+60(SB)/4, $0x3f800000
-GLOBL all3f800000<>(SB), RODATA|NOPTR, $64
 
 DATA all3db3f694<>+0(SB)/4, $0x3db3f694
 DATA all3db3f694<>+4(SB)/4, $0x3db3f694
@@ -7542,11 +9317,11 @@ TEXT ·largestAVX2(SB), $0-32
 	VMOVUPS all7fffffff<>+0(SB), Y4
 	MOVQ    points_base+8(FP), AX
 	MOVQ    points_len+16(FP), CX
-	IMUL3Q  $0x00000080, CX, CX
+	IMUL3Q  $+128, CX, CX
 	LEAQ    (AX)(CX*1), CX
-	JMP     test41
+	JMP     test46
 
-loop41:
+loop46:
 	VANDPS  (AX), Y4, Y5
 	VPMAXSD Y5, Y0, Y0
 	VANDPS  32(AX), Y4, Y5
@@ -7557,9 +9332,9 @@ loop41:
 	VPMAXSD Y5, Y3, Y3
 	ADDQ    $+128, AX
 
-test41:
+test46:
 	CMPQ    AX, CX
-	JB      loop41
+	JB      loop46
 	MOVQ    largest+0(FP), AX
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
@@ -7584,11 +9359,11 @@ TEXT ·quantiseAVX2(SB), $0-64
 	VMOVUPS 96(CX), Y7
 	MOVQ    points_base+24(FP), CX
 	MOVQ    points_len+32(FP), DX
-	IMUL3Q  $0x00000080, DX, DX
+	IMUL3Q  $+128, DX, DX
 	LEAQ    (CX)(DX*1), DX
-	JMP     test42
+	JMP     test47
 
-loop42:
+loop47:
 	VMULPS    32(CX), Y1, Y8
 	VADDPS    Y5, Y8, Y8
 	VCVTPS2DQ Y8, Y8
@@ -7610,9 +9385,9 @@ loop42:
 	ADDQ      $+64, AX
 	ADDQ      $+128, CX
 
-test42:
+test47:
 	CMPQ CX, DX
-	JB   loop42
+	JB   loop47
 	VZEROUPPER
 	RET
 
@@ -7628,11 +9403,11 @@ TEXT ·foldAVX2(SB), $0-56
 	VXORPS  Y4, Y4, Y4
 	MOVQ    sums_base+24(FP), CX
 	MOVQ    sums_len+32(FP), DX
-	IMUL3Q  $0x00000004, DX, DX
+	IMUL3Q  $+4, DX, DX
 	LEAQ    (CX)(DX*1), DX
-	JMP     test43
+	JMP     test48
 
-loop43:
+loop48:
 	VCVTDQ2PS (CX), Y5
 	VMULPS    Y0, Y5, Y5
 	VADDPS    (AX), Y5, Y5
@@ -7656,8 +9431,8 @@ loop43:
 	ADDQ      $+128, AX
 	ADDQ      $+128, CX
 
-test43:
+test48:
 	CMPQ CX, DX
-	JB   loop43
+	JB   loop48
 	VZEROUPPER
 	RET

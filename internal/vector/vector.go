@@ -18,6 +18,7 @@ type Set struct {
 	Widen     func(dst []float32, src []uint16)
 	Screen    func(row []float32) (valid bool)
 	Logarithm func(row, dark, before, after []float32, blend float32) (valid bool)
+	Scale     func(row, weights []float32)
 
 	Difference func(points []Point, leak float32)
 	Forward    func(points []Point, twiddles []Twiddle)
@@ -31,16 +32,23 @@ type Set struct {
 	// Kernels are the backprojection kernels, the one with most lanes first.
 	Kernels []Kernel
 	Fold    func(totals []float32, sums []int32, steps *[MaxLanes]float32)
+
+	// Fan and Cone take a multiple of Width voxels.
+	Width int
+	Aim   func(taps *Taps, fan *Fan, across *Axis, x, y float32)
+	Fan   func(totals, filtered []float32, taps *Taps, pitch *Pitch)
+	Cone  func(totals, heights, filtered []float32, taps *Taps, pitch *Pitch, down *Axis)
 }
 
 // Generic is the plain Go set.
 var Generic = &Set{
 	Name:        "generic",
 	Transpose16: TransposeGo[uint16], Transpose32: TransposeGo[uint32], Stream: streamGo,
-	Widen: widenGo, Screen: screenGo, Logarithm: logarithmGo,
+	Widen: widenGo, Screen: screenGo, Logarithm: logarithmGo, Scale: scaleGo,
 	Difference: differenceGo, Forward: forwardGo, Inverse: inverseGo, Pairs: pairsGo, Multiply: multiplyGo,
 	Largest: largestGo, Quantise: quantiseGo,
 	Kernels: []Kernel{genericKernel(8, 5), genericKernel(1, 1)}, Fold: foldGo,
+	Width: 1, Aim: aimGo, Fan: fanGo, Cone: coneGo,
 }
 
 // Sets are the sets that this processor runs, the fastest first.

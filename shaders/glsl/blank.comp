@@ -6,11 +6,11 @@
 layout(std430, binding = 0) buffer Lines { float lines[]; };
 layout(std430, binding = 2) buffer Counts { uint counts[]; }; // repaired and blank, by block
 
-// nearest returns the first line that is not blank in one direction, or -1.
+uniform ivec2 counted; // the slices whose repairs count
+
+// nearest returns the first line of the run that is not blank in one direction, or -1.
 int nearest(int direction) {
-    for (int away = 1; away <= BLANK_REACH; away++) {
-        int other = VIEW + direction * away;
-        if (other < 0 || other >= views) break;
+    for (int other = VIEW + direction; other >= 0 && other < views && other / BLANK_RUN == VIEW / BLANK_RUN; other += direction) {
         if (!isBlank(lineAt(SLICE, other))) return lineAt(SLICE, other);
     }
     return -1;
@@ -19,7 +19,7 @@ int nearest(int direction) {
 void main() {
     int line = lineAt(SLICE, VIEW);
     uint repaired = invalid[countAt(line)];
-    if (COLUMN == 0 && repaired > 0u) {
+    if (COLUMN == 0 && repaired > 0u && SLICE >= counted.x && SLICE < counted.y) {
         atomicAdd(counts[firstView / BLOCK * 2], repaired);
         atomicAdd(counts[firstView / BLOCK * 2 + 1], uint(isBlank(line)));
     }

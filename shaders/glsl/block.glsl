@@ -1,5 +1,6 @@
 // What every stage knows of the block of views that it works on. A line is one
-// view of one slice, and lines are numbered in (slice, view) order.
+// view of one slice (of one detector row, for a cone beam), and
+// lines are numbered in (slice, view) order.
 //
 // Float arithmetic that reaches the output is precise, and only adds, subtracts
 // and multiplies, in the order of its twin in Go.
@@ -8,8 +9,9 @@ uniform int columns;   // of the detector
 uniform int views;     // in this block
 uniform int slices;    // in this batch
 uniform int firstView; // of this block, in the scan
+uniform int pitch;     // room for views in each slice: BLOCK, or fewer for a fan or cone beam
 
-int lineAt(int slice, int view) { return slice * BLOCK + view; }
+int lineAt(int slice, int view) { return slice * pitch + view; }
 
 // A view's constants: contract.View.
 struct View {

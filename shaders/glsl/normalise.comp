@@ -13,6 +13,7 @@ layout(std430, binding = 2) readonly buffer Planes { float planes[]; }; // the d
 layout(std430, binding = 3) readonly buffer Mixes { Mix mixes[]; };     // by view
 
 uniform bool intensity;
+uniform int rows, firstRow; // of the planes, and where this batch starts among them
 
 // splitLog returns log(m) and e for the number m * 2^e with the given bits.
 float splitLog(uint bits, out int exponent) {
@@ -25,7 +26,7 @@ float splitLog(uint bits, out int exponent) {
     return result;
 }
 
-float plane(int index) { return planes[(index * slices + SLICE) * columns + COLUMN]; }
+float plane(int index) { return planes[(index * rows + firstRow + SLICE) * columns + COLUMN]; }
 
 bool logarithm(inout uint bits) {
     Mix flats = mixes[firstView + VIEW];

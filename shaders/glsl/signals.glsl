@@ -8,7 +8,7 @@ layout(std430, binding = 0) buffer Signals { vec2 signals[]; };
 uniform int points; // in a signal
 uniform int left;   // the point of column 0
 
-int signalAt(int slice, int pair) { return (slice * (BLOCK / 2) + pair) * points; }
+int signalAt(int slice, int pair) { return (slice * (pitch / 2) + pair) * points; }
 
 // The signal of a group that has one.
 #define PAIR int(gl_WorkGroupID.y)

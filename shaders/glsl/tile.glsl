@@ -1,23 +1,14 @@
-// What the backprojection kernels share. A group adds one block of views to a
+// What the kernels for parallel beams share. A group adds one block of views to a
 // tile of TILE x TILE pixels in SLICES slices. Twins: cpu/backproject.go.
 
 #include "block.glsl"
+#include "band.glsl"
 #include "samples.glsl"
 
-layout(local_size_x = 16, local_size_y = 16) in;
-
-layout(std430, binding = 0) buffer Totals { float totals[]; }; // (slice, row, column) of the band
 layout(std430, binding = 1) readonly buffer Views { View viewTable[]; };
 layout(std430, binding = 2) readonly buffer Decisions { Decision decisions[]; };
-layout(std430, binding = 3) readonly buffer Samples { Words samples[]; };
-layout(std430, binding = 4) readonly buffer Tiles { ivec2 corners[]; }; // of those not wholly masked
-layout(std430, binding = 5) readonly buffer Inside { ivec2 inside[]; }; // unmasked columns, by row of the band
+layout(std430, binding = 5) readonly buffer Samples { Words samples[]; };
 
-uniform ivec2 bandCorner, bandSize; // the part of the whole slice that totals holds
-uniform int firstTile;
-
-#define THREAD int(gl_LocalInvocationIndex)
-#define TILE_NUMBER (firstTile + int(gl_WorkGroupID.x))
 #define FIRST_SLICE (int(gl_WorkGroupID.y) * SLICES)
 
 // A Ray places a view on the tile: x is the position of the tile's top left
@@ -63,9 +54,7 @@ Words interpolate(Words pairs, int position) {
 // fold adds a pixel's sum over the block to its total. The few views that have
 // the coarse step are summed again here, and taken out of it.
 void fold(ivec2 pixel, int slice, int sum) {
-    ivec2 at = corners[TILE_NUMBER] + pixel - bandCorner;
-    if (slice >= slices || any(greaterThanEqual(at, bandSize))) return;
-    if (at.x < inside[at.y].x || at.x >= inside[at.y].y) return;
+    if (slice >= slices || !isInside(pixel)) return;
 
     int coarse = 0;
     for (int i = 0; i < decisions[slice].outliers; i++) {
@@ -76,7 +65,7 @@ void fold(ivec2 pixel, int slice, int sum) {
     // The halves convert exactly and their sum rounds to nearest, which GLSL does not promise of float(int).
     ivec2 sums = ivec2(sum - coarse, coarse);
     precise vec2 values = vec2(sums >> 16) * 65536.0 + vec2(sums & 0xffff);
-    int index = (slice * bandSize.y + at.y) * bandSize.x + at.x;
+    int index = totalAt(pixel, slice);
     precise float total = (totals[index] + values.x * decisions[slice].fineStep) + values.y * decisions[slice].coarseStep;
     totals[index] = total;
 }

@@ -1,0 +1,30 @@
+package cpu
+
+import (
+	"context"
+	"time"
+
+	"github.com/tomogl/tomogl/internal/contract"
+	"github.com/tomogl/tomogl/internal/parallel"
+	"github.com/tomogl/tomogl/internal/vector"
+)
+
+// workers run the stages of one call of Reconstruct.
+type workers struct {
+	tables  *contract.Tables
+	set     *vector.Set
+	threads int
+	scratch []byte // an equal share for each thread
+	stages  map[string]time.Duration
+}
+
+// stage runs tasks on all threads, each with its worker's scratch space.
+func (w *workers) stage(ctx context.Context, name string, tasks int, do func(space *arena, task int)) error {
+	start, size := time.Now(), len(w.scratch)/w.threads
+	err := parallel.For(ctx, w.threads, tasks, func(worker, task int) error {
+		do(&arena{space: w.scratch[worker*size:][:size]}, task)
+		return nil
+	})
+	w.stages[name] += time.Since(start)
+	return err
+}

@@ -1,0 +1,104 @@
+package vector
+
+import "math"
+
+// The twin of these functions is shaders/glsl/cone.comp.
+
+// MaxRise is the largest magnification at which the assembly twins of coneGo
+// find the rows of one vector of voxels in two vectors of samples.
+const MaxRise = 1.9
+
+// ReciprocalBits, less the bits of a number, is its reciprocal within 5%.
+const ReciprocalBits = 0x7ef311c7
+
+// Fan holds the constants of a group of views from a point source. A view that
+// the group lacks is all zeros.
+type Fan struct {
+	Cos, Sin [Group]float32
+	// NearCos and NearSin are those divided by the source's distance.
+	NearCos, NearSin [Group]float32
+	Weight           [Group]float32
+}
+
+// Axis places one direction of the detector: a ray through the axis meets it at
+// Center, and positions are clamped to Low and High.
+type Axis struct{ Center, Low, High float32 }
+
+// Taps say where a column of voxels meets the detector in each view of a group.
+// That is the same all the way down it.
+type Taps struct {
+	Column [Group]int32   // counted from Low
+	A, B   [Group]float32 // the weights of that column and the next
+	Rise   [Group]float32 // rows for each slice
+}
+
+// Pitch is the layout of filtered samples in (view, column, row) order.
+type Pitch struct {
+	View, Column int
+	FirstRow     int
+}
+
+// reciprocal returns 1/x within a unit in the last place, without dividing.
+func reciprocal(x float32) float32 {
+	r := math.Float32frombits(ReciprocalBits - math.Float32bits(x))
+	for range 3 {
+		r *= 2 - float32(x*r)
+	}
+	return r
+}
+
+// split returns the whole and the fractional part of a position, after clamping it.
+func (a *Axis) split(offset float32) (int32, float32) {
+	position := min(max(offset+a.Center, a.Low), a.High)
+	whole := int32(position)
+	return whole, position - float32(whole)
+}
+
+// aimGo works out the taps of the voxels at (x, y).
+func aimGo(taps *Taps, fan *Fan, across *Axis, x, y float32) {
+	for v := range Group {
+		rise := reciprocal((float32(y*fan.NearCos[v]) - float32(x*fan.NearSin[v])) + 1)
+		column, fraction := across.split(float32((float32(x*fan.Cos[v]) + float32(y*fan.Sin[v])) * rise))
+		weight := float32(float32(rise*rise) * fan.Weight[v])
+		b := float32(fraction * weight)
+		taps.Column[v], taps.A[v], taps.B[v], taps.Rise[v] = column-int32(across.Low), weight-b, b, rise
+	}
+}
+
+// blend returns the sample at index at, blended with the next column's.
+func (t *Taps) blend(filtered []float32, v, at int, pitch *Pitch) float32 {
+	at += v*pitch.View + int(t.Column[v])*pitch.Column
+	return float32(filtered[at]*t.A[v]) + float32(filtered[at+pitch.Column]*t.B[v])
+}
+
+// coneGo adds a group of views to a column of voxels at rising heights.
+func coneGo(totals, heights, filtered []float32, taps *Taps, pitch *Pitch, down *Axis) {
+	for z, height := range heights {
+		var sum float32
+		for v := range Group {
+			row, fraction := down.split(float32(height * taps.Rise[v]))
+			at := int(row) - pitch.FirstRow
+			upper, lower := taps.blend(filtered, v, at, pitch), taps.blend(filtered, v, at+1, pitch)
+			sum += upper + float32(fraction*(lower-upper))
+		}
+		totals[z] += sum
+	}
+}
+
+// fanGo is coneGo for voxels that each have a row of their own.
+func fanGo(totals, filtered []float32, taps *Taps, pitch *Pitch) {
+	for z := range totals {
+		var sum float32
+		for v := range Group {
+			sum += taps.blend(filtered, v, z, pitch)
+		}
+		totals[z] += sum
+	}
+}
+
+// scaleGo multiplies a row by weights.
+func scaleGo(row, weights []float32) {
+	for i, weight := range weights[:len(row)] {
+		row[i] *= weight
+	}
+}
