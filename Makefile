@@ -22,9 +22,9 @@ lint: ## run the formatters' checks and the linters
 	@scripts/setup.sh lint
 	@scripts/check.sh format vet golangci shell python
 
-generate: ## write the assembly in internal/vector afresh
+generate: ## write the assembly in internal/vector and internal/lanes afresh
 	@scripts/setup.sh go
-	@env go generate ./internal/vector
+	@env go generate ./internal/vector ./internal/lanes
 
 bench: build ## time tomogl beside its peers
 	@scripts/bench.sh

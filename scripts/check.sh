@@ -62,9 +62,9 @@ check_python() {
 
 check_generated() {
 	local before
-	before=$(cksum internal/vector/*.*)
-	go generate ./internal/vector
-	diff <(echo "$before") <(cksum internal/vector/*.*) ||
+	before=$(cksum internal/{vector,lanes}/*.*)
+	go generate ./internal/vector ./internal/lanes
+	diff <(echo "$before") <(cksum internal/{vector,lanes}/*.*) ||
 		{ echo "those files were out of date, and have been generated afresh: commit them" && return 1; }
 }
 
@@ -83,13 +83,14 @@ check_glfw() { go_test_some -p 1 -exec 'xvfb-run --auto-servernum' -tags glfw -r
 
 # On arm64, and at GOAMD64=v3, Go fuses multiplications and additions unless the code forbids it.
 check_arm64() {
-	GOARCH=arm64 CGO_ENABLED=0 go_test -short -exec qemu-aarch64 ./cpu ./internal/vector ./internal/exact ./array
+	GOARCH=arm64 CGO_ENABLED=0 go_test -short -exec qemu-aarch64 ./cpu ./internal/vector ./internal/exact ./array ./internal/lanes
+	GOARCH=arm64 CGO_ENABLED=0 go_test_some -exec qemu-aarch64 -run Pinned ./correct
 }
 
 check_v3() {
 	local emulator=()
 	grep -qw avx2 /proc/cpuinfo || emulator=(-exec 'qemu-x86_64 -cpu max')
-	GOARCH=amd64 GOAMD64=v3 CGO_ENABLED=0 go_test_some "${emulator[@]}" -run Pinned ./cpu
+	GOARCH=amd64 GOAMD64=v3 CGO_ENABLED=0 go_test_some "${emulator[@]}" -run Pinned ./cpu ./correct
 }
 
 check_cross() {

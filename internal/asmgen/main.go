@@ -1,5 +1,5 @@
-// Command asmgen writes the assembly of package vector into the folder that it
-// is given. It is a module of its own, so that users of tomogl do not depend on avo.
+// Command asmgen writes the assembly of package vector or lanes into that
+// package's folder. It is a module of its own, so that users of tomogl do not depend on avo.
 //
 // It reads its constants from package vector, which it builds with the tag
 // purego so that broken assembly cannot keep it from writing better.
@@ -20,12 +20,18 @@ type file struct {
 	content []byte
 }
 
+// generateVector returns the files of package vector.
+func generateVector() ([]file, error) {
+	files, err := generateAMD64()
+	return append(files, generateARM64()...), err
+}
+
 func main() {
 	if len(os.Args) != 2 {
 		log.Fatal("usage: asmgen FOLDER")
 	}
-	files, err := generateAMD64()
-	for _, f := range append(files, generateARM64()...) {
+	files, err := pick(filepath.Base(os.Args[1]) == "lanes", generateLanes, generateVector)()
+	for _, f := range files {
 		err = errors.Join(err, os.WriteFile(filepath.Join(os.Args[1], f.name), append([]byte(header), f.content...), 0o644))
 	}
 	if err != nil {

@@ -1,0 +1,80 @@
+package correct_test
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"math"
+	"strings"
+	"testing"
+
+	"github.com/tomogl/tomogl/correct"
+	"github.com/tomogl/tomogl/internal/lanes"
+	"github.com/tomogl/tomogl/internal/mem"
+	"github.com/tomogl/tomogl/internal/phantom"
+)
+
+// pinned has the count and the digest of each correction. Every architecture must give them.
+const pinned = `all 10 af53e2bec370
+sorting 0 d3d876fae40e
+large 9 948914eaa702
+dead 1 3a07c2fc3dc4
+wavelet 0 b4c0a5733d47
+zingers 81 bc4e6e5e3e3e
+phase 0 4924477d4096
+tilt 0 cba87f0e9be7`
+
+func TestPinnedDigests(t *testing.T) {
+	noise := uniform(300 * 290)
+	s := project(phantom.SheppLogan(290, 290), 300, 290, 2).changed(func(view, k int, x float32) float32 {
+		switch x = float32(x) + float32(0.02*noise[k]) + float32(0.01*noise[view*290+k]); {
+		case k == 100:
+			return 0.5
+		case k > 150 && k < 160, (view*290+k)%1013 == 0:
+			return x - 0.6
+		}
+		return x
+	})
+	defer func(best *lanes.Set) { lanes.Best = best }(lanes.Best)
+	for _, lanes.Best = range lanes.Sets {
+		var got []string
+		add := func(name string, samples []float32, count int) {
+			got = append(got, fmt.Sprintf("%s %d %.6x", name, count, sha256.Sum256(mem.Cast[byte](samples))))
+		}
+		for _, method := range correct.RingMethods() {
+			after, found := s.withoutRings(t, correct.Rings{Method: method})
+			add(string(method), after.samples, found)
+		}
+		after, found := s.withoutZingers(0)
+		add("zingers", after.samples, found)
+		add("phase", retrieve(withLength(2.3), s.samples, 290), 0)
+		add("tilt", rotate(0.03, 140.7, s.samples, 290), 0)
+		if text := strings.Join(got, "\n"); text != pinned {
+			t.Errorf("%s gives\n%s", lanes.Best.Name, text)
+		}
+	}
+}
+
+func errorOf[T any](_ T, err error) error { return err }
+
+func TestBadSettingsAreRefused(t *testing.T) {
+	angles, good := []float64{0, 1, 2}, withLength(1)
+	for want, err := range map[string]error{
+		"unknown ring method": errorOf(correct.NewRingFilter(correct.Rings{Method: "fw"}, angles, 4)),
+		"must be odd":         errorOf(correct.NewRingFilter(correct.Rings{Size: 20}, angles, 4)),
+		"SNR is NaN":          errorOf(correct.NewRingFilter(correct.Rings{SNR: math.NaN()}, angles, 4)),
+		"0 views":             errorOf(correct.NewRingFilter(correct.Rings{}, nil, 4)),
+		"has 5 samples":       errorOf(must(correct.NewRingFilter(correct.Rings{}, angles, 4)).Remove(t.Context(), make([]float32, 5), nil, 0)),
+		"view 1 is +Inf":      errorOf(correct.NewZingerFilter(0, []float64{0, math.Inf(1)}, 4)),
+		"threshold is -1":     errorOf(correct.NewZingerFilter(-1, angles, 4)),
+		"mean of 0 lines":     errorOf(must(correct.NewFlatMean(0, 4)).Mean(make([]float32, 4))),
+		"positive settings":   errorOf(correct.NewPhaseFilter(correct.Paganin{Energy: 20}, 4, 4)),
+		"check the units":     errorOf(correct.NewPhaseFilter(withLength(1e6), 4, 4)),
+		"rows 3:5":            errorOf(must(correct.NewPhaseFilter(good, 4, 4)).Apply(nil, nil, nil, 3, 5)),
+		"from -45 to 45":      errorOf(correct.NewRotation(1, 2, 4, 4)),
+		"src has 0 samples":   must(correct.NewRotation(0.1, 2, 4, 4)).Apply(make([]float32, 4), nil, 0, 1),
+	} {
+		if err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want an error with %q", err, want)
+		}
+	}
+}
