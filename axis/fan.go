@@ -33,7 +33,7 @@ func findFan(ctx context.Context, scan Scan) (Result, error) {
 			best = result
 		}
 	}
-	for round, moved := 0, math.Inf(1); round < 6 && moved > 0.02 && err == nil && best.evidence() > 0; round++ {
+	for round, moved := 0, math.Inf(1); round < 6 && moved > 0.1 && err == nil && best.evidence() > 0; round++ {
 		guess := best.Center
 		best, err = f.search(ctx, guess, 512, 1)
 		moved = math.Abs(best.Center - guess)
@@ -41,7 +41,7 @@ func findFan(ctx context.Context, scan Scan) (Result, error) {
 	if err != nil || best.evidence() == 0 {
 		return best, err
 	}
-	reversed, err := f.search(ctx, best.Center, 512, -1)
+	reversed, err := f.search(ctx, best.Center, 128, -1)
 	if reversed.evidence() > 1.5*best.evidence() && reversed.Doubt == "" {
 		best.Confidence, best.Doubt = min(best.Confidence, 0.25), "opposite rays match much better if the scan turns the other way"
 	}

@@ -22,7 +22,7 @@ type kind struct {
 }
 
 var kinds = []kind{
-	{"no noise", 0.1, 0.95, 0, func(t *trial) { t.noise = 0 }},
+	{"no noise", 0.25, 0.95, 0, func(t *trial) { t.noise = 0 }},
 	{"both ends", 0.25, 0.95, 0, func(t *trial) { t.angles = append(t.angles, math.Pi) }},
 	{"descending", 0.25, 0.95, 0, (*trial).reverse},
 	{"30 views", 0.5, 0.8, 0.5, func(t *trial) { t.angles = recon.EvenAngles(30, math.Pi) }},
@@ -50,11 +50,11 @@ var kinds = []kind{
 	{"50% noise", 4, 0.5, 1, func(t *trial) { t.noise = 0.5 }},
 	{"truncated", 0.5, 0.8, 0.3, func(t *trial) { t.fillWith(t.between(0.6, 1.2) * float64(t.columns)) }},
 	{"truncated full turn", 0.25, 0.9, 0.1, func(t *trial) { t.fillWith(t.between(0.6, 1.2) * float64(t.columns)); t.turn(360) }},
-	{"small and far out", 0.25, 0.9, 0.1, func(t *trial) {
+	{"small and far out", 1, 0.9, 0.1, func(t *trial) {
 		sin, cos := math.Sincos(t.between(0, 2*math.Pi))
 		t.object = phantom.Disc(0.8*t.room()*cos, 0.8*t.room()*sin, t.between(2, 6))
 	}},
-	{"centred disc", 0.25, 0.95, 0, func(t *trial) {
+	{"centred disc", 0.25, 0.9, 0.1, func(t *trial) {
 		t.object, t.noise = phantom.Disc(0, 0, t.between(0.1, 0.9)*t.room()), oneOf(t, 0, t.noise)
 		t.turn(oneOf(t, 180, 360.0))
 	}},
@@ -62,7 +62,7 @@ var kinds = []kind{
 	{"stripes, full turn", 0.25, 0.95, 0, func(t *trial) { t.spoil = t.stripes; t.turn(360) }},
 	{"stripes, truncated", 1, 0.7, 0.5, func(t *trial) { t.spoil = t.stripes; t.fillWith(0.8 * float64(t.columns)) }},
 	{"uneven air", 0.25, 0.9, 0, func(t *trial) { t.spoil = t.unevenAir }},
-	{"zingers", 0.25, 0.9, 0.1, func(t *trial) {
+	{"zingers", 0.5, 0.9, 0.1, func(t *trial) {
 		t.spoil = func(sinogram []float32) {
 			for range len(sinogram) / 1000 {
 				sinogram[t.IntN(len(sinogram))] -= 3

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"math"
 	"slices"
+
+	"github.com/tomogl/tomogl/internal/exact"
 )
 
 // steepest is the largest tilt that is looked for, in columns for each row: 10 degrees.
@@ -137,7 +139,7 @@ func (s Scan) conclude(findings []finding, gap float64) Result {
 	rows, line := gather(findings, best)
 	evidence := best.support(findings)
 	// Noise alone reaches about this much somewhere.
-	chance := float64(5 * math.Sqrt(float64(len(findings))))
+	chance := float64(exact.Log(float64(max(s.Columns, 64))) * math.Sqrt(float64(len(findings))))
 	if line.count == 0 || evidence < chance {
 		result := s.nothing("no column makes opposite views match")
 		result.Scores = course{}.scores(findings)
@@ -164,7 +166,7 @@ func (r *Result) judge(evidence, chance, gap float64) {
 		ratio float64
 		doubt string
 	}{
-		{4 * chance / evidence, "opposite views match only faintly"},
+		{3 * chance / evidence, "opposite views match only faintly"},
 		{max(height/(0.6*evidence), 2*chance/max(evidence-height, 1e-9)), fmt.Sprintf("column %g fits almost as well", column)},
 		{r.Error / 0.5, uncertain},
 	} {
