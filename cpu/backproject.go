@@ -101,9 +101,9 @@ func (g *group) sum(space tileSpace, t *tile, p *pass, next []passView) {
 			}
 			// Each strip fetches the batches of one pair of views.
 			for j := range strip.Ahead {
-				view := ahead[min(2*i+j, len(ahead)-1)].view
-				column, _, _ := g.window(view, t)
-				strip.Ahead[j] = &g.quantised[g.sample(view, j*(g.kernel.Lanes/2), column)]
+				entry := ahead[min(2*i+j, len(ahead)-1)]
+				column, _, _ := g.window(entry, t)
+				strip.Ahead[j] = &g.quantised[g.sample(entry.view, j*(g.kernel.Lanes/2), column)]
 			}
 			strip.X, strip.Y, strip.Width = span.From, i*vector.StripRows, span.Len()
 			strip.Sums = space.sums[g.offset(i, span.From):g.offset(i, span.To)]
@@ -118,9 +118,9 @@ func (g *group) sum(space tileSpace, t *tile, p *pass, next []passView) {
 
 // window returns the first stored column and the number of columns in which the
 // tile's positions fall, and the position of its top left pixel among them.
-func (g *group) window(view int, t *tile) (first, columns int, origin uint32) {
-	v := &g.Views[view]
-	position := v.Position(t.Min.X, t.Min.Y)
+func (g *group) window(entry passView, t *tile) (first, columns int, origin uint32) {
+	v := &g.Views[entry.view]
+	position := v.Position(t.Min.X, t.Min.Y) + entry.nudge
 	across, down := int64((t.Dx()-1)|7)*int64(v.Cos), -int64((t.Dy()-1)|7)*int64(v.Sin)
 	low := (position + min(across, 0) + min(down, 0)) >> contract.FractionBits
 	high := (position + max(across, 0) + max(down, 0)) >> contract.FractionBits
@@ -133,7 +133,7 @@ func (g *group) gather(windows []uint32, rays *vector.Rays, t *tile, views []pas
 	lanes := g.kernel.Lanes
 	*rays = vector.Rays{}
 	for i, entry := range views {
-		first, columns, origin := g.window(entry.view, t)
+		first, columns, origin := g.window(entry, t)
 		rays.Origin[i], rays.Cos[i], rays.Sin[i] = origin, g.Views[entry.view].Cos, g.Views[entry.view].Sin
 		for lane := 0; lane < lanes; lane += g.kernel.Unit {
 			g.kernel.Gather(windows[i*vector.Window*lanes+lane:], g.quantised[g.sample(entry.view, lane, first):], columns, entry.lanes>>lane)

@@ -17,6 +17,7 @@ type pass struct {
 type passView struct {
 	view  int
 	lanes uint32
+	nudge int64 // is added to its positions
 }
 
 func (g *group) decideScales(block, slice int) {
@@ -39,7 +40,7 @@ func (g *group) planPasses(block int) []pass {
 	for lane := range vector.MaxLanes {
 		if slice := lane % g.kernel.Lanes; slice < g.count {
 			scales := g.scales[block*g.kernel.Lanes+slice]
-			fine.steps[lane], coarse.steps[lane] = g.Step(scales.Fine), g.Step(scales.Coarse)
+			fine.steps[lane], coarse.steps[lane] = g.Step(scales.Fine), g.Step(contract.Nudges*scales.Coarse)
 		}
 	}
 	views, all := g.BlockViews(block), uint32(1<<g.count-1)
@@ -51,10 +52,10 @@ func (g *group) planPasses(block int) []pass {
 			}
 		}
 		if outliers != all {
-			fine.views = append(fine.views, passView{view, all &^ outliers})
+			fine.views = append(fine.views, passView{view, all &^ outliers, 0})
 		}
-		if outliers != 0 {
-			coarse.views = append(coarse.views, passView{view, outliers})
+		for i := 0; i < contract.Nudges && outliers != 0; i++ {
+			coarse.views = append(coarse.views, passView{view, outliers, contract.Nudge(i)})
 		}
 	}
 	if len(coarse.views) == 0 {

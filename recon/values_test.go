@@ -68,18 +68,21 @@ func TestErrorAgainstFloat64(t *testing.T) {
 		return scanOf(phantom.Disc(0, 0, 0.45*float64(columns)), recon.Settings{Columns: columns, Region: middleOf(columns, 32)})
 	}
 	const peak = 0.27 * 384
+	fewViews := trial.Head(128, 90, 1)
+	mem.Cast[float32](fewViews.Scan.Samples.Data)[128*37+42] = 7 * peak / 3
 	metal := append(phantom.SheppLogan(384, 384), phantom.Ellipsoid{Value: 200, X: 30, A: 4, B: 3, C: 9})
 	for name, c := range map[string]struct {
 		trial.Case
 		bound float64
 	}{
-		"head":          {changed(func([]float32) {}), 1e-3},
-		"small head":    {trial.Head(128, 180, 1), 1e-3},
-		"zinger":        {changed(func(s []float32) { s[384*100+150] = 7 * peak }), 1e-3},
-		"metal":         {scanOf(metal, recon.Settings{Columns: 384, Angles: recon.EvenAngles(400, math.Pi)}), 1e-3},
-		"8192 columns":  {wide(8192), 1e-3},
-		"20000 columns": {wide(20_000), 1e-3},
-		"truncated":     {scanOf(phantom.Disc(30, 0, 80), recon.Settings{Center: 30, Mask: recon.MaskNone}), 1e-3},
+		"head":                {changed(func([]float32) {}), 1e-3},
+		"small head":          {trial.Head(128, 180, 1), 1e-3},
+		"zinger":              {changed(func(s []float32) { s[384*100+150] = 7 * peak }), 1e-3},
+		"zinger in few views": {fewViews, 1e-3},
+		"metal":               {scanOf(metal, recon.Settings{Columns: 384, Angles: recon.EvenAngles(400, math.Pi)}), 1e-3},
+		"8192 columns":        {wide(8192), 1e-3},
+		"20000 columns":       {wide(20_000), 1e-3},
+		"truncated":           {scanOf(phantom.Disc(30, 0, 80), recon.Settings{Center: 30, Mask: recon.MaskNone}), 1e-3},
 		"noise": {changed(func(s []float32) {
 			for i := range s {
 				s[i] += float32(peak * random.NormFloat64())

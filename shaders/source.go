@@ -37,6 +37,7 @@ func source(name string, v variant) string {
 		{"BLOCK", contract.Block}, {"BLANK_RUN", contract.BlankRun}, {"DEPTH", coneDepth},
 		{"RECIPROCAL_BITS", bitsLiteral(vector.ReciprocalBits)},
 		{"MAX_SAMPLE", contract.MaxSample}, {"OUTLIER_RATIO", contract.OutlierRatio},
+		{"NUDGES", contract.Nudges}, {"FIRST_NUDGE", contract.Nudge(0)}, {"NUDGE", contract.Nudge(1) - contract.Nudge(0)},
 		{"MIN_PEAK_BITS", bitsLiteral(math.Float32bits(contract.MinPeak))},
 		{"TINY_BITS", bitsLiteral(vector.TinyBits)}, {"HUGE_BITS", bitsLiteral(vector.HugeBits)},
 		{"SQRT_HALF_BITS", bitsLiteral(vector.SqrtHalfBits)}, {"LN2", floatLiteral(vector.Ln2)},

@@ -13,8 +13,15 @@ const (
 	MinPeak = 0x1p-64
 	// OutlierRatio is how far a view's peak may exceed its block's median before
 	// the view gets the coarse step.
-	OutlierRatio = 4
+	OutlierRatio = 8
+	// Nudges is how often a view with the coarse step is summed, each time at
+	// positions that are moved by Nudge. Their mean has that many times finer
+	// weights, which a streak as sharp as a zinger's needs.
+	Nudges = 4
 )
+
+// Nudge returns the i-th of the moves that divide 1/256 column evenly.
+func Nudge(i int) int64 { return int64(2*i+1-Nudges) << (FractionBits - 9) / Nudges }
 
 // Scales are the powers of two by which one slice's views of one block are
 // multiplied before they are rounded. Views whose peak is above Limit, such as
@@ -33,7 +40,8 @@ func NewScales(peaks []float32) Scales {
 	var space [Block]float32
 	sorted := append(space[:0], peaks...)
 	slices.Sort(sorted)
-	limit := OutlierRatio * sorted[len(sorted)/2]
+	// So few views can be above the limit that all their nudges fit one sum.
+	limit := max(OutlierRatio*sorted[len(sorted)/2], sorted[len(sorted)-1-len(sorted)/Nudges])
 	fine := len(sorted) - 1
 	for sorted[fine] > limit {
 		fine--

@@ -63,7 +63,7 @@ func Pinned(t *testing.T, backend recon.Backend) {
 		digest string
 	}{
 		{"head", Head(128, 180, 1), "1162a41c8e02e5c8279c99693ad0a92a"},
-		{"zinger", zinger, "170988bc34c185672c4a69748b71d955"},
+		{"zinger", zinger, "5978cfe9566e980540ebaa0f01dd4e0f"},
 		{"counts", counts(parallel, 33), "aa7108af449d09d8b32d3ece5f183d7b"},
 		{"offset", counts(offset, 2), "7e0ef1a8c63bb871e43d9f4f33a57722"},
 		{"fan", counts(fan, 3), "b0a55adef59c623be73d547aea96f930"},

@@ -23,8 +23,8 @@ int exponentFor(uint bits) {
     return scaled > float(MAX_SAMPLE) ? exponent - 1 : exponent;
 }
 
-float stepFor(uint bits) {
-    precise float result = gain * powerOfTwo(-8 - exponentFor(bits));
+float stepFor(uint bits, int copies) {
+    precise float result = gain * powerOfTwo(-8 - findLSB(copies) - exponentFor(bits));
     return result;
 }
 
@@ -33,7 +33,7 @@ void main() {
     uint own = view < views ? peaks[lineAt(slice, view)] : 0u;
     peak[view] = own;
     if (view == 0) {
-        largest[0] = largest[1] = 0u;
+        limit = largest[0] = largest[1] = 0u;
         outliers = 0;
     }
     barrier();
@@ -42,8 +42,9 @@ void main() {
     for (int other = 0; other < views; other++) rank += int(peak[other] < own || peak[other] == own && other < view);
     if (view < views && rank == views / 2) {
         precise float value = float(OUTLIER_RATIO) * uintBitsToFloat(own);
-        limit = floatBitsToUint(value);
+        atomicMax(limit, floatBitsToUint(value));
     }
+    if (view < views && rank == views - 1 - views / NUDGES) atomicMax(limit, own);
     barrier();
 
     bool coarse = own > limit;
@@ -57,8 +58,8 @@ void main() {
         decisions[slice].scale[view] = scale;
     }
     if (view == 0) {
-        decisions[slice].fineStep = stepFor(largest[0]);
-        decisions[slice].coarseStep = stepFor(largest[1]);
+        decisions[slice].fineStep = stepFor(largest[0], 1);
+        decisions[slice].coarseStep = stepFor(largest[1], NUDGES);
         decisions[slice].outliers = outliers;
     }
 }

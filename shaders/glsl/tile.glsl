@@ -51,19 +51,25 @@ Words interpolate(Words pairs, int position) {
     return bitfieldExtract(pairs, 0, 16) * (256 - weight) + (pairs >> 16) * weight;
 }
 
+// readDirectly interpolates one slice's view without any cache.
+int readDirectly(int slice, int view, int position) {
+    Words value = interpolate(samples[wordsAt(slice, view, max(rays[view].w + (position >> 24), 0))], position);
+    return LANE(value, slice % LANES);
+}
+
 // fold adds a pixel's sum over the block to its total. The few views that have
-// the coarse step are summed again here, and taken out of it.
+// the coarse step are taken out of it, and summed again with their nudges.
 void fold(ivec2 pixel, int slice, int sum) {
     if (slice >= slices || !isInside(pixel)) return;
 
     int coarse = 0;
     for (int i = 0; i < decisions[slice].outliers; i++) {
         int view = decisions[slice].outlier[i], position = positionOf(rays[view], pixel);
-        Words value = interpolate(samples[wordsAt(slice, view, rays[view].w + (position >> 24))], position);
-        coarse += LANE(value, slice % LANES);
+        sum -= readDirectly(slice, view, position);
+        for (int nudge = 0; nudge < NUDGES; nudge++) coarse += readDirectly(slice, view, position + FIRST_NUDGE + nudge * NUDGE);
     }
     // The halves convert exactly and their sum rounds to nearest, which GLSL does not promise of float(int).
-    ivec2 sums = ivec2(sum - coarse, coarse);
+    ivec2 sums = ivec2(sum, coarse);
     precise vec2 values = vec2(sums >> 16) * 65536.0 + vec2(sums & 0xffff);
     int index = totalAt(pixel, slice);
     precise float total = (totals[index] + values.x * decisions[slice].fineStep) + values.y * decisions[slice].coarseStep;
