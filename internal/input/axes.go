@@ -68,7 +68,7 @@ func (f oriented) transposed() bool { return f.Dims == 3 && f.order[2] < f.order
 
 // fit gives stored flats or darks the axes (frame, row, column). They may be
 // stored like the scan, or frame by frame.
-func (f oriented) fit(what string, a *store.Array) (*store.Array, error) {
+func (o *opener) fit(f oriented, what role, a *store.Array) (*store.Array, error) {
 	orders := [][3]int{{0, 1, 2}}
 	if f.transposed() {
 		orders[0] = [3]int{0, 2, 1}
@@ -79,10 +79,12 @@ func (f oriented) fit(what string, a *store.Array) (*store.Array, error) {
 	if a.Dims == 2 && f.Shape[1] == 1 {
 		orders = append(orders, [3]int{1, 0, 2})
 	}
-	for _, order := range orders {
-		if view := a.Permute(order); view.Shape[1] == f.Shape[1] && view.Shape[2] == f.Shape[2] {
-			return view, nil
-		}
+	orders = slices.DeleteFunc(slices.Compact(orders), func(order [3]int) bool { return a.Shape[order[1]] != f.Shape[1] || a.Shape[order[2]] != f.Shape[2] })
+	if len(orders) > 1 && f.Shape[1] > 1 {
+		o.warn(fmt.Sprintf("the %s %s are read in the scan's axis order, but their shape would also fit frame by frame: if they are stored so, reorder them", what, a.Name))
+	}
+	if len(orders) > 0 {
+		return a.Permute(orders[0]), nil
 	}
 	return nil, fmt.Errorf("the %s %s have the shape %s, which does not fit frames of %d x %d: give others with --%s, or --%s none",
 		what, a.Name, store.ShapeText(a.Shape, max(a.Dims, 1)), f.Shape[1], f.Shape[2], what, what)

@@ -18,7 +18,7 @@ func (o *opener) openFolder() (*source, error) {
 	if err != nil {
 		return nil, err
 	}
-	projections, err := l.findProjections()
+	projections, err := l.findProjections(o.options)
 	if err != nil {
 		return nil, err
 	}

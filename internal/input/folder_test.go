@@ -60,6 +60,7 @@ folder('sample', 'dark_white_oak_%d.tif', 'dark_white_oak_white_%d.tif', 'dark_w
 os.mkdir('stacks')
 for name, a in ('scan', views), ('flat', flats), ('dark', darks):
     tifffile.imwrite('stacks/' + name + '.tif', a)
+frames('one-stack/flat%d.tif', data((20, 5, 7))), tifffile.imwrite('one-stack/scan.tif', views)
 def groups(name, view, before, after, first=0, last=0, **options):
     frames(name + '/' + view, views, first, **options)
     frames(name + '/' + before, flats[:2], **options), frames(name + '/' + after, flats[2:], last, **options)
@@ -83,6 +84,7 @@ frames('odd/p%d.tif', views), frames('odd/flat%d.tif', flats[:, :, :6])
 		expectation{name: "between", flats: map[float64]string{-0.5: "before", 7.5: "after"}, guessed: true},
 		expectation{name: "plain/proj_*", options: flags{Flats: "plain", Darks: "neutrons/DC"}, flats: oneGroup, darks: "darks", guessed: true},
 		expectation{name: "plain", options: flags{Flats: "words/flat*", Darks: "none"}, flats: ends, guessed: true},
+		expectation{name: "one-stack", options: flags{Flats: "none"}, guessed: true},
 		expectation{name: "angles", step: 30},
 		expectation{name: "angles", options: flags{Angles: "0:180"}},
 		expectation{name: "odd", refusal: words("flat0.tif", "6 x 5 x 6", "5 x 7")},

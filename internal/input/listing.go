@@ -87,12 +87,12 @@ func isFolder(name string) bool {
 }
 
 // findProjections returns the series that is the scan itself.
-func (l *listing) findProjections() (*series, error) {
+func (l *listing) findProjections(options Options) (*series, error) {
 	candidates := l.series
-	// Each test narrows the choice, unless it would leave only a few stray files.
+	// Each test narrows the choice, unless it would leave only a few stray images.
 	for _, test := range []struct {
 		keep  func(*series) bool
-		least int
+		least int // frames
 	}{
 		{func(s *series) bool { return s.role(nil) == roleProjection }, min(len(l.series[0].files)/4, 8)},
 		{func(s *series) bool { return s.folder == "." }, 8},
@@ -102,7 +102,7 @@ func (l *listing) findProjections() (*series, error) {
 		{func(s *series) bool { return hasWord(s.wordsBeyond(nil), `proj\w*|radios?|tomo|raw`) }, len(l.series[0].files) / 2},
 	} {
 		kept := slices.DeleteFunc(slices.Clone(candidates), func(s *series) bool { return !test.keep(s) })
-		if len(kept) > 0 && len(kept[0].files) >= min(test.least, len(candidates[0].files)) {
+		if len(kept) > 0 && kept[0].frames(options) >= min(test.least, len(candidates[0].files)) {
 			candidates = kept
 		}
 	}
@@ -121,6 +121,15 @@ func (l *listing) findProjections() (*series, error) {
 			best, l.patternFor(best))
 	}
 	return best, nil
+}
+
+// frames estimates the number of frames in a series, whose files may be stacks.
+func (s *series) frames(options Options) int {
+	a, err := openFile(location{path: s.files[0].path}, options)
+	if err != nil {
+		return len(s.files) // the error shows if the series is used
+	}
+	return len(s.files) * a.Shape[0]
 }
 
 func (l *listing) patternFor(s *series) string {

@@ -80,7 +80,7 @@ func (o *opener) choose(what role, flag string, frames oriented, byKey []flats, 
 	}
 	for i, group := range groups {
 		o.use(group.frames)
-		if groups[i].frames, err = frames.fit(string(what), group.frames); err != nil {
+		if groups[i].frames, err = o.fit(frames, what, group.frames); err != nil {
 			return nil, err
 		}
 	}

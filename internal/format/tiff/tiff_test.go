@@ -1,7 +1,6 @@
 package tiff_test
 
 import (
-	"os"
 	"path/filepath"
 	"testing"
 
@@ -124,7 +123,6 @@ stack = tifffile.memmap('big', shape=(1100, 1024, 2048), dtype='u2', imagej=True
 stack[-1, -1, -2:] = 258, 772
 stack.flush()
 `)
-	defer os.Remove(filepath.Join(folder, "big"))
 	a, err := open.Path(filepath.Join(folder, "big"))
 	if err != nil {
 		t.Fatal(err)
