@@ -66,7 +66,7 @@ func runInfo(ctx context.Context, c *console, args []string) error {
 	}
 	c.settings.Quiet = true // here the decisions are the result
 	j, err := job.Decide(ctx, args[0], scan, c.settings, c)
-	if err != nil && !errors.As(err, new(job.Undecided)) {
+	if err != nil && !errors.As(err, new(job.UndecidedError)) {
 		return err
 	}
 	d := describe(j, c)

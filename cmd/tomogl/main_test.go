@@ -32,7 +32,7 @@ func TestMain(m *testing.M) {
 	testdata, _ = filepath.Abs("testdata")
 	for _, variable := range os.Environ() {
 		if name, _, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "TOMOGL_") && !strings.HasPrefix(name, "TOMOGL_TEST_") {
-			os.Unsetenv(name)
+			_ = os.Unsetenv(name)
 		}
 	}
 	status := 1
@@ -41,7 +41,7 @@ func TestMain(m *testing.M) {
 	} else {
 		status = m.Run()
 	}
-	os.RemoveAll(dir)
+	_ = os.RemoveAll(dir)
 	os.Exit(status)
 }
 

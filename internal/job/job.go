@@ -119,11 +119,11 @@ func Open(ctx context.Context, name string, settings *config.Settings, report Re
 // Close closes the scan.
 func (j *Job) Close() error { return j.Scan.Close() }
 
-// Undecided is the error for what only the user can tell. The rest of a job
+// UndecidedError is the error for what only the user can tell. The rest of a job
 // that comes with it is decided, but it cannot run.
-type Undecided struct{ error }
+type UndecidedError struct{ error }
 
-// Decide makes the job for an open scan. It returns a job with an [Undecided] error too.
+// Decide makes the job for an open scan. It returns a job with an [UndecidedError] error too.
 func Decide(ctx context.Context, name string, scan *input.Scan, settings *config.Settings, report Reporter) (*Job, error) {
 	j := &Job{Decisions: Decisions{Input: name}, Scan: scan, settings: settings, report: report, budget: Budget(settings)}
 	info := scan.Projections.Info()
@@ -145,13 +145,13 @@ func Decide(ctx context.Context, name string, scan *input.Scan, settings *config
 	if err := j.decideGeometry(); err != nil {
 		return nil, err
 	}
-	var undecided Undecided
+	var undecided UndecidedError
 	err := j.survey(ctx)
 	if err != nil && !errors.As(err, &undecided) {
 		return nil, err
 	}
 	if err = errors.Join(scan.AngleError, undecided.error); err != nil {
-		return j, Undecided{err}
+		return j, UndecidedError{err}
 	}
 	return j, nil
 }

@@ -144,7 +144,7 @@ func (j *Job) decideSignal(guess survey.Guess) error {
 		j.doubtSignal(guess)
 	case guess.Signal == "":
 		j.Signal = ""
-		return Undecided{fmt.Errorf("cannot tell what the samples of %s measure, since it has no flats and %s: "+
+		return UndecidedError{fmt.Errorf("cannot tell what the samples of %s measure, since it has no flats and %s: "+
 			"give --signal attenuation, transmission or counts", j.Input, guess.Reason)}
 	default:
 		j.Signal, reason = guess.Signal, "a guess: "+guess.Reason

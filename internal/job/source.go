@@ -98,8 +98,8 @@ func (s *source) close() (err error) {
 }
 
 // unpack decodes once each part that the slabs would decode over and over. It
-// returns the bytes of memory that the copies take.
-func (j *Job) unpack(ctx context.Context, s *source, slabs []stack.Range, layout pipeline.Layout, output int64) (used int64, err error) {
+// returns the bytes of spare memory that the copies take.
+func (j *Job) unpack(ctx context.Context, s *source, slabs []stack.Range, layout pipeline.Layout, spare, output int64) (used int64, err error) {
 	// Chunks that slabs merely straddle cost less to decode twice than to copy.
 	const tolerated = 2
 	ends := make([]int, len(slabs))
@@ -111,12 +111,12 @@ func (j *Job) unpack(ctx context.Context, s *source, slabs []stack.Range, layout
 			continue
 		}
 		var copied stack.Stack
-		if size, spare := unpack.Bytes(p), j.budget-layout.Bytes-used; size <= spare {
+		if size := unpack.Bytes(p); size <= spare-used {
 			copied, err = unpack.ToMemory(ctx, p)
 			used += size
 		} else {
 			// The pipeline's buffers are not in use yet.
-			copied, err = j.toScratch(ctx, p, spare+layout.Own, output)
+			copied, err = j.toScratch(ctx, p, spare-used+layout.Own, output)
 		}
 		if err != nil {
 			return used, err

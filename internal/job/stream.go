@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/tomogl/tomogl/internal/config"
@@ -87,17 +88,28 @@ func (j *Job) Afford(passes ...Pass) error {
 	return fmt.Errorf("the memory budget is too small for one slice: --memory %s would do", config.FormatBytes(enough))
 }
 
+// driverMemory returns what a GL driver seems to hold. It makes slabs smaller,
+// but is no ground for a refusal, since it changes from run to run.
+func (j *Job) driverMemory(p Pass) int64 {
+	const program = 32 << 20
+	if !slices.ContainsFunc(p.Backends, func(b recon.Backend) bool { return b.Describe().Backend == "gpu" }) {
+		return 0
+	}
+	return min(j.budget/4*3, max(0, limits.Resident()-program-j.held))
+}
+
 // Stream runs a pass in the memory budget, or as near to it as it can.
 func (j *Job) Stream(ctx context.Context, p Pass) (timing pipeline.Timing, err error) {
 	if len(p.Slices) == 0 {
 		return timing, nil
 	}
-	s, layout := j.fit(p, j.budget)
+	budget := j.budget - j.driverMemory(p)
+	s, layout := j.fit(p, budget)
 	defer func() { err = errors.Join(err, s.close()) }()
 	j.held = max(j.held, p.backendMemory(layout.Height))
 	slabs := pipeline.Cut(len(p.Slices), layout.Height, p.Apart)
 	start := time.Now()
-	copies, err := j.unpack(ctx, s, slabs, layout, p.Disk)
+	copies, err := j.unpack(ctx, s, slabs, layout, max(0, budget-layout.Bytes), p.Disk)
 	if err != nil {
 		return timing, err
 	}
@@ -105,9 +117,9 @@ func (j *Job) Stream(ctx context.Context, p Pass) (timing pipeline.Timing, err e
 	limits.CapHeap(j.budget - layout.Own - copies)
 
 	work, done := p.Work, 0
-	work.Store = func(ctx context.Context, slices stack.Range, results []float32, repairs recon.Stats) error {
-		err := p.Store(ctx, slices, results, repairs)
-		done += slices.Len()
+	work.Store = func(ctx context.Context, slab stack.Range, results []float32, repairs recon.Stats) error {
+		err := p.Store(ctx, slab, results, repairs)
+		done += slab.Len()
 		j.report.Progress(p.Task, done, len(p.Slices))
 		return err
 	}

@@ -141,3 +141,27 @@ func TestAFullTurnIsToldFromAHalf(t *testing.T) {
 		t.Error("a full turn looks like a half")
 	}
 }
+
+func TestAirLiesOnTheDetectorWhateverTheSamples(t *testing.T) {
+	random := rand.New(rand.NewPCG(8, 9))
+	odd := []float32{0, 0, 1, 1000, -1, math.MaxFloat32, float32(math.NaN()), float32(math.Inf(1))}
+	for range 2000 {
+		columns, kinds := 1+random.IntN([]int{4, 40, 600}[random.IntN(3)]), odd[random.IntN(len(odd)):]
+		s := NewSample(1+random.IntN(2), 1+random.IntN(9), stack.Range{Stop: columns}, func(int, int) []float32 {
+			line := make([]float32, columns)
+			for k := range line {
+				line[k] = kinds[random.IntN(1+k*len(kinds)/columns)]
+			}
+			return line
+		})
+		GuessSignal(s)
+		CheckEdges(s, true)
+		LooksLikeFullTurn(s, 0, float64(columns))
+		air, _ := FindAir(s)
+		for _, r := range append(air, Image(s)) {
+			if r.Start < 0 || r.Len() < 1 || r.Stop > columns {
+				t.Fatalf("columns %v of %d", r, columns)
+			}
+		}
+	}
+}

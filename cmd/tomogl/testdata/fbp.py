@@ -41,9 +41,13 @@ def slice_of(sinogram, angles, center, pixel=1.0):
     y, x = np.mgrid[:n, :n] - (n - 1) / 2
     inside = x * x + y * y <= (n / 2) ** 2
     x, y, total = x[inside], y[inside], 0
-    for line, angle, weight in zip(lines, np.radians(angles), weights(angles), strict=True):
+    for line, angle, weight in zip(
+        lines, np.radians(angles), weights(angles), strict=True
+    ):
         position = left + center + x * np.cos(angle) - y * np.sin(angle)
-        total = total + weight * np.interp(position, np.arange(padded), line, left=0, right=0)
+        total = total + weight * np.interp(
+            position, np.arange(padded), line, left=0, right=0
+        )
     result = np.zeros((n, n))
     result[inside] = total / pixel
     return result
@@ -51,6 +55,11 @@ def slice_of(sinogram, angles, center, pixel=1.0):
 
 def error(path, lines, angles, center, pixel=1.0):
     """Return the relative L2 error of an NPY volume made from (view, row, column) lines."""
-    want = np.array([slice_of(lines[:, row], angles, center, pixel) for row in range(lines.shape[1])])
+    want = np.array(
+        [
+            slice_of(lines[:, row], angles, center, pixel)
+            for row in range(lines.shape[1])
+        ]
+    )
     got = np.load(path).reshape(want.shape)
     return np.linalg.norm(got - want) / np.linalg.norm(want)
