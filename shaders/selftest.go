@@ -1,10 +1,8 @@
 package shaders
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/tomogl/tomogl/internal/contract"
@@ -58,22 +56,15 @@ func SelfTest(options Options) ([]Check, error) {
 
 func selfTest(e engine, v variant) Check {
 	check := Check{Kernel: v.kernel, Parameters: v.parameters()}
-	cases := hardcase.Divergent
-	if v != coneVariant {
-		cases = func() []hardcase.Case { return hardcase.Parallel(v.slices) }
+	var cases []hardcase.Case
+	if v == coneVariant {
+		cases = hardcase.Divergent()
+	} else {
+		cases = hardcase.Parallel(v.slices)
 	}
-	for _, c := range cases() {
-		got := make([]float32, len(c.Want))
-		stats, err := runVariant(e, v, got, c.Plan, c.Scan)
-		check.Err = cmp.Or(check.Err, c.Err, err)
-		if check.Err != nil {
-			break
-		}
-		differing, deviation := c.Judge(got, stats)
-		check.Differing += differing
-		check.Samples += len(got)
-		check.Deviation = math.Max(check.Deviation, deviation)
-	}
+	check.Differing, check.Samples, check.Deviation, check.Err = hardcase.Try(cases, func(c hardcase.Case, dst []float32) (recon.Stats, error) {
+		return runVariant(e, v, dst, c.Plan, c.Scan)
+	})
 	return check
 }
 

@@ -27,6 +27,9 @@ func subcommands() []*cobra.Command {
 		compareCommand(),
 		diffCommand(),
 		phantomCommand(),
+		devicesCommand(),
+		selftestCommand(),
+		benchCommand(),
 		initCommand(),
 	}
 }

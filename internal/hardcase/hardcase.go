@@ -18,12 +18,12 @@ import (
 
 // Case is a scan with its right result.
 type Case struct {
-	Plan  *recon.Plan
-	Scan  recon.Scan
-	Want  []float32
-	Stats recon.Stats
-	// Err is set if the result could not be computed.
-	Err error
+	Plan *recon.Plan
+	Scan recon.Scan
+
+	want  []float32
+	stats recon.Stats
+	err   error // if the result could not be computed
 }
 
 var made struct {
@@ -65,34 +65,46 @@ func Parallel(rows int) []Case {
 
 func solve(settings recon.Settings, scan recon.Scan) Case {
 	c := Case{Scan: scan}
-	if c.Plan, c.Err = recon.NewPlan(settings); c.Err != nil {
+	if c.Plan, c.err = recon.NewPlan(settings); c.err != nil {
 		return c
 	}
 	backend, err := cpu.New(cpu.Options{Kernel: "generic"})
-	if c.Err = err; err != nil {
+	if c.err = err; err != nil {
 		return c
 	}
 	defer func() { _ = backend.Close() }()
-	c.Want = make([]float32, scan.Samples.Shape[1]*c.Plan.Pixels())
-	c.Stats, c.Err = backend.Reconstruct(context.Background(), c.Want, c.Plan, scan)
+	c.want = make([]float32, scan.Samples.Shape[1]*c.Plan.Pixels())
+	c.stats, c.err = backend.Reconstruct(context.Background(), c.want, c.Plan, scan)
 	return c
 }
 
-// Judge returns the number of samples in got whose bits are wrong, plus one if
-// the repairs were miscounted, and the largest error over the largest right value.
-func (c Case) Judge(got []float32, stats recon.Stats) (differing int, deviation float64) {
-	var largest, worst float64
-	for i, want := range c.Want {
-		largest = max(largest, math.Abs(float64(want)))
-		if math.Float32bits(got[i]) != math.Float32bits(want) {
-			differing++
-			worst = max(worst, math.Abs(float64(got[i])-float64(want)))
+// Try runs the cases. It returns the number of samples whose bits are wrong, plus
+// one for each case whose repairs were miscounted; the number of all samples; and
+// the largest error, as a fraction of its case's largest value.
+func Try(cases []Case, run func(c Case, dst []float32) (recon.Stats, error)) (differing, samples int, deviation float64, err error) {
+	for _, c := range cases {
+		if c.err != nil {
+			return 0, 0, 0, c.err
 		}
+		got := make([]float32, len(c.want))
+		stats, err := run(c, got)
+		if err != nil {
+			return 0, 0, 0, err
+		}
+		if stats.Repaired != c.stats.Repaired || stats.Blank != c.stats.Blank {
+			differing++
+		}
+		var largest, worst float64
+		for i, want := range c.want {
+			largest = max(largest, math.Abs(float64(want)))
+			if math.Float32bits(got[i]) != math.Float32bits(want) {
+				differing++
+				worst = max(worst, math.Abs(float64(got[i])-float64(want)))
+			}
+		}
+		samples, deviation = samples+len(got), max(deviation, worst/largest)
 	}
-	if stats.Repaired != c.Stats.Repaired || stats.Blank != c.Stats.Blank {
-		differing++
-	}
-	return differing, worst / largest
+	return differing, samples, deviation, nil
 }
 
 // farColumns has pixels that read both ends of a wide detector, where
