@@ -9,6 +9,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/tomogl/tomogl/internal/scanner"
 	"github.com/tomogl/tomogl/internal/stack"
 )
 
@@ -53,6 +54,9 @@ type Scan struct {
 	PixelSizeSource string  // the field that gave it
 	Energy          float64 // in keV; 0 if unknown
 	Distance        float64 // from sample to detector, in cm; 0 if unknown
+
+	// Scanner is what a laboratory scanner's file says of the geometry, or nil.
+	Scanner *scanner.Scan
 
 	// Layout names the kind of input, such as "Data Exchange" or "folder of frames".
 	Layout string

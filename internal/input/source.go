@@ -62,6 +62,11 @@ func (o *opener) openSource() (*source, error) {
 		a, err := zarr.Open(o.input.path, false)
 		return &source{frames: a}, err
 	}
+	if path, err := o.description(); err != nil {
+		return nil, err
+	} else if path != "" {
+		return o.openScanner(path)
+	}
 	if o.input.kind != aFile {
 		return o.openFolder()
 	}

@@ -1,0 +1,68 @@
+package input
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+
+	"github.com/tomogl/tomogl/array"
+	"github.com/tomogl/tomogl/internal/angles"
+	"github.com/tomogl/tomogl/internal/format/store"
+	"github.com/tomogl/tomogl/internal/mem"
+	"github.com/tomogl/tomogl/internal/scanner"
+)
+
+// description returns the scanner's file that the input is or holds, or "".
+func (o *opener) description() (string, error) {
+	switch {
+	case o.input.kind == aFolder:
+		return scanner.In(o.input.path)
+	case o.input.kind == aFile && o.options.Shape == "" && scanner.Is(o.input.path):
+		return o.input.path, nil
+	}
+	return "", nil
+}
+
+// openScanner opens the frames that a laboratory scanner's file describes.
+func (o *opener) openScanner(path string) (*source, error) {
+	d, err := scanner.Read(path)
+	if err != nil && o.input.kind == aFolder {
+		return nil, fmt.Errorf("%w (a pattern such as %s reads the frames without this file)", err, quote(filepath.Join(o.input.path, "*.tif")))
+	} else if err != nil {
+		return nil, err
+	}
+	frames, err := o.openFrames(path, d.Frames, o.options)
+	if err != nil {
+		return nil, err
+	}
+	if want := [3]int{len(d.Frames), d.Rows, d.Columns}; frames.Shape != want {
+		return nil, fmt.Errorf("%s describes %s samples, but its frames hold %s: if they were binned or cropped, name them with a pattern and give the geometry by flags",
+			path, store.ShapeText(want, 3), store.ShapeText(frames.Shape, 3))
+	}
+	if o.options.Axes != "" {
+		return nil, fmt.Errorf("%s says how its frames lie: leave out --axes", path)
+	}
+	o.use(&store.Array{Files: d.Files, Notes: d.Notes, Warnings: d.Warnings})
+	o.scan.Scanner, o.scan.Layout = d, d.Maker+" scan"
+	o.scan.PixelSize, o.scan.PixelSizeSource = d.PixelSize/d.Magnification(), path
+	s := &source{frames: frames}
+	s.angles = func() (angles.List, error) {
+		return angles.List{Source: d.AngleSource, Values: d.Angles, Unit: angles.Degrees}, nil
+	}
+	if d.White > 0 {
+		s.flats = func() ([]flats, error) {
+			o.note(fmt.Sprintf("the flat is the white level of %s, %g in every pixel", filepath.Base(path), d.White))
+			return oneGroup(whiteFrame(d), nil)
+		}
+	}
+	return s, nil
+}
+
+func whiteFrame(d *scanner.Scan) *store.Array {
+	frame := store.New(fmt.Sprintf("white level %g", d.White), "constant", array.Float32, [3]int{1, d.Rows, d.Columns}, 3)
+	frame.Fill = func(_ context.Context, dst array.Array, _ [3]int) error {
+		store.Set(dst, mem.Cast[byte]([]float32{float32(d.White)}))
+		return nil
+	}
+	return frame
+}
