@@ -67,7 +67,7 @@ func New(options Options) (*Backend, error) {
 
 // Describe implements [recon.Backend].
 func (b *Backend) Describe() recon.Description {
-	return recon.Description{Backend: "cpu", Device: processorName(), Kernel: b.set.Name, Slab: b.set.Kernels[0].Lanes}
+	return recon.Description{Backend: "cpu", Device: processorName(), Kernel: b.set.Name, Slab: b.set.Kernels[0].Lanes, Calls: 1}
 }
 
 // Memory implements [recon.Backend].

@@ -36,6 +36,8 @@ type Description struct {
 	Hardware bool
 	// Slab is the number of rows at whose multiples the backend is fastest.
 	Slab int
+	// Calls is the number of concurrent calls of Reconstruct that keep it busy.
+	Calls int
 }
 
 // Stats count what a call of Reconstruct repaired, and where its time went.

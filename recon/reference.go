@@ -21,7 +21,7 @@ type Reference struct {
 
 // Describe implements [Backend].
 func (Reference) Describe() Description {
-	return Description{Backend: "reference", Device: "CPU", Kernel: "float64", Slab: 1}
+	return Description{Backend: "reference", Device: "CPU", Kernel: "float64", Slab: 1, Calls: 1}
 }
 
 // Memory implements [Backend].

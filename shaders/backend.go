@@ -89,7 +89,11 @@ func (b *Backend) Warnings() []string { return slices.Clone(b.warnings) }
 
 // Describe implements [recon.Backend].
 func (b *Backend) Describe() recon.Description {
-	return recon.Description{Backend: "gpu", Device: b.device.Name, Kernel: b.choice.variant.kernel, Hardware: b.device.Hardware, Slab: mostBatch}
+	about := recon.Description{Backend: "gpu", Device: b.device.Name, Kernel: b.choice.variant.kernel, Hardware: b.device.Hardware, Slab: mostBatch, Calls: 1}
+	if about.Hardware {
+		about.Calls = downloadSlots // one slab travels while the other is computed
+	}
+	return about
 }
 
 // Memory implements [recon.Backend]. It leaves out what the driver keeps for itself.

@@ -85,7 +85,7 @@ func TestEveryVariantGivesTheCPUsBits(t *testing.T) {
 func TestSmallDeviceGivesTheSameBits(t *testing.T) {
 	e, host := openEngine(t), cpuBackend(t)
 	e.context.Limits = glctx.Limits{StorageBlock: 1100 << 10, TextureSide: 256, TextureDepth: 16}
-	wide := trial.Head(100, 20, 5)
+	wide := trial.Head(100, 130, 5)
 	wide.Size, wide.Mask = 400, recon.MaskNone
 	cone := trial.Head(100, 40, 60)
 	cone.Geometry, cone.SourceAxis, cone.SourceDetector, cone.Rows = recon.Cone, 100, 200, 60
@@ -100,7 +100,7 @@ func TestSmallDeviceGivesTheSameBits(t *testing.T) {
 	}
 	trial.Equal(t, "cone", cone.Run(t, untested(e, variants[0])), cone.Run(t, host))
 
-	huge := trial.Head(3000, 2, 1)
+	huge := trial.Head(3000, 64, 1)
 	_, err := untested(e, variants[0]).Reconstruct(t.Context(), make([]float32, 3000*3000), huge.Plan(t), huge.Scan)
 	if err == nil || !strings.Contains(err.Error(), "3000 columns") {
 		t.Errorf("got %v, want the detector refused", err)

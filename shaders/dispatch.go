@@ -48,7 +48,8 @@ func (e *glEngine) addBlock(j *job, views, rows contract.Span, upload *glctx.Sta
 	} else {
 		r.quantise()
 		j.stopwatch.Lap("quantise")
-		r.backproject(glctx.Uniforms{"perPosition": 1 / float32(256*j.textureWidth)}, &e.decisions, &e.corners, &e.inside, &e.samples)
+		r.backproject(glctx.Uniforms{"perPosition": 1 / float32(256*j.textureWidth), "perView": 1 / float32(powerOfTwo(j.chunk))},
+			&e.decisions, &e.corners, &e.inside, &e.samples)
 	}
 	j.stopwatch.Lap("backproject")
 	return r.err

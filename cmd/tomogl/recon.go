@@ -90,6 +90,7 @@ type opening struct {
 }
 
 func (c *console) openBackend(request device.Request) *opening {
+	request.Warn = c.Warn
 	o := &opening{console: c, done: make(chan struct{})}
 	go func() {
 		defer close(o.done)

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/tomogl/tomogl/cpu"
 	"github.com/tomogl/tomogl/recon"
@@ -20,6 +21,8 @@ type Request struct {
 	Backend, Kernel, Device string
 	Threads                 int
 	RequireHardware         bool
+	// Warn, if not nil, is told when one of several devices fails in mid-run.
+	Warn func(text string)
 }
 
 // Opened is a backend, with what the user should be told about its choice.
@@ -32,17 +35,28 @@ type Opened struct {
 // stays auto if they imply none. It fails if they contradict each other.
 func (r Request) Settle() (Request, error) {
 	r.Backend, r.Kernel, r.Device = cmp.Or(r.Backend, auto), cmp.Or(r.Kernel, auto), cmp.Or(r.Device, auto)
-	if index, err := strconv.Atoi(r.Device); r.Device != auto && r.Device != "cpu" && (err != nil || index < 0) {
-		return r, fmt.Errorf("--device %s: give auto, cpu, or the number of a GPU as tomogl devices lists them", r.Device)
+	r.Device = strings.ToLower(strings.ReplaceAll(r.Device, " ", ""))
+	names := strings.Split(r.Device, ",")
+	for i, name := range names {
+		index, err := strconv.Atoi(name)
+		known := name == "cpu" || err == nil && name == strconv.Itoa(index) && index >= 0 || r.Device == auto || r.Device == all
+		if !known || slices.Index(names, name) < i {
+			return r, fmt.Errorf("--device %s: give auto, all, or different devices as tomogl devices names them, such as 0,1,cpu", r.Device)
+		}
 	}
 	side := func(gpu bool) string { return map[bool]string{true: "gpu", false: "cpu"}[gpu] }
+	// With GPUs and the CPU together, the other flags apply to the side that they are for.
+	if r.Backend == auto && (r.Device == all || len(names) > 1 && slices.Contains(names, "cpu")) {
+		return r, nil
+	}
 	reason := "--backend " + r.Backend
 	for _, flag := range []struct {
 		given         bool
 		text, implies string
 	}{
 		{r.Kernel != auto, "--kernel " + r.Kernel, side(slices.Contains(shaders.Kernels(), r.Kernel))},
-		{r.Device != auto, "--device " + r.Device, side(r.Device != "cpu")},
+		{slices.Contains(names, "cpu"), "--device " + r.Device, "cpu"},
+		{r.Device != auto && r.Device != all && r.Device != "cpu", "--device " + r.Device, "gpu"},
 		{r.RequireHardware, "--require-hardware", "gpu"},
 	} {
 		switch {
@@ -70,6 +84,9 @@ func Open(request Request) (*Opened, error) {
 	r, err := request.Settle()
 	if err != nil {
 		return nil, err
+	}
+	if r.several() && r.Backend != "reference" {
+		return openSeveral(r)
 	}
 	var notes []string
 	switch r.Backend {

@@ -18,6 +18,10 @@ func TestFlagsImplyABackend(t *testing.T) {
 		{Request{Backend: "reference"}, "reference"},
 		{Request{Backend: "cpu", Kernel: "texture"}, "--kernel texture is for the gpu backend, which --backend cpu rules out"},
 		{Request{Kernel: "avx2", RequireHardware: true}, "--require-hardware is for the gpu backend, which --kernel avx2 rules out"},
+		{Request{Device: "0,1"}, "gpu"},
+		{Request{Device: "0,cpu", Kernel: "alu"}, "auto"},
+		{Request{Device: "0,cpu", Backend: "gpu"}, "--device 0,cpu is for the cpu backend"},
+		{Request{Device: "0,0"}, "--device 0,0: give"},
 		{Request{Device: "first"}, "--device first: give"},
 		{Request{Device: "-1"}, "--device -1: give"},
 	} {

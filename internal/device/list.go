@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/tomogl/tomogl/cpu"
 	"github.com/tomogl/tomogl/internal/hardcase"
@@ -63,7 +64,7 @@ func Select(request Request) (entries []Entry, noGPU, err error) {
 		entries, noGPU = List()
 	}
 	entries = slices.DeleteFunc(entries, func(e Entry) bool {
-		return r.Backend != auto && e.Backend != r.Backend || r.Device != auto && e.ID != r.Device ||
+		return r.Backend != auto && e.Backend != r.Backend || r.Device != auto && r.Device != all && !slices.Contains(strings.Split(r.Device, ","), e.ID) ||
 			r.RequireHardware && !e.Hardware || r.Kernel != auto && !slices.Contains(e.Kernels, r.Kernel)
 	})
 	for i := 0; i < len(entries) && r.Kernel != auto; i++ {

@@ -31,6 +31,8 @@ type attachment struct {
 // Platforms are tried in order, and the first with a working device is used.
 var Platforms = append(eglPlatforms(), glfwPlatforms()...)
 
+var errWithheld = errors.New("there is a GPU, but not for this process")
+
 // Context is a GL context with the thread that it is current on.
 type Context struct {
 	Info
@@ -44,7 +46,8 @@ type Context struct {
 func Each(visit func(*Context) bool) error {
 	var reasons []string
 	for _, platform := range Platforms {
-		devices, err := platform.list()
+		devices, listErr := platform.list()
+		err := listErr
 		found := false
 		for _, device := range devices {
 			var context *Context
@@ -57,6 +60,9 @@ func Each(visit func(*Context) bool) error {
 		}
 		if found {
 			return nil
+		}
+		if errors.Is(listErr, errWithheld) { // the next platform would take that GPU without asking
+			return listErr
 		}
 		if err == nil {
 			err = errors.New("no device")

@@ -5,6 +5,7 @@ package glctx
 import (
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -47,6 +48,8 @@ type egl struct {
 	releaseThread      func() uint32
 	getPlatformDisplay func(platform uint32, native uintptr, attributes *int32) uintptr
 	queryDevices       func(size int32, devices *uintptr, count *int32) uint32
+	queryDeviceString  func(device uintptr, name int32) string
+	queryDeviceBinary  func(device uintptr, name, room int32, value *byte, size *int32) uint32
 }
 
 // loadEGL opens the library at run time, so that the program starts without it.
@@ -97,11 +100,16 @@ func eglPlatforms() []Platform {
 
 var loadEGLDevices = sync.OnceValues(func() (*egl, error) {
 	e, err := loadEGL()
-	// NVIDIA's library may list only the older name.
-	if err == nil && !e.extension(&e.queryDevices, "eglQueryDevicesEXT", "EGL_EXT_device_enumeration", "EGL_EXT_device_base") {
-		err = errors.New("the driver cannot list devices")
+	if err != nil {
+		return nil, err
 	}
-	return e, err
+	// NVIDIA's library may list only the older name.
+	if !e.extension(&e.queryDevices, "eglQueryDevicesEXT", "EGL_EXT_device_enumeration", "EGL_EXT_device_base") ||
+		!e.extension(&e.queryDeviceString, "eglQueryDeviceStringEXT", "EGL_EXT_device_query", "EGL_EXT_device_base") {
+		return nil, errors.New("the driver cannot list devices")
+	}
+	e.extension(&e.queryDeviceBinary, "eglQueryDeviceBinaryEXT", "EGL_EXT_device_query", "EGL_EXT_device_base")
+	return e, nil
 })
 
 func listEGLDevices() ([]attach, error) {
@@ -114,11 +122,19 @@ func listEGLDevices() ([]attach, error) {
 	if e.queryDevices(int32(len(devices)), &devices[0], &count) == 0 {
 		return nil, errors.New("eglQueryDevicesEXT failed")
 	}
-	var list []attach
+	var identities []identity
 	for _, device := range devices[:count] {
+		identities = append(identities, e.identify(device))
+	}
+	var list []attach
+	for i, device := range devices[:count] {
+		if reason := withheld(identities, i, os.LookupEnv); reason != nil {
+			err = fmt.Errorf("%w: %w", errWithheld, reason)
+			continue
+		}
 		list = append(list, func() (attachment, error) { return e.attach(eglPlatformDevice, device) })
 	}
-	return list, nil
+	return list, err
 }
 
 func listEGLSurfaceless() ([]attach, error) {

@@ -54,8 +54,8 @@ func (j *Job) fit(p Pass, budget int64) (*source, pipeline.Layout) {
 	demand := pipeline.Demand{Slices: len(p.Slices), Unit: 1, InFlight: 1, Grain: s.Projections.Info().Chunk[1] / s.RowsPerSlice}
 	for _, backend := range p.Backends {
 		about := backend.Describe()
-		if demand.Unit = max(demand.Unit, about.Slab); about.Hardware && len(p.Backends) == 1 {
-			demand.InFlight = 2 // one slab travels while the other is computed
+		if demand.Unit = max(demand.Unit, about.Slab); len(p.Backends) == 1 {
+			demand.InFlight = max(1, about.Calls)
 		}
 	}
 	demand.Memory = func(height int) (slab, shared int64) {

@@ -9,7 +9,7 @@ uniform int columns;   // of the detector
 uniform int views;     // in this block
 uniform int slices;    // in this batch
 uniform int firstView; // of this block, in the scan
-uniform int pitch;     // room for views in each slice: BLOCK, or fewer for a fan or cone beam
+uniform int pitch;     // room for views in each slice, at most BLOCK
 
 int lineAt(int slice, int view) { return slice * pitch + view; }
 

@@ -5,6 +5,7 @@
 layout(binding = 0) uniform sampler2DArray texels;
 
 uniform float perPosition; // 1 / (256 * the texture's width)
+uniform float perView;     // 1 / its height
 
 shared int partial[TEXEL][16][16];
 
@@ -22,7 +23,7 @@ void sumSquare(ivec2 corner, int slice) {
         int window = ray.w >> windowShift;
         int start = (ray.w - (window << windowShift)) * 256 + 128; // the first texel's centre
         int position = positionOf(ray, corner + own);
-        vec2 row = vec2((float(view) + 0.5) * (1.0 / BLOCK), layerAt(slice, window));
+        vec2 row = vec2((float(view) + 0.5) * perView, layerAt(slice, window));
         for (int i = 0; i < 4; i++) {
             sums[i] += ivec4(textureLod(texels, vec3(float(start + (position >> 16)) * perPosition, row), 0.0));
             position -= 4 * ray.z;

@@ -20,7 +20,7 @@ uniform int firstStored; // the detector column of the first one
 uniform int windows;
 uniform int windowShift; // a window starts every 2^windowShift columns
 
-int wordsAt(int slice, int view, int column) { return (slice / LANES * BLOCK + view) * stored + column; }
+int wordsAt(int slice, int view, int column) { return (slice / LANES * pitch + view) * stored + column; }
 int layerAt(int slice, int window) { return slice / TEXEL * windows + window; }
 
 #if LANES == 1
