@@ -29,11 +29,11 @@ func (p Paganin) Length() float64 {
 	return math.Sqrt(p.DeltaBeta*(hc/p.Energy)*p.Distance/(4*math.Pi)) / p.PixelSize
 }
 
-// Float32 transforms cannot tell a transmission below faintest from none. Such samples get the attenuation opaque.
-const (
-	faintest = 0x1p-22
-	opaque   = 16
-)
+// Opaque is the attenuation of a sample that phase retrieval leaves without beam. Every other has less.
+const Opaque = 16
+
+// faintest is the transmission below which float32 transforms cannot tell it from none.
+const faintest = 0x1p-22
 
 // PhaseFilter is the single-distance phase retrieval of Paganin, Mayo, Gureyev,
 // Miller and Wilkins, Journal of Microscopy 206, 33 (2002). It divides the
@@ -128,7 +128,7 @@ func bandStride(rows int) int { return rows | 1 }
 
 // Apply stores the rows from start up to but without stop in dst. The rows that
 // they need are in src. It returns the number of samples that were left with no
-// beam at all; those get an attenuation of 16.
+// beam at all; those become [Opaque].
 func (f *PhaseFilter) Apply(dst, src, scratch []float32, start, stop int) (dark int, err error) {
 	if err := f.check(dst, src, start, stop, f.Needs); err != nil {
 		return 0, err
@@ -150,12 +150,10 @@ func (f *PhaseFilter) Apply(dst, src, scratch []float32, start, stop int) (dark 
 		}
 	}
 	for line := range slices.Chunk(dst, f.columns) {
-		if vector.Best.Logarithm(line, f.faint, f.ones, f.ones, 0) {
-			continue
-		}
+		vector.Best.Logarithm(line, f.faint, f.ones, f.ones, 0)
 		for k, value := range line {
-			if math.Float32bits(value) == vector.InvalidBits {
-				line[k] = opaque
+			if !(value < Opaque) {
+				line[k] = Opaque
 				dark++
 			}
 		}

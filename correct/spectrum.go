@@ -39,7 +39,7 @@ func (s *spectrum) load(src []float32, row, rows int) {
 		repeat(work[:from], &work[from], i)
 		repeat(work[to:], &work[to-1], i)
 	}
-	lanes.Best.Clamp(work, &[2]float32{-opaque, opaque})
+	lanes.Best.Clamp(work, &[2]float32{-Opaque, Opaque})
 	lanes.Best.Transmit(work, &lanes.Exponential)
 	t.plan.Forward(vector.Best, work)
 	for band := range len(work) / vector.Lanes {

@@ -29,7 +29,7 @@ The exit status is 1 if any sample differs.`,
 		Args: takes("INPUT"),
 		RunE: action(runCompare),
 	}
-	config.Bind(cmd, config.Input, config.Selection, config.Slice, config.Machine, config.Messages)
+	config.Bind(cmd, config.Input, config.Selection, config.Slice, config.Corrections, config.Machine, config.Messages)
 	return cmd
 }
 

@@ -25,7 +25,7 @@ decide with the same flags. Only a few of its lines are read.`,
 		Args: takes("INPUT"),
 		RunE: action(runInfo),
 	}
-	config.Bind(cmd, config.Input, config.Selection, config.Slice, "dtype", "threads", "memory", config.Messages)
+	config.Bind(cmd, config.Input, config.Selection, config.Slice, config.Corrections, "dtype", "threads", "memory", config.Messages)
 	return cmd
 }
 

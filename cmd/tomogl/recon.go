@@ -29,7 +29,7 @@ in an HDF5 file, a folder of frames, or a pattern in quotes. Every guess is prin
 		Args: takes("INPUT"),
 		RunE: action(runRecon),
 	}
-	config.Bind(cmd, config.Input, config.Selection, config.Slice, config.Output, config.Machine, config.Messages)
+	config.Bind(cmd, config.Input, config.Selection, config.Slice, config.Corrections, config.Output, config.Machine, config.Messages)
 	return cmd
 }
 

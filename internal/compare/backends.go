@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/tomogl/tomogl/internal/job"
+	"github.com/tomogl/tomogl/internal/prepare"
 	"github.com/tomogl/tomogl/internal/stack"
 	"github.com/tomogl/tomogl/recon"
 )
@@ -110,7 +111,7 @@ func sideBySide(task string, slices []int, plan *recon.Plan, backends []recon.Ba
 		}
 		return stats, err
 	}
-	pass.Store = func(ctx context.Context, slab stack.Range, all []float32, _ recon.Stats) error {
+	pass.Store = func(ctx context.Context, slab stack.Range, all []float32, _ prepare.Repairs) error {
 		results := make([]run, len(backends))
 		for i := range results {
 			results[i] = floats(share(all, i))

@@ -41,6 +41,8 @@ type Settings struct {
 	Region    image.Rectangle
 	PixelSize float64 // in cm; 0 is the file's own, and negative is none
 
+	Correcting
+
 	Output, Preview   string
 	Type              array.Type
 	Range             *[2]float64

@@ -2,6 +2,7 @@ package config
 
 import (
 	"image"
+	"slices"
 	"strings"
 
 	"github.com/tomogl/tomogl/array"
@@ -10,12 +11,13 @@ import (
 
 // The groups of settings. [Bind] takes them in place of their settings' names.
 const (
-	Input     = "Input"
-	Selection = "Normalisation and selection"
-	Slice     = "Reconstruction"
-	Output    = "Output"
-	Machine   = "Machine"
-	Messages  = "Messages"
+	Input       = "Input"
+	Selection   = "Normalisation and selection"
+	Slice       = "Reconstruction"
+	Corrections = "Corrections"
+	Output      = "Output"
+	Machine     = "Machine"
+	Messages    = "Messages"
 )
 
 // setting is one row of the table.
@@ -80,7 +82,9 @@ var CPUKernels = []string{"generic", "avx2", "avx512", "neon"}
 
 const maxThreads = 4096
 
-var table = []setting{
+var table = slices.Concat(beforeCorrections, corrections, afterCorrections)
+
+var beforeCorrections = []setting{
 	{group: Input, name: "axes", value: "ORDER", example: "row,angle,column", joiner: ",",
 		hints: []string{"angle,column", "column,angle", "angle,row,column", "row,angle,column", "angle,column,row"},
 		help:  "the input's axes, slowest first; by default the file's own, else angle,column or angle,row,column",
@@ -154,7 +158,9 @@ var table = []setting{
 	{group: Slice, name: "pixel-size", value: "LENGTH", preset: Auto, hints: []string{Auto, "none"},
 		help: "a detector pixel's size at the sample, such as 0.65um, for values in 1/cm; auto is the file's own; none gives values per pixel",
 		set:  into(func(s *Settings) *float64 { return &s.PixelSize }, orAuto(parsePixelSize))},
+}
 
+var afterCorrections = []setting{
 	{group: Output, name: "output", short: "o", value: "PATH", example: "slices/", isPath: true,
 		help: "where the slices go: a .tif, .npy, .raw, .h5, .mrc or .zarr, or a folder of TIFFs if it ends in /",
 		set:  text(func(s *Settings) *string { return &s.Output })},
@@ -194,7 +200,7 @@ var table = []setting{
 		help: "the most memory to use, such as 4GiB; auto follows what the machine, container or Slurm job allows",
 		set:  into(func(s *Settings) *int64 { return &s.Memory }, orAuto(parseBytes))},
 	{group: Machine, name: "scratch", value: "DIR", example: "/scratch", isPath: true,
-		help: "where to unpack a compressed scan that does not fit in memory; by default beside the output",
+		help: "where to put an unpacked scan, or corrected frames, that do not fit in memory; by default beside the output",
 		set:  text(func(s *Settings) *string { return &s.Scratch })},
 
 	{group: Messages, name: "json",

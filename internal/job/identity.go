@@ -35,11 +35,13 @@ func (j *Job) identity(backend recon.Backend) (map[string]string, error) {
 		arithmetic = "reference"
 	}
 	digest := func(data []byte) string { return fmt.Sprintf("%x", sha256.Sum256(data)) }
-	return map[string]string{
+	identity := map[string]string{
 		"input files": fmt.Sprintf("%x", files.Sum(nil)), "input samples": digest([]byte(strings.Join(arrays, "\n"))),
 		"angles": digest(mem.Cast[byte](j.Scan.Angles)), "axes": j.settings.Axes, "arithmetic": arithmetic,
 		"signal": j.Signal, "air": orNone(j.Air), "views": j.Views, "columns": j.Columns, "bin": fmt.Sprint(j.Bin),
 		"center": fmt.Sprint(j.Center), "filter": j.Filter, "cutoff": fmt.Sprint(j.Cutoff), "pad": j.Pad, "mask": j.Mask,
 		"size": fmt.Sprint(j.Size), "roi": fmt.Sprint(j.Region),
-	}, nil
+	}
+	j.Corrections.identity(identity, j.PixelSize)
+	return identity, nil
 }

@@ -65,6 +65,7 @@ type Decisions struct {
 	VoxelSize float64    `json:"voxel_size_cm"`
 	Unit      string     `json:"unit"`
 	Shape     []int      `json:"shape"`
+	Corrections
 }
 
 // Job is a scan that is ready to be reconstructed.
@@ -84,7 +85,8 @@ type Job struct {
 	darks       *subset.Source
 	selection
 	air      []stack.Range // columns of the file
-	checksum uint32        // of the lines that were surveyed
+	filters  filters
+	checksum uint32 // of the lines that were surveyed
 }
 
 // Options returns the settings that say how to read an input.
@@ -139,7 +141,7 @@ func Decide(ctx context.Context, name string, scan *input.Scan, settings *config
 	for _, warning := range scan.Warnings {
 		report.Warn(warning)
 	}
-	if err := errors.Join(checkLimits(info), j.chooseSelection(info.Shape)); err != nil {
+	if err := errors.Join(checkLimits(info), j.chooseSelection(info.Shape), j.checkCorrections()); err != nil {
 		return nil, err
 	}
 	if err := j.decideGeometry(); err != nil {
@@ -152,6 +154,9 @@ func Decide(ctx context.Context, name string, scan *input.Scan, settings *config
 	}
 	if err = errors.Join(scan.AngleError, undecided.error); err != nil {
 		return j, UndecidedError{err}
+	}
+	if err := j.decideCorrections(); err != nil {
+		return nil, err
 	}
 	return j, nil
 }

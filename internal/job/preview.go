@@ -8,6 +8,7 @@ import (
 
 	"github.com/tomogl/tomogl/internal/config"
 	"github.com/tomogl/tomogl/internal/output"
+	"github.com/tomogl/tomogl/internal/prepare"
 	"github.com/tomogl/tomogl/internal/preview"
 	"github.com/tomogl/tomogl/internal/stack"
 	"github.com/tomogl/tomogl/recon"
@@ -52,7 +53,7 @@ func (j *Job) completePreview(ctx context.Context, sections *preview.Sections, m
 	if slices.Contains(positions, middle[0]) {
 		pass := NewPass("previewing", backend, j.Plan, j.slicesAt(middle[:1]))
 		pass.Memory = main.Memory
-		pass.Store = func(_ context.Context, _ stack.Range, results []float32, _ recon.Stats) error {
+		pass.Store = func(_ context.Context, _ stack.Range, results []float32, _ prepare.Repairs) error {
 			sections.AddSlab(middle[0], results)
 			return nil
 		}
@@ -80,7 +81,7 @@ func (j *Job) completePreview(ctx context.Context, sections *preview.Sections, m
 		}
 		return backend.Reconstruct(ctx, dst[rows:], column, scan)
 	}
-	pass.Store = func(_ context.Context, slab stack.Range, results []float32, _ recon.Stats) error {
+	pass.Store = func(_ context.Context, slab stack.Range, results []float32, _ prepare.Repairs) error {
 		columns := results[slab.Len()*row.Pixels():]
 		for i := range slab.Len() {
 			sections.AddLines(positions[slab.Start+i], results[i*row.Pixels():][:row.Pixels()], columns[i*column.Pixels():][:column.Pixels()])

@@ -11,6 +11,7 @@ import (
 	"github.com/tomogl/tomogl/internal/config"
 	"github.com/tomogl/tomogl/internal/output"
 	"github.com/tomogl/tomogl/internal/pipeline"
+	"github.com/tomogl/tomogl/internal/prepare"
 	"github.com/tomogl/tomogl/internal/preview"
 	"github.com/tomogl/tomogl/internal/stack"
 	"github.com/tomogl/tomogl/recon"
@@ -29,7 +30,8 @@ type Summary struct {
 	Repaired int64       `json:"repaired"`
 	Blank    int64       `json:"blank_lines"`
 	Clipped  int64       `json:"clipped"`
-	Resumed  int         `json:"resumed"`
+	Corrected
+	Resumed int `json:"resumed"`
 	// Updates counts this run's work: pixels times views, over the slices that it made.
 	Updates int64           `json:"updates"`
 	Timing  pipeline.Timing `json:"-"`
@@ -145,9 +147,9 @@ func (j *Job) write(ctx context.Context, writer *output.Writer, pass Pass, view 
 	pass.Slices = j.slicesAt(missing)
 	pass.Disk = int64(len(missing)) * int64(pass.Samples) * int64(j.settings.Type.Size())
 	pass.Apart = func(i int) bool { return missing[i] != missing[i-1]+1 }
-	pass.Store = func(ctx context.Context, slices stack.Range, results []float32, repairs recon.Stats) error {
+	pass.Store = func(ctx context.Context, slices stack.Range, results []float32, repairs prepare.Repairs) error {
 		view.AddSlab(missing[slices.Start], results)
-		return writer.Write(ctx, missing[slices.Start], results, output.Counters{"repaired": repairs.Repaired, "blank_lines": repairs.Blank})
+		return writer.Write(ctx, missing[slices.Start], results, counters(repairs))
 	}
 	timing, err := j.Stream(ctx, pass)
 	if err == nil {
@@ -161,7 +163,7 @@ func (j *Job) write(ctx context.Context, writer *output.Writer, pass Pass, view 
 	return Summary{
 		Decisions: j.Decisions, SHA256: written.SHA256, Backend: about.Backend, Device: about.Device, Kernel: about.Kernel,
 		Repaired: written.Counters["repaired"], Blank: written.Counters["blank_lines"], Clipped: written.Clipped, Resumed: written.Resumed,
-		Updates: int64(len(missing)) * int64(j.Plan.Pixels()) * int64(len(j.views)), Timing: timing,
+		Updates: int64(len(missing)) * int64(j.Plan.Pixels()) * int64(len(j.views)), Timing: timing, Corrected: corrected(written.Counters),
 	}, err
 }
 
@@ -192,6 +194,7 @@ func (j *Job) ReportRepairs(stats recon.Stats) {
 
 func (j *Job) reportCounts(s Summary) {
 	j.ReportRepairs(recon.Stats{Repaired: s.Repaired, Blank: s.Blank})
+	j.reportCorrected(s.Corrected)
 	if s.Clipped == 0 {
 		return
 	}

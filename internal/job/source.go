@@ -60,21 +60,23 @@ func (j *Job) newSource(budget int64, slices []int) *source {
 	for _, slice := range slices {
 		rows = append(rows, subset.Count(slice*j.rowBin, (slice+1)*j.rowBin)...)
 	}
-	columns := stack.Range{Start: j.columns.Start, Stop: j.columns.At(j.width*j.Bin-1) + 1}
-	for _, air := range j.air {
-		columns = stack.Range{Start: min(columns.Start, air.Start), Stop: max(columns.Stop, air.Stop)}
-	}
-	s := j.newReader(budget, j.views, rows, columns, recon.MaxViews)
+	s, columns := j.newRowSource(budget, rows), j.readColumns()
 	s.RowsPerSlice = j.rowBin
-	if j.air != nil {
-		s.Steps = append(s.Steps, j.airStep(columns.Start))
-	}
 	if columns.Len() != j.width {
 		s.Steps = append(s.Steps, prepare.Bin{
 			Start: j.columns.Start - columns.Start, Step: j.columns.Step, Width: j.width, Rows: j.rowBin, Columns: j.Bin,
 		})
 	}
 	return s
+}
+
+// readColumns returns the file's columns that are read: from the first to the last that is used, the air's too.
+func (j *Job) readColumns() stack.Range {
+	columns := stack.Range{Start: j.columns.Start, Stop: j.columns.At(j.width*j.Bin-1) + 1}
+	for _, air := range j.air {
+		columns = stack.Range{Start: min(columns.Start, air.Start), Stop: max(columns.Stop, air.Stop)}
+	}
+	return columns
 }
 
 // airStep returns the step for lines that start at that column of the file.
@@ -100,6 +102,9 @@ func (s *source) close() (err error) {
 // unpack decodes once each part that the slabs would decode over and over. It
 // returns the bytes of spare memory that the copies take.
 func (j *Job) unpack(ctx context.Context, s *source, slabs []stack.Range, layout pipeline.Layout, spare, output int64) (used int64, err error) {
+	if s.Frames != nil {
+		return j.keepFrames(ctx, s, slabs, layout, spare, output)
+	}
 	// Chunks that slabs merely straddle cost less to decode twice than to copy.
 	const tolerated = 2
 	ends := make([]int, len(slabs))
@@ -126,10 +131,9 @@ func (j *Job) unpack(ctx context.Context, s *source, slabs []stack.Range, layout
 	return used, nil
 }
 
-// toScratch copies a stack into a scratch file, leaving room for an output of that size.
-func (j *Job) toScratch(ctx context.Context, from stack.Stack, budget, output int64) (stack.Stack, error) {
-	size, dir := unpack.Bytes(from), j.settings.Scratch
-	need := size
+// scratchDir returns the folder for a scratch file, if it has room for that and for an output of that size.
+func (j *Job) scratchDir(why string, size, output int64) (string, error) {
+	dir, need := j.settings.Scratch, size
 	switch {
 	case dir != "":
 	case j.settings.Output != "":
@@ -137,10 +141,20 @@ func (j *Job) toScratch(ctx context.Context, from stack.Stack, budget, output in
 	default:
 		dir = os.TempDir()
 	}
-	why := fmt.Sprintf("slabs would decode %s again and again, and its %s do not fit in memory", from.Info().Name, config.FormatBytes(size))
 	if free, known := stage.FreeSpace(dir); known && free < need {
-		return nil, fmt.Errorf("%s; a scratch file in %s brings the disk space needed to %s, and only %s are free: "+
+		return "", fmt.Errorf("%s; a scratch file in %s brings the disk space needed to %s, and only %s are free: "+
 			"name another folder with --scratch, or raise --memory", why, dir, config.FormatBytes(need), config.FormatBytes(free))
+	}
+	return dir, nil
+}
+
+// toScratch copies a stack into a scratch file, leaving room for an output of that size.
+func (j *Job) toScratch(ctx context.Context, from stack.Stack, budget, output int64) (stack.Stack, error) {
+	size := unpack.Bytes(from)
+	why := fmt.Sprintf("slabs would decode %s again and again, and its %s do not fit in memory", from.Info().Name, config.FormatBytes(size))
+	dir, err := j.scratchDir(why, size, output)
+	if err != nil {
+		return nil, err
 	}
 	j.report.Note(fmt.Sprintf("scratch: %s, so it is unpacked once into a scratch file in %s", why, dir))
 	const steps = 100

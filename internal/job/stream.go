@@ -10,6 +10,7 @@ import (
 	"github.com/tomogl/tomogl/internal/config"
 	"github.com/tomogl/tomogl/internal/limits"
 	"github.com/tomogl/tomogl/internal/pipeline"
+	"github.com/tomogl/tomogl/internal/prepare"
 	"github.com/tomogl/tomogl/internal/stack"
 	"github.com/tomogl/tomogl/recon"
 )
@@ -117,7 +118,7 @@ func (j *Job) Stream(ctx context.Context, p Pass) (timing pipeline.Timing, err e
 	limits.CapHeap(j.budget - layout.Own - copies)
 
 	work, done := p.Work, 0
-	work.Store = func(ctx context.Context, slab stack.Range, results []float32, repairs recon.Stats) error {
+	work.Store = func(ctx context.Context, slab stack.Range, results []float32, repairs prepare.Repairs) error {
 		err := p.Store(ctx, slab, results, repairs)
 		done += slab.Len()
 		j.report.Progress(p.Task, done, len(p.Slices))

@@ -9,6 +9,7 @@ import (
 	"strconv"
 
 	"github.com/tomogl/tomogl/array"
+	"github.com/tomogl/tomogl/internal/prepare"
 	"github.com/tomogl/tomogl/internal/stack"
 	"github.com/tomogl/tomogl/internal/subset"
 	"github.com/tomogl/tomogl/recon"
@@ -35,7 +36,7 @@ func (j *Job) newRangeFinder(backend recon.Backend) (*rangeFinder, error) {
 	}
 	_, rows, _ := j.shape()
 	f := &rangeFinder{NewPass("finding the range", backend, whole, subset.Spread(rangeSlices, rows/j.rowBin)), math.Inf(1), math.Inf(-1)}
-	f.Store = func(_ context.Context, _ stack.Range, results []float32, _ recon.Stats) error {
+	f.Store = func(_ context.Context, _ stack.Range, results []float32, _ prepare.Repairs) error {
 		for slice := range slices.Chunk(results, whole.Pixels()) {
 			f.low, f.high = min(f.low, -largest(slice, -1, outliers)), max(f.high, largest(slice, +1, outliers))
 		}

@@ -23,7 +23,7 @@ type Work struct {
 	Compute func(ctx context.Context, dst []float32, scan recon.Scan) (recon.Stats, error)
 	// Store takes the results of some of the reader's slices, and their repairs.
 	// Calls do not overlap, but may come in any order. It must not keep results.
-	Store func(ctx context.Context, slices stack.Range, results []float32, repairs recon.Stats) error
+	Store func(ctx context.Context, slices stack.Range, results []float32, repairs prepare.Repairs) error
 }
 
 // Timing says where a run's time went. The stages overlap, so their busy times
@@ -79,7 +79,7 @@ type slab struct {
 	slices stack.Range
 	space  *prepare.Space
 	scan   recon.Scan
-	stats  recon.Stats
+	stats  prepare.Repairs
 	spent  time.Duration // in Compute
 }
 
@@ -111,7 +111,7 @@ func (r *run) finish(ctx context.Context, s *slab) error {
 	err = r.work.Store(ctx, s.slices, results, s.stats)
 	r.timing.Store += time.Since(start)
 	r.timing.Compute += s.spent
-	r.timing.Add(s.stats)
+	r.timing.Add(s.stats.Stats)
 	return err
 }
 

@@ -44,7 +44,7 @@ func stream(ctx context.Context, layout Layout, visit func(stage string, first i
 			copy(dst, scan.Samples.Float32s())
 			return recon.Stats{Repaired: int64(len(dst))}, err
 		},
-		Store: func(_ context.Context, rows stack.Range, results []float32, _ recon.Stats) error {
+		Store: func(_ context.Context, rows stack.Range, results []float32, _ prepare.Repairs) error {
 			err := visit("store", rows.Start)
 			copy(stored[rows.Start:rows.Stop], results)
 			return err

@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 
+	"github.com/tomogl/tomogl/array"
+	"github.com/tomogl/tomogl/correct"
 	"github.com/tomogl/tomogl/internal/mem"
 	"github.com/tomogl/tomogl/internal/parallel"
 	"github.com/tomogl/tomogl/internal/stack"
@@ -75,9 +77,9 @@ func (r *Reader) fields() int {
 	return n
 }
 
-// readFields gives scan the dark and the flats of its rows, in buffer.
-func (r *Reader) readFields(ctx context.Context, scan *recon.Scan, buffer *mem.Buffer, rows stack.Range) error {
-	pixels := rows.Len() * scan.Samples.Shape[2]
+// readFields gives scan the dark and the flats of its rows, in buffer. It counts the zingers of each row.
+func (r *Reader) readFields(ctx context.Context, scan *recon.Scan, buffer *mem.Buffer, rows stack.Range, byRow []Repairs) error {
+	pixels := rows.Len() * r.Projections.Info().Shape[2]
 	all, err := mem.Get[float32](buffer, pixels*r.fields())
 	if err != nil {
 		return err
@@ -85,7 +87,7 @@ func (r *Reader) readFields(ctx context.Context, scan *recon.Scan, buffer *mem.B
 	field := func(i int) []float32 { return all[i*pixels:][:pixels] }
 	stacks := r.fieldStacks()
 	for i, frames := range stacks {
-		if err := r.mean(ctx, field(i), frames, rows); err != nil {
+		if err := r.mean(ctx, field(i), frames, rows, byRow); err != nil {
 			return err
 		}
 	}
@@ -113,50 +115,89 @@ func framesAtOnce(frames stack.Info, pixels int) int {
 	return min(frames.Shape[0], max(frames.Chunk[0], batchBytes/(pixels*frames.Type.Size())))
 }
 
-func meanMemory(stacks []stack.Stack, pixels int) int64 {
-	most := 0
-	for _, frames := range stacks {
+func (r *Reader) meanMemory(pixels int) int64 {
+	most, sums := 0, 8
+	for _, frames := range r.fieldStacks() {
 		info := frames.Info()
 		most = max(most, framesAtOnce(info, pixels)*info.Type.Size())
 	}
-	return int64(pixels) * int64(8+most)
+	if r.FieldZingers != nil {
+		sums = 16
+	}
+	return int64(pixels) * int64(sums+most)
+}
+
+// rowMean averages one row over frames, as [correct.FlatMean] does.
+type rowMean interface {
+	Add(line []float32) error
+	Mean(dst []float32) (zingers int, err error)
+}
+
+// plainMean is the rowMean that leaves nothing out.
+type plainMean struct {
+	sums   []float64
+	frames int
+}
+
+func (m *plainMean) Add(line []float32) error {
+	for k, value := range line {
+		m.sums[k] += float64(value)
+	}
+	m.frames++
+	return nil
+}
+
+func (m *plainMean) Mean(dst []float32) (int, error) {
+	for k, sum := range m.sums {
+		dst[k] = float32(sum / float64(m.frames))
+	}
+	return 0, nil
+}
+
+func (r *Reader) newMeans(rows, columns int) (means []rowMean, err error) {
+	means = make([]rowMean, rows)
+	if r.FieldZingers != nil {
+		for row := 0; row < rows && err == nil; row++ {
+			means[row], err = correct.NewFlatMean(*r.FieldZingers, columns)
+		}
+		return means, err
+	}
+	sums, err := mem.Get[float64](&r.sums, rows*columns)
+	clear(sums)
+	for row := 0; row < rows && err == nil; row++ {
+		means[row] = &plainMean{sums: sums[row*columns:][:columns]}
+	}
+	return means, err
 }
 
 // mean averages some rows of frames into dst. It sums in float64 and in the
 // frames' order, so that batches and threads change no bit.
-func (r *Reader) mean(ctx context.Context, dst []float32, frames stack.Stack, rows stack.Range) error {
+func (r *Reader) mean(ctx context.Context, dst []float32, frames stack.Stack, rows stack.Range, byRow []Repairs) error {
 	info := frames.Info()
 	count, columns, batch := info.Shape[0], info.Shape[2], framesAtOnce(info, len(dst))
 	data, err := r.frames.Bytes(batch * len(dst) * info.Type.Size())
 	if err != nil {
 		return err
 	}
-	sums, err := mem.Get[float64](&r.sums, len(dst))
-	if err != nil {
-		return err
-	}
-	clear(sums)
-	for first := 0; first < count; first += batch {
-		src, err := frames.Read(ctx, data, stack.Box{{Start: first, Stop: min(first+batch, count)}, rows, {Stop: columns}})
-		if err != nil {
-			return err
+	means, err := r.newMeans(rows.Len(), columns)
+	for first := 0; first < count && err == nil; first += batch {
+		var src array.Array
+		if src, err = frames.Read(ctx, data, stack.Box{{Start: first, Stop: min(first+batch, count)}, rows, {Stop: columns}}); err != nil {
+			break
 		}
-		err = parallel.For(ctx, 0, rows.Len(), func(_, row int) error {
-			line, sum := dst[row*columns:][:columns], sums[row*columns:][:columns]
-			for frame := range src.Shape[0] {
+		err = parallel.For(ctx, 0, rows.Len(), func(_, row int) (err error) {
+			line := dst[row*columns:][:columns]
+			for frame := 0; frame < src.Shape[0] && err == nil; frame++ {
 				src.Row(line, frame, row)
-				for k, value := range line {
-					sum[k] += float64(value)
-				}
+				err = means[row].Add(line)
 			}
-			return nil
-		})
-		if err != nil {
+			if err == nil && first+batch >= count {
+				var zingers int
+				zingers, err = means[row].Mean(line)
+				byRow[row].FieldZingers += int64(zingers)
+			}
 			return err
-		}
+		})
 	}
-	for i, sum := range sums {
-		dst[i] = float32(sum / float64(count))
-	}
-	return nil
+	return err
 }

@@ -2,7 +2,8 @@
 //
 // A slab that needs only dark, flat and logarithm goes to the backend as it was
 // read, since backends do those themselves. Any other is normalised to sinograms
-// here and passed through a list of [Step].
+// here and passed through a list of [Step]. Corrections that couple rows come
+// before that, in [Frames].
 package prepare
 
 import (
@@ -11,6 +12,7 @@ import (
 	"github.com/tomogl/tomogl/array"
 	"github.com/tomogl/tomogl/cpu"
 	"github.com/tomogl/tomogl/internal/mem"
+	"github.com/tomogl/tomogl/internal/parallel"
 	"github.com/tomogl/tomogl/internal/stack"
 	"github.com/tomogl/tomogl/recon"
 )
@@ -22,6 +24,10 @@ type Reader struct {
 	Darks       stack.Stack   // nil if there are none
 	Flats       []stack.Stack // the groups
 	Knots       []Knot        // how the groups make the flats of the views
+	// FieldZingers, if not nil, is the threshold for zingers in the flats and darks, or 0 for an automatic one.
+	FieldZingers *float64
+	// Frames, if not nil, is where Projections come from.
+	Frames *Frames
 	// Steps change the normalised sinograms, in order.
 	Steps []Step
 	// RowsPerSlice is the number of rows that the steps make into one.
@@ -45,6 +51,9 @@ func (r *Reader) Free() {
 	for _, buffer := range []*mem.Buffer{&r.raw, &r.frames, &r.sums, &r.work[0], &r.work[1]} {
 		buffer.Free()
 	}
+	for _, c := range r.corrections() {
+		c.free()
+	}
 }
 
 // shapes returns the (rows, views, columns) of that many slices, as they are
@@ -65,7 +74,11 @@ func volume(shape [3]int) int { return shape[0] * shape[1] * shape[2] }
 func (r *Reader) batch(slices int) int {
 	const batchSamples = 2 << 20
 	one, _ := r.shapes(1)
-	return min(slices, max(1, batchSamples/volume(one)))
+	least := 1
+	if r.corrections() != nil {
+		least = (parallel.Threads(0) + r.RowsPerSlice - 1) / r.RowsPerSlice
+	}
+	return min(slices, max(least, batchSamples/volume(one)))
 }
 
 // Memory returns the bytes of each Space, and those that the Reader holds
@@ -75,55 +88,67 @@ func (r *Reader) Memory(slices int) (space, shared int64) {
 	raw, pixels := int64(volume(first))*int64(r.Projections.Info().Type.Size()), first[0]*first[2]
 	if r.fields() > 0 {
 		// Backends keep a second copy of each field, with the dark taken off.
-		space, shared = int64(2*4*pixels*r.fields()), meanMemory(r.fieldStacks(), pixels)
+		space, shared = int64(2*4*pixels*r.fields()), r.meanMemory(pixels)
+	}
+	if r.Frames != nil {
+		shared += r.Frames.Memory(first[0])
 	}
 	if len(r.Steps) == 0 {
 		return space + raw, shared
 	}
 	batch, _ := r.shapes(r.batch(slices))
+	for _, c := range r.corrections() {
+		shared += c.memory(batch[0])
+	}
 	return space + 4*int64(volume(last)), shared + raw + int64(min(len(r.Steps), len(r.work))*4*volume(batch))
 }
 
 // Read returns a slab of slices in space, and the repairs that were made already.
-func (r *Reader) Read(ctx context.Context, space *Space, slices stack.Range) (scan recon.Scan, stats recon.Stats, err error) {
+func (r *Reader) Read(ctx context.Context, space *Space, slices stack.Range) (scan recon.Scan, found Repairs, err error) {
 	rows := stack.Range{Start: slices.Start * r.RowsPerSlice, Stop: slices.Stop * r.RowsPerSlice}
 	if len(r.Steps) == 0 {
-		scan, err = r.readRaw(ctx, &space.samples, &space.fields, rows)
-		return scan, stats, err
+		return r.readRaw(ctx, &space.samples, &space.fields, rows)
 	}
-	raw, err := r.readRaw(ctx, &r.raw, &space.fields, rows)
+	raw, found, err := r.readRaw(ctx, &r.raw, &space.fields, rows)
 	if err != nil {
-		return scan, stats, err
+		return scan, found, err
 	}
 	_, shape := r.shapes(slices.Len())
 	all, err := newSinograms(&space.samples, shape)
 	if err != nil {
-		return scan, stats, err
+		return scan, found, err
 	}
 	for first, batch := 0, r.batch(slices.Len()); first < slices.Len(); first += batch {
 		end := min(first+batch, slices.Len())
 		repairs, err := r.process(ctx, all.Rows(first, end), someRows(raw, first*r.RowsPerSlice, end*r.RowsPerSlice))
 		if err != nil {
-			return scan, stats, err
+			return scan, found, err
 		}
-		stats.Add(repairs)
+		found.Add(repairs)
 	}
-	return recon.Scan{Samples: array.Of(all.Data, shape).Permute([3]int{1, 0, 2})}, stats, nil
+	for _, c := range r.corrections() {
+		c.collect(&found)
+	}
+	return recon.Scan{Samples: array.Of(all.Data, shape).Permute([3]int{1, 0, 2})}, found, nil
 }
 
-func (r *Reader) readRaw(ctx context.Context, samples, fields *mem.Buffer, rows stack.Range) (recon.Scan, error) {
+func (r *Reader) readRaw(ctx context.Context, samples, fields *mem.Buffer, rows stack.Range) (scan recon.Scan, found Repairs, err error) {
 	info := r.Projections.Info()
 	box := stack.Whole(info.Shape)
-	box[1] = rows
+	box[1], scan.Signal = rows, r.Signal
 	data, err := samples.Bytes(box.Len() * info.Type.Size())
+	if err == nil {
+		scan.Samples, err = r.Projections.Read(ctx, data, box)
+	}
 	if err != nil {
-		return recon.Scan{}, err
+		return scan, found, err
 	}
-	scan := recon.Scan{Signal: r.Signal}
-	if scan.Samples, err = r.Projections.Read(ctx, data, box); err != nil {
-		return scan, err
+	if r.Frames != nil {
+		return scan, total(r.Frames.found[rows.Start:rows.Stop]), nil
 	}
-	return scan, r.readFields(ctx, &scan, fields, rows)
+	byRow := make([]Repairs, rows.Len())
+	err = r.readFields(ctx, &scan, fields, rows, byRow)
+	return scan, total(byRow), err
 }
 
 // process normalises raw and takes it through the steps, into dst.
@@ -154,8 +179,14 @@ func Normalize(ctx context.Context, buffer *mem.Buffer, scan recon.Scan) (Sinogr
 
 // someRows returns the view of a scan's rows from start up to but without stop.
 func someRows(scan recon.Scan, start, stop int) recon.Scan {
-	from, to := start*scan.Samples.Shape[2], stop*scan.Samples.Shape[2]
-	part := recon.Scan{Samples: scan.Samples.Slice(1, start, stop, 1), Signal: scan.Signal}
+	part := someFields(scan, start*scan.Samples.Shape[2], stop*scan.Samples.Shape[2])
+	part.Samples = scan.Samples.Slice(1, start, stop, 1)
+	return part
+}
+
+// someFields returns a scan without samples, that has some pixels of another's dark and flats.
+func someFields(scan recon.Scan, from, to int) recon.Scan {
+	part := recon.Scan{Signal: scan.Signal}
 	if scan.Dark != nil {
 		part.Dark = scan.Dark[from:to]
 	}

@@ -64,13 +64,14 @@ func (Air) Shape(src [3]int) [3]int { return src }
 
 // Apply implements [Step]. Here dst may also be src itself.
 func (a Air) Apply(ctx context.Context, dst, src Sinograms) error {
-	return src.eachLine(ctx, func(row, view int) {
-		line := src.Line(row, view)
-		level, out := a.level(line), dst.Line(row, view)[:len(line)]
-		for k, value := range line {
-			out[k] = value - level
-		}
-	})
+	return src.eachLine(ctx, func(row, view int) { a.line(dst.Line(row, view), src.Line(row, view)) })
+}
+
+func (a Air) line(dst, src []float32) {
+	level, out := a.level(src), dst[:len(src)]
+	for k, value := range src {
+		out[k] = value - level
+	}
 }
 
 func (a Air) level(line []float32) float32 {

@@ -69,15 +69,38 @@ type inFile struct {
 	named bool // the system would not unlink it while it is open
 }
 
-// ToFile copies s into a scratch file in dir, through at most budget bytes of
-// memory, and tells progress the bytes done. The file has no name, so nothing is
-// left however the process ends. Closing the result leaves s open.
-func ToFile(ctx context.Context, s stack.Stack, dir string, budget int64, progress func(done int64)) (stack.Stack, error) {
+var errPartLines = errors.New("a scratch file is read in whole lines")
+
+func newFile(info stack.Info, dir string) (*inFile, error) {
 	file, err := os.CreateTemp(dir, "tomogl-*.scratch")
 	if err != nil {
 		return nil, fmt.Errorf("cannot make a scratch file: %w; name another folder with --scratch", err)
 	}
-	f := &inFile{unpacked{s.Info()}, file, os.Remove(file.Name()) != nil}
+	return &inFile{unpacked{info}, file, os.Remove(file.Name()) != nil}, nil
+}
+
+func (f *inFile) writeAt(data []byte, offset int64) error {
+	if _, err := f.file.WriteAt(data, offset); err != nil {
+		return fmt.Errorf("cannot write the scratch file: %w; name another folder with --scratch", err)
+	}
+	return nil
+}
+
+func (f *inFile) readAt(data []byte, offset int64) error {
+	if _, err := f.file.ReadAt(data, offset); err != nil {
+		return fmt.Errorf("cannot read the scratch file: %w", err)
+	}
+	return nil
+}
+
+// ToFile copies s into a scratch file in dir, through at most budget bytes of
+// memory, and tells progress the bytes done. The file has no name, so nothing is
+// left however the process ends. Closing the result leaves s open.
+func ToFile(ctx context.Context, s stack.Stack, dir string, budget int64, progress func(done int64)) (stack.Stack, error) {
+	f, err := newFile(s.Info(), dir)
+	if err != nil {
+		return nil, err
+	}
 	if err := f.fill(ctx, s, budget, progress); err != nil {
 		return nil, errors.Join(err, f.Close())
 	}
@@ -139,10 +162,7 @@ func (f *inFile) store(ctx context.Context, src array.Array, box stack.Box, spac
 	return parallel.For(ctx, 0, src.Shape[1], func(worker, row int) error {
 		sinogram := array.New(spaces[worker*size:][:size], src.Type, [3]int{src.Shape[0], 1, src.Shape[2]})
 		array.Copy(sinogram, src.Slice(1, row, row+1, 1))
-		if _, err := f.file.WriteAt(sinogram.Data, f.offset(box[0].Start, box[1].Start+row)); err != nil {
-			return fmt.Errorf("cannot write the scratch file: %w; name another folder with --scratch", err)
-		}
-		return nil
+		return f.writeAt(sinogram.Data, f.offset(box[0].Start, box[1].Start+row))
 	})
 }
 
@@ -152,15 +172,12 @@ func (f *inFile) offset(view, row int) int64 {
 
 func (f *inFile) Read(ctx context.Context, buf []byte, box stack.Box) (array.Array, error) {
 	if box[2].Len() != f.info.Shape[2] {
-		return array.Array{}, errors.New("a scratch file is read in whole lines")
+		return array.Array{}, errPartLines
 	}
 	shape := box.Shape()
 	size := shape[0] * shape[2] * f.info.Type.Size()
 	err := parallel.For(ctx, 0, shape[1], func(_, row int) error {
-		if _, err := f.file.ReadAt(buf[row*size:][:size], f.offset(box[0].Start, box[1].Start+row)); err != nil {
-			return fmt.Errorf("cannot read the scratch file: %w", err)
-		}
-		return nil
+		return f.readAt(buf[row*size:][:size], f.offset(box[0].Start, box[1].Start+row))
 	})
 	return array.New(buf, f.info.Type, [3]int{shape[1], shape[0], shape[2]}).Permute([3]int{1, 0, 2}), err
 }
