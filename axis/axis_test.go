@@ -150,6 +150,7 @@ func TestTooLittleGivesTheMiddle(t *testing.T) {
 		"3 views":       plain(disc, 64, 20, recon.EvenAngles(3, math.Pi)),
 		"one direction": plain(disc, 64, 20, make([]float64, 50)),
 		"45 degrees":    plain(disc, 64, 20, recon.EvenAngles(45, math.Pi/4)),
+		"60 degree fan": {Columns: 64, SourceDetector: 300, Angles: recon.EvenAngles(60, math.Pi/3), Sinograms: plain(disc, 64, 20, recon.EvenAngles(60, math.Pi/3)).Sinograms},
 		"zeros":         plain(nil, 64, 20, recon.EvenAngles(90, math.Pi)),
 		"ones":          {Columns: 64, Angles: recon.EvenAngles(90, 2*math.Pi), Sinograms: slices.Repeat([]float32{1}, 64*90)},
 	} {
