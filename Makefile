@@ -3,12 +3,24 @@
 # Tools that the scripts install come before the system's.
 export PATH := $(CURDIR)/.tools/go/bin:$(CURDIR)/.tools/bin:$(PATH)
 
-.PHONY: build demo test lint generate bench clean help
+PREFIX ?= /usr/local
+
+.PHONY: build install uninstall dist test-dist demo test lint generate bench clean help
 .NOTPARALLEL:
 
 build: ## build bin/tomogl; with CGO_ENABLED=0, for the CPU only
 	@scripts/setup.sh build
 	@scripts/build.sh
+
+install: build ## install under PREFIX (/usr/local), inside DESTDIR if that is set
+	@scripts/install.sh install '$(DESTDIR)$(PREFIX)'
+
+uninstall: ## remove what install put under PREFIX
+	@scripts/install.sh uninstall '$(DESTDIR)$(PREFIX)'
+
+dist: ## write the packages to dist/, for all systems or those named in TARGETS
+	@scripts/setup.sh dist $(TARGETS)
+	@scripts/dist.sh $(TARGETS)
 
 demo: ## reconstruct a phantom on both backends, compare them, and leave demo/slice.png
 	@scripts/setup.sh demo
@@ -18,13 +30,17 @@ test: ## run every check and test, or those named in CHECKS
 	@scripts/setup.sh test
 	@scripts/check.sh $(CHECKS)
 
+test-dist: dist ## make the packages and use them as a user would, under qemu and Wine too
+	@scripts/setup.sh test-dist $(TARGETS)
+	@scripts/test-dist.sh $(TARGETS)
+
 lint: ## run the formatters' checks and the linters
 	@scripts/setup.sh lint
 	@scripts/check.sh format vet golangci shell python
 
-generate: ## write the assembly in internal/vector and internal/lanes afresh
+generate: ## write the generated assembly afresh
 	@scripts/setup.sh go
-	@env go generate ./internal/vector ./internal/lanes
+	@env go generate ./...
 
 bench: build ## time tomogl beside its peers
 	@scripts/bench.sh

@@ -6,4 +6,4 @@ cd "$(dirname "$0")/.."
 
 export CGO_ENABLED=${CGO_ENABLED:-1}
 echo "building bin/tomogl (the first build takes a few minutes)" >&2
-go build -o bin/ ./cmd/tomogl
+go build -ldflags "$(scripts/version.sh --ldflags)" -o bin/ ./cmd/tomogl

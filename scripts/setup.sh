@@ -3,19 +3,21 @@
 # come from apt, through sudo unless run by root; tools go into .tools/.
 #
 # Usage: scripts/setup.sh go|build|demo|lint|test
+#        scripts/setup.sh dist|test-dist [TARGET]...
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
 readonly go_release=1.26.8 # fetched if the system's Go is older than go.mod asks
 readonly golangci_version=2.15.0
 readonly ruff_series=0.16 # its default rules change from one to the next
+readonly oldest_glibc=2.17 # that of CentOS 7
 readonly tools=$PWD/.tools
 export PATH=$tools/go/bin:$tools/bin:$PATH
 
 # libhdf5 stands for the library's package, whose name changes with each release.
 readonly build_packages=(gcc libc6-dev libgl-dev pkg-config)
 readonly run_packages=(libegl1 libegl-mesa0 libgl1-mesa-dri libhdf5)
-readonly lint_packages=(xorg-dev shellcheck)
+readonly lint_packages=(xorg-dev shellcheck mypy python3-numpy)
 readonly test_packages=(
 	libglx-mesa0 xvfb xauth glslang-tools qemu-user libtiff-tools binutils make
 	python3-{numpy,scipy,pil,tifffile,skimage,h5py,hdf5plugin,mrcfile,zarr,fabio,astropy}
@@ -126,13 +128,44 @@ want_ruff() {
 	fi
 }
 
+# Debian has no older glibc than its own to link against. dist.sh says which one a package needs.
+want_sysroot() {
+	local installer
+	[[ ! -d $tools/sysroot/conda-meta ]] || return 0
+	if installer=$(command -v micromamba || command -v mamba || command -v conda); then
+		say "installing glibc $oldest_glibc from conda-forge in .tools/sysroot"
+		"$installer" create --yes --quiet --prefix "$tools/sysroot" --override-channels --channel conda-forge \
+			sysroot_linux-{64,aarch64}="$oldest_glibc" && return
+		rm -rf "$tools/sysroot"
+	fi
+	say "without glibc $oldest_glibc, which micromamba or conda fetches, the Linux packages need a glibc as new as this machine's"
+}
+
+# need_for_targets installs what it takes to make, or to test, the packages of the targets; no target means all.
+need_for_targets() {
+	local job=$1 targets=${2:-linux-arm64 windows-amd64} packages
+	[[ $(uname -sm) == 'Linux x86_64' ]] || die "the packages are made on Linux on amd64"
+	if [[ $job == dist ]]; then
+		packages=("${build_packages[@]}" binutils)
+		[[ $targets != *linux-arm64* ]] || packages+=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross)
+		[[ $targets != *windows* ]] || packages+=(gcc-mingw-w64-x86-64-win32 zip)
+	else
+		packages=("${run_packages[@]}" git groff-base)
+		[[ $targets != *linux-arm64* ]] || packages+=(qemu-user)
+		[[ $targets != *windows* ]] || packages+=(wine wine64 unzip xvfb xauth libglx-mesa0)
+	fi
+	need_packages "${packages[@]}"
+	[[ $job != dist ]] || want_sysroot
+}
+
 case ${1:-} in
 go) ;;
 build) [[ ${CGO_ENABLED:-1} == 0 || $(uname) != Linux ]] || need_packages "${build_packages[@]}" ;;
 demo) need_packages "${build_packages[@]}" "${run_packages[@]}" ;;
 lint) need_packages "${build_packages[@]}" "${lint_packages[@]}" ;;
 test) need_packages "${build_packages[@]}" "${run_packages[@]}" "${lint_packages[@]}" "${test_packages[@]}" ;;
-*) die "usage: $0 go|build|demo|lint|test" ;;
+dist | test-dist) need_for_targets "$1" "${*:2}" ;;
+*) die "usage: $0 go|build|demo|lint|dist|test-dist|test" ;;
 esac
 need_go
 if [[ $1 == lint || $1 == test ]]; then

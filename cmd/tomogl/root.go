@@ -31,6 +31,7 @@ func subcommands() []*cobra.Command {
 		selftestCommand(),
 		benchCommand(),
 		initCommand(),
+		manPagesCommand(),
 	}
 }
 
@@ -44,12 +45,12 @@ const (
 // errDifferent ends a command with status 1, after it has printed its result.
 var errDifferent = errors.New("different")
 
-// version is set by the linker in a release.
-var version string
+// The linker sets these, as scripts/version.sh tells it. Otherwise Go's own stamp is used.
+var version, commit string
 
 func versionText() string {
-	text, commit, modified := version, "", ""
-	if info, ok := debug.ReadBuildInfo(); ok {
+	text, commit, modified := version, commit, ""
+	if info, ok := debug.ReadBuildInfo(); ok && commit == "" {
 		for _, setting := range info.Settings {
 			switch {
 			case setting.Key == "vcs.revision":

@@ -129,10 +129,10 @@ func WantsJSON(cmd *cobra.Command) bool {
 	return from.apply(s, "json") == nil && s.JSON
 }
 
-// Usage lists flags under the headings of their groups, in lines of that width.
-func Usage(flags *pflag.FlagSet, width int) string {
+// Grouped splits flags into sets that are named for their groups.
+func Grouped(flags *pflag.FlagSet) []*pflag.FlagSet {
 	const other = "General"
-	var groups []string
+	var groups []*pflag.FlagSet
 	sets := map[string]*pflag.FlagSet{}
 	flags.VisitAll(func(flag *pflag.Flag) {
 		group := other
@@ -140,15 +140,20 @@ func Usage(flags *pflag.FlagSet, width int) string {
 			group = named[0]
 		}
 		if sets[group] == nil {
-			groups = append(groups, group)
 			sets[group] = pflag.NewFlagSet(group, pflag.ContinueOnError)
 			sets[group].SortFlags = false
+			groups = append(groups, sets[group])
 		}
 		sets[group].AddFlag(flag)
 	})
+	return groups
+}
+
+// Usage lists flags under the headings of their groups, in lines of that width.
+func Usage(flags *pflag.FlagSet, width int) string {
 	var text strings.Builder
-	for _, group := range groups {
-		fmt.Fprintf(&text, "\n%s flags:\n%s", group, sets[group].FlagUsagesWrapped(width))
+	for _, group := range Grouped(flags) {
+		fmt.Fprintf(&text, "\n%s flags:\n%s", group.Name(), group.FlagUsagesWrapped(width))
 	}
 	return text.String()
 }
