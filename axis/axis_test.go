@@ -203,7 +203,7 @@ func TestBadScansAreRefused(t *testing.T) {
 }
 
 // The checksum is amd64's. It is here for the run of the tests on arm64.
-func TestSameBitsEverywhere(t *testing.T) {
+func TestPinnedChecksum(t *testing.T) {
 	const want = 0x7ec97800
 	defer func(set *vector.Set) { vector.Best = set }(vector.Best)
 	for threads, set := range vector.Sets {

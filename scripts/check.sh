@@ -15,6 +15,12 @@ export CGO_ENABLED=1
 # sources prints the project's files whose names match a pattern.
 sources() { find . -name '.?*' -prune -o -type f -name "$1" -print; }
 
+# packages_with prints the folders of the Go files that have a line which matches a pattern.
+packages_with() { sources '*.go' | xargs grep -lE "$1" | xargs dirname | sort -u; }
+
+# pinned_packages prints those that pin their bits and need no GPU.
+pinned_packages() { packages_with '^func Test.*Pinned' | grep -v '^./shaders'; }
+
 # go_test never replays a cached result: Go cannot see a change of driver or of Python.
 go_test() { go test -count=1 -timeout 30m "$@"; }
 
@@ -50,9 +56,9 @@ check_shell() { shellcheck scripts/*.sh .ci/run; }
 check_python() {
 	local files
 	mapfile -t files < <(sources '*.py')
-	if ((${#files[@]} == 0)); then
-		echo "there are no Python files"
-	elif command -v ruff >/dev/null; then
+	# The oracles in testdata are left out: most of their libraries have no types.
+	/usr/bin/python3 -m mypy --strict --ignore-missing-imports --cache-dir .tools/mypy scripts/*.py
+	if command -v ruff >/dev/null; then
 		ruff check --no-cache "${files[@]}"
 		ruff format --no-cache --diff "${files[@]}"
 	else
@@ -61,10 +67,11 @@ check_python() {
 }
 
 check_generated() {
-	local before
-	before=$(cksum internal/{vector,lanes}/*.*)
-	go generate ./internal/vector ./internal/lanes
-	diff <(echo "$before") <(cksum internal/{vector,lanes}/*.*) ||
+	local folders before
+	mapfile -t folders < <(packages_with '^//go:generate ')
+	before=$(find "${folders[@]}" -type f -exec cksum {} + | sort -k 3)
+	go generate "${folders[@]}"
+	diff <(echo "$before") <(find "${folders[@]}" -type f -exec cksum {} + | sort -k 3) ||
 		{ echo "those files were out of date, and have been generated afresh: commit them" && return 1; }
 }
 
@@ -83,14 +90,17 @@ check_glfw() { go_test_some -p 1 -exec 'xvfb-run --auto-servernum' -tags glfw -r
 
 # On arm64, and at GOAMD64=v3, Go fuses multiplications and additions unless the code forbids it.
 check_arm64() {
+	local pinned
+	mapfile -t pinned < <(pinned_packages | grep -vxE './(cpu|internal/exact)')
 	GOARCH=arm64 CGO_ENABLED=0 go_test -short -exec qemu-aarch64 ./cpu ./internal/vector ./internal/exact ./array ./internal/lanes
-	GOARCH=arm64 CGO_ENABLED=0 go_test_some -exec qemu-aarch64 -run Pinned ./correct
+	GOARCH=arm64 CGO_ENABLED=0 go_test_some -exec qemu-aarch64 -run Pinned "${pinned[@]}"
 }
 
 check_v3() {
-	local emulator=()
+	local emulator=() pinned
+	mapfile -t pinned < <(pinned_packages)
 	grep -qw avx2 /proc/cpuinfo || emulator=(-exec 'qemu-x86_64 -cpu max')
-	GOARCH=amd64 GOAMD64=v3 CGO_ENABLED=0 go_test_some "${emulator[@]}" -run Pinned ./cpu ./correct
+	GOARCH=amd64 GOAMD64=v3 CGO_ENABLED=0 go_test_some "${emulator[@]}" -run Pinned "${pinned[@]}"
 }
 
 check_cross() {

@@ -26,6 +26,4 @@ with h5py.File("plugins.h5", "w", libver=("v110", "v110")) as file:
     for dtype in "u2", "f4":
         group = file.create_group(dtype)
         for name, options in FILTERS.items():
-            group.create_dataset(
-                name, data=values.astype(dtype), chunks=(1, 37, 61), **options
-            )
+            group.create_dataset(name, data=values.astype(dtype), chunks=(1, 37, 61), **options)

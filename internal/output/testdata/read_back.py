@@ -22,13 +22,15 @@ from numpy.testing import assert_allclose, assert_array_equal
 LOW, HIGH = -0.5, 1.0
 VOXEL_UM = [1.3, 0.65, 0.65]
 
+Volume = tuple[np.ndarray, dict]  # the samples and their metadata
 
-def load_json(path):
+
+def load_json(path: str) -> dict:
     with open(path, encoding="ascii") as file:
         return json.load(file)
 
 
-def read_tiff(path):
+def read_tiff(path: str) -> Volume:
     with tifffile.TiffFile(path) as tiff:
         (series,) = tiff.series
         data, imagej = series.asarray(), tiff.imagej_metadata
@@ -43,13 +45,13 @@ def read_tiff(path):
     return data, meta
 
 
-def read_stack(path):
+def read_stack(path: str) -> Volume:
     data, meta = read_tiff(path)
     # tifffile drops a slice axis of length 1.
     return (data[None] if meta["shape"] == [1, *data.shape] else data), meta
 
 
-def read_folder(path):
+def read_folder(path: str) -> Volume:
     meta = load_json(path + "tomogl.json")
     files = sorted(glob.glob(path + "*.tif"))
     numbers = range(7, 7 + 2 * len(files), 2)
@@ -58,16 +60,16 @@ def read_folder(path):
     return (data[0] if len(meta["shape"]) == 2 else data), meta
 
 
-def read_npy(path):
+def read_npy(path: str) -> Volume:
     return np.load(path, mmap_mode="r"), load_json(path + ".json")
 
 
-def read_raw(path):
+def read_raw(path: str) -> Volume:
     meta = load_json(path + ".json")
     return np.fromfile(path, meta["dtype"]).reshape(meta["shape"]), meta
 
 
-def read_h5(path):
+def read_h5(path: str) -> Volume:
     with h5py.File(path, "r") as file:
         plot = file[file.attrs["default"]]
         data, meta = plot[plot.attrs["signal"]], json.loads(file["process/tomogl"][()])
@@ -78,7 +80,7 @@ def read_h5(path):
         return data[()], meta
 
 
-def read_mrc(path):
+def read_mrc(path: str) -> Volume:
     assert mrcfile.validate(path, print_file=sys.stderr)
     with mrcfile.open(path) as file:
         data, header = file.data.copy(), file.header
@@ -89,13 +91,13 @@ def read_mrc(path):
     return data, load_json(path + ".json")
 
 
-def halve(data):
+def halve(data: np.ndarray) -> np.ndarray:
     padded = np.pad(data, [(0, side % 2) for side in data.shape], "edge").astype(float)
     blocks = padded.reshape([n for side in padded.shape for n in (side // 2, 2)])
     return blocks.mean(tuple(range(1, blocks.ndim, 2)))
 
 
-def read_zarr(path):
+def read_zarr(path: str) -> Volume:
     group = zarr.open_group(path, mode="r")
     (scales,) = group.attrs["multiscales"]
     levels = [group[dataset["path"]][...] for dataset in scales["datasets"]]
@@ -104,7 +106,7 @@ def read_zarr(path):
     assert [axis["name"] for axis in scales["axes"]] == list("zyx")[-dims:]
     assert all(axis["unit"] == "micrometer" for axis in scales["axes"])
     voxel = factor = np.array(VOXEL_UM[-dims:])
-    for level, dataset in zip(levels, scales["datasets"]):
+    for level, dataset in zip(levels, scales["datasets"], strict=True):
         scale, shift = dataset["coordinateTransformations"]
         assert_allclose(scale["scale"], factor)
         assert_allclose(shift["translation"], (factor - voxel) / 2)
@@ -128,7 +130,7 @@ READERS = {
 }
 
 
-def check(case):
+def check(case: dict) -> None:
     data, meta = READERS[os.path.splitext(case["Path"])[1]](case["Path"])
     samples = np.fromfile(case["Samples"], "<f4").reshape(case["Shape"])
     assert data.shape == samples.shape == tuple(meta["shape"]), data.shape
