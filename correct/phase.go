@@ -60,7 +60,8 @@ func powerOfTwo(atLeast int) int { return 1 << bits.Len(uint(atLeast-1)) }
 
 // cut returns the tiling of an axis into tiles of n samples or fewer, still without its plan.
 func cut(size, margin, n int) (t tiling, length int) {
-	whole := powerOfTwo(size + 2*min(margin, 4*(size-1)))
+	// A frame that is far shorter than the margin would be nearly all padding.
+	whole := powerOfTwo(size + min(2*margin, max(3*size, 12)))
 	if whole <= n {
 		return tiling{size: size, margin: (whole - size) / 2, step: size}, whole
 	}
