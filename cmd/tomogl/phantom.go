@@ -22,6 +22,7 @@ import (
 // select from one. So they are not in the table of settings.
 type phantomFlags struct {
 	simulate.Scan
+	beam                                phantomBeam
 	output, truth, angles, center, axes string
 	views                               int
 	endpoint                            bool
@@ -34,7 +35,7 @@ const (
 )
 
 var (
-	phantomObjects = []string{simulate.SheppLogan, simulate.Disc}
+	phantomObjects = []string{simulate.SheppLogan, simulate.Disc, simulate.Sphere}
 	phantomSignals = []string{config.Auto, survey.Attenuation, survey.Transmission, survey.Counts}
 	phantomOrders  = []string{projectionOrder, sinogramOrder}
 )
@@ -44,32 +45,35 @@ func phantomCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "phantom -o FILE",
 		Short: "Make an analytic test scan, and its true slices",
-		Long: `Make a test scan from the exact projections of the Shepp-Logan head or of a disc.
+		Long: `Make a test scan from the exact projections of the Shepp-Logan head, a disc or a
+sphere, in a parallel, fan or cone beam.
 
 FILE has any of recon's output formats. An .h5 is a Data Exchange scan with its
 angles, and with flats and darks if it holds counts. One row makes a 2-D sinogram.`,
 		Example: `  tomogl phantom -o demo/scan.tif --truth demo/truth.tif
   tomogl phantom -o scan.h5 --columns 2048 --views 1800 --rows 64 --noise 0.02 --center 1000.25
-  tomogl phantom -o disc.npy --object disc --radius 40 --columns 128 --rows 1`,
+  tomogl phantom -o disc.npy --object disc --radius 40 --columns 128 --rows 1
+  tomogl phantom -o cone.h5 --geometry cone --object sphere --radius 20 --position 40,-25,8`,
 		Args: takes(),
 		RunE: action(f.run),
 	}
 	flags := cmd.Flags()
 	flags.StringVarP(&f.output, "output", "o", "", "the scan's `FILE`; a missing folder is made")
 	flags.StringVar(&f.truth, "truth", "", "also write the true slices to this `FILE`")
-	flags.StringVar(&f.Object, "object", simulate.SheppLogan, "the object's `NAME`: shepp-logan or disc")
+	flags.StringVar(&f.Object, "object", simulate.SheppLogan, "the object's `NAME`: shepp-logan, disc or sphere")
 	flags.Float64Var(&f.Radius, "radius", 0, "the object's radius in `PIXELS`; by default it fits the detector")
-	flags.Float64Var(&f.Value, "value", 0, "the disc's or skull's `ATTENUATION` per pixel; by default 1, or for intensities one that leaves light")
+	flags.Float64Var(&f.Value, "value", 0, "the object's or skull's `ATTENUATION` per pixel, or for fan and cone per cm; by default 1, or for intensities one that leaves light")
 	flags.IntVar(&f.Columns, "columns", 256, "the detector's width, `N` pixels")
 	flags.IntVar(&f.Rows, "rows", 64, "the detector's height, `N` pixels")
 	flags.IntVar(&f.views, "views", 360, "the number `N` of views")
-	flags.StringVar(&f.angles, "angles", halfTurn, "the angles in degrees, as `START:STOP` without STOP")
+	flags.StringVar(&f.angles, "angles", halfTurn, "the angles in degrees, as `START:STOP` without STOP; a full turn for fan and cone")
 	flags.BoolVar(&f.endpoint, "endpoint", false, "the last view is at STOP of --angles")
 	flags.StringVar(&f.center, "center", "middle", "the `COLUMN` of the rotation axis")
 	flags.StringVar(&f.Signal, "signal", config.Auto, "the `KIND` of samples: attenuation, transmission or uint16 counts; auto is counts in an .h5, else attenuation")
 	flags.Float64Var(&f.Noise, "noise", 0, "the noise's standard `DEVIATION` in the attenuation; for intensities, that in air")
 	flags.Uint64Var(&f.Seed, "seed", 1, "the noise's seed, a whole number `N`")
 	flags.StringVar(&f.axes, "axes", projectionOrder, "the stored `ORDER`: "+strings.Join(phantomOrders, " or "))
+	f.beam.bind(cmd)
 	config.Complete(cmd, "object", phantomObjects...)
 	config.Complete(cmd, "signal", phantomSignals...)
 	config.Complete(cmd, "axes", phantomOrders...)
@@ -110,6 +114,9 @@ func (f *phantomFlags) complete() (err error) {
 			return fmt.Errorf("--center %q: give middle, or a column from 0 to %d", f.center, f.Columns-1)
 		}
 	}
+	if err := f.completeBeam(); err != nil {
+		return err
+	}
 	first, second, _ := strings.Cut(f.angles, ":")
 	start, errStart := config.ParseNumber(first)
 	stop, errStop := config.ParseNumber(second)
@@ -126,22 +133,21 @@ func (f *phantomFlags) complete() (err error) {
 	if f.Signal == config.Auto {
 		f.Signal = map[bool]string{true: survey.Counts, false: survey.Attenuation}[simulate.IsExchange(f.output)]
 	}
-	fit := min(f.Center, float64(f.Columns-1)-f.Center) + 0.5
-	f.Radius = cmp.Or(f.Radius, map[string]float64{simulate.SheppLogan: fit, simulate.Disc: 0.75 * fit}[f.Object])
+	f.Radius = cmp.Or(f.Radius, f.Fit()*map[bool]float64{true: 1, false: 0.75}[f.Object == simulate.SheppLogan])
 	if f.Value == 0 {
-		f.Value = map[bool]float64{true: 1, false: 1 / f.Radius}[f.Signal == survey.Attenuation]
+		f.Value = map[bool]float64{true: 1, false: 1 / f.Radius / f.Voxel()}[f.Signal == survey.Attenuation]
 	}
 	f.Sinograms = f.axes == sinogramOrder
-	return nil
+	return f.CheckSource()
 }
 
 // reconFlags returns what recon cannot tell from the file.
 func (f *phantomFlags) reconFlags() []string {
-	flags := []string{}
+	flags := f.beamFlags()
 	if f.center != "middle" {
 		flags = append(flags, "--center", fmt.Sprint(f.Center))
 	}
-	if !simulate.IsExchange(f.output) && (f.angles != halfTurn || f.endpoint) {
+	if !simulate.IsExchange(f.output) && (f.angles != halfTurn || f.Geometry != "" || f.endpoint) {
 		if flags = append(flags, "--angles", f.angles); f.endpoint {
 			flags = append(flags, "--endpoint")
 		}

@@ -86,7 +86,7 @@ func Backends(ctx context.Context, j *job.Job, a, b recon.Backend) (Report, erro
 	report := Report{Difference: between.result(j.Plan.Shape()), Reference: sample}
 	for i, backend := range both.Backends {
 		about, accuracy := backend.Describe(), against[i].result(plan.Shape())
-		report.Sides[i] = Side{about.Backend, about.Device, about.Kernel, spent[i].Seconds(), accuracy.RelativeL2, accuracy.RMSE}
+		report.Sides[i] = Side{about.Backend, about.Device, j.KernelOf(about), spent[i].Seconds(), accuracy.RelativeL2, accuracy.RMSE}
 	}
 	return report, nil
 }
@@ -102,7 +102,9 @@ func sideBySide(task string, slices []int, plan *recon.Plan, backends []recon.Ba
 		return all[i*n:][:n]
 	}
 	pass := job.Pass{Task: task, Slices: slices, Backends: backends, Plan: plan}
-	pass.Samples = len(backends) * plan.Pixels()
+	for range backends {
+		pass.Samples, pass.Parts = pass.Samples+plan.Pixels(), append(pass.Parts, plan.Pixels())
+	}
 	pass.Compute = func(ctx context.Context, dst []float32, scan recon.Scan) (stats recon.Stats, err error) {
 		for i := 0; i < len(backends) && err == nil; i++ {
 			start := time.Now()
@@ -131,7 +133,8 @@ func chooseSample(j *job.Job) (Sample, *recon.Plan, error) {
 	)
 	settings := j.Plan.Settings()
 	region, views, all := settings.Region, len(settings.Angles), len(j.Selected())
-	count := min(all, mostSlices, updates/(views*(j.Plan.Pixels()+filterCost*settings.Columns)))
+	from, to := j.Plan.Rows(j.Selected()[0], 1) // a cone beam's slice has many rows to filter
+	count := min(all, mostSlices, updates/(views*(j.Plan.Pixels()+filterCost*settings.Columns*(to-from))))
 	if count == 0 {
 		count = 1
 		rows := min(region.Dy(), max(1, updates/(views*region.Dx())))

@@ -41,6 +41,7 @@ type Settings struct {
 	Region    image.Rectangle
 	PixelSize float64 // in cm; 0 is the file's own, and negative is none
 
+	Beam
 	Correcting
 
 	Output, Preview   string

@@ -82,7 +82,7 @@ var CPUKernels = []string{"generic", "avx2", "avx512", "neon"}
 
 const maxThreads = 4096
 
-var table = slices.Concat(beforeCorrections, corrections, afterCorrections)
+var table = slices.Concat(beforeCorrections, beamSettings, corrections, afterCorrections)
 
 var beforeCorrections = []setting{
 	{group: Input, name: "axes", value: "ORDER", example: "row,angle,column", joiner: ",",
@@ -90,7 +90,7 @@ var beforeCorrections = []setting{
 		help:  "the input's axes, slowest first; by default the file's own, else angle,column or angle,row,column",
 		set:   text(func(s *Settings) *string { return &s.Axes })},
 	{group: Input, name: "angles", value: "START:STOP|FILE", example: "0:360", isPath: true,
-		help: "the views' angles: a range that leaves STOP out, or a text, CSV or NPY file, or FILE:/dataset; by default the file's own, else 0:180",
+		help: "the views' angles: a range that leaves STOP out, or a text, CSV or NPY file, or FILE:/dataset; by default the file's own, else 0:180 for a parallel beam",
 		set:  text(func(s *Settings) *string { return &s.Angles })},
 	{group: Input, name: "endpoint",
 		help: "the last view is at STOP of --angles",
@@ -156,7 +156,7 @@ var beforeCorrections = []setting{
 		help: "the part of each slice to compute, counted from the whole slice's top left",
 		set:  into(func(s *Settings) *image.Rectangle { return &s.Region }, parseRegion)},
 	{group: Slice, name: "pixel-size", value: "LENGTH", preset: Auto, hints: []string{Auto, "none"},
-		help: "a detector pixel's size at the sample, such as 0.65um, for values in 1/cm; auto is the file's own; none gives values per pixel",
+		help: "a detector pixel's size, such as 0.65um, for values in 1/cm: at the sample, but on the detector for fan and cone; auto is the file's own; none gives values per pixel",
 		set:  into(func(s *Settings) *float64 { return &s.PixelSize }, orAuto(parsePixelSize))},
 }
 

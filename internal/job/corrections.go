@@ -144,6 +144,8 @@ func (j *Job) decidePhase(rows, columns int) (err error) {
 		return nil
 	}
 	p := correct.Paganin{DeltaBeta: j.DeltaBeta, Energy: j.Energy, Distance: j.Distance, PixelSize: j.PixelSize}
+	// A point source gives the fringes of a parallel beam in which both are smaller by the magnification.
+	p.Distance, p.PixelSize = p.Distance/j.Magnification, p.PixelSize/j.Magnification
 	if j.filters.phase, err = correct.NewPhaseFilter(p, rows, columns); err != nil {
 		return fmt.Errorf("--phase: %w", err)
 	}
@@ -154,7 +156,7 @@ func (j *Job) decidePhase(rows, columns int) (err error) {
 		return "the file's own"
 	}
 	j.report.Note(fmt.Sprintf("phase: Paganin with delta/beta %g, %.6gkeV (%s) and a distance of %s (%s), which smooths over %.3g pixels",
-		p.DeltaBeta, p.Energy, source(j.settings.Energy), config.FormatLength(p.Distance), source(j.settings.Distance), p.Length()))
+		p.DeltaBeta, p.Energy, source(j.settings.Energy), config.FormatLength(j.Distance), source(j.settings.Distance), p.Length()))
 	if p.Length() < 0.1 || p.Length() > float64(columns)/4 {
 		j.report.Warn(fmt.Sprintf("phase retrieval smooths over %.3g of the %d columns, which is unusual: check --energy, --propagation-distance and --pixel-size",
 			p.Length(), columns))

@@ -58,10 +58,11 @@ func (j *Job) keepFrames(ctx context.Context, s *source, slabs []stack.Range, la
 		tolerated = 2
 	}
 	frames, reads := s.Frames, make([]stack.Range, len(slabs))
+	all, least := len(frames.Rows), 1
 	for i, slab := range slabs {
 		reads[i] = stack.Range{Start: slab.Start * s.RowsPerSlice, Stop: slab.Stop * s.RowsPerSlice}
+		least = max(least, reads[i].Len())
 	}
-	all, least := len(frames.Rows), layout.Height*s.RowsPerSlice
 	most := min(all, least+int(spare/frames.RowBytes()))
 	once := float64(frames.Cost(reads, all))
 	repeats := func(band int) float64 { return float64(frames.Cost(reads, band)) / once }

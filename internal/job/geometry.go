@@ -32,7 +32,7 @@ func (j *Job) decideGeometry() error {
 		return nil
 	}
 	var err error
-	j.Plan, err = recon.NewPlan(recon.Settings{
+	j.Plan, err = j.newPlan(recon.Settings{
 		Columns: j.width, Angles: j.decideAngles(), Center: j.lineCenter(),
 		Filter: s.Filter, Cutoff: s.Cutoff, Pad: s.Pad, Mask: s.Mask, Size: j.Size, Region: region,
 		// Without a size, values stay per pixel of the file, so binning does not change them.
@@ -85,6 +85,9 @@ func (j *Job) lineCenter() float64 {
 }
 
 func (j *Job) decidePixelSize() {
+	if j.divergent() { // the beam came with it
+		return
+	}
 	source := "as given"
 	if j.PixelSize = max(0, j.settings.PixelSize); j.settings.PixelSize == 0 {
 		j.PixelSize, source = j.Scan.PixelSize, "from "+j.Scan.PixelSizeSource

@@ -42,6 +42,7 @@ func (j *Job) identity(backend recon.Backend) (map[string]string, error) {
 		"center": fmt.Sprint(j.Center), "filter": j.Filter, "cutoff": fmt.Sprint(j.Cutoff), "pad": j.Pad, "mask": j.Mask,
 		"size": fmt.Sprint(j.Size), "roi": fmt.Sprint(j.Region),
 	}
+	j.Beam.identity(identity, j.PixelSize)
 	j.Corrections.identity(identity, j.PixelSize)
 	return identity, nil
 }

@@ -65,6 +65,7 @@ type Decisions struct {
 	VoxelSize float64    `json:"voxel_size_cm"`
 	Unit      string     `json:"unit"`
 	Shape     []int      `json:"shape"`
+	Beam
 	Corrections
 }
 
@@ -142,6 +143,9 @@ func Decide(ctx context.Context, name string, scan *input.Scan, settings *config
 		report.Warn(warning)
 	}
 	if err := errors.Join(checkLimits(info), j.chooseSelection(info.Shape), j.checkCorrections()); err != nil {
+		return nil, err
+	}
+	if err := j.decideBeam(); err != nil {
 		return nil, err
 	}
 	if err := j.decideGeometry(); err != nil {

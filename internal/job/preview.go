@@ -74,8 +74,9 @@ func (j *Job) completePreview(ctx context.Context, sections *preview.Sections, m
 	positions = slices.DeleteFunc(positions, func(position int) bool { return !sections.Shows(position) })
 	pass := NewPass("previewing", backend, j.Plan, j.slicesAt(positions))
 	pass.Memory, pass.Samples = main.Memory, row.Pixels()+column.Pixels()
+	pass.Parts = []int{row.Pixels(), column.Pixels()}
 	pass.Compute = func(ctx context.Context, dst []float32, scan recon.Scan) (recon.Stats, error) {
-		rows := scan.Samples.Shape[1] * row.Pixels()
+		rows := len(dst) / pass.Samples * row.Pixels()
 		if stats, err := backend.Reconstruct(ctx, dst[:rows], row, scan); err != nil {
 			return stats, err
 		}

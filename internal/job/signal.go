@@ -229,7 +229,8 @@ func (j *Job) nothingValid() error {
 // checkTurn warns of a full turn whose angles say that it is half of one.
 func (j *Job) checkTurn(sample survey.Sample) {
 	angles := j.Scan.Angles
-	if angles == nil || math.Abs(math.Abs(angles[len(angles)-1]-angles[0])-math.Pi) > 20*degree {
+	// Only a parallel beam's opposite views are mirror images.
+	if angles == nil || j.divergent() || math.Abs(math.Abs(angles[len(angles)-1]-angles[0])-math.Pi) > 20*degree {
 		return
 	}
 	_, _, columns := j.shape()

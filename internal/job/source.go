@@ -22,6 +22,7 @@ type source struct {
 	prepare.Reader
 	parts    []part
 	unpacked []stack.Stack
+	cone     *cone // nil for other beams
 }
 
 // part is a subset, and the reader's field that holds it or its unpacked copy.

@@ -30,6 +30,8 @@ type Pass struct {
 	Plan     *recon.Plan
 	// Memory and Disk are the bytes that Store needs.
 	Memory, Disk int64
+	// Parts, if not nil, divides Samples: a slab's results hold the first part of each slice, then the second.
+	Parts []int
 }
 
 // NewPass returns the pass that reconstructs some slices, still without its Store.
@@ -51,7 +53,7 @@ func (p Pass) backendMemory(height int) (sum int64) {
 
 // fit returns the source of a pass and its best layout, which may exceed the budget.
 func (j *Job) fit(p Pass, budget int64) (*source, pipeline.Layout) {
-	s := j.newSource(budget, p.Slices)
+	s := j.sourceFor(p, budget)
 	demand := pipeline.Demand{Slices: len(p.Slices), Unit: 1, InFlight: 1, Grain: s.Projections.Info().Chunk[1] / s.RowsPerSlice}
 	for _, backend := range p.Backends {
 		about := backend.Describe()
@@ -59,10 +61,14 @@ func (j *Job) fit(p Pass, budget int64) (*source, pipeline.Layout) {
 			demand.InFlight = max(1, about.Calls)
 		}
 	}
-	demand.Memory = func(height int) (slab, shared int64) {
-		slab, shared = s.Memory(height)
+	memory := func(height, rows int) (slab, shared int64) {
+		slab, shared = s.Memory(rows)
 		return slab + 4*int64(height)*int64(p.Samples), shared + s.decoding() + p.Memory + max(j.held, p.backendMemory(height))
 	}
+	if s.cone != nil {
+		return s, s.cone.fit(demand, budget, memory)
+	}
+	demand.Memory = func(height int) (slab, shared int64) { return memory(height, height) }
 	return s, pipeline.Fit(demand, budget)
 }
 
@@ -108,9 +114,9 @@ func (j *Job) Stream(ctx context.Context, p Pass) (timing pipeline.Timing, err e
 	s, layout := j.fit(p, budget)
 	defer func() { err = errors.Join(err, s.close()) }()
 	j.held = max(j.held, p.backendMemory(layout.Height))
-	slabs := pipeline.Cut(len(p.Slices), layout.Height, p.Apart)
+	reader, slabs, reads := s.slabs(p, layout.Height)
 	start := time.Now()
-	copies, err := j.unpack(ctx, s, slabs, layout, max(0, budget-layout.Bytes), p.Disk)
+	copies, err := j.unpack(ctx, s, reads, layout, max(0, budget-layout.Bytes), p.Disk)
 	if err != nil {
 		return timing, err
 	}
@@ -119,13 +125,16 @@ func (j *Job) Stream(ctx context.Context, p Pass) (timing pipeline.Timing, err e
 
 	work, done := p.Work, 0
 	work.Store = func(ctx context.Context, slab stack.Range, results []float32, repairs prepare.Repairs) error {
+		if s.cone != nil {
+			slab, results = s.cone.gather(slab, results)
+		}
 		err := p.Store(ctx, slab, results, repairs)
 		done += slab.Len()
 		j.report.Progress(p.Task, done, len(p.Slices))
 		return err
 	}
 	j.report.Progress(p.Task, 0, len(p.Slices))
-	timing, err = pipeline.Run(ctx, layout, &s.Reader, slabs, work)
+	timing, err = pipeline.Run(ctx, layout, reader, slabs, work)
 	timing.Wall, timing.Read = timing.Wall+unpacking, timing.Read+unpacking
 	return timing, err
 }

@@ -35,8 +35,14 @@ type Timing struct {
 	recon.Stats
 }
 
+// Reader reads slabs, one at a time, as [prepare.Reader] does.
+type Reader interface {
+	Read(ctx context.Context, space *prepare.Space, slices stack.Range) (recon.Scan, prepare.Repairs, error)
+	Free()
+}
+
 // Run takes the slabs through the work. None is taller than the layout's Height.
-func Run(ctx context.Context, layout Layout, reader *prepare.Reader, slabs []stack.Range, work Work) (Timing, error) {
+func Run(ctx context.Context, layout Layout, reader Reader, slabs []stack.Range, work Work) (Timing, error) {
 	r := &run{
 		work: work, height: layout.Height,
 		spaces: newPool[prepare.Space](layout.Buffers), results: newPool[mem.Buffer](layout.Buffers),
@@ -83,7 +89,7 @@ type slab struct {
 	spent  time.Duration // in Compute
 }
 
-func (r *run) read(ctx context.Context, reader *prepare.Reader, slices stack.Range) (s *slab, err error) {
+func (r *run) read(ctx context.Context, reader Reader, slices stack.Range) (s *slab, err error) {
 	s = &slab{slices: slices}
 	if s.space, err = r.spaces.get(ctx); err != nil {
 		return nil, err

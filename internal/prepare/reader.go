@@ -104,12 +104,19 @@ func (r *Reader) Memory(slices int) (space, shared int64) {
 }
 
 // Read returns a slab of slices in space, and the repairs that were made already.
-func (r *Reader) Read(ctx context.Context, space *Space, slices stack.Range) (scan recon.Scan, found Repairs, err error) {
+func (r *Reader) Read(ctx context.Context, space *Space, slices stack.Range) (recon.Scan, Repairs, error) {
+	return r.ReadAround(ctx, space, slices, slices)
+}
+
+// ReadAround is Read for slabs that overlap: it counts only the repairs of the slab's own slices.
+func (r *Reader) ReadAround(ctx context.Context, space *Space, slices, own stack.Range) (scan recon.Scan, found Repairs, err error) {
 	rows := stack.Range{Start: slices.Start * r.RowsPerSlice, Stop: slices.Stop * r.RowsPerSlice}
+	own = stack.Range{Start: own.Start - slices.Start, Stop: own.Stop - slices.Start}
+	counted := stack.Range{Start: own.Start * r.RowsPerSlice, Stop: own.Stop * r.RowsPerSlice}
 	if len(r.Steps) == 0 {
-		return r.readRaw(ctx, &space.samples, &space.fields, rows)
+		return r.readRaw(ctx, &space.samples, &space.fields, rows, counted)
 	}
-	raw, found, err := r.readRaw(ctx, &r.raw, &space.fields, rows)
+	raw, found, err := r.readRaw(ctx, &r.raw, &space.fields, rows, counted)
 	if err != nil {
 		return scan, found, err
 	}
@@ -118,21 +125,36 @@ func (r *Reader) Read(ctx context.Context, space *Space, slices stack.Range) (sc
 	if err != nil {
 		return scan, found, err
 	}
-	for first, batch := 0, r.batch(slices.Len()); first < slices.Len(); first += batch {
-		end := min(first+batch, slices.Len())
-		repairs, err := r.process(ctx, all.Rows(first, end), someRows(raw, first*r.RowsPerSlice, end*r.RowsPerSlice))
+	for i, part := range []stack.Range{{Stop: own.Start}, own, {Start: own.Stop, Stop: slices.Len()}} {
+		repairs, err := r.processInBatches(ctx, all, raw, part)
 		if err != nil {
 			return scan, found, err
+		}
+		if i == 1 {
+			found.Join(repairs)
+		}
+	}
+	return recon.Scan{Samples: array.Of(all.Data, shape).Permute([3]int{1, 0, 2})}, found, nil
+}
+
+// processInBatches takes some slices of a slab from raw through the steps, into their place in dst.
+func (r *Reader) processInBatches(ctx context.Context, dst Sinograms, raw recon.Scan, slices stack.Range) (found Repairs, err error) {
+	for first, batch := slices.Start, r.batch(slices.Len()); first < slices.Stop; first += batch {
+		end := min(first+batch, slices.Stop)
+		repairs, err := r.process(ctx, dst.Rows(first, end), someRows(raw, first*r.RowsPerSlice, end*r.RowsPerSlice))
+		if err != nil {
+			return found, err
 		}
 		found.Add(repairs)
 	}
 	for _, c := range r.corrections() {
 		c.collect(&found)
 	}
-	return recon.Scan{Samples: array.Of(all.Data, shape).Permute([3]int{1, 0, 2})}, found, nil
+	return found, nil
 }
 
-func (r *Reader) readRaw(ctx context.Context, samples, fields *mem.Buffer, rows stack.Range) (scan recon.Scan, found Repairs, err error) {
+// readRaw reads some rows, and returns the repairs of the counted ones, which are numbered from the first.
+func (r *Reader) readRaw(ctx context.Context, samples, fields *mem.Buffer, rows, counted stack.Range) (scan recon.Scan, found Repairs, err error) {
 	info := r.Projections.Info()
 	box := stack.Whole(info.Shape)
 	box[1], scan.Signal = rows, r.Signal
@@ -144,11 +166,11 @@ func (r *Reader) readRaw(ctx context.Context, samples, fields *mem.Buffer, rows 
 		return scan, found, err
 	}
 	if r.Frames != nil {
-		return scan, total(r.Frames.found[rows.Start:rows.Stop]), nil
+		return scan, total(r.Frames.found[rows.Start:][counted.Start:counted.Stop]), nil
 	}
 	byRow := make([]Repairs, rows.Len())
 	err = r.readFields(ctx, &scan, fields, rows, byRow)
-	return scan, total(byRow), err
+	return scan, total(byRow[counted.Start:counted.Stop]), err
 }
 
 // process normalises raw and takes it through the steps, into dst.

@@ -23,6 +23,7 @@ import (
 const (
 	SheppLogan = "shepp-logan"
 	Disc       = "disc"
+	Sphere     = "sphere"
 )
 
 // Scan describes a test scan. It is stored in the files that are made of it.
@@ -30,7 +31,9 @@ type Scan struct {
 	Object string `json:"object"`
 	// Radius is that of the disc, or of the circle that the head is drawn in, in pixels.
 	Radius float64 `json:"radius"`
-	// Value is the attenuation per pixel of the disc, or of the skull.
+	// Position is the object's middle: right, up and towards later slices.
+	Position [3]float64 `json:"position"`
+	// Value is the attenuation of the disc, the sphere or the skull: per pixel, or for a point source per cm.
 	Value   float64   `json:"value"`
 	Rows    int       `json:"rows"`
 	Columns int       `json:"columns"`
@@ -42,6 +45,7 @@ type Scan struct {
 	Seed  uint64  `json:"seed"`
 	// Sinograms stores the axes as (row, view, column), not (view, row, column).
 	Sinograms bool `json:"sinograms"`
+	Beam
 }
 
 // Target is a file to write.
@@ -59,14 +63,18 @@ func IsExchange(path string) bool {
 	return ending == ".h5" || ending == ".hdf5" || ending == ".hdf"
 }
 
-func (s Scan) object() phantom.Phantom {
+func (s Scan) object(value float64) phantom.Phantom {
 	object := phantom.Disc(0, 0, s.Radius)
-	if s.Object == SheppLogan {
+	switch s.Object {
+	case Sphere:
+		object = phantom.Sphere(0, 0, 0, s.Radius)
+	case SheppLogan:
 		// The head is taller than the detector, so that every row has a slice.
 		object = phantom.SheppLogan(2*s.Radius, float64(s.Rows)*0.75)
 	}
 	for i := range object {
-		object[i].Value *= s.Value
+		e := &object[i]
+		e.Value, e.X, e.Y, e.Z = e.Value*value, e.X+s.Position[0], e.Y+s.Position[1], e.Z+s.Position[2]
 	}
 	return object
 }
@@ -92,21 +100,24 @@ func (s Scan) Write(ctx context.Context, to Target) ([]int, error) {
 	if exchange {
 		spec.Scan = camera.exchange()
 	}
-	object := s.object()
+	object := s.object(s.Value * s.Voxel())
 	return spec.Shape[3-spec.Dims:], s.stream(ctx, to, spec, spec.Shape[1], func(dst []float32, image, line int) {
 		view, row := image, line
 		if sinograms {
 			view, row = line, image
 		}
-		object.Project(dst, s.Angles[view], s.Center, phantom.Height(row, s.Rows))
+		s.project(dst, object, view, row)
 		camera.expose(dst, view, row)
 	})
 }
 
 // WriteTruth stores the slices that a perfect reconstruction would give.
 func (s Scan) WriteTruth(ctx context.Context, to Target, dims int) error {
-	object := s.object()
+	object := s.object(s.Value)
 	spec := output.Spec{Shape: [3]int{s.Rows, s.Columns, s.Columns}, Dims: dims, Unit: "1/pixel"}
+	if spec.VoxelSize = s.voxelSize(); spec.VoxelSize > 0 {
+		spec.Unit = "1/cm"
+	}
 	return s.stream(ctx, to, spec, 1, func(dst []float32, row, _ int) { object.Slice(dst, s.Columns, phantom.Height(row, s.Rows)) })
 }
 
