@@ -36,23 +36,35 @@ func Check(spec Spec) error {
 
 // state is what earlier runs left that this one can use.
 type state struct {
-	earlier  []record.Slab // of an interrupted run
+	earlier  record.Record // of an interrupted run, or of shards
 	finished *metadata     // of a complete output with the same identity
 }
 
 // inspect refuses a run that would lose something or cannot end well.
 func (j *job) inspect() (s state, err error) {
-	exists, err := j.checkTarget()
+	if j.Shard.Count > 0 {
+		return j.inspectShard()
+	}
+	var sharded bool
+	if s.earlier, sharded, err = j.takeOver(); j.Resume && !sharded {
+		s.earlier, err = j.resumable()
+	}
 	if err != nil {
 		return s, err
 	}
-	if j.Resume {
-		earlier, err := j.resumable()
-		if err != nil {
-			return s, err
-		}
-		s.earlier = earlier.Slabs
-		j.Overwrite = j.Overwrite || earlier.Overwrite
+	j.Overwrite = j.Overwrite || s.earlier.Overwrite
+	s, err = j.judgeTarget(s)
+	if err == nil && j.Finish && len(s.earlier.Slabs) == 0 && s.finished == nil && (j.Shape != [3]int{} || !stage.Exists(j.place.Target)) {
+		err = errors.New("it is not finished: no shard has begun it")
+	}
+	return s, err
+}
+
+// judgeTarget is the part of inspect that concerns what has the output's name.
+func (j *job) judgeTarget(s state) (state, error) {
+	exists, err := j.checkTarget()
+	if err != nil {
+		return s, err
 	}
 	if j.Shape == [3]int{} {
 		if exists && !j.Overwrite && !j.Resume {
@@ -60,7 +72,7 @@ func (j *job) inspect() (s state, err error) {
 		}
 		return s, nil
 	}
-	if exists && j.Resume && len(s.earlier) == 0 {
+	if exists && j.Resume && len(s.earlier.Slabs) == 0 {
 		if s.finished, err = j.sameFinished(); s.finished != nil || !j.Overwrite {
 			return s, err
 		}

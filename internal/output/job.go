@@ -64,6 +64,9 @@ func newJob(spec Spec) (*job, error) {
 	if j.format, err = formatOf(spec.Path); err != nil {
 		return nil, err
 	}
+	if err := j.checkShard(); err != nil {
+		return nil, err
+	}
 	if spec.Settings != nil {
 		if j.settings, err = json.Marshal(spec.Settings); err != nil {
 			return nil, fmt.Errorf("cannot store the settings: %w", err)

@@ -2,7 +2,6 @@ package output
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -11,32 +10,17 @@ import (
 	"github.com/tomogl/tomogl/internal/output/record"
 )
 
-// Recall decodes into decisions the Spec.Decisions of the interrupted run that
-// spec would resume, and reports whether there are any. It needs only the Path,
-// Identity and Resume of spec, and finds nothing if a part of that Identity has
-// changed. So it can be called with the parts that are known before deciding.
-func Recall(spec Spec, decisions any) bool {
-	j, err := newJob(spec)
-	if err != nil || !spec.Resume {
-		return false
-	}
-	earlier, err := record.Read(j.place.RecordPath())
-	if err != nil || earlier.Decisions == nil {
-		return false
-	}
-	for name, value := range spec.Identity {
-		if earlier.Identity[name] != string([]rune(value)) {
-			return false
-		}
-	}
-	return json.Unmarshal(earlier.Decisions, decisions) == nil
-}
-
 // start locks the output and takes over what earlier runs left.
 func (w *Writer) start(ctx context.Context) (err error) {
 	j := w.job
 	if err := j.checkInputs(); err != nil {
 		return err
+	}
+	if j.Shard.Count > 0 {
+		if err := w.startShard(ctx); err != nil {
+			return errors.Join(err, w.release(true))
+		}
+		return nil
 	}
 	if w.work, err = j.place.Lock(); err != nil {
 		return err
@@ -52,7 +36,9 @@ func (w *Writer) start(ctx context.Context) (err error) {
 			return w.release(false)
 		}
 	default:
-		err = w.begin(ctx, state.earlier)
+		if err = w.adoptSet(state.earlier); err == nil {
+			err = w.begin(ctx, state.earlier.Slabs)
+		}
 	}
 	if err != nil {
 		// A refusal must not cost an earlier run its slabs.
@@ -65,12 +51,7 @@ func (w *Writer) start(ctx context.Context) (err error) {
 // begin opens the store and the record, with the intact slabs of earlier, if any.
 func (w *Writer) begin(ctx context.Context, earlier []record.Slab) (err error) {
 	j := w.job
-	now := record.Record{Header: record.Header{Identity: j.metadata().parts(), Overwrite: j.Overwrite}}
-	if j.Decisions != nil {
-		if now.Decisions, err = json.Marshal(j.Decisions); err != nil {
-			return fmt.Errorf("cannot store the decisions: %w", err)
-		}
-	}
+	now := record.Record{Header: j.plan()}
 	if len(earlier) == 0 {
 		if err := w.discardEarlier(); err != nil {
 			return err
@@ -133,13 +114,21 @@ func (w *Writer) adoptSlabs(ctx context.Context, slabs []record.Slab) ([]record.
 	if damaged > 0 {
 		w.notes = append(w.notes, fmt.Sprintf("slabs of the interrupted run are damaged: their %d slices will be made again", damaged))
 	}
-	w.notes = append(w.notes, fmt.Sprintf("resuming: %d of %d slices are done", w.resumed, len(w.done)))
+	w.notes = append(w.notes, fmt.Sprintf("resuming: %d of %d slices are done", w.resumed, w.own()))
 	return kept, w.each(ctx, len(w.done), func(k int, _ *scratch) error {
-		if !w.done[k] {
+		if recorded[k] == nil || !w.done[k] {
 			return nil
 		}
 		return w.store.Stored(k)
 	})
+}
+
+// own returns how many slices this run is to make.
+func (w *Writer) own() int {
+	if w.share != nil {
+		return w.share.Slices[1] - w.share.Slices[0]
+	}
+	return len(w.done)
 }
 
 // claim enters a slab's slices in recorded, unless they lie outside it or are there already.

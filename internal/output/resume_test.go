@@ -190,21 +190,6 @@ func TestFinishedFolderWithALostSliceIsNotTakenAsDone(t *testing.T) {
 	refused(t, err, "slice_00011.tif", "--overwrite")
 }
 
-func TestRecallGivesDecisionsOfTheSameRunOnly(t *testing.T) {
-	spec := testSpec(in(t.TempDir(), "v.npy"), resumeShape, array.Float32)
-	spec.Decisions = []float64{0.1, 295.25}
-	interrupt(t, spec, noise(resumeShape, 12))
-	var got []float64
-	if !Recall(Spec{Path: spec.Path, Resume: true, Identity: map[string]string{"input": "scan\xff.h5"}}, &got) ||
-		!reflect.DeepEqual(got, spec.Decisions) {
-		t.Errorf("recalled %v", got)
-	}
-	if Recall(Spec{Path: spec.Path, Resume: true, Identity: map[string]string{"input": "other.h5"}}, &got) ||
-		Recall(Spec{Path: spec.Path}, &got) {
-		t.Error("recalled the decisions of another run")
-	}
-}
-
 func TestCancelledCommitCanBeResumed(t *testing.T) {
 	samples := noise(resumeShape, 13)
 	eachFormat(t, func(t *testing.T, dir, name string) {

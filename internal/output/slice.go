@@ -39,9 +39,9 @@ func (w *Writer) writeSlice(k int, samples []float32, buffer *scratch) (entry re
 	defer func() { err = errors.Join(err, p.Close()) }()
 
 	// A later run can take the digest of float32 samples from the disk, but not
-	// of those that were rounded.
+	// of those that were rounded. The last shard should not have to read them all.
 	var digest hash.Hash
-	if w.job.Digest || w.job.integer() {
+	if w.job.Digest || w.job.integer() || w.share != nil {
 		digest = sha256.New()
 	}
 	step, size := w.store.BandRows()*w.job.Shape[2], w.job.Type.Size()

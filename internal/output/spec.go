@@ -57,8 +57,6 @@ type Spec struct {
 	// as "center": "295.5". Resume is refused, naming the parts, if it differs.
 	// Shape, Type, Range, the voxel size and the slice numbers are compared too.
 	Identity map[string]string
-	// Decisions is stored as JSON in the resume record, for [Recall].
-	Decisions any
 	// Inputs are files and folders that must not be replaced or removed.
 	Inputs []string
 
@@ -68,6 +66,14 @@ type Spec struct {
 	// the run starts afresh; if the output is finished and has the same
 	// identity, every slice is done and Commit changes nothing.
 	Resume bool
+	// Shard makes this run one of several that share a folder or Zarr output.
+	// The slices of the others count as done, and the last Commit completes the output.
+	Shard Shard
+	// Finish is Resume for a run that only checks and completes what shards
+	// have written. It is refused unless they are all done.
+	Finish bool
+	// Sync makes Commit wait until the output is on disk. Shards always do.
+	Sync bool
 	// Digest asks for Summary.SHA256.
 	Digest bool
 	// Threads bounds how many slices are written at once. Zero means one per processor.
@@ -97,10 +103,14 @@ type Summary struct {
 	Counters Counters
 	// Resumed counts the slices that earlier runs finished.
 	Resumed int
+	// Shard is nil for a run without shards. Unless it is Finished, there is no
+	// SHA256, and the counts are the shard's own.
+	Shard *ShardSummary
 }
 
 // withDefaults replaces zero fields by what they mean.
 func (s Spec) withDefaults() Spec {
+	s.Resume, s.Sync = s.Resume || s.Finish, s.Sync || s.Finish || s.Shard.Count > 0
 	if s.Dims == 0 {
 		s.Dims = 3
 	}

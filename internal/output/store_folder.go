@@ -54,6 +54,19 @@ func (s *folderStore) Memory() int64    { return 0 }
 func (s *folderStore) Stored(int) error { return nil }
 func (s *folderStore) Close() error     { return nil }
 
+func (s *folderStore) Grain() int       { return 1 }
+func (s *folderStore) Confine(_, _ int) {}
+
+func (s *folderStore) Join([]int, func(int, func(int) error) error) error { return nil }
+
+func (s *folderStore) Files(first, stop int) map[string]int64 {
+	files := map[string]int64{}
+	for k := first; k < stop; k++ {
+		files[filepath.Join(s.dir, s.name(k))] = header.TIFF{}.Start() + s.job.sliceBytes() + int64(len(metadataStart))
+	}
+	return files
+}
+
 func (s *folderStore) Open(path string, write bool) (err error) {
 	v := s.job.volume()
 	v.Shape = s.job.Shape[1:]

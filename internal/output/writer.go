@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"sync"
 
@@ -27,6 +28,7 @@ type Writer struct {
 	buffers chan *scratch // one per worker, which bounds the memory of concurrent calls
 	notes   []string
 	resumed int
+	share   *share // nil for a run without shards
 	// finished is the metadata of an output that needs no more work.
 	finished *metadata
 
@@ -141,15 +143,30 @@ func (w *Writer) accept(slab record.Slab) {
 	}
 }
 
-// Commit completes the output and gives it its name. It fails if a slice is missing.
+// Commit completes the output and gives it its name. It fails if a slice is
+// missing. A shard's Commit does that only if the other shards are done.
 func (w *Writer) Commit(ctx context.Context) (Summary, error) {
-	if w.finished == nil {
-		if err := w.publish(ctx); err != nil {
-			return Summary{}, about(w.job.Path, err)
-		}
+	var err error
+	switch {
+	case w.finished != nil:
+	case w.share != nil:
+		err = w.commitShard(ctx)
+	default:
+		err = w.publish(ctx)
 	}
-	summary := Summary{Clipped: w.finished.Clipped, Counters: w.counters, Resumed: w.resumed}
-	if w.job.Digest {
+	if err != nil {
+		return Summary{}, about(w.job.Path, err)
+	}
+	summary := Summary{Counters: w.counters, Resumed: w.resumed}
+	if w.share != nil {
+		w.share.Finished, summary.Shard = w.finished != nil, &w.share.ShardSummary
+	}
+	if w.finished == nil {
+		m, _ := w.describe()
+		summary.Clipped = m.Clipped
+		return summary, nil
+	}
+	if summary.Clipped = w.finished.Clipped; w.job.Digest {
 		if summary.SHA256 = w.finished.SHA256; !w.job.integer() {
 			summary.SHA256 = w.digest()
 		}
@@ -180,11 +197,34 @@ func (w *Writer) publish(ctx context.Context) error {
 	if err = cmp.Or(err, ctx.Err()); err != nil {
 		return err
 	}
-	if err := w.work.Publish(append(v.Metadata, '\n')); err != nil {
+	if err := w.name(ctx, append(v.Metadata, '\n')); err != nil {
 		return err
 	}
 	w.finished = &m
 	return w.release(false)
+}
+
+// name gives the complete data the output's name. With Sync they reach the disk before it does.
+func (w *Writer) name(ctx context.Context, sidecar []byte) error {
+	place := w.job.place
+	if w.share != nil {
+		if err := w.work.Discard(); err != nil {
+			return err
+		}
+		if err := w.work.Adopt(w.share.set); err != nil {
+			return err
+		}
+	}
+	if !w.job.Sync {
+		return w.work.Publish(sidecar)
+	}
+	if err := stage.SyncTree(ctx, place.DataPath()); err != nil {
+		return err
+	}
+	if err := w.work.Publish(sidecar); err != nil {
+		return err
+	}
+	return stage.SyncAll(context.WithoutCancel(ctx), []string{w.job.metadataPath(), place.Target, filepath.Dir(place.Target)})
 }
 
 // describe sums up the slices.
@@ -223,7 +263,7 @@ func (w *Writer) Partial() string {
 // for a run with Resume; if there are none, nothing is left behind. After
 // Commit, or a second time, it does nothing.
 func (w *Writer) Close() error {
-	return about(w.job.Path, w.release(w.Partial() != ""))
+	return about(w.job.Path, w.release(w.Partial() != "" || w.share != nil))
 }
 
 // release closes the files and unlocks the output.
@@ -231,6 +271,9 @@ func (w *Writer) release(keep bool) error {
 	err := w.store.Close()
 	if w.log != nil {
 		err = errors.Join(err, w.log.Close())
+	}
+	if w.share != nil && w.share.lock != nil {
+		err, w.share.lock = errors.Join(err, w.share.lock.Close()), nil
 	}
 	if w.work != nil {
 		err = errors.Join(err, w.work.Release(keep))

@@ -38,7 +38,7 @@ type Header struct {
 	Version   int               `json:"tomogl_record"`
 	Identity  map[string]string `json:"identity"`
 	Overwrite bool              `json:"overwrite,omitempty"` // the run may replace an earlier output
-	Decisions json.RawMessage   `json:"decisions,omitempty"`
+	Shards    int               `json:"shards,omitempty"`    // how many runs share the volume
 }
 
 // Slab is a run of slices that were written together.

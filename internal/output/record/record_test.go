@@ -12,7 +12,7 @@ import (
 // example returns a record and the file that holds it.
 func example(t testing.TB) (Record, []byte) {
 	r := Record{
-		Header: Header{Version: Version, Identity: map[string]string{"center": "1\n2"}, Decisions: []byte(`[1]`)},
+		Header: Header{Version: Version, Identity: map[string]string{"center": "1\n2"}, Shards: 3},
 		Slabs: []Slab{
 			{First: 4, Slices: []Slice{{CRC: 1, SHA256: []byte{2}}, {Clipped: 3}}, Counters: map[string]int64{"repaired": 5}},
 			{First: 0, Slices: []Slice{{CRC: 6}}},

@@ -70,7 +70,7 @@ func (p Place) CheckSpace(need int64) error {
 	if !known || need <= free {
 		return nil
 	}
-	_ = filepath.WalkDir(p.DataPath(), func(path string, _ fs.DirEntry, _ error) error {
+	_ = filepath.WalkDir(p.Dir, func(path string, _ fs.DirEntry, _ error) error {
 		if info, err := os.Lstat(path); err == nil { // what cannot be seen is not counted
 			free += diskUsage(info)
 		}

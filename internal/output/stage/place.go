@@ -6,6 +6,7 @@
 //	lock     locked for as long as a run uses the folder
 //	record   what the run has finished
 //	data     the file or folder that will become NAME
+//	shards   in place of the last two, what the runs of a [Set] share
 //
 // and, while the output is being renamed, entries from which the next run can
 // tell how far that got. Nothing here ever removes a file of another program.

@@ -14,8 +14,8 @@ var rename = os.Rename
 // Publish gives the complete data the output's name, in place of any earlier
 // output. sidecar is ignored unless the Kind has one.
 //
-// It leaves it to the system when the data reach the disk. Waiting for that
-// costs about a second a gigabyte, even if writing was started slab by slab.
+// It leaves it to the system when the data reach the disk. Waiting for that,
+// with [SyncTree], costs about a second a gigabyte even if writing was started slab by slab.
 func (w *Work) Publish(sidecar []byte) error {
 	var err error
 	switch {
@@ -83,6 +83,9 @@ func (w *Work) settle() error {
 		err = w.settleInPlace()
 	case w.Owns != nil:
 		err = w.settleSwap()
+	}
+	if err == nil {
+		err = w.settleShards()
 	}
 	if err != nil || Exists(w.DataPath()) {
 		return err

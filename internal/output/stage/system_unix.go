@@ -12,8 +12,12 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-func lockFile(file *os.File) error {
-	switch err := unix.Flock(int(file.Fd()), unix.LOCK_EX|unix.LOCK_NB); {
+func lockFile(file *os.File, shared bool) error {
+	kind := unix.LOCK_EX
+	if shared {
+		kind = unix.LOCK_SH
+	}
+	switch err := unix.Flock(int(file.Fd()), kind|unix.LOCK_NB); {
 	case err == nil:
 		return nil
 	case errors.Is(err, unix.EWOULDBLOCK):

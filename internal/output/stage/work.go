@@ -22,24 +22,30 @@ type Work struct {
 // Lock makes the work folder if need be, locks it, and completes or undoes a
 // renaming that an earlier run did not end. The lock dies with the process.
 func (p Place) Lock() (*Work, error) {
+	w, err := p.lock(false)
+	if err != nil {
+		return nil, err
+	}
+	if err := w.settle(); err != nil {
+		return nil, errors.Join(err, w.Release(true))
+	}
+	return w, nil
+}
+
+// Share makes the work folder if need be, and locks it against all but other shards.
+func (p Place) Share() (*Work, error) { return p.lock(true) }
+
+func (p Place) lock(shared bool) (*Work, error) {
 	// A run that ends removes the folder and its lock, perhaps between our steps.
 	for range 10 {
-		w, err := p.tryLock()
-		if errors.Is(err, fs.ErrNotExist) {
-			continue
+		if w, err := p.tryLock(shared); !errors.Is(err, fs.ErrNotExist) {
+			return w, err
 		}
-		if err != nil {
-			return nil, err
-		}
-		if err := w.settle(); err != nil {
-			return nil, errors.Join(err, w.Release(true))
-		}
-		return w, nil
 	}
 	return nil, fmt.Errorf("cannot make its work folder %s", p.Dir)
 }
 
-func (p Place) tryLock() (*Work, error) {
+func (p Place) tryLock(shared bool) (*Work, error) {
 	if err := os.Mkdir(p.Dir, 0o777); err != nil && !errors.Is(err, fs.ErrExist) {
 		return nil, fmt.Errorf("cannot write there: %w", err)
 	}
@@ -48,7 +54,7 @@ func (p Place) tryLock() (*Work, error) {
 		_ = os.Remove(p.Dir) // only if it is empty
 		return nil, err
 	}
-	err = lockFile(file)
+	err = lockFile(file, shared)
 	w := &Work{Place: p, lock: file, locked: err == nil}
 	if err == nil || errors.Is(err, errNoLocks) {
 		err = stillNamed(file)
@@ -86,13 +92,13 @@ func (w *Work) Discard() error {
 	return nil
 }
 
-// Release unlocks the work folder, and removes it unless keep is set or a
-// renaming is not complete.
+// Release unlocks the work folder, and removes it unless keep is set, a
+// renaming is not complete or shards have begun.
 func (w *Work) Release(keep bool) error {
-	if keep || w.Unsettled() {
+	if _, begun := w.Shards(); keep || begun || w.Unsettled() {
 		return w.lock.Close()
 	}
-	err := w.Discard()
+	err := errors.Join(w.Discard(), w.DiscardShards())
 	removed := os.Remove(w.lock.Name()) == nil
 	err = errors.Join(err, w.lock.Close())
 	if !removed {

@@ -36,7 +36,11 @@ func (l *level) writeTile(tile []byte, k, y, x int) error {
 	path, offset := l.place(k, y, x)
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o666)
 	if errors.Is(err, fs.ErrNotExist) {
-		if err = os.MkdirAll(filepath.Dir(path), 0o777); err == nil {
+		// A group that has been removed must not come back in part.
+		if _, err = os.Stat(filepath.Dir(l.dir)); err == nil {
+			err = os.MkdirAll(filepath.Dir(path), 0o777)
+		}
+		if err == nil {
 			file, err = os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o666)
 		}
 	}

@@ -11,19 +11,27 @@ import (
 // slices of coarser levels that waited only for it. It must be called once for
 // each slice, those of an earlier run included.
 func (s *Store) Stored(k int) error {
-	tiles := s.borrow()
-	defer s.tiles.Put(tiles)
 	for i, coarse := range s.levels[1:] {
 		fine := s.levels[i]
 		k /= 2
-		if int(coarse.below[k].Add(1)) < min(2, fine.shape[0]-2*k) {
+		if !s.inside(coarse, k, s.first, s.stop) || int(coarse.below[k].Add(1)) < min(2, fine.shape[0]-2*k) {
 			return nil
 		}
-		for y := range coarse.chunks(1) {
-			for x := range coarse.chunks(2) {
-				if err := s.reduce(coarse, fine, k, y, x, *tiles); err != nil {
-					return err
-				}
+		if err := s.reduceSlice(coarse, fine, k); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// reduceSlice makes slice k of a level.
+func (s *Store) reduceSlice(coarse, fine *level, k int) error {
+	tiles := s.borrow()
+	defer s.tiles.Put(tiles)
+	for y := range coarse.chunks(1) {
+		for x := range coarse.chunks(2) {
+			if err := s.reduce(coarse, fine, k, y, x, *tiles); err != nil {
+				return err
 			}
 		}
 	}

@@ -39,6 +39,8 @@ type Store struct {
 	levels []*level
 	tiles  sync.Pool // of *[]byte, each the size of three tiles
 	halve  halver
+	// Stored writes only chunks that lie within slices first:stop.
+	first, stop int
 }
 
 // New plans the folder for v, whose type is Float32, Uint16 or Uint8.
@@ -46,7 +48,7 @@ func New(v header.Volume) *Store {
 	slices, rows, columns := v.Extent()
 	shape := [3]int{slices, rows, columns}
 	chunk := [3]int{share(slices, chunkDepth, 1), share(rows, chunkSide, 32), share(columns, chunkSide, 32)}
-	s := &Store{halve: halvers[v.Type]}
+	s := &Store{halve: halvers[v.Type], stop: slices}
 	for factor := [3]int{1, 1, 1}; ; {
 		l := &level{shape: shape, factor: factor, dims: len(v.Shape), size: v.Type.Size(), below: make([]atomic.Int32, shape[0])}
 		for axis := range shape {

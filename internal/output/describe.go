@@ -1,0 +1,92 @@
+package output
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+
+	"github.com/tomogl/tomogl/internal/output/record"
+)
+
+// Description is what a finished output says of itself. docs/outputs.md explains the keys.
+type Description struct {
+	Shape      []int           `json:"shape"`
+	Type       string          `json:"dtype"`
+	Unit       string          `json:"unit"`
+	VoxelSize  []float64       `json:"voxel_size_cm"`
+	FirstSlice int             `json:"first_slice"`
+	SliceStep  int             `json:"slice_step"`
+	Range      []float64       `json:"range"`
+	Scale      float64         `json:"scale"`
+	Offset     float64         `json:"offset"`
+	Clipped    int64           `json:"clipped"`
+	Counters   Counters        `json:"counters"`
+	Settings   json.RawMessage `json:"settings"`
+	// Reconstructed is false for what only passed through this package, such as a test scan.
+	Reconstructed bool `json:"-"`
+}
+
+// Unfinished describes an output that is being built, or whose run was interrupted.
+type Unfinished struct {
+	Folder  string `json:"folder"`
+	Slices  int    `json:"slices_done"`
+	Shards  int    `json:"shards"` // 0 for a run without shards
+	Missing []int  `json:"missing_shards"`
+	// Identity is what a run must share to continue it.
+	Identity map[string]string `json:"identity"`
+}
+
+// locate is newJob for a path as a reader names it, for whom a folder needs no separator at its end.
+func locate(path string) (*job, bool) {
+	j, err := newJob(Spec{Path: path})
+	if err != nil {
+		j, err = newJob(Spec{Path: path + string(os.PathSeparator)})
+	}
+	return j, err == nil
+}
+
+// Describe reads the metadata of the finished output at path, or of one slice
+// of a folder. ok is false if tomogl did not write it.
+func Describe(path string) (d Description, ok bool) {
+	j, ok := locate(path)
+	if !ok {
+		return d, false
+	}
+	m, ok := readMetadata(j.metadataPath())
+	if !ok {
+		return d, false
+	}
+	if sliceName.MatchString(filepath.Base(path)) {
+		m.Shape, m.VoxelSize = m.Shape[len(m.Shape)-2:], m.VoxelSize[max(0, len(m.VoxelSize)-2):]
+	}
+	return Description{
+		Shape: m.Shape, Type: m.Type, Unit: m.Unit, VoxelSize: m.VoxelSize, FirstSlice: m.FirstSlice, SliceStep: m.SliceStep,
+		Range: m.Range, Scale: m.Scale, Offset: m.Offset, Clipped: m.Clipped, Counters: m.Counters, Settings: m.Settings,
+		Reconstructed: len(m.Identity) > 0,
+	}, true
+}
+
+// Pending describes the unfinished output that will be named path. It returns nil if there is none.
+func Pending(path string) (*Unfinished, error) {
+	j, ok := locate(path)
+	if !ok {
+		return nil, nil
+	}
+	set, plan, err := j.readPlan()
+	if err != nil {
+		return nil, about(path, err)
+	}
+	u := &Unfinished{Folder: j.place.Dir, Shards: plan.Shards, Missing: []int{}}
+	earlier := record.Record{Header: plan}
+	if plan.Shards > 0 {
+		earlier.Slabs = readShards(set, plan.Shards)
+		u.Missing, err = set.Missing(plan.Shards)
+	} else if earlier, _ = record.Read(j.place.RecordPath()); earlier.Identity == nil { // there is none, or none that could be resumed
+		return nil, nil
+	}
+	u.Identity = earlier.Identity
+	for _, slab := range earlier.Slabs {
+		u.Slices += len(slab.Slices)
+	}
+	return u, about(path, err)
+}
