@@ -48,6 +48,7 @@ type description struct {
 	Distance    float64       `json:"distance_cm"`
 	Signal      string        `json:"signal"`
 	Center      float64       `json:"center"`
+	Axis        *job.Axis     `json:"axis"`
 	Recon       job.Decisions `json:"recon"`
 	OutputBytes int64         `json:"output_bytes"`
 	// Problems are why recon would stop.
@@ -81,7 +82,7 @@ func describe(j *job.Job, c *console) description {
 	d := description{
 		Format: info.Format, Layout: scan.Layout, Files: len(scan.Files), Shape: info.Shape[:], Type: info.Type.String(),
 		Views: info.Shape[0], Rows: info.Shape[1], Columns: info.Shape[2], Chunk: info.Chunk, FlatGroups: len(scan.Flats),
-		PixelSize: scan.PixelSize, Energy: scan.Energy, Distance: scan.Distance, Signal: j.Signal, Center: j.Center,
+		PixelSize: scan.PixelSize, Energy: scan.Energy, Distance: scan.Distance, Signal: j.Signal, Center: j.Center, Axis: j.Axis,
 		Recon: j.Decisions, OutputBytes: int64(c.settings.Type.Size()), Problems: []string{}, messages: c.messages(),
 	}
 	if info.Dims == 2 {

@@ -85,7 +85,7 @@ func TestNeXusWithFlatsBeforeAndAfter(t *testing.T) {
 	w.link("nexus-scan")
 	const file = "nexus-scan/k11-18014.nxs"
 	w.expect(2, "recon -o a.tif "+file, "/entry/imaging/data", "--keys")
-	m := w.recon(file + ":/entry/imaging/data --slices 0:22:7 --keys " + file + ":/entry/instrument/imaging/image_key --angles " + file + ":/entry/imaging_sum/gts_theta_value")
+	m := w.recon(file + ":/entry/imaging/data --center middle --slices 0:22:7 --keys " + file + ":/entry/instrument/imaging/image_key --angles " + file + ":/entry/imaging_sum/gts_theta_value")
 	if m.Views != "0:3001" || m.Flats != 100 || m.Darks != 100 {
 		t.Errorf("views %s, %d flats, %d darks", m.Views, m.Flats, m.Darks)
 	}

@@ -24,6 +24,7 @@ func subcommands() []*cobra.Command {
 	return []*cobra.Command{
 		reconCommand(),
 		infoCommand(),
+		centerCommand(),
 		compareCommand(),
 		diffCommand(),
 		phantomCommand(),

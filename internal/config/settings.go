@@ -32,14 +32,15 @@ type Settings struct {
 	Columns Span
 	Bin     int
 
-	Center    *float64 // nil is the detector's middle
-	Filter    recon.Filter
-	Cutoff    float64
-	Pad       recon.Pad
-	Mask      recon.Mask
-	Size      int
-	Region    image.Rectangle
-	PixelSize float64 // in cm; 0 is the file's own, and negative is none
+	Center             *float64 // nil is the detector's middle if Middle is set, else searched for
+	Middle, OffsetAxis bool
+	Filter             recon.Filter
+	Cutoff             float64
+	Pad                recon.Pad
+	Mask               recon.Mask
+	Size               int
+	Region             image.Rectangle
+	PixelSize          float64 // in cm; 0 is the file's own, and negative is none
 
 	Beam
 	Correcting

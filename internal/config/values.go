@@ -167,15 +167,17 @@ func parseRange(text string) (*[2]float64, error) {
 	return &[2]float64{low, high}, nil
 }
 
-func parseCenter(text string) (*float64, error) {
-	if strings.EqualFold(text, "middle") {
-		return nil, nil
+func setCenter(s *Settings, text string) error {
+	if middle := strings.EqualFold(text, "middle"); middle || strings.EqualFold(text, Auto) {
+		s.Center, s.Middle = nil, middle
+		return nil
 	}
 	column, err := ParseNumber(text)
 	if err != nil {
-		return nil, fmt.Errorf("%w; give middle, or a column such as 295.5", err)
+		return fmt.Errorf("%w; give auto, middle, or a column such as 295.5", err)
 	}
-	return &column, nil
+	s.Center, s.Middle = &column, false
+	return nil
 }
 
 var quantity = regexp.MustCompile(`^(.*[\d.])\s*(\pL*)$`)

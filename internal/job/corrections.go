@@ -78,10 +78,7 @@ func (j *Job) warnUnused(method, correction string, settings ...string) {
 
 // decideCorrections makes the filters, once the columns, the center and the tilt are settled.
 func (j *Job) decideCorrections() (err error) {
-	angles := make([]float64, len(j.views))
-	for i, view := range j.views {
-		angles[i] = j.Scan.Angles[view]
-	}
+	angles := j.anglesOf(j.views)
 	_, rows, _ := j.shape()
 	columns := j.readColumns()
 	if err := errors.Join(j.decideZingers(angles, columns.Len()), j.decidePhase(rows, columns.Len())); err != nil {

@@ -16,12 +16,9 @@ const degree = math.Pi / 180
 // decideGeometry makes the plan, unless the scan's angles are missing.
 func (j *Job) decideGeometry() error {
 	s := j.settings
-	if err := j.decideCenter(); err != nil {
-		return err
-	}
 	j.decidePixelSize()
 	j.Filter, j.Cutoff, j.Pad, j.Mask = string(s.Filter), s.Cutoff, string(s.Pad), string(s.Mask)
-	j.Size = cmp.Or(s.Size, j.width)
+	j.Size = cmp.Or(s.Size, j.fieldOfView())
 	region := cmp.Or(s.Region, image.Rect(0, 0, j.Size, j.Size))
 	j.Region = [4]int{region.Min.X, region.Min.Y, region.Dx(), region.Dy()}
 	j.Shape = []int{j.slices.Len(), region.Dy(), region.Dx()}[3-j.Scan.Projections.Info().Dims:]
@@ -33,7 +30,7 @@ func (j *Job) decideGeometry() error {
 	}
 	var err error
 	j.Plan, err = j.newPlan(recon.Settings{
-		Columns: j.width, Angles: j.decideAngles(), Center: j.lineCenter(),
+		Columns: j.width, Angles: j.decideAngles(), Center: j.lineCenter(), OffsetAxis: j.OffsetAxis,
 		Filter: s.Filter, Cutoff: s.Cutoff, Pad: s.Pad, Mask: s.Mask, Size: j.Size, Region: region,
 		// Without a size, values stay per pixel of the file, so binning does not change them.
 		PixelSize: cmp.Or(j.VoxelSize, float64(j.columnsPerPixel())),
@@ -47,35 +44,24 @@ func (j *Job) decideGeometry() error {
 	return nil
 }
 
+// fieldOfView returns the side of the default slice. An offset axis sees as far as the detector's far end all round.
+func (j *Job) fieldOfView() int {
+	if left := j.lineCenter() + 0.5; j.OffsetAxis {
+		return int(2 * max(left, float64(j.width)-left))
+	}
+	return j.width
+}
+
 // columnsPerPixel returns the side of a slice's pixel in the file's columns.
 func (j *Job) columnsPerPixel() int { return j.columns.Step * j.Bin }
 
 func (j *Job) decideAngles() []float64 {
-	angles := make([]float64, len(j.views))
-	for i, view := range j.views {
-		angles[i] = j.Scan.Angles[view]
-	}
+	angles := j.anglesOf(j.views)
 	// Rounding hides what the turn into radians and back adds.
 	inDegrees := func(radians float64) float64 { return math.Round(radians/degree*1e9) / 1e9 }
 	j.Angles, j.Span = j.Scan.AngleSource, [2]float64{inDegrees(slices.Min(angles)), inDegrees(slices.Max(angles))}
 	j.report.Note(fmt.Sprintf("angles: %s from %.6g to %.6g degrees: %s", count(len(angles), "view"), j.Span[0], j.Span[1], j.Angles))
 	return angles
-}
-
-func (j *Job) decideCenter() error {
-	_, _, columns := j.shape()
-	what := "the detector's middle, a guess: give --center if slices show arcs or double edges"
-	if j.Center = recon.Middle(columns); j.settings.Center != nil {
-		j.Center, what = *j.settings.Center, "as given"
-	}
-	if j.Center < -0.5 || j.Center > float64(columns)-0.5 {
-		return fmt.Errorf("--center %g is off the detector: give a column from 0 to %d", j.Center, columns-1)
-	}
-	if center := j.lineCenter(); center < -0.5 || center > float64(j.width)-0.5 {
-		return fmt.Errorf("the center %g is outside the columns in use, %v: --center counts the file's own columns, before --columns and --bin", j.Center, j.columns)
-	}
-	j.report.Note(fmt.Sprintf("center: %g (%s)", j.Center, what))
-	return nil
 }
 
 // lineCenter returns the center in the samples of a line that is cropped and binned.

@@ -40,7 +40,7 @@ func (j *Job) identity(backend recon.Backend) (map[string]string, error) {
 		"angles": digest(mem.Cast[byte](j.Scan.Angles)), "axes": j.settings.Axes, "arithmetic": arithmetic,
 		"signal": j.Signal, "air": orNone(j.Air), "views": j.Views, "columns": j.Columns, "bin": fmt.Sprint(j.Bin),
 		"center": fmt.Sprint(j.Center), "filter": j.Filter, "cutoff": fmt.Sprint(j.Cutoff), "pad": j.Pad, "mask": j.Mask,
-		"size": fmt.Sprint(j.Size), "roi": fmt.Sprint(j.Region),
+		"offset-axis": fmt.Sprint(j.OffsetAxis), "size": fmt.Sprint(j.Size), "roi": fmt.Sprint(j.Region),
 	}
 	j.Beam.identity(identity, j.PixelSize)
 	j.Corrections.identity(identity, j.PixelSize)

@@ -15,6 +15,7 @@ import (
 	"github.com/tomogl/tomogl/internal/limits"
 	"github.com/tomogl/tomogl/internal/stack"
 	"github.com/tomogl/tomogl/internal/subset"
+	"github.com/tomogl/tomogl/internal/survey"
 	"github.com/tomogl/tomogl/recon"
 )
 
@@ -43,28 +44,29 @@ func (Silent) Progress(string, int, int) {}
 // Decisions are the settings that make a volume, with nothing left open. They
 // are printed with --json and stored in the output. Detector positions count the file's own pixels.
 type Decisions struct {
-	Input     string     `json:"input"`
-	Signal    string     `json:"signal"`
-	Air       string     `json:"air"`
-	Flats     int        `json:"flats"` // frames that are used
-	Darks     int        `json:"darks"`
-	Angles    string     `json:"angle_source"`
-	Span      [2]float64 `json:"angle_range_deg"`
-	Views     string     `json:"views"`
-	Slices    string     `json:"slices"`
-	Columns   string     `json:"columns"`
-	Bin       int        `json:"bin"`
-	Center    float64    `json:"center"`
-	Filter    string     `json:"filter"`
-	Cutoff    float64    `json:"cutoff"`
-	Pad       string     `json:"pad"`
-	Mask      string     `json:"mask"`
-	Size      int        `json:"size"`
-	Region    [4]int     `json:"roi"`
-	PixelSize float64    `json:"pixel_size_cm"` // 0 if unknown
-	VoxelSize float64    `json:"voxel_size_cm"`
-	Unit      string     `json:"unit"`
-	Shape     []int      `json:"shape"`
+	Input      string     `json:"input"`
+	Signal     string     `json:"signal"`
+	Air        string     `json:"air"`
+	Flats      int        `json:"flats"` // frames that are used
+	Darks      int        `json:"darks"`
+	Angles     string     `json:"angle_source"`
+	Span       [2]float64 `json:"angle_range_deg"`
+	Views      string     `json:"views"`
+	Slices     string     `json:"slices"`
+	Columns    string     `json:"columns"`
+	Bin        int        `json:"bin"`
+	Center     float64    `json:"center"`
+	OffsetAxis bool       `json:"offset_axis"`
+	Filter     string     `json:"filter"`
+	Cutoff     float64    `json:"cutoff"`
+	Pad        string     `json:"pad"`
+	Mask       string     `json:"mask"`
+	Size       int        `json:"size"`
+	Region     [4]int     `json:"roi"`
+	PixelSize  float64    `json:"pixel_size_cm"` // 0 if unknown
+	VoxelSize  float64    `json:"voxel_size_cm"`
+	Unit       string     `json:"unit"`
+	Shape      []int      `json:"shape"`
 	Beam
 	Corrections
 }
@@ -75,6 +77,8 @@ type Job struct {
 	Scan *input.Scan
 	// Plan is for the slices that the settings ask for.
 	Plan *recon.Plan
+	// Axis is nil unless the axis was searched for.
+	Axis *Axis
 
 	settings *config.Settings
 	report   Reporter
@@ -87,7 +91,8 @@ type Job struct {
 	selection
 	air      []stack.Range // columns of the file
 	filters  filters
-	checksum uint32 // of the lines that were surveyed
+	checksum uint32         // of the lines that were surveyed
+	surveyed *survey.Sample // their attenuation; nil if the signal is unknown
 }
 
 // Options returns the settings that say how to read an input.
@@ -148,12 +153,20 @@ func Decide(ctx context.Context, name string, scan *input.Scan, settings *config
 	if err := j.decideBeam(); err != nil {
 		return nil, err
 	}
-	if err := j.decideGeometry(); err != nil {
+	if err := errors.Join(j.presetCenter(), j.checkOffsetAxis(), j.takeScannerTilt()); err != nil {
 		return nil, err
 	}
 	var undecided UndecidedError
 	err := j.survey(ctx)
 	if err != nil && !errors.As(err, &undecided) {
+		return nil, err
+	}
+	if err := j.decideCenter(ctx); err != nil {
+		return nil, err
+	}
+	j.checkTurn()
+	j.suggestOffsetAxis()
+	if err := j.decideGeometry(); err != nil {
 		return nil, err
 	}
 	if err = errors.Join(scan.AngleError, undecided.error); err != nil {

@@ -20,6 +20,7 @@ import (
 // Summary describes a finished run. Its counts include the slabs of the runs that it resumed.
 type Summary struct {
 	Decisions
+	Axis     *Axis       `json:"axis"` // nil unless the axis was searched for
 	Output   string      `json:"output"`
 	Type     string      `json:"dtype"`
 	Range    *[2]float64 `json:"range"` // nil for float32
@@ -161,7 +162,7 @@ func (j *Job) write(ctx context.Context, writer *output.Writer, pass Pass, view 
 	written, err := writer.Commit(ctx)
 	about := pass.Backends[0].Describe()
 	return Summary{
-		Decisions: j.Decisions, SHA256: written.SHA256, Backend: about.Backend, Device: about.Device, Kernel: j.KernelOf(about),
+		Decisions: j.Decisions, Axis: j.Axis, SHA256: written.SHA256, Backend: about.Backend, Device: about.Device, Kernel: j.KernelOf(about),
 		Repaired: written.Counters["repaired"], Blank: written.Counters["blank_lines"], Clipped: written.Clipped, Resumed: written.Resumed,
 		Updates: int64(len(missing)) * int64(j.Plan.Pixels()) * int64(len(j.views)), Timing: timing, Corrected: corrected(written.Counters),
 	}, err

@@ -211,10 +211,10 @@ func (j *Job) inspect(ctx context.Context, scan recon.Scan) error {
 		return j.nothingValid()
 	}
 	sample := survey.NewSample(lines.Shape[0], lines.Shape[1], stack.Range{Start: j.columns.Start, Stop: j.columns.Stop}, lines.Line)
-	for _, warning := range survey.CheckEdges(sample, j.Signal != survey.Attenuation) {
+	for _, warning := range survey.CheckEdges(sample, j.Signal != survey.Attenuation, j.OffsetAxis) {
 		j.report.Warn(warning)
 	}
-	j.checkTurn(sample)
+	j.surveyed = &sample
 	return nil
 }
 
@@ -227,10 +227,10 @@ func (j *Job) nothingValid() error {
 }
 
 // checkTurn warns of a full turn whose angles say that it is half of one.
-func (j *Job) checkTurn(sample survey.Sample) {
+func (j *Job) checkTurn() {
 	angles := j.Scan.Angles
 	// Only a parallel beam's opposite views are mirror images.
-	if angles == nil || j.divergent() || math.Abs(math.Abs(angles[len(angles)-1]-angles[0])-math.Pi) > 20*degree {
+	if j.surveyed == nil || angles == nil || j.divergent() || math.Abs(math.Abs(angles[len(angles)-1]-angles[0])-math.Pi) > 20*degree {
 		return
 	}
 	_, _, columns := j.shape()
@@ -238,7 +238,12 @@ func (j *Job) checkTurn(sample survey.Sample) {
 	if j.settings.Center != nil {
 		reach /= 4
 	}
-	if survey.LooksLikeFullTurn(sample, j.Center, reach) {
+	if a := j.Axis; a != nil && !a.Doubtful {
+		if reach = 2; a.Tilted && math.Abs(drift(a.Tilt, j.middleRow())) > 1 {
+			return // no one column mirrors all the rows
+		}
+	}
+	if survey.LooksLikeFullTurn(*j.surveyed, j.Center, reach) {
 		j.report.Warn("the first and last views match unmirrored, so the scan looks like a full turn, but its angles cover half of one: " +
 			"give --angles 0:360, with --endpoint if the last view is at 360")
 	}

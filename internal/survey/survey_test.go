@@ -119,7 +119,7 @@ func TestOnlyAWideObjectIsCalledWide(t *testing.T) {
 	for _, noise := range []float64{0, 0.03} {
 		for scale, want := range map[float64]bool{1: false, 2.6: true} {
 			for name, object := range objects(128 * scale) {
-				warnings := CheckEdges(scene{object, 128, 63.5, 180, 1, Attenuation, noise, 0}.sample(2), true)
+				warnings := CheckEdges(scene{object, 128, 63.5, 180, 1, Attenuation, noise, 0}.sample(2), true, false)
 				if got := strings.Contains(strings.Join(warnings, ""), Wider); got != want {
 					t.Errorf("%s at scale %g with noise %g: got %q", name, scale, noise, warnings)
 				}
@@ -155,7 +155,7 @@ func TestAirLiesOnTheDetectorWhateverTheSamples(t *testing.T) {
 			return line
 		})
 		GuessSignal(s)
-		CheckEdges(s, true)
+		CheckEdges(s, true, false)
 		LooksLikeFullTurn(s, 0, float64(columns))
 		air, _ := FindAir(s)
 		for _, r := range append(air, Image(s)) {

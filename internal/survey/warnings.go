@@ -11,7 +11,8 @@ const Wider = "an object wider than the detector gives no true values"
 
 // CheckEdges returns warnings about the edges of a sample of attenuation, which
 // should see air and read zero. FromIntensity says that it is the logarithm of a transmission.
-func CheckEdges(s Sample, fromIntensity bool) []string {
+// With an offset axis, the object is meant to cover one edge.
+func CheckEdges(s Sample, fromIntensity, offsetAxis bool) []string {
 	const fewestPoints, farFromAir = 8, 0.05
 	if s.points() < fewestPoints {
 		return nil
@@ -38,6 +39,9 @@ func CheckEdges(s Sample, fromIntensity bool) []string {
 	}
 	if fromIntensity {
 		tolerance = max(tolerance, farFromAir)
+	}
+	if offsetAxis {
+		edges = [2]edge{air, air}
 	}
 	if baseline == 0 || warnings == nil {
 		if covered(edges, baseline+2*tolerance+3*noise) {
