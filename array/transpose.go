@@ -9,12 +9,13 @@ import (
 )
 
 const (
+	cacheLine = 64
 	// A tile of a large array is tileRun bytes along the rows of the destination,
 	// which are written as whole cache lines, and tileColumns along those of the
 	// source, which the processor then sees coming.
 	tileRun, tileColumns = 512, 512
 	// tilePitch is an odd number of cache lines, so that a tile's rows use all the cache's sets.
-	tilePitch = tileRun + 64
+	tilePitch = tileRun + cacheLine
 	// largeBytes is the size from which a copy would not stay in the cache anyway.
 	largeBytes = 8 << 20
 )
@@ -43,14 +44,25 @@ func transposeLarge[T any](dst []T, dstStride int, src []T, srcStride, rows, col
 	defer tiles.Put(buffer)
 	defer vector.Fence()
 	tile, size := mem.Cast[T](*buffer), int(unsafe.Sizeof(dst[0]))
-	pitch := tilePitch / size
-	for r := 0; r < rows; r += tileRun / size {
-		height := min(tileRun/size, rows-r)
+	pitch, run := tilePitch/size, tileRun/size
+	// skew returns how many elements of a row of dst come before its first whole cache line.
+	skew := func(c int) int { return int(-uintptr(unsafe.Pointer(&dst[c*dstStride]))%cacheLine) / size }
+	// Where rows start in mid-line, tiles overlap by a line, so that each row can be cut between two.
+	tall := run
+	if skew(0) != 0 || dstStride*size%cacheLine != 0 {
+		tall = pitch
+	}
+	for r := 0; r < rows; r += run {
+		height := min(tall, rows-r)
 		for c := 0; c < columns; c += tileColumns {
 			width := min(tileColumns, columns-c)
 			transpose(tile, pitch, src[r*srcStride+c:], srcStride, height, width)
 			for i := range width {
-				vector.Best.Stream(mem.Cast[byte](dst[(c+i)*dstStride+r:][:height]), mem.Cast[byte](tile[i*pitch:][:height]))
+				from, to := min(skew(c+i), height), min(skew(c+i)+run, height)
+				if r == 0 {
+					from = 0
+				}
+				vector.Best.Stream(mem.Cast[byte](dst[(c+i)*dstStride+r:][from:to]), mem.Cast[byte](tile[i*pitch:][from:to]))
 			}
 		}
 	}

@@ -16,7 +16,7 @@ import (
 	"github.com/tomogl/tomogl/recon"
 )
 
-func open(t *testing.T, kernel string, threads int) *cpu.Backend {
+func open(t testing.TB, kernel string, threads int) *cpu.Backend {
 	t.Helper()
 	backend, err := cpu.New(cpu.Options{Kernel: kernel, Threads: threads})
 	if err != nil {

@@ -9,6 +9,7 @@ import (
 	"github.com/tomogl/tomogl/cpu"
 	"github.com/tomogl/tomogl/internal/mem"
 	"github.com/tomogl/tomogl/internal/phantom"
+	"github.com/tomogl/tomogl/internal/trial"
 	"github.com/tomogl/tomogl/recon"
 )
 
@@ -59,5 +60,32 @@ func benchmark(b *testing.B, kernel string, side, rows int) {
 	b.ReportMetric(slices*math.Pow(float64(side), 3)/1e9/b.Elapsed().Seconds(), "GU/s")
 	for stage, spent := range total.Stages {
 		b.ReportMetric(1e3*spent.Seconds()/slices, stage+"-ms")
+	}
+}
+
+// BenchmarkCone times a volume of 512 cubed from 720 views, in slabs of 128
+// slices, for each geometry. The cone's half-angle is 10 degrees.
+func BenchmarkCone(b *testing.B) {
+	const side, views, slab = 512, 720, 128
+	scan := recon.Scan{Samples: array.Of(make([]uint16, views*side*side), [3]int{views, side, side})}
+	for i := range scan.Samples.Data {
+		scan.Samples.Data[i] = byte(i * 7 >> 3)
+	}
+	for _, kernel := range cpu.Kernels()[:max(1, len(cpu.Kernels())-1)] {
+		for _, geometry := range []recon.Geometry{recon.Parallel, recon.Fan, recon.Cone} {
+			b.Run(kernel+"/"+string(geometry), func(b *testing.B) {
+				c := trial.Case{Scan: scan, Settings: recon.Settings{
+					Columns: side, Angles: recon.EvenAngles(views, 2*math.Pi), Center: recon.Middle(side), Geometry: geometry,
+				}}
+				if geometry != recon.Parallel {
+					c.SourceAxis, c.SourceDetector, c.Rows = 700, 1450, side
+				}
+				backend := open(b, kernel, 0)
+				for b.Loop() {
+					c.RunSlabs(b, backend, slab)
+				}
+				b.ReportMetric(float64(b.N)*side*side*side*views/1e9/b.Elapsed().Seconds(), "GU/s")
+			})
+		}
 	}
 }

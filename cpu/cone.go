@@ -13,9 +13,7 @@ import (
 
 const (
 	// coneTile is the side of a tile of columns of voxels.
-	coneTile = 32
-	// coneDepth is the number of slices that a task sums.
-	coneDepth = 64
+	coneTile = 16
 	// coneBytes is how much of the filtered scan is kept at a time, if a group of views fits.
 	coneBytes = 64 << 20
 )
@@ -36,12 +34,12 @@ func newConeLayout(tables *contract.Tables, rows contract.Span) coneLayout {
 	return l
 }
 
-func (l coneLayout) filteredBytes() int { return 4 * (l.chunk*l.pitch.View + vector.Slack) }
+func (l coneLayout) filteredBytes() int { return 4 * (l.chunk*l.pitch.View + vector.ConeSlack) }
 
 func (l coneLayout) scratchBytes() int {
 	var filter arena
 	newFilterSpace(&filter, l.Tables)
-	return max(filter.used, 4*coneTile*coneTile*coneDepth)
+	return max(filter.used, 4*coneTile*coneTile*vector.Depth)
 }
 
 // coneMemory returns the bytes that a slab of up to that many slices needs, wherever it is.
@@ -86,16 +84,16 @@ func (b *Backend) runCone(ctx context.Context, dst []float32, w workers, source 
 		views := contract.Span{From: first, To: min(first+c.chunk, len(tables.Views))}
 		// Whole groups are filled, since a kernel multiplies even what has no weight.
 		stored, batches := ceilDiv(views.Len(), vector.Group)*vector.Group, c.pitch.Column/vector.Lanes
-		clear(c.filtered[stored*c.pitch.View:][:vector.Slack])
+		clear(c.filtered[stored*c.pitch.View:][:vector.ConeSlack])
 		if err = c.stage(ctx, "filter", stored/2*batches, func(space *arena, i int) {
 			c.filter(newFilterSpace(space, tables), views, i/batches*2, i%batches*vector.Lanes)
 		}); err != nil {
 			break
 		}
-		err = c.stage(ctx, "backproject", across*down*ceilDiv(slices.Len(), coneDepth), func(space *arena, i int) {
+		err = c.stage(ctx, "backproject", across*down*ceilDiv(slices.Len(), vector.Depth), func(space *arena, i int) {
 			corner := tables.Region.Min.Add(image.Pt(i%across, i/across%down).Mul(coneTile))
 			tile := image.Rectangle{corner, corner.Add(image.Pt(coneTile, coneTile))}.Intersect(tables.Region)
-			c.backproject(space, views, tile, i/(across*down)*coneDepth)
+			c.backproject(space, views, tile, i/(across*down)*vector.Depth)
 		})
 	}
 	return err
@@ -121,7 +119,7 @@ func (c *cone) filter(space filterSpace, chunk contract.Span, view, row int) {
 
 // backproject adds a chunk of views to a tile of the slices from the slab's first on.
 func (c *cone) backproject(space *arena, views contract.Span, tile image.Rectangle, first int) {
-	count := min(coneDepth, c.slices.Len()-first)
+	count := min(vector.Depth, c.slices.Len()-first)
 	depth := ceilDiv(count, vector.Lanes) * vector.Lanes
 	totals, corner := take[float32](space, tile.Dx()*tile.Dy()*depth), tile.Min.Sub(c.Region.Min)
 	held := array.Of(totals, [3]int{tile.Dy(), tile.Dx(), depth}).Permute([3]int{2, 0, 1}).Slice(0, 0, count, 1)
@@ -150,7 +148,8 @@ func (c *cone) backproject(space *arena, views contract.Span, tile image.Rectang
 // kernel returns the function that adds a group of views to a column of the tile's voxels.
 func (c *cone) kernel(tile image.Rectangle, first, count int) func(totals, filtered []float32, taps *vector.Taps) {
 	set := c.set
-	if c.IsCone() && c.Source.Magnification(c.Reach(tile)) > vector.MaxRise {
+	rise := c.Source.Magnification(c.Reach(tile))
+	if c.IsCone() && rise > vector.MaxRise {
 		set = vector.Generic
 	}
 	depth := ceilDiv(count, set.Width) * set.Width
@@ -159,11 +158,16 @@ func (c *cone) kernel(tile image.Rectangle, first, count int) func(totals, filte
 			set.Fan(totals[:depth], filtered[first:], taps, &c.pitch)
 		}
 	}
-	heights, down := make([]float32, depth), c.Source.Down()
+	heights, down, reach := make([]float32, depth), c.Source.Down(), int(rise*float64(count-1))+4
 	for z := range heights {
 		heights[z] = c.Source.Height(c.slices.From + first + min(z, count-1))
 	}
+	add, least := set.Cone, c.Source.Magnification(-c.Reach(tile))
+	top, bottom := float64(heights[0]), float64(heights[depth-1])
+	if c.Source.CenterRow+min(top*least, top*rise) >= 1 && c.Source.CenterRow+max(bottom*least, bottom*rise) <= float64(c.Source.Rows-2) {
+		add = set.ConeWithin
+	}
 	return func(totals, filtered []float32, taps *vector.Taps) {
-		set.Cone(totals[:depth], heights, filtered, taps, &c.pitch, &down)
+		add(totals[:depth], heights, filtered, taps, &c.pitch, &down, reach)
 	}
 }

@@ -6,11 +6,9 @@ files, and its time for a volume is that times the slices.
 """
 
 import argparse
-import os
 import subprocess
 import sys
 import tempfile
-import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -19,6 +17,15 @@ import tifffile
 
 ROOT = Path(__file__).resolve().parent.parent
 TOMOGL = ROOT / "bin" / "tomogl"
+
+# A child's peak memory starts at its parent's, so a bare interpreter starts and measures each command.
+LAUNCHER = """
+import os, sys, time
+start = time.perf_counter()
+_, status, usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)
+print(time.perf_counter() - start, usage.ru_maxrss / 1024)
+sys.exit(status != 0)
+"""
 
 
 @dataclass
@@ -34,19 +41,18 @@ def run(*command: object, repeats: int = 1) -> Run:
     """Return the fastest of some runs of a command."""
     runs = []
     for _ in range(repeats):
-        start = time.perf_counter()
-        with subprocess.Popen([str(word) for word in command], stdout=subprocess.PIPE, text=True) as process:
-            output = process.stdout.read() if process.stdout else ""
-            _, status, usage = os.wait4(process.pid, 0)
-        if status != 0:
-            sys.exit(f"failed: {' '.join(map(str, command))}")
-        runs.append(Run(time.perf_counter() - start, usage.ru_maxrss / 1024, output))
+        words = [sys.executable, "-S", "-c", LAUNCHER, *map(str, command)]
+        *output, cost = subprocess.run(words, stdout=subprocess.PIPE, text=True, check=True).stdout.splitlines()
+        seconds, mebibytes = map(float, cost.split())
+        runs.append(Run(seconds, mebibytes, "\n".join(output)))
     return min(runs, key=lambda one: one.seconds)
 
 
 def rmse(path: Path, truth: Path) -> float:
-    """Return the first slice's error inside the circle that every view sees."""
-    got, want = (tifffile.imread(file, key=0) for file in (path, truth))
+    """Return the middle slice's error inside the circle that every view sees."""
+    with tifffile.TiffFile(path) as stack:
+        middle = len(stack.pages) // 2
+    got, want = (tifffile.imread(file, key=middle) for file in (path, truth))
     y, x = np.indices(want.shape) - (len(want) - 1) / 2
     inside = np.hypot(x, y) < len(want) / 2 - 1
     return float(np.sqrt(np.mean((got - want)[inside].astype(float) ** 2)))
@@ -130,7 +136,7 @@ def main() -> None:
         variants.append(["--backend", "cpu"])
     if "avx512" in devices:
         variants.append(["--kernel", "avx2"])
-    print(devices)
+    print(devices, end="\n\n")
     print("| Slices x views x columns | Program | Seconds | GU/s | Times the first peer | RMSE | Peak MiB |")
     print("|---|---|--:|--:|--:|--:|--:|")
     with tempfile.TemporaryDirectory(dir=options.scratch) as folder:

@@ -43,9 +43,12 @@ def with_scikit_image(sinogram: Image, center: float) -> tuple[Image, float]:
 
     start = time.perf_counter()
     views, columns = sinogram.shape
-    source = np.arange(columns) + center - columns // 2
-    centred = np.array([np.interp(source, np.arange(columns), row) for row in sinogram])
     angles = np.linspace(0, 180, views, endpoint=False)
+    # At an even width its axis is on a pixel, half a pixel right of and below the slice's middle.
+    aside = (columns // 2 - (columns - 1) / 2) * (np.cos(np.radians(angles)) - np.sin(np.radians(angles)))
+    k = np.arange(columns)
+    shifts = center - columns // 2 + aside
+    centred = np.array([np.interp(k + shift, k, row) for row, shift in zip(sinogram, shifts, strict=True)])
     return iradon(centred.T, angles).astype(np.float32), time.perf_counter() - start
 
 

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"math"
 	"unsafe"
 
 	. "github.com/mmcloughlin/avo/build"
@@ -30,10 +31,21 @@ func (m x86) axis(name string) axis {
 	return axis{splat(unsafe.Offsetof(anAxis.Center)), splat(unsafe.Offsetof(anAxis.Low)), splat(unsafe.Offsetof(anAxis.High))}
 }
 
-func (m x86) split(a axis, offset value) (whole reg.VecVirtual, fraction value) {
-	position := m.do(VMINPS, a.high, m.do(VMAXPS, a.low, m.add(offset, a.center).(Op)))
-	whole = m.do(VCVTTPS2DQ, position)
-	return whole, m.sub(position, m.do(VCVTDQ2PS, whole))
+// position clamps, unless the axis has no bounds.
+func (m x86) position(a axis, offset value) Op {
+	position := m.add(offset, a.center).(Op)
+	if a.low == nil {
+		return position
+	}
+	return m.do(VMINPS, a.high, m.do(VMAXPS, a.low, position))
+}
+
+func (m x86) fraction(position, whole Op) value {
+	if m.wide() {
+		const towardsZero = 3
+		return m.do(VREDUCEPS, U8(towardsZero), position)
+	}
+	return m.sub(position, m.do(VCVTDQ2PS, whole))
 }
 
 // generateCone writes the twins of vector/cone.go.
@@ -47,9 +59,10 @@ func (m x86) generateCone() {
 			for range 3 {
 				rise = m.mul(rise, m.sub(m.do(VMOVUPS, m.float(2)), m.mul(depth, rise)))
 			}
-			column, fraction := m.split(across, m.mul(m.add(m.mul(x, of(unsafe.Offsetof(aFan.Cos))), m.mul(y, of(unsafe.Offsetof(aFan.Sin)))), rise))
+			position := m.position(across, m.mul(m.add(m.mul(x, of(unsafe.Offsetof(aFan.Cos))), m.mul(y, of(unsafe.Offsetof(aFan.Sin)))), rise))
 			weight := m.mul(m.mul(rise, rise), of(unsafe.Offsetof(aFan.Weight)))
-			b := m.mul(fraction, weight)
+			column := m.do(VCVTTPS2DQ, position)
+			b := m.mul(m.fraction(position, column), weight)
 			m.store(out, int(unsafe.Offsetof(taps.Column))+i, m.do(VPSUBD, m.do(VCVTTPS2DQ, across.low), column))
 			m.store(out, int(unsafe.Offsetof(taps.A))+i, m.sub(weight, b))
 			m.store(out, int(unsafe.Offsetof(taps.B))+i, b)
@@ -58,22 +71,159 @@ func (m x86) generateCone() {
 	})
 
 	m.function("fan", "(totals, filtered []float32, taps *Taps, pitch *Pitch)", func() {
-		filtered := m.base("filtered")
-		m.over("totals", 4, m.width, func(totals register) {
-			m.addViews(totals, filtered, func(c columns) value { return c.blend(c.first, 0) })
-			m.advance(filtered, m.width)
-		})
+		sums := m.clearedSums(stack(sumsBytes))
+		m.eachView(m.base("filtered"), func(_ register, c columns) { m.overSums(sums, c.blend) })
+		m.addSums(sums)
 	})
 
-	m.function("cone", "(totals, heights, filtered []float32, taps *Taps, pitch *Pitch, down *Axis)", func() {
-		filtered, heights, down := m.base("filtered"), m.base("heights"), m.axis("down")
-		m.advanceBy(filtered, m.scaled(m.word("pitch", unsafe.Offsetof(pitch.FirstRow)), -4))
-		m.over("totals", 4, m.width, func(totals register) {
-			height := m.load(heights, 0)
-			m.addViews(totals, filtered, func(c columns) value { return m.betweenRows(c, height, down) })
-			m.advance(heights, m.width)
-		})
+	const signature = "(totals, heights, filtered []float32, taps *Taps, pitch *Pitch, down *Axis, reach int)"
+	m.function("cone", signature, func() { m.cone(true) })
+	m.function("coneWithin", signature, func() { m.cone(false) })
+}
+
+const (
+	sumsBytes = 4 * vector.Depth
+	// blendedBytes is the room for one view's blended rows.
+	blendedBytes      = 4 * vector.ConeSlack
+	topsAt, blendedAt = sumsBytes, sumsBytes + viewsBytes*vector.Depth/8
+	// stride is the bytes of voxels that a loop takes at a time.
+	stride = 4 * vector.Lanes
+)
+
+// cone works in three steps, which keeps the chains of dependent instructions
+// short. It finds the top row of each vector of voxels in all views at once,
+// blends each view's two columns, and then picks each voxel's rows out of those.
+func (m x86) cone(clamp bool) {
+	frame, down := stack(blendedAt+vector.Group*blendedBytes), m.axis("down")
+	if !clamp {
+		down.low, down.high = nil, nil
+	}
+	tops := m.scaled(frame, 1)
+	m.over("heights", 4, m.width, func(height register) {
+		for i := 0; i < viewsBytes; i += m.width {
+			offset := m.mul(m.splat(height, 0), field(m.integer("taps"), unsafe.Offsetof(taps.Rise)).Offset(i))
+			m.store(tops, topsAt+i, m.do(VCVTTPS2DQ, m.position(down, offset)))
+		}
+		m.advance(tops, viewsBytes)
 	})
+	m.blendColumns(frame)
+	m.addBlended(frame, down)
+}
+
+// firstBlended returns the row from which a view is blended: its top one, moved
+// back to where the loads are aligned.
+func (m x86) firstBlended(top Mem) reg.GPVirtual {
+	row, first := GP64(), m.word("pitch", unsafe.Offsetof(pitch.FirstRow))
+	MOVL(top, row.As32())
+	SUBQ(first, row)
+	ANDQ(I8(-m.lanes()), row)
+	ADDQ(first, row)
+	return row
+}
+
+func (m x86) blendColumns(frame reg.Register) {
+	filtered, blended := m.base("filtered"), m.offset(frame, blendedAt)
+	m.advanceBy(filtered, m.scaled(m.word("pitch", unsafe.Offsetof(pitch.FirstRow)), -4))
+	m.eachView(filtered, func(view register, c columns) {
+		row, to := m.firstBlended(at(frame, topsAt).Idx(view.(reg.Register), 1)), m.scaled(blended, 1)
+		LEAQ(at(c.first, 0).Idx(row, 4), c.first)
+		LEAQ(at(c.next, 0).Idx(row, 4), c.next)
+		end := m.sum(to, m.scaled(m.integer("reach"), 4))
+		m.advance(end, m.width)
+		m.while(to, end, func() {
+			for i := 0; i < stride; i += m.width {
+				m.store(to, i, m.add(m.mul(c.a, at(c.first, i)), m.mul(c.b, at(c.next, i))))
+			}
+			for _, r := range []register{to, c.first, c.next} {
+				m.advance(r, stride)
+			}
+		})
+		m.advance(blended, blendedBytes)
+	})
+}
+
+func (m x86) addBlended(frame reg.Register, down axis) {
+	sums, tap, top, blended := m.clearedSums(frame), m.integer("taps"), m.offset(frame, topsAt), m.offset(frame, blendedAt)
+	m.while(top, m.offset(frame, topsAt+viewsBytes), func() {
+		rise, origin := m.splat(tap, int(unsafe.Offsetof(taps.Rise))), m.firstBlended(at(top, 0))
+		NEGQ(origin)
+		LEAQ(at(blended, 0).Idx(origin, 4), origin) // where the view's row 0 would be
+		add := func(near bool) {
+			heights, tops, sum := m.base("heights"), m.scaled(top, 1), m.scaled(sums, 1)
+			m.while(sum, m.sum(sum, m.scaled(m.length("totals"), 4)), func() {
+				m.addVoxels(sum, heights, tops, origin, rise, down, near)
+			})
+		}
+		if m.wide() {
+			add(false)
+		} else {
+			// Nearly half the time, the rows of a vector of voxels fit one vector.
+			CMPL(field(tap, unsafe.Offsetof(taps.Rise)), U32(math.Float32bits(0.99)))
+			JA(LabelRef("far"))
+			add(true)
+			JMP(LabelRef("added"))
+			Label("far")
+			add(false)
+			Label("added")
+		}
+		m.advance(tap, 4)
+		m.advance(top, 4)
+		m.advance(blended, blendedBytes)
+	})
+	m.addSums(sums)
+}
+
+// addVoxels adds one view to a stride of sums, its vectors in step, and moves on.
+func (m x86) addVoxels(sums, heights, tops register, origin reg.Register, rise value, down axis, near bool) {
+	n := stride / m.width
+	positions, wholes, uppers, lowers := make([]Op, n), make([]Op, n), make([]value, n), make([]value, n)
+	for i := range n {
+		positions[i] = m.position(down, m.mul(rise, at(heights, i*m.width)))
+	}
+	for i := range n {
+		wholes[i] = m.do(VCVTTPS2DQ, positions[i])
+	}
+	for i := range n {
+		rows := GP64()
+		MOVL(at(tops, i*viewsBytes), rows.As32())
+		LEAQ(at(origin, 0).Idx(rows, 4), rows)
+		uppers[i], lowers[i] = m.pickRows(at(rows, 0), m.do(VPSUBD, m.splat(tops, i*viewsBytes).(Op), wholes[i]), near)
+	}
+	for i := range n {
+		lowers[i] = m.mul(m.fraction(positions[i], wholes[i]), m.sub(lowers[i], uppers[i]))
+	}
+	for i := range n {
+		m.store(sums, i*m.width, m.add(m.add(uppers[i], lowers[i]), at(sums, i*m.width)))
+	}
+	m.advance(sums, stride)
+	m.advance(heights, stride)
+	m.advance(tops, n*viewsBytes)
+}
+
+// pickRows returns the rows at an index from top on, and those after them. Unless
+// they are near, they may lie in the next vector.
+func (m x86) pickRows(top Mem, index reg.VecVirtual, near bool) (upper, lower value) {
+	if m.wide() {
+		first, second, next := m.do(VMOVUPS, top), m.do(VMOVUPS, top.Offset(m.width)), m.do(VPADDD, m.constant(1), index)
+		VPERMI2PS(second, first, index)
+		VPERMI2PS(second, first, next)
+		return index, next
+	}
+	pick := func(from Mem) reg.VecVirtual { return m.do(VPERMPS, from, index) }
+	if near {
+		return pick(top), pick(top.Offset(4))
+	}
+	inSecond, picked := m.do(VPSLLD, U8(28), index), [2]reg.VecVirtual{YMM(), YMM()}
+	for i, result := range picked {
+		VBLENDVPS(inSecond, pick(top.Offset(4*i+m.width)), pick(top.Offset(4*i)), result)
+	}
+	return picked[0], picked[1]
+}
+
+func (m x86) offset(address reg.Register, bytes int) register {
+	result := GP64()
+	LEAQ(at(address, bytes), result)
+	return result
 }
 
 // word loads an int from the struct that a parameter points to.
@@ -86,51 +236,53 @@ func (m x86) word(name string, offset uintptr) reg.GPVirtual {
 // columns are the two detector columns of a view that a column of voxels lies between.
 type columns struct {
 	x86
-	first, bytes reg.Register // the first one's address, and the distance to the next
-	a, b         value
-	rise         Mem
+	first, next reg.Register
+	a, b        value
 }
 
-func (c columns) blend(address reg.Register, offset int) value {
-	return c.add(c.mul(c.a, at(address, offset)), c.mul(c.b, at(address, offset).Idx(c.bytes, 1)))
+func (c columns) blend(offset reg.Register) value {
+	return c.add(c.mul(c.a, at(c.first, 0).Idx(offset, 1)), c.mul(c.b, at(c.next, 0).Idx(offset, 1)))
 }
 
-// addViews adds the sum of a term for each view of the group to a vector of totals.
-func (m x86) addViews(totals, filtered register, term func(columns) value) {
-	tap, view := m.integer("taps"), m.scaled(filtered, 1)
-	viewBytes, columnBytes := m.scaled(m.word("pitch", unsafe.Offsetof(pitch.View)), 4), m.scaled(m.word("pitch", unsafe.Offsetof(pitch.Column)), 4)
-	sum := m.do(VMOVUPS, m.constant(0))
-	for v := range vector.Group {
-		first := GP64()
-		MOVL(field(tap, unsafe.Offsetof(taps.Column)).Offset(4*v), first.As32())
-		IMULQ(columnBytes.(Op), first)
-		m.advanceBy(first, view)
-		m.advanceBy(view, viewBytes)
-		VADDPS(term(columns{
-			x86: m, first: first, bytes: columnBytes.(reg.Register), rise: field(tap, unsafe.Offsetof(taps.Rise)).Offset(4 * v),
-			a: m.splat(tap, int(unsafe.Offsetof(taps.A))+4*v), b: m.splat(tap, int(unsafe.Offsetof(taps.B))+4*v),
-		}).(Op), sum, sum)
+// eachView loops over the group, and passes each view's byte offset in the taps. It uses up filtered.
+func (m x86) eachView(filtered register, body func(view register, c columns)) {
+	view, end := GP64(), GP64()
+	XORQ(view, view)
+	MOVQ(U32(viewsBytes), end)
+	m.while(view, end, func() {
+		tap, first, bytes := m.sum(m.integer("taps"), view), GP64(), m.scaled(m.word("pitch", unsafe.Offsetof(pitch.Column)), 4)
+		MOVL(field(tap, unsafe.Offsetof(taps.Column)), first.As32())
+		IMULQ(bytes.(Op), first)
+		m.advanceBy(first, filtered)
+		body(view, columns{
+			x86: m, first: first, next: m.sum(first, bytes).(reg.Register),
+			a: m.splat(tap, int(unsafe.Offsetof(taps.A))), b: m.splat(tap, int(unsafe.Offsetof(taps.B))),
+		})
+		m.advanceBy(filtered, m.scaled(m.word("pitch", unsafe.Offsetof(pitch.View)), 4))
+		m.advance(view, 4)
+	})
+}
+
+// clearedSums zeroes the room for the group's sum of each voxel.
+func (m x86) clearedSums(sums reg.Register) reg.Register {
+	zero := m.do(VMOVUPS, m.constant(0))
+	for offset := 0; offset < sumsBytes; offset += m.width {
+		m.store(sums, offset, zero)
 	}
-	m.store(totals, 0, m.add(sum, at(totals, 0)))
+	return sums
 }
 
-// betweenRows blends two vectors of rows, from that of the first voxel on, and
-// picks each voxel's upper and lower row out of them.
-func (m x86) betweenRows(c columns, height value, down axis) value {
-	rows, fraction := m.split(down, m.mul(height, m.do(VBROADCASTSS, c.rise)))
-	top := GP64()
-	VMOVD(rows.AsX(), top.As32())
-	LEAQ(at(c.first, 0).Idx(top, 4), top)
-	near, far := c.blend(top, 0).(Op), c.blend(top, m.width).(Op)
-	pick := func(index reg.VecVirtual) value {
-		if m.wide() {
-			VPERMI2PS(far, near, index)
-			return index
-		}
-		return m.do(func(ops ...Op) { VBLENDVPS(ops[0], ops[1], ops[2], ops[3]) },
-			m.do(VPSLLD, U8(28), index), m.do(VPERMPS, far, index), m.do(VPERMPS, near, index))
-	}
-	index := m.do(VPSUBD, m.do(VPBROADCASTD, rows.AsX()), rows)
-	lower, upper := pick(m.do(VPADDD, m.constant(1), index)), pick(index)
-	return m.add(upper, m.mul(fraction, m.sub(lower, upper)))
+// overSums adds a term to each vector of sums, which are as many as the totals.
+func (m x86) overSums(sums register, term func(offset reg.Register) value) {
+	offset := GP64()
+	XORQ(offset, offset)
+	m.while(offset, m.scaled(m.length("totals"), 4), func() {
+		sum := at(sums, 0).Idx(offset, 1)
+		VMOVUPS(m.add(term(offset), sum).(Op), sum)
+		m.advance(offset, m.width)
+	})
+}
+
+func (m x86) addSums(sums register) {
+	m.overSums(m.base("totals"), func(offset reg.Register) value { return m.do(VMOVUPS, at(sums, 0).Idx(offset, 1)) })
 }

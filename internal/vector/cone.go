@@ -4,9 +4,15 @@ import "math"
 
 // The twin of these functions is shaders/glsl/cone.comp.
 
-// MaxRise is the largest magnification at which the assembly twins of coneGo
-// find the rows of one vector of voxels in two vectors of samples.
-const MaxRise = 1.9
+const (
+	// Depth is the most voxels that one call takes.
+	Depth = 128
+	// MaxRise is the largest magnification at which the assembly twins of coneGo
+	// find the rows of one vector of voxels in two vectors of samples.
+	MaxRise = 1.9
+	// ConeSlack is how many samples those may read from a voxel's row on.
+	ConeSlack = 2*Depth + 3*Lanes
+)
 
 // ReciprocalBits, less the bits of a number, is its reciprocal within 5%.
 const ReciprocalBits = 0x7ef311c7
@@ -71,8 +77,9 @@ func (t *Taps) blend(filtered []float32, v, at int, pitch *Pitch) float32 {
 	return float32(filtered[at]*t.A[v]) + float32(filtered[at+pitch.Column]*t.B[v])
 }
 
-// coneGo adds a group of views to a column of voxels at rising heights.
-func coneGo(totals, heights, filtered []float32, taps *Taps, pitch *Pitch, down *Axis) {
+// coneGo adds a group of views to a column of voxels at rising heights. No
+// voxel's rows are reach or more after the first one's.
+func coneGo(totals, heights, filtered []float32, taps *Taps, pitch *Pitch, down *Axis, _ int) {
 	for z, height := range heights {
 		var sum float32
 		for v := range Group {

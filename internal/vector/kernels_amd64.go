@@ -50,7 +50,10 @@ func aimAVX2(taps *Taps, fan *Fan, across *Axis, x, y float32)
 func fanAVX2(totals, filtered []float32, taps *Taps, pitch *Pitch)
 
 //go:noescape
-func coneAVX2(totals, heights, filtered []float32, taps *Taps, pitch *Pitch, down *Axis)
+func coneAVX2(totals, heights, filtered []float32, taps *Taps, pitch *Pitch, down *Axis, reach int)
+
+//go:noescape
+func coneWithinAVX2(totals, heights, filtered []float32, taps *Taps, pitch *Pitch, down *Axis, reach int)
 
 //go:noescape
 func forwardAVX512(points []Point, twiddles []Twiddle)
@@ -89,7 +92,10 @@ func aimAVX512(taps *Taps, fan *Fan, across *Axis, x, y float32)
 func fanAVX512(totals, filtered []float32, taps *Taps, pitch *Pitch)
 
 //go:noescape
-func coneAVX512(totals, heights, filtered []float32, taps *Taps, pitch *Pitch, down *Axis)
+func coneAVX512(totals, heights, filtered []float32, taps *Taps, pitch *Pitch, down *Axis, reach int)
+
+//go:noescape
+func coneWithinAVX512(totals, heights, filtered []float32, taps *Taps, pitch *Pitch, down *Axis, reach int)
 
 //go:noescape
 func transpose32AVX2(dst []uint32, dstStride int, src []uint32, srcStride, rows, columns int)

@@ -4356,16 +4356,16 @@ TEXT ·aimAVX2(SB), $0-32
 	VADDPS       Y0, Y6, Y6
 	VMAXPS       Y1, Y6, Y6
 	VMINPS       Y2, Y6, Y6
-	VCVTTPS2DQ   Y6, Y7
-	VCVTDQ2PS    Y7, Y8
-	VSUBPS       Y8, Y6, Y6
-	VMULPS       Y5, Y5, Y8
-	VMULPS       256(CX), Y8, Y8
-	VMULPS       Y8, Y6, Y6
+	VMULPS       Y5, Y5, Y7
+	VMULPS       256(CX), Y7, Y7
+	VCVTTPS2DQ   Y6, Y8
+	VCVTDQ2PS    Y8, Y9
+	VSUBPS       Y9, Y6, Y6
+	VMULPS       Y7, Y6, Y6
 	VCVTTPS2DQ   Y1, Y9
-	VPSUBD       Y9, Y7, Y7
-	VMOVUPS      Y7, (AX)
-	VSUBPS       Y6, Y8, Y7
+	VPSUBD       Y9, Y8, Y8
+	VMOVUPS      Y8, (AX)
+	VSUBPS       Y6, Y7, Y7
 	VMOVUPS      Y7, 64(AX)
 	VMOVUPS      Y6, 128(AX)
 	VMOVUPS      Y5, 192(AX)
@@ -4394,16 +4394,16 @@ TEXT ·aimAVX2(SB), $0-32
 	VADDPS       Y0, Y3, Y0
 	VMAXPS       Y1, Y0, Y0
 	VMINPS       Y2, Y0, Y0
-	VCVTTPS2DQ   Y0, Y2
-	VCVTDQ2PS    Y2, Y3
-	VSUBPS       Y3, Y0, Y0
-	VMULPS       Y5, Y5, Y3
-	VMULPS       288(CX), Y3, Y3
-	VMULPS       Y3, Y0, Y0
+	VMULPS       Y5, Y5, Y2
+	VMULPS       288(CX), Y2, Y2
+	VCVTTPS2DQ   Y0, Y3
+	VCVTDQ2PS    Y3, Y4
+	VSUBPS       Y4, Y0, Y0
+	VMULPS       Y2, Y0, Y0
 	VCVTTPS2DQ   Y1, Y1
-	VPSUBD       Y1, Y2, Y1
+	VPSUBD       Y1, Y3, Y1
 	VMOVUPS      Y1, 32(AX)
-	VSUBPS       Y0, Y3, Y1
+	VSUBPS       Y0, Y2, Y1
 	VMOVUPS      Y1, 96(AX)
 	VMOVUPS      Y0, 160(AX)
 	VMOVUPS      Y5, 224(AX)
@@ -4466,845 +4466,635 @@ GLOBL all40000000<>(SB), RODATA|NOPTR, $64
 
 // func fanAVX2(totals []float32, filtered []float32, taps *int32, pitch *int)
 // Requires: AVX
-TEXT ·fanAVX2(SB), $0-64
-	MOVQ   filtered_base+24(FP), AX
-	MOVQ   totals_base+0(FP), CX
-	MOVQ   totals_len+8(FP), DX
-	IMUL3Q $+4, DX, DX
-	LEAQ   (CX)(DX*1), DX
-	JMP    test19
+TEXT ·fanAVX2(SB), $576-64
+	LEAQ    63(SP), AX
+	ANDQ    $-64, AX
+	VMOVUPS all00000000<>+0(SB), Y0
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y0, 32(AX)
+	VMOVUPS Y0, 64(AX)
+	VMOVUPS Y0, 96(AX)
+	VMOVUPS Y0, 128(AX)
+	VMOVUPS Y0, 160(AX)
+	VMOVUPS Y0, 192(AX)
+	VMOVUPS Y0, 224(AX)
+	VMOVUPS Y0, 256(AX)
+	VMOVUPS Y0, 288(AX)
+	VMOVUPS Y0, 320(AX)
+	VMOVUPS Y0, 352(AX)
+	VMOVUPS Y0, 384(AX)
+	VMOVUPS Y0, 416(AX)
+	VMOVUPS Y0, 448(AX)
+	VMOVUPS Y0, 480(AX)
+	MOVQ    filtered_base+24(FP), CX
+	XORQ    DX, DX
+	MOVQ    $0x00000040, BX
+	JMP     test19
 
 loop19:
-	MOVQ         taps+48(FP), BX
-	IMUL3Q       $+1, AX, SI
+	MOVQ         taps+48(FP), SI
+	LEAQ         (SI)(DX*1), SI
 	MOVQ         pitch+56(FP), DI
-	MOVQ         (DI), DI
-	IMUL3Q       $+4, DI, DI
-	MOVQ         pitch+56(FP), R8
-	MOVQ         8(R8), R8
-	IMUL3Q       $+4, R8, R8
-	VMOVUPS      all00000000<>+0(SB), Y0
-	MOVL         (BX), R9
-	IMULQ        R8, R9
-	ADDQ         SI, R9
-	ADDQ         DI, SI
-	VBROADCASTSS 64(BX), Y1
-	VBROADCASTSS 128(BX), Y2
-	VMULPS       (R9), Y1, Y1
-	VMULPS       (R9)(R8*1), Y2, Y2
-	VADDPS       Y2, Y1, Y1
-	VADDPS       Y1, Y0, Y0
-	MOVL         4(BX), R9
-	IMULQ        R8, R9
-	ADDQ         SI, R9
-	ADDQ         DI, SI
-	VBROADCASTSS 68(BX), Y1
-	VBROADCASTSS 132(BX), Y2
-	VMULPS       (R9), Y1, Y1
-	VMULPS       (R9)(R8*1), Y2, Y2
-	VADDPS       Y2, Y1, Y1
-	VADDPS       Y1, Y0, Y0
-	MOVL         8(BX), R9
-	IMULQ        R8, R9
-	ADDQ         SI, R9
-	ADDQ         DI, SI
-	VBROADCASTSS 72(BX), Y1
-	VBROADCASTSS 136(BX), Y2
-	VMULPS       (R9), Y1, Y1
-	VMULPS       (R9)(R8*1), Y2, Y2
-	VADDPS       Y2, Y1, Y1
-	VADDPS       Y1, Y0, Y0
-	MOVL         12(BX), R9
-	IMULQ        R8, R9
-	ADDQ         SI, R9
-	ADDQ         DI, SI
-	VBROADCASTSS 76(BX), Y1
-	VBROADCASTSS 140(BX), Y2
-	VMULPS       (R9), Y1, Y1
-	VMULPS       (R9)(R8*1), Y2, Y2
-	VADDPS       Y2, Y1, Y1
-	VADDPS       Y1, Y0, Y0
-	MOVL         16(BX), R9
-	IMULQ        R8, R9
-	ADDQ         SI, R9
-	ADDQ         DI, SI
-	VBROADCASTSS 80(BX), Y1
-	VBROADCASTSS 144(BX), Y2
-	VMULPS       (R9), Y1, Y1
-	VMULPS       (R9)(R8*1), Y2, Y2
-	VADDPS       Y2, Y1, Y1
-	VADDPS       Y1, Y0, Y0
-	MOVL         20(BX), R9
-	IMULQ        R8, R9
-	ADDQ         SI, R9
-	ADDQ         DI, SI
-	VBROADCASTSS 84(BX), Y1
-	VBROADCASTSS 148(BX), Y2
-	VMULPS       (R9), Y1, Y1
-	VMULPS       (R9)(R8*1), Y2, Y2
-	VADDPS       Y2, Y1, Y1
-	VADDPS       Y1, Y0, Y0
-	MOVL         24(BX), R9
-	IMULQ        R8, R9
-	ADDQ         SI, R9
-	ADDQ         DI, SI
-	VBROADCASTSS 88(BX), Y1
-	VBROADCASTSS 152(BX), Y2
-	VMULPS       (R9), Y1, Y1
-	VMULPS       (R9)(R8*1), Y2, Y2
-	VADDPS       Y2, Y1, Y1
-	VADDPS       Y1, Y0, Y0
-	MOVL         28(BX), R9
-	IMULQ        R8, R9
-	ADDQ         SI, R9
-	ADDQ         DI, SI
-	VBROADCASTSS 92(BX), Y1
-	VBROADCASTSS 156(BX), Y2
-	VMULPS       (R9), Y1, Y1
-	VMULPS       (R9)(R8*1), Y2, Y2
-	VADDPS       Y2, Y1, Y1
-	VADDPS       Y1, Y0, Y0
-	MOVL         32(BX), R9
-	IMULQ        R8, R9
-	ADDQ         SI, R9
-	ADDQ         DI, SI
-	VBROADCASTSS 96(BX), Y1
-	VBROADCASTSS 160(BX), Y2
-	VMULPS       (R9), Y1, Y1
-	VMULPS       (R9)(R8*1), Y2, Y2
-	VADDPS       Y2, Y1, Y1
-	VADDPS       Y1, Y0, Y0
-	MOVL         36(BX), R9
-	IMULQ        R8, R9
-	ADDQ         SI, R9
-	ADDQ         DI, SI
-	VBROADCASTSS 100(BX), Y1
-	VBROADCASTSS 164(BX), Y2
-	VMULPS       (R9), Y1, Y1
-	VMULPS       (R9)(R8*1), Y2, Y2
-	VADDPS       Y2, Y1, Y1
-	VADDPS       Y1, Y0, Y0
-	MOVL         40(BX), R9
-	IMULQ        R8, R9
-	ADDQ         SI, R9
-	ADDQ         DI, SI
-	VBROADCASTSS 104(BX), Y1
-	VBROADCASTSS 168(BX), Y2
-	VMULPS       (R9), Y1, Y1
-	VMULPS       (R9)(R8*1), Y2, Y2
-	VADDPS       Y2, Y1, Y1
-	VADDPS       Y1, Y0, Y0
-	MOVL         44(BX), R9
-	IMULQ        R8, R9
-	ADDQ         SI, R9
-	ADDQ         DI, SI
-	VBROADCASTSS 108(BX), Y1
-	VBROADCASTSS 172(BX), Y2
-	VMULPS       (R9), Y1, Y1
-	VMULPS       (R9)(R8*1), Y2, Y2
-	VADDPS       Y2, Y1, Y1
-	VADDPS       Y1, Y0, Y0
-	MOVL         48(BX), R9
-	IMULQ        R8, R9
-	ADDQ         SI, R9
-	ADDQ         DI, SI
-	VBROADCASTSS 112(BX), Y1
-	VBROADCASTSS 176(BX), Y2
-	VMULPS       (R9), Y1, Y1
-	VMULPS       (R9)(R8*1), Y2, Y2
-	VADDPS       Y2, Y1, Y1
-	VADDPS       Y1, Y0, Y0
-	MOVL         52(BX), R9
-	IMULQ        R8, R9
-	ADDQ         SI, R9
-	ADDQ         DI, SI
-	VBROADCASTSS 116(BX), Y1
-	VBROADCASTSS 180(BX), Y2
-	VMULPS       (R9), Y1, Y1
-	VMULPS       (R9)(R8*1), Y2, Y2
-	VADDPS       Y2, Y1, Y1
-	VADDPS       Y1, Y0, Y0
-	MOVL         56(BX), R9
-	IMULQ        R8, R9
-	ADDQ         SI, R9
-	ADDQ         DI, SI
-	VBROADCASTSS 120(BX), Y1
-	VBROADCASTSS 184(BX), Y2
-	VMULPS       (R9), Y1, Y1
-	VMULPS       (R9)(R8*1), Y2, Y2
-	VADDPS       Y2, Y1, Y1
-	VADDPS       Y1, Y0, Y0
-	MOVL         60(BX), R9
-	IMULQ        R8, R9
-	ADDQ         SI, R9
-	ADDQ         DI, SI
-	VBROADCASTSS 124(BX), Y1
-	VBROADCASTSS 188(BX), Y2
-	VMULPS       (R9), Y1, Y1
-	VMULPS       (R9)(R8*1), Y2, Y2
-	VADDPS       Y2, Y1, Y1
-	VADDPS       Y1, Y0, Y0
-	VADDPS       (CX), Y0, Y0
-	VMOVUPS      Y0, (CX)
-	ADDQ         $+32, AX
-	ADDQ         $+32, CX
-
-test19:
-	CMPQ CX, DX
-	JB   loop19
-	VZEROUPPER
-	RET
-
-// func coneAVX2(totals []float32, heights []float32, filtered []float32, taps *int32, pitch *int, down *int32)
-// Requires: AVX, AVX2
-TEXT ·coneAVX2(SB), $0-96
-	MOVQ         filtered_base+48(FP), AX
-	MOVQ         heights_base+24(FP), CX
-	MOVQ         down+88(FP), DX
-	VBROADCASTSS (DX), Y0
-	VBROADCASTSS 4(DX), Y1
-	VBROADCASTSS 8(DX), Y2
-	MOVQ         pitch+80(FP), DX
-	MOVQ         16(DX), DX
-	IMUL3Q       $-4, DX, DX
-	ADDQ         DX, AX
-	MOVQ         totals_base+0(FP), DX
-	MOVQ         totals_len+8(FP), BX
-	IMUL3Q       $+4, BX, BX
-	LEAQ         (DX)(BX*1), BX
+	MOVQ         8(DI), DI
+	IMUL3Q       $+4, DI, R8
+	MOVL         (SI), DI
+	IMULQ        R8, DI
+	ADDQ         CX, DI
+	LEAQ         (DI)(R8*1), R8
+	VBROADCASTSS 64(SI), Y0
+	VBROADCASTSS 128(SI), Y1
+	XORQ         SI, SI
+	MOVQ         totals_len+8(FP), R9
+	IMUL3Q       $+4, R9, R9
 	JMP          test20
 
 loop20:
-	VMOVUPS      (CX), Y3
-	MOVQ         taps+72(FP), SI
-	IMUL3Q       $+1, AX, DI
-	MOVQ         pitch+80(FP), R8
-	MOVQ         (R8), R8
-	IMUL3Q       $+4, R8, R8
-	MOVQ         pitch+80(FP), R9
-	MOVQ         8(R9), R9
-	IMUL3Q       $+4, R9, R9
-	VMOVUPS      all00000000<>+0(SB), Y4
-	MOVL         (SI), R10
-	IMULQ        R9, R10
-	ADDQ         DI, R10
-	ADDQ         R8, DI
-	VBROADCASTSS 64(SI), Y5
-	VBROADCASTSS 128(SI), Y6
-	VBROADCASTSS 192(SI), Y7
-	VMULPS       Y7, Y3, Y7
-	VADDPS       Y0, Y7, Y7
-	VMAXPS       Y1, Y7, Y7
-	VMINPS       Y2, Y7, Y7
-	VCVTTPS2DQ   Y7, Y8
-	VCVTDQ2PS    Y8, Y9
-	VSUBPS       Y9, Y7, Y7
-	VMOVD        X8, R11
-	LEAQ         (R10)(R11*4), R11
-	VMULPS       (R11), Y5, Y9
-	VMULPS       (R11)(R9*1), Y6, Y10
-	VADDPS       Y10, Y9, Y9
-	VMULPS       32(R11), Y5, Y5
-	VMULPS       32(R11)(R9*1), Y6, Y6
-	VADDPS       Y6, Y5, Y5
-	VPBROADCASTD X8, Y6
-	VPSUBD       Y6, Y8, Y6
-	VPADDD       all00000001<>+0(SB), Y6, Y8
-	VPSLLD       $0x1c, Y8, Y10
-	VPERMPS      Y5, Y8, Y11
-	VPERMPS      Y9, Y8, Y8
-	VBLENDVPS    Y10, Y11, Y8, Y8
-	VPSLLD       $0x1c, Y6, Y10
-	VPERMPS      Y5, Y6, Y5
-	VPERMPS      Y9, Y6, Y6
-	VBLENDVPS    Y10, Y5, Y6, Y5
-	VSUBPS       Y5, Y8, Y6
-	VMULPS       Y6, Y7, Y6
-	VADDPS       Y6, Y5, Y5
-	VADDPS       Y5, Y4, Y4
-	MOVL         4(SI), R10
-	IMULQ        R9, R10
-	ADDQ         DI, R10
-	ADDQ         R8, DI
-	VBROADCASTSS 68(SI), Y5
-	VBROADCASTSS 132(SI), Y6
-	VBROADCASTSS 196(SI), Y7
-	VMULPS       Y7, Y3, Y7
-	VADDPS       Y0, Y7, Y7
-	VMAXPS       Y1, Y7, Y7
-	VMINPS       Y2, Y7, Y7
-	VCVTTPS2DQ   Y7, Y8
-	VCVTDQ2PS    Y8, Y9
-	VSUBPS       Y9, Y7, Y7
-	VMOVD        X8, R11
-	LEAQ         (R10)(R11*4), R11
-	VMULPS       (R11), Y5, Y9
-	VMULPS       (R11)(R9*1), Y6, Y10
-	VADDPS       Y10, Y9, Y9
-	VMULPS       32(R11), Y5, Y5
-	VMULPS       32(R11)(R9*1), Y6, Y6
-	VADDPS       Y6, Y5, Y5
-	VPBROADCASTD X8, Y6
-	VPSUBD       Y6, Y8, Y6
-	VPADDD       all00000001<>+0(SB), Y6, Y8
-	VPSLLD       $0x1c, Y8, Y10
-	VPERMPS      Y5, Y8, Y11
-	VPERMPS      Y9, Y8, Y8
-	VBLENDVPS    Y10, Y11, Y8, Y8
-	VPSLLD       $0x1c, Y6, Y10
-	VPERMPS      Y5, Y6, Y5
-	VPERMPS      Y9, Y6, Y6
-	VBLENDVPS    Y10, Y5, Y6, Y5
-	VSUBPS       Y5, Y8, Y6
-	VMULPS       Y6, Y7, Y6
-	VADDPS       Y6, Y5, Y5
-	VADDPS       Y5, Y4, Y4
-	MOVL         8(SI), R10
-	IMULQ        R9, R10
-	ADDQ         DI, R10
-	ADDQ         R8, DI
-	VBROADCASTSS 72(SI), Y5
-	VBROADCASTSS 136(SI), Y6
-	VBROADCASTSS 200(SI), Y7
-	VMULPS       Y7, Y3, Y7
-	VADDPS       Y0, Y7, Y7
-	VMAXPS       Y1, Y7, Y7
-	VMINPS       Y2, Y7, Y7
-	VCVTTPS2DQ   Y7, Y8
-	VCVTDQ2PS    Y8, Y9
-	VSUBPS       Y9, Y7, Y7
-	VMOVD        X8, R11
-	LEAQ         (R10)(R11*4), R11
-	VMULPS       (R11), Y5, Y9
-	VMULPS       (R11)(R9*1), Y6, Y10
-	VADDPS       Y10, Y9, Y9
-	VMULPS       32(R11), Y5, Y5
-	VMULPS       32(R11)(R9*1), Y6, Y6
-	VADDPS       Y6, Y5, Y5
-	VPBROADCASTD X8, Y6
-	VPSUBD       Y6, Y8, Y6
-	VPADDD       all00000001<>+0(SB), Y6, Y8
-	VPSLLD       $0x1c, Y8, Y10
-	VPERMPS      Y5, Y8, Y11
-	VPERMPS      Y9, Y8, Y8
-	VBLENDVPS    Y10, Y11, Y8, Y8
-	VPSLLD       $0x1c, Y6, Y10
-	VPERMPS      Y5, Y6, Y5
-	VPERMPS      Y9, Y6, Y6
-	VBLENDVPS    Y10, Y5, Y6, Y5
-	VSUBPS       Y5, Y8, Y6
-	VMULPS       Y6, Y7, Y6
-	VADDPS       Y6, Y5, Y5
-	VADDPS       Y5, Y4, Y4
-	MOVL         12(SI), R10
-	IMULQ        R9, R10
-	ADDQ         DI, R10
-	ADDQ         R8, DI
-	VBROADCASTSS 76(SI), Y5
-	VBROADCASTSS 140(SI), Y6
-	VBROADCASTSS 204(SI), Y7
-	VMULPS       Y7, Y3, Y7
-	VADDPS       Y0, Y7, Y7
-	VMAXPS       Y1, Y7, Y7
-	VMINPS       Y2, Y7, Y7
-	VCVTTPS2DQ   Y7, Y8
-	VCVTDQ2PS    Y8, Y9
-	VSUBPS       Y9, Y7, Y7
-	VMOVD        X8, R11
-	LEAQ         (R10)(R11*4), R11
-	VMULPS       (R11), Y5, Y9
-	VMULPS       (R11)(R9*1), Y6, Y10
-	VADDPS       Y10, Y9, Y9
-	VMULPS       32(R11), Y5, Y5
-	VMULPS       32(R11)(R9*1), Y6, Y6
-	VADDPS       Y6, Y5, Y5
-	VPBROADCASTD X8, Y6
-	VPSUBD       Y6, Y8, Y6
-	VPADDD       all00000001<>+0(SB), Y6, Y8
-	VPSLLD       $0x1c, Y8, Y10
-	VPERMPS      Y5, Y8, Y11
-	VPERMPS      Y9, Y8, Y8
-	VBLENDVPS    Y10, Y11, Y8, Y8
-	VPSLLD       $0x1c, Y6, Y10
-	VPERMPS      Y5, Y6, Y5
-	VPERMPS      Y9, Y6, Y6
-	VBLENDVPS    Y10, Y5, Y6, Y5
-	VSUBPS       Y5, Y8, Y6
-	VMULPS       Y6, Y7, Y6
-	VADDPS       Y6, Y5, Y5
-	VADDPS       Y5, Y4, Y4
-	MOVL         16(SI), R10
-	IMULQ        R9, R10
-	ADDQ         DI, R10
-	ADDQ         R8, DI
-	VBROADCASTSS 80(SI), Y5
-	VBROADCASTSS 144(SI), Y6
-	VBROADCASTSS 208(SI), Y7
-	VMULPS       Y7, Y3, Y7
-	VADDPS       Y0, Y7, Y7
-	VMAXPS       Y1, Y7, Y7
-	VMINPS       Y2, Y7, Y7
-	VCVTTPS2DQ   Y7, Y8
-	VCVTDQ2PS    Y8, Y9
-	VSUBPS       Y9, Y7, Y7
-	VMOVD        X8, R11
-	LEAQ         (R10)(R11*4), R11
-	VMULPS       (R11), Y5, Y9
-	VMULPS       (R11)(R9*1), Y6, Y10
-	VADDPS       Y10, Y9, Y9
-	VMULPS       32(R11), Y5, Y5
-	VMULPS       32(R11)(R9*1), Y6, Y6
-	VADDPS       Y6, Y5, Y5
-	VPBROADCASTD X8, Y6
-	VPSUBD       Y6, Y8, Y6
-	VPADDD       all00000001<>+0(SB), Y6, Y8
-	VPSLLD       $0x1c, Y8, Y10
-	VPERMPS      Y5, Y8, Y11
-	VPERMPS      Y9, Y8, Y8
-	VBLENDVPS    Y10, Y11, Y8, Y8
-	VPSLLD       $0x1c, Y6, Y10
-	VPERMPS      Y5, Y6, Y5
-	VPERMPS      Y9, Y6, Y6
-	VBLENDVPS    Y10, Y5, Y6, Y5
-	VSUBPS       Y5, Y8, Y6
-	VMULPS       Y6, Y7, Y6
-	VADDPS       Y6, Y5, Y5
-	VADDPS       Y5, Y4, Y4
-	MOVL         20(SI), R10
-	IMULQ        R9, R10
-	ADDQ         DI, R10
-	ADDQ         R8, DI
-	VBROADCASTSS 84(SI), Y5
-	VBROADCASTSS 148(SI), Y6
-	VBROADCASTSS 212(SI), Y7
-	VMULPS       Y7, Y3, Y7
-	VADDPS       Y0, Y7, Y7
-	VMAXPS       Y1, Y7, Y7
-	VMINPS       Y2, Y7, Y7
-	VCVTTPS2DQ   Y7, Y8
-	VCVTDQ2PS    Y8, Y9
-	VSUBPS       Y9, Y7, Y7
-	VMOVD        X8, R11
-	LEAQ         (R10)(R11*4), R11
-	VMULPS       (R11), Y5, Y9
-	VMULPS       (R11)(R9*1), Y6, Y10
-	VADDPS       Y10, Y9, Y9
-	VMULPS       32(R11), Y5, Y5
-	VMULPS       32(R11)(R9*1), Y6, Y6
-	VADDPS       Y6, Y5, Y5
-	VPBROADCASTD X8, Y6
-	VPSUBD       Y6, Y8, Y6
-	VPADDD       all00000001<>+0(SB), Y6, Y8
-	VPSLLD       $0x1c, Y8, Y10
-	VPERMPS      Y5, Y8, Y11
-	VPERMPS      Y9, Y8, Y8
-	VBLENDVPS    Y10, Y11, Y8, Y8
-	VPSLLD       $0x1c, Y6, Y10
-	VPERMPS      Y5, Y6, Y5
-	VPERMPS      Y9, Y6, Y6
-	VBLENDVPS    Y10, Y5, Y6, Y5
-	VSUBPS       Y5, Y8, Y6
-	VMULPS       Y6, Y7, Y6
-	VADDPS       Y6, Y5, Y5
-	VADDPS       Y5, Y4, Y4
-	MOVL         24(SI), R10
-	IMULQ        R9, R10
-	ADDQ         DI, R10
-	ADDQ         R8, DI
-	VBROADCASTSS 88(SI), Y5
-	VBROADCASTSS 152(SI), Y6
-	VBROADCASTSS 216(SI), Y7
-	VMULPS       Y7, Y3, Y7
-	VADDPS       Y0, Y7, Y7
-	VMAXPS       Y1, Y7, Y7
-	VMINPS       Y2, Y7, Y7
-	VCVTTPS2DQ   Y7, Y8
-	VCVTDQ2PS    Y8, Y9
-	VSUBPS       Y9, Y7, Y7
-	VMOVD        X8, R11
-	LEAQ         (R10)(R11*4), R11
-	VMULPS       (R11), Y5, Y9
-	VMULPS       (R11)(R9*1), Y6, Y10
-	VADDPS       Y10, Y9, Y9
-	VMULPS       32(R11), Y5, Y5
-	VMULPS       32(R11)(R9*1), Y6, Y6
-	VADDPS       Y6, Y5, Y5
-	VPBROADCASTD X8, Y6
-	VPSUBD       Y6, Y8, Y6
-	VPADDD       all00000001<>+0(SB), Y6, Y8
-	VPSLLD       $0x1c, Y8, Y10
-	VPERMPS      Y5, Y8, Y11
-	VPERMPS      Y9, Y8, Y8
-	VBLENDVPS    Y10, Y11, Y8, Y8
-	VPSLLD       $0x1c, Y6, Y10
-	VPERMPS      Y5, Y6, Y5
-	VPERMPS      Y9, Y6, Y6
-	VBLENDVPS    Y10, Y5, Y6, Y5
-	VSUBPS       Y5, Y8, Y6
-	VMULPS       Y6, Y7, Y6
-	VADDPS       Y6, Y5, Y5
-	VADDPS       Y5, Y4, Y4
-	MOVL         28(SI), R10
-	IMULQ        R9, R10
-	ADDQ         DI, R10
-	ADDQ         R8, DI
-	VBROADCASTSS 92(SI), Y5
-	VBROADCASTSS 156(SI), Y6
-	VBROADCASTSS 220(SI), Y7
-	VMULPS       Y7, Y3, Y7
-	VADDPS       Y0, Y7, Y7
-	VMAXPS       Y1, Y7, Y7
-	VMINPS       Y2, Y7, Y7
-	VCVTTPS2DQ   Y7, Y8
-	VCVTDQ2PS    Y8, Y9
-	VSUBPS       Y9, Y7, Y7
-	VMOVD        X8, R11
-	LEAQ         (R10)(R11*4), R11
-	VMULPS       (R11), Y5, Y9
-	VMULPS       (R11)(R9*1), Y6, Y10
-	VADDPS       Y10, Y9, Y9
-	VMULPS       32(R11), Y5, Y5
-	VMULPS       32(R11)(R9*1), Y6, Y6
-	VADDPS       Y6, Y5, Y5
-	VPBROADCASTD X8, Y6
-	VPSUBD       Y6, Y8, Y6
-	VPADDD       all00000001<>+0(SB), Y6, Y8
-	VPSLLD       $0x1c, Y8, Y10
-	VPERMPS      Y5, Y8, Y11
-	VPERMPS      Y9, Y8, Y8
-	VBLENDVPS    Y10, Y11, Y8, Y8
-	VPSLLD       $0x1c, Y6, Y10
-	VPERMPS      Y5, Y6, Y5
-	VPERMPS      Y9, Y6, Y6
-	VBLENDVPS    Y10, Y5, Y6, Y5
-	VSUBPS       Y5, Y8, Y6
-	VMULPS       Y6, Y7, Y6
-	VADDPS       Y6, Y5, Y5
-	VADDPS       Y5, Y4, Y4
-	MOVL         32(SI), R10
-	IMULQ        R9, R10
-	ADDQ         DI, R10
-	ADDQ         R8, DI
-	VBROADCASTSS 96(SI), Y5
-	VBROADCASTSS 160(SI), Y6
-	VBROADCASTSS 224(SI), Y7
-	VMULPS       Y7, Y3, Y7
-	VADDPS       Y0, Y7, Y7
-	VMAXPS       Y1, Y7, Y7
-	VMINPS       Y2, Y7, Y7
-	VCVTTPS2DQ   Y7, Y8
-	VCVTDQ2PS    Y8, Y9
-	VSUBPS       Y9, Y7, Y7
-	VMOVD        X8, R11
-	LEAQ         (R10)(R11*4), R11
-	VMULPS       (R11), Y5, Y9
-	VMULPS       (R11)(R9*1), Y6, Y10
-	VADDPS       Y10, Y9, Y9
-	VMULPS       32(R11), Y5, Y5
-	VMULPS       32(R11)(R9*1), Y6, Y6
-	VADDPS       Y6, Y5, Y5
-	VPBROADCASTD X8, Y6
-	VPSUBD       Y6, Y8, Y6
-	VPADDD       all00000001<>+0(SB), Y6, Y8
-	VPSLLD       $0x1c, Y8, Y10
-	VPERMPS      Y5, Y8, Y11
-	VPERMPS      Y9, Y8, Y8
-	VBLENDVPS    Y10, Y11, Y8, Y8
-	VPSLLD       $0x1c, Y6, Y10
-	VPERMPS      Y5, Y6, Y5
-	VPERMPS      Y9, Y6, Y6
-	VBLENDVPS    Y10, Y5, Y6, Y5
-	VSUBPS       Y5, Y8, Y6
-	VMULPS       Y6, Y7, Y6
-	VADDPS       Y6, Y5, Y5
-	VADDPS       Y5, Y4, Y4
-	MOVL         36(SI), R10
-	IMULQ        R9, R10
-	ADDQ         DI, R10
-	ADDQ         R8, DI
-	VBROADCASTSS 100(SI), Y5
-	VBROADCASTSS 164(SI), Y6
-	VBROADCASTSS 228(SI), Y7
-	VMULPS       Y7, Y3, Y7
-	VADDPS       Y0, Y7, Y7
-	VMAXPS       Y1, Y7, Y7
-	VMINPS       Y2, Y7, Y7
-	VCVTTPS2DQ   Y7, Y8
-	VCVTDQ2PS    Y8, Y9
-	VSUBPS       Y9, Y7, Y7
-	VMOVD        X8, R11
-	LEAQ         (R10)(R11*4), R11
-	VMULPS       (R11), Y5, Y9
-	VMULPS       (R11)(R9*1), Y6, Y10
-	VADDPS       Y10, Y9, Y9
-	VMULPS       32(R11), Y5, Y5
-	VMULPS       32(R11)(R9*1), Y6, Y6
-	VADDPS       Y6, Y5, Y5
-	VPBROADCASTD X8, Y6
-	VPSUBD       Y6, Y8, Y6
-	VPADDD       all00000001<>+0(SB), Y6, Y8
-	VPSLLD       $0x1c, Y8, Y10
-	VPERMPS      Y5, Y8, Y11
-	VPERMPS      Y9, Y8, Y8
-	VBLENDVPS    Y10, Y11, Y8, Y8
-	VPSLLD       $0x1c, Y6, Y10
-	VPERMPS      Y5, Y6, Y5
-	VPERMPS      Y9, Y6, Y6
-	VBLENDVPS    Y10, Y5, Y6, Y5
-	VSUBPS       Y5, Y8, Y6
-	VMULPS       Y6, Y7, Y6
-	VADDPS       Y6, Y5, Y5
-	VADDPS       Y5, Y4, Y4
-	MOVL         40(SI), R10
-	IMULQ        R9, R10
-	ADDQ         DI, R10
-	ADDQ         R8, DI
-	VBROADCASTSS 104(SI), Y5
-	VBROADCASTSS 168(SI), Y6
-	VBROADCASTSS 232(SI), Y7
-	VMULPS       Y7, Y3, Y7
-	VADDPS       Y0, Y7, Y7
-	VMAXPS       Y1, Y7, Y7
-	VMINPS       Y2, Y7, Y7
-	VCVTTPS2DQ   Y7, Y8
-	VCVTDQ2PS    Y8, Y9
-	VSUBPS       Y9, Y7, Y7
-	VMOVD        X8, R11
-	LEAQ         (R10)(R11*4), R11
-	VMULPS       (R11), Y5, Y9
-	VMULPS       (R11)(R9*1), Y6, Y10
-	VADDPS       Y10, Y9, Y9
-	VMULPS       32(R11), Y5, Y5
-	VMULPS       32(R11)(R9*1), Y6, Y6
-	VADDPS       Y6, Y5, Y5
-	VPBROADCASTD X8, Y6
-	VPSUBD       Y6, Y8, Y6
-	VPADDD       all00000001<>+0(SB), Y6, Y8
-	VPSLLD       $0x1c, Y8, Y10
-	VPERMPS      Y5, Y8, Y11
-	VPERMPS      Y9, Y8, Y8
-	VBLENDVPS    Y10, Y11, Y8, Y8
-	VPSLLD       $0x1c, Y6, Y10
-	VPERMPS      Y5, Y6, Y5
-	VPERMPS      Y9, Y6, Y6
-	VBLENDVPS    Y10, Y5, Y6, Y5
-	VSUBPS       Y5, Y8, Y6
-	VMULPS       Y6, Y7, Y6
-	VADDPS       Y6, Y5, Y5
-	VADDPS       Y5, Y4, Y4
-	MOVL         44(SI), R10
-	IMULQ        R9, R10
-	ADDQ         DI, R10
-	ADDQ         R8, DI
-	VBROADCASTSS 108(SI), Y5
-	VBROADCASTSS 172(SI), Y6
-	VBROADCASTSS 236(SI), Y7
-	VMULPS       Y7, Y3, Y7
-	VADDPS       Y0, Y7, Y7
-	VMAXPS       Y1, Y7, Y7
-	VMINPS       Y2, Y7, Y7
-	VCVTTPS2DQ   Y7, Y8
-	VCVTDQ2PS    Y8, Y9
-	VSUBPS       Y9, Y7, Y7
-	VMOVD        X8, R11
-	LEAQ         (R10)(R11*4), R11
-	VMULPS       (R11), Y5, Y9
-	VMULPS       (R11)(R9*1), Y6, Y10
-	VADDPS       Y10, Y9, Y9
-	VMULPS       32(R11), Y5, Y5
-	VMULPS       32(R11)(R9*1), Y6, Y6
-	VADDPS       Y6, Y5, Y5
-	VPBROADCASTD X8, Y6
-	VPSUBD       Y6, Y8, Y6
-	VPADDD       all00000001<>+0(SB), Y6, Y8
-	VPSLLD       $0x1c, Y8, Y10
-	VPERMPS      Y5, Y8, Y11
-	VPERMPS      Y9, Y8, Y8
-	VBLENDVPS    Y10, Y11, Y8, Y8
-	VPSLLD       $0x1c, Y6, Y10
-	VPERMPS      Y5, Y6, Y5
-	VPERMPS      Y9, Y6, Y6
-	VBLENDVPS    Y10, Y5, Y6, Y5
-	VSUBPS       Y5, Y8, Y6
-	VMULPS       Y6, Y7, Y6
-	VADDPS       Y6, Y5, Y5
-	VADDPS       Y5, Y4, Y4
-	MOVL         48(SI), R10
-	IMULQ        R9, R10
-	ADDQ         DI, R10
-	ADDQ         R8, DI
-	VBROADCASTSS 112(SI), Y5
-	VBROADCASTSS 176(SI), Y6
-	VBROADCASTSS 240(SI), Y7
-	VMULPS       Y7, Y3, Y7
-	VADDPS       Y0, Y7, Y7
-	VMAXPS       Y1, Y7, Y7
-	VMINPS       Y2, Y7, Y7
-	VCVTTPS2DQ   Y7, Y8
-	VCVTDQ2PS    Y8, Y9
-	VSUBPS       Y9, Y7, Y7
-	VMOVD        X8, R11
-	LEAQ         (R10)(R11*4), R11
-	VMULPS       (R11), Y5, Y9
-	VMULPS       (R11)(R9*1), Y6, Y10
-	VADDPS       Y10, Y9, Y9
-	VMULPS       32(R11), Y5, Y5
-	VMULPS       32(R11)(R9*1), Y6, Y6
-	VADDPS       Y6, Y5, Y5
-	VPBROADCASTD X8, Y6
-	VPSUBD       Y6, Y8, Y6
-	VPADDD       all00000001<>+0(SB), Y6, Y8
-	VPSLLD       $0x1c, Y8, Y10
-	VPERMPS      Y5, Y8, Y11
-	VPERMPS      Y9, Y8, Y8
-	VBLENDVPS    Y10, Y11, Y8, Y8
-	VPSLLD       $0x1c, Y6, Y10
-	VPERMPS      Y5, Y6, Y5
-	VPERMPS      Y9, Y6, Y6
-	VBLENDVPS    Y10, Y5, Y6, Y5
-	VSUBPS       Y5, Y8, Y6
-	VMULPS       Y6, Y7, Y6
-	VADDPS       Y6, Y5, Y5
-	VADDPS       Y5, Y4, Y4
-	MOVL         52(SI), R10
-	IMULQ        R9, R10
-	ADDQ         DI, R10
-	ADDQ         R8, DI
-	VBROADCASTSS 116(SI), Y5
-	VBROADCASTSS 180(SI), Y6
-	VBROADCASTSS 244(SI), Y7
-	VMULPS       Y7, Y3, Y7
-	VADDPS       Y0, Y7, Y7
-	VMAXPS       Y1, Y7, Y7
-	VMINPS       Y2, Y7, Y7
-	VCVTTPS2DQ   Y7, Y8
-	VCVTDQ2PS    Y8, Y9
-	VSUBPS       Y9, Y7, Y7
-	VMOVD        X8, R11
-	LEAQ         (R10)(R11*4), R11
-	VMULPS       (R11), Y5, Y9
-	VMULPS       (R11)(R9*1), Y6, Y10
-	VADDPS       Y10, Y9, Y9
-	VMULPS       32(R11), Y5, Y5
-	VMULPS       32(R11)(R9*1), Y6, Y6
-	VADDPS       Y6, Y5, Y5
-	VPBROADCASTD X8, Y6
-	VPSUBD       Y6, Y8, Y6
-	VPADDD       all00000001<>+0(SB), Y6, Y8
-	VPSLLD       $0x1c, Y8, Y10
-	VPERMPS      Y5, Y8, Y11
-	VPERMPS      Y9, Y8, Y8
-	VBLENDVPS    Y10, Y11, Y8, Y8
-	VPSLLD       $0x1c, Y6, Y10
-	VPERMPS      Y5, Y6, Y5
-	VPERMPS      Y9, Y6, Y6
-	VBLENDVPS    Y10, Y5, Y6, Y5
-	VSUBPS       Y5, Y8, Y6
-	VMULPS       Y6, Y7, Y6
-	VADDPS       Y6, Y5, Y5
-	VADDPS       Y5, Y4, Y4
-	MOVL         56(SI), R10
-	IMULQ        R9, R10
-	ADDQ         DI, R10
-	ADDQ         R8, DI
-	VBROADCASTSS 120(SI), Y5
-	VBROADCASTSS 184(SI), Y6
-	VBROADCASTSS 248(SI), Y7
-	VMULPS       Y7, Y3, Y7
-	VADDPS       Y0, Y7, Y7
-	VMAXPS       Y1, Y7, Y7
-	VMINPS       Y2, Y7, Y7
-	VCVTTPS2DQ   Y7, Y8
-	VCVTDQ2PS    Y8, Y9
-	VSUBPS       Y9, Y7, Y7
-	VMOVD        X8, R11
-	LEAQ         (R10)(R11*4), R11
-	VMULPS       (R11), Y5, Y9
-	VMULPS       (R11)(R9*1), Y6, Y10
-	VADDPS       Y10, Y9, Y9
-	VMULPS       32(R11), Y5, Y5
-	VMULPS       32(R11)(R9*1), Y6, Y6
-	VADDPS       Y6, Y5, Y5
-	VPBROADCASTD X8, Y6
-	VPSUBD       Y6, Y8, Y6
-	VPADDD       all00000001<>+0(SB), Y6, Y8
-	VPSLLD       $0x1c, Y8, Y10
-	VPERMPS      Y5, Y8, Y11
-	VPERMPS      Y9, Y8, Y8
-	VBLENDVPS    Y10, Y11, Y8, Y8
-	VPSLLD       $0x1c, Y6, Y10
-	VPERMPS      Y5, Y6, Y5
-	VPERMPS      Y9, Y6, Y6
-	VBLENDVPS    Y10, Y5, Y6, Y5
-	VSUBPS       Y5, Y8, Y6
-	VMULPS       Y6, Y7, Y6
-	VADDPS       Y6, Y5, Y5
-	VADDPS       Y5, Y4, Y4
-	MOVL         60(SI), R10
-	IMULQ        R9, R10
-	ADDQ         DI, R10
-	ADDQ         R8, DI
-	VBROADCASTSS 124(SI), Y5
-	VBROADCASTSS 188(SI), Y6
-	VBROADCASTSS 252(SI), Y7
-	VMULPS       Y7, Y3, Y3
-	VADDPS       Y0, Y3, Y3
-	VMAXPS       Y1, Y3, Y3
-	VMINPS       Y2, Y3, Y3
-	VCVTTPS2DQ   Y3, Y7
-	VCVTDQ2PS    Y7, Y8
-	VSUBPS       Y8, Y3, Y3
-	VMOVD        X7, SI
-	LEAQ         (R10)(SI*4), SI
-	VMULPS       (SI), Y5, Y8
-	VMULPS       (SI)(R9*1), Y6, Y9
-	VADDPS       Y9, Y8, Y8
-	VMULPS       32(SI), Y5, Y5
-	VMULPS       32(SI)(R9*1), Y6, Y6
-	VADDPS       Y6, Y5, Y5
-	VPBROADCASTD X7, Y6
-	VPSUBD       Y6, Y7, Y6
-	VPADDD       all00000001<>+0(SB), Y6, Y7
-	VPSLLD       $0x1c, Y7, Y9
-	VPERMPS      Y5, Y7, Y10
-	VPERMPS      Y8, Y7, Y7
-	VBLENDVPS    Y9, Y10, Y7, Y7
-	VPSLLD       $0x1c, Y6, Y9
-	VPERMPS      Y5, Y6, Y5
-	VPERMPS      Y8, Y6, Y6
-	VBLENDVPS    Y9, Y5, Y6, Y5
-	VSUBPS       Y5, Y7, Y6
-	VMULPS       Y6, Y3, Y3
-	VADDPS       Y3, Y5, Y3
-	VADDPS       Y3, Y4, Y4
-	VADDPS       (DX), Y4, Y3
-	VMOVUPS      Y3, (DX)
-	ADDQ         $+32, CX
-	ADDQ         $+32, DX
+	VMULPS  (DI)(SI*1), Y0, Y2
+	VMULPS  (R8)(SI*1), Y1, Y3
+	VADDPS  Y3, Y2, Y2
+	VADDPS  (AX)(SI*1), Y2, Y2
+	VMOVUPS Y2, (AX)(SI*1)
+	ADDQ    $+32, SI
 
 test20:
+	CMPQ   SI, R9
+	JB     loop20
+	MOVQ   pitch+56(FP), SI
+	MOVQ   (SI), SI
+	IMUL3Q $+4, SI, SI
+	ADDQ   SI, CX
+	ADDQ   $+4, DX
+
+test19:
+	CMPQ   DX, BX
+	JB     loop19
+	MOVQ   totals_base+0(FP), CX
+	XORQ   DX, DX
+	MOVQ   totals_len+8(FP), BX
+	IMUL3Q $+4, BX, BX
+	JMP    test21
+
+loop21:
+	VMOVUPS (AX)(DX*1), Y0
+	VADDPS  (CX)(DX*1), Y0, Y0
+	VMOVUPS Y0, (CX)(DX*1)
+	ADDQ    $+32, DX
+
+test21:
 	CMPQ DX, BX
-	JB   loop20
+	JB   loop21
 	VZEROUPPER
 	RET
 
-DATA all00000001<>+0(SB)/4, $0x00000001
-DATA all00000001<>+4(SB)/4, $0x00000001
-DATA all00000001<>+8(SB)/4, $0x00000001
-DATA all00000001<>+12(SB)/4, $0x00000001
-DATA all00000001<>+16(SB)/4, $0x00000001
-DATA all00000001<>+20(SB)/4, $0x00000001
-DATA all00000001<>+24(SB)/4, $0x00000001
-DATA all00000001<>+28(SB)/4, $0x00000001
-DATA all00000001<>+32(SB)/4, $0x00000001
-DATA all00000001<>+36(SB)/4, $0x00000001
-DATA all00000001<>+40(SB)/4, $0x00000001
-DATA all00000001<>+44(SB)/4, $0x00000001
-DATA all00000001<>+48(SB)/4, $0x00000001
-DATA all00000001<>+52(SB)/4, $0x00000001
-DATA all00000001<>+56(SB)/4, $0x00000001
-DATA all00000001<>+60(SB)/4, $0x00000001
-GLOBL all00000001<>(SB), RODATA|NOPTR, $64
+// func coneAVX2(totals []float32, heights []float32, filtered []float32, taps *int32, pitch *int, down *int32, reach int)
+// Requires: AVX, AVX2
+TEXT ·coneAVX2(SB), $21056-104
+	LEAQ         63(SP), AX
+	ANDQ         $-64, AX
+	MOVQ         down+88(FP), CX
+	VBROADCASTSS (CX), Y0
+	VBROADCASTSS 4(CX), Y1
+	VBROADCASTSS 8(CX), Y2
+	IMUL3Q       $+1, AX, CX
+	MOVQ         heights_base+24(FP), DX
+	MOVQ         heights_len+32(FP), BX
+	IMUL3Q       $+4, BX, BX
+	LEAQ         (DX)(BX*1), BX
+	JMP          test22
+
+loop22:
+	VBROADCASTSS (DX), Y3
+	MOVQ         taps+72(FP), SI
+	VMULPS       192(SI), Y3, Y3
+	VADDPS       Y0, Y3, Y3
+	VMAXPS       Y1, Y3, Y3
+	VMINPS       Y2, Y3, Y3
+	VCVTTPS2DQ   Y3, Y3
+	VMOVUPS      Y3, 512(CX)
+	VBROADCASTSS (DX), Y3
+	MOVQ         taps+72(FP), SI
+	VMULPS       224(SI), Y3, Y3
+	VADDPS       Y0, Y3, Y3
+	VMAXPS       Y1, Y3, Y3
+	VMINPS       Y2, Y3, Y3
+	VCVTTPS2DQ   Y3, Y3
+	VMOVUPS      Y3, 544(CX)
+	ADDQ         $+64, CX
+	ADDQ         $+32, DX
+
+test22:
+	CMPQ   DX, BX
+	JB     loop22
+	MOVQ   filtered_base+48(FP), CX
+	LEAQ   1536(AX), DX
+	MOVQ   pitch+80(FP), BX
+	MOVQ   16(BX), BX
+	IMUL3Q $-4, BX, BX
+	ADDQ   BX, CX
+	XORQ   BX, BX
+	MOVQ   $0x00000040, SI
+	JMP    test23
+
+loop23:
+	MOVQ         taps+72(FP), DI
+	LEAQ         (DI)(BX*1), DI
+	MOVQ         pitch+80(FP), R8
+	MOVQ         8(R8), R8
+	IMUL3Q       $+4, R8, R9
+	MOVL         (DI), R8
+	IMULQ        R9, R8
+	ADDQ         CX, R8
+	LEAQ         (R8)(R9*1), R9
+	VBROADCASTSS 64(DI), Y3
+	VBROADCASTSS 128(DI), Y4
+	MOVQ         pitch+80(FP), DI
+	MOVQ         16(DI), R10
+	MOVL         512(AX)(BX*1), DI
+	SUBQ         R10, DI
+	ANDQ         $-8, DI
+	ADDQ         R10, DI
+	IMUL3Q       $+1, DX, R10
+	LEAQ         (R8)(DI*4), R8
+	LEAQ         (R9)(DI*4), R9
+	MOVQ         reach+96(FP), DI
+	IMUL3Q       $+4, DI, DI
+	LEAQ         (R10)(DI*1), DI
+	ADDQ         $+32, DI
+	JMP          test24
+
+loop24:
+	VMULPS  (R8), Y3, Y5
+	VMULPS  (R9), Y4, Y6
+	VADDPS  Y6, Y5, Y5
+	VMOVUPS Y5, (R10)
+	VMULPS  32(R8), Y3, Y5
+	VMULPS  32(R9), Y4, Y6
+	VADDPS  Y6, Y5, Y5
+	VMOVUPS Y5, 32(R10)
+	ADDQ    $+64, R10
+	ADDQ    $+64, R8
+	ADDQ    $+64, R9
+
+test24:
+	CMPQ   R10, DI
+	JB     loop24
+	ADDQ   $+1216, DX
+	MOVQ   pitch+80(FP), DI
+	MOVQ   (DI), DI
+	IMUL3Q $+4, DI, DI
+	ADDQ   DI, CX
+	ADDQ   $+4, BX
+
+test23:
+	CMPQ    BX, SI
+	JB      loop23
+	VMOVUPS all00000000<>+0(SB), Y3
+	VMOVUPS Y3, (AX)
+	VMOVUPS Y3, 32(AX)
+	VMOVUPS Y3, 64(AX)
+	VMOVUPS Y3, 96(AX)
+	VMOVUPS Y3, 128(AX)
+	VMOVUPS Y3, 160(AX)
+	VMOVUPS Y3, 192(AX)
+	VMOVUPS Y3, 224(AX)
+	VMOVUPS Y3, 256(AX)
+	VMOVUPS Y3, 288(AX)
+	VMOVUPS Y3, 320(AX)
+	VMOVUPS Y3, 352(AX)
+	VMOVUPS Y3, 384(AX)
+	VMOVUPS Y3, 416(AX)
+	VMOVUPS Y3, 448(AX)
+	VMOVUPS Y3, 480(AX)
+	MOVQ    taps+72(FP), CX
+	LEAQ    512(AX), DX
+	LEAQ    1536(AX), BX
+	LEAQ    576(AX), SI
+	JMP     test25
+
+loop25:
+	VBROADCASTSS 192(CX), Y3
+	MOVQ         pitch+80(FP), DI
+	MOVQ         16(DI), R8
+	MOVL         (DX), DI
+	SUBQ         R8, DI
+	ANDQ         $-8, DI
+	ADDQ         R8, DI
+	NEGQ         DI
+	LEAQ         (BX)(DI*4), DI
+	CMPL         192(CX), $0x3f7d70a4
+	JA           far
+	MOVQ         heights_base+24(FP), R8
+	IMUL3Q       $+1, DX, R9
+	IMUL3Q       $+1, AX, R10
+	MOVQ         totals_len+8(FP), R11
+	IMUL3Q       $+4, R11, R11
+	LEAQ         (R10)(R11*1), R11
+	JMP          test26
+
+loop26:
+	VMULPS       (R8), Y3, Y4
+	VADDPS       Y0, Y4, Y4
+	VMAXPS       Y1, Y4, Y4
+	VMINPS       Y2, Y4, Y4
+	VMULPS       32(R8), Y3, Y5
+	VADDPS       Y0, Y5, Y5
+	VMAXPS       Y1, Y5, Y5
+	VMINPS       Y2, Y5, Y5
+	VCVTTPS2DQ   Y4, Y6
+	VCVTTPS2DQ   Y5, Y7
+	MOVL         (R9), R12
+	LEAQ         (DI)(R12*4), R12
+	VBROADCASTSS (R9), Y8
+	VPSUBD       Y8, Y6, Y8
+	VPERMPS      (R12), Y8, Y9
+	VPERMPS      4(R12), Y8, Y8
+	MOVL         64(R9), R12
+	LEAQ         (DI)(R12*4), R12
+	VBROADCASTSS 64(R9), Y10
+	VPSUBD       Y10, Y7, Y10
+	VPERMPS      (R12), Y10, Y11
+	VPERMPS      4(R12), Y10, Y10
+	VCVTDQ2PS    Y6, Y6
+	VSUBPS       Y6, Y4, Y4
+	VSUBPS       Y9, Y8, Y6
+	VMULPS       Y6, Y4, Y4
+	VCVTDQ2PS    Y7, Y6
+	VSUBPS       Y6, Y5, Y5
+	VSUBPS       Y11, Y10, Y6
+	VMULPS       Y6, Y5, Y5
+	VADDPS       Y4, Y9, Y4
+	VADDPS       (R10), Y4, Y4
+	VMOVUPS      Y4, (R10)
+	VADDPS       Y5, Y11, Y4
+	VADDPS       32(R10), Y4, Y4
+	VMOVUPS      Y4, 32(R10)
+	ADDQ         $+64, R10
+	ADDQ         $+64, R8
+	ADDQ         $+128, R9
+
+test26:
+	CMPQ R10, R11
+	JB   loop26
+	JMP  added
+
+far:
+	MOVQ   heights_base+24(FP), R8
+	IMUL3Q $+1, DX, R9
+	IMUL3Q $+1, AX, R10
+	MOVQ   totals_len+8(FP), R11
+	IMUL3Q $+4, R11, R11
+	LEAQ   (R10)(R11*1), R11
+	JMP    test27
+
+loop27:
+	VMULPS       (R8), Y3, Y4
+	VADDPS       Y0, Y4, Y4
+	VMAXPS       Y1, Y4, Y4
+	VMINPS       Y2, Y4, Y4
+	VMULPS       32(R8), Y3, Y5
+	VADDPS       Y0, Y5, Y5
+	VMAXPS       Y1, Y5, Y5
+	VMINPS       Y2, Y5, Y5
+	VCVTTPS2DQ   Y4, Y6
+	VCVTTPS2DQ   Y5, Y7
+	MOVL         (R9), R12
+	LEAQ         (DI)(R12*4), R12
+	VBROADCASTSS (R9), Y8
+	VPSUBD       Y8, Y6, Y8
+	VPSLLD       $0x1c, Y8, Y9
+	VPERMPS      32(R12), Y8, Y10
+	VPERMPS      (R12), Y8, Y11
+	VBLENDVPS    Y9, Y10, Y11, Y10
+	VPERMPS      36(R12), Y8, Y11
+	VPERMPS      4(R12), Y8, Y8
+	VBLENDVPS    Y9, Y11, Y8, Y8
+	MOVL         64(R9), R12
+	LEAQ         (DI)(R12*4), R12
+	VBROADCASTSS 64(R9), Y9
+	VPSUBD       Y9, Y7, Y9
+	VPSLLD       $0x1c, Y9, Y11
+	VPERMPS      32(R12), Y9, Y12
+	VPERMPS      (R12), Y9, Y13
+	VBLENDVPS    Y11, Y12, Y13, Y12
+	VPERMPS      36(R12), Y9, Y13
+	VPERMPS      4(R12), Y9, Y9
+	VBLENDVPS    Y11, Y13, Y9, Y9
+	VCVTDQ2PS    Y6, Y6
+	VSUBPS       Y6, Y4, Y4
+	VSUBPS       Y10, Y8, Y6
+	VMULPS       Y6, Y4, Y4
+	VCVTDQ2PS    Y7, Y6
+	VSUBPS       Y6, Y5, Y5
+	VSUBPS       Y12, Y9, Y6
+	VMULPS       Y6, Y5, Y5
+	VADDPS       Y4, Y10, Y4
+	VADDPS       (R10), Y4, Y4
+	VMOVUPS      Y4, (R10)
+	VADDPS       Y5, Y12, Y4
+	VADDPS       32(R10), Y4, Y4
+	VMOVUPS      Y4, 32(R10)
+	ADDQ         $+64, R10
+	ADDQ         $+64, R8
+	ADDQ         $+128, R9
+
+test27:
+	CMPQ R10, R11
+	JB   loop27
+
+added:
+	ADDQ $+4, CX
+	ADDQ $+4, DX
+	ADDQ $+1216, BX
+
+test25:
+	CMPQ   DX, SI
+	JB     loop25
+	MOVQ   totals_base+0(FP), CX
+	XORQ   DX, DX
+	MOVQ   totals_len+8(FP), BX
+	IMUL3Q $+4, BX, BX
+	JMP    test28
+
+loop28:
+	VMOVUPS (AX)(DX*1), Y0
+	VADDPS  (CX)(DX*1), Y0, Y0
+	VMOVUPS Y0, (CX)(DX*1)
+	ADDQ    $+32, DX
+
+test28:
+	CMPQ DX, BX
+	JB   loop28
+	VZEROUPPER
+	RET
+
+// func coneWithinAVX2(totals []float32, heights []float32, filtered []float32, taps *int32, pitch *int, down *int32, reach int)
+// Requires: AVX, AVX2
+TEXT ·coneWithinAVX2(SB), $21056-104
+	LEAQ         63(SP), AX
+	ANDQ         $-64, AX
+	MOVQ         down+88(FP), CX
+	VBROADCASTSS (CX), Y0
+	VBROADCASTSS 4(CX), Y1
+	VBROADCASTSS 8(CX), Y1
+	IMUL3Q       $+1, AX, CX
+	MOVQ         heights_base+24(FP), DX
+	MOVQ         heights_len+32(FP), BX
+	IMUL3Q       $+4, BX, BX
+	LEAQ         (DX)(BX*1), BX
+	JMP          test29
+
+loop29:
+	VBROADCASTSS (DX), Y1
+	MOVQ         taps+72(FP), SI
+	VMULPS       192(SI), Y1, Y1
+	VADDPS       Y0, Y1, Y1
+	VCVTTPS2DQ   Y1, Y1
+	VMOVUPS      Y1, 512(CX)
+	VBROADCASTSS (DX), Y1
+	MOVQ         taps+72(FP), SI
+	VMULPS       224(SI), Y1, Y1
+	VADDPS       Y0, Y1, Y1
+	VCVTTPS2DQ   Y1, Y1
+	VMOVUPS      Y1, 544(CX)
+	ADDQ         $+64, CX
+	ADDQ         $+32, DX
+
+test29:
+	CMPQ   DX, BX
+	JB     loop29
+	MOVQ   filtered_base+48(FP), CX
+	LEAQ   1536(AX), DX
+	MOVQ   pitch+80(FP), BX
+	MOVQ   16(BX), BX
+	IMUL3Q $-4, BX, BX
+	ADDQ   BX, CX
+	XORQ   BX, BX
+	MOVQ   $0x00000040, SI
+	JMP    test30
+
+loop30:
+	MOVQ         taps+72(FP), DI
+	LEAQ         (DI)(BX*1), DI
+	MOVQ         pitch+80(FP), R8
+	MOVQ         8(R8), R8
+	IMUL3Q       $+4, R8, R9
+	MOVL         (DI), R8
+	IMULQ        R9, R8
+	ADDQ         CX, R8
+	LEAQ         (R8)(R9*1), R9
+	VBROADCASTSS 64(DI), Y1
+	VBROADCASTSS 128(DI), Y2
+	MOVQ         pitch+80(FP), DI
+	MOVQ         16(DI), R10
+	MOVL         512(AX)(BX*1), DI
+	SUBQ         R10, DI
+	ANDQ         $-8, DI
+	ADDQ         R10, DI
+	IMUL3Q       $+1, DX, R10
+	LEAQ         (R8)(DI*4), R8
+	LEAQ         (R9)(DI*4), R9
+	MOVQ         reach+96(FP), DI
+	IMUL3Q       $+4, DI, DI
+	LEAQ         (R10)(DI*1), DI
+	ADDQ         $+32, DI
+	JMP          test31
+
+loop31:
+	VMULPS  (R8), Y1, Y3
+	VMULPS  (R9), Y2, Y4
+	VADDPS  Y4, Y3, Y3
+	VMOVUPS Y3, (R10)
+	VMULPS  32(R8), Y1, Y3
+	VMULPS  32(R9), Y2, Y4
+	VADDPS  Y4, Y3, Y3
+	VMOVUPS Y3, 32(R10)
+	ADDQ    $+64, R10
+	ADDQ    $+64, R8
+	ADDQ    $+64, R9
+
+test31:
+	CMPQ   R10, DI
+	JB     loop31
+	ADDQ   $+1216, DX
+	MOVQ   pitch+80(FP), DI
+	MOVQ   (DI), DI
+	IMUL3Q $+4, DI, DI
+	ADDQ   DI, CX
+	ADDQ   $+4, BX
+
+test30:
+	CMPQ    BX, SI
+	JB      loop30
+	VMOVUPS all00000000<>+0(SB), Y1
+	VMOVUPS Y1, (AX)
+	VMOVUPS Y1, 32(AX)
+	VMOVUPS Y1, 64(AX)
+	VMOVUPS Y1, 96(AX)
+	VMOVUPS Y1, 128(AX)
+	VMOVUPS Y1, 160(AX)
+	VMOVUPS Y1, 192(AX)
+	VMOVUPS Y1, 224(AX)
+	VMOVUPS Y1, 256(AX)
+	VMOVUPS Y1, 288(AX)
+	VMOVUPS Y1, 320(AX)
+	VMOVUPS Y1, 352(AX)
+	VMOVUPS Y1, 384(AX)
+	VMOVUPS Y1, 416(AX)
+	VMOVUPS Y1, 448(AX)
+	VMOVUPS Y1, 480(AX)
+	MOVQ    taps+72(FP), CX
+	LEAQ    512(AX), DX
+	LEAQ    1536(AX), BX
+	LEAQ    576(AX), SI
+	JMP     test32
+
+loop32:
+	VBROADCASTSS 192(CX), Y1
+	MOVQ         pitch+80(FP), DI
+	MOVQ         16(DI), R8
+	MOVL         (DX), DI
+	SUBQ         R8, DI
+	ANDQ         $-8, DI
+	ADDQ         R8, DI
+	NEGQ         DI
+	LEAQ         (BX)(DI*4), DI
+	CMPL         192(CX), $0x3f7d70a4
+	JA           far
+	MOVQ         heights_base+24(FP), R8
+	IMUL3Q       $+1, DX, R9
+	IMUL3Q       $+1, AX, R10
+	MOVQ         totals_len+8(FP), R11
+	IMUL3Q       $+4, R11, R11
+	LEAQ         (R10)(R11*1), R11
+	JMP          test33
+
+loop33:
+	VMULPS       (R8), Y1, Y2
+	VADDPS       Y0, Y2, Y2
+	VMULPS       32(R8), Y1, Y3
+	VADDPS       Y0, Y3, Y3
+	VCVTTPS2DQ   Y2, Y4
+	VCVTTPS2DQ   Y3, Y5
+	MOVL         (R9), R12
+	LEAQ         (DI)(R12*4), R12
+	VBROADCASTSS (R9), Y6
+	VPSUBD       Y6, Y4, Y6
+	VPERMPS      (R12), Y6, Y7
+	VPERMPS      4(R12), Y6, Y6
+	MOVL         64(R9), R12
+	LEAQ         (DI)(R12*4), R12
+	VBROADCASTSS 64(R9), Y8
+	VPSUBD       Y8, Y5, Y8
+	VPERMPS      (R12), Y8, Y9
+	VPERMPS      4(R12), Y8, Y8
+	VCVTDQ2PS    Y4, Y4
+	VSUBPS       Y4, Y2, Y2
+	VSUBPS       Y7, Y6, Y4
+	VMULPS       Y4, Y2, Y2
+	VCVTDQ2PS    Y5, Y4
+	VSUBPS       Y4, Y3, Y3
+	VSUBPS       Y9, Y8, Y4
+	VMULPS       Y4, Y3, Y3
+	VADDPS       Y2, Y7, Y2
+	VADDPS       (R10), Y2, Y2
+	VMOVUPS      Y2, (R10)
+	VADDPS       Y3, Y9, Y2
+	VADDPS       32(R10), Y2, Y2
+	VMOVUPS      Y2, 32(R10)
+	ADDQ         $+64, R10
+	ADDQ         $+64, R8
+	ADDQ         $+128, R9
+
+test33:
+	CMPQ R10, R11
+	JB   loop33
+	JMP  added
+
+far:
+	MOVQ   heights_base+24(FP), R8
+	IMUL3Q $+1, DX, R9
+	IMUL3Q $+1, AX, R10
+	MOVQ   totals_len+8(FP), R11
+	IMUL3Q $+4, R11, R11
+	LEAQ   (R10)(R11*1), R11
+	JMP    test34
+
+loop34:
+	VMULPS       (R8), Y1, Y2
+	VADDPS       Y0, Y2, Y2
+	VMULPS       32(R8), Y1, Y3
+	VADDPS       Y0, Y3, Y3
+	VCVTTPS2DQ   Y2, Y4
+	VCVTTPS2DQ   Y3, Y5
+	MOVL         (R9), R12
+	LEAQ         (DI)(R12*4), R12
+	VBROADCASTSS (R9), Y6
+	VPSUBD       Y6, Y4, Y6
+	VPSLLD       $0x1c, Y6, Y7
+	VPERMPS      32(R12), Y6, Y8
+	VPERMPS      (R12), Y6, Y9
+	VBLENDVPS    Y7, Y8, Y9, Y8
+	VPERMPS      36(R12), Y6, Y9
+	VPERMPS      4(R12), Y6, Y6
+	VBLENDVPS    Y7, Y9, Y6, Y6
+	MOVL         64(R9), R12
+	LEAQ         (DI)(R12*4), R12
+	VBROADCASTSS 64(R9), Y7
+	VPSUBD       Y7, Y5, Y7
+	VPSLLD       $0x1c, Y7, Y9
+	VPERMPS      32(R12), Y7, Y10
+	VPERMPS      (R12), Y7, Y11
+	VBLENDVPS    Y9, Y10, Y11, Y10
+	VPERMPS      36(R12), Y7, Y11
+	VPERMPS      4(R12), Y7, Y7
+	VBLENDVPS    Y9, Y11, Y7, Y7
+	VCVTDQ2PS    Y4, Y4
+	VSUBPS       Y4, Y2, Y2
+	VSUBPS       Y8, Y6, Y4
+	VMULPS       Y4, Y2, Y2
+	VCVTDQ2PS    Y5, Y4
+	VSUBPS       Y4, Y3, Y3
+	VSUBPS       Y10, Y7, Y4
+	VMULPS       Y4, Y3, Y3
+	VADDPS       Y2, Y8, Y2
+	VADDPS       (R10), Y2, Y2
+	VMOVUPS      Y2, (R10)
+	VADDPS       Y3, Y10, Y2
+	VADDPS       32(R10), Y2, Y2
+	VMOVUPS      Y2, 32(R10)
+	ADDQ         $+64, R10
+	ADDQ         $+64, R8
+	ADDQ         $+128, R9
+
+test34:
+	CMPQ R10, R11
+	JB   loop34
+
+added:
+	ADDQ $+4, CX
+	ADDQ $+4, DX
+	ADDQ $+1216, BX
+
+test32:
+	CMPQ   DX, SI
+	JB     loop32
+	MOVQ   totals_base+0(FP), CX
+	XORQ   DX, DX
+	MOVQ   totals_len+8(FP), BX
+	IMUL3Q $+4, BX, BX
+	JMP    test35
+
+loop35:
+	VMOVUPS (AX)(DX*1), Y0
+	VADDPS  (CX)(DX*1), Y0, Y0
+	VMOVUPS Y0, (CX)(DX*1)
+	ADDQ    $+32, DX
+
+test35:
+	CMPQ DX, BX
+	JB   loop35
+	VZEROUPPER
+	RET
 
 // func forwardAVX512(points [][32]float32, twiddles [][3][2]float32)
 // Requires: AVX, AVX512F
@@ -5315,17 +5105,17 @@ TEXT ·forwardAVX512(SB), $0-48
 	LEAQ   (AX)(CX*1), CX
 	MOVQ   twiddles_len+32(FP), DX
 	IMUL3Q $+128, DX, DX
-	JMP    test21
+	JMP    test36
 
-loop21:
+loop36:
 	LEAQ (AX)(DX*1), BX
 	LEAQ (BX)(DX*1), SI
 	LEAQ (SI)(DX*1), DI
 	MOVQ twiddles_base+24(FP), R8
 	LEAQ (AX)(DX*1), R9
-	JMP  test22
+	JMP  test37
 
-loop22:
+loop37:
 	VMOVUPS      (AX), Z0
 	VMOVUPS      64(AX), Z1
 	VMOVUPS      (SI), Z2
@@ -5388,16 +5178,16 @@ loop22:
 	ADDQ         $+128, DI
 	ADDQ         $+24, R8
 
-test22:
+test37:
 	CMPQ AX, R9
-	JB   loop22
+	JB   loop37
 	ADDQ DX, AX
 	ADDQ DX, AX
 	ADDQ DX, AX
 
-test21:
+test36:
 	CMPQ AX, CX
-	JB   loop21
+	JB   loop36
 	VZEROUPPER
 	RET
 
@@ -5410,17 +5200,17 @@ TEXT ·inverseAVX512(SB), $0-48
 	LEAQ   (AX)(CX*1), CX
 	MOVQ   twiddles_len+32(FP), DX
 	IMUL3Q $+128, DX, DX
-	JMP    test23
+	JMP    test38
 
-loop23:
+loop38:
 	LEAQ (AX)(DX*1), BX
 	LEAQ (BX)(DX*1), SI
 	LEAQ (SI)(DX*1), DI
 	MOVQ twiddles_base+24(FP), R8
 	LEAQ (AX)(DX*1), R9
-	JMP  test24
+	JMP  test39
 
-loop24:
+loop39:
 	VMOVUPS      (SI), Z0
 	VMOVUPS      64(SI), Z1
 	VBROADCASTSS (R8), Z2
@@ -5483,16 +5273,16 @@ loop24:
 	ADDQ         $+128, DI
 	ADDQ         $+24, R8
 
-test24:
+test39:
 	CMPQ AX, R9
-	JB   loop24
+	JB   loop39
 	ADDQ DX, AX
 	ADDQ DX, AX
 	ADDQ DX, AX
 
-test23:
+test38:
 	CMPQ AX, CX
-	JB   loop23
+	JB   loop38
 	VZEROUPPER
 	RET
 
@@ -5503,9 +5293,9 @@ TEXT ·pairsAVX512(SB), $0-24
 	MOVQ   points_len+8(FP), CX
 	IMUL3Q $+128, CX, CX
 	LEAQ   (AX)(CX*1), CX
-	JMP    test25
+	JMP    test40
 
-loop25:
+loop40:
 	VMOVUPS (AX), Z0
 	VMOVUPS 128(AX), Z1
 	VADDPS  Z1, Z0, Z2
@@ -5520,9 +5310,9 @@ loop25:
 	VMOVUPS Z0, 192(AX)
 	ADDQ    $+256, AX
 
-test25:
+test40:
 	CMPQ AX, CX
-	JB   loop25
+	JB   loop40
 	VZEROUPPER
 	RET
 
@@ -5534,9 +5324,9 @@ TEXT ·multiplyAVX512(SB), $0-48
 	IMUL3Q $+128, CX, CX
 	LEAQ   (AX)(CX*1), CX
 	MOVQ   response_base+24(FP), DX
-	JMP    test26
+	JMP    test41
 
-loop26:
+loop41:
 	VMOVUPS      (AX), Z0
 	VMOVUPS      64(AX), Z1
 	VBROADCASTSS (DX), Z2
@@ -5552,9 +5342,9 @@ loop26:
 	ADDQ         $+128, AX
 	ADDQ         $+8, DX
 
-test26:
+test41:
 	CMPQ AX, CX
-	JB   loop26
+	JB   loop41
 	VZEROUPPER
 	RET
 
@@ -5568,9 +5358,9 @@ TEXT ·differenceAVX512(SB), $0-28
 	MOVSS        leak+24(FP), X0
 	VBROADCASTSS X0, Z0
 	ADDQ         $-128, CX
-	JMP          test27
+	JMP          test42
 
-loop27:
+loop42:
 	ADDQ    $-128, CX
 	VMOVUPS (CX), Z1
 	VMOVUPS 128(CX), Z2
@@ -5585,9 +5375,9 @@ loop27:
 	VADDPS  Z1, Z2, Z1
 	VMOVUPS Z1, 192(CX)
 
-test27:
+test42:
 	CMPQ AX, CX
-	JB   loop27
+	JB   loop42
 	VZEROUPPER
 	RET
 
@@ -5607,9 +5397,9 @@ TEXT ·gather32AVX512(SB), $0-60
 	MOVQ         columns+48(FP), DX
 	IMUL3Q       $+64, DX, DX
 	LEAQ         (CX)(DX*1), DX
-	JMP          test28
+	JMP          test43
 
-loop28:
+loop43:
 	VPMOVZXWD 64(CX), Z2
 	VPSLLD    $0x10, Z2, Z3
 	VORPS     Z3, Z1, Z1
@@ -5623,9 +5413,9 @@ loop28:
 	ADDQ      $+128, CX
 	ADDQ      $+256, AX
 
-test28:
+test43:
 	CMPQ CX, DX
-	JB   loop28
+	JB   loop43
 	VZEROUPPER
 	RET
 
@@ -5656,9 +5446,9 @@ TEXT ·add32AVX512(SB), $1088-104
 	MOVQ         sums_len+8(FP), R9
 	IMUL3Q       $+4, R9, R9
 	LEAQ         (R8)(R9*1), R9
-	JMP          test29
+	JMP          test44
 
-loop29:
+loop44:
 	VPSRLD     $0x18, Z0, Z1
 	VPSLLD     $0x07, Z1, Z1
 	VMOVUPS    Z1, (AX)
@@ -5724,9 +5514,9 @@ loop29:
 	ADDQ       $+96, DI
 	MOVQ       AX, R10
 	LEAQ       512(AX), R11
-	JMP        test30
+	JMP        test45
 
-loop30:
+loop45:
 	VMOVUPS      (R8), Z1
 	VMOVUPS      64(R8), Z2
 	VMOVUPS      128(R8), Z3
@@ -6466,14 +6256,14 @@ loop30:
 	ADDQ         $+512, R10
 	ADDQ         $+1024, R8
 
-test30:
+test45:
 	CMPQ R10, R11
-	JB   loop30
+	JB   loop45
 	ADDQ $+0, R8
 
-test29:
+test44:
 	CMPQ R8, R9
-	JB   loop29
+	JB   loop44
 	VZEROUPPER
 	RET
 
@@ -6493,9 +6283,9 @@ TEXT ·gather16AVX512(SB), $0-60
 	MOVQ         columns+48(FP), DX
 	IMUL3Q       $+64, DX, DX
 	LEAQ         (CX)(DX*1), DX
-	JMP          test31
+	JMP          test46
 
-loop31:
+loop46:
 	VPMOVZXWD 64(CX), Z2
 	VPSLLD    $0x10, Z2, Z3
 	VORPS     Z3, Z1, Z1
@@ -6509,9 +6299,9 @@ loop31:
 	ADDQ      $+128, CX
 	ADDQ      $+128, AX
 
-test31:
+test46:
 	CMPQ CX, DX
-	JB   loop31
+	JB   loop46
 	VZEROUPPER
 	RET
 
@@ -6541,9 +6331,9 @@ TEXT ·add16AVX512(SB), $1088-104
 	MOVQ         sums_len+8(FP), R8
 	IMUL3Q       $+4, R8, R8
 	LEAQ         (DI)(R8*1), R8
-	JMP          test32
+	JMP          test47
 
-loop32:
+loop47:
 	VPSRLD     $0x18, Z0, Z1
 	VPSLLD     $0x06, Z1, Z1
 	VMOVUPS    Z1, (AX)
@@ -6606,9 +6396,9 @@ loop32:
 	ADDQ       $+96, SI
 	MOVQ       AX, R9
 	LEAQ       512(AX), R10
-	JMP        test33
+	JMP        test48
 
-loop33:
+loop48:
 	VMOVUPS      (DI), Z1
 	VMOVUPS      64(DI), Z2
 	VMOVUPS      128(DI), Z3
@@ -7204,14 +6994,14 @@ loop33:
 	ADDQ         $+512, R9
 	ADDQ         $+512, DI
 
-test33:
+test48:
 	CMPQ R9, R10
-	JB   loop33
+	JB   loop48
 	ADDQ $+0, DI
 
-test32:
+test47:
 	CMPQ DI, R8
-	JB   loop32
+	JB   loop47
 	VZEROUPPER
 	RET
 
@@ -7391,9 +7181,9 @@ TEXT ·add1AVX512(SB), $2112-104
 	MOVQ         sums_len+8(FP), SI
 	IMUL3Q       $+4, SI, SI
 	LEAQ         (BX)(SI*1), SI
-	JMP          test34
+	JMP          test49
 
-loop34:
+loop49:
 	VPSRLD       $0x18, Z0, Z3
 	VMOVUPS      Z3, (AX)
 	VANDPS       all00ffffff<>+0(SB), Z0, Z3
@@ -7892,14 +7682,14 @@ loop34:
 	VMOVUPS      Z6, 192(BX)
 	ADDQ         $+256, BX
 
-test34:
+test49:
 	CMPQ BX, SI
-	JB   loop34
+	JB   loop49
 	VZEROUPPER
 	RET
 
 // func aimAVX512(taps *int32, fan *int32, across *int32, x float32, y float32)
-// Requires: AVX, AVX512F, SSE
+// Requires: AVX, AVX512DQ, AVX512F, SSE
 TEXT ·aimAVX512(SB), $0-32
 	MOVQ         taps+0(FP), AX
 	MOVQ         fan+8(FP), CX
@@ -7936,16 +7726,15 @@ TEXT ·aimAVX512(SB), $0-32
 	VADDPS       Z0, Z3, Z0
 	VMAXPS       Z1, Z0, Z0
 	VMINPS       Z2, Z0, Z0
-	VCVTTPS2DQ   Z0, Z2
-	VCVTDQ2PS    Z2, Z3
-	VSUBPS       Z3, Z0, Z0
-	VMULPS       Z5, Z5, Z3
-	VMULPS       256(CX), Z3, Z3
-	VMULPS       Z3, Z0, Z0
+	VMULPS       Z5, Z5, Z2
+	VMULPS       256(CX), Z2, Z2
+	VCVTTPS2DQ   Z0, Z3
+	VREDUCEPS    $0x03, Z0, Z0
+	VMULPS       Z2, Z0, Z0
 	VCVTTPS2DQ   Z1, Z1
-	VPSUBD       Z1, Z2, Z1
+	VPSUBD       Z1, Z3, Z1
 	VMOVUPS      Z1, (AX)
-	VSUBPS       Z0, Z3, Z1
+	VSUBPS       Z0, Z2, Z1
 	VMOVUPS      Z1, 64(AX)
 	VMOVUPS      Z0, 128(AX)
 	VMOVUPS      Z5, 192(AX)
@@ -7954,729 +7743,441 @@ TEXT ·aimAVX512(SB), $0-32
 
 // func fanAVX512(totals []float32, filtered []float32, taps *int32, pitch *int)
 // Requires: AVX, AVX512F
-TEXT ·fanAVX512(SB), $0-64
-	MOVQ   filtered_base+24(FP), AX
-	MOVQ   totals_base+0(FP), CX
-	MOVQ   totals_len+8(FP), DX
-	IMUL3Q $+4, DX, DX
-	LEAQ   (CX)(DX*1), DX
-	JMP    test35
+TEXT ·fanAVX512(SB), $576-64
+	LEAQ    63(SP), AX
+	ANDQ    $-64, AX
+	VMOVUPS all00000000<>+0(SB), Z0
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z0, 64(AX)
+	VMOVUPS Z0, 128(AX)
+	VMOVUPS Z0, 192(AX)
+	VMOVUPS Z0, 256(AX)
+	VMOVUPS Z0, 320(AX)
+	VMOVUPS Z0, 384(AX)
+	VMOVUPS Z0, 448(AX)
+	MOVQ    filtered_base+24(FP), CX
+	XORQ    DX, DX
+	MOVQ    $0x00000040, BX
+	JMP     test50
 
-loop35:
-	MOVQ         taps+48(FP), BX
-	IMUL3Q       $+1, AX, SI
+loop50:
+	MOVQ         taps+48(FP), SI
+	LEAQ         (SI)(DX*1), SI
 	MOVQ         pitch+56(FP), DI
-	MOVQ         (DI), DI
-	IMUL3Q       $+4, DI, DI
-	MOVQ         pitch+56(FP), R8
-	MOVQ         8(R8), R8
-	IMUL3Q       $+4, R8, R8
-	VMOVUPS      all00000000<>+0(SB), Z0
-	MOVL         (BX), R9
-	IMULQ        R8, R9
-	ADDQ         SI, R9
-	ADDQ         DI, SI
-	VBROADCASTSS 64(BX), Z1
-	VBROADCASTSS 128(BX), Z2
-	VMULPS       (R9), Z1, Z1
-	VMULPS       (R9)(R8*1), Z2, Z2
-	VADDPS       Z2, Z1, Z1
-	VADDPS       Z1, Z0, Z0
-	MOVL         4(BX), R9
-	IMULQ        R8, R9
-	ADDQ         SI, R9
-	ADDQ         DI, SI
-	VBROADCASTSS 68(BX), Z1
-	VBROADCASTSS 132(BX), Z2
-	VMULPS       (R9), Z1, Z1
-	VMULPS       (R9)(R8*1), Z2, Z2
-	VADDPS       Z2, Z1, Z1
-	VADDPS       Z1, Z0, Z0
-	MOVL         8(BX), R9
-	IMULQ        R8, R9
-	ADDQ         SI, R9
-	ADDQ         DI, SI
-	VBROADCASTSS 72(BX), Z1
-	VBROADCASTSS 136(BX), Z2
-	VMULPS       (R9), Z1, Z1
-	VMULPS       (R9)(R8*1), Z2, Z2
-	VADDPS       Z2, Z1, Z1
-	VADDPS       Z1, Z0, Z0
-	MOVL         12(BX), R9
-	IMULQ        R8, R9
-	ADDQ         SI, R9
-	ADDQ         DI, SI
-	VBROADCASTSS 76(BX), Z1
-	VBROADCASTSS 140(BX), Z2
-	VMULPS       (R9), Z1, Z1
-	VMULPS       (R9)(R8*1), Z2, Z2
-	VADDPS       Z2, Z1, Z1
-	VADDPS       Z1, Z0, Z0
-	MOVL         16(BX), R9
-	IMULQ        R8, R9
-	ADDQ         SI, R9
-	ADDQ         DI, SI
-	VBROADCASTSS 80(BX), Z1
-	VBROADCASTSS 144(BX), Z2
-	VMULPS       (R9), Z1, Z1
-	VMULPS       (R9)(R8*1), Z2, Z2
-	VADDPS       Z2, Z1, Z1
-	VADDPS       Z1, Z0, Z0
-	MOVL         20(BX), R9
-	IMULQ        R8, R9
-	ADDQ         SI, R9
-	ADDQ         DI, SI
-	VBROADCASTSS 84(BX), Z1
-	VBROADCASTSS 148(BX), Z2
-	VMULPS       (R9), Z1, Z1
-	VMULPS       (R9)(R8*1), Z2, Z2
-	VADDPS       Z2, Z1, Z1
-	VADDPS       Z1, Z0, Z0
-	MOVL         24(BX), R9
-	IMULQ        R8, R9
-	ADDQ         SI, R9
-	ADDQ         DI, SI
-	VBROADCASTSS 88(BX), Z1
-	VBROADCASTSS 152(BX), Z2
-	VMULPS       (R9), Z1, Z1
-	VMULPS       (R9)(R8*1), Z2, Z2
-	VADDPS       Z2, Z1, Z1
-	VADDPS       Z1, Z0, Z0
-	MOVL         28(BX), R9
-	IMULQ        R8, R9
-	ADDQ         SI, R9
-	ADDQ         DI, SI
-	VBROADCASTSS 92(BX), Z1
-	VBROADCASTSS 156(BX), Z2
-	VMULPS       (R9), Z1, Z1
-	VMULPS       (R9)(R8*1), Z2, Z2
-	VADDPS       Z2, Z1, Z1
-	VADDPS       Z1, Z0, Z0
-	MOVL         32(BX), R9
-	IMULQ        R8, R9
-	ADDQ         SI, R9
-	ADDQ         DI, SI
-	VBROADCASTSS 96(BX), Z1
-	VBROADCASTSS 160(BX), Z2
-	VMULPS       (R9), Z1, Z1
-	VMULPS       (R9)(R8*1), Z2, Z2
-	VADDPS       Z2, Z1, Z1
-	VADDPS       Z1, Z0, Z0
-	MOVL         36(BX), R9
-	IMULQ        R8, R9
-	ADDQ         SI, R9
-	ADDQ         DI, SI
-	VBROADCASTSS 100(BX), Z1
-	VBROADCASTSS 164(BX), Z2
-	VMULPS       (R9), Z1, Z1
-	VMULPS       (R9)(R8*1), Z2, Z2
-	VADDPS       Z2, Z1, Z1
-	VADDPS       Z1, Z0, Z0
-	MOVL         40(BX), R9
-	IMULQ        R8, R9
-	ADDQ         SI, R9
-	ADDQ         DI, SI
-	VBROADCASTSS 104(BX), Z1
-	VBROADCASTSS 168(BX), Z2
-	VMULPS       (R9), Z1, Z1
-	VMULPS       (R9)(R8*1), Z2, Z2
-	VADDPS       Z2, Z1, Z1
-	VADDPS       Z1, Z0, Z0
-	MOVL         44(BX), R9
-	IMULQ        R8, R9
-	ADDQ         SI, R9
-	ADDQ         DI, SI
-	VBROADCASTSS 108(BX), Z1
-	VBROADCASTSS 172(BX), Z2
-	VMULPS       (R9), Z1, Z1
-	VMULPS       (R9)(R8*1), Z2, Z2
-	VADDPS       Z2, Z1, Z1
-	VADDPS       Z1, Z0, Z0
-	MOVL         48(BX), R9
-	IMULQ        R8, R9
-	ADDQ         SI, R9
-	ADDQ         DI, SI
-	VBROADCASTSS 112(BX), Z1
-	VBROADCASTSS 176(BX), Z2
-	VMULPS       (R9), Z1, Z1
-	VMULPS       (R9)(R8*1), Z2, Z2
-	VADDPS       Z2, Z1, Z1
-	VADDPS       Z1, Z0, Z0
-	MOVL         52(BX), R9
-	IMULQ        R8, R9
-	ADDQ         SI, R9
-	ADDQ         DI, SI
-	VBROADCASTSS 116(BX), Z1
-	VBROADCASTSS 180(BX), Z2
-	VMULPS       (R9), Z1, Z1
-	VMULPS       (R9)(R8*1), Z2, Z2
-	VADDPS       Z2, Z1, Z1
-	VADDPS       Z1, Z0, Z0
-	MOVL         56(BX), R9
-	IMULQ        R8, R9
-	ADDQ         SI, R9
-	ADDQ         DI, SI
-	VBROADCASTSS 120(BX), Z1
-	VBROADCASTSS 184(BX), Z2
-	VMULPS       (R9), Z1, Z1
-	VMULPS       (R9)(R8*1), Z2, Z2
-	VADDPS       Z2, Z1, Z1
-	VADDPS       Z1, Z0, Z0
-	MOVL         60(BX), R9
-	IMULQ        R8, R9
-	ADDQ         SI, R9
-	ADDQ         DI, SI
-	VBROADCASTSS 124(BX), Z1
-	VBROADCASTSS 188(BX), Z2
-	VMULPS       (R9), Z1, Z1
-	VMULPS       (R9)(R8*1), Z2, Z2
-	VADDPS       Z2, Z1, Z1
-	VADDPS       Z1, Z0, Z0
-	VADDPS       (CX), Z0, Z0
-	VMOVUPS      Z0, (CX)
-	ADDQ         $+64, AX
-	ADDQ         $+64, CX
+	MOVQ         8(DI), DI
+	IMUL3Q       $+4, DI, R8
+	MOVL         (SI), DI
+	IMULQ        R8, DI
+	ADDQ         CX, DI
+	LEAQ         (DI)(R8*1), R8
+	VBROADCASTSS 64(SI), Z0
+	VBROADCASTSS 128(SI), Z1
+	XORQ         SI, SI
+	MOVQ         totals_len+8(FP), R9
+	IMUL3Q       $+4, R9, R9
+	JMP          test51
 
-test35:
-	CMPQ CX, DX
-	JB   loop35
+loop51:
+	VMULPS  (DI)(SI*1), Z0, Z2
+	VMULPS  (R8)(SI*1), Z1, Z3
+	VADDPS  Z3, Z2, Z2
+	VADDPS  (AX)(SI*1), Z2, Z2
+	VMOVUPS Z2, (AX)(SI*1)
+	ADDQ    $+64, SI
+
+test51:
+	CMPQ   SI, R9
+	JB     loop51
+	MOVQ   pitch+56(FP), SI
+	MOVQ   (SI), SI
+	IMUL3Q $+4, SI, SI
+	ADDQ   SI, CX
+	ADDQ   $+4, DX
+
+test50:
+	CMPQ   DX, BX
+	JB     loop50
+	MOVQ   totals_base+0(FP), CX
+	XORQ   DX, DX
+	MOVQ   totals_len+8(FP), BX
+	IMUL3Q $+4, BX, BX
+	JMP    test52
+
+loop52:
+	VMOVUPS (AX)(DX*1), Z0
+	VADDPS  (CX)(DX*1), Z0, Z0
+	VMOVUPS Z0, (CX)(DX*1)
+	ADDQ    $+64, DX
+
+test52:
+	CMPQ DX, BX
+	JB   loop52
 	VZEROUPPER
 	RET
 
-// func coneAVX512(totals []float32, heights []float32, filtered []float32, taps *int32, pitch *int, down *int32)
-// Requires: AVX, AVX512F
-TEXT ·coneAVX512(SB), $0-96
-	MOVQ         filtered_base+48(FP), AX
-	MOVQ         heights_base+24(FP), CX
-	MOVQ         down+88(FP), DX
-	VBROADCASTSS (DX), Z0
-	VBROADCASTSS 4(DX), Z1
-	VBROADCASTSS 8(DX), Z2
-	MOVQ         pitch+80(FP), DX
-	MOVQ         16(DX), DX
-	IMUL3Q       $-4, DX, DX
-	ADDQ         DX, AX
-	MOVQ         totals_base+0(FP), DX
-	MOVQ         totals_len+8(FP), BX
+// func coneAVX512(totals []float32, heights []float32, filtered []float32, taps *int32, pitch *int, down *int32, reach int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·coneAVX512(SB), $21056-104
+	LEAQ         63(SP), AX
+	ANDQ         $-64, AX
+	MOVQ         down+88(FP), CX
+	VBROADCASTSS (CX), Z0
+	VBROADCASTSS 4(CX), Z1
+	VBROADCASTSS 8(CX), Z2
+	IMUL3Q       $+1, AX, CX
+	MOVQ         heights_base+24(FP), DX
+	MOVQ         heights_len+32(FP), BX
 	IMUL3Q       $+4, BX, BX
 	LEAQ         (DX)(BX*1), BX
-	JMP          test36
+	JMP          test53
 
-loop36:
-	VMOVUPS      (CX), Z3
+loop53:
+	VBROADCASTSS (DX), Z3
 	MOVQ         taps+72(FP), SI
-	IMUL3Q       $+1, AX, DI
-	MOVQ         pitch+80(FP), R8
-	MOVQ         (R8), R8
-	IMUL3Q       $+4, R8, R8
-	MOVQ         pitch+80(FP), R9
-	MOVQ         8(R9), R9
-	IMUL3Q       $+4, R9, R9
-	VMOVUPS      all00000000<>+0(SB), Z4
-	MOVL         (SI), R10
-	IMULQ        R9, R10
-	ADDQ         DI, R10
-	ADDQ         R8, DI
-	VBROADCASTSS 64(SI), Z5
-	VBROADCASTSS 128(SI), Z6
-	VBROADCASTSS 192(SI), Z7
-	VMULPS       Z7, Z3, Z7
-	VADDPS       Z0, Z7, Z7
-	VMAXPS       Z1, Z7, Z7
-	VMINPS       Z2, Z7, Z7
-	VCVTTPS2DQ   Z7, Z8
-	VCVTDQ2PS    Z8, Z9
-	VSUBPS       Z9, Z7, Z7
-	VMOVD        X8, R11
-	LEAQ         (R10)(R11*4), R11
-	VMULPS       (R11), Z5, Z9
-	VMULPS       (R11)(R9*1), Z6, Z10
-	VADDPS       Z10, Z9, Z9
-	VMULPS       64(R11), Z5, Z5
-	VMULPS       64(R11)(R9*1), Z6, Z6
-	VADDPS       Z6, Z5, Z5
-	VPBROADCASTD X8, Z6
-	VPSUBD       Z6, Z8, Z6
-	VPADDD       all00000001<>+0(SB), Z6, Z8
-	VPERMI2PS    Z5, Z9, Z8
-	VPERMI2PS    Z5, Z9, Z6
-	VSUBPS       Z6, Z8, Z5
-	VMULPS       Z5, Z7, Z5
-	VADDPS       Z5, Z6, Z5
-	VADDPS       Z5, Z4, Z4
-	MOVL         4(SI), R10
-	IMULQ        R9, R10
-	ADDQ         DI, R10
-	ADDQ         R8, DI
-	VBROADCASTSS 68(SI), Z5
-	VBROADCASTSS 132(SI), Z6
-	VBROADCASTSS 196(SI), Z7
-	VMULPS       Z7, Z3, Z7
-	VADDPS       Z0, Z7, Z7
-	VMAXPS       Z1, Z7, Z7
-	VMINPS       Z2, Z7, Z7
-	VCVTTPS2DQ   Z7, Z8
-	VCVTDQ2PS    Z8, Z9
-	VSUBPS       Z9, Z7, Z7
-	VMOVD        X8, R11
-	LEAQ         (R10)(R11*4), R11
-	VMULPS       (R11), Z5, Z9
-	VMULPS       (R11)(R9*1), Z6, Z10
-	VADDPS       Z10, Z9, Z9
-	VMULPS       64(R11), Z5, Z5
-	VMULPS       64(R11)(R9*1), Z6, Z6
-	VADDPS       Z6, Z5, Z5
-	VPBROADCASTD X8, Z6
-	VPSUBD       Z6, Z8, Z6
-	VPADDD       all00000001<>+0(SB), Z6, Z8
-	VPERMI2PS    Z5, Z9, Z8
-	VPERMI2PS    Z5, Z9, Z6
-	VSUBPS       Z6, Z8, Z5
-	VMULPS       Z5, Z7, Z5
-	VADDPS       Z5, Z6, Z5
-	VADDPS       Z5, Z4, Z4
-	MOVL         8(SI), R10
-	IMULQ        R9, R10
-	ADDQ         DI, R10
-	ADDQ         R8, DI
-	VBROADCASTSS 72(SI), Z5
-	VBROADCASTSS 136(SI), Z6
-	VBROADCASTSS 200(SI), Z7
-	VMULPS       Z7, Z3, Z7
-	VADDPS       Z0, Z7, Z7
-	VMAXPS       Z1, Z7, Z7
-	VMINPS       Z2, Z7, Z7
-	VCVTTPS2DQ   Z7, Z8
-	VCVTDQ2PS    Z8, Z9
-	VSUBPS       Z9, Z7, Z7
-	VMOVD        X8, R11
-	LEAQ         (R10)(R11*4), R11
-	VMULPS       (R11), Z5, Z9
-	VMULPS       (R11)(R9*1), Z6, Z10
-	VADDPS       Z10, Z9, Z9
-	VMULPS       64(R11), Z5, Z5
-	VMULPS       64(R11)(R9*1), Z6, Z6
-	VADDPS       Z6, Z5, Z5
-	VPBROADCASTD X8, Z6
-	VPSUBD       Z6, Z8, Z6
-	VPADDD       all00000001<>+0(SB), Z6, Z8
-	VPERMI2PS    Z5, Z9, Z8
-	VPERMI2PS    Z5, Z9, Z6
-	VSUBPS       Z6, Z8, Z5
-	VMULPS       Z5, Z7, Z5
-	VADDPS       Z5, Z6, Z5
-	VADDPS       Z5, Z4, Z4
-	MOVL         12(SI), R10
-	IMULQ        R9, R10
-	ADDQ         DI, R10
-	ADDQ         R8, DI
-	VBROADCASTSS 76(SI), Z5
-	VBROADCASTSS 140(SI), Z6
-	VBROADCASTSS 204(SI), Z7
-	VMULPS       Z7, Z3, Z7
-	VADDPS       Z0, Z7, Z7
-	VMAXPS       Z1, Z7, Z7
-	VMINPS       Z2, Z7, Z7
-	VCVTTPS2DQ   Z7, Z8
-	VCVTDQ2PS    Z8, Z9
-	VSUBPS       Z9, Z7, Z7
-	VMOVD        X8, R11
-	LEAQ         (R10)(R11*4), R11
-	VMULPS       (R11), Z5, Z9
-	VMULPS       (R11)(R9*1), Z6, Z10
-	VADDPS       Z10, Z9, Z9
-	VMULPS       64(R11), Z5, Z5
-	VMULPS       64(R11)(R9*1), Z6, Z6
-	VADDPS       Z6, Z5, Z5
-	VPBROADCASTD X8, Z6
-	VPSUBD       Z6, Z8, Z6
-	VPADDD       all00000001<>+0(SB), Z6, Z8
-	VPERMI2PS    Z5, Z9, Z8
-	VPERMI2PS    Z5, Z9, Z6
-	VSUBPS       Z6, Z8, Z5
-	VMULPS       Z5, Z7, Z5
-	VADDPS       Z5, Z6, Z5
-	VADDPS       Z5, Z4, Z4
-	MOVL         16(SI), R10
-	IMULQ        R9, R10
-	ADDQ         DI, R10
-	ADDQ         R8, DI
-	VBROADCASTSS 80(SI), Z5
-	VBROADCASTSS 144(SI), Z6
-	VBROADCASTSS 208(SI), Z7
-	VMULPS       Z7, Z3, Z7
-	VADDPS       Z0, Z7, Z7
-	VMAXPS       Z1, Z7, Z7
-	VMINPS       Z2, Z7, Z7
-	VCVTTPS2DQ   Z7, Z8
-	VCVTDQ2PS    Z8, Z9
-	VSUBPS       Z9, Z7, Z7
-	VMOVD        X8, R11
-	LEAQ         (R10)(R11*4), R11
-	VMULPS       (R11), Z5, Z9
-	VMULPS       (R11)(R9*1), Z6, Z10
-	VADDPS       Z10, Z9, Z9
-	VMULPS       64(R11), Z5, Z5
-	VMULPS       64(R11)(R9*1), Z6, Z6
-	VADDPS       Z6, Z5, Z5
-	VPBROADCASTD X8, Z6
-	VPSUBD       Z6, Z8, Z6
-	VPADDD       all00000001<>+0(SB), Z6, Z8
-	VPERMI2PS    Z5, Z9, Z8
-	VPERMI2PS    Z5, Z9, Z6
-	VSUBPS       Z6, Z8, Z5
-	VMULPS       Z5, Z7, Z5
-	VADDPS       Z5, Z6, Z5
-	VADDPS       Z5, Z4, Z4
-	MOVL         20(SI), R10
-	IMULQ        R9, R10
-	ADDQ         DI, R10
-	ADDQ         R8, DI
-	VBROADCASTSS 84(SI), Z5
-	VBROADCASTSS 148(SI), Z6
-	VBROADCASTSS 212(SI), Z7
-	VMULPS       Z7, Z3, Z7
-	VADDPS       Z0, Z7, Z7
-	VMAXPS       Z1, Z7, Z7
-	VMINPS       Z2, Z7, Z7
-	VCVTTPS2DQ   Z7, Z8
-	VCVTDQ2PS    Z8, Z9
-	VSUBPS       Z9, Z7, Z7
-	VMOVD        X8, R11
-	LEAQ         (R10)(R11*4), R11
-	VMULPS       (R11), Z5, Z9
-	VMULPS       (R11)(R9*1), Z6, Z10
-	VADDPS       Z10, Z9, Z9
-	VMULPS       64(R11), Z5, Z5
-	VMULPS       64(R11)(R9*1), Z6, Z6
-	VADDPS       Z6, Z5, Z5
-	VPBROADCASTD X8, Z6
-	VPSUBD       Z6, Z8, Z6
-	VPADDD       all00000001<>+0(SB), Z6, Z8
-	VPERMI2PS    Z5, Z9, Z8
-	VPERMI2PS    Z5, Z9, Z6
-	VSUBPS       Z6, Z8, Z5
-	VMULPS       Z5, Z7, Z5
-	VADDPS       Z5, Z6, Z5
-	VADDPS       Z5, Z4, Z4
-	MOVL         24(SI), R10
-	IMULQ        R9, R10
-	ADDQ         DI, R10
-	ADDQ         R8, DI
-	VBROADCASTSS 88(SI), Z5
-	VBROADCASTSS 152(SI), Z6
-	VBROADCASTSS 216(SI), Z7
-	VMULPS       Z7, Z3, Z7
-	VADDPS       Z0, Z7, Z7
-	VMAXPS       Z1, Z7, Z7
-	VMINPS       Z2, Z7, Z7
-	VCVTTPS2DQ   Z7, Z8
-	VCVTDQ2PS    Z8, Z9
-	VSUBPS       Z9, Z7, Z7
-	VMOVD        X8, R11
-	LEAQ         (R10)(R11*4), R11
-	VMULPS       (R11), Z5, Z9
-	VMULPS       (R11)(R9*1), Z6, Z10
-	VADDPS       Z10, Z9, Z9
-	VMULPS       64(R11), Z5, Z5
-	VMULPS       64(R11)(R9*1), Z6, Z6
-	VADDPS       Z6, Z5, Z5
-	VPBROADCASTD X8, Z6
-	VPSUBD       Z6, Z8, Z6
-	VPADDD       all00000001<>+0(SB), Z6, Z8
-	VPERMI2PS    Z5, Z9, Z8
-	VPERMI2PS    Z5, Z9, Z6
-	VSUBPS       Z6, Z8, Z5
-	VMULPS       Z5, Z7, Z5
-	VADDPS       Z5, Z6, Z5
-	VADDPS       Z5, Z4, Z4
-	MOVL         28(SI), R10
-	IMULQ        R9, R10
-	ADDQ         DI, R10
-	ADDQ         R8, DI
-	VBROADCASTSS 92(SI), Z5
-	VBROADCASTSS 156(SI), Z6
-	VBROADCASTSS 220(SI), Z7
-	VMULPS       Z7, Z3, Z7
-	VADDPS       Z0, Z7, Z7
-	VMAXPS       Z1, Z7, Z7
-	VMINPS       Z2, Z7, Z7
-	VCVTTPS2DQ   Z7, Z8
-	VCVTDQ2PS    Z8, Z9
-	VSUBPS       Z9, Z7, Z7
-	VMOVD        X8, R11
-	LEAQ         (R10)(R11*4), R11
-	VMULPS       (R11), Z5, Z9
-	VMULPS       (R11)(R9*1), Z6, Z10
-	VADDPS       Z10, Z9, Z9
-	VMULPS       64(R11), Z5, Z5
-	VMULPS       64(R11)(R9*1), Z6, Z6
-	VADDPS       Z6, Z5, Z5
-	VPBROADCASTD X8, Z6
-	VPSUBD       Z6, Z8, Z6
-	VPADDD       all00000001<>+0(SB), Z6, Z8
-	VPERMI2PS    Z5, Z9, Z8
-	VPERMI2PS    Z5, Z9, Z6
-	VSUBPS       Z6, Z8, Z5
-	VMULPS       Z5, Z7, Z5
-	VADDPS       Z5, Z6, Z5
-	VADDPS       Z5, Z4, Z4
-	MOVL         32(SI), R10
-	IMULQ        R9, R10
-	ADDQ         DI, R10
-	ADDQ         R8, DI
-	VBROADCASTSS 96(SI), Z5
-	VBROADCASTSS 160(SI), Z6
-	VBROADCASTSS 224(SI), Z7
-	VMULPS       Z7, Z3, Z7
-	VADDPS       Z0, Z7, Z7
-	VMAXPS       Z1, Z7, Z7
-	VMINPS       Z2, Z7, Z7
-	VCVTTPS2DQ   Z7, Z8
-	VCVTDQ2PS    Z8, Z9
-	VSUBPS       Z9, Z7, Z7
-	VMOVD        X8, R11
-	LEAQ         (R10)(R11*4), R11
-	VMULPS       (R11), Z5, Z9
-	VMULPS       (R11)(R9*1), Z6, Z10
-	VADDPS       Z10, Z9, Z9
-	VMULPS       64(R11), Z5, Z5
-	VMULPS       64(R11)(R9*1), Z6, Z6
-	VADDPS       Z6, Z5, Z5
-	VPBROADCASTD X8, Z6
-	VPSUBD       Z6, Z8, Z6
-	VPADDD       all00000001<>+0(SB), Z6, Z8
-	VPERMI2PS    Z5, Z9, Z8
-	VPERMI2PS    Z5, Z9, Z6
-	VSUBPS       Z6, Z8, Z5
-	VMULPS       Z5, Z7, Z5
-	VADDPS       Z5, Z6, Z5
-	VADDPS       Z5, Z4, Z4
-	MOVL         36(SI), R10
-	IMULQ        R9, R10
-	ADDQ         DI, R10
-	ADDQ         R8, DI
-	VBROADCASTSS 100(SI), Z5
-	VBROADCASTSS 164(SI), Z6
-	VBROADCASTSS 228(SI), Z7
-	VMULPS       Z7, Z3, Z7
-	VADDPS       Z0, Z7, Z7
-	VMAXPS       Z1, Z7, Z7
-	VMINPS       Z2, Z7, Z7
-	VCVTTPS2DQ   Z7, Z8
-	VCVTDQ2PS    Z8, Z9
-	VSUBPS       Z9, Z7, Z7
-	VMOVD        X8, R11
-	LEAQ         (R10)(R11*4), R11
-	VMULPS       (R11), Z5, Z9
-	VMULPS       (R11)(R9*1), Z6, Z10
-	VADDPS       Z10, Z9, Z9
-	VMULPS       64(R11), Z5, Z5
-	VMULPS       64(R11)(R9*1), Z6, Z6
-	VADDPS       Z6, Z5, Z5
-	VPBROADCASTD X8, Z6
-	VPSUBD       Z6, Z8, Z6
-	VPADDD       all00000001<>+0(SB), Z6, Z8
-	VPERMI2PS    Z5, Z9, Z8
-	VPERMI2PS    Z5, Z9, Z6
-	VSUBPS       Z6, Z8, Z5
-	VMULPS       Z5, Z7, Z5
-	VADDPS       Z5, Z6, Z5
-	VADDPS       Z5, Z4, Z4
-	MOVL         40(SI), R10
-	IMULQ        R9, R10
-	ADDQ         DI, R10
-	ADDQ         R8, DI
-	VBROADCASTSS 104(SI), Z5
-	VBROADCASTSS 168(SI), Z6
-	VBROADCASTSS 232(SI), Z7
-	VMULPS       Z7, Z3, Z7
-	VADDPS       Z0, Z7, Z7
-	VMAXPS       Z1, Z7, Z7
-	VMINPS       Z2, Z7, Z7
-	VCVTTPS2DQ   Z7, Z8
-	VCVTDQ2PS    Z8, Z9
-	VSUBPS       Z9, Z7, Z7
-	VMOVD        X8, R11
-	LEAQ         (R10)(R11*4), R11
-	VMULPS       (R11), Z5, Z9
-	VMULPS       (R11)(R9*1), Z6, Z10
-	VADDPS       Z10, Z9, Z9
-	VMULPS       64(R11), Z5, Z5
-	VMULPS       64(R11)(R9*1), Z6, Z6
-	VADDPS       Z6, Z5, Z5
-	VPBROADCASTD X8, Z6
-	VPSUBD       Z6, Z8, Z6
-	VPADDD       all00000001<>+0(SB), Z6, Z8
-	VPERMI2PS    Z5, Z9, Z8
-	VPERMI2PS    Z5, Z9, Z6
-	VSUBPS       Z6, Z8, Z5
-	VMULPS       Z5, Z7, Z5
-	VADDPS       Z5, Z6, Z5
-	VADDPS       Z5, Z4, Z4
-	MOVL         44(SI), R10
-	IMULQ        R9, R10
-	ADDQ         DI, R10
-	ADDQ         R8, DI
-	VBROADCASTSS 108(SI), Z5
-	VBROADCASTSS 172(SI), Z6
-	VBROADCASTSS 236(SI), Z7
-	VMULPS       Z7, Z3, Z7
-	VADDPS       Z0, Z7, Z7
-	VMAXPS       Z1, Z7, Z7
-	VMINPS       Z2, Z7, Z7
-	VCVTTPS2DQ   Z7, Z8
-	VCVTDQ2PS    Z8, Z9
-	VSUBPS       Z9, Z7, Z7
-	VMOVD        X8, R11
-	LEAQ         (R10)(R11*4), R11
-	VMULPS       (R11), Z5, Z9
-	VMULPS       (R11)(R9*1), Z6, Z10
-	VADDPS       Z10, Z9, Z9
-	VMULPS       64(R11), Z5, Z5
-	VMULPS       64(R11)(R9*1), Z6, Z6
-	VADDPS       Z6, Z5, Z5
-	VPBROADCASTD X8, Z6
-	VPSUBD       Z6, Z8, Z6
-	VPADDD       all00000001<>+0(SB), Z6, Z8
-	VPERMI2PS    Z5, Z9, Z8
-	VPERMI2PS    Z5, Z9, Z6
-	VSUBPS       Z6, Z8, Z5
-	VMULPS       Z5, Z7, Z5
-	VADDPS       Z5, Z6, Z5
-	VADDPS       Z5, Z4, Z4
-	MOVL         48(SI), R10
-	IMULQ        R9, R10
-	ADDQ         DI, R10
-	ADDQ         R8, DI
-	VBROADCASTSS 112(SI), Z5
-	VBROADCASTSS 176(SI), Z6
-	VBROADCASTSS 240(SI), Z7
-	VMULPS       Z7, Z3, Z7
-	VADDPS       Z0, Z7, Z7
-	VMAXPS       Z1, Z7, Z7
-	VMINPS       Z2, Z7, Z7
-	VCVTTPS2DQ   Z7, Z8
-	VCVTDQ2PS    Z8, Z9
-	VSUBPS       Z9, Z7, Z7
-	VMOVD        X8, R11
-	LEAQ         (R10)(R11*4), R11
-	VMULPS       (R11), Z5, Z9
-	VMULPS       (R11)(R9*1), Z6, Z10
-	VADDPS       Z10, Z9, Z9
-	VMULPS       64(R11), Z5, Z5
-	VMULPS       64(R11)(R9*1), Z6, Z6
-	VADDPS       Z6, Z5, Z5
-	VPBROADCASTD X8, Z6
-	VPSUBD       Z6, Z8, Z6
-	VPADDD       all00000001<>+0(SB), Z6, Z8
-	VPERMI2PS    Z5, Z9, Z8
-	VPERMI2PS    Z5, Z9, Z6
-	VSUBPS       Z6, Z8, Z5
-	VMULPS       Z5, Z7, Z5
-	VADDPS       Z5, Z6, Z5
-	VADDPS       Z5, Z4, Z4
-	MOVL         52(SI), R10
-	IMULQ        R9, R10
-	ADDQ         DI, R10
-	ADDQ         R8, DI
-	VBROADCASTSS 116(SI), Z5
-	VBROADCASTSS 180(SI), Z6
-	VBROADCASTSS 244(SI), Z7
-	VMULPS       Z7, Z3, Z7
-	VADDPS       Z0, Z7, Z7
-	VMAXPS       Z1, Z7, Z7
-	VMINPS       Z2, Z7, Z7
-	VCVTTPS2DQ   Z7, Z8
-	VCVTDQ2PS    Z8, Z9
-	VSUBPS       Z9, Z7, Z7
-	VMOVD        X8, R11
-	LEAQ         (R10)(R11*4), R11
-	VMULPS       (R11), Z5, Z9
-	VMULPS       (R11)(R9*1), Z6, Z10
-	VADDPS       Z10, Z9, Z9
-	VMULPS       64(R11), Z5, Z5
-	VMULPS       64(R11)(R9*1), Z6, Z6
-	VADDPS       Z6, Z5, Z5
-	VPBROADCASTD X8, Z6
-	VPSUBD       Z6, Z8, Z6
-	VPADDD       all00000001<>+0(SB), Z6, Z8
-	VPERMI2PS    Z5, Z9, Z8
-	VPERMI2PS    Z5, Z9, Z6
-	VSUBPS       Z6, Z8, Z5
-	VMULPS       Z5, Z7, Z5
-	VADDPS       Z5, Z6, Z5
-	VADDPS       Z5, Z4, Z4
-	MOVL         56(SI), R10
-	IMULQ        R9, R10
-	ADDQ         DI, R10
-	ADDQ         R8, DI
-	VBROADCASTSS 120(SI), Z5
-	VBROADCASTSS 184(SI), Z6
-	VBROADCASTSS 248(SI), Z7
-	VMULPS       Z7, Z3, Z7
-	VADDPS       Z0, Z7, Z7
-	VMAXPS       Z1, Z7, Z7
-	VMINPS       Z2, Z7, Z7
-	VCVTTPS2DQ   Z7, Z8
-	VCVTDQ2PS    Z8, Z9
-	VSUBPS       Z9, Z7, Z7
-	VMOVD        X8, R11
-	LEAQ         (R10)(R11*4), R11
-	VMULPS       (R11), Z5, Z9
-	VMULPS       (R11)(R9*1), Z6, Z10
-	VADDPS       Z10, Z9, Z9
-	VMULPS       64(R11), Z5, Z5
-	VMULPS       64(R11)(R9*1), Z6, Z6
-	VADDPS       Z6, Z5, Z5
-	VPBROADCASTD X8, Z6
-	VPSUBD       Z6, Z8, Z6
-	VPADDD       all00000001<>+0(SB), Z6, Z8
-	VPERMI2PS    Z5, Z9, Z8
-	VPERMI2PS    Z5, Z9, Z6
-	VSUBPS       Z6, Z8, Z5
-	VMULPS       Z5, Z7, Z5
-	VADDPS       Z5, Z6, Z5
-	VADDPS       Z5, Z4, Z4
-	MOVL         60(SI), R10
-	IMULQ        R9, R10
-	ADDQ         DI, R10
-	ADDQ         R8, DI
-	VBROADCASTSS 124(SI), Z5
-	VBROADCASTSS 188(SI), Z6
-	VBROADCASTSS 252(SI), Z7
-	VMULPS       Z7, Z3, Z3
+	VMULPS       192(SI), Z3, Z3
 	VADDPS       Z0, Z3, Z3
 	VMAXPS       Z1, Z3, Z3
 	VMINPS       Z2, Z3, Z3
-	VCVTTPS2DQ   Z3, Z7
-	VCVTDQ2PS    Z7, Z8
-	VSUBPS       Z8, Z3, Z3
-	VMOVD        X7, SI
-	LEAQ         (R10)(SI*4), SI
-	VMULPS       (SI), Z5, Z8
-	VMULPS       (SI)(R9*1), Z6, Z9
-	VADDPS       Z9, Z8, Z8
-	VMULPS       64(SI), Z5, Z5
-	VMULPS       64(SI)(R9*1), Z6, Z6
-	VADDPS       Z6, Z5, Z5
-	VPBROADCASTD X7, Z6
-	VPSUBD       Z6, Z7, Z6
-	VPADDD       all00000001<>+0(SB), Z6, Z7
-	VPERMI2PS    Z5, Z8, Z7
-	VPERMI2PS    Z5, Z8, Z6
-	VSUBPS       Z6, Z7, Z5
-	VMULPS       Z5, Z3, Z3
-	VADDPS       Z3, Z6, Z3
-	VADDPS       Z3, Z4, Z4
-	VADDPS       (DX), Z4, Z3
-	VMOVUPS      Z3, (DX)
+	VCVTTPS2DQ   Z3, Z3
+	VMOVUPS      Z3, 512(CX)
 	ADDQ         $+64, CX
 	ADDQ         $+64, DX
 
-test36:
+test53:
+	CMPQ   DX, BX
+	JB     loop53
+	MOVQ   filtered_base+48(FP), CX
+	LEAQ   1536(AX), DX
+	MOVQ   pitch+80(FP), BX
+	MOVQ   16(BX), BX
+	IMUL3Q $-4, BX, BX
+	ADDQ   BX, CX
+	XORQ   BX, BX
+	MOVQ   $0x00000040, SI
+	JMP    test54
+
+loop54:
+	MOVQ         taps+72(FP), DI
+	LEAQ         (DI)(BX*1), DI
+	MOVQ         pitch+80(FP), R8
+	MOVQ         8(R8), R8
+	IMUL3Q       $+4, R8, R9
+	MOVL         (DI), R8
+	IMULQ        R9, R8
+	ADDQ         CX, R8
+	LEAQ         (R8)(R9*1), R9
+	VBROADCASTSS 64(DI), Z3
+	VBROADCASTSS 128(DI), Z4
+	MOVQ         pitch+80(FP), DI
+	MOVQ         16(DI), R10
+	MOVL         512(AX)(BX*1), DI
+	SUBQ         R10, DI
+	ANDQ         $-16, DI
+	ADDQ         R10, DI
+	IMUL3Q       $+1, DX, R10
+	LEAQ         (R8)(DI*4), R8
+	LEAQ         (R9)(DI*4), R9
+	MOVQ         reach+96(FP), DI
+	IMUL3Q       $+4, DI, DI
+	LEAQ         (R10)(DI*1), DI
+	ADDQ         $+64, DI
+	JMP          test55
+
+loop55:
+	VMULPS  (R8), Z3, Z5
+	VMULPS  (R9), Z4, Z6
+	VADDPS  Z6, Z5, Z5
+	VMOVUPS Z5, (R10)
+	ADDQ    $+64, R10
+	ADDQ    $+64, R8
+	ADDQ    $+64, R9
+
+test55:
+	CMPQ   R10, DI
+	JB     loop55
+	ADDQ   $+1216, DX
+	MOVQ   pitch+80(FP), DI
+	MOVQ   (DI), DI
+	IMUL3Q $+4, DI, DI
+	ADDQ   DI, CX
+	ADDQ   $+4, BX
+
+test54:
+	CMPQ    BX, SI
+	JB      loop54
+	VMOVUPS all00000000<>+0(SB), Z3
+	VMOVUPS Z3, (AX)
+	VMOVUPS Z3, 64(AX)
+	VMOVUPS Z3, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	VMOVUPS Z3, 256(AX)
+	VMOVUPS Z3, 320(AX)
+	VMOVUPS Z3, 384(AX)
+	VMOVUPS Z3, 448(AX)
+	MOVQ    taps+72(FP), CX
+	LEAQ    512(AX), DX
+	LEAQ    1536(AX), BX
+	LEAQ    576(AX), SI
+	JMP     test56
+
+loop56:
+	VBROADCASTSS 192(CX), Z3
+	MOVQ         pitch+80(FP), DI
+	MOVQ         16(DI), R8
+	MOVL         (DX), DI
+	SUBQ         R8, DI
+	ANDQ         $-16, DI
+	ADDQ         R8, DI
+	NEGQ         DI
+	LEAQ         (BX)(DI*4), DI
+	MOVQ         heights_base+24(FP), R8
+	IMUL3Q       $+1, DX, R9
+	IMUL3Q       $+1, AX, R10
+	MOVQ         totals_len+8(FP), R11
+	IMUL3Q       $+4, R11, R11
+	LEAQ         (R10)(R11*1), R11
+	JMP          test57
+
+loop57:
+	VMULPS       (R8), Z3, Z4
+	VADDPS       Z0, Z4, Z4
+	VMAXPS       Z1, Z4, Z4
+	VMINPS       Z2, Z4, Z4
+	VCVTTPS2DQ   Z4, Z5
+	MOVL         (R9), R12
+	LEAQ         (DI)(R12*4), R12
+	VBROADCASTSS (R9), Z6
+	VPSUBD       Z6, Z5, Z5
+	VMOVUPS      (R12), Z6
+	VMOVUPS      64(R12), Z7
+	VPADDD       all00000001<>+0(SB), Z5, Z8
+	VPERMI2PS    Z7, Z6, Z5
+	VPERMI2PS    Z7, Z6, Z8
+	VREDUCEPS    $0x03, Z4, Z4
+	VSUBPS       Z5, Z8, Z6
+	VMULPS       Z6, Z4, Z4
+	VADDPS       Z4, Z5, Z4
+	VADDPS       (R10), Z4, Z4
+	VMOVUPS      Z4, (R10)
+	ADDQ         $+64, R10
+	ADDQ         $+64, R8
+	ADDQ         $+64, R9
+
+test57:
+	CMPQ R10, R11
+	JB   loop57
+	ADDQ $+4, CX
+	ADDQ $+4, DX
+	ADDQ $+1216, BX
+
+test56:
+	CMPQ   DX, SI
+	JB     loop56
+	MOVQ   totals_base+0(FP), CX
+	XORQ   DX, DX
+	MOVQ   totals_len+8(FP), BX
+	IMUL3Q $+4, BX, BX
+	JMP    test58
+
+loop58:
+	VMOVUPS (AX)(DX*1), Z0
+	VADDPS  (CX)(DX*1), Z0, Z0
+	VMOVUPS Z0, (CX)(DX*1)
+	ADDQ    $+64, DX
+
+test58:
 	CMPQ DX, BX
-	JB   loop36
+	JB   loop58
+	VZEROUPPER
+	RET
+
+DATA all00000001<>+0(SB)/4, $0x00000001
+DATA all00000001<>+4(SB)/4, $0x00000001
+DATA all00000001<>+8(SB)/4, $0x00000001
+DATA all00000001<>+12(SB)/4, $0x00000001
+DATA all00000001<>+16(SB)/4, $0x00000001
+DATA all00000001<>+20(SB)/4, $0x00000001
+DATA all00000001<>+24(SB)/4, $0x00000001
+DATA all00000001<>+28(SB)/4, $0x00000001
+DATA all00000001<>+32(SB)/4, $0x00000001
+DATA all00000001<>+36(SB)/4, $0x00000001
+DATA all00000001<>+40(SB)/4, $0x00000001
+DATA all00000001<>+44(SB)/4, $0x00000001
+DATA all00000001<>+48(SB)/4, $0x00000001
+DATA all00000001<>+52(SB)/4, $0x00000001
+DATA all00000001<>+56(SB)/4, $0x00000001
+DATA all00000001<>+60(SB)/4, $0x00000001
+GLOBL all00000001<>(SB), RODATA|NOPTR, $64
+
+// func coneWithinAVX512(totals []float32, heights []float32, filtered []float32, taps *int32, pitch *int, down *int32, reach int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·coneWithinAVX512(SB), $21056-104
+	LEAQ         63(SP), AX
+	ANDQ         $-64, AX
+	MOVQ         down+88(FP), CX
+	VBROADCASTSS (CX), Z0
+	VBROADCASTSS 4(CX), Z1
+	VBROADCASTSS 8(CX), Z1
+	IMUL3Q       $+1, AX, CX
+	MOVQ         heights_base+24(FP), DX
+	MOVQ         heights_len+32(FP), BX
+	IMUL3Q       $+4, BX, BX
+	LEAQ         (DX)(BX*1), BX
+	JMP          test59
+
+loop59:
+	VBROADCASTSS (DX), Z1
+	MOVQ         taps+72(FP), SI
+	VMULPS       192(SI), Z1, Z1
+	VADDPS       Z0, Z1, Z1
+	VCVTTPS2DQ   Z1, Z1
+	VMOVUPS      Z1, 512(CX)
+	ADDQ         $+64, CX
+	ADDQ         $+64, DX
+
+test59:
+	CMPQ   DX, BX
+	JB     loop59
+	MOVQ   filtered_base+48(FP), CX
+	LEAQ   1536(AX), DX
+	MOVQ   pitch+80(FP), BX
+	MOVQ   16(BX), BX
+	IMUL3Q $-4, BX, BX
+	ADDQ   BX, CX
+	XORQ   BX, BX
+	MOVQ   $0x00000040, SI
+	JMP    test60
+
+loop60:
+	MOVQ         taps+72(FP), DI
+	LEAQ         (DI)(BX*1), DI
+	MOVQ         pitch+80(FP), R8
+	MOVQ         8(R8), R8
+	IMUL3Q       $+4, R8, R9
+	MOVL         (DI), R8
+	IMULQ        R9, R8
+	ADDQ         CX, R8
+	LEAQ         (R8)(R9*1), R9
+	VBROADCASTSS 64(DI), Z1
+	VBROADCASTSS 128(DI), Z2
+	MOVQ         pitch+80(FP), DI
+	MOVQ         16(DI), R10
+	MOVL         512(AX)(BX*1), DI
+	SUBQ         R10, DI
+	ANDQ         $-16, DI
+	ADDQ         R10, DI
+	IMUL3Q       $+1, DX, R10
+	LEAQ         (R8)(DI*4), R8
+	LEAQ         (R9)(DI*4), R9
+	MOVQ         reach+96(FP), DI
+	IMUL3Q       $+4, DI, DI
+	LEAQ         (R10)(DI*1), DI
+	ADDQ         $+64, DI
+	JMP          test61
+
+loop61:
+	VMULPS  (R8), Z1, Z3
+	VMULPS  (R9), Z2, Z4
+	VADDPS  Z4, Z3, Z3
+	VMOVUPS Z3, (R10)
+	ADDQ    $+64, R10
+	ADDQ    $+64, R8
+	ADDQ    $+64, R9
+
+test61:
+	CMPQ   R10, DI
+	JB     loop61
+	ADDQ   $+1216, DX
+	MOVQ   pitch+80(FP), DI
+	MOVQ   (DI), DI
+	IMUL3Q $+4, DI, DI
+	ADDQ   DI, CX
+	ADDQ   $+4, BX
+
+test60:
+	CMPQ    BX, SI
+	JB      loop60
+	VMOVUPS all00000000<>+0(SB), Z1
+	VMOVUPS Z1, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z1, 128(AX)
+	VMOVUPS Z1, 192(AX)
+	VMOVUPS Z1, 256(AX)
+	VMOVUPS Z1, 320(AX)
+	VMOVUPS Z1, 384(AX)
+	VMOVUPS Z1, 448(AX)
+	MOVQ    taps+72(FP), CX
+	LEAQ    512(AX), DX
+	LEAQ    1536(AX), BX
+	LEAQ    576(AX), SI
+	JMP     test62
+
+loop62:
+	VBROADCASTSS 192(CX), Z1
+	MOVQ         pitch+80(FP), DI
+	MOVQ         16(DI), R8
+	MOVL         (DX), DI
+	SUBQ         R8, DI
+	ANDQ         $-16, DI
+	ADDQ         R8, DI
+	NEGQ         DI
+	LEAQ         (BX)(DI*4), DI
+	MOVQ         heights_base+24(FP), R8
+	IMUL3Q       $+1, DX, R9
+	IMUL3Q       $+1, AX, R10
+	MOVQ         totals_len+8(FP), R11
+	IMUL3Q       $+4, R11, R11
+	LEAQ         (R10)(R11*1), R11
+	JMP          test63
+
+loop63:
+	VMULPS       (R8), Z1, Z2
+	VADDPS       Z0, Z2, Z2
+	VCVTTPS2DQ   Z2, Z3
+	MOVL         (R9), R12
+	LEAQ         (DI)(R12*4), R12
+	VBROADCASTSS (R9), Z4
+	VPSUBD       Z4, Z3, Z3
+	VMOVUPS      (R12), Z4
+	VMOVUPS      64(R12), Z5
+	VPADDD       all00000001<>+0(SB), Z3, Z6
+	VPERMI2PS    Z5, Z4, Z3
+	VPERMI2PS    Z5, Z4, Z6
+	VREDUCEPS    $0x03, Z2, Z2
+	VSUBPS       Z3, Z6, Z4
+	VMULPS       Z4, Z2, Z2
+	VADDPS       Z2, Z3, Z2
+	VADDPS       (R10), Z2, Z2
+	VMOVUPS      Z2, (R10)
+	ADDQ         $+64, R10
+	ADDQ         $+64, R8
+	ADDQ         $+64, R9
+
+test63:
+	CMPQ R10, R11
+	JB   loop63
+	ADDQ $+4, CX
+	ADDQ $+4, DX
+	ADDQ $+1216, BX
+
+test62:
+	CMPQ   DX, SI
+	JB     loop62
+	MOVQ   totals_base+0(FP), CX
+	XORQ   DX, DX
+	MOVQ   totals_len+8(FP), BX
+	IMUL3Q $+4, BX, BX
+	JMP    test64
+
+loop64:
+	VMOVUPS (AX)(DX*1), Z0
+	VADDPS  (CX)(DX*1), Z0, Z0
+	VMOVUPS Z0, (CX)(DX*1)
+	ADDQ    $+64, DX
+
+test64:
+	CMPQ DX, BX
+	JB   loop64
 	VZEROUPPER
 	RET
 
@@ -8693,17 +8194,17 @@ TEXT ·transpose32AVX2(SB), $0-80
 	MOVQ   rows+64(FP), DI
 	IMUL3Q $+4, DI, DI
 	LEAQ   (AX)(DI*1), DI
-	JMP    test37
+	JMP    test65
 
-loop37:
+loop65:
 	IMUL3Q $+1, CX, R8
 	IMUL3Q $+1, AX, R9
 	MOVQ   columns+72(FP), R10
 	IMUL3Q $+4, R10, R10
 	LEAQ   (CX)(R10*1), R10
-	JMP    test38
+	JMP    test66
 
-loop38:
+loop66:
 	MOVQ        R8, R11
 	VMOVUPS     (R11), X0
 	VINSERTF128 $0x01, (R11)(SI*1), Y0, Y0
@@ -8735,16 +8236,16 @@ loop38:
 	ADDQ        DX, R9
 	ADDQ        $+16, R8
 
-test38:
+test66:
 	CMPQ R8, R10
-	JB   loop38
+	JB   loop66
 	ADDQ $+32, AX
 	ADDQ SI, CX
 	ADDQ SI, CX
 
-test37:
+test65:
 	CMPQ AX, DI
-	JB   loop37
+	JB   loop65
 	VZEROUPPER
 	RET
 
@@ -8761,17 +8262,17 @@ TEXT ·transpose16AVX2(SB), $0-80
 	MOVQ   rows+64(FP), DI
 	IMUL3Q $+2, DI, DI
 	LEAQ   (AX)(DI*1), DI
-	JMP    test39
+	JMP    test67
 
-loop39:
+loop67:
 	IMUL3Q $+1, CX, R8
 	IMUL3Q $+1, AX, R9
 	MOVQ   columns+72(FP), R10
 	IMUL3Q $+2, R10, R10
 	LEAQ   (CX)(R10*1), R10
-	JMP    test40
+	JMP    test68
 
-loop40:
+loop68:
 	MOVQ        R8, R11
 	VMOVUPS     (R11), X0
 	VINSERTF128 $0x01, (R11)(SI*1), Y0, Y0
@@ -8839,16 +8340,16 @@ loop40:
 	ADDQ        DX, R9
 	ADDQ        $+16, R8
 
-test40:
+test68:
 	CMPQ R8, R10
-	JB   loop40
+	JB   loop68
 	ADDQ $+32, AX
 	ADDQ SI, CX
 	ADDQ SI, CX
 
-test39:
+test67:
 	CMPQ AX, DI
-	JB   loop39
+	JB   loop67
 	VZEROUPPER
 	RET
 
@@ -8860,9 +8361,9 @@ TEXT ·streamAVX2(SB), $0-48
 	MOVQ   dst_len+8(FP), DX
 	IMUL3Q $+1, DX, DX
 	LEAQ   (CX)(DX*1), DX
-	JMP    test41
+	JMP    test69
 
-loop41:
+loop69:
 	VMOVUPS  (AX), Y0
 	VMOVNTPS Y0, (CX)
 	VMOVUPS  32(AX), Y0
@@ -8870,9 +8371,9 @@ loop41:
 	ADDQ     $+64, AX
 	ADDQ     $+64, CX
 
-test41:
+test69:
 	CMPQ CX, DX
-	JB   loop41
+	JB   loop69
 	VZEROUPPER
 	RET
 
@@ -8891,18 +8392,18 @@ TEXT ·widenAVX2(SB), $0-48
 	MOVQ   src_len+32(FP), DX
 	IMUL3Q $+2, DX, DX
 	LEAQ   (CX)(DX*1), DX
-	JMP    test42
+	JMP    test70
 
-loop42:
+loop70:
 	VPMOVZXWD (CX), Y0
 	VCVTDQ2PS Y0, Y0
 	VMOVUPS   Y0, (AX)
 	ADDQ      $+32, AX
 	ADDQ      $+16, CX
 
-test42:
+test70:
 	CMPQ CX, DX
-	JB   loop42
+	JB   loop70
 	VZEROUPPER
 	RET
 
@@ -8914,18 +8415,18 @@ TEXT ·scaleAVX2(SB), $0-48
 	MOVQ   row_len+8(FP), DX
 	IMUL3Q $+4, DX, DX
 	LEAQ   (CX)(DX*1), DX
-	JMP    test43
+	JMP    test71
 
-loop43:
+loop71:
 	VMOVUPS (CX), Y0
 	VMULPS  (AX), Y0, Y0
 	VMOVUPS Y0, (CX)
 	ADDQ    $+32, AX
 	ADDQ    $+32, CX
 
-test43:
+test71:
 	CMPQ CX, DX
-	JB   loop43
+	JB   loop71
 	VZEROUPPER
 	RET
 
@@ -8937,9 +8438,9 @@ TEXT ·screenAVX2(SB), $0-25
 	MOVQ   row_len+8(FP), CX
 	IMUL3Q $+4, CX, CX
 	LEAQ   (AX)(CX*1), CX
-	JMP    test44
+	JMP    test72
 
-loop44:
+loop72:
 	VMOVUPS  (AX), Y1
 	VANDPS   all7fffffff<>+0(SB), Y1, Y2
 	VPCMPGTD all217fffff<>+0(SB), Y2, Y3
@@ -8950,9 +8451,9 @@ loop44:
 	VMOVUPS  Y1, (AX)
 	ADDQ     $+32, AX
 
-test44:
+test72:
 	CMPQ   AX, CX
-	JB     loop44
+	JB     loop72
 	VPTEST Y0, Y0
 	SETEQ  AL
 	MOVB   AL, ret+24(FP)
@@ -9027,9 +8528,9 @@ TEXT ·logarithmAVX2(SB), $0-105
 	MOVQ         row_len+8(FP), SI
 	IMUL3Q       $+4, SI, SI
 	LEAQ         (BX)(SI*1), SI
-	JMP          test45
+	JMP          test73
 
-loop45:
+loop73:
 	VMOVUPS   (CX), Y3
 	VMOVUPS   (DX), Y4
 	VSUBPS    Y3, Y4, Y4
@@ -9099,9 +8600,9 @@ loop45:
 	VMOVUPS   Y3, (BX)
 	ADDQ      $+32, BX
 
-test45:
+test73:
 	CMPQ   BX, SI
-	JB     loop45
+	JB     loop73
 	VPTEST Y2, Y2
 	SETEQ  AL
 	MOVB   AL, ret+104(FP)
@@ -9319,9 +8820,9 @@ TEXT ·largestAVX2(SB), $0-32
 	MOVQ    points_len+16(FP), CX
 	IMUL3Q  $+128, CX, CX
 	LEAQ    (AX)(CX*1), CX
-	JMP     test46
+	JMP     test74
 
-loop46:
+loop74:
 	VANDPS  (AX), Y4, Y5
 	VPMAXSD Y5, Y0, Y0
 	VANDPS  32(AX), Y4, Y5
@@ -9332,9 +8833,9 @@ loop46:
 	VPMAXSD Y5, Y3, Y3
 	ADDQ    $+128, AX
 
-test46:
+test74:
 	CMPQ    AX, CX
-	JB      loop46
+	JB      loop74
 	MOVQ    largest+0(FP), AX
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
@@ -9361,9 +8862,9 @@ TEXT ·quantiseAVX2(SB), $0-64
 	MOVQ    points_len+32(FP), DX
 	IMUL3Q  $+128, DX, DX
 	LEAQ    (CX)(DX*1), DX
-	JMP     test47
+	JMP     test75
 
-loop47:
+loop75:
 	VMULPS    32(CX), Y1, Y8
 	VADDPS    Y5, Y8, Y8
 	VCVTPS2DQ Y8, Y8
@@ -9385,9 +8886,9 @@ loop47:
 	ADDQ      $+64, AX
 	ADDQ      $+128, CX
 
-test47:
+test75:
 	CMPQ CX, DX
-	JB   loop47
+	JB   loop75
 	VZEROUPPER
 	RET
 
@@ -9405,9 +8906,9 @@ TEXT ·foldAVX2(SB), $0-56
 	MOVQ    sums_len+32(FP), DX
 	IMUL3Q  $+4, DX, DX
 	LEAQ    (CX)(DX*1), DX
-	JMP     test48
+	JMP     test76
 
-loop48:
+loop76:
 	VCVTDQ2PS (CX), Y5
 	VMULPS    Y0, Y5, Y5
 	VADDPS    (AX), Y5, Y5
@@ -9431,8 +8932,8 @@ loop48:
 	ADDQ      $+128, AX
 	ADDQ      $+128, CX
 
-test48:
+test76:
 	CMPQ CX, DX
-	JB   loop48
+	JB   loop76
 	VZEROUPPER
 	RET

@@ -37,7 +37,9 @@ type Set struct {
 	Width int
 	Aim   func(taps *Taps, fan *Fan, across *Axis, x, y float32)
 	Fan   func(totals, filtered []float32, taps *Taps, pitch *Pitch)
-	Cone  func(totals, heights, filtered []float32, taps *Taps, pitch *Pitch, down *Axis)
+	Cone  func(totals, heights, filtered []float32, taps *Taps, pitch *Pitch, down *Axis, reach int)
+	// ConeWithin is Cone for voxels whose rows need no clamping.
+	ConeWithin func(totals, heights, filtered []float32, taps *Taps, pitch *Pitch, down *Axis, reach int)
 }
 
 // Generic is the plain Go set.
@@ -48,7 +50,7 @@ var Generic = &Set{
 	Difference: differenceGo, Forward: forwardGo, Inverse: inverseGo, Pairs: pairsGo, Multiply: multiplyGo,
 	Largest: largestGo, Quantise: quantiseGo,
 	Kernels: []Kernel{genericKernel(8, 5), genericKernel(1, 1)}, Fold: foldGo,
-	Width: 1, Aim: aimGo, Fan: fanGo, Cone: coneGo,
+	Width: 1, Aim: aimGo, Fan: fanGo, Cone: coneGo, ConeWithin: coneGo,
 }
 
 // Sets are the sets that this processor runs, the fastest first.
