@@ -174,6 +174,31 @@ func (j *Job) newPlan(s recon.Settings) (*recon.Plan, error) {
 	return plan, nil
 }
 
+// firstRows returns that many rows for the first look of the axis search. The rows
+// of a cone beam are fans only near the source's plane. Over a full turn their errors
+// cancel, and the whole height shows a tilt, so only a short scan keeps to that plane.
+func (j *Job) firstRows(count int) []int {
+	const slope, leastReach = 0.035, 8 // 2 degrees; rows
+	_, height, _ := j.shape()
+	if _, full := j.widestGap(); full || j.Geometry != recon.Cone || j.settings.AutoTilt {
+		return fixedRows(count, height)
+	}
+	near := int(min(2*max(leastReach, slope*j.SourceDetector/j.PixelSize), float64(height)))
+	rows := fixedRows(count, near)
+	for i := range rows {
+		rows[i] += min(max(int(*j.CenterRow)-near/2, 0), height-near)
+	}
+	return rows
+}
+
+// warnOfDirection gives the remedy where the axis search doubts the direction of rotation.
+func (j *Job) warnOfDirection() {
+	if j.Axis != nil && strings.Contains(j.Axis.Doubt, "turns the other way") {
+		j.report.Warn("the scan seems to turn the other way than its angles say, which smears the slices of a point source: " +
+			"give --angles with the opposite sign, such as 0:-360 for 0:360")
+	}
+}
+
 // identity names the beam for --resume.
 func (b Beam) identity(into map[string]string, pixelSize float64) {
 	if into["geometry"] = string(b.Geometry); !b.divergent() {

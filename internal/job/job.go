@@ -166,6 +166,7 @@ func Decide(ctx context.Context, name string, scan *input.Scan, settings *config
 	}
 	j.checkTurn()
 	j.suggestOffsetAxis()
+	j.warnOfDirection()
 	if err := j.decideGeometry(); err != nil {
 		return nil, err
 	}

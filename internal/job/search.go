@@ -53,7 +53,7 @@ func (j *Job) searchIn(ctx context.Context, views []int, columns stack.Range) er
 	_, height, width := j.shape()
 	// Very wide lines leave room for fewer rows.
 	rows := func(most int) int { return min(most, max(3, searchSamples/(quickViews*width))) }
-	quick := probe{bands: fixedRows(rows(surveyRows), height), depth: 1, columns: columns}
+	quick := probe{bands: j.firstRows(rows(surveyRows)), depth: 1, columns: columns}
 	quick.views = j.tellingViews(views, min(max(quickViews, quickPixels/height/width), searchSamples/len(quick.bands)/width))
 	a, err := j.search(ctx, quick)
 	if err != nil || a.Scores == nil || !a.Doubtful && a.Error <= preciseEnough && len(a.Rows) >= min(3, height/closerBands) {
