@@ -29,6 +29,11 @@ type console struct {
 	mutex           sync.Mutex
 	notes, warnings []string // never nil, so that JSON shows lists
 	bar             *progressbar.ProgressBar
+	heading         string // printed before the next line
+}
+
+func newConsole(settings *config.Settings, stdout, stderr io.Writer) *console {
+	return &console{settings: settings, stdout: stdout, stderr: stderr, start: time.Now(), notes: []string{}, warnings: []string{}}
 }
 
 // action makes a command's RunE from its work. It loads the settings, and fills
@@ -43,10 +48,7 @@ func action(run func(ctx context.Context, c *console, args []string) error) func
 			settings.Threads = limits.Threads()
 		}
 		runtime.GOMAXPROCS(settings.Threads)
-		c := &console{
-			settings: settings, stdout: cmd.OutOrStdout(), stderr: cmd.ErrOrStderr(), start: time.Now(),
-			notes: []string{}, warnings: []string{},
-		}
+		c := newConsole(settings, cmd.OutOrStdout(), cmd.ErrOrStderr())
 		defer c.endProgress()
 		if err = run(cmd.Context(), c, args); errors.Is(err, context.Canceled) {
 			return errors.New("interrupted")
@@ -76,6 +78,9 @@ func (c *console) Warn(text string) {
 func (c *console) printLine(text string) {
 	if c.bar != nil {
 		_ = c.bar.Clear() // a terminal that fails is no reason to stop
+	}
+	if c.heading != "" {
+		text, c.heading = c.heading+"\n"+text, ""
 	}
 	fmt.Fprintln(c.stderr, text)
 }

@@ -74,9 +74,7 @@ func (d *differ) run(ctx context.Context, c *console, args []string) (err error)
 	if a.Shape != b.Shape {
 		return c.verdict(false, result, fmt.Sprintf("the shapes differ: %s is %s, and %s is %s\n", args[0], shapeText(result.Shapes[0]), args[1], shapeText(result.Shapes[1])))
 	}
-	if a.Type != b.Type {
-		c.Warn(fmt.Sprintf("%s is %v and %s is %v: their stored values are compared, without any scale", args[0], a.Type, args[1], b.Type))
-	}
+	d.applyScales(args)
 	difference, err := d.compare(ctx)
 	if err != nil {
 		return err
@@ -91,11 +89,39 @@ func (d *differ) run(ctx context.Context, c *console, args []string) (err error)
 }
 
 func (d *differ) open(ctx context.Context, name string) (stack.Stack, error) {
-	volume, err := input.OpenVolume(ctx, name, job.Options(d.settings))
+	options := job.Options(d.settings)
+	if own, ok := output.Describe(name); ok && strings.EqualFold(filepath.Ext(name), ".raw") {
+		options.Shape, options.Type = strings.ReplaceAll(shapeText(own.Shape), " x ", ","), own.Type
+	}
+	volume, err := input.OpenVolume(ctx, name, options)
 	file, _, _ := strings.Cut(name, ":/")
 	matches, _ := filepath.Glob(name) // a malformed pattern names no file
 	d.inputs = append(append(d.inputs, name, file), matches...)
 	return volume, err
+}
+
+// applyScales makes integer outputs stand for their values, unless the other
+// side holds integers of unknown scale.
+func (d *differ) applyScales(names []string) {
+	volumes := [2]stack.Stack{d.a, d.b}
+	for i, name := range names {
+		kind := volumes[i].Info().Type
+		own, ok := output.Describe(strings.TrimSuffix(name, ":/exchange/data"))
+		switch {
+		case strings.HasPrefix(kind.String(), "float"):
+		case !ok || own.Type != kind.String():
+			if a, b := d.a.Info().Type, d.b.Info().Type; a != b {
+				d.Warn(fmt.Sprintf("%s is %v and %s is %v: their stored values are compared, without any scale", names[0], a, names[1], b))
+			}
+			return
+		case own.Scale != 1 || own.Offset != 0:
+			volumes[i] = compare.Scaled(volumes[i], own.Scale, own.Offset)
+		}
+	}
+	if volumes[0].Info().Type != d.a.Info().Type || volumes[1].Info().Type != d.b.Info().Type {
+		d.Note("integers are compared as the values that their stored scale gives")
+	}
+	d.a, d.b = volumes[0], volumes[1]
 }
 
 // compare measures the difference, and writes the image if one is wanted.

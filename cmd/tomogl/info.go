@@ -19,7 +19,9 @@ func infoCommand() *cobra.Command {
 		Use:   "info INPUT",
 		Short: "Describe a scan, and what recon would decide",
 		Long: `Describe a scan: its shape, type, angles, flats and darks, and what recon would
-decide with the same flags. Only a few of its lines are read.`,
+decide with the same flags. Only a few of its lines are read.
+
+For an output of recon, show the settings that made it, or the shards that are missing.`,
 		Example: `  tomogl info scan.h5
   tomogl info frames/ --angles 0:360 --bin 2 --json`,
 		Args: takes("INPUT"),
@@ -57,6 +59,9 @@ type description struct {
 }
 
 func runInfo(ctx context.Context, c *console, args []string) error {
+	if ours, err := describeOutput(c, args[0]); ours || err != nil {
+		return err
+	}
 	scan, err := input.Describe(ctx, args[0], job.Options(c.settings))
 	if err != nil {
 		return err

@@ -16,50 +16,63 @@ import (
 
 func reconCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "recon INPUT -o OUTPUT",
+		Use:   "recon INPUT... -o OUTPUT",
 		Short: "Reconstruct a scan",
 		Long: `Reconstruct a scan by filtered backprojection, in slabs that fit the memory.
 
 INPUT is a TIFF, NPY, MRC, EDF, FITS, HDF5 or raw file, FILE:/path for a dataset
-in an HDF5 file, a folder of frames, or a pattern in quotes. Every guess is printed.`,
+in an HDF5 file, a folder of frames, or a pattern in quotes. Every guess is printed.
+
+For several scans, OUTPUT is a folder that gets a folder of slices for each, or a
+pattern with {name}, {parent} or {index}. One that fails does not stop the rest.`,
 		Example: `  tomogl recon scan.h5 -o slices/
   tomogl recon sinogram.tif --center 295.5 -o slice.tif --preview slice.png
   tomogl recon 'frames/p_*.tif' --flats 'frames/flat_*.tif' --darks frames/dark.tif --angles 0:360 -o volume.zarr
-  tomogl recon scan.nxs --slices 1000:1100 --bin 2 --dtype uint16 -o part.h5`,
-		Args: takes("INPUT"),
+  tomogl recon scan.nxs --slices 1000:1100 --bin 2 --dtype uint16 -o part.h5
+  tomogl recon night/*.h5 -o 'volumes/{name}.zarr' --preview 'volumes/{name}.png'`,
+		Args: takesInputs,
 		RunE: action(runRecon),
 	}
-	config.Bind(cmd, config.Input, config.Selection, config.Slice, config.Corrections, config.Output, config.Machine, config.Messages)
+	config.Bind(cmd, append(reconGroups(), config.Shards)...)
 	return cmd
 }
 
-func runRecon(ctx context.Context, c *console, args []string) error {
-	if err := job.CheckOutputs(c.settings, args[0]); err != nil {
-		return err
+// reconGroups returns the groups of settings that recon and submit share.
+func reconGroups() []string {
+	return []string{config.Input, config.Selection, config.Slice, config.Corrections, config.Output, config.Machine, config.Messages}
+}
+
+// reconResult is what recon prints as JSON for a scan.
+type reconResult struct {
+	job.Summary
+	Seconds float64            `json:"seconds"`
+	Stages  map[string]float64 `json:"stage_seconds"`
+	messages
+}
+
+func (r reconResult) text() string {
+	if r.Shard != nil && !r.Shard.Finished {
+		return shardText(r.Shard, r.Output, r.Seconds)
 	}
-	opening := c.openBackend(request(c.settings))
-	defer opening.close()
-	j, err := job.Open(ctx, args[0], c.settings, c)
+	return fmt.Sprintf("wrote %s: %s %s, in %.3g s\n", r.Output, shapeText(r.Shape), r.Type, r.Seconds)
+}
+
+// reconOne reconstructs a scan into the output that the console's settings name.
+func reconOne(ctx context.Context, c *console, opening *opening, name string) (reconResult, error) {
+	if err := job.CheckOutputs(c.settings, name); err != nil {
+		return reconResult{}, err
+	}
+	j, err := job.Open(ctx, name, c.settings, c)
 	if err != nil {
-		return err
+		return reconResult{}, err
 	}
 	defer j.Close()
 	backend, err := opening.wait()
 	if err != nil {
-		return err
+		return reconResult{}, err
 	}
 	summary, err := j.Run(ctx, backend)
-	if err != nil {
-		return err
-	}
-	seconds := time.Since(c.start).Seconds()
-	return c.result(struct {
-		job.Summary
-		Seconds float64            `json:"seconds"`
-		Stages  map[string]float64 `json:"stage_seconds"`
-		messages
-	}{summary, seconds, stageSeconds(summary.Timing), c.messages()},
-		fmt.Sprintf("wrote %s: %s %s, in %.3g s\n", summary.Output, shapeText(summary.Shape), summary.Type, seconds))
+	return reconResult{summary, time.Since(c.start).Seconds(), stageSeconds(summary.Timing), c.messages()}, err
 }
 
 // stageSeconds returns how long each stage was busy.
@@ -90,8 +103,8 @@ type opening struct {
 }
 
 func (c *console) openBackend(request device.Request) *opening {
-	request.Warn = c.Warn
 	o := &opening{console: c, done: make(chan struct{})}
+	request.Warn = func(text string) { o.console.Warn(text) } // each of several scans has its own
 	go func() {
 		defer close(o.done)
 		o.backend, o.err = device.Open(request)

@@ -23,6 +23,7 @@ import (
 func subcommands() []*cobra.Command {
 	return []*cobra.Command{
 		reconCommand(),
+		submitCommand(),
 		infoCommand(),
 		centerCommand(),
 		compareCommand(),
@@ -110,6 +111,9 @@ func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		return statusDifferent
 	}
 	fmt.Fprintf(stderr, "tomogl: %v\n", err)
+	if errors.As(err, new(reportedError)) {
+		return statusTrouble
+	}
 	// The command line is searched too, since parsing may have stopped before the flag.
 	if slices.Contains(args, "--json") || config.WantsJSON(cmd) {
 		_ = printJSON(stdout, map[string]string{"error": err.Error()}) // the status and standard error tell it already

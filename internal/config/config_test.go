@@ -39,7 +39,7 @@ func load(t *testing.T, name, text string, args ...string) (*Settings, error) {
 		args = append(args, "--config", path)
 	}
 	cmd := &cobra.Command{}
-	Bind(cmd, Input, Selection, Slice, Corrections, Output, Machine, Messages)
+	Bind(cmd, Input, Selection, Slice, Corrections, Output, Machine, Messages, Shards, Slurm)
 	if err := cmd.ParseFlags(args); err != nil {
 		t.Fatal(err)
 	}

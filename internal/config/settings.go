@@ -44,11 +44,13 @@ type Settings struct {
 
 	Beam
 	Correcting
+	Cluster
 
 	Output, Preview   string
 	Type              array.Type
 	Range             *[2]float64
 	Overwrite, Resume bool
+	Sync              bool
 
 	Backend, Kernel, Device string
 	RequireHardware         bool

@@ -82,7 +82,7 @@ var CPUKernels = []string{"generic", "avx2", "avx512", "neon"}
 
 const maxThreads = 4096
 
-var table = slices.Concat(beforeCorrections, beamSettings, corrections, afterCorrections)
+var table = slices.Concat(beforeCorrections, beamSettings, corrections, afterCorrections, clusterSettings)
 
 var beforeCorrections = []setting{
 	{group: Input, name: "axes", value: "ORDER", example: "row,angle,column", joiner: ",",
@@ -182,6 +182,9 @@ var afterCorrections = []setting{
 	{group: Output, name: "resume",
 		help: "continue an interrupted run from its last whole slab",
 		set:  into(func(s *Settings) *bool { return &s.Resume }, parseBool)},
+	{group: Output, name: "sync",
+		help: "wait until the output is on disk, so that a power cut after the run cannot damage it",
+		set:  into(func(s *Settings) *bool { return &s.Sync }, parseBool)},
 
 	{group: Machine, name: "backend", value: "NAME", preset: Auto, choices: []string{Auto, "gpu", "cpu", "reference"},
 		help: "what computes; auto is a hardware GPU that passes the self-test, else the CPU; reference is plain float64",

@@ -15,7 +15,7 @@ import (
 )
 
 func previewFile(s *config.Settings, inputs []string) output.File {
-	return output.File{Path: s.Preview, Overwrite: s.Overwrite || s.Resume, Inputs: inputs}
+	return output.File{Path: s.Preview, Overwrite: s.Overwrite || s.Resume || s.Finish, Inputs: inputs}
 }
 
 func checkPreview(s *config.Settings, inputs []string) error {

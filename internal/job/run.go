@@ -36,6 +36,8 @@ type Summary struct {
 	// Updates counts this run's work: pixels times views, over the slices that it made.
 	Updates int64           `json:"updates"`
 	Timing  pipeline.Timing `json:"-"`
+	// Shard is nil without --shard I/N. Unless it is Finished, the counts are its own and SHA256 is empty.
+	Shard *output.ShardSummary `json:"shard,omitempty"`
 }
 
 // CheckOutputs refuses what can be refused of the outputs before the input is opened.
@@ -48,7 +50,7 @@ func CheckOutputs(s *config.Settings, inputs ...string) error {
 	case s.Preview != "" && !strings.EqualFold(filepath.Ext(s.Preview), ".png"):
 		return fmt.Errorf("--preview %s: the name must end in .png", s.Preview)
 	}
-	if err := output.Check(output.Spec{Path: s.Output, Inputs: inputs, Overwrite: s.Overwrite, Resume: s.Resume}); err != nil {
+	if err := output.Check(output.Spec{Path: s.Output, Inputs: inputs, Overwrite: s.Overwrite, Resume: s.Resume, Shard: s.Shard, Finish: s.Finish}); err != nil {
 		return err
 	}
 	return checkPreview(s, inputs)
@@ -86,7 +88,9 @@ func (j *Job) Run(ctx context.Context, backend recon.Backend) (Summary, error) {
 	if summary.Output, summary.Type = spec.Path, spec.Type.String(); spec.Type != array.Float32 {
 		summary.Range = &spec.Range
 	}
-	j.reportCounts(summary)
+	if j.reportCounts(summary); unfinished(summary.Shard) {
+		return summary, nil
+	}
 	return summary, j.savePreview(view)
 }
 
@@ -101,6 +105,7 @@ func (j *Job) outputSpec(backend recon.Backend) (output.Spec, error) {
 		FirstSlice: j.slices.Start * j.rowBin, SliceStep: j.slices.Step * j.rowBin,
 		Settings: j.Decisions, Identity: identity, Inputs: j.Scan.Files,
 		Overwrite: s.Overwrite, Resume: s.Resume, Digest: s.JSON, Threads: s.Threads,
+		Shard: s.Shard, Finish: s.Finish, Sync: s.Sync,
 	}, err
 }
 
@@ -125,7 +130,7 @@ func (j *Job) prepareOutput(ctx context.Context, spec *output.Spec, pass Pass) e
 		return err
 	}
 	// Only a fresh run can be checked without its range.
-	if !spec.Resume {
+	if !spec.Resume && !spec.Finish {
 		err = output.Check(*spec)
 	}
 	if err = errors.Join(err, j.Afford(pass, finder.Pass)); err != nil {
@@ -153,18 +158,19 @@ func (j *Job) write(ctx context.Context, writer *output.Writer, pass Pass, view 
 		return writer.Write(ctx, missing[slices.Start], results, counters(repairs))
 	}
 	timing, err := j.Stream(ctx, pass)
-	if err == nil {
-		err = j.completePreview(ctx, view, pass, kept)
-	}
 	if err != nil {
 		return Summary{}, err
 	}
 	written, err := writer.Commit(ctx)
+	if err == nil && !unfinished(written.Shard) {
+		err = j.completePreview(ctx, view, pass, kept)
+	}
 	about := pass.Backends[0].Describe()
 	return Summary{
 		Decisions: j.Decisions, Axis: j.Axis, SHA256: written.SHA256, Backend: about.Backend, Device: about.Device, Kernel: j.KernelOf(about),
 		Repaired: written.Counters["repaired"], Blank: written.Counters["blank_lines"], Clipped: written.Clipped, Resumed: written.Resumed,
 		Updates: int64(len(missing)) * int64(j.Plan.Pixels()) * int64(len(j.views)), Timing: timing, Corrected: corrected(written.Counters),
+		Shard: written.Shard,
 	}, err
 }
 

@@ -46,10 +46,13 @@ func (j *Job) survey(ctx context.Context) error {
 	var raw survey.Sample
 	var guess survey.Guess
 	views, height, width := j.shape()
-	for _, rows := range []int{surveyRows, max(surveyRows, min(closerRows, closerPixels/width))} {
+	for look, rows := range []int{surveyRows, max(surveyRows, min(closerRows, closerPixels/width))} {
 		var err error
 		if scan, err = j.look(ctx, &space, subset.Spread(surveyViews, views), fixedRows(rows, height), surveyFrames); err != nil {
 			return err
+		}
+		if look == 0 { // whether there is a second depends on --signal, which a resumed run may spell out
+			j.checksum = crc32.ChecksumIEEE(mem.Cast[byte](scan.Samples.Float32s()))
 		}
 		if j.flats != nil {
 			break
@@ -59,7 +62,6 @@ func (j *Job) survey(ctx context.Context) error {
 			break
 		}
 	}
-	j.checksum = crc32.ChecksumIEEE(mem.Cast[byte](scan.Samples.Float32s()))
 	if err := j.decideSignal(guess); err != nil {
 		return err
 	}

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/tomogl/tomogl/internal/output/record"
 )
@@ -89,4 +90,9 @@ func Pending(path string) (*Unfinished, error) {
 		u.Slices += len(slab.Slices)
 	}
 	return u, about(path, err)
+}
+
+// Size words the shape and type of the volume that is being built.
+func (u *Unfinished) Size() string {
+	return strings.ReplaceAll(strings.Trim(u.Identity["output shape"], "[]"), " ", " x ") + " " + u.Identity["output type"]
 }

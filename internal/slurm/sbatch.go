@@ -1,0 +1,40 @@
+package slurm
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os/exec"
+	"regexp"
+	"strings"
+)
+
+// Available returns an error unless this machine can submit jobs.
+func Available() error {
+	if _, err := exec.LookPath("sbatch"); err != nil {
+		return errors.New("sbatch is not on the PATH: run this on a Slurm cluster's login node, or print the script with --dry-run; " +
+			"without Slurm, run tomogl recon --shard I/N on each machine")
+	}
+	return nil
+}
+
+// jobID matches what sbatch --parsable prints: a number, and perhaps the cluster's name.
+var jobID = regexp.MustCompile(`(?m)^(\d+)(;\S+)?\s*$`)
+
+// Submit queues a job. It returns the job's number, and what sbatch said beside it.
+func Submit(ctx context.Context, j Job) (id, remarks string, err error) {
+	// SBATCH_* variables beat a script's options, but not those on the command line.
+	command := exec.CommandContext(ctx, "sbatch", append([]string{"--parsable"}, j.Options...)...)
+	var stdout, stderr strings.Builder
+	command.Stdin, command.Stdout, command.Stderr = strings.NewReader(j.Script()), &stdout, &stderr
+	err = command.Run()
+	remarks = strings.TrimSpace(stderr.String())
+	// With --wait, sbatch ends with the status of the job that it did queue.
+	if match := jobID.FindStringSubmatch(stdout.String()); match != nil {
+		return match[1], remarks, nil
+	}
+	if err == nil {
+		err = errors.New("it printed no job number")
+	}
+	return "", "", fmt.Errorf("sbatch did not queue the job (%w): %s", err, strings.TrimSpace(remarks+"\n"+stdout.String()))
+}
