@@ -5,7 +5,7 @@ export PATH := $(CURDIR)/.tools/go/bin:$(CURDIR)/.tools/bin:$(PATH)
 
 PREFIX ?= /usr/local
 
-.PHONY: build install uninstall dist test-dist demo test lint generate bench clean help
+.PHONY: build install uninstall dist test-dist test-slurm demo test lint generate bench clean help
 .NOTPARALLEL:
 
 build: ## build bin/tomogl; with CGO_ENABLED=0, for the CPU only
@@ -33,6 +33,10 @@ test: ## run every check and test, or those named in CHECKS
 test-dist: dist ## make the packages and use them as a user would, under qemu and Wine too
 	@scripts/setup.sh test-dist $(TARGETS)
 	@scripts/test-dist.sh $(TARGETS)
+
+test-slurm: build ## run tomogl submit on a private Slurm of one node
+	@scripts/setup.sh test-slurm
+	@scripts/test-slurm.sh
 
 lint: ## run the formatters' checks and the linters
 	@scripts/setup.sh lint

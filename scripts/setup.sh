@@ -20,7 +20,7 @@ readonly run_packages=(libegl1 libegl-mesa0 libgl1-mesa-dri libhdf5)
 readonly lint_packages=(xorg-dev shellcheck mypy python3-numpy)
 readonly test_packages=(
 	libglx-mesa0 xvfb xauth glslang-tools qemu-user libtiff-tools binutils make
-	python3-{numpy,scipy,pil,tifffile,skimage,h5py,hdf5plugin,mrcfile,zarr,fabio,astropy}
+	python3-{numpy,scipy,pywt,pil,tifffile,skimage,h5py,hdf5plugin,mrcfile,zarr,fabio,astropy}
 )
 
 say() { echo "setup: $*" >&2; }
@@ -164,8 +164,9 @@ build) [[ ${CGO_ENABLED:-1} == 0 || $(uname) != Linux ]] || need_packages "${bui
 demo) need_packages "${build_packages[@]}" "${run_packages[@]}" ;;
 lint) need_packages "${build_packages[@]}" "${lint_packages[@]}" ;;
 test) need_packages "${build_packages[@]}" "${run_packages[@]}" "${lint_packages[@]}" "${test_packages[@]}" ;;
+test-slurm) need_packages slurmctld slurmd slurm-client munge libnss-wrapper iproute2 ;;
 dist | test-dist) need_for_targets "$1" "${*:2}" ;;
-*) die "usage: $0 go|build|demo|lint|dist|test-dist|test" ;;
+*) die "usage: $0 go|build|demo|lint|dist|test-dist|test-slurm|test" ;;
 esac
 need_go
 if [[ $1 == lint || $1 == test ]]; then
