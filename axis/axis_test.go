@@ -226,18 +226,3 @@ func TestPinnedChecksum(t *testing.T) {
 		}
 	}
 }
-
-func BenchmarkFind(b *testing.B) {
-	for _, c := range []struct {
-		columns, views, rows int
-		degrees, fan         float64
-	}{{640, 181, 1, 180, 0}, {2048, 1800, 9, 180, 0}, {2048, 1800, 9, 360, 0}, {2048, 1800, 1, 360, 4000}} {
-		b.Run(fmt.Sprintf("%dx%dx%d/%g/fan=%g", c.views, c.rows, c.columns, c.degrees, c.fan), func(b *testing.B) {
-			scan := plain(phantom.SheppLogan(0.8*float64(c.columns), 1), c.columns, 0.47*float64(c.columns), recon.EvenAngles(c.views, c.degrees*degree))
-			scan.Sinograms, scan.SourceDetector = slices.Repeat(scan.Sinograms, c.rows), c.fan
-			for b.Loop() {
-				find(b, scan)
-			}
-		})
-	}
-}

@@ -161,13 +161,16 @@ func (r *Result) judge(evidence, chance, gap float64) {
 	if gap > 3*degree {
 		uncertain = lacking(gap) + ", so " + uncertain
 	}
-	worst := 0.0
+	worst, side := 0.0, "left"
+	if column > r.Center {
+		side = "right"
+	}
 	for _, claim := range []struct {
 		ratio float64
 		doubt string
 	}{
 		{3 * chance / evidence, "opposite views match only faintly"},
-		{max(height/(0.6*evidence), 2*chance/max(evidence-height, 1e-9)), fmt.Sprintf("column %g fits almost as well", column)},
+		{max(height/(0.6*evidence), 2*chance/max(evidence-height, 1e-9)), fmt.Sprintf("an axis %.0f columns to the %s fits almost as well", math.Abs(column-r.Center), side)},
 		{r.Error / 0.5, uncertain},
 	} {
 		if claim.ratio > max(1, worst) {
