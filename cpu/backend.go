@@ -108,9 +108,12 @@ func (b *Backend) Reconstruct(ctx context.Context, dst []float32, plan *recon.Pl
 	w := workers{tables: contract.Of(plan), set: b.set, threads: b.threads, stages: map[string]time.Duration{}}
 	source := newLines(b.set, scan)
 	var err error
-	if w.tables.Source == nil {
+	switch {
+	case w.tables.Source == nil:
 		err = b.runGroups(ctx, dst, w, source)
-	} else {
+	case !w.tables.IsCone() && len(dst) <= mostLoneFans*plan.Pixels():
+		err = b.runLoneFans(ctx, dst, w, source)
+	default:
 		err = b.runCone(ctx, dst, w, source, scan)
 	}
 	stats := source.stats()

@@ -36,9 +36,9 @@ func newConeLayout(tables *contract.Tables, rows contract.Span) coneLayout {
 
 func (l coneLayout) filteredBytes() int { return 4 * (l.chunk*l.pitch.View + vector.ConeSlack) }
 
-func (l coneLayout) scratchBytes() int {
+func coneScratchBytes(tables *contract.Tables) int {
 	var filter arena
-	newFilterSpace(&filter, l.Tables)
+	newFilterSpace(&filter, tables)
 	return max(filter.used, 4*coneTile*coneTile*vector.Depth)
 }
 
@@ -48,7 +48,10 @@ func coneMemory(tables *contract.Tables, slices, threads int) int64 {
 	l := newConeLayout(tables, contract.Span{To: rows})
 	// Fewer rows can fill more, with a longer chunk.
 	filtered := max(l.filteredBytes(), min(coneBytes, 4*len(tables.Source.Groups)*vector.Group*l.pitch.View))
-	return int64(filtered + threads*l.scratchBytes() + 4*rows*tables.Columns)
+	if _, samples := loneFanChunk(tables); !tables.IsCone() {
+		filtered = max(filtered, 4*samples)
+	}
+	return int64(filtered + threads*coneScratchBytes(tables) + 4*rows*tables.Columns)
 }
 
 // cone is the work on a slab of a fan or cone beam.
@@ -76,7 +79,7 @@ func (b *Backend) runCone(ctx context.Context, dst []float32, w workers, source 
 	if c.filtered, err = mem.Get[float32](&b.filtered, c.filteredBytes()/4); err != nil {
 		return err
 	}
-	if c.scratch, err = b.scratch.Bytes(b.threads * c.scratchBytes()); err != nil {
+	if c.scratch, err = b.scratch.Bytes(b.threads * coneScratchBytes(tables)); err != nil {
 		return err
 	}
 	across, down := ceilDiv(tables.Region.Dx(), coneTile), ceilDiv(tables.Region.Dy(), coneTile)

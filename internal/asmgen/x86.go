@@ -85,7 +85,7 @@ func argument(name string) Mem {
 	return basic.Addr
 }
 
-func (m x86) parameter(name string) value { return m.do(VBROADCASTSS, Load(Param(name), XMM())) }
+func (m x86) parameter(name string) value { return m.do(VBROADCASTSS, argument(name)) }
 
 // splatInteger returns the low 32 bits of an integer parameter in every lane.
 func (m x86) splatInteger(name string) reg.VecVirtual {

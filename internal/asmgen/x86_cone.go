@@ -48,27 +48,73 @@ func (m x86) fraction(position, whole Op) value {
 	return m.sub(position, m.do(VCVTDQ2PS, whole))
 }
 
+// aimed is what Fan.aim returns, with the column not yet counted from Low.
+type aimed struct {
+	column     reg.VecVirtual
+	a, b, rise value
+}
+
+// aim takes the views' constants from of, by their offset in a vector.Fan.
+func (m x86) aim(of func(offset uintptr) value, across axis, x, y value) aimed {
+	depth := m.add(m.sub(m.mul(y, of(unsafe.Offsetof(aFan.NearCos))), m.mul(x, of(unsafe.Offsetof(aFan.NearSin)))), m.float(1))
+	var rise value = m.do(VPSUBD, depth.(Op), m.do(VMOVUPS, m.constant(vector.ReciprocalBits)))
+	for range 3 {
+		rise = m.mul(rise, m.sub(m.do(VMOVUPS, m.float(2)), m.mul(depth, rise)))
+	}
+	position := m.position(across, m.mul(m.add(m.mul(x, of(unsafe.Offsetof(aFan.Cos))), m.mul(y, of(unsafe.Offsetof(aFan.Sin)))), rise))
+	column, weight := m.do(VCVTTPS2DQ, position), m.mul(m.mul(rise, rise), of(unsafe.Offsetof(aFan.Weight)))
+	b := m.mul(m.fraction(position, column), weight)
+	return aimed{column, m.sub(weight, b), b, rise}
+}
+
+// fanRow aims a vector of pixels at all views before it reads any samples, which
+// keeps the chains of dependent instructions short. Positions along a line only
+// rise or only fall, so the lowest column is that of the first or the last lane.
+func (m x86) fanRow() {
+	tapBytes := 3 * m.width
+	frame, xs, fan, across, y := stack(vector.Group*tapBytes), m.base("xs"), m.integer("fan"), m.axis("across"), m.parameter("y")
+	start, viewBytes, low := m.base("filtered"), m.scaled(m.integer("columns"), 4), GP64()
+	VCVTTSS2SIQ(field(m.integer("across"), unsafe.Offsetof(anAxis.Low)), low)
+	m.advanceBy(start, m.scaled(low, -4))
+	m.over("totals", 4, m.width, func(totals register) {
+		x := m.load(xs, 0)
+		for v := range vector.Group {
+			t := m.aim(func(offset uintptr) value { return m.splat(fan, int(offset)+4*v) }, across, x, y)
+			for i, part := range []value{t.column, t.a, t.b} {
+				m.store(frame, v*tapBytes+i*m.width, part)
+			}
+		}
+		sum, view := m.do(VMOVUPS, m.constant(0)), m.scaled(start, 1)
+		for tap := 0; tap < vector.Group*tapBytes; tap += tapBytes {
+			first, last := GP64(), GP64()
+			MOVL(at(frame, tap), first.As32())
+			MOVL(at(frame, tap+m.width-4), last.As32())
+			CMPL(last.As32(), first.As32())
+			CMOVQLT(last, first)
+			lowest := m.do(VPMINSD, m.splat(frame, tap).(Op), m.splat(frame, tap+m.width-4).(Op))
+			here, next := m.pickRows(at(view, 0).Idx(first, 4), m.do(VPSUBD, lowest, m.load(frame, tap).(Op)), false)
+			VADDPS(m.add(m.mul(here, at(frame, tap+m.width)), m.mul(next, at(frame, tap+2*m.width))).(Op), sum, sum)
+			m.advanceBy(view, viewBytes)
+		}
+		m.store(totals, 0, m.add(sum, at(totals, 0)))
+		m.advance(xs, m.width)
+	})
+}
+
 // generateCone writes the twins of vector/cone.go.
 func (m x86) generateCone() {
 	m.function("aim", "(taps *Taps, fan *Fan, across *Axis, x, y float32)", func() {
 		out, fan, across, x, y := m.integer("taps"), m.integer("fan"), m.axis("across"), m.parameter("x"), m.parameter("y")
 		for i := 0; i < viewsBytes; i += m.width {
-			of := func(offset uintptr) Mem { return field(fan, offset).Offset(i) }
-			depth := m.add(m.sub(m.mul(y, of(unsafe.Offsetof(aFan.NearCos))), m.mul(x, of(unsafe.Offsetof(aFan.NearSin)))), m.float(1))
-			var rise value = m.do(VPSUBD, depth.(Op), m.do(VMOVUPS, m.constant(vector.ReciprocalBits)))
-			for range 3 {
-				rise = m.mul(rise, m.sub(m.do(VMOVUPS, m.float(2)), m.mul(depth, rise)))
-			}
-			position := m.position(across, m.mul(m.add(m.mul(x, of(unsafe.Offsetof(aFan.Cos))), m.mul(y, of(unsafe.Offsetof(aFan.Sin)))), rise))
-			weight := m.mul(m.mul(rise, rise), of(unsafe.Offsetof(aFan.Weight)))
-			column := m.do(VCVTTPS2DQ, position)
-			b := m.mul(m.fraction(position, column), weight)
-			m.store(out, int(unsafe.Offsetof(taps.Column))+i, m.do(VPSUBD, m.do(VCVTTPS2DQ, across.low), column))
-			m.store(out, int(unsafe.Offsetof(taps.A))+i, m.sub(weight, b))
-			m.store(out, int(unsafe.Offsetof(taps.B))+i, b)
-			m.store(out, int(unsafe.Offsetof(taps.Rise))+i, rise)
+			t := m.aim(func(offset uintptr) value { return field(fan, offset).Offset(i) }, across, x, y)
+			m.store(out, int(unsafe.Offsetof(taps.Column))+i, m.do(VPSUBD, m.do(VCVTTPS2DQ, across.low), t.column))
+			m.store(out, int(unsafe.Offsetof(taps.A))+i, t.a)
+			m.store(out, int(unsafe.Offsetof(taps.B))+i, t.b)
+			m.store(out, int(unsafe.Offsetof(taps.Rise))+i, t.rise)
 		}
 	})
+
+	m.function("row", "(totals, xs, filtered []float32, fan *Fan, across *Axis, columns int, y float32)", m.fanRow)
 
 	m.function("fan", "(totals, filtered []float32, taps *Taps, pitch *Pitch)", func() {
 		sums := m.clearedSums(stack(sumsBytes))

@@ -8,22 +8,22 @@ TEXT ·exchangeKeysAVX2(SB), $0-48
 	MOVQ   slots_base+0(FP), AX
 	MOVQ   program_base+24(FP), CX
 	MOVQ   program_len+32(FP), DX
-	IMUL3Q $0x00000008, DX, DX
+	IMUL3Q $+8, DX, DX
 	LEAQ   (CX)(DX*1), DX
 	JMP    test1
 
 loop1:
 	MOVWQZX (CX), BX
-	IMUL3Q  $0x00000080, BX, BX
+	IMUL3Q  $+128, BX, BX
 	ADDQ    AX, BX
 	MOVWQZX 2(CX), SI
-	IMUL3Q  $0x00000080, SI, SI
+	IMUL3Q  $+128, SI, SI
 	ADDQ    AX, SI
 	MOVWQZX 4(CX), DI
-	IMUL3Q  $0x00000080, DI, DI
+	IMUL3Q  $+128, DI, DI
 	ADDQ    AX, DI
 	MOVWQZX 6(CX), R8
-	IMUL3Q  $0x00000080, R8, R8
+	IMUL3Q  $+128, R8, R8
 	ADDQ    AX, R8
 	VMOVUPS (BX), Y0
 	VMOVUPS (SI), Y1
@@ -63,22 +63,22 @@ TEXT ·exchangeValuesAVX2(SB), $0-48
 	MOVQ   slots_base+0(FP), AX
 	MOVQ   program_base+24(FP), CX
 	MOVQ   program_len+32(FP), DX
-	IMUL3Q $0x00000008, DX, DX
+	IMUL3Q $+8, DX, DX
 	LEAQ   (CX)(DX*1), DX
 	JMP    test2
 
 loop2:
 	MOVWQZX (CX), BX
-	IMUL3Q  $0x00000080, BX, BX
+	IMUL3Q  $+128, BX, BX
 	ADDQ    AX, BX
 	MOVWQZX 2(CX), SI
-	IMUL3Q  $0x00000080, SI, SI
+	IMUL3Q  $+128, SI, SI
 	ADDQ    AX, SI
 	MOVWQZX 4(CX), DI
-	IMUL3Q  $0x00000080, DI, DI
+	IMUL3Q  $+128, DI, DI
 	ADDQ    AX, DI
 	MOVWQZX 6(CX), R8
-	IMUL3Q  $0x00000080, R8, R8
+	IMUL3Q  $+128, R8, R8
 	ADDQ    AX, R8
 	VMOVUPS (BX), Y0
 	VMOVUPS (SI), Y1
@@ -119,7 +119,7 @@ TEXT ·divideAVX2(SB), $0-56
 	MOVQ   byPlace_base+32(FP), CX
 	MOVQ   points_base+0(FP), DX
 	MOVQ   points_len+8(FP), BX
-	IMUL3Q $0x00000080, BX, BX
+	IMUL3Q $+128, BX, BX
 	LEAQ   (DX)(BX*1), BX
 	JMP    test3
 
@@ -157,7 +157,7 @@ TEXT ·transmitAVX2(SB), $0-32
 	MOVQ   constants+24(FP), AX
 	MOVQ   points_base+0(FP), CX
 	MOVQ   points_len+8(FP), DX
-	IMUL3Q $0x00000080, DX, DX
+	IMUL3Q $+128, DX, DX
 	LEAQ   (CX)(DX*1), DX
 	JMP    test4
 
@@ -213,7 +213,7 @@ TEXT ·clampAVX2(SB), $0-32
 	VBROADCASTSS 4(AX), Y1
 	MOVQ         points_base+0(FP), AX
 	MOVQ         points_len+8(FP), CX
-	IMUL3Q       $0x00000080, CX, CX
+	IMUL3Q       $+128, CX, CX
 	LEAQ         (AX)(CX*1), CX
 	JMP          test5
 
@@ -231,14 +231,13 @@ test5:
 	RET
 
 // func addScaledAVX2(dst []float32, src []float32, weight float32)
-// Requires: AVX, AVX2, SSE
+// Requires: AVX
 TEXT ·addScaledAVX2(SB), $0-52
 	MOVQ         src_base+24(FP), AX
-	MOVSS        weight+48(FP), X0
-	VBROADCASTSS X0, Y0
+	VBROADCASTSS weight+48(FP), Y0
 	MOVQ         dst_base+0(FP), CX
 	MOVQ         dst_len+8(FP), DX
-	IMUL3Q       $0x00000004, DX, DX
+	IMUL3Q       $+4, DX, DX
 	LEAQ         (CX)(DX*1), DX
 	JMP          test6
 
@@ -268,22 +267,22 @@ TEXT ·exchangeKeysAVX512(SB), $0-48
 	MOVQ   slots_base+0(FP), AX
 	MOVQ   program_base+24(FP), CX
 	MOVQ   program_len+32(FP), DX
-	IMUL3Q $0x00000008, DX, DX
+	IMUL3Q $+8, DX, DX
 	LEAQ   (CX)(DX*1), DX
 	JMP    test7
 
 loop7:
 	MOVWQZX (CX), BX
-	IMUL3Q  $0x00000080, BX, BX
+	IMUL3Q  $+128, BX, BX
 	ADDQ    AX, BX
 	MOVWQZX 2(CX), SI
-	IMUL3Q  $0x00000080, SI, SI
+	IMUL3Q  $+128, SI, SI
 	ADDQ    AX, SI
 	MOVWQZX 4(CX), DI
-	IMUL3Q  $0x00000080, DI, DI
+	IMUL3Q  $+128, DI, DI
 	ADDQ    AX, DI
 	MOVWQZX 6(CX), R8
-	IMUL3Q  $0x00000080, R8, R8
+	IMUL3Q  $+128, R8, R8
 	ADDQ    AX, R8
 	VMOVUPS (BX), Z0
 	VMOVUPS (SI), Z1
@@ -311,22 +310,22 @@ TEXT ·exchangeValuesAVX512(SB), $0-48
 	MOVQ   slots_base+0(FP), AX
 	MOVQ   program_base+24(FP), CX
 	MOVQ   program_len+32(FP), DX
-	IMUL3Q $0x00000008, DX, DX
+	IMUL3Q $+8, DX, DX
 	LEAQ   (CX)(DX*1), DX
 	JMP    test8
 
 loop8:
 	MOVWQZX (CX), BX
-	IMUL3Q  $0x00000080, BX, BX
+	IMUL3Q  $+128, BX, BX
 	ADDQ    AX, BX
 	MOVWQZX 2(CX), SI
-	IMUL3Q  $0x00000080, SI, SI
+	IMUL3Q  $+128, SI, SI
 	ADDQ    AX, SI
 	MOVWQZX 4(CX), DI
-	IMUL3Q  $0x00000080, DI, DI
+	IMUL3Q  $+128, DI, DI
 	ADDQ    AX, DI
 	MOVWQZX 6(CX), R8
-	IMUL3Q  $0x00000080, R8, R8
+	IMUL3Q  $+128, R8, R8
 	ADDQ    AX, R8
 	VMOVUPS (BX), Z0
 	VMOVUPS (SI), Z1
@@ -355,7 +354,7 @@ TEXT ·divideAVX512(SB), $0-56
 	MOVQ   byPlace_base+32(FP), CX
 	MOVQ   points_base+0(FP), DX
 	MOVQ   points_len+8(FP), BX
-	IMUL3Q $0x00000080, BX, BX
+	IMUL3Q $+128, BX, BX
 	LEAQ   (DX)(BX*1), BX
 	JMP    test9
 
@@ -384,7 +383,7 @@ TEXT ·transmitAVX512(SB), $0-32
 	MOVQ   constants+24(FP), AX
 	MOVQ   points_base+0(FP), CX
 	MOVQ   points_len+8(FP), DX
-	IMUL3Q $0x00000080, DX, DX
+	IMUL3Q $+128, DX, DX
 	LEAQ   (CX)(DX*1), DX
 	JMP    test10
 
@@ -440,7 +439,7 @@ TEXT ·clampAVX512(SB), $0-32
 	VBROADCASTSS 4(AX), Z1
 	MOVQ         points_base+0(FP), AX
 	MOVQ         points_len+8(FP), CX
-	IMUL3Q       $0x00000080, CX, CX
+	IMUL3Q       $+128, CX, CX
 	LEAQ         (AX)(CX*1), CX
 	JMP          test11
 
@@ -458,14 +457,13 @@ test11:
 	RET
 
 // func addScaledAVX512(dst []float32, src []float32, weight float32)
-// Requires: AVX, AVX512F, SSE
+// Requires: AVX, AVX512F
 TEXT ·addScaledAVX512(SB), $0-52
 	MOVQ         src_base+24(FP), AX
-	MOVSS        weight+48(FP), X0
-	VBROADCASTSS X0, Z0
+	VBROADCASTSS weight+48(FP), Z0
 	MOVQ         dst_base+0(FP), CX
 	MOVQ         dst_len+8(FP), DX
-	IMUL3Q       $0x00000004, DX, DX
+	IMUL3Q       $+4, DX, DX
 	LEAQ         (CX)(DX*1), DX
 	JMP          test12
 

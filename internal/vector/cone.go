@@ -8,7 +8,7 @@ const (
 	// Depth is the most voxels that one call takes.
 	Depth = 128
 	// MaxRise is the largest magnification at which the assembly twins of coneGo
-	// find the rows of one vector of voxels in two vectors of samples.
+	// and rowGo find what one vector of voxels reads in two vectors of samples.
 	MaxRise = 1.9
 	// ConeSlack is how many samples those may read from a voxel's row on.
 	ConeSlack = 2*Depth + 3*Lanes
@@ -60,14 +60,33 @@ func (a *Axis) split(offset float32) (int32, float32) {
 	return whole, position - float32(whole)
 }
 
+// aim returns one view's part of the Taps of the voxels at (x, y).
+func (f *Fan) aim(v int, across *Axis, x, y float32) (column int32, a, b, rise float32) {
+	rise = reciprocal((float32(y*f.NearCos[v]) - float32(x*f.NearSin[v])) + 1)
+	column, fraction := across.split(float32((float32(x*f.Cos[v]) + float32(y*f.Sin[v])) * rise))
+	weight := float32(float32(rise*rise) * f.Weight[v])
+	b = float32(fraction * weight)
+	return column - int32(across.Low), weight - b, b, rise
+}
+
 // aimGo works out the taps of the voxels at (x, y).
 func aimGo(taps *Taps, fan *Fan, across *Axis, x, y float32) {
 	for v := range Group {
-		rise := reciprocal((float32(y*fan.NearCos[v]) - float32(x*fan.NearSin[v])) + 1)
-		column, fraction := across.split(float32((float32(x*fan.Cos[v]) + float32(y*fan.Sin[v])) * rise))
-		weight := float32(float32(rise*rise) * fan.Weight[v])
-		b := float32(fraction * weight)
-		taps.Column[v], taps.A[v], taps.B[v], taps.Rise[v] = column-int32(across.Low), weight-b, b, rise
+		taps.Column[v], taps.A[v], taps.B[v], taps.Rise[v] = fan.aim(v, across, x, y)
+	}
+}
+
+// rowGo is aimGo and fanGo for a row of pixels of one slice, whose filtered
+// samples are in (view, column) order.
+func rowGo(totals, xs, filtered []float32, fan *Fan, across *Axis, columns int, y float32) {
+	for i := range totals {
+		var sum float32
+		for v := range Group {
+			column, a, b, _ := fan.aim(v, across, xs[i], y)
+			at := v*columns + int(column)
+			sum += float32(filtered[at]*a) + float32(filtered[at+1]*b)
+		}
+		totals[i] += sum
 	}
 }
 

@@ -47,6 +47,9 @@ func add1AVX2(sums []int32, windows []uint32, origin *[16]uint32, cos, sin *[16]
 func aimAVX2(taps *Taps, fan *Fan, across *Axis, x, y float32)
 
 //go:noescape
+func rowAVX2(totals, xs, filtered []float32, fan *Fan, across *Axis, columns int, y float32)
+
+//go:noescape
 func fanAVX2(totals, filtered []float32, taps *Taps, pitch *Pitch)
 
 //go:noescape
@@ -87,6 +90,9 @@ func add1AVX512(sums []int32, windows []uint32, origin *[16]uint32, cos, sin *[1
 
 //go:noescape
 func aimAVX512(taps *Taps, fan *Fan, across *Axis, x, y float32)
+
+//go:noescape
+func rowAVX512(totals, xs, filtered []float32, fan *Fan, across *Axis, columns int, y float32)
 
 //go:noescape
 func fanAVX512(totals, filtered []float32, taps *Taps, pitch *Pitch)

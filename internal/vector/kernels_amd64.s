@@ -393,14 +393,13 @@ test6:
 	RET
 
 // func differenceAVX2(points [][32]float32, leak float32)
-// Requires: AVX, AVX2, SSE
+// Requires: AVX
 TEXT ·differenceAVX2(SB), $0-28
 	MOVQ         points_base+0(FP), AX
 	MOVQ         points_len+8(FP), CX
 	IMUL3Q       $+128, CX, CX
 	LEAQ         (AX)(CX*1), CX
-	MOVSS        leak+24(FP), X0
-	VBROADCASTSS X0, Y0
+	VBROADCASTSS leak+24(FP), Y0
 	ADDQ         $-128, CX
 	JMP          test7
 
@@ -4319,7 +4318,7 @@ DATA all00ffffff<>+60(SB)/4, $0x00ffffff
 GLOBL all00ffffff<>(SB), RODATA|NOPTR, $64
 
 // func aimAVX2(taps *int32, fan *int32, across *int32, x float32, y float32)
-// Requires: AVX, AVX2, SSE
+// Requires: AVX, AVX2
 TEXT ·aimAVX2(SB), $0-32
 	MOVQ         taps+0(FP), AX
 	MOVQ         fan+8(FP), CX
@@ -4327,10 +4326,8 @@ TEXT ·aimAVX2(SB), $0-32
 	VBROADCASTSS (DX), Y0
 	VBROADCASTSS 4(DX), Y1
 	VBROADCASTSS 8(DX), Y2
-	MOVSS        x+24(FP), X3
-	VBROADCASTSS X3, Y3
-	MOVSS        y+28(FP), X4
-	VBROADCASTSS X4, Y4
+	VBROADCASTSS x+24(FP), Y3
+	VBROADCASTSS y+28(FP), Y4
 	VMULPS       128(CX), Y4, Y5
 	VMULPS       192(CX), Y3, Y6
 	VSUBPS       Y6, Y5, Y5
@@ -4356,17 +4353,17 @@ TEXT ·aimAVX2(SB), $0-32
 	VADDPS       Y0, Y6, Y6
 	VMAXPS       Y1, Y6, Y6
 	VMINPS       Y2, Y6, Y6
-	VMULPS       Y5, Y5, Y7
-	VMULPS       256(CX), Y7, Y7
-	VCVTTPS2DQ   Y6, Y8
-	VCVTDQ2PS    Y8, Y9
+	VCVTTPS2DQ   Y6, Y7
+	VMULPS       Y5, Y5, Y8
+	VMULPS       256(CX), Y8, Y8
+	VCVTDQ2PS    Y7, Y9
 	VSUBPS       Y9, Y6, Y6
-	VMULPS       Y7, Y6, Y6
+	VMULPS       Y8, Y6, Y6
+	VSUBPS       Y6, Y8, Y8
 	VCVTTPS2DQ   Y1, Y9
-	VPSUBD       Y9, Y8, Y8
-	VMOVUPS      Y8, (AX)
-	VSUBPS       Y6, Y7, Y7
-	VMOVUPS      Y7, 64(AX)
+	VPSUBD       Y9, Y7, Y7
+	VMOVUPS      Y7, (AX)
+	VMOVUPS      Y8, 64(AX)
 	VMOVUPS      Y6, 128(AX)
 	VMOVUPS      Y5, 192(AX)
 	VMULPS       160(CX), Y4, Y5
@@ -4394,17 +4391,17 @@ TEXT ·aimAVX2(SB), $0-32
 	VADDPS       Y0, Y3, Y0
 	VMAXPS       Y1, Y0, Y0
 	VMINPS       Y2, Y0, Y0
-	VMULPS       Y5, Y5, Y2
-	VMULPS       288(CX), Y2, Y2
-	VCVTTPS2DQ   Y0, Y3
-	VCVTDQ2PS    Y3, Y4
+	VCVTTPS2DQ   Y0, Y2
+	VMULPS       Y5, Y5, Y3
+	VMULPS       288(CX), Y3, Y3
+	VCVTDQ2PS    Y2, Y4
 	VSUBPS       Y4, Y0, Y0
-	VMULPS       Y2, Y0, Y0
+	VMULPS       Y3, Y0, Y0
+	VSUBPS       Y0, Y3, Y3
 	VCVTTPS2DQ   Y1, Y1
-	VPSUBD       Y1, Y3, Y1
+	VPSUBD       Y1, Y2, Y1
 	VMOVUPS      Y1, 32(AX)
-	VSUBPS       Y0, Y2, Y1
-	VMOVUPS      Y1, 96(AX)
+	VMOVUPS      Y3, 96(AX)
 	VMOVUPS      Y0, 160(AX)
 	VMOVUPS      Y5, 224(AX)
 	VZEROUPPER
@@ -4464,6 +4461,1022 @@ DATA all40000000<>+56(SB)/4, $0x40000000
 DATA all40000000<>+60(SB)/4, $0x40000000
 GLOBL all40000000<>(SB), RODATA|NOPTR, $64
 
+// func rowAVX2(totals []float32, xs []float32, filtered []float32, fan *int32, across *int32, columns int, y float32)
+// Requires: AVX, AVX2, CMOV
+TEXT ·rowAVX2(SB), $1600-100
+	LEAQ         63(SP), AX
+	ANDQ         $-64, AX
+	MOVQ         xs_base+24(FP), CX
+	MOVQ         fan+72(FP), DX
+	MOVQ         across+80(FP), BX
+	VBROADCASTSS (BX), Y0
+	VBROADCASTSS 4(BX), Y1
+	VBROADCASTSS 8(BX), Y2
+	VBROADCASTSS y+96(FP), Y3
+	MOVQ         filtered_base+48(FP), BX
+	MOVQ         columns+88(FP), SI
+	IMUL3Q       $+4, SI, SI
+	MOVQ         across+80(FP), DI
+	VCVTTSS2SIQ  4(DI), DI
+	IMUL3Q       $-4, DI, DI
+	ADDQ         DI, BX
+	MOVQ         totals_base+0(FP), DI
+	MOVQ         totals_len+8(FP), R8
+	IMUL3Q       $+4, R8, R8
+	LEAQ         (DI)(R8*1), R8
+	JMP          test19
+
+loop19:
+	VMOVUPS      (CX), Y4
+	VBROADCASTSS 128(DX), Y5
+	VMULPS       Y5, Y3, Y5
+	VBROADCASTSS 192(DX), Y6
+	VMULPS       Y6, Y4, Y6
+	VSUBPS       Y6, Y5, Y5
+	VADDPS       all3f800000<>+0(SB), Y5, Y5
+	VMOVUPS      all7ef311c7<>+0(SB), Y6
+	VPSUBD       Y5, Y6, Y6
+	VMOVUPS      all40000000<>+0(SB), Y7
+	VMULPS       Y6, Y5, Y8
+	VSUBPS       Y8, Y7, Y7
+	VMULPS       Y7, Y6, Y6
+	VMOVUPS      all40000000<>+0(SB), Y7
+	VMULPS       Y6, Y5, Y8
+	VSUBPS       Y8, Y7, Y7
+	VMULPS       Y7, Y6, Y6
+	VMOVUPS      all40000000<>+0(SB), Y7
+	VMULPS       Y6, Y5, Y5
+	VSUBPS       Y5, Y7, Y5
+	VMULPS       Y5, Y6, Y5
+	VBROADCASTSS (DX), Y6
+	VMULPS       Y6, Y4, Y6
+	VBROADCASTSS 64(DX), Y7
+	VMULPS       Y7, Y3, Y7
+	VADDPS       Y7, Y6, Y6
+	VMULPS       Y5, Y6, Y6
+	VADDPS       Y0, Y6, Y6
+	VMAXPS       Y1, Y6, Y6
+	VMINPS       Y2, Y6, Y6
+	VCVTTPS2DQ   Y6, Y7
+	VMULPS       Y5, Y5, Y5
+	VBROADCASTSS 256(DX), Y8
+	VMULPS       Y8, Y5, Y5
+	VCVTDQ2PS    Y7, Y8
+	VSUBPS       Y8, Y6, Y6
+	VMULPS       Y5, Y6, Y6
+	VSUBPS       Y6, Y5, Y5
+	VMOVUPS      Y7, (AX)
+	VMOVUPS      Y5, 32(AX)
+	VMOVUPS      Y6, 64(AX)
+	VBROADCASTSS 132(DX), Y5
+	VMULPS       Y5, Y3, Y5
+	VBROADCASTSS 196(DX), Y6
+	VMULPS       Y6, Y4, Y6
+	VSUBPS       Y6, Y5, Y5
+	VADDPS       all3f800000<>+0(SB), Y5, Y5
+	VMOVUPS      all7ef311c7<>+0(SB), Y6
+	VPSUBD       Y5, Y6, Y6
+	VMOVUPS      all40000000<>+0(SB), Y7
+	VMULPS       Y6, Y5, Y8
+	VSUBPS       Y8, Y7, Y7
+	VMULPS       Y7, Y6, Y6
+	VMOVUPS      all40000000<>+0(SB), Y7
+	VMULPS       Y6, Y5, Y8
+	VSUBPS       Y8, Y7, Y7
+	VMULPS       Y7, Y6, Y6
+	VMOVUPS      all40000000<>+0(SB), Y7
+	VMULPS       Y6, Y5, Y5
+	VSUBPS       Y5, Y7, Y5
+	VMULPS       Y5, Y6, Y5
+	VBROADCASTSS 4(DX), Y6
+	VMULPS       Y6, Y4, Y6
+	VBROADCASTSS 68(DX), Y7
+	VMULPS       Y7, Y3, Y7
+	VADDPS       Y7, Y6, Y6
+	VMULPS       Y5, Y6, Y6
+	VADDPS       Y0, Y6, Y6
+	VMAXPS       Y1, Y6, Y6
+	VMINPS       Y2, Y6, Y6
+	VCVTTPS2DQ   Y6, Y7
+	VMULPS       Y5, Y5, Y5
+	VBROADCASTSS 260(DX), Y8
+	VMULPS       Y8, Y5, Y5
+	VCVTDQ2PS    Y7, Y8
+	VSUBPS       Y8, Y6, Y6
+	VMULPS       Y5, Y6, Y6
+	VSUBPS       Y6, Y5, Y5
+	VMOVUPS      Y7, 96(AX)
+	VMOVUPS      Y5, 128(AX)
+	VMOVUPS      Y6, 160(AX)
+	VBROADCASTSS 136(DX), Y5
+	VMULPS       Y5, Y3, Y5
+	VBROADCASTSS 200(DX), Y6
+	VMULPS       Y6, Y4, Y6
+	VSUBPS       Y6, Y5, Y5
+	VADDPS       all3f800000<>+0(SB), Y5, Y5
+	VMOVUPS      all7ef311c7<>+0(SB), Y6
+	VPSUBD       Y5, Y6, Y6
+	VMOVUPS      all40000000<>+0(SB), Y7
+	VMULPS       Y6, Y5, Y8
+	VSUBPS       Y8, Y7, Y7
+	VMULPS       Y7, Y6, Y6
+	VMOVUPS      all40000000<>+0(SB), Y7
+	VMULPS       Y6, Y5, Y8
+	VSUBPS       Y8, Y7, Y7
+	VMULPS       Y7, Y6, Y6
+	VMOVUPS      all40000000<>+0(SB), Y7
+	VMULPS       Y6, Y5, Y5
+	VSUBPS       Y5, Y7, Y5
+	VMULPS       Y5, Y6, Y5
+	VBROADCASTSS 8(DX), Y6
+	VMULPS       Y6, Y4, Y6
+	VBROADCASTSS 72(DX), Y7
+	VMULPS       Y7, Y3, Y7
+	VADDPS       Y7, Y6, Y6
+	VMULPS       Y5, Y6, Y6
+	VADDPS       Y0, Y6, Y6
+	VMAXPS       Y1, Y6, Y6
+	VMINPS       Y2, Y6, Y6
+	VCVTTPS2DQ   Y6, Y7
+	VMULPS       Y5, Y5, Y5
+	VBROADCASTSS 264(DX), Y8
+	VMULPS       Y8, Y5, Y5
+	VCVTDQ2PS    Y7, Y8
+	VSUBPS       Y8, Y6, Y6
+	VMULPS       Y5, Y6, Y6
+	VSUBPS       Y6, Y5, Y5
+	VMOVUPS      Y7, 192(AX)
+	VMOVUPS      Y5, 224(AX)
+	VMOVUPS      Y6, 256(AX)
+	VBROADCASTSS 140(DX), Y5
+	VMULPS       Y5, Y3, Y5
+	VBROADCASTSS 204(DX), Y6
+	VMULPS       Y6, Y4, Y6
+	VSUBPS       Y6, Y5, Y5
+	VADDPS       all3f800000<>+0(SB), Y5, Y5
+	VMOVUPS      all7ef311c7<>+0(SB), Y6
+	VPSUBD       Y5, Y6, Y6
+	VMOVUPS      all40000000<>+0(SB), Y7
+	VMULPS       Y6, Y5, Y8
+	VSUBPS       Y8, Y7, Y7
+	VMULPS       Y7, Y6, Y6
+	VMOVUPS      all40000000<>+0(SB), Y7
+	VMULPS       Y6, Y5, Y8
+	VSUBPS       Y8, Y7, Y7
+	VMULPS       Y7, Y6, Y6
+	VMOVUPS      all40000000<>+0(SB), Y7
+	VMULPS       Y6, Y5, Y5
+	VSUBPS       Y5, Y7, Y5
+	VMULPS       Y5, Y6, Y5
+	VBROADCASTSS 12(DX), Y6
+	VMULPS       Y6, Y4, Y6
+	VBROADCASTSS 76(DX), Y7
+	VMULPS       Y7, Y3, Y7
+	VADDPS       Y7, Y6, Y6
+	VMULPS       Y5, Y6, Y6
+	VADDPS       Y0, Y6, Y6
+	VMAXPS       Y1, Y6, Y6
+	VMINPS       Y2, Y6, Y6
+	VCVTTPS2DQ   Y6, Y7
+	VMULPS       Y5, Y5, Y5
+	VBROADCASTSS 268(DX), Y8
+	VMULPS       Y8, Y5, Y5
+	VCVTDQ2PS    Y7, Y8
+	VSUBPS       Y8, Y6, Y6
+	VMULPS       Y5, Y6, Y6
+	VSUBPS       Y6, Y5, Y5
+	VMOVUPS      Y7, 288(AX)
+	VMOVUPS      Y5, 320(AX)
+	VMOVUPS      Y6, 352(AX)
+	VBROADCASTSS 144(DX), Y5
+	VMULPS       Y5, Y3, Y5
+	VBROADCASTSS 208(DX), Y6
+	VMULPS       Y6, Y4, Y6
+	VSUBPS       Y6, Y5, Y5
+	VADDPS       all3f800000<>+0(SB), Y5, Y5
+	VMOVUPS      all7ef311c7<>+0(SB), Y6
+	VPSUBD       Y5, Y6, Y6
+	VMOVUPS      all40000000<>+0(SB), Y7
+	VMULPS       Y6, Y5, Y8
+	VSUBPS       Y8, Y7, Y7
+	VMULPS       Y7, Y6, Y6
+	VMOVUPS      all40000000<>+0(SB), Y7
+	VMULPS       Y6, Y5, Y8
+	VSUBPS       Y8, Y7, Y7
+	VMULPS       Y7, Y6, Y6
+	VMOVUPS      all40000000<>+0(SB), Y7
+	VMULPS       Y6, Y5, Y5
+	VSUBPS       Y5, Y7, Y5
+	VMULPS       Y5, Y6, Y5
+	VBROADCASTSS 16(DX), Y6
+	VMULPS       Y6, Y4, Y6
+	VBROADCASTSS 80(DX), Y7
+	VMULPS       Y7, Y3, Y7
+	VADDPS       Y7, Y6, Y6
+	VMULPS       Y5, Y6, Y6
+	VADDPS       Y0, Y6, Y6
+	VMAXPS       Y1, Y6, Y6
+	VMINPS       Y2, Y6, Y6
+	VCVTTPS2DQ   Y6, Y7
+	VMULPS       Y5, Y5, Y5
+	VBROADCASTSS 272(DX), Y8
+	VMULPS       Y8, Y5, Y5
+	VCVTDQ2PS    Y7, Y8
+	VSUBPS       Y8, Y6, Y6
+	VMULPS       Y5, Y6, Y6
+	VSUBPS       Y6, Y5, Y5
+	VMOVUPS      Y7, 384(AX)
+	VMOVUPS      Y5, 416(AX)
+	VMOVUPS      Y6, 448(AX)
+	VBROADCASTSS 148(DX), Y5
+	VMULPS       Y5, Y3, Y5
+	VBROADCASTSS 212(DX), Y6
+	VMULPS       Y6, Y4, Y6
+	VSUBPS       Y6, Y5, Y5
+	VADDPS       all3f800000<>+0(SB), Y5, Y5
+	VMOVUPS      all7ef311c7<>+0(SB), Y6
+	VPSUBD       Y5, Y6, Y6
+	VMOVUPS      all40000000<>+0(SB), Y7
+	VMULPS       Y6, Y5, Y8
+	VSUBPS       Y8, Y7, Y7
+	VMULPS       Y7, Y6, Y6
+	VMOVUPS      all40000000<>+0(SB), Y7
+	VMULPS       Y6, Y5, Y8
+	VSUBPS       Y8, Y7, Y7
+	VMULPS       Y7, Y6, Y6
+	VMOVUPS      all40000000<>+0(SB), Y7
+	VMULPS       Y6, Y5, Y5
+	VSUBPS       Y5, Y7, Y5
+	VMULPS       Y5, Y6, Y5
+	VBROADCASTSS 20(DX), Y6
+	VMULPS       Y6, Y4, Y6
+	VBROADCASTSS 84(DX), Y7
+	VMULPS       Y7, Y3, Y7
+	VADDPS       Y7, Y6, Y6
+	VMULPS       Y5, Y6, Y6
+	VADDPS       Y0, Y6, Y6
+	VMAXPS       Y1, Y6, Y6
+	VMINPS       Y2, Y6, Y6
+	VCVTTPS2DQ   Y6, Y7
+	VMULPS       Y5, Y5, Y5
+	VBROADCASTSS 276(DX), Y8
+	VMULPS       Y8, Y5, Y5
+	VCVTDQ2PS    Y7, Y8
+	VSUBPS       Y8, Y6, Y6
+	VMULPS       Y5, Y6, Y6
+	VSUBPS       Y6, Y5, Y5
+	VMOVUPS      Y7, 480(AX)
+	VMOVUPS      Y5, 512(AX)
+	VMOVUPS      Y6, 544(AX)
+	VBROADCASTSS 152(DX), Y5
+	VMULPS       Y5, Y3, Y5
+	VBROADCASTSS 216(DX), Y6
+	VMULPS       Y6, Y4, Y6
+	VSUBPS       Y6, Y5, Y5
+	VADDPS       all3f800000<>+0(SB), Y5, Y5
+	VMOVUPS      all7ef311c7<>+0(SB), Y6
+	VPSUBD       Y5, Y6, Y6
+	VMOVUPS      all40000000<>+0(SB), Y7
+	VMULPS       Y6, Y5, Y8
+	VSUBPS       Y8, Y7, Y7
+	VMULPS       Y7, Y6, Y6
+	VMOVUPS      all40000000<>+0(SB), Y7
+	VMULPS       Y6, Y5, Y8
+	VSUBPS       Y8, Y7, Y7
+	VMULPS       Y7, Y6, Y6
+	VMOVUPS      all40000000<>+0(SB), Y7
+	VMULPS       Y6, Y5, Y5
+	VSUBPS       Y5, Y7, Y5
+	VMULPS       Y5, Y6, Y5
+	VBROADCASTSS 24(DX), Y6
+	VMULPS       Y6, Y4, Y6
+	VBROADCASTSS 88(DX), Y7
+	VMULPS       Y7, Y3, Y7
+	VADDPS       Y7, Y6, Y6
+	VMULPS       Y5, Y6, Y6
+	VADDPS       Y0, Y6, Y6
+	VMAXPS       Y1, Y6, Y6
+	VMINPS       Y2, Y6, Y6
+	VCVTTPS2DQ   Y6, Y7
+	VMULPS       Y5, Y5, Y5
+	VBROADCASTSS 280(DX), Y8
+	VMULPS       Y8, Y5, Y5
+	VCVTDQ2PS    Y7, Y8
+	VSUBPS       Y8, Y6, Y6
+	VMULPS       Y5, Y6, Y6
+	VSUBPS       Y6, Y5, Y5
+	VMOVUPS      Y7, 576(AX)
+	VMOVUPS      Y5, 608(AX)
+	VMOVUPS      Y6, 640(AX)
+	VBROADCASTSS 156(DX), Y5
+	VMULPS       Y5, Y3, Y5
+	VBROADCASTSS 220(DX), Y6
+	VMULPS       Y6, Y4, Y6
+	VSUBPS       Y6, Y5, Y5
+	VADDPS       all3f800000<>+0(SB), Y5, Y5
+	VMOVUPS      all7ef311c7<>+0(SB), Y6
+	VPSUBD       Y5, Y6, Y6
+	VMOVUPS      all40000000<>+0(SB), Y7
+	VMULPS       Y6, Y5, Y8
+	VSUBPS       Y8, Y7, Y7
+	VMULPS       Y7, Y6, Y6
+	VMOVUPS      all40000000<>+0(SB), Y7
+	VMULPS       Y6, Y5, Y8
+	VSUBPS       Y8, Y7, Y7
+	VMULPS       Y7, Y6, Y6
+	VMOVUPS      all40000000<>+0(SB), Y7
+	VMULPS       Y6, Y5, Y5
+	VSUBPS       Y5, Y7, Y5
+	VMULPS       Y5, Y6, Y5
+	VBROADCASTSS 28(DX), Y6
+	VMULPS       Y6, Y4, Y6
+	VBROADCASTSS 92(DX), Y7
+	VMULPS       Y7, Y3, Y7
+	VADDPS       Y7, Y6, Y6
+	VMULPS       Y5, Y6, Y6
+	VADDPS       Y0, Y6, Y6
+	VMAXPS       Y1, Y6, Y6
+	VMINPS       Y2, Y6, Y6
+	VCVTTPS2DQ   Y6, Y7
+	VMULPS       Y5, Y5, Y5
+	VBROADCASTSS 284(DX), Y8
+	VMULPS       Y8, Y5, Y5
+	VCVTDQ2PS    Y7, Y8
+	VSUBPS       Y8, Y6, Y6
+	VMULPS       Y5, Y6, Y6
+	VSUBPS       Y6, Y5, Y5
+	VMOVUPS      Y7, 672(AX)
+	VMOVUPS      Y5, 704(AX)
+	VMOVUPS      Y6, 736(AX)
+	VBROADCASTSS 160(DX), Y5
+	VMULPS       Y5, Y3, Y5
+	VBROADCASTSS 224(DX), Y6
+	VMULPS       Y6, Y4, Y6
+	VSUBPS       Y6, Y5, Y5
+	VADDPS       all3f800000<>+0(SB), Y5, Y5
+	VMOVUPS      all7ef311c7<>+0(SB), Y6
+	VPSUBD       Y5, Y6, Y6
+	VMOVUPS      all40000000<>+0(SB), Y7
+	VMULPS       Y6, Y5, Y8
+	VSUBPS       Y8, Y7, Y7
+	VMULPS       Y7, Y6, Y6
+	VMOVUPS      all40000000<>+0(SB), Y7
+	VMULPS       Y6, Y5, Y8
+	VSUBPS       Y8, Y7, Y7
+	VMULPS       Y7, Y6, Y6
+	VMOVUPS      all40000000<>+0(SB), Y7
+	VMULPS       Y6, Y5, Y5
+	VSUBPS       Y5, Y7, Y5
+	VMULPS       Y5, Y6, Y5
+	VBROADCASTSS 32(DX), Y6
+	VMULPS       Y6, Y4, Y6
+	VBROADCASTSS 96(DX), Y7
+	VMULPS       Y7, Y3, Y7
+	VADDPS       Y7, Y6, Y6
+	VMULPS       Y5, Y6, Y6
+	VADDPS       Y0, Y6, Y6
+	VMAXPS       Y1, Y6, Y6
+	VMINPS       Y2, Y6, Y6
+	VCVTTPS2DQ   Y6, Y7
+	VMULPS       Y5, Y5, Y5
+	VBROADCASTSS 288(DX), Y8
+	VMULPS       Y8, Y5, Y5
+	VCVTDQ2PS    Y7, Y8
+	VSUBPS       Y8, Y6, Y6
+	VMULPS       Y5, Y6, Y6
+	VSUBPS       Y6, Y5, Y5
+	VMOVUPS      Y7, 768(AX)
+	VMOVUPS      Y5, 800(AX)
+	VMOVUPS      Y6, 832(AX)
+	VBROADCASTSS 164(DX), Y5
+	VMULPS       Y5, Y3, Y5
+	VBROADCASTSS 228(DX), Y6
+	VMULPS       Y6, Y4, Y6
+	VSUBPS       Y6, Y5, Y5
+	VADDPS       all3f800000<>+0(SB), Y5, Y5
+	VMOVUPS      all7ef311c7<>+0(SB), Y6
+	VPSUBD       Y5, Y6, Y6
+	VMOVUPS      all40000000<>+0(SB), Y7
+	VMULPS       Y6, Y5, Y8
+	VSUBPS       Y8, Y7, Y7
+	VMULPS       Y7, Y6, Y6
+	VMOVUPS      all40000000<>+0(SB), Y7
+	VMULPS       Y6, Y5, Y8
+	VSUBPS       Y8, Y7, Y7
+	VMULPS       Y7, Y6, Y6
+	VMOVUPS      all40000000<>+0(SB), Y7
+	VMULPS       Y6, Y5, Y5
+	VSUBPS       Y5, Y7, Y5
+	VMULPS       Y5, Y6, Y5
+	VBROADCASTSS 36(DX), Y6
+	VMULPS       Y6, Y4, Y6
+	VBROADCASTSS 100(DX), Y7
+	VMULPS       Y7, Y3, Y7
+	VADDPS       Y7, Y6, Y6
+	VMULPS       Y5, Y6, Y6
+	VADDPS       Y0, Y6, Y6
+	VMAXPS       Y1, Y6, Y6
+	VMINPS       Y2, Y6, Y6
+	VCVTTPS2DQ   Y6, Y7
+	VMULPS       Y5, Y5, Y5
+	VBROADCASTSS 292(DX), Y8
+	VMULPS       Y8, Y5, Y5
+	VCVTDQ2PS    Y7, Y8
+	VSUBPS       Y8, Y6, Y6
+	VMULPS       Y5, Y6, Y6
+	VSUBPS       Y6, Y5, Y5
+	VMOVUPS      Y7, 864(AX)
+	VMOVUPS      Y5, 896(AX)
+	VMOVUPS      Y6, 928(AX)
+	VBROADCASTSS 168(DX), Y5
+	VMULPS       Y5, Y3, Y5
+	VBROADCASTSS 232(DX), Y6
+	VMULPS       Y6, Y4, Y6
+	VSUBPS       Y6, Y5, Y5
+	VADDPS       all3f800000<>+0(SB), Y5, Y5
+	VMOVUPS      all7ef311c7<>+0(SB), Y6
+	VPSUBD       Y5, Y6, Y6
+	VMOVUPS      all40000000<>+0(SB), Y7
+	VMULPS       Y6, Y5, Y8
+	VSUBPS       Y8, Y7, Y7
+	VMULPS       Y7, Y6, Y6
+	VMOVUPS      all40000000<>+0(SB), Y7
+	VMULPS       Y6, Y5, Y8
+	VSUBPS       Y8, Y7, Y7
+	VMULPS       Y7, Y6, Y6
+	VMOVUPS      all40000000<>+0(SB), Y7
+	VMULPS       Y6, Y5, Y5
+	VSUBPS       Y5, Y7, Y5
+	VMULPS       Y5, Y6, Y5
+	VBROADCASTSS 40(DX), Y6
+	VMULPS       Y6, Y4, Y6
+	VBROADCASTSS 104(DX), Y7
+	VMULPS       Y7, Y3, Y7
+	VADDPS       Y7, Y6, Y6
+	VMULPS       Y5, Y6, Y6
+	VADDPS       Y0, Y6, Y6
+	VMAXPS       Y1, Y6, Y6
+	VMINPS       Y2, Y6, Y6
+	VCVTTPS2DQ   Y6, Y7
+	VMULPS       Y5, Y5, Y5
+	VBROADCASTSS 296(DX), Y8
+	VMULPS       Y8, Y5, Y5
+	VCVTDQ2PS    Y7, Y8
+	VSUBPS       Y8, Y6, Y6
+	VMULPS       Y5, Y6, Y6
+	VSUBPS       Y6, Y5, Y5
+	VMOVUPS      Y7, 960(AX)
+	VMOVUPS      Y5, 992(AX)
+	VMOVUPS      Y6, 1024(AX)
+	VBROADCASTSS 172(DX), Y5
+	VMULPS       Y5, Y3, Y5
+	VBROADCASTSS 236(DX), Y6
+	VMULPS       Y6, Y4, Y6
+	VSUBPS       Y6, Y5, Y5
+	VADDPS       all3f800000<>+0(SB), Y5, Y5
+	VMOVUPS      all7ef311c7<>+0(SB), Y6
+	VPSUBD       Y5, Y6, Y6
+	VMOVUPS      all40000000<>+0(SB), Y7
+	VMULPS       Y6, Y5, Y8
+	VSUBPS       Y8, Y7, Y7
+	VMULPS       Y7, Y6, Y6
+	VMOVUPS      all40000000<>+0(SB), Y7
+	VMULPS       Y6, Y5, Y8
+	VSUBPS       Y8, Y7, Y7
+	VMULPS       Y7, Y6, Y6
+	VMOVUPS      all40000000<>+0(SB), Y7
+	VMULPS       Y6, Y5, Y5
+	VSUBPS       Y5, Y7, Y5
+	VMULPS       Y5, Y6, Y5
+	VBROADCASTSS 44(DX), Y6
+	VMULPS       Y6, Y4, Y6
+	VBROADCASTSS 108(DX), Y7
+	VMULPS       Y7, Y3, Y7
+	VADDPS       Y7, Y6, Y6
+	VMULPS       Y5, Y6, Y6
+	VADDPS       Y0, Y6, Y6
+	VMAXPS       Y1, Y6, Y6
+	VMINPS       Y2, Y6, Y6
+	VCVTTPS2DQ   Y6, Y7
+	VMULPS       Y5, Y5, Y5
+	VBROADCASTSS 300(DX), Y8
+	VMULPS       Y8, Y5, Y5
+	VCVTDQ2PS    Y7, Y8
+	VSUBPS       Y8, Y6, Y6
+	VMULPS       Y5, Y6, Y6
+	VSUBPS       Y6, Y5, Y5
+	VMOVUPS      Y7, 1056(AX)
+	VMOVUPS      Y5, 1088(AX)
+	VMOVUPS      Y6, 1120(AX)
+	VBROADCASTSS 176(DX), Y5
+	VMULPS       Y5, Y3, Y5
+	VBROADCASTSS 240(DX), Y6
+	VMULPS       Y6, Y4, Y6
+	VSUBPS       Y6, Y5, Y5
+	VADDPS       all3f800000<>+0(SB), Y5, Y5
+	VMOVUPS      all7ef311c7<>+0(SB), Y6
+	VPSUBD       Y5, Y6, Y6
+	VMOVUPS      all40000000<>+0(SB), Y7
+	VMULPS       Y6, Y5, Y8
+	VSUBPS       Y8, Y7, Y7
+	VMULPS       Y7, Y6, Y6
+	VMOVUPS      all40000000<>+0(SB), Y7
+	VMULPS       Y6, Y5, Y8
+	VSUBPS       Y8, Y7, Y7
+	VMULPS       Y7, Y6, Y6
+	VMOVUPS      all40000000<>+0(SB), Y7
+	VMULPS       Y6, Y5, Y5
+	VSUBPS       Y5, Y7, Y5
+	VMULPS       Y5, Y6, Y5
+	VBROADCASTSS 48(DX), Y6
+	VMULPS       Y6, Y4, Y6
+	VBROADCASTSS 112(DX), Y7
+	VMULPS       Y7, Y3, Y7
+	VADDPS       Y7, Y6, Y6
+	VMULPS       Y5, Y6, Y6
+	VADDPS       Y0, Y6, Y6
+	VMAXPS       Y1, Y6, Y6
+	VMINPS       Y2, Y6, Y6
+	VCVTTPS2DQ   Y6, Y7
+	VMULPS       Y5, Y5, Y5
+	VBROADCASTSS 304(DX), Y8
+	VMULPS       Y8, Y5, Y5
+	VCVTDQ2PS    Y7, Y8
+	VSUBPS       Y8, Y6, Y6
+	VMULPS       Y5, Y6, Y6
+	VSUBPS       Y6, Y5, Y5
+	VMOVUPS      Y7, 1152(AX)
+	VMOVUPS      Y5, 1184(AX)
+	VMOVUPS      Y6, 1216(AX)
+	VBROADCASTSS 180(DX), Y5
+	VMULPS       Y5, Y3, Y5
+	VBROADCASTSS 244(DX), Y6
+	VMULPS       Y6, Y4, Y6
+	VSUBPS       Y6, Y5, Y5
+	VADDPS       all3f800000<>+0(SB), Y5, Y5
+	VMOVUPS      all7ef311c7<>+0(SB), Y6
+	VPSUBD       Y5, Y6, Y6
+	VMOVUPS      all40000000<>+0(SB), Y7
+	VMULPS       Y6, Y5, Y8
+	VSUBPS       Y8, Y7, Y7
+	VMULPS       Y7, Y6, Y6
+	VMOVUPS      all40000000<>+0(SB), Y7
+	VMULPS       Y6, Y5, Y8
+	VSUBPS       Y8, Y7, Y7
+	VMULPS       Y7, Y6, Y6
+	VMOVUPS      all40000000<>+0(SB), Y7
+	VMULPS       Y6, Y5, Y5
+	VSUBPS       Y5, Y7, Y5
+	VMULPS       Y5, Y6, Y5
+	VBROADCASTSS 52(DX), Y6
+	VMULPS       Y6, Y4, Y6
+	VBROADCASTSS 116(DX), Y7
+	VMULPS       Y7, Y3, Y7
+	VADDPS       Y7, Y6, Y6
+	VMULPS       Y5, Y6, Y6
+	VADDPS       Y0, Y6, Y6
+	VMAXPS       Y1, Y6, Y6
+	VMINPS       Y2, Y6, Y6
+	VCVTTPS2DQ   Y6, Y7
+	VMULPS       Y5, Y5, Y5
+	VBROADCASTSS 308(DX), Y8
+	VMULPS       Y8, Y5, Y5
+	VCVTDQ2PS    Y7, Y8
+	VSUBPS       Y8, Y6, Y6
+	VMULPS       Y5, Y6, Y6
+	VSUBPS       Y6, Y5, Y5
+	VMOVUPS      Y7, 1248(AX)
+	VMOVUPS      Y5, 1280(AX)
+	VMOVUPS      Y6, 1312(AX)
+	VBROADCASTSS 184(DX), Y5
+	VMULPS       Y5, Y3, Y5
+	VBROADCASTSS 248(DX), Y6
+	VMULPS       Y6, Y4, Y6
+	VSUBPS       Y6, Y5, Y5
+	VADDPS       all3f800000<>+0(SB), Y5, Y5
+	VMOVUPS      all7ef311c7<>+0(SB), Y6
+	VPSUBD       Y5, Y6, Y6
+	VMOVUPS      all40000000<>+0(SB), Y7
+	VMULPS       Y6, Y5, Y8
+	VSUBPS       Y8, Y7, Y7
+	VMULPS       Y7, Y6, Y6
+	VMOVUPS      all40000000<>+0(SB), Y7
+	VMULPS       Y6, Y5, Y8
+	VSUBPS       Y8, Y7, Y7
+	VMULPS       Y7, Y6, Y6
+	VMOVUPS      all40000000<>+0(SB), Y7
+	VMULPS       Y6, Y5, Y5
+	VSUBPS       Y5, Y7, Y5
+	VMULPS       Y5, Y6, Y5
+	VBROADCASTSS 56(DX), Y6
+	VMULPS       Y6, Y4, Y6
+	VBROADCASTSS 120(DX), Y7
+	VMULPS       Y7, Y3, Y7
+	VADDPS       Y7, Y6, Y6
+	VMULPS       Y5, Y6, Y6
+	VADDPS       Y0, Y6, Y6
+	VMAXPS       Y1, Y6, Y6
+	VMINPS       Y2, Y6, Y6
+	VCVTTPS2DQ   Y6, Y7
+	VMULPS       Y5, Y5, Y5
+	VBROADCASTSS 312(DX), Y8
+	VMULPS       Y8, Y5, Y5
+	VCVTDQ2PS    Y7, Y8
+	VSUBPS       Y8, Y6, Y6
+	VMULPS       Y5, Y6, Y6
+	VSUBPS       Y6, Y5, Y5
+	VMOVUPS      Y7, 1344(AX)
+	VMOVUPS      Y5, 1376(AX)
+	VMOVUPS      Y6, 1408(AX)
+	VBROADCASTSS 188(DX), Y5
+	VMULPS       Y5, Y3, Y5
+	VBROADCASTSS 252(DX), Y6
+	VMULPS       Y6, Y4, Y6
+	VSUBPS       Y6, Y5, Y5
+	VADDPS       all3f800000<>+0(SB), Y5, Y5
+	VMOVUPS      all7ef311c7<>+0(SB), Y6
+	VPSUBD       Y5, Y6, Y6
+	VMOVUPS      all40000000<>+0(SB), Y7
+	VMULPS       Y6, Y5, Y8
+	VSUBPS       Y8, Y7, Y7
+	VMULPS       Y7, Y6, Y6
+	VMOVUPS      all40000000<>+0(SB), Y7
+	VMULPS       Y6, Y5, Y8
+	VSUBPS       Y8, Y7, Y7
+	VMULPS       Y7, Y6, Y6
+	VMOVUPS      all40000000<>+0(SB), Y7
+	VMULPS       Y6, Y5, Y5
+	VSUBPS       Y5, Y7, Y5
+	VMULPS       Y5, Y6, Y5
+	VBROADCASTSS 60(DX), Y6
+	VMULPS       Y6, Y4, Y4
+	VBROADCASTSS 124(DX), Y6
+	VMULPS       Y6, Y3, Y6
+	VADDPS       Y6, Y4, Y4
+	VMULPS       Y5, Y4, Y4
+	VADDPS       Y0, Y4, Y4
+	VMAXPS       Y1, Y4, Y4
+	VMINPS       Y2, Y4, Y4
+	VCVTTPS2DQ   Y4, Y6
+	VMULPS       Y5, Y5, Y5
+	VBROADCASTSS 316(DX), Y7
+	VMULPS       Y7, Y5, Y5
+	VCVTDQ2PS    Y6, Y7
+	VSUBPS       Y7, Y4, Y4
+	VMULPS       Y5, Y4, Y4
+	VSUBPS       Y4, Y5, Y5
+	VMOVUPS      Y6, 1440(AX)
+	VMOVUPS      Y5, 1472(AX)
+	VMOVUPS      Y4, 1504(AX)
+	VMOVUPS      all00000000<>+0(SB), Y4
+	IMUL3Q       $+1, BX, R9
+	MOVL         (AX), R10
+	MOVL         28(AX), R11
+	CMPL         R11, R10
+	CMOVQLT      R11, R10
+	VBROADCASTSS (AX), Y5
+	VBROADCASTSS 28(AX), Y6
+	VPMINSD      Y5, Y6, Y5
+	VMOVUPS      (AX), Y6
+	VPSUBD       Y5, Y6, Y5
+	VPSLLD       $0x1c, Y5, Y6
+	VPERMPS      32(R9)(R10*4), Y5, Y7
+	VPERMPS      (R9)(R10*4), Y5, Y8
+	VBLENDVPS    Y6, Y7, Y8, Y7
+	VPERMPS      36(R9)(R10*4), Y5, Y8
+	VPERMPS      4(R9)(R10*4), Y5, Y5
+	VBLENDVPS    Y6, Y8, Y5, Y5
+	VMULPS       32(AX), Y7, Y6
+	VMULPS       64(AX), Y5, Y5
+	VADDPS       Y5, Y6, Y5
+	VADDPS       Y5, Y4, Y4
+	ADDQ         SI, R9
+	MOVL         96(AX), R10
+	MOVL         124(AX), R11
+	CMPL         R11, R10
+	CMOVQLT      R11, R10
+	VBROADCASTSS 96(AX), Y5
+	VBROADCASTSS 124(AX), Y6
+	VPMINSD      Y5, Y6, Y5
+	VMOVUPS      96(AX), Y6
+	VPSUBD       Y5, Y6, Y5
+	VPSLLD       $0x1c, Y5, Y6
+	VPERMPS      32(R9)(R10*4), Y5, Y7
+	VPERMPS      (R9)(R10*4), Y5, Y8
+	VBLENDVPS    Y6, Y7, Y8, Y7
+	VPERMPS      36(R9)(R10*4), Y5, Y8
+	VPERMPS      4(R9)(R10*4), Y5, Y5
+	VBLENDVPS    Y6, Y8, Y5, Y5
+	VMULPS       128(AX), Y7, Y6
+	VMULPS       160(AX), Y5, Y5
+	VADDPS       Y5, Y6, Y5
+	VADDPS       Y5, Y4, Y4
+	ADDQ         SI, R9
+	MOVL         192(AX), R10
+	MOVL         220(AX), R11
+	CMPL         R11, R10
+	CMOVQLT      R11, R10
+	VBROADCASTSS 192(AX), Y5
+	VBROADCASTSS 220(AX), Y6
+	VPMINSD      Y5, Y6, Y5
+	VMOVUPS      192(AX), Y6
+	VPSUBD       Y5, Y6, Y5
+	VPSLLD       $0x1c, Y5, Y6
+	VPERMPS      32(R9)(R10*4), Y5, Y7
+	VPERMPS      (R9)(R10*4), Y5, Y8
+	VBLENDVPS    Y6, Y7, Y8, Y7
+	VPERMPS      36(R9)(R10*4), Y5, Y8
+	VPERMPS      4(R9)(R10*4), Y5, Y5
+	VBLENDVPS    Y6, Y8, Y5, Y5
+	VMULPS       224(AX), Y7, Y6
+	VMULPS       256(AX), Y5, Y5
+	VADDPS       Y5, Y6, Y5
+	VADDPS       Y5, Y4, Y4
+	ADDQ         SI, R9
+	MOVL         288(AX), R10
+	MOVL         316(AX), R11
+	CMPL         R11, R10
+	CMOVQLT      R11, R10
+	VBROADCASTSS 288(AX), Y5
+	VBROADCASTSS 316(AX), Y6
+	VPMINSD      Y5, Y6, Y5
+	VMOVUPS      288(AX), Y6
+	VPSUBD       Y5, Y6, Y5
+	VPSLLD       $0x1c, Y5, Y6
+	VPERMPS      32(R9)(R10*4), Y5, Y7
+	VPERMPS      (R9)(R10*4), Y5, Y8
+	VBLENDVPS    Y6, Y7, Y8, Y7
+	VPERMPS      36(R9)(R10*4), Y5, Y8
+	VPERMPS      4(R9)(R10*4), Y5, Y5
+	VBLENDVPS    Y6, Y8, Y5, Y5
+	VMULPS       320(AX), Y7, Y6
+	VMULPS       352(AX), Y5, Y5
+	VADDPS       Y5, Y6, Y5
+	VADDPS       Y5, Y4, Y4
+	ADDQ         SI, R9
+	MOVL         384(AX), R10
+	MOVL         412(AX), R11
+	CMPL         R11, R10
+	CMOVQLT      R11, R10
+	VBROADCASTSS 384(AX), Y5
+	VBROADCASTSS 412(AX), Y6
+	VPMINSD      Y5, Y6, Y5
+	VMOVUPS      384(AX), Y6
+	VPSUBD       Y5, Y6, Y5
+	VPSLLD       $0x1c, Y5, Y6
+	VPERMPS      32(R9)(R10*4), Y5, Y7
+	VPERMPS      (R9)(R10*4), Y5, Y8
+	VBLENDVPS    Y6, Y7, Y8, Y7
+	VPERMPS      36(R9)(R10*4), Y5, Y8
+	VPERMPS      4(R9)(R10*4), Y5, Y5
+	VBLENDVPS    Y6, Y8, Y5, Y5
+	VMULPS       416(AX), Y7, Y6
+	VMULPS       448(AX), Y5, Y5
+	VADDPS       Y5, Y6, Y5
+	VADDPS       Y5, Y4, Y4
+	ADDQ         SI, R9
+	MOVL         480(AX), R10
+	MOVL         508(AX), R11
+	CMPL         R11, R10
+	CMOVQLT      R11, R10
+	VBROADCASTSS 480(AX), Y5
+	VBROADCASTSS 508(AX), Y6
+	VPMINSD      Y5, Y6, Y5
+	VMOVUPS      480(AX), Y6
+	VPSUBD       Y5, Y6, Y5
+	VPSLLD       $0x1c, Y5, Y6
+	VPERMPS      32(R9)(R10*4), Y5, Y7
+	VPERMPS      (R9)(R10*4), Y5, Y8
+	VBLENDVPS    Y6, Y7, Y8, Y7
+	VPERMPS      36(R9)(R10*4), Y5, Y8
+	VPERMPS      4(R9)(R10*4), Y5, Y5
+	VBLENDVPS    Y6, Y8, Y5, Y5
+	VMULPS       512(AX), Y7, Y6
+	VMULPS       544(AX), Y5, Y5
+	VADDPS       Y5, Y6, Y5
+	VADDPS       Y5, Y4, Y4
+	ADDQ         SI, R9
+	MOVL         576(AX), R10
+	MOVL         604(AX), R11
+	CMPL         R11, R10
+	CMOVQLT      R11, R10
+	VBROADCASTSS 576(AX), Y5
+	VBROADCASTSS 604(AX), Y6
+	VPMINSD      Y5, Y6, Y5
+	VMOVUPS      576(AX), Y6
+	VPSUBD       Y5, Y6, Y5
+	VPSLLD       $0x1c, Y5, Y6
+	VPERMPS      32(R9)(R10*4), Y5, Y7
+	VPERMPS      (R9)(R10*4), Y5, Y8
+	VBLENDVPS    Y6, Y7, Y8, Y7
+	VPERMPS      36(R9)(R10*4), Y5, Y8
+	VPERMPS      4(R9)(R10*4), Y5, Y5
+	VBLENDVPS    Y6, Y8, Y5, Y5
+	VMULPS       608(AX), Y7, Y6
+	VMULPS       640(AX), Y5, Y5
+	VADDPS       Y5, Y6, Y5
+	VADDPS       Y5, Y4, Y4
+	ADDQ         SI, R9
+	MOVL         672(AX), R10
+	MOVL         700(AX), R11
+	CMPL         R11, R10
+	CMOVQLT      R11, R10
+	VBROADCASTSS 672(AX), Y5
+	VBROADCASTSS 700(AX), Y6
+	VPMINSD      Y5, Y6, Y5
+	VMOVUPS      672(AX), Y6
+	VPSUBD       Y5, Y6, Y5
+	VPSLLD       $0x1c, Y5, Y6
+	VPERMPS      32(R9)(R10*4), Y5, Y7
+	VPERMPS      (R9)(R10*4), Y5, Y8
+	VBLENDVPS    Y6, Y7, Y8, Y7
+	VPERMPS      36(R9)(R10*4), Y5, Y8
+	VPERMPS      4(R9)(R10*4), Y5, Y5
+	VBLENDVPS    Y6, Y8, Y5, Y5
+	VMULPS       704(AX), Y7, Y6
+	VMULPS       736(AX), Y5, Y5
+	VADDPS       Y5, Y6, Y5
+	VADDPS       Y5, Y4, Y4
+	ADDQ         SI, R9
+	MOVL         768(AX), R10
+	MOVL         796(AX), R11
+	CMPL         R11, R10
+	CMOVQLT      R11, R10
+	VBROADCASTSS 768(AX), Y5
+	VBROADCASTSS 796(AX), Y6
+	VPMINSD      Y5, Y6, Y5
+	VMOVUPS      768(AX), Y6
+	VPSUBD       Y5, Y6, Y5
+	VPSLLD       $0x1c, Y5, Y6
+	VPERMPS      32(R9)(R10*4), Y5, Y7
+	VPERMPS      (R9)(R10*4), Y5, Y8
+	VBLENDVPS    Y6, Y7, Y8, Y7
+	VPERMPS      36(R9)(R10*4), Y5, Y8
+	VPERMPS      4(R9)(R10*4), Y5, Y5
+	VBLENDVPS    Y6, Y8, Y5, Y5
+	VMULPS       800(AX), Y7, Y6
+	VMULPS       832(AX), Y5, Y5
+	VADDPS       Y5, Y6, Y5
+	VADDPS       Y5, Y4, Y4
+	ADDQ         SI, R9
+	MOVL         864(AX), R10
+	MOVL         892(AX), R11
+	CMPL         R11, R10
+	CMOVQLT      R11, R10
+	VBROADCASTSS 864(AX), Y5
+	VBROADCASTSS 892(AX), Y6
+	VPMINSD      Y5, Y6, Y5
+	VMOVUPS      864(AX), Y6
+	VPSUBD       Y5, Y6, Y5
+	VPSLLD       $0x1c, Y5, Y6
+	VPERMPS      32(R9)(R10*4), Y5, Y7
+	VPERMPS      (R9)(R10*4), Y5, Y8
+	VBLENDVPS    Y6, Y7, Y8, Y7
+	VPERMPS      36(R9)(R10*4), Y5, Y8
+	VPERMPS      4(R9)(R10*4), Y5, Y5
+	VBLENDVPS    Y6, Y8, Y5, Y5
+	VMULPS       896(AX), Y7, Y6
+	VMULPS       928(AX), Y5, Y5
+	VADDPS       Y5, Y6, Y5
+	VADDPS       Y5, Y4, Y4
+	ADDQ         SI, R9
+	MOVL         960(AX), R10
+	MOVL         988(AX), R11
+	CMPL         R11, R10
+	CMOVQLT      R11, R10
+	VBROADCASTSS 960(AX), Y5
+	VBROADCASTSS 988(AX), Y6
+	VPMINSD      Y5, Y6, Y5
+	VMOVUPS      960(AX), Y6
+	VPSUBD       Y5, Y6, Y5
+	VPSLLD       $0x1c, Y5, Y6
+	VPERMPS      32(R9)(R10*4), Y5, Y7
+	VPERMPS      (R9)(R10*4), Y5, Y8
+	VBLENDVPS    Y6, Y7, Y8, Y7
+	VPERMPS      36(R9)(R10*4), Y5, Y8
+	VPERMPS      4(R9)(R10*4), Y5, Y5
+	VBLENDVPS    Y6, Y8, Y5, Y5
+	VMULPS       992(AX), Y7, Y6
+	VMULPS       1024(AX), Y5, Y5
+	VADDPS       Y5, Y6, Y5
+	VADDPS       Y5, Y4, Y4
+	ADDQ         SI, R9
+	MOVL         1056(AX), R10
+	MOVL         1084(AX), R11
+	CMPL         R11, R10
+	CMOVQLT      R11, R10
+	VBROADCASTSS 1056(AX), Y5
+	VBROADCASTSS 1084(AX), Y6
+	VPMINSD      Y5, Y6, Y5
+	VMOVUPS      1056(AX), Y6
+	VPSUBD       Y5, Y6, Y5
+	VPSLLD       $0x1c, Y5, Y6
+	VPERMPS      32(R9)(R10*4), Y5, Y7
+	VPERMPS      (R9)(R10*4), Y5, Y8
+	VBLENDVPS    Y6, Y7, Y8, Y7
+	VPERMPS      36(R9)(R10*4), Y5, Y8
+	VPERMPS      4(R9)(R10*4), Y5, Y5
+	VBLENDVPS    Y6, Y8, Y5, Y5
+	VMULPS       1088(AX), Y7, Y6
+	VMULPS       1120(AX), Y5, Y5
+	VADDPS       Y5, Y6, Y5
+	VADDPS       Y5, Y4, Y4
+	ADDQ         SI, R9
+	MOVL         1152(AX), R10
+	MOVL         1180(AX), R11
+	CMPL         R11, R10
+	CMOVQLT      R11, R10
+	VBROADCASTSS 1152(AX), Y5
+	VBROADCASTSS 1180(AX), Y6
+	VPMINSD      Y5, Y6, Y5
+	VMOVUPS      1152(AX), Y6
+	VPSUBD       Y5, Y6, Y5
+	VPSLLD       $0x1c, Y5, Y6
+	VPERMPS      32(R9)(R10*4), Y5, Y7
+	VPERMPS      (R9)(R10*4), Y5, Y8
+	VBLENDVPS    Y6, Y7, Y8, Y7
+	VPERMPS      36(R9)(R10*4), Y5, Y8
+	VPERMPS      4(R9)(R10*4), Y5, Y5
+	VBLENDVPS    Y6, Y8, Y5, Y5
+	VMULPS       1184(AX), Y7, Y6
+	VMULPS       1216(AX), Y5, Y5
+	VADDPS       Y5, Y6, Y5
+	VADDPS       Y5, Y4, Y4
+	ADDQ         SI, R9
+	MOVL         1248(AX), R10
+	MOVL         1276(AX), R11
+	CMPL         R11, R10
+	CMOVQLT      R11, R10
+	VBROADCASTSS 1248(AX), Y5
+	VBROADCASTSS 1276(AX), Y6
+	VPMINSD      Y5, Y6, Y5
+	VMOVUPS      1248(AX), Y6
+	VPSUBD       Y5, Y6, Y5
+	VPSLLD       $0x1c, Y5, Y6
+	VPERMPS      32(R9)(R10*4), Y5, Y7
+	VPERMPS      (R9)(R10*4), Y5, Y8
+	VBLENDVPS    Y6, Y7, Y8, Y7
+	VPERMPS      36(R9)(R10*4), Y5, Y8
+	VPERMPS      4(R9)(R10*4), Y5, Y5
+	VBLENDVPS    Y6, Y8, Y5, Y5
+	VMULPS       1280(AX), Y7, Y6
+	VMULPS       1312(AX), Y5, Y5
+	VADDPS       Y5, Y6, Y5
+	VADDPS       Y5, Y4, Y4
+	ADDQ         SI, R9
+	MOVL         1344(AX), R10
+	MOVL         1372(AX), R11
+	CMPL         R11, R10
+	CMOVQLT      R11, R10
+	VBROADCASTSS 1344(AX), Y5
+	VBROADCASTSS 1372(AX), Y6
+	VPMINSD      Y5, Y6, Y5
+	VMOVUPS      1344(AX), Y6
+	VPSUBD       Y5, Y6, Y5
+	VPSLLD       $0x1c, Y5, Y6
+	VPERMPS      32(R9)(R10*4), Y5, Y7
+	VPERMPS      (R9)(R10*4), Y5, Y8
+	VBLENDVPS    Y6, Y7, Y8, Y7
+	VPERMPS      36(R9)(R10*4), Y5, Y8
+	VPERMPS      4(R9)(R10*4), Y5, Y5
+	VBLENDVPS    Y6, Y8, Y5, Y5
+	VMULPS       1376(AX), Y7, Y6
+	VMULPS       1408(AX), Y5, Y5
+	VADDPS       Y5, Y6, Y5
+	VADDPS       Y5, Y4, Y4
+	ADDQ         SI, R9
+	MOVL         1440(AX), R10
+	MOVL         1468(AX), R11
+	CMPL         R11, R10
+	CMOVQLT      R11, R10
+	VBROADCASTSS 1440(AX), Y5
+	VBROADCASTSS 1468(AX), Y6
+	VPMINSD      Y5, Y6, Y5
+	VMOVUPS      1440(AX), Y6
+	VPSUBD       Y5, Y6, Y5
+	VPSLLD       $0x1c, Y5, Y6
+	VPERMPS      32(R9)(R10*4), Y5, Y7
+	VPERMPS      (R9)(R10*4), Y5, Y8
+	VBLENDVPS    Y6, Y7, Y8, Y7
+	VPERMPS      36(R9)(R10*4), Y5, Y8
+	VPERMPS      4(R9)(R10*4), Y5, Y5
+	VBLENDVPS    Y6, Y8, Y5, Y5
+	VMULPS       1472(AX), Y7, Y6
+	VMULPS       1504(AX), Y5, Y5
+	VADDPS       Y5, Y6, Y5
+	VADDPS       Y5, Y4, Y4
+	ADDQ         SI, R9
+	VADDPS       (DI), Y4, Y4
+	VMOVUPS      Y4, (DI)
+	ADDQ         $+32, CX
+	ADDQ         $+32, DI
+
+test19:
+	CMPQ DI, R8
+	JB   loop19
+	VZEROUPPER
+	RET
+
 // func fanAVX2(totals []float32, filtered []float32, taps *int32, pitch *int)
 // Requires: AVX
 TEXT ·fanAVX2(SB), $576-64
@@ -4489,9 +5502,9 @@ TEXT ·fanAVX2(SB), $576-64
 	MOVQ    filtered_base+24(FP), CX
 	XORQ    DX, DX
 	MOVQ    $0x00000040, BX
-	JMP     test19
+	JMP     test20
 
-loop19:
+loop20:
 	MOVQ         taps+48(FP), SI
 	LEAQ         (SI)(DX*1), SI
 	MOVQ         pitch+56(FP), DI
@@ -4506,9 +5519,9 @@ loop19:
 	XORQ         SI, SI
 	MOVQ         totals_len+8(FP), R9
 	IMUL3Q       $+4, R9, R9
-	JMP          test20
+	JMP          test21
 
-loop20:
+loop21:
 	VMULPS  (DI)(SI*1), Y0, Y2
 	VMULPS  (R8)(SI*1), Y1, Y3
 	VADDPS  Y3, Y2, Y2
@@ -4516,33 +5529,33 @@ loop20:
 	VMOVUPS Y2, (AX)(SI*1)
 	ADDQ    $+32, SI
 
-test20:
+test21:
 	CMPQ   SI, R9
-	JB     loop20
+	JB     loop21
 	MOVQ   pitch+56(FP), SI
 	MOVQ   (SI), SI
 	IMUL3Q $+4, SI, SI
 	ADDQ   SI, CX
 	ADDQ   $+4, DX
 
-test19:
+test20:
 	CMPQ   DX, BX
-	JB     loop19
+	JB     loop20
 	MOVQ   totals_base+0(FP), CX
 	XORQ   DX, DX
 	MOVQ   totals_len+8(FP), BX
 	IMUL3Q $+4, BX, BX
-	JMP    test21
+	JMP    test22
 
-loop21:
+loop22:
 	VMOVUPS (AX)(DX*1), Y0
 	VADDPS  (CX)(DX*1), Y0, Y0
 	VMOVUPS Y0, (CX)(DX*1)
 	ADDQ    $+32, DX
 
-test21:
+test22:
 	CMPQ DX, BX
-	JB   loop21
+	JB   loop22
 	VZEROUPPER
 	RET
 
@@ -4560,9 +5573,9 @@ TEXT ·coneAVX2(SB), $21056-104
 	MOVQ         heights_len+32(FP), BX
 	IMUL3Q       $+4, BX, BX
 	LEAQ         (DX)(BX*1), BX
-	JMP          test22
+	JMP          test23
 
-loop22:
+loop23:
 	VBROADCASTSS (DX), Y3
 	MOVQ         taps+72(FP), SI
 	VMULPS       192(SI), Y3, Y3
@@ -4582,9 +5595,9 @@ loop22:
 	ADDQ         $+64, CX
 	ADDQ         $+32, DX
 
-test22:
+test23:
 	CMPQ   DX, BX
-	JB     loop22
+	JB     loop23
 	MOVQ   filtered_base+48(FP), CX
 	LEAQ   1536(AX), DX
 	MOVQ   pitch+80(FP), BX
@@ -4593,9 +5606,9 @@ test22:
 	ADDQ   BX, CX
 	XORQ   BX, BX
 	MOVQ   $0x00000040, SI
-	JMP    test23
+	JMP    test24
 
-loop23:
+loop24:
 	MOVQ         taps+72(FP), DI
 	LEAQ         (DI)(BX*1), DI
 	MOVQ         pitch+80(FP), R8
@@ -4620,9 +5633,9 @@ loop23:
 	IMUL3Q       $+4, DI, DI
 	LEAQ         (R10)(DI*1), DI
 	ADDQ         $+32, DI
-	JMP          test24
+	JMP          test25
 
-loop24:
+loop25:
 	VMULPS  (R8), Y3, Y5
 	VMULPS  (R9), Y4, Y6
 	VADDPS  Y6, Y5, Y5
@@ -4635,9 +5648,9 @@ loop24:
 	ADDQ    $+64, R8
 	ADDQ    $+64, R9
 
-test24:
+test25:
 	CMPQ   R10, DI
-	JB     loop24
+	JB     loop25
 	ADDQ   $+1216, DX
 	MOVQ   pitch+80(FP), DI
 	MOVQ   (DI), DI
@@ -4645,9 +5658,9 @@ test24:
 	ADDQ   DI, CX
 	ADDQ   $+4, BX
 
-test23:
+test24:
 	CMPQ    BX, SI
-	JB      loop23
+	JB      loop24
 	VMOVUPS all00000000<>+0(SB), Y3
 	VMOVUPS Y3, (AX)
 	VMOVUPS Y3, 32(AX)
@@ -4669,9 +5682,9 @@ test23:
 	LEAQ    512(AX), DX
 	LEAQ    1536(AX), BX
 	LEAQ    576(AX), SI
-	JMP     test25
+	JMP     test26
 
-loop25:
+loop26:
 	VBROADCASTSS 192(CX), Y3
 	MOVQ         pitch+80(FP), DI
 	MOVQ         16(DI), R8
@@ -4689,9 +5702,9 @@ loop25:
 	MOVQ         totals_len+8(FP), R11
 	IMUL3Q       $+4, R11, R11
 	LEAQ         (R10)(R11*1), R11
-	JMP          test26
+	JMP          test27
 
-loop26:
+loop27:
 	VMULPS       (R8), Y3, Y4
 	VADDPS       Y0, Y4, Y4
 	VMAXPS       Y1, Y4, Y4
@@ -4732,9 +5745,9 @@ loop26:
 	ADDQ         $+64, R8
 	ADDQ         $+128, R9
 
-test26:
+test27:
 	CMPQ R10, R11
-	JB   loop26
+	JB   loop27
 	JMP  added
 
 far:
@@ -4744,9 +5757,9 @@ far:
 	MOVQ   totals_len+8(FP), R11
 	IMUL3Q $+4, R11, R11
 	LEAQ   (R10)(R11*1), R11
-	JMP    test27
+	JMP    test28
 
-loop27:
+loop28:
 	VMULPS       (R8), Y3, Y4
 	VADDPS       Y0, Y4, Y4
 	VMAXPS       Y1, Y4, Y4
@@ -4797,33 +5810,33 @@ loop27:
 	ADDQ         $+64, R8
 	ADDQ         $+128, R9
 
-test27:
+test28:
 	CMPQ R10, R11
-	JB   loop27
+	JB   loop28
 
 added:
 	ADDQ $+4, CX
 	ADDQ $+4, DX
 	ADDQ $+1216, BX
 
-test25:
+test26:
 	CMPQ   DX, SI
-	JB     loop25
+	JB     loop26
 	MOVQ   totals_base+0(FP), CX
 	XORQ   DX, DX
 	MOVQ   totals_len+8(FP), BX
 	IMUL3Q $+4, BX, BX
-	JMP    test28
+	JMP    test29
 
-loop28:
+loop29:
 	VMOVUPS (AX)(DX*1), Y0
 	VADDPS  (CX)(DX*1), Y0, Y0
 	VMOVUPS Y0, (CX)(DX*1)
 	ADDQ    $+32, DX
 
-test28:
+test29:
 	CMPQ DX, BX
-	JB   loop28
+	JB   loop29
 	VZEROUPPER
 	RET
 
@@ -4841,9 +5854,9 @@ TEXT ·coneWithinAVX2(SB), $21056-104
 	MOVQ         heights_len+32(FP), BX
 	IMUL3Q       $+4, BX, BX
 	LEAQ         (DX)(BX*1), BX
-	JMP          test29
+	JMP          test30
 
-loop29:
+loop30:
 	VBROADCASTSS (DX), Y1
 	MOVQ         taps+72(FP), SI
 	VMULPS       192(SI), Y1, Y1
@@ -4859,9 +5872,9 @@ loop29:
 	ADDQ         $+64, CX
 	ADDQ         $+32, DX
 
-test29:
+test30:
 	CMPQ   DX, BX
-	JB     loop29
+	JB     loop30
 	MOVQ   filtered_base+48(FP), CX
 	LEAQ   1536(AX), DX
 	MOVQ   pitch+80(FP), BX
@@ -4870,9 +5883,9 @@ test29:
 	ADDQ   BX, CX
 	XORQ   BX, BX
 	MOVQ   $0x00000040, SI
-	JMP    test30
+	JMP    test31
 
-loop30:
+loop31:
 	MOVQ         taps+72(FP), DI
 	LEAQ         (DI)(BX*1), DI
 	MOVQ         pitch+80(FP), R8
@@ -4897,9 +5910,9 @@ loop30:
 	IMUL3Q       $+4, DI, DI
 	LEAQ         (R10)(DI*1), DI
 	ADDQ         $+32, DI
-	JMP          test31
+	JMP          test32
 
-loop31:
+loop32:
 	VMULPS  (R8), Y1, Y3
 	VMULPS  (R9), Y2, Y4
 	VADDPS  Y4, Y3, Y3
@@ -4912,9 +5925,9 @@ loop31:
 	ADDQ    $+64, R8
 	ADDQ    $+64, R9
 
-test31:
+test32:
 	CMPQ   R10, DI
-	JB     loop31
+	JB     loop32
 	ADDQ   $+1216, DX
 	MOVQ   pitch+80(FP), DI
 	MOVQ   (DI), DI
@@ -4922,9 +5935,9 @@ test31:
 	ADDQ   DI, CX
 	ADDQ   $+4, BX
 
-test30:
+test31:
 	CMPQ    BX, SI
-	JB      loop30
+	JB      loop31
 	VMOVUPS all00000000<>+0(SB), Y1
 	VMOVUPS Y1, (AX)
 	VMOVUPS Y1, 32(AX)
@@ -4946,9 +5959,9 @@ test30:
 	LEAQ    512(AX), DX
 	LEAQ    1536(AX), BX
 	LEAQ    576(AX), SI
-	JMP     test32
+	JMP     test33
 
-loop32:
+loop33:
 	VBROADCASTSS 192(CX), Y1
 	MOVQ         pitch+80(FP), DI
 	MOVQ         16(DI), R8
@@ -4966,9 +5979,9 @@ loop32:
 	MOVQ         totals_len+8(FP), R11
 	IMUL3Q       $+4, R11, R11
 	LEAQ         (R10)(R11*1), R11
-	JMP          test33
+	JMP          test34
 
-loop33:
+loop34:
 	VMULPS       (R8), Y1, Y2
 	VADDPS       Y0, Y2, Y2
 	VMULPS       32(R8), Y1, Y3
@@ -5005,9 +6018,9 @@ loop33:
 	ADDQ         $+64, R8
 	ADDQ         $+128, R9
 
-test33:
+test34:
 	CMPQ R10, R11
-	JB   loop33
+	JB   loop34
 	JMP  added
 
 far:
@@ -5017,9 +6030,9 @@ far:
 	MOVQ   totals_len+8(FP), R11
 	IMUL3Q $+4, R11, R11
 	LEAQ   (R10)(R11*1), R11
-	JMP    test34
+	JMP    test35
 
-loop34:
+loop35:
 	VMULPS       (R8), Y1, Y2
 	VADDPS       Y0, Y2, Y2
 	VMULPS       32(R8), Y1, Y3
@@ -5066,33 +6079,33 @@ loop34:
 	ADDQ         $+64, R8
 	ADDQ         $+128, R9
 
-test34:
+test35:
 	CMPQ R10, R11
-	JB   loop34
+	JB   loop35
 
 added:
 	ADDQ $+4, CX
 	ADDQ $+4, DX
 	ADDQ $+1216, BX
 
-test32:
+test33:
 	CMPQ   DX, SI
-	JB     loop32
+	JB     loop33
 	MOVQ   totals_base+0(FP), CX
 	XORQ   DX, DX
 	MOVQ   totals_len+8(FP), BX
 	IMUL3Q $+4, BX, BX
-	JMP    test35
+	JMP    test36
 
-loop35:
+loop36:
 	VMOVUPS (AX)(DX*1), Y0
 	VADDPS  (CX)(DX*1), Y0, Y0
 	VMOVUPS Y0, (CX)(DX*1)
 	ADDQ    $+32, DX
 
-test35:
+test36:
 	CMPQ DX, BX
-	JB   loop35
+	JB   loop36
 	VZEROUPPER
 	RET
 
@@ -5105,17 +6118,17 @@ TEXT ·forwardAVX512(SB), $0-48
 	LEAQ   (AX)(CX*1), CX
 	MOVQ   twiddles_len+32(FP), DX
 	IMUL3Q $+128, DX, DX
-	JMP    test36
+	JMP    test37
 
-loop36:
+loop37:
 	LEAQ (AX)(DX*1), BX
 	LEAQ (BX)(DX*1), SI
 	LEAQ (SI)(DX*1), DI
 	MOVQ twiddles_base+24(FP), R8
 	LEAQ (AX)(DX*1), R9
-	JMP  test37
+	JMP  test38
 
-loop37:
+loop38:
 	VMOVUPS      (AX), Z0
 	VMOVUPS      64(AX), Z1
 	VMOVUPS      (SI), Z2
@@ -5178,16 +6191,16 @@ loop37:
 	ADDQ         $+128, DI
 	ADDQ         $+24, R8
 
-test37:
+test38:
 	CMPQ AX, R9
-	JB   loop37
+	JB   loop38
 	ADDQ DX, AX
 	ADDQ DX, AX
 	ADDQ DX, AX
 
-test36:
+test37:
 	CMPQ AX, CX
-	JB   loop36
+	JB   loop37
 	VZEROUPPER
 	RET
 
@@ -5200,17 +6213,17 @@ TEXT ·inverseAVX512(SB), $0-48
 	LEAQ   (AX)(CX*1), CX
 	MOVQ   twiddles_len+32(FP), DX
 	IMUL3Q $+128, DX, DX
-	JMP    test38
+	JMP    test39
 
-loop38:
+loop39:
 	LEAQ (AX)(DX*1), BX
 	LEAQ (BX)(DX*1), SI
 	LEAQ (SI)(DX*1), DI
 	MOVQ twiddles_base+24(FP), R8
 	LEAQ (AX)(DX*1), R9
-	JMP  test39
+	JMP  test40
 
-loop39:
+loop40:
 	VMOVUPS      (SI), Z0
 	VMOVUPS      64(SI), Z1
 	VBROADCASTSS (R8), Z2
@@ -5273,16 +6286,16 @@ loop39:
 	ADDQ         $+128, DI
 	ADDQ         $+24, R8
 
-test39:
+test40:
 	CMPQ AX, R9
-	JB   loop39
+	JB   loop40
 	ADDQ DX, AX
 	ADDQ DX, AX
 	ADDQ DX, AX
 
-test38:
+test39:
 	CMPQ AX, CX
-	JB   loop38
+	JB   loop39
 	VZEROUPPER
 	RET
 
@@ -5293,9 +6306,9 @@ TEXT ·pairsAVX512(SB), $0-24
 	MOVQ   points_len+8(FP), CX
 	IMUL3Q $+128, CX, CX
 	LEAQ   (AX)(CX*1), CX
-	JMP    test40
+	JMP    test41
 
-loop40:
+loop41:
 	VMOVUPS (AX), Z0
 	VMOVUPS 128(AX), Z1
 	VADDPS  Z1, Z0, Z2
@@ -5310,9 +6323,9 @@ loop40:
 	VMOVUPS Z0, 192(AX)
 	ADDQ    $+256, AX
 
-test40:
+test41:
 	CMPQ AX, CX
-	JB   loop40
+	JB   loop41
 	VZEROUPPER
 	RET
 
@@ -5324,9 +6337,9 @@ TEXT ·multiplyAVX512(SB), $0-48
 	IMUL3Q $+128, CX, CX
 	LEAQ   (AX)(CX*1), CX
 	MOVQ   response_base+24(FP), DX
-	JMP    test41
+	JMP    test42
 
-loop41:
+loop42:
 	VMOVUPS      (AX), Z0
 	VMOVUPS      64(AX), Z1
 	VBROADCASTSS (DX), Z2
@@ -5342,25 +6355,24 @@ loop41:
 	ADDQ         $+128, AX
 	ADDQ         $+8, DX
 
-test41:
+test42:
 	CMPQ AX, CX
-	JB   loop41
+	JB   loop42
 	VZEROUPPER
 	RET
 
 // func differenceAVX512(points [][32]float32, leak float32)
-// Requires: AVX, AVX512F, SSE
+// Requires: AVX, AVX512F
 TEXT ·differenceAVX512(SB), $0-28
 	MOVQ         points_base+0(FP), AX
 	MOVQ         points_len+8(FP), CX
 	IMUL3Q       $+128, CX, CX
 	LEAQ         (AX)(CX*1), CX
-	MOVSS        leak+24(FP), X0
-	VBROADCASTSS X0, Z0
+	VBROADCASTSS leak+24(FP), Z0
 	ADDQ         $-128, CX
-	JMP          test42
+	JMP          test43
 
-loop42:
+loop43:
 	ADDQ    $-128, CX
 	VMOVUPS (CX), Z1
 	VMOVUPS 128(CX), Z2
@@ -5375,9 +6387,9 @@ loop42:
 	VADDPS  Z1, Z2, Z1
 	VMOVUPS Z1, 192(CX)
 
-test42:
+test43:
 	CMPQ AX, CX
-	JB   loop42
+	JB   loop43
 	VZEROUPPER
 	RET
 
@@ -5397,9 +6409,9 @@ TEXT ·gather32AVX512(SB), $0-60
 	MOVQ         columns+48(FP), DX
 	IMUL3Q       $+64, DX, DX
 	LEAQ         (CX)(DX*1), DX
-	JMP          test43
+	JMP          test44
 
-loop43:
+loop44:
 	VPMOVZXWD 64(CX), Z2
 	VPSLLD    $0x10, Z2, Z3
 	VORPS     Z3, Z1, Z1
@@ -5413,9 +6425,9 @@ loop43:
 	ADDQ      $+128, CX
 	ADDQ      $+256, AX
 
-test43:
+test44:
 	CMPQ CX, DX
-	JB   loop43
+	JB   loop44
 	VZEROUPPER
 	RET
 
@@ -5446,9 +6458,9 @@ TEXT ·add32AVX512(SB), $1088-104
 	MOVQ         sums_len+8(FP), R9
 	IMUL3Q       $+4, R9, R9
 	LEAQ         (R8)(R9*1), R9
-	JMP          test44
+	JMP          test45
 
-loop44:
+loop45:
 	VPSRLD     $0x18, Z0, Z1
 	VPSLLD     $0x07, Z1, Z1
 	VMOVUPS    Z1, (AX)
@@ -5514,9 +6526,9 @@ loop44:
 	ADDQ       $+96, DI
 	MOVQ       AX, R10
 	LEAQ       512(AX), R11
-	JMP        test45
+	JMP        test46
 
-loop45:
+loop46:
 	VMOVUPS      (R8), Z1
 	VMOVUPS      64(R8), Z2
 	VMOVUPS      128(R8), Z3
@@ -6256,14 +7268,14 @@ loop45:
 	ADDQ         $+512, R10
 	ADDQ         $+1024, R8
 
-test45:
+test46:
 	CMPQ R10, R11
-	JB   loop45
+	JB   loop46
 	ADDQ $+0, R8
 
-test44:
+test45:
 	CMPQ R8, R9
-	JB   loop44
+	JB   loop45
 	VZEROUPPER
 	RET
 
@@ -6283,9 +7295,9 @@ TEXT ·gather16AVX512(SB), $0-60
 	MOVQ         columns+48(FP), DX
 	IMUL3Q       $+64, DX, DX
 	LEAQ         (CX)(DX*1), DX
-	JMP          test46
+	JMP          test47
 
-loop46:
+loop47:
 	VPMOVZXWD 64(CX), Z2
 	VPSLLD    $0x10, Z2, Z3
 	VORPS     Z3, Z1, Z1
@@ -6299,9 +7311,9 @@ loop46:
 	ADDQ      $+128, CX
 	ADDQ      $+128, AX
 
-test46:
+test47:
 	CMPQ CX, DX
-	JB   loop46
+	JB   loop47
 	VZEROUPPER
 	RET
 
@@ -6331,9 +7343,9 @@ TEXT ·add16AVX512(SB), $1088-104
 	MOVQ         sums_len+8(FP), R8
 	IMUL3Q       $+4, R8, R8
 	LEAQ         (DI)(R8*1), R8
-	JMP          test47
+	JMP          test48
 
-loop47:
+loop48:
 	VPSRLD     $0x18, Z0, Z1
 	VPSLLD     $0x06, Z1, Z1
 	VMOVUPS    Z1, (AX)
@@ -6396,9 +7408,9 @@ loop47:
 	ADDQ       $+96, SI
 	MOVQ       AX, R9
 	LEAQ       512(AX), R10
-	JMP        test48
+	JMP        test49
 
-loop48:
+loop49:
 	VMOVUPS      (DI), Z1
 	VMOVUPS      64(DI), Z2
 	VMOVUPS      128(DI), Z3
@@ -6994,14 +8006,14 @@ loop48:
 	ADDQ         $+512, R9
 	ADDQ         $+512, DI
 
-test48:
+test49:
 	CMPQ R9, R10
-	JB   loop48
+	JB   loop49
 	ADDQ $+0, DI
 
-test47:
+test48:
 	CMPQ DI, R8
-	JB   loop47
+	JB   loop48
 	VZEROUPPER
 	RET
 
@@ -7181,9 +8193,9 @@ TEXT ·add1AVX512(SB), $2112-104
 	MOVQ         sums_len+8(FP), SI
 	IMUL3Q       $+4, SI, SI
 	LEAQ         (BX)(SI*1), SI
-	JMP          test49
+	JMP          test50
 
-loop49:
+loop50:
 	VPSRLD       $0x18, Z0, Z3
 	VMOVUPS      Z3, (AX)
 	VANDPS       all00ffffff<>+0(SB), Z0, Z3
@@ -7682,14 +8694,14 @@ loop49:
 	VMOVUPS      Z6, 192(BX)
 	ADDQ         $+256, BX
 
-test49:
+test50:
 	CMPQ BX, SI
-	JB   loop49
+	JB   loop50
 	VZEROUPPER
 	RET
 
 // func aimAVX512(taps *int32, fan *int32, across *int32, x float32, y float32)
-// Requires: AVX, AVX512DQ, AVX512F, SSE
+// Requires: AVX, AVX512DQ, AVX512F
 TEXT ·aimAVX512(SB), $0-32
 	MOVQ         taps+0(FP), AX
 	MOVQ         fan+8(FP), CX
@@ -7697,10 +8709,8 @@ TEXT ·aimAVX512(SB), $0-32
 	VBROADCASTSS (DX), Z0
 	VBROADCASTSS 4(DX), Z1
 	VBROADCASTSS 8(DX), Z2
-	MOVSS        x+24(FP), X3
-	VBROADCASTSS X3, Z3
-	MOVSS        y+28(FP), X4
-	VBROADCASTSS X4, Z4
+	VBROADCASTSS x+24(FP), Z3
+	VBROADCASTSS y+28(FP), Z4
 	VMULPS       128(CX), Z4, Z5
 	VMULPS       192(CX), Z3, Z6
 	VSUBPS       Z6, Z5, Z5
@@ -7726,20 +8736,1006 @@ TEXT ·aimAVX512(SB), $0-32
 	VADDPS       Z0, Z3, Z0
 	VMAXPS       Z1, Z0, Z0
 	VMINPS       Z2, Z0, Z0
-	VMULPS       Z5, Z5, Z2
-	VMULPS       256(CX), Z2, Z2
-	VCVTTPS2DQ   Z0, Z3
+	VCVTTPS2DQ   Z0, Z2
+	VMULPS       Z5, Z5, Z3
+	VMULPS       256(CX), Z3, Z3
 	VREDUCEPS    $0x03, Z0, Z0
-	VMULPS       Z2, Z0, Z0
+	VMULPS       Z3, Z0, Z0
+	VSUBPS       Z0, Z3, Z3
 	VCVTTPS2DQ   Z1, Z1
-	VPSUBD       Z1, Z3, Z1
+	VPSUBD       Z1, Z2, Z1
 	VMOVUPS      Z1, (AX)
-	VSUBPS       Z0, Z2, Z1
-	VMOVUPS      Z1, 64(AX)
+	VMOVUPS      Z3, 64(AX)
 	VMOVUPS      Z0, 128(AX)
 	VMOVUPS      Z5, 192(AX)
 	VZEROUPPER
 	RET
+
+// func rowAVX512(totals []float32, xs []float32, filtered []float32, fan *int32, across *int32, columns int, y float32)
+// Requires: AVX, AVX512DQ, AVX512F, CMOV
+TEXT ·rowAVX512(SB), $3136-100
+	LEAQ         63(SP), AX
+	ANDQ         $-64, AX
+	MOVQ         xs_base+24(FP), CX
+	MOVQ         fan+72(FP), DX
+	MOVQ         across+80(FP), BX
+	VBROADCASTSS (BX), Z0
+	VBROADCASTSS 4(BX), Z1
+	VBROADCASTSS 8(BX), Z2
+	VBROADCASTSS y+96(FP), Z3
+	MOVQ         filtered_base+48(FP), BX
+	MOVQ         columns+88(FP), SI
+	IMUL3Q       $+4, SI, SI
+	MOVQ         across+80(FP), DI
+	VCVTTSS2SIQ  4(DI), DI
+	IMUL3Q       $-4, DI, DI
+	ADDQ         DI, BX
+	MOVQ         totals_base+0(FP), DI
+	MOVQ         totals_len+8(FP), R8
+	IMUL3Q       $+4, R8, R8
+	LEAQ         (DI)(R8*1), R8
+	JMP          test51
+
+loop51:
+	VMOVUPS      (CX), Z4
+	VBROADCASTSS 128(DX), Z5
+	VMULPS       Z5, Z3, Z5
+	VBROADCASTSS 192(DX), Z6
+	VMULPS       Z6, Z4, Z6
+	VSUBPS       Z6, Z5, Z5
+	VADDPS       all3f800000<>+0(SB), Z5, Z5
+	VMOVUPS      all7ef311c7<>+0(SB), Z6
+	VPSUBD       Z5, Z6, Z6
+	VMOVUPS      all40000000<>+0(SB), Z7
+	VMULPS       Z6, Z5, Z8
+	VSUBPS       Z8, Z7, Z7
+	VMULPS       Z7, Z6, Z6
+	VMOVUPS      all40000000<>+0(SB), Z7
+	VMULPS       Z6, Z5, Z8
+	VSUBPS       Z8, Z7, Z7
+	VMULPS       Z7, Z6, Z6
+	VMOVUPS      all40000000<>+0(SB), Z7
+	VMULPS       Z6, Z5, Z5
+	VSUBPS       Z5, Z7, Z5
+	VMULPS       Z5, Z6, Z5
+	VBROADCASTSS (DX), Z6
+	VMULPS       Z6, Z4, Z6
+	VBROADCASTSS 64(DX), Z7
+	VMULPS       Z7, Z3, Z7
+	VADDPS       Z7, Z6, Z6
+	VMULPS       Z5, Z6, Z6
+	VADDPS       Z0, Z6, Z6
+	VMAXPS       Z1, Z6, Z6
+	VMINPS       Z2, Z6, Z6
+	VCVTTPS2DQ   Z6, Z7
+	VMULPS       Z5, Z5, Z5
+	VBROADCASTSS 256(DX), Z8
+	VMULPS       Z8, Z5, Z5
+	VREDUCEPS    $0x03, Z6, Z6
+	VMULPS       Z5, Z6, Z6
+	VSUBPS       Z6, Z5, Z5
+	VMOVUPS      Z7, (AX)
+	VMOVUPS      Z5, 64(AX)
+	VMOVUPS      Z6, 128(AX)
+	VBROADCASTSS 132(DX), Z5
+	VMULPS       Z5, Z3, Z5
+	VBROADCASTSS 196(DX), Z6
+	VMULPS       Z6, Z4, Z6
+	VSUBPS       Z6, Z5, Z5
+	VADDPS       all3f800000<>+0(SB), Z5, Z5
+	VMOVUPS      all7ef311c7<>+0(SB), Z6
+	VPSUBD       Z5, Z6, Z6
+	VMOVUPS      all40000000<>+0(SB), Z7
+	VMULPS       Z6, Z5, Z8
+	VSUBPS       Z8, Z7, Z7
+	VMULPS       Z7, Z6, Z6
+	VMOVUPS      all40000000<>+0(SB), Z7
+	VMULPS       Z6, Z5, Z8
+	VSUBPS       Z8, Z7, Z7
+	VMULPS       Z7, Z6, Z6
+	VMOVUPS      all40000000<>+0(SB), Z7
+	VMULPS       Z6, Z5, Z5
+	VSUBPS       Z5, Z7, Z5
+	VMULPS       Z5, Z6, Z5
+	VBROADCASTSS 4(DX), Z6
+	VMULPS       Z6, Z4, Z6
+	VBROADCASTSS 68(DX), Z7
+	VMULPS       Z7, Z3, Z7
+	VADDPS       Z7, Z6, Z6
+	VMULPS       Z5, Z6, Z6
+	VADDPS       Z0, Z6, Z6
+	VMAXPS       Z1, Z6, Z6
+	VMINPS       Z2, Z6, Z6
+	VCVTTPS2DQ   Z6, Z7
+	VMULPS       Z5, Z5, Z5
+	VBROADCASTSS 260(DX), Z8
+	VMULPS       Z8, Z5, Z5
+	VREDUCEPS    $0x03, Z6, Z6
+	VMULPS       Z5, Z6, Z6
+	VSUBPS       Z6, Z5, Z5
+	VMOVUPS      Z7, 192(AX)
+	VMOVUPS      Z5, 256(AX)
+	VMOVUPS      Z6, 320(AX)
+	VBROADCASTSS 136(DX), Z5
+	VMULPS       Z5, Z3, Z5
+	VBROADCASTSS 200(DX), Z6
+	VMULPS       Z6, Z4, Z6
+	VSUBPS       Z6, Z5, Z5
+	VADDPS       all3f800000<>+0(SB), Z5, Z5
+	VMOVUPS      all7ef311c7<>+0(SB), Z6
+	VPSUBD       Z5, Z6, Z6
+	VMOVUPS      all40000000<>+0(SB), Z7
+	VMULPS       Z6, Z5, Z8
+	VSUBPS       Z8, Z7, Z7
+	VMULPS       Z7, Z6, Z6
+	VMOVUPS      all40000000<>+0(SB), Z7
+	VMULPS       Z6, Z5, Z8
+	VSUBPS       Z8, Z7, Z7
+	VMULPS       Z7, Z6, Z6
+	VMOVUPS      all40000000<>+0(SB), Z7
+	VMULPS       Z6, Z5, Z5
+	VSUBPS       Z5, Z7, Z5
+	VMULPS       Z5, Z6, Z5
+	VBROADCASTSS 8(DX), Z6
+	VMULPS       Z6, Z4, Z6
+	VBROADCASTSS 72(DX), Z7
+	VMULPS       Z7, Z3, Z7
+	VADDPS       Z7, Z6, Z6
+	VMULPS       Z5, Z6, Z6
+	VADDPS       Z0, Z6, Z6
+	VMAXPS       Z1, Z6, Z6
+	VMINPS       Z2, Z6, Z6
+	VCVTTPS2DQ   Z6, Z7
+	VMULPS       Z5, Z5, Z5
+	VBROADCASTSS 264(DX), Z8
+	VMULPS       Z8, Z5, Z5
+	VREDUCEPS    $0x03, Z6, Z6
+	VMULPS       Z5, Z6, Z6
+	VSUBPS       Z6, Z5, Z5
+	VMOVUPS      Z7, 384(AX)
+	VMOVUPS      Z5, 448(AX)
+	VMOVUPS      Z6, 512(AX)
+	VBROADCASTSS 140(DX), Z5
+	VMULPS       Z5, Z3, Z5
+	VBROADCASTSS 204(DX), Z6
+	VMULPS       Z6, Z4, Z6
+	VSUBPS       Z6, Z5, Z5
+	VADDPS       all3f800000<>+0(SB), Z5, Z5
+	VMOVUPS      all7ef311c7<>+0(SB), Z6
+	VPSUBD       Z5, Z6, Z6
+	VMOVUPS      all40000000<>+0(SB), Z7
+	VMULPS       Z6, Z5, Z8
+	VSUBPS       Z8, Z7, Z7
+	VMULPS       Z7, Z6, Z6
+	VMOVUPS      all40000000<>+0(SB), Z7
+	VMULPS       Z6, Z5, Z8
+	VSUBPS       Z8, Z7, Z7
+	VMULPS       Z7, Z6, Z6
+	VMOVUPS      all40000000<>+0(SB), Z7
+	VMULPS       Z6, Z5, Z5
+	VSUBPS       Z5, Z7, Z5
+	VMULPS       Z5, Z6, Z5
+	VBROADCASTSS 12(DX), Z6
+	VMULPS       Z6, Z4, Z6
+	VBROADCASTSS 76(DX), Z7
+	VMULPS       Z7, Z3, Z7
+	VADDPS       Z7, Z6, Z6
+	VMULPS       Z5, Z6, Z6
+	VADDPS       Z0, Z6, Z6
+	VMAXPS       Z1, Z6, Z6
+	VMINPS       Z2, Z6, Z6
+	VCVTTPS2DQ   Z6, Z7
+	VMULPS       Z5, Z5, Z5
+	VBROADCASTSS 268(DX), Z8
+	VMULPS       Z8, Z5, Z5
+	VREDUCEPS    $0x03, Z6, Z6
+	VMULPS       Z5, Z6, Z6
+	VSUBPS       Z6, Z5, Z5
+	VMOVUPS      Z7, 576(AX)
+	VMOVUPS      Z5, 640(AX)
+	VMOVUPS      Z6, 704(AX)
+	VBROADCASTSS 144(DX), Z5
+	VMULPS       Z5, Z3, Z5
+	VBROADCASTSS 208(DX), Z6
+	VMULPS       Z6, Z4, Z6
+	VSUBPS       Z6, Z5, Z5
+	VADDPS       all3f800000<>+0(SB), Z5, Z5
+	VMOVUPS      all7ef311c7<>+0(SB), Z6
+	VPSUBD       Z5, Z6, Z6
+	VMOVUPS      all40000000<>+0(SB), Z7
+	VMULPS       Z6, Z5, Z8
+	VSUBPS       Z8, Z7, Z7
+	VMULPS       Z7, Z6, Z6
+	VMOVUPS      all40000000<>+0(SB), Z7
+	VMULPS       Z6, Z5, Z8
+	VSUBPS       Z8, Z7, Z7
+	VMULPS       Z7, Z6, Z6
+	VMOVUPS      all40000000<>+0(SB), Z7
+	VMULPS       Z6, Z5, Z5
+	VSUBPS       Z5, Z7, Z5
+	VMULPS       Z5, Z6, Z5
+	VBROADCASTSS 16(DX), Z6
+	VMULPS       Z6, Z4, Z6
+	VBROADCASTSS 80(DX), Z7
+	VMULPS       Z7, Z3, Z7
+	VADDPS       Z7, Z6, Z6
+	VMULPS       Z5, Z6, Z6
+	VADDPS       Z0, Z6, Z6
+	VMAXPS       Z1, Z6, Z6
+	VMINPS       Z2, Z6, Z6
+	VCVTTPS2DQ   Z6, Z7
+	VMULPS       Z5, Z5, Z5
+	VBROADCASTSS 272(DX), Z8
+	VMULPS       Z8, Z5, Z5
+	VREDUCEPS    $0x03, Z6, Z6
+	VMULPS       Z5, Z6, Z6
+	VSUBPS       Z6, Z5, Z5
+	VMOVUPS      Z7, 768(AX)
+	VMOVUPS      Z5, 832(AX)
+	VMOVUPS      Z6, 896(AX)
+	VBROADCASTSS 148(DX), Z5
+	VMULPS       Z5, Z3, Z5
+	VBROADCASTSS 212(DX), Z6
+	VMULPS       Z6, Z4, Z6
+	VSUBPS       Z6, Z5, Z5
+	VADDPS       all3f800000<>+0(SB), Z5, Z5
+	VMOVUPS      all7ef311c7<>+0(SB), Z6
+	VPSUBD       Z5, Z6, Z6
+	VMOVUPS      all40000000<>+0(SB), Z7
+	VMULPS       Z6, Z5, Z8
+	VSUBPS       Z8, Z7, Z7
+	VMULPS       Z7, Z6, Z6
+	VMOVUPS      all40000000<>+0(SB), Z7
+	VMULPS       Z6, Z5, Z8
+	VSUBPS       Z8, Z7, Z7
+	VMULPS       Z7, Z6, Z6
+	VMOVUPS      all40000000<>+0(SB), Z7
+	VMULPS       Z6, Z5, Z5
+	VSUBPS       Z5, Z7, Z5
+	VMULPS       Z5, Z6, Z5
+	VBROADCASTSS 20(DX), Z6
+	VMULPS       Z6, Z4, Z6
+	VBROADCASTSS 84(DX), Z7
+	VMULPS       Z7, Z3, Z7
+	VADDPS       Z7, Z6, Z6
+	VMULPS       Z5, Z6, Z6
+	VADDPS       Z0, Z6, Z6
+	VMAXPS       Z1, Z6, Z6
+	VMINPS       Z2, Z6, Z6
+	VCVTTPS2DQ   Z6, Z7
+	VMULPS       Z5, Z5, Z5
+	VBROADCASTSS 276(DX), Z8
+	VMULPS       Z8, Z5, Z5
+	VREDUCEPS    $0x03, Z6, Z6
+	VMULPS       Z5, Z6, Z6
+	VSUBPS       Z6, Z5, Z5
+	VMOVUPS      Z7, 960(AX)
+	VMOVUPS      Z5, 1024(AX)
+	VMOVUPS      Z6, 1088(AX)
+	VBROADCASTSS 152(DX), Z5
+	VMULPS       Z5, Z3, Z5
+	VBROADCASTSS 216(DX), Z6
+	VMULPS       Z6, Z4, Z6
+	VSUBPS       Z6, Z5, Z5
+	VADDPS       all3f800000<>+0(SB), Z5, Z5
+	VMOVUPS      all7ef311c7<>+0(SB), Z6
+	VPSUBD       Z5, Z6, Z6
+	VMOVUPS      all40000000<>+0(SB), Z7
+	VMULPS       Z6, Z5, Z8
+	VSUBPS       Z8, Z7, Z7
+	VMULPS       Z7, Z6, Z6
+	VMOVUPS      all40000000<>+0(SB), Z7
+	VMULPS       Z6, Z5, Z8
+	VSUBPS       Z8, Z7, Z7
+	VMULPS       Z7, Z6, Z6
+	VMOVUPS      all40000000<>+0(SB), Z7
+	VMULPS       Z6, Z5, Z5
+	VSUBPS       Z5, Z7, Z5
+	VMULPS       Z5, Z6, Z5
+	VBROADCASTSS 24(DX), Z6
+	VMULPS       Z6, Z4, Z6
+	VBROADCASTSS 88(DX), Z7
+	VMULPS       Z7, Z3, Z7
+	VADDPS       Z7, Z6, Z6
+	VMULPS       Z5, Z6, Z6
+	VADDPS       Z0, Z6, Z6
+	VMAXPS       Z1, Z6, Z6
+	VMINPS       Z2, Z6, Z6
+	VCVTTPS2DQ   Z6, Z7
+	VMULPS       Z5, Z5, Z5
+	VBROADCASTSS 280(DX), Z8
+	VMULPS       Z8, Z5, Z5
+	VREDUCEPS    $0x03, Z6, Z6
+	VMULPS       Z5, Z6, Z6
+	VSUBPS       Z6, Z5, Z5
+	VMOVUPS      Z7, 1152(AX)
+	VMOVUPS      Z5, 1216(AX)
+	VMOVUPS      Z6, 1280(AX)
+	VBROADCASTSS 156(DX), Z5
+	VMULPS       Z5, Z3, Z5
+	VBROADCASTSS 220(DX), Z6
+	VMULPS       Z6, Z4, Z6
+	VSUBPS       Z6, Z5, Z5
+	VADDPS       all3f800000<>+0(SB), Z5, Z5
+	VMOVUPS      all7ef311c7<>+0(SB), Z6
+	VPSUBD       Z5, Z6, Z6
+	VMOVUPS      all40000000<>+0(SB), Z7
+	VMULPS       Z6, Z5, Z8
+	VSUBPS       Z8, Z7, Z7
+	VMULPS       Z7, Z6, Z6
+	VMOVUPS      all40000000<>+0(SB), Z7
+	VMULPS       Z6, Z5, Z8
+	VSUBPS       Z8, Z7, Z7
+	VMULPS       Z7, Z6, Z6
+	VMOVUPS      all40000000<>+0(SB), Z7
+	VMULPS       Z6, Z5, Z5
+	VSUBPS       Z5, Z7, Z5
+	VMULPS       Z5, Z6, Z5
+	VBROADCASTSS 28(DX), Z6
+	VMULPS       Z6, Z4, Z6
+	VBROADCASTSS 92(DX), Z7
+	VMULPS       Z7, Z3, Z7
+	VADDPS       Z7, Z6, Z6
+	VMULPS       Z5, Z6, Z6
+	VADDPS       Z0, Z6, Z6
+	VMAXPS       Z1, Z6, Z6
+	VMINPS       Z2, Z6, Z6
+	VCVTTPS2DQ   Z6, Z7
+	VMULPS       Z5, Z5, Z5
+	VBROADCASTSS 284(DX), Z8
+	VMULPS       Z8, Z5, Z5
+	VREDUCEPS    $0x03, Z6, Z6
+	VMULPS       Z5, Z6, Z6
+	VSUBPS       Z6, Z5, Z5
+	VMOVUPS      Z7, 1344(AX)
+	VMOVUPS      Z5, 1408(AX)
+	VMOVUPS      Z6, 1472(AX)
+	VBROADCASTSS 160(DX), Z5
+	VMULPS       Z5, Z3, Z5
+	VBROADCASTSS 224(DX), Z6
+	VMULPS       Z6, Z4, Z6
+	VSUBPS       Z6, Z5, Z5
+	VADDPS       all3f800000<>+0(SB), Z5, Z5
+	VMOVUPS      all7ef311c7<>+0(SB), Z6
+	VPSUBD       Z5, Z6, Z6
+	VMOVUPS      all40000000<>+0(SB), Z7
+	VMULPS       Z6, Z5, Z8
+	VSUBPS       Z8, Z7, Z7
+	VMULPS       Z7, Z6, Z6
+	VMOVUPS      all40000000<>+0(SB), Z7
+	VMULPS       Z6, Z5, Z8
+	VSUBPS       Z8, Z7, Z7
+	VMULPS       Z7, Z6, Z6
+	VMOVUPS      all40000000<>+0(SB), Z7
+	VMULPS       Z6, Z5, Z5
+	VSUBPS       Z5, Z7, Z5
+	VMULPS       Z5, Z6, Z5
+	VBROADCASTSS 32(DX), Z6
+	VMULPS       Z6, Z4, Z6
+	VBROADCASTSS 96(DX), Z7
+	VMULPS       Z7, Z3, Z7
+	VADDPS       Z7, Z6, Z6
+	VMULPS       Z5, Z6, Z6
+	VADDPS       Z0, Z6, Z6
+	VMAXPS       Z1, Z6, Z6
+	VMINPS       Z2, Z6, Z6
+	VCVTTPS2DQ   Z6, Z7
+	VMULPS       Z5, Z5, Z5
+	VBROADCASTSS 288(DX), Z8
+	VMULPS       Z8, Z5, Z5
+	VREDUCEPS    $0x03, Z6, Z6
+	VMULPS       Z5, Z6, Z6
+	VSUBPS       Z6, Z5, Z5
+	VMOVUPS      Z7, 1536(AX)
+	VMOVUPS      Z5, 1600(AX)
+	VMOVUPS      Z6, 1664(AX)
+	VBROADCASTSS 164(DX), Z5
+	VMULPS       Z5, Z3, Z5
+	VBROADCASTSS 228(DX), Z6
+	VMULPS       Z6, Z4, Z6
+	VSUBPS       Z6, Z5, Z5
+	VADDPS       all3f800000<>+0(SB), Z5, Z5
+	VMOVUPS      all7ef311c7<>+0(SB), Z6
+	VPSUBD       Z5, Z6, Z6
+	VMOVUPS      all40000000<>+0(SB), Z7
+	VMULPS       Z6, Z5, Z8
+	VSUBPS       Z8, Z7, Z7
+	VMULPS       Z7, Z6, Z6
+	VMOVUPS      all40000000<>+0(SB), Z7
+	VMULPS       Z6, Z5, Z8
+	VSUBPS       Z8, Z7, Z7
+	VMULPS       Z7, Z6, Z6
+	VMOVUPS      all40000000<>+0(SB), Z7
+	VMULPS       Z6, Z5, Z5
+	VSUBPS       Z5, Z7, Z5
+	VMULPS       Z5, Z6, Z5
+	VBROADCASTSS 36(DX), Z6
+	VMULPS       Z6, Z4, Z6
+	VBROADCASTSS 100(DX), Z7
+	VMULPS       Z7, Z3, Z7
+	VADDPS       Z7, Z6, Z6
+	VMULPS       Z5, Z6, Z6
+	VADDPS       Z0, Z6, Z6
+	VMAXPS       Z1, Z6, Z6
+	VMINPS       Z2, Z6, Z6
+	VCVTTPS2DQ   Z6, Z7
+	VMULPS       Z5, Z5, Z5
+	VBROADCASTSS 292(DX), Z8
+	VMULPS       Z8, Z5, Z5
+	VREDUCEPS    $0x03, Z6, Z6
+	VMULPS       Z5, Z6, Z6
+	VSUBPS       Z6, Z5, Z5
+	VMOVUPS      Z7, 1728(AX)
+	VMOVUPS      Z5, 1792(AX)
+	VMOVUPS      Z6, 1856(AX)
+	VBROADCASTSS 168(DX), Z5
+	VMULPS       Z5, Z3, Z5
+	VBROADCASTSS 232(DX), Z6
+	VMULPS       Z6, Z4, Z6
+	VSUBPS       Z6, Z5, Z5
+	VADDPS       all3f800000<>+0(SB), Z5, Z5
+	VMOVUPS      all7ef311c7<>+0(SB), Z6
+	VPSUBD       Z5, Z6, Z6
+	VMOVUPS      all40000000<>+0(SB), Z7
+	VMULPS       Z6, Z5, Z8
+	VSUBPS       Z8, Z7, Z7
+	VMULPS       Z7, Z6, Z6
+	VMOVUPS      all40000000<>+0(SB), Z7
+	VMULPS       Z6, Z5, Z8
+	VSUBPS       Z8, Z7, Z7
+	VMULPS       Z7, Z6, Z6
+	VMOVUPS      all40000000<>+0(SB), Z7
+	VMULPS       Z6, Z5, Z5
+	VSUBPS       Z5, Z7, Z5
+	VMULPS       Z5, Z6, Z5
+	VBROADCASTSS 40(DX), Z6
+	VMULPS       Z6, Z4, Z6
+	VBROADCASTSS 104(DX), Z7
+	VMULPS       Z7, Z3, Z7
+	VADDPS       Z7, Z6, Z6
+	VMULPS       Z5, Z6, Z6
+	VADDPS       Z0, Z6, Z6
+	VMAXPS       Z1, Z6, Z6
+	VMINPS       Z2, Z6, Z6
+	VCVTTPS2DQ   Z6, Z7
+	VMULPS       Z5, Z5, Z5
+	VBROADCASTSS 296(DX), Z8
+	VMULPS       Z8, Z5, Z5
+	VREDUCEPS    $0x03, Z6, Z6
+	VMULPS       Z5, Z6, Z6
+	VSUBPS       Z6, Z5, Z5
+	VMOVUPS      Z7, 1920(AX)
+	VMOVUPS      Z5, 1984(AX)
+	VMOVUPS      Z6, 2048(AX)
+	VBROADCASTSS 172(DX), Z5
+	VMULPS       Z5, Z3, Z5
+	VBROADCASTSS 236(DX), Z6
+	VMULPS       Z6, Z4, Z6
+	VSUBPS       Z6, Z5, Z5
+	VADDPS       all3f800000<>+0(SB), Z5, Z5
+	VMOVUPS      all7ef311c7<>+0(SB), Z6
+	VPSUBD       Z5, Z6, Z6
+	VMOVUPS      all40000000<>+0(SB), Z7
+	VMULPS       Z6, Z5, Z8
+	VSUBPS       Z8, Z7, Z7
+	VMULPS       Z7, Z6, Z6
+	VMOVUPS      all40000000<>+0(SB), Z7
+	VMULPS       Z6, Z5, Z8
+	VSUBPS       Z8, Z7, Z7
+	VMULPS       Z7, Z6, Z6
+	VMOVUPS      all40000000<>+0(SB), Z7
+	VMULPS       Z6, Z5, Z5
+	VSUBPS       Z5, Z7, Z5
+	VMULPS       Z5, Z6, Z5
+	VBROADCASTSS 44(DX), Z6
+	VMULPS       Z6, Z4, Z6
+	VBROADCASTSS 108(DX), Z7
+	VMULPS       Z7, Z3, Z7
+	VADDPS       Z7, Z6, Z6
+	VMULPS       Z5, Z6, Z6
+	VADDPS       Z0, Z6, Z6
+	VMAXPS       Z1, Z6, Z6
+	VMINPS       Z2, Z6, Z6
+	VCVTTPS2DQ   Z6, Z7
+	VMULPS       Z5, Z5, Z5
+	VBROADCASTSS 300(DX), Z8
+	VMULPS       Z8, Z5, Z5
+	VREDUCEPS    $0x03, Z6, Z6
+	VMULPS       Z5, Z6, Z6
+	VSUBPS       Z6, Z5, Z5
+	VMOVUPS      Z7, 2112(AX)
+	VMOVUPS      Z5, 2176(AX)
+	VMOVUPS      Z6, 2240(AX)
+	VBROADCASTSS 176(DX), Z5
+	VMULPS       Z5, Z3, Z5
+	VBROADCASTSS 240(DX), Z6
+	VMULPS       Z6, Z4, Z6
+	VSUBPS       Z6, Z5, Z5
+	VADDPS       all3f800000<>+0(SB), Z5, Z5
+	VMOVUPS      all7ef311c7<>+0(SB), Z6
+	VPSUBD       Z5, Z6, Z6
+	VMOVUPS      all40000000<>+0(SB), Z7
+	VMULPS       Z6, Z5, Z8
+	VSUBPS       Z8, Z7, Z7
+	VMULPS       Z7, Z6, Z6
+	VMOVUPS      all40000000<>+0(SB), Z7
+	VMULPS       Z6, Z5, Z8
+	VSUBPS       Z8, Z7, Z7
+	VMULPS       Z7, Z6, Z6
+	VMOVUPS      all40000000<>+0(SB), Z7
+	VMULPS       Z6, Z5, Z5
+	VSUBPS       Z5, Z7, Z5
+	VMULPS       Z5, Z6, Z5
+	VBROADCASTSS 48(DX), Z6
+	VMULPS       Z6, Z4, Z6
+	VBROADCASTSS 112(DX), Z7
+	VMULPS       Z7, Z3, Z7
+	VADDPS       Z7, Z6, Z6
+	VMULPS       Z5, Z6, Z6
+	VADDPS       Z0, Z6, Z6
+	VMAXPS       Z1, Z6, Z6
+	VMINPS       Z2, Z6, Z6
+	VCVTTPS2DQ   Z6, Z7
+	VMULPS       Z5, Z5, Z5
+	VBROADCASTSS 304(DX), Z8
+	VMULPS       Z8, Z5, Z5
+	VREDUCEPS    $0x03, Z6, Z6
+	VMULPS       Z5, Z6, Z6
+	VSUBPS       Z6, Z5, Z5
+	VMOVUPS      Z7, 2304(AX)
+	VMOVUPS      Z5, 2368(AX)
+	VMOVUPS      Z6, 2432(AX)
+	VBROADCASTSS 180(DX), Z5
+	VMULPS       Z5, Z3, Z5
+	VBROADCASTSS 244(DX), Z6
+	VMULPS       Z6, Z4, Z6
+	VSUBPS       Z6, Z5, Z5
+	VADDPS       all3f800000<>+0(SB), Z5, Z5
+	VMOVUPS      all7ef311c7<>+0(SB), Z6
+	VPSUBD       Z5, Z6, Z6
+	VMOVUPS      all40000000<>+0(SB), Z7
+	VMULPS       Z6, Z5, Z8
+	VSUBPS       Z8, Z7, Z7
+	VMULPS       Z7, Z6, Z6
+	VMOVUPS      all40000000<>+0(SB), Z7
+	VMULPS       Z6, Z5, Z8
+	VSUBPS       Z8, Z7, Z7
+	VMULPS       Z7, Z6, Z6
+	VMOVUPS      all40000000<>+0(SB), Z7
+	VMULPS       Z6, Z5, Z5
+	VSUBPS       Z5, Z7, Z5
+	VMULPS       Z5, Z6, Z5
+	VBROADCASTSS 52(DX), Z6
+	VMULPS       Z6, Z4, Z6
+	VBROADCASTSS 116(DX), Z7
+	VMULPS       Z7, Z3, Z7
+	VADDPS       Z7, Z6, Z6
+	VMULPS       Z5, Z6, Z6
+	VADDPS       Z0, Z6, Z6
+	VMAXPS       Z1, Z6, Z6
+	VMINPS       Z2, Z6, Z6
+	VCVTTPS2DQ   Z6, Z7
+	VMULPS       Z5, Z5, Z5
+	VBROADCASTSS 308(DX), Z8
+	VMULPS       Z8, Z5, Z5
+	VREDUCEPS    $0x03, Z6, Z6
+	VMULPS       Z5, Z6, Z6
+	VSUBPS       Z6, Z5, Z5
+	VMOVUPS      Z7, 2496(AX)
+	VMOVUPS      Z5, 2560(AX)
+	VMOVUPS      Z6, 2624(AX)
+	VBROADCASTSS 184(DX), Z5
+	VMULPS       Z5, Z3, Z5
+	VBROADCASTSS 248(DX), Z6
+	VMULPS       Z6, Z4, Z6
+	VSUBPS       Z6, Z5, Z5
+	VADDPS       all3f800000<>+0(SB), Z5, Z5
+	VMOVUPS      all7ef311c7<>+0(SB), Z6
+	VPSUBD       Z5, Z6, Z6
+	VMOVUPS      all40000000<>+0(SB), Z7
+	VMULPS       Z6, Z5, Z8
+	VSUBPS       Z8, Z7, Z7
+	VMULPS       Z7, Z6, Z6
+	VMOVUPS      all40000000<>+0(SB), Z7
+	VMULPS       Z6, Z5, Z8
+	VSUBPS       Z8, Z7, Z7
+	VMULPS       Z7, Z6, Z6
+	VMOVUPS      all40000000<>+0(SB), Z7
+	VMULPS       Z6, Z5, Z5
+	VSUBPS       Z5, Z7, Z5
+	VMULPS       Z5, Z6, Z5
+	VBROADCASTSS 56(DX), Z6
+	VMULPS       Z6, Z4, Z6
+	VBROADCASTSS 120(DX), Z7
+	VMULPS       Z7, Z3, Z7
+	VADDPS       Z7, Z6, Z6
+	VMULPS       Z5, Z6, Z6
+	VADDPS       Z0, Z6, Z6
+	VMAXPS       Z1, Z6, Z6
+	VMINPS       Z2, Z6, Z6
+	VCVTTPS2DQ   Z6, Z7
+	VMULPS       Z5, Z5, Z5
+	VBROADCASTSS 312(DX), Z8
+	VMULPS       Z8, Z5, Z5
+	VREDUCEPS    $0x03, Z6, Z6
+	VMULPS       Z5, Z6, Z6
+	VSUBPS       Z6, Z5, Z5
+	VMOVUPS      Z7, 2688(AX)
+	VMOVUPS      Z5, 2752(AX)
+	VMOVUPS      Z6, 2816(AX)
+	VBROADCASTSS 188(DX), Z5
+	VMULPS       Z5, Z3, Z5
+	VBROADCASTSS 252(DX), Z6
+	VMULPS       Z6, Z4, Z6
+	VSUBPS       Z6, Z5, Z5
+	VADDPS       all3f800000<>+0(SB), Z5, Z5
+	VMOVUPS      all7ef311c7<>+0(SB), Z6
+	VPSUBD       Z5, Z6, Z6
+	VMOVUPS      all40000000<>+0(SB), Z7
+	VMULPS       Z6, Z5, Z8
+	VSUBPS       Z8, Z7, Z7
+	VMULPS       Z7, Z6, Z6
+	VMOVUPS      all40000000<>+0(SB), Z7
+	VMULPS       Z6, Z5, Z8
+	VSUBPS       Z8, Z7, Z7
+	VMULPS       Z7, Z6, Z6
+	VMOVUPS      all40000000<>+0(SB), Z7
+	VMULPS       Z6, Z5, Z5
+	VSUBPS       Z5, Z7, Z5
+	VMULPS       Z5, Z6, Z5
+	VBROADCASTSS 60(DX), Z6
+	VMULPS       Z6, Z4, Z4
+	VBROADCASTSS 124(DX), Z6
+	VMULPS       Z6, Z3, Z6
+	VADDPS       Z6, Z4, Z4
+	VMULPS       Z5, Z4, Z4
+	VADDPS       Z0, Z4, Z4
+	VMAXPS       Z1, Z4, Z4
+	VMINPS       Z2, Z4, Z4
+	VCVTTPS2DQ   Z4, Z6
+	VMULPS       Z5, Z5, Z5
+	VBROADCASTSS 316(DX), Z7
+	VMULPS       Z7, Z5, Z5
+	VREDUCEPS    $0x03, Z4, Z4
+	VMULPS       Z5, Z4, Z4
+	VSUBPS       Z4, Z5, Z5
+	VMOVUPS      Z6, 2880(AX)
+	VMOVUPS      Z5, 2944(AX)
+	VMOVUPS      Z4, 3008(AX)
+	VMOVUPS      all00000000<>+0(SB), Z4
+	IMUL3Q       $+1, BX, R9
+	MOVL         (AX), R10
+	MOVL         60(AX), R11
+	CMPL         R11, R10
+	CMOVQLT      R11, R10
+	VBROADCASTSS (AX), Z5
+	VBROADCASTSS 60(AX), Z6
+	VPMINSD      Z5, Z6, Z5
+	VMOVUPS      (AX), Z6
+	VPSUBD       Z5, Z6, Z5
+	VMOVUPS      (R9)(R10*4), Z6
+	VMOVUPS      64(R9)(R10*4), Z7
+	VPADDD       all00000001<>+0(SB), Z5, Z8
+	VPERMI2PS    Z7, Z6, Z5
+	VPERMI2PS    Z7, Z6, Z8
+	VMULPS       64(AX), Z5, Z5
+	VMULPS       128(AX), Z8, Z6
+	VADDPS       Z6, Z5, Z5
+	VADDPS       Z5, Z4, Z4
+	ADDQ         SI, R9
+	MOVL         192(AX), R10
+	MOVL         252(AX), R11
+	CMPL         R11, R10
+	CMOVQLT      R11, R10
+	VBROADCASTSS 192(AX), Z5
+	VBROADCASTSS 252(AX), Z6
+	VPMINSD      Z5, Z6, Z5
+	VMOVUPS      192(AX), Z6
+	VPSUBD       Z5, Z6, Z5
+	VMOVUPS      (R9)(R10*4), Z6
+	VMOVUPS      64(R9)(R10*4), Z7
+	VPADDD       all00000001<>+0(SB), Z5, Z8
+	VPERMI2PS    Z7, Z6, Z5
+	VPERMI2PS    Z7, Z6, Z8
+	VMULPS       256(AX), Z5, Z5
+	VMULPS       320(AX), Z8, Z6
+	VADDPS       Z6, Z5, Z5
+	VADDPS       Z5, Z4, Z4
+	ADDQ         SI, R9
+	MOVL         384(AX), R10
+	MOVL         444(AX), R11
+	CMPL         R11, R10
+	CMOVQLT      R11, R10
+	VBROADCASTSS 384(AX), Z5
+	VBROADCASTSS 444(AX), Z6
+	VPMINSD      Z5, Z6, Z5
+	VMOVUPS      384(AX), Z6
+	VPSUBD       Z5, Z6, Z5
+	VMOVUPS      (R9)(R10*4), Z6
+	VMOVUPS      64(R9)(R10*4), Z7
+	VPADDD       all00000001<>+0(SB), Z5, Z8
+	VPERMI2PS    Z7, Z6, Z5
+	VPERMI2PS    Z7, Z6, Z8
+	VMULPS       448(AX), Z5, Z5
+	VMULPS       512(AX), Z8, Z6
+	VADDPS       Z6, Z5, Z5
+	VADDPS       Z5, Z4, Z4
+	ADDQ         SI, R9
+	MOVL         576(AX), R10
+	MOVL         636(AX), R11
+	CMPL         R11, R10
+	CMOVQLT      R11, R10
+	VBROADCASTSS 576(AX), Z5
+	VBROADCASTSS 636(AX), Z6
+	VPMINSD      Z5, Z6, Z5
+	VMOVUPS      576(AX), Z6
+	VPSUBD       Z5, Z6, Z5
+	VMOVUPS      (R9)(R10*4), Z6
+	VMOVUPS      64(R9)(R10*4), Z7
+	VPADDD       all00000001<>+0(SB), Z5, Z8
+	VPERMI2PS    Z7, Z6, Z5
+	VPERMI2PS    Z7, Z6, Z8
+	VMULPS       640(AX), Z5, Z5
+	VMULPS       704(AX), Z8, Z6
+	VADDPS       Z6, Z5, Z5
+	VADDPS       Z5, Z4, Z4
+	ADDQ         SI, R9
+	MOVL         768(AX), R10
+	MOVL         828(AX), R11
+	CMPL         R11, R10
+	CMOVQLT      R11, R10
+	VBROADCASTSS 768(AX), Z5
+	VBROADCASTSS 828(AX), Z6
+	VPMINSD      Z5, Z6, Z5
+	VMOVUPS      768(AX), Z6
+	VPSUBD       Z5, Z6, Z5
+	VMOVUPS      (R9)(R10*4), Z6
+	VMOVUPS      64(R9)(R10*4), Z7
+	VPADDD       all00000001<>+0(SB), Z5, Z8
+	VPERMI2PS    Z7, Z6, Z5
+	VPERMI2PS    Z7, Z6, Z8
+	VMULPS       832(AX), Z5, Z5
+	VMULPS       896(AX), Z8, Z6
+	VADDPS       Z6, Z5, Z5
+	VADDPS       Z5, Z4, Z4
+	ADDQ         SI, R9
+	MOVL         960(AX), R10
+	MOVL         1020(AX), R11
+	CMPL         R11, R10
+	CMOVQLT      R11, R10
+	VBROADCASTSS 960(AX), Z5
+	VBROADCASTSS 1020(AX), Z6
+	VPMINSD      Z5, Z6, Z5
+	VMOVUPS      960(AX), Z6
+	VPSUBD       Z5, Z6, Z5
+	VMOVUPS      (R9)(R10*4), Z6
+	VMOVUPS      64(R9)(R10*4), Z7
+	VPADDD       all00000001<>+0(SB), Z5, Z8
+	VPERMI2PS    Z7, Z6, Z5
+	VPERMI2PS    Z7, Z6, Z8
+	VMULPS       1024(AX), Z5, Z5
+	VMULPS       1088(AX), Z8, Z6
+	VADDPS       Z6, Z5, Z5
+	VADDPS       Z5, Z4, Z4
+	ADDQ         SI, R9
+	MOVL         1152(AX), R10
+	MOVL         1212(AX), R11
+	CMPL         R11, R10
+	CMOVQLT      R11, R10
+	VBROADCASTSS 1152(AX), Z5
+	VBROADCASTSS 1212(AX), Z6
+	VPMINSD      Z5, Z6, Z5
+	VMOVUPS      1152(AX), Z6
+	VPSUBD       Z5, Z6, Z5
+	VMOVUPS      (R9)(R10*4), Z6
+	VMOVUPS      64(R9)(R10*4), Z7
+	VPADDD       all00000001<>+0(SB), Z5, Z8
+	VPERMI2PS    Z7, Z6, Z5
+	VPERMI2PS    Z7, Z6, Z8
+	VMULPS       1216(AX), Z5, Z5
+	VMULPS       1280(AX), Z8, Z6
+	VADDPS       Z6, Z5, Z5
+	VADDPS       Z5, Z4, Z4
+	ADDQ         SI, R9
+	MOVL         1344(AX), R10
+	MOVL         1404(AX), R11
+	CMPL         R11, R10
+	CMOVQLT      R11, R10
+	VBROADCASTSS 1344(AX), Z5
+	VBROADCASTSS 1404(AX), Z6
+	VPMINSD      Z5, Z6, Z5
+	VMOVUPS      1344(AX), Z6
+	VPSUBD       Z5, Z6, Z5
+	VMOVUPS      (R9)(R10*4), Z6
+	VMOVUPS      64(R9)(R10*4), Z7
+	VPADDD       all00000001<>+0(SB), Z5, Z8
+	VPERMI2PS    Z7, Z6, Z5
+	VPERMI2PS    Z7, Z6, Z8
+	VMULPS       1408(AX), Z5, Z5
+	VMULPS       1472(AX), Z8, Z6
+	VADDPS       Z6, Z5, Z5
+	VADDPS       Z5, Z4, Z4
+	ADDQ         SI, R9
+	MOVL         1536(AX), R10
+	MOVL         1596(AX), R11
+	CMPL         R11, R10
+	CMOVQLT      R11, R10
+	VBROADCASTSS 1536(AX), Z5
+	VBROADCASTSS 1596(AX), Z6
+	VPMINSD      Z5, Z6, Z5
+	VMOVUPS      1536(AX), Z6
+	VPSUBD       Z5, Z6, Z5
+	VMOVUPS      (R9)(R10*4), Z6
+	VMOVUPS      64(R9)(R10*4), Z7
+	VPADDD       all00000001<>+0(SB), Z5, Z8
+	VPERMI2PS    Z7, Z6, Z5
+	VPERMI2PS    Z7, Z6, Z8
+	VMULPS       1600(AX), Z5, Z5
+	VMULPS       1664(AX), Z8, Z6
+	VADDPS       Z6, Z5, Z5
+	VADDPS       Z5, Z4, Z4
+	ADDQ         SI, R9
+	MOVL         1728(AX), R10
+	MOVL         1788(AX), R11
+	CMPL         R11, R10
+	CMOVQLT      R11, R10
+	VBROADCASTSS 1728(AX), Z5
+	VBROADCASTSS 1788(AX), Z6
+	VPMINSD      Z5, Z6, Z5
+	VMOVUPS      1728(AX), Z6
+	VPSUBD       Z5, Z6, Z5
+	VMOVUPS      (R9)(R10*4), Z6
+	VMOVUPS      64(R9)(R10*4), Z7
+	VPADDD       all00000001<>+0(SB), Z5, Z8
+	VPERMI2PS    Z7, Z6, Z5
+	VPERMI2PS    Z7, Z6, Z8
+	VMULPS       1792(AX), Z5, Z5
+	VMULPS       1856(AX), Z8, Z6
+	VADDPS       Z6, Z5, Z5
+	VADDPS       Z5, Z4, Z4
+	ADDQ         SI, R9
+	MOVL         1920(AX), R10
+	MOVL         1980(AX), R11
+	CMPL         R11, R10
+	CMOVQLT      R11, R10
+	VBROADCASTSS 1920(AX), Z5
+	VBROADCASTSS 1980(AX), Z6
+	VPMINSD      Z5, Z6, Z5
+	VMOVUPS      1920(AX), Z6
+	VPSUBD       Z5, Z6, Z5
+	VMOVUPS      (R9)(R10*4), Z6
+	VMOVUPS      64(R9)(R10*4), Z7
+	VPADDD       all00000001<>+0(SB), Z5, Z8
+	VPERMI2PS    Z7, Z6, Z5
+	VPERMI2PS    Z7, Z6, Z8
+	VMULPS       1984(AX), Z5, Z5
+	VMULPS       2048(AX), Z8, Z6
+	VADDPS       Z6, Z5, Z5
+	VADDPS       Z5, Z4, Z4
+	ADDQ         SI, R9
+	MOVL         2112(AX), R10
+	MOVL         2172(AX), R11
+	CMPL         R11, R10
+	CMOVQLT      R11, R10
+	VBROADCASTSS 2112(AX), Z5
+	VBROADCASTSS 2172(AX), Z6
+	VPMINSD      Z5, Z6, Z5
+	VMOVUPS      2112(AX), Z6
+	VPSUBD       Z5, Z6, Z5
+	VMOVUPS      (R9)(R10*4), Z6
+	VMOVUPS      64(R9)(R10*4), Z7
+	VPADDD       all00000001<>+0(SB), Z5, Z8
+	VPERMI2PS    Z7, Z6, Z5
+	VPERMI2PS    Z7, Z6, Z8
+	VMULPS       2176(AX), Z5, Z5
+	VMULPS       2240(AX), Z8, Z6
+	VADDPS       Z6, Z5, Z5
+	VADDPS       Z5, Z4, Z4
+	ADDQ         SI, R9
+	MOVL         2304(AX), R10
+	MOVL         2364(AX), R11
+	CMPL         R11, R10
+	CMOVQLT      R11, R10
+	VBROADCASTSS 2304(AX), Z5
+	VBROADCASTSS 2364(AX), Z6
+	VPMINSD      Z5, Z6, Z5
+	VMOVUPS      2304(AX), Z6
+	VPSUBD       Z5, Z6, Z5
+	VMOVUPS      (R9)(R10*4), Z6
+	VMOVUPS      64(R9)(R10*4), Z7
+	VPADDD       all00000001<>+0(SB), Z5, Z8
+	VPERMI2PS    Z7, Z6, Z5
+	VPERMI2PS    Z7, Z6, Z8
+	VMULPS       2368(AX), Z5, Z5
+	VMULPS       2432(AX), Z8, Z6
+	VADDPS       Z6, Z5, Z5
+	VADDPS       Z5, Z4, Z4
+	ADDQ         SI, R9
+	MOVL         2496(AX), R10
+	MOVL         2556(AX), R11
+	CMPL         R11, R10
+	CMOVQLT      R11, R10
+	VBROADCASTSS 2496(AX), Z5
+	VBROADCASTSS 2556(AX), Z6
+	VPMINSD      Z5, Z6, Z5
+	VMOVUPS      2496(AX), Z6
+	VPSUBD       Z5, Z6, Z5
+	VMOVUPS      (R9)(R10*4), Z6
+	VMOVUPS      64(R9)(R10*4), Z7
+	VPADDD       all00000001<>+0(SB), Z5, Z8
+	VPERMI2PS    Z7, Z6, Z5
+	VPERMI2PS    Z7, Z6, Z8
+	VMULPS       2560(AX), Z5, Z5
+	VMULPS       2624(AX), Z8, Z6
+	VADDPS       Z6, Z5, Z5
+	VADDPS       Z5, Z4, Z4
+	ADDQ         SI, R9
+	MOVL         2688(AX), R10
+	MOVL         2748(AX), R11
+	CMPL         R11, R10
+	CMOVQLT      R11, R10
+	VBROADCASTSS 2688(AX), Z5
+	VBROADCASTSS 2748(AX), Z6
+	VPMINSD      Z5, Z6, Z5
+	VMOVUPS      2688(AX), Z6
+	VPSUBD       Z5, Z6, Z5
+	VMOVUPS      (R9)(R10*4), Z6
+	VMOVUPS      64(R9)(R10*4), Z7
+	VPADDD       all00000001<>+0(SB), Z5, Z8
+	VPERMI2PS    Z7, Z6, Z5
+	VPERMI2PS    Z7, Z6, Z8
+	VMULPS       2752(AX), Z5, Z5
+	VMULPS       2816(AX), Z8, Z6
+	VADDPS       Z6, Z5, Z5
+	VADDPS       Z5, Z4, Z4
+	ADDQ         SI, R9
+	MOVL         2880(AX), R10
+	MOVL         2940(AX), R11
+	CMPL         R11, R10
+	CMOVQLT      R11, R10
+	VBROADCASTSS 2880(AX), Z5
+	VBROADCASTSS 2940(AX), Z6
+	VPMINSD      Z5, Z6, Z5
+	VMOVUPS      2880(AX), Z6
+	VPSUBD       Z5, Z6, Z5
+	VMOVUPS      (R9)(R10*4), Z6
+	VMOVUPS      64(R9)(R10*4), Z7
+	VPADDD       all00000001<>+0(SB), Z5, Z8
+	VPERMI2PS    Z7, Z6, Z5
+	VPERMI2PS    Z7, Z6, Z8
+	VMULPS       2944(AX), Z5, Z5
+	VMULPS       3008(AX), Z8, Z6
+	VADDPS       Z6, Z5, Z5
+	VADDPS       Z5, Z4, Z4
+	ADDQ         SI, R9
+	VADDPS       (DI), Z4, Z4
+	VMOVUPS      Z4, (DI)
+	ADDQ         $+64, CX
+	ADDQ         $+64, DI
+
+test51:
+	CMPQ DI, R8
+	JB   loop51
+	VZEROUPPER
+	RET
+
+DATA all00000001<>+0(SB)/4, $0x00000001
+DATA all00000001<>+4(SB)/4, $0x00000001
+DATA all00000001<>+8(SB)/4, $0x00000001
+DATA all00000001<>+12(SB)/4, $0x00000001
+DATA all00000001<>+16(SB)/4, $0x00000001
+DATA all00000001<>+20(SB)/4, $0x00000001
+DATA all00000001<>+24(SB)/4, $0x00000001
+DATA all00000001<>+28(SB)/4, $0x00000001
+DATA all00000001<>+32(SB)/4, $0x00000001
+DATA all00000001<>+36(SB)/4, $0x00000001
+DATA all00000001<>+40(SB)/4, $0x00000001
+DATA all00000001<>+44(SB)/4, $0x00000001
+DATA all00000001<>+48(SB)/4, $0x00000001
+DATA all00000001<>+52(SB)/4, $0x00000001
+DATA all00000001<>+56(SB)/4, $0x00000001
+DATA all00000001<>+60(SB)/4, $0x00000001
+GLOBL all00000001<>(SB), RODATA|NOPTR, $64
 
 // func fanAVX512(totals []float32, filtered []float32, taps *int32, pitch *int)
 // Requires: AVX, AVX512F
@@ -7758,9 +9754,9 @@ TEXT ·fanAVX512(SB), $576-64
 	MOVQ    filtered_base+24(FP), CX
 	XORQ    DX, DX
 	MOVQ    $0x00000040, BX
-	JMP     test50
+	JMP     test52
 
-loop50:
+loop52:
 	MOVQ         taps+48(FP), SI
 	LEAQ         (SI)(DX*1), SI
 	MOVQ         pitch+56(FP), DI
@@ -7775,9 +9771,9 @@ loop50:
 	XORQ         SI, SI
 	MOVQ         totals_len+8(FP), R9
 	IMUL3Q       $+4, R9, R9
-	JMP          test51
+	JMP          test53
 
-loop51:
+loop53:
 	VMULPS  (DI)(SI*1), Z0, Z2
 	VMULPS  (R8)(SI*1), Z1, Z3
 	VADDPS  Z3, Z2, Z2
@@ -7785,33 +9781,33 @@ loop51:
 	VMOVUPS Z2, (AX)(SI*1)
 	ADDQ    $+64, SI
 
-test51:
+test53:
 	CMPQ   SI, R9
-	JB     loop51
+	JB     loop53
 	MOVQ   pitch+56(FP), SI
 	MOVQ   (SI), SI
 	IMUL3Q $+4, SI, SI
 	ADDQ   SI, CX
 	ADDQ   $+4, DX
 
-test50:
+test52:
 	CMPQ   DX, BX
-	JB     loop50
+	JB     loop52
 	MOVQ   totals_base+0(FP), CX
 	XORQ   DX, DX
 	MOVQ   totals_len+8(FP), BX
 	IMUL3Q $+4, BX, BX
-	JMP    test52
+	JMP    test54
 
-loop52:
+loop54:
 	VMOVUPS (AX)(DX*1), Z0
 	VADDPS  (CX)(DX*1), Z0, Z0
 	VMOVUPS Z0, (CX)(DX*1)
 	ADDQ    $+64, DX
 
-test52:
+test54:
 	CMPQ DX, BX
-	JB   loop52
+	JB   loop54
 	VZEROUPPER
 	RET
 
@@ -7829,9 +9825,9 @@ TEXT ·coneAVX512(SB), $21056-104
 	MOVQ         heights_len+32(FP), BX
 	IMUL3Q       $+4, BX, BX
 	LEAQ         (DX)(BX*1), BX
-	JMP          test53
+	JMP          test55
 
-loop53:
+loop55:
 	VBROADCASTSS (DX), Z3
 	MOVQ         taps+72(FP), SI
 	VMULPS       192(SI), Z3, Z3
@@ -7843,9 +9839,9 @@ loop53:
 	ADDQ         $+64, CX
 	ADDQ         $+64, DX
 
-test53:
+test55:
 	CMPQ   DX, BX
-	JB     loop53
+	JB     loop55
 	MOVQ   filtered_base+48(FP), CX
 	LEAQ   1536(AX), DX
 	MOVQ   pitch+80(FP), BX
@@ -7854,9 +9850,9 @@ test53:
 	ADDQ   BX, CX
 	XORQ   BX, BX
 	MOVQ   $0x00000040, SI
-	JMP    test54
+	JMP    test56
 
-loop54:
+loop56:
 	MOVQ         taps+72(FP), DI
 	LEAQ         (DI)(BX*1), DI
 	MOVQ         pitch+80(FP), R8
@@ -7881,9 +9877,9 @@ loop54:
 	IMUL3Q       $+4, DI, DI
 	LEAQ         (R10)(DI*1), DI
 	ADDQ         $+64, DI
-	JMP          test55
+	JMP          test57
 
-loop55:
+loop57:
 	VMULPS  (R8), Z3, Z5
 	VMULPS  (R9), Z4, Z6
 	VADDPS  Z6, Z5, Z5
@@ -7892,9 +9888,9 @@ loop55:
 	ADDQ    $+64, R8
 	ADDQ    $+64, R9
 
-test55:
+test57:
 	CMPQ   R10, DI
-	JB     loop55
+	JB     loop57
 	ADDQ   $+1216, DX
 	MOVQ   pitch+80(FP), DI
 	MOVQ   (DI), DI
@@ -7902,9 +9898,9 @@ test55:
 	ADDQ   DI, CX
 	ADDQ   $+4, BX
 
-test54:
+test56:
 	CMPQ    BX, SI
-	JB      loop54
+	JB      loop56
 	VMOVUPS all00000000<>+0(SB), Z3
 	VMOVUPS Z3, (AX)
 	VMOVUPS Z3, 64(AX)
@@ -7918,9 +9914,9 @@ test54:
 	LEAQ    512(AX), DX
 	LEAQ    1536(AX), BX
 	LEAQ    576(AX), SI
-	JMP     test56
+	JMP     test58
 
-loop56:
+loop58:
 	VBROADCASTSS 192(CX), Z3
 	MOVQ         pitch+80(FP), DI
 	MOVQ         16(DI), R8
@@ -7936,9 +9932,9 @@ loop56:
 	MOVQ         totals_len+8(FP), R11
 	IMUL3Q       $+4, R11, R11
 	LEAQ         (R10)(R11*1), R11
-	JMP          test57
+	JMP          test59
 
-loop57:
+loop59:
 	VMULPS       (R8), Z3, Z4
 	VADDPS       Z0, Z4, Z4
 	VMAXPS       Z1, Z4, Z4
@@ -7963,51 +9959,33 @@ loop57:
 	ADDQ         $+64, R8
 	ADDQ         $+64, R9
 
-test57:
+test59:
 	CMPQ R10, R11
-	JB   loop57
+	JB   loop59
 	ADDQ $+4, CX
 	ADDQ $+4, DX
 	ADDQ $+1216, BX
 
-test56:
+test58:
 	CMPQ   DX, SI
-	JB     loop56
+	JB     loop58
 	MOVQ   totals_base+0(FP), CX
 	XORQ   DX, DX
 	MOVQ   totals_len+8(FP), BX
 	IMUL3Q $+4, BX, BX
-	JMP    test58
+	JMP    test60
 
-loop58:
+loop60:
 	VMOVUPS (AX)(DX*1), Z0
 	VADDPS  (CX)(DX*1), Z0, Z0
 	VMOVUPS Z0, (CX)(DX*1)
 	ADDQ    $+64, DX
 
-test58:
+test60:
 	CMPQ DX, BX
-	JB   loop58
+	JB   loop60
 	VZEROUPPER
 	RET
-
-DATA all00000001<>+0(SB)/4, $0x00000001
-DATA all00000001<>+4(SB)/4, $0x00000001
-DATA all00000001<>+8(SB)/4, $0x00000001
-DATA all00000001<>+12(SB)/4, $0x00000001
-DATA all00000001<>+16(SB)/4, $0x00000001
-DATA all00000001<>+20(SB)/4, $0x00000001
-DATA all00000001<>+24(SB)/4, $0x00000001
-DATA all00000001<>+28(SB)/4, $0x00000001
-DATA all00000001<>+32(SB)/4, $0x00000001
-DATA all00000001<>+36(SB)/4, $0x00000001
-DATA all00000001<>+40(SB)/4, $0x00000001
-DATA all00000001<>+44(SB)/4, $0x00000001
-DATA all00000001<>+48(SB)/4, $0x00000001
-DATA all00000001<>+52(SB)/4, $0x00000001
-DATA all00000001<>+56(SB)/4, $0x00000001
-DATA all00000001<>+60(SB)/4, $0x00000001
-GLOBL all00000001<>(SB), RODATA|NOPTR, $64
 
 // func coneWithinAVX512(totals []float32, heights []float32, filtered []float32, taps *int32, pitch *int, down *int32, reach int)
 // Requires: AVX, AVX512DQ, AVX512F
@@ -8023,9 +10001,9 @@ TEXT ·coneWithinAVX512(SB), $21056-104
 	MOVQ         heights_len+32(FP), BX
 	IMUL3Q       $+4, BX, BX
 	LEAQ         (DX)(BX*1), BX
-	JMP          test59
+	JMP          test61
 
-loop59:
+loop61:
 	VBROADCASTSS (DX), Z1
 	MOVQ         taps+72(FP), SI
 	VMULPS       192(SI), Z1, Z1
@@ -8035,9 +10013,9 @@ loop59:
 	ADDQ         $+64, CX
 	ADDQ         $+64, DX
 
-test59:
+test61:
 	CMPQ   DX, BX
-	JB     loop59
+	JB     loop61
 	MOVQ   filtered_base+48(FP), CX
 	LEAQ   1536(AX), DX
 	MOVQ   pitch+80(FP), BX
@@ -8046,9 +10024,9 @@ test59:
 	ADDQ   BX, CX
 	XORQ   BX, BX
 	MOVQ   $0x00000040, SI
-	JMP    test60
+	JMP    test62
 
-loop60:
+loop62:
 	MOVQ         taps+72(FP), DI
 	LEAQ         (DI)(BX*1), DI
 	MOVQ         pitch+80(FP), R8
@@ -8073,9 +10051,9 @@ loop60:
 	IMUL3Q       $+4, DI, DI
 	LEAQ         (R10)(DI*1), DI
 	ADDQ         $+64, DI
-	JMP          test61
+	JMP          test63
 
-loop61:
+loop63:
 	VMULPS  (R8), Z1, Z3
 	VMULPS  (R9), Z2, Z4
 	VADDPS  Z4, Z3, Z3
@@ -8084,9 +10062,9 @@ loop61:
 	ADDQ    $+64, R8
 	ADDQ    $+64, R9
 
-test61:
+test63:
 	CMPQ   R10, DI
-	JB     loop61
+	JB     loop63
 	ADDQ   $+1216, DX
 	MOVQ   pitch+80(FP), DI
 	MOVQ   (DI), DI
@@ -8094,9 +10072,9 @@ test61:
 	ADDQ   DI, CX
 	ADDQ   $+4, BX
 
-test60:
+test62:
 	CMPQ    BX, SI
-	JB      loop60
+	JB      loop62
 	VMOVUPS all00000000<>+0(SB), Z1
 	VMOVUPS Z1, (AX)
 	VMOVUPS Z1, 64(AX)
@@ -8110,9 +10088,9 @@ test60:
 	LEAQ    512(AX), DX
 	LEAQ    1536(AX), BX
 	LEAQ    576(AX), SI
-	JMP     test62
+	JMP     test64
 
-loop62:
+loop64:
 	VBROADCASTSS 192(CX), Z1
 	MOVQ         pitch+80(FP), DI
 	MOVQ         16(DI), R8
@@ -8128,9 +10106,9 @@ loop62:
 	MOVQ         totals_len+8(FP), R11
 	IMUL3Q       $+4, R11, R11
 	LEAQ         (R10)(R11*1), R11
-	JMP          test63
+	JMP          test65
 
-loop63:
+loop65:
 	VMULPS       (R8), Z1, Z2
 	VADDPS       Z0, Z2, Z2
 	VCVTTPS2DQ   Z2, Z3
@@ -8153,31 +10131,31 @@ loop63:
 	ADDQ         $+64, R8
 	ADDQ         $+64, R9
 
-test63:
+test65:
 	CMPQ R10, R11
-	JB   loop63
+	JB   loop65
 	ADDQ $+4, CX
 	ADDQ $+4, DX
 	ADDQ $+1216, BX
 
-test62:
+test64:
 	CMPQ   DX, SI
-	JB     loop62
+	JB     loop64
 	MOVQ   totals_base+0(FP), CX
 	XORQ   DX, DX
 	MOVQ   totals_len+8(FP), BX
 	IMUL3Q $+4, BX, BX
-	JMP    test64
+	JMP    test66
 
-loop64:
+loop66:
 	VMOVUPS (AX)(DX*1), Z0
 	VADDPS  (CX)(DX*1), Z0, Z0
 	VMOVUPS Z0, (CX)(DX*1)
 	ADDQ    $+64, DX
 
-test64:
+test66:
 	CMPQ DX, BX
-	JB   loop64
+	JB   loop66
 	VZEROUPPER
 	RET
 
@@ -8194,17 +10172,17 @@ TEXT ·transpose32AVX2(SB), $0-80
 	MOVQ   rows+64(FP), DI
 	IMUL3Q $+4, DI, DI
 	LEAQ   (AX)(DI*1), DI
-	JMP    test65
+	JMP    test67
 
-loop65:
+loop67:
 	IMUL3Q $+1, CX, R8
 	IMUL3Q $+1, AX, R9
 	MOVQ   columns+72(FP), R10
 	IMUL3Q $+4, R10, R10
 	LEAQ   (CX)(R10*1), R10
-	JMP    test66
+	JMP    test68
 
-loop66:
+loop68:
 	MOVQ        R8, R11
 	VMOVUPS     (R11), X0
 	VINSERTF128 $0x01, (R11)(SI*1), Y0, Y0
@@ -8236,16 +10214,16 @@ loop66:
 	ADDQ        DX, R9
 	ADDQ        $+16, R8
 
-test66:
+test68:
 	CMPQ R8, R10
-	JB   loop66
+	JB   loop68
 	ADDQ $+32, AX
 	ADDQ SI, CX
 	ADDQ SI, CX
 
-test65:
+test67:
 	CMPQ AX, DI
-	JB   loop65
+	JB   loop67
 	VZEROUPPER
 	RET
 
@@ -8262,17 +10240,17 @@ TEXT ·transpose16AVX2(SB), $0-80
 	MOVQ   rows+64(FP), DI
 	IMUL3Q $+2, DI, DI
 	LEAQ   (AX)(DI*1), DI
-	JMP    test67
+	JMP    test69
 
-loop67:
+loop69:
 	IMUL3Q $+1, CX, R8
 	IMUL3Q $+1, AX, R9
 	MOVQ   columns+72(FP), R10
 	IMUL3Q $+2, R10, R10
 	LEAQ   (CX)(R10*1), R10
-	JMP    test68
+	JMP    test70
 
-loop68:
+loop70:
 	MOVQ        R8, R11
 	VMOVUPS     (R11), X0
 	VINSERTF128 $0x01, (R11)(SI*1), Y0, Y0
@@ -8340,16 +10318,16 @@ loop68:
 	ADDQ        DX, R9
 	ADDQ        $+16, R8
 
-test68:
+test70:
 	CMPQ R8, R10
-	JB   loop68
+	JB   loop70
 	ADDQ $+32, AX
 	ADDQ SI, CX
 	ADDQ SI, CX
 
-test67:
+test69:
 	CMPQ AX, DI
-	JB   loop67
+	JB   loop69
 	VZEROUPPER
 	RET
 
@@ -8361,9 +10339,9 @@ TEXT ·streamAVX2(SB), $0-48
 	MOVQ   dst_len+8(FP), DX
 	IMUL3Q $+1, DX, DX
 	LEAQ   (CX)(DX*1), DX
-	JMP    test69
+	JMP    test71
 
-loop69:
+loop71:
 	VMOVUPS  (AX), Y0
 	VMOVNTPS Y0, (CX)
 	VMOVUPS  32(AX), Y0
@@ -8371,9 +10349,9 @@ loop69:
 	ADDQ     $+64, AX
 	ADDQ     $+64, CX
 
-test69:
+test71:
 	CMPQ CX, DX
-	JB   loop69
+	JB   loop71
 	VZEROUPPER
 	RET
 
@@ -8392,18 +10370,18 @@ TEXT ·widenAVX2(SB), $0-48
 	MOVQ   src_len+32(FP), DX
 	IMUL3Q $+2, DX, DX
 	LEAQ   (CX)(DX*1), DX
-	JMP    test70
+	JMP    test72
 
-loop70:
+loop72:
 	VPMOVZXWD (CX), Y0
 	VCVTDQ2PS Y0, Y0
 	VMOVUPS   Y0, (AX)
 	ADDQ      $+32, AX
 	ADDQ      $+16, CX
 
-test70:
+test72:
 	CMPQ CX, DX
-	JB   loop70
+	JB   loop72
 	VZEROUPPER
 	RET
 
@@ -8415,18 +10393,18 @@ TEXT ·scaleAVX2(SB), $0-48
 	MOVQ   row_len+8(FP), DX
 	IMUL3Q $+4, DX, DX
 	LEAQ   (CX)(DX*1), DX
-	JMP    test71
+	JMP    test73
 
-loop71:
+loop73:
 	VMOVUPS (CX), Y0
 	VMULPS  (AX), Y0, Y0
 	VMOVUPS Y0, (CX)
 	ADDQ    $+32, AX
 	ADDQ    $+32, CX
 
-test71:
+test73:
 	CMPQ CX, DX
-	JB   loop71
+	JB   loop73
 	VZEROUPPER
 	RET
 
@@ -8438,9 +10416,9 @@ TEXT ·screenAVX2(SB), $0-25
 	MOVQ   row_len+8(FP), CX
 	IMUL3Q $+4, CX, CX
 	LEAQ   (AX)(CX*1), CX
-	JMP    test72
+	JMP    test74
 
-loop72:
+loop74:
 	VMOVUPS  (AX), Y1
 	VANDPS   all7fffffff<>+0(SB), Y1, Y2
 	VPCMPGTD all217fffff<>+0(SB), Y2, Y3
@@ -8451,9 +10429,9 @@ loop72:
 	VMOVUPS  Y1, (AX)
 	ADDQ     $+32, AX
 
-test72:
+test74:
 	CMPQ   AX, CX
-	JB     loop72
+	JB     loop74
 	VPTEST Y0, Y0
 	SETEQ  AL
 	MOVB   AL, ret+24(FP)
@@ -8515,22 +10493,21 @@ DATA all5d7fffff<>+60(SB)/4, $0x5d7fffff
 GLOBL all5d7fffff<>(SB), RODATA|NOPTR, $64
 
 // func logarithmAVX2(row []float32, dark []float32, before []float32, after []float32, blend float32) bool
-// Requires: AVX, AVX2, SSE
+// Requires: AVX, AVX2
 TEXT ·logarithmAVX2(SB), $0-105
 	MOVQ         dark_base+24(FP), AX
 	MOVQ         before_base+48(FP), CX
 	MOVQ         after_base+72(FP), DX
-	MOVSS        blend+96(FP), X0
-	VBROADCASTSS X0, Y0
+	VBROADCASTSS blend+96(FP), Y0
 	VMOVUPS      all21800000<>+0(SB), Y1
 	VXORPS       Y2, Y2, Y2
 	MOVQ         row_base+0(FP), BX
 	MOVQ         row_len+8(FP), SI
 	IMUL3Q       $+4, SI, SI
 	LEAQ         (BX)(SI*1), SI
-	JMP          test73
+	JMP          test75
 
-loop73:
+loop75:
 	VMOVUPS   (CX), Y3
 	VMOVUPS   (DX), Y4
 	VSUBPS    Y3, Y4, Y4
@@ -8600,9 +10577,9 @@ loop73:
 	VMOVUPS   Y3, (BX)
 	ADDQ      $+32, BX
 
-test73:
+test75:
 	CMPQ   BX, SI
-	JB     loop73
+	JB     loop75
 	VPTEST Y2, Y2
 	SETEQ  AL
 	MOVB   AL, ret+104(FP)
@@ -8820,9 +10797,9 @@ TEXT ·largestAVX2(SB), $0-32
 	MOVQ    points_len+16(FP), CX
 	IMUL3Q  $+128, CX, CX
 	LEAQ    (AX)(CX*1), CX
-	JMP     test74
+	JMP     test76
 
-loop74:
+loop76:
 	VANDPS  (AX), Y4, Y5
 	VPMAXSD Y5, Y0, Y0
 	VANDPS  32(AX), Y4, Y5
@@ -8833,9 +10810,9 @@ loop74:
 	VPMAXSD Y5, Y3, Y3
 	ADDQ    $+128, AX
 
-test74:
+test76:
 	CMPQ    AX, CX
-	JB      loop74
+	JB      loop76
 	MOVQ    largest+0(FP), AX
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
@@ -8862,9 +10839,9 @@ TEXT ·quantiseAVX2(SB), $0-64
 	MOVQ    points_len+32(FP), DX
 	IMUL3Q  $+128, DX, DX
 	LEAQ    (CX)(DX*1), DX
-	JMP     test75
+	JMP     test77
 
-loop75:
+loop77:
 	VMULPS    32(CX), Y1, Y8
 	VADDPS    Y5, Y8, Y8
 	VCVTPS2DQ Y8, Y8
@@ -8886,9 +10863,9 @@ loop75:
 	ADDQ      $+64, AX
 	ADDQ      $+128, CX
 
-test75:
+test77:
 	CMPQ CX, DX
-	JB   loop75
+	JB   loop77
 	VZEROUPPER
 	RET
 
@@ -8906,9 +10883,9 @@ TEXT ·foldAVX2(SB), $0-56
 	MOVQ    sums_len+32(FP), DX
 	IMUL3Q  $+4, DX, DX
 	LEAQ    (CX)(DX*1), DX
-	JMP     test76
+	JMP     test78
 
-loop76:
+loop78:
 	VCVTDQ2PS (CX), Y5
 	VMULPS    Y0, Y5, Y5
 	VADDPS    (AX), Y5, Y5
@@ -8932,8 +10909,8 @@ loop76:
 	ADDQ      $+128, AX
 	ADDQ      $+128, CX
 
-test76:
+test78:
 	CMPQ CX, DX
-	JB   loop76
+	JB   loop78
 	VZEROUPPER
 	RET

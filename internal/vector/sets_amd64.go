@@ -18,7 +18,7 @@ func accelerated() []*Set {
 		Widen: widen, Screen: screen, Logarithm: logarithm, Scale: scale,
 		Difference: differenceAVX2, Forward: forwardAVX2, Inverse: inverseAVX2, Pairs: pairsAVX2, Multiply: multiplyAVX2,
 		Largest: largestAVX2, Quantise: quantiseAVX2, Fold: foldAVX2,
-		Width: Lanes, Aim: aimAVX2, Fan: fanAVX2, Cone: coneAVX2, ConeWithin: coneWithinAVX2,
+		Width: Lanes, Aim: aimAVX2, Row: rowAVX2, Fan: fanAVX2, Cone: coneAVX2, ConeWithin: coneWithinAVX2,
 		Kernels: []Kernel{
 			assemblyKernel(32, 19, 8, gather32AVX2, add32AVX2),
 			assemblyKernel(16, 11, 8, gather16AVX2, add16AVX2),
@@ -33,7 +33,8 @@ func accelerated() []*Set {
 	avx512.Name = "avx512"
 	avx512.Difference, avx512.Forward, avx512.Inverse = differenceAVX512, forwardAVX512, inverseAVX512
 	avx512.Pairs, avx512.Multiply = pairsAVX512, multiplyAVX512
-	avx512.Aim, avx512.Fan, avx512.Cone, avx512.ConeWithin = aimAVX512, fanAVX512, coneAVX512, coneWithinAVX512
+	avx512.Aim, avx512.Row, avx512.Fan = aimAVX512, rowAVX512, fanAVX512
+	avx512.Cone, avx512.ConeWithin = coneAVX512, coneWithinAVX512
 	avx512.Kernels = []Kernel{
 		assemblyKernel(32, 23, 16, gather32AVX512, add32AVX512),
 		assemblyKernel(16, 9, 16, gather16AVX512, add16AVX512),

@@ -33,9 +33,10 @@ type Set struct {
 	Kernels []Kernel
 	Fold    func(totals []float32, sums []int32, steps *[MaxLanes]float32)
 
-	// Fan and Cone take a multiple of Width voxels.
+	// Row, Fan and Cone take a multiple of Width voxels.
 	Width int
 	Aim   func(taps *Taps, fan *Fan, across *Axis, x, y float32)
+	Row   func(totals, xs, filtered []float32, fan *Fan, across *Axis, columns int, y float32)
 	Fan   func(totals, filtered []float32, taps *Taps, pitch *Pitch)
 	Cone  func(totals, heights, filtered []float32, taps *Taps, pitch *Pitch, down *Axis, reach int)
 	// ConeWithin is Cone for voxels whose rows need no clamping.
@@ -50,7 +51,7 @@ var Generic = &Set{
 	Difference: differenceGo, Forward: forwardGo, Inverse: inverseGo, Pairs: pairsGo, Multiply: multiplyGo,
 	Largest: largestGo, Quantise: quantiseGo,
 	Kernels: []Kernel{genericKernel(8, 5), genericKernel(1, 1)}, Fold: foldGo,
-	Width: 1, Aim: aimGo, Fan: fanGo, Cone: coneGo, ConeWithin: coneGo,
+	Width: 1, Aim: aimGo, Row: rowGo, Fan: fanGo, Cone: coneGo, ConeWithin: coneGo,
 }
 
 // Sets are the sets that this processor runs, the fastest first.
