@@ -13,7 +13,6 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/tomogl/tomogl/internal/exact"
 	"github.com/tomogl/tomogl/internal/mem"
 	"github.com/tomogl/tomogl/internal/phantom"
 	"github.com/tomogl/tomogl/internal/vector"
@@ -204,17 +203,16 @@ func TestBadScansAreRefused(t *testing.T) {
 
 // The checksum is amd64's. It is here for the run of the tests on arm64.
 func TestPinnedChecksum(t *testing.T) {
-	const want = 0x7ec97800
+	const want = 0x8360d574
 	defer func(set *vector.Set) { vector.Best = set }(vector.Best)
 	for threads, set := range vector.Sets {
 		vector.Best = set
 		sum := crc32.NewIEEE()
 		for _, c := range [][2]float64{{180, 0}, {150, 0}, {192, 0}, {200, 0}, {360, 0}, {360, 900}, {195, 900}} {
-			scan := Scan{Columns: 150, Angles: recon.EvenAngles(301, c[0]*degree), SourceDetector: c[1], Threads: threads + 1}
-			scan.Sinograms = phantom.SheppLogan(120, 9).Scan(scan.Angles, 6, 150, 70.3)
+			scan := Scan{Columns: 150, Angles: recon.EvenAngles(151, c[0]*degree), SourceDetector: c[1], Threads: threads + 1}
+			scan.Sinograms = phantom.SheppLogan(120, 9).Scan(scan.Angles, 5, 150, 70.3)
 			for i := range scan.Sinograms {
-				noise, _ := exact.Sincos(float64(i%1009) * float64(i%997))
-				scan.Sinograms[i] += float32(noise)
+				scan.Sinograms[i] += float32(i%1009*(i%997)%101-50) / 37
 			}
 			r := find(t, scan)
 			sum.Write(mem.Cast[byte](r.Scores))

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/tomogl/tomogl/internal/exact"
 	"github.com/tomogl/tomogl/recon"
 )
 
@@ -61,7 +62,7 @@ func (r Result) evidence() float32 {
 func (f fan) search(ctx context.Context, guess float64, views int, direction float64) (Result, error) {
 	leads := make([]float64, f.Columns)
 	for k := range leads {
-		leads[k] = direction * arctangent((float64(k)-guess)/f.SourceDetector)
+		leads[k] = direction * exact.Atan((float64(k)-guess)/f.SourceDetector)
 	}
 	first, span, count := 0.0, 2*math.Pi, 2*min(views, max(2, len(f.turn.views)/2))
 	steps := count

@@ -146,7 +146,7 @@ func (s Scan) conclude(findings []finding, gap float64) Result {
 		return result
 	}
 	result := Result{Center: line.column, Row: line.row, Error: line.error, Rows: rows}
-	result.Tilt, result.TiltError = arctangent(line.slope), line.slopeError
+	result.Tilt, result.TiltError = exact.Atan(line.slope), line.slopeError
 	result.Tilted = math.Abs(line.slope) > 4*line.slopeError && math.Abs(line.slope*line.height) >= 0.5
 	result.Scores = course{row: line.row, slope: best.slope}.scores(findings)
 	result.judge(evidence, chance, gap)
@@ -199,16 +199,4 @@ func rival(scores []float32, center float64) (column, height float64) {
 		}
 	}
 	return column, height
-}
-
-// arctangent is math.Atan with the same bits on every architecture.
-func arctangent(x float64) float64 {
-	for range 3 { // halves the angle
-		x /= 1 + math.Sqrt(1+float64(x*x))
-	}
-	square, sum := float64(x*x), 0.0
-	for n := 15; n > 0; n -= 2 {
-		sum = 1/float64(n) - float64(sum*square)
-	}
-	return float64(8 * x * sum)
 }
