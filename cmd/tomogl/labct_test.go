@@ -164,8 +164,19 @@ func TestConeSlabsChangeNoBit(t *testing.T) {
 			t.Errorf("the slices %v differ from those of the whole volume", span)
 		}
 	}
-	w.expect(0, "recon --backend cpu -o out.h5 --dtype uint16 --preview out.png "+scan, "range: ")
-	w.expect(2, "recon --backend cpu -o out.h5 --dtype uint16 --resume --center-row 70 "+scan, "center-row")
+}
+
+func TestOtherCommandsOnACone(t *testing.T) {
+	w := newWorkplace(t)
+	scan := w.faultyCone(150)
+	line := "recon --backend cpu -o out.h5 --dtype uint16 --slices 1:150:3 " + scan
+	w.expect(0, line+"--preview fresh.png", "range: ")
+	w.expect(0, line+"--preview resumed.png --resume")
+	if !slices.Equal(w.read("fresh.png"), w.read("resumed.png")) {
+		t.Error("a resumed run's preview differs")
+	}
+	w.expect(2, line+"--resume --center-row 70", "center-row")
+	w.expect(0, "center --backend cpu --sweep 31:32 --slices 140 -o trials "+scan)
 	w.expect(0, "info "+scan, "cone beam", "a voxel is 100um", "150 x 64 x 64")
 	if withGPU {
 		w.reconOnBoth(scan + "--slices 0:20")

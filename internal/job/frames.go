@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	"github.com/tomogl/tomogl/internal/config"
-	"github.com/tomogl/tomogl/internal/pipeline"
 	"github.com/tomogl/tomogl/internal/prepare"
 	"github.com/tomogl/tomogl/internal/stack"
 	"github.com/tomogl/tomogl/internal/subset"
@@ -50,7 +49,7 @@ func (j *Job) newRowSource(budget int64, rows []int) *source {
 // keepFrames decides where corrected frames wait for their slabs: in a band of
 // rows in memory, or else in a scratch file. It returns the bytes that the band
 // takes beyond the layout's.
-func (j *Job) keepFrames(ctx context.Context, s *source, slabs []stack.Range, layout pipeline.Layout, spare, output int64) (used int64, err error) {
+func (j *Job) keepFrames(ctx context.Context, s *source, slabs []stack.Range, spare, output int64) (used int64, err error) {
 	// A band may decode this many times the rows that making all at once would:
 	// so few that it need not grow, or so many that a file is quicker.
 	good, tolerated := 1.25, 4.0

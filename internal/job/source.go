@@ -104,7 +104,7 @@ func (s *source) close() (err error) {
 // returns the bytes of spare memory that the copies take.
 func (j *Job) unpack(ctx context.Context, s *source, slabs []stack.Range, layout pipeline.Layout, spare, output int64) (used int64, err error) {
 	if s.Frames != nil {
-		return j.keepFrames(ctx, s, slabs, layout, spare, output)
+		return j.keepFrames(ctx, s, slabs, spare, output)
 	}
 	// Chunks that slabs merely straddle cost less to decode twice than to copy.
 	const tolerated = 2
