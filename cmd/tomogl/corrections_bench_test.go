@@ -1,0 +1,41 @@
+package main
+
+import (
+	"os/exec"
+	"strings"
+	"testing"
+)
+
+// BenchmarkCorrections times whole runs on the CPU, on counts of 2048 views by
+// 64 rows by 2048 columns. It reports each run's processor time as a multiple of a plain run's.
+func BenchmarkCorrections(b *testing.B) {
+	dir := b.TempDir()
+	run := func(b *testing.B, line string) (seconds float64) {
+		command := exec.CommandContext(b.Context(), program, strings.Fields(line)...)
+		command.Dir = dir
+		if out, err := command.CombinedOutput(); err != nil {
+			b.Fatalf("tomogl %s: %v\n%s", line, err, out)
+		}
+		return (command.ProcessState.UserTime() + command.ProcessState.SystemTime()).Seconds()
+	}
+	run(b, "phantom -o a.h5 --columns 2048 --views 2048 --rows 64 --noise 0.01")
+	const phase = "--phase paganin --energy 25keV --propagation-distance 100mm --pixel-size 0.65um --delta-beta "
+	var plain float64
+	for _, c := range [][2]string{
+		{"plain", ""}, {"rings=all", "--rings all"}, {"rings=wavelet", "--rings wavelet"}, {"zingers", "--zingers auto"},
+		{"phase=100", phase + "100"}, {"phase=1000", phase + "1000"}, {"tilt", "--tilt 0.5"},
+	} {
+		b.Run(c[0], func(b *testing.B) {
+			var seconds float64
+			for b.Loop() {
+				seconds += run(b, "recon a.h5 -o out.raw --overwrite --backend cpu --center middle "+c[1])
+			}
+			if seconds /= float64(b.N); c[0] == "plain" {
+				plain = seconds
+			}
+			if b.ReportMetric(seconds, "cpu-s/op"); plain > 0 {
+				b.ReportMetric(seconds/plain, "x-plain")
+			}
+		})
+	}
+}
