@@ -125,11 +125,22 @@ test_linux-arm64() {
 	pinned linux arm64 qemu-aarch64
 }
 
+# Go takes its random numbers from a library of Windows 10 that Wine 8.0 lacks, so this supplies it.
+start_wine() {
+	local library=$WINEPREFIX/drive_c/windows/system32/bcryptprimitives.dll
+	DISPLAY='' wine wineboot --init >/dev/null 2>&1
+	[[ -f $library ]] || x86_64-w64-mingw32-gcc -shared -o "$library" -x c - <<-END
+		#include <windows.h>
+		#include <ntsecapi.h>
+		__declspec(dllexport) BOOL WINAPI ProcessPrng(BYTE *data, SIZE_T size) { return RtlGenRandom(data, size); }
+	END
+}
+
 test_windows-amd64() {
 	local display number
 	step "Windows, under Wine"
 	unzip -q -j "$checkout"/dist/tomogl-*-windows-amd64.zip '*/tomogl.exe' -d windows
-	DISPLAY='' wine wineboot --init >/dev/null 2>&1
+	start_wine
 	reconstructs cpu wine "$work/windows/tomogl.exe"
 	pinned windows amd64 wine
 	step "Windows, through GLFW under Xvfb"
