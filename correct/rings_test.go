@@ -54,7 +54,9 @@ func TestAllRemovesFourFifthsOfTheErrorThatStripesAdd(t *testing.T) {
 
 // TestWhatACleanScanLoses logs the figures of docs/corrections.md.
 func TestWhatACleanScanLoses(t *testing.T) {
-	grain := func(x float64) scan { return project(append(phantom.Disc(x, 0, 4), phantom.Disc(0, 0, 160)...), 600, 512, 2) }
+	grain := func(x float64) scan {
+		return project(append(phantom.Disc(x, 0, 4), phantom.Disc(0, 0, 160)...), 600, 512, 2)
+	}
 	for _, method := range correct.RingMethods() {
 		shift := func(s scan, x, y, radius float64) float64 {
 			after, _ := s.withoutRings(t, correct.Rings{Method: method})
