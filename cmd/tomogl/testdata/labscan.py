@@ -13,14 +13,22 @@ ROWS, COLUMNS, PIXEL, SOURCE, DETECTOR = 72, 96, 0.5, 100.0, 400.0
 BALL, RADIUS, MU = np.array([2.5, -1.25, 1.0]), 1.5, 0.4
 
 
-def about(axis, degrees):
+def about(axis: str, degrees: float) -> np.ndarray:
     i, j = {"y": (2, 0), "z": (0, 1)}[axis]
     turn, a = np.eye(3), np.radians(degrees)
     turn[[i, i, j, j], [i, j, i, j]] = np.cos(a), -np.sin(a), np.sin(a), np.cos(a)
     return turn
 
 
-def save(pattern, first, turns, white, axis_x=0.0, roll=0.0, detector=(0.0, 0.0)):
+def save(
+    pattern: str,
+    first: int,
+    turns: np.ndarray,
+    white: int,
+    axis_x: float = 0.0,
+    roll: float = 0.0,
+    detector: tuple[float, float] = (0.0, 0.0),
+) -> None:
     """Saves a frame for each turn of the object, anticlockwise from above."""
     os.makedirs(os.path.dirname(pattern), exist_ok=True)
     row, column = np.mgrid[:ROWS, :COLUMNS]
@@ -34,12 +42,12 @@ def save(pattern, first, turns, white, axis_x=0.0, roll=0.0, detector=(0.0, 0.0)
         tifffile.imwrite(pattern % (first + i), np.rint(white * np.exp(-MU * chord)).astype(np.uint16))
 
 
-def describe(path, head, keys):
+def describe(path: str, head: str, keys: dict[str, object]) -> None:
     with open(path, "w", newline="\r\n") as file:
         file.write(head + "\n" + "".join(f"{key}={value}\n" for key, value in keys.items()))
 
 
-def nikon(folder, step, views, offset=0.0, roll=0.0, stated=True):
+def nikon(folder: str, step: float, views: int, offset: float = 0.0, roll: float = 0.0, stated: bool = True) -> None:
     turns = 180 - 20 - step * np.arange(views + 1)
     save(folder + "/part_%04d.tif", 1, turns, 60000, axis_x=-offset, roll=roll, detector=(-1.0, 1.5))
     keys = {
@@ -62,7 +70,7 @@ def nikon(folder, step, views, offset=0.0, roll=0.0, stated=True):
     describe(folder + "/part.xtekct", "[XTekCT]", keys)
 
 
-def skyscan(folder, step, views):
+def skyscan(folder: str, step: float, views: int) -> None:
     save(folder + "/bone_%04d.tif", 0, 180 + step * np.arange(views), 57000, axis_x=-0.2, detector=(0, 1.25))
     keys = {
         "Filename Prefix": "bone_",
