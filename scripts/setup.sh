@@ -164,7 +164,7 @@ build) [[ ${CGO_ENABLED:-1} == 0 || $(uname) != Linux ]] || need_packages "${bui
 demo) need_packages "${build_packages[@]}" "${run_packages[@]}" ;;
 lint) need_packages "${build_packages[@]}" "${lint_packages[@]}" ;;
 test) need_packages "${build_packages[@]}" "${run_packages[@]}" "${lint_packages[@]}" "${test_packages[@]}" ;;
-test-slurm) need_packages slurmctld slurmd slurm-client munge libnss-wrapper iproute2 ;;
+test-slurm) need_packages slurmctld slurmd slurm-client munge libnss-wrapper iproute2 libhdf5 ;;
 dist | test-dist) need_for_targets "$1" "${*:2}" ;;
 *) die "usage: $0 go|build|demo|lint|dist|test-dist|test-slurm|test" ;;
 esac

@@ -8,7 +8,7 @@ cd "$(dirname "$0")/.."
 work=$(mktemp -d)
 readonly tomogl=$PWD/bin/tomogl work user=${USER:-$(id -un)}
 # Names that a shell, sbatch or a flag parser could take for more than text.
-readonly scan=$'-it\'s "a" $(touch made) %j\n#SBATCH --nodes=9\r\n.h5' volume=$'v `touch made` %A\n.zarr' folder='run %j $(touch made)'
+readonly scan=$'-it\'s "a" $(touch made) %j\n#SBATCH --nodes=9\r\n.h5' volume=$'v `touch made` %A\n.zarr' folder="run %j \$(touch made)"
 # The plain kernel and small slabs make a task slow enough to be killed half way.
 readonly flags=(--dtype uint16 --rings sorting --backend cpu) slowly=(--kernel generic --threads 1 --memory 48MiB)
 for name in "${!SLURM_@}" "${!SBATCH_@}" "${!SQUEUE_@}" "${!SCANCEL_@}" "${!TOMOGL_@}"; do
@@ -27,9 +27,10 @@ clean_up() {
 		done
 	fi
 	for daemon in "${daemons[@]}"; do
-		kill "$daemon" && wait "$daemon" || true
+		kill "$daemon" || true
+		wait "$daemon" || true
 	done
-	((status == 0)) || tail -n 20 "$work"/*.log "$work/$folder"/*.log >&2 || true
+	((status == 0)) || tail -n 20 "$work"/*.log "$work/$folder"/*.out >&2 || true
 	rm -rf "$work"
 }
 trap clean_up EXIT
@@ -40,7 +41,7 @@ key() { sed -n "s/^  \"$1\": \"\{0,1\}\([^\",]*\).*/\1/p"; }
 
 # await repeats a command until it succeeds.
 await() {
-	local deadline=$((SECONDS + 300))
+	local deadline=$((SECONDS + 180))
 	until "$@"; do
 		((SECONDS < deadline)) || die "timed out: $*"
 		sleep 0.1
@@ -121,7 +122,7 @@ kill_first() {
 finished() {
 	await is_empty
 	[[ $(state_of "$1") == COMPLETED ]] || die "the last job is $(state_of "$1")"
-	[[ $(key sha256 <"tomogl-$1.log") == "$want" ]] || die "the digest is not $want"
+	[[ $(key sha256 <"slurm-$1.out") == "$want" ]] || die "the digest is not $want"
 	"$tomogl" diff "$2" "$work/single.tif"
 	[[ ! -e ${2%/}.partial ]] || die "the work folder was left behind"
 }
@@ -151,7 +152,7 @@ kill_first "$array" "$volume"
 scontrol requeue "${array}_0"
 scontrol update PartitionName=main State=UP
 finished "$(key finish_job <<<"$answer")" "$volume"
-grep '^resuming: [1-9]' "tomogl-${array}_0.log" || die "the requeued task did not resume"
+grep '^resuming: [1-9]' "slurm-${array}_0.out" || die "the requeued task did not resume"
 [[ -s volume.png ]] || die "there is no preview"
 
 step 'lose a task: the last job fails and names it, and submit --resume makes up for it'
@@ -161,7 +162,7 @@ scontrol update PartitionName=main State=UP
 await is_empty
 last=$(key finish_job <<<"$answer")
 [[ $(state_of "$last") == FAILED && ! -e slices ]] || die "the output passes for finished"
-grep '^tomogl: .*missing: 0;' "tomogl-$last.log"
+grep '^tomogl: .*missing: 0;' "slurm-$last.out"
 answer=$("$tomogl" submit --quiet --json "${flags[@]}" --job-memory 1GiB -o slices/ --resume -- "$scan")
 finished "$(key finish_job <<<"$answer")" slices/
 

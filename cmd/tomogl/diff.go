@@ -109,13 +109,13 @@ func (d *differ) applyScales(names []string) {
 		own, ok := output.Describe(strings.TrimSuffix(name, ":/exchange/data"))
 		switch {
 		case strings.HasPrefix(kind.String(), "float"):
-		case !ok || own.Type != kind.String():
+		case !ok || own.Type != kind.String() || len(own.Range) != 2:
 			if a, b := d.a.Info().Type, d.b.Info().Type; a != b {
 				d.Warn(fmt.Sprintf("%s is %v and %s is %v: their stored values are compared, without any scale", names[0], a, names[1], b))
 			}
 			return
 		case own.Scale != 1 || own.Offset != 0:
-			volumes[i] = compare.Scaled(volumes[i], own.Scale, own.Offset)
+			volumes[i] = compare.Scaled(volumes[i], own.Scale, own.Range[0])
 		}
 	}
 	if volumes[0].Info().Type != d.a.Info().Type || volumes[1].Info().Type != d.b.Info().Type {

@@ -188,8 +188,9 @@ func (s *submitter) jobs() (tasks, finish slurm.Job, err error) {
 		// Every setting is a flag by now, and the config file may change while the jobs wait.
 		return slurm.Job{Options: slices.Concat(options, s.resources(), s.extra), Dir: dir, Unset: config.Variables(), Command: command}
 	}
+	// The logs keep Slurm's own names. Given any other, it expands % in the folder's path too.
 	name := "--job-name=tomogl-" + slurm.Name(filepath.Base(s.Output))
-	options := []string{name, "--array=" + output.ShardList(s.Tasks), "--output=tomogl-%A_%a.log"}
+	options := []string{name, "--array=" + output.ShardList(s.Tasks)}
 	values := maps.Clone(s.values)
 	if gpus := s.settings.GPUs; gpus != "" {
 		options = append(options, "--gres=gpu:"+gpus)
@@ -200,7 +201,7 @@ func (s *submitter) jobs() (tasks, finish slurm.Job, err error) {
 	tasks = recon(options, slurm.TaskID+slurm.Quote("/"+strconv.Itoa(s.Shards)), config.Arguments(values, config.Slurm, config.Messages, "preview"))
 
 	values["backend"], values["json"] = s.hostBackend(), "true"
-	finish = recon([]string{name + "-finish", "--output=tomogl-%j.log"}, config.FinishShards,
+	finish = recon([]string{name + "-finish"}, config.FinishShards,
 		config.Arguments(values, config.Slurm, "quiet", "kernel", "device", "require-hardware"))
 	return tasks, finish, nil
 }
@@ -253,12 +254,12 @@ func (s *submitter) queue(ctx context.Context, tasks, finish slurm.Job) (text st
 		if s.ArrayJob, err = submit(tasks); err != nil {
 			return "", errors.Join(err, output.Cancel(s.spec))
 		}
-		text = fmt.Sprintf("queued job %s: shards %s of %d, with logs in tomogl-%[1]s_*.log\n", s.ArrayJob, output.ShardList(s.Tasks), s.Shards)
+		text = fmt.Sprintf("queued job %s: shards %s of %d, with logs in slurm-%[1]s_*.out\n", s.ArrayJob, output.ShardList(s.Tasks), s.Shards)
 		// It runs after a failure too, to say which shards are missing.
 		finish.Options = append(finish.Options, "--dependency=afterany:"+s.ArrayJob)
 	}
 	if s.FinishJob, err = submit(finish); err != nil {
 		return "", fmt.Errorf("%sbut the job that checks the output is not queued: %w", text, err)
 	}
-	return text + fmt.Sprintf("queued job %s: it checks and finishes %s, with its log in tomogl-%[1]s.log\n", s.FinishJob, s.Output), nil
+	return text + fmt.Sprintf("queued job %s: it checks and finishes %s, with its log in slurm-%[1]s.out\n", s.FinishJob, s.Output), nil
 }

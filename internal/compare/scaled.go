@@ -2,6 +2,7 @@ package compare
 
 import (
 	"context"
+	"math"
 
 	"github.com/tomogl/tomogl/array"
 	"github.com/tomogl/tomogl/internal/mem"
@@ -9,14 +10,18 @@ import (
 )
 
 // Scaled returns the values that a volume's integers, of up to 16 bits, stand for:
-// scale * stored + offset. They are float64, in which different integers stay different.
-func Scaled(volume stack.Stack, scale, offset float64) stack.Stack {
-	return scaled{volume, scale, offset}
+// low for the type's least, and scale more for each step. They are float64, in
+// which different integers stay different.
+func Scaled(volume stack.Stack, scale, low float64) stack.Stack {
+	if volume.Info().Type == array.Int8 {
+		return scaled{volume, scale, low, math.MinInt8}
+	}
+	return scaled{volume, scale, low, 0}
 }
 
 type scaled struct {
 	stack.Stack
-	scale, offset float64
+	scale, low, least float64
 }
 
 func (s scaled) Info() stack.Info {
@@ -35,7 +40,7 @@ func (s scaled) Read(ctx context.Context, buf []byte, box stack.Box) (array.Arra
 	for i := range shape[0] * shape[1] {
 		stored.Row(line, i/shape[1], i%shape[1])
 		for k, x := range line {
-			values[i*shape[2]+k] = float64(s.scale*float64(x)) + s.offset
+			values[i*shape[2]+k] = float64(s.scale*(float64(x)-s.least)) + s.low
 		}
 	}
 	return array.New(buf, array.Float64, shape), nil
