@@ -197,6 +197,9 @@ func (w *Writer) publish(ctx context.Context) error {
 	if err = cmp.Or(err, ctx.Err()); err != nil {
 		return err
 	}
+	if err := w.closeLog(); err != nil { // naming removes it, which Windows refuses while it is open
+		return err
+	}
 	if err := w.name(ctx, append(v.Metadata, '\n')); err != nil {
 		return err
 	}
@@ -268,16 +271,21 @@ func (w *Writer) Close() error {
 
 // release closes the files and unlocks the output.
 func (w *Writer) release(keep bool) error {
-	err := w.store.Close()
-	if w.log != nil {
-		err = errors.Join(err, w.log.Close())
-	}
+	err := errors.Join(w.store.Close(), w.closeLog())
 	if w.share != nil && w.share.lock != nil {
 		err, w.share.lock = errors.Join(err, w.share.lock.Close()), nil
 	}
 	if w.work != nil {
 		err = errors.Join(err, w.work.Release(keep))
 	}
-	w.log, w.work = nil, nil
+	w.work = nil
 	return err
+}
+
+func (w *Writer) closeLog() error {
+	log := w.log
+	if w.log = nil; log == nil {
+		return nil
+	}
+	return log.Close()
 }
