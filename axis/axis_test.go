@@ -203,7 +203,7 @@ func TestBadScansAreRefused(t *testing.T) {
 
 // The checksum is amd64's. It is here for the run of the tests on arm64.
 func TestPinnedChecksum(t *testing.T) {
-	const want = 0x8360d574
+	const want = 0xac23a997
 	defer func(set *vector.Set) { vector.Best = set }(vector.Best)
 	for threads, set := range vector.Sets {
 		vector.Best = set

@@ -52,7 +52,7 @@ func removeStripes(lines, widths []float32) {
 	stripes, usual := runningMedian(mean, reach), runningMedian(unrest, reach)
 	contrast := slices.Max(stripes) - slices.Min(stripes)
 	var dead []int
-	first, last := inside(stripes, contrast, 0, 1), inside(stripes, contrast, columns-1, -1)
+	first, last := inside(mean, stripes, contrast, 0, 1), inside(mean, stripes, contrast, columns-1, -1)
 	for k := range stripes {
 		stripes[k] = mean[k] - stripes[k]
 		// A dead column does not follow the object, and a failing one flickers.
@@ -75,13 +75,19 @@ func removeStripes(lines, widths []float32) {
 }
 
 // inside returns the first column, going from an edge in a direction, that lies
-// within the border that padding or a slit makes: a cliff in the mean of all
-// views, which no object casts. Two borders would mirror each other.
-func inside(mean []float32, contrast float32, edge, direction int) int {
-	at := func(depth int) float32 { return mean[edge+direction*max(0, depth)] }
+// within the border that padding or a slit makes. Two borders would mirror each
+// other. A border ends in a cliff of the smoothed mean of all views: down from a
+// slit's shadow, or up from padding in one step, as no wall of a tube does.
+func inside(mean, smooth []float32, contrast float32, edge, direction int) int {
+	rise := func(of []float32, from, to int) float32 {
+		return of[edge+direction*to] - of[edge+direction*max(0, from)]
+	}
 	for depth := len(mean)/4 - 1; depth >= 0 && len(mean) >= 32; depth-- {
-		cliff := abs32(at(depth+3) - at(depth))
-		if cliff > contrast/4 && abs32(at(depth+6)-at(depth+3)) < cliff/8 && abs32(at(depth)-at(depth-3)) < cliff/8 {
+		cliff := rise(smooth, depth, depth+3)
+		height, step := abs32(cliff), rise(mean, depth+1, depth+2)
+		level := max(abs32(rise(smooth, depth-3, depth)), abs32(rise(smooth, depth+3, depth+6))) < height/8
+		sheer := abs32(step-cliff) < height/4 && abs32(rise(mean, depth+2, depth+3)) < height/8 && abs32(rise(mean, depth, depth+1)) < height/8
+		if height > contrast/4 && level && (cliff < 0 || sheer) {
 			return edge + direction*(depth+3)
 		}
 	}

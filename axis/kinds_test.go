@@ -58,6 +58,17 @@ var kinds = []kind{
 		t.object, t.noise = phantom.Disc(0, 0, t.between(0.1, 0.9)*t.room()), oneOf(t, 0, t.noise)
 		t.turn(oneOf(t, 180, 360.0))
 	}},
+	{"wobbling tube", 0.5, 0.9, 0.1, func(t *trial) { t.tube(); t.wobble = 0.2 }},
+	{"swelling tube", 0.25, 0.9, 0.1, func(t *trial) { t.tube(); t.swell = 0.01 }},
+	{"wobbling", 0.5, 0.9, 0.1, func(t *trial) { t.wobble = 0.2 }},
+	// Its axis cannot be told from others half a pitch away, so all that counts is the doubt.
+	{"truncated lattice", 0, 0, 1, func(t *trial) {
+		pitch := float64(t.columns) / t.between(5, 9)
+		t.object = nil
+		for i := range 121 {
+			t.object = append(t.object, phantom.Disc(pitch*(float64(i%11)-4.7), pitch*(float64(i/11)-5.2), pitch/5)...)
+		}
+	}},
 	{"stripes", 0.5, 0.95, 0.1, func(t *trial) { t.spoil = t.stripes }},
 	{"stripes, full turn", 0.25, 0.95, 0, func(t *trial) { t.spoil = t.stripes; t.turn(360) }},
 	{"stripes, truncated", 1, 0.7, 0.5, func(t *trial) { t.spoil = t.stripes; t.fillWith(0.8 * float64(t.columns)) }},

@@ -170,7 +170,7 @@ func (r *Result) judge(evidence, chance, gap float64) {
 		doubt string
 	}{
 		{3 * chance / evidence, "opposite views match only faintly"},
-		{max(height/(0.6*evidence), 2*chance/max(evidence-height, 1e-9)), fmt.Sprintf("an axis %.0f columns to the %s fits almost as well", math.Abs(column-r.Center), side)},
+		{max(height/(0.45*evidence), 2*chance/max(evidence-height, 1e-9)), fmt.Sprintf("an axis %.0f columns to the %s fits almost as well", math.Abs(column-r.Center), side)},
 		{r.Error / 0.5, uncertain},
 	} {
 		if claim.ratio > max(1, worst) {

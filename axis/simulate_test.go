@@ -20,6 +20,8 @@ type trial struct {
 	object  phantom.Phantom
 	fan     float64 // the distance from source to detector, with the axis in the detector's plane
 	noise   float64 // as a fraction of the largest sample
+	// wobble is the deviation of the axis from view to view, and swell the share by which the object grows.
+	wobble, swell float64
 	// spoil changes a sinogram whose largest sample is 1.
 	spoil func(sinogram []float32)
 }
@@ -72,6 +74,25 @@ func (t *trial) ray(angle, distance float64) float32 {
 	return sample[0]
 }
 
+// shaken stores a view of a parallel beam in line.
+func (t *trial) shaken(line []float32, view int, center float64) {
+	object, growth := slices.Clone(t.object), 1+t.swell*float64(view)/float64(len(t.angles))
+	for i := range object {
+		object[i].A, object[i].B = object[i].A*growth, object[i].B*growth
+	}
+	if t.wobble > 0 {
+		center += t.wobble * t.NormFloat64()
+	}
+	object.Project(line, t.angles[view], center, 0)
+}
+
+// tube makes the object a tube that stands on the axis, in little noise.
+func (t *trial) tube() {
+	radius := t.between(0.4, 0.9) * t.room()
+	t.object, t.noise = append(phantom.Disc(0, 0, radius), phantom.Disc(0, 0, 0.8*radius)...), t.noise/10
+	t.object[1].Value = -0.7
+}
+
 func (t *trial) scan() Scan {
 	scan := Scan{Columns: t.columns, Angles: t.angles, Rows: t.rows, SourceDetector: t.fan}
 	for _, row := range t.rows {
@@ -79,7 +100,7 @@ func (t *trial) scan() Scan {
 		for view, angle := range t.angles {
 			line := sinogram[view*t.columns:][:t.columns]
 			if t.fan == 0 {
-				t.object.Project(line, angle, center, 0)
+				t.shaken(line, view, center)
 				continue
 			}
 			sin, cos := math.Sincos(angle)
