@@ -67,7 +67,7 @@ func runRecon(ctx context.Context, c *console, inputs []string) error {
 // aimAt names a scan's outputs in the settings, and makes the folders for those that were named for it.
 func (c *console) aimAt(scan batch.Scan) error {
 	s := c.settings
-	for named, name := range map[*string]string{&s.Output: scan.Output, &s.Preview: scan.Preview} {
+	for named, name := range map[*string]string{&s.Output: scan.Output, &s.Preview: scan.Preview, &s.Report: scan.Report} {
 		dir := filepath.Dir(filepath.Clean(name))
 		if name != *named && dir != filepath.Clean(scan.Output) {
 			if err := os.MkdirAll(dir, 0o777); err != nil {

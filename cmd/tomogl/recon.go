@@ -25,7 +25,7 @@ in an HDF5 file, a folder of frames, or a pattern in quotes. Every guess is prin
 
 For several scans, OUTPUT is a folder that gets a folder of slices for each, or a
 pattern with {name}, {parent} or {index}. One that fails does not stop the rest.`,
-		Example: `  tomogl recon scan.h5 -o slices/
+		Example: `  tomogl recon scan.h5 -o slices/ --report report.html
   tomogl recon sinogram.tif --center 295.5 -o slice.tif --preview slice.png
   tomogl recon 'frames/p_*.tif' --flats 'frames/flat_*.tif' --darks frames/dark.tif --angles 0:360 -o volume.zarr
   tomogl recon scan.nxs --slices 1000:1100 --bin 2 --dtype uint16 -o part.h5
@@ -72,6 +72,9 @@ func reconOne(ctx context.Context, c *console, opening *opening, name string) (r
 		return reconResult{}, err
 	}
 	summary, err := j.Run(ctx, backend)
+	if said := c.messages(); err == nil {
+		err = j.SaveReport(summary, job.Account{Version: versionText(), Seconds: time.Since(c.start).Seconds(), Notes: said.Notes, Warnings: said.Warnings})
+	}
 	return reconResult{summary, time.Since(c.start).Seconds(), stageSeconds(summary.Timing), c.messages()}, err
 }
 

@@ -198,7 +198,7 @@ func (s *submitter) jobs() (tasks, finish slurm.Job, err error) {
 			values["device"] = "all"
 		}
 	}
-	tasks = recon(options, slurm.TaskID+slurm.Quote("/"+strconv.Itoa(s.Shards)), config.Arguments(values, config.Slurm, config.Messages, "preview"))
+	tasks = recon(options, slurm.TaskID+slurm.Quote("/"+strconv.Itoa(s.Shards)), config.Arguments(values, config.Slurm, config.Messages, "preview", "report"))
 
 	values["backend"], values["json"] = s.hostBackend(), "true"
 	finish = recon([]string{name + "-finish"}, config.FinishShards,

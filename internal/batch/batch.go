@@ -18,7 +18,7 @@ import (
 
 // Scan is an input and the names of what is made from it.
 type Scan struct {
-	Input, Output, Preview string
+	Input, Output, Preview, Report string
 }
 
 var field = regexp.MustCompile(`\{(name|parent|index)\}`)
@@ -48,7 +48,7 @@ func Plan(ctx context.Context, inputs []string, s *config.Settings) ([]Scan, err
 	for i, name := range inputs {
 		sources[i] = source(name)
 		fill := fields(sources[i], i, len(inputs))
-		scans[i] = Scan{Input: name, Output: fill.Replace(target), Preview: fill.Replace(s.Preview)}
+		scans[i] = Scan{Input: name, Output: fill.Replace(target), Preview: fill.Replace(s.Preview), Report: fill.Replace(s.Report)}
 	}
 	if len(inputs) == 1 {
 		return scans, nil
@@ -96,7 +96,7 @@ func fields(source string, index, count int) *strings.Replacer {
 func checkCollisions(scans []Scan, sources []string) error {
 	users := map[string]string{}
 	for _, scan := range scans {
-		for _, path := range []string{scan.Output, scan.Preview} {
+		for _, path := range []string{scan.Output, scan.Preview, scan.Report} {
 			if path == "" {
 				continue
 			}

@@ -47,6 +47,7 @@ type Settings struct {
 	Cluster
 
 	Output, Preview   string
+	Report            string
 	Type              array.Type
 	Range             *[2]float64
 	Overwrite, Resume bool

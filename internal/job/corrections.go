@@ -184,6 +184,11 @@ func corrected(c output.Counters) Corrected {
 	return Corrected{c["zingers"], c["flat_zingers"], c["stripe_columns"], c["opaque"]}
 }
 
+// mendsStripes reports whether the method for rings looks for dead or large stripes.
+func (j *Job) mendsStripes() bool {
+	return j.filters.rings != nil && j.Rings != string(correct.SortingRings) && j.Rings != string(correct.WaveletRings)
+}
+
 func (j *Job) reportCorrected(c Corrected) {
 	samples := float64(j.slices.Len()*j.rowBin) * float64(len(j.views)) * float64(j.columns.Len())
 	if j.filters.zingers != nil {
@@ -195,7 +200,7 @@ func (j *Job) reportCorrected(c Corrected) {
 			j.report.Note(text)
 		}
 	}
-	if j.filters.rings != nil && j.Rings != string(correct.SortingRings) && j.Rings != string(correct.WaveletRings) {
+	if j.mendsStripes() {
 		j.report.Note(fmt.Sprintf("repaired dead or large stripes: %s in %s", count(c.Stripes, "column"), count(j.slices.Len()*j.rowBin, "sinogram")))
 	}
 	if c.Opaque > 0 {

@@ -93,6 +93,7 @@ type Job struct {
 	filters  filters
 	checksum uint32         // of the lines that were surveyed
 	surveyed *survey.Sample // their attenuation; nil if the signal is unknown
+	exhibits *exhibits      // nil unless a run gathers them for a report
 }
 
 // Options returns the settings that say how to read an input.
@@ -138,8 +139,7 @@ func Decide(ctx context.Context, name string, scan *input.Scan, settings *config
 	report.Note(fmt.Sprintf("input: %s, %s of %s %v samples (%s)", name, count(info.Shape[0], "view"),
 		store.ShapeText(info.Shape, info.Dims-1), info.Type, scan.Layout))
 	if scan.Layout == "array" && settings.Axes == "" {
-		order := map[int]string{2: "angle,column", 3: "angle,row,column"}[info.Dims]
-		report.Note(fmt.Sprintf("axes: %s (assumed: --axes names another order)", order))
+		report.Note(fmt.Sprintf("axes: %s (assumed: --axes names another order)", assumedAxes(info.Dims)))
 	}
 	for _, note := range scan.Notes {
 		report.Note(note)

@@ -14,21 +14,28 @@ import (
 	"github.com/tomogl/tomogl/recon"
 )
 
-func previewFile(s *config.Settings, inputs []string) output.File {
-	return output.File{Path: s.Preview, Overwrite: s.Overwrite || s.Resume || s.Finish, Inputs: inputs}
+// extraFile describes the preview or the report.
+func extraFile(path string, s *config.Settings, inputs []string) output.File {
+	return output.File{Path: path, Overwrite: s.Overwrite || s.Resume || s.Finish, Inputs: inputs}
 }
 
+// checkPreview refuses a preview or a report that could not be written.
 func checkPreview(s *config.Settings, inputs []string) error {
-	// A preview may go into the output's folder, which does not exist yet.
-	if s.Preview == "" || filepath.Dir(s.Preview) == filepath.Clean(s.Output) {
-		return nil
+	for _, path := range []string{s.Preview, s.Report} {
+		// They may go into the output's folder, which does not exist yet.
+		if path == "" || filepath.Dir(path) == filepath.Clean(s.Output) {
+			continue
+		}
+		if err := extraFile(path, s, inputs).Check(); err != nil {
+			return err
+		}
 	}
-	return previewFile(s, inputs).Check()
+	return nil
 }
 
-// newPreview returns nil unless a preview is wanted.
+// newPreview returns nil unless a preview or a report is wanted.
 func (j *Job) newPreview() *preview.Sections {
-	if j.settings.Preview == "" {
+	if j.settings.Preview == "" && j.settings.Report == "" {
 		return nil
 	}
 	rows, columns := j.Plan.Shape()
@@ -36,10 +43,10 @@ func (j *Job) newPreview() *preview.Sections {
 }
 
 func (j *Job) savePreview(sections *preview.Sections) error {
-	if sections == nil {
+	if j.settings.Preview == "" {
 		return nil
 	}
-	return previewFile(j.settings, j.Scan.Files).Write(sections.Picture(j.VoxelSize, j.Unit).Encode)
+	return extraFile(j.settings.Preview, j.settings, j.Scan.Files).Write(sections.Picture(j.VoxelSize, j.Unit).Encode)
 }
 
 // completePreview adds the slices at the positions that an earlier run wrote.

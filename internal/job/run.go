@@ -49,6 +49,8 @@ func CheckOutputs(s *config.Settings, inputs ...string) error {
 		return errors.New("--range is for an integer output: add --dtype uint16 or uint8, or leave it out")
 	case s.Preview != "" && !strings.EqualFold(filepath.Ext(s.Preview), ".png"):
 		return fmt.Errorf("--preview %s: the name must end in .png", s.Preview)
+	case s.Report != "" && !strings.EqualFold(filepath.Ext(s.Report), ".html") && !strings.EqualFold(filepath.Ext(s.Report), ".htm"):
+		return fmt.Errorf("--report %s: the name must end in .html", s.Report)
 	}
 	if err := output.Check(output.Spec{Path: s.Output, Inputs: inputs, Overwrite: s.Overwrite, Resume: s.Resume, Shard: s.Shard, Finish: s.Finish}); err != nil {
 		return err
@@ -66,8 +68,11 @@ func (j *Job) Run(ctx context.Context, backend recon.Backend) (Summary, error) {
 		return Summary{}, err
 	}
 	view := j.newPreview()
+	if err := j.gatherExhibits(ctx, view); err != nil {
+		return Summary{}, err
+	}
 	pass := NewPass("reconstructing", backend, j.Plan, j.Selected())
-	pass.Memory = output.Memory(spec) + view.Memory()
+	pass.Memory = output.Memory(spec) + view.Memory() + j.exhibits.memory()
 	if err := j.prepareOutput(ctx, &spec, pass); err != nil {
 		return Summary{}, err
 	}
@@ -150,11 +155,12 @@ func (j *Job) write(ctx context.Context, writer *output.Writer, pass Pass, view 
 			missing = append(missing, position)
 		}
 	}
-	pass.Slices = j.slicesAt(missing)
+	pass.Slices, pass.exhibits = j.slicesAt(missing), j.exhibits
 	pass.Disk = int64(len(missing)) * int64(pass.Samples) * int64(j.settings.Type.Size())
 	pass.Apart = func(i int) bool { return missing[i] != missing[i-1]+1 }
 	pass.Store = func(ctx context.Context, slices stack.Range, results []float32, repairs prepare.Repairs) error {
 		view.AddSlab(missing[slices.Start], results)
+		j.exhibits.addSlab(missing[slices.Start], results)
 		return writer.Write(ctx, missing[slices.Start], results, counters(repairs))
 	}
 	timing, err := j.Stream(ctx, pass)
@@ -163,7 +169,9 @@ func (j *Job) write(ctx context.Context, writer *output.Writer, pass Pass, view 
 	}
 	written, err := writer.Commit(ctx)
 	if err == nil && !unfinished(written.Shard) {
-		err = j.completePreview(ctx, view, pass, kept)
+		if err = j.completeExhibits(ctx, pass, kept); err == nil {
+			err = j.completePreview(ctx, view, pass, kept)
+		}
 	}
 	about := pass.Backends[0].Describe()
 	return Summary{

@@ -20,13 +20,7 @@ func (j *Job) Settle(ctx context.Context, backend recon.Backend) (output.Spec, m
 	if err != nil {
 		return spec, nil, err
 	}
-	values := map[string]string{"center": fmt.Sprint(j.Center), "signal": j.Signal}
-	if j.Air != "" {
-		values["air"] = j.Air
-	}
-	if j.settings.AutoTilt || j.Tilt != 0 {
-		values["tilt"] = fmt.Sprint(j.Tilt)
-	}
+	values := j.searched()
 	if spec.Type == array.Float32 {
 		return spec, values, nil
 	}
@@ -43,6 +37,18 @@ func (j *Job) Settle(ctx context.Context, backend recon.Backend) (output.Spec, m
 	}
 	values["range"] = fmt.Sprintf("%g:%g", spec.Range[0], spec.Range[1])
 	return spec, values, err
+}
+
+// searched returns the values of the settings that were decided from the samples.
+func (j *Job) searched() map[string]string {
+	values := map[string]string{"center": fmt.Sprint(j.Center), "signal": j.Signal}
+	if j.Air != "" {
+		values["air"] = j.Air
+	}
+	if j.settings.AutoTilt || j.Tilt != 0 {
+		values["tilt"] = fmt.Sprint(j.Tilt)
+	}
+	return values
 }
 
 // unfinished reports whether a shard has left the output for others to complete.

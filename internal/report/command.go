@@ -1,0 +1,30 @@
+package report
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/tomogl/tomogl/internal/slurm"
+)
+
+// Command returns the text for a POSIX shell that runs tomogl recon in a folder.
+// The flags come last, so that more can be added.
+func Command(dir, input string, flags []string) string {
+	const lineWidth = 100
+	if strings.HasPrefix(input, "-") {
+		input = "./" + input
+	}
+	text, line := "cd "+string(slurm.Quote(dir))+" &&\n", "tomogl recon "+string(slurm.Quote(input))
+	for _, flag := range flags {
+		name, value, _ := strings.Cut(flag, "=")
+		word := name + "=" + string(slurm.Quote(value))
+		if len(line)+len(word) >= lineWidth {
+			text, line = text+line+" \\\n", " "
+		}
+		line += " " + word
+	}
+	if slices.ContainsFunc(append([]string{dir, input}, flags...), func(word string) bool { return strings.Contains(word, "\n") }) {
+		text = "newline='\n'\n" + text // which Quote relies on
+	}
+	return text + line
+}

@@ -1,0 +1,89 @@
+// Package report writes one self-contained HTML page about a run. The page has
+// no script and loads nothing: pictures are data URIs, and charts are inline SVG.
+package report
+
+import (
+	"bytes"
+	_ "embed" // the page's template
+	"encoding/base64"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"html/template"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/tomogl/tomogl/internal/preview"
+)
+
+//go:embed page.html
+var pageTemplate string
+
+// Row is a line of a table.
+type Row struct{ Name, Value string }
+
+// Page is what a report shows. Every string in it is plain text.
+type Page struct {
+	Input, Version string
+	Made           time.Time
+	// Unit is that of the volume's values.
+	Unit string
+
+	Result, Counts, Timings []Row
+	Notes, Warnings         []string
+	// Decisions is shown as the keys and values of its JSON object.
+	Decisions any
+	Command   string
+
+	Slices   preview.Picture
+	Sinogram *Sinogram
+	Voxels   *Voxels
+	Axis     Axis
+}
+
+// Write writes the page.
+func (p Page) Write(w io.Writer) error {
+	// Parsed here, so that commands without a report do not pay for it at start-up.
+	page, unparsed := template.New("page").Parse(pageTemplate)
+	decisions, unlisted := members(p.Decisions)
+	slices, undrawn := dataURI(p.Slices)
+	sinogram, err := p.Sinogram.chart()
+	if err = errors.Join(unparsed, unlisted, undrawn, err); err != nil {
+		return err
+	}
+	return page.Execute(w, map[string]any{
+		"Page": p, "Decisions": decisions, "Slices": slices,
+		"Data": []*chart{sinogram, p.Voxels.chart(p.Unit)}, "Axis": p.Axis.charts(),
+	})
+}
+
+func dataURI(picture preview.Picture) (template.URL, error) {
+	var uri strings.Builder
+	uri.WriteString("data:image/png;base64,")
+	encoder := base64.NewEncoder(base64.StdEncoding, &uri)
+	err := errors.Join(picture.Encode(encoder), encoder.Close())
+	return template.URL(uri.String()), err //nolint:gosec // it holds only base64
+}
+
+// members returns the members of a value's JSON object in their order, without the empty ones.
+func members(value any) (rows []Row, err error) {
+	text, err := json.Marshal(value)
+	if err != nil {
+		return nil, err
+	}
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	for _, err = decoder.Token(); err == nil && decoder.More(); {
+		var member json.RawMessage
+		key, unread := decoder.Token()
+		err = errors.Join(unread, decoder.Decode(&member))
+		var words string
+		if json.Unmarshal(member, &words) != nil {
+			words = strings.NewReplacer(",", ", ", `":`, " ", `"`, "", "{", "", "}", "").Replace(string(member))
+		}
+		if words != "" {
+			rows = append(rows, Row{fmt.Sprint(key), words})
+		}
+	}
+	return rows, err
+}
