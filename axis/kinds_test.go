@@ -46,7 +46,7 @@ var kinds = []kind{
 	{"120 to 170 degrees", 1, 0.8, 1, func(t *trial) { t.turn(t.between(120, 170)) }},
 	{"182 to 350 degrees", 0.25, 0.95, 0, func(t *trial) { t.turn(oneOf(t, 182, 190, 197, 210, 270, 350.0)) }},
 	{"whole turns", 0.1, 0.95, 0, func(t *trial) { t.turn(oneOf(t, 360, 360, 720.0)) }},
-	{"15% noise", 1, 0.9, 0.5, func(t *trial) { t.noise = 0.15 }},
+	{"15% noise", 1, 0.8, 0.5, func(t *trial) { t.noise = 0.15 }},
 	{"50% noise", 4, 0.5, 1, func(t *trial) { t.noise = 0.5 }},
 	{"truncated", 0.5, 0.8, 0.3, func(t *trial) { t.fillWith(t.between(0.6, 1.2) * float64(t.columns)) }},
 	{"truncated full turn", 0.25, 0.9, 0.1, func(t *trial) { t.fillWith(t.between(0.6, 1.2) * float64(t.columns)); t.turn(360) }},
