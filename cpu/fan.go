@@ -80,7 +80,7 @@ func (f *loneFan) filter(space filterSpace, chunk contract.Span, first, row int)
 func (f *loneFan) backproject(slice []float32, views contract.Span, tile image.Rectangle) {
 	// From one pixel to the next, a position moves by at most the magnification over the ray's cosine.
 	set, radius := f.set, f.Reach(tile)
-	if f.Source.Magnification(radius)*f.Source.Distance/math.Sqrt(f.Source.Distance*f.Source.Distance-radius*radius) > vector.MaxRise {
+	if f.Source.Magnification(radius)*f.Source.Distance/math.Sqrt((f.Source.Distance-radius)*(f.Source.Distance+radius)) > vector.MaxRise {
 		set = vector.Generic
 	}
 	totals, xs := make([]float32, fanWidth), make([]float32, fanWidth)

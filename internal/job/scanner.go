@@ -43,7 +43,7 @@ func (j *Job) takeScannerCenter() error {
 	}
 	if found := a.centerAt(j.middleRow(), j.Tilt); a.Doubtful {
 		j.report.Note("the frames do not confirm that center: " + a.Doubt)
-	} else if math.Abs(found-j.Center) > 1+3*a.Error {
+	} else if math.Abs(found-j.Center) > 1+float64(3*a.Error) {
 		j.report.Warn(fmt.Sprintf("the frames show the axis at column %g, not at the %g of %s: --center auto takes theirs", found, j.Center, own.Path))
 	}
 	if !a.Doubtful {

@@ -104,7 +104,7 @@ func Height(row, rows int) float64 { return float64(2*row-(rows-1)) / 2 }
 func (p Phantom) Slice(dst []float32, side int, z float64) {
 	const points = 4
 	clear(dst[:side*side])
-	coordinate := func(point int) float64 { return float64(2*point+1-points*side) / (2 * points) }
+	coordinate := func(point int) float64 { return float64(float64(2*point+1-points*side) / (2 * points)) }
 	for _, e := range p {
 		a, b, ok := e.section(z)
 		if !ok {

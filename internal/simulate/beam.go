@@ -54,7 +54,7 @@ func (s Scan) Fit() float64 {
 		fit = fit * d / math.Sqrt(float64(d*d)+float64(fit*fit))
 	}
 	if s.Object == Sphere {
-		fit = min(fit, s.offAxis()+float64(s.Rows)/2)
+		fit = min(fit, s.offAxis()+float64(float64(s.Rows)/2))
 	}
 	return max(1, fit-s.offAxis())
 }

@@ -60,7 +60,7 @@ func (c *camera) transmit(attenuation float32) float64 {
 	x := min(max(float64(attenuation), 0), opaque)
 	step := int(x * tableSteps)
 	rest := x - float64(float64(step)/tableSteps)
-	return c.transmission[step] * (1 - float64(rest*(1-float64(rest/2))))
+	return float64(c.transmission[step] * (1 - float64(rest*(1-float64(rest/2)))))
 }
 
 // expose turns a line of attenuation into the signal, with its own stream of noise.

@@ -144,7 +144,7 @@ func (e edge) compare(noise, contrast float64) verdict {
 	}
 	// The object may still pass it in some views.
 	level, noise := e.level(), max(noise, e.noise())
-	free := slices.DeleteFunc(lines, func(line []float64) bool { return math.Abs(e.of(line)-level) > contrast/4+3*noise })
+	free := slices.DeleteFunc(lines, func(line []float64) bool { return math.Abs(e.of(line)-level) > float64(contrast/4)+float64(3*noise) })
 	if v := e.judge(free, noise); v.sign != 0 {
 		return v
 	}

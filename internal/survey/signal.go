@@ -62,7 +62,7 @@ func guessFromEdges(s Sample) Guess {
 	switch {
 	case dark != nil && (bright == nil || math.Abs(dark.level) <= 0.02*high):
 		// Air has no attenuation. An edge that has much is inside the object, or a dim part of a beam.
-		return Guess{Attenuation, fmt.Sprintf("the edge, at %.3g, is darker than the object", dark.level), dark.level > 0.15*high+noise}
+		return Guess{Attenuation, fmt.Sprintf("the edge, at %.3g, is darker than the object", dark.level), dark.level > float64(0.15*high)+noise}
 	case bright == nil:
 		return Guess{Reason: "neither edge is clearly darker or brighter than the rest"}
 	case dark != nil && dark.roughness < bright.roughness:
