@@ -9,7 +9,8 @@ cd "$(dirname "$0")/.."
 (($# > 0)) || set -- linux-amd64 linux-arm64 windows-amd64
 work=$(mktemp -d)
 readonly checkout=$PWD work
-readonly flags=(--signal counts --air 0:4 --center 49.25 --filter hann --threads 2 --quiet)
+# The axis search and the corrections are on, since their bits must not depend on the system either.
+readonly flags=(--signal counts --center auto --rings all --zingers auto --tilt 0.2 --filter hann --quiet)
 export WINEPREFIX=$work/wine WINEDEBUG=-all WINEDLLOVERRIDES='mscoree,mshtml,winemenubuilder.exe='
 export XDG_CACHE_HOME=$work/cache GOCACHE=${GOCACHE:-$(go env GOCACHE)}
 server='' folder='' # the process of Xvfb; where reconstructs works
@@ -31,9 +32,9 @@ reconstructs() (
 	shift
 	cd "${folder:-$(mktemp -d -p "$work")}"
 	"$@" --version | grep 'commit [0-9a-f]'
-	"$@" phantom -o scan.tif --columns 96 --views 120 --rows 5 --center 49.25 --radius 40 --signal counts --quiet
+	"$@" phantom -o scan.tif --columns 96 --views 120 --rows 5 --center 49.25 --radius 40 --signal counts --noise 0.01 --quiet >/dev/null
 	got=$("$@" recon scan.tif "${flags[@]}" --backend "$backend" -o slices.tif --json | grep -oE '"sha256": *"[0-9a-f]{64}"')
-	"$@" recon scan.tif "${flags[@]}" --backend reference -o exact/
+	"$@" recon scan.tif "${flags[@]}" --backend reference -o exact/ >/dev/null
 	"$@" diff slices.tif exact/ --tolerance 1e-4 >/dev/null || die "the slices are not those of the float64 reference"
 	echo "$backend $got"
 	[[ -f $work/digest ]] || echo "$got" >"$work/digest"
