@@ -98,7 +98,7 @@ func Find(ctx context.Context, scan Scan) (Result, error) {
 		result, err = findParallel(ctx, scan)
 	}
 	// A simulated or a well aligned scan gets its exact middle.
-	if middle := recon.Middle(scan.Columns); math.Abs(result.Center-middle) <= min(2*result.Error, 0.1) {
+	if middle := recon.Middle(scan.Columns); math.Abs(result.Center-middle) <= min(max(2*result.Error, 0.055), 0.1) {
 		result.Center = middle
 	}
 	result.Center = math.Round(result.Center*100) / 100
