@@ -59,7 +59,7 @@ func randomScan(random *rand.Rand, shape [3]int) recon.Scan {
 		scan.Samples = converted[float64](values, shape)
 	case 1:
 		damage(pick(random, float32(math.NaN()), float32(math.Inf(-1)), 3e38))
-		damage(pick(random, float32(1e-40), 1e-20, -0.0))
+		damage(pick(random, float32(1e-40), 1e-20, math.Float32frombits(1<<31)))
 		damage(pick(random, float32(2e3), -1e9))
 		scan.Samples, scan.Signal = array.Of(values, shape), pick(random, recon.Attenuation, recon.Attenuation, recon.Intensity)
 	case 2:

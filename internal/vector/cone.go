@@ -14,7 +14,7 @@ const (
 	ConeSlack = 2*Depth + 3*Lanes
 )
 
-// ReciprocalBits, less the bits of a number, is its reciprocal within 5%.
+// ReciprocalBits less the bits of a number are those of its reciprocal, within 13%.
 const ReciprocalBits = 0x7ef311c7
 
 // Fan holds the constants of a group of views from a point source. A view that
