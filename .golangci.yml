@@ -43,6 +43,9 @@ linters:
       # message to a terminal that has gone.
       - linters: [errcheck]
         source: 'defer .*\.Close\(\)$|fmt\.Fprint'
+      # avo is made to be dot-imported, so that a generator reads as assembly.
+      - linters: [revive, staticcheck]
+        source: '^\s*\. "github.com/mmcloughlin/avo/'
       - linters: [dupl, gocognit]
         path: _test\.go
 
