@@ -94,10 +94,16 @@ func (d *differ) open(ctx context.Context, name string) (stack.Stack, error) {
 		options.Shape, options.Type = strings.ReplaceAll(shapeText(own.Shape), " x ", ","), own.Type
 	}
 	volume, err := input.OpenVolume(ctx, name, options)
+	if err != nil {
+		return nil, err
+	}
+	for _, warning := range volume.Warnings {
+		d.Warn(warning)
+	}
 	file, _, _ := strings.Cut(name, ":/")
 	matches, _ := filepath.Glob(name) // a malformed pattern names no file
 	d.inputs = append(append(d.inputs, name, file), matches...)
-	return volume, err
+	return volume, nil
 }
 
 // applyScales makes integer outputs stand for their values, unless the other

@@ -8,7 +8,6 @@ import (
 	"github.com/tomogl/tomogl/internal/angles"
 	"github.com/tomogl/tomogl/internal/format/store"
 	"github.com/tomogl/tomogl/internal/format/zarr"
-	"github.com/tomogl/tomogl/internal/stack"
 	"github.com/tomogl/tomogl/recon"
 )
 
@@ -77,7 +76,7 @@ func (o *opener) flip(a *store.Array) *store.Array {
 }
 
 // OpenVolume opens any stored array as it is. Of the options it uses Shape and Type.
-func OpenVolume(ctx context.Context, name string, options Options) (stack.Stack, error) {
+func OpenVolume(ctx context.Context, name string, options Options) (*store.Array, error) {
 	l, err := locate(name)
 	if err != nil {
 		return nil, err
