@@ -135,7 +135,7 @@ func TestFanThatTurnsTheOtherWayIsDoubtful(t *testing.T) {
 	trial.turn(360)
 	scan := trial.scan()
 	trial.reverse()
-	if r := find(t, scan); !strings.Contains(r.Doubt, "the other way") {
+	if r := find(t, scan); !r.Reversed || !strings.Contains(r.Doubt, "the other way") {
 		t.Errorf("the doubt is %q", r.Doubt)
 	}
 }

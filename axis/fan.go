@@ -45,6 +45,7 @@ func findFan(ctx context.Context, scan Scan) (Result, error) {
 	reversed, err := f.search(ctx, best.Center, 128, -1)
 	if reversed.evidence() > 1.5*best.evidence() && reversed.Doubt == "" {
 		best.Confidence, best.Doubt = min(best.Confidence, 0.25), "opposite rays match much better if the scan turns the other way"
+		best.Reversed = true
 	}
 	return best, err
 }

@@ -64,7 +64,12 @@ func TestFanBeamDiscs(t *testing.T) {
 func TestTheWrongDirectionIsAWarning(t *testing.T) {
 	w := newWorkplace(t)
 	w.expect(0, "phantom -o fan.npy --geometry fan --columns 128 --rows 1 --radius 25 --position 25,-14"+labBeam)
-	w.expect(0, "info fan.npy --geometry fan --angles 0:-360"+labBeam, "--angles with the opposite sign")
+	for _, center := range []string{"", " --center middle"} {
+		w.expect(0, "info fan.npy --geometry fan --angles 0:-360"+center+labBeam, "--angles with the opposite sign")
+		if m := w.recon("fan.npy --geometry fan --angles 0:360" + center + labBeam); len(m.Warnings) > 0 {
+			t.Errorf("the right direction: warnings %q", m.Warnings)
+		}
+	}
 }
 
 func TestConeBeamSpheres(t *testing.T) {

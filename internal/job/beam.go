@@ -191,14 +191,6 @@ func (j *Job) firstRows(count int) []int {
 	return rows
 }
 
-// warnOfDirection gives the remedy where the axis search doubts the direction of rotation.
-func (j *Job) warnOfDirection() {
-	if j.Axis != nil && strings.Contains(j.Axis.Doubt, "turns the other way") {
-		j.report.Warn("the scan seems to turn the other way than its angles say, which smears the slices of a point source: " +
-			"give --angles with the opposite sign, such as 0:-360 for 0:360")
-	}
-}
-
 // identity names the beam for --resume.
 func (b Beam) identity(into map[string]string, pixelSize float64) {
 	if into["geometry"] = string(b.Geometry); !b.divergent() {

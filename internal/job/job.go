@@ -93,7 +93,9 @@ type Job struct {
 	filters  filters
 	checksum uint32         // of the lines that were surveyed
 	surveyed *survey.Sample // their attenuation; nil if the signal is unknown
-	exhibits *exhibits      // nil unless a run gathers them for a report
+	// blankEnds is set if the first and last views see no object.
+	blankEnds bool
+	exhibits  *exhibits // nil unless a run gathers them for a report
 }
 
 // Options returns the settings that say how to read an input.
@@ -166,7 +168,9 @@ func Decide(ctx context.Context, name string, scan *input.Scan, settings *config
 	}
 	j.checkTurn()
 	j.suggestOffsetAxis()
-	j.warnOfDirection()
+	if err := j.checkDirection(ctx); err != nil {
+		return nil, err
+	}
 	if err := j.decideGeometry(); err != nil {
 		return nil, err
 	}

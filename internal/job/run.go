@@ -155,7 +155,7 @@ func (j *Job) write(ctx context.Context, writer *output.Writer, pass Pass, view 
 			missing = append(missing, position)
 		}
 	}
-	pass.Slices, pass.exhibits = j.slicesAt(missing), j.exhibits
+	pass.Slices, pass.exhibits, pass.watchBeam = j.slicesAt(missing), j.exhibits, true
 	pass.Disk = int64(len(missing)) * int64(pass.Samples) * int64(j.settings.Type.Size())
 	pass.Apart = func(i int) bool { return missing[i] != missing[i-1]+1 }
 	pass.Store = func(ctx context.Context, slices stack.Range, results []float32, repairs prepare.Repairs) error {

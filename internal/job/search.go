@@ -53,8 +53,7 @@ func (j *Job) searchIn(ctx context.Context, views []int, columns stack.Range) er
 	_, height, width := j.shape()
 	// Very wide lines leave room for fewer rows.
 	rows := func(most int) int { return min(most, max(3, searchSamples/(quickViews*width))) }
-	quick := probe{bands: j.firstRows(rows(surveyRows)), depth: 1, columns: columns}
-	quick.views = j.tellingViews(views, min(max(quickViews, quickPixels/height/width), searchSamples/len(quick.bands)/width))
+	quick := j.quickProbe(views, columns, rows(surveyRows))
 	a, err := j.search(ctx, quick)
 	if err != nil || a.Scores == nil || !a.Doubtful && a.Error <= preciseEnough && len(a.Rows) >= min(3, height/closerBands) {
 		return err
@@ -68,6 +67,14 @@ func (j *Job) searchIn(ctx context.Context, views []int, columns stack.Range) er
 		_, err = j.search(ctx, closer)
 	}
 	return err
+}
+
+// quickProbe returns a few of some views in that many fixed rows.
+func (j *Job) quickProbe(views []int, columns stack.Range, rows int) probe {
+	_, height, width := j.shape()
+	p := probe{bands: j.firstRows(rows), depth: 1, columns: columns}
+	p.views = j.tellingViews(views, min(max(quickViews, quickPixels/height/width), searchSamples/len(p.bands)/width))
+	return p
 }
 
 func (j *Job) anglesOf(views []int) []float64 {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
-	"math"
 	"slices"
 
 	"github.com/tomogl/tomogl/internal/config"
@@ -62,11 +61,17 @@ func (j *Job) survey(ctx context.Context) error {
 			break
 		}
 	}
+	if j.flats == nil {
+		j.checkAxes(raw)
+	}
 	if err := j.decideSignal(guess); err != nil {
 		return err
 	}
 	j.decideAir(raw)
-	return j.inspect(ctx, scan)
+	if err := j.inspect(ctx, scan); err != nil {
+		return err
+	}
+	return j.checkFields(ctx, scan)
 }
 
 // chooseFields picks the flats and darks that the signal uses.
@@ -226,27 +231,4 @@ func (j *Job) nothingValid() error {
 	}
 	return fmt.Errorf("%s has no valid sample as %s in the lines that were looked at, all over the scan: "+
 		"none is above the dark, or its flat is not; check --signal, and that flats and darks are not swapped", j.Input, j.Signal)
-}
-
-// checkTurn warns of a full turn whose angles say that it is half of one.
-func (j *Job) checkTurn() {
-	angles := j.Scan.Angles
-	// Only a parallel beam's opposite views are mirror images.
-	if j.surveyed == nil || angles == nil || j.divergent() || math.Abs(math.Abs(angles[len(angles)-1]-angles[0])-math.Pi) > 20*degree {
-		return
-	}
-	_, _, columns := j.shape()
-	reach := float64(columns) / 8
-	if j.settings.Center != nil {
-		reach /= 4
-	}
-	if a := j.Axis; a != nil && !a.Doubtful {
-		if reach = 2; a.Tilted && math.Abs(drift(a.Tilt, j.middleRow())) > 1 {
-			return // no one column mirrors all the rows
-		}
-	}
-	if survey.LooksLikeFullTurn(*j.surveyed, j.Center, reach) {
-		j.report.Warn("the first and last views match unmirrored, so the scan looks like a full turn, but its angles cover half of one: " +
-			"give --angles 0:360, with --endpoint if the last view is at 360")
-	}
 }

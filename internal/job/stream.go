@@ -33,7 +33,8 @@ type Pass struct {
 	// Parts, if not nil, divides Samples: a slab's results hold the first part of each slice, then the second.
 	Parts []int
 
-	exhibits *exhibits // if not nil, takes its sinogram from the pass
+	exhibits  *exhibits // if not nil, takes its sinogram from the pass
+	watchBeam bool      // warn of views that got no beam
 }
 
 // NewPass returns the pass that reconstructs some slices, still without its Store.
@@ -136,7 +137,7 @@ func (j *Job) Stream(ctx context.Context, p Pass) (timing pipeline.Timing, err e
 		return err
 	}
 	j.report.Progress(p.Task, 0, len(p.Slices))
-	timing, err = pipeline.Run(ctx, layout, p.exhibits.watch(reader, p), slabs, work)
+	timing, err = pipeline.Run(ctx, layout, j.watchBeam(p.exhibits.watch(reader, p), p, slabs), slabs, work)
 	timing.Wall, timing.Read = timing.Wall+unpacking, timing.Read+unpacking
 	return timing, err
 }

@@ -51,6 +51,10 @@ func (j *Job) decideTilt(ctx context.Context) error {
 	case a.TiltError == 0 || a.Doubtful:
 		j.Tilt = 0
 		j.report.Warn("--tilt auto needs the axis to show clearly in three rows or more, and it does not: frames stay as they are")
+	case j.Tilt == 0 && math.Abs(drift(math.Abs(a.Tilt)+a.TiltError, j.middleRow())) > float64(j.columnsPerPixel()):
+		// The axis may well be a pixel out in the first and the last row.
+		j.report.Warn(fmt.Sprintf("the tilt, %g +- %g degrees, is too uncertain to correct, so frames stay as they are: "+
+			"if the top and bottom slices are blurred, give --tilt a value", a.Tilt, a.TiltError))
 	case j.Tilt == 0:
 		j.report.Note(fmt.Sprintf("tilt: none (%g +- %g degrees is too slight to correct)", a.Tilt, a.TiltError))
 	default:

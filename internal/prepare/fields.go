@@ -170,6 +170,19 @@ func (r *Reader) newMeans(rows, columns int) (means []rowMean, err error) {
 	return means, err
 }
 
+// Masked is, as a float32, the largest uint32: the mark that photon counters put
+// in the gaps between their modules and in their bad pixels.
+const Masked = 1 << 32
+
+// dropMasked zeroes the masked pixels of a flat or a dark. A flat of zero makes its samples invalid, so they are repaired.
+func dropMasked(line []float32) {
+	for k, value := range line {
+		if value == Masked {
+			line[k] = 0
+		}
+	}
+}
+
 // mean averages some rows of frames into dst. It sums in float64 and in the
 // frames' order, so that batches and threads change no bit.
 func (r *Reader) mean(ctx context.Context, dst []float32, frames stack.Stack, rows stack.Range, byRow []Repairs) error {
@@ -195,6 +208,9 @@ func (r *Reader) mean(ctx context.Context, dst []float32, frames stack.Stack, ro
 				var zingers int
 				zingers, err = means[row].Mean(line)
 				byRow[row].FieldZingers += int64(zingers)
+				if info.Type == array.Uint32 {
+					dropMasked(line)
+				}
 			}
 			return err
 		})
