@@ -90,15 +90,19 @@ func (d *differ) run(ctx context.Context, c *console, args []string) (err error)
 
 func (d *differ) open(ctx context.Context, name string) (stack.Stack, error) {
 	options := job.Options(d.settings)
-	if own, ok := output.Describe(name); ok && strings.EqualFold(filepath.Ext(name), ".raw") {
+	own, described := output.Describe(name)
+	if described && strings.EqualFold(filepath.Ext(name), ".raw") {
 		options.Shape, options.Type = strings.ReplaceAll(shapeText(own.Shape), " x ", ","), own.Type
 	}
 	volume, err := input.OpenVolume(ctx, name, options)
 	if err != nil {
 		return nil, err
 	}
-	for _, warning := range volume.Warnings {
-		d.Warn(warning)
+	// The reader of one of our integer TIFFs warns that its scale is not applied, which applyScales does.
+	if !described || volume.Format != "TIFF" {
+		for _, warning := range volume.Warnings {
+			d.Warn(warning)
+		}
 	}
 	file, _, _ := strings.Cut(name, ":/")
 	matches, _ := filepath.Glob(name) // a malformed pattern names no file

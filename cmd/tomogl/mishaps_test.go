@@ -90,6 +90,11 @@ func TestDiffWarnsOfAbsentChunks(t *testing.T) {
 	if o := w.expect(0, "diff a.npy a.zarr"); strings.Contains(o.stderr, "warning") {
 		t.Error(o.stderr)
 	}
+	w.sinogram("s.npy", phantom.Disc(0, 0, 40), asIs)
+	w.expect(0, "recon s.npy -o u.tif --dtype uint8")
+	if o := w.expect(0, "diff u.tif u.tif"); strings.Contains(o.stderr, "warning") {
+		t.Error(o.stderr)
+	}
 	if err := os.Remove(w.path("a.zarr/0/0/0/0")); err != nil {
 		t.Fatal(err)
 	}
