@@ -83,16 +83,11 @@ func Find(ctx context.Context, scan Scan) (Result, error) {
 	if err := scan.check(); err != nil {
 		return Result{}, err
 	}
-	if scan.Rows == nil {
-		scan.Rows = make([]float64, len(scan.Sinograms)/scan.size())
-		for i := range scan.Rows {
-			scan.Rows[i] = float64(i)
-		}
-	}
+	scan = scan.withRows()
 	var result Result
 	var err error
 	switch {
-	case scan.Columns < fewestColumns || len(scan.Angles) < fewestViews:
+	case scan.tooSmall():
 		result = scan.nothing(fmt.Sprintf("the search needs %d columns and %d views", fewestColumns, fewestViews))
 	case scan.SourceDetector > 0:
 		result, err = findFan(ctx, scan)
@@ -139,6 +134,19 @@ func notFinite(x float64) bool { return math.IsNaN(x) || math.IsInf(x, 0) }
 func (s Scan) size() int { return len(s.Angles) * s.Columns }
 
 func (s Scan) sinogram(row int) []float32 { return s.Sinograms[row*s.size():][:s.size()] }
+
+func (s Scan) tooSmall() bool { return s.Columns < fewestColumns || len(s.Angles) < fewestViews }
+
+// withRows returns the scan with its Rows spelled out.
+func (s Scan) withRows() Scan {
+	if s.Rows == nil {
+		s.Rows = make([]float64, len(s.Sinograms)/s.size())
+		for i := range s.Rows {
+			s.Rows[i] = float64(i)
+		}
+	}
+	return s
+}
 
 func (s Scan) check() error {
 	switch {

@@ -134,7 +134,13 @@ func TestFanThatTurnsTheOtherWayIsDoubtful(t *testing.T) {
 	trial.fan = 200
 	trial.turn(360)
 	scan := trial.scan()
+	if reversed, err := Reversed(t.Context(), scan, trial.center); reversed || err != nil {
+		t.Errorf("the right direction gives %v, %v", reversed, err)
+	}
 	trial.reverse()
+	if reversed, err := Reversed(t.Context(), scan, trial.center); !reversed || err != nil {
+		t.Errorf("the wrong direction gives %v, %v", reversed, err)
+	}
 	if r := find(t, scan); !r.Reversed || !strings.Contains(r.Doubt, "the other way") {
 		t.Errorf("the doubt is %q", r.Doubt)
 	}

@@ -19,8 +19,12 @@ type fan struct {
 	turn circle
 }
 
+func newFan(scan Scan) fan {
+	return fan{newSearcher(scan), newCircle(scan.Angles, Views(scan, mostViews))}
+}
+
 func findFan(ctx context.Context, scan Scan) (Result, error) {
-	f := fan{newSearcher(scan), newCircle(scan.Angles, Views(scan, mostViews))}
+	f := newFan(scan)
 	// Between these guesses, opposite rays are at most 1/16 radian out.
 	guesses := int(min(16*float64(scan.Columns)/scan.SourceDetector, 24)) | 1
 	best, err := f.search(ctx, recon.Middle(scan.Columns), 64, 1)
@@ -42,12 +46,34 @@ func findFan(ctx context.Context, scan Scan) (Result, error) {
 	if err != nil || best.evidence() == 0 {
 		return best, err
 	}
-	reversed, err := f.search(ctx, best.Center, 128, -1)
-	if reversed.evidence() > 1.5*best.evidence() && reversed.Doubt == "" {
+	if best.Reversed, err = f.reversed(ctx, best.Center, best); best.Reversed {
 		best.Confidence, best.Doubt = min(best.Confidence, 0.25), "opposite rays match much better if the scan turns the other way"
-		best.Reversed = true
 	}
 	return best, err
+}
+
+// directionViews is enough views to a half turn to tell the direction of rotation.
+const directionViews = 128
+
+// Reversed reports whether a fan beam with a known center seems to turn against
+// its angles. It is much quicker than [Find], whose result tells the same.
+func Reversed(ctx context.Context, scan Scan, center float64) (bool, error) {
+	err := scan.check()
+	if err != nil || scan.SourceDetector == 0 || scan.tooSmall() || notFinite(center) {
+		return false, err
+	}
+	f := newFan(scan.withRows())
+	forward, err := f.search(ctx, center, directionViews, 1)
+	if err != nil {
+		return false, err
+	}
+	return f.reversed(ctx, center, forward)
+}
+
+// reversed reports whether the other direction of rotation does clearly better than the result for the given one.
+func (f fan) reversed(ctx context.Context, center float64, forward Result) (bool, error) {
+	other, err := f.search(ctx, center, directionViews, -1)
+	return other.evidence() > 1.5*forward.evidence() && other.Doubt == "", err
 }
 
 // evidence returns the best score, or 0 if the search found nothing.

@@ -15,7 +15,9 @@ func TestTheSpanOfTheAnglesIsChecked(t *testing.T) {
 	w.python(`
 a, t = np.deg2rad(np.arange(181.))[:, None], np.arange(128) - 63.5
 q = (40 * np.cos(a))**2 + (10 * np.sin(a))**2
-np.save("ellipse.npy", 800 / q * np.sqrt(np.maximum(q - t * t, 0)))`)
+ellipse = 800 / q * np.sqrt(np.maximum(q - t * t, 0))
+np.save("ellipse.npy", ellipse)
+np.save("striped.npy", ellipse[:180] + 60 * np.isin(np.arange(128), [50, 82]))`)
 	object := append(phantom.Disc(25, 10, 12), phantom.Disc(-8, -20, 6)...)
 	w.sinogram("half.npy", object, asIs)
 	w.save("full.npy", object.Scan(recon.EvenAngles(90, 2*math.Pi), 1, 128, 63.5), 90, 128)
@@ -24,7 +26,7 @@ np.save("ellipse.npy", 800 / q * np.sqrt(np.maximum(q - t * t, 0)))`)
 	w.sinogram("lone-half.npy", phantom.Disc(6, 3, 30), asIs)
 	for line, warning := range map[string]string{
 		"lone.npy --angles 0:360": "", "lone.npy": "looks like a full turn", "lone-half.npy": "", "lone-half.npy --angles 0:360": "looks like half a turn",
-		"ellipse.npy --angles 0:180 --endpoint": "", "half.npy": "", "full.npy --angles 0:360": "",
+		"ellipse.npy --angles 0:180 --endpoint": "", "striped.npy --signal attenuation": "", "half.npy": "", "full.npy --angles 0:360": "",
 		"full.npy": "looks like a full turn", "half.npy --angles 0:360": "looks like half a turn",
 	} {
 		for _, center := range []string{"", " --center 63.5"} {

@@ -107,14 +107,9 @@ func (j *Job) tellingViews(views []int, limit int) []int {
 func (j *Job) search(ctx context.Context, p probe) (*Axis, error) {
 	var buffer mem.Buffer
 	defer buffer.Free()
-	lines, err := j.readProbe(ctx, &buffer, p)
+	scan, err := j.probeScan(ctx, &buffer, p)
 	if err != nil {
 		return nil, err
-	}
-	scan := j.axisScan(p.views)
-	scan.Columns, scan.Sinograms = p.columns.Len(), lines.Data
-	for _, first := range p.bands {
-		scan.Rows = append(scan.Rows, float64(2*first+p.depth-1)/2)
 	}
 	result, err := axis.Find(ctx, scan)
 	found := newAxis(result, p)
@@ -122,6 +117,17 @@ func (j *Job) search(ctx context.Context, p probe) (*Axis, error) {
 		j.Axis = found
 	}
 	return found, err
+}
+
+// probeScan reads a probe into buffer, for package axis.
+func (j *Job) probeScan(ctx context.Context, buffer *mem.Buffer, p probe) (axis.Scan, error) {
+	lines, err := j.readProbe(ctx, buffer, p)
+	scan := j.axisScan(p.views)
+	scan.Columns, scan.Sinograms = p.columns.Len(), lines.Data
+	for _, first := range p.bands {
+		scan.Rows = append(scan.Rows, float64(2*first+p.depth-1)/2)
+	}
+	return scan, err
 }
 
 // readProbe returns the attenuation of a probe in buffer, summed over the rows of each band.

@@ -4,6 +4,8 @@ import (
 	"context"
 	"math"
 
+	"github.com/tomogl/tomogl/axis"
+	"github.com/tomogl/tomogl/internal/mem"
 	"github.com/tomogl/tomogl/internal/stack"
 	"github.com/tomogl/tomogl/internal/subset"
 	"github.com/tomogl/tomogl/internal/survey"
@@ -30,20 +32,23 @@ func (j *Job) checkTurn() {
 		return
 	}
 	angles := j.anglesOf(subset.Spread(surveyViews, len(j.Scan.Angles)))
-	spans := func(angle float64) bool { return math.Abs(math.Abs(angles[len(angles)-1]-angles[0])-angle) <= 20*degree }
+	spans := func(angle float64) bool {
+		return math.Abs(math.Abs(angles[len(angles)-1]-angles[0])-angle) <= 20*degree
+	}
 	const (
 		full = ", so the scan looks like a full turn, but its angles cover half of one: give --angles 0:360, with --endpoint if the last view is at 360"
 		half = ", so the scan looks like half a turn, but its angles cover a full one: give --angles 0:180, with --endpoint if the last view is at 180"
 	)
 	switch {
+	case spans(math.Pi) && survey.Sways(*j.surveyed, angles, 1, 2): // the angles are right, whatever the ends seem to say
 	case spans(math.Pi) && j.endsMatch():
 		j.report.Warn("the first and last views match unmirrored" + full)
-	case spans(math.Pi) && survey.SwaysAt(*j.surveyed, angles, 2):
+	case spans(math.Pi) && survey.Sways(*j.surveyed, angles, 2, 1):
 		j.report.Warn("the object circles the axis twice as fast as the angles say" + full)
 	case !spans(2*math.Pi) || j.OffsetAxis:
 	case j.endsMirror():
 		j.report.Warn("the last view is the mirror image of the first" + half)
-	case survey.SwaysAt(*j.surveyed, angles, 0.5):
+	case survey.Sways(*j.surveyed, angles, 0.5, 1):
 		j.report.Warn("the object circles the axis half as fast as the angles say" + half)
 	}
 }
@@ -77,17 +82,28 @@ func (j *Job) endsMirror() bool {
 	return survey.LooksLikeHalfTurn(*j.surveyed, center, j.centerReach())
 }
 
-// checkDirection warns if a point source seems to turn against its angles. The
-// search tells that, so where the center was given, it has a quick look apart from the job.
-func (j *Job) checkDirection(ctx context.Context) error {
-	found := j.Axis
-	if found == nil && j.divergent() && j.Signal != "" && j.Scan.Angles != nil {
-		const rows = 3
-		check := *j
-		// The look may read what the run leaves out, so its failure is not the run's.
-		found, _ = check.search(ctx, j.quickProbe(j.views, stack.Range{Start: j.columns.Start, Stop: j.columns.Stop}, rows))
+// seemsReversed reports whether a point source seems to turn against its angles.
+func (j *Job) seemsReversed(ctx context.Context) bool {
+	const rows = 3
+	if j.Axis != nil {
+		return j.Axis.reversed
 	}
-	if found != nil && found.reversed {
+	if !j.divergent() || j.Signal == "" || j.Scan.Angles == nil {
+		return false
+	}
+	var buffer mem.Buffer
+	defer buffer.Free()
+	// This look may read what the run leaves out, so its failure is not the run's.
+	scan, err := j.probeScan(ctx, &buffer, j.quickProbe(j.views, stack.Range{Start: j.columns.Start, Stop: j.columns.Stop}, rows))
+	if err != nil {
+		return false
+	}
+	reversed, err := axis.Reversed(ctx, scan, j.Center-float64(j.columns.Start))
+	return reversed && err == nil
+}
+
+func (j *Job) checkDirection(ctx context.Context) error {
+	if j.seemsReversed(ctx) {
 		j.report.Warn("the scan seems to turn the other way than its angles say, which smears the slices of a point source: " +
 			"give --angles with the opposite sign, such as 0:-360 for 0:360")
 	}

@@ -7,10 +7,10 @@ import (
 	"gonum.org/v1/gonum/floats"
 )
 
-// SwaysAt reports whether the center of mass of a sample of attenuation follows
-// a sinusoid of rate times its views' angles, and not one of the angles themselves,
-// as it must if they are right. That holds for any object that stays in sight.
-func SwaysAt(s Sample, angles []float64, rate float64) bool {
+// Sways reports whether the center of mass of a sample of attenuation follows a sinusoid
+// of rate times its views' angles, and clearly none at another rate. If the angles are
+// right, the rate is 1 for any object that stays in sight.
+func Sways(s Sample, angles []float64, rate, other float64) bool {
 	const fewest, evenMass, leastSway, better = 12, 1.1, 0.003, 5
 	masses, centers := make([]float64, len(angles)), make([]float64, len(angles))
 	for view := range angles {
@@ -24,7 +24,7 @@ func SwaysAt(s Sample, angles []float64, rate float64) bool {
 	if len(angles) < fewest || !(slices.Max(masses) < evenMass*slices.Min(masses)) {
 		return false
 	}
-	misfit := sinusoidMisfit(centers, angles, 1)
+	misfit := sinusoidMisfit(centers, angles, other)
 	return misfit > leastSway && misfit > better*sinusoidMisfit(centers, angles, rate)
 }
 

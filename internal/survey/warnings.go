@@ -85,6 +85,7 @@ func covered(edges [2]edge, level float64) bool {
 func LooksLikeFullTurn(s Sample, center, reach float64) bool {
 	// A symmetric view matches both ways, but for what the pixel grid leaves.
 	const grid = 0.01
+	s = s.withoutStripes()
 	same, furthest := s.changes()
 	return same < 0.5*furthest && s.mirrorDistance(len(s.rows[0])-1, center, reach) > float64(2*same)+float64(grid*furthest)
 }
@@ -92,6 +93,7 @@ func LooksLikeFullTurn(s Sample, center, reach float64) bool {
 // LooksLikeHalfTurn reports whether a sample's last view mirrors its first about an axis within
 // reach columns of center, where in a full turn it would repeat it, and the middle one would mirror it.
 func LooksLikeHalfTurn(s Sample, center, reach float64) bool {
+	s = s.withoutStripes()
 	same, furthest := s.changes()
 	if !finite(same) {
 		return false
