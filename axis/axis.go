@@ -42,8 +42,6 @@ type Result struct {
 	Confidence float64
 	// Doubt says why Center may be wrong. It is empty if the result is sound.
 	Doubt string
-	// Reversed is set, with a Doubt, if a fan beam seems to turn against its angles.
-	Reversed bool
 
 	// Tilt is the angle of the axis in the detector's plane, in radians. It is
 	// positive if the axis's column grows with the row. TiltError is its standard

@@ -141,7 +141,7 @@ func TestFanThatTurnsTheOtherWayIsDoubtful(t *testing.T) {
 	if reversed, err := Reversed(t.Context(), scan, trial.center); !reversed || err != nil {
 		t.Errorf("the wrong direction gives %v, %v", reversed, err)
 	}
-	if r := find(t, scan); !r.Reversed || !strings.Contains(r.Doubt, "the other way") {
+	if r := find(t, scan); !r.Reversed() || !strings.Contains(r.Doubt, "the other way") {
 		t.Errorf("the doubt is %q", r.Doubt)
 	}
 }

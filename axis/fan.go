@@ -46,11 +46,17 @@ func findFan(ctx context.Context, scan Scan) (Result, error) {
 	if err != nil || best.evidence() == 0 {
 		return best, err
 	}
-	if best.Reversed, err = f.reversed(ctx, best.Center, best); best.Reversed {
-		best.Confidence, best.Doubt = min(best.Confidence, 0.25), "opposite rays match much better if the scan turns the other way"
+	reversed, err := f.reversed(ctx, best.Center, best)
+	if reversed {
+		best.Confidence, best.Doubt = min(best.Confidence, 0.25), otherWay
 	}
 	return best, err
 }
+
+const otherWay = "opposite rays match much better if the scan turns the other way"
+
+// Reversed reports whether the doubt is that a fan beam turns against its angles.
+func (r Result) Reversed() bool { return r.Doubt == otherWay }
 
 // directionViews is enough views to a half turn to tell the direction of rotation.
 const directionViews = 128

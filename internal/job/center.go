@@ -30,7 +30,7 @@ type Axis struct {
 	FirstColumn int       `json:"-"`
 
 	probe    probe // the lines that showed it
-	reversed bool  // as in [axis.Result]
+	reversed bool  // as [axis.Result.Reversed] tells
 }
 
 // AxisRow is the axis in one row.
@@ -49,7 +49,7 @@ func newAxis(r axis.Result, p probe) *Axis {
 		Center: rounded(r.Center+origin, 100), Row: rounded(r.Row, 10), Error: math.Ceil(r.Error*100) / 100,
 		Confidence: r.Confidence, Doubtful: r.Doubt != "", Doubt: r.Doubt,
 		Tilt: rounded(r.Tilt/degree, 1000), TiltError: math.Ceil(r.TiltError/degree*1000) / 1000, Tilted: r.Tilted,
-		Rows: []AxisRow{}, Scores: r.Scores, FirstColumn: p.columns.Start, probe: p, reversed: r.Reversed,
+		Rows: []AxisRow{}, Scores: r.Scores, FirstColumn: p.columns.Start, probe: p, reversed: r.Reversed(),
 	}
 	for _, row := range r.Rows {
 		if row.Used {
