@@ -150,6 +150,9 @@ func TestNoisyPhantoms(t *testing.T) {
 }
 
 func TestKindsOfScan(t *testing.T) {
+	if testing.Short() {
+		t.Skip("hundreds of searches")
+	}
 	for _, k := range kinds {
 		t.Run(k.name, func(t *testing.T) { k.check(t, *trials) })
 	}

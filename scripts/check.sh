@@ -81,8 +81,10 @@ check_test() { go_test -v ./...; }
 check_race() {
 	local packages
 	mapfile -t packages < <(go list -f '{{.ImportPath}} {{join .Imports " "}} ' ./... |
-		grep -E ' (sync|sync/atomic|[^ ]*/errgroup|[^ ]*/internal/parallel) ' | cut -d ' ' -f 1)
+		grep -E ' (sync|sync/atomic|[^ ]*/errgroup|[^ ]*/internal/parallel) ' | cut -d ' ' -f 1 | grep -v /cmd/)
 	go_test -race -short "${packages[@]}"
+	# The command's tests build it and run it, and through GOFLAGS that build gets the detector too.
+	GOFLAGS="${GOFLAGS:-} -race" go_test_some -run 'Together|ZingersAndStripes|OtherCommandsOnACone|OneBadScan|ReportShows|ShardsThatRun' ./cmd/tomogl
 }
 
 # One package at a time, or two X servers could pick the same display.

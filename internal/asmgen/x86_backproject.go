@@ -145,7 +145,29 @@ func (m x86) addLanes(lanes int) {
 	})
 }
 
-// applyTaps adds a group of views to some pixels. One load fetches the offsets of two views.
+// halves returns two 32-bit numbers from one load, since loads bound the kernel.
+func halves(from Mem) [2]reg.GPVirtual {
+	first, second := GP64(), GP64()
+	MOVQ(from, second)
+	MOVL(second.As32(), first.As32())
+	SHRQ(U8(32), second)
+	return [2]reg.GPVirtual{first, second}
+}
+
+// twoWeights returns two views' weights in every lane. AVX-512 can spread them
+// from general registers, which spares its few wide loads for the samples.
+func (m x86) twoWeights(from Mem) [2]Op {
+	if !m.wide() {
+		return [2]Op{m.do(VPBROADCASTD, from), m.do(VPBROADCASTD, from.Offset(4))}
+	}
+	both := GP64()
+	MOVQ(from, both)
+	first := m.do(VPBROADCASTD, both.As32())
+	SHRQ(U8(32), both)
+	return [2]Op{first, m.do(VPBROADCASTD, both.As32())}
+}
+
+// applyTaps adds a group of views to some pixels.
 func (m x86) applyTaps(sums, windows register, offsets, weights Mem, lanes, pixels int) {
 	vectors := lanes / m.lanes()
 	var held []Op
@@ -155,15 +177,11 @@ func (m x86) applyTaps(sums, windows register, offsets, weights Mem, lanes, pixe
 	for view := 0; view < vector.Group; view += 2 {
 		for pixel := range pixels {
 			tap := pixel*viewsBytes + 4*view
-			first, second := GP64(), GP64()
-			MOVQ(offsets.Offset(tap), second)
-			MOVL(second.As32(), first.As32())
-			SHRQ(U8(32), second)
-			for i, column := range []reg.GPVirtual{first, second} {
+			weight := m.twoWeights(weights.Offset(tap))
+			for i, column := range halves(offsets.Offset(tap)) {
 				m.advanceBy(column, windows) // Intel splits a vector instruction that has an index register
-				weight := m.do(VPBROADCASTD, weights.Offset(tap+4*i))
 				for v := range vectors {
-					m.multiplyAdd(at(column, (view+i)*vector.Window*4*lanes+v*m.width), weight, held[pixel*vectors+v])
+					m.multiplyAdd(at(column, (view+i)*vector.Window*4*lanes+v*m.width), weight[i], held[pixel*vectors+v])
 				}
 			}
 		}

@@ -111,8 +111,8 @@ func (s Size) complete(entries []device.Entry) Size {
 // prepare makes the slab, and the slices that the CPU makes of it.
 func (b *bencher) prepare(ctx context.Context) error {
 	s := b.size
-	if s.Views < 1 || s.Views > recon.MaxViews || s.Rows < 1 || s.Rows > recon.MaxRows {
-		return fmt.Errorf("--views must be 1 to %d, and --rows 1 to %d", recon.MaxViews, recon.MaxRows)
+	if s.Columns < 1 || s.Views < 1 || s.Views > recon.MaxViews || s.Rows < 1 || s.Rows > recon.MaxRows {
+		return fmt.Errorf("--columns must be 1 to %d, --views 1 to %d and --rows 1 to %d", recon.MaxColumns, recon.MaxViews, recon.MaxRows)
 	}
 	var err error
 	b.plan, err = recon.NewPlan(recon.Settings{Columns: s.Columns, Angles: recon.EvenAngles(s.Views, math.Pi), Center: recon.Middle(s.Columns), Mask: recon.MaskNone})
