@@ -92,7 +92,7 @@ func (m x86) fanRow() {
 			CMPL(last.As32(), first.As32())
 			CMOVQLT(last, first)
 			lowest := m.do(VPMINSD, m.splat(frame, tap).(Op), m.splat(frame, tap+m.width-4).(Op))
-			here, next := m.pickRows(at(view, 0).Idx(first, 4), m.do(VPSUBD, lowest, m.load(frame, tap).(Op)), false)
+			here, next := m.pickRows(at(view, 0).Idx(first, 4), m.do(VPSUBD, lowest, m.load(frame, tap).(Op)), m.constant(1), false)
 			VADDPS(m.add(m.mul(here, at(frame, tap+m.width)), m.mul(next, at(frame, tap+2*m.width))).(Op), sum, sum)
 			m.advanceBy(view, viewBytes)
 		}
@@ -153,7 +153,11 @@ func (m x86) cone(clamp bool) {
 		m.advance(tops, viewsBytes)
 	})
 	m.blendColumns(frame)
-	m.addBlended(frame, down)
+	if m.wide() {
+		m.addBlendedWide(frame, down)
+	} else {
+		m.addBlended(frame, down)
+	}
 }
 
 // firstBlended returns the row from which a view is blended: its top one, moved
@@ -188,6 +192,37 @@ func (m x86) blendColumns(frame reg.Register) {
 	})
 }
 
+// addBlendedWide takes one vector of voxels through all the views. AVX-512 has
+// the registers for that, and loads nothing but the rows.
+func (m x86) addBlendedWide(frame reg.Register, down axis) {
+	const originsAt = 0 // where each view's row 0 would be
+	heights, tops, tap := m.base("heights"), m.offset(frame, topsAt), m.integer("taps")
+	var rises []value
+	one := m.do(VMOVUPS, m.constant(1))
+	for v := range vector.Group {
+		origin := m.firstBlended(at(tops, 4*v))
+		NEGQ(origin)
+		LEAQ(at(frame, blendedAt+v*blendedBytes).Idx(origin, 4), origin)
+		MOVQ(origin, at(frame, originsAt+8*v))
+		rises = append(rises, m.splat(tap, int(unsafe.Offsetof(taps.Rise))+4*v))
+	}
+	m.over("totals", 4, m.width, func(totals register) {
+		height, sum := m.load(heights, 0), m.do(VMOVUPS, m.constant(0))
+		for v, rise := range rises {
+			position, top, origin := m.position(down, m.mul(rise, height)), GP64(), GP64()
+			MOVL(at(tops, 4*v), top.As32())
+			MOVQ(at(frame, originsAt+8*v), origin)
+			whole := m.do(VCVTTPS2DQ, position)
+			upper, lower := m.pickRows(at(origin, 0).Idx(top, 4), m.do(VPSUBD, m.do(VPBROADCASTD, top.As32()), whole), one, false)
+			VADDPS(m.add(upper, m.mul(m.fraction(position, whole), m.sub(lower, upper))).(Op), sum, sum)
+		}
+		m.store(totals, 0, m.add(sum, at(totals, 0)))
+		m.advance(heights, m.width)
+		m.advance(tops, viewsBytes)
+	})
+}
+
+// addBlended takes one view at a time through all the voxels.
 func (m x86) addBlended(frame reg.Register, down axis) {
 	sums, tap, top, blended := m.clearedSums(frame), m.integer("taps"), m.offset(frame, topsAt), m.offset(frame, blendedAt)
 	m.while(top, m.offset(frame, topsAt+viewsBytes), func() {
@@ -200,18 +235,14 @@ func (m x86) addBlended(frame reg.Register, down axis) {
 				m.addVoxels(sum, heights, tops, origin, rise, down, near)
 			})
 		}
-		if m.wide() {
-			add(false)
-		} else {
-			// Nearly half the time, the rows of a vector of voxels fit one vector.
-			CMPL(field(tap, unsafe.Offsetof(taps.Rise)), U32(math.Float32bits(0.99)))
-			JA(LabelRef("far"))
-			add(true)
-			JMP(LabelRef("added"))
-			Label("far")
-			add(false)
-			Label("added")
-		}
+		// Nearly half the time, the rows of a vector of voxels fit one vector.
+		CMPL(field(tap, unsafe.Offsetof(taps.Rise)), U32(math.Float32bits(0.99)))
+		JA(LabelRef("far"))
+		add(true)
+		JMP(LabelRef("added"))
+		Label("far")
+		add(false)
+		Label("added")
 		m.advance(tap, 4)
 		m.advance(top, 4)
 		m.advance(blended, blendedBytes)
@@ -233,7 +264,7 @@ func (m x86) addVoxels(sums, heights, tops register, origin reg.Register, rise v
 		rows := GP64()
 		MOVL(at(tops, i*viewsBytes), rows.As32())
 		LEAQ(at(origin, 0).Idx(rows, 4), rows)
-		uppers[i], lowers[i] = m.pickRows(at(rows, 0), m.do(VPSUBD, m.splat(tops, i*viewsBytes).(Op), wholes[i]), near)
+		uppers[i], lowers[i] = m.pickRows(at(rows, 0), m.do(VPSUBD, m.splat(tops, i*viewsBytes).(Op), wholes[i]), nil, near)
 	}
 	for i := range n {
 		lowers[i] = m.mul(m.fraction(positions[i], wholes[i]), m.sub(lowers[i], uppers[i]))
@@ -247,10 +278,10 @@ func (m x86) addVoxels(sums, heights, tops register, origin reg.Register, rise v
 }
 
 // pickRows returns the rows at an index from top on, and those after them. Unless
-// they are near, they may lie in the next vector.
-func (m x86) pickRows(top Mem, index reg.VecVirtual, near bool) (upper, lower value) {
+// they are near, they may lie in the next vector. AVX-512 needs a vector of ones.
+func (m x86) pickRows(top Mem, index reg.VecVirtual, one Op, near bool) (upper, lower value) {
 	if m.wide() {
-		first, second, next := m.do(VMOVUPS, top), m.do(VMOVUPS, top.Offset(m.width)), m.do(VPADDD, m.constant(1), index)
+		first, second, next := m.do(VMOVUPS, top), m.do(VMOVUPS, top.Offset(m.width)), m.do(VPADDD, one, index)
 		VPERMI2PS(second, first, index)
 		VPERMI2PS(second, first, next)
 		return index, next

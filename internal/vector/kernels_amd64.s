@@ -5477,6 +5477,24 @@ test19:
 	VZEROUPPER
 	RET
 
+DATA all00000001<>+0(SB)/4, $0x00000001
+DATA all00000001<>+4(SB)/4, $0x00000001
+DATA all00000001<>+8(SB)/4, $0x00000001
+DATA all00000001<>+12(SB)/4, $0x00000001
+DATA all00000001<>+16(SB)/4, $0x00000001
+DATA all00000001<>+20(SB)/4, $0x00000001
+DATA all00000001<>+24(SB)/4, $0x00000001
+DATA all00000001<>+28(SB)/4, $0x00000001
+DATA all00000001<>+32(SB)/4, $0x00000001
+DATA all00000001<>+36(SB)/4, $0x00000001
+DATA all00000001<>+40(SB)/4, $0x00000001
+DATA all00000001<>+44(SB)/4, $0x00000001
+DATA all00000001<>+48(SB)/4, $0x00000001
+DATA all00000001<>+52(SB)/4, $0x00000001
+DATA all00000001<>+56(SB)/4, $0x00000001
+DATA all00000001<>+60(SB)/4, $0x00000001
+GLOBL all00000001<>(SB), RODATA|NOPTR, $64
+
 // func fanAVX2(totals []float32, filtered []float32, taps *int32, pitch *int)
 // Requires: AVX
 TEXT ·fanAVX2(SB), $576-64
@@ -9975,24 +9993,6 @@ test51:
 	VZEROUPPER
 	RET
 
-DATA all00000001<>+0(SB)/4, $0x00000001
-DATA all00000001<>+4(SB)/4, $0x00000001
-DATA all00000001<>+8(SB)/4, $0x00000001
-DATA all00000001<>+12(SB)/4, $0x00000001
-DATA all00000001<>+16(SB)/4, $0x00000001
-DATA all00000001<>+20(SB)/4, $0x00000001
-DATA all00000001<>+24(SB)/4, $0x00000001
-DATA all00000001<>+28(SB)/4, $0x00000001
-DATA all00000001<>+32(SB)/4, $0x00000001
-DATA all00000001<>+36(SB)/4, $0x00000001
-DATA all00000001<>+40(SB)/4, $0x00000001
-DATA all00000001<>+44(SB)/4, $0x00000001
-DATA all00000001<>+48(SB)/4, $0x00000001
-DATA all00000001<>+52(SB)/4, $0x00000001
-DATA all00000001<>+56(SB)/4, $0x00000001
-DATA all00000001<>+60(SB)/4, $0x00000001
-GLOBL all00000001<>(SB), RODATA|NOPTR, $64
-
 // func fanAVX512(totals []float32, filtered []float32, taps *int32, pitch *int)
 // Requires: AVX, AVX512F
 TEXT ·fanAVX512(SB), $576-64
@@ -10155,91 +10155,494 @@ test57:
 	ADDQ   $+4, BX
 
 test56:
-	CMPQ    BX, SI
-	JB      loop56
-	VMOVUPS all00000000<>+0(SB), Z3
-	VMOVUPS Z3, (AX)
-	VMOVUPS Z3, 64(AX)
-	VMOVUPS Z3, 128(AX)
-	VMOVUPS Z3, 192(AX)
-	VMOVUPS Z3, 256(AX)
-	VMOVUPS Z3, 320(AX)
-	VMOVUPS Z3, 384(AX)
-	VMOVUPS Z3, 448(AX)
-	MOVQ    taps+72(FP), CX
-	LEAQ    512(AX), DX
-	LEAQ    1536(AX), BX
-	LEAQ    576(AX), SI
-	JMP     test58
+	CMPQ         BX, SI
+	JB           loop56
+	MOVQ         heights_base+24(FP), CX
+	LEAQ         512(AX), DX
+	MOVQ         taps+72(FP), BX
+	VMOVUPS      all00000001<>+0(SB), Z3
+	MOVQ         pitch+80(FP), SI
+	MOVQ         16(SI), DI
+	MOVL         (DX), SI
+	SUBQ         DI, SI
+	ANDQ         $-16, SI
+	ADDQ         DI, SI
+	NEGQ         SI
+	LEAQ         1536(AX)(SI*4), SI
+	MOVQ         SI, (AX)
+	VBROADCASTSS 192(BX), Z4
+	MOVQ         pitch+80(FP), SI
+	MOVQ         16(SI), DI
+	MOVL         4(DX), SI
+	SUBQ         DI, SI
+	ANDQ         $-16, SI
+	ADDQ         DI, SI
+	NEGQ         SI
+	LEAQ         2752(AX)(SI*4), SI
+	MOVQ         SI, 8(AX)
+	VBROADCASTSS 196(BX), Z5
+	MOVQ         pitch+80(FP), SI
+	MOVQ         16(SI), DI
+	MOVL         8(DX), SI
+	SUBQ         DI, SI
+	ANDQ         $-16, SI
+	ADDQ         DI, SI
+	NEGQ         SI
+	LEAQ         3968(AX)(SI*4), SI
+	MOVQ         SI, 16(AX)
+	VBROADCASTSS 200(BX), Z6
+	MOVQ         pitch+80(FP), SI
+	MOVQ         16(SI), DI
+	MOVL         12(DX), SI
+	SUBQ         DI, SI
+	ANDQ         $-16, SI
+	ADDQ         DI, SI
+	NEGQ         SI
+	LEAQ         5184(AX)(SI*4), SI
+	MOVQ         SI, 24(AX)
+	VBROADCASTSS 204(BX), Z7
+	MOVQ         pitch+80(FP), SI
+	MOVQ         16(SI), DI
+	MOVL         16(DX), SI
+	SUBQ         DI, SI
+	ANDQ         $-16, SI
+	ADDQ         DI, SI
+	NEGQ         SI
+	LEAQ         6400(AX)(SI*4), SI
+	MOVQ         SI, 32(AX)
+	VBROADCASTSS 208(BX), Z8
+	MOVQ         pitch+80(FP), SI
+	MOVQ         16(SI), DI
+	MOVL         20(DX), SI
+	SUBQ         DI, SI
+	ANDQ         $-16, SI
+	ADDQ         DI, SI
+	NEGQ         SI
+	LEAQ         7616(AX)(SI*4), SI
+	MOVQ         SI, 40(AX)
+	VBROADCASTSS 212(BX), Z9
+	MOVQ         pitch+80(FP), SI
+	MOVQ         16(SI), DI
+	MOVL         24(DX), SI
+	SUBQ         DI, SI
+	ANDQ         $-16, SI
+	ADDQ         DI, SI
+	NEGQ         SI
+	LEAQ         8832(AX)(SI*4), SI
+	MOVQ         SI, 48(AX)
+	VBROADCASTSS 216(BX), Z10
+	MOVQ         pitch+80(FP), SI
+	MOVQ         16(SI), DI
+	MOVL         28(DX), SI
+	SUBQ         DI, SI
+	ANDQ         $-16, SI
+	ADDQ         DI, SI
+	NEGQ         SI
+	LEAQ         10048(AX)(SI*4), SI
+	MOVQ         SI, 56(AX)
+	VBROADCASTSS 220(BX), Z11
+	MOVQ         pitch+80(FP), SI
+	MOVQ         16(SI), DI
+	MOVL         32(DX), SI
+	SUBQ         DI, SI
+	ANDQ         $-16, SI
+	ADDQ         DI, SI
+	NEGQ         SI
+	LEAQ         11264(AX)(SI*4), SI
+	MOVQ         SI, 64(AX)
+	VBROADCASTSS 224(BX), Z12
+	MOVQ         pitch+80(FP), SI
+	MOVQ         16(SI), DI
+	MOVL         36(DX), SI
+	SUBQ         DI, SI
+	ANDQ         $-16, SI
+	ADDQ         DI, SI
+	NEGQ         SI
+	LEAQ         12480(AX)(SI*4), SI
+	MOVQ         SI, 72(AX)
+	VBROADCASTSS 228(BX), Z13
+	MOVQ         pitch+80(FP), SI
+	MOVQ         16(SI), DI
+	MOVL         40(DX), SI
+	SUBQ         DI, SI
+	ANDQ         $-16, SI
+	ADDQ         DI, SI
+	NEGQ         SI
+	LEAQ         13696(AX)(SI*4), SI
+	MOVQ         SI, 80(AX)
+	VBROADCASTSS 232(BX), Z14
+	MOVQ         pitch+80(FP), SI
+	MOVQ         16(SI), DI
+	MOVL         44(DX), SI
+	SUBQ         DI, SI
+	ANDQ         $-16, SI
+	ADDQ         DI, SI
+	NEGQ         SI
+	LEAQ         14912(AX)(SI*4), SI
+	MOVQ         SI, 88(AX)
+	VBROADCASTSS 236(BX), Z15
+	MOVQ         pitch+80(FP), SI
+	MOVQ         16(SI), DI
+	MOVL         48(DX), SI
+	SUBQ         DI, SI
+	ANDQ         $-16, SI
+	ADDQ         DI, SI
+	NEGQ         SI
+	LEAQ         16128(AX)(SI*4), SI
+	MOVQ         SI, 96(AX)
+	VBROADCASTSS 240(BX), Z16
+	MOVQ         pitch+80(FP), SI
+	MOVQ         16(SI), DI
+	MOVL         52(DX), SI
+	SUBQ         DI, SI
+	ANDQ         $-16, SI
+	ADDQ         DI, SI
+	NEGQ         SI
+	LEAQ         17344(AX)(SI*4), SI
+	MOVQ         SI, 104(AX)
+	VBROADCASTSS 244(BX), Z17
+	MOVQ         pitch+80(FP), SI
+	MOVQ         16(SI), DI
+	MOVL         56(DX), SI
+	SUBQ         DI, SI
+	ANDQ         $-16, SI
+	ADDQ         DI, SI
+	NEGQ         SI
+	LEAQ         18560(AX)(SI*4), SI
+	MOVQ         SI, 112(AX)
+	VBROADCASTSS 248(BX), Z18
+	MOVQ         pitch+80(FP), SI
+	MOVQ         16(SI), DI
+	MOVL         60(DX), SI
+	SUBQ         DI, SI
+	ANDQ         $-16, SI
+	ADDQ         DI, SI
+	NEGQ         SI
+	LEAQ         19776(AX)(SI*4), SI
+	MOVQ         SI, 120(AX)
+	VBROADCASTSS 252(BX), Z19
+	MOVQ         totals_base+0(FP), BX
+	MOVQ         totals_len+8(FP), SI
+	IMUL3Q       $+4, SI, SI
+	LEAQ         (BX)(SI*1), SI
+	JMP          test58
 
 loop58:
-	VBROADCASTSS 192(CX), Z3
-	MOVQ         pitch+80(FP), DI
-	MOVQ         16(DI), R8
+	VMOVUPS      (CX), Z20
+	VMOVUPS      all00000000<>+0(SB), Z21
+	VMULPS       Z20, Z4, Z22
+	VADDPS       Z0, Z22, Z22
+	VMAXPS       Z1, Z22, Z22
+	VMINPS       Z2, Z22, Z22
 	MOVL         (DX), DI
-	SUBQ         R8, DI
-	ANDQ         $-16, DI
-	ADDQ         R8, DI
-	NEGQ         DI
-	LEAQ         (BX)(DI*4), DI
-	MOVQ         heights_base+24(FP), R8
-	IMUL3Q       $+1, DX, R9
-	IMUL3Q       $+1, AX, R10
-	MOVQ         totals_len+8(FP), R11
-	IMUL3Q       $+4, R11, R11
-	LEAQ         (R10)(R11*1), R11
-	JMP          test59
-
-loop59:
-	VMULPS       (R8), Z3, Z4
-	VADDPS       Z0, Z4, Z4
-	VMAXPS       Z1, Z4, Z4
-	VMINPS       Z2, Z4, Z4
-	VCVTTPS2DQ   Z4, Z5
-	MOVL         (R9), R12
-	LEAQ         (DI)(R12*4), R12
-	VBROADCASTSS (R9), Z6
-	VPSUBD       Z6, Z5, Z5
-	VMOVUPS      (R12), Z6
-	VMOVUPS      64(R12), Z7
-	VPADDD       all00000001<>+0(SB), Z5, Z8
-	VPERMI2PS    Z7, Z6, Z5
-	VPERMI2PS    Z7, Z6, Z8
-	VREDUCEPS    $0x03, Z4, Z4
-	VSUBPS       Z5, Z8, Z6
-	VMULPS       Z6, Z4, Z4
-	VADDPS       Z4, Z5, Z4
-	VADDPS       (R10), Z4, Z4
-	VMOVUPS      Z4, (R10)
-	ADDQ         $+64, R10
-	ADDQ         $+64, R8
-	ADDQ         $+64, R9
-
-test59:
-	CMPQ R10, R11
-	JB   loop59
-	ADDQ $+4, CX
-	ADDQ $+4, DX
-	ADDQ $+1216, BX
+	MOVQ         (AX), R8
+	VCVTTPS2DQ   Z22, Z23
+	VPBROADCASTD DI, Z24
+	VPSUBD       Z24, Z23, Z23
+	VMOVUPS      (R8)(DI*4), Z24
+	VMOVUPS      64(R8)(DI*4), Z25
+	VPADDD       Z3, Z23, Z26
+	VPERMI2PS    Z25, Z24, Z23
+	VPERMI2PS    Z25, Z24, Z26
+	VREDUCEPS    $0x03, Z22, Z22
+	VSUBPS       Z23, Z26, Z24
+	VMULPS       Z24, Z22, Z22
+	VADDPS       Z22, Z23, Z22
+	VADDPS       Z22, Z21, Z21
+	VMULPS       Z20, Z5, Z22
+	VADDPS       Z0, Z22, Z22
+	VMAXPS       Z1, Z22, Z22
+	VMINPS       Z2, Z22, Z22
+	MOVL         4(DX), DI
+	MOVQ         8(AX), R8
+	VCVTTPS2DQ   Z22, Z23
+	VPBROADCASTD DI, Z24
+	VPSUBD       Z24, Z23, Z23
+	VMOVUPS      (R8)(DI*4), Z24
+	VMOVUPS      64(R8)(DI*4), Z25
+	VPADDD       Z3, Z23, Z26
+	VPERMI2PS    Z25, Z24, Z23
+	VPERMI2PS    Z25, Z24, Z26
+	VREDUCEPS    $0x03, Z22, Z22
+	VSUBPS       Z23, Z26, Z24
+	VMULPS       Z24, Z22, Z22
+	VADDPS       Z22, Z23, Z22
+	VADDPS       Z22, Z21, Z21
+	VMULPS       Z20, Z6, Z22
+	VADDPS       Z0, Z22, Z22
+	VMAXPS       Z1, Z22, Z22
+	VMINPS       Z2, Z22, Z22
+	MOVL         8(DX), DI
+	MOVQ         16(AX), R8
+	VCVTTPS2DQ   Z22, Z23
+	VPBROADCASTD DI, Z24
+	VPSUBD       Z24, Z23, Z23
+	VMOVUPS      (R8)(DI*4), Z24
+	VMOVUPS      64(R8)(DI*4), Z25
+	VPADDD       Z3, Z23, Z26
+	VPERMI2PS    Z25, Z24, Z23
+	VPERMI2PS    Z25, Z24, Z26
+	VREDUCEPS    $0x03, Z22, Z22
+	VSUBPS       Z23, Z26, Z24
+	VMULPS       Z24, Z22, Z22
+	VADDPS       Z22, Z23, Z22
+	VADDPS       Z22, Z21, Z21
+	VMULPS       Z20, Z7, Z22
+	VADDPS       Z0, Z22, Z22
+	VMAXPS       Z1, Z22, Z22
+	VMINPS       Z2, Z22, Z22
+	MOVL         12(DX), DI
+	MOVQ         24(AX), R8
+	VCVTTPS2DQ   Z22, Z23
+	VPBROADCASTD DI, Z24
+	VPSUBD       Z24, Z23, Z23
+	VMOVUPS      (R8)(DI*4), Z24
+	VMOVUPS      64(R8)(DI*4), Z25
+	VPADDD       Z3, Z23, Z26
+	VPERMI2PS    Z25, Z24, Z23
+	VPERMI2PS    Z25, Z24, Z26
+	VREDUCEPS    $0x03, Z22, Z22
+	VSUBPS       Z23, Z26, Z24
+	VMULPS       Z24, Z22, Z22
+	VADDPS       Z22, Z23, Z22
+	VADDPS       Z22, Z21, Z21
+	VMULPS       Z20, Z8, Z22
+	VADDPS       Z0, Z22, Z22
+	VMAXPS       Z1, Z22, Z22
+	VMINPS       Z2, Z22, Z22
+	MOVL         16(DX), DI
+	MOVQ         32(AX), R8
+	VCVTTPS2DQ   Z22, Z23
+	VPBROADCASTD DI, Z24
+	VPSUBD       Z24, Z23, Z23
+	VMOVUPS      (R8)(DI*4), Z24
+	VMOVUPS      64(R8)(DI*4), Z25
+	VPADDD       Z3, Z23, Z26
+	VPERMI2PS    Z25, Z24, Z23
+	VPERMI2PS    Z25, Z24, Z26
+	VREDUCEPS    $0x03, Z22, Z22
+	VSUBPS       Z23, Z26, Z24
+	VMULPS       Z24, Z22, Z22
+	VADDPS       Z22, Z23, Z22
+	VADDPS       Z22, Z21, Z21
+	VMULPS       Z20, Z9, Z22
+	VADDPS       Z0, Z22, Z22
+	VMAXPS       Z1, Z22, Z22
+	VMINPS       Z2, Z22, Z22
+	MOVL         20(DX), DI
+	MOVQ         40(AX), R8
+	VCVTTPS2DQ   Z22, Z23
+	VPBROADCASTD DI, Z24
+	VPSUBD       Z24, Z23, Z23
+	VMOVUPS      (R8)(DI*4), Z24
+	VMOVUPS      64(R8)(DI*4), Z25
+	VPADDD       Z3, Z23, Z26
+	VPERMI2PS    Z25, Z24, Z23
+	VPERMI2PS    Z25, Z24, Z26
+	VREDUCEPS    $0x03, Z22, Z22
+	VSUBPS       Z23, Z26, Z24
+	VMULPS       Z24, Z22, Z22
+	VADDPS       Z22, Z23, Z22
+	VADDPS       Z22, Z21, Z21
+	VMULPS       Z20, Z10, Z22
+	VADDPS       Z0, Z22, Z22
+	VMAXPS       Z1, Z22, Z22
+	VMINPS       Z2, Z22, Z22
+	MOVL         24(DX), DI
+	MOVQ         48(AX), R8
+	VCVTTPS2DQ   Z22, Z23
+	VPBROADCASTD DI, Z24
+	VPSUBD       Z24, Z23, Z23
+	VMOVUPS      (R8)(DI*4), Z24
+	VMOVUPS      64(R8)(DI*4), Z25
+	VPADDD       Z3, Z23, Z26
+	VPERMI2PS    Z25, Z24, Z23
+	VPERMI2PS    Z25, Z24, Z26
+	VREDUCEPS    $0x03, Z22, Z22
+	VSUBPS       Z23, Z26, Z24
+	VMULPS       Z24, Z22, Z22
+	VADDPS       Z22, Z23, Z22
+	VADDPS       Z22, Z21, Z21
+	VMULPS       Z20, Z11, Z22
+	VADDPS       Z0, Z22, Z22
+	VMAXPS       Z1, Z22, Z22
+	VMINPS       Z2, Z22, Z22
+	MOVL         28(DX), DI
+	MOVQ         56(AX), R8
+	VCVTTPS2DQ   Z22, Z23
+	VPBROADCASTD DI, Z24
+	VPSUBD       Z24, Z23, Z23
+	VMOVUPS      (R8)(DI*4), Z24
+	VMOVUPS      64(R8)(DI*4), Z25
+	VPADDD       Z3, Z23, Z26
+	VPERMI2PS    Z25, Z24, Z23
+	VPERMI2PS    Z25, Z24, Z26
+	VREDUCEPS    $0x03, Z22, Z22
+	VSUBPS       Z23, Z26, Z24
+	VMULPS       Z24, Z22, Z22
+	VADDPS       Z22, Z23, Z22
+	VADDPS       Z22, Z21, Z21
+	VMULPS       Z20, Z12, Z22
+	VADDPS       Z0, Z22, Z22
+	VMAXPS       Z1, Z22, Z22
+	VMINPS       Z2, Z22, Z22
+	MOVL         32(DX), DI
+	MOVQ         64(AX), R8
+	VCVTTPS2DQ   Z22, Z23
+	VPBROADCASTD DI, Z24
+	VPSUBD       Z24, Z23, Z23
+	VMOVUPS      (R8)(DI*4), Z24
+	VMOVUPS      64(R8)(DI*4), Z25
+	VPADDD       Z3, Z23, Z26
+	VPERMI2PS    Z25, Z24, Z23
+	VPERMI2PS    Z25, Z24, Z26
+	VREDUCEPS    $0x03, Z22, Z22
+	VSUBPS       Z23, Z26, Z24
+	VMULPS       Z24, Z22, Z22
+	VADDPS       Z22, Z23, Z22
+	VADDPS       Z22, Z21, Z21
+	VMULPS       Z20, Z13, Z22
+	VADDPS       Z0, Z22, Z22
+	VMAXPS       Z1, Z22, Z22
+	VMINPS       Z2, Z22, Z22
+	MOVL         36(DX), DI
+	MOVQ         72(AX), R8
+	VCVTTPS2DQ   Z22, Z23
+	VPBROADCASTD DI, Z24
+	VPSUBD       Z24, Z23, Z23
+	VMOVUPS      (R8)(DI*4), Z24
+	VMOVUPS      64(R8)(DI*4), Z25
+	VPADDD       Z3, Z23, Z26
+	VPERMI2PS    Z25, Z24, Z23
+	VPERMI2PS    Z25, Z24, Z26
+	VREDUCEPS    $0x03, Z22, Z22
+	VSUBPS       Z23, Z26, Z24
+	VMULPS       Z24, Z22, Z22
+	VADDPS       Z22, Z23, Z22
+	VADDPS       Z22, Z21, Z21
+	VMULPS       Z20, Z14, Z22
+	VADDPS       Z0, Z22, Z22
+	VMAXPS       Z1, Z22, Z22
+	VMINPS       Z2, Z22, Z22
+	MOVL         40(DX), DI
+	MOVQ         80(AX), R8
+	VCVTTPS2DQ   Z22, Z23
+	VPBROADCASTD DI, Z24
+	VPSUBD       Z24, Z23, Z23
+	VMOVUPS      (R8)(DI*4), Z24
+	VMOVUPS      64(R8)(DI*4), Z25
+	VPADDD       Z3, Z23, Z26
+	VPERMI2PS    Z25, Z24, Z23
+	VPERMI2PS    Z25, Z24, Z26
+	VREDUCEPS    $0x03, Z22, Z22
+	VSUBPS       Z23, Z26, Z24
+	VMULPS       Z24, Z22, Z22
+	VADDPS       Z22, Z23, Z22
+	VADDPS       Z22, Z21, Z21
+	VMULPS       Z20, Z15, Z22
+	VADDPS       Z0, Z22, Z22
+	VMAXPS       Z1, Z22, Z22
+	VMINPS       Z2, Z22, Z22
+	MOVL         44(DX), DI
+	MOVQ         88(AX), R8
+	VCVTTPS2DQ   Z22, Z23
+	VPBROADCASTD DI, Z24
+	VPSUBD       Z24, Z23, Z23
+	VMOVUPS      (R8)(DI*4), Z24
+	VMOVUPS      64(R8)(DI*4), Z25
+	VPADDD       Z3, Z23, Z26
+	VPERMI2PS    Z25, Z24, Z23
+	VPERMI2PS    Z25, Z24, Z26
+	VREDUCEPS    $0x03, Z22, Z22
+	VSUBPS       Z23, Z26, Z24
+	VMULPS       Z24, Z22, Z22
+	VADDPS       Z22, Z23, Z22
+	VADDPS       Z22, Z21, Z21
+	VMULPS       Z20, Z16, Z22
+	VADDPS       Z0, Z22, Z22
+	VMAXPS       Z1, Z22, Z22
+	VMINPS       Z2, Z22, Z22
+	MOVL         48(DX), DI
+	MOVQ         96(AX), R8
+	VCVTTPS2DQ   Z22, Z23
+	VPBROADCASTD DI, Z24
+	VPSUBD       Z24, Z23, Z23
+	VMOVUPS      (R8)(DI*4), Z24
+	VMOVUPS      64(R8)(DI*4), Z25
+	VPADDD       Z3, Z23, Z26
+	VPERMI2PS    Z25, Z24, Z23
+	VPERMI2PS    Z25, Z24, Z26
+	VREDUCEPS    $0x03, Z22, Z22
+	VSUBPS       Z23, Z26, Z24
+	VMULPS       Z24, Z22, Z22
+	VADDPS       Z22, Z23, Z22
+	VADDPS       Z22, Z21, Z21
+	VMULPS       Z20, Z17, Z22
+	VADDPS       Z0, Z22, Z22
+	VMAXPS       Z1, Z22, Z22
+	VMINPS       Z2, Z22, Z22
+	MOVL         52(DX), DI
+	MOVQ         104(AX), R8
+	VCVTTPS2DQ   Z22, Z23
+	VPBROADCASTD DI, Z24
+	VPSUBD       Z24, Z23, Z23
+	VMOVUPS      (R8)(DI*4), Z24
+	VMOVUPS      64(R8)(DI*4), Z25
+	VPADDD       Z3, Z23, Z26
+	VPERMI2PS    Z25, Z24, Z23
+	VPERMI2PS    Z25, Z24, Z26
+	VREDUCEPS    $0x03, Z22, Z22
+	VSUBPS       Z23, Z26, Z24
+	VMULPS       Z24, Z22, Z22
+	VADDPS       Z22, Z23, Z22
+	VADDPS       Z22, Z21, Z21
+	VMULPS       Z20, Z18, Z22
+	VADDPS       Z0, Z22, Z22
+	VMAXPS       Z1, Z22, Z22
+	VMINPS       Z2, Z22, Z22
+	MOVL         56(DX), DI
+	MOVQ         112(AX), R8
+	VCVTTPS2DQ   Z22, Z23
+	VPBROADCASTD DI, Z24
+	VPSUBD       Z24, Z23, Z23
+	VMOVUPS      (R8)(DI*4), Z24
+	VMOVUPS      64(R8)(DI*4), Z25
+	VPADDD       Z3, Z23, Z26
+	VPERMI2PS    Z25, Z24, Z23
+	VPERMI2PS    Z25, Z24, Z26
+	VREDUCEPS    $0x03, Z22, Z22
+	VSUBPS       Z23, Z26, Z24
+	VMULPS       Z24, Z22, Z22
+	VADDPS       Z22, Z23, Z22
+	VADDPS       Z22, Z21, Z21
+	VMULPS       Z20, Z19, Z20
+	VADDPS       Z0, Z20, Z20
+	VMAXPS       Z1, Z20, Z20
+	VMINPS       Z2, Z20, Z20
+	MOVL         60(DX), DI
+	MOVQ         120(AX), R8
+	VCVTTPS2DQ   Z20, Z22
+	VPBROADCASTD DI, Z23
+	VPSUBD       Z23, Z22, Z22
+	VMOVUPS      (R8)(DI*4), Z23
+	VMOVUPS      64(R8)(DI*4), Z24
+	VPADDD       Z3, Z22, Z25
+	VPERMI2PS    Z24, Z23, Z22
+	VPERMI2PS    Z24, Z23, Z25
+	VREDUCEPS    $0x03, Z20, Z20
+	VSUBPS       Z22, Z25, Z23
+	VMULPS       Z23, Z20, Z20
+	VADDPS       Z20, Z22, Z20
+	VADDPS       Z20, Z21, Z21
+	VADDPS       (BX), Z21, Z20
+	VMOVUPS      Z20, (BX)
+	ADDQ         $+64, CX
+	ADDQ         $+64, DX
+	ADDQ         $+64, BX
 
 test58:
-	CMPQ   DX, SI
-	JB     loop58
-	MOVQ   totals_base+0(FP), CX
-	XORQ   DX, DX
-	MOVQ   totals_len+8(FP), BX
-	IMUL3Q $+4, BX, BX
-	JMP    test60
-
-loop60:
-	VMOVUPS (AX)(DX*1), Z0
-	VADDPS  (CX)(DX*1), Z0, Z0
-	VMOVUPS Z0, (CX)(DX*1)
-	ADDQ    $+64, DX
-
-test60:
-	CMPQ DX, BX
-	JB   loop60
+	CMPQ BX, SI
+	JB   loop58
 	VZEROUPPER
 	RET
 
@@ -10257,9 +10660,9 @@ TEXT ·coneWithinAVX512(SB), $21056-104
 	MOVQ         heights_len+32(FP), BX
 	IMUL3Q       $+4, BX, BX
 	LEAQ         (DX)(BX*1), BX
-	JMP          test61
+	JMP          test59
 
-loop61:
+loop59:
 	VBROADCASTSS (DX), Z1
 	MOVQ         taps+72(FP), SI
 	VMULPS       192(SI), Z1, Z1
@@ -10269,9 +10672,9 @@ loop61:
 	ADDQ         $+64, CX
 	ADDQ         $+64, DX
 
-test61:
+test59:
 	CMPQ   DX, BX
-	JB     loop61
+	JB     loop59
 	MOVQ   filtered_base+48(FP), CX
 	LEAQ   1536(AX), DX
 	MOVQ   pitch+80(FP), BX
@@ -10280,9 +10683,9 @@ test61:
 	ADDQ   BX, CX
 	XORQ   BX, BX
 	MOVQ   $0x00000040, SI
-	JMP    test62
+	JMP    test60
 
-loop62:
+loop60:
 	MOVQ         taps+72(FP), DI
 	LEAQ         (DI)(BX*1), DI
 	MOVQ         pitch+80(FP), R8
@@ -10307,9 +10710,9 @@ loop62:
 	IMUL3Q       $+4, DI, DI
 	LEAQ         (R10)(DI*1), DI
 	ADDQ         $+64, DI
-	JMP          test63
+	JMP          test61
 
-loop63:
+loop61:
 	VMULPS  (R8), Z1, Z3
 	VMULPS  (R9), Z2, Z4
 	VADDPS  Z4, Z3, Z3
@@ -10318,9 +10721,9 @@ loop63:
 	ADDQ    $+64, R8
 	ADDQ    $+64, R9
 
-test63:
+test61:
 	CMPQ   R10, DI
-	JB     loop63
+	JB     loop61
 	ADDQ   $+1216, DX
 	MOVQ   pitch+80(FP), DI
 	MOVQ   (DI), DI
@@ -10328,90 +10731,463 @@ test63:
 	ADDQ   DI, CX
 	ADDQ   $+4, BX
 
-test62:
-	CMPQ    BX, SI
-	JB      loop62
-	VMOVUPS all00000000<>+0(SB), Z1
-	VMOVUPS Z1, (AX)
-	VMOVUPS Z1, 64(AX)
-	VMOVUPS Z1, 128(AX)
-	VMOVUPS Z1, 192(AX)
-	VMOVUPS Z1, 256(AX)
-	VMOVUPS Z1, 320(AX)
-	VMOVUPS Z1, 384(AX)
-	VMOVUPS Z1, 448(AX)
-	MOVQ    taps+72(FP), CX
-	LEAQ    512(AX), DX
-	LEAQ    1536(AX), BX
-	LEAQ    576(AX), SI
-	JMP     test64
+test60:
+	CMPQ         BX, SI
+	JB           loop60
+	MOVQ         heights_base+24(FP), CX
+	LEAQ         512(AX), DX
+	MOVQ         taps+72(FP), BX
+	VMOVUPS      all00000001<>+0(SB), Z1
+	MOVQ         pitch+80(FP), SI
+	MOVQ         16(SI), DI
+	MOVL         (DX), SI
+	SUBQ         DI, SI
+	ANDQ         $-16, SI
+	ADDQ         DI, SI
+	NEGQ         SI
+	LEAQ         1536(AX)(SI*4), SI
+	MOVQ         SI, (AX)
+	VBROADCASTSS 192(BX), Z2
+	MOVQ         pitch+80(FP), SI
+	MOVQ         16(SI), DI
+	MOVL         4(DX), SI
+	SUBQ         DI, SI
+	ANDQ         $-16, SI
+	ADDQ         DI, SI
+	NEGQ         SI
+	LEAQ         2752(AX)(SI*4), SI
+	MOVQ         SI, 8(AX)
+	VBROADCASTSS 196(BX), Z3
+	MOVQ         pitch+80(FP), SI
+	MOVQ         16(SI), DI
+	MOVL         8(DX), SI
+	SUBQ         DI, SI
+	ANDQ         $-16, SI
+	ADDQ         DI, SI
+	NEGQ         SI
+	LEAQ         3968(AX)(SI*4), SI
+	MOVQ         SI, 16(AX)
+	VBROADCASTSS 200(BX), Z4
+	MOVQ         pitch+80(FP), SI
+	MOVQ         16(SI), DI
+	MOVL         12(DX), SI
+	SUBQ         DI, SI
+	ANDQ         $-16, SI
+	ADDQ         DI, SI
+	NEGQ         SI
+	LEAQ         5184(AX)(SI*4), SI
+	MOVQ         SI, 24(AX)
+	VBROADCASTSS 204(BX), Z5
+	MOVQ         pitch+80(FP), SI
+	MOVQ         16(SI), DI
+	MOVL         16(DX), SI
+	SUBQ         DI, SI
+	ANDQ         $-16, SI
+	ADDQ         DI, SI
+	NEGQ         SI
+	LEAQ         6400(AX)(SI*4), SI
+	MOVQ         SI, 32(AX)
+	VBROADCASTSS 208(BX), Z6
+	MOVQ         pitch+80(FP), SI
+	MOVQ         16(SI), DI
+	MOVL         20(DX), SI
+	SUBQ         DI, SI
+	ANDQ         $-16, SI
+	ADDQ         DI, SI
+	NEGQ         SI
+	LEAQ         7616(AX)(SI*4), SI
+	MOVQ         SI, 40(AX)
+	VBROADCASTSS 212(BX), Z7
+	MOVQ         pitch+80(FP), SI
+	MOVQ         16(SI), DI
+	MOVL         24(DX), SI
+	SUBQ         DI, SI
+	ANDQ         $-16, SI
+	ADDQ         DI, SI
+	NEGQ         SI
+	LEAQ         8832(AX)(SI*4), SI
+	MOVQ         SI, 48(AX)
+	VBROADCASTSS 216(BX), Z8
+	MOVQ         pitch+80(FP), SI
+	MOVQ         16(SI), DI
+	MOVL         28(DX), SI
+	SUBQ         DI, SI
+	ANDQ         $-16, SI
+	ADDQ         DI, SI
+	NEGQ         SI
+	LEAQ         10048(AX)(SI*4), SI
+	MOVQ         SI, 56(AX)
+	VBROADCASTSS 220(BX), Z9
+	MOVQ         pitch+80(FP), SI
+	MOVQ         16(SI), DI
+	MOVL         32(DX), SI
+	SUBQ         DI, SI
+	ANDQ         $-16, SI
+	ADDQ         DI, SI
+	NEGQ         SI
+	LEAQ         11264(AX)(SI*4), SI
+	MOVQ         SI, 64(AX)
+	VBROADCASTSS 224(BX), Z10
+	MOVQ         pitch+80(FP), SI
+	MOVQ         16(SI), DI
+	MOVL         36(DX), SI
+	SUBQ         DI, SI
+	ANDQ         $-16, SI
+	ADDQ         DI, SI
+	NEGQ         SI
+	LEAQ         12480(AX)(SI*4), SI
+	MOVQ         SI, 72(AX)
+	VBROADCASTSS 228(BX), Z11
+	MOVQ         pitch+80(FP), SI
+	MOVQ         16(SI), DI
+	MOVL         40(DX), SI
+	SUBQ         DI, SI
+	ANDQ         $-16, SI
+	ADDQ         DI, SI
+	NEGQ         SI
+	LEAQ         13696(AX)(SI*4), SI
+	MOVQ         SI, 80(AX)
+	VBROADCASTSS 232(BX), Z12
+	MOVQ         pitch+80(FP), SI
+	MOVQ         16(SI), DI
+	MOVL         44(DX), SI
+	SUBQ         DI, SI
+	ANDQ         $-16, SI
+	ADDQ         DI, SI
+	NEGQ         SI
+	LEAQ         14912(AX)(SI*4), SI
+	MOVQ         SI, 88(AX)
+	VBROADCASTSS 236(BX), Z13
+	MOVQ         pitch+80(FP), SI
+	MOVQ         16(SI), DI
+	MOVL         48(DX), SI
+	SUBQ         DI, SI
+	ANDQ         $-16, SI
+	ADDQ         DI, SI
+	NEGQ         SI
+	LEAQ         16128(AX)(SI*4), SI
+	MOVQ         SI, 96(AX)
+	VBROADCASTSS 240(BX), Z14
+	MOVQ         pitch+80(FP), SI
+	MOVQ         16(SI), DI
+	MOVL         52(DX), SI
+	SUBQ         DI, SI
+	ANDQ         $-16, SI
+	ADDQ         DI, SI
+	NEGQ         SI
+	LEAQ         17344(AX)(SI*4), SI
+	MOVQ         SI, 104(AX)
+	VBROADCASTSS 244(BX), Z15
+	MOVQ         pitch+80(FP), SI
+	MOVQ         16(SI), DI
+	MOVL         56(DX), SI
+	SUBQ         DI, SI
+	ANDQ         $-16, SI
+	ADDQ         DI, SI
+	NEGQ         SI
+	LEAQ         18560(AX)(SI*4), SI
+	MOVQ         SI, 112(AX)
+	VBROADCASTSS 248(BX), Z16
+	MOVQ         pitch+80(FP), SI
+	MOVQ         16(SI), DI
+	MOVL         60(DX), SI
+	SUBQ         DI, SI
+	ANDQ         $-16, SI
+	ADDQ         DI, SI
+	NEGQ         SI
+	LEAQ         19776(AX)(SI*4), SI
+	MOVQ         SI, 120(AX)
+	VBROADCASTSS 252(BX), Z17
+	MOVQ         totals_base+0(FP), BX
+	MOVQ         totals_len+8(FP), SI
+	IMUL3Q       $+4, SI, SI
+	LEAQ         (BX)(SI*1), SI
+	JMP          test62
 
-loop64:
-	VBROADCASTSS 192(CX), Z1
-	MOVQ         pitch+80(FP), DI
-	MOVQ         16(DI), R8
+loop62:
+	VMOVUPS      (CX), Z18
+	VMOVUPS      all00000000<>+0(SB), Z19
+	VMULPS       Z18, Z2, Z20
+	VADDPS       Z0, Z20, Z20
 	MOVL         (DX), DI
-	SUBQ         R8, DI
-	ANDQ         $-16, DI
-	ADDQ         R8, DI
-	NEGQ         DI
-	LEAQ         (BX)(DI*4), DI
-	MOVQ         heights_base+24(FP), R8
-	IMUL3Q       $+1, DX, R9
-	IMUL3Q       $+1, AX, R10
-	MOVQ         totals_len+8(FP), R11
-	IMUL3Q       $+4, R11, R11
-	LEAQ         (R10)(R11*1), R11
-	JMP          test65
+	MOVQ         (AX), R8
+	VCVTTPS2DQ   Z20, Z21
+	VPBROADCASTD DI, Z22
+	VPSUBD       Z22, Z21, Z21
+	VMOVUPS      (R8)(DI*4), Z22
+	VMOVUPS      64(R8)(DI*4), Z23
+	VPADDD       Z1, Z21, Z24
+	VPERMI2PS    Z23, Z22, Z21
+	VPERMI2PS    Z23, Z22, Z24
+	VREDUCEPS    $0x03, Z20, Z20
+	VSUBPS       Z21, Z24, Z22
+	VMULPS       Z22, Z20, Z20
+	VADDPS       Z20, Z21, Z20
+	VADDPS       Z20, Z19, Z19
+	VMULPS       Z18, Z3, Z20
+	VADDPS       Z0, Z20, Z20
+	MOVL         4(DX), DI
+	MOVQ         8(AX), R8
+	VCVTTPS2DQ   Z20, Z21
+	VPBROADCASTD DI, Z22
+	VPSUBD       Z22, Z21, Z21
+	VMOVUPS      (R8)(DI*4), Z22
+	VMOVUPS      64(R8)(DI*4), Z23
+	VPADDD       Z1, Z21, Z24
+	VPERMI2PS    Z23, Z22, Z21
+	VPERMI2PS    Z23, Z22, Z24
+	VREDUCEPS    $0x03, Z20, Z20
+	VSUBPS       Z21, Z24, Z22
+	VMULPS       Z22, Z20, Z20
+	VADDPS       Z20, Z21, Z20
+	VADDPS       Z20, Z19, Z19
+	VMULPS       Z18, Z4, Z20
+	VADDPS       Z0, Z20, Z20
+	MOVL         8(DX), DI
+	MOVQ         16(AX), R8
+	VCVTTPS2DQ   Z20, Z21
+	VPBROADCASTD DI, Z22
+	VPSUBD       Z22, Z21, Z21
+	VMOVUPS      (R8)(DI*4), Z22
+	VMOVUPS      64(R8)(DI*4), Z23
+	VPADDD       Z1, Z21, Z24
+	VPERMI2PS    Z23, Z22, Z21
+	VPERMI2PS    Z23, Z22, Z24
+	VREDUCEPS    $0x03, Z20, Z20
+	VSUBPS       Z21, Z24, Z22
+	VMULPS       Z22, Z20, Z20
+	VADDPS       Z20, Z21, Z20
+	VADDPS       Z20, Z19, Z19
+	VMULPS       Z18, Z5, Z20
+	VADDPS       Z0, Z20, Z20
+	MOVL         12(DX), DI
+	MOVQ         24(AX), R8
+	VCVTTPS2DQ   Z20, Z21
+	VPBROADCASTD DI, Z22
+	VPSUBD       Z22, Z21, Z21
+	VMOVUPS      (R8)(DI*4), Z22
+	VMOVUPS      64(R8)(DI*4), Z23
+	VPADDD       Z1, Z21, Z24
+	VPERMI2PS    Z23, Z22, Z21
+	VPERMI2PS    Z23, Z22, Z24
+	VREDUCEPS    $0x03, Z20, Z20
+	VSUBPS       Z21, Z24, Z22
+	VMULPS       Z22, Z20, Z20
+	VADDPS       Z20, Z21, Z20
+	VADDPS       Z20, Z19, Z19
+	VMULPS       Z18, Z6, Z20
+	VADDPS       Z0, Z20, Z20
+	MOVL         16(DX), DI
+	MOVQ         32(AX), R8
+	VCVTTPS2DQ   Z20, Z21
+	VPBROADCASTD DI, Z22
+	VPSUBD       Z22, Z21, Z21
+	VMOVUPS      (R8)(DI*4), Z22
+	VMOVUPS      64(R8)(DI*4), Z23
+	VPADDD       Z1, Z21, Z24
+	VPERMI2PS    Z23, Z22, Z21
+	VPERMI2PS    Z23, Z22, Z24
+	VREDUCEPS    $0x03, Z20, Z20
+	VSUBPS       Z21, Z24, Z22
+	VMULPS       Z22, Z20, Z20
+	VADDPS       Z20, Z21, Z20
+	VADDPS       Z20, Z19, Z19
+	VMULPS       Z18, Z7, Z20
+	VADDPS       Z0, Z20, Z20
+	MOVL         20(DX), DI
+	MOVQ         40(AX), R8
+	VCVTTPS2DQ   Z20, Z21
+	VPBROADCASTD DI, Z22
+	VPSUBD       Z22, Z21, Z21
+	VMOVUPS      (R8)(DI*4), Z22
+	VMOVUPS      64(R8)(DI*4), Z23
+	VPADDD       Z1, Z21, Z24
+	VPERMI2PS    Z23, Z22, Z21
+	VPERMI2PS    Z23, Z22, Z24
+	VREDUCEPS    $0x03, Z20, Z20
+	VSUBPS       Z21, Z24, Z22
+	VMULPS       Z22, Z20, Z20
+	VADDPS       Z20, Z21, Z20
+	VADDPS       Z20, Z19, Z19
+	VMULPS       Z18, Z8, Z20
+	VADDPS       Z0, Z20, Z20
+	MOVL         24(DX), DI
+	MOVQ         48(AX), R8
+	VCVTTPS2DQ   Z20, Z21
+	VPBROADCASTD DI, Z22
+	VPSUBD       Z22, Z21, Z21
+	VMOVUPS      (R8)(DI*4), Z22
+	VMOVUPS      64(R8)(DI*4), Z23
+	VPADDD       Z1, Z21, Z24
+	VPERMI2PS    Z23, Z22, Z21
+	VPERMI2PS    Z23, Z22, Z24
+	VREDUCEPS    $0x03, Z20, Z20
+	VSUBPS       Z21, Z24, Z22
+	VMULPS       Z22, Z20, Z20
+	VADDPS       Z20, Z21, Z20
+	VADDPS       Z20, Z19, Z19
+	VMULPS       Z18, Z9, Z20
+	VADDPS       Z0, Z20, Z20
+	MOVL         28(DX), DI
+	MOVQ         56(AX), R8
+	VCVTTPS2DQ   Z20, Z21
+	VPBROADCASTD DI, Z22
+	VPSUBD       Z22, Z21, Z21
+	VMOVUPS      (R8)(DI*4), Z22
+	VMOVUPS      64(R8)(DI*4), Z23
+	VPADDD       Z1, Z21, Z24
+	VPERMI2PS    Z23, Z22, Z21
+	VPERMI2PS    Z23, Z22, Z24
+	VREDUCEPS    $0x03, Z20, Z20
+	VSUBPS       Z21, Z24, Z22
+	VMULPS       Z22, Z20, Z20
+	VADDPS       Z20, Z21, Z20
+	VADDPS       Z20, Z19, Z19
+	VMULPS       Z18, Z10, Z20
+	VADDPS       Z0, Z20, Z20
+	MOVL         32(DX), DI
+	MOVQ         64(AX), R8
+	VCVTTPS2DQ   Z20, Z21
+	VPBROADCASTD DI, Z22
+	VPSUBD       Z22, Z21, Z21
+	VMOVUPS      (R8)(DI*4), Z22
+	VMOVUPS      64(R8)(DI*4), Z23
+	VPADDD       Z1, Z21, Z24
+	VPERMI2PS    Z23, Z22, Z21
+	VPERMI2PS    Z23, Z22, Z24
+	VREDUCEPS    $0x03, Z20, Z20
+	VSUBPS       Z21, Z24, Z22
+	VMULPS       Z22, Z20, Z20
+	VADDPS       Z20, Z21, Z20
+	VADDPS       Z20, Z19, Z19
+	VMULPS       Z18, Z11, Z20
+	VADDPS       Z0, Z20, Z20
+	MOVL         36(DX), DI
+	MOVQ         72(AX), R8
+	VCVTTPS2DQ   Z20, Z21
+	VPBROADCASTD DI, Z22
+	VPSUBD       Z22, Z21, Z21
+	VMOVUPS      (R8)(DI*4), Z22
+	VMOVUPS      64(R8)(DI*4), Z23
+	VPADDD       Z1, Z21, Z24
+	VPERMI2PS    Z23, Z22, Z21
+	VPERMI2PS    Z23, Z22, Z24
+	VREDUCEPS    $0x03, Z20, Z20
+	VSUBPS       Z21, Z24, Z22
+	VMULPS       Z22, Z20, Z20
+	VADDPS       Z20, Z21, Z20
+	VADDPS       Z20, Z19, Z19
+	VMULPS       Z18, Z12, Z20
+	VADDPS       Z0, Z20, Z20
+	MOVL         40(DX), DI
+	MOVQ         80(AX), R8
+	VCVTTPS2DQ   Z20, Z21
+	VPBROADCASTD DI, Z22
+	VPSUBD       Z22, Z21, Z21
+	VMOVUPS      (R8)(DI*4), Z22
+	VMOVUPS      64(R8)(DI*4), Z23
+	VPADDD       Z1, Z21, Z24
+	VPERMI2PS    Z23, Z22, Z21
+	VPERMI2PS    Z23, Z22, Z24
+	VREDUCEPS    $0x03, Z20, Z20
+	VSUBPS       Z21, Z24, Z22
+	VMULPS       Z22, Z20, Z20
+	VADDPS       Z20, Z21, Z20
+	VADDPS       Z20, Z19, Z19
+	VMULPS       Z18, Z13, Z20
+	VADDPS       Z0, Z20, Z20
+	MOVL         44(DX), DI
+	MOVQ         88(AX), R8
+	VCVTTPS2DQ   Z20, Z21
+	VPBROADCASTD DI, Z22
+	VPSUBD       Z22, Z21, Z21
+	VMOVUPS      (R8)(DI*4), Z22
+	VMOVUPS      64(R8)(DI*4), Z23
+	VPADDD       Z1, Z21, Z24
+	VPERMI2PS    Z23, Z22, Z21
+	VPERMI2PS    Z23, Z22, Z24
+	VREDUCEPS    $0x03, Z20, Z20
+	VSUBPS       Z21, Z24, Z22
+	VMULPS       Z22, Z20, Z20
+	VADDPS       Z20, Z21, Z20
+	VADDPS       Z20, Z19, Z19
+	VMULPS       Z18, Z14, Z20
+	VADDPS       Z0, Z20, Z20
+	MOVL         48(DX), DI
+	MOVQ         96(AX), R8
+	VCVTTPS2DQ   Z20, Z21
+	VPBROADCASTD DI, Z22
+	VPSUBD       Z22, Z21, Z21
+	VMOVUPS      (R8)(DI*4), Z22
+	VMOVUPS      64(R8)(DI*4), Z23
+	VPADDD       Z1, Z21, Z24
+	VPERMI2PS    Z23, Z22, Z21
+	VPERMI2PS    Z23, Z22, Z24
+	VREDUCEPS    $0x03, Z20, Z20
+	VSUBPS       Z21, Z24, Z22
+	VMULPS       Z22, Z20, Z20
+	VADDPS       Z20, Z21, Z20
+	VADDPS       Z20, Z19, Z19
+	VMULPS       Z18, Z15, Z20
+	VADDPS       Z0, Z20, Z20
+	MOVL         52(DX), DI
+	MOVQ         104(AX), R8
+	VCVTTPS2DQ   Z20, Z21
+	VPBROADCASTD DI, Z22
+	VPSUBD       Z22, Z21, Z21
+	VMOVUPS      (R8)(DI*4), Z22
+	VMOVUPS      64(R8)(DI*4), Z23
+	VPADDD       Z1, Z21, Z24
+	VPERMI2PS    Z23, Z22, Z21
+	VPERMI2PS    Z23, Z22, Z24
+	VREDUCEPS    $0x03, Z20, Z20
+	VSUBPS       Z21, Z24, Z22
+	VMULPS       Z22, Z20, Z20
+	VADDPS       Z20, Z21, Z20
+	VADDPS       Z20, Z19, Z19
+	VMULPS       Z18, Z16, Z20
+	VADDPS       Z0, Z20, Z20
+	MOVL         56(DX), DI
+	MOVQ         112(AX), R8
+	VCVTTPS2DQ   Z20, Z21
+	VPBROADCASTD DI, Z22
+	VPSUBD       Z22, Z21, Z21
+	VMOVUPS      (R8)(DI*4), Z22
+	VMOVUPS      64(R8)(DI*4), Z23
+	VPADDD       Z1, Z21, Z24
+	VPERMI2PS    Z23, Z22, Z21
+	VPERMI2PS    Z23, Z22, Z24
+	VREDUCEPS    $0x03, Z20, Z20
+	VSUBPS       Z21, Z24, Z22
+	VMULPS       Z22, Z20, Z20
+	VADDPS       Z20, Z21, Z20
+	VADDPS       Z20, Z19, Z19
+	VMULPS       Z18, Z17, Z18
+	VADDPS       Z0, Z18, Z18
+	MOVL         60(DX), DI
+	MOVQ         120(AX), R8
+	VCVTTPS2DQ   Z18, Z20
+	VPBROADCASTD DI, Z21
+	VPSUBD       Z21, Z20, Z20
+	VMOVUPS      (R8)(DI*4), Z21
+	VMOVUPS      64(R8)(DI*4), Z22
+	VPADDD       Z1, Z20, Z23
+	VPERMI2PS    Z22, Z21, Z20
+	VPERMI2PS    Z22, Z21, Z23
+	VREDUCEPS    $0x03, Z18, Z18
+	VSUBPS       Z20, Z23, Z21
+	VMULPS       Z21, Z18, Z18
+	VADDPS       Z18, Z20, Z18
+	VADDPS       Z18, Z19, Z19
+	VADDPS       (BX), Z19, Z18
+	VMOVUPS      Z18, (BX)
+	ADDQ         $+64, CX
+	ADDQ         $+64, DX
+	ADDQ         $+64, BX
 
-loop65:
-	VMULPS       (R8), Z1, Z2
-	VADDPS       Z0, Z2, Z2
-	VCVTTPS2DQ   Z2, Z3
-	MOVL         (R9), R12
-	LEAQ         (DI)(R12*4), R12
-	VBROADCASTSS (R9), Z4
-	VPSUBD       Z4, Z3, Z3
-	VMOVUPS      (R12), Z4
-	VMOVUPS      64(R12), Z5
-	VPADDD       all00000001<>+0(SB), Z3, Z6
-	VPERMI2PS    Z5, Z4, Z3
-	VPERMI2PS    Z5, Z4, Z6
-	VREDUCEPS    $0x03, Z2, Z2
-	VSUBPS       Z3, Z6, Z4
-	VMULPS       Z4, Z2, Z2
-	VADDPS       Z2, Z3, Z2
-	VADDPS       (R10), Z2, Z2
-	VMOVUPS      Z2, (R10)
-	ADDQ         $+64, R10
-	ADDQ         $+64, R8
-	ADDQ         $+64, R9
-
-test65:
-	CMPQ R10, R11
-	JB   loop65
-	ADDQ $+4, CX
-	ADDQ $+4, DX
-	ADDQ $+1216, BX
-
-test64:
-	CMPQ   DX, SI
-	JB     loop64
-	MOVQ   totals_base+0(FP), CX
-	XORQ   DX, DX
-	MOVQ   totals_len+8(FP), BX
-	IMUL3Q $+4, BX, BX
-	JMP    test66
-
-loop66:
-	VMOVUPS (AX)(DX*1), Z0
-	VADDPS  (CX)(DX*1), Z0, Z0
-	VMOVUPS Z0, (CX)(DX*1)
-	ADDQ    $+64, DX
-
-test66:
-	CMPQ DX, BX
-	JB   loop66
+test62:
+	CMPQ BX, SI
+	JB   loop62
 	VZEROUPPER
 	RET
 
@@ -10428,17 +11204,17 @@ TEXT ·transpose32AVX2(SB), $0-80
 	MOVQ   rows+64(FP), DI
 	IMUL3Q $+4, DI, DI
 	LEAQ   (AX)(DI*1), DI
-	JMP    test67
+	JMP    test63
 
-loop67:
+loop63:
 	IMUL3Q $+1, CX, R8
 	IMUL3Q $+1, AX, R9
 	MOVQ   columns+72(FP), R10
 	IMUL3Q $+4, R10, R10
 	LEAQ   (CX)(R10*1), R10
-	JMP    test68
+	JMP    test64
 
-loop68:
+loop64:
 	MOVQ        R8, R11
 	VMOVUPS     (R11), X0
 	VINSERTF128 $0x01, (R11)(SI*1), Y0, Y0
@@ -10470,16 +11246,16 @@ loop68:
 	ADDQ        DX, R9
 	ADDQ        $+16, R8
 
-test68:
+test64:
 	CMPQ R8, R10
-	JB   loop68
+	JB   loop64
 	ADDQ $+32, AX
 	ADDQ SI, CX
 	ADDQ SI, CX
 
-test67:
+test63:
 	CMPQ AX, DI
-	JB   loop67
+	JB   loop63
 	VZEROUPPER
 	RET
 
@@ -10496,17 +11272,17 @@ TEXT ·transpose16AVX2(SB), $0-80
 	MOVQ   rows+64(FP), DI
 	IMUL3Q $+2, DI, DI
 	LEAQ   (AX)(DI*1), DI
-	JMP    test69
+	JMP    test65
 
-loop69:
+loop65:
 	IMUL3Q $+1, CX, R8
 	IMUL3Q $+1, AX, R9
 	MOVQ   columns+72(FP), R10
 	IMUL3Q $+2, R10, R10
 	LEAQ   (CX)(R10*1), R10
-	JMP    test70
+	JMP    test66
 
-loop70:
+loop66:
 	MOVQ        R8, R11
 	VMOVUPS     (R11), X0
 	VINSERTF128 $0x01, (R11)(SI*1), Y0, Y0
@@ -10574,16 +11350,16 @@ loop70:
 	ADDQ        DX, R9
 	ADDQ        $+16, R8
 
-test70:
+test66:
 	CMPQ R8, R10
-	JB   loop70
+	JB   loop66
 	ADDQ $+32, AX
 	ADDQ SI, CX
 	ADDQ SI, CX
 
-test69:
+test65:
 	CMPQ AX, DI
-	JB   loop69
+	JB   loop65
 	VZEROUPPER
 	RET
 
@@ -10595,9 +11371,9 @@ TEXT ·streamAVX2(SB), $0-48
 	MOVQ   dst_len+8(FP), DX
 	IMUL3Q $+1, DX, DX
 	LEAQ   (CX)(DX*1), DX
-	JMP    test71
+	JMP    test67
 
-loop71:
+loop67:
 	VMOVUPS  (AX), Y0
 	VMOVNTPS Y0, (CX)
 	VMOVUPS  32(AX), Y0
@@ -10605,9 +11381,9 @@ loop71:
 	ADDQ     $+64, AX
 	ADDQ     $+64, CX
 
-test71:
+test67:
 	CMPQ CX, DX
-	JB   loop71
+	JB   loop67
 	VZEROUPPER
 	RET
 
@@ -10626,18 +11402,18 @@ TEXT ·widenAVX2(SB), $0-48
 	MOVQ   src_len+32(FP), DX
 	IMUL3Q $+2, DX, DX
 	LEAQ   (CX)(DX*1), DX
-	JMP    test72
+	JMP    test68
 
-loop72:
+loop68:
 	VPMOVZXWD (CX), Y0
 	VCVTDQ2PS Y0, Y0
 	VMOVUPS   Y0, (AX)
 	ADDQ      $+32, AX
 	ADDQ      $+16, CX
 
-test72:
+test68:
 	CMPQ CX, DX
-	JB   loop72
+	JB   loop68
 	VZEROUPPER
 	RET
 
@@ -10649,18 +11425,18 @@ TEXT ·scaleAVX2(SB), $0-48
 	MOVQ   row_len+8(FP), DX
 	IMUL3Q $+4, DX, DX
 	LEAQ   (CX)(DX*1), DX
-	JMP    test73
+	JMP    test69
 
-loop73:
+loop69:
 	VMOVUPS (CX), Y0
 	VMULPS  (AX), Y0, Y0
 	VMOVUPS Y0, (CX)
 	ADDQ    $+32, AX
 	ADDQ    $+32, CX
 
-test73:
+test69:
 	CMPQ CX, DX
-	JB   loop73
+	JB   loop69
 	VZEROUPPER
 	RET
 
@@ -10672,9 +11448,9 @@ TEXT ·screenAVX2(SB), $0-25
 	MOVQ   row_len+8(FP), CX
 	IMUL3Q $+4, CX, CX
 	LEAQ   (AX)(CX*1), CX
-	JMP    test74
+	JMP    test70
 
-loop74:
+loop70:
 	VMOVUPS  (AX), Y1
 	VANDPS   all7fffffff<>+0(SB), Y1, Y2
 	VPCMPGTD all217fffff<>+0(SB), Y2, Y3
@@ -10685,9 +11461,9 @@ loop74:
 	VMOVUPS  Y1, (AX)
 	ADDQ     $+32, AX
 
-test74:
+test70:
 	CMPQ   AX, CX
-	JB     loop74
+	JB     loop70
 	VPTEST Y0, Y0
 	SETEQ  AL
 	MOVB   AL, ret+24(FP)
@@ -10761,9 +11537,9 @@ TEXT ·logarithmAVX2(SB), $0-105
 	MOVQ         row_len+8(FP), SI
 	IMUL3Q       $+4, SI, SI
 	LEAQ         (BX)(SI*1), SI
-	JMP          test75
+	JMP          test71
 
-loop75:
+loop71:
 	VMOVUPS   (CX), Y3
 	VMOVUPS   (DX), Y4
 	VSUBPS    Y3, Y4, Y4
@@ -10833,9 +11609,9 @@ loop75:
 	VMOVUPS   Y3, (BX)
 	ADDQ      $+32, BX
 
-test75:
+test71:
 	CMPQ   BX, SI
-	JB     loop75
+	JB     loop71
 	VPTEST Y2, Y2
 	SETEQ  AL
 	MOVB   AL, ret+104(FP)
@@ -11053,9 +11829,9 @@ TEXT ·largestAVX2(SB), $0-32
 	MOVQ    points_len+16(FP), CX
 	IMUL3Q  $+128, CX, CX
 	LEAQ    (AX)(CX*1), CX
-	JMP     test76
+	JMP     test72
 
-loop76:
+loop72:
 	VANDPS  (AX), Y4, Y5
 	VPMAXSD Y5, Y0, Y0
 	VANDPS  32(AX), Y4, Y5
@@ -11066,9 +11842,9 @@ loop76:
 	VPMAXSD Y5, Y3, Y3
 	ADDQ    $+128, AX
 
-test76:
+test72:
 	CMPQ    AX, CX
-	JB      loop76
+	JB      loop72
 	MOVQ    largest+0(FP), AX
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
@@ -11095,9 +11871,9 @@ TEXT ·quantiseAVX2(SB), $0-64
 	MOVQ    points_len+32(FP), DX
 	IMUL3Q  $+128, DX, DX
 	LEAQ    (CX)(DX*1), DX
-	JMP     test77
+	JMP     test73
 
-loop77:
+loop73:
 	VMULPS    32(CX), Y1, Y8
 	VADDPS    Y5, Y8, Y8
 	VCVTPS2DQ Y8, Y8
@@ -11119,9 +11895,9 @@ loop77:
 	ADDQ      $+64, AX
 	ADDQ      $+128, CX
 
-test77:
+test73:
 	CMPQ CX, DX
-	JB   loop77
+	JB   loop73
 	VZEROUPPER
 	RET
 
@@ -11139,9 +11915,9 @@ TEXT ·foldAVX2(SB), $0-56
 	MOVQ    sums_len+32(FP), DX
 	IMUL3Q  $+4, DX, DX
 	LEAQ    (CX)(DX*1), DX
-	JMP     test78
+	JMP     test74
 
-loop78:
+loop74:
 	VCVTDQ2PS (CX), Y5
 	VMULPS    Y0, Y5, Y5
 	VADDPS    (AX), Y5, Y5
@@ -11165,8 +11941,8 @@ loop78:
 	ADDQ      $+128, AX
 	ADDQ      $+128, CX
 
-test78:
+test74:
 	CMPQ CX, DX
-	JB   loop78
+	JB   loop74
 	VZEROUPPER
 	RET
