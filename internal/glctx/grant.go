@@ -52,7 +52,9 @@ func withheld(gpus []identity, i int, lookup func(string) (string, bool)) error 
 		}
 		items := strings.Split(list, ",")
 		// Slurm's own lists count the node's GPUs, of which a confined job sees only its own.
-		confined := strings.HasPrefix(name, "SLURM_") && list != "" && len(items) == len(peers)
+		// An old driver tells no UUIDs. In both cases, as many items as GPUs can only mean all.
+		unmatchable := strings.HasPrefix(name, "SLURM_") && list != "" || gpu.uuid == "" && strings.HasPrefix(list, "GPU-")
+		confined := unmatchable && len(items) == len(peers)
 		if confined || slices.ContainsFunc(items, named) {
 			return nil
 		}

@@ -16,6 +16,7 @@ func TestOnlyGrantedGPUsAreUsed(t *testing.T) {
 		{map[string]string{"CUDA_VISIBLE_DEVICES": "1, 0", "ROCR_VISIBLE_DEVICES": ""}, "++-+"},
 		{map[string]string{"CUDA_VISIBLE_DEVICES": "GPU-AA11-bb"}, "+-++"},
 		{map[string]string{"CUDA_VISIBLE_DEVICES": "NoDevFiles"}, "--++"},
+		{map[string]string{"ROCR_VISIBLE_DEVICES": "GPU-5f"}, "++++"},
 		{map[string]string{"SLURM_JOB_ID": "7"}, "---+"},
 		{map[string]string{"SLURM_JOB_ID": "7", "CUDA_VISIBLE_DEVICES": "1"}, "+--+"},
 		{map[string]string{"SLURM_JOB_ID": "7", "SLURM_JOB_GPUS": "2,3"}, "++-+"},
