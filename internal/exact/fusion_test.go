@@ -16,7 +16,7 @@ func TestNothingFusesOnTheWayToASample(t *testing.T) {
 		t.Skip("builds the whole program")
 	}
 	// These only draw, measure or warn, or are the reference and the self-test's inputs.
-	harmless := regexp.MustCompile(`/(report|preview|compare|hardcase|bench)\.|recon\.(Reference|reference|interpolate)|survey\.(Check|Looks)|gatherExhibits`)
+	harmless := regexp.MustCompile(`/(report|preview|compare|hardcase|bench)\.|recon\.(Reference|reference|interpolate)|survey\.(Check|Looks|sinusoidMisfit|Sample\.mirrorDistance)|gatherExhibits`)
 	binary := filepath.Join(t.TempDir(), "tomogl")
 	var listing []byte
 	for _, args := range [][]string{
