@@ -119,21 +119,22 @@ func BenchmarkTranspose(b *testing.B) {
 		return func() { array.Copy(array.Of(dst, turned.Shape), turned) }
 	}
 	for _, way := range []struct {
-		name string
-		move func()
+		name    string
+		samples int64
+		move    func()
 	}{
-		{"copy", func() { copy(dst, src) }},
-		{"tiled", tiled([3]int{1, side, side}, [3]int{0, 2, 1})},
-		{"tiled-frames", tiled([3]int{64, 2048, 2048}, [3]int{0, 2, 1})},
-		{"tiled-odd", tiled([3]int{1, 15001, 17003}, [3]int{0, 2, 1})},
-		{"naive", func() {
+		{"copy", side * side, func() { copy(dst, src) }},
+		{"tiled", side * side, tiled([3]int{1, side, side}, [3]int{0, 2, 1})},
+		{"tiled-frames", side * side, tiled([3]int{64, 2048, 2048}, [3]int{0, 2, 1})},
+		{"tiled-odd", 15001 * 17003, tiled([3]int{1, 15001, 17003}, [3]int{0, 2, 1})},
+		{"naive", side * side, func() {
 			for i, x := range src {
 				dst[i%side*side+i/side] = x
 			}
 		}},
 	} {
 		b.Run(way.name, func(b *testing.B) {
-			b.SetBytes(4 * side * side)
+			b.SetBytes(4 * way.samples)
 			for b.Loop() {
 				way.move()
 			}
