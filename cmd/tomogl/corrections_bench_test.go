@@ -20,6 +20,8 @@ func BenchmarkCorrections(b *testing.B) {
 	}
 	run(b, "phantom -o a.h5 --columns 2048 --views 2048 --rows 64 --noise 0.01")
 	const phase = "--phase paganin --energy 25keV --propagation-distance 100mm --pixel-size 0.65um --delta-beta "
+	const recon = "recon a.h5 -o out.raw --overwrite --backend cpu --center middle "
+	run(b, recon+phase+"100") // the first use of a virtual machine's memory is slow, and would inflate the plain run
 	var plain float64
 	for _, c := range [][2]string{
 		{"plain", ""}, {"rings=all", "--rings all"}, {"rings=wavelet", "--rings wavelet"}, {"zingers", "--zingers auto"},
@@ -28,7 +30,7 @@ func BenchmarkCorrections(b *testing.B) {
 		b.Run(c[0], func(b *testing.B) {
 			var seconds float64
 			for b.Loop() {
-				seconds += run(b, "recon a.h5 -o out.raw --overwrite --backend cpu --center middle "+c[1])
+				seconds += run(b, recon+c[1])
 			}
 			if seconds /= float64(b.N); c[0] == "plain" {
 				plain = seconds
