@@ -1,0 +1,5 @@
+//go:build !cgo || darwin
+
+package release
+
+const withGPU = false
