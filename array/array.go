@@ -10,7 +10,7 @@ import (
 	"fmt"
 	"math/bits"
 
-	"github.com/tomogl/tomogl/internal/mem"
+	"github.com/tomogl/tomogl/internal/sys/mem"
 )
 
 // Array is a view of a three-dimensional array. Element (i, j, k) is element

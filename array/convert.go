@@ -3,8 +3,8 @@ package array
 import (
 	"math"
 
-	"github.com/tomogl/tomogl/internal/mem"
-	"github.com/tomogl/tomogl/internal/vector"
+	"github.com/tomogl/tomogl/internal/arith/vector"
+	"github.com/tomogl/tomogl/internal/sys/mem"
 )
 
 // Row converts the elements (i, j, 0) to (i, j, Shape[2]-1) to float32,

@@ -3,8 +3,8 @@ package array
 import (
 	"fmt"
 
-	"github.com/tomogl/tomogl/internal/mem"
-	"github.com/tomogl/tomogl/internal/vector"
+	"github.com/tomogl/tomogl/internal/arith/vector"
+	"github.com/tomogl/tomogl/internal/sys/mem"
 )
 
 // Copy copies every element of src to the same index of dst, whatever their

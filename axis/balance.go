@@ -3,7 +3,7 @@ package axis
 import (
 	"math"
 
-	"github.com/tomogl/tomogl/internal/exact"
+	"github.com/tomogl/tomogl/internal/arith/exact"
 )
 
 // balance finds the axis of a scan that lacks part of a half turn. The center of

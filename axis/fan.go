@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/tomogl/tomogl/internal/exact"
+	"github.com/tomogl/tomogl/internal/arith/exact"
 	"github.com/tomogl/tomogl/recon"
 )
 

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/tomogl/tomogl/internal/phantom"
+	"github.com/tomogl/tomogl/internal/tools/phantom"
 	"github.com/tomogl/tomogl/recon"
 )
 

@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/tomogl/tomogl/internal/exact"
+	"github.com/tomogl/tomogl/internal/arith/exact"
 )
 
 // steepest is the largest tilt that is looked for, in columns for each row: 10 degrees.

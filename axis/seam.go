@@ -4,7 +4,7 @@ import (
 	"math"
 
 	"github.com/tomogl/tomogl/axis/internal/mirror"
-	"github.com/tomogl/tomogl/internal/exact"
+	"github.com/tomogl/tomogl/internal/arith/exact"
 )
 
 // A half turn, followed by its mirror image, is a full turn with a seam. Detail

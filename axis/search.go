@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"github.com/tomogl/tomogl/axis/internal/mirror"
-	"github.com/tomogl/tomogl/internal/parallel"
+	"github.com/tomogl/tomogl/internal/sys/parallel"
 )
 
 // searcher holds the tables and each goroutine's scratch space for one scan.

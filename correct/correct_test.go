@@ -8,9 +8,9 @@ import (
 	"testing"
 
 	"github.com/tomogl/tomogl/correct"
-	"github.com/tomogl/tomogl/internal/lanes"
-	"github.com/tomogl/tomogl/internal/mem"
-	"github.com/tomogl/tomogl/internal/phantom"
+	"github.com/tomogl/tomogl/internal/arith/lanes"
+	"github.com/tomogl/tomogl/internal/sys/mem"
+	"github.com/tomogl/tomogl/internal/tools/phantom"
 )
 
 // pinned has the count and the digest of each correction. Every architecture must give them.

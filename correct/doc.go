@@ -19,7 +19,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/tomogl/tomogl/internal/mem"
+	"github.com/tomogl/tomogl/internal/sys/mem"
 	"github.com/tomogl/tomogl/recon"
 )
 

@@ -10,9 +10,9 @@ import (
 
 	"github.com/tomogl/tomogl/correct"
 	"github.com/tomogl/tomogl/cpu"
-	"github.com/tomogl/tomogl/internal/mem"
-	"github.com/tomogl/tomogl/internal/oracle"
-	"github.com/tomogl/tomogl/internal/phantom"
+	"github.com/tomogl/tomogl/internal/sys/mem"
+	"github.com/tomogl/tomogl/internal/testkit/oracle"
+	"github.com/tomogl/tomogl/internal/tools/phantom"
 	"github.com/tomogl/tomogl/recon"
 )
 

@@ -6,10 +6,10 @@ import (
 	"math/bits"
 	"slices"
 
-	"github.com/tomogl/tomogl/internal/fft"
-	"github.com/tomogl/tomogl/internal/lanes"
-	"github.com/tomogl/tomogl/internal/mem"
-	"github.com/tomogl/tomogl/internal/vector"
+	"github.com/tomogl/tomogl/internal/arith/fft"
+	"github.com/tomogl/tomogl/internal/arith/lanes"
+	"github.com/tomogl/tomogl/internal/arith/vector"
+	"github.com/tomogl/tomogl/internal/sys/mem"
 )
 
 // Paganin are the settings of a [PhaseFilter]. All must be positive.

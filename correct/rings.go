@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/tomogl/tomogl/internal/lanes"
-	"github.com/tomogl/tomogl/internal/stripe"
+	"github.com/tomogl/tomogl/correct/internal/stripe"
+	"github.com/tomogl/tomogl/internal/arith/lanes"
 )
 
 // RingMethod names a way to remove rings.

@@ -1,9 +1,9 @@
 package correct
 
 import (
-	"github.com/tomogl/tomogl/internal/lanes"
-	"github.com/tomogl/tomogl/internal/mem"
-	"github.com/tomogl/tomogl/internal/vector"
+	"github.com/tomogl/tomogl/internal/arith/lanes"
+	"github.com/tomogl/tomogl/internal/arith/vector"
+	"github.com/tomogl/tomogl/internal/sys/mem"
 )
 
 const pointLen = len(lanes.Point{})

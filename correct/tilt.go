@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/tomogl/tomogl/internal/exact"
+	"github.com/tomogl/tomogl/internal/arith/exact"
 )
 
 // MaxTilt is the largest tilt, in radians.

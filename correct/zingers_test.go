@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/tomogl/tomogl/correct"
-	"github.com/tomogl/tomogl/internal/phantom"
+	"github.com/tomogl/tomogl/internal/tools/phantom"
 	"github.com/tomogl/tomogl/recon"
 )
 

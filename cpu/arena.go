@@ -3,7 +3,7 @@ package cpu
 import (
 	"unsafe"
 
-	"github.com/tomogl/tomogl/internal/mem"
+	"github.com/tomogl/tomogl/internal/sys/mem"
 )
 
 // arena divides a worker's scratch space. Without space it only adds up the

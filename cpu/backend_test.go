@@ -12,7 +12,7 @@ import (
 
 	"github.com/tomogl/tomogl/array"
 	"github.com/tomogl/tomogl/cpu"
-	"github.com/tomogl/tomogl/internal/trial"
+	"github.com/tomogl/tomogl/internal/testkit/trial"
 	"github.com/tomogl/tomogl/recon"
 )
 

@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/tomogl/tomogl/array"
-	"github.com/tomogl/tomogl/internal/contract"
-	"github.com/tomogl/tomogl/internal/vector"
+	"github.com/tomogl/tomogl/internal/arith/contract"
+	"github.com/tomogl/tomogl/internal/arith/vector"
 )
 
 const strips = vector.Tile / vector.StripRows

@@ -5,9 +5,9 @@ import (
 	"image"
 	"math"
 
-	"github.com/tomogl/tomogl/internal/contract"
-	"github.com/tomogl/tomogl/internal/mem"
-	"github.com/tomogl/tomogl/internal/vector"
+	"github.com/tomogl/tomogl/internal/arith/contract"
+	"github.com/tomogl/tomogl/internal/arith/vector"
+	"github.com/tomogl/tomogl/internal/sys/mem"
 )
 
 const (

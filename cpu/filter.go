@@ -1,9 +1,9 @@
 package cpu
 
 import (
-	"github.com/tomogl/tomogl/internal/contract"
-	"github.com/tomogl/tomogl/internal/mem"
-	"github.com/tomogl/tomogl/internal/vector"
+	"github.com/tomogl/tomogl/internal/arith/contract"
+	"github.com/tomogl/tomogl/internal/arith/vector"
+	"github.com/tomogl/tomogl/internal/sys/mem"
 )
 
 // filterSpace is one worker's memory for filtering a batch.

@@ -4,8 +4,8 @@ import (
 	"bytes"
 	"math"
 
-	"github.com/tomogl/tomogl/internal/mem"
-	"github.com/tomogl/tomogl/internal/vector"
+	"github.com/tomogl/tomogl/internal/arith/vector"
+	"github.com/tomogl/tomogl/internal/sys/mem"
 )
 
 // repair fills each run of invalid samples along a straight line between the

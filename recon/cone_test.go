@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"github.com/tomogl/tomogl/array"
-	"github.com/tomogl/tomogl/internal/phantom"
-	"github.com/tomogl/tomogl/internal/trial"
+	"github.com/tomogl/tomogl/internal/testkit/trial"
+	"github.com/tomogl/tomogl/internal/tools/phantom"
 	"github.com/tomogl/tomogl/recon"
 )
 

@@ -3,8 +3,8 @@ package recon
 import (
 	"math"
 
-	"github.com/tomogl/tomogl/internal/exact"
-	"github.com/tomogl/tomogl/internal/fft"
+	"github.com/tomogl/tomogl/internal/arith/exact"
+	"github.com/tomogl/tomogl/internal/arith/fft"
 )
 
 // response returns the filter's gain at each frequency of a row padded to n points.

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/tomogl/tomogl/internal/contract"
+	"github.com/tomogl/tomogl/internal/arith/contract"
 )
 
 // Geometry is the shape of the beam.

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/tomogl/tomogl/internal/contract"
+	"github.com/tomogl/tomogl/internal/arith/contract"
 )
 
 // Plan holds everything that follows from the settings and that all backends

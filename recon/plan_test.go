@@ -9,9 +9,9 @@ import (
 	"testing"
 
 	"github.com/tomogl/tomogl/array"
-	"github.com/tomogl/tomogl/internal/mem"
-	"github.com/tomogl/tomogl/internal/oracle"
-	"github.com/tomogl/tomogl/internal/trial"
+	"github.com/tomogl/tomogl/internal/sys/mem"
+	"github.com/tomogl/tomogl/internal/testkit/oracle"
+	"github.com/tomogl/tomogl/internal/testkit/trial"
 	"github.com/tomogl/tomogl/recon"
 )
 

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/tomogl/tomogl/internal/contract"
-	"github.com/tomogl/tomogl/internal/exact"
-	"github.com/tomogl/tomogl/internal/parallel"
+	"github.com/tomogl/tomogl/internal/arith/contract"
+	"github.com/tomogl/tomogl/internal/arith/exact"
+	"github.com/tomogl/tomogl/internal/sys/parallel"
 )
 
 // weighting makes every line through the object count once, however often it was measured.

@@ -7,8 +7,8 @@ import (
 
 	"gonum.org/v1/gonum/dsp/fourier"
 
-	"github.com/tomogl/tomogl/internal/contract"
-	"github.com/tomogl/tomogl/internal/parallel"
+	"github.com/tomogl/tomogl/internal/arith/contract"
+	"github.com/tomogl/tomogl/internal/sys/parallel"
 )
 
 // Reference is filtered backprojection as a textbook has it, in float64. It is

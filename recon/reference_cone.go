@@ -4,8 +4,8 @@ import (
 	"context"
 	"math"
 
-	"github.com/tomogl/tomogl/internal/contract"
-	"github.com/tomogl/tomogl/internal/parallel"
+	"github.com/tomogl/tomogl/internal/arith/contract"
+	"github.com/tomogl/tomogl/internal/sys/parallel"
 )
 
 // weigh multiplies a detector row's lines, which start at view first, by their

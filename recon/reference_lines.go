@@ -3,7 +3,7 @@ package recon
 import (
 	"math"
 
-	"github.com/tomogl/tomogl/internal/contract"
+	"github.com/tomogl/tomogl/internal/arith/contract"
 )
 
 // referenceLines returns the repaired attenuation of some views of one detector row.

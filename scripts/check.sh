@@ -7,8 +7,8 @@ set -uo pipefail
 cd "$(dirname "$0")/.." || exit
 
 readonly all=(format vet golangci shell python generated test race glfw arm64 v3 cross links)
-readonly generator=internal/asmgen # a module of its own
-readonly glfw_packages=(./internal/glctx/... ./shaders/...)
+readonly generator=internal/arith/asmgen # a module of its own
+readonly glfw_packages=(./internal/gpu/glctx/... ./shaders/...)
 export PATH=$PWD/.tools/go/bin:$PWD/.tools/bin:$PATH
 export CGO_ENABLED=1
 
@@ -81,7 +81,7 @@ check_test() { go_test -v ./...; }
 check_race() {
 	local packages
 	mapfile -t packages < <(go list -f '{{.ImportPath}} {{join .Imports " "}} ' ./... |
-		grep -E ' (sync|sync/atomic|[^ ]*/errgroup|[^ ]*/internal/parallel) ' | cut -d ' ' -f 1 | grep -v /cmd/)
+		grep -E ' (sync|sync/atomic|[^ ]*/errgroup|[^ ]*/internal/sys/parallel) ' | cut -d ' ' -f 1 | grep -v /cmd/)
 	go_test -race -short "${packages[@]}"
 	# The command's tests build it and run it, and through GOFLAGS that build gets the detector too.
 	GOFLAGS="${GOFLAGS:-} -race" go_test_some -run 'Together|ZingersAndStripes|OtherCommandsOnACone|OneBadScan|ReportShows|ShardsThatRun' ./cmd/tomogl
@@ -93,8 +93,8 @@ check_glfw() { go_test_some -p 1 -exec 'xvfb-run --auto-servernum' -tags glfw -r
 # On arm64, and at GOAMD64=v3, Go fuses multiplications and additions unless the code forbids it.
 check_arm64() {
 	local pinned
-	mapfile -t pinned < <(pinned_packages | grep -vxE './(cpu|internal/exact)')
-	GOARCH=arm64 CGO_ENABLED=0 go_test -short -exec qemu-aarch64 ./cpu ./internal/vector ./internal/exact ./array ./internal/lanes
+	mapfile -t pinned < <(pinned_packages | grep -vxE './(cpu|internal/arith/exact)')
+	GOARCH=arm64 CGO_ENABLED=0 go_test -short -exec qemu-aarch64 ./cpu ./internal/arith/vector ./internal/arith/exact ./array ./internal/arith/lanes
 	GOARCH=arm64 CGO_ENABLED=0 go_test_some -exec qemu-aarch64 -run Pinned "${pinned[@]}"
 }
 

@@ -14,7 +14,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/tomogl/tomogl/internal/contract"
+	"github.com/tomogl/tomogl/internal/arith/contract"
 	"github.com/tomogl/tomogl/recon"
 )
 

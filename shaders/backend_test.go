@@ -13,9 +13,9 @@ import (
 	"testing"
 
 	"github.com/tomogl/tomogl/cpu"
-	"github.com/tomogl/tomogl/internal/contract"
-	"github.com/tomogl/tomogl/internal/glctx"
-	"github.com/tomogl/tomogl/internal/trial"
+	"github.com/tomogl/tomogl/internal/arith/contract"
+	"github.com/tomogl/tomogl/internal/gpu/glctx"
+	"github.com/tomogl/tomogl/internal/testkit/trial"
 	"github.com/tomogl/tomogl/recon"
 )
 

@@ -7,8 +7,8 @@ import (
 	"maps"
 
 	"github.com/tomogl/tomogl/array"
-	"github.com/tomogl/tomogl/internal/contract"
-	"github.com/tomogl/tomogl/internal/glctx"
+	"github.com/tomogl/tomogl/internal/arith/contract"
+	"github.com/tomogl/tomogl/internal/gpu/glctx"
 )
 
 // blockRun dispatches the stages of some views of some rows. After an error it does nothing.

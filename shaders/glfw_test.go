@@ -5,8 +5,8 @@ package shaders
 import (
 	"testing"
 
-	"github.com/tomogl/tomogl/internal/glctx"
-	"github.com/tomogl/tomogl/internal/trial"
+	"github.com/tomogl/tomogl/internal/gpu/glctx"
+	"github.com/tomogl/tomogl/internal/testkit/trial"
 )
 
 func TestGLFWWindowGivesThePinnedBits(t *testing.T) {

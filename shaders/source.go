@@ -7,8 +7,8 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/tomogl/tomogl/internal/contract"
-	"github.com/tomogl/tomogl/internal/vector"
+	"github.com/tomogl/tomogl/internal/arith/contract"
+	"github.com/tomogl/tomogl/internal/arith/vector"
 )
 
 //go:embed glsl

@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"github.com/tomogl/tomogl/array"
-	"github.com/tomogl/tomogl/internal/contract"
-	"github.com/tomogl/tomogl/internal/glctx"
+	"github.com/tomogl/tomogl/internal/arith/contract"
+	"github.com/tomogl/tomogl/internal/gpu/glctx"
 	"github.com/tomogl/tomogl/recon"
 )
 

@@ -5,9 +5,9 @@ package shaders
 import (
 	"cmp"
 
-	"github.com/tomogl/tomogl/internal/contract"
-	"github.com/tomogl/tomogl/internal/glctx"
-	"github.com/tomogl/tomogl/internal/mem"
+	"github.com/tomogl/tomogl/internal/arith/contract"
+	"github.com/tomogl/tomogl/internal/gpu/glctx"
+	"github.com/tomogl/tomogl/internal/sys/mem"
 )
 
 // workspace is what lives on the device. Commands run in order, so one job can

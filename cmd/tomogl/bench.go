@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tomogl/tomogl/internal/bench"
-	"github.com/tomogl/tomogl/internal/config"
+	"github.com/tomogl/tomogl/config"
 	"github.com/tomogl/tomogl/internal/device"
+	"github.com/tomogl/tomogl/internal/tools/bench"
 )
 
 func benchCommand() *cobra.Command {

@@ -10,7 +10,7 @@ import (
 
 	"github.com/tomogl/tomogl/array"
 	"github.com/tomogl/tomogl/cpu"
-	"github.com/tomogl/tomogl/internal/mem"
+	"github.com/tomogl/tomogl/internal/sys/mem"
 )
 
 func TestOneScanInEachFormatGivesOneDigest(t *testing.T) {

@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"github.com/tomogl/tomogl/internal/job"
-	"github.com/tomogl/tomogl/internal/phantom"
+	"github.com/tomogl/tomogl/internal/tools/phantom"
 	"github.com/tomogl/tomogl/recon"
 )
 

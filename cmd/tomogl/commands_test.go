@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tomogl/tomogl/internal/compare"
-	"github.com/tomogl/tomogl/internal/mem"
+	"github.com/tomogl/tomogl/internal/sys/mem"
+	"github.com/tomogl/tomogl/internal/tools/compare"
 )
 
 func TestTroubleHasStatus2AndNamesItsCause(t *testing.T) {

@@ -15,8 +15,8 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/tomogl/tomogl/internal/config"
-	"github.com/tomogl/tomogl/internal/limits"
+	"github.com/tomogl/tomogl/config"
+	"github.com/tomogl/tomogl/internal/sys/limits"
 )
 
 // console is a running command's settings and its ways to tell the user:

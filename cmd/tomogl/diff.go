@@ -9,13 +9,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tomogl/tomogl/internal/compare"
-	"github.com/tomogl/tomogl/internal/config"
+	"github.com/tomogl/tomogl/config"
 	"github.com/tomogl/tomogl/internal/input"
 	"github.com/tomogl/tomogl/internal/job"
 	"github.com/tomogl/tomogl/internal/output"
-	"github.com/tomogl/tomogl/internal/preview"
-	"github.com/tomogl/tomogl/internal/stack"
+	"github.com/tomogl/tomogl/internal/report/preview"
+	"github.com/tomogl/tomogl/internal/tools/compare"
+	"github.com/tomogl/tomogl/internal/volume/stack"
 )
 
 // differ is one run of tomogl diff.

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"github.com/tomogl/tomogl/internal/config"
+	"github.com/tomogl/tomogl/config"
 	"github.com/tomogl/tomogl/internal/output"
 )
 

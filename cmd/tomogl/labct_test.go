@@ -8,9 +8,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tomogl/tomogl/internal/mem"
-	"github.com/tomogl/tomogl/internal/phantom"
-	"github.com/tomogl/tomogl/internal/trial"
+	"github.com/tomogl/tomogl/internal/sys/mem"
+	"github.com/tomogl/tomogl/internal/testkit/trial"
+	"github.com/tomogl/tomogl/internal/tools/phantom"
 	"github.com/tomogl/tomogl/recon"
 )
 
@@ -106,7 +106,7 @@ func TestAConePhantomGivesItsTrueSlices(t *testing.T) {
 	w.near("the relative error", trial.RelativeError(m.samples, mem.Cast[float32](data[len(data)-4*len(m.samples):])), 0, 0.2)
 }
 
-// The sinogram was made by testdata/astra_fanflat.py, from an image with these discs.
+// The sinogram was made by testdata/oracles/astra_fanflat.py, from an image with these discs.
 func TestASTRAsFanBeamKeepsItsOrientation(t *testing.T) {
 	w := newWorkplace(t)
 	m := w.recon(filepath.Join(testdata, "astra-fanflat.npy") + " --geometry fan --angles 0:360 --center middle --source-axis 100cm --source-detector 150cm --pixel-size 1.5cm")

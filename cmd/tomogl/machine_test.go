@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"github.com/tomogl/tomogl/cpu"
-	"github.com/tomogl/tomogl/internal/bench"
 	"github.com/tomogl/tomogl/internal/device"
+	"github.com/tomogl/tomogl/internal/tools/bench"
 )
 
 func TestDevicesAndSelfTest(t *testing.T) {

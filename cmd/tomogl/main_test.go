@@ -13,10 +13,10 @@ import (
 	"testing"
 
 	"github.com/tomogl/tomogl/internal/job"
-	"github.com/tomogl/tomogl/internal/mem"
-	"github.com/tomogl/tomogl/internal/oracle"
 	"github.com/tomogl/tomogl/internal/output"
-	"github.com/tomogl/tomogl/internal/phantom"
+	"github.com/tomogl/tomogl/internal/sys/mem"
+	"github.com/tomogl/tomogl/internal/testkit/oracle"
+	"github.com/tomogl/tomogl/internal/tools/phantom"
 	"github.com/tomogl/tomogl/recon"
 )
 
@@ -29,7 +29,7 @@ func TestMain(m *testing.M) {
 		panic(err)
 	}
 	program = filepath.Join(dir, "tomogl.exe")
-	testdata, _ = filepath.Abs("testdata")
+	testdata, _ = filepath.Abs("../../testdata/oracles")
 	for _, variable := range os.Environ() {
 		if name, _, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "TOMOGL_") && !strings.HasPrefix(name, "TOMOGL_TEST_") {
 			_ = os.Unsetenv(name)
@@ -204,7 +204,7 @@ func (w workplace) sinogram(name string, object phantom.Phantom, change func(ind
 	w.save(name, samples, 180, 128)
 }
 
-// python runs a script in the folder, with NumPy, h5py, tifffile and testdata/fbp.py imported.
+// python runs a script in the folder, with NumPy, h5py, tifffile and the oracle fbp.py imported.
 func (w workplace) python(script string, args ...string) string {
 	w.Helper()
 	const start = "import os, sys; sys.dont_write_bytecode = True; os.chdir(sys.argv.pop(1)); sys.path.append(sys.argv.pop(1))\n" +

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tomogl/tomogl/internal/manpage"
+	"github.com/tomogl/tomogl/internal/tools/manpage"
 )
 
 // manPagesCommand is for whoever packages tomogl, so the help leaves it out.

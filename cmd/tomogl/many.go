@@ -11,7 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tomogl/tomogl/internal/batch"
+	"github.com/tomogl/tomogl/internal/cluster/batch"
 	"github.com/tomogl/tomogl/internal/job"
 	"github.com/tomogl/tomogl/internal/output"
 )

@@ -12,9 +12,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tomogl/tomogl/internal/config"
-	"github.com/tomogl/tomogl/internal/simulate"
-	"github.com/tomogl/tomogl/internal/survey"
+	"github.com/tomogl/tomogl/config"
+	"github.com/tomogl/tomogl/internal/decide/survey"
+	"github.com/tomogl/tomogl/internal/tools/simulate"
 	"github.com/tomogl/tomogl/recon"
 )
 

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tomogl/tomogl/internal/phantom"
+	"github.com/tomogl/tomogl/internal/tools/phantom"
 )
 
 func asIs(_ int, attenuation float64) float64 { return attenuation }

@@ -8,10 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tomogl/tomogl/internal/config"
+	"github.com/tomogl/tomogl/config"
 	"github.com/tomogl/tomogl/internal/device"
 	"github.com/tomogl/tomogl/internal/job"
-	"github.com/tomogl/tomogl/internal/pipeline"
+	"github.com/tomogl/tomogl/internal/stream/pipeline"
 )
 
 func reconCommand() *cobra.Command {

@@ -15,7 +15,7 @@ import (
 	"github.com/spf13/pflag"
 	"golang.org/x/term"
 
-	"github.com/tomogl/tomogl/internal/config"
+	"github.com/tomogl/tomogl/config"
 )
 
 // subcommands returns the commands in the order of the help. Each has a file of

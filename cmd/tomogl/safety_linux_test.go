@@ -12,9 +12,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tomogl/tomogl/internal/mem"
-	"github.com/tomogl/tomogl/internal/oracle"
-	"github.com/tomogl/tomogl/internal/phantom"
+	"github.com/tomogl/tomogl/internal/sys/mem"
+	"github.com/tomogl/tomogl/internal/testkit/oracle"
+	"github.com/tomogl/tomogl/internal/tools/phantom"
 	"github.com/tomogl/tomogl/recon"
 )
 

@@ -14,12 +14,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tomogl/tomogl/internal/config"
+	"github.com/tomogl/tomogl/config"
+	"github.com/tomogl/tomogl/internal/cluster/slurm"
 	"github.com/tomogl/tomogl/internal/device"
 	"github.com/tomogl/tomogl/internal/job"
 	"github.com/tomogl/tomogl/internal/output"
-	"github.com/tomogl/tomogl/internal/slurm"
-	"github.com/tomogl/tomogl/internal/subset"
+	"github.com/tomogl/tomogl/internal/volume/subset"
 )
 
 // usualShards is the size of a job array if --shards is not given.

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/tomogl/tomogl/cpu"
-	"github.com/tomogl/tomogl/internal/hardcase"
+	"github.com/tomogl/tomogl/internal/gpu/hardcase"
 	"github.com/tomogl/tomogl/recon"
 	"github.com/tomogl/tomogl/shaders"
 )

@@ -8,7 +8,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/tomogl/tomogl/internal/trial"
+	"github.com/tomogl/tomogl/internal/testkit/trial"
 	"github.com/tomogl/tomogl/recon"
 )
 

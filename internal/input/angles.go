@@ -7,10 +7,10 @@ import (
 	"io/fs"
 	"strings"
 
-	"github.com/tomogl/tomogl/internal/angles"
 	"github.com/tomogl/tomogl/internal/format/npy"
-	"github.com/tomogl/tomogl/internal/format/store"
-	"github.com/tomogl/tomogl/internal/textfile"
+	"github.com/tomogl/tomogl/internal/format/textfile"
+	"github.com/tomogl/tomogl/internal/input/angles"
+	"github.com/tomogl/tomogl/internal/volume/store"
 )
 
 // setAngles finds the angle of each view. Views holds their places among all the frames.

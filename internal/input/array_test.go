@@ -4,9 +4,9 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/tomogl/tomogl/internal/format/formattest"
 	"github.com/tomogl/tomogl/internal/input"
-	"github.com/tomogl/tomogl/internal/stack"
+	"github.com/tomogl/tomogl/internal/testkit/formattest"
+	"github.com/tomogl/tomogl/internal/volume/stack"
 )
 
 type flags = input.Options

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tomogl/tomogl/internal/format/store"
+	"github.com/tomogl/tomogl/internal/volume/store"
 )
 
 // oriented is the input's frames with the axes (frame, row, column).

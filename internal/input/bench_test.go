@@ -4,9 +4,9 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/tomogl/tomogl/internal/format/formattest"
 	"github.com/tomogl/tomogl/internal/input"
-	"github.com/tomogl/tomogl/internal/stack"
+	"github.com/tomogl/tomogl/internal/testkit/formattest"
+	"github.com/tomogl/tomogl/internal/volume/stack"
 )
 
 // BenchmarkRead opens a scan of 128 MiB in the page cache, and reads it in slabs

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tomogl/tomogl/internal/format/store"
-	"github.com/tomogl/tomogl/internal/hdf5"
+	"github.com/tomogl/tomogl/internal/format/hdf5"
+	"github.com/tomogl/tomogl/internal/volume/store"
 )
 
 // catalogue is what an HDF5 file holds, for messages that help the user to name its parts.

@@ -4,8 +4,8 @@ import (
 	"os"
 	"testing"
 
-	"github.com/tomogl/tomogl/internal/format/formattest"
 	"github.com/tomogl/tomogl/internal/input"
+	"github.com/tomogl/tomogl/internal/testkit/formattest"
 )
 
 func TestNoFileStaysOpen(t *testing.T) {

@@ -5,7 +5,7 @@ import (
 	"path"
 	"strings"
 
-	"github.com/tomogl/tomogl/internal/hdf5"
+	"github.com/tomogl/tomogl/internal/format/hdf5"
 )
 
 const dataExchange = "Data Exchange"

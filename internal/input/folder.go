@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tomogl/tomogl/internal/angles"
-	"github.com/tomogl/tomogl/internal/format/store"
+	"github.com/tomogl/tomogl/internal/input/angles"
+	"github.com/tomogl/tomogl/internal/volume/store"
 )
 
 // openFolder finds the projections, flats, darks and angles in a folder or pattern.

@@ -8,11 +8,11 @@ import (
 
 	"github.com/tomogl/tomogl/internal/format/edf"
 	"github.com/tomogl/tomogl/internal/format/fits"
+	"github.com/tomogl/tomogl/internal/format/hdf5"
 	"github.com/tomogl/tomogl/internal/format/mrc"
 	"github.com/tomogl/tomogl/internal/format/npy"
-	"github.com/tomogl/tomogl/internal/format/store"
 	"github.com/tomogl/tomogl/internal/format/tiff"
-	"github.com/tomogl/tomogl/internal/hdf5"
+	"github.com/tomogl/tomogl/internal/volume/store"
 )
 
 // format is a file format, by the name that messages use.

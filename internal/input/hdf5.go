@@ -6,9 +6,9 @@ import (
 	"path"
 	"slices"
 
-	"github.com/tomogl/tomogl/internal/angles"
-	"github.com/tomogl/tomogl/internal/format/store"
-	"github.com/tomogl/tomogl/internal/hdf5"
+	"github.com/tomogl/tomogl/internal/format/hdf5"
+	"github.com/tomogl/tomogl/internal/input/angles"
+	"github.com/tomogl/tomogl/internal/volume/store"
 )
 
 // layout is where a scan's parts lie in an HDF5 file. Those that it lacks are empty.

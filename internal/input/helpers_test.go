@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tomogl/tomogl/internal/format/formattest"
 	"github.com/tomogl/tomogl/internal/input"
+	"github.com/tomogl/tomogl/internal/testkit/formattest"
 )
 
 // A small scan, with its parts recorded under the names views, flats and darks.

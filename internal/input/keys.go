@@ -7,8 +7,8 @@ import (
 	"sort"
 
 	"github.com/tomogl/tomogl/array"
-	"github.com/tomogl/tomogl/internal/format/store"
-	"github.com/tomogl/tomogl/internal/stack"
+	"github.com/tomogl/tomogl/internal/volume/stack"
+	"github.com/tomogl/tomogl/internal/volume/store"
 )
 
 // NeXus image keys. ESRF's image_key_control adds the one for alignment frames.

@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/tomogl/tomogl/internal/hdf5"
+	"github.com/tomogl/tomogl/internal/format/hdf5"
 )
 
 // quantity says how to read a kind of physical value.

@@ -4,9 +4,9 @@ import (
 	"math"
 	"testing"
 
-	"github.com/tomogl/tomogl/internal/format/formattest"
 	"github.com/tomogl/tomogl/internal/input"
-	"github.com/tomogl/tomogl/internal/oracle"
+	"github.com/tomogl/tomogl/internal/testkit/formattest"
+	"github.com/tomogl/tomogl/internal/testkit/oracle"
 )
 
 func TestMeasuredScans(t *testing.T) {

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tomogl/tomogl/internal/angles"
-	"github.com/tomogl/tomogl/internal/hdf5"
+	"github.com/tomogl/tomogl/internal/format/hdf5"
+	"github.com/tomogl/tomogl/internal/input/angles"
 )
 
 const nxtomo = "NXtomo"

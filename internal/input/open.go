@@ -5,9 +5,9 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/tomogl/tomogl/internal/angles"
-	"github.com/tomogl/tomogl/internal/format/store"
 	"github.com/tomogl/tomogl/internal/format/zarr"
+	"github.com/tomogl/tomogl/internal/input/angles"
+	"github.com/tomogl/tomogl/internal/volume/store"
 	"github.com/tomogl/tomogl/recon"
 )
 

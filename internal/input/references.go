@@ -5,8 +5,8 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/tomogl/tomogl/internal/format/store"
 	"github.com/tomogl/tomogl/internal/format/zarr"
+	"github.com/tomogl/tomogl/internal/volume/store"
 )
 
 // role is what a frame shows. The values are the flags' names.

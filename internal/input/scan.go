@@ -9,8 +9,8 @@ import (
 	"context"
 	"errors"
 
-	"github.com/tomogl/tomogl/internal/scanner"
-	"github.com/tomogl/tomogl/internal/stack"
+	"github.com/tomogl/tomogl/internal/input/scanner"
+	"github.com/tomogl/tomogl/internal/volume/stack"
 )
 
 // Options holds the flags that say how to read an input, as they were typed.

@@ -6,10 +6,10 @@ import (
 	"path/filepath"
 
 	"github.com/tomogl/tomogl/array"
-	"github.com/tomogl/tomogl/internal/angles"
-	"github.com/tomogl/tomogl/internal/format/store"
-	"github.com/tomogl/tomogl/internal/mem"
-	"github.com/tomogl/tomogl/internal/scanner"
+	"github.com/tomogl/tomogl/internal/input/angles"
+	"github.com/tomogl/tomogl/internal/input/scanner"
+	"github.com/tomogl/tomogl/internal/sys/mem"
+	"github.com/tomogl/tomogl/internal/volume/store"
 )
 
 // description returns the scanner's file that the input is or holds, or "".

@@ -5,15 +5,15 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/tomogl/tomogl/internal/angles"
 	"github.com/tomogl/tomogl/internal/format/edf"
 	"github.com/tomogl/tomogl/internal/format/fits"
 	"github.com/tomogl/tomogl/internal/format/mrc"
 	"github.com/tomogl/tomogl/internal/format/npy"
 	"github.com/tomogl/tomogl/internal/format/raw"
-	"github.com/tomogl/tomogl/internal/format/store"
 	"github.com/tomogl/tomogl/internal/format/tiff"
 	"github.com/tomogl/tomogl/internal/format/zarr"
+	"github.com/tomogl/tomogl/internal/input/angles"
+	"github.com/tomogl/tomogl/internal/volume/store"
 )
 
 // source is what an input holds, as it is stored. The parts that a flag can

@@ -7,9 +7,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/tomogl/tomogl/internal/config"
-	"github.com/tomogl/tomogl/internal/exact"
-	"github.com/tomogl/tomogl/internal/scanner"
+	"github.com/tomogl/tomogl/config"
+	"github.com/tomogl/tomogl/internal/arith/exact"
+	"github.com/tomogl/tomogl/internal/input/scanner"
 	"github.com/tomogl/tomogl/recon"
 )
 

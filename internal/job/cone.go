@@ -4,10 +4,10 @@ import (
 	"context"
 	"slices"
 
-	"github.com/tomogl/tomogl/internal/pipeline"
 	"github.com/tomogl/tomogl/internal/prepare"
-	"github.com/tomogl/tomogl/internal/stack"
-	"github.com/tomogl/tomogl/internal/subset"
+	"github.com/tomogl/tomogl/internal/stream/pipeline"
+	"github.com/tomogl/tomogl/internal/volume/stack"
+	"github.com/tomogl/tomogl/internal/volume/subset"
 	"github.com/tomogl/tomogl/recon"
 )
 

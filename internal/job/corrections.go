@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/tomogl/tomogl/config"
 	"github.com/tomogl/tomogl/correct"
-	"github.com/tomogl/tomogl/internal/config"
 	"github.com/tomogl/tomogl/internal/output"
 	"github.com/tomogl/tomogl/internal/prepare"
 	"github.com/tomogl/tomogl/recon"

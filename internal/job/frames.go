@@ -4,11 +4,11 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/tomogl/tomogl/internal/config"
+	"github.com/tomogl/tomogl/config"
 	"github.com/tomogl/tomogl/internal/prepare"
-	"github.com/tomogl/tomogl/internal/stack"
-	"github.com/tomogl/tomogl/internal/subset"
-	"github.com/tomogl/tomogl/internal/unpack"
+	"github.com/tomogl/tomogl/internal/volume/stack"
+	"github.com/tomogl/tomogl/internal/volume/subset"
+	"github.com/tomogl/tomogl/internal/volume/unpack"
 	"github.com/tomogl/tomogl/recon"
 )
 

@@ -7,7 +7,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/tomogl/tomogl/internal/config"
+	"github.com/tomogl/tomogl/config"
 	"github.com/tomogl/tomogl/recon"
 )
 

@@ -9,13 +9,13 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/tomogl/tomogl/internal/config"
-	"github.com/tomogl/tomogl/internal/format/store"
+	"github.com/tomogl/tomogl/config"
+	"github.com/tomogl/tomogl/internal/decide/survey"
 	"github.com/tomogl/tomogl/internal/input"
-	"github.com/tomogl/tomogl/internal/limits"
-	"github.com/tomogl/tomogl/internal/stack"
-	"github.com/tomogl/tomogl/internal/subset"
-	"github.com/tomogl/tomogl/internal/survey"
+	"github.com/tomogl/tomogl/internal/sys/limits"
+	"github.com/tomogl/tomogl/internal/volume/stack"
+	"github.com/tomogl/tomogl/internal/volume/store"
+	"github.com/tomogl/tomogl/internal/volume/subset"
 	"github.com/tomogl/tomogl/recon"
 )
 

@@ -7,9 +7,9 @@ import (
 	"strconv"
 	"testing"
 
+	"github.com/tomogl/tomogl/config"
 	"github.com/tomogl/tomogl/cpu"
-	"github.com/tomogl/tomogl/internal/config"
-	"github.com/tomogl/tomogl/internal/simulate"
+	"github.com/tomogl/tomogl/internal/tools/simulate"
 	"github.com/tomogl/tomogl/recon"
 )
 

@@ -6,11 +6,11 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/tomogl/tomogl/internal/config"
+	"github.com/tomogl/tomogl/config"
 	"github.com/tomogl/tomogl/internal/output"
 	"github.com/tomogl/tomogl/internal/prepare"
-	"github.com/tomogl/tomogl/internal/preview"
-	"github.com/tomogl/tomogl/internal/stack"
+	"github.com/tomogl/tomogl/internal/report/preview"
+	"github.com/tomogl/tomogl/internal/volume/stack"
 	"github.com/tomogl/tomogl/recon"
 )
 

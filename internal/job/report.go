@@ -9,9 +9,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tomogl/tomogl/internal/config"
-	"github.com/tomogl/tomogl/internal/format/store"
+	"github.com/tomogl/tomogl/config"
 	"github.com/tomogl/tomogl/internal/report"
+	"github.com/tomogl/tomogl/internal/volume/store"
 )
 
 // Account is what only the caller of [Job.Run] knows of a run.

@@ -7,11 +7,11 @@ import (
 
 	"github.com/tomogl/tomogl/axis"
 	"github.com/tomogl/tomogl/correct"
-	"github.com/tomogl/tomogl/internal/mem"
-	"github.com/tomogl/tomogl/internal/parallel"
 	"github.com/tomogl/tomogl/internal/prepare"
-	"github.com/tomogl/tomogl/internal/stack"
-	"github.com/tomogl/tomogl/internal/subset"
+	"github.com/tomogl/tomogl/internal/sys/mem"
+	"github.com/tomogl/tomogl/internal/sys/parallel"
+	"github.com/tomogl/tomogl/internal/volume/stack"
+	"github.com/tomogl/tomogl/internal/volume/subset"
 )
 
 // What the search for the axis reads depends on the input's shape alone, never

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tomogl/tomogl/internal/config"
-	"github.com/tomogl/tomogl/internal/stack"
-	"github.com/tomogl/tomogl/internal/subset"
+	"github.com/tomogl/tomogl/config"
+	"github.com/tomogl/tomogl/internal/volume/stack"
+	"github.com/tomogl/tomogl/internal/volume/subset"
 )
 
 // selection is the part of the scan that is reconstructed.

@@ -7,12 +7,12 @@ import (
 	"hash/crc32"
 	"slices"
 
-	"github.com/tomogl/tomogl/internal/config"
-	"github.com/tomogl/tomogl/internal/mem"
+	"github.com/tomogl/tomogl/config"
+	"github.com/tomogl/tomogl/internal/decide/survey"
 	"github.com/tomogl/tomogl/internal/prepare"
-	"github.com/tomogl/tomogl/internal/stack"
-	"github.com/tomogl/tomogl/internal/subset"
-	"github.com/tomogl/tomogl/internal/survey"
+	"github.com/tomogl/tomogl/internal/sys/mem"
+	"github.com/tomogl/tomogl/internal/volume/stack"
+	"github.com/tomogl/tomogl/internal/volume/subset"
 	"github.com/tomogl/tomogl/recon"
 )
 

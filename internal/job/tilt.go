@@ -6,7 +6,7 @@ import (
 	"math"
 
 	"github.com/tomogl/tomogl/correct"
-	"github.com/tomogl/tomogl/internal/exact"
+	"github.com/tomogl/tomogl/internal/arith/exact"
 	"github.com/tomogl/tomogl/recon"
 )
 

@@ -5,10 +5,10 @@ import (
 	"math"
 
 	"github.com/tomogl/tomogl/axis"
-	"github.com/tomogl/tomogl/internal/mem"
-	"github.com/tomogl/tomogl/internal/stack"
-	"github.com/tomogl/tomogl/internal/subset"
-	"github.com/tomogl/tomogl/internal/survey"
+	"github.com/tomogl/tomogl/internal/decide/survey"
+	"github.com/tomogl/tomogl/internal/sys/mem"
+	"github.com/tomogl/tomogl/internal/volume/stack"
+	"github.com/tomogl/tomogl/internal/volume/subset"
 	"github.com/tomogl/tomogl/recon"
 )
 

@@ -2,8 +2,8 @@ package output
 
 import (
 	"github.com/tomogl/tomogl/array"
-	"github.com/tomogl/tomogl/internal/output/h5"
-	"github.com/tomogl/tomogl/internal/output/header"
+	"github.com/tomogl/tomogl/internal/format/hdf5/h5"
+	"github.com/tomogl/tomogl/internal/format/header"
 )
 
 // exchange is an HDF5 file in the Data Exchange layout: a volume, or with scan

@@ -1,7 +1,7 @@
 package output
 
 import (
-	"github.com/tomogl/tomogl/internal/output/header"
+	"github.com/tomogl/tomogl/internal/format/header"
 	"github.com/tomogl/tomogl/internal/output/zarr"
 )
 

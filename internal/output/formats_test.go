@@ -1,7 +1,6 @@
 package output
 
 import (
-	_ "embed"
 	"encoding/json"
 	"fmt"
 	"math"
@@ -15,12 +14,9 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/tomogl/tomogl/array"
-	"github.com/tomogl/tomogl/internal/mem"
-	"github.com/tomogl/tomogl/internal/oracle"
+	"github.com/tomogl/tomogl/internal/sys/mem"
+	"github.com/tomogl/tomogl/internal/testkit/oracle"
 )
-
-//go:embed testdata/read_back.py
-var readBack string
 
 var types = []array.Type{array.Float32, array.Uint16, array.Uint8}
 
@@ -49,7 +45,9 @@ func TestUsersReadersSeeTheVolume(t *testing.T) {
 	listing, err := json.Marshal(cases)
 	must(t, err)
 	put(t, in(dir, "cases.json"), string(listing))
-	if got := oracle.Python(t, readBack, in(dir, "cases.json")); strings.TrimSpace(got) != strconv.Itoa(len(cases)) {
+	readBack, err := os.ReadFile("../../testdata/oracles/read_back.py")
+	must(t, err)
+	if got := oracle.Python(t, string(readBack), in(dir, "cases.json")); strings.TrimSpace(got) != strconv.Itoa(len(cases)) {
 		t.Errorf("Python checked %q outputs of %d", got, len(cases))
 	}
 }

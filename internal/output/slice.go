@@ -8,9 +8,9 @@ import (
 	"math"
 
 	"github.com/tomogl/tomogl/array"
-	"github.com/tomogl/tomogl/internal/mem"
-	"github.com/tomogl/tomogl/internal/output/header"
+	"github.com/tomogl/tomogl/internal/format/header"
 	"github.com/tomogl/tomogl/internal/output/record"
+	"github.com/tomogl/tomogl/internal/sys/mem"
 )
 
 // Samples go to disk in the machine's byte order, which is little-endian on

@@ -3,7 +3,7 @@ package output
 import (
 	"os"
 
-	"github.com/tomogl/tomogl/internal/output/header"
+	"github.com/tomogl/tomogl/internal/format/header"
 	"github.com/tomogl/tomogl/internal/output/stage"
 )
 

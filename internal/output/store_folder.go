@@ -9,7 +9,7 @@ import (
 	"regexp"
 	"strconv"
 
-	"github.com/tomogl/tomogl/internal/output/header"
+	"github.com/tomogl/tomogl/internal/format/header"
 )
 
 // folderManifest is the file that describes a TIFF folder and marks it as finished.

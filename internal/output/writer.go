@@ -12,10 +12,10 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/tomogl/tomogl/internal/output/header"
+	"github.com/tomogl/tomogl/internal/format/header"
 	"github.com/tomogl/tomogl/internal/output/record"
 	"github.com/tomogl/tomogl/internal/output/stage"
-	"github.com/tomogl/tomogl/internal/parallel"
+	"github.com/tomogl/tomogl/internal/sys/parallel"
 )
 
 // Writer writes one output. Write and Done may be called concurrently; Commit

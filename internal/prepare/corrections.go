@@ -5,8 +5,8 @@ import (
 	"sync/atomic"
 
 	"github.com/tomogl/tomogl/correct"
-	"github.com/tomogl/tomogl/internal/mem"
-	"github.com/tomogl/tomogl/internal/parallel"
+	"github.com/tomogl/tomogl/internal/sys/mem"
+	"github.com/tomogl/tomogl/internal/sys/parallel"
 	"github.com/tomogl/tomogl/recon"
 )
 

@@ -11,9 +11,9 @@ import (
 
 	"github.com/tomogl/tomogl/array"
 	"github.com/tomogl/tomogl/cpu"
-	"github.com/tomogl/tomogl/internal/mem"
-	"github.com/tomogl/tomogl/internal/parallel"
-	"github.com/tomogl/tomogl/internal/stack"
+	"github.com/tomogl/tomogl/internal/sys/mem"
+	"github.com/tomogl/tomogl/internal/sys/parallel"
+	"github.com/tomogl/tomogl/internal/volume/stack"
 	"github.com/tomogl/tomogl/recon"
 )
 

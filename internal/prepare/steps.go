@@ -3,9 +3,9 @@ package prepare
 import (
 	"context"
 
-	"github.com/tomogl/tomogl/internal/exact"
-	"github.com/tomogl/tomogl/internal/mem"
-	"github.com/tomogl/tomogl/internal/parallel"
+	"github.com/tomogl/tomogl/internal/arith/exact"
+	"github.com/tomogl/tomogl/internal/sys/mem"
+	"github.com/tomogl/tomogl/internal/sys/parallel"
 )
 
 // Sinograms are attenuation samples in (row, view, column) order, all finite.

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tomogl/tomogl/internal/slurm"
+	"github.com/tomogl/tomogl/internal/cluster/slurm"
 )
 
 // Command returns the text for a POSIX shell that runs tomogl recon in a folder.

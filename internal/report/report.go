@@ -14,7 +14,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tomogl/tomogl/internal/preview"
+	"github.com/tomogl/tomogl/internal/report/preview"
 )
 
 //go:embed page.html

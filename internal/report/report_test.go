@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tomogl/tomogl/internal/preview"
+	"github.com/tomogl/tomogl/internal/report/preview"
 	"github.com/tomogl/tomogl/recon"
 )
 

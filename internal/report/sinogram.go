@@ -8,8 +8,8 @@ import (
 	"slices"
 
 	"github.com/tomogl/tomogl/cpu"
-	"github.com/tomogl/tomogl/internal/preview"
-	"github.com/tomogl/tomogl/internal/subset"
+	"github.com/tomogl/tomogl/internal/report/preview"
+	"github.com/tomogl/tomogl/internal/volume/subset"
 	"github.com/tomogl/tomogl/recon"
 )
 

@@ -1,4 +1,4 @@
-// The FFT's butterflies. Twins: internal/vector/filter.go.
+// The FFT's butterflies. Twins: internal/arith/vector/filter.go.
 
 #include "signals.glsl"
 

@@ -1,6 +1,6 @@
 // Sums a tile in integer arithmetic. The columns that the tile touches are
 // copied to shared memory for GROUP views at a time. Each thread covers pixels
-// that are 16 apart. Twin: genericKernel in internal/vector/backproject.go.
+// that are 16 apart. Twin: genericKernel in internal/arith/vector/backproject.go.
 
 const int WINDOW = TILE * 3 / 2; // more than the tile's diagonal
 const int ACROSS = TILE / 16, PIXELS = ACROSS * ACROSS, VECTORS = SLICES / LANES;

@@ -1,6 +1,6 @@
 // The kernel for fan and cone beams. A thread adds some views to DEPTH voxels of
 // one column, which share their horizontal position and their weight.
-// Twins: internal/vector/cone.go.
+// Twins: internal/arith/vector/cone.go.
 
 #include "block.glsl"
 #include "band.glsl"

@@ -1,5 +1,5 @@
 // Takes a part of a signal through the FFT's remaining stages, the filter's
-// response and back, in shared memory. Twin: leaf in internal/fft/fft.go.
+// response and back, in shared memory. Twin: leaf in internal/arith/fft/fft.go.
 
 #include "butterfly.glsl"
 

@@ -1,5 +1,5 @@
 // Turns lines into attenuation, and notes their invalid samples.
-// Twins: screenGo and logarithmGo in internal/vector/normalise.go.
+// Twins: screenGo and logarithmGo in internal/arith/vector/normalise.go.
 
 #include "invalid.glsl"
 

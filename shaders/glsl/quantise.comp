@@ -1,5 +1,5 @@
 // Rounds filtered lines to integers, and interleaves the slices as the kernels
-// read them. Twin: quantiseGo in internal/vector/filter.go.
+// read them. Twin: quantiseGo in internal/arith/vector/filter.go.
 
 #include "signals.glsl"
 #include "samples.glsl"

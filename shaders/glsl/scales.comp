@@ -1,5 +1,5 @@
 // Decides one slice's scales for the block, with a thread for each view.
-// Twin: internal/contract/steps.go.
+// Twin: internal/arith/contract/steps.go.
 
 #include "block.glsl"
 

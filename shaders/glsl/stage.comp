@@ -1,5 +1,5 @@
 // One stage of the FFT of signals that are too long for shared memory.
-// Twin: walk in internal/fft/fft.go.
+// Twin: walk in internal/arith/fft/fft.go.
 
 #include "butterfly.glsl"
 

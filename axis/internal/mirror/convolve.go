@@ -1,8 +1,8 @@
 package mirror
 
 import (
-	"github.com/tomogl/tomogl/internal/mem"
-	"github.com/tomogl/tomogl/internal/vector"
+	"github.com/tomogl/tomogl/internal/arith/vector"
+	"github.com/tomogl/tomogl/internal/sys/mem"
 )
 
 // convolver gathers pairs of lines until they fill the lanes of a transform.

@@ -3,7 +3,7 @@ package mirror
 import (
 	"math"
 
-	"github.com/tomogl/tomogl/internal/vector"
+	"github.com/tomogl/tomogl/internal/arith/vector"
 )
 
 // Evidence ends the comparisons, and returns the curve of how much they speak

@@ -14,7 +14,7 @@ import (
 	"math"
 	"math/bits"
 
-	"github.com/tomogl/tomogl/internal/fft"
+	"github.com/tomogl/tomogl/internal/arith/fft"
 )
 
 // Levels returns the number of bands for lines of that many columns.

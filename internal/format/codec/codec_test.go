@@ -14,7 +14,7 @@ import (
 
 	"golang.org/x/image/tiff/lzw"
 
-	"github.com/tomogl/tomogl/internal/format/formattest"
+	"github.com/tomogl/tomogl/internal/testkit/formattest"
 )
 
 var decoders = []struct {

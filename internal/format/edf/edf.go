@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/tomogl/tomogl/array"
-	"github.com/tomogl/tomogl/internal/format/store"
+	"github.com/tomogl/tomogl/internal/volume/store"
 )
 
 // Recognise reports whether a file that starts with head is an EDF.

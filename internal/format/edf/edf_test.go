@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"github.com/tomogl/tomogl/internal/format/edf"
-	"github.com/tomogl/tomogl/internal/format/formattest"
+	"github.com/tomogl/tomogl/internal/testkit/formattest"
 )
 
 var open = formattest.Opener(edf.Open).Path

@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/tomogl/tomogl/array"
-	"github.com/tomogl/tomogl/internal/format/store"
-	"github.com/tomogl/tomogl/internal/mem"
+	"github.com/tomogl/tomogl/internal/sys/mem"
+	"github.com/tomogl/tomogl/internal/volume/store"
 )
 
 const blockSize, cardSize = 2880, 80

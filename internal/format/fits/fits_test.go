@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"github.com/tomogl/tomogl/internal/format/fits"
-	"github.com/tomogl/tomogl/internal/format/formattest"
+	"github.com/tomogl/tomogl/internal/testkit/formattest"
 )
 
 var open = formattest.Opener(fits.Open).Path

@@ -6,7 +6,7 @@ import (
 	"math"
 
 	"github.com/tomogl/tomogl/array"
-	"github.com/tomogl/tomogl/internal/format/store"
+	"github.com/tomogl/tomogl/internal/volume/store"
 )
 
 // Byte offsets of the header's fields.

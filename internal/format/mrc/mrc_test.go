@@ -6,9 +6,9 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/tomogl/tomogl/internal/format/formattest"
 	"github.com/tomogl/tomogl/internal/format/mrc"
-	"github.com/tomogl/tomogl/internal/format/store"
+	"github.com/tomogl/tomogl/internal/testkit/formattest"
+	"github.com/tomogl/tomogl/internal/volume/store"
 )
 
 var open formattest.Opener = func(file *store.File) (*store.Array, error) {

@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/tomogl/tomogl/internal/format/store"
+	"github.com/tomogl/tomogl/internal/volume/store"
 )
 
 // tilts returns the angles in the extended header, which has a record for each

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/tomogl/tomogl/internal/format/formattest"
 	"github.com/tomogl/tomogl/internal/format/npy"
+	"github.com/tomogl/tomogl/internal/testkit/formattest"
 )
 
 var open = formattest.Opener(npy.Open).Path

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/tomogl/tomogl/array"
-	"github.com/tomogl/tomogl/internal/format/store"
+	"github.com/tomogl/tomogl/internal/volume/store"
 )
 
 // Open returns the file as an array with a shape such as "181,640" and a type

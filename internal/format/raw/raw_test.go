@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/tomogl/tomogl/internal/format/raw"
-	"github.com/tomogl/tomogl/internal/format/store"
+	"github.com/tomogl/tomogl/internal/volume/store"
 )
 
 func file() *store.File {

@@ -7,8 +7,8 @@ import (
 
 	"github.com/tomogl/tomogl/array"
 	"github.com/tomogl/tomogl/internal/format/codec"
-	"github.com/tomogl/tomogl/internal/format/store"
-	"github.com/tomogl/tomogl/internal/mem"
+	"github.com/tomogl/tomogl/internal/sys/mem"
+	"github.com/tomogl/tomogl/internal/volume/store"
 )
 
 // array returns the page as a stored array.

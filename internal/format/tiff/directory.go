@@ -3,7 +3,7 @@ package tiff
 import (
 	"encoding/binary"
 
-	"github.com/tomogl/tomogl/internal/format/store"
+	"github.com/tomogl/tomogl/internal/volume/store"
 )
 
 // The tags that matter here.

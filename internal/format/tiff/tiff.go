@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/tomogl/tomogl/internal/format/store"
+	"github.com/tomogl/tomogl/internal/volume/store"
 )
 
 // Recognise reports whether a file that starts with head is a TIFF.

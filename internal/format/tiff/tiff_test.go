@@ -4,10 +4,10 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/tomogl/tomogl/internal/format/formattest"
-	"github.com/tomogl/tomogl/internal/format/store"
 	"github.com/tomogl/tomogl/internal/format/tiff"
-	"github.com/tomogl/tomogl/internal/stack"
+	"github.com/tomogl/tomogl/internal/testkit/formattest"
+	"github.com/tomogl/tomogl/internal/volume/stack"
+	"github.com/tomogl/tomogl/internal/volume/store"
 )
 
 var open formattest.Opener = func(file *store.File) (*store.Array, error) { return tiff.Open(file, false) }

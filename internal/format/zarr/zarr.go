@@ -16,8 +16,8 @@ import (
 
 	"github.com/tomogl/tomogl/array"
 	"github.com/tomogl/tomogl/internal/format/codec"
-	"github.com/tomogl/tomogl/internal/format/store"
-	"github.com/tomogl/tomogl/internal/mem"
+	"github.com/tomogl/tomogl/internal/sys/mem"
+	"github.com/tomogl/tomogl/internal/volume/store"
 )
 
 // Recognise reports whether a folder is a Zarr array or group.

@@ -5,10 +5,10 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/tomogl/tomogl/internal/format/formattest"
-	"github.com/tomogl/tomogl/internal/format/store"
 	"github.com/tomogl/tomogl/internal/format/zarr"
-	"github.com/tomogl/tomogl/internal/stack"
+	"github.com/tomogl/tomogl/internal/testkit/formattest"
+	"github.com/tomogl/tomogl/internal/volume/stack"
+	"github.com/tomogl/tomogl/internal/volume/store"
 )
 
 const helpers = `

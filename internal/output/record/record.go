@@ -18,7 +18,7 @@ import (
 	"hash/crc32"
 	"os"
 
-	"github.com/tomogl/tomogl/internal/output/header"
+	"github.com/tomogl/tomogl/internal/format/header"
 )
 
 // Version changes if a record, or the partial output that it describes, changes its meaning.

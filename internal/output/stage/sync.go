@@ -9,7 +9,7 @@ import (
 	"runtime"
 	"syscall"
 
-	"github.com/tomogl/tomogl/internal/parallel"
+	"github.com/tomogl/tomogl/internal/sys/parallel"
 )
 
 // Sync waits until a file, or a folder's list of names, is on disk.

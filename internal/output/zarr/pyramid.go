@@ -4,7 +4,7 @@ import (
 	"errors"
 
 	"github.com/tomogl/tomogl/array"
-	"github.com/tomogl/tomogl/internal/mem"
+	"github.com/tomogl/tomogl/internal/sys/mem"
 )
 
 // Stored notes that slice k of the finest level is on disk, and makes the

@@ -17,7 +17,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/tomogl/tomogl/internal/output/header"
+	"github.com/tomogl/tomogl/internal/format/header"
 )
 
 // Attributes is the file that describes the group. It is written last.

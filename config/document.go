@@ -1,0 +1,90 @@
+package config
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+)
+
+// Template returns a config file in which every setting is explained and
+// commented out. Format is "yaml" or "toml".
+func Template(format string) string {
+	assign := map[string]string{"yaml": ": ", "toml": " = "}[format]
+	var text strings.Builder
+	text.WriteString("# Settings for tomogl: pass this file as --config FILE.\n" +
+		"# Remove the # before a setting to use it. TOMOGL_* variables and flags beat this file.\n")
+	group := ""
+	for _, entry := range table {
+		if entry.group != group {
+			group = entry.group
+			fmt.Fprintf(&text, "\n## %s\n", group)
+		}
+		value := entry.sample()
+		if entry.value != "" {
+			value = strconv.Quote(value)
+		}
+		fmt.Fprintf(&text, "\n%s#%s%s%s\n", comment(entry.description()), entry.name, assign, value)
+	}
+	return text.String()
+}
+
+// comment wraps text into comment lines.
+func comment(text string) string {
+	const width = 88
+	lines, line := "", "#"
+	for word := range strings.FieldsSeq(text) {
+		if len(line)+len(word) >= width {
+			lines, line = lines+line+"\n", "#"
+		}
+		line += " " + word
+	}
+	return lines + line + "\n"
+}
+
+const markdownHead = `# Settings
+
+<!-- Generated from config/table.go: go test ./config -update -->
+
+Each setting can be given in three ways. The first that is present wins.
+
+| Source | Example |
+|---|---|
+| A flag | ~--pixel-size 0.65um~ |
+| A variable | ~TOMOGL_PIXEL_SIZE=0.65um~ |
+| A file named by ~--config~ or ~TOMOGL_CONFIG~ | ~pixel-size: 0.65um~ |
+
+A config file is YAML, TOML or JSON, as its ending says, and its keys are the flags' names. ~tomogl init~ writes one with
+every setting explained. An unknown key is an error. A command ignores the settings that it has no flag for, so one file
+serves all of them. Paths count from the working directory. A value with several parts may be a list:
+~roi: [256, 256, 512, 512]~.
+
+Detector positions (~--center~, ~--slices~, ~--columns~, ~--air~) count the file's own pixels from 0, before any crop or
+binning. Sizes take ~KiB~, ~MiB~, ~GiB~ and ~TiB~ (or ~K~, ~M~, ~G~, ~T~), and ~kB~ to ~TB~ for powers of 1000.
+`
+
+// Markdown returns the page docs/settings.md.
+func Markdown() string {
+	var text strings.Builder
+	text.WriteString(markdownHead)
+	group := ""
+	for _, entry := range table {
+		if entry.group != group {
+			group = entry.group
+			fmt.Fprintf(&text, "\n## %s\n\n| Flag | Default | Meaning |\n|---|---|---|\n", group)
+		}
+		flag := "~" + strings.TrimSpace("--"+entry.name+" "+entry.value) + "~"
+		if entry.short != "" {
+			flag = "~-" + entry.short + "~, " + flag
+		}
+		preset := ""
+		if entry.preset != "" {
+			preset = "~" + entry.preset + "~"
+		}
+		cells := []string{flag, preset, entry.description()}
+		for i, cell := range cells {
+			cells[i] = strings.ReplaceAll(cell, "|", `\|`)
+		}
+		fmt.Fprintf(&text, "| %s |\n", strings.Join(cells, " | "))
+	}
+	return strings.ReplaceAll(text.String(), "~", "`")
+}

@@ -1,0 +1,94 @@
+package stripe
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/tomogl/tomogl/internal/arith/lanes"
+)
+
+// A column is dead if it varies this much less from view to view than those
+// around it, or this much more. Below stuck it need not stand out from the noise.
+const (
+	stuck    = 0.2
+	sluggish = 0.5
+	restless = 1.5
+)
+
+// RemoveDead interpolates across the columns that do not respond or that
+// fluctuate, by algorithm 6 of Vo et al., and returns how many there were.
+func (s Sinogram) RemoveDead(ctx context.Context, background *lanes.Median, snr float64) (columns int, err error) {
+	rough, err := s.roughness(ctx)
+	if err != nil {
+		return 0, err
+	}
+	points := make([]lanes.Point, s.Columns)
+	for k, value := range rough {
+		points[k][0] = float32(value)
+	}
+	usual, ratios := medians(background, points), slices.Repeat([]float64{1}, s.Columns)
+	for k := range ratios {
+		if usual[k][0] > 0 {
+			ratios[k] = rough[k] / float64(usual[k][0])
+		}
+	}
+	marked := outliers(ratios, snr, 0)
+	for k, ratio := range ratios {
+		marked[k] = ratio < stuck || marked[k] && (ratio < sluggish || ratio > restless)
+	}
+	for _, r := range innerRuns(marked) {
+		if abrupt(rough, ratios, r) {
+			s.interpolate(r)
+			columns += r.stop - r.start
+		}
+	}
+	return columns, nil
+}
+
+// abrupt reports whether a run lies between ordinary columns that it differs
+// from, as a fault of the detector does and the rim of an object does not.
+func abrupt(rough, ratios []float64, r run) bool {
+	least, most := slices.Min(rough[r.start:r.stop]), slices.Max(rough[r.start:r.stop])
+	for _, k := range []int{r.start - 1, r.stop} {
+		if ratios[k] < sluggish || least >= sluggish*rough[k] && most <= restless*rough[k] {
+			return false
+		}
+	}
+	return true
+}
+
+// roughness returns each column's distance from its own running mean over the views.
+func (s Sinogram) roughness(ctx context.Context) ([]float64, error) {
+	const reach, window = 5, 11
+	rough := make([]float64, s.Columns)
+	return rough, s.inBands(ctx, func(band run) {
+		part := func(view int) []float32 { return s.line(lanes.Reflect(view, len(s.Order)))[band.start:band.stop] }
+		out := rough[band.start:band.stop]
+		sums := make([]float64, len(out))
+		for view := -reach; view <= reach; view++ {
+			for k, value := range part(view) {
+				sums[k] += float64(value)
+			}
+		}
+		for view := range s.Order {
+			here, leaving, coming := part(view)[:len(out)], part(view - reach)[:len(out)], part(view + reach + 1)[:len(out)]
+			for k, sum := range sums {
+				out[k] += math.Abs(float64(window*float64(here[k])) - sum)
+				sums[k] = sum + (float64(coming[k]) - float64(leaving[k]))
+			}
+		}
+	})
+}
+
+// interpolate draws a straight line across a run, in every view.
+func (s Sinogram) interpolate(r run) {
+	for view := range s.Order {
+		line := s.line(view)
+		left := line[r.start-1]
+		slope := (line[r.stop] - left) / float32(r.stop-r.start+1)
+		for k := r.start; k < r.stop; k++ {
+			line[k] = left + float32(slope*float32(k-r.start+1))
+		}
+	}
+}

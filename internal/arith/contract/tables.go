@@ -1,0 +1,217 @@
+// Package contract holds the numbers that the CPU and the GPU must agree on to
+// give the same bits: the constants of the arithmetic, and the tables that the
+// host computes once for a plan. docs/arithmetic.md explains the contract.
+package contract
+
+import (
+	"image"
+	"math"
+	"math/bits"
+
+	"github.com/tomogl/tomogl/internal/arith/exact"
+	"github.com/tomogl/tomogl/internal/arith/fft"
+)
+
+const (
+	// Block is the number of views that share a step and an integer sum.
+	Block = 256
+	// FractionBits is the number of fraction bits in a position.
+	FractionBits = 24
+	// BlankRun is the length of the runs of views, counted from view 0, within
+	// which a line without valid samples is filled from its neighbours.
+	BlankRun = 16
+)
+
+// Spec is what the tables are made from.
+type Spec struct {
+	Columns    int
+	Detector   Span        // the columns that are in the middle of the padded row
+	Angles     []float64   // radians
+	Weights    []float64   // the angle that each view covers
+	Redundancy []float32   // as in Tables
+	Source     *SourceSpec // nil for a parallel beam
+	Center     float64
+	Size       int
+	Region     image.Rectangle
+	Masked     bool
+	PadEdge    bool
+	Response   []float64 // the filter's gain at each frequency of the padded row
+	Gain       float64   // multiplies every output
+}
+
+// Span is the columns, rows or views from From up to but without To.
+type Span struct{ From, To int }
+
+// Len returns the number of columns.
+func (s Span) Len() int { return s.To - s.From }
+
+// Shift returns the span moved by that many columns.
+func (s Span) Shift(by int) Span { return Span{s.From + by, s.To + by} }
+
+// Intersect returns the columns that are in both spans.
+func (s Span) Intersect(other Span) Span {
+	from := max(s.From, other.From)
+	return Span{from, max(from, min(s.To, other.To))}
+}
+
+// View holds a view's constants. Positions have FractionBits fraction bits.
+type View struct {
+	// Origin is the position of the whole slice's top left pixel, plus half of
+	// 1/256 column, so that dropping low bits rounds to nearest.
+	Origin   int64
+	Cos, Sin int32
+	Weight   float32
+	Dither   float32
+}
+
+// Position returns the detector position of the pixel in column x and row y.
+func (v View) Position(x, y int) int64 {
+	return v.Origin + int64(x)*int64(v.Cos) - int64(y)*int64(v.Sin)
+}
+
+// Tables is the part of a plan that backends read. Nothing may change it.
+type Tables struct {
+	Columns int
+	Views   []View
+	Size    int
+	Region  image.Rectangle
+	Masked  bool
+	// Redundancy multiplies lines before they are filtered: see ViewRow.
+	Redundancy []float32
+	// Source is nil for a parallel beam.
+	Source *Source
+
+	// A row is filtered in FFT.Len() points, with column 0 at point Left.
+	FFT     *fft.Plan
+	Left    int
+	PadEdge bool
+	// Leak is the share of a sample that its successor's difference keeps.
+	Leak float32
+	// Response has the complex gain of each frequency, in the FFT's order. It
+	// undoes the leaky difference and the FFT's own gain.
+	Response []float32
+
+	// Live is where filtered samples set the step. Beyond it they count as zero.
+	// It does not depend on the region.
+	Live Span
+	// Used is the part of Live that the region's unmasked pixels can touch.
+	Used Span
+	// Gain multiplies every step.
+	Gain float32
+}
+
+// Padded returns the length in which rows of that many columns are filtered.
+func Padded(columns int) int { return 1 << bits.Len(uint(2*columns-1)) }
+
+// New computes the tables, with the same bits on every architecture.
+func New(s Spec) *Tables {
+	padded := len(s.Response)
+	t := &Tables{
+		Columns: s.Columns, Size: s.Size, Region: s.Region, Masked: s.Masked,
+		FFT: fft.NewPlan(padded), Left: (padded-s.Detector.Len())/2 - s.Detector.From, Redundancy: s.Redundancy, PadEdge: s.PadEdge,
+		Leak: min(1, 8/float32(padded)), Gain: float32(s.Gain),
+		Views: make([]View, len(s.Angles)),
+	}
+	t.Response = undoDifference(s.Response, float64(t.Leak))
+	for v, angle := range s.Angles {
+		t.Views[v] = newView(v, angle, s)
+	}
+
+	if s.Source != nil {
+		t.Source = newSource(t, s)
+		return t
+	}
+	// Counting in the corners of a slice as wide as the detector, whatever the
+	// settings, lets a smaller size or a mask leave the other pixels' bits alone.
+	whole := image.Rect(0, 0, s.Size, s.Size)
+	live := max(t.Reach(whole), float64(s.Detector.Len())/math.Sqrt2)
+	t.Live = around(s.Center, live).Intersect(Span{-t.Left, padded - t.Left})
+	t.Used = around(s.Center, t.Reach(s.Region)).Intersect(t.Live)
+	return t
+}
+
+func newView(v int, angle float64, s Spec) View {
+	fixed := func(x float64) int64 { return int64(math.Round(math.Ldexp(x, FractionBits))) }
+	sin, cos := exact.Sincos(angle)
+	view := View{Cos: int32(fixed(cos)), Sin: int32(fixed(sin)), Weight: float32(s.Weights[v])}
+	// Going out from the axis with the rounded cosine and sine keeps the axis
+	// exact, and gives slices of different sizes the same positions.
+	view.Origin = fixed(s.Center) - (int64(s.Size-1)*int64(view.Cos-view.Sin))>>1 + 1<<(FractionBits-9)
+	view.Dither = float32(2*int(bits.Reverse8(uint8(v)))-255) / 512
+	return view
+}
+
+// undoDifference divides the response by that of the leaky difference and by
+// the FFT's length, and puts it in the FFT's order.
+func undoDifference(response []float64, leak float64) []float32 {
+	n := len(response)
+	out := make([]float32, 2*n)
+	for k, gain := range response[:n/2+1] {
+		sin, cos := exact.SincosTurns(float64(k) / float64(n))
+		re, im := 1-float64((1-leak)*cos), float64((1-leak)*sin)
+		gain /= float64(n) * (float64(re*re) + float64(im*im))
+		at, mirror := fft.Reverse(k, n), fft.Reverse((n-k)%n, n)
+		out[2*at], out[2*at+1] = float32(gain*re), float32(-gain*im)
+		out[2*mirror], out[2*mirror+1] = float32(gain*re), float32(gain*im)
+	}
+	return out
+}
+
+// Reach returns the greatest distance of an unmasked pixel of r from the axis.
+func (t *Tables) Reach(r image.Rectangle) float64 {
+	far := func(from, to int) int { return max(t.Size-1-2*from, 2*(to-1)-(t.Size-1)) }
+	x, y := far(r.Min.X, r.Max.X), far(r.Min.Y, r.Max.Y)
+	diameter := math.Sqrt(float64(x*x + y*y))
+	if t.Masked {
+		diameter = min(diameter, float64(t.Size))
+	}
+	return float64(diameter / 2)
+}
+
+// around returns the columns that interpolation within radius of center reads.
+func around(center, radius float64) Span {
+	return Span{int(math.Floor(center-radius)) - 1, int(math.Floor(center+radius)) + 3}
+}
+
+// Inside returns the unmasked pixels of the whole slice's row y: those whose
+// centre is at most half the slice's side from the axis.
+func (t *Tables) Inside(y int) Span {
+	if !t.Masked {
+		return Span{0, t.Size}
+	}
+	dy := 2*y - (t.Size - 1)
+	if dy*dy > t.Size*t.Size {
+		return Span{}
+	}
+	dx := int(math.Sqrt(float64(t.Size*t.Size - dy*dy)))
+	from := (t.Size - dx) / 2
+	return Span{from, t.Size - from}
+}
+
+// ViewRow returns a view's row of a table that is nil, or has one row for all
+// views, or one for each.
+func ViewRow(table []float32, view, columns int) []float32 {
+	if len(table) <= columns {
+		return table
+	}
+	return table[view*columns:][:columns]
+}
+
+// Blocks returns the number of blocks of views.
+func (t *Tables) Blocks() int { return (len(t.Views) + Block - 1) / Block }
+
+// BlockViews returns the views of a block.
+func (t *Tables) BlockViews(block int) Span {
+	return Span{block * Block, min((block+1)*Block, len(t.Views))}
+}
+
+// Holder is embedded in recon.Plan, to carry its tables without exporting them.
+type Holder struct{ held *Tables }
+
+// Hold returns a Holder of t.
+func Hold(t *Tables) Holder { return Holder{t} }
+
+func (h Holder) tables() *Tables { return h.held }
+
+// Of returns the tables of a *recon.Plan.
+func Of(plan interface{ tables() *Tables }) *Tables { return plan.tables() }

@@ -1,0 +1,121 @@
+// Package lanes holds the inner loops of the corrections. As in package vector,
+// each has a plain Go version, which defines its result, and assembly twins that
+// give the same bits.
+package lanes
+
+//go:generate go run -C ../asmgen -tags purego . ../lanes
+
+import "github.com/tomogl/tomogl/internal/arith/vector"
+
+// Point is 32 values, or 16 complex numbers.
+type Point = vector.Point
+
+// Keys are sorted in each lane apart. Their top three bits are 001, so they
+// order alike as integers and as float64, for which every processor has a minimum.
+type Keys [vector.Lanes]uint64
+
+// KeyMark holds the top bits of every key.
+const KeyMark = 1 << 61
+
+// Exchange reads slots A and B, and writes their minimum to slot Low and their
+// maximum to slot High, in that order.
+type Exchange struct{ A, B, Low, High uint16 }
+
+// Set is one implementation of every loop. A field is documented by the plain
+// Go function that Generic has in it. The twins check no bounds.
+type Set struct {
+	Name           string
+	ExchangeKeys   func(slots []Keys, program []Exchange)
+	ExchangeValues func(slots []Point, program []Exchange)
+	Divide         func(points []Point, byLane *[16]float32, byPlace []float32)
+	Transmit       func(points []Point, constants *[7]float32)
+	Clamp          func(points []Point, bounds *[2]float32)
+	// addScaled takes whole multiples of vector.Lanes.
+	addScaled func(dst, src []float32, weight float32)
+}
+
+// Generic is the plain Go set.
+var Generic = &Set{"generic", exchangeKeysGo, exchangeValuesGo, divideGo, transmitGo, clampGo, addScaledGo}
+
+// Sets are the sets that this processor runs, the fastest first.
+var Sets = append(accelerated(), Generic)
+
+// Best is the fastest set that this processor runs.
+var Best = Sets[0]
+
+func exchangeKeysGo(slots []Keys, program []Exchange) {
+	for _, e := range program {
+		a, b, low, high := &slots[e.A], &slots[e.B], &slots[e.Low], &slots[e.High]
+		for lane := range a {
+			low[lane], high[lane] = min(a[lane], b[lane]), max(a[lane], b[lane])
+		}
+	}
+}
+
+// exchangeValuesGo is for values without NaN and without -0, on which processors differ.
+func exchangeValuesGo(slots []Point, program []Exchange) {
+	for _, e := range program {
+		a, b, low, high := &slots[e.A], &slots[e.B], &slots[e.Low], &slots[e.High]
+		for lane := range a {
+			low[lane], high[lane] = min(a[lane], b[lane]), max(a[lane], b[lane])
+		}
+	}
+}
+
+// divideGo divides each complex number by the sum of its lane's and its point's terms.
+func divideGo(points []Point, byLane *[16]float32, byPlace []float32) {
+	for k := range points {
+		for lane, term := range byLane {
+			divisor := term + byPlace[k]
+			points[k][lane] /= divisor
+			points[k][vector.Lanes+lane] /= divisor
+		}
+	}
+}
+
+// Doublings is how often Transmit squares the exponential of a fraction of its argument.
+const Doublings = 7
+
+// Exponential is what Transmit takes as its constants: the scale of the
+// argument, the Taylor series of (exp(t) - 1)/t from the highest power, and 2.
+var Exponential = [7]float32{-1.0 / (1 << Doublings), 1.0 / 120, 1.0 / 24, 1.0 / 6, 0.5, 1, 2}
+
+// transmitGo replaces each x from -16 to 16 by exp(-x). The error is about 1e-7
+// for positive x, which is what a float32 FFT adds anyway.
+func transmitGo(points []Point, c *[7]float32) {
+	for k := range points {
+		for lane, x := range &points[k] {
+			t, sum := float32(x*c[0]), c[1]
+			for _, coefficient := range c[2:6] {
+				sum = float32(sum*t) + coefficient
+			}
+			less := float32(sum * t) // the exponential less 1, which keeps its small digits
+			for range Doublings {
+				less = float32(less * (less + c[6]))
+			}
+			points[k][lane] = less + c[5]
+		}
+	}
+}
+
+// clampGo keeps values that are not NaN between two bounds that are not zero.
+func clampGo(points []Point, bounds *[2]float32) {
+	for k := range points {
+		for lane, x := range &points[k] {
+			points[k][lane] = min(max(x, bounds[0]), bounds[1])
+		}
+	}
+}
+
+// AddScaled adds weight times src to dst.
+func (s *Set) AddScaled(dst, src []float32, weight float32) {
+	whole := len(dst) &^ (vector.Lanes - 1)
+	s.addScaled(dst[:whole], src[:whole], weight)
+	addScaledGo(dst[whole:], src[whole:], weight)
+}
+
+func addScaledGo(dst, src []float32, weight float32) {
+	for i := range dst {
+		dst[i] += float32(weight * src[i])
+	}
+}

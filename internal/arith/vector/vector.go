@@ -1,0 +1,61 @@
+// Package vector holds the inner loops of the CPU backend. Each has a plain Go
+// version, which defines its result, and assembly twins that give the same bits.
+//
+// The assembly is written by the module internal/arith/asmgen.
+package vector
+
+//go:generate go run -C ../asmgen -tags purego . ../vector
+
+// Set is one implementation of every loop. A field is documented by the plain
+// Go function that Generic has in it.
+type Set struct {
+	Name string
+
+	Transpose16 Transpose[uint16]
+	Transpose32 Transpose[uint32]
+	Stream      func(dst, src []byte)
+
+	Widen     func(dst []float32, src []uint16)
+	Screen    func(row []float32) (valid bool)
+	Logarithm func(row, dark, before, after []float32, blend float32) (valid bool)
+	Scale     func(row, weights []float32)
+
+	Difference func(points []Point, leak float32)
+	Forward    func(points []Point, twiddles []Twiddle)
+	Inverse    func(points []Point, twiddles []Twiddle)
+	Pairs      func(points []Point)
+	Multiply   func(points []Point, response []float32)
+
+	Largest  func(largest *Point, points []Point)
+	Quantise func(dst []Samples, points []Point, scale, dither *Point)
+
+	// Kernels are the backprojection kernels, the one with most lanes first.
+	Kernels []Kernel
+	Fold    func(totals []float32, sums []int32, steps *[MaxLanes]float32)
+
+	// Row, Fan and Cone take a multiple of Width voxels.
+	Width int
+	Aim   func(taps *Taps, fan *Fan, across *Axis, x, y float32)
+	Row   func(totals, xs, filtered []float32, fan *Fan, across *Axis, columns int, y float32)
+	Fan   func(totals, filtered []float32, taps *Taps, pitch *Pitch)
+	Cone  func(totals, heights, filtered []float32, taps *Taps, pitch *Pitch, down *Axis, reach int)
+	// ConeWithin is Cone for voxels whose rows need no clamping.
+	ConeWithin func(totals, heights, filtered []float32, taps *Taps, pitch *Pitch, down *Axis, reach int)
+}
+
+// Generic is the plain Go set.
+var Generic = &Set{
+	Name:        "generic",
+	Transpose16: TransposeGo[uint16], Transpose32: TransposeGo[uint32], Stream: streamGo,
+	Widen: widenGo, Screen: screenGo, Logarithm: logarithmGo, Scale: scaleGo,
+	Difference: differenceGo, Forward: forwardGo, Inverse: inverseGo, Pairs: pairsGo, Multiply: multiplyGo,
+	Largest: largestGo, Quantise: quantiseGo,
+	Kernels: []Kernel{genericKernel(8, 5), genericKernel(1, 1)}, Fold: foldGo,
+	Width: 1, Aim: aimGo, Row: rowGo, Fan: fanGo, Cone: coneGo, ConeWithin: coneGo,
+}
+
+// Sets are the sets that this processor runs, the fastest first.
+var Sets = append(accelerated(), Generic)
+
+// Best is the fastest set that this processor runs.
+var Best = Sets[0]

@@ -1,0 +1,155 @@
+// Package batch names the outputs of several scans in one command, and refuses
+// a list of scans that is really the frames of one.
+package batch
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/tomogl/tomogl/config"
+	"github.com/tomogl/tomogl/internal/input"
+	"github.com/tomogl/tomogl/internal/output/stage"
+)
+
+// Scan is an input and the names of what is made from it.
+type Scan struct {
+	Input, Output, Preview, Report string
+}
+
+var field = regexp.MustCompile(`\{(name|parent|index)\}`)
+
+// IsPattern reports whether a name has fields that an input fills.
+func IsPattern(name string) bool { return field.MatchString(name) }
+
+const quoteIt = "put a pattern in quotes, so that the shell leaves it whole"
+
+// Plan names the outputs of the inputs. It refuses, before anything is written,
+// names that collide with each other or with an input.
+func Plan(ctx context.Context, inputs []string, s *config.Settings) ([]Scan, error) {
+	target := s.Output
+	if len(inputs) > 1 {
+		if err := checkFrames(ctx, inputs, s); err != nil {
+			return nil, err
+		}
+		if isFolder(target) && !IsPattern(target) {
+			target += "{name}" + target[len(target)-1:]
+		}
+		if !IsPattern(target) {
+			return nil, fmt.Errorf("%d inputs need an output each: give -o a folder such as out/, or a pattern such as 'out/{name}.tif'; "+
+				"if they are the frames of one scan, %s", len(inputs), quoteIt)
+		}
+	}
+	scans, sources := make([]Scan, len(inputs)), make([]string, len(inputs))
+	for i, name := range inputs {
+		sources[i] = source(name)
+		fill := fields(sources[i], i, len(inputs))
+		scans[i] = Scan{Input: name, Output: fill.Replace(target), Preview: fill.Replace(s.Preview), Report: fill.Replace(s.Report)}
+	}
+	if len(inputs) == 1 {
+		return scans, nil
+	}
+	return scans, checkCollisions(scans, sources)
+}
+
+// isFolder reports whether an output's name is that of a folder of TIFFs.
+func isFolder(name string) bool {
+	return name != "" && os.IsPathSeparator(name[len(name)-1]) && !strings.EqualFold(filepath.Ext(filepath.Clean(name)), ".zarr")
+}
+
+// source returns the absolute path of the file or folder that an input is named after.
+func source(name string) string {
+	if !stage.Exists(name) {
+		if i := strings.LastIndex(name, ":/"); i > 1 { // after one letter it would be a drive
+			name = name[:i]
+		} else if strings.ContainsAny(filepath.Base(name), "*?[") {
+			name = filepath.Dir(name)
+		}
+	}
+	return absolute(name)
+}
+
+func absolute(path string) string {
+	if whole, err := filepath.Abs(path); err == nil {
+		return whole
+	}
+	return path
+}
+
+// fields returns what fills a pattern for the input at an index among count.
+func fields(source string, index, count int) *strings.Replacer {
+	name := filepath.Base(source)
+	// In a folder's name, as in sample_0.5um, a dot starts no ending.
+	if info, err := os.Stat(source); err != nil || !info.IsDir() || strings.EqualFold(filepath.Ext(name), ".zarr") {
+		if stem := strings.TrimSuffix(name, filepath.Ext(name)); strings.Trim(stem, ".") != "" {
+			name = stem
+		}
+	}
+	return strings.NewReplacer("{name}", name, "{parent}", filepath.Base(filepath.Dir(source)),
+		"{index}", fmt.Sprintf("%0*d", len(strconv.Itoa(count-1)), index))
+}
+
+func checkCollisions(scans []Scan, sources []string) error {
+	users := map[string]string{}
+	for _, scan := range scans {
+		for _, path := range []string{scan.Output, scan.Preview, scan.Report} {
+			if path == "" {
+				continue
+			}
+			key := strings.ToLower(absolute(path)) // some file systems ignore case
+			if other, taken := users[key]; taken {
+				return fmt.Errorf("%s and %s would both be written to %s: tell them apart with {name}, {parent} or {index}", other, scan.Input, path)
+			}
+			users[key] = scan.Input
+			if err := stage.CheckInputs([]string{path}, sources); err != nil {
+				return fmt.Errorf("output %s: %w", path, err)
+			}
+		}
+	}
+	return nil
+}
+
+var digits = regexp.MustCompile(`\d+`)
+
+// checkFrames refuses what a shell makes of a pattern of frames without quotes.
+func checkFrames(ctx context.Context, inputs []string, s *config.Settings) error {
+	// Fewer images than this are no scan, so they must be sinograms.
+	const fewestFrames = 8
+	series := func(path string) string { return digits.ReplaceAllString(filepath.Base(path), "*") }
+	folders := map[string][]string{}
+	for _, name := range inputs {
+		if info, err := os.Stat(name); err != nil || info.IsDir() {
+			continue
+		}
+		dir := filepath.Dir(name)
+		for flag, first := range map[string]string{"flats": s.Flats, "darks": s.Darks} {
+			if first != "" && filepath.Dir(first) == dir && series(first) == series(name) && isImage(ctx, name, s) {
+				return fmt.Errorf("--%s takes one name, so %s would count as a scan: %s, as in --%[1]s '%[4]s'", flag, name, quoteIt, filepath.Join(dir, series(name)))
+			}
+		}
+		folders[dir] = append(folders[dir], name)
+	}
+	for _, name := range inputs {
+		dir := filepath.Dir(name)
+		files := folders[dir]
+		delete(folders, dir)
+		if len(files) >= fewestFrames && strings.Count(s.Axes, ",") != 1 && isImage(ctx, files[len(files)/2], s) {
+			return fmt.Errorf("%d inputs look like the frames of one scan: %s, as in '%s'; if each is a sinogram, add --axes angle,column",
+				len(files), quoteIt, filepath.Join(dir, series(files[len(files)/2])))
+		}
+	}
+	return nil
+}
+
+func isImage(ctx context.Context, name string, s *config.Settings) bool {
+	volume, err := input.OpenVolume(ctx, name, input.Options{Shape: s.Shape, Type: s.InputType})
+	if err != nil {
+		return false
+	}
+	defer volume.Close()
+	return volume.Info().Shape[0] == 1
+}

@@ -1,0 +1,169 @@
+// Package hardcase makes the small scans on which a kernel is tested before it
+// is trusted, with the slices that plain Go makes of them. Each aims at
+// arithmetic that a device might round, fuse or truncate.
+package hardcase
+
+import (
+	"context"
+	"image"
+	"math"
+	"math/rand/v2"
+	"sync"
+
+	"github.com/tomogl/tomogl/array"
+	"github.com/tomogl/tomogl/cpu"
+	"github.com/tomogl/tomogl/internal/arith/contract"
+	"github.com/tomogl/tomogl/recon"
+)
+
+// Case is a scan with its right result.
+type Case struct {
+	Plan *recon.Plan
+	Scan recon.Scan
+
+	want  []float32
+	stats recon.Stats
+	err   error // if the result could not be computed
+}
+
+var made struct {
+	sync.Mutex
+	cases map[int][]Case
+}
+
+// Divergent returns the cases of fan and cone beams. Callers must not change them.
+var Divergent = sync.OnceValue(func() []Case {
+	const rows = 19
+	random := rand.New(rand.NewPCG(2, 0))
+	cone, scan := rawFrames(random, rows, 37)
+	cone.Geometry, cone.Rows, cone.RowOffset = recon.Cone, rows, 1.3
+	cone.SourceAxis, cone.SourceDetector = 20*cone.PixelSize, 40*cone.PixelSize // so near that the rim is magnified twice
+	cone.Angles = recon.EvenAngles(len(cone.Angles), 1.5*math.Pi)
+	fan := cone
+	fan.Geometry, fan.Center, fan.OffsetAxis, fan.Angles = recon.Fan, 30.6, true, recon.EvenAngles(len(cone.Angles), 2*math.Pi)
+	return []Case{solve(cone, scan), solve(fan, scan)}
+})
+
+// Parallel returns the cases of parallel beams for that many slices. Callers must not change them.
+func Parallel(rows int) []Case {
+	made.Lock()
+	defer made.Unlock()
+	if made.cases == nil {
+		made.cases = map[int][]Case{}
+	}
+	if made.cases[rows] == nil {
+		random := rand.New(rand.NewPCG(1, uint64(rows)))
+		made.cases[rows] = []Case{
+			farColumns(random, rows, 7900), // the far end of the widest texture
+			farColumns(random, rows, 8300), // several textures to a row
+			fullSums(rows),
+			solve(rawFrames(random, rows, contract.Block+5)),
+		}
+	}
+	return made.cases[rows]
+}
+
+func solve(settings recon.Settings, scan recon.Scan) Case {
+	c := Case{Scan: scan}
+	if c.Plan, c.err = recon.NewPlan(settings); c.err != nil {
+		return c
+	}
+	backend, err := cpu.New(cpu.Options{Kernel: "generic"})
+	if c.err = err; err != nil {
+		return c
+	}
+	defer func() { _ = backend.Close() }()
+	c.want = make([]float32, scan.Samples.Shape[1]*c.Plan.Pixels())
+	c.stats, c.err = backend.Reconstruct(context.Background(), c.want, c.Plan, scan)
+	return c
+}
+
+// Try runs the cases. It returns the number of samples whose bits are wrong, plus
+// one for each case whose repairs were miscounted; the number of all samples; and
+// the largest error, as a fraction of its case's largest value.
+func Try(cases []Case, run func(c Case, dst []float32) (recon.Stats, error)) (differing, samples int, deviation float64, err error) {
+	for _, c := range cases {
+		if c.err != nil {
+			return 0, 0, 0, c.err
+		}
+		got := make([]float32, len(c.want))
+		stats, err := run(c, got)
+		if err != nil {
+			return 0, 0, 0, err
+		}
+		if stats.Repaired != c.stats.Repaired || stats.Blank != c.stats.Blank {
+			differing++
+		}
+		var largest, worst float64
+		for i, want := range c.want {
+			largest = max(largest, math.Abs(float64(want)))
+			if math.Float32bits(got[i]) != math.Float32bits(want) {
+				differing++
+				worst = max(worst, math.Abs(float64(got[i])-float64(want)))
+			}
+		}
+		samples, deviation = samples+len(got), max(deviation, worst/largest)
+	}
+	return differing, samples, deviation, nil
+}
+
+// farColumns has pixels that read both ends of a wide detector, where
+// coordinates need all their bits, with every weight and neighbouring samples of
+// opposite extremes. It has so few views that a sum's last bit shows in the
+// result. At the angle 0 every position is a tie between two weights.
+func farColumns(random *rand.Rand, rows, columns int) Case {
+	angles := []float64{0, 0.0713, math.Pi + 0.31, -math.Pi / 4}
+	samples := make([]float32, len(angles)*rows*columns)
+	for i := range samples {
+		samples[i] = float32(1-2*random.IntN(2)) * (1 - float32(random.IntN(1024))/32768)
+	}
+	return solve(recon.Settings{
+		Columns: columns, Angles: angles, Center: recon.Middle(columns) + 1.0/512, Filter: recon.NoFilter,
+		Region: image.Rect(columns-97, columns/2-33, columns, columns/2+34),
+	}, recon.Scan{Samples: array.Of(samples, [3]int{len(angles), rows, columns})})
+}
+
+// fullSums has a block whose every sample is the largest there is, so that its
+// sums come within a ten-thousandth of overflow, and a corner beyond the padding.
+func fullSums(rows int) Case {
+	const columns, views = 8, contract.Block
+	samples := make([]float64, views*rows*columns)
+	for i := range samples {
+		sign := float64(1 - 2*(i/columns%rows%2))
+		samples[i] = sign * (contract.MaxSample - 0.25) / (math.Pi / views)
+	}
+	return solve(recon.Settings{
+		Columns: columns, Angles: recon.EvenAngles(views, math.Pi), Center: recon.Middle(columns),
+		Filter: recon.NoFilter, Mask: recon.MaskNone, Size: 80, Region: image.Rect(8, 36, 44, 44),
+	}, recon.Scan{Samples: array.Of(samples, [3]int{views, rows, columns})})
+}
+
+// rawFrames goes through every float stage: transposed counts with a dark and
+// two flats, dead pixels, a blank frame and zingers.
+func rawFrames(random *rand.Rand, rows, views int) (recon.Settings, recon.Scan) {
+	const columns = 41
+	counts := make([]uint16, columns*rows*views)
+	for i := range counts {
+		switch luck := random.IntN(2000); {
+		case luck < 40 || i%views == 21:
+		case luck == 40:
+			counts[i] = 120
+		default:
+			counts[i] = uint16(20000 + random.IntN(3000))
+		}
+	}
+	plane := func(level float32) []float32 {
+		values := make([]float32, rows*columns)
+		for i := range values {
+			values[i] = level * (1 + random.Float32()/16)
+		}
+		return values
+	}
+	return recon.Settings{
+			Columns: columns, Angles: recon.EvenAngles(views, math.Pi), Center: 19.3, PixelSize: 0.65e-4,
+			Region: image.Rect(0, 1, columns, 18),
+		}, recon.Scan{
+			Samples: array.Of(counts, [3]int{columns, rows, views}).Permute([3]int{2, 1, 0}), Signal: recon.Intensity,
+			Dark: plane(100), Flats: []recon.Flat{{View: 20.5, Values: plane(40000)}, {View: float64(views), Values: plane(36000)}},
+		}
+}

@@ -1,0 +1,120 @@
+package scanner
+
+import (
+	"cmp"
+	"math"
+	"path/filepath"
+	"strings"
+
+	"github.com/tomogl/tomogl/internal/arith/exact"
+	"github.com/tomogl/tomogl/recon"
+)
+
+// Nikon publishes no conventions, so the signs here are those of the Core
+// Imaging Library's reader. Its source turns anticlockwise with the file's angle
+// while its columns run against ours, which makes our angle the negative one.
+
+const degree = math.Pi / 180
+
+func (s *Scan) readNikon(file *ini) error {
+	s.Maker = "Nikon"
+	keys := file.section("XTekCT")
+	for name := range file.sections {
+		if strings.Contains(name, "heli") || strings.Contains(strings.ToLower(filepath.Ext(s.Path)), "heli") {
+			file.fail("it describes a helical scan, and only circular ones are supported")
+		}
+	}
+	if keys.keys == nil {
+		file.fail("it has no [XTekCT] section, so it is not the .xtekct file of a circular Nikon scan")
+	}
+	unit, known := map[string]float64{"": 0.1, "mm": 0.1, "cm": 1, "m": 100, "um": 1e-4, "\u00b5m": 1e-4}[strings.ToLower(keys.text("Units"))]
+	if !known {
+		file.fail("Units is %q, and must be um, mm, cm or m", keys.text("Units"))
+	}
+	s.readDistances(keys, "SrcToObject", "SrcToDetector", unit)
+	s.readDetector(keys, "DetectorPixelsY", "DetectorPixelsX")
+	pixel := keys.positive("DetectorPixelSizeX")
+	if height := cmp.Or(keys.number("DetectorPixelSizeY"), pixel); math.Abs(height-pixel)*float64(s.Rows) > pixel {
+		file.fail("DetectorPixelSizeX is %g and DetectorPixelSizeY is %g, and only square pixels are supported", pixel, height)
+	}
+	s.PixelSize, s.White = pixel*unit, max(0, keys.number("WhiteLevel"))
+	count := keys.count("Projections", recon.MaxViews)
+	if file.err != nil {
+		return file.err
+	}
+	s.placeNikonAxis(keys, pixel)
+	s.noteNikonCorrections(keys)
+	if file.err != nil {
+		return file.err
+	}
+	if err := s.findNikonFrames(keys, count); err != nil {
+		return err
+	}
+	return cmp.Or(s.nikonAngles(keys), file.err)
+}
+
+// placeNikonAxis reads the offsets and tilts, which are in the unit of pixel.
+// Newer files place the axis at the object, and older ones on the detector.
+func (s *Scan) placeNikonAxis(keys section, pixel float64) {
+	const harmless = 0.5 // pixels at the detector's edge
+	half := float64(s.Columns) / 2
+	if tilt := keys.number("ObjectTilt"); math.Abs(tilt)*degree*half > harmless {
+		keys.fail("ObjectTilt is %g degrees: an axis that leans towards the source is not supported, only one that leans in the detector's plane", tilt)
+	} else if tilt != 0 {
+		s.note("ObjectTilt is %g degrees, which moves nothing by half a pixel, and is ignored", tilt)
+	}
+	s.CenterRow += keys.number("DetectorOffsetY") / pixel
+
+	top, bottom := keys.number("CentreOfRotationTop")/pixel, keys.number("CentreOfRotationBottom")/pixel
+	if !keys.has("CentreOfRotationBottom") {
+		bottom = top
+	}
+	shift := float64((top + bottom) / 2)
+	if s.Tilt = keys.number("ObjectRoll"); !keys.has("ObjectRoll") {
+		s.Tilt = exact.Atan((bottom-top)/float64(s.Rows)) / degree
+	}
+	if keys.has("ObjectOffsetX") {
+		shift = float64(keys.number("ObjectOffsetX") * s.Magnification() / pixel)
+	}
+	// Scanners leave zeros for their own software's search to fill in.
+	if shift == 0 && s.Tilt == 0 {
+		return
+	}
+	sin, cos := exact.Sincos(s.Tilt * degree)
+	center := recon.Middle(s.Columns) + shift - keys.number("DetectorOffsetX")/pixel + (recon.Middle(s.Rows)-s.CenterRow)*sin/cos
+	s.Center = &center
+
+	// An axis beside the central ray is taken to lie on it, which turns the detector.
+	distance := s.SourceDetector / s.PixelSize
+	if blur := math.Abs(shift) * half * half / (distance * distance); blur > 2*harmless {
+		s.warn("the axis lies %.0f columns beside the ray that is square to the detector, which is not modelled: the rim of a slice may be blurred by %.1f pixels",
+			math.Abs(shift), blur)
+	}
+}
+
+// noteNikonCorrections tells of what Nikon's own reconstruction would add.
+func (s *Scan) noteNikonCorrections(keys section) {
+	for _, key := range []string{"CoefX2", "CoefX3", "CoefX4", "Scattering"} {
+		if keys.number(key) != 0 {
+			s.note("%s asks for a correction of beam hardening or scattering (%s), which is not applied", filepath.Base(s.Path), key)
+			return
+		}
+	}
+}
+
+func (s *Scan) findNikonFrames(keys section, count int) error {
+	folders := []string{filepath.Dir(s.Path)}
+	if inside := filepath.FromSlash(strings.ReplaceAll(keys.text("InputFolderName"), `\`, "/")); inside != "" {
+		folders = []string{filepath.Join(folders[0], inside), folders[0]}
+	}
+	name, separator := cmp.Or(keys.text("Name"), stem(s.Path)), cmp.Or(keys.text("InputSeparator"), "_")
+	frames, err := s.findSeries(folders, []string{name + separator, stem(s.Path) + separator, name})
+	if err != nil {
+		return err
+	}
+	first := 1
+	if frames.paths[0] != "" {
+		first = 0
+	}
+	return s.takeFrames(frames, first, count)
+}

@@ -1,0 +1,77 @@
+package trial
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"math"
+	"math/rand/v2"
+	"testing"
+
+	"github.com/tomogl/tomogl/array"
+	"github.com/tomogl/tomogl/internal/sys/mem"
+	"github.com/tomogl/tomogl/internal/tools/phantom"
+	"github.com/tomogl/tomogl/recon"
+)
+
+// Head returns a parallel scan of the Shepp-Logan phantom over a half turn.
+func Head(columns, views, rows int) Case {
+	angles, center := recon.EvenAngles(views, math.Pi), recon.Middle(columns)
+	samples := phantom.SheppLogan(float64(columns), float64(columns)).Scan(angles, rows, columns, center)
+	return Case{
+		Settings: recon.Settings{Columns: columns, Angles: angles, Center: center},
+		Scan:     recon.Scan{Samples: array.Of(samples, [3]int{views, rows, columns})},
+	}
+}
+
+// counts returns a case of noisy counts with a dark, two flats, dead pixels and a blank frame.
+func counts(settings recon.Settings, rows int) Case {
+	random, shape := rand.NewPCG(7, 7), [3]int{len(settings.Angles), rows, settings.Columns}
+	plane := func(level uint64) []float32 {
+		pixels := make([]float32, rows*settings.Columns)
+		for i := range pixels {
+			pixels[i] = float32(level + random.Uint64()%(level/8))
+		}
+		return pixels
+	}
+	samples := make([]uint16, shape[0]*shape[1]*shape[2])
+	for i := range samples {
+		if luck := random.Uint64(); luck%97 != 0 && i/(rows*settings.Columns) != 5 {
+			samples[i] = uint16(9000 + luck>>52)
+		}
+	}
+	return Case{settings, recon.Scan{
+		Samples: array.Of(samples, shape), Signal: recon.Intensity, Dark: plane(100),
+		Flats: []recon.Flat{{View: -0.5, Values: plane(20000)}, {View: float64(shape[0]), Values: plane(18000)}},
+	}}
+}
+
+// Pinned fails the test unless a backend gives the released bits. They may change
+// only to correct a wrong result, since users compare volumes across versions.
+func Pinned(t *testing.T, backend recon.Backend) {
+	t.Helper()
+	zinger := Head(67, 300, 9)
+	zinger.Filter, zinger.Mask, zinger.Pad, zinger.Center = recon.Hann, recon.MaskNone, recon.PadZero, 32.7
+	mem.Cast[float32](zinger.Scan.Samples.Data)[67*9*100+20] = 500
+	parallel := recon.Settings{Columns: 45, Angles: recon.EvenAngles(50, -math.Pi), Center: 21.25, Filter: recon.SheppLogan, Cutoff: 0.8, PixelSize: 0.65e-4}
+	offset := recon.Settings{Columns: 40, Angles: recon.EvenAngles(61, 2*math.Pi), Center: 8.3, OffsetAxis: true, Filter: recon.Parzen}
+	fan := recon.Settings{Columns: 45, Angles: recon.EvenAngles(50, 2*math.Pi), Center: 22, Geometry: recon.Fan, SourceAxis: 60, SourceDetector: 100}
+	cone := fan
+	cone.Geometry, cone.Rows, cone.RowOffset, cone.Angles, cone.Filter = recon.Cone, 20, 0.4, recon.EvenAngles(50, 4), recon.Cosine
+	for _, pinned := range []struct {
+		name   string
+		Case   Case
+		digest string
+	}{
+		{"head", Head(128, 180, 1), "1162a41c8e02e5c8279c99693ad0a92a"},
+		{"zinger", zinger, "5978cfe9566e980540ebaa0f01dd4e0f"},
+		{"counts", counts(parallel, 33), "aa7108af449d09d8b32d3ece5f183d7b"},
+		{"offset", counts(offset, 2), "7e0ef1a8c63bb871e43d9f4f33a57722"},
+		{"fan", counts(fan, 3), "b0a55adef59c623be73d547aea96f930"},
+		{"cone", counts(cone, 20), "48fb0bb0ed40b613a618e0ab344b52e3"},
+	} {
+		digest := sha256.Sum256(mem.Cast[byte](pinned.Case.Run(t, backend).Slices))
+		if got := hex.EncodeToString(digest[:16]); got != pinned.digest {
+			t.Errorf("%s: kernel %s gives the digest %s, want %s", pinned.name, backend.Describe().Kernel, got, pinned.digest)
+		}
+	}
+}

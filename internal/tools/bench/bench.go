@@ -1,0 +1,205 @@
+// Package bench makes the report on a machine: whether each kernel gives the
+// right bits, and how fast the kernels and the whole pipeline are.
+package bench
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/tomogl/tomogl/config"
+	"github.com/tomogl/tomogl/cpu"
+	"github.com/tomogl/tomogl/internal/device"
+	"github.com/tomogl/tomogl/internal/job"
+	"github.com/tomogl/tomogl/internal/sys/mem"
+	"github.com/tomogl/tomogl/recon"
+)
+
+// Size is that of the scan. Zero columns or views are filled in to suit the devices.
+type Size struct {
+	Columns int `json:"columns"`
+	Views   int `json:"views"`
+	Rows    int `json:"rows"`
+}
+
+// gigaUpdates returns the work on that many slices.
+func (s Size) gigaUpdates(slices int) float64 {
+	return float64(s.Columns) * float64(s.Columns) * float64(s.Views) * float64(slices) / 1e9
+}
+
+// Report is the whole result. Rates are in GU/s.
+type Report struct {
+	// Passed is set if every self-test passed and no sample differs from the CPU's.
+	Passed bool `json:"passed"`
+	Size
+	KernelRows int      `json:"kernel_rows"`
+	Threads    int      `json:"threads"`
+	Devices    []Device `json:"devices"`
+}
+
+// Device is one device's part of the report.
+type Device struct {
+	Tested
+	Rates    []Kernel `json:"rates"`
+	Pipeline Pipeline `json:"pipeline"`
+}
+
+// Kernel is the fastest of a few runs on a slab in memory, without the mask.
+type Kernel struct {
+	Kernel string `json:"kernel"`
+	// Rate is that of the backprojection alone, and BackendRate that from raw counts to slices.
+	Rate        float64            `json:"rate"`
+	BackendRate float64            `json:"backend_rate"`
+	Stages      map[string]float64 `json:"stage_seconds"`
+	// Differing counts the samples whose bits are not the CPU's.
+	Differing int `json:"differing"`
+	Samples   int `json:"samples"`
+}
+
+type bencher struct {
+	size     Size
+	settings *config.Settings
+	scan     recon.Scan // the slab that kernels are timed on
+	plan     *recon.Plan
+	want     []float32
+	got      []float32
+	buffers  [3]mem.Buffer
+}
+
+// Run tests and times the devices. Of the settings it uses those of the machine.
+func Run(ctx context.Context, entries []device.Entry, size Size, settings *config.Settings, reporter job.Reporter) (Report, error) {
+	b := &bencher{size: size.complete(entries), settings: settings}
+	defer func() {
+		for i := range b.buffers {
+			b.buffers[i].Free()
+		}
+	}()
+	reporter.Progress("timing", 0, len(entries))
+	if err := b.prepare(ctx); err != nil {
+		return Report{}, err
+	}
+	report := Report{Passed: true, Size: b.size, KernelRows: b.scan.Samples.Shape[1], Threads: settings.Threads}
+	for i, entry := range entries {
+		result, err := b.device(ctx, entry)
+		if err != nil {
+			return report, err
+		}
+		wrong := slices.ContainsFunc(result.Rates, func(k Kernel) bool { return k.Differing > 0 })
+		report.Devices, report.Passed = append(report.Devices, result), report.Passed && result.Passed && !wrong
+		reporter.Progress("timing", i+1, len(entries))
+	}
+	return report, nil
+}
+
+func (s Size) complete(entries []device.Entry) Size {
+	columns := 1024
+	if entries[0].Backend == "gpu" {
+		columns = 256
+	}
+	if slices.ContainsFunc(entries, func(e device.Entry) bool { return e.Hardware }) {
+		columns = 2048
+	}
+	s.Columns = cmp.Or(s.Columns, columns)
+	s.Views = cmp.Or(s.Views, s.Columns)
+	return s
+}
+
+// prepare makes the slab, and the slices that the CPU makes of it.
+func (b *bencher) prepare(ctx context.Context) error {
+	s := b.size
+	if s.Columns < 1 || s.Views < 1 || s.Views > recon.MaxViews || s.Rows < 1 || s.Rows > recon.MaxRows {
+		return fmt.Errorf("--columns must be 1 to %d, --views 1 to %d and --rows 1 to %d", recon.MaxColumns, recon.MaxViews, recon.MaxRows)
+	}
+	var err error
+	b.plan, err = recon.NewPlan(recon.Settings{Columns: s.Columns, Angles: recon.EvenAngles(s.Views, math.Pi), Center: recon.Middle(s.Columns), Mask: recon.MaskNone})
+	if err != nil {
+		return err
+	}
+	host, err := cpu.New(cpu.Options{Threads: b.settings.Threads})
+	if err != nil {
+		return err
+	}
+	defer host.Close()
+	rows := min(s.Rows, 32)
+	for int64(rows)*int64(8*b.plan.Pixels()+2*s.Views*s.Columns)+2*host.Memory(b.plan, rows) > job.Budget(b.settings) {
+		if rows /= 2; rows == 0 {
+			return errors.New("one slice of that size does not fit the memory: give fewer --columns or --views")
+		}
+	}
+	counts, err1 := mem.Get[uint16](&b.buffers[0], s.Views*rows*s.Columns)
+	want, err2 := mem.Get[float32](&b.buffers[1], rows*b.plan.Pixels())
+	got, err3 := mem.Get[float32](&b.buffers[2], rows*b.plan.Pixels())
+	if err := cmp.Or(err1, err2, err3); err != nil {
+		return err
+	}
+	b.want, b.got = want, got
+	if b.scan, err = makeScan(ctx, counts, b.plan, rows); err != nil {
+		return err
+	}
+	_, err = host.Reconstruct(ctx, want, b.plan, b.scan)
+	return err
+}
+
+func (b *bencher) device(ctx context.Context, entry device.Entry) (result Device, err error) {
+	if result.Tested, err = SelfTest(ctx, entry, b.settings.Threads); err != nil {
+		return result, err
+	}
+	for i, name := range entry.Kernels {
+		runs := slices.ContainsFunc(result.Checks, func(c Check) bool { return c.Kernel == name && c.Samples > 0 })
+		if !runs || name == "generic" && i > 0 {
+			continue
+		}
+		kernel, err := b.kernel(ctx, entry.Request(name, b.settings.Threads))
+		if err != nil {
+			return result, err
+		}
+		result.Rates = append(result.Rates, kernel)
+	}
+	if slices.ContainsFunc(result.Checks, func(c Check) bool { return c.Passed && slices.Contains(entry.Kernels, c.Kernel) }) {
+		result.Pipeline, err = b.pipeline(ctx, entry.Request(b.settings.Kernel, b.settings.Threads))
+	}
+	return result, err
+}
+
+// kernel runs one kernel at least twice, since the first run also fetches its memory.
+func (b *bencher) kernel(ctx context.Context, request device.Request) (Kernel, error) {
+	const enough = time.Second
+	backend, err := device.Open(request)
+	if err != nil {
+		return Kernel{}, err
+	}
+	defer backend.Close()
+	result, work := Kernel{Kernel: request.Kernel, Samples: len(b.want)}, b.size.gigaUpdates(b.scan.Samples.Shape[1])
+	for run, first := 0, time.Now(); run < 2 || time.Since(first) < enough; run++ {
+		clear(b.got)
+		start := time.Now()
+		stats, err := backend.Reconstruct(ctx, b.got, b.plan, b.scan)
+		if err != nil {
+			return result, err
+		}
+		if rate := work / time.Since(start).Seconds(); rate > result.BackendRate {
+			result.BackendRate, result.Stages = rate, seconds(stats.Stages)
+			result.Rate = work / max(result.Stages["backproject"], 1e-9)
+		}
+		differing := 0
+		for i, want := range b.want {
+			if math.Float32bits(b.got[i]) != math.Float32bits(want) {
+				differing++
+			}
+		}
+		result.Differing = max(result.Differing, differing)
+	}
+	return result, nil
+}
+
+func seconds(stages map[string]time.Duration) map[string]float64 {
+	all := map[string]float64{}
+	for stage, spent := range stages {
+		all[stage] = spent.Seconds()
+	}
+	return all
+}

@@ -1,0 +1,150 @@
+package compare
+
+import (
+	"context"
+	"fmt"
+	"image"
+	"time"
+
+	"github.com/tomogl/tomogl/internal/job"
+	"github.com/tomogl/tomogl/internal/prepare"
+	"github.com/tomogl/tomogl/internal/volume/stack"
+	"github.com/tomogl/tomogl/recon"
+)
+
+// Side is one of the two backends in a [Report].
+type Side struct {
+	Backend string  `json:"backend"`
+	Device  string  `json:"device"`
+	Kernel  string  `json:"kernel"`
+	Seconds float64 `json:"seconds"` // of computing alone
+	// Error is the relative L2 error against the reference, and RMSE the root of the mean squared one.
+	Error Number `json:"reference_relative_l2"`
+	RMSE  Number `json:"reference_rmse"`
+}
+
+// Sample is the part of the volume that the reference computed.
+type Sample struct {
+	Slices  []int   `json:"slices"` // positions in the volume
+	Region  [4]int  `json:"roi"`
+	Seconds float64 `json:"seconds"`
+}
+
+// Report says how two backends agree on a scan, and how right they are.
+type Report struct {
+	Difference
+	Sides     [2]Side `json:"backends"`
+	Reference Sample  `json:"reference"`
+}
+
+func (r Report) String() string {
+	text := r.Difference.String()
+	for _, side := range r.Sides {
+		text += fmt.Sprintf("%s, kernel %s, on %s: %.3g s, relative L2 error %.2e against float64\n",
+			side.Backend, side.Kernel, side.Device, side.Seconds, side.Error)
+	}
+	region := r.Reference.Region
+	return text + fmt.Sprintf("float64 reference: %.3g s, for %d x %d pixels at %d,%d of slices %v\n",
+		r.Reference.Seconds, region[2], region[3], region[0], region[1], r.Reference.Slices)
+}
+
+// Backends reconstructs the job's slices on two backends and compares them. It
+// measures both against the reference on a sample that takes it a few seconds at most.
+func Backends(ctx context.Context, j *job.Job, a, b recon.Backend) (Report, error) {
+	sample, plan, err := chooseSample(j)
+	if err != nil {
+		return Report{}, err
+	}
+	selected := j.Selected()
+	sampled := make([]int, len(sample.Slices))
+	for i, position := range sample.Slices {
+		sampled[i] = selected[position]
+	}
+	var between tally
+	var against [2]tally
+	both, spent := sideBySide("comparing", selected, j.Plan, []recon.Backend{a, b}, func(ctx context.Context, first int64, results []run) error {
+		return between.add(ctx, results[0], results[1], first)
+	})
+	three, spentOnSample := sideBySide("reference", sampled, plan, []recon.Backend{a, b, recon.Reference{}}, func(ctx context.Context, first int64, results []run) error {
+		if err := against[0].add(ctx, results[0], results[2], first); err != nil {
+			return err
+		}
+		return against[1].add(ctx, results[1], results[2], first)
+	})
+	if err := j.Afford(both, three); err != nil {
+		return Report{}, err
+	}
+	timing, err := j.Stream(ctx, both)
+	if err == nil {
+		_, err = j.Stream(ctx, three)
+	}
+	if err != nil {
+		return Report{}, err
+	}
+	j.ReportRepairs(timing.Stats)
+	sample.Seconds = spentOnSample[2].Seconds()
+	report := Report{Difference: between.result(j.Plan.Shape()), Reference: sample}
+	for i, backend := range both.Backends {
+		about, accuracy := backend.Describe(), against[i].result(plan.Shape())
+		report.Sides[i] = Side{about.Backend, about.Device, j.KernelOf(about), spent[i].Seconds(), accuracy.RelativeL2, accuracy.RMSE}
+	}
+	return report, nil
+}
+
+// sideBySide returns the pass that gives each slab to the backends in turn and
+// their results to judge, and where it adds up each backend's time.
+func sideBySide(task string, slices []int, plan *recon.Plan, backends []recon.Backend,
+	judge func(ctx context.Context, first int64, results []run) error,
+) (job.Pass, []time.Duration) {
+	spent := make([]time.Duration, len(backends))
+	share := func(all []float32, i int) []float32 {
+		n := len(all) / len(backends)
+		return all[i*n:][:n]
+	}
+	pass := job.Pass{Task: task, Slices: slices, Backends: backends, Plan: plan}
+	for range backends {
+		pass.Samples, pass.Parts = pass.Samples+plan.Pixels(), append(pass.Parts, plan.Pixels())
+	}
+	pass.Compute = func(ctx context.Context, dst []float32, scan recon.Scan) (stats recon.Stats, err error) {
+		for i := 0; i < len(backends) && err == nil; i++ {
+			start := time.Now()
+			stats, err = backends[i].Reconstruct(ctx, share(dst, i), plan, scan)
+			spent[i] += time.Since(start)
+		}
+		return stats, err
+	}
+	pass.Store = func(ctx context.Context, slab stack.Range, all []float32, _ prepare.Repairs) error {
+		results := make([]run, len(backends))
+		for i := range results {
+			results[i] = floats(share(all, i))
+		}
+		return judge(ctx, int64(slab.Start)*int64(plan.Pixels()), results)
+	}
+	return pass, spent
+}
+
+// chooseSample picks evenly spaced slices for the reference, or a band through
+// the middle of one if that is too much work.
+func chooseSample(j *job.Job) (Sample, *recon.Plan, error) {
+	const (
+		updates    = 400e6 // pixels times views
+		filterCost = 50    // updates that take as long as filtering a sample
+		mostSlices = 8
+	)
+	settings := j.Plan.Settings()
+	region, views, all := settings.Region, len(settings.Angles), len(j.Selected())
+	from, to := j.Plan.Rows(j.Selected()[0], 1) // a cone beam's slice has many rows to filter
+	count := min(all, mostSlices, updates/(views*(j.Plan.Pixels()+filterCost*settings.Columns*(to-from))))
+	if count == 0 {
+		count = 1
+		rows := min(region.Dy(), max(1, updates/(views*region.Dx())))
+		top := region.Min.Y + (region.Dy()-rows)/2
+		region = image.Rect(region.Min.X, top, region.Max.X, top+rows)
+	}
+	sample := Sample{Region: [4]int{region.Min.X, region.Min.Y, region.Dx(), region.Dy()}}
+	for i := range count {
+		sample.Slices = append(sample.Slices, (2*i+1)*all/(2*count))
+	}
+	plan, err := j.Replan(region)
+	return sample, plan, err
+}
