@@ -6,7 +6,7 @@
 set -uo pipefail
 cd "$(dirname "$0")/.." || exit
 
-readonly all=(format vet golangci shell python generated test race glfw arm64 v3 cross links)
+readonly all=(format vet golangci shell python generated api test race glfw arm64 v3 cross links)
 readonly generator=internal/arith/asmgen # a module of its own
 readonly glfw_packages=(./internal/gpu/glctx/... ./shaders/...)
 export PATH=$PWD/.tools/go/bin:$PWD/.tools/bin:$PATH
@@ -73,6 +73,19 @@ check_generated() {
 	go generate "${folders[@]}"
 	diff <(echo "$before") <(find "${folders[@]}" -type f -exec cksum {} + | sort -k 3) ||
 		{ echo "those files were out of date, and have been generated afresh: commit them" && return 1; }
+}
+
+# apidiff ends with status 0 whatever it finds.
+check_api() {
+	local pinned package changes status=0
+	for pinned in testdata/release/api/*.export; do
+		package=./$(basename "$pinned" .export)
+		[[ $package != ./tomogl ]] || package=. # the module's root
+		changes=$(apidiff -incompatible "$pinned" "$package")
+		echo "$package: ${changes:-compatible with the release}"
+		[[ -z $changes ]] || status=1
+	done
+	return "$status"
 }
 
 check_test() { go_test -v ./...; }

@@ -16,4 +16,10 @@ trap 'rm -rf "$source"' EXIT
 git archive "$commit" | tar -x -C "$source"
 go -C "$source" build -o tomogl-released ./cmd/tomogl
 go test -count=1 ./internal/testkit/release -released "$source/tomogl-released"
+
+rm -rf "$pins/api"
+mkdir "$pins/api"
+for package in $(go -C "$source" list ./... | grep -vE '/(cmd|internal)/'); do
+	(cd "$source" && GOFLAGS=-trimpath apidiff -w "$pins/api/${package##*/}.export" "$package")
+done
 echo "$commit" >"$pins/commit"

@@ -9,6 +9,7 @@ cd "$(dirname "$0")/.."
 
 readonly go_release=1.26.8 # fetched if the system's Go is older than go.mod asks
 readonly golangci_version=2.15.0
+readonly apidiff_version=v0.0.0-20261211212107-2c960c75c82f # of golang.org/x/exp
 readonly ruff_series=0.16 # its default rules change from one to the next
 readonly oldest_glibc=2.17 # that of CentOS 7
 readonly tools=$PWD/.tools
@@ -114,6 +115,12 @@ need_golangci() {
 	GOBIN=$tools/bin go install "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$golangci_version"
 }
 
+need_apidiff() {
+	[[ $(go version -m "$tools/bin/apidiff" 2>/dev/null) == *"$apidiff_version"* ]] && return
+	say "installing apidiff in .tools/bin"
+	GOBIN=$tools/bin go install "golang.org/x/exp/cmd/apidiff@$apidiff_version"
+}
+
 # Debian and Ubuntu have no ruff. check.sh says so if it has to do without.
 want_ruff() {
 	if have ruff || ! have micromamba || [[ -z $(find . -name '.?*' -prune -o -name '*.py' -print) ]]; then
@@ -172,4 +179,7 @@ need_go
 if [[ $1 == lint || $1 == test ]]; then
 	need_golangci
 	want_ruff
+fi
+if [[ $1 == test ]]; then
+	need_apidiff
 fi

@@ -5,6 +5,7 @@ A change to a scan changes its results: add new scans, and leave these as they a
 
 import os
 import sys
+from collections.abc import Callable, Iterable
 
 import h5py
 import mrcfile
@@ -22,7 +23,7 @@ RANDOM = np.random.RandomState(1)  # NumPy never changes this generator's stream
 GAIN = 1 + 0.05 * RANDOM.standard_normal((ROWS, COLUMNS))
 
 
-def project(degrees, center=24.25, lean=0.0):
+def project(degrees: np.ndarray, center: float = 24.25, lean: float = 0.0) -> np.ndarray:
     turn = np.radians(degrees)[:, None, None]
     row, column = np.mgrid[:ROWS, :COLUMNS]
     height = row - (ROWS - 1) / 2
@@ -34,12 +35,12 @@ def project(degrees, center=24.25, lean=0.0):
     return total
 
 
-def expose(transmission, beam=BEAM):
+def expose(transmission: np.ndarray, beam: float = BEAM) -> np.ndarray:
     light = beam * GAIN * transmission
     return np.rint(DARK + light + np.sqrt(light + 9) * RANDOM.standard_normal(light.shape)).astype(np.uint16)
 
 
-def hdf5(name, fields, attributes=()):
+def hdf5(name: str, fields: dict[str, object], attributes: Iterable[tuple[str, str, str]] = ()) -> None:
     """Writes datasets, each a value or a pair of a value and its unit."""
     with h5py.File(name, "w") as file:
         for path, field in fields.items():
@@ -52,12 +53,12 @@ def hdf5(name, fields, attributes=()):
             file[path].attrs[key] = value
 
 
-def exchange(frames, degrees, group="exchange"):
+def exchange(frames: np.ndarray, degrees: np.ndarray, group: str = "exchange") -> dict[str, object]:
     fields = {"data": frames, "data_white": FLATS, "data_dark": DARKS, "theta": (degrees, "deg")}
     return {f"{group}/{name}": value for name, value in fields.items()}
 
 
-def nxtomo(entry, **extra):
+def nxtomo(entry: str, **extra: object) -> dict[str, object]:
     fields = {
         "definition": "NXtomo",
         "instrument/detector/data": KEYED,
@@ -71,22 +72,22 @@ def nxtomo(entry, **extra):
     return {f"{entry}/{name}": value for name, value in fields.items()}
 
 
-def series(pattern, frames, first=0, write=tifffile.imwrite):
+def series(pattern: str, frames: np.ndarray, first: int = 0, write: Callable = tifffile.imwrite) -> None:
     os.makedirs(os.path.dirname(pattern), exist_ok=True)
     for i, frame in enumerate(frames):
         write(pattern % (first + i), frame)
 
 
-def edf(name, frame):
+def edf(name: str, frame: np.ndarray) -> None:
     EdfImage(data=frame).write(name)
 
 
-def text(name, lines, encoding="utf-8"):
+def text(name: str, lines: Iterable, encoding: str = "utf-8") -> None:
     with open(name, "w", newline="\r\n", encoding=encoding) as file:
         file.writelines(f"{line}\n" for line in lines)
 
 
-def write_hdf5_layouts():
+def write_hdf5_layouts() -> None:
     instrument = {
         "measurement/instrument/detector/pixel_size": (6.5, "um"),
         "measurement/instrument/objective/magnification": "10x",
@@ -113,7 +114,7 @@ def write_hdf5_layouts():
     hdf5("flawed.h5", exchange(flawed, HALF))
 
 
-def write_arrays():
+def write_arrays() -> None:
     tifffile.imwrite("sinogram.tif", ATTENUATION[:, 6])
     tifffile.imwrite("stack.tif", COUNTS, compression="zlib", predictor=2)
     tifffile.imwrite("flats.tif", FLATS, photometric="minisblack")
@@ -133,7 +134,7 @@ def write_arrays():
         text(f"{encoding}.csv", ["n;angle (°)", *lines], encoding)
 
 
-def write_folders():
+def write_folders() -> None:
     series("frames/proj_%d.tif", COUNTS)
     series("frames/flat_%d.tif", FLATS)
     series("frames/flat_after_%d.tif", LATE_FLATS)

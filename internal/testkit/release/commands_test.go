@@ -25,16 +25,17 @@ func TestCommands(t *testing.T) {
 		recordResults(t)
 	}
 	results := readResults(t)
+	keys := readLines(t, "keys.txt")
 	for _, line := range readLines(t, "commands.txt") {
 		t.Run(line[:min(len(line), 100)], func(t *testing.T) {
 			t.Parallel()
 			if results[line] == nil {
 				t.Fatal("this line has no recorded result: run scripts/pin-release.sh")
 			}
-			if !withGPU && strings.Contains(line, "gpu") && !strings.HasPrefix(line, "submit") {
+			if !withGPU && strings.Contains(line, "--backend=gpu") {
 				t.Skip("this build has no GPU backend")
 			}
-			for _, way := range []spelling{asFlags, asVariables, asConfig} {
+			for _, way := range spellingsOf(line, keys) {
 				for i, got := range play(t, line, way) {
 					compare(t, fmt.Sprintf("step %d, by %s", i+1, way), got, results[line][i])
 				}

@@ -65,6 +65,16 @@ const (
 	asConfig    spelling = "config"
 )
 
+// spellingsOf returns the ways in which a line's settings can be given.
+func spellingsOf(line string, keys []string) []spelling {
+	for _, s := range parseSteps(line) {
+		if settings, _ := s.settings(keys); settings != nil {
+			return []spelling{asFlags, asVariables, asConfig}
+		}
+	}
+	return []spelling{asFlags}
+}
+
 // command returns the step as a command in dir, with its settings spelled in the given way.
 func (s step) command(t *testing.T, dir string, way spelling, keys []string) *exec.Cmd {
 	t.Helper()
