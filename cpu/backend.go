@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/tomogl/tomogl/internal/arith/contract"
+	"github.com/tomogl/tomogl/internal/arith/trace"
 	"github.com/tomogl/tomogl/internal/arith/vector"
 	"github.com/tomogl/tomogl/internal/sys/mem"
 	"github.com/tomogl/tomogl/internal/sys/parallel"
@@ -106,6 +107,7 @@ func (b *Backend) Reconstruct(ctx context.Context, dst []float32, plan *recon.Pl
 	defer b.busy.Unlock()
 
 	w := workers{tables: contract.Of(plan), set: b.set, threads: b.threads, stages: map[string]time.Duration{}}
+	w.trace = trace.From(ctx)
 	source := newLines(b.set, scan)
 	var err error
 	switch {

@@ -107,7 +107,6 @@ func (c *cone) filter(space filterSpace, chunk contract.Span, view, row int) {
 	views := contract.Span{From: chunk.From + view, To: chunk.From + view + 2}.Intersect(chunk)
 	rows := contract.Span{From: c.rows.From + row - c.firstRow, To: min(c.rows.From+row+vector.Lanes, c.rows.To) - c.firstRow}
 	points := c.filterBatch(space, c.source, views, rows, vector.Lanes)[c.Left+c.Used.From:][:c.Used.Len()]
-	c.set.Screen(mem.Cast[float32](points)) // a GPU may flush what is tiny, so both do
 	for half := range 2 {
 		to := c.filtered[(view+half)*c.pitch.View+row:]
 		for column := range c.SourceColumns() {

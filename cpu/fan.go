@@ -69,7 +69,6 @@ func (b *Backend) runLoneFans(ctx context.Context, dst []float32, w workers, sou
 func (f *loneFan) filter(space filterSpace, chunk contract.Span, first, row int) {
 	views := contract.Span{To: batchLines}.Shift(chunk.From + first).Intersect(chunk)
 	points := mem.Cast[float32](f.filterBatch(space, f.source, views, contract.Span{From: row, To: row + 1}, 1)[f.Left+f.Used.From:][:f.Used.Len()])
-	f.set.Screen(points) // a GPU may flush what is tiny, so both do
 	for half := range 2 {
 		f.set.Transpose32(mem.Cast[uint32](f.filtered[(first+half)*f.SourceColumns()+1:]), 2*f.SourceColumns(),
 			mem.Cast[uint32](points[half*vector.Lanes:]), batchLines, f.Used.Len(), vector.Lanes)

@@ -2,6 +2,7 @@ package cpu
 
 import (
 	"github.com/tomogl/tomogl/internal/arith/contract"
+	"github.com/tomogl/tomogl/internal/arith/trace"
 	"github.com/tomogl/tomogl/internal/arith/vector"
 	"github.com/tomogl/tomogl/internal/sys/mem"
 )
@@ -29,19 +30,24 @@ func newFilterSpace(a *arena, l *contract.Tables) filterSpace {
 // of some of the scan's rows. Each pair of views has that many lanes for the rows.
 func (w *workers) filterBatch(space filterSpace, source *lines, views, rows contract.Span, lanes int) []vector.Point {
 	t := w.tables
-	place := func(view, row int) []float32 {
-		return space.lines[(view%2*vector.Lanes+(view-views.From)/2*lanes+row-rows.From)*space.pitch:][:t.Columns]
-	}
+	line := func(view, row int) int { return view%2*vector.Lanes + (view-views.From)/2*lanes + row - rows.From }
+	place := func(view, row int) []float32 { return space.lines[line(view, row)*space.pitch:][:t.Columns] }
 	if views.Len()*rows.Len() < batchLines {
 		clear(space.lines)
 	}
 	if views.Len()*rows.Len() > 0 {
 		source.read(space.lineSpace, views, rows, place)
+		w.trace.Lines(trace.Normalise, views, rows, t.Columns, func(view, row, k int) float32 { return place(view, row)[k] })
 		w.weigh(source, views, rows, place)
 	}
 	w.set.Transpose32(mem.Cast[uint32](space.points[t.Left:]), batchLines, mem.Cast[uint32](space.lines), space.pitch, batchLines, t.Columns)
 	w.padAndDifference(space.points)
 	t.FFT.Convolve(w.set, space.points, t.Response)
+	kept := space.points[t.Left+t.Kept().From:][:t.Kept().Len()]
+	if t.Source != nil {
+		w.set.Screen(mem.Cast[float32](kept)) // a GPU may flush what is tiny, so both do
+	}
+	w.trace.Lines(trace.Filter, views, rows, len(kept), func(view, row, k int) float32 { return kept[k][line(view, row)] })
 	return space.points
 }
 

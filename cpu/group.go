@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"github.com/tomogl/tomogl/internal/arith/contract"
+	"github.com/tomogl/tomogl/internal/arith/trace"
 	"github.com/tomogl/tomogl/internal/arith/vector"
 	"github.com/tomogl/tomogl/internal/sys/mem"
 )
@@ -47,6 +48,8 @@ func (g *group) run(ctx context.Context, dst []float32) error {
 			return err
 		}
 	}
+	views, rows := contract.Span{To: len(g.Views)}, contract.Span{To: g.count}.Shift(g.first)
+	g.trace.Lines(trace.Quantise, views, rows, g.Used.Len(), g.quantisedValue)
 	tiles := g.tiles()
 	return g.stage(ctx, "backproject", len(tiles), func(space *arena, i int) {
 		g.backproject(dst, g.tileSpace(space), tiles[i])

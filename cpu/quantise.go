@@ -34,6 +34,16 @@ func (g *group) scale(view, slice int) (scale float32, coarse bool) {
 	return scales.Fine, false
 }
 
+// quantisedValue returns a sample of one of the scan's rows times its step.
+func (g *group) quantisedValue(view, row, column int) float32 {
+	slice := row - g.first
+	scale, coarse := g.scale(view, slice)
+	if coarse {
+		scale *= contract.Nudges
+	}
+	return float32(g.quantised[g.sample(view, slice, margin+column)]) * g.Step(scale)
+}
+
 // planPasses returns a block's fine pass, and its coarse one if it has outliers.
 func (g *group) planPasses(block int) []pass {
 	var fine, coarse pass

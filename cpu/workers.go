@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/tomogl/tomogl/internal/arith/contract"
+	"github.com/tomogl/tomogl/internal/arith/trace"
 	"github.com/tomogl/tomogl/internal/arith/vector"
 	"github.com/tomogl/tomogl/internal/sys/parallel"
 )
@@ -16,6 +17,7 @@ type workers struct {
 	threads int
 	scratch []byte // an equal share for each thread
 	stages  map[string]time.Duration
+	trace   trace.Func // nil unless a difference is being traced
 }
 
 // stage runs tasks on all threads, each with its worker's scratch space.

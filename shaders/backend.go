@@ -30,19 +30,24 @@ type Options struct {
 	Kernel string
 	// Threads is the number of goroutines that copy data; 0 means one for each processor.
 	Threads int
+	// Insist uses a kernel that fails the self-test, with a warning, where none passes.
+	// It is for finding out what a driver gets wrong.
+	Insist bool
 }
 
 // Backend is the [recon.Backend] that runs on a GPU.
 type Backend struct {
-	device   Device
-	choice   candidate
-	warnings []string
+	device Device
+	choice candidate
+	insist bool
 
 	open   sync.RWMutex // held for reading while the engine is in use
 	engine engine
 
-	testing sync.Mutex
-	tested  map[variant]error // those that Reconstruct has used
+	testing  sync.Mutex
+	tested   map[variant]error // those that Reconstruct has used
+	forced   bool              // the choice failed the self-test
+	warnings []string
 }
 
 // Open opens a device, chooses a kernel and tests it. The first time that a
@@ -57,52 +62,77 @@ func Open(options Options) (*Backend, error) {
 		if named {
 			candidates = slices.DeleteFunc(candidates, func(c candidate) bool { return c.variant.kernel != options.Kernel })
 		}
-		return choose(e, device, candidates, named)
+		b := &Backend{device: device, insist: options.Insist, engine: e, tested: map[variant]error{}}
+		if err := b.choose(candidates, named || options.Insist); err != nil {
+			return nil, err
+		}
+		return b, nil
 	})
 }
 
 // choose settles on the first candidate that passes the self-test. If none does
-// and insist is set, it settles on the first that runs at all.
-func choose(e engine, device Device, candidates []candidate, insist bool) (*Backend, error) {
-	b := &Backend{device: device, engine: e, tested: map[variant]error{}}
+// and force is set, it settles on the first that runs at all.
+func (b *Backend) choose(candidates []candidate, force bool) error {
 	var failure Check
 	for _, c := range candidates {
-		check := selfTest(e, c.variant)
+		check := selfTest(b.engine, candidate{variant: c.variant})
+		// A driver that gets shared contexts wrong is used without them.
+		c.overlap = c.overlap && check.Passed() && selfTest(b.engine, c).Passed()
 		if check.Passed() {
 			b.choice, b.tested[c.variant] = c, nil
-			return b, nil
+			return nil
 		}
 		if failure.Kernel == "" || failure.Err != nil && check.Err == nil {
 			b.choice, failure = c, check
 		}
 	}
-	if !insist || failure.Err != nil {
-		return nil, fmt.Errorf("no kernel passes the self-test on %s: %s", device.Name, failure)
+	if !force || failure.Err != nil {
+		return fmt.Errorf("no kernel passes the self-test on %s: %s", b.device.Name, failure)
 	}
-	b.tested[b.choice.variant] = nil
-	b.warnings = []string{fmt.Sprintf("on %s %s: its slices will not have the CPU's bits", device.Name, failure)}
-	return b, nil
+	b.forced = true
+	b.warn(failure)
+	return nil
+}
+
+func (b *Backend) warn(failure Check) {
+	b.warnings = append(b.warnings, fmt.Sprintf("on %s %s: its slices will not have the CPU's bits", b.device.Name, failure))
 }
 
 // Warnings returns what the user should know, such as that a named kernel failed the self-test.
-func (b *Backend) Warnings() []string { return slices.Clone(b.warnings) }
+func (b *Backend) Warnings() []string {
+	b.testing.Lock()
+	defer b.testing.Unlock()
+	return slices.Clone(b.warnings)
+}
+
+// DriverMessages returns the errors and warnings that the driver has logged, such as that
+// it has moved a buffer to main memory. It keeps the first few, and none after Close.
+func (b *Backend) DriverMessages() []string {
+	b.open.RLock()
+	defer b.open.RUnlock()
+	if b.engine == nil {
+		return nil
+	}
+	return b.engine.messages()
+}
 
 // Describe implements [recon.Backend].
 func (b *Backend) Describe() recon.Description {
 	about := recon.Description{Backend: "gpu", Device: b.device.Name, Kernel: b.choice.variant.kernel, Hardware: b.device.Hardware, Slab: mostBatch, Calls: 1}
 	if about.Hardware {
-		about.Calls = downloadSlots // one slab travels while the other is computed
+		about.Calls = jobSlots // one slab travels while the other is computed
 	}
 	return about
 }
 
 // Memory implements [recon.Backend]. It leaves out what the driver keeps for itself.
+// A device that tells of no memory of its own is taken to use the host's.
 func (b *Backend) Memory(plan *recon.Plan, rows int) int64 {
 	s, err := newSizes(contract.Of(plan), b.choice.variant, max(rows, 1), b.device.limits)
 	if err != nil {
 		return 0 // Reconstruct will say what is wrong
 	}
-	if b.device.Hardware {
+	if b.device.limits.Memory > 0 {
 		return int64(s.hostBytes())
 	}
 	return int64(s.hostBytes() + s.deviceBytes())
@@ -129,18 +159,24 @@ func (b *Backend) Reconstruct(ctx context.Context, dst []float32, plan *recon.Pl
 	if s.Source != nil {
 		updates /= 8 // an update takes about that much longer
 	}
-	return b.engine.run(ctx, work{sizes: s, dst: dst, scan: scan, updates: updates})
+	return b.engine.run(ctx, work{sizes: s, dst: dst, scan: scan, updates: updates, overlap: b.choice.overlap})
 }
 
 // test runs the self-test on a narrower variant, or the cone kernel, the first time that it is needed.
 func (b *Backend) test(v variant) error {
 	b.testing.Lock()
 	defer b.testing.Unlock()
-	if _, done := b.tested[v]; !done && (b.warnings == nil || v == coneVariant) {
-		b.tested[v] = nil
-		if check := selfTest(b.engine, v); !check.Passed() {
-			b.tested[v] = fmt.Errorf("on %s %s: use another kernel, or the CPU", b.device.Name, check)
-		}
+	if err, done := b.tested[v]; done || b.forced && v != coneVariant {
+		return err
+	}
+	check := selfTest(b.engine, candidate{variant: v, overlap: b.choice.overlap})
+	b.tested[v] = nil
+	switch {
+	case check.Passed():
+	case b.insist && check.Err == nil:
+		b.warn(check)
+	default:
+		b.tested[v] = fmt.Errorf("on %s %s: use another kernel, or the CPU", b.device.Name, check)
 	}
 	return b.tested[v]
 }

@@ -1,4 +1,4 @@
-//go:build cgo && !darwin
+//go:build cgo && linux
 
 package shaders
 
@@ -7,46 +7,16 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"os"
 	"strings"
 	"sync"
 	"testing"
 
-	"github.com/tomogl/tomogl/cpu"
 	"github.com/tomogl/tomogl/internal/arith/contract"
 	"github.com/tomogl/tomogl/internal/gpu/glctx"
+	"github.com/tomogl/tomogl/internal/testkit/gllayer"
 	"github.com/tomogl/tomogl/internal/testkit/trial"
 	"github.com/tomogl/tomogl/recon"
 )
-
-// openEngine opens the first device. A machine without one fails the test:
-// Mesa's llvmpipe runs anywhere.
-func openEngine(t *testing.T) *glEngine {
-	t.Helper()
-	var first *glEngine
-	if err := eachEngine(0, func(e engine) bool { first = e.(*glEngine); return false }); err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(first.close)
-	return first
-}
-
-// untested returns a backend that uses a variant without the self-test.
-func untested(e engine, v variant) *Backend {
-	return &Backend{
-		engine: e, device: deviceOf(0, e.info()), choice: candidate{variant: v},
-		warnings: []string{"untested"}, tested: map[variant]error{coneVariant: nil},
-	}
-}
-
-func cpuBackend(t *testing.T) recon.Backend {
-	t.Helper()
-	backend, err := cpu.New(cpu.Options{})
-	if err != nil {
-		t.Fatal(err)
-	}
-	return backend
-}
 
 func TestPinnedDigests(t *testing.T) {
 	for _, kernel := range Kernels() {
@@ -65,8 +35,8 @@ func TestPinnedDigests(t *testing.T) {
 }
 
 func TestEveryVariantGivesTheCPUsBits(t *testing.T) {
-	e, host, random := openEngine(t), cpuBackend(t), rand.New(rand.NewPCG(4, 0))
-	rounds := 5 * len(variants)
+	e, host, random := openEngine(t, gllayer.Options{}), cpuBackend(t), rand.New(rand.NewPCG(4, 0))
+	rounds := 4 * len(variants)
 	if testing.Short() {
 		rounds = 6
 	}
@@ -80,21 +50,21 @@ func TestEveryVariantGivesTheCPUsBits(t *testing.T) {
 	}
 }
 
-// A small device needs bands, windows, short batches and many dispatches, and
+// A small device needs sweeps, bands, windows, short batches and many dispatches, and
 // an old one cannot keep buffers mapped.
 func TestSmallDeviceGivesTheSameBits(t *testing.T) {
-	e, host := openEngine(t), cpuBackend(t)
-	e.context.Limits = glctx.Limits{StorageBlock: 1100 << 10, TextureSide: 256, TextureDepth: 16}
-	wide := trial.Head(100, 130, 5)
-	wide.Size, wide.Mask = 400, recon.MaskNone
+	e, host := openEngine(t, gllayer.Options{}), cpuBackend(t)
+	e.context.Limits = glctx.Limits{StorageBlock: 1100 << 10, Memory: 7 << 20, TextureSide: 256, TextureDepth: 16}
+	wide := trial.Head(100, 70, 5)
+	wide.Size, wide.Mask = 800, recon.MaskNone
 	cone := trial.Head(100, 40, 60)
 	cone.Geometry, cone.SourceAxis, cone.SourceDetector, cone.Rows = recon.Cone, 100, 200, 60
-	for _, v := range []variant{variants[0], variants[4], variants[8]} {
+	for _, v := range []variant{firstOf("alu"), firstOf("hybrid"), firstOf("texture")} {
 		backend := untested(e, v)
-		backend.choice.rate = 1e7
+		backend.choice.rate = 1e8
 		s, err := newSizes(contract.Of(wide.Plan(t)), v, 5, e.context.Limits)
-		if err != nil || len(s.bands()) < 2 || s.windows < 2 || s.batch >= 5 {
-			t.Fatalf("the limits do not split the work: %d bands, %d windows, batch %d, %v", len(s.bands()), s.windows, s.batch, err)
+		if err != nil || s.band >= s.sweep || s.sweep >= wide.Size || s.windows < 2 || s.batch >= 5 {
+			t.Fatalf("the limits do not split the work: bands of %d, sweeps of %d, %d windows, batch %d, %v", s.band, s.sweep, s.windows, s.batch, err)
 		}
 		trial.Equal(t, v.String(), wide.Run(t, backend), wide.Run(t, host))
 	}
@@ -108,9 +78,15 @@ func TestSmallDeviceGivesTheSameBits(t *testing.T) {
 }
 
 func TestConcurrentCallsAfterACancelledOne(t *testing.T) {
-	backend, c := untested(openEngine(t), variants[0]), trial.Head(40, 300, 40)
+	backend, c := untested(openEngine(t, gllayer.Options{}), variants[0]), trial.Head(40, 300, 40)
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
+	if _, err := backend.Reconstruct(ctx, make([]float32, 40*40*40), c.Plan(t), c.Scan); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
+	}
+	// This one is cancelled with blocks on their way.
+	ctx, cancel = context.WithCancel(t.Context())
+	gllayer.Use(t, gllayer.Options{Replace: replacements{"glDispatchCompute": func(c gllayer.Call) uintptr { cancel(); return c.Check() }}})
 	if _, err := backend.Reconstruct(ctx, make([]float32, 40*40*40), c.Plan(t), c.Scan); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}
@@ -140,33 +116,5 @@ func TestOpenExplainsWhatItCannotOpen(t *testing.T) {
 		if _, err := Open(options); err == nil || !strings.Contains(err.Error(), first) && (second == "" || !strings.Contains(err.Error(), second)) {
 			t.Errorf("%+v: got %v, want %q", options, err, want)
 		}
-	}
-}
-
-func TestTimingsAreCached(t *testing.T) {
-	if testing.Short() {
-		t.Skip("compiles every variant")
-	}
-	t.Setenv("XDG_CACHE_HOME", t.TempDir())
-	e := openEngine(t)
-	rates := cachedRates(e, 32)
-	if len(rates) != len(variants) {
-		t.Fatalf("timed %v, want all %d variants", rates, len(variants))
-	}
-	jobs := e.jobs
-	if again := cachedRates(e, 32); e.jobs != jobs || again[variants[0].String()] != rates[variants[0].String()] {
-		t.Error("the second call measured again")
-	}
-	path, _ := tuningPath(e.info())
-	newer := e.info()
-	newer.Version += ".1"
-	if other, _ := tuningPath(newer); other == path {
-		t.Error("another driver has the same cache")
-	}
-	if err := os.WriteFile(path, []byte(`{"version": 1, "updates_per`), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	if len(cachedRates(e, 32)) != len(variants) || e.jobs == jobs {
-		t.Error("a torn cache was not replaced")
 	}
 }

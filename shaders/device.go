@@ -15,6 +15,10 @@ type engine interface {
 	info() glctx.Info
 	// run reconstructs a scan that has been checked. It is safe for concurrent use.
 	run(ctx context.Context, w work) (recon.Stats, error)
+	// canOverlap reports whether the device has contexts for copies beside its kernels.
+	canOverlap() bool
+	// messages returns what the driver has said.
+	messages() []string
 	close()
 }
 
@@ -25,6 +29,8 @@ type work struct {
 	scan recon.Scan
 	// updates is the most pixel-view updates in one dispatch.
 	updates int
+	// overlap gives the copies to and from the device contexts of their own.
+	overlap bool
 }
 
 // Device is an OpenGL 4.3 device.

@@ -3,7 +3,7 @@
 package shaders
 
 import (
-	"cmp"
+	"context"
 	"maps"
 
 	"github.com/tomogl/tomogl/array"
@@ -11,161 +11,162 @@ import (
 	"github.com/tomogl/tomogl/internal/gpu/glctx"
 )
 
-// blockRun dispatches the stages of some views of some rows. After an error it does nothing.
-type blockRun struct {
+// block is some views of some of a job's rows, which go through the stages together.
+type block struct {
 	e *glEngine
 	*job
-	views, count int
-	shared       glctx.Uniforms
-	err          error
+	views, part contract.Span
+
+	slot   *blockSlot
+	staged array.Array    // the layout of the raw samples in the slot
+	shared glctx.Uniforms // those that all its shaders get
 }
 
-// addBlock queues the commands that take staged views of some of the scan's rows
-// into the job's totals. A cone's are held until the last of its rows is there.
-func (e *glEngine) addBlock(j *job, views, rows contract.Span, upload *glctx.Staging, staged array.Array) error {
-	redundancy := j.Redundancy
-	if len(redundancy) > j.Columns {
-		redundancy = redundancy[views.From*j.Columns : views.To*j.Columns]
+// dispatch takes a block that was sent into the job's totals. A cone's rows are held
+// until the last of them is there.
+func (b *block) dispatch(ctx context.Context) error {
+	q := b.compute
+	b.shared = glctx.Uniforms{
+		"columns": b.Columns, "views": b.views.Len(), "slices": b.part.Len(), "firstView": b.views.From, "pitch": b.chunk,
+		"rows": b.rows.Len(), "firstRow": b.part.From - b.rows.From,
+		"counted": [2]int{b.own.From - b.part.From, b.own.To - b.part.From},
+		"points":  b.FFT.Len(), "left": b.Left,
+		"stored": b.stored, "firstStored": b.Used.From - margin, "windows": b.windows, "windowShift": b.windowShift,
 	}
-	if err := cmp.Or(e.raw.Reserve(len(upload.Data)), glctx.Set(&e.redundancy, redundancy)); err != nil {
+	q.After(ctx, &b.slot.arrived)
+	q.Lap("")
+	b.normalise()
+	b.traceLines()
+	q.Lap("normalise")
+	b.filter()
+	q.Lap("filter")
+	if err := q.Mark(&b.slot.unpacked); err != nil {
 		return err
 	}
-	r := &blockRun{e: e, job: j, views: views.Len(), count: rows.Len(), shared: glctx.Uniforms{
-		"columns": j.Columns, "views": views.Len(), "slices": rows.Len(), "firstView": views.From, "pitch": j.chunk,
-		"rows": j.rows.Len(), "firstRow": rows.From - j.rows.From, "counted": [2]int{j.own.From - rows.From, j.own.To - rows.From},
-		"points": j.FFT.Len(), "left": j.Left,
-		"stored": j.stored, "firstStored": j.Used.From - margin, "windows": j.windows, "windowShift": j.windowShift,
-	}}
-	j.stopwatch.Lap("")
-	upload.Send(&e.raw)
-	j.stopwatch.Lap("upload")
-	r.normalise(staged)
-	j.stopwatch.Lap("normalise")
-	r.filter()
-	j.stopwatch.Lap("filter")
-	if j.Source != nil {
-		r.cone(rows.To == j.rows.To)
-	} else {
-		r.quantise()
-		j.stopwatch.Lap("quantise")
-		r.backproject(glctx.Uniforms{"perPosition": 1 / float32(256*j.textureWidth), "perView": 1 / float32(powerOfTwo(j.chunk))},
-			&e.decisions, &e.corners, &e.inside, &e.samples)
+	if b.Source != nil {
+		return b.cone(ctx)
 	}
-	j.stopwatch.Lap("backproject")
-	return r.err
+	b.traceSignals()
+	b.quantise()
+	b.traceQuantised()
+	q.Lap("quantise")
+	steps := glctx.Uniforms{"perPosition": 1 / float32(256*b.textureWidth), "perView": 1 / float32(powerOfTwo(b.chunk))}
+	return b.backproject(ctx, steps, &b.e.decisions, &b.e.samples)
 }
 
-// use selects a shader, or returns nil.
-func (r *blockRun) use(name string, v variant, uniforms glctx.Uniforms, buffers ...*glctx.Buffer) (program *glctx.Program) {
-	if r.err == nil {
-		program, r.err = r.e.program(name, v)
-	}
-	if program != nil {
-		all := maps.Clone(r.shared)
-		maps.Copy(all, uniforms)
-		program.Use(all, buffers...)
-	}
-	return program
+// runVariant dispatches one variant of a shader.
+func (b *block) runVariant(name string, v variant, groups [3]int, uniforms glctx.Uniforms, buffers ...*glctx.Buffer) {
+	all := maps.Clone(b.shared)
+	maps.Copy(all, uniforms)
+	b.compute.Run(b.e.program(name, v), groups, all, buffers...)
 }
 
 // run dispatches a shader that has no variants.
-func (r *blockRun) run(name string, groups [3]int, uniforms glctx.Uniforms, buffers ...*glctx.Buffer) {
-	if r.use(name, variant{}, uniforms, buffers...) != nil {
-		glctx.Dispatch(groups[0], groups[1], groups[2])
-		glctx.Barrier()
-	}
+func (b *block) run(name string, groups [3]int, uniforms glctx.Uniforms, buffers ...*glctx.Buffer) {
+	b.runVariant(name, variant{}, groups, uniforms, buffers...)
 }
 
-func (r *blockRun) normalise(raw array.Array) {
+func (b *block) normalise() {
 	const side = 32 // of the square in unpack.comp
-	e, acrossSlices := r.e, raw.Order()[2] == 1
-	squares := [3]int{ceilDiv(r.Columns, side), ceilDiv(r.views, side), r.count}
+	e, raw, views, rows := b.e, b.staged, b.views.Len(), b.part.Len()
+	acrossSlices := raw.Order()[2] == 1
+	squares := [3]int{ceilDiv(b.Columns, side), ceilDiv(views, side), rows}
 	if acrossSlices {
-		squares[1], squares[2] = ceilDiv(r.count, side), r.views
+		squares[1], squares[2] = ceilDiv(rows, side), views
 	}
-	r.run("unpack", squares, glctx.Uniforms{
+	b.run("unpack", squares, glctx.Uniforms{
 		"strides": raw.Strides, "bits": 8 * raw.Type.Size(), "isSigned": raw.Type == array.Int8 || raw.Type == array.Int16,
 		"acrossSlices": acrossSlices,
-	}, &e.raw, &e.lines)
+	}, &b.slot.raw, &e.lines)
 
-	e.invalid.Clear(r.invalidBytes())
-	samples := [3]int{ceilDiv(r.Columns, threads), r.views, r.count}
-	r.run("normalise", samples, glctx.Uniforms{"intensity": r.planes != nil}, &e.lines, &e.invalid, &e.planes, &e.mixes)
-	r.run("repair", samples, glctx.Uniforms{}, &e.lines, &e.invalid, &e.reciprocals)
-	r.run("blank", samples, glctx.Uniforms{}, &e.lines, &e.invalid, &e.counts)
+	b.compute.Fill(&e.invalid, 0, b.invalidBytes(), 0)
+	samples := [3]int{ceilDiv(b.Columns, threads), views, rows}
+	b.run("normalise", samples, glctx.Uniforms{"intensity": b.beams != nil}, &e.lines, &e.invalid, &b.planes, &b.mixes)
+	b.run("repair", samples, nil, &e.lines, &e.invalid, &e.reciprocals)
+	b.run("blank", samples, nil, &e.lines, &e.invalid, &b.counts)
 }
 
-func (r *blockRun) filter() {
-	e, points := r.e, r.FFT.Len()
-	each := func(groups int) [3]int { return [3]int{groups, ceilDiv(r.views, 2), r.count} }
+func (b *block) filter() {
+	e, points := b.e, b.FFT.Len()
+	each := func(groups int) [3]int { return [3]int{groups, ceilDiv(b.views.Len(), 2), b.part.Len()} }
 	stage := func(quarter int, forward bool) {
-		r.run("stage", each(points/4/threads), glctx.Uniforms{"quarter": quarter, "isForward": forward}, &e.signals, &e.twiddles)
+		b.run("stage", each(points/4/threads), glctx.Uniforms{"quarter": quarter, "isForward": forward}, &e.signals, &e.twiddles)
 	}
-	r.run("pad", each(ceilDiv(points, threads)), glctx.Uniforms{
-		"padEdge": r.PadEdge, "leak": r.Leak,
-		"redundancyPitch": r.tablePitch(r.Redundancy != nil, len(r.Redundancy) > r.Columns), "cosinePitch": r.tablePitch(r.Source != nil, r.IsCone()),
-	}, &e.signals, &e.lines, &e.redundancy, &e.cosines)
+	redundancy, byView := b.Redundancy, len(b.Redundancy) > b.Columns
+	if byView {
+		redundancy = redundancy[b.views.From*b.Columns : b.views.To*b.Columns]
+	}
+	glctx.Set(b.compute, &e.redundancy, redundancy)
+	b.run("pad", each(ceilDiv(points, threads)), glctx.Uniforms{
+		"padEdge": b.PadEdge, "leak": b.Leak,
+		"redundancyPitch": b.tablePitch(redundancy != nil, byView), "cosinePitch": b.tablePitch(b.Source != nil, b.IsCone()),
+	}, &e.signals, &e.lines, &e.redundancy, &b.cosines)
 	size := points
 	for ; size > leaf; size /= 4 {
 		stage(size/4, true)
 	}
-	r.run("convolve", each(points/size), glctx.Uniforms{"size": size}, &e.signals, &e.twiddles, &e.response)
+	b.run("convolve", each(points/size), glctx.Uniforms{"size": size}, &e.signals, &e.twiddles, &e.response)
 	for ; size < points; size *= 4 {
 		stage(size, false)
 	}
-	glctx.Flush()
+	if b.Source != nil {
+		samples := [3]int{ceilDiv(b.stored, threads), b.views.Len(), b.part.Len()}
+		b.run("spread", samples, glctx.Uniforms{"firstStored": b.Used.From - 1}, &e.signals, &e.samples)
+	}
 }
 
 // tablePitch describes a table of weights to pad.comp.
-func (r *blockRun) tablePitch(exists, hasRows bool) int {
+func (b *block) tablePitch(exists, hasRows bool) int {
 	switch {
 	case hasRows:
-		return r.Columns
+		return b.Columns
 	case exists:
 		return 0
 	}
 	return -1
 }
 
-// cone keeps the filtered rows of a fan or cone beam, and backprojects them after the last.
-func (r *blockRun) cone(last bool) {
-	e, across, down := r.e, r.Source.Across, r.Source.Down()
-	r.run("spread", [3]int{ceilDiv(r.stored, threads), r.views, r.count}, glctx.Uniforms{"firstStored": r.Used.From - 1}, &e.signals, &e.samples)
-	if last {
-		r.backproject(glctx.Uniforms{
-			"size": r.Size, "topRow": r.scan.FirstRow + r.rows.From, "firstSlice": r.scan.FirstSlice + r.first, "isCone": r.IsCone(),
-			"across": [3]float32{across.Center, across.Low, across.High}, "down": [3]float32{down.Center, down.Low, down.High},
-		}, &e.samples, &e.corners, &e.inside)
+// cone backprojects the filtered rows of a fan or cone beam, after the last of them.
+func (b *block) cone(ctx context.Context) error {
+	if b.part.To < b.rows.To {
+		return nil
 	}
+	b.traceSpread()
+	across, down := b.Source.Across, b.Source.Down()
+	return b.backproject(ctx, glctx.Uniforms{
+		"size": b.Size, "topRow": b.scan.FirstRow + b.rows.From, "firstSlice": b.scan.FirstSlice + b.first, "isCone": b.IsCone(),
+		"across": [3]float32{across.Center, across.Low, across.High}, "down": [3]float32{down.Center, down.Low, down.High},
+	}, &b.e.samples)
 }
 
-func (r *blockRun) quantise() {
-	e, v := r.e, r.variant
-	r.run("peaks", [3]int{1, ceilDiv(r.views, 2), r.count}, glctx.Uniforms{"live": [2]int{r.Live.From, r.Live.To}}, &e.signals, &e.views, &e.peaks)
-	r.run("scales", [3]int{r.count, 1, 1}, glctx.Uniforms{"gain": r.Gain}, &e.peaks, &e.views, &e.decisions)
-	// Only the layout of the samples matters to the quantiser, so variants share it.
-	layout := variant{slices: v.lanes(), texel: v.texel, share: min(v.share, 1)}
-	if r.use("quantise", layout, glctx.Uniforms{}, &e.signals, &e.views, &e.decisions, &e.samples) != nil {
-		// The kernels read whole groups of views and of slices, so those are filled up with zeros.
-		glctx.Dispatch(ceilDiv(r.stored, threads), roundUp(r.views, group), roundUp(r.count, v.slices)/v.lanes())
-		glctx.Barrier()
-	}
+func (b *block) quantise() {
+	e, v, views, rows := b.e, b.variant, b.views.Len(), b.part.Len()
+	live := glctx.Uniforms{"live": [2]int{b.Live.From, b.Live.To}}
+	b.run("peaks", [3]int{1, ceilDiv(views, 2), rows}, live, &e.signals, &e.views, &e.peaks)
+	b.run("scales", [3]int{rows, 1, 1}, glctx.Uniforms{"gain": b.Gain}, &e.peaks, &e.views, &e.decisions)
+	// The kernels read whole groups of views and of slices, so those are filled up with zeros.
+	samples := [3]int{ceilDiv(b.stored, threads), roundUp(views, group), roundUp(rows, v.slices) / v.lanes()}
+	b.runVariant("quantise", v.layout(), samples, nil, &e.signals, &e.views, &e.decisions, &e.samples)
 }
 
 // backproject runs the kernel on as many tiles at a time as the watchdog allows.
-func (r *blockRun) backproject(uniforms glctx.Uniforms, buffers ...*glctx.Buffer) {
-	v, count := r.variant, r.job.count
-	uniforms["slices"] = count
-	uniforms["bandCorner"], uniforms["bandSize"] = [2]int{r.band.Min.X, r.band.Min.Y}, [2]int{r.band.Dx(), r.band.Dy()}
-	program := r.use(v.kernel, v, uniforms, append([]*glctx.Buffer{&r.e.totals, &r.e.views}, buffers...)...)
-	if program == nil {
-		return
+// Its own buffers follow those of band.glsl.
+func (b *block) backproject(ctx context.Context, uniforms glctx.Uniforms, own ...*glctx.Buffer) error {
+	v := b.variant
+	step := min(max(b.updates/(v.tile*v.tile*b.views.Len()*b.count), 1), glctx.MaxGroups)
+	uniforms["slices"] = b.count
+	for _, band := range b.bands {
+		buffers := append([]*glctx.Buffer{&band.totals, &band.corners, &band.inside, &b.e.views}, own...)
+		uniforms["bandCorner"], uniforms["bandSize"] = [2]int{band.Min.X, band.Min.Y}, [2]int{band.Dx(), band.Dy()}
+		for first := 0; first < band.tiles; first += step {
+			uniforms["firstTile"] = first
+			b.compute.Lap("")
+			b.runVariant(v.kernel, v, [3]int{min(step, band.tiles-first), ceilDiv(b.count, v.slices), 1}, uniforms, buffers...)
+			b.compute.Lap("backproject")
+			if err := b.e.pace(ctx, b.compute); err != nil {
+				return err
+			}
+		}
 	}
-	step := min(max(r.updates/(v.tile*v.tile*r.views*count), 1), glctx.MaxGroups)
-	for first := 0; first < r.tiles; first += step {
-		program.Set("firstTile", first)
-		glctx.Dispatch(min(step, r.tiles-first), ceilDiv(count, v.slices), 1)
-		glctx.Flush()
-	}
-	glctx.Barrier()
+	return nil
 }

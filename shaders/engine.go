@@ -10,62 +10,68 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/tomogl/tomogl/array"
 	"github.com/tomogl/tomogl/internal/arith/beam"
 	"github.com/tomogl/tomogl/internal/arith/contract"
+	"github.com/tomogl/tomogl/internal/arith/trace"
 	"github.com/tomogl/tomogl/internal/gpu/glctx"
-	"github.com/tomogl/tomogl/internal/sys/mem"
-	"github.com/tomogl/tomogl/internal/sys/parallel"
 	"github.com/tomogl/tomogl/recon"
 )
 
+// queuedDispatches is how far the host may be ahead of the device. It bounds every
+// wait, and so how long it takes to notice a hang or to stop.
+const queuedDispatches = 4
+
 // glEngine streams scans through one device.
 //
-// A job is a band of a batch of slices. While the device works on one block of
-// its views, goroutines stage the next ones and drain the job before it.
+// A job is a sweep of rows of a batch of slices. While the device works on one block
+// of its views, the next ones are staged and sent, and the job before it is fetched.
 type glEngine struct {
 	context *glctx.Context
 	threads int
-	source  func(name string, v variant) string
+	copiers copiers
 
-	downloads chan *glctx.Staging // those that no job holds
+	idle chan *jobSlot // those that no job holds
 
 	submitting sync.Mutex // guards what follows, for the length of a job's submission
-	uploads    [uploadSlots]*glctx.Staging
-	uploaded   int
-	jobs       uint32
+	blocks     [blockSlots]blockSlot
+	dispatches [queuedDispatches]glctx.Fence
+
+	jobs, sent, dispatched int // so far
 	workspace
 }
 
 // eachEngine opens the devices in order until visit returns false. Each engine is visit's to close.
 func eachEngine(threads int, visit func(engine) bool) error {
 	return glctx.Each(func(context *glctx.Context) bool {
-		e := &glEngine{context: context, threads: threads, source: source, downloads: make(chan *glctx.Staging, downloadSlots)}
-		for i := range e.uploads {
-			e.uploads[i] = context.NewStaging(false)
-		}
-		for range downloadSlots {
-			e.downloads <- context.NewStaging(true)
+		e := &glEngine{context: context, threads: threads, idle: make(chan *jobSlot, jobSlots)}
+		for range jobSlots {
+			e.idle <- new(jobSlot)
 		}
 		return visit(e)
 	})
 }
 
-func (e *glEngine) info() glctx.Info { return e.context.Info }
-func (e *glEngine) close()           { e.context.Close() }
+func (e *glEngine) info() glctx.Info   { return e.context.Info }
+func (e *glEngine) messages() []string { return e.context.Messages() }
+func (e *glEngine) canOverlap() bool   { return e.copiers.open(e.context) == nil }
+
+func (e *glEngine) close() {
+	e.copiers.close()
+	e.context.Close()
+}
 
 // job is the work that ends in one download.
 type job struct {
 	work
+	*jobSlot
 	first, count int           // slices of dst
 	own, rows    contract.Span // the scan's rows that have their numbers, and all that they are made of
-	band         image.Rectangle
-	planes       *beam.Planes // nil for attenuation
+	area         image.Rectangle
+	beams        *beam.Planes // nil for attenuation
+	trace        trace.Func
 
-	number    uint32
-	tiles     int
-	download  *glctx.Staging
-	stopwatch glctx.Stopwatch
+	number            uint32
+	up, compute, down *glctx.Queue
 }
 
 func (j *job) findRows() {
@@ -76,124 +82,100 @@ func (j *job) findRows() {
 	j.own, j.rows = slices.Shift(-j.scan.FirstRow), j.Rows(slices).Shift(-j.scan.FirstRow)
 }
 
-func (j *job) totalBytes() int { return 4 * j.count * j.band.Dx() * j.band.Dy() }
-
 func (e *glEngine) run(ctx context.Context, w work) (recon.Stats, error) {
-	var planes *beam.Planes
-	if w.scan.Signal == recon.Intensity {
-		planes = beam.Of(w.scan)
+	up, down := e.context, e.context
+	if w.overlap {
+		if err := e.copiers.open(e.context); err != nil {
+			return recon.Stats{}, err
+		}
+		up, down = e.copiers.up, e.copiers.down
 	}
 	var (
+		beams  *beam.Planes
 		stats  recon.Stats
 		adding sync.Mutex
 		drains errgroup.Group
-		err    error
 	)
+	if w.scan.Signal == recon.Intensity {
+		beams = beam.Of(w.scan)
+	}
 	for first, count := 0, len(w.dst)/(w.Region.Dx()*w.Region.Dy()); first < count; first += w.batch {
-		for _, band := range w.bands() {
-			j := &job{work: w, first: first, count: min(w.batch, count-first), band: band, planes: planes, download: <-e.downloads}
+		for _, area := range divide(w.Region, w.sweep) {
+			j := &job{
+				work: w, jobSlot: <-e.idle, first: first, count: min(w.batch, count-first), area: area, beams: beams,
+				trace: trace.From(ctx), up: up.NewQueue(), compute: e.context.NewQueue(), down: down.NewQueue(),
+			}
 			j.findRows()
-			if err = e.submit(ctx, j); err != nil {
-				e.downloads <- j.download
-				return stats, cmp.Or(drains.Wait(), err)
+			if err := e.submit(ctx, j); err != nil {
+				e.retire(j)
+				return recon.Stats{}, cmp.Or(drains.Wait(), err)
 			}
 			drains.Go(func() error {
-				defer func() { e.downloads <- j.download }()
 				own, err := e.drain(ctx, j)
+				times := e.retire(j)
 				adding.Lock()
 				defer adding.Unlock()
 				stats.Add(own)
+				stats.Add(times)
 				return err
 			})
 		}
 	}
-	err = drains.Wait()
+	err := drains.Wait()
 	return stats, err
 }
 
-// submit queues all of a job's commands.
+// submit gives the device all of a job's blocks.
 func (e *glEngine) submit(ctx context.Context, j *job) error {
 	e.submitting.Lock()
 	defer e.submitting.Unlock()
 	e.jobs++
-	j.number = e.jobs
-	if err := e.context.Do(func() error { return e.begin(j) }); err != nil {
+	j.number = uint32(e.jobs)
+	if err := e.begin(ctx, j); err != nil {
 		return err
 	}
+	var travelling *block // it is dispatched once the next is on its way
 	for view := 0; view < len(j.Views); view += j.chunk {
 		for row := j.rows.From; row < j.rows.To; row += j.run {
-			views, rows := contract.Span{From: view, To: min(view+j.chunk, len(j.Views))}, contract.Span{From: row, To: min(row+j.run, j.rows.To)}
-			upload := e.uploads[e.uploaded%uploadSlots]
-			e.uploaded++
-			staged, err := e.stage(ctx, upload, j.scan.Samples.Slice(0, views.From, views.To, 1).Slice(1, rows.From, rows.To, 1))
-			if err == nil {
-				err = e.context.Do(func() error { return e.addBlock(j, views, rows, upload, staged) })
+			next := &block{
+				e: e, job: j,
+				views: contract.Span{From: view, To: min(view+j.chunk, len(j.Views))},
+				part:  contract.Span{From: row, To: min(row+j.run, j.rows.To)},
+			}
+			err := next.send(ctx)
+			if err == nil && travelling != nil {
+				err = travelling.dispatch(ctx)
 			}
 			if err != nil {
 				return err
 			}
+			travelling = next
 		}
 	}
-	return e.context.Do(func() error { return e.end(j) })
+	if err := travelling.dispatch(ctx); err != nil {
+		return err
+	}
+	// The job's number comes last, so that a reset which the driver does not report cannot pass for a result.
+	j.compute.Fill(&j.counts, j.countBytes()-4, 4, j.number)
+	return j.compute.Mark(&j.computed)
 }
 
-// stage copies raw samples to an upload slot without gaps. They keep their
-// memory order and, if the shaders read it, their type.
-func (e *glEngine) stage(ctx context.Context, upload *glctx.Staging, raw array.Array) (array.Array, error) {
-	order, kind := raw.Order(), raw.Type
-	if kind == array.Float16 || kind.Size() > 2 {
-		kind = array.Float32
+// pace starts the commands so far, once the device has come near enough to them.
+// Its watchdog times each such batch of commands.
+func (e *glEngine) pace(ctx context.Context, q *glctx.Queue) error {
+	fence := &e.dispatches[e.dispatched%queuedDispatches]
+	e.dispatched++
+	if err := cmp.Or(ctx.Err(), fence.Wait(ctx)); err != nil {
+		return err
 	}
-	raw = raw.Permute(order)
-	if err := upload.Wait(); err != nil {
-		return raw, err
-	}
-	if err := e.context.Do(func() error { return upload.Reserve(roundUp(raw.Len()*kind.Size(), 4)) }); err != nil {
-		return raw, err
-	}
-	staged := array.New(upload.Data, kind, raw.Shape)
-	const share = 1 << 18 // samples to a task
-	step := ceilDiv(share, raw.Shape[1]*raw.Shape[2])
-	err := parallel.For(ctx, e.threads, ceilDiv(raw.Shape[0], step), func(_, task int) error {
-		from, to := task*step, min((task+1)*step, raw.Shape[0])
-		if kind == raw.Type {
-			array.Copy(staged.Slice(0, from, to, 1), raw.Slice(0, from, to, 1))
-			return nil
-		}
-		for line := from * raw.Shape[1]; line < to*raw.Shape[1]; line++ {
-			raw.Row(mem.Cast[float32](upload.Data)[line*raw.Shape[2]:], line/raw.Shape[1], line%raw.Shape[1])
-		}
-		return nil
-	})
-	var back [3]int
-	for i, axis := range order {
-		back[axis] = i
-	}
-	return staged.Permute(back), err
+	return q.Mark(fence)
 }
 
-// drain waits for a job and copies its slices out.
-func (e *glEngine) drain(ctx context.Context, j *job) (stats recon.Stats, err error) {
-	if err := j.download.Wait(); err != nil {
-		return stats, err
+// retire gives a job's slot to the next, and returns the times of its stages.
+func (e *glEngine) retire(j *job) (times recon.Stats) {
+	for _, q := range []*glctx.Queue{j.up, j.compute, j.down} {
+		times.Add(recon.Stats{Stages: q.Times()})
 	}
-	if err := e.context.Do(func() error { stats.Stages = j.stopwatch.Read(); return nil }); err != nil {
-		return stats, err
-	}
-	totals, counts := mem.Cast[float32](j.download.Data[:j.totalBytes()]), mem.Cast[uint32](j.download.Data[j.totalBytes():])
-	if counts[2*j.Blocks()] != j.number { // a driver need not report a reset
-		return stats, glctx.ErrLost
-	}
-	if j.band.Min == j.Region.Min { // every band makes the same repairs
-		for block := range j.Blocks() {
-			stats.Repaired += int64(counts[2*block])
-			stats.Blank += int64(counts[2*block+1])
-		}
-	}
-	pixels := j.band.Dx() * j.band.Dy()
-	return stats, parallel.For(ctx, e.threads, j.count, func(_, slice int) error {
-		row := (j.first+slice)*j.Region.Dy() + j.band.Min.Y - j.Region.Min.Y
-		copy(j.dst[row*j.Region.Dx():], totals[slice*pixels:][:pixels])
-		return nil
-	})
+	e.idle <- j.jobSlot
+	return times
 }

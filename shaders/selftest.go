@@ -39,40 +39,72 @@ func (c Check) String() string {
 	return fmt.Sprintf("the kernel %s passes the self-test", c.Kernel)
 }
 
-// SelfTest tests every kernel, or the one that the options name, with every set
-// of parameters that tuning may choose. The kernel for fan and cone beams is called "cone".
-func SelfTest(options Options) ([]Check, error) {
-	return openDevice(options, func(e engine, _ Device) ([]Check, error) {
+// Examination is all that the self-test found out about a device.
+type Examination struct {
+	// Checks has one for each kernel and set of parameters that tuning may choose.
+	Checks []Check
+	// Usable is set if the kernels that [Open] would settle on give the CPU's bits, even if others do not.
+	Usable bool
+	// DriverMessages are the errors and warnings that the driver logged meanwhile.
+	DriverMessages []string
+}
+
+// Examine tests every kernel, or the one that the options name, with every set of
+// parameters that tuning may choose. The kernel for fan and cone beams is called "cone".
+func Examine(options Options) (Examination, error) {
+	return openDevice(options, func(e engine, _ Device) (Examination, error) {
 		defer e.close()
-		var checks []Check
+		var result Examination
+		var exact []variant
+		named := slices.Contains(Kernels(), options.Kernel)
 		for _, v := range append(slices.Clone(variants), coneVariant) {
-			if !slices.Contains(Kernels(), options.Kernel) || v.kernel == options.Kernel {
-				checks = append(checks, selfTest(e, v))
+			if named && v.kernel != options.Kernel {
+				continue
 			}
+			check := selfTest(e, candidate{variant: v})
+			if check.Passed() {
+				exact = append(exact, v)
+			}
+			result.Checks = append(result.Checks, check)
 		}
-		return checks, nil
+		parallel := len(exact) > 0 && exact[0] != coneVariant
+		if parallel && e.canOverlap() {
+			result.Checks = append(result.Checks, selfTest(e, candidate{variant: exact[0], overlap: true}))
+		}
+		result.Usable, result.DriverMessages = parallel && (named || slices.Contains(exact, coneVariant)), e.messages()
+		return result, nil
 	})
 }
 
-func selfTest(e engine, v variant) Check {
-	check := Check{Kernel: v.kernel, Parameters: v.parameters()}
+// SelfTest returns the checks of [Examine].
+func SelfTest(options Options) ([]Check, error) {
+	result, err := Examine(options)
+	return result.Checks, err
+}
+
+func selfTest(e engine, c candidate) Check {
+	check := Check{Kernel: c.variant.kernel, Parameters: c.variant.parameters()}
+	if c.overlap {
+		check.Parameters += " overlap"
+	}
 	var cases []hardcase.Case
-	if v == coneVariant {
+	if c.variant == coneVariant {
 		cases = hardcase.Divergent()
 	} else {
-		cases = hardcase.Parallel(v.slices)
+		cases = hardcase.Parallel(c.variant.slices)
 	}
-	check.Differing, check.Samples, check.Deviation, check.Err = hardcase.Try(cases, func(c hardcase.Case, dst []float32) (recon.Stats, error) {
-		return runVariant(e, v, dst, c.Plan, c.Scan)
-	})
+	run := func(hard hardcase.Case, dst []float32) (recon.Stats, error) {
+		return runCandidate(e, c, dst, hard.Plan, hard.Scan)
+	}
+	check.Differing, check.Samples, check.Deviation, check.Err = hardcase.Try(cases, run)
 	return check
 }
 
-// runVariant reconstructs a scan with a variant that has not been chosen.
-func runVariant(e engine, v variant, dst []float32, plan *recon.Plan, scan recon.Scan) (recon.Stats, error) {
-	s, err := newSizes(contract.Of(plan), v, len(dst)/plan.Pixels(), e.info().Limits)
+// runCandidate reconstructs a scan in a way that has not been chosen.
+func runCandidate(e engine, c candidate, dst []float32, plan *recon.Plan, scan recon.Scan) (recon.Stats, error) {
+	s, err := newSizes(contract.Of(plan), c.variant, len(dst)/plan.Pixels(), e.info().Limits)
 	if err != nil {
 		return recon.Stats{}, err
 	}
-	return e.run(context.Background(), work{sizes: s, dst: dst, scan: scan, updates: candidate{}.updates()})
+	return e.run(context.Background(), work{sizes: s, dst: dst, scan: scan, updates: c.updates(), overlap: c.overlap})
 }

@@ -1,22 +1,27 @@
-//go:build cgo && !darwin
+//go:build cgo && linux
 
 package shaders
 
 import (
 	"os/exec"
 	"strings"
+	"sync/atomic"
 	"testing"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/tomogl/tomogl/internal/testkit/gllayer"
 )
 
 func TestEveryKernelPassesTheSelfTest(t *testing.T) {
 	if testing.Short() {
 		t.Skip("compiles every variant")
 	}
-	checks, err := SelfTest(Options{})
-	if err != nil || len(checks) != len(variants)+1 {
-		t.Fatalf("%d checks, %v", len(checks), err)
+	found, err := Examine(Options{})
+	if err != nil || len(found.Checks) != len(variants)+2 || !found.Usable { // with the cone, and with overlap
+		t.Fatalf("%+v, %v", found, err)
 	}
-	for _, check := range checks {
+	for _, check := range found.Checks {
 		if !check.Passed() || check.Samples == 0 {
 			t.Errorf("%s, with %s", check, check.Parameters)
 		}
@@ -27,16 +32,7 @@ func TestEveryKernelPassesTheSelfTest(t *testing.T) {
 func sabotage(t *testing.T, e *glEngine, shader, old, replacement string) {
 	t.Helper()
 	e.programs = nil
-	e.source = func(name string, v variant) string {
-		text := source(name, v)
-		if name == shader && !strings.Contains(text, old) {
-			t.Errorf("%s no longer has %q", shader, old)
-		}
-		if name == shader {
-			return strings.Replace(text, old, replacement, 1)
-		}
-		return text
-	}
+	gllayer.Use(t, gllayer.Fault(t, shader, old, replacement))
 }
 
 // Each fault is of a kind that some GPU or compiler might have.
@@ -44,7 +40,7 @@ func TestSelfTestRejectsWrongKernels(t *testing.T) {
 	if testing.Short() {
 		t.Skip("compiles many shaders")
 	}
-	e, texture, alu := openEngine(t), variants[len(variants)-1], variants[0].narrowed(2)
+	e, texture, alu := openEngine(t, gllayer.Options{}), variants[len(variants)-1], variants[0].narrowed(2)
 	for _, fault := range []struct {
 		name             string
 		variant          variant
@@ -52,7 +48,7 @@ func TestSelfTestRejectsWrongKernels(t *testing.T) {
 	}{
 		{"7-bit weights", texture, "texture", "(position >> 16)) * perPosition", "(position >> 17 << 1)) * perPosition"},
 		{"20-bit coordinates", texture, "texture", "float(start + (position >> 16))", "float(start + (position >> 16) & (start < 1 << 20 ? ~0 : ~1))"},
-		{"23-bit results", texture, "texture", "row), 0.0));", "row), 0.0)) & ~1;"},
+		{"23-bit results", texture, "texture", "ivec4(moved);", "ivec4(moved) & ~1;"},
 		{"truncated sums", alu, "alu", "vec2(sums & 0xffff)", "vec2(sums & 0xff80)"},
 		{"saturating sums", alu, "alu", "ivec2(sum, coarse)", "ivec2(clamp(sum, -0x7ff00000, 0x7ff00000), coarse)"},
 		{"outliers forgotten", alu, "alu", "sum -= readDirectly", "sum -= 0 * readDirectly"},
@@ -62,25 +58,63 @@ func TestSelfTestRejectsWrongKernels(t *testing.T) {
 		{"a true division", coneVariant, "cone", "rise = reciprocal(depth)", "rise = 1.0 / depth"},
 	} {
 		sabotage(t, e, fault.shader, fault.old, fault.bad)
-		if check := selfTest(e, fault.variant); check.Err != nil || check.Differing == 0 {
+		if check := selfTest(e, candidate{variant: fault.variant}); check.Err != nil || check.Differing == 0 {
 			t.Errorf("with %s, %s", fault.name, check)
 		}
 	}
 }
 
 func TestAFailingKernelRunsOnlyByName(t *testing.T) {
-	e, texture := openEngine(t), candidate{variant: variants[len(variants)-1]}
-	sabotage(t, e, "texture", "row), 0.0));", "row), 0.0)) & ~255;")
-	device := deviceOf(0, e.info())
-	if b, err := choose(e, device, []candidate{texture, {variant: variants[0]}}, false); err != nil || b.Describe().Kernel != "alu" {
+	e, texture := openEngine(t, gllayer.Options{}), candidate{variant: variants[len(variants)-1]}
+	sabotage(t, e, "texture", "ivec4(moved);", "ivec4(moved) & ~255;")
+	choose := func(force bool, candidates ...candidate) (*Backend, error) {
+		b := &Backend{engine: e, device: deviceOf(0, e.info()), tested: map[variant]error{}}
+		return b, b.choose(candidates, force)
+	}
+	if b, err := choose(false, texture, candidate{variant: variants[0]}); err != nil || b.Describe().Kernel != "alu" {
 		t.Errorf("auto did not pass over the failing kernel: %v", err)
 	}
-	if _, err := choose(e, device, []candidate{texture}, false); err == nil || !strings.Contains(err.Error(), "fails the self-test") {
+	if _, err := choose(false, texture); err == nil || !strings.Contains(err.Error(), "fails the self-test") {
 		t.Errorf("with no good kernel: %v", err)
 	}
-	b, err := choose(e, device, []candidate{texture}, true)
+	b, err := choose(true, texture)
 	if err != nil || len(b.Warnings()) != 1 || !strings.Contains(b.Warnings()[0], "by up to") {
 		t.Errorf("by name: %v", err)
+	}
+}
+
+func TestAFilterThatIsOneULPLowGivesTheSameBits(t *testing.T) {
+	e := openEngine(t, gllayer.Options{})
+	sabotage(t, e, "texture", "vec4 filtered = textureLod(texels, at, 0.0);", `
+		uvec4 bits = floatBitsToUint(textureLod(texels, at, 0.0));
+		vec4 filtered = uintBitsToFloat(bits - min(bits & 0x7fffffffu, 1u));`)
+	if check := selfTest(e, candidate{variant: firstOf("texture")}); !check.Passed() {
+		t.Error(check)
+	}
+}
+
+func TestADriverWithoutSoundSharedContextsIsUsedWithoutThem(t *testing.T) {
+	var computing atomic.Int64
+	gllayer.Use(t, gllayer.Options{Replace: replacements{
+		"glBufferSubData": func(c gllayer.Call) uintptr {
+			computing.Store(int64(unix.Gettid()))
+			return c.Check()
+		},
+		"glCopyBufferSubData": func(c gllayer.Call) uintptr {
+			const size = 4
+			if computing.Load() != int64(unix.Gettid()) && c.Args[size] > 1<<10 {
+				c.Args[size] /= 2
+			}
+			return c.Check()
+		},
+	}})
+	b, err := Open(Options{Kernel: "texture"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer b.Close()
+	if b.choice.overlap || b.Warnings() != nil {
+		t.Errorf("chose %v, with the warnings %q", b.choice, b.Warnings())
 	}
 }
 
@@ -89,30 +123,11 @@ func TestShadersAreValidGLSL(t *testing.T) {
 	if testing.Short() {
 		t.Skip("starts many programs")
 	}
-	files, err := glsl.ReadDir("glsl")
-	if err != nil {
-		t.Fatal(err)
-	}
-	for _, file := range files {
-		name, isShader := strings.CutSuffix(file.Name(), ".comp")
-		if !isShader {
-			continue
-		}
-		uses := map[variant]bool{}
-		for _, v := range variants {
-			if v.kernel == name || name == "quantise" {
-				uses[v], uses[v.narrowed(1)], uses[v.narrowed(2)] = true, true, true
-			}
-		}
-		if len(uses) == 0 {
-			uses[variant{}] = true
-		}
-		for v := range uses {
-			validator := exec.CommandContext(t.Context(), "glslangValidator", "--stdin", "-S", "comp")
-			validator.Stdin = strings.NewReader(source(name, v))
-			if output, err := validator.CombinedOutput(); err != nil || strings.Contains(string(output), "WARNING") {
-				t.Errorf("%s with %v: %v\n%s", file.Name(), v, err, output)
-			}
+	for _, p := range allPrograms(t) {
+		validator := exec.CommandContext(t.Context(), "glslangValidator", "--stdin", "-S", "comp")
+		validator.Stdin = strings.NewReader(source(p.name, p.variant))
+		if output, err := validator.CombinedOutput(); err != nil || strings.Contains(string(output), "WARNING") {
+			t.Errorf("%s with %v: %v\n%s", p.name, p.variant, err, output)
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package shaders
 
 import (
+	"cmp"
 	"fmt"
 	"image"
 	"math/bits"
@@ -14,14 +15,19 @@ const (
 	// mostBatch is the most slices that are on the device together. Fewer leave a
 	// large GPU idle in the small stages, and more gain nothing.
 	mostBatch = 16
-	// mostBuffer bounds each buffer, so that the whole fits a GPU with 2 GiB.
-	mostBuffer = 256 << 20
+	// mostBuffer bounds each buffer, so that the shaders' 32-bit offsets reach all of it.
+	mostBuffer = 1 << 30
+	// assumedMemory is that of a device which does not tell its own.
+	assumedMemory = 2 << 30
 	// widestTexture keeps a coordinate to 21 bits, which is all that NVIDIA is reported to use.
 	widestTexture = 8192
 	// decisionBytes is the size of Decision in block.glsl.
 	decisionBytes = 4 * (3 + 2*contract.Block)
 
-	uploadSlots, downloadSlots = 3, 2
+	// One block of views is staged while a second travels and a third is computed.
+	blockSlots = 3
+	// One job travels back while the next is computed.
+	jobSlots = 2
 )
 
 // sizes says how a plan's work is cut to fit a device.
@@ -29,8 +35,10 @@ type sizes struct {
 	*contract.Tables
 	variant variant
 	batch   int // slices at a time
-	band    int // rows of the region at a time
-	stored  int // filtered columns, with the margins
+	// A job makes a sweep of the region's rows, for which the views are uploaded
+	// and filtered once. Its totals take a buffer for each band of rows.
+	sweep, band int
+	stored      int // filtered columns, with the margins
 	// The filter takes a chunk of views of a run of detector rows at a time.
 	chunk, run int
 	rows       int // the most detector rows that a batch is made of
@@ -41,6 +49,11 @@ type sizes struct {
 func ceilDiv(a, b int) int { return (a + b - 1) / b }
 func roundUp(a, b int) int { return ceilDiv(a, b) * b }
 func powerOfTwo(n int) int { return 1 << bits.Len(uint(n-1)) }
+
+// room returns the bytes that one buffer may have, and those that all may have together.
+func room(limits glctx.Limits) (buffer, device int) {
+	return min(limits.StorageBlock, mostBuffer), cmp.Or(limits.Memory, assumedMemory) / 8 * 7
+}
 
 // newSizes cuts the work on that many slices. The variant that it settles on is
 // narrower than v if there are few slices, or room for few.
@@ -54,42 +67,54 @@ func newSizes(tables *contract.Tables, v variant, count int, limits glctx.Limits
 		s.windowShift = bits.Len(uint(s.textureWidth)) - 2
 		s.windows = ceilDiv(s.stored, 1<<s.windowShift)
 	}
-	room := min(limits.StorageBlock, mostBuffer)
-	for s.batch = mostBatch; s.batch > 0; s.batch /= 2 {
+	for s.batch = min(mostBatch, powerOfTwo(count)); s.batch > 0; s.batch /= 2 {
 		s.variant, s.run, s.rows = v.narrowed(min(count, s.batch)), s.batch, s.batch
-		// Fewer slices are better than bands, each of which repeats the filter,
-		// until they no longer fill the kernel's lanes.
-		s.band = min(tables.Region.Dy(), room/(4*s.batch*tables.Region.Dx()))
-		whole := s.band == tables.Region.Dy() || s.batch <= s.variant.slices && s.band > 0
-		largest := max(s.signalBytes(), s.sampleBytes(), s.lineBytes())
-		if whole && s.batch < 2*count && largest <= room && s.texture().Layers <= limits.TextureDepth {
+		if s.fit(limits) {
 			return s, nil
 		}
 	}
-	return s, s.tooLarge(room)
+	return s, s.tooLarge(limits)
 }
 
 // newConeSizes cuts the work for a fan or cone beam. The rows of a cone's
-// neighbouring batches overlap and are filtered for each, so batches are tall.
+// neighbouring batches overlap and are filtered for each, so batches are as tall as fits.
 func newConeSizes(tables *contract.Tables, count int, limits glctx.Limits) (sizes, error) {
 	s := sizes{Tables: tables, variant: coneVariant, stored: tables.SourceColumns()}
-	room := min(limits.StorageBlock, mostBuffer)
-	totals := min(limits.StorageBlock, 2*mostBuffer)
-	s.band = min(tables.Region.Dy(), totals/(4*min(count, coneDepth)*tables.Region.Dx()))
-	for s.batch = min(count, glctx.MaxGroups, totals/(4*max(s.band, 1)*tables.Region.Dx())); s.batch > 0 && s.band > 0; s.batch /= 2 {
+	buffer, device := room(limits)
+	buffer = min(buffer, device/6) // most of the memory is for the totals
+	slices := device / (jobSlots * 4 * tables.Region.Dx() * tables.Region.Dy())
+	for most := min(count, glctx.MaxGroups, max(slices, coneDepth)); most > 0; most = s.batch - 1 {
+		s.batch = ceilDiv(count, ceilDiv(count, most)) // all of one height
 		s.rows = tables.MostRows(s.batch)
-		s.chunk = min(contract.Block, roundUp(len(tables.Views), group), room/(4*s.rows*s.stored)/group*group)
-		if s.chunk > 0 {
-			if s.run = min(s.rows, min(mostBatch*contract.Block, room/(4*tables.FFT.Len()))/s.chunk); s.run > 0 {
-				return s, nil
-			}
+		s.chunk = min(contract.Block, roundUp(len(tables.Views), group), buffer/(4*s.rows*s.stored)/group*group)
+		s.run = min(s.rows, min(mostBatch*contract.Block, buffer/(4*tables.FFT.Len()))/max(s.chunk, 1))
+		if s.lines() > 0 && s.fit(limits) {
+			return s, nil
 		}
 	}
-	return s, s.tooLarge(room)
+	return s, s.tooLarge(limits)
 }
 
-func (s sizes) tooLarge(room int) error {
-	return fmt.Errorf("a detector of %d columns needs larger buffers than this GPU's %d MiB: use the CPU", s.Columns, room>>20)
+// fit gives the totals the memory that the other buffers leave, and reports whether
+// the batch will do. Fewer slices are better than several sweeps, each of which repeats
+// the filter, until they no longer fill the kernel's lanes.
+func (s *sizes) fit(limits glctx.Limits) bool {
+	const tallestTile = 64
+	buffer, device := room(limits)
+	row, height := 4*s.batch*s.Region.Dx(), s.Region.Dy()
+	s.sweep = min(height, (device-s.blockBytes())/(jobSlots*row))
+	s.band = min(s.sweep, buffer/row)
+	if s.band < s.sweep && s.band > tallestTile {
+		s.band -= s.band % tallestTile
+	}
+	return s.band > 0 && (s.sweep == height || s.batch <= s.variant.slices) &&
+		max(s.signalBytes(), s.sampleBytes(), s.lineBytes()) <= buffer && s.texture().Layers <= limits.TextureDepth
+}
+
+func (s sizes) tooLarge(limits glctx.Limits) error {
+	buffer, device := room(limits)
+	return fmt.Errorf("a detector of %d columns does not fit this GPU's %d MiB, of which a buffer may have %d: use the CPU",
+		s.Columns, device>>20, buffer>>20)
 }
 
 func (s sizes) lines() int        { return s.run * s.chunk }
@@ -97,7 +122,7 @@ func (s sizes) lineBytes() int    { return 4 * s.lines() * s.Columns }
 func (s sizes) invalidBytes() int { return 4 * s.lines() * (1 + ceilDiv(s.Columns, 32)) }
 func (s sizes) signalBytes() int  { return 4 * s.lines() * s.FFT.Len() }
 func (s sizes) sampleBytes() int  { return 4 * s.rows * s.chunk * s.stored }
-func (s sizes) totalBytes() int   { return 4 * s.batch * s.band * s.Region.Dx() }
+func (s sizes) totalBytes() int   { return 4 * s.batch * s.sweep * s.Region.Dx() }
 
 // countBytes is the size of the repair counts of each block, and of the job's number after them.
 func (s sizes) countBytes() int { return 4 * (2*s.Blocks() + 1) }
@@ -110,21 +135,25 @@ func (s sizes) texture() glctx.TextureShape {
 }
 
 // hostBytes returns the size of the staging areas.
-func (s sizes) hostBytes() int { return uploadSlots*s.lineBytes() + downloadSlots*s.totalBytes() }
+func (s sizes) hostBytes() int { return blockSlots*s.lineBytes() + jobSlots*s.totalBytes() }
 
-// deviceBytes returns the size of the large buffers on the device.
-func (s sizes) deviceBytes() int {
+// blockBytes returns the size of the device's buffers that blocks of views pass through.
+func (s sizes) blockBytes() int {
 	t := s.texture()
-	return 2*s.lineBytes() + s.invalidBytes() + s.signalBytes() + s.sampleBytes() + s.totalBytes() + 4*t.Width*t.Height*t.Layers*t.Channels
+	texels := 4 * t.Width * t.Height * t.Layers * t.Channels
+	return (blockSlots+1)*s.lineBytes() + s.invalidBytes() + s.signalBytes() + s.sampleBytes() + texels
 }
 
-// bands divides the region.
-func (s sizes) bands() []image.Rectangle {
-	var bands []image.Rectangle
-	for y := s.Region.Min.Y; y < s.Region.Max.Y; y += s.band {
-		bands = append(bands, image.Rect(s.Region.Min.X, y, s.Region.Max.X, min(y+s.band, s.Region.Max.Y)))
+// deviceBytes returns the size of all the large buffers on the device.
+func (s sizes) deviceBytes() int { return s.blockBytes() + jobSlots*s.totalBytes() }
+
+// divide cuts a rectangle into parts of up to that many rows.
+func divide(r image.Rectangle, rows int) []image.Rectangle {
+	var parts []image.Rectangle
+	for y := r.Min.Y; y < r.Max.Y; y += rows {
+		parts = append(parts, image.Rect(r.Min.X, y, r.Max.X, min(y+rows, r.Max.Y)))
 	}
-	return bands
+	return parts
 }
 
 // tiles returns the corners of a band's tiles that have an unmasked pixel, and

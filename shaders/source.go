@@ -31,7 +31,7 @@ func source(name string, v variant) string {
 		polynomial = append(polynomial, floatLiteral(coefficient))
 	}
 	var text strings.Builder
-	text.WriteString("#version 430 core\n")
+	fmt.Fprintf(&text, "#version 430 core\n// %s.comp\n", name)
 	for _, define := range [][2]any{
 		{"THREADS", threads}, {"LEAF", leaf}, {"GROUP", group}, {"MARGIN", margin},
 		{"BLOCK", contract.Block}, {"BLANK_RUN", contract.BlankRun}, {"DEPTH", coneDepth},
@@ -43,6 +43,7 @@ func source(name string, v variant) string {
 		{"SQRT_HALF_BITS", bitsLiteral(vector.SqrtHalfBits)}, {"LN2", floatLiteral(vector.Ln2)},
 		{"LOG_POLYNOMIAL", "float[](" + strings.Join(polynomial, ", ") + ")"},
 		{"TILE", v.tile}, {"SLICES", v.slices}, {"LANES", v.lanes()}, {"SHARE", v.share},
+		{"BIASED", map[bool]int{true: 1}[v.biased]},
 		{"TEXEL", v.texel}, {"TEXEL_FORMAT", "rgba"[:max(v.texel, 1)] + "32f"},
 	} {
 		fmt.Fprintf(&text, "#define %v %v\n", define[0], define[1])
@@ -57,13 +58,15 @@ func floatLiteral(x float32) string {
 	return "uintBitsToFloat(" + bitsLiteral(math.Float32bits(x)) + ")"
 }
 
+var include = regexp.MustCompile(`(?m)^#include ".*"`)
+
 // expand returns a file with its includes in place, which core GLSL cannot do.
 func expand(name string) string {
 	text, err := glsl.ReadFile("glsl/" + name)
 	if err != nil {
 		panic(err) // the files are part of the program
 	}
-	return regexp.MustCompile(`(?m)^#include ".*"`).ReplaceAllStringFunc(string(text), func(line string) string {
+	return include.ReplaceAllStringFunc(string(text), func(line string) string {
 		return expand(strings.Split(line, `"`)[1])
 	})
 }

@@ -8,28 +8,36 @@ import (
 // variant is a kernel with values for its parameters. No choice of them changes the bits.
 type variant struct {
 	kernel string
-	tile   int // the side of a work group's tile: 16, 32 or 64
-	slices int // that a work group sums: 1, 2, 4 or 8
-	texel  int // slices in a texel: 1, 2 or 4
-	share  int // of every 16 work groups, those that use the texture unit
+	tile   int  // the side of a work group's tile: 16, 32 or 64
+	slices int  // that a work group sums: 1, 2, 4 or 8
+	texel  int  // slices in a texel: 1, 2 or 4
+	share  int  // of every 16 work groups, those that use the texture unit
+	biased bool // the ALU's samples are made positive, which saves unpacking one
 }
 
 // variants are the candidates for tuning. Each kernel's first is its default,
 // and without timings the order is the preference. Where the ALU is used, tile
 // times slices is at most 256, to fit 32 KiB of shared memory.
 var variants = []variant{
-	{"alu", 32, 8, 1, 0},
-	{"alu", 32, 4, 1, 0},
-	{"alu", 64, 4, 1, 0},
-	{"alu", 16, 8, 1, 0},
-	{"hybrid", 32, 4, 2, 5},
-	{"hybrid", 32, 4, 2, 7},
-	{"hybrid", 32, 8, 2, 3},
-	{"hybrid", 32, 8, 2, 5},
-	{"texture", 16, 2, 2, 16},
-	{"texture", 32, 2, 2, 16},
-	{"texture", 16, 4, 4, 16},
-	{"texture", 16, 1, 1, 16},
+	{kernel: "alu", tile: 32, slices: 8, texel: 1},
+	{kernel: "alu", tile: 32, slices: 4, texel: 1},
+	{kernel: "alu", tile: 64, slices: 4, texel: 1},
+	{kernel: "alu", tile: 16, slices: 8, texel: 1},
+	// Intel's threads have room for few sums.
+	{kernel: "alu", tile: 32, slices: 2, texel: 1},
+	{kernel: "alu", tile: 16, slices: 4, texel: 1},
+	// NVIDIA multiplies 32 bits at full speed.
+	{kernel: "alu", tile: 32, slices: 8, texel: 1, biased: true},
+	{kernel: "alu", tile: 64, slices: 4, texel: 1, biased: true},
+	{kernel: "hybrid", tile: 32, slices: 4, texel: 2, share: 5},
+	{kernel: "hybrid", tile: 32, slices: 4, texel: 2, share: 7},
+	{kernel: "hybrid", tile: 32, slices: 8, texel: 2, share: 3},
+	{kernel: "hybrid", tile: 32, slices: 8, texel: 2, share: 5},
+	{kernel: "hybrid", tile: 32, slices: 8, texel: 2, share: 3, biased: true},
+	{kernel: "texture", tile: 16, slices: 2, texel: 2, share: 16},
+	{kernel: "texture", tile: 32, slices: 2, texel: 2, share: 16},
+	{kernel: "texture", tile: 16, slices: 4, texel: 4, share: 16},
+	{kernel: "texture", tile: 16, slices: 1, texel: 1, share: 16},
 }
 
 // coneVariant is the one kernel for fan and cone beams, whichever is chosen for parallel ones.
@@ -48,11 +56,19 @@ func (v variant) parameters() string {
 	if v.kernel == "hybrid" {
 		text += fmt.Sprintf(" share=%d/16", v.share)
 	}
+	if v.biased {
+		text += " biased"
+	}
 	return text
 }
 
 // lanes returns the number of slices whose samples are stored side by side.
 func (v variant) lanes() int { return min(v.slices, 4) }
+
+// layout returns what matters to the quantiser, so that variants share its program.
+func (v variant) layout() variant {
+	return variant{slices: v.lanes(), texel: v.texel, share: min(v.share, 1)}
+}
 
 // narrowed returns the variant that wastes least on that many slices.
 func (v variant) narrowed(slices int) variant {

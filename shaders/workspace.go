@@ -3,24 +3,24 @@
 package shaders
 
 import (
-	"cmp"
+	"context"
+	"image"
 
 	"github.com/tomogl/tomogl/internal/arith/contract"
 	"github.com/tomogl/tomogl/internal/gpu/glctx"
 	"github.com/tomogl/tomogl/internal/sys/mem"
 )
 
-// workspace is what lives on the device. Commands run in order, so one job can
-// reuse it while the last one is still under way. Buffers only grow.
+// workspace is what only the computing context uses. Its commands run in order, so
+// one block can reuse it while the last one is still under way.
 type workspace struct {
 	programs map[programKey]*glctx.Program
 
 	tables                                 *contract.Tables // whose constants the next four hold
 	views, twiddles, response, reciprocals glctx.Buffer
 
-	cosines, planes, mixes, corners, inside, counts, totals             glctx.Buffer // of a job
-	redundancy, raw, lines, invalid, signals, peaks, decisions, samples glctx.Buffer // of a block
-	texels                                                              glctx.Texture
+	redundancy, lines, invalid, signals, peaks, decisions, samples glctx.Buffer
+	texels                                                         glctx.Texture
 }
 
 type programKey struct {
@@ -28,95 +28,124 @@ type programKey struct {
 	variant variant
 }
 
+// jobSlot holds what a job keeps until its slices are fetched.
+type jobSlot struct {
+	cosines, planes, mixes, counts glctx.Buffer
+	countsCopy                     glctx.Staging
+	bands                          []*band
+	computed, fetched              glctx.Fence
+}
+
+// band is some rows of a job's slices, whose totals fit one buffer.
+type band struct {
+	image.Rectangle
+	tiles                   int
+	corners, inside, totals glctx.Buffer
+	staging                 glctx.Staging
+}
+
+func (j *job) bandBytes(b *band) int { return 4 * j.count * b.Dx() * b.Dy() }
+
 // mix is Mix in normalise.comp.
 type mix struct {
 	before, after int32
 	blend         float32
 }
 
-// program compiles a shader the first time that it is needed.
-func (e *glEngine) program(name string, v variant) (*glctx.Program, error) {
+func (w *workspace) program(name string, v variant) *glctx.Program {
 	key := programKey{name, v}
-	if program, ok := e.programs[key]; ok {
-		return program, nil
+	if w.programs == nil {
+		w.programs = map[programKey]*glctx.Program{}
 	}
-	program, err := glctx.Compile(name+".comp", e.source(name, v))
-	if err != nil {
-		return nil, err
+	if w.programs[key] == nil {
+		w.programs[key] = &glctx.Program{Name: name + ".comp", Source: source(name, v)}
 	}
-	if e.programs == nil {
-		e.programs = map[programKey]*glctx.Program{}
-	}
-	e.programs[key] = program
-	return program, nil
+	return w.programs[key]
 }
 
 // begin makes room for a job, and uploads what all its blocks share.
-func (e *glEngine) begin(j *job) error {
-	corners, inside := j.sizes.tiles(j.band)
-	j.tiles = len(corners)
-	err := cmp.Or(
-		e.setTables(j.Tables), e.setPlanes(j), glctx.Set(&e.cosines, j.Cosines(j.rows.Shift(j.scan.FirstRow))),
-		glctx.Set(&e.corners, corners), glctx.Set(&e.inside, inside),
-		e.counts.Reserve(j.countBytes()), e.totals.Reserve(j.totalBytes()), j.download.Reserve(j.totalBytes()+j.countBytes()),
-		e.lines.Reserve(j.lineBytes()), e.invalid.Reserve(j.invalidBytes()), e.signals.Reserve(j.signalBytes()),
-		e.peaks.Reserve(4*j.lines()), e.decisions.Reserve(j.batch*decisionBytes), e.samples.Reserve(j.sampleBytes()),
-	)
-	if err == nil && j.variant.share > 0 {
-		err = e.texels.Reserve(j.texture())
-	}
-	if err != nil {
+func (e *glEngine) begin(ctx context.Context, j *job) error {
+	q, w := j.compute, &e.workspace
+	if err := j.fetched.Wait(ctx); err != nil { // the slot's last job may have been cancelled
 		return err
 	}
-	e.counts.Clear(j.countBytes())
-	e.totals.Clear(j.totalBytes())
+	if err := j.setPlanes(e.context.Limits); err != nil {
+		return err
+	}
+	if w.tables != j.Tables {
+		w.setTables(q, j.Tables)
+	}
+	glctx.Set(q, &j.cosines, j.Cosines(j.rows.Shift(j.scan.FirstRow)))
+	q.Reserve(&w.lines, j.lineBytes())
+	q.Reserve(&w.invalid, j.invalidBytes())
+	q.Reserve(&w.signals, j.signalBytes())
+	q.Reserve(&w.peaks, 4*j.lines())
+	q.Reserve(&w.decisions, j.batch*decisionBytes)
+	q.Reserve(&w.samples, j.sampleBytes())
+	if j.variant.share > 0 {
+		q.ReserveTexture(&w.texels, j.texture())
+	}
+	q.Reserve(&j.counts, j.countBytes())
+	q.Fill(&j.counts, 0, j.countBytes(), 0)
+	j.setBands()
+	w.tables = nil
+	if err := q.Submit(); err != nil {
+		return err
+	}
+	w.tables = j.Tables
 	return nil
 }
 
-func (e *glEngine) setTables(t *contract.Tables) error {
-	if e.tables == t {
-		return nil
-	}
-	e.tables = nil
+func (w *workspace) setTables(q *glctx.Queue, t *contract.Tables) {
 	views := mem.Cast[byte](t.Views)
 	if t.Source != nil {
 		views = mem.Cast[byte](t.Source.Groups)
 	}
-	err := cmp.Or(glctx.Set(&e.views, views), glctx.Set(&e.twiddles, t.FFT.Twiddles),
-		glctx.Set(&e.response, t.Response), glctx.Set(&e.reciprocals, t.Reciprocals()))
-	if err == nil {
-		e.tables = t
-	}
-	return err
+	glctx.Set(q, &w.views, views)
+	glctx.Set(q, &w.twiddles, t.FFT.Twiddles)
+	glctx.Set(q, &w.response, t.Response)
+	glctx.Set(q, &w.reciprocals, t.Reciprocals())
 }
 
 // setPlanes uploads the job's rows of the dark and the beams, and how each view mixes the beams.
-func (e *glEngine) setPlanes(j *job) error {
-	if j.planes == nil {
-		return cmp.Or(e.planes.Reserve(0), e.mixes.Reserve(0))
+func (j *job) setPlanes(limits glctx.Limits) error {
+	var planes []float32
+	var mixes []mix
+	if j.beams != nil {
+		from, size := j.rows.From*j.Columns, j.rows.Len()*j.Columns
+		planes = append(planes, j.beams.Dark[from:from+size]...)
+		for _, beam := range j.beams.Beams {
+			planes = append(planes, beam[from:from+size]...)
+		}
+		for view := range j.Views {
+			before, after, blend := j.beams.At(view)
+			mixes = append(mixes, mix{int32(1 + before), int32(1 + after), blend})
+		}
 	}
-	from, size := j.rows.From*j.Columns, j.rows.Len()*j.Columns
-	planes := append([]float32(nil), j.planes.Dark[from:from+size]...)
-	for _, beam := range j.planes.Beams {
-		planes = append(planes, beam[from:from+size]...)
-	}
-	if 4*len(planes) > e.context.Limits.StorageBlock {
+	if 4*len(planes) > limits.StorageBlock {
 		return glctx.ErrOutOfMemory
 	}
-	mixes := make([]mix, len(j.Views))
-	for view := range mixes {
-		before, after, blend := j.planes.At(view)
-		mixes[view] = mix{int32(1 + before), int32(1 + after), blend}
-	}
-	return cmp.Or(glctx.Set(&e.planes, planes), glctx.Set(&e.mixes, mixes))
+	glctx.Set(j.compute, &j.planes, planes)
+	glctx.Set(j.compute, &j.mixes, mixes)
+	return nil
 }
 
-// end starts the download of a job's totals, its counts and, last, its number.
-func (e *glEngine) end(j *job) error {
-	j.stopwatch.Lap("")
-	glctx.Write(&e.counts, j.countBytes()-4, []uint32{j.number})
-	j.download.Fetch(0, &e.totals, j.totalBytes())
-	j.stopwatch.Lap("download")
-	j.download.Fetch(j.totalBytes(), &e.counts, j.countBytes())
-	return nil
+// setBands divides the job's area among the slot's bands, and zeroes their totals.
+func (j *job) setBands() {
+	q, areas := j.compute, divide(j.area, j.band)
+	for _, spare := range j.bands[min(len(areas), len(j.bands)):] {
+		q.Free(&spare.staging, &spare.totals, &spare.corners, &spare.inside)
+	}
+	for len(j.bands) < len(areas) {
+		j.bands = append(j.bands, new(band))
+	}
+	j.bands = j.bands[:len(areas)]
+	for i, b := range j.bands {
+		corners, inside := j.tiles(areas[i])
+		b.Rectangle, b.tiles = areas[i], len(corners)
+		glctx.Set(q, &b.corners, corners)
+		glctx.Set(q, &b.inside, inside)
+		q.Reserve(&b.totals, j.bandBytes(b))
+		q.Fill(&b.totals, 0, j.bandBytes(b), 0)
+	}
 }

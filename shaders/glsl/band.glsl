@@ -4,8 +4,8 @@
 layout(local_size_x = 16, local_size_y = 16) in;
 
 layout(std430, binding = 0) buffer Totals { float totals[]; };           // (slice, row, column)
-layout(std430, binding = 3) readonly buffer Tiles { ivec2 corners[]; };  // of those not wholly masked
-layout(std430, binding = 4) readonly buffer Inside { ivec2 inside[]; };  // unmasked columns, by row
+layout(std430, binding = 1) readonly buffer Tiles { ivec2 corners[]; };  // of those not wholly masked
+layout(std430, binding = 2) readonly buffer Inside { ivec2 inside[]; };  // unmasked columns, by row
 
 uniform ivec2 bandCorner, bandSize; // in the whole slice
 uniform int firstTile;

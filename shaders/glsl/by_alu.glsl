@@ -9,14 +9,33 @@ shared Words cached[VECTORS][GROUP * WINDOW];
 
 ivec2 ownPixel(int i) { return ivec2(gl_LocalInvocationID.xy) + 16 * ivec2(i % ACROSS, i / ACROSS); }
 
+#if BIASED
+// With 32768 added, both samples of a word are positive, so the first needs no
+// unpacking: the second's weight cancels what the whole word has too much. It takes
+// 32-bit multiplications, and every view adds BIAS to a sum, which wraps.
+const int BIAS = 32768 * 256;
+
+Words biased(Words pairs) { return pairs ^ int(0x80008000u); }
+
+Words interpolateCached(Words pairs, int position) {
+    int weight = position >> 16 & 255;
+    return pairs * (256 - weight) + Words(UnsignedWords(pairs) >> 16) * (weight - ((256 - weight) << 16));
+}
+#else
+const int BIAS = 0;
+
+Words biased(Words pairs) { return pairs; }
+Words interpolateCached(Words pairs, int position) { return interpolate(pairs, position); }
+#endif
+
 void sumByALU() {
     Words sums[PIXELS * VECTORS];
-    for (int i = 0; i < PIXELS * VECTORS; i++) sums[i] = Words(0);
+    for (int i = 0; i < PIXELS * VECTORS; i++) sums[i] = Words(-BIAS * ((views + GROUP - 1) / GROUP * GROUP));
 
     for (int first = 0; first < views; first += GROUP) {
         for (int i = THREAD; i < GROUP * WINDOW; i += THREADS) {
             int view = first + i / WINDOW, column = rays[view].w + i % WINDOW;
-            for (int v = 0; v < VECTORS; v++) cached[v][i] = samples[wordsAt(FIRST_SLICE + v * LANES, view, column)];
+            for (int v = 0; v < VECTORS; v++) cached[v][i] = biased(samples[wordsAt(FIRST_SLICE + v * LANES, view, column)]);
         }
         barrier();
         for (int view = 0; view < GROUP; view++) {
@@ -24,14 +43,17 @@ void sumByALU() {
             int corner = positionOf(ray, ownPixel(0));
             for (int i = 0; i < PIXELS; i++) {
                 int position = corner + 16 * (i % ACROSS) * ray.y - 16 * (i / ACROSS) * ray.z;
-                for (int v = 0; v < VECTORS; v++) sums[i * VECTORS + v] += interpolate(cached[v][view * WINDOW + (position >> 24)], position);
+                for (int v = 0; v < VECTORS; v++) sums[i * VECTORS + v] += interpolateCached(cached[v][view * WINDOW + (position >> 24)], position);
             }
         }
         barrier();
     }
 
+    // This loop is too long to be unrolled, and one variable index would move all the
+    // sums from registers to local memory. So it takes the first, and moves the rest down.
     for (int i = 0; i < PIXELS * VECTORS; i++) {
-        Words words = sums[i];
+        Words words = sums[0];
+        for (int next = 1; next < PIXELS * VECTORS; next++) sums[next - 1] = sums[next];
         for (int lane = 0; lane < LANES; lane++) fold(ownPixel(i / VECTORS), FIRST_SLICE + i % VECTORS * LANES + lane, LANE(words, lane));
     }
 }

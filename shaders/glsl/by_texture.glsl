@@ -9,6 +9,14 @@ uniform float perView;     // 1 / its height
 
 shared int partial[TEXEL][16][16];
 
+// fetch rounds to the nearest integer, so a filter that is off in its last bit does no
+// harm. Halves go away from zero, which undoes a filter that truncates the largest values.
+ivec4 fetch(vec3 at) {
+    vec4 filtered = textureLod(texels, at, 0.0);
+    precise vec4 moved = filtered + uintBitsToFloat(floatBitsToUint(filtered) & 0x80000000u | floatBitsToUint(0.5));
+    return ivec4(moved);
+}
+
 void sumSquare(ivec2 corner, int slice) {
     for (int i = 0; i < TEXEL; i++) partial[i][THREAD / 16][THREAD % 16] = 0;
     barrier();
@@ -25,7 +33,7 @@ void sumSquare(ivec2 corner, int slice) {
         int position = positionOf(ray, corner + own);
         vec2 row = vec2((float(view) + 0.5) * perView, layerAt(slice, window));
         for (int i = 0; i < 4; i++) {
-            sums[i] += ivec4(textureLod(texels, vec3(float(start + (position >> 16)) * perPosition, row), 0.0));
+            sums[i] += fetch(vec3(float(start + (position >> 16)) * perPosition, row));
             position -= 4 * ray.z;
         }
     }

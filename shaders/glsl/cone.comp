@@ -10,8 +10,8 @@ struct Fan {
     float cosine[GROUP], sine[GROUP], nearCosine[GROUP], nearSine[GROUP], weight[GROUP];
 };
 
-layout(std430, binding = 1) readonly buffer Fans { Fan fans[]; };
-layout(std430, binding = 2) readonly buffer Filtered { float filtered[]; }; // (view, row, column)
+layout(std430, binding = 3) readonly buffer Fans { Fan fans[]; };
+layout(std430, binding = 4) readonly buffer Filtered { float filtered[]; }; // (view, row, column)
 
 uniform int size;         // of the whole slice
 uniform int stored, rows; // of filtered

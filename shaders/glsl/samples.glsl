@@ -9,10 +9,13 @@
 
 #if LANES == 4
 #define Words ivec4
+#define UnsignedWords uvec4
 #elif LANES == 2
 #define Words ivec2
+#define UnsignedWords uvec2
 #else
 #define Words int
+#define UnsignedWords uint
 #endif
 
 uniform int stored;      // columns, with the margins

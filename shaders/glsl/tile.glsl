@@ -5,8 +5,8 @@
 #include "band.glsl"
 #include "samples.glsl"
 
-layout(std430, binding = 1) readonly buffer Views { View viewTable[]; };
-layout(std430, binding = 2) readonly buffer Decisions { Decision decisions[]; };
+layout(std430, binding = 3) readonly buffer Views { View viewTable[]; };
+layout(std430, binding = 4) readonly buffer Decisions { Decision decisions[]; };
 layout(std430, binding = 5) readonly buffer Samples { Words samples[]; };
 
 #define FIRST_SLICE (int(gl_WorkGroupID.y) * SLICES)
@@ -70,7 +70,7 @@ void fold(ivec2 pixel, int slice, int sum) {
     }
     // The halves convert exactly and their sum rounds to nearest, which GLSL does not promise of float(int).
     ivec2 sums = ivec2(sum, coarse);
-    precise vec2 values = vec2(sums >> 16) * 65536.0 + vec2(sums & 0xffff);
+    precise vec2 values = vec2(sums & ~0xffff) + vec2(sums & 0xffff);
     int index = totalAt(pixel, slice);
     precise float total = (totals[index] + values.x * decisions[slice].fineStep) + values.y * decisions[slice].coarseStep;
     totals[index] = total;

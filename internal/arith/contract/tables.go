@@ -197,6 +197,14 @@ func ViewRow(table []float32, view, columns int) []float32 {
 	return table[view*columns:][:columns]
 }
 
+// Kept returns the filtered columns that later stages read.
+func (t *Tables) Kept() Span {
+	if t.Source != nil {
+		return t.Used
+	}
+	return t.Live
+}
+
 // Blocks returns the number of blocks of views.
 func (t *Tables) Blocks() int { return (len(t.Views) + Block - 1) / Block }
 

@@ -12,165 +12,166 @@ import (
 
 // Buffer is memory on the device. The zero value is empty and ready for use.
 type Buffer struct {
-	id   uint32
-	size int
+	id       uint32
+	size     int // what shaders see
+	capacity int
 }
 
 func (b *Buffer) bind(target uint32) { gl.BindBuffer(target, b.id) }
 
-// renew replaces the buffer by a bound one that has no memory yet.
-func (b *Buffer) renew(size int) {
-	b.Free()
-	gl.GenBuffers(1, &b.id)
-	b.size = size
-	b.bind(gl.COPY_WRITE_BUFFER)
-}
-
-// Free releases the memory, once the commands that use it have run.
-func (b *Buffer) Free() {
+func (b *Buffer) free() {
 	gl.DeleteBuffers(1, &b.id)
 	*b = Buffer{}
 }
 
-// allocated checks for an error in the allocation that was just made.
-func (b *Buffer) allocated() error {
-	err := noted()
-	if err != nil {
-		b.Free()
+// resize gives the buffer a size, and new storage with those flags if it has too
+// little or much too much. Storage is immutable wherever it can be, since a driver
+// may move any other to main memory.
+func (b *Buffer) resize(size int, flags uint32, limits Limits) (renewed bool, err error) {
+	const spare = 256 << 20
+	size = max(size, 16) // a shader may name a buffer that it never reads
+	if size <= b.capacity && b.capacity-size <= max(spare, size/2) {
+		b.size = size
+		return false, nil
 	}
-	return err
-}
-
-// Reserve makes room for at least size bytes. It may lose the content. The
-// buffer then exists even if size is 0, as a shader that never reads it needs.
-func (b *Buffer) Reserve(size int) error {
-	if size = (max(size, 1) + 15) &^ 15; size <= b.size {
-		return nil
-	}
-	b.renew(size)
-	gl.BufferData(gl.COPY_WRITE_BUFFER, size, nil, gl.DYNAMIC_COPY)
-	return b.allocated()
-}
-
-// Write stores elements at a byte offset.
-func Write[T any](b *Buffer, offset int, elements []T) {
-	if data := mem.Cast[byte](elements); len(data) > 0 {
-		b.bind(gl.COPY_WRITE_BUFFER)
-		gl.BufferSubData(gl.COPY_WRITE_BUFFER, offset, len(data), unsafe.Pointer(&data[0]))
-	}
-}
-
-// Set makes elements the buffer's content.
-func Set[T any](b *Buffer, elements []T) error {
-	err := b.Reserve(len(mem.Cast[byte](elements)))
-	if err == nil {
-		Write(b, 0, elements)
-	}
-	return err
-}
-
-// Clear zeroes the first size bytes, a multiple of 4.
-func (b *Buffer) Clear(size int) {
+	b.free()
+	gl.GenBuffers(1, &b.id)
+	b.size, b.capacity = size, size
 	b.bind(gl.COPY_WRITE_BUFFER)
-	gl.ClearBufferSubData(gl.COPY_WRITE_BUFFER, gl.R32UI, 0, size, gl.RED_INTEGER, gl.UNSIGNED_INT, nil)
+	if limits.Storage {
+		gl.BufferStorage(gl.COPY_WRITE_BUFFER, size, nil, flags)
+	} else {
+		gl.BufferData(gl.COPY_WRITE_BUFFER, size, nil, gl.DYNAMIC_COPY)
+	}
+	if err = noted(); err != nil {
+		b.free()
+	}
+	return true, err
 }
 
-func copyBuffer(dst *Buffer, offset int, src *Buffer, size int) {
-	src.bind(gl.COPY_READ_BUFFER)
-	dst.bind(gl.COPY_WRITE_BUFFER)
-	gl.CopyBufferSubData(gl.COPY_READ_BUFFER, gl.COPY_WRITE_BUFFER, 0, offset, size)
+func (q *Queue) resize(b *Buffer, size int, flags uint32) {
+	q.add(func() error {
+		_, err := b.resize(size, flags, q.context.Limits)
+		return err
+	})
+}
+
+// Reserve gives a buffer that only the device writes a size. It may lose the content.
+func (q *Queue) Reserve(b *Buffer, size int) { q.resize(b, size, 0) }
+
+// Set makes elements the content of a buffer, which is never given to Reserve.
+func Set[T any](q *Queue, b *Buffer, elements []T) {
+	data := mem.Cast[byte](elements)
+	q.resize(b, len(data), gl.DYNAMIC_STORAGE_BIT)
+	if len(data) > 0 {
+		q.addCalls(func() {
+			b.bind(gl.COPY_WRITE_BUFFER)
+			gl.BufferSubData(gl.COPY_WRITE_BUFFER, 0, len(data), unsafe.Pointer(&data[0]))
+		})
+	}
+}
+
+// Fill repeats a word over size bytes from an offset on.
+func (q *Queue) Fill(b *Buffer, offset, size int, word uint32) {
+	q.addCalls(func() {
+		b.bind(gl.COPY_WRITE_BUFFER)
+		gl.ClearBufferSubData(gl.COPY_WRITE_BUFFER, gl.R32UI, offset, size, gl.RED_INTEGER, gl.UNSIGNED_INT, unsafe.Pointer(&word))
+	})
+}
+
+// Read copies the start of a buffer to dst. The context waits for the device meanwhile.
+func Read[T any](q *Queue, dst []T, src *Buffer) {
+	data := mem.Cast[byte](dst)
+	q.addCalls(func() {
+		src.bind(gl.COPY_READ_BUFFER)
+		gl.GetBufferSubData(gl.COPY_READ_BUFFER, 0, len(data), unsafe.Pointer(&data[0]))
+	})
 }
 
 // Staging is main memory through which data goes to or from the device. Where
-// the device allows, it is mapped for good, so any goroutine can fill or drain
-// it while the context's thread goes on with other work.
+// the device allows, it is mapped for good, so any goroutine can fill or drain it
+// while the device copies another. The zero value is empty and ready for use.
 type Staging struct {
-	// Data may be used outside Context.Do, between Wait and the next Send or Fetch.
-	Data []byte
-
-	context  *Context
-	download bool
-	buffer   Buffer
-	fence    uintptr
+	// Data may be used while no copy is under way.
+	Data   []byte
+	buffer Buffer
 }
 
-// NewStaging returns an empty staging area for one direction. It makes no GL call.
-func (c *Context) NewStaging(download bool) *Staging { return &Staging{context: c, download: download} }
+// Direction says which way a staging area's data goes.
+type Direction uint32
 
-// Reserve makes Data that long. It may lose the content.
-func (s *Staging) Reserve(size int) error {
-	if size <= cap(s.Data) {
-		s.Data = s.Data[:size]
-		return nil
-	}
-	s.Data = nil
-	s.buffer.renew(size)
-	if !s.context.Limits.Persistent {
-		gl.BufferData(gl.COPY_WRITE_BUFFER, size, nil, gl.STREAM_READ)
-		err := s.buffer.allocated()
+// The directions.
+const (
+	Up   Direction = gl.MAP_WRITE_BIT
+	Down Direction = gl.MAP_READ_BIT
+)
+
+// Stage makes a staging area's Data that long. It may lose the content.
+func (q *Queue) Stage(s *Staging, size int, direction Direction) error {
+	q.add(func() error {
+		if !q.context.Limits.Storage {
+			if size > cap(s.Data) {
+				s.Data = mem.Aligned[byte](size)
+			}
+			s.Data = s.Data[:size]
+			return nil
+		}
+		access := gl.MAP_PERSISTENT_BIT | gl.MAP_COHERENT_BIT | uint32(direction)
+		renewed, err := s.buffer.resize(size, access|gl.CLIENT_STORAGE_BIT, q.context.Limits)
+		if renewed && err == nil {
+			err = s.mapBuffer(access)
+		}
 		if err == nil {
-			s.Data = mem.Aligned[byte](size)
+			s.Data = s.Data[:size]
 		}
 		return err
-	}
-	access := uint32(gl.MAP_PERSISTENT_BIT | gl.MAP_COHERENT_BIT | gl.MAP_WRITE_BIT)
-	if s.download {
-		access ^= gl.MAP_WRITE_BIT | gl.MAP_READ_BIT
-	}
-	gl.BufferStorage(gl.COPY_WRITE_BUFFER, size, nil, access|gl.CLIENT_STORAGE_BIT)
-	if err := s.buffer.allocated(); err != nil {
-		return err
-	}
-	mapped := gl.MapBufferRange(gl.COPY_WRITE_BUFFER, 0, size, access)
+	})
+	return q.Submit()
+}
+
+func (s *Staging) mapBuffer(access uint32) error {
+	mapped := gl.MapBufferRange(gl.COPY_WRITE_BUFFER, 0, s.buffer.capacity, access)
 	if mapped == nil {
+		s.buffer.free()
 		return ErrOutOfMemory
 	}
-	s.Data = unsafe.Slice((*byte)(mapped), size)
+	s.Data = unsafe.Slice((*byte)(mapped), s.buffer.capacity)
 	return nil
 }
 
-// Send starts a copy of Data to the start of dst.
-func (s *Staging) Send(dst *Buffer) {
-	if !s.context.Limits.Persistent {
-		Write(dst, 0, s.Data)
+// Send makes a staging area's Data the content of dst.
+func (q *Queue) Send(dst *Buffer, src *Staging) {
+	if !q.context.Limits.Storage {
+		Set(q, dst, src.Data)
 		return
 	}
-	copyBuffer(dst, 0, &s.buffer, len(s.Data))
-	s.mark()
+	q.Reserve(dst, len(src.Data))
+	q.copy(dst, &src.buffer, len(src.Data))
 }
 
-// Fetch starts a copy of the first size bytes of src to an offset in Data.
-func (s *Staging) Fetch(offset int, src *Buffer, size int) {
-	copyBuffer(&s.buffer, offset, src, size)
-	s.mark()
-}
-
-func (s *Staging) mark() {
-	gl.DeleteSync(s.fence)
-	s.fence = gl.FenceSync(gl.SYNC_GPU_COMMANDS_COMPLETE, 0)
-	gl.Flush()
-}
-
-// Wait returns when the copies have ended. It is called outside Context.Do, and
-// lets other goroutines submit work meanwhile.
-func (s *Staging) Wait() error {
-	const patience = 250_000 // nanoseconds
-	for s.fence != 0 {
-		err := s.context.Do(func() error {
-			if gl.ClientWaitSync(s.fence, gl.SYNC_FLUSH_COMMANDS_BIT, patience) == gl.TIMEOUT_EXPIRED {
-				return nil
-			}
-			gl.DeleteSync(s.fence)
-			s.fence = 0
-			if s.download && !s.context.Limits.Persistent {
-				s.buffer.bind(gl.COPY_READ_BUFFER)
-				gl.GetBufferSubData(gl.COPY_READ_BUFFER, 0, len(s.Data), unsafe.Pointer(&s.Data[0]))
-			}
-			return nil
-		})
-		if err != nil {
-			return err
-		}
+// Fetch fills a staging area's Data from the start of src.
+func (q *Queue) Fetch(dst *Staging, src *Buffer) {
+	if !q.context.Limits.Storage {
+		Read(q, dst.Data, src)
+		return
 	}
-	return nil
+	q.copy(&dst.buffer, src, len(dst.Data))
+}
+
+func (q *Queue) copy(dst, src *Buffer, size int) {
+	q.addCalls(func() {
+		src.bind(gl.COPY_READ_BUFFER)
+		dst.bind(gl.COPY_WRITE_BUFFER)
+		gl.CopyBufferSubData(gl.COPY_READ_BUFFER, gl.COPY_WRITE_BUFFER, 0, 0, size)
+	})
+}
+
+// Free releases a staging area and buffers, once the commands that use them have run.
+func (q *Queue) Free(s *Staging, buffers ...*Buffer) {
+	q.addCalls(func() {
+		for _, b := range append(buffers, &s.buffer) {
+			b.free()
+		}
+		s.Data = nil
+	})
 }

@@ -3,101 +3,66 @@
 package glctx
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"runtime"
-	"strings"
 	"sync"
+	"sync/atomic"
+	"time"
 	"unsafe"
 
 	"github.com/go-gl/gl/v4.3-core/gl"
 )
 
-// Platform is one way to reach devices.
-type Platform struct {
-	Name string
-	// list returns a function for each device that the platform may have.
-	list func() ([]attach, error)
-}
-
-// attach makes a new context current on the calling thread.
-type attach func() (attachment, error)
-
-type attachment struct {
-	lookup func(name string) unsafe.Pointer // finds a GL function
-	detach func()
-}
-
-// Platforms are tried in order, and the first with a working device is used.
-var Platforms = append(eglPlatforms(), glfwPlatforms()...)
-
-var errWithheld = errors.New("there is a GPU, but not for this process")
-
 // Context is a GL context with the thread that it is current on.
 type Context struct {
 	Info
-	calls chan func()
-	done  chan struct{}
+	family       *family
+	attached     attachment
+	reportsReset bool
+
+	calls    chan func()
+	progress atomic.Int64  // counts the commands that have run
+	done     chan struct{} // closed when the thread has ended
 }
 
-// Each opens the working devices one after the other, always in the same order,
-// until visit returns false. Each context is visit's to close. If there is no
-// device, the error says why on every platform.
-func Each(visit func(*Context) bool) error {
-	var reasons []string
-	for _, platform := range Platforms {
-		devices, listErr := platform.list()
-		err := listErr
-		found := false
-		for _, device := range devices {
-			var context *Context
-			if context, err = open(platform.Name, device); err != nil {
-				continue
-			}
-			if found = true; !visit(context) {
-				break
-			}
-		}
-		if found {
-			return nil
-		}
-		if errors.Is(listErr, errWithheld) { // the next platform would take that GPU without asking
-			return listErr
+// Layer stands between this package and the driver, if it is set before the first
+// context is opened. Tests watch and disturb the GL calls through it.
+var Layer func(name string, function unsafe.Pointer) unsafe.Pointer
+
+func open(platform string, device attach, family *family) (*Context, error) {
+	c := &Context{family: family, calls: make(chan func()), done: make(chan struct{})}
+	c.Patience = hardwarePatience
+	go c.serve()
+	var info Info
+	err := c.call(func() (err error) {
+		c.attached, err = device()
+		if err == nil {
+			err = load(c.attached.lookup)
 		}
 		if err == nil {
-			err = errors.New("no device")
+			listen()
+			info, c.reportsReset = describe(platform)
 		}
-		if len(reasons) == 0 || !strings.HasSuffix(reasons[len(reasons)-1], err.Error()) {
-			reasons = append(reasons, platform.Name+": "+err.Error())
-		}
+		return err
+	})
+	if err != nil {
+		c.Close()
+		return nil, err
 	}
-	return fmt.Errorf("there is no OpenGL 4.3 device (%s)", strings.Join(reasons, "; "))
+	c.Info = info
+	return c, nil
 }
 
-func open(platform string, device attach) (*Context, error) {
-	c := &Context{calls: make(chan func()), done: make(chan struct{})}
-	opened := make(chan error)
-	go func() {
-		runtime.LockOSThread()
-		defer runtime.UnlockOSThread()
-		defer close(c.done)
-		attached, err := device()
-		if err != nil {
-			opened <- err
-			return
-		}
-		defer attached.detach()
-		if err = load(attached.lookup); err == nil {
-			c.Info = describe(platform)
-		}
-		if opened <- err; err != nil {
-			return
-		}
-		for call := range c.calls {
-			call()
-		}
-	}()
-	return c, <-opened
+// serve is the context's thread. It stays locked, so it ends with the goroutine
+// and no other meets what the driver has left on it.
+func (c *Context) serve() {
+	runtime.LockOSThread()
+	defer close(c.done)
+	for call := range c.calls {
+		call()
+	}
 }
 
 // loading guards go-gl's table of functions, which all contexts share. On Linux
@@ -110,77 +75,112 @@ var loading struct {
 func load(lookup func(string) unsafe.Pointer) error {
 	loading.Lock()
 	defer loading.Unlock()
-	if !loading.done {
-		if err := gl.InitWithProcAddrFunc(lookup); err != nil {
-			return fmt.Errorf("the driver lacks %w", err)
-		}
-		loading.done = true
+	if loading.done {
+		return nil
 	}
+	err := gl.InitWithProcAddrFunc(func(name string) unsafe.Pointer {
+		if Layer != nil {
+			return Layer(name, lookup(name))
+		}
+		return lookup(name)
+	})
+	if err != nil {
+		return fmt.Errorf("the driver lacks %w", err)
+	}
+	loading.done = true
 	return nil
 }
 
-func describe(platform string) Info {
-	text := func(name uint32) string { return gl.GoStr(gl.GetString(name)) }
-	number := func(name uint32) int {
-		var n int64
-		gl.GetInteger64v(name, &n)
-		return int(n)
-	}
-	info := Info{Renderer: text(gl.RENDERER), Vendor: text(gl.VENDOR), Version: text(gl.VERSION), Platform: platform}
-	info.Hardware = !isSoftware(info.Renderer)
-	info.Limits = Limits{
-		StorageBlock: number(gl.MAX_SHADER_STORAGE_BLOCK_SIZE),
-		TextureSide:  number(gl.MAX_TEXTURE_SIZE),
-		TextureDepth: number(gl.MAX_ARRAY_TEXTURE_LAYERS),
-		Persistent:   10*number(gl.MAJOR_VERSION)+number(gl.MINOR_VERSION) >= 44,
-	}
-	for i := range number(gl.NUM_EXTENSIONS) {
-		if gl.GoStr(gl.GetStringi(gl.EXTENSIONS, uint32(i))) == "GL_ARB_buffer_storage" {
-			info.Limits.Persistent = true
+// Share opens a context with the same buffers and fences, whose commands the device
+// may run beside this one's. It must be closed first.
+func (c *Context) Share() (*Context, error) {
+	var shared *Context
+	err := c.call(func() (err error) {
+		share := func() { shared, err = open(c.Platform, c.attached.share, c.family) }
+		if c.attached.aside == nil {
+			share()
+		} else {
+			c.attached.aside(share)
 		}
+		return err
+	})
+	if err != nil {
+		return nil, fmt.Errorf("%s has no second context: %w", c.Renderer, err)
 	}
-	return info
+	shared.Info = c.Info
+	return shared, nil
 }
 
-// Do runs call on the context's thread, and returns its error or else any that
-// GL has noted since the last call. Goroutines may call it at once.
-func (c *Context) Do(call func() error) error {
-	result := make(chan error, 1)
-	c.calls <- func() {
-		err := call()
-		if noted := noted(); err == nil {
-			err = noted
+// do runs commands on the context's thread until one fails or GL notes an error.
+// Goroutines may call it at once.
+func (c *Context) do(commands ...func() error) error {
+	err := c.call(func() (err error) {
+		for _, command := range commands {
+			if err == nil {
+				err = command()
+			}
+			c.progress.Add(1)
 		}
-		result <- err
+		code := noted()
+		said := c.family.collect()
+		if errors.As(code, new(misuseError)) && said != "" {
+			code = fmt.Errorf("%w: %s", code, said)
+		}
+		return cmp.Or(err, code)
+	})
+	if errors.Is(err, ErrLost) {
+		err = c.family.fail(ErrLost)
 	}
-	if err := <-result; err != nil {
+	if err != nil {
 		return fmt.Errorf("%s: %w", c.Renderer, err)
 	}
 	return nil
 }
 
-// ErrOutOfMemory and ErrLost are the GL errors that are the machine's fault and not the program's.
-var (
-	ErrOutOfMemory = errors.New("the GPU is out of memory: close other programs that use it, or use the CPU")
-	ErrLost        = errors.New("the GPU was reset and its work is lost: try again, or use the CPU")
-)
-
-// noted returns and clears GL's error flag.
-func noted() error {
-	switch code := gl.GetError(); code {
-	case gl.NO_ERROR:
-		return nil
-	case gl.OUT_OF_MEMORY:
-		return ErrOutOfMemory
-	case gl.CONTEXT_LOST:
-		return ErrLost
-	default:
-		return fmt.Errorf("OpenGL error %#04x", code)
+// call runs a function on the context's thread. If the thread stays in one command
+// for longer than the patience, it is left there and the device is given up.
+func (c *Context) call(function func() error) error {
+	if err := c.family.failure(); err != nil {
+		return err
 	}
+	result, calls := make(chan error, 1), c.calls
+	// Counting ticks, unlike reading the clock, does not blame the device for a suspended process.
+	const ticks = 20
+	ticker := time.NewTicker(c.Patience / ticks)
+	defer ticker.Stop()
+	for seen, idle := c.progress.Load(), 0; idle < ticks; {
+		select {
+		case calls <- func() { result <- function() }:
+			calls = nil
+		case err := <-result:
+			return err
+		case <-ticker.C:
+			idle++
+			if now := c.progress.Load(); now != seen {
+				seen, idle = now, 0
+			}
+		}
+	}
+	return c.family.fail(ErrHung)
 }
 
-// Close destroys the context and all its objects. No call of Do may follow.
+// Messages returns what the driver has said about this context and those that share with it.
+func (c *Context) Messages() []string { return c.family.messages() }
+
+// Abandon gives up a device that has lost work without reporting it. Later commands fail at once.
+func (c *Context) Abandon() error { return fmt.Errorf("%s: %w", c.Renderer, c.family.fail(ErrLost)) }
+
+// Close destroys the context and, with the last that shares them, its objects. A
+// device that was given up is left as it is, since its driver may never return.
 func (c *Context) Close() {
+	err := c.call(func() error {
+		if c.attached.detach != nil {
+			c.attached.detach()
+		}
+		return nil
+	})
 	close(c.calls)
-	<-c.done
+	if err == nil {
+		<-c.done
+	}
 }

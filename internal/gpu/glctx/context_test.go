@@ -3,6 +3,7 @@
 package glctx
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"testing"
@@ -32,24 +33,29 @@ void main() { numbers[gl_LocalInvocationID.x] *= factor; }`
 				t.Fatal(err)
 			}
 			defer c.Close()
-			staging := c.NewStaging(true)
-			err := c.Do(func() error {
-				var numbers Buffer
-				program, err := Compile("double", double)
-				if err != nil || Set(&numbers, []int32{1, 2, 3, 4}) != nil || staging.Reserve(16) != nil {
-					return err
-				}
-				program.Use(Uniforms{"factor": 2}, &numbers)
-				Dispatch(1, 1, 1)
-				Barrier()
-				staging.Fetch(0, &numbers, 16)
-				return nil
-			})
-			if err != nil || staging.Wait() != nil || !slices.Equal(mem.Cast[int32](staging.Data), []int32{2, 4, 6, 8}) {
+			other, err := c.Share()
+			if err != nil {
+				t.Fatal(err)
+			}
+			defer other.Close()
+			var (
+				numbers           Buffer
+				staging           Staging
+				computed, fetched Fence
+			)
+			program, compute, down := &Program{Name: "double", Source: double}, c.NewQueue(), other.NewQueue()
+			Set(compute, &numbers, []int32{1, 2, 3, 4})
+			compute.Run(program, [3]int{1, 1, 1}, Uniforms{"factor": 2}, &numbers)
+			err = cmp.Or(compute.Mark(&computed), down.Stage(&staging, 16, Down))
+			down.After(t.Context(), &computed)
+			down.Fetch(&staging, &numbers)
+			err = cmp.Or(err, down.Mark(&fetched), fetched.Wait(t.Context()))
+			if err != nil || !slices.Equal(mem.Cast[int32](staging.Data), []int32{2, 4, 6, 8}) {
 				t.Errorf("got %v, %v", staging.Data, err)
 			}
-			if err := c.Do(func() error { Dispatch(1<<30, 1<<30, 1); return nil }); err == nil {
-				t.Error("an error that GL noted was lost")
+			compute.Run(program, [3]int{1 << 30, 1 << 30, 1}, nil, &numbers)
+			if err := compute.Submit(); err == nil || !strings.Contains(err.Error(), "glDispatchCompute") {
+				t.Errorf("got %v, want the error that GL noted, in the driver's words", err)
 			}
 		})
 	}

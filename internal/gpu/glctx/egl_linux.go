@@ -26,6 +26,7 @@ const (
 	eglHeight, eglWidth    = 0x3056, 0x3057
 	eglMajorVersion        = 0x3098
 	eglMinorVersion        = 0x30fb
+	eglDebug               = 0x31b0
 	eglResetStrategy       = 0x31bd
 	eglLoseContextOnReset  = 0x31bf
 	eglPlatformDevice      = 0x313f
@@ -132,7 +133,7 @@ func listEGLDevices() ([]attach, error) {
 			err = fmt.Errorf("%w: %w", errWithheld, reason)
 			continue
 		}
-		list = append(list, func() (attachment, error) { return e.attach(eglPlatformDevice, device) })
+		list = append(list, func() (attachment, error) { return e.attach(eglPlatformDevice, device, 0) })
 	}
 	return list, err
 }
@@ -142,15 +143,16 @@ func listEGLSurfaceless() ([]attach, error) {
 	if err != nil || !e.offers("EGL_MESA_platform_surfaceless") {
 		return nil, err
 	}
-	return []attach{func() (attachment, error) { return e.attach(eglPlatformSurfaceless, 0) }}, nil
+	return []attach{func() (attachment, error) { return e.attach(eglPlatformSurfaceless, 0, 0) }}, nil
 }
 
 func (e *egl) failure(call string) error {
 	return fmt.Errorf("%s failed with EGL error %#x", call, e.getError())
 }
 
-// attach never terminates the display, which other contexts of the device share.
-func (e *egl) attach(platform uint32, native uintptr) (attachment, error) {
+// attach makes a context that has the objects of shared, unless that is 0. It never
+// terminates the display, which other contexts of the device use.
+func (e *egl) attach(platform uint32, native, shared uintptr) (attachment, error) {
 	display := e.getPlatformDisplay(platform, native, nil)
 	if display == 0 || e.initialize(display, nil, nil) == 0 {
 		return attachment{}, e.failure("eglInitialize")
@@ -163,11 +165,13 @@ func (e *egl) attach(platform uint32, native uintptr) (attachment, error) {
 	var count int32
 	e.chooseConfig(display, &[]int32{eglSurfaceType, eglPbufferBit, eglRenderableType, eglOpenGLBit, eglNone}[0], &config, 1, &count)
 
-	// The core profile is the default. Being told of a reset is optional.
-	attributes := []int32{eglResetStrategy, eglLoseContextOnReset, eglMajorVersion, 4, eglMinorVersion, 3, eglNone}
-	context := e.createContext(display, config, 0, &attributes[0])
-	if context == 0 {
-		context = e.createContext(display, config, 0, &attributes[2])
+	// The core profile is the default. Being told of resets and of the driver's messages is optional.
+	attributes := []int32{eglResetStrategy, eglLoseContextOnReset, eglDebug, 1, eglMajorVersion, 4, eglMinorVersion, 3, eglNone}
+	var context uintptr
+	for _, first := range []int{0, 2, 4} {
+		if context == 0 {
+			context = e.createContext(display, config, shared, &attributes[first])
+		}
 	}
 	if context == 0 {
 		return attachment{}, e.failure("eglCreateContext for OpenGL 4.3")
@@ -188,5 +192,6 @@ func (e *egl) attach(platform uint32, native uintptr) (attachment, error) {
 			return attachment{}, e.failure("eglMakeCurrent")
 		}
 	}
-	return attachment{lookup: e.getProcAddress, detach: detach}, nil
+	share := func() (attachment, error) { return e.attach(platform, native, context) }
+	return attachment{lookup: e.getProcAddress, share: share, detach: detach}, nil
 }

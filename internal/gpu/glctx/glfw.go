@@ -12,13 +12,15 @@ import (
 // glfwPlatforms returns the hidden window. GLFW links libX11, so on Linux it is
 // built only with the tag glfw.
 func glfwPlatforms() []Platform {
-	return []Platform{{"GLFW", func() ([]attach, error) { return []attach{attachGLFW}, nil }}}
+	first := func() (attachment, error) { return attachGLFW(nil) }
+	return []Platform{{"GLFW", func() ([]attach, error) { return []attach{first}, nil }}}
 }
 
 // windowing guards GLFW's global state.
 var windowing sync.Mutex
 
-func attachGLFW() (attached attachment, err error) {
+// attachGLFW makes a context that has the objects of shared, unless that is nil.
+func attachGLFW(shared *glfw.Window) (attached attachment, err error) {
 	windowing.Lock()
 	defer windowing.Unlock()
 	// Without a display glfw.Init only logs, and the next call panics.
@@ -35,12 +37,20 @@ func attachGLFW() (attached attachment, err error) {
 	glfw.WindowHint(glfw.ContextVersionMinor, 3)
 	glfw.WindowHint(glfw.OpenGLProfile, glfw.OpenGLCoreProfile)
 	glfw.WindowHint(glfw.ContextRobustness, glfw.LoseContextOnReset)
-	window, err := glfw.CreateWindow(1, 1, "tomogl", nil, nil)
+	glfw.WindowHint(glfw.OpenGLDebugContext, glfw.True)
+	window, err := glfw.CreateWindow(1, 1, "tomogl", nil, shared)
 	if err != nil {
 		return attachment{}, err
 	}
 	window.MakeContextCurrent()
-	return attachment{lookup: glfw.GetProcAddress, detach: func() {
+	share := func() (attachment, error) { return attachGLFW(window) }
+	// Windows does not share with a context that is current on another thread.
+	aside := func(call func()) {
+		glfw.DetachCurrentContext()
+		defer window.MakeContextCurrent()
+		call()
+	}
+	return attachment{lookup: glfw.GetProcAddress, share: share, aside: aside, detach: func() {
 		windowing.Lock()
 		defer windowing.Unlock()
 		glfw.DetachCurrentContext()

@@ -1,8 +1,9 @@
 // Package glctx opens OpenGL 4.3 contexts without a display, and wraps the few
 // kinds of GL object that compute shaders need.
 //
-// A context belongs to one thread. Every GL call, and every method of the
-// objects here, must be made inside [Context.Do], unless it says otherwise.
+// A context belongs to a thread of its own, which runs the commands that other
+// goroutines collect in a [Queue]. No wait for that thread or for the device is
+// without a bound.
 package glctx
 
 import (
@@ -10,6 +11,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"time"
 )
 
 // Info describes a device.
@@ -20,6 +22,8 @@ type Info struct {
 	// Hardware is false for a software renderer.
 	Hardware bool
 	Limits   Limits
+	// Patience is how long one command or one fence may take before the device counts as hung.
+	Patience time.Duration
 }
 
 // MaxGroups is the most work groups along one axis that every device takes.
@@ -30,8 +34,11 @@ type Limits struct {
 	StorageBlock int // bytes that a shader can address in one buffer
 	TextureSide  int
 	TextureDepth int // layers in an array texture
-	// Persistent is set if buffers can stay mapped while the device uses them.
-	Persistent bool
+	// Memory is the bytes of its own that were free when it was opened, or 0 if it
+	// has none or does not tell.
+	Memory int
+	// Storage is set if buffers can have immutable storage, and so stay mapped while the device uses them.
+	Storage bool
 }
 
 // isSoftware recognises the renderers that run on the CPU.

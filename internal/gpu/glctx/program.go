@@ -4,20 +4,20 @@ package glctx
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/go-gl/gl/v4.3-core/gl"
 )
 
-// Program is a compute shader.
+// Program is a compute shader. It is compiled when it first runs.
 type Program struct {
+	Name, Source string
+
 	id        uint32
 	locations map[string]int32
 }
 
-// Compile compiles and links a compute shader.
-func Compile(name, source string) (*Program, error) {
-	text, free := gl.Strs(source + "\x00")
+func (p *Program) compile() error {
+	text, free := gl.Strs(p.Source + "\x00")
 	defer free()
 	id := gl.CreateShaderProgramv(gl.COMPUTE_SHADER, 1, text)
 	var linked int32
@@ -27,29 +27,41 @@ func Compile(name, source string) (*Program, error) {
 		var length int32
 		gl.GetProgramInfoLog(id, int32(len(log)), &length, &log[0])
 		gl.DeleteProgram(id)
-		return nil, fmt.Errorf("the driver cannot compile %s: %s", name, strings.Join(strings.Fields(string(log[:length])), " "))
+		return fmt.Errorf("the driver cannot compile %s: %s", p.Name, oneLine(string(log[:length])))
 	}
-	return &Program{id: id, locations: map[string]int32{}}, nil
+	p.id, p.locations = id, map[string]int32{}
+	return nil
 }
 
 // Uniforms are values by name: int, bool, float32, [2]int, [3]int or [3]float32. Those that
 // a program does not use are ignored.
 type Uniforms map[string]any
 
-// Use selects the program, sets uniforms, and binds the buffers to the storage
-// blocks in their order.
-func (p *Program) Use(uniforms Uniforms, buffers ...*Buffer) {
-	gl.UseProgram(p.id)
-	for name, value := range uniforms {
-		p.Set(name, value)
-	}
-	for binding, buffer := range buffers {
-		gl.BindBufferBase(gl.SHADER_STORAGE_BUFFER, uint32(binding), buffer.id)
-	}
+// Run starts a program on that many work groups, with the buffers bound to its storage
+// blocks in their order. All later commands see what it writes.
+func (q *Queue) Run(p *Program, groups [3]int, uniforms Uniforms, buffers ...*Buffer) {
+	q.add(func() error {
+		if p.id == 0 {
+			if err := p.compile(); err != nil {
+				return err
+			}
+		}
+		gl.UseProgram(p.id)
+		for name, value := range uniforms {
+			p.set(name, value)
+		}
+		for binding, buffer := range buffers {
+			gl.BindBufferRange(gl.SHADER_STORAGE_BUFFER, uint32(binding), buffer.id, 0, buffer.size)
+		}
+		gl.DispatchCompute(uint32(groups[0]), uint32(groups[1]), uint32(groups[2]))
+		gl.MemoryBarrier(gl.SHADER_STORAGE_BARRIER_BIT | gl.BUFFER_UPDATE_BARRIER_BIT |
+			gl.SHADER_IMAGE_ACCESS_BARRIER_BIT | gl.TEXTURE_FETCH_BARRIER_BIT | gl.TEXTURE_UPDATE_BARRIER_BIT)
+		return nil
+	})
 }
 
-// Set sets one uniform of the program in use.
-func (p *Program) Set(name string, value any) {
+// set sets one uniform of the program in use.
+func (p *Program) set(name string, value any) {
 	location, known := p.locations[name]
 	if !known {
 		location = gl.GetUniformLocation(p.id, gl.Str(name+"\x00"))
@@ -71,15 +83,4 @@ func (p *Program) Set(name string, value any) {
 	default:
 		panic(fmt.Sprintf("glctx: uniform %s has the type %T", name, value))
 	}
-}
-
-// Dispatch starts the program in use on that many work groups.
-func Dispatch(x, y, z int) { gl.DispatchCompute(uint32(x), uint32(y), uint32(z)) }
-
-// Flush hands the commands so far to the device, whose watchdog times each such batch.
-func Flush() { gl.Flush() }
-
-// Barrier makes what shaders have written visible to later shaders and copies.
-func Barrier() {
-	gl.MemoryBarrier(gl.SHADER_STORAGE_BARRIER_BIT | gl.TEXTURE_FETCH_BARRIER_BIT | gl.SHADER_IMAGE_ACCESS_BARRIER_BIT | gl.BUFFER_UPDATE_BARRIER_BIT)
 }

@@ -1,0 +1,142 @@
+//go:build cgo && !darwin
+
+package shaders
+
+import (
+	"cmp"
+	"context"
+	"sync"
+
+	"github.com/tomogl/tomogl/array"
+	"github.com/tomogl/tomogl/internal/gpu/glctx"
+	"github.com/tomogl/tomogl/internal/sys/mem"
+	"github.com/tomogl/tomogl/internal/sys/parallel"
+	"github.com/tomogl/tomogl/recon"
+)
+
+// copiers are the contexts in which copies can overlap the kernels. A context runs its
+// commands in order, so each direction has its own.
+type copiers struct {
+	once     sync.Once
+	up, down *glctx.Context
+	err      error
+}
+
+func (c *copiers) open(first *glctx.Context) error {
+	c.once.Do(func() {
+		c.up, c.err = first.Share()
+		if c.err == nil {
+			c.down, c.err = first.Share()
+		}
+	})
+	return c.err
+}
+
+func (c *copiers) close() {
+	for _, context := range []*glctx.Context{c.up, c.down} {
+		if context != nil {
+			context.Close()
+		}
+	}
+}
+
+// blockSlot holds a block's raw samples, first in main memory and then on the device.
+type blockSlot struct {
+	staging           glctx.Staging
+	raw               glctx.Buffer
+	arrived, unpacked glctx.Fence
+}
+
+// send starts the block's raw samples on their way. They keep their memory order and,
+// if the shaders read it, their type.
+func (b *block) send(ctx context.Context) error {
+	slot := &b.e.blocks[b.e.sent%blockSlots]
+	b.e.sent++
+	// A block that was sent is not unpacked if its job is cancelled, so both fences count.
+	if err := cmp.Or(slot.arrived.Wait(ctx), slot.unpacked.Wait(ctx)); err != nil {
+		return err
+	}
+	raw := b.scan.Samples.Slice(0, b.views.From, b.views.To, 1).Slice(1, b.part.From, b.part.To, 1)
+	order, kind := raw.Order(), raw.Type
+	if kind == array.Float16 || kind.Size() > 2 {
+		kind = array.Float32
+	}
+	if err := b.up.Stage(&slot.staging, roundUp(raw.Len()*kind.Size(), 4), glctx.Up); err != nil {
+		return err
+	}
+	staged := array.New(slot.staging.Data, kind, raw.Permute(order).Shape)
+	if err := pack(ctx, b.e.threads, staged, raw.Permute(order)); err != nil {
+		return err
+	}
+	var back [3]int
+	for i, axis := range order {
+		back[axis] = i
+	}
+	b.slot, b.staged = slot, staged.Permute(back)
+	b.up.Lap("")
+	b.up.Send(&slot.raw, &slot.staging)
+	b.up.Lap("upload")
+	return b.up.Mark(&slot.arrived)
+}
+
+// pack copies samples to an array in C order, which has their type or float32.
+func pack(ctx context.Context, threads int, dst, src array.Array) error {
+	const share = 1 << 18 // samples to a task
+	step := ceilDiv(share, src.Shape[1]*src.Shape[2])
+	return parallel.For(ctx, threads, ceilDiv(src.Shape[0], step), func(_, task int) error {
+		from, to := task*step, min((task+1)*step, src.Shape[0])
+		if dst.Type == src.Type {
+			array.Copy(dst.Slice(0, from, to, 1), src.Slice(0, from, to, 1))
+			return nil
+		}
+		for line := from * src.Shape[1]; line < to*src.Shape[1]; line++ {
+			src.Row(mem.Cast[float32](dst.Data)[line*src.Shape[2]:], line/src.Shape[1], line%src.Shape[1])
+		}
+		return nil
+	})
+}
+
+// drain fetches a job's results once they are computed, and copies its slices out.
+func (e *glEngine) drain(ctx context.Context, j *job) (stats recon.Stats, err error) {
+	if err := j.fetch(ctx); err != nil {
+		return stats, err
+	}
+	counts := mem.Cast[uint32](j.countsCopy.Data)
+	if counts[2*j.Blocks()] != j.number {
+		return stats, e.context.Abandon()
+	}
+	if j.area.Min == j.Region.Min { // every sweep makes the same repairs
+		for block := range j.Blocks() {
+			stats.Repaired += int64(counts[2*block])
+			stats.Blank += int64(counts[2*block+1])
+		}
+	}
+	return stats, parallel.For(ctx, e.threads, len(j.bands)*j.count, func(_, task int) error {
+		band, slice := j.bands[task/j.count], task%j.count
+		pixels, row := band.Dx()*band.Dy(), (j.first+slice)*j.Region.Dy()+band.Min.Y-j.Region.Min.Y
+		copy(j.dst[row*j.Region.Dx():], mem.Cast[float32](band.staging.Data)[slice*pixels:][:pixels])
+		return nil
+	})
+}
+
+// fetch brings a job's totals and counts to their staging areas.
+func (j *job) fetch(ctx context.Context) error {
+	err := j.down.Stage(&j.countsCopy, j.countBytes(), glctx.Down)
+	for _, band := range j.bands {
+		err = cmp.Or(err, j.down.Stage(&band.staging, j.bandBytes(band), glctx.Down))
+	}
+	if err != nil {
+		return err
+	}
+	j.down.After(ctx, &j.computed)
+	j.down.Lap("")
+	for _, band := range j.bands {
+		j.down.Fetch(&band.staging, &band.totals)
+	}
+	j.down.Lap("download")
+	j.down.Fetch(&j.countsCopy, &j.counts)
+	if err := j.down.Mark(&j.fetched); err != nil {
+		return err
+	}
+	return j.fetched.Wait(ctx)
+}
