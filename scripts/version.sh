@@ -28,7 +28,8 @@ if [[ $version =~ ^(.*)-[0-9]+-g[0-9a-f]+$ ]]; then
 fi
 
 if [[ ${1:-} == --ldflags ]]; then
-	echo "-X main.version=$version -X 'main.commit=${commit:0:12}$modified'"
+	package=github.com/tomogl/tomogl/internal/sys/version
+	echo "-X $package.release=$version -X '$package.commit=${commit:0:12}$modified'"
 else
 	echo "$version"
 fi

@@ -8,11 +8,13 @@ import (
 
 	"github.com/tomogl/tomogl/config"
 	"github.com/tomogl/tomogl/internal/device"
+	"github.com/tomogl/tomogl/internal/report/junit"
 	"github.com/tomogl/tomogl/internal/tools/bench"
 )
 
 func benchCommand() *cobra.Command {
 	var size bench.Size
+	var usable bool
 	cmd := &cobra.Command{
 		Use:   "bench",
 		Short: "Test and time every kernel, and the whole pipeline",
@@ -27,19 +29,22 @@ The exit status is 1 if any bit is wrong.`,
   tomogl bench --require-hardware --json > report.json
   tomogl bench --columns 2048 --rows 256 --scratch /dev/shm`,
 		Args: takes(),
-		RunE: action(func(ctx context.Context, c *console, _ []string) error { return runBench(ctx, c, size) }),
 	}
 	cmd.Flags().IntVar(&size.Columns, "columns", 0, "the detector's width, `N` pixels; by default 2048 with a hardware GPU, 256 with a software one, else 1024")
 	cmd.Flags().IntVar(&size.Views, "views", 0, "the number `N` of views; by default that of the columns")
 	cmd.Flags().IntVar(&size.Rows, "rows", 64, "the number `N` of slices from file to file; kernels are timed on up to 32 of them")
-	config.Bind(cmd, config.Machine, config.Messages)
+	config.Bind(cmd, config.Machine, "overwrite", config.Messages)
+	usableFlag(cmd, &usable)
+	withJUnit(cmd, func(ctx context.Context, c *console, _ []string) ([]junit.Suite, error) {
+		return runBench(ctx, c, size, usable)
+	})
 	return cmd
 }
 
-func runBench(ctx context.Context, c *console, size bench.Size) error {
+func runBench(ctx context.Context, c *console, size bench.Size, usableIsEnough bool) (suites []junit.Suite, err error) {
 	entries, err := selectDevices(c)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	if entries[len(entries)-1].Backend == "cpu" { // no flag asked for a GPU
 		entries = slices.DeleteFunc(entries, func(e device.Entry) bool {
@@ -51,12 +56,14 @@ func runBench(ctx context.Context, c *console, size bench.Size) error {
 		})
 	}
 	report, err := bench.Run(ctx, entries, size, c.settings, c)
-	if err != nil {
-		return err
+	for _, d := range report.Devices {
+		suites = append(suites, d.Suite(usableIsEnough))
 	}
-	return c.verdict(report.Passed, struct {
-		Version string `json:"version"`
+	if err != nil {
+		return suites, err
+	}
+	return suites, c.verdict(report.Passed || report.Usable && usableIsEnough, struct {
 		bench.Report
 		messages
-	}{versionText(), report, c.messages()}, report.String())
+	}{report, c.messages()}, report.String())
 }

@@ -3,7 +3,10 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
+	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -11,25 +14,32 @@ import (
 	"github.com/tomogl/tomogl/config"
 	"github.com/tomogl/tomogl/internal/device"
 	"github.com/tomogl/tomogl/internal/job"
+	"github.com/tomogl/tomogl/internal/output"
+	"github.com/tomogl/tomogl/internal/report/junit"
 	"github.com/tomogl/tomogl/internal/tools/compare"
 )
 
 func compareCommand() *cobra.Command {
+	var image string
 	cmd := &cobra.Command{
 		Use:   "compare INPUT",
 		Short: "Reconstruct on the GPU and on the CPU, and compare the bits",
 		Long: `Reconstruct a scan on the GPU and on the CPU, count the samples that differ, and
-measure both against the float64 reference on a stated sample. Nothing is written.
+measure both against the float64 reference on a stated sample. If any differ, name
+the first stage whose output does: normalise, filter, quantise or backproject.
 
 Any GL device counts as the GPU, unless --require-hardware is given. --kernel
 applies to the side that has it. --backend cpu compares two CPU kernels instead.
-The exit status is 1 if any sample differs.`,
-		Example: `  tomogl compare sinogram.tif --center 295.5
+The exit status is 1 if any sample differs, or if the GPU is not usable.`,
+		Example: `  tomogl compare sinogram.tif --center 295.5 --image difference.png
   tomogl compare scan.h5 --slices 0:64 --kernel alu --require-hardware --json`,
 		Args: takes("INPUT"),
-		RunE: action(runCompare),
 	}
-	config.Bind(cmd, config.Input, config.Selection, config.Slice, config.Corrections, config.Machine, config.Messages)
+	config.Bind(cmd, config.Input, config.Selection, config.Slice, config.Corrections, config.Machine, "overwrite", config.Messages)
+	cmd.Flags().StringVar(&image, "image", "", "draw the slice that differs most, and the difference, in a `FILE.png`")
+	withJUnit(cmd, func(ctx context.Context, c *console, args []string) ([]junit.Suite, error) {
+		return runCompare(ctx, c, args[0], image)
+	})
 	return cmd
 }
 
@@ -43,7 +53,7 @@ func comparedRequests(c *console) (first, second device.Request, err error) {
 		second.Kernel = "generic"
 		c.Warn("--backend cpu compares two CPU kernels, and no GPU")
 	default:
-		first.Backend = "gpu"
+		first.Backend, first.Examine = "gpu", true
 		if slices.Contains(config.CPUKernels, first.Kernel) {
 			first.Kernel, second.Kernel = config.Auto, first.Kernel
 		}
@@ -51,30 +61,37 @@ func comparedRequests(c *console) (first, second device.Request, err error) {
 	return first, second, nil
 }
 
-func runCompare(ctx context.Context, c *console, args []string) error {
+func runCompare(ctx context.Context, c *console, name, image string) ([]junit.Suite, error) {
+	if image != "" && !strings.EqualFold(filepath.Ext(image), ".png") {
+		return nil, fmt.Errorf("--image %s: the name must end in .png", image)
+	}
 	first, second, err := comparedRequests(c)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	openings := [2]*opening{c.openBackend(first), c.openBackend(second)}
 	defer openings[0].close()
 	defer openings[1].close()
-	j, err := job.Open(ctx, args[0], c.settings, c)
+	j, err := job.Open(ctx, name, c.settings, c)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer j.Close()
+	var picture *output.File
+	if image != "" {
+		picture = &output.File{Path: image, Overwrite: c.settings.Overwrite, Inputs: j.Scan.Files}
+	}
 	var backends [2]*device.Opened
 	for i, o := range openings {
 		if backends[i], err = o.wait(); err != nil {
-			return err
+			return nil, err
 		}
 	}
-	report, err := compare.Backends(ctx, j, backends[0], backends[1])
+	report, err := compare.Backends(ctx, j, backends[0], backends[1], picture)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	return c.verdict(report.Differing == 0, struct {
+	return []junit.Suite{report.Suite(name)}, c.verdict(report.Passed(), struct {
 		Equal bool `json:"equal"`
 		compare.Report
 		job.Decisions

@@ -17,6 +17,7 @@ import (
 
 	"github.com/tomogl/tomogl/config"
 	"github.com/tomogl/tomogl/internal/sys/limits"
+	"github.com/tomogl/tomogl/internal/sys/version"
 )
 
 // console is a running command's settings and its ways to tell the user:
@@ -112,8 +113,9 @@ func (c *console) endProgress() {
 	}
 }
 
-// messages are the keys under which JSON results repeat what went to standard error.
+// messages are the keys that all JSON results have: the version, and what went to standard error.
 type messages struct {
+	Version  string   `json:"version"`
 	Notes    []string `json:"notes"`
 	Warnings []string `json:"warnings"`
 }
@@ -121,7 +123,7 @@ type messages struct {
 func (c *console) messages() messages {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	return messages{c.notes, c.warnings}
+	return messages{version.Text(), c.notes, c.warnings}
 }
 
 // result prints a command's result: value with --json, else text.

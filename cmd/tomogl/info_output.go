@@ -63,6 +63,9 @@ func (info outputInfo) text() string {
 
 func writeVolume(table *tabwriter.Writer, d *output.Description) {
 	fmt.Fprintf(table, "  shape\t%s\n  type\t%s\n  unit\t%s\n", shapeText(d.Shape), d.Type, d.Unit)
+	if d.Version != "" {
+		fmt.Fprintf(table, "  version\t%s\n", d.Version)
+	}
 	if len(d.Range) == 2 {
 		fmt.Fprintf(table, "  values\t%g * stored %+g, from %g to %g; %d clipped\n", d.Scale, d.Offset, d.Range[0], d.Range[1], d.Clipped)
 	}

@@ -195,5 +195,6 @@ func (f *phantomFlags) run(ctx context.Context, c *console, _ []string) error {
 		Views  int    `json:"views"`
 		simulate.Scan
 		Flags []string `json:"recon_flags"`
-	}{f.output, f.truth, shape, f.views, f.Scan, f.reconFlags()}, text)
+		messages
+	}{f.output, f.truth, shape, f.views, f.Scan, f.reconFlags(), c.messages()}, text)
 }

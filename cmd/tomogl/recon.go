@@ -12,6 +12,7 @@ import (
 	"github.com/tomogl/tomogl/internal/device"
 	"github.com/tomogl/tomogl/internal/job"
 	"github.com/tomogl/tomogl/internal/stream/pipeline"
+	"github.com/tomogl/tomogl/internal/sys/version"
 )
 
 func reconCommand() *cobra.Command {
@@ -73,7 +74,7 @@ func reconOne(ctx context.Context, c *console, opening *opening, name string) (r
 	}
 	summary, err := j.Run(ctx, backend)
 	if said := c.messages(); err == nil {
-		err = j.SaveReport(summary, job.Account{Version: versionText(), Seconds: time.Since(c.start).Seconds(), Notes: said.Notes, Warnings: said.Warnings})
+		err = j.SaveReport(summary, job.Account{Version: version.Text(), Seconds: time.Since(c.start).Seconds(), Notes: said.Notes, Warnings: said.Warnings})
 	}
 	return reconResult{summary, time.Since(c.start).Seconds(), stageSeconds(summary.Timing), c.messages()}, err
 }

@@ -7,15 +7,14 @@ import (
 	"io"
 	"os"
 	"runtime"
-	"runtime/debug"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 	"golang.org/x/term"
 
 	"github.com/tomogl/tomogl/config"
+	"github.com/tomogl/tomogl/internal/sys/version"
 )
 
 // subcommands returns the commands in the order of the help. Each has a file of
@@ -47,33 +46,6 @@ const (
 // errDifferent ends a command with status 1, after it has printed its result.
 var errDifferent = errors.New("different")
 
-// The linker sets these, as scripts/version.sh tells it. Otherwise Go's own stamp is used.
-var version, commit string
-
-func versionText() string {
-	text, commit, modified := version, commit, ""
-	if info, ok := debug.ReadBuildInfo(); ok && commit == "" {
-		for _, setting := range info.Settings {
-			switch {
-			case setting.Key == "vcs.revision":
-				commit = setting.Value[:min(12, len(setting.Value))]
-			case setting.Key == "vcs.modified" && setting.Value == "true":
-				modified = ", modified"
-			}
-		}
-		if text == "" && commit == "" {
-			text = strings.Trim(info.Main.Version, "()")
-		}
-	}
-	if text == "" {
-		text = "devel"
-	}
-	if commit != "" {
-		text += " (commit " + commit + modified + ")"
-	}
-	return text
-}
-
 func rootCommand() *cobra.Command {
 	cobra.EnableCommandSorting = false
 	root := &cobra.Command{
@@ -86,7 +58,7 @@ Exit status: 0 done or equal, 1 different or self-test failed, 2 trouble.`,
 		Example: `  tomogl phantom -o demo/scan.tif
   tomogl info demo/scan.tif
   tomogl recon demo/scan.tif -o demo/slices.tif --preview demo/slices.png`,
-		Version:       versionText() + " " + runtime.GOOS + "/" + runtime.GOARCH,
+		Version:       version.Text() + " " + runtime.GOOS + "/" + runtime.GOARCH,
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
@@ -116,7 +88,7 @@ func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	}
 	// The command line is searched too, since parsing may have stopped before the flag.
 	if slices.Contains(args, "--json") || config.WantsJSON(cmd) {
-		_ = printJSON(stdout, map[string]string{"error": err.Error()}) // the status and standard error tell it already
+		_ = printJSON(stdout, map[string]string{"error": err.Error(), "version": version.Text()}) // the status and standard error tell it already
 	}
 	return statusTrouble
 }

@@ -8,21 +8,30 @@ import (
 
 	"github.com/tomogl/tomogl/config"
 	"github.com/tomogl/tomogl/internal/device"
+	"github.com/tomogl/tomogl/internal/report/junit"
 	"github.com/tomogl/tomogl/internal/tools/bench"
 )
 
 func selftestCommand() *cobra.Command {
+	var usable bool
 	cmd := &cobra.Command{
 		Use:   "selftest",
 		Short: "Check that each kernel on each device gives the right bits",
 		Long: `Run every kernel of every device, with each set of parameters that tuning may
 choose, on small cases that are hard to get exactly right, and compare the bits
-with plain Go's. The exit status is 1 if any kernel fails.`,
-		Example: "  tomogl selftest\n  tomogl selftest --device 0 --kernel texture --require-hardware",
-		Args:    takes(),
-		RunE:    action(runSelftest),
+with plain Go's. The exit status is 1 if any kernel fails.
+
+A machine without OpenGL passes on its CPU alone, unless --backend gpu is given.`,
+		Example: `  tomogl selftest
+  tomogl selftest --backend gpu --usable --junit selftest.xml
+  tomogl selftest --device 0 --kernel texture --require-hardware`,
+		Args: takes(),
 	}
-	config.Bind(cmd, "backend", "kernel", "device", "require-hardware", "threads", config.Messages)
+	config.Bind(cmd, "backend", "kernel", "device", "require-hardware", "threads", "overwrite", config.Messages)
+	usableFlag(cmd, &usable)
+	withJUnit(cmd, func(ctx context.Context, c *console, _ []string) ([]junit.Suite, error) {
+		return runSelftest(ctx, c, usable)
+	})
 	return cmd
 }
 
@@ -35,26 +44,28 @@ func selectDevices(c *console) ([]device.Entry, error) {
 	return entries, err
 }
 
-func runSelftest(ctx context.Context, c *console, _ []string) error {
+func runSelftest(ctx context.Context, c *console, usableIsEnough bool) (suites []junit.Suite, err error) {
 	entries, err := selectDevices(c)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	var results []bench.Tested
 	var text strings.Builder
-	passed := true
+	passed, usable := true, true
 	for i, entry := range entries {
 		c.Progress("testing", i, len(entries))
 		result, err := bench.SelfTest(ctx, entry, c.settings.Threads)
 		if err != nil {
-			return err
+			return suites, err
 		}
-		results, passed = append(results, result), passed && result.Passed
+		results, suites = append(results, result), append(suites, result.Suite(usableIsEnough))
+		passed, usable = passed && result.Passed, usable && result.Usable
 		text.WriteString(result.String())
 	}
-	return c.verdict(passed, struct {
+	return suites, c.verdict(passed || usable && usableIsEnough, struct {
 		Passed  bool           `json:"passed"`
+		Usable  bool           `json:"usable"`
 		Devices []bench.Tested `json:"devices"`
 		messages
-	}{passed, results, c.messages()}, text.String())
+	}{passed, usable, results, c.messages()}, text.String())
 }

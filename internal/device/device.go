@@ -21,6 +21,9 @@ type Request struct {
 	Backend, Kernel, Device string
 	Threads                 int
 	RequireHardware         bool
+	// Examine is set if the GPU itself is in question. The CPU is then no remedy for its
+	// absence, and it is used even if it fails the self-test: see [Opened.Faults].
+	Examine bool
 	// Warn, if not nil, is told when one of several devices fails in mid-run.
 	Warn func(text string)
 }
@@ -29,6 +32,28 @@ type Request struct {
 type Opened struct {
 	recon.Backend
 	Notes, Warnings []string
+
+	gpus  []*shaders.Backend
+	named bool // the user chose the kernel
+}
+
+// Faults returns how the kernels that auto has picked so far failed the self-test.
+// There are none unless the request was to examine.
+func (o *Opened) Faults() (faults []string) {
+	for _, gpu := range o.gpus {
+		if !o.named {
+			faults = append(faults, gpu.Warnings()...)
+		}
+	}
+	return faults
+}
+
+// DriverMessages returns what the GPUs' drivers have logged.
+func (o *Opened) DriverMessages() (messages []string) {
+	for _, gpu := range o.gpus {
+		messages = append(messages, gpu.DriverMessages()...)
+	}
+	return messages
 }
 
 // Settle returns the request with the backend that its other flags imply, which
@@ -73,6 +98,7 @@ func (r Request) Settle() (Request, error) {
 // GPUOptions returns the options for the GPU of a settled request.
 func (r Request) GPUOptions() shaders.Options {
 	options := shaders.Options{Kernel: r.Kernel, Threads: r.Threads, RequireHardware: r.RequireHardware || r.Backend == auto}
+	options.Insist = r.Examine && r.Kernel == auto
 	if index, err := strconv.Atoi(r.Device); err == nil {
 		options.Device = &index
 	}
@@ -95,10 +121,14 @@ func Open(request Request) (*Opened, error) {
 	case "gpu", auto:
 		gpu, err := shaders.Open(r.GPUOptions())
 		switch {
+		case err == nil && r.Kernel == auto:
+			return &Opened{Backend: gpu, gpus: []*shaders.Backend{gpu}}, nil
 		case err == nil:
-			return &Opened{Backend: gpu, Warnings: gpu.Warnings()}, nil
+			return &Opened{Backend: gpu, Warnings: gpu.Warnings(), gpus: []*shaders.Backend{gpu}, named: true}, nil
 		case r.RequireHardware:
 			return nil, fmt.Errorf("--require-hardware needs a hardware GPU, but %w", err)
+		case r.Examine:
+			return nil, fmt.Errorf("cannot use a GPU: %w; tomogl devices lists what there is", err)
 		case r.Backend != auto:
 			return nil, fmt.Errorf("cannot use a GPU: %w; --backend cpu gives the same bits", err)
 		}

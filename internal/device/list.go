@@ -71,6 +71,7 @@ func Select(request Request) (entries []Entry, noGPU, err error) {
 		entries[i].Kernels = []string{r.Kernel}
 	}
 	if len(entries) == 0 { // opening it fails too, and says why
+		r.Examine = true
 		opened, err := Open(r)
 		if err == nil {
 			err = cmp.Or(opened.Close(), errors.New("no device fits these flags: see tomogl devices"))
@@ -96,31 +97,31 @@ func (e Entry) Title() string {
 	return fmt.Sprintf("gpu %s: %s, a software renderer", e.ID, e.Name)
 }
 
-// SelfTest tests the entry's kernels against plain Go.
-func (e Entry) SelfTest(ctx context.Context, threads int) ([]shaders.Check, error) {
+// Examine tests the entry's kernels against plain Go.
+func (e Entry) Examine(ctx context.Context, threads int) (found shaders.Examination, err error) {
 	if e.Backend == "gpu" {
 		kernel := auto
 		if len(e.Kernels) == 1 {
 			kernel = e.Kernels[0]
 		}
-		return shaders.SelfTest(e.Request(kernel, threads).GPUOptions())
+		return shaders.Examine(e.Request(kernel, threads).GPUOptions())
 	}
 	// These numbers of slices reach the kernels of every width.
 	cases := slices.Concat(hardcase.Parallel(8), hardcase.Parallel(16), hardcase.Parallel(33), hardcase.Divergent())
-	var checks []shaders.Check
 	for _, kernel := range e.Kernels {
 		backend, err := cpu.New(cpu.Options{Kernel: kernel, Threads: threads})
 		if err != nil {
-			return nil, err
+			return found, err
 		}
 		check := shaders.Check{Kernel: kernel}
 		check.Differing, check.Samples, check.Deviation, check.Err = hardcase.Try(cases, func(c hardcase.Case, dst []float32) (recon.Stats, error) {
 			return backend.Reconstruct(ctx, dst, c.Plan, c.Scan)
 		})
 		if err := cmp.Or(backend.Close(), ctx.Err()); err != nil {
-			return nil, err
+			return found, err
 		}
-		checks = append(checks, check)
+		found.Checks = append(found.Checks, check)
 	}
-	return checks, nil
+	found.Usable = found.Checks[0].Passed() // auto takes the first
+	return found, nil
 }

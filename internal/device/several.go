@@ -51,7 +51,7 @@ func openSeveral(r Request) (*Opened, error) {
 	opened, errs := make([]*Opened, len(names)), make([]error, len(names))
 	done := make(chan struct{})
 	for i, name := range names {
-		one := Request{Device: name, Threads: r.Threads, RequireHardware: r.RequireHardware && name != "cpu"}
+		one := Request{Device: name, Threads: r.Threads, RequireHardware: r.RequireHardware && name != "cpu", Examine: r.Examine}
 		if slices.Contains(shaders.Kernels(), r.Kernel) == (name != "cpu") {
 			one.Kernel = r.Kernel
 		}
@@ -76,6 +76,7 @@ func openSeveral(r Request) (*Opened, error) {
 		}
 		members.add(names[i], one.Backend)
 		result.Warnings = append(result.Warnings, one.Warnings...)
+		result.gpus, result.named = append(result.gpus, one.gpus...), result.named || one.named
 	}
 	if err := errors.Join(errs...); err != nil && (r.Device != all || len(members.members) == 0 || r.RequireHardware && !members.Describe().Hardware) {
 		return nil, errors.Join(err, members.Close())

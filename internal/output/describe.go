@@ -11,6 +11,8 @@ import (
 
 // Description is what a finished output says of itself. docs/outputs.md explains the keys.
 type Description struct {
+	// Version is that of the tomogl that wrote it, or empty if that did not say.
+	Version    string          `json:"version"`
 	Shape      []int           `json:"shape"`
 	Type       string          `json:"dtype"`
 	Unit       string          `json:"unit"`
@@ -61,7 +63,7 @@ func Describe(path string) (d Description, ok bool) {
 		m.Shape, m.VoxelSize = m.Shape[len(m.Shape)-2:], m.VoxelSize[max(0, len(m.VoxelSize)-2):]
 	}
 	return Description{
-		Shape: m.Shape, Type: m.Type, Unit: m.Unit, VoxelSize: m.VoxelSize, FirstSlice: m.FirstSlice, SliceStep: m.SliceStep,
+		Version: m.Program, Shape: m.Shape, Type: m.Type, Unit: m.Unit, VoxelSize: m.VoxelSize, FirstSlice: m.FirstSlice, SliceStep: m.SliceStep,
 		Range: m.Range, Scale: m.Scale, Offset: m.Offset, Clipped: m.Clipped, Counters: m.Counters, Settings: m.Settings,
 		Reconstructed: len(m.Identity) > 0,
 	}, true

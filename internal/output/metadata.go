@@ -12,6 +12,7 @@ import (
 	"unicode/utf16"
 
 	"github.com/tomogl/tomogl/internal/format/header"
+	"github.com/tomogl/tomogl/internal/sys/version"
 )
 
 // metadataVersion changes only if a key of metadata changes its meaning.
@@ -27,6 +28,7 @@ const usualWindow, metadataWindow = 64 << 10, 64 << 20
 // describes its keys.
 type metadata struct {
 	Version    int               `json:"tomogl_format"`
+	Program    string            `json:"version,omitempty"`
 	Shape      []int             `json:"shape"`
 	Type       string            `json:"dtype"`
 	ByteOrder  string            `json:"byte_order"`
@@ -48,7 +50,7 @@ type metadata struct {
 func (j *job) metadata() metadata {
 	v := j.volume()
 	m := metadata{
-		Version: metadataVersion, Shape: v.Shape, Type: v.Type.String(), ByteOrder: "little",
+		Version: metadataVersion, Program: version.Text(), Shape: v.Shape, Type: v.Type.String(), ByteOrder: "little",
 		Unit: j.Unit, VoxelSize: v.VoxelSize(1), FirstSlice: j.FirstSlice, SliceStep: j.SliceStep,
 		Scale: v.Scale, Offset: v.Offset, Settings: j.settings, Identity: j.Identity,
 	}

@@ -35,6 +35,8 @@ func (s Size) gigaUpdates(slices int) float64 {
 type Report struct {
 	// Passed is set if every self-test passed and no sample differs from the CPU's.
 	Passed bool `json:"passed"`
+	// Usable is set if that holds for the kernels that auto picks.
+	Usable bool `json:"usable"`
 	Size
 	KernelRows int      `json:"kernel_rows"`
 	Threads    int      `json:"threads"`
@@ -46,6 +48,19 @@ type Device struct {
 	Tested
 	Rates    []Kernel `json:"rates"`
 	Pipeline Pipeline `json:"pipeline"`
+}
+
+func (d Device) allRight() bool {
+	return d.Passed && !slices.ContainsFunc(d.Rates, func(k Kernel) bool { return k.Differing > 0 })
+}
+
+// hear adds what a backend's driver has said.
+func (d *Device) hear(backend *device.Opened) {
+	for _, message := range backend.DriverMessages() {
+		if !slices.Contains(d.DriverMessages, message) {
+			d.DriverMessages = append(d.DriverMessages, message)
+		}
+	}
 }
 
 // Kernel is the fastest of a few runs on a slab in memory, without the mask.
@@ -82,14 +97,14 @@ func Run(ctx context.Context, entries []device.Entry, size Size, settings *confi
 	if err := b.prepare(ctx); err != nil {
 		return Report{}, err
 	}
-	report := Report{Passed: true, Size: b.size, KernelRows: b.scan.Samples.Shape[1], Threads: settings.Threads}
+	report := Report{Passed: true, Usable: true, Size: b.size, KernelRows: b.scan.Samples.Shape[1], Threads: settings.Threads}
 	for i, entry := range entries {
 		result, err := b.device(ctx, entry)
 		if err != nil {
 			return report, err
 		}
-		wrong := slices.ContainsFunc(result.Rates, func(k Kernel) bool { return k.Differing > 0 })
-		report.Devices, report.Passed = append(report.Devices, result), report.Passed && result.Passed && !wrong
+		report.Devices = append(report.Devices, result)
+		report.Passed, report.Usable = report.Passed && result.allRight(), report.Usable && result.Usable
 		reporter.Progress("timing", i+1, len(entries))
 	}
 	return report, nil
@@ -153,33 +168,33 @@ func (b *bencher) device(ctx context.Context, entry device.Entry) (result Device
 		if !runs || name == "generic" && i > 0 {
 			continue
 		}
-		kernel, err := b.kernel(ctx, entry.Request(name, b.settings.Threads))
-		if err != nil {
+		if err := b.kernel(ctx, &result, name); err != nil {
 			return result, err
 		}
-		result.Rates = append(result.Rates, kernel)
 	}
 	if slices.ContainsFunc(result.Checks, func(c Check) bool { return c.Passed && slices.Contains(entry.Kernels, c.Kernel) }) {
-		result.Pipeline, err = b.pipeline(ctx, entry.Request(b.settings.Kernel, b.settings.Threads))
+		err = b.pipeline(ctx, &result)
 	}
+	picked := func(k Kernel) bool { return k.Kernel == result.Pipeline.Kernel && k.Differing > 0 }
+	result.Usable = result.Usable && !slices.ContainsFunc(result.Rates, picked)
 	return result, err
 }
 
 // kernel runs one kernel at least twice, since the first run also fetches its memory.
-func (b *bencher) kernel(ctx context.Context, request device.Request) (Kernel, error) {
+func (b *bencher) kernel(ctx context.Context, d *Device, name string) error {
 	const enough = time.Second
-	backend, err := device.Open(request)
+	backend, err := device.Open(d.Request(name, b.settings.Threads))
 	if err != nil {
-		return Kernel{}, err
+		return err
 	}
 	defer backend.Close()
-	result, work := Kernel{Kernel: request.Kernel, Samples: len(b.want)}, b.size.gigaUpdates(b.scan.Samples.Shape[1])
+	result, work := Kernel{Kernel: name, Samples: len(b.want)}, b.size.gigaUpdates(b.scan.Samples.Shape[1])
 	for run, first := 0, time.Now(); run < 2 || time.Since(first) < enough; run++ {
 		clear(b.got)
 		start := time.Now()
 		stats, err := backend.Reconstruct(ctx, b.got, b.plan, b.scan)
 		if err != nil {
-			return result, err
+			return err
 		}
 		if rate := work / time.Since(start).Seconds(); rate > result.BackendRate {
 			result.BackendRate, result.Stages = rate, seconds(stats.Stages)
@@ -193,7 +208,9 @@ func (b *bencher) kernel(ctx context.Context, request device.Request) (Kernel, e
 		}
 		result.Differing = max(result.Differing, differing)
 	}
-	return result, nil
+	d.Rates = append(d.Rates, result)
+	d.hear(backend)
+	return nil
 }
 
 func seconds(stages map[string]time.Duration) map[string]float64 {

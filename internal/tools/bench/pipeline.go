@@ -28,10 +28,10 @@ type Pipeline struct {
 	Stages map[string]float64 `json:"stage_seconds"`
 }
 
-func (b *bencher) pipeline(ctx context.Context, request device.Request) (result Pipeline, err error) {
+func (b *bencher) pipeline(ctx context.Context, d *Device) (err error) {
 	folder, err := os.MkdirTemp(b.settings.Scratch, "tomogl-bench-")
 	if err != nil {
-		return result, fmt.Errorf("%w: name a folder with --scratch", err)
+		return fmt.Errorf("%w: name a folder with --scratch", err)
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(folder)) }()
 	scan, flat, s := filepath.Join(folder, "scan.raw"), filepath.Join(folder, "flat.npy"), config.Defaults()
@@ -40,25 +40,27 @@ func (b *bencher) pipeline(ctx context.Context, request device.Request) (result 
 		b.writeScan(scan), b.writeFlat(ctx, flat), s.Set("flats", flat), s.Set("center", "middle"), s.Set("output", filepath.Join(folder, "slices")+"/"),
 		s.Set("shape", fmt.Sprintf("%d,%d,%d", b.size.Views, b.size.Rows, b.size.Columns)), s.Set("input-dtype", "uint16"),
 	); err != nil {
-		return result, fmt.Errorf("%w: give fewer --rows, or another folder with --scratch", err)
+		return fmt.Errorf("%w: give fewer --rows, or another folder with --scratch", err)
 	}
-	backend, err := device.Open(request)
+	backend, err := device.Open(d.Request(b.settings.Kernel, b.settings.Threads))
 	if err != nil {
-		return result, err
+		return err
 	}
 	defer backend.Close()
 
 	start := time.Now()
 	j, err := job.Open(ctx, scan, s, job.Silent{})
 	if err != nil {
-		return result, err
+		return err
 	}
 	defer j.Close()
 	summary, err := j.Run(ctx, backend)
 	spent := time.Since(start).Seconds()
-	return Pipeline{Kernel: summary.Kernel, Rate: b.size.gigaUpdates(b.size.Rows) / spent, Seconds: spent, Stages: seconds(map[string]time.Duration{
+	d.Pipeline = Pipeline{Kernel: summary.Kernel, Rate: b.size.gigaUpdates(b.size.Rows) / spent, Seconds: spent, Stages: seconds(map[string]time.Duration{
 		"read": summary.Timing.Read, "compute": summary.Timing.Compute, "write": summary.Timing.Store,
-	})}, err
+	})}
+	d.hear(backend)
+	return err
 }
 
 // writeScan stores the slab, repeated up to the scan's height.

@@ -49,6 +49,7 @@ func (r Report) String() string {
 		if p := d.Pipeline; p.Seconds > 0 {
 			fmt.Fprintf(&text, "  file to file with %s: %.4g GU/s, %.3g s; busy: %s\n", p.Kernel, p.Rate, p.Seconds, shares(p.Stages, p.Seconds))
 		}
+		text.WriteString(d.remarks(d.allRight()))
 	}
 	if r.Passed {
 		return text.String() + "\nEvery kernel gives the CPU's bits.\n"

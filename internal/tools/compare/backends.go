@@ -4,10 +4,15 @@ import (
 	"context"
 	"fmt"
 	"image"
+	"strings"
 	"time"
 
+	"github.com/tomogl/tomogl/internal/device"
 	"github.com/tomogl/tomogl/internal/job"
+	"github.com/tomogl/tomogl/internal/output"
 	"github.com/tomogl/tomogl/internal/prepare"
+	"github.com/tomogl/tomogl/internal/report/junit"
+	"github.com/tomogl/tomogl/internal/report/preview"
 	"github.com/tomogl/tomogl/internal/volume/stack"
 	"github.com/tomogl/tomogl/recon"
 )
@@ -35,10 +40,45 @@ type Report struct {
 	Difference
 	Sides     [2]Side `json:"backends"`
 	Reference Sample  `json:"reference"`
+	// Origin is nil if no sample differs, or none did when the slab was traced.
+	Origin *Origin `json:"first_difference"`
+	// Faults say how the kernels that auto picked failed the self-test.
+	Faults         []string `json:"selftest_failures"`
+	DriverMessages []string `json:"driver_messages"`
+}
+
+// Passed reports whether the backends agree, and would on other scans.
+func (r Report) Passed() bool { return r.Differing == 0 && len(r.Faults) == 0 }
+
+// Suite returns the report's checks, under the scan's name.
+func (r Report) Suite(name string) junit.Suite {
+	selfTest := junit.Case{Name: "auto picks no kernel that fails the self-test"}
+	if len(r.Faults) > 0 {
+		selfTest.Failure = &junit.Reason{Message: strings.Join(r.Faults, "; ")}
+	}
+	bits := junit.Case{Name: "same bits", Seconds: r.Sides[0].Seconds + r.Sides[1].Seconds, Output: r.String()}
+	if r.Differing > 0 {
+		headline, _, _ := strings.Cut(r.Difference.String(), "\n")
+		stage, _, _ := strings.Cut(r.Origin.String(), "\n")
+		bits.Failure = &junit.Reason{Message: headline + "; " + stage}
+	}
+	return junit.Suite{
+		Name: "compare " + name, Cases: []junit.Case{selfTest, bits}, Log: strings.Join(r.DriverMessages, "\n"),
+		Properties: []junit.Property{{Name: "device", Value: r.Sides[0].Device}},
+	}
 }
 
 func (r Report) String() string {
 	text := r.Difference.String()
+	if r.Differing > 0 {
+		text += r.Origin.String()
+	}
+	for _, fault := range r.Faults {
+		text += "not usable: " + fault + "\n"
+	}
+	for _, message := range r.DriverMessages {
+		text += "the driver says: " + message + "\n"
+	}
 	for _, side := range r.Sides {
 		text += fmt.Sprintf("%s, kernel %s, on %s: %.3g s, relative L2 error %.2e against float64\n",
 			side.Backend, side.Kernel, side.Device, side.Seconds, side.Error)
@@ -50,7 +90,13 @@ func (r Report) String() string {
 
 // Backends reconstructs the job's slices on two backends and compares them. It
 // measures both against the reference on a sample that takes it a few seconds at most.
-func Backends(ctx context.Context, j *job.Job, a, b recon.Backend) (Report, error) {
+// If picture is not nil, it gets the slice that differs most.
+func Backends(ctx context.Context, j *job.Job, a, b *device.Opened, picture *output.File) (Report, error) {
+	if picture != nil {
+		if err := picture.Check(); err != nil {
+			return Report{}, err
+		}
+	}
 	sample, plan, err := chooseSample(j)
 	if err != nil {
 		return Report{}, err
@@ -62,9 +108,13 @@ func Backends(ctx context.Context, j *job.Job, a, b recon.Backend) (Report, erro
 	}
 	var between tally
 	var against [2]tally
+	worst := worstSlice{pixels: j.Plan.Pixels(), position: len(selected) / 2, keep: picture != nil}
 	both, spent := sideBySide("comparing", selected, j.Plan, []recon.Backend{a, b}, func(ctx context.Context, first int64, results []run) error {
-		return between.add(ctx, results[0], results[1], first)
+		err := between.add(ctx, results[0], results[1], first)
+		worst.follow(&between, first, results)
+		return err
 	})
+	both.Memory = worst.memory()
 	three, spentOnSample := sideBySide("reference", sampled, plan, []recon.Backend{a, b, recon.Reference{}}, func(ctx context.Context, first int64, results []run) error {
 		if err := against[0].add(ctx, results[0], results[2], first); err != nil {
 			return err
@@ -88,7 +138,73 @@ func Backends(ctx context.Context, j *job.Job, a, b recon.Backend) (Report, erro
 		about, accuracy := backend.Describe(), against[i].result(plan.Shape())
 		report.Sides[i] = Side{about.Backend, about.Device, j.KernelOf(about), spent[i].Seconds(), accuracy.RelativeL2, accuracy.RMSE}
 	}
-	return report, nil
+	report.Faults, report.DriverMessages = append([]string{}, a.Faults()...), append([]string{}, a.DriverMessages()...)
+	if report.Differing > 0 {
+		report.Origin, err = locateIn(ctx, j, a, b, selected[worst.batch.Start:worst.batch.Stop])
+	}
+	if err == nil && picture != nil {
+		rows, _ := j.Plan.Shape()
+		err = picture.Write(preview.Difference(worst.images, worst.position, rows).Encode)
+	}
+	return report, err
+}
+
+// worstSlice follows the slice with the largest difference or, while there is none, the middle one.
+type worstSlice struct {
+	pixels   int
+	position int
+	batch    stack.Range // the positions that a GPU made together with it
+	keep     bool
+	images   [3][]float32 // of A, B and A - B, if they are kept
+}
+
+func (w *worstSlice) memory() int64 {
+	if !w.keep {
+		return 0
+	}
+	return int64(4 * len(w.images) * w.pixels)
+}
+
+// follow takes a slab's results, which start at that sample of the volume and are in the tally.
+func (w *worstSlice) follow(t *tally, first int64, results []run) {
+	const batch = 16
+	if t.differing > 0 {
+		w.position = int(t.at / int64(w.pixels))
+	}
+	start, count := int(first/int64(w.pixels)), results[0].len()/w.pixels
+	within := w.position - start
+	if within < 0 || within >= count {
+		return
+	}
+	from := within / batch * batch
+	w.batch = stack.Range{Start: start + from, Stop: start + min(from+batch, count)}
+	if w.keep {
+		a, b := results[0].part(within*w.pixels, (within+1)*w.pixels), results[1].part(within*w.pixels, (within+1)*w.pixels)
+		w.images = [3][]float32{a.float32s(), b.float32s(), subtract(a, b)}
+	}
+}
+
+// locateIn makes some slices again, and returns where the backends first differ on them.
+func locateIn(ctx context.Context, j *job.Job, a, b recon.Backend, slices []int) (origin *Origin, err error) {
+	pass, _ := sideBySide("tracing", slices, j.Plan, []recon.Backend{a, b}, func(context.Context, int64, []run) error { return nil })
+	done := 0
+	pass.Compute = func(ctx context.Context, dst []float32, scan recon.Scan) (_ recon.Stats, err error) {
+		if origin != nil {
+			return recon.Stats{}, nil
+		}
+		origin, err = Locate(ctx, a, b, dst, j.Plan, scan)
+		switch {
+		case origin == nil || origin.Sample == nil:
+		case j.Plan.Settings().Geometry == recon.Cone:
+			origin.Sample.Row += scan.FirstRow
+		default:
+			origin.Sample.Row = slices[done+origin.Sample.Row]
+		}
+		done += scan.Samples.Shape[1]
+		return recon.Stats{}, err
+	}
+	_, err = j.Stream(ctx, pass)
+	return origin, err
 }
 
 // sideBySide returns the pass that gives each slab to the backends in turn and
