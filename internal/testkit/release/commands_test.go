@@ -27,7 +27,8 @@ func TestCommands(t *testing.T) {
 	results := readResults(t)
 	keys := readLines(t, "keys.txt")
 	for _, line := range readLines(t, "commands.txt") {
-		t.Run(line[:min(len(line), 100)], func(t *testing.T) {
+		name := strings.ReplaceAll(line[:min(len(line), 100)], "/", ":") // -run would split it at a slash
+		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			if results[line] == nil {
 				t.Fatal("this line has no recorded result: run scripts/pin-release.sh")
