@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"strings"
 
-	"github.com/tomogl/tomogl/internal/format/npy"
 	"github.com/tomogl/tomogl/internal/format/textfile"
 	"github.com/tomogl/tomogl/internal/input/angles"
 	"github.com/tomogl/tomogl/internal/volume/store"
@@ -93,17 +92,15 @@ func (o *opener) readList(l location) (angles.List, error) {
 	if err != nil {
 		return angles.List{}, err
 	}
-	switch format := formatByContent(file, head); {
-	case format == formatHDF5:
-		return o.readHDF5List(l)
-	case format == formatNPY:
-		a, err := npy.Open(file)
-		if err != nil {
-			return angles.List{}, err
-		}
-		return o.listOf(a)
-	case format != "" || l.object != "":
-		return angles.List{}, file.Errorf("it is no list of numbers: name a text, CSV or NPY file, or FILE:/path in an HDF5 file")
+	// A list's ending promises nothing, so only its content counts.
+	t := &target{location: l, options: o.options, file: file, format: formatByContent(file, head)}
+	defer t.close()
+	switch {
+	case t.format != nil && t.format.list != nil:
+		return t.format.list(o, t)
+	case t.format != nil || l.object != "":
+		return angles.List{}, file.Errorf("it is no list of numbers: " +
+			"name a text, CSV or NPY file, or FILE:/path in an HDF5 file")
 	}
 	text, err := textfile.Read(l.path)
 	if err != nil {

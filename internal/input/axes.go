@@ -38,13 +38,16 @@ func parseAxes(text string) (order [3]int, dims int, ok bool) {
 	return order, dims + len(names), len(names) == 3
 }
 
-func (o *opener) orient(s *source) (oriented, error) {
-	a := s.frames
+// orient puts the frames' axes in their logical order. Stated is the order that the input gives, if any.
+func (o *opener) orient(a *store.Array, stated string) (oriented, error) {
+	if _, dims, ok := parseAxes(stated); !ok || dims != a.Dims {
+		stated = ""
+	}
 	if a.Dims < 2 {
 		return oriented{}, fmt.Errorf("%s is a list of %d numbers, not a scan, which has 2 or 3 axes", a.Name, a.Shape[2])
 	}
 	usual := map[int]string{2: "angle,column", 3: "angle,row,column"}[a.Dims]
-	text := cmp.Or(o.options.Axes, s.axes, usual)
+	text := cmp.Or(o.options.Axes, stated, usual)
 	order, dims, ok := parseAxes(text)
 	if !ok {
 		return oriented{}, fmt.Errorf("--axes %q: name angle, column and, for three axes, row, each once and the slowest first, such as %s", text, usual)

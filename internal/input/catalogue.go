@@ -131,7 +131,7 @@ func quote(name string) string {
 // unrecognised returns the error for a file of unknown layout.
 func (c catalogue) unrecognised() error {
 	images := c.images()
-	text := c.file.Path + " is neither Data Exchange nor NXtomo: name the stack of frames as FILE:/path." + c.list(images)
+	text := c.file.Path + " has no layout that tomogl knows: name the stack of frames as FILE:/path." + c.list(images)
 	if len(images) > 0 {
 		text += fmt.Sprintf("\nThe likely input and flags are:\n  %s%s", quote(c.file.Path+":"+images[0].Paths[0]), c.flagsFor(images[0], Options{}))
 	}
@@ -139,18 +139,6 @@ func (c catalogue) unrecognised() error {
 	broken := c.where(func(e hdf5.Entry) bool { return e.Err != nil })
 	if i := slices.IndexFunc(broken, func(e hdf5.Entry) bool { return strings.HasSuffix(e.Paths[0], "/data") }); len(broken) > 0 {
 		text += fmt.Sprintf("\nIt has %d broken link(s), such as this:\n  %v", len(broken), broken[max(i, 0)].Err)
-	}
-	return errors.New(text)
-}
-
-func severalScans(f *hdf5.File, layouts []layout) error {
-	text := fmt.Sprintf("%s holds %d scans: name one of them as the input:", f.Path, len(layouts))
-	for _, l := range layouts[:min(len(layouts), 3*shown)] {
-		text += fmt.Sprintf("\n  %s  (%s", quote(f.Path+":"+l.group), l.name)
-		if a, err := f.Array(l.data[0]); err == nil {
-			text += fmt.Sprintf(", %s %v at %s", store.ShapeText(a.Shape, a.Dims), a.Type, l.data[0])
-		}
-		text += ")"
 	}
 	return errors.New(text)
 }

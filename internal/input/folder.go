@@ -12,21 +12,35 @@ import (
 	"github.com/tomogl/tomogl/internal/volume/store"
 )
 
+// framesFormat is any folder or pattern of files that each hold some frames.
+var framesFormat = &format{
+	holds: func(location) bool { return true },
+	array: func(o *opener, t *target) (*store.Array, error) {
+		s, err := o.openFolder(t)
+		if err != nil {
+			return nil, err
+		}
+		return s.frames()
+	},
+	scan:       (*opener).openFolder,
+	references: (*opener).openReferenceFolder,
+}
+
 // openFolder finds the projections, flats, darks and angles in a folder or pattern.
-func (o *opener) openFolder() (*source, error) {
-	l, err := list(o.input, o.options)
+func (o *opener) openFolder(t *target) (*source, error) {
+	l, err := list(t.location, t.options)
 	if err != nil {
 		return nil, err
 	}
-	projections, err := l.findProjections(o.options)
+	projections, err := o.findProjections(l)
 	if err != nil {
 		return nil, err
 	}
-	s := &source{}
-	if s.frames, err = o.openFrames(o.input.path, projections.paths(), o.options); err != nil {
+	frames, err := o.openFrames(t.path, projections.paths(), t.options)
+	if err != nil {
 		return nil, err
 	}
-	o.scan.Layout = "folder of frames"
+	s := &source{frames: opened(frames)}
 	o.note("the projections are " + projections.String())
 	byRole := map[role][]*series{}
 	for _, other := range l.series {
@@ -54,10 +68,11 @@ func (o *opener) openFolder() (*source, error) {
 
 // openFrames joins files into one stack.
 func (o *opener) openFrames(name string, paths []string, options Options) (*store.Array, error) {
-	options.Axes = "" // they describe the stack, and say nothing for a frame that looks like colour
+	// These describe the stack, and say nothing for a frame that looks like colour.
+	options.Axes, options.volume = "", false
 	parts, errs := make([]*store.Array, len(paths)), make([]error, len(paths))
 	err := store.For(o.ctx, len(paths), func(_ context.Context, i int) error {
-		parts[i], errs[i] = openFile(location{path: paths[i]}, options)
+		parts[i], errs[i] = o.openArray(location{path: paths[i]}, options)
 		return errs[i]
 	})
 	if i := slices.IndexFunc(errs, func(err error) bool { return err != nil }); i >= 0 {
@@ -117,7 +132,7 @@ func (s *series) timing(projections *series) func(numbered) int {
 	switch words := s.wordsBeyond(projections); {
 	case hasWord(words, `after\w*|\w*after|post\w*|end|final|last`) || strings.HasSuffix(s.folder, "s2"): // flats2
 		return func(numbered) int { return atEnd }
-	case hasWord(words, `ref`) && formatByName(s.pattern) == formatEDF && views != nil && len(s.files[0].numbers) > 0:
+	case hasWord(words, `ref`) && formatByName(s.pattern) == edfFormat && views != nil && len(s.files[0].numbers) > 0:
 		// ESRF's names end in the view at which the flat was taken.
 		return func(file numbered) int { return viewsBefore(file.numbers[len(file.numbers)-1]) }
 	case s.sharesCounter(views):
@@ -137,8 +152,8 @@ func (s *series) sharesCounter(views []float64) bool {
 
 // openReferenceFolder opens the folder or pattern of --flats or --darks. Where
 // some of its names say what they are, only those count.
-func (o *opener) openReferenceFolder(what role, at location, options Options) ([]flats, error) {
-	l, err := list(at, options)
+func (o *opener) openReferenceFolder(t *target, what role) ([]flats, error) {
+	l, err := list(t.location, t.options)
 	if err != nil {
 		return nil, err
 	}
@@ -155,7 +170,7 @@ func (o *opener) openReferenceFolder(what role, at location, options Options) ([
 	if strays != nil {
 		o.note(fmt.Sprintf("left out of the %s: %s", what, some(strays)))
 	}
-	return o.openGroups(what, chosen, nil, options)
+	return o.openGroups(what, chosen, nil, t.options)
 }
 
 // anglesIn returns how to read the angle file that lies with the frames, or nil.

@@ -90,3 +90,17 @@ frames('odd/p%d.tif', views), frames('odd/flat%d.tif', flats[:, :, :6])
 		expectation{name: "odd", refusal: words("flat0.tif", "6 x 5 x 6", "5 x 7")},
 	)
 }
+
+func TestSeveralScansAreListedWhateverTheirLayouts(t *testing.T) {
+	generate(t, `
+exchange('both.h5'), nxtomo('both.h5')
+frames('lab/p%d.tif', views), frames('hidden/p%d.tif', views)
+for name in 'lab/a.log', 'lab/a2.log', 'lab/b.xtekct', 'hidden/._b.xtekct':
+    open(name, 'w').write('[System]\nScanner=SkyScan1272')
+`)
+	check(t,
+		expectation{name: "both.h5", refusal: words("2 scans", "both.h5:/entry  (NXtomo", "/exchange  (Data Exchange")},
+		expectation{name: "lab", refusal: words("3 scans", "a.log  (SkyScan", "a2.log", "b.xtekct  (Nikon")},
+		expectation{name: "hidden", guessed: true},
+	)
+}

@@ -30,10 +30,10 @@ func list(l location, options Options) (*listing, error) {
 		switch {
 		case strings.HasPrefix(name, "."):
 			result.others = append(result.others, path)
-		case angleFile.MatchString(name) && (named != formatNPY || !strings.ContainsAny(name, "0123456789")):
+		case angleFile.MatchString(name) && (named != npyFormat || !strings.ContainsAny(name, "0123456789")):
 			result.angleFiles = append(result.angleFiles, path)
-		case slices.Contains([]format{formatTIFF, formatEDF, formatFITS, formatNPY, formatMRC}, named),
-			named == formatRaw && options.Shape != "",
+		case named != nil && named.asFrames,
+			named == rawFormat && options.Shape != "",
 			l.kind == aPattern && !strings.HasSuffix(l.path, "*"): // the user chose the ending
 			frames = append(frames, path)
 		default:
@@ -41,7 +41,9 @@ func list(l location, options Options) (*listing, error) {
 		}
 	}
 	if len(frames) == 0 {
-		return nil, fmt.Errorf("%s holds no TIFF, EDF, FITS, NPY or MRC frames%s", l.path, either(len(paths) == 0, "", ", only "+some(paths)+": name the file to read"))
+		formats := formatNames(func(f *format) bool { return f.asFrames })
+		remedy := either(len(paths) == 0, "", ", only "+some(paths)+": name the file to read")
+		return nil, fmt.Errorf("%s holds no %s frames%s", l.path, formats, remedy)
 	}
 	result.series = groupSeries(root, frames)
 	return result, nil
@@ -87,7 +89,7 @@ func isFolder(name string) bool {
 }
 
 // findProjections returns the series that is the scan itself.
-func (l *listing) findProjections(options Options) (*series, error) {
+func (o *opener) findProjections(l *listing) (*series, error) {
 	candidates := l.series
 	// Each test narrows the choice, unless it would leave only a few stray images.
 	for _, test := range []struct {
@@ -102,7 +104,7 @@ func (l *listing) findProjections(options Options) (*series, error) {
 		{func(s *series) bool { return hasWord(s.wordsBeyond(nil), `proj\w*|radios?|tomo|raw`) }, len(l.series[0].files) / 2},
 	} {
 		kept := slices.DeleteFunc(slices.Clone(candidates), func(s *series) bool { return !test.keep(s) })
-		if len(kept) > 0 && kept[0].frames(options) >= min(test.least, len(candidates[0].files)) {
+		if len(kept) > 0 && o.countFrames(kept[0]) >= min(test.least, len(candidates[0].files)) {
 			candidates = kept
 		}
 	}
@@ -123,9 +125,9 @@ func (l *listing) findProjections(options Options) (*series, error) {
 	return best, nil
 }
 
-// frames estimates the number of frames in a series, whose files may be stacks.
-func (s *series) frames(options Options) int {
-	a, err := openFile(location{path: s.files[0].path}, options)
+// countFrames estimates the number of frames in a series, whose files may be stacks.
+func (o *opener) countFrames(s *series) int {
+	a, err := o.openArray(location{path: s.files[0].path}, o.options)
 	if err != nil {
 		return len(s.files) // the error shows if the series is used
 	}

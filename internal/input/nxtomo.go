@@ -12,48 +12,77 @@ import (
 	"github.com/tomogl/tomogl/internal/input/angles"
 )
 
-const nxtomo = "NXtomo"
+// nxtomoEntry is an entry or subentry that may be NXtomo. Its strings are paths, and empty for parts that it lacks.
+type nxtomoEntry struct {
+	file              *hdf5.File
+	group, detector   string
+	keys, keysControl string
+}
 
 // findNXtomo recognises an entry or subentry that says it is NXtomo, or has all the parts of one.
-func findNXtomo(f *hdf5.File, entry string) (layout, bool) {
-	declared := strings.EqualFold(f.Value(path.Join(entry, "definition")).Text, nxtomo) ||
-		strings.EqualFold(f.Attribute(entry, "definition").Text, nxtomo)
-	detector := path.Join(entry, "instrument/detector")
+func findNXtomo(f *hdf5.File, group string) (layout, bool) {
+	const definition = "NXtomo"
+	declared := strings.EqualFold(f.Value(path.Join(group, "definition")).Text, definition) ||
+		strings.EqualFold(f.Attribute(group, "definition").Text, definition)
+	detector := path.Join(group, "instrument/detector")
 	if declared && !f.Has(detector) {
 		parts := f.Children(path.Dir(detector))
-		if i := slices.IndexFunc(parts, func(part string) bool { return f.Has(part+"/image_key") && f.Has(part+"/data") }); i >= 0 {
+		i := slices.IndexFunc(parts, func(part string) bool { return f.Has(part+"/image_key") && f.Has(part+"/data") })
+		if i >= 0 {
 			detector = parts[i]
 		}
 	}
-	l := layout{
-		name: nxtomo, group: entry,
-		data:        slices.DeleteFunc([]string{first(f, detector, "data"), first(f, entry, "data/data")}, func(p string) bool { return p == "" }),
-		keys:        cmp.Or(first(f, detector, "image_key"), first(f, entry, "data/image_key")),
+	e := nxtomoEntry{
+		file: f, group: group, detector: detector,
+		keys:        cmp.Or(first(f, detector, "image_key"), first(f, group, "data/image_key")),
 		keysControl: first(f, detector, "image_key_control"),
-		angles:      first(f, entry, "sample/rotation_angle", "data/rotation_angle"),
-		readInstrumentData: func(o *opener, f *hdf5.File) {
-			inEntry := strings.TrimPrefix(detector, entry) + "/"
-			o.scan.PixelSize, o.scan.PixelSizeSource = o.measure(f, nexusPixel, entry, "sample/x_pixel_size", inEntry+"x_pixel_size")
-			o.scan.Energy, _ = o.measure(f, energy, entry, "instrument/beam/incident_energy", "beam/incident_energy", "instrument/monochromator/energy")
-			o.scan.Distance, _ = o.measure(f, distance, entry, "sample/propagation_distance", inEntry+"distance")
-			o.readFlips(f, entry, detector)
-		},
 	}
-	return l, len(l.data) > 0 && (declared || l.keys != "" && l.angles != "")
+	data := []string{first(f, detector, "data"), first(f, group, "data/data")}
+	l := layout{
+		data:     slices.DeleteFunc(data, func(p string) bool { return p == "" }),
+		angles:   first(f, group, "sample/rotation_angle", "data/rotation_angle"),
+		complete: e.complete,
+	}
+	return l, len(l.data) > 0 && (declared || e.keys != "" && l.angles != "")
+}
+
+func (e nxtomoEntry) complete(o *opener, s *source) {
+	if e.keys != "" || e.keysControl != "" {
+		s.keys = func() ([]float64, error) { return o.readImageKeys(e) }
+	}
+	s.instrument = func() error {
+		if s.keys == nil && o.options.Keys == "" {
+			o.warn(fmt.Sprintf("%s:%s has no image_key, so every frame counts as a projection: "+
+				"if some are not, give --keys", e.file.Path, e.group))
+		}
+		o.readNXtomoInstrument(e.file, e.group, e.detector)
+		return nil
+	}
+}
+
+func (o *opener) readNXtomoInstrument(f *hdf5.File, entry, detector string) {
+	inEntry := strings.TrimPrefix(detector, entry) + "/"
+	o.scan.PixelSize, o.scan.PixelSizeSource = o.measure(f, nexusPixel, entry,
+		"sample/x_pixel_size", inEntry+"x_pixel_size")
+	o.scan.Energy, _ = o.measure(f, energy, entry,
+		"instrument/beam/incident_energy", "beam/incident_energy", "instrument/monochromator/energy")
+	o.scan.Distance, _ = o.measure(f, distance, entry, "sample/propagation_distance", inEntry+"distance")
+	o.readFlips(f, entry, detector)
 }
 
 // readImageKeys returns image_key, with the frames that image_key_control marks as for alignment.
-func (o *opener) readImageKeys(file string, l layout) ([]float64, error) {
-	keys, err := o.readHDF5List(location{path: file, object: cmp.Or(l.keys, l.keysControl)})
-	if err != nil || l.keysControl == "" {
+func (o *opener) readImageKeys(e nxtomoEntry) ([]float64, error) {
+	keys, err := o.readDataset(e.file, cmp.Or(e.keys, e.keysControl))
+	if err != nil || e.keysControl == "" {
 		return keys.Values, err
 	}
-	control, err := o.readHDF5List(location{path: file, object: l.keysControl})
+	control, err := o.readDataset(e.file, e.keysControl)
 	if err != nil {
 		return nil, err
 	}
 	if len(control.Values) != len(keys.Values) {
-		return nil, fmt.Errorf("%s has %d keys, but %s has %d: give the right one with --keys", control.Source, len(control.Values), keys.Source, len(keys.Values))
+		return nil, fmt.Errorf("%s has %d keys, but %s has %d: give the right one with --keys",
+			control.Source, len(control.Values), keys.Source, len(keys.Values))
 	}
 	for i, key := range control.Values {
 		if key == keyAlignment || key == keyInvalid {
@@ -75,16 +104,19 @@ func (o *opener) readFlips(f *hdf5.File, entry, detector string) {
 	// In NeXus's own axes, x is horizontal, y vertical and z along the beam. Files
 	// that do not claim those, and have no turn about x, are in ESRF's: y, z and x.
 	horizontal, vertical, beam := turned[0], turned[1], turned[2]
-	if system := f.Attribute(entry, "NeXus_Coordinate_System").Text; !strings.EqualFold(system, "McStas") && (system != "" || !f.Has(transformations+"/rx")) {
+	system := f.Attribute(entry, "NeXus_Coordinate_System").Text
+	if !strings.EqualFold(system, "McStas") && (system != "" || !f.Has(transformations+"/rx")) {
 		horizontal, vertical, beam = turned[1], turned[2], turned[0]
 	}
 	o.scan.FlippedColumns = flag("x_flipped") || vertical != beam
 	o.scan.FlippedRows = flag("y_flipped") || horizontal != beam
 	if o.scan.FlippedColumns {
-		o.note("the detector is marked as flipped left to right, which is undone: columns, and the centre, count in the restored frames")
+		o.note("the detector is marked as flipped left to right, which is undone: " +
+			"columns, and the centre, count in the restored frames")
 	}
 	if o.scan.FlippedRows {
-		o.note("the detector is marked as flipped upside down, which is undone: rows and slices count in the restored frames")
+		o.note("the detector is marked as flipped upside down, which is undone: " +
+			"rows and slices count in the restored frames")
 	}
 }
 

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/tomogl/tomogl/internal/format/zarr"
 	"github.com/tomogl/tomogl/internal/input/angles"
 	"github.com/tomogl/tomogl/internal/volume/store"
 	"github.com/tomogl/tomogl/recon"
@@ -25,7 +24,9 @@ func Describe(ctx context.Context, name string, options Options) (*Scan, error) 
 		return nil, err
 	}
 	o := &opener{ctx: ctx, options: options, input: input}
-	s, err := o.openSource()
+	t := inspect(input, options)
+	defer t.close()
+	s, err := o.openSource(t)
 	if err != nil {
 		return nil, err
 	}
@@ -38,8 +39,18 @@ func Describe(ctx context.Context, name string, options Options) (*Scan, error) 
 
 // assemble puts the stored parts in their logical order.
 func (o *opener) assemble(s *source) error {
-	o.use(s.frames)
-	frames, err := o.orient(s)
+	stored, err := s.frames()
+	if err != nil {
+		return err
+	}
+	if s.instrument != nil {
+		if err := s.instrument(); err != nil {
+			return err
+		}
+	}
+	o.use(stored)
+	o.scan.AxesGuessed = s.bare && o.options.Axes == ""
+	frames, err := o.orient(stored, s.axes)
 	if err != nil {
 		return err
 	}
@@ -48,8 +59,10 @@ func (o *opener) assemble(s *source) error {
 		return err
 	}
 	projections := sorted.projections
-	if shape := projections.Shape; shape[0] > recon.MaxViews || shape[2] > recon.MaxColumns {
-		return fmt.Errorf("%s has %d views of %d columns, but the limits are %d and %d: check --axes", projections.Name, shape[0], shape[2], recon.MaxViews, recon.MaxColumns)
+	shape := projections.Shape
+	if shape[0] > recon.MaxViews || shape[2] > recon.MaxColumns {
+		return fmt.Errorf("%s has %d views of %d columns, but the limits are %d and %d: check --axes",
+			projections.Name, shape[0], shape[2], recon.MaxViews, recon.MaxColumns)
 	}
 	if err := errors.Join(o.setFlats(s, frames, sorted), o.setDarks(s, frames, sorted)); err != nil {
 		return err
@@ -81,20 +94,9 @@ func OpenVolume(ctx context.Context, name string, options Options) (*store.Array
 	if err != nil {
 		return nil, err
 	}
-	options.Axes = "as stored" // a volume may be three pixels wide, which tifffile marks as colour
+	options.volume = true
 	o := &opener{ctx: ctx, options: options, input: l}
-	var a *store.Array
-	switch {
-	case l.kind == aFile:
-		a, err = openFile(l, options)
-	case l.kind == aFolder && zarr.Recognise(l.path):
-		a, err = zarr.Open(l.path, true)
-	default:
-		var s *source
-		if s, err = o.openFolder(); err == nil {
-			a = s.frames
-		}
-	}
+	a, err := o.openArray(l, options)
 	if err != nil {
 		return nil, err
 	}

@@ -5,7 +5,6 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/tomogl/tomogl/internal/format/zarr"
 	"github.com/tomogl/tomogl/internal/volume/store"
 )
 
@@ -101,18 +100,44 @@ func (o *opener) openNamed(what role, name string, frames oriented) ([]flats, er
 		}
 		options.Shape = fmt.Sprintf("-1,%d,%d", rows, columns)
 	}
+	t := inspect(l, options)
+	defer t.close()
 	switch {
-	case l.kind == aFolder && zarr.Recognise(l.path):
-		return oneGroup(zarr.Open(l.path, false))
-	case l.kind != aFile:
-		return o.openReferenceFolder(what, l, options)
+	case t.format == nil:
+		return nil, t.err
+	case t.format.references != nil:
+		return t.format.references(o, t, what)
 	}
-	file, format, err := statFile(l, options)
-	if err != nil {
-		return nil, err
+	return oneGroup(t.format.array(o, t))
+}
+
+// lend returns a scan's flats or darks for another scan. If it marks no frames as anything else than projections,
+// they are all its frames.
+func (s *source) lend(what role, name string) ([]flats, error) {
+	switch {
+	case what == roleFlat && s.flats != nil:
+		return s.flats()
+	case what == roleDark && s.darks != nil:
+		return oneGroup(s.darks())
 	}
-	if format == formatHDF5 {
-		return oneGroup(o.openReferenceScan(what, l))
+	frames, err := s.frames()
+	if err != nil || s.keys == nil {
+		return oneGroup(frames, err)
 	}
-	return oneGroup(readFile(file, format, l, options))
+	keys, err := s.keys()
+	if err != nil || slices.Max(keys) == keyProjection {
+		return oneGroup(frames, err)
+	}
+	wanted := map[role]float64{roleFlat: keyFlat, roleDark: keyDark}[what]
+	var marked []int
+	for frame, key := range keys[:min(len(keys), frames.Shape[0])] {
+		if key == wanted {
+			marked = append(marked, frame)
+		}
+	}
+	if marked == nil {
+		return nil, fmt.Errorf("the image keys of %s mark no frames as %s: to use all its frames, name %s",
+			name, what, frames.Name)
+	}
+	return oneGroup(frames.Select(marked), nil)
 }

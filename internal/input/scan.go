@@ -2,7 +2,8 @@
 // logical order, with the flats, darks, angles and sizes that belong to them.
 //
 // A name is a file, FILE:/path for a dataset in an HDF5 file, a folder or a
-// pattern. Formats are recognised by their content.
+// pattern. Formats are recognised by their content. Every layout and format is a
+// row of the table in readers.go.
 package input
 
 import (
@@ -25,6 +26,9 @@ type Options struct {
 	Angles    string // --angles
 	AngleUnit string // --angle-unit
 	Endpoint  bool   // --endpoint
+
+	// volume is set if the array is read as it is stored, and not as a scan.
+	volume bool
 }
 
 // Scan is an open input.
@@ -40,6 +44,9 @@ type Scan struct {
 	// FlippedRows and FlippedColumns are set if the file says that its frames are
 	// mirrored. The stacks above have that undone.
 	FlippedRows, FlippedColumns bool
+
+	// AxesGuessed is set if the input is a plain array, and the usual order of its axes was assumed.
+	AxesGuessed bool
 
 	// Angles holds each view's angle in radians.
 	Angles []float64
@@ -58,7 +65,7 @@ type Scan struct {
 	// Scanner is what a laboratory scanner's file says of the geometry, or nil.
 	Scanner *scanner.Scan
 
-	// Layout names the kind of input, such as "Data Exchange" or "folder of frames".
+	// Layout names the kind of input, such as "Data Exchange" or "folder of frames". It is only for display.
 	Layout string
 	// Files lists every file that is read, each once.
 	Files []string

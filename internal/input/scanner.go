@@ -12,23 +12,36 @@ import (
 	"github.com/tomogl/tomogl/internal/volume/store"
 )
 
-// description returns the scanner's file that the input is or holds, or "".
-func (o *opener) description() (string, error) {
-	switch {
-	case o.input.kind == aFolder:
-		return scanner.In(o.input.path)
-	case o.input.kind == aFile && o.options.Shape == "" && scanner.Is(o.input.path):
-		return o.input.path, nil
+// describedBy returns a reader's search for the files in which a maker's scanners describe their scans.
+func describedBy(maker scanner.Maker) func(*target) ([]candidate, error) {
+	at := func(path string) candidate {
+		return candidate{open: func(o *opener) (*source, error) { return o.openScanner(maker, path) }}
 	}
-	return "", nil
+	return func(t *target) ([]candidate, error) {
+		if t.kind == aFile && t.options.Shape == "" && maker.Wrote(t.path) {
+			return []candidate{at(t.path)}, nil
+		}
+		if t.format != framesFormat { // a file, or a folder that is one array
+			return nil, nil
+		}
+		var found []candidate
+		for _, path := range maker.Among(t.files()) {
+			c := at(path)
+			c.place = path
+			found = append(found, c)
+		}
+		return found, nil
+	}
 }
 
 // openScanner opens the frames that a laboratory scanner's file describes.
-func (o *opener) openScanner(path string) (*source, error) {
-	d, err := scanner.Read(path)
+func (o *opener) openScanner(maker scanner.Maker, path string) (*source, error) {
+	d, err := maker.Read(path)
 	if err != nil && o.input.kind == aFolder {
-		return nil, fmt.Errorf("%w (a pattern such as %s reads the frames without this file)", err, quote(filepath.Join(o.input.path, "*.tif")))
-	} else if err != nil {
+		pattern := quote(filepath.Join(o.input.path, "*.tif"))
+		return nil, fmt.Errorf("%w (a pattern such as %s reads the frames without this file)", err, pattern)
+	}
+	if err != nil {
 		return nil, err
 	}
 	frames, err := o.openFrames(path, d.Frames, o.options)
@@ -36,16 +49,17 @@ func (o *opener) openScanner(path string) (*source, error) {
 		return nil, err
 	}
 	if want := [3]int{len(d.Frames), d.Rows, d.Columns}; frames.Shape != want {
-		return nil, fmt.Errorf("%s describes %s samples, but its frames hold %s: if they were binned or cropped, name them with a pattern and give the geometry by flags",
+		return nil, fmt.Errorf("%s describes %s samples, but its frames hold %s: "+
+			"if they were binned or cropped, name them with a pattern and give the geometry by flags",
 			path, store.ShapeText(want, 3), store.ShapeText(frames.Shape, 3))
 	}
 	if o.options.Axes != "" {
 		return nil, fmt.Errorf("%s says how its frames lie: leave out --axes", path)
 	}
 	o.use(&store.Array{Files: d.Files, Notes: d.Notes, Warnings: d.Warnings})
-	o.scan.Scanner, o.scan.Layout = d, d.Maker+" scan"
+	o.scan.Scanner = d
 	o.scan.PixelSize, o.scan.PixelSizeSource = d.PixelSize/d.Magnification(), path
-	s := &source{frames: frames}
+	s := &source{frames: opened(frames)}
 	s.angles = func() (angles.List, error) {
 		return angles.List{Source: d.AngleSource, Values: d.Angles, Unit: angles.Degrees}, nil
 	}
@@ -59,7 +73,8 @@ func (o *opener) openScanner(path string) (*source, error) {
 }
 
 func whiteFrame(d *scanner.Scan) *store.Array {
-	frame := store.New(fmt.Sprintf("white level %g", d.White), "constant", array.Float32, [3]int{1, d.Rows, d.Columns}, 3)
+	name := fmt.Sprintf("white level %g", d.White)
+	frame := store.New(name, "constant", array.Float32, [3]int{1, d.Rows, d.Columns}, 3)
 	frame.Fill = func(_ context.Context, dst array.Array, _ [3]int) error {
 		store.Set(dst, mem.Cast[byte]([]float32{float32(d.White)}))
 		return nil

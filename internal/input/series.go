@@ -32,7 +32,12 @@ type numbered struct {
 func groupSeries(root string, paths []string) []*series {
 	// A minus counts only after an underscore, since dashes also part words.
 	number := regexp.MustCompile(`(_-)?\d+(\.\d+)?`)
-	byName := map[string]*series{}
+	type likeness struct {
+		folder, pattern string
+		format          *format
+		numbers         int
+	}
+	byName := map[likeness]*series{}
 	for _, path := range paths {
 		folder, name := ".", strings.TrimSuffix(path, filepath.Ext(path))
 		if root != "" {
@@ -46,7 +51,7 @@ func groupSeries(root string, paths []string) []*series {
 			file.numbers = append(file.numbers, value)
 			return either(underscore, "_*", "*")
 		})
-		key := fmt.Sprint(folder, "\x00", pattern, "\x00", formatByName(path), len(file.numbers))
+		key := likeness{folder, pattern, formatByName(path), len(file.numbers)}
 		if byName[key] == nil {
 			byName[key] = &series{folder: folder, pattern: pattern + filepath.Ext(path)}
 		}

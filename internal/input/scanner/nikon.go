@@ -16,8 +16,16 @@ import (
 
 const degree = math.Pi / 180
 
+// Nikon reads .xtekct files.
+var Nikon = Maker{Wrote: isNikon, read: (*Scan).readNikon}
+
+// isNikon takes the endings of helical scans too, so that they are refused for that reason.
+func isNikon(path string) bool {
+	ending := strings.ToLower(filepath.Ext(path))
+	return strings.HasPrefix(ending, ".xtek") && strings.HasSuffix(ending, "ct")
+}
+
 func (s *Scan) readNikon(file *ini) error {
-	s.Maker = "Nikon"
 	keys := file.section("XTekCT")
 	for name := range file.sections {
 		if strings.Contains(name, "heli") || strings.Contains(strings.ToLower(filepath.Ext(s.Path)), "heli") {

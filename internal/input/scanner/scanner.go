@@ -18,7 +18,7 @@ import (
 // Scan is what a scanner's file says. Lengths are in cm, and detector positions
 // count the frames' own pixels.
 type Scan struct {
-	Path, Maker string
+	Path string
 	// Frames are the projections' files, in the order of Angles.
 	Frames        []string
 	Rows, Columns int
@@ -59,47 +59,31 @@ func (s *Scan) Magnification() float64 {
 	return s.SourceDetector / s.SourceAxis
 }
 
-// Is reports whether a file is a scanner's description: a Nikon file by its
-// name, and a log, which any program may write, by its content.
-func Is(path string) bool {
-	ending := strings.ToLower(filepath.Ext(path))
-	if ending != ".log" {
-		return strings.HasPrefix(ending, ".xtek") && strings.HasSuffix(ending, "ct")
-	}
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-		return false
-	}
-	text, err := textfile.Read(path)
-	return err == nil && isSkyScan(parseINI(path, text))
+// Maker is how one maker's scanners describe a scan.
+type Maker struct {
+	// Wrote reports whether a file is such a description.
+	Wrote func(path string) bool
+	read  func(*Scan, *ini) error
 }
 
-// In returns the description in a folder, or "" if it has none. Of several that
-// are named after the same scan, such as a.log and a_rec.log, it takes the scan's own.
-func In(folder string) (string, error) {
-	entries, _ := os.ReadDir(folder) // whoever lists the frames reports an error
-	var names []string
-	for _, entry := range entries {
-		if name := entry.Name(); !entry.IsDir() && !strings.HasPrefix(name, ".") && Is(filepath.Join(folder, name)) {
-			names = append(names, name)
-		}
+// Among returns the descriptions among a folder's files. It leaves out the copies that a reconstruction makes, such as
+// a_rec.log beside a.log.
+func (m Maker) Among(files []string) []string {
+	found := slices.DeleteFunc(slices.Clone(files), func(path string) bool { return !m.Wrote(path) })
+	if len(found) == 0 {
+		return nil
 	}
-	if names == nil {
-		return "", nil
-	}
-	first := slices.MinFunc(names, func(a, b string) int { return cmp.Compare(len(a), len(b)) })
-	for _, name := range names {
-		more, sameStart := strings.CutPrefix(stem(name), stem(first))
-		if name != first && !(sameStart && strings.HasPrefix(strings.ToLower(strings.TrimLeft(more, "_- ")), "rec")) {
-			return "", fmt.Errorf("%s describes several scans (%s): name one of these files in place of the folder", folder, strings.Join(names, ", "))
-		}
-	}
-	return filepath.Join(folder, first), nil
+	own := stem(slices.MinFunc(found, func(a, b string) int { return cmp.Compare(len(a), len(b)) }))
+	return slices.DeleteFunc(found, func(path string) bool {
+		more, sameStart := strings.CutPrefix(stem(path), own)
+		return sameStart && strings.HasPrefix(strings.ToLower(strings.TrimLeft(more, "_- ")), "rec")
+	})
 }
 
 func stem(path string) string { return strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)) }
 
 // Read reads a description, and finds its frames.
-func Read(path string) (*Scan, error) {
+func (m Maker) Read(path string) (*Scan, error) {
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 		return nil, fmt.Errorf("%s is not a regular file", path)
 	}
@@ -107,13 +91,8 @@ func Read(path string) (*Scan, error) {
 	if err != nil {
 		return nil, err
 	}
-	s, file := &Scan{Path: path, Files: []string{path}}, parseINI(path, text)
-	if strings.EqualFold(filepath.Ext(path), ".log") {
-		err = s.readSkyScan(file)
-	} else {
-		err = s.readNikon(file)
-	}
-	if err != nil {
+	s := &Scan{Path: path, Files: []string{path}}
+	if err := m.read(s, parseINI(path, text)); err != nil {
 		return nil, err
 	}
 	return s, nil

@@ -97,9 +97,16 @@ func nameFor(text string) string {
 	return "part.xtekct"
 }
 
+func makerOf(text string) Maker {
+	if strings.Contains(text, "[Acquisition]") {
+		return SkyScan
+	}
+	return Nikon
+}
+
 func read(t *testing.T, text string, files ...string) *Scan {
 	t.Helper()
-	s, err := Read(filepath.Join(folder(t, append(files, nameFor(text), text)...), nameFor(text)))
+	s, err := makerOf(text).Read(filepath.Join(folder(t, append(files, nameFor(text), text)...), nameFor(text)))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -195,11 +202,11 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 			if err := os.WriteFile(path, []byte(variant), 0o666); err != nil {
 				t.Fatal(err)
 			}
-			got, err := Read(path)
+			got, err := makerOf(text).Read(path)
 			if want == nil {
 				want = got
 			}
-			if err != nil || !Is(path) || !reflect.DeepEqual(got, want) {
+			if err != nil || !makerOf(text).Wrote(path) || !reflect.DeepEqual(got, want) {
 				t.Errorf("%q: got %+v, %v", variant, got, err)
 			}
 		}
@@ -230,25 +237,28 @@ func TestRefusals(t *testing.T) {
 		edit(skyScan, "Image Pixel Size (um)", "Camera Pixel Size (um)"): "Image Pixel Size (um) is missing",
 		edit(skyScan, "Number Of Files=9"):                               "bone~0100000004.tif is missing",
 	} {
-		_, err := Read(filepath.Join(folder(t, nameFor(text), text), nameFor(text)))
+		_, err := makerOf(text).Read(filepath.Join(folder(t, nameFor(text), text), nameFor(text)))
 		if err == nil || !strings.Contains(err.Error(), phrase) || !strings.Contains(err.Error(), nameFor(text)) {
 			t.Errorf("got %v, want %q", err, phrase)
 		}
 	}
 }
 
-func TestTheDescriptionInAFolder(t *testing.T) {
+func TestTheDescriptionsInAFolder(t *testing.T) {
 	for want, files := range map[string][]string{
-		".":           {"notes.log", "[Acquisition]\nUser=me"},
-		"part.xtekct": {"part.xtekct", nikon, "part_recon.xtekct", nikon, "._part.xtekct", ""},
-		"a_.log":      {"a_.log", skyScan, "a__rec.log", skyScan},
+		"":             {"notes.log", "[Acquisition]\nUser=me"},
+		"part.xtekct":  {"part.xtekct", nikon, "part_recon.xtekct", nikon},
+		"a_.log":       {"a_.log", skyScan, "a__rec.log", skyScan},
+		"a.log a2.log": {"a.log", skyScan, "a2.log", skyScan},
 	} {
-		if got, err := In(folder(t, files...)); err != nil || filepath.Base(got) != want {
+		paths, err := filepath.Glob(filepath.Join(folder(t, files...), "*"))
+		var got []string
+		for _, path := range slices.Concat(Nikon.Among(paths), SkyScan.Among(paths)) {
+			got = append(got, filepath.Base(path))
+		}
+		if err != nil || strings.Join(got, " ") != want {
 			t.Errorf("got %q, %v, want %s", got, err, want)
 		}
-	}
-	if _, err := In(folder(t, "a.log", skyScan, "a2.log", skyScan)); err == nil || !strings.Contains(err.Error(), "a.log, a2.log") {
-		t.Errorf("got %v", err)
 	}
 }
 
@@ -261,7 +271,7 @@ func FuzzRead(f *testing.F) {
 		if os.WriteFile(path, []byte(text), 0o666) != nil || os.WriteFile(filepath.Join(dir, "part.ang"), []byte(list), 0o666) != nil {
 			t.Fatal("cannot write the files")
 		}
-		s, err := Read(path)
+		s, err := makerOf(text).Read(path)
 		if err != nil {
 			return
 		}

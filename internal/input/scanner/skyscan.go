@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/tomogl/tomogl/internal/format/textfile"
 	"github.com/tomogl/tomogl/recon"
 )
 
@@ -18,13 +19,27 @@ const (
 	direction      = "Rotation Direction"
 )
 
-func isSkyScan(file *ini) bool {
+// SkyScan reads the .log files of Bruker's SkyScan scanners.
+var SkyScan = Maker{Wrote: isSkyScan, read: (*Scan).readSkyScan}
+
+// isSkyScan goes by the content, since any program may write a log.
+func isSkyScan(path string) bool {
+	if !strings.EqualFold(filepath.Ext(path), ".log") {
+		return false
+	}
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	text, err := textfile.Read(path)
+	if err != nil {
+		return false
+	}
+	file := parseINI(path, text)
 	keys := file.section("Acquisition")
 	return keys.has(objectToSource) || keys.has(rotationStep) || file.section("System").is("Scanner", "skyscan")
 }
 
 func (s *Scan) readSkyScan(file *ini) error {
-	s.Maker = "SkyScan"
 	keys := file.section("Acquisition")
 	s.checkSkyScanKind(keys)
 	s.readDetector(keys, "Number of Rows", "Number of Columns")
