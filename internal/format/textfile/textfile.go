@@ -2,13 +2,15 @@
 package textfile
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding/charmap"
+	"golang.org/x/net/html/charset"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
@@ -37,15 +39,15 @@ func Read(path string) (string, error) {
 	return text, nil
 }
 
-// Decode returns data as UTF-8 with "\n" line ends. A byte-order mark selects
-// UTF-8 or UTF-16. Without one, data that is not valid UTF-8 is Windows-1252,
-// which includes Latin-1.
+// Decode returns data as UTF-8 with "\n" line ends. Its encoding is told as a browser tells it: UTF-8 or UTF-16 with a
+// byte-order mark, UTF-8 without one, or Windows-1252, which includes Latin-1.
 func Decode(data []byte) string {
-	fallback := unicode.UTF8.NewDecoder()
-	if !utf8.Valid(data) {
-		fallback = charmap.Windows1252.NewDecoder()
-	}
-	// These decoders put U+FFFD for what they cannot read, and never fail.
-	text, _, _ := transform.Bytes(unicode.BOMOverride(fallback), data)
+	// The library looks at only 1024 bytes, and drops their last character. So it is shown the text from the first
+	// byte that is not ASCII, with one character more.
+	isASCII := func(r rune) bool { return r < utf8.RuneSelf }
+	evidence := append(slices.Clip(bytes.TrimLeftFunc(data, isASCII)), '\n')
+	encoding, _, _ := charset.DetermineEncoding(evidence, "text/plain")
+	// Decoders put U+FFFD for what they cannot read, and never fail.
+	text, _, _ := transform.Bytes(unicode.BOMOverride(encoding.NewDecoder()), data)
 	return strings.NewReplacer("\r\r\n", "\n", "\r\n", "\n", "\r", "\n").Replace(string(text))
 }

@@ -1,6 +1,7 @@
 package textfile_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/tomogl/tomogl/internal/format/textfile"
@@ -16,6 +17,20 @@ func TestDecode(t *testing.T) {
 	} {
 		if got := textfile.Decode([]byte(data)); got != "1°\n2\n" {
 			t.Errorf("%s: got %q", name, got)
+		}
+	}
+}
+
+// A config file may have its first accent in a path, after pages of comments.
+func TestAnAccentMayComeAnywhere(t *testing.T) {
+	for length := range 2100 {
+		start := strings.Repeat("#", length)
+		for _, end := range []string{"", "\n", start} {
+			for _, accent := range []string{"é", "\xe9"} {
+				if got := textfile.Decode([]byte(start + accent + end)); got != start+"é"+end {
+					t.Fatalf("%q after %d bytes and before %d gives %q", accent, length, len(end), strings.Trim(got, "#"))
+				}
+			}
 		}
 	}
 }
