@@ -91,6 +91,9 @@ func (s system) available() int64 {
 
 // groupLimits returns the limits of the process's control groups and of all
 // their ancestors. A container sees its own group as the root.
+//
+// Libraries read memory.max along the ancestors, or memory.high of one group,
+// but not both. Above memory.high, which systemd's MemoryHigh sets, a run crawls.
 func (s system) groupLimits() []int64 {
 	var limits []int64
 	for line := range strings.Lines(s.read("proc/self/cgroup")) {

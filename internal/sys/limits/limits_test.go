@@ -26,6 +26,10 @@ func TestMemoryIsTheTightestLimit(t *testing.T) {
 			"proc/meminfo": meminfo, "proc/self/cgroup": "0::/job/step\n",
 			"sys/fs/cgroup/job/step/memory.max": "max\n", "sys/fs/cgroup/job/memory.max": "1073741824\n",
 		}, want: 1 << 30},
+		"version 2, throttled by an ancestor": {files: texts{
+			"proc/meminfo": meminfo, "proc/self/cgroup": "0::/user/session\n",
+			"sys/fs/cgroup/user/session/memory.max": "4294967296\n", "sys/fs/cgroup/user/memory.high": "1073741824\n",
+		}, want: 1 << 30},
 		"version 1 in a container": {files: texts{
 			"proc/meminfo": meminfo, "proc/self/cgroup": "5:cpu:/docker/a\n4:memory:/docker/a\n",
 			"sys/fs/cgroup/memory/memory.limit_in_bytes": "536870912\n",
