@@ -5,10 +5,12 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 )
@@ -16,6 +18,7 @@ import (
 var released = flag.String("released", "", "record testdata/release afresh from the `binary` at this absolute path")
 
 var (
+	root    string // the repository
 	program string // the binary under test
 	data    string // testdata/release
 	scans   string // the folder that scans.py filled
@@ -49,7 +52,8 @@ func setUp(dir string) error {
 			_ = os.Unsetenv(name)
 		}
 	}
-	root, err := filepath.Abs("../../..")
+	var err error
+	root, err = filepath.Abs("../../..")
 	if err != nil {
 		return err
 	}
@@ -86,8 +90,20 @@ func command(dir string, variables []string, args ...string) *exec.Cmd {
 	return cmd
 }
 
+// visitSources makes go test run again after a change to the binary's sources. It replays a cached result unless
+// something that a test has opened differs, and it does not see what the compiler opens.
+var visitSources = sync.OnceValue(func() error {
+	return fs.WalkDir(os.DirFS(root), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && name != "." && entry.IsDir() && strings.HasPrefix(entry.Name(), ".") {
+			return fs.SkipDir
+		}
+		return err
+	})
+})
+
 func run(t *testing.T, cmd *exec.Cmd) outcome {
 	t.Helper()
+	check(t, visitSources())
 	var stdout, stderr strings.Builder
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 	if err := cmd.Run(); err != nil && !errors.As(err, new(*exec.ExitError)) {
