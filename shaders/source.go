@@ -43,7 +43,7 @@ func source(name string, v variant) string {
 		{"SQRT_HALF_BITS", bitsLiteral(vector.SqrtHalfBits)}, {"LN2", floatLiteral(vector.Ln2)},
 		{"LOG_POLYNOMIAL", "float[](" + strings.Join(polynomial, ", ") + ")"},
 		{"TILE", v.tile}, {"SLICES", v.slices}, {"LANES", v.lanes()}, {"SHARE", v.share},
-		{"BIASED", map[bool]int{true: 1}[v.biased]},
+		{"PACKED", map[bool]int{true: 1}[v.packed]},
 		{"TEXEL", v.texel}, {"TEXEL_FORMAT", "rgba"[:max(v.texel, 1)] + "32f"},
 	} {
 		fmt.Fprintf(&text, "#define %v %v\n", define[0], define[1])

@@ -12,7 +12,7 @@ type variant struct {
 	slices int  // that a work group sums: 1, 2, 4 or 8
 	texel  int  // slices in a texel: 1, 2 or 4
 	share  int  // of every 16 work groups, those that use the texture unit
-	biased bool // the ALU's samples are made positive, which saves unpacking one
+	packed bool // the ALU multiplies whole words, which saves unpacking a sample
 }
 
 // variants are the candidates for tuning. Each kernel's first is its default,
@@ -27,13 +27,13 @@ var variants = []variant{
 	{kernel: "alu", tile: 32, slices: 2, texel: 1},
 	{kernel: "alu", tile: 16, slices: 4, texel: 1},
 	// NVIDIA multiplies 32 bits at full speed.
-	{kernel: "alu", tile: 32, slices: 8, texel: 1, biased: true},
-	{kernel: "alu", tile: 64, slices: 4, texel: 1, biased: true},
+	{kernel: "alu", tile: 32, slices: 8, texel: 1, packed: true},
+	{kernel: "alu", tile: 64, slices: 4, texel: 1, packed: true},
 	{kernel: "hybrid", tile: 32, slices: 4, texel: 2, share: 5},
 	{kernel: "hybrid", tile: 32, slices: 4, texel: 2, share: 7},
 	{kernel: "hybrid", tile: 32, slices: 8, texel: 2, share: 3},
 	{kernel: "hybrid", tile: 32, slices: 8, texel: 2, share: 5},
-	{kernel: "hybrid", tile: 32, slices: 8, texel: 2, share: 3, biased: true},
+	{kernel: "hybrid", tile: 32, slices: 8, texel: 2, share: 3, packed: true},
 	{kernel: "texture", tile: 16, slices: 2, texel: 2, share: 16},
 	{kernel: "texture", tile: 32, slices: 2, texel: 2, share: 16},
 	{kernel: "texture", tile: 16, slices: 4, texel: 4, share: 16},
@@ -56,8 +56,8 @@ func (v variant) parameters() string {
 	if v.kernel == "hybrid" {
 		text += fmt.Sprintf(" share=%d/16", v.share)
 	}
-	if v.biased {
-		text += " biased"
+	if v.packed {
+		text += " packed"
 	}
 	return text
 }

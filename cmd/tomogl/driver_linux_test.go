@@ -75,7 +75,7 @@ func TestCompareNamesTheStageOfAFaultyShader(t *testing.T) {
 		{"quantise", texture, "quantise", "viewTable[firstView + view].dither", "0.0"},
 		{"quantise", texture, "quantise", "float(256 * here[lane + i])", "float(256 * here[lane + i] + 16)"},
 		{"backproject", texture, "texture", "ivec4(moved);", "ivec4(moved) & ~255;"},
-		{"backproject", alu, "alu", "position >> 16 & 255", "position >> 16 & 254"},
+		{"backproject", alu, "alu", "& 255, rest", "& 254, rest"},
 		{"filter", "cone.tif" + cone, "spread", "< TINY_BITS", "< 0x3a000000u"},
 		{"backproject", "cone.tif" + cone, "cone", "rise = reciprocal(depth)", "rise = 1.0 / depth"},
 	} {

@@ -9,24 +9,22 @@ shared Words cached[VECTORS][GROUP * WINDOW];
 
 ivec2 ownPixel(int i) { return ivec2(gl_LocalInvocationID.xy) + 16 * ivec2(i % ACROSS, i / ACROSS); }
 
-#if BIASED
-// With 32768 added, both samples of a word are positive, so the first needs no
-// unpacking: the second's weight cancels what the whole word has too much. It takes
-// 32-bit multiplications, and every view adds BIAS to a sum, which wraps.
+// Cached samples have 32768 added, which makes them positive. So every view adds BIAS to a sum, which wraps.
 const int BIAS = 32768 * 256;
 
 Words biased(Words pairs) { return pairs ^ int(0x80008000u); }
 
 Words interpolateCached(Words pairs, int position) {
-    int weight = position >> 16 & 255;
-    return pairs * (256 - weight) + Words(UnsignedWords(pairs) >> 16) * (weight - ((256 - weight) << 16));
-}
+    // Written so, rest is 256 - weight with a range that AMD's compiler sees to fit its fast 24-bit multiplier.
+    int weight = position >> 16 & 255, rest = (weight ^ 255) + 1;
+    Words second = Words(UnsignedWords(pairs) >> 16);
+#if PACKED
+    // The first sample is not unpacked: the second's weight cancels what the whole word has too much.
+    return pairs * rest + second * (weight - (rest << 16));
 #else
-const int BIAS = 0;
-
-Words biased(Words pairs) { return pairs; }
-Words interpolateCached(Words pairs, int position) { return interpolate(pairs, position); }
+    return (pairs & 0xffff) * rest + second * weight;
 #endif
+}
 
 void sumByALU() {
     Words sums[PIXELS * VECTORS];
