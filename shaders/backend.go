@@ -169,7 +169,7 @@ func (b *Backend) test(v variant) error {
 	if err, done := b.tested[v]; done || b.forced && v != coneVariant {
 		return err
 	}
-	check := selfTest(b.engine, candidate{variant: v, overlap: b.choice.overlap})
+	check := selfTest(b.engine, candidate{variant: v})
 	b.tested[v] = nil
 	switch {
 	case check.Passed():

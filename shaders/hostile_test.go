@@ -21,7 +21,7 @@ func hostileFaults(t *testing.T, e *glEngine, layer gllayer.Options, tried []var
 		gllayer.Use(t, layer)
 		e.programs = nil
 		for _, v := range tried {
-			if check := selfTest(e, candidate{variant: v, overlap: layer.Reversed}); !check.Passed() {
+			if check := selfTest(e, candidate{variant: v}); !check.Passed() {
 				faults = append(faults, check.String())
 			}
 		}

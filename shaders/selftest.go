@@ -82,15 +82,16 @@ func SelfTest(options Options) ([]Check, error) {
 	return result.Checks, err
 }
 
+// selfTest tests a variant's arithmetic or, with overlap, that of a parallel beam in a stream of batches.
 func selfTest(e engine, c candidate) Check {
 	check := Check{Kernel: c.variant.kernel, Parameters: c.variant.parameters()}
-	if c.overlap {
-		check.Parameters += " overlap"
-	}
 	var cases []hardcase.Case
-	if c.variant == coneVariant {
+	switch {
+	case c.overlap:
+		check.Parameters, cases = check.Parameters+" overlap", hardcase.Stream()
+	case c.variant == coneVariant:
 		cases = hardcase.Divergent()
-	} else {
+	default:
 		cases = hardcase.Parallel(c.variant.slices)
 	}
 	run := func(hard hardcase.Case, dst []float32) (recon.Stats, error) {

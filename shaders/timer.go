@@ -22,6 +22,9 @@ type timer struct {
 
 var fullTimer = timer{side: 256, run: 20 * time.Millisecond, least: 100 * time.Millisecond, most: time.Second}
 
+// spread is the ratio within which times count as equal.
+const spread = 1.03
+
 // measure times each variant by the device's own clock, and leaves out those that cannot
 // run. It then times whole calls of the fastest, with and without overlap.
 func (t timer) measure(e engine) tuning {
@@ -48,14 +51,13 @@ func (t timer) measure(e engine) tuning {
 	plain := settle(func() time.Duration { return l.streamTime(e, best) })
 	best.overlap = true
 	overlapped := settle(func() time.Duration { return l.streamTime(e, best) })
-	result.Overlap = overlapped > 0 && overlapped < plain
+	result.Overlap = overlapped > 0 && spread*float64(overlapped) < float64(plain) // in doubt, the simpler way
 	return result
 }
 
 // settle repeats a run until its last three times agree, since a GPU raises its clock
 // under load, and returns their median. A run that fails takes no time, and ends it.
 func (t timer) settle(run func() time.Duration) (spent time.Duration, steady bool) {
-	const spread = 1.03
 	var times []time.Duration
 	for total := time.Duration(0); ; {
 		spent = run()

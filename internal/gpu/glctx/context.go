@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -94,6 +95,11 @@ func load(lookup func(string) unsafe.Pointer) error {
 // Share opens a context with the same buffers and fences, whose commands the device
 // may run beside this one's. It must be closed first.
 func (c *Context) Share() (*Context, error) {
+	// Zink runs all contexts on one queue, so there is nothing to gain. And in Mesa 22.3
+	// its fences pass early now and then while several submit, which no self-test is sure to see.
+	if strings.HasPrefix(c.Renderer, "zink") {
+		return nil, fmt.Errorf("%s runs its contexts one after the other", c.Renderer)
+	}
 	var shared *Context
 	err := c.call(func() (err error) {
 		share := func() { shared, err = open(c.Platform, c.attached.share, c.family) }

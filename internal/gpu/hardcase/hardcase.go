@@ -44,6 +44,14 @@ var Divergent = sync.OnceValue(func() []Case {
 	return []Case{solve(cone, scan), solve(fan, scan)}
 })
 
+// Stream returns a case of so many slices that a GPU has several batches on their way
+// at once. Callers must not change it.
+var Stream = sync.OnceValue(func() []Case {
+	settings, scan := rawFrames(rand.New(rand.NewPCG(3, 0)), 72, contract.Block+5)
+	settings.Region = image.Rect(12, 12, 28, 28)
+	return []Case{solve(settings, scan)}
+})
+
 // Parallel returns the cases of parallel beams for that many slices. Callers must not change them.
 func Parallel(rows int) []Case {
 	made.Lock()
