@@ -5,7 +5,7 @@ export PATH := $(CURDIR)/.tools/go/bin:$(CURDIR)/.tools/bin:$(PATH)
 
 PREFIX ?= /usr/local
 
-.PHONY: build install uninstall dist test-dist test-slurm demo test lint generate bench clean help
+.PHONY: build install uninstall dist test-dist test-drivers test-slurm demo test lint generate bench clean help
 .NOTPARALLEL:
 
 build: ## build bin/tomogl; with CGO_ENABLED=0, for the CPU only
@@ -34,6 +34,10 @@ test-dist: dist ## make the packages and use them as a user would, under qemu an
 	@scripts/setup.sh test-dist $(TARGETS)
 	@scripts/test-dist.sh $(TARGETS)
 
+test-drivers: build ## run the GPU backend on every software OpenGL, and its shaders through AMD's compiler
+	@scripts/setup.sh test-drivers
+	@scripts/test-drivers.sh $(CHECKS)
+
 test-slurm: build ## run tomogl submit on a private Slurm of one node
 	@scripts/setup.sh test-slurm
 	@scripts/test-slurm.sh
@@ -53,4 +57,4 @@ clean: ## remove what was built; .tools stays
 	rm -rf bin demo dist
 
 help: ## list the targets
-	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 12
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 14

@@ -42,12 +42,12 @@ check_format() {
 
 check_vet() {
 	go vet ./...
-	go vet -tags glfw "${glfw_packages[@]}"
+	go vet -tags glfw,drivers "${glfw_packages[@]}"
 	go -C "$generator" vet ./...
 }
 
 check_golangci() {
-	golangci-lint run ./...
+	golangci-lint run --build-tags drivers ./...
 	(cd "$generator" && golangci-lint run ./...)
 }
 
@@ -140,16 +140,8 @@ for check; do
 	[[ " ${all[*]} " == *" $check "* ]] || { echo "unknown check $check: use ${all[*]}" >&2 && exit 2; }
 done
 
-summary=() failed=0
-for check; do
-	printf '\n==> %s\n' "$check"
-	start=$SECONDS verdict=ok
-	# On a line of its own, because in a condition bash would ignore set -e.
-	(set -e && "check_$check")
-	status=$?
-	((status == 0)) || verdict=FAILED failed=1
-	summary+=("$(printf '%-10s %-7s %4d s' "$check" "$verdict" $((SECONDS - start)))")
-done
-printf '\n==> summary\n'
-printf '%s\n' "${summary[@]}"
-((failed == 0))
+run_check() { "check_$1"; }
+
+# shellcheck source=scripts/summary.sh
+source scripts/summary.sh
+run_checks run_check "$@"

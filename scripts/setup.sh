@@ -2,7 +2,7 @@
 # Installs what a job needs and this machine lacks, and says so. System packages
 # come from apt, through sudo unless run by root; tools go into .tools/.
 #
-# Usage: scripts/setup.sh go|build|demo|lint|test
+# Usage: scripts/setup.sh go|build|demo|lint|test|test-drivers|test-slurm
 #        scripts/setup.sh dist|test-dist [TARGET]...
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -11,6 +11,7 @@ readonly go_release=1.26.8 # fetched if the system's Go is older than go.mod ask
 readonly golangci_version=2.15.0
 readonly apidiff_version=v0.0.0-20261211212107-2c960c75c82f # of golang.org/x/exp
 readonly ruff_series=0.16 # its default rules change from one to the next
+readonly mesa_series=26
 readonly oldest_glibc=2.17 # that of CentOS 7
 readonly tools=$PWD/.tools
 export PATH=$tools/go/bin:$tools/bin:$PATH
@@ -135,6 +136,15 @@ want_ruff() {
 	fi
 }
 
+# Debian has one release of Mesa. test-drivers.sh says so if it has to do without a newer one.
+want_mesa() {
+	[[ ! -d $tools/mesa/conda-meta ]] && have micromamba || return 0
+	say "installing Mesa $mesa_series from conda-forge in .tools/mesa"
+	micromamba create --yes --quiet --prefix "$tools/mesa" --override-channels --channel conda-forge "mesalib=$mesa_series" && return
+	rm -rf "$tools/mesa"
+	say "could not install that Mesa: going on without it"
+}
+
 # Debian has no older glibc than its own to link against. dist.sh says which one a package needs.
 want_sysroot() {
 	local installer
@@ -171,9 +181,14 @@ build) [[ ${CGO_ENABLED:-1} == 0 || $(uname) != Linux ]] || need_packages "${bui
 demo) need_packages "${build_packages[@]}" "${run_packages[@]}" ;;
 lint) need_packages "${build_packages[@]}" "${lint_packages[@]}" ;;
 test) need_packages "${build_packages[@]}" "${run_packages[@]}" "${lint_packages[@]}" "${test_packages[@]}" ;;
+test-drivers)
+	# chromium-common has SwiftShader.
+	need_packages "${run_packages[@]}" mesa-vulkan-drivers libvulkan1 chromium-common glslang-tools
+	want_mesa
+	;;
 test-slurm) need_packages slurmctld slurmd slurm-client munge libnss-wrapper iproute2 libhdf5 ;;
 dist | test-dist) need_for_targets "$1" "${*:2}" ;;
-*) die "usage: $0 go|build|demo|lint|dist|test-dist|test-slurm|test" ;;
+*) die "usage: $0 go|build|demo|lint|dist|test-dist|test-drivers|test-slurm|test" ;;
 esac
 need_go
 if [[ $1 == lint || $1 == test ]]; then
