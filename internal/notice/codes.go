@@ -1,0 +1,100 @@
+package notice
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Code names a kind of warning. Scripts depend on codes, so one is never renamed or given another meaning.
+type Code string
+
+// meanings holds what each code stands for, in the order of their declarations.
+var meanings []meaning
+
+type meaning struct {
+	code Code
+	text string
+}
+
+func code(name, text string) Code {
+	meanings = append(meanings, meaning{Code(name), text})
+	return Code(name)
+}
+
+// The warnings about the input's files.
+var (
+	Incomplete     = code("incomplete-input", "frames, pages or chunks are missing or blank, or a file is growing")
+	UnmappedPixels = code("unmapped-pixels", "pixels of a virtual dataset have no source")
+	FilesLeftOut   = code("files-left-out", "files that may belong to the scan are not used")
+	FrameOrder     = code("frame-order", "the names of the frames leave their order in doubt")
+	FrameGap       = code("frame-gap", "the numbers of the frames have a gap")
+	NoKeys         = code("no-image-keys", "an NXtomo file does not say which frames are projections")
+	UnusedData     = code("unused-data", "the input has flats, darks or angles that are not used")
+	FieldAxes      = code("field-axes", "the flats or darks would fit in another order of axes too")
+	NotApplied     = code("not-applied", "the input asks for a calibration, shift or join that is not made")
+	NoFlats        = code("no-flats", "a scanner's frames were not divided by a flat")
+)
+
+// The warnings about angles and geometry.
+var (
+	AngleUnit     = code("angle-unit", "the span of the angles is unlikely in their unit")
+	AngleList     = code("angle-list", "a scanner's list of angles disagrees with its description")
+	AngleSpan     = code("angle-span", "the views show a full turn and the angles half of one, or the reverse")
+	Direction     = code("direction", "the scan may turn the other way than its angles say")
+	MissingAngles = code("missing-angles", "a wedge of angles is missing, or all views look one way")
+	Axes          = code("axes", "the input's first axis may not be the angle")
+	Geometry      = code("geometry", "a scanner's file describes another geometry than is used")
+	CenterRow     = code("center-row", "a cone's center row is off the detector")
+	Center        = code("doubtful-center", "the search for the axis is in doubt")
+	ScannerCenter = code("scanner-center", "the frames show the axis elsewhere than the scanner's file")
+	OffsetAxis    = code("offset-axis", "the axis of a full turn is near the detector's edge")
+	Tilt          = code("tilt", "the axis is tilted, or its tilt could not be measured")
+)
+
+// The warnings about samples.
+var (
+	Signal        = code("signal", "the samples may measure something else than they are taken for")
+	AirLevel      = code("air-level", "the detector's edge does not read as air")
+	Truncated     = code("truncated", "the object is wider than the detector")
+	DarkBorders   = code("dark-borders", "the detector's borders look dark or empty")
+	SaturatedFlat = code("saturated-flat", "pixels of the flat are saturated")
+	UnlikeFields  = code("unlike-fields", "the flats, or the darks, differ among themselves")
+	DimViews      = code("dim-views", "almost no beam reached the detector in some views")
+	Repaired      = code("repaired", "invalid samples were filled from their neighbours")
+	BlankLines    = code("blank-lines", "lines of the detector had no valid sample")
+	ManyZingers   = code("many-zingers", "too many samples were taken for zingers")
+	PhaseLength   = code("phase-length", "phase retrieval smooths unusually much or little")
+	Opaque        = code("opaque", "phase retrieval found no beam in some samples")
+	Clipped       = code("clipped", "more than 0.1% of the voxels lie outside an integer output's range")
+)
+
+// The warnings about a command and its run.
+var (
+	UnusedSetting = code("unused-setting", "a setting has no effect")
+	InexactKernel = code("inexact-kernel", "the kernel that was named failed the self-test")
+	DeviceLost    = code("device-lost", "one of several devices failed, and the others do its work")
+	NoGPU         = code("no-gpu-compared", "`compare` compares two CPU kernels")
+	Unscaled      = code("unscaled", "`diff` compares integers of different types without a scale")
+	Report        = code("report", "the report lacks the scores for the center")
+	Unfinished    = code("unfinished", "a run that failed left slices for `--resume`")
+)
+
+// Codes returns the name of every code.
+func Codes() []string {
+	names := make([]string, len(meanings))
+	for i, m := range meanings {
+		names[i] = string(m.code)
+	}
+	return names
+}
+
+// Markdown returns the table of codes for the manual, in the order of their names.
+func Markdown() string {
+	var rows []string
+	for _, m := range meanings {
+		rows = append(rows, fmt.Sprintf("| `%s` | %s |\n", m.code, m.text))
+	}
+	slices.Sort(rows)
+	return "| Code | Meaning |\n|---|---|\n" + strings.Join(rows, "")
+}

@@ -1,0 +1,55 @@
+// Package notice carries what a run tells its user: notes on decisions, warnings
+// with stable codes, and progress.
+package notice
+
+import "fmt"
+
+// Warning says that something may be wrong. Programs look at its code, and people at its text.
+type Warning struct {
+	Code Code
+	Text string
+}
+
+// Warningf returns the warning with this code and a formatted text.
+func (c Code) Warningf(format string, args ...any) Warning {
+	return Warning{c, fmt.Sprintf(format, args...)}
+}
+
+// Observer is told what a run has to say. It is used concurrently.
+type Observer interface {
+	// Note tells of a decision.
+	Note(text string)
+	// Warn tells of something that may be wrong.
+	Warn(Warning)
+	// Progress tells how far a task is. The last call has done equal to total.
+	Progress(task string, done, total int)
+}
+
+// Silent is the [Observer] that drops everything.
+type Silent struct{}
+
+// Note implements [Observer].
+func (Silent) Note(string) {}
+
+// Warn implements [Observer].
+func (Silent) Warn(Warning) {}
+
+// Progress implements [Observer].
+func (Silent) Progress(string, int, int) {}
+
+// Teller words messages for an observer.
+type Teller struct{ Observer }
+
+// Notef tells of a decision.
+func (t Teller) Notef(format string, args ...any) { t.Note(fmt.Sprintf(format, args...)) }
+
+// Warnf tells of something that may be wrong.
+func (t Teller) Warnf(code Code, format string, args ...any) { t.Warn(code.Warningf(format, args...)) }
+
+// Count words a number of things, such as "1 view" or "3 views".
+func Count[N int | int64](n N, thing string) string {
+	if n == 1 {
+		return "1 " + thing
+	}
+	return fmt.Sprintf("%d %ss", n, thing)
+}
