@@ -1,65 +1,100 @@
-package config
+package config_test
 
 import (
-	"flag"
-	"image"
+	"errors"
 	"os"
 	"path/filepath"
-	"reflect"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
-	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 	"golang.org/x/text/encoding/unicode"
+
+	"github.com/tomogl/tomogl/config"
+	"github.com/tomogl/tomogl/internal/setting"
 )
 
-var update = flag.Bool("update", false, "write docs/settings.md")
-
-func TestTheSettingsPageIsCurrent(t *testing.T) {
-	const page = "../docs/settings.md"
-	if *update {
-		if err := os.WriteFile(page, []byte(Markdown()), 0o666); err != nil {
-			t.Fatal(err)
-		}
+func save(t testing.TB, name, text string) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), name)
+	if err := os.WriteFile(path, []byte(text), 0o666); err != nil {
+		t.Fatal(err)
 	}
-	if text, err := os.ReadFile(page); err != nil || string(text) != Markdown() {
-		t.Errorf("%s is stale (%v): run go test ./config -update", page, err)
-	}
+	return path
 }
 
 // load returns the settings of a command with every flag, given a config file's name and text.
-func load(t *testing.T, name, text string, args ...string) (*Settings, error) {
+func load(t *testing.T, name, text string, args ...string) (setting.Values, error) {
 	t.Helper()
 	if name != "" {
-		path := filepath.Join(t.TempDir(), name)
-		if err := os.WriteFile(path, []byte(text), 0o666); err != nil {
-			t.Fatal(err)
-		}
-		args = append(args, "--config", path)
+		args = append(args, "--config", save(t, name, text))
 	}
-	cmd := &cobra.Command{}
-	Bind(cmd, Input, Selection, Slice, Corrections, Output, Machine, Messages, Shards, Slurm)
-	if err := cmd.ParseFlags(args); err != nil {
+	flags := pflag.NewFlagSet("test", pflag.ContinueOnError)
+	config.Bind(flags)
+	if err := flags.Parse(args); err != nil {
 		t.Fatal(err)
 	}
-	return Load(cmd)
+	s, err := config.Load(flags)
+	return setting.Values(s), err
 }
 
 func TestFlagsBeatVariablesWhichBeatTheFile(t *testing.T) {
-	t.Setenv("TOMOGL_FILTER", "hann")
+	t.Setenv("TOMOGL_FILTER", "nonsense") // what is beaten is not even read
 	t.Setenv("TOMOGL_PIXEL_SIZE", "2mm")
-	s, err := load(t, "a.yaml", "filter: cosine\npixel-size: 1mm\nbin: 4\noverwrite: true\n", "--filter", "parzen", "--overwrite=false")
-	if err != nil || s.Filter != "parzen" || s.PixelSize != 0.2 || s.Bin != 4 || s.Overwrite || s.Pad != "edge" {
-		t.Errorf("got %+v, %v", s, err)
+	t.Setenv("TOMOGL_BIN", "") // counts as not set
+	const file = "filter: cosine\npixel-size: 1mm\nbin: 4\noverwrite: true\n"
+	s, err := load(t, "a.yaml", file, "--filter", "parzen", "--overwrite=false")
+	want := []string{"--bin=4", "--filter=parzen", "--pixel-size=2mm", "--overwrite=false"}
+	if got := config.Settings(s).Flags(); err != nil || !slices.Equal(got, want) || setting.Pad.In(s) != "edge" {
+		t.Errorf("got %q, %v", got, err)
+	}
+}
+
+func TestAnErrorNamesWhereItsValueWasFound(t *testing.T) {
+	expect := func(origin string, args ...string) {
+		t.Helper()
+		s, err := load(t, "a.yaml", "bin: 0\njson: true", args...)
+		if err == nil || !strings.Contains(err.Error(), origin+` "0": give a whole number`) || !setting.JSON.In(s) {
+			t.Errorf("got %v, want an error about %s beside the valid settings", err, origin)
+		}
+	}
+	expect("a.yaml: bin")
+	t.Setenv("TOMOGL_BIN", "0")
+	expect("TOMOGL_BIN")
+	expect("--bin", "--bin=0")
+}
+
+func TestOnlyBoundSettingsAreLoaded(t *testing.T) {
+	t.Setenv("TOMOGL_CONFIG", save(t, "a.toml", "bin = 2\nfilter = 'hann'\nrings = 'all'\noutput = 'a.tif'"))
+	flags := pflag.NewFlagSet("test", pflag.ContinueOnError)
+	config.Bind(flags, "bin", "Corrections")
+	flags.String("output", "", "the command's own")
+	s, err := config.Load(flags)
+	if err != nil || !slices.Equal(s.Flags(), []string{"--bin=2", "--rings=all"}) {
+		t.Errorf("got %q, %v", s.Flags(), err)
+	}
+}
+
+func TestACopyIsIndependent(t *testing.T) {
+	t.Setenv("TOMOGL_FILTER", "hann") // which ReadFile does not see
+	first, err := config.ReadFile(save(t, "a.json", `{"bin": 2}`))
+	second := first
+	if err := errors.Join(err, second.Set("bin", "3")); err != nil {
+		t.Fatal(err)
+	}
+	if !slices.Equal(first.Flags(), []string{"--bin=2"}) || !slices.Equal(second.Flags(), []string{"--bin=3"}) {
+		t.Errorf("got %q and %q", first.Flags(), second.Flags())
 	}
 }
 
 func TestFilesAsPeopleSaveThem(t *testing.T) {
-	center := 295.5
-	want := Defaults()
-	want.Center, want.Region, want.Slices, want.Overwrite = &center, image.Rect(1, 2, 31, 42), Span{10, 20, 1}, true
-	want.Range, want.Angles, want.Views = &[2]float64{-0.5, 1e-3}, "0:45", []Span{{3, 4, 1}, {7, -1, 2}}
+	want, err := load(t, "", "", strings.Fields("--center=295.5 --roi=1,2,30,40 --slices=10:20 --overwrite "+
+		"--range=-0.5:0.001 --angles=0:45 --views=3,7::2")...)
+	if err != nil {
+		t.Fatal(err)
+	}
 	for name, text := range map[string]string{
 		"a.yaml": "# mine\ncenter: 295.5\nroi: [1, 2, 030, 0040]\nslices: 10:20\noverwrite: yes\nrange: [-0.5, 1e-3]\nangles: 0:45\nviews:\n - 3\n - 7::2\nflats:\n",
 		"b.YML":  "---\nCenter: 295,5\n---\nroi: 1, 2, 30, 40\nslices: '10:20'\noverwrite: True\nrange: -0.5:0.001\nangles: \"0:45\"\nviews: 3,7::2\n---\n",
@@ -74,8 +109,10 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 			if err != nil {
 				t.Fatalf("%s: %v", name, err)
 			}
-			if got.given = want.given; !reflect.DeepEqual(got, want) {
-				t.Errorf("%s: got %+v", name, got)
+			for _, row := range setting.Table() {
+				if row.Text(got) != row.Text(want) {
+					t.Errorf("%s: %s is %s, want %s", name, row.Name, row.Text(got), row.Text(want))
+				}
 			}
 		}
 	}
@@ -102,70 +139,24 @@ func TestBadFilesNameTheCause(t *testing.T) {
 
 func TestEveryLineOfTheTemplateIsValid(t *testing.T) {
 	for _, format := range []string{"yaml", "toml"} {
-		if s, err := load(t, "a."+format, Template(format)); err != nil || len(s.given) != 0 {
-			t.Errorf("the %s template sets %v: %v", format, s, err)
-		}
-		active := regexp.MustCompile(`(?m)^#([a-z])`).ReplaceAllString(Template(format), "$1")
-		if s, err := load(t, "a."+format, active); err != nil || len(s.given) != len(table) {
-			t.Errorf("the %s template without its comment signs: %v", format, err)
-		}
-	}
-}
-
-func TestValues(t *testing.T) {
-	for _, c := range []struct {
-		name, value string
-		got         func(*Settings) any
-		want        any
-	}{
-		{"memory", "256MiB", func(s *Settings) any { return s.Memory }, int64(256 << 20)},
-		{"memory", "1.5 G", func(s *Settings) any { return s.Memory }, int64(3 << 29)},
-		{"memory", "2gb", func(s *Settings) any { return s.Memory }, int64(2e9)},
-		{"pixel-size", "0.65um", func(s *Settings) any { return s.PixelSize }, 6.5e-5},
-		{"pixel-size", "650 nm", func(s *Settings) any { return s.PixelSize }, 6.5e-5},
-		{"pixel-size", "0,65µm", func(s *Settings) any { return s.PixelSize }, 6.5e-5},
-		{"pixel-size", "6.5e-7m", func(s *Settings) any { return s.PixelSize }, 6.5e-5},
-		{"slices", "7", func(s *Settings) any { return s.Slices }, Span{7, 8, 1}},
-		{"slices", "::3", func(s *Settings) any { return s.Slices }, Span{0, -1, 3}},
-		{"filter", "Hann", func(s *Settings) any { return string(s.Filter) }, "hann"},
-	} {
-		s := Defaults()
-		if err := s.Set(c.name, c.value); err != nil || c.got(s) != c.want {
-			t.Errorf("%s %s: got %v, %v", c.name, c.value, c.got(s), err)
-		}
-	}
-	for name, values := range map[string][]string{
-		"memory": {"256", "0MiB", "-1G", "lots", "1e30GiB"}, "pixel-size": {"0.65", "0um", "1 furlong"},
-		"slices": {"5:5", "-1", "1:2:0", "1:2:3:4", "a", "1,2", ""}, "center": {"nan", "inf", "1,024"},
-		"roi": {"1,2,3", "0,0,0,5", "-1,0,5,5"}, "range": {"1:1", "2:1", "1"}, "cutoff": {"0", "1.5"}, "bin": {"0", "1.5"}, "threads": {"-2"},
-	} {
-		for _, value := range values {
-			if Defaults().Set(name, value) == nil {
-				t.Errorf("%s accepts %q", name, value)
+		active := regexp.MustCompile(`(?m)^#([a-z])`).ReplaceAllString(setting.Template(format), "$1")
+		for text, want := range map[string]int{setting.Template(format): 0, active: len(setting.Table())} {
+			s, err := load(t, "a."+format, text)
+			if got := len(config.Settings(s).Flags()); err != nil || got != want {
+				t.Errorf("the %s template gives %d settings, want %d: %v", format, got, want, err)
 			}
 		}
 	}
 }
 
-func TestFormattedSizesAreEnough(t *testing.T) {
-	for _, size := range []int64{1, 1025, 1 << 20, 1<<20 + 1, 10<<30 + 1, 1 << 45} {
-		if back, err := parseBytes(FormatBytes(size)); err != nil || back < size || back > 2*size+1024 {
-			t.Errorf("%d became %s, which is %d: %v", size, FormatBytes(size), back, err)
-		}
-	}
-}
-
-func FuzzSet(f *testing.F) {
-	for i, entry := range table {
-		f.Add(uint(i), entry.sample())
-	}
-	f.Fuzz(func(t *testing.T, i uint, value string) {
-		s := Defaults()
-		if s.Set(table[i%uint(len(table))].name, value) != nil {
-			return
-		}
-		if span, err := s.Slices.Within(100, "rows"); err == nil && (span.Len() < 1 || span.At(span.Len()-1) >= 100) {
-			t.Errorf("%q selects %v", value, span)
+func FuzzReadFile(f *testing.F) {
+	f.Add(uint(0), "roi: [1, 2, 030, 4]\n---\nbin: 2")
+	f.Add(uint(1), "views = [3, '7::2']")
+	f.Add(uint(2), `{"range": [-0.5, 1e-3]}`)
+	f.Fuzz(func(t *testing.T, format uint, text string) {
+		name := []string{"a.yaml", "a.toml", "a.json"}[format%3]
+		if _, err := config.ReadFile(save(t, name, text)); err != nil && !strings.Contains(err.Error(), name) {
+			t.Errorf("the error does not name the file: %v", err)
 		}
 	})
 }

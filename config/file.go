@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,41 +13,53 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/tomogl/tomogl/internal/format/textfile"
+	"github.com/tomogl/tomogl/internal/setting"
 )
 
-// Format returns "yaml", "toml" or "json", as a config file's ending says.
-func Format(path string) (string, error) {
-	format := map[string]string{".yaml": "yaml", ".yml": "yaml", ".toml": "toml", ".json": "json"}[strings.ToLower(filepath.Ext(path))]
-	if format == "" {
-		return "", fmt.Errorf("%s: a config file's name must end in .yaml, .yml, .toml or .json", path)
+// ReadFile returns the settings of a YAML, TOML or JSON file, as its ending says. It looks at no variable.
+func ReadFile(path string) (Settings, error) {
+	var s Settings
+	values, err := readFile(path)
+	for _, row := range setting.Table() {
+		if text, ok := values[row.Name].(string); ok && err == nil {
+			err = s.set(row.Name, text, path+": "+row.Name)
+		}
 	}
-	return format, nil
+	return s, err
 }
 
-// readFile returns a config file's values by name, written as flags take them.
-func readFile(path string) (map[string]string, error) {
+// readFile returns a config file's values by name. Each is a string, written as its flag takes it.
+func readFile(path string) (map[string]any, error) {
 	text, err := textfile.Read(path)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the config file: %w", err)
 	}
-	format, err := Format(path)
+	format, err := setting.FileFormat(path)
 	if err != nil {
 		return nil, err
 	}
 	file, err := decode(text, format)
 	if err != nil {
-		return nil, fmt.Errorf("%s is not valid %s with one setting to a key: %w", path, strings.ToUpper(format), withLine(err, text))
+		return nil, fmt.Errorf("%s is not valid %s with one setting to a key: %w",
+			path, strings.ToUpper(format), withLine(err, text))
 	}
-	values := map[string]string{}
+	values := map[string]any{}
 	for _, key := range slices.Sorted(slices.Values(file.AllKeys())) {
-		entry, err := find(key)
-		if section, inner, nested := strings.Cut(key, "."); err != nil && nested {
-			return nil, fmt.Errorf("%s: unknown setting %q: settings stand at the top level, so move %q out of %q", path, key, inner, section)
-		} else if err != nil {
+		row, err := setting.Find(key)
+		section, inner, nested := strings.Cut(key, ".")
+		switch {
+		case err != nil && nested:
+			return nil, fmt.Errorf("%s: unknown setting %q: settings stand at the top level, so move %q out of %q",
+				path, key, inner, section)
+		case err != nil:
 			return nil, fmt.Errorf("%s: %w", path, err)
 		}
-		if values[key], err = entry.flagText(file.Get(key)); err != nil {
+		value, err := flagText(row, file.Get(key))
+		if err != nil {
 			return nil, fmt.Errorf("%s: %s: %w", path, key, err)
+		}
+		if value != "" {
+			values[key] = value
 		}
 	}
 	return values, nil
@@ -110,7 +121,7 @@ func withLine(err error, text string) error {
 }
 
 // flagText writes a decoded value as it would be typed. A key without a value is not set.
-func (e setting) flagText(value any) (string, error) {
+func flagText(row *setting.Row, value any) (string, error) {
 	switch value := value.(type) {
 	case nil:
 		return "", nil
@@ -121,28 +132,17 @@ func (e setting) flagText(value any) (string, error) {
 	case bool, int, int64, uint64:
 		return fmt.Sprint(value), nil
 	case []any:
-		if e.joiner == "" {
-			return "", fmt.Errorf("it takes one value, not a list: write it as the flag takes it, as in \"%s\"", e.sample())
+		if row.Joiner == "" {
+			return "", fmt.Errorf("it takes one value, not a list: write it as the flag takes it, as in %q", row.Sample())
 		}
 		items := make([]string, len(value))
 		for i, item := range value {
 			var err error
-			if items[i], err = e.flagText(item); err != nil {
+			if items[i], err = flagText(row, item); err != nil {
 				return "", err
 			}
 		}
-		return strings.Join(items, e.joiner), nil
+		return strings.Join(items, row.Joiner), nil
 	}
 	return "", fmt.Errorf("put the value %v in quotes", value)
-}
-
-// sample returns a value to show for the setting.
-func (e setting) sample() string {
-	switch {
-	case e.value == "":
-		return "false"
-	case e.preset != "":
-		return e.preset
-	}
-	return e.example
 }

@@ -1,159 +1,73 @@
 package config
 
 import (
-	"fmt"
+	"cmp"
+	"errors"
 	"os"
-	"slices"
-	"strings"
 
-	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+	"github.com/spf13/viper"
+
+	"github.com/tomogl/tomogl/internal/setting"
 )
 
-const (
-	fileFlag = "config"
-	// groupKey is the annotation that holds the group of a flag from the table.
-	groupKey = "tomogl-group"
-)
-
-// variable returns the name of a setting's environment variable.
-func variable(name string) string {
-	return "TOMOGL_" + strings.ToUpper(strings.ReplaceAll(name, "-", "_"))
-}
-
-// description returns the help text with the values that are allowed.
-func (e setting) description() string {
-	if e.choices == nil {
-		return e.help
-	}
-	return e.help + " (" + strings.Join(e.choices, ", ") + ")"
-}
-
-// flagValue keeps a flag's text, which [Load] parses as it does the other sources'.
+// flagValue keeps a flag's text, which [Load] parses as it does that of the other sources.
 type flagValue struct{ text, placeholder string }
 
 func (v *flagValue) String() string        { return v.text }
 func (v *flagValue) Set(text string) error { v.text = text; return nil }
 func (v *flagValue) Type() string          { return v.placeholder }
 
-// Bind gives cmd the flags of the named settings and groups, and --config.
-func Bind(cmd *cobra.Command, names ...string) {
-	flags := cmd.Flags()
+// Bind adds --config to flags, and a flag for each named setting. The heading of a group in
+// docs/settings.md, such as "Corrections", stands for its settings. No name stands for all.
+func Bind(flags *pflag.FlagSet, names ...string) {
 	flags.SortFlags = false
-	for _, entry := range table {
-		if !slices.Contains(names, entry.name) && !slices.Contains(names, entry.group) {
+	for _, row := range setting.Table() {
+		if len(names) > 0 && !row.Among(names...) {
 			continue
 		}
-		if entry.value == "" {
-			flags.BoolP(entry.name, entry.short, false, entry.description())
+		if row.Value == "" {
+			flags.BoolP(row.Name, row.Short, false, row.Description())
 		} else {
-			flags.VarP(&flagValue{entry.preset, entry.value}, entry.name, entry.short, entry.description())
+			flags.VarP(&flagValue{row.Preset, row.Value}, row.Name, row.Short, row.Description())
 		}
-		flags.Lookup(entry.name).Annotations = map[string][]string{groupKey: {entry.group}}
-		if entry.value != "" && !entry.isPath {
-			Complete(cmd, entry.name, slices.Concat(entry.choices, entry.hints)...)
+		row.Mark(flags.Lookup(row.Name))
+	}
+	flags.Var(&flagValue{placeholder: "FILE"}, setting.FileFlag,
+		"read settings from a YAML, TOML or JSON file; TOMOGL_* variables beat it, and flags beat both")
+}
+
+// Load returns the settings of flags that [Bind] made, once they are parsed. A flag beats its TOMOGL_* variable,
+// which beats the file that --config names. Settings without a flag keep their defaults, so that one file serves
+// every command. Beside an error it returns the settings that are valid.
+func Load(flags *pflag.FlagSet) (Settings, error) {
+	sources := viper.New()
+	failure := sources.BindPFlags(flags)
+	flags.VisitAll(func(flag *pflag.Flag) {
+		failure = errors.Join(failure, sources.BindEnv(flag.Name, setting.Variable(flag.Name)))
+	})
+	path := sources.GetString(setting.FileFlag)
+	if path != "" {
+		file, err := readFile(path)
+		failure = errors.Join(failure, err, sources.MergeConfigMap(file))
+	}
+	var s Settings
+	for _, row := range setting.Table() {
+		flag := flags.Lookup(row.Name)
+		if setting.RowOf(flag) != nil && sources.IsSet(row.Name) {
+			failure = cmp.Or(failure, s.set(row.Name, sources.GetString(row.Name), origin(flag, path)))
 		}
 	}
-	flags.Var(&flagValue{placeholder: "FILE"}, fileFlag, "read settings from a YAML, TOML or JSON file; TOMOGL_* variables beat it, and flags beat both")
+	return s, failure
 }
 
-// Complete makes shells offer those values for one of cmd's flags.
-func Complete(cmd *cobra.Command, flag string, values ...string) {
-	// It fails only for a flag that does not exist or has its completion already.
-	_ = cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp))
-}
-
-// sources holds the places that a command's settings come from.
-type sources struct {
-	flags *pflag.FlagSet
-	path  string
-	file  map[string]string
-}
-
-func openSources(cmd *cobra.Command) (sources, error) {
-	from := sources{flags: cmd.Flags(), path: os.Getenv(variable(fileFlag))}
-	if from.flags.Changed(fileFlag) {
-		from.path = from.flags.Lookup(fileFlag).Value.String()
-	}
-	var err error
-	if from.path != "" {
-		from.file, err = readFile(from.path)
-	}
-	return from, err
-}
-
-// apply sets one setting from the first source that has it.
-func (from sources) apply(s *Settings, name string) error {
-	flag := from.flags.Lookup(name)
-	if flag == nil || flag.Annotations[groupKey] == nil {
-		return nil
-	}
-	var value, source string
+// origin names where a setting's value was found, which viper does not tell.
+func origin(flag *pflag.Flag, path string) string {
 	switch {
 	case flag.Changed:
-		value, source = flag.Value.String(), "--"+name
-	case os.Getenv(variable(name)) != "":
-		value, source = os.Getenv(variable(name)), variable(name)
-	case from.file[name] != "":
-		value, source = from.file[name], from.path+": "+name
-	default:
-		return nil
+		return "--" + flag.Name
+	case os.Getenv(setting.Variable(flag.Name)) != "":
+		return setting.Variable(flag.Name)
 	}
-	if err := s.Set(name, value); err != nil {
-		return fmt.Errorf("%s %q: %w", source, value, err)
-	}
-	return nil
-}
-
-// Load returns the settings for a command whose flags [Bind] made and cobra has
-// parsed. Settings that the command has no flag for keep their defaults, so one
-// config file serves every command.
-func Load(cmd *cobra.Command) (*Settings, error) {
-	from, err := openSources(cmd)
-	if err != nil {
-		return nil, err
-	}
-	s := Defaults()
-	for _, entry := range table {
-		if err := from.apply(s, entry.name); err != nil {
-			return nil, err
-		}
-	}
-	return s, nil
-}
-
-// WantsJSON reports whether --json is set for cmd, even if [Load] fails.
-func WantsJSON(cmd *cobra.Command) bool {
-	from, _ := openSources(cmd) // the other sources still count
-	s := Defaults()
-	return from.apply(s, "json") == nil && s.JSON
-}
-
-// Grouped splits flags into sets that are named for their groups.
-func Grouped(flags *pflag.FlagSet) []*pflag.FlagSet {
-	const other = "General"
-	var groups []*pflag.FlagSet
-	sets := map[string]*pflag.FlagSet{}
-	flags.VisitAll(func(flag *pflag.Flag) {
-		group := other
-		if named := flag.Annotations[groupKey]; named != nil && named[0] != Messages {
-			group = named[0]
-		}
-		if sets[group] == nil {
-			sets[group] = pflag.NewFlagSet(group, pflag.ContinueOnError)
-			sets[group].SortFlags = false
-			groups = append(groups, sets[group])
-		}
-		sets[group].AddFlag(flag)
-	})
-	return groups
-}
-
-// Usage lists flags under the headings of their groups, in lines of that width.
-func Usage(flags *pflag.FlagSet, width int) string {
-	var text strings.Builder
-	for _, group := range Grouped(flags) {
-		fmt.Fprintf(&text, "\n%s flags:\n%s", group.Name(), group.FlagUsagesWrapped(width))
-	}
-	return text.String()
+	return path + ": " + flag.Name
 }

@@ -91,13 +91,14 @@ test_clone() {
 }
 
 test_library() (
-	step "the first program of docs/library.md"
-	mkdir example && cd example
-	awk '/^```/ && inside { exit } inside; /^```go$/ { inside = 1 }' "$checkout/docs/library.md" >main.go
+	step "the two programs of docs/library.md"
+	mkdir -p example/{1,2} && cd example
+	awk '/^package main$/ { file = ++n "/main.go" } /^```/ { file = "" } file { print >file }' "$checkout/docs/library.md"
 	go mod init example
 	go mod edit -replace "github.com/tomogl/tomogl=$checkout"
 	go mod tidy
-	go run . | grep -x 'the middle of the disc is 1.00'
+	go run ./1 | grep -x 'the middle of the disc is 1.00'
+	go run ./2 | grep -x 'the middle of the disc is 1.00'
 )
 
 test_linux-amd64() {

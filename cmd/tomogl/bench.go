@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tomogl/tomogl/config"
 	"github.com/tomogl/tomogl/internal/device"
 	"github.com/tomogl/tomogl/internal/report/junit"
+	"github.com/tomogl/tomogl/internal/setting"
 	"github.com/tomogl/tomogl/internal/tools/bench"
 )
 
@@ -33,7 +33,7 @@ The exit status is 1 if any bit is wrong.`,
 	cmd.Flags().IntVar(&size.Columns, "columns", 0, "the detector's width, `N` pixels; by default 2048 with a hardware GPU, 256 with a software one, else 1024")
 	cmd.Flags().IntVar(&size.Views, "views", 0, "the number `N` of views; by default that of the columns")
 	cmd.Flags().IntVar(&size.Rows, "rows", 64, "the number `N` of slices from file to file; kernels are timed on up to 32 of them")
-	config.Bind(cmd, config.Machine, "overwrite", config.Messages)
+	bind(cmd, setting.MachineGroup, "overwrite", setting.MessageGroup)
 	usableFlag(cmd, &usable)
 	withJUnit(cmd, func(ctx context.Context, c *console, _ []string) ([]junit.Suite, error) {
 		return runBench(ctx, c, size, usable)
@@ -62,8 +62,5 @@ func runBench(ctx context.Context, c *console, size bench.Size, usableIsEnough b
 	if err != nil {
 		return suites, err
 	}
-	return suites, c.verdict(report.Passed || report.Usable && usableIsEnough, struct {
-		bench.Report
-		messages
-	}{report, c.messages()}, report.String())
+	return suites, c.verdict(report.Passed || report.Usable && usableIsEnough, report.String(), report)
 }

@@ -7,8 +7,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tomogl/tomogl/config"
-	"github.com/tomogl/tomogl/internal/job"
+	"github.com/tomogl/tomogl/internal/decide"
+	"github.com/tomogl/tomogl/internal/device"
+	"github.com/tomogl/tomogl/internal/setting"
+	"github.com/tomogl/tomogl/internal/tools/sweep"
 	"github.com/tomogl/tomogl/recon"
 )
 
@@ -31,22 +33,22 @@ be picked by eye. The slice is the middle one of --slices, or of the scan.`,
 	}
 	cmd.Flags().StringVar(&f.sweep, "sweep", "", "the trial centers, as `FIRST:LAST:STEP` with both ends")
 	cmd.Flags().StringVarP(&f.dir, "output", "o", "", "the `DIR` for the slices of --sweep; it is made if it is missing")
-	config.Bind(cmd, config.Input, config.Selection, config.Corrections, config.Slice, "overwrite", config.Machine, config.Messages)
+	bind(cmd, scanGroups("overwrite", setting.MachineGroup)...)
 	cmd.Flags().Lookup("center").Hidden = true
 	return cmd
 }
 
 // trials returns those of --sweep, or none.
-func (f *centerFlags) trials() ([]job.Trial, error) {
+func (f *centerFlags) trials() ([]sweep.Trial, error) {
 	switch {
 	case f.sweep == "" && f.dir == "":
-		return []job.Trial{}, nil
+		return []sweep.Trial{}, nil
 	case f.sweep == "":
 		return nil, errors.New("-o is for the slices of a sweep: add --sweep FIRST:LAST:STEP, or leave it out")
 	case f.dir == "":
 		return nil, errors.New("--sweep needs a folder for its slices: add -o DIR")
 	}
-	return job.ParseSweep(f.sweep, f.dir)
+	return sweep.Parse(f.sweep, f.dir)
 }
 
 func (f *centerFlags) run(ctx context.Context, c *console, args []string) error {
@@ -55,41 +57,38 @@ func (f *centerFlags) run(ctx context.Context, c *console, args []string) error 
 		return err
 	}
 	// The center in a config file that recon shares, or in a scanner's file, is what this command is to check.
-	if err := c.settings.Set("center", config.Auto); err != nil {
-		return err
-	}
-	j, err := job.Open(ctx, args[0], c.settings, c)
+	settings := setting.Center.Set(c.settings, setting.Number{Word: setting.Auto}, setting.Given)
+	recipe, err := decide.Open(ctx, args[0], settings, c)
 	if err != nil {
 		return err
 	}
-	defer j.Close()
+	defer recipe.Scan.Close()
 	if len(trials) > 0 {
-		if err := f.write(ctx, c, j, trials); err != nil {
+		if err := writeSweep(ctx, c, recipe, trials); err != nil {
 			return err
 		}
 	}
-	found := *j.Axis
-	if found.Center = j.Center; j.Tilt != 0 {
-		found.Row = recon.Middle(j.Scan.Projections.Info().Shape[1])
+	found := *recipe.Axis
+	found.Center = recipe.Center
+	if recipe.Tilt != 0 {
+		found.Row = recon.Middle(recipe.Scan.Projections.Info().Shape[1])
 	}
-	return c.result(struct {
+	return c.result(fmt.Sprintln(recipe.Center), struct {
 		Input string `json:"input"`
-		job.Axis
-		Sweep []job.Trial `json:"sweep"`
-		messages
-	}{j.Input, found, trials, c.messages()}, fmt.Sprintln(j.Center))
+		decide.Axis
+		Sweep []sweep.Trial `json:"sweep"`
+	}{args[0], found, trials})
 }
 
-func (f *centerFlags) write(ctx context.Context, c *console, j *job.Job, trials []job.Trial) error {
-	opening := c.openBackend(request(c.settings))
-	defer opening.close()
-	backend, err := opening.wait()
+func writeSweep(ctx context.Context, c *console, recipe *decide.Recipe, trials []sweep.Trial) error {
+	opening := device.Start(device.RequestOf(c.settings))
+	defer opening.Close()
+	backend, err := opening.Wait(c)
+	if err == nil {
+		err = c.Err()
+	}
 	if err != nil {
 		return err
 	}
-	row, err := j.Sweep(ctx, backend, trials)
-	if err == nil {
-		c.Note(fmt.Sprintf("sweep: wrote the slice of row %d at each center from %g to %g in %s", row, trials[0].Center, trials[len(trials)-1].Center, f.dir))
-	}
-	return err
+	return sweep.Write(ctx, recipe, backend, trials, c)
 }

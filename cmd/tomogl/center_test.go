@@ -10,16 +10,18 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tomogl/tomogl/internal/job"
+	"github.com/tomogl/tomogl/internal/decide"
+	"github.com/tomogl/tomogl/internal/notice"
 	"github.com/tomogl/tomogl/internal/tools/phantom"
+	"github.com/tomogl/tomogl/internal/tools/sweep"
 	"github.com/tomogl/tomogl/recon"
 )
 
 // searched is what center printed.
 type searched struct {
-	job.Axis
-	Sweep []job.Trial
-	messages
+	decide.Axis
+	Sweep []sweep.Trial
+	notice.Messages
 }
 
 func (w workplace) center(line string) (s searched) {

@@ -11,11 +11,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tomogl/tomogl/config"
+	"github.com/tomogl/tomogl/internal/decide"
 	"github.com/tomogl/tomogl/internal/device"
-	"github.com/tomogl/tomogl/internal/job"
+	"github.com/tomogl/tomogl/internal/notice"
 	"github.com/tomogl/tomogl/internal/output"
 	"github.com/tomogl/tomogl/internal/report/junit"
+	"github.com/tomogl/tomogl/internal/setting"
 	"github.com/tomogl/tomogl/internal/tools/compare"
 )
 
@@ -35,7 +36,7 @@ The exit status is 1 if any sample differs, or if the GPU is not usable.`,
   tomogl compare scan.h5 --slices 0:64 --kernel alu --require-hardware --json`,
 		Args: takes("INPUT"),
 	}
-	config.Bind(cmd, config.Input, config.Selection, config.Slice, config.Corrections, config.Machine, "overwrite", config.Messages)
+	bind(cmd, scanGroups(setting.MachineGroup, "overwrite")...)
 	cmd.Flags().StringVar(&image, "image", "", "draw the slice that differs most, and the difference, in a `FILE.png`")
 	withJUnit(cmd, func(ctx context.Context, c *console, args []string) ([]junit.Suite, error) {
 		return runCompare(ctx, c, args[0], image)
@@ -45,17 +46,17 @@ The exit status is 1 if any sample differs, or if the GPU is not usable.`,
 
 // comparedRequests returns the two sides that the settings ask for.
 func comparedRequests(c *console) (first, second device.Request, err error) {
-	first, second = request(c.settings), device.Request{Backend: "cpu", Threads: c.settings.Threads}
+	first, second = device.RequestOf(c.settings), device.Request{Backend: "cpu", Threads: c.settings.Resources().Threads}
 	switch first.Backend {
 	case "reference":
 		return first, second, errors.New("compare always measures against the reference: leave out --backend reference")
 	case "cpu":
 		second.Kernel = "generic"
-		c.Warn("--backend cpu compares two CPU kernels, and no GPU")
+		c.Warn(notice.NoGPU.Warningf("--backend cpu compares two CPU kernels, and no GPU"))
 	default:
 		first.Backend, first.Examine = "gpu", true
-		if slices.Contains(config.CPUKernels, first.Kernel) {
-			first.Kernel, second.Kernel = config.Auto, first.Kernel
+		if slices.Contains(setting.CPUKernels(), first.Kernel) {
+			first.Kernel, second.Kernel = setting.Auto, first.Kernel
 		}
 	}
 	return first, second, nil
@@ -69,33 +70,35 @@ func runCompare(ctx context.Context, c *console, name, image string) ([]junit.Su
 	if err != nil {
 		return nil, err
 	}
-	openings := [2]*opening{c.openBackend(first), c.openBackend(second)}
-	defer openings[0].close()
-	defer openings[1].close()
-	j, err := job.Open(ctx, name, c.settings, c)
+	openings := [2]*device.Opening{device.Start(first), device.Start(second)}
+	defer openings[0].Close()
+	defer openings[1].Close()
+	recipe, err := decide.Open(ctx, name, c.settings, c)
 	if err != nil {
 		return nil, err
 	}
-	defer j.Close()
+	defer recipe.Scan.Close()
 	var picture *output.File
 	if image != "" {
-		picture = &output.File{Path: image, Overwrite: c.settings.Overwrite, Inputs: j.Scan.Files}
+		picture = &output.File{Path: image, Overwrite: setting.Overwrite.In(c.settings), Inputs: recipe.Scan.Files}
 	}
 	var backends [2]*device.Opened
 	for i, o := range openings {
-		if backends[i], err = o.wait(); err != nil {
+		if backends[i], err = o.Wait(c); err != nil {
 			return nil, err
 		}
 	}
-	report, err := compare.Backends(ctx, j, backends[0], backends[1], picture)
+	if err := c.Err(); err != nil {
+		return nil, err
+	}
+	report, err := compare.Backends(ctx, recipe, backends[0], backends[1], picture, c)
 	if err != nil {
 		return nil, err
 	}
-	return []junit.Suite{report.Suite(name)}, c.verdict(report.Passed(), struct {
+	result := struct {
 		Equal bool `json:"equal"`
 		compare.Report
-		job.Decisions
 		Seconds float64 `json:"seconds"`
-		messages
-	}{report.Differing == 0, report, j.Decisions, time.Since(c.start).Seconds(), c.messages()}, report.String())
+	}{report.Differing == 0, report, time.Since(c.start).Seconds()}
+	return []junit.Suite{report.Suite(name)}, c.verdict(report.Passed(), report.String(), result, recipe)
 }

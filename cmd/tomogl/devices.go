@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tomogl/tomogl/config"
 	"github.com/tomogl/tomogl/internal/device"
+	"github.com/tomogl/tomogl/internal/setting"
 )
 
 func devicesCommand() *cobra.Command {
@@ -23,7 +23,7 @@ before the colon. The backend auto never uses a software renderer.`,
 		Args:    takes(),
 		RunE:    action(runDevices),
 	}
-	config.Bind(cmd, "require-hardware", config.Messages)
+	bind(cmd, "require-hardware", setting.MessageGroup)
 	return cmd
 }
 
@@ -32,7 +32,7 @@ func runDevices(_ context.Context, c *console, _ []string) error {
 	if noGPU != nil {
 		c.Note(noGPU.Error())
 	}
-	if c.settings.RequireHardware && !slices.ContainsFunc(entries, func(e device.Entry) bool { return e.Hardware }) {
+	if setting.RequireHardware.In(c.settings) && !slices.ContainsFunc(entries, func(e device.Entry) bool { return e.Hardware }) {
 		return errors.New("--require-hardware needs a hardware GPU, and there is none: leave the flag out to see what there is")
 	}
 	var text strings.Builder
@@ -41,12 +41,11 @@ func runDevices(_ context.Context, c *console, _ []string) error {
 		if entry.Backend == "gpu" {
 			fmt.Fprintf(&text, "  OpenGL %s, by %s, through %s\n", entry.Driver, entry.Vendor, entry.Platform)
 		} else {
-			fmt.Fprintf(&text, "  threads: %d\n", c.settings.Threads)
+			fmt.Fprintf(&text, "  threads: %d\n", c.settings.Resources().Threads)
 		}
 		fmt.Fprintf(&text, "  kernels: %s\n", strings.Join(entry.Kernels, ", "))
 	}
-	return c.result(struct {
+	return c.result(text.String(), struct {
 		Devices []device.Entry `json:"devices"`
-		messages
-	}{entries, c.messages()}, text.String())
+	}{entries})
 }

@@ -9,9 +9,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tomogl/tomogl/config"
+	"github.com/tomogl/tomogl/internal/decide"
+	"github.com/tomogl/tomogl/internal/format/units"
 	"github.com/tomogl/tomogl/internal/input"
-	"github.com/tomogl/tomogl/internal/job"
+	"github.com/tomogl/tomogl/internal/setting"
 )
 
 func infoCommand() *cobra.Command {
@@ -27,68 +28,69 @@ For an output of recon, show the settings that made it, or the shards that are m
 		Args: takes("INPUT"),
 		RunE: action(runInfo),
 	}
-	config.Bind(cmd, config.Input, config.Selection, config.Slice, config.Corrections, "dtype", "threads", "memory", config.Messages)
+	bind(cmd, scanGroups("dtype", "threads", "memory")...)
 	return cmd
 }
 
 // description is what info prints as JSON.
 type description struct {
-	Format      string        `json:"format"`
-	Layout      string        `json:"layout"`
-	Files       int           `json:"files"`
-	Shape       []int         `json:"shape"` // views, rows (unless the input is 2-D), columns
-	Type        string        `json:"dtype"`
-	Views       int           `json:"views"`
-	Rows        int           `json:"rows"`
-	Columns     int           `json:"columns"`
-	Chunk       [3]int        `json:"chunk"`
-	Flats       int           `json:"flats"`
-	FlatGroups  int           `json:"flat_groups"`
-	Darks       int           `json:"darks"`
-	PixelSize   float64       `json:"pixel_size_cm"`
-	Energy      float64       `json:"energy_kev"`
-	Distance    float64       `json:"distance_cm"`
-	Signal      string        `json:"signal"`
-	Center      float64       `json:"center"`
-	Axis        *job.Axis     `json:"axis"`
-	Recon       job.Decisions `json:"recon"`
-	OutputBytes int64         `json:"output_bytes"`
+	Format      string         `json:"format"`
+	Layout      string         `json:"layout"`
+	Files       int            `json:"files"`
+	Shape       []int          `json:"shape"` // views, rows (unless the input is 2-D), columns
+	Type        string         `json:"dtype"`
+	Views       int            `json:"views"`
+	Rows        int            `json:"rows"`
+	Columns     int            `json:"columns"`
+	Chunk       [3]int         `json:"chunk"`
+	Flats       int            `json:"flats"`
+	FlatGroups  int            `json:"flat_groups"`
+	Darks       int            `json:"darks"`
+	PixelSize   float64        `json:"pixel_size_cm"`
+	Energy      float64        `json:"energy_kev"`
+	Distance    float64        `json:"distance_cm"`
+	Signal      string         `json:"signal"`
+	Center      float64        `json:"center"`
+	Axis        *decide.Axis   `json:"axis"`
+	Recon       *decide.Recipe `json:"recon"`
+	OutputBytes int64          `json:"output_bytes"`
 	// Problems are why recon would stop.
 	Problems []string `json:"problems"`
-	messages
 }
 
 func runInfo(ctx context.Context, c *console, args []string) error {
 	if ours, err := describeOutput(c, args[0]); ours || err != nil {
 		return err
 	}
-	scan, err := input.Describe(ctx, args[0], job.Options(c.settings))
+	scan, err := input.Describe(ctx, args[0], c.settings.Reading())
 	if err != nil {
 		return err
 	}
 	defer scan.Close()
-	if scan.AngleError != nil && c.settings.Has("angles") {
+	if scan.AngleError != nil && setting.Angles.Given(c.settings) {
 		return scan.AngleError
 	}
-	c.settings.Quiet = true // here the decisions are the result
-	j, err := job.Decide(ctx, args[0], scan, c.settings, c)
-	if err != nil && !errors.As(err, new(job.UndecidedError)) {
+	c.screen.quiet = true // here the decisions are the result
+	recipe, err := decide.Decide(ctx, scan, c.settings, c)
+	undecided := &decide.UndecidedError{}
+	if err != nil && !errors.As(err, &undecided) {
 		return err
 	}
-	d := describe(j, c)
-	if err != nil {
-		d.Problems = strings.Split(err.Error(), "\n")
+	d := describe(recipe)
+	for _, problem := range undecided.Problems {
+		d.Problems = append(d.Problems, problem.Error())
 	}
-	return c.result(d, d.text(c.settings.Type.String()))
+	return c.result(d.text(c.Messages().Notes), d)
 }
 
-func describe(j *job.Job, c *console) description {
-	scan, info := j.Scan, j.Scan.Projections.Info()
+func describe(r *decide.Recipe) description {
+	scan, info := r.Scan, r.Scan.Projections.Info()
 	d := description{
 		Format: info.Format, Layout: scan.Layout, Files: len(scan.Files), Shape: info.Shape[:], Type: info.Type.String(),
 		Views: info.Shape[0], Rows: info.Shape[1], Columns: info.Shape[2], Chunk: info.Chunk, FlatGroups: len(scan.Flats),
-		PixelSize: scan.PixelSize, Energy: scan.Energy, Distance: scan.Distance, Signal: j.Signal, Center: j.Center, Axis: j.Axis,
-		Recon: j.Decisions, OutputBytes: int64(c.settings.Type.Size()), Problems: []string{}, messages: c.messages(),
+		PixelSize: scan.PixelSize, Energy: scan.Energy, Distance: scan.Distance,
+		Signal: setting.Signal.In(r.Settings), Center: r.Center, Axis: r.Axis, Recon: r,
+		OutputBytes: int64(setting.Type.In(r.Settings).Size()), Problems: []string{},
 	}
 	if info.Dims == 2 {
 		d.Shape = []int{d.Views, d.Columns}
@@ -99,13 +101,13 @@ func describe(j *job.Job, c *console) description {
 	if scan.Darks != nil {
 		d.Darks = scan.Darks.Info().Shape[0]
 	}
-	for _, length := range j.Shape {
+	for _, length := range r.Shape() {
 		d.OutputBytes *= int64(length)
 	}
 	return d
 }
 
-func (d description) text(outputType string) string {
+func (d description) text(notes []string) string {
 	var text strings.Builder
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	row := func(show bool, name, format string, values ...any) {
@@ -113,24 +115,26 @@ func (d description) text(outputType string) string {
 			fmt.Fprintf(table, "  %s\t%s\n", name, fmt.Sprintf(format, values...))
 		}
 	}
-	fmt.Fprintln(table, d.Recon.Input)
+	axes := map[int]string{2: "views x columns", 3: "views x rows x columns"}
+	fmt.Fprintln(table, d.Recon.Scan.Name)
 	row(true, "format", "%s, %s", d.Format, d.Layout)
 	row(d.Files > 1, "files", "%d", d.Files)
-	row(true, "shape", "%s (%s)", shapeText(d.Shape), map[int]string{2: "views x columns", 3: "views x rows x columns"}[len(d.Shape)])
+	row(true, "shape", "%s (%s)", units.FormatShape(d.Shape), axes[len(d.Shape)])
 	row(true, "type", "%s", d.Type)
-	row(d.Chunk != [3]int{1, 1, 1}, "chunks", "%s", shapeText(d.Chunk[:]))
+	row(d.Chunk != [3]int{1, 1, 1}, "chunks", "%s", units.FormatShape(d.Chunk[:]))
 	row(d.FlatGroups < 2, "flats", "%d", d.Flats)
 	row(d.FlatGroups > 1, "flats", "%d in %d groups", d.Flats, d.FlatGroups)
 	row(true, "darks", "%d", d.Darks)
 	row(d.Energy > 0, "energy", "%.6g keV", d.Energy)
-	row(d.Distance > 0, "distance", "%s", config.FormatLength(d.Distance))
+	row(d.Distance > 0, "distance", "%s", units.FormatLength(d.Distance))
 	_ = table.Flush() // a strings.Builder never fails
 
 	text.WriteString("recon would use\n")
-	for _, note := range d.Notes[1:] { // the first describes the input
+	for _, note := range notes[1:] { // the first describes the input
 		fmt.Fprintf(&text, "  %s\n", note)
 	}
-	fmt.Fprintf(&text, "  output: %s %s, %s\n", shapeText(d.Recon.Shape), outputType, config.FormatBytes(d.OutputBytes))
+	fmt.Fprintf(&text, "  output: %s %v, %s\n", units.FormatShape(d.Recon.Shape()),
+		setting.Type.In(d.Recon.Settings), units.FormatBytes(d.OutputBytes))
 	for _, problem := range d.Problems {
 		fmt.Fprintf(&text, "recon would stop: %s\n", problem)
 	}

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -9,7 +8,8 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"github.com/tomogl/tomogl/config"
+	"github.com/tomogl/tomogl/internal/format/jsonobject"
+	"github.com/tomogl/tomogl/internal/format/units"
 	"github.com/tomogl/tomogl/internal/output"
 )
 
@@ -39,7 +39,7 @@ func describeOutput(c *console, name string) (bool, error) {
 		return false, err
 	}
 	info.Finished = info.Unfinished == nil
-	return true, c.result(info, info.text())
+	return true, c.print(info, info.text())
 }
 
 func (info outputInfo) text() string {
@@ -62,7 +62,7 @@ func (info outputInfo) text() string {
 }
 
 func writeVolume(table *tabwriter.Writer, d *output.Description) {
-	fmt.Fprintf(table, "  shape\t%s\n  type\t%s\n  unit\t%s\n", shapeText(d.Shape), d.Type, d.Unit)
+	fmt.Fprintf(table, "  shape\t%s\n  type\t%s\n  unit\t%s\n", units.FormatShape(d.Shape), d.Type, d.Unit)
 	if d.Version != "" {
 		fmt.Fprintf(table, "  version\t%s\n", d.Version)
 	}
@@ -71,7 +71,7 @@ func writeVolume(table *tabwriter.Writer, d *output.Description) {
 	}
 	var sides []string
 	for _, side := range d.VoxelSize {
-		sides = append(sides, config.FormatLength(side))
+		sides = append(sides, units.FormatLength(side))
 	}
 	if sides != nil {
 		fmt.Fprintf(table, "  voxel\t%s\n", strings.Join(sides, " x "))
@@ -80,13 +80,13 @@ func writeVolume(table *tabwriter.Writer, d *output.Description) {
 		fmt.Fprintf(table, "  %s\t%d\n", name, d.Counters[name])
 	}
 	fmt.Fprintln(table, "made with")
-	// A decoder gives the settings in the order in which they were stored.
-	decoder := json.NewDecoder(bytes.NewReader(d.Settings))
-	for _, err := decoder.Token(); err == nil && decoder.More(); {
-		name, _ := decoder.Token() // Decode fails too if this does
+	settings, _ := jsonobject.Of(d.Settings) // those that are no object are not shown
+	for _, member := range settings {
 		var value any
-		if err = decoder.Decode(&value); err == nil && value != "" && value != nil && name != "shape" && name != "unit" {
-			fmt.Fprintf(table, "  %v\t%s\n", name, strings.TrimPrefix(fmt.Sprint(value), "map"))
+		text, _ := member.Value.(json.RawMessage) // Of gives no other
+		err := json.Unmarshal(text, &value)
+		if err == nil && value != "" && value != nil && member.Key != "shape" && member.Key != "unit" {
+			fmt.Fprintf(table, "  %v\t%s\n", member.Key, strings.TrimPrefix(fmt.Sprint(value), "map"))
 		}
 	}
 }

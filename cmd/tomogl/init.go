@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tomogl/tomogl/config"
+	"github.com/tomogl/tomogl/internal/setting"
 )
 
 func initCommand() *cobra.Command {
@@ -27,7 +27,7 @@ FILE is YAML or TOML, as its ending says; - prints YAML.`,
 			if len(args) > 0 {
 				path = args[0]
 			}
-			result := config.Template("yaml")
+			result := setting.Template("yaml")
 			if path != "-" {
 				if err := writeTemplate(path, overwrite); err != nil {
 					return err
@@ -48,7 +48,7 @@ FILE is YAML or TOML, as its ending says; - prints YAML.`,
 }
 
 func writeTemplate(path string, overwrite bool) error {
-	format, err := config.Format(path)
+	format, err := setting.FileFormat(path)
 	if err != nil {
 		return err
 	}
@@ -65,6 +65,6 @@ func writeTemplate(path string, overwrite bool) error {
 	} else if err != nil {
 		return err
 	}
-	_, err = file.WriteString(config.Template(format))
+	_, err = file.WriteString(setting.Template(format))
 	return errors.Join(err, file.Close())
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/tomogl/tomogl/internal/output"
 	"github.com/tomogl/tomogl/internal/report/junit"
+	"github.com/tomogl/tomogl/internal/setting"
 )
 
 // checking is the work of a command that makes checks. It returns them beside errDifferent too.
@@ -24,7 +25,7 @@ func withJUnit(cmd *cobra.Command, check checking) {
 			_, err := check(ctx, c, args)
 			return err
 		}
-		file := output.File{Path: path, Overwrite: c.settings.Overwrite || junit.IsReport(path), Inputs: args}
+		file := output.File{Path: path, Overwrite: setting.Overwrite.In(c.settings) || junit.IsReport(path), Inputs: args}
 		if err := file.Check(); err != nil {
 			return err
 		}

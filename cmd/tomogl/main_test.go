@@ -12,7 +12,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tomogl/tomogl/internal/job"
 	"github.com/tomogl/tomogl/internal/output"
 	"github.com/tomogl/tomogl/internal/sys/mem"
 	"github.com/tomogl/tomogl/internal/testkit/oracle"
@@ -103,13 +102,6 @@ func (w workplace) decode(o outcome, value any) {
 	if err := json.Unmarshal([]byte(o.stdout), value); err != nil {
 		w.Fatalf("%v in\n%s", err, o.stdout)
 	}
-}
-
-// made is what recon printed and wrote.
-type made struct {
-	job.Summary
-	messages
-	samples []float32
 }
 
 // recon reconstructs into out.npy, on the CPU unless the line says otherwise.

@@ -12,8 +12,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tomogl/tomogl/config"
 	"github.com/tomogl/tomogl/internal/decide/survey"
+	"github.com/tomogl/tomogl/internal/format/units"
+	"github.com/tomogl/tomogl/internal/setting"
 	"github.com/tomogl/tomogl/internal/tools/simulate"
 	"github.com/tomogl/tomogl/recon"
 )
@@ -36,7 +37,7 @@ const (
 
 var (
 	phantomObjects = []string{simulate.SheppLogan, simulate.Disc, simulate.Sphere}
-	phantomSignals = []string{config.Auto, survey.Attenuation, survey.Transmission, survey.Counts}
+	phantomSignals = []string{setting.Auto, survey.Attenuation, survey.Transmission, survey.Counts}
 	phantomOrders  = []string{projectionOrder, sinogramOrder}
 )
 
@@ -69,15 +70,15 @@ angles, and with flats and darks if it holds counts. One row makes a 2-D sinogra
 	flags.StringVar(&f.angles, "angles", halfTurn, "the angles in degrees, as `START:STOP` without STOP; a full turn for fan and cone")
 	flags.BoolVar(&f.endpoint, "endpoint", false, "the last view is at STOP of --angles")
 	flags.StringVar(&f.center, "center", "middle", "the `COLUMN` of the rotation axis")
-	flags.StringVar(&f.Signal, "signal", config.Auto, "the `KIND` of samples: attenuation, transmission or uint16 counts; auto is counts in an .h5, else attenuation")
+	flags.StringVar(&f.Signal, "signal", setting.Auto, "the `KIND` of samples: attenuation, transmission or uint16 counts; auto is counts in an .h5, else attenuation")
 	flags.Float64Var(&f.Noise, "noise", 0, "the noise's standard `DEVIATION` in the attenuation; for intensities, that in air")
 	flags.Uint64Var(&f.Seed, "seed", 1, "the noise's seed, a whole number `N`")
 	flags.StringVar(&f.axes, "axes", projectionOrder, "the stored `ORDER`: "+strings.Join(phantomOrders, " or "))
 	f.beam.bind(cmd)
-	config.Complete(cmd, "object", phantomObjects...)
-	config.Complete(cmd, "signal", phantomSignals...)
-	config.Complete(cmd, "axes", phantomOrders...)
-	config.Bind(cmd, "overwrite", "threads", config.Messages)
+	complete(cmd, "object", phantomObjects...)
+	complete(cmd, "signal", phantomSignals...)
+	complete(cmd, "axes", phantomOrders...)
+	bind(cmd, "overwrite", "threads", setting.MessageGroup)
 	return cmd
 }
 
@@ -110,7 +111,7 @@ func (f *phantomFlags) check() error {
 // complete fills in the scan from the flags that are text, and the defaults that depend on others.
 func (f *phantomFlags) complete() (err error) {
 	if f.Center = recon.Middle(f.Columns); f.center != "middle" {
-		if f.Center, err = config.ParseNumber(f.center); err != nil || f.Center < 0 || f.Center > float64(f.Columns-1) {
+		if f.Center, err = units.ParseNumber(f.center); err != nil || f.Center < 0 || f.Center > float64(f.Columns-1) {
 			return fmt.Errorf("--center %q: give middle, or a column from 0 to %d", f.center, f.Columns-1)
 		}
 	}
@@ -118,8 +119,8 @@ func (f *phantomFlags) complete() (err error) {
 		return err
 	}
 	first, second, _ := strings.Cut(f.angles, ":")
-	start, errStart := config.ParseNumber(first)
-	stop, errStop := config.ParseNumber(second)
+	start, errStart := units.ParseNumber(first)
+	stop, errStop := units.ParseNumber(second)
 	if errStart != nil || errStop != nil || start == stop {
 		return fmt.Errorf("--angles %q: give START:STOP in degrees, such as 0:360", f.angles)
 	}
@@ -130,7 +131,7 @@ func (f *phantomFlags) complete() (err error) {
 	for view := range f.views {
 		f.Angles = append(f.Angles, (start+(stop-start)*float64(view)/float64(steps))*(math.Pi/180))
 	}
-	if f.Signal == config.Auto {
+	if f.Signal == setting.Auto {
 		f.Signal = map[bool]string{true: survey.Counts, false: survey.Attenuation}[simulate.IsExchange(f.output)]
 	}
 	f.Radius = cmp.Or(f.Radius, f.Fit()*map[bool]float64{true: 1, false: 0.75}[f.Object == simulate.SheppLogan])
@@ -160,7 +161,7 @@ func (f *phantomFlags) reconFlags() []string {
 
 func (f *phantomFlags) run(ctx context.Context, c *console, _ []string) error {
 	target := func(path string) simulate.Target {
-		return simulate.Target{Path: path, Overwrite: c.settings.Overwrite, Progress: func(done, total int) { c.Progress(path, done, total) }}
+		return simulate.Target{Path: path, Overwrite: setting.Overwrite.In(c.settings), Progress: func(done, total int) { c.Progress(path, done, total) }}
 	}
 	if err := f.check(); err != nil {
 		return err
@@ -178,7 +179,7 @@ func (f *phantomFlags) run(ctx context.Context, c *console, _ []string) error {
 	if err != nil {
 		return err
 	}
-	text := fmt.Sprintf("wrote %s: %s %s\n", f.output, shapeText(shape), f.Signal)
+	text := fmt.Sprintf("wrote %s: %s %s\n", f.output, units.FormatShape(shape), f.Signal)
 	if f.truth != "" {
 		if err := f.WriteTruth(ctx, target(f.truth), len(shape)); err != nil {
 			return err
@@ -188,13 +189,12 @@ func (f *phantomFlags) run(ctx context.Context, c *console, _ []string) error {
 	if flags := f.reconFlags(); len(flags) > 0 {
 		text += "recon needs " + strings.Join(flags, " ") + "\n"
 	}
-	return c.result(struct {
+	return c.result(text, struct {
 		Output string `json:"output"`
 		Truth  string `json:"truth"`
 		Shape  []int  `json:"shape"`
 		Views  int    `json:"views"`
 		simulate.Scan
 		Flags []string `json:"recon_flags"`
-		messages
-	}{f.output, f.truth, shape, f.views, f.Scan, f.reconFlags(), c.messages()}, text)
+	}{f.output, f.truth, shape, f.views, f.Scan, f.reconFlags()})
 }

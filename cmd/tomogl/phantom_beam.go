@@ -8,7 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tomogl/tomogl/config"
+	"github.com/tomogl/tomogl/internal/format/units"
+	"github.com/tomogl/tomogl/internal/setting"
 	"github.com/tomogl/tomogl/internal/tools/simulate"
 	"github.com/tomogl/tomogl/recon"
 )
@@ -35,7 +36,7 @@ func (b *phantomBeam) bind(cmd *cobra.Command) {
 		cmd.Flags().String(flag.name, flag.preset, flag.help)
 	}
 	cmd.Flags().StringVar(&b.position, "position", "0,0,0", "the object's middle as `X,Y,Z` in voxels: right, up and towards later slices")
-	config.Complete(cmd, "geometry", string(recon.Parallel), string(recon.Fan), string(recon.Cone))
+	complete(cmd, "geometry", string(recon.Parallel), string(recon.Fan), string(recon.Cone))
 }
 
 func (b *phantomBeam) value(flag string) string { return b.cmd.Flags().Lookup(flag).Value.String() }
@@ -44,32 +45,39 @@ func (b *phantomBeam) value(flag string) string { return b.cmd.Flags().Lookup(fl
 func (f *phantomFlags) completeBeam() error {
 	coordinates := strings.Split(f.beam.position, ",")
 	for i, text := range coordinates {
-		x, err := config.ParseNumber(text)
+		x, err := units.ParseNumber(text)
 		if err != nil || len(coordinates) < 2 || len(coordinates) > 3 || math.Abs(x) > recon.MaxSize {
 			return fmt.Errorf("--position %q: give X,Y or X,Y,Z in voxels, such as 30,-10,5", f.beam.position)
 		}
 		f.Position[i] = x
 	}
-	s := config.Defaults()
+	var s setting.Values
+	divergent := false
 	for i, flag := range sourceFlags {
-		if err := s.Set(flag.name, f.beam.value(flag.name)); err != nil {
+		var err error
+		if s, err = s.With(flag.name, f.beam.value(flag.name)); err != nil {
 			return fmt.Errorf("--%s %q: %w", flag.name, f.beam.value(flag.name), err)
 		}
-		if i > 0 && f.beam.cmd.Flags().Changed(flag.name) && s.Geometry != recon.Fan && s.Geometry != recon.Cone {
+		divergent = setting.Geometry.In(s) == recon.Fan || setting.Geometry.In(s) == recon.Cone
+		if i > 0 && f.beam.cmd.Flags().Changed(flag.name) && !divergent {
 			return fmt.Errorf("--%s is for a beam from a point source: add --geometry cone or --geometry fan", flag.name)
 		}
 	}
+	beam := simulate.Beam{
+		Geometry: setting.Geometry.In(s), PixelSize: float64(setting.PixelSize.In(s)),
+		SourceAxis: float64(setting.SourceAxis.In(s)), SourceDetector: float64(setting.SourceDetector.In(s)),
+	}
 	switch {
-	case s.Geometry != recon.Fan && s.Geometry != recon.Cone:
+	case !divergent:
 		return nil
-	case s.SourceAxis <= 0 || s.SourceDetector <= 0 || s.PixelSize <= 0:
+	case beam.SourceAxis <= 0 || beam.SourceDetector <= 0 || beam.PixelSize <= 0:
 		return errors.New("--source-axis, --source-detector and --pixel-size must each be a length, such as 400mm")
-	case s.SourceDetector < s.SourceAxis:
+	case beam.SourceDetector < beam.SourceAxis:
 		return errors.New("the detector is nearer to the source than the axis is: --source-detector must be at least --source-axis")
 	}
-	f.Beam = simulate.Beam{Geometry: s.Geometry, SourceAxis: s.SourceAxis, SourceDetector: s.SourceDetector, PixelSize: s.PixelSize}
-	if s.CenterRow != nil && s.Geometry == recon.Cone {
-		f.RowOffset = *s.CenterRow - recon.Middle(f.Rows)
+	f.Beam = beam
+	if row := setting.CenterRow.In(s); row.Word == "" && beam.Geometry == recon.Cone {
+		f.RowOffset = row.Value - recon.Middle(f.Rows)
 	}
 	if !f.beam.cmd.Flags().Changed("angles") {
 		f.angles = "0:360"

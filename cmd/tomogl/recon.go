@@ -2,17 +2,13 @@ package main
 
 import (
 	"context"
-	"fmt"
-	"strings"
-	"time"
+	"errors"
 
 	"github.com/spf13/cobra"
 
-	"github.com/tomogl/tomogl/config"
-	"github.com/tomogl/tomogl/internal/device"
-	"github.com/tomogl/tomogl/internal/job"
-	"github.com/tomogl/tomogl/internal/stream/pipeline"
-	"github.com/tomogl/tomogl/internal/sys/version"
+	"github.com/tomogl/tomogl/internal/cluster/batch"
+	"github.com/tomogl/tomogl/internal/setting"
+	"github.com/tomogl/tomogl/internal/stream"
 )
 
 func reconCommand() *cobra.Command {
@@ -34,106 +30,44 @@ pattern with {name}, {parent} or {index}. One that fails does not stop the rest.
 		Args: takesInputs,
 		RunE: action(runRecon),
 	}
-	config.Bind(cmd, append(reconGroups(), config.Shards)...)
+	bind(cmd, scanGroups(setting.OutputGroup, setting.MachineGroup, setting.ShardGroup)...)
 	return cmd
 }
 
-// reconGroups returns the groups of settings that recon and submit share.
-func reconGroups() []string {
-	return []string{config.Input, config.Selection, config.Slice, config.Corrections, config.Output, config.Machine, config.Messages}
+// scanGroups returns the groups of settings that decide a recipe, followed by some more settings.
+func scanGroups(more ...string) []string {
+	return append([]string{
+		setting.InputGroup, setting.SelectionGroup, setting.SliceGroup, setting.CorrectionGroup,
+		setting.WarningGroup, setting.MessageGroup,
+	}, more...)
 }
 
-// reconResult is what recon prints as JSON for a scan.
-type reconResult struct {
-	job.Summary
-	Seconds float64            `json:"seconds"`
-	Stages  map[string]float64 `json:"stage_seconds"`
-	messages
+// takesInputs checks that a command has at least one INPUT.
+func takesInputs(cmd *cobra.Command, args []string) error {
+	return takes("INPUT")(cmd, args[:min(1, len(args))])
 }
 
-func (r reconResult) text() string {
-	if r.Shard != nil && !r.Shard.Finished {
-		return shardText(r.Shard, r.Output, r.Seconds)
+func runRecon(ctx context.Context, c *console, inputs []string) error {
+	if _, err := stream.Target(c.settings, inputs); err != nil {
+		return err
 	}
-	return fmt.Sprintf("wrote %s: %s %s, in %.3g s\n", r.Output, shapeText(r.Shape), r.Type, r.Seconds)
-}
-
-// reconOne reconstructs a scan into the output that the console's settings name.
-func reconOne(ctx context.Context, c *console, opening *opening, name string) (reconResult, error) {
-	if err := job.CheckOutputs(c.settings, name); err != nil {
-		return reconResult{}, err
-	}
-	j, err := job.Open(ctx, name, c.settings, c)
+	scans, err := batch.Plan(ctx, inputs, c.settings)
 	if err != nil {
-		return reconResult{}, err
+		return err
 	}
-	defer j.Close()
-	backend, err := opening.wait()
-	if err != nil {
-		return reconResult{}, err
+	if len(scans) == 1 {
+		summary, err := scans[0].Reconstruct(ctx, c.settings, nil, c.screen)
+		if err != nil {
+			return err
+		}
+		return c.print(summary, summary.String()+"\n")
 	}
-	summary, err := j.Run(ctx, backend)
-	if said := c.messages(); err == nil {
-		err = j.SaveReport(summary, job.Account{Version: version.Text(), Seconds: time.Since(c.start).Seconds(), Notes: said.Notes, Warnings: said.Warnings})
+	result, err := batch.Run(ctx, scans, c.settings, c.screen)
+	if err == nil {
+		err = c.print(result, result.String())
 	}
-	return reconResult{summary, time.Since(c.start).Seconds(), stageSeconds(summary.Timing), c.messages()}, err
-}
-
-// stageSeconds returns how long each stage was busy.
-func stageSeconds(t pipeline.Timing) map[string]float64 {
-	seconds := map[string]float64{"read": t.Read.Seconds(), "compute": t.Compute.Seconds(), "write": t.Store.Seconds()}
-	for stage, spent := range t.Stages {
-		seconds["compute."+stage] = spent.Seconds()
+	if err == nil && result.Error != "" {
+		return reportedError{errors.New(result.Error)}
 	}
-	return seconds
-}
-
-func shapeText(shape []int) string {
-	return strings.Join(strings.Fields(strings.Trim(fmt.Sprint(shape), "[]")), " x ")
-}
-
-// request returns the settings that choose what computes.
-func request(s *config.Settings) device.Request {
-	return device.Request{Backend: s.Backend, Kernel: s.Kernel, Device: s.Device, Threads: s.Threads, RequireHardware: s.RequireHardware}
-}
-
-// opening is a backend that is opened in the background, since a GPU takes as
-// long to start as a scan does to survey.
-type opening struct {
-	console *console
-	done    chan struct{}
-	backend *device.Opened
-	err     error
-}
-
-func (c *console) openBackend(request device.Request) *opening {
-	o := &opening{console: c, done: make(chan struct{})}
-	request.Warn = func(text string) { o.console.Warn(text) } // each of several scans has its own
-	go func() {
-		defer close(o.done)
-		o.backend, o.err = device.Open(request)
-	}()
-	return o
-}
-
-// wait returns the backend, and tells the user what it is.
-func (o *opening) wait() (*device.Opened, error) {
-	if <-o.done; o.err != nil {
-		return nil, o.err
-	}
-	for _, note := range o.backend.Notes {
-		o.console.Note(note)
-	}
-	for _, warning := range o.backend.Warnings {
-		o.console.Warn(warning)
-	}
-	about := o.backend.Describe()
-	o.console.Note(fmt.Sprintf("backend: %s, kernel %s, on %s", about.Backend, about.Kernel, about.Device))
-	return o.backend, nil
-}
-
-func (o *opening) close() {
-	if <-o.done; o.err == nil {
-		_ = o.backend.Close() // its results are already stored
-	}
+	return err
 }

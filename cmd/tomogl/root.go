@@ -13,12 +13,12 @@ import (
 	"github.com/spf13/pflag"
 	"golang.org/x/term"
 
-	"github.com/tomogl/tomogl/config"
+	"github.com/tomogl/tomogl/internal/setting"
 	"github.com/tomogl/tomogl/internal/sys/version"
 )
 
 // subcommands returns the commands in the order of the help. Each has a file of
-// its own, binds its settings with config.Bind and runs through [action].
+// its own, binds its settings with [bind] and runs through [action].
 func subcommands() []*cobra.Command {
 	return []*cobra.Command{
 		reconCommand(),
@@ -45,6 +45,9 @@ const (
 
 // errDifferent ends a command with status 1, after it has printed its result.
 var errDifferent = errors.New("different")
+
+// reportedError ends a command with status 2, after it has printed its result.
+type reportedError struct{ error }
 
 func rootCommand() *cobra.Command {
 	cobra.EnableCommandSorting = false
@@ -87,7 +90,7 @@ func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		return statusTrouble
 	}
 	// The command line is searched too, since parsing may have stopped before the flag.
-	if slices.Contains(args, "--json") || config.WantsJSON(cmd) {
+	if slices.Contains(args, "--json") || wantsJSON(cmd) {
 		_ = printJSON(stdout, map[string]string{"error": err.Error(), "version": version.Text()}) // the status and standard error tell it already
 	}
 	return statusTrouble
@@ -113,7 +116,7 @@ func explainFlagError(cmd *cobra.Command, err error) error {
 	if errors.As(err, &unknown) {
 		var names []string
 		cmd.Flags().VisitAll(func(flag *pflag.Flag) { names = append(names, "--"+flag.Name) })
-		if hint := config.Suggest("--"+unknown.GetSpecifiedName(), names); hint != "" && unknown.GetSpecifiedShortnames() == "" {
+		if hint := setting.Suggest("--"+unknown.GetSpecifiedName(), names); hint != "" && unknown.GetSpecifiedShortnames() == "" {
 			return fmt.Errorf("%w%s", err, hint)
 		}
 	}
@@ -139,6 +142,9 @@ func usage(cmd *cobra.Command) error {
 	if cmd.HasExample() {
 		text += "\nExamples:\n" + cmd.Example + "\n"
 	}
-	_, err = io.WriteString(cmd.OutOrStderr(), text+config.Usage(cmd.Flags(), min(max(width, narrowest), widest)))
+	for _, group := range setting.Grouped(cmd.Flags()) {
+		text += fmt.Sprintf("\n%s flags:\n%s", group.Name(), group.FlagUsagesWrapped(min(max(width, narrowest), widest)))
+	}
+	_, err = io.WriteString(cmd.OutOrStderr(), text)
 	return err
 }

@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tomogl/tomogl/config"
 	"github.com/tomogl/tomogl/internal/device"
 	"github.com/tomogl/tomogl/internal/report/junit"
+	"github.com/tomogl/tomogl/internal/setting"
 	"github.com/tomogl/tomogl/internal/tools/bench"
 )
 
@@ -27,7 +27,7 @@ A machine without OpenGL passes on its CPU alone, unless --backend gpu is given.
   tomogl selftest --device 0 --kernel texture --require-hardware`,
 		Args: takes(),
 	}
-	config.Bind(cmd, "backend", "kernel", "device", "require-hardware", "threads", "overwrite", config.Messages)
+	bind(cmd, "backend", "kernel", "device", "require-hardware", "threads", "overwrite", setting.MessageGroup)
 	usableFlag(cmd, &usable)
 	withJUnit(cmd, func(ctx context.Context, c *console, _ []string) ([]junit.Suite, error) {
 		return runSelftest(ctx, c, usable)
@@ -37,7 +37,7 @@ A machine without OpenGL passes on its CPU alone, unless --backend gpu is given.
 
 // selectDevices returns the devices that the flags allow.
 func selectDevices(c *console) ([]device.Entry, error) {
-	entries, noGPU, err := device.Select(request(c.settings))
+	entries, noGPU, err := device.Select(device.RequestOf(c.settings))
 	if noGPU != nil {
 		c.Note(noGPU.Error())
 	}
@@ -54,7 +54,7 @@ func runSelftest(ctx context.Context, c *console, usableIsEnough bool) (suites [
 	passed, usable := true, true
 	for i, entry := range entries {
 		c.Progress("testing", i, len(entries))
-		result, err := bench.SelfTest(ctx, entry, c.settings.Threads)
+		result, err := bench.SelfTest(ctx, entry, c.settings.Resources().Threads)
 		if err != nil {
 			return suites, err
 		}
@@ -62,10 +62,9 @@ func runSelftest(ctx context.Context, c *console, usableIsEnough bool) (suites [
 		passed, usable = passed && result.Passed, usable && result.Usable
 		text.WriteString(result.String())
 	}
-	return suites, c.verdict(passed || usable && usableIsEnough, struct {
+	return suites, c.verdict(passed || usable && usableIsEnough, text.String(), struct {
 		Passed  bool           `json:"passed"`
 		Usable  bool           `json:"usable"`
 		Devices []bench.Tested `json:"devices"`
-		messages
-	}{passed, usable, results, c.messages()}, text.String())
+	}{passed, usable, results})
 }

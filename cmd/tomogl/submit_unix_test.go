@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/tomogl/tomogl/internal/cluster/submit"
 )
 
 // withSbatch returns the workplace with an sbatch of its own, and no other, on the PATH.
@@ -41,7 +43,10 @@ func TestSubmitDecidesOnceAndQueuesTwoJobs(t *testing.T) {
 	const flags = " --dtype uint16 --tilt auto --signal counts --flats none --darks none"
 	single := w.recon("scan.h5" + flags)
 	const line = "submit scan.h5 -o v/ --json --shards 3 --account lab --time 1:00:00 --gpus 1 --cpus 2 --job-memory 2GiB --sbatch-arg=--qos=high" + flags
-	var got submission
+	var got struct {
+		submit.Submission
+		Decisions
+	}
 	w.decode(w.expect(0, line), &got)
 	calls := strings.Split(string(w.read("calls")), "\n")
 	for i, options := range []string{"--array=0-2 --gres=gpu:1 --requeue", "--dependency=afterany:41"} {

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/tomogl/tomogl/cpu"
+	"github.com/tomogl/tomogl/internal/notice"
 	"github.com/tomogl/tomogl/recon"
 	"github.com/tomogl/tomogl/shaders"
 )
@@ -24,17 +25,17 @@ type Request struct {
 	// Examine is set if the GPU itself is in question. The CPU is then no remedy for its
 	// absence, and it is used even if it fails the self-test: see [Opened.Faults].
 	Examine bool
-	// Warn, if not nil, is told when one of several devices fails in mid-run.
-	Warn func(text string)
 }
 
 // Opened is a backend, with what the user should be told about its choice.
 type Opened struct {
 	recon.Backend
-	Notes, Warnings []string
 
-	gpus  []*shaders.Backend
-	named bool // the user chose the kernel
+	notes    []string
+	warnings []notice.Warning
+	team     *team // nil for one device
+	gpus     []*shaders.Backend
+	named    bool // the user chose the kernel
 }
 
 // Faults returns how the kernels that auto has picked so far failed the self-test.
@@ -124,7 +125,11 @@ func Open(request Request) (*Opened, error) {
 		case err == nil && r.Kernel == auto:
 			return &Opened{Backend: gpu, gpus: []*shaders.Backend{gpu}}, nil
 		case err == nil:
-			return &Opened{Backend: gpu, Warnings: gpu.Warnings(), gpus: []*shaders.Backend{gpu}, named: true}, nil
+			opened := &Opened{Backend: gpu, gpus: []*shaders.Backend{gpu}, named: true}
+			for _, text := range gpu.Warnings() {
+				opened.warnings = append(opened.warnings, notice.InexactKernel.Warningf("%s", text))
+			}
+			return opened, nil
 		case r.RequireHardware:
 			return nil, fmt.Errorf("--require-hardware needs a hardware GPU, but %w", err)
 		case r.Examine:
@@ -138,5 +143,5 @@ func Open(request Request) (*Opened, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Opened{Backend: backend, Notes: notes}, nil
+	return &Opened{Backend: backend, notes: notes}, nil
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tomogl/tomogl/internal/notice"
 	"github.com/tomogl/tomogl/shaders"
 )
 
@@ -64,18 +65,19 @@ func openSeveral(r Request) (*Opened, error) {
 		<-done
 	}
 
-	members := newTeam(r.Warn)
-	result := &Opened{Backend: members}
+	members := newTeam()
+	result := &Opened{Backend: members, team: members}
 	if note != "" {
-		result.Notes = []string{note}
+		result.notes = []string{note}
 	}
 	for i, one := range opened {
 		if errs[i] != nil {
-			result.Warnings = append(result.Warnings, fmt.Sprintf("device %s is left out: %v", names[i], errs[i]))
+			result.warnings = append(result.warnings,
+				notice.DeviceLost.Warningf("device %s is left out: %v", names[i], errs[i]))
 			continue
 		}
 		members.add(names[i], one.Backend)
-		result.Warnings = append(result.Warnings, one.Warnings...)
+		result.warnings = append(result.warnings, one.warnings...)
 		result.gpus, result.named = append(result.gpus, one.gpus...), result.named || one.named
 	}
 	if err := errors.Join(errs...); err != nil && (r.Device != all || len(members.members) == 0 || r.RequireHardware && !members.Describe().Hardware) {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/tomogl/tomogl/internal/notice"
 	"github.com/tomogl/tomogl/recon"
 )
 
@@ -15,11 +16,11 @@ import (
 // They all give the same bits, so it does not matter which.
 type team struct {
 	members []*member
-	warn    func(string)
 
 	mutex   sync.Mutex
-	changed chan struct{} // closed and replaced whenever a call ends
-	failure error         // of the member that failed last
+	changed chan struct{}    // closed and replaced whenever a call ends
+	failure error            // of the member that failed last
+	lost    []notice.Warning // one for each member that failed, and left others to go on
 }
 
 type member struct {
@@ -29,7 +30,7 @@ type member struct {
 	failed bool
 }
 
-func newTeam(warn func(string)) *team { return &team{warn: warn, changed: make(chan struct{})} }
+func newTeam() *team { return &team{changed: make(chan struct{})} }
 
 func (t *team) add(name string, backend recon.Backend) {
 	t.members = append(t.members, &member{Backend: backend, name: name, idle: backend.Describe().Calls})
@@ -95,12 +96,24 @@ func (t *team) give(m *member, err error) {
 	defer t.mutex.Unlock()
 	m.idle++
 	if err != nil && !m.failed {
-		if m.failed, t.failure = true, err; t.anyLeft() && t.warn != nil {
-			t.warn(fmt.Sprintf("device %s failed, and the others take over its slabs: %v", m.name, err))
+		m.failed, t.failure = true, err
+		if t.anyLeft() {
+			t.lost = append(t.lost,
+				notice.DeviceLost.Warningf("device %s failed, and the others take over its slabs: %v", m.name, err))
 		}
 	}
 	close(t.changed)
 	t.changed = make(chan struct{})
+}
+
+// losses returns the warnings about members that have failed. A nil team has none.
+func (t *team) losses() []notice.Warning {
+	if t == nil {
+		return nil
+	}
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	return slices.Clone(t.lost)
 }
 
 // Describe joins the members' descriptions with plus signs.

@@ -51,8 +51,7 @@ func concurrently(t *testing.T, c trial.Case, backend recon.Backend) {
 }
 
 func TestAFailedDeviceHandsOver(t *testing.T) {
-	var warnings []string
-	members := newTeam(func(text string) { warnings = append(warnings, text) })
+	members := newTeam()
 	first, second := &flaky{Backend: mustOpen(t, Request{Backend: "cpu"})}, &flaky{Backend: mustOpen(t, Request{Backend: "cpu"})}
 	first.good.Store(1)
 	second.good.Store(1000)
@@ -60,12 +59,13 @@ func TestAFailedDeviceHandsOver(t *testing.T) {
 	members.add("1", second)
 	c := trial.Head(32, 20, 10)
 	concurrently(t, c, members)
-	if len(warnings) != 1 || !strings.Contains(warnings[0], "device 0 failed") || first.calls.Load() != 2 || second.calls.Load() != 19 {
+	warnings := members.losses()
+	if len(warnings) != 1 || !strings.Contains(warnings[0].Text, "device 0 failed") || first.calls.Load() != 2 || second.calls.Load() != 19 {
 		t.Errorf("%d and %d calls, with the warnings %q", first.calls.Load(), second.calls.Load(), warnings)
 	}
 
-	if _, err := members.Reconstruct(t.Context(), nil, c.Plan(t), c.Scan); err == nil || len(warnings) != 1 {
-		t.Errorf("the caller's mistake gives %v, and the warnings %q", err, warnings)
+	if _, err := members.Reconstruct(t.Context(), nil, c.Plan(t), c.Scan); err == nil || len(members.losses()) != 1 {
+		t.Errorf("the caller's mistake gives %v, and the warnings %q", err, members.losses())
 	}
 	second.good.Store(0)
 	if _, err := members.Reconstruct(t.Context(), make([]float32, 10*32*32), c.Plan(t), c.Scan); err == nil || !strings.Contains(err.Error(), "every device has failed") {

@@ -9,16 +9,20 @@ import (
 
 	"github.com/tomogl/tomogl/internal/format/textfile"
 	"github.com/tomogl/tomogl/internal/input/angles"
+	"github.com/tomogl/tomogl/internal/notice"
 	"github.com/tomogl/tomogl/internal/volume/store"
 )
 
+// UsualAngles are assumed if nothing gives others.
+const UsualAngles = "0:180"
+
 // setAngles finds the angle of each view. Views holds their places among all the frames.
-func (o *opener) setAngles(s *source, views []int, frames int) error {
+func (o *opener) setAngles(s *parts, views []int, frames int) error {
 	unit, _ := angles.ParseUnit(o.options.AngleUnit)
 	guessed := o.options.Angles == "" && s.angles == nil
 	var list angles.List
 	var err error
-	r, isRange := angles.ParseRange(cmp.Or(o.options.Angles, "0:180"))
+	r, isRange := angles.ParseRange(cmp.Or(o.options.Angles, UsualAngles))
 	switch {
 	case guessed:
 		list, unit = r.List(len(views), o.options.Endpoint), angles.Degrees
@@ -33,7 +37,7 @@ func (o *opener) setAngles(s *source, views []int, frames int) error {
 		return err
 	}
 	if o.options.Endpoint && !guessed && (o.options.Angles == "" || !isRange) {
-		o.warn("--endpoint has no effect, since the angles are those of " + list.Source)
+		o.warn(notice.UnusedSetting, "--endpoint has no effect, since the angles are those of %s", list.Source)
 	}
 	if len(list.Values) == frames {
 		list = list.Select(views)
@@ -46,11 +50,12 @@ func (o *opener) setAngles(s *source, views []int, frames int) error {
 		return err
 	}
 	if resolved.Warning != "" {
-		o.warn(resolved.Warning)
+		o.warn(notice.AngleUnit, "%s", resolved.Warning)
 	}
 	o.scan.Angles, o.scan.AngleSource, o.scan.AnglesGuessed = resolved.Radians, resolved.Source, guessed
+	o.scan.GuessedUnit = resolved.Guess
 	if guessed {
-		o.scan.AngleSource = list.Source + ", in degrees (assumed)"
+		o.scan.AngleSource, o.scan.GuessedUnit = list.Source+", in degrees (assumed)", angles.Degrees
 	}
 	return nil
 }

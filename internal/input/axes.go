@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tomogl/tomogl/internal/notice"
 	"github.com/tomogl/tomogl/internal/volume/store"
 )
 
@@ -38,6 +39,11 @@ func parseAxes(text string) (order [3]int, dims int, ok bool) {
 	return order, dims + len(names), len(names) == 3
 }
 
+// UsualAxes returns the order that is assumed for an array with that many axes.
+func UsualAxes(dims int) string {
+	return map[int]string{2: "angle,column", 3: "angle,row,column"}[dims]
+}
+
 // orient puts the frames' axes in their logical order. Stated is the order that the input gives, if any.
 func (o *opener) orient(a *store.Array, stated string) (oriented, error) {
 	if _, dims, ok := parseAxes(stated); !ok || dims != a.Dims {
@@ -46,7 +52,7 @@ func (o *opener) orient(a *store.Array, stated string) (oriented, error) {
 	if a.Dims < 2 {
 		return oriented{}, fmt.Errorf("%s is a list of %d numbers, not a scan, which has 2 or 3 axes", a.Name, a.Shape[2])
 	}
-	usual := map[int]string{2: "angle,column", 3: "angle,row,column"}[a.Dims]
+	usual := UsualAxes(a.Dims)
 	text := cmp.Or(o.options.Axes, stated, usual)
 	order, dims, ok := parseAxes(text)
 	if !ok {
@@ -84,7 +90,9 @@ func (o *opener) fit(f oriented, what role, a *store.Array) (*store.Array, error
 	}
 	orders = slices.DeleteFunc(slices.Compact(orders), func(order [3]int) bool { return a.Shape[order[1]] != f.Shape[1] || a.Shape[order[2]] != f.Shape[2] })
 	if len(orders) > 1 && f.Shape[1] > 1 {
-		o.warn(fmt.Sprintf("the %s %s are read in the scan's axis order, but their shape would also fit frame by frame: if they are stored so, reorder them", what, a.Name))
+		o.warn(notice.FieldAxes,
+			"the %s %s are read in the scan's axis order, but their shape would also fit frame by frame: "+
+				"if they are stored so, reorder them", what, a.Name)
 	}
 	if len(orders) > 0 {
 		return a.Permute(orders[0]), nil

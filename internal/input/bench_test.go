@@ -39,7 +39,7 @@ for name, options in {
 				box, rows := stack.Whole(info.Shape), max(32, info.Chunk[1])
 				for box[1].Start = 0; box[1].Start < info.Shape[1]; box[1].Start += rows {
 					box[1].Stop = box[1].Start + rows
-					if _, err := got.Projections.Read(b.Context(), buf, box); err != nil {
+					if _, err := got.Projections.Read(b.Context(), 0, buf, box); err != nil {
 						b.Fatal(err)
 					}
 				}

@@ -19,7 +19,7 @@ func findExchange(f *hdf5.File, group string) (layout, bool) {
 		flats:  first(f, group, "data_white", "data_flat", "data_bright"),
 		darks:  first(f, group, "data_dark"),
 		angles: first(f, group, "theta"),
-		complete: func(o *opener, s *source) {
+		complete: func(o *opener, s *parts) {
 			s.axes = f.Attribute(data, "axes").Text
 			s.instrument = func() error {
 				o.readExchangeInstrument(f, path.Join(path.Dir(group), "measurement/instrument"))

@@ -1,7 +1,6 @@
 package input
 
 import (
-	"context"
 	"fmt"
 	"maps"
 	"path/filepath"
@@ -9,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/tomogl/tomogl/internal/input/angles"
+	"github.com/tomogl/tomogl/internal/notice"
 	"github.com/tomogl/tomogl/internal/volume/store"
 )
 
@@ -27,7 +27,7 @@ var framesFormat = &format{
 }
 
 // openFolder finds the projections, flats, darks and angles in a folder or pattern.
-func (o *opener) openFolder(t *target) (*source, error) {
+func (o *opener) openFolder(t *target) (*parts, error) {
 	l, err := list(t.location, t.options)
 	if err != nil {
 		return nil, err
@@ -40,7 +40,7 @@ func (o *opener) openFolder(t *target) (*source, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &source{frames: opened(frames)}
+	s := &parts{frames: opened(frames)}
 	o.note("the projections are " + projections.String())
 	byRole := map[role][]*series{}
 	for _, other := range l.series {
@@ -66,12 +66,25 @@ func (o *opener) openFolder(t *target) (*source, error) {
 	return s, nil
 }
 
+// abridged returns the first warning with each code, and how many more the named stack gave.
+func abridged(name string, warnings []notice.Warning) (kept []notice.Warning) {
+	for len(warnings) > 0 {
+		first, all := warnings[0], len(warnings)
+		warnings = slices.DeleteFunc(warnings, func(w notice.Warning) bool { return w.Code == first.Code })
+		kept = append(kept, first)
+		if more := all - len(warnings) - 1; more > 0 {
+			kept = append(kept, first.Code.Warningf("%s gave %d more warnings like the last", name, more))
+		}
+	}
+	return kept
+}
+
 // openFrames joins files into one stack.
 func (o *opener) openFrames(name string, paths []string, options Options) (*store.Array, error) {
 	// These describe the stack, and say nothing for a frame that looks like colour.
 	options.Axes, options.volume = "", false
 	parts, errs := make([]*store.Array, len(paths)), make([]error, len(paths))
-	err := store.For(o.ctx, len(paths), func(_ context.Context, i int) error {
+	err := store.For(o.ctx, o.options.Threads, len(paths), func(_, i int) error {
 		parts[i], errs[i] = o.openArray(location{path: paths[i]}, options)
 		return errs[i]
 	})
@@ -83,7 +96,7 @@ func (o *opener) openFrames(name string, paths []string, options Options) (*stor
 	}
 	joined, err := store.Join(name, parts)
 	if err == nil && len(joined.Warnings) > shown {
-		joined.Warnings = append(joined.Warnings[:1], fmt.Sprintf("%s gave %d more warnings like the last", name, len(joined.Warnings)-1))
+		joined.Warnings = abridged(name, joined.Warnings)
 	}
 	return joined, err
 }
@@ -206,7 +219,7 @@ func (o *opener) reportStrays(l *listing, projections *series, unused []*series)
 	}
 	switch text := "left out, as not part of the series: " + some(strays); {
 	case len(unused) > 0:
-		o.warn(text)
+		o.warn(notice.FilesLeftOut, "%s", text)
 	case len(strays) > 0:
 		o.note(text)
 	}
@@ -217,7 +230,8 @@ func (o *opener) reportGaps(projections *series, references []*series) {
 	numbers := projections.indices()
 	if numbers == nil {
 		if len(projections.files) > 1 {
-			o.warn("no one number in the names tells the frames apart: they are ordered by all their numbers, from the left")
+			o.warn(notice.FrameOrder,
+				"no one number in the names tells the frames apart: they are ordered by all their numbers, from the left")
 		}
 		return
 	}
@@ -229,7 +243,8 @@ func (o *opener) reportGaps(projections *series, references []*series) {
 	}
 	slices.Sort(all)
 	if missing := gaps(slices.Compact(all)); missing != nil {
-		o.warn(fmt.Sprintf("%s has a gap in its numbers, missing %s: a range of angles is spread over the frames that are there, so if frames were lost, list the angles with --angles FILE",
-			o.input.path, some(missing)))
+		o.warn(notice.FrameGap, "%s has a gap in its numbers, missing %s: a range of angles is spread over "+
+			"the frames that are there, so if frames were lost, list the angles with --angles FILE",
+			o.input.path, some(missing))
 	}
 }

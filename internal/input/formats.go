@@ -27,7 +27,7 @@ type format struct {
 	// array opens the array that a target stores. It may run for many frames at once.
 	array func(*opener, *target) (*store.Array, error)
 	// scan opens the input, if the format knows more of a scan than its frames. Else it is nil.
-	scan func(*opener, *target) (*source, error)
+	scan func(*opener, *target) (*parts, error)
 	// references opens the value of --flats or --darks, if that is not simply the array. Else it is nil.
 	references func(*opener, *target, role) ([]flats, error)
 	// list reads angles or keys. It is nil if the format is not used for those.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/tomogl/tomogl/internal/format/hdf5"
 	"github.com/tomogl/tomogl/internal/input/angles"
+	"github.com/tomogl/tomogl/internal/notice"
 	"github.com/tomogl/tomogl/internal/volume/store"
 )
 
@@ -23,7 +24,7 @@ var hdf5Format = &format{
 
 // openUnrecognised opens the dataset that the user named. Without one, it is an
 // error that lists the likely ones, but a plain volume can still be described.
-func (o *opener) openUnrecognised(t *target) (*source, error) {
+func (o *opener) openUnrecognised(t *target) (*parts, error) {
 	f, err := t.browse()
 	if err != nil {
 		return nil, err
@@ -43,11 +44,12 @@ func (o *opener) openUnrecognised(t *target) (*source, error) {
 	for _, image := range c.images() {
 		flags := c.flagsFor(image, o.options)
 		if flags != "" && slices.Contains(image.Paths, t.object) {
-			o.warn(fmt.Sprintf("%s has datasets that seem to belong to this scan, and are not used; to use them add%s",
-				f.Path, flags))
+			o.warn(notice.UnusedData,
+				"%s has datasets that seem to belong to this scan, and are not used; to use them add%s",
+				f.Path, flags)
 		}
 	}
-	return &source{frames: opened(frames)}, nil
+	return &parts{frames: opened(frames)}, nil
 }
 
 func hasObject(l location) bool {

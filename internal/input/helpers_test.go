@@ -1,6 +1,7 @@
 package input_test
 
 import (
+	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -89,7 +90,7 @@ func check(t *testing.T, expectations ...expectation) {
 	}
 }
 
-func (e expectation) compare(t *testing.T, got *input.Scan) {
+func (e expectation) compare(t *testing.T, got *input.Source) {
 	t.Helper()
 	if e.views == "" {
 		e.views = "views"
@@ -122,11 +123,11 @@ func (e expectation) compare(t *testing.T, got *input.Scan) {
 	contains(t, got.Warnings, e.warnings...)
 }
 
-func contains(t *testing.T, messages []string, words ...string) {
+func contains[M any](t *testing.T, messages []M, words ...string) {
 	t.Helper()
 	for _, word := range words {
-		if !strings.Contains(strings.Join(messages, "\n"), word) {
-			t.Errorf("%q lacks %q", messages, word)
+		if !strings.Contains(fmt.Sprint(messages), word) {
+			t.Errorf("%v lacks %q", messages, word)
 		}
 	}
 }

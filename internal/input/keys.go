@@ -7,6 +7,7 @@ import (
 	"sort"
 
 	"github.com/tomogl/tomogl/array"
+	"github.com/tomogl/tomogl/internal/notice"
 	"github.com/tomogl/tomogl/internal/volume/stack"
 	"github.com/tomogl/tomogl/internal/volume/store"
 )
@@ -28,7 +29,7 @@ type sorted struct {
 	darks       *store.Array
 }
 
-func (o *opener) readKeys(s *source) (keys []float64, name string, err error) {
+func (o *opener) readKeys(s *parts) (keys []float64, name string, err error) {
 	switch {
 	case o.options.Keys == none || o.options.Keys == "" && s.keys == nil:
 		return nil, "", nil
@@ -44,7 +45,7 @@ func (o *opener) readKeys(s *source) (keys []float64, name string, err error) {
 	return list.Values, list.Source, err
 }
 
-func (o *opener) sortByKeys(s *source, frames *store.Array) (sorted, error) {
+func (o *opener) sortByKeys(s *parts, frames *store.Array) (sorted, error) {
 	keys, name, err := o.readKeys(s)
 	if err != nil {
 		return sorted{}, err
@@ -98,7 +99,7 @@ func (o *opener) guardBlankEnd(a *store.Array) *store.Array {
 	blank := func(view int, rows stack.Range) bool {
 		box := stack.Box{{Start: view, Stop: view + 1}, rows, {Stop: a.Shape[2]}}
 		buf := make([]byte, box.Len()*a.Type.Size())
-		_, err := a.Read(o.ctx, buf, box) // an error will show when the view is read for its samples
+		_, err := a.Read(o.ctx, o.options.Threads, buf, box) // an error will show when the view is read for its samples
 		return err == nil && !slices.ContainsFunc(buf, func(b byte) bool { return b != 0 })
 	}
 	row, band := stack.Range{Start: middle, Stop: middle + 1}, stack.Range{Start: max(0, middle-32), Stop: min(a.Shape[1], middle+32)}
@@ -109,13 +110,13 @@ func (o *opener) guardBlankEnd(a *store.Array) *store.Array {
 	first := sort.Search(views-2, func(view int) bool { return blank(view, band) })
 	problem := fmt.Errorf("%s: views %d to %d hold only zeros: if the scan is still being written, wait until it is complete; if it stopped early, choose what it has with --views",
 		a.Name, first, views-1)
-	o.warn(problem.Error())
+	o.warn(notice.Incomplete, "%v", problem)
 	guarded := *a
-	guarded.Fill = func(ctx context.Context, dst array.Array, origin [3]int) error {
+	guarded.Fill = func(ctx context.Context, threads int, dst array.Array, origin [3]int) error {
 		if origin[0]+dst.Shape[0] > first {
 			return problem
 		}
-		return a.Fill(ctx, dst, origin)
+		return a.Fill(ctx, threads, dst, origin)
 	}
 	return &guarded
 }

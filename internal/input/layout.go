@@ -15,8 +15,8 @@ type layout struct {
 	data         []string // the frames, under each of their names
 	flats, darks string
 	angles       string
-	// complete adds to the source what the paths above cannot say, and may replace its parts. It may be nil.
-	complete func(*opener, *source)
+	// complete adds to the parts what the paths above cannot say, and may replace them. It may be nil.
+	complete func(*opener, *parts)
 }
 
 // inGroups returns a reader's search for a layout that lies in one group of an HDF5 file.
@@ -77,7 +77,7 @@ func first(f *hdf5.File, group string, paths ...string) string {
 
 func (l layout) candidate(f *hdf5.File) candidate {
 	return candidate{
-		open: func(o *opener) (*source, error) { return l.source(o, f), nil },
+		open: func(o *opener) (*parts, error) { return l.parts(o, f), nil },
 		summary: func() string {
 			a, err := f.Array(l.data[0])
 			if err != nil {
@@ -88,8 +88,8 @@ func (l layout) candidate(f *hdf5.File) candidate {
 	}
 }
 
-func (l layout) source(o *opener, f *hdf5.File) *source {
-	s := &source{frames: func() (*store.Array, error) { return f.Array(l.data[0]) }}
+func (l layout) parts(o *opener, f *hdf5.File) *parts {
+	s := &parts{frames: func() (*store.Array, error) { return f.Array(l.data[0]) }}
 	if l.flats != "" {
 		s.flats = func() ([]flats, error) { return oneGroup(openDataset(f, l.flats)) }
 	}

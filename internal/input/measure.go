@@ -9,11 +9,12 @@ import (
 	"strings"
 
 	"github.com/tomogl/tomogl/internal/format/hdf5"
+	"github.com/tomogl/tomogl/internal/format/units"
 )
 
 // quantity says how to read a kind of physical value.
 type quantity struct {
-	// scale returns a unit's size in the unit that [Scan] uses, or 0.
+	// scale returns a unit's size in the unit that [Source] uses, or 0.
 	scale func(unit string) float64
 	// assume returns the unit of a value that has none, or "" if that is anyone's guess.
 	assume func(value float64) string
@@ -21,10 +22,10 @@ type quantity struct {
 
 var (
 	// A pixel of a millimetre or more would be unusual, and so would one below a nanometre.
-	exchangePixel = quantity{centimetres, func(v float64) string { return either(v < 1e-3, "m", "um") }}
-	nexusPixel    = quantity{centimetres, func(v float64) string { return either(v < 1e-4, "m", "") }}
-	distance      = quantity{centimetres, func(float64) string { return "" }}
-	energy        = quantity{kiloelectronvolts, func(v float64) string { return either(v < 1000, "keV", "eV") }}
+	exchangePixel = quantity{units.Centimetres, func(v float64) string { return either(v < 1e-3, "m", "um") }}
+	nexusPixel    = quantity{units.Centimetres, func(v float64) string { return either(v < 1e-4, "m", "") }}
+	distance      = quantity{units.Centimetres, func(float64) string { return "" }}
+	energy        = quantity{units.Kiloelectronvolts, func(v float64) string { return either(v < 1000, "keV", "eV") }}
 	factor        = quantity{func(string) float64 { return 1 }, func(float64) string { return "" }}
 )
 
@@ -33,15 +34,6 @@ func either(condition bool, yes, no string) string {
 		return yes
 	}
 	return no
-}
-
-func centimetres(unit string) float64 {
-	unit = strings.NewReplacer("µ", "u", "μ", "u", "metre", "m", "meter", "m", "micron", "um", "micro", "u", "milli", "m", "centi", "c", "nano", "n").Replace(unit)
-	return map[string]float64{"m": 100, "cm": 1, "mm": 0.1, "um": 1e-4, "nm": 1e-7}[strings.TrimSuffix(unit, "s")]
-}
-
-func kiloelectronvolts(unit string) float64 {
-	return map[string]float64{"ev": 1e-3, "kev": 1, "electron_volt": 1e-3, "kiloelectron_volt": 1}[unit]
 }
 
 func unitOf(f *hdf5.File, dataset string) string {
@@ -63,7 +55,7 @@ func (o *opener) measure(f *hdf5.File, q quantity, group string, fields ...strin
 		}
 		stated := unitOf(f, field)
 		unit := cmp.Or(stated, q.assume(value))
-		scale := q.scale(strings.ReplaceAll(strings.ToLower(strings.ToValidUTF8(unit, "u")), " ", ""))
+		scale := q.scale(unit)
 		switch {
 		case scale == 0:
 			o.note(fmt.Sprintf("%s:%s is not used: its value %g has %s", f.Path, field, value, either(stated == "", "no unit", "the unknown unit "+stated)))

@@ -22,12 +22,12 @@ var mrcFormat = &format{
 }
 
 // openTiltSeries opens an MRC file with its pixel size and angles.
-func (o *opener) openTiltSeries(t *target) (*source, error) {
+func (o *opener) openTiltSeries(t *target) (*parts, error) {
 	stack, err := mrc.Open(t.file)
 	if err != nil {
 		return nil, err
 	}
-	s := &source{frames: opened(stack.Array), bare: true}
+	s := &parts{frames: opened(stack.Array), bare: true}
 	if stack.PixelSize > 0 {
 		o.scan.PixelSize, o.scan.PixelSizeSource = stack.PixelSize, "the cell in the MRC header"
 	}

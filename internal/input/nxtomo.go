@@ -10,6 +10,7 @@ import (
 
 	"github.com/tomogl/tomogl/internal/format/hdf5"
 	"github.com/tomogl/tomogl/internal/input/angles"
+	"github.com/tomogl/tomogl/internal/notice"
 )
 
 // nxtomoEntry is an entry or subentry that may be NXtomo. Its strings are paths, and empty for parts that it lacks.
@@ -46,14 +47,14 @@ func findNXtomo(f *hdf5.File, group string) (layout, bool) {
 	return l, len(l.data) > 0 && (declared || e.keys != "" && l.angles != "")
 }
 
-func (e nxtomoEntry) complete(o *opener, s *source) {
+func (e nxtomoEntry) complete(o *opener, s *parts) {
 	if e.keys != "" || e.keysControl != "" {
 		s.keys = func() ([]float64, error) { return o.readImageKeys(e) }
 	}
 	s.instrument = func() error {
 		if s.keys == nil && o.options.Keys == "" {
-			o.warn(fmt.Sprintf("%s:%s has no image_key, so every frame counts as a projection: "+
-				"if some are not, give --keys", e.file.Path, e.group))
+			o.warn(notice.NoKeys, "%s:%s has no image_key, so every frame counts as a projection: "+
+				"if some are not, give --keys", e.file.Path, e.group)
 		}
 		o.readNXtomoInstrument(e.file, e.group, e.detector)
 		return nil
@@ -62,8 +63,11 @@ func (e nxtomoEntry) complete(o *opener, s *source) {
 
 func (o *opener) readNXtomoInstrument(f *hdf5.File, entry, detector string) {
 	inEntry := strings.TrimPrefix(detector, entry) + "/"
-	o.scan.PixelSize, o.scan.PixelSizeSource = o.measure(f, nexusPixel, entry,
-		"sample/x_pixel_size", inEntry+"x_pixel_size")
+	o.scan.PixelSize, o.scan.PixelSizeSource = o.measure(f, nexusPixel, entry, "sample/x_pixel_size")
+	if o.scan.PixelSize == 0 {
+		o.scan.PixelSize, o.scan.PixelSizeSource = o.measure(f, nexusPixel, detector, "x_pixel_size")
+		o.scan.PixelOnDetector = true
+	}
 	o.scan.Energy, _ = o.measure(f, energy, entry,
 		"instrument/beam/incident_energy", "beam/incident_energy", "instrument/monochromator/energy")
 	o.scan.Distance, _ = o.measure(f, distance, entry, "sample/propagation_distance", inEntry+"distance")

@@ -15,7 +15,7 @@ const none = "none"
 
 // Describe is [Open], except that angles which do not fit are no error: they
 // leave Angles nil and AngleError set.
-func Describe(ctx context.Context, name string, options Options) (*Scan, error) {
+func Describe(ctx context.Context, name string, options Options) (*Source, error) {
 	if _, ok := angles.ParseUnit(options.AngleUnit); !ok && options.AngleUnit != "" {
 		return nil, fmt.Errorf("--angle-unit %q: use deg or rad", options.AngleUnit)
 	}
@@ -23,22 +23,21 @@ func Describe(ctx context.Context, name string, options Options) (*Scan, error) 
 	if err != nil {
 		return nil, err
 	}
-	o := &opener{ctx: ctx, options: options, input: input}
+	o := &opener{ctx: ctx, options: options, input: input, scan: Source{Name: name}}
 	t := inspect(input, options)
 	defer t.close()
-	s, err := o.openSource(t)
+	s, err := o.findParts(t)
 	if err != nil {
 		return nil, err
 	}
 	if err := o.assemble(s); err != nil {
 		return nil, err
 	}
-	o.scan.Files, o.scan.Notes, o.scan.Warnings = unique(o.scan.Files), unique(o.scan.Notes), unique(o.scan.Warnings)
 	return &o.scan, nil
 }
 
 // assemble puts the stored parts in their logical order.
-func (o *opener) assemble(s *source) error {
+func (o *opener) assemble(s *parts) error {
 	stored, err := s.frames()
 	if err != nil {
 		return err
@@ -74,6 +73,7 @@ func (o *opener) assemble(s *source) error {
 	if o.scan.AngleError == nil {
 		o.scan.AngleError = o.setAngles(s, sorted.views, frames.Shape[0])
 	}
+	o.scan.Files, o.scan.Notes, o.scan.Warnings = unique(o.scan.Files), unique(o.scan.Notes), unique(o.scan.Warnings)
 	return nil
 }
 
@@ -105,9 +105,9 @@ func OpenVolume(ctx context.Context, name string, options Options) (*store.Array
 }
 
 // unique drops the repeats in a list, and keeps its order.
-func unique(list []string) []string {
-	seen := map[string]bool{}
-	var kept []string
+func unique[T comparable](list []T) []T {
+	seen := map[T]bool{}
+	var kept []T
 	for _, item := range list {
 		if !seen[item] {
 			seen[item], kept = true, append(kept, item)

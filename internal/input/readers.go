@@ -11,7 +11,7 @@ import (
 
 // reader is one kind of input. It has either find or format.
 type reader struct {
-	// name is for the user, and becomes [Scan.Layout]. Nothing is decided by it.
+	// name is for the user, and becomes [Source.Layout]. Nothing is decided by it.
 	name string
 	// find returns the scans that a target holds in the layout of some facility or scanner.
 	find func(*target) ([]candidate, error)
@@ -51,7 +51,7 @@ type candidate struct {
 	framesOnly bool
 	// summary helps the user to choose among several scans. It may be nil.
 	summary func() string
-	open    func(*opener) (*source, error)
+	open    func(*opener) (*parts, error)
 
 	layout string // the reader's name
 }
@@ -80,8 +80,8 @@ func findScans(t *target) ([]candidate, error) {
 	return all, nil
 }
 
-// openSource finds the parts of the input, by its layout or else by its format.
-func (o *opener) openSource(t *target) (*source, error) {
+// findParts finds the parts of the input, by its layout or else by its format.
+func (o *opener) findParts(t *target) (*parts, error) {
 	found, err := findScans(t)
 	switch {
 	case err != nil:
@@ -100,7 +100,7 @@ func (o *opener) openSource(t *target) (*source, error) {
 		return t.format.scan(o, t)
 	}
 	frames, err := t.format.array(o, t)
-	return &source{frames: opened(frames), bare: true}, err
+	return &parts{frames: opened(frames), bare: true}, err
 }
 
 func severalScans(t *target, found []candidate) error {

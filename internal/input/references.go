@@ -17,7 +17,7 @@ const (
 	roleDark       role = "darks"
 )
 
-func (o *opener) setFlats(s *source, frames oriented, keyed sorted) error {
+func (o *opener) setFlats(s *parts, frames oriented, keyed sorted) error {
 	groups, err := o.choose(roleFlat, o.options.Flats, frames, keyed.flats, s.flats)
 	if err != nil {
 		return err
@@ -39,7 +39,7 @@ func (o *opener) setFlats(s *source, frames oriented, keyed sorted) error {
 	return nil
 }
 
-func (o *opener) setDarks(s *source, frames oriented, keyed sorted) error {
+func (o *opener) setDarks(s *parts, frames oriented, keyed sorted) error {
 	var byKey []flats
 	var own func() ([]flats, error)
 	if keyed.darks != nil {
@@ -113,7 +113,7 @@ func (o *opener) openNamed(what role, name string, frames oriented) ([]flats, er
 
 // lend returns a scan's flats or darks for another scan. If it marks no frames as anything else than projections,
 // they are all its frames.
-func (s *source) lend(what role, name string) ([]flats, error) {
+func (s *parts) lend(what role, name string) ([]flats, error) {
 	switch {
 	case what == roleFlat && s.flats != nil:
 		return s.flats()

@@ -15,7 +15,7 @@ import (
 // describedBy returns a reader's search for the files in which a maker's scanners describe their scans.
 func describedBy(maker scanner.Maker) func(*target) ([]candidate, error) {
 	at := func(path string) candidate {
-		return candidate{open: func(o *opener) (*source, error) { return o.openScanner(maker, path) }}
+		return candidate{open: func(o *opener) (*parts, error) { return o.openScanner(maker, path) }}
 	}
 	return func(t *target) ([]candidate, error) {
 		if t.kind == aFile && t.options.Shape == "" && maker.Wrote(t.path) {
@@ -35,7 +35,7 @@ func describedBy(maker scanner.Maker) func(*target) ([]candidate, error) {
 }
 
 // openScanner opens the frames that a laboratory scanner's file describes.
-func (o *opener) openScanner(maker scanner.Maker, path string) (*source, error) {
+func (o *opener) openScanner(maker scanner.Maker, path string) (*parts, error) {
 	d, err := maker.Read(path)
 	if err != nil && o.input.kind == aFolder {
 		pattern := quote(filepath.Join(o.input.path, "*.tif"))
@@ -59,7 +59,7 @@ func (o *opener) openScanner(maker scanner.Maker, path string) (*source, error) 
 	o.use(&store.Array{Files: d.Files, Notes: d.Notes, Warnings: d.Warnings})
 	o.scan.Scanner = d
 	o.scan.PixelSize, o.scan.PixelSizeSource = d.PixelSize/d.Magnification(), path
-	s := &source{frames: opened(frames)}
+	s := &parts{frames: opened(frames)}
 	s.angles = func() (angles.List, error) {
 		return angles.List{Source: d.AngleSource, Values: d.Angles, Unit: angles.Degrees}, nil
 	}
@@ -75,7 +75,7 @@ func (o *opener) openScanner(maker scanner.Maker, path string) (*source, error) 
 func whiteFrame(d *scanner.Scan) *store.Array {
 	name := fmt.Sprintf("white level %g", d.White)
 	frame := store.New(name, "constant", array.Float32, [3]int{1, d.Rows, d.Columns}, 3)
-	frame.Fill = func(_ context.Context, dst array.Array, _ [3]int) error {
+	frame.Fill = func(_ context.Context, _ int, dst array.Array, _ [3]int) error {
 		store.Set(dst, mem.Cast[byte]([]float32{float32(d.White)}))
 		return nil
 	}

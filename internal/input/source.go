@@ -1,58 +1,130 @@
+// Package input turns what the user names into a scan: projections in their
+// logical order, with the flats, darks, angles and sizes that belong to them.
+//
+// A name is a file, FILE:/path for a dataset in an HDF5 file, a folder or a
+// pattern. Formats are recognised by their content. Every layout and format is a
+// row of the table in readers.go.
 package input
 
 import (
 	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
 
+	"github.com/tomogl/tomogl/array"
 	"github.com/tomogl/tomogl/internal/input/angles"
-	"github.com/tomogl/tomogl/internal/volume/store"
+	"github.com/tomogl/tomogl/internal/input/scanner"
+	"github.com/tomogl/tomogl/internal/notice"
+	"github.com/tomogl/tomogl/internal/volume/stack"
 )
 
-// source is what a reader makes of an input: its parts, as they are stored. They are functions, so that a broken one
-// does no harm where a flag replaces it. All but frames are nil where the input has no such part.
-type source struct {
-	frames func() (*store.Array, error)
-	// axes is the frames' order in the words of --axes, if the input says. Words that do not fit them are ignored.
-	axes string
-	// bare is set if the frames are a plain array, whose format has no custom for the order of its axes.
-	bare bool
+// Options holds the flags that say how to read an input, as they were typed.
+// Empty means not given.
+type Options struct {
+	Axes      string // --axes
+	Shape     string // --shape, for raw files
+	Type      string // --input-dtype, for raw files
+	Flats     string // --flats; "none" ignores the input's own
+	Darks     string // --darks; "none" ignores the input's own
+	Keys      string // --keys; "none" ignores the input's own
+	Angles    string // --angles
+	AngleUnit string // --angle-unit
+	Endpoint  bool   // --endpoint
+	Threads   int    // --threads
 
-	flats  func() ([]flats, error)
-	darks  func() (*store.Array, error)
-	keys   func() ([]float64, error)
-	angles func() (angles.List, error)
-
-	// instrument records the sizes, energy and flips in the opener's scan, or refuses it. It is not called for a scan
-	// that only lends its flats or darks to another.
-	instrument func() error
+	// volume is set if the array is read as it is stored, and not as a scan.
+	volume bool
 }
 
-// opened returns the part of a source for an array that is open already.
-func opened(a *store.Array) func() (*store.Array, error) {
-	return func() (*store.Array, error) { return a, nil }
+// Source is an open scan, in files or in memory.
+type Source struct {
+	// Name is the input as the user named it.
+	Name string
+	// Projections has the axes (view, row, column), after axes, keys and flips.
+	// A 2-D input has one row, and Dims 2.
+	Projections stack.Stack
+	// Flats are the groups of images without sample, at rising views.
+	Flats []FlatGroup
+	// Darks has the axes (frame, row, column), or is nil.
+	Darks stack.Stack
+
+	// FlippedRows and FlippedColumns are set if the file says that its frames are
+	// mirrored. The stacks above have that undone.
+	FlippedRows, FlippedColumns bool
+
+	// AxesGuessed is set if the input is a plain array, and the usual order of its axes was assumed.
+	AxesGuessed bool
+
+	// Angles holds each view's angle in radians.
+	Angles []float64
+	// AngleSource says where the angles came from, and in which unit. It is only for display.
+	AngleSource string
+	// AnglesGuessed is set if nothing gave angles, so that 0:180 was assumed.
+	AnglesGuessed bool
+	// GuessedUnit is the angles' unit if nothing stated it.
+	GuessedUnit angles.Unit
+	// AngleError says why Angles is nil. Only [Describe] leaves it set.
+	AngleError error
+
+	PixelSize       float64 // in cm; 0 if unknown
+	PixelOnDetector bool    // it is not the size at the sample, which a point source magnifies
+	PixelSizeSource string  // the field that gave it, for display
+	Energy          float64 // in keV; 0 if unknown
+	Distance        float64 // from sample to detector, in cm; 0 if unknown
+
+	// Scanner is what a laboratory scanner's file says of the geometry, or nil.
+	Scanner *scanner.Scan
+
+	// Layout names the kind of input, such as "Data Exchange" or "folder of frames". It is only for display.
+	Layout string
+	// Files lists every file that is read, each once.
+	Files []string
+	// Notes tell what was decided, and Warnings what may be wrong. Both are for the user.
+	Notes    []string
+	Warnings []notice.Warning
+
+	inMemory []array.Array // the arrays of a scan that has no files
 }
 
-// flats is a stored group of flats, and the number of views that came before it.
-type flats struct {
-	frames *store.Array
-	after  int // or atEnd
+// FlatGroup is flats that were taken together.
+type FlatGroup struct {
+	// View is when they were taken: -0.5 is before the first view, and 99.5
+	// between views 99 and 100.
+	View float64
+	// Frames has the axes (frame, row, column).
+	Frames stack.Stack
 }
 
-const atEnd = -1
-
-// opener holds what is known while an input is being opened.
-type opener struct {
-	ctx     context.Context
-	options Options
-	input   location
-	scan    Scan
+// Open opens a scan for reconstruction.
+func Open(ctx context.Context, name string, options Options) (*Source, error) {
+	scan, err := Describe(ctx, name, options)
+	if err == nil && scan.AngleError != nil {
+		return nil, errors.Join(scan.AngleError, scan.Close())
+	}
+	return scan, err
 }
 
-func (o *opener) note(text string) { o.scan.Notes = append(o.scan.Notes, text) }
-func (o *opener) warn(text string) { o.scan.Warnings = append(o.scan.Warnings, text) }
-
-// use records that an array is read, and passes on what its reader said.
-func (o *opener) use(a *store.Array) {
-	o.scan.Files = append(o.scan.Files, a.Files...)
-	o.scan.Notes = append(o.scan.Notes, a.Notes...)
-	o.scan.Warnings = append(o.scan.Warnings, a.Warnings...)
+// Fingerprint returns a digest that changes when the input does: that of the files'
+// names, sizes and times, and of the samples of any arrays in memory.
+func (s *Source) Fingerprint() (string, error) {
+	digest := sha256.New()
+	for _, path := range s.Files {
+		info, err := os.Stat(path)
+		if err != nil {
+			return "", err
+		}
+		// Without its folder, a scan may be named from elsewhere.
+		fmt.Fprintf(digest, "%q %d %d\n", filepath.Base(path), info.Size(), info.ModTime().UnixNano())
+	}
+	for _, a := range s.inMemory {
+		fmt.Fprintln(digest, a.Type, a.Shape, a.Strides, a.Offset)
+		digest.Write(a.Data)
+	}
+	return fmt.Sprintf("%x", digest.Sum(nil)), nil
 }
+
+// Close releases what the scan holds.
+func (s *Source) Close() error { return s.Projections.Close() }

@@ -41,7 +41,7 @@ for i, frame in enumerate(views):
 `))
 }
 
-func mustOpen(t *testing.T, name string, options Options) *Scan {
+func mustOpen(t *testing.T, name string, options Options) *Source {
 	t.Helper()
 	scan, err := Open(t.Context(), name, options)
 	if err != nil {
@@ -55,7 +55,7 @@ func mustOpen(t *testing.T, name string, options Options) *Scan {
 func findDialect(f *hdf5.File, group string) (layout, bool) {
 	l, ok := findExchange(f, group)
 	l.flats = first(f, group, "open_beam")
-	l.complete = func(_ *opener, s *source) {
+	l.complete = func(_ *opener, s *parts) {
 		if f.Has(path.Join(group, "pitch")) {
 			s.instrument = func() error { return errors.New("it is helical") }
 		}

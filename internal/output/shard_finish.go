@@ -21,6 +21,9 @@ func (w *Writer) commitShard(ctx context.Context) error {
 		return fmt.Errorf("slice %d was never written", k)
 	}
 	if s.lock != nil {
+		if err := w.approve(); err != nil {
+			return err
+		}
 		if err := w.markDone(ctx); err != nil {
 			return err
 		}

@@ -74,6 +74,9 @@ type Spec struct {
 	Finish bool
 	// Sync makes Commit wait until the output is on disk. Shards always do.
 	Sync bool
+	// Approve, if set, is shown the counts before Commit marks a shard as done or gives the
+	// output its name. If it returns an error, so does Commit, and the slices stay for Resume.
+	Approve func(Summary) error
 	// Digest asks for Summary.SHA256.
 	Digest bool
 	// Threads bounds how many slices are written at once. Zero means one per processor.
@@ -107,6 +110,9 @@ type Summary struct {
 	// SHA256, and the counts are the shard's own.
 	Shard *ShardSummary
 }
+
+// Finished reports whether the output is complete. A shard may leave that to others.
+func (s Summary) Finished() bool { return s.Shard == nil || s.Shard.Finished }
 
 // withDefaults replaces zero fields by what they mean.
 func (s Spec) withDefaults() Spec {

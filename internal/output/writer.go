@@ -181,8 +181,11 @@ func (w *Writer) publish(ctx context.Context) error {
 	if k := slices.Index(w.done, false); k >= 0 {
 		return fmt.Errorf("slice %d was never written", k)
 	}
+	err := w.approve()
+	if err != nil {
+		return err
+	}
 	m, v := w.describe()
-	var err error
 	if v.Metadata, err = m.encode(); err != nil {
 		return err
 	}
@@ -205,6 +208,14 @@ func (w *Writer) publish(ctx context.Context) error {
 	}
 	w.finished = &m
 	return w.release(false)
+}
+
+func (w *Writer) approve() error {
+	if w.job.Approve == nil {
+		return nil
+	}
+	m, _ := w.describe()
+	return w.job.Approve(Summary{Counters: m.Counters, Clipped: m.Clipped})
 }
 
 // name gives the complete data the output's name. With Sync they reach the disk before it does.
@@ -246,11 +257,20 @@ func (w *Writer) describe() (metadata, header.Volume) {
 }
 
 func (w *Writer) digest() string {
-	all := sha256.New()
-	for _, entry := range w.entries {
-		all.Write(entry.SHA256)
+	digests := make([][]byte, len(w.entries))
+	for k, entry := range w.entries {
+		digests[k] = entry.SHA256
 	}
-	return hex.EncodeToString(all.Sum(nil))
+	return hex.EncodeToString(Digest(digests...))
+}
+
+// Digest returns the SHA-256 of some parts, joined: see [Summary].
+func Digest(parts ...[]byte) []byte {
+	all := sha256.New()
+	for _, part := range parts {
+		all.Write(part)
+	}
+	return all.Sum(nil)
 }
 
 // Partial returns the folder in which Close leaves the finished slabs for a run

@@ -2,10 +2,8 @@ package prepare
 
 import (
 	"context"
-	"slices"
 
 	"github.com/tomogl/tomogl/array"
-	"github.com/tomogl/tomogl/correct"
 	"github.com/tomogl/tomogl/internal/sys/mem"
 	"github.com/tomogl/tomogl/internal/sys/parallel"
 	"github.com/tomogl/tomogl/internal/volume/stack"
@@ -13,98 +11,91 @@ import (
 	"github.com/tomogl/tomogl/recon"
 )
 
-// Knot is a flat for the backend: at View, counted in the views that are read,
-// it lies a fraction Blend of the way from group Group to the next.
-type Knot struct {
-	View  float64
-	Group int
-	Blend float64
+// knot is a flat for the backend: at view, counted in the views that are read,
+// it lies a fraction blend of the way from a group to the next.
+type knot struct {
+	view  float64
+	group int
+	blend float64
 }
 
-// Knots returns the flats that give each of some rising views the flat that it
+// knots returns the flats that give each of some rising views the flat that it
 // has in the whole scan, whose groups were taken at the given views. Backends
 // interpolate evenly from view to view, so uneven views need a knot wherever
 // their spacing changes.
-func Knots(groups []float64, views []int) []Knot {
-	var knots []Knot
+func knots(groups []float64, views []int) []knot {
+	var all []knot
 	n, step := subset.EvenRun(views)
 	if len(groups) < 2 || n == len(views) {
 		for group, at := range groups {
-			knots = append(knots, Knot{View: (at - float64(views[0])) / float64(step), Group: group})
+			all = append(all, knot{view: (at - float64(views[0])) / float64(step), group: group})
 		}
-		return knots
+		return all
 	}
 	whole := recon.Scan{}
 	for _, at := range groups {
 		whole.Flats = append(whole.Flats, recon.Flat{View: at})
 	}
-	knotAt := func(i int) Knot {
+	knotAt := func(i int) knot {
 		before, _, blend := whole.FlatsAt(views[i])
-		return Knot{float64(i), before, blend}
+		return knot{float64(i), before, blend}
 	}
 	for first := 0; first < len(views); first += n {
 		n, step = subset.EvenRun(views[first:])
 		last := first + n - 1
-		knots = append(knots, knotAt(first))
+		all = append(all, knotAt(first))
 		for group, at := range groups {
 			if at > float64(views[first]) && at < float64(views[last]) {
-				knots = append(knots, Knot{View: float64(first) + (at-float64(views[first]))/float64(step), Group: group})
+				view := float64(first) + (at-float64(views[first]))/float64(step)
+				all = append(all, knot{view: view, group: group})
 			}
 		}
 		if last > first {
-			knots = append(knots, knotAt(last))
+			all = append(all, knotAt(last))
 		}
 	}
-	return knots
-}
-
-// fieldStacks returns the groups of flats, followed by the darks if there are any.
-func (r *Reader) fieldStacks() []stack.Stack {
-	if r.Darks == nil {
-		return r.Flats
-	}
-	return append(slices.Clone(r.Flats), r.Darks)
+	return all
 }
 
 // fields returns the number of images that go with each slab.
-func (r *Reader) fields() int {
-	n := len(r.fieldStacks())
-	for _, knot := range r.Knots {
-		if knot.Blend != 0 {
+func (s *stored) fields() int {
+	n := len(s.fieldParts())
+	for _, k := range s.knots {
+		if k.blend != 0 {
 			n++
 		}
 	}
 	return n
 }
 
-// readFields gives scan the dark and the flats of its rows, in buffer. It counts the zingers of each row.
-func (r *Reader) readFields(ctx context.Context, scan *recon.Scan, buffer *mem.Buffer, rows stack.Range, byRow []Repairs) error {
-	pixels := rows.Len() * r.Projections.Info().Shape[2]
-	all, err := mem.Get[float32](buffer, pixels*r.fields())
+// readFields gives scan the dark and the flats of a tally's rows, in buffer.
+func (s *stored) readFields(ctx context.Context, scan *recon.Scan, buffer *mem.Buffer, counts tally) error {
+	pixels := counts.rows.Len() * s.projections.Info().Shape[2]
+	all, err := mem.Get[float32](buffer, pixels*s.fields())
 	if err != nil {
 		return err
 	}
 	field := func(i int) []float32 { return all[i*pixels:][:pixels] }
-	stacks := r.fieldStacks()
+	stacks := s.fieldParts()
 	for i, frames := range stacks {
-		if err := r.mean(ctx, field(i), frames, rows, byRow); err != nil {
+		if err := s.mean(ctx, field(i), frames, counts); err != nil {
 			return err
 		}
 	}
-	if r.Darks != nil {
-		scan.Dark = field(len(r.Flats))
+	if s.darks != nil {
+		scan.Dark = field(len(s.flats))
 	}
 	next := len(stacks)
-	for _, knot := range r.Knots {
-		values := field(knot.Group)
-		if knot.Blend != 0 {
-			before, after, blend := values, field(knot.Group+1), float32(knot.Blend)
+	for _, k := range s.knots {
+		values := field(k.group)
+		if k.blend != 0 {
+			before, after, blend := values, field(k.group+1), float32(k.blend)
 			values, next = field(next), next+1
 			for i := range values {
 				values[i] = before[i] + float32(blend*(after[i]-before[i]))
 			}
 		}
-		scan.Flats = append(scan.Flats, recon.Flat{View: knot.View, Values: values})
+		scan.Flats = append(scan.Flats, recon.Flat{View: k.view, Values: values})
 	}
 	return nil
 }
@@ -115,25 +106,26 @@ func framesAtOnce(frames stack.Info, pixels int) int {
 	return min(frames.Shape[0], max(frames.Chunk[0], batchBytes/(pixels*frames.Type.Size())))
 }
 
-func (r *Reader) meanMemory(pixels int) int64 {
+func (s *stored) meanMemory(pixels int) int64 {
 	most, sums := 0, 8
-	for _, frames := range r.fieldStacks() {
+	for _, frames := range s.fieldParts() {
 		info := frames.Info()
 		most = max(most, framesAtOnce(info, pixels)*info.Type.Size())
 	}
-	if r.FieldZingers != nil {
+	if s.averager != nil {
 		sums = 16
 	}
 	return int64(pixels) * int64(sums+most)
 }
 
-// rowMean averages one row over frames, as [correct.FlatMean] does.
-type rowMean interface {
+// RowMean averages one row over frames.
+type RowMean interface {
 	Add(line []float32) error
-	Mean(dst []float32) (zingers int, err error)
+	// Mean stores the mean, and returns how many samples it left out.
+	Mean(dst []float32) (leftOut int, err error)
 }
 
-// plainMean is the rowMean that leaves nothing out.
+// plainMean is the RowMean that leaves nothing out.
 type plainMean struct {
 	sums   []float64
 	frames int
@@ -154,15 +146,15 @@ func (m *plainMean) Mean(dst []float32) (int, error) {
 	return 0, nil
 }
 
-func (r *Reader) newMeans(rows, columns int) (means []rowMean, err error) {
-	means = make([]rowMean, rows)
-	if r.FieldZingers != nil {
+func (s *stored) newMeans(rows, columns int) (means []RowMean, err error) {
+	means = make([]RowMean, rows)
+	if s.averager != nil {
 		for row := 0; row < rows && err == nil; row++ {
-			means[row], err = correct.NewFlatMean(*r.FieldZingers, columns)
+			means[row], err = s.averager.FieldMean(columns)
 		}
 		return means, err
 	}
-	sums, err := mem.Get[float64](&r.sums, rows*columns)
+	sums, err := mem.Get[float64](&s.sums, rows*columns)
 	clear(sums)
 	for row := 0; row < rows && err == nil; row++ {
 		means[row] = &plainMean{sums: sums[row*columns:][:columns]}
@@ -183,37 +175,47 @@ func dropMasked(line []float32) {
 	}
 }
 
-// mean averages some rows of frames into dst. It sums in float64 and in the
+// mean averages a tally's rows of frames into dst. It sums in float64 and in the
 // frames' order, so that batches and threads change no bit.
-func (r *Reader) mean(ctx context.Context, dst []float32, frames stack.Stack, rows stack.Range, byRow []Repairs) error {
-	info := frames.Info()
-	count, columns, batch := info.Shape[0], info.Shape[2], framesAtOnce(info, len(dst))
-	data, err := r.frames.Bytes(batch * len(dst) * info.Type.Size())
+func (s *stored) mean(ctx context.Context, dst []float32, frames stack.Stack, counts tally) error {
+	info, rows := frames.Info(), counts.rows
+	columns, atOnce := info.Shape[2], framesAtOnce(info, len(dst))
+	data, err := s.frames.Bytes(atOnce * len(dst) * info.Type.Size())
 	if err != nil {
 		return err
 	}
-	means, err := r.newMeans(rows.Len(), columns)
-	for first := 0; first < count && err == nil; first += batch {
-		var src array.Array
-		if src, err = frames.Read(ctx, data, stack.Box{{Start: first, Stop: min(first+batch, count)}, rows, {Stop: columns}}); err != nil {
-			break
+	means, err := s.newMeans(rows.Len(), columns)
+	if err != nil {
+		return err
+	}
+	for batch := range (stack.Range{Stop: info.Shape[0]}).Chunks(atOnce) {
+		src, err := frames.Read(ctx, s.threads, data, stack.Box{batch, rows, {Stop: columns}})
+		if err != nil {
+			return err
 		}
-		err = parallel.For(ctx, 0, rows.Len(), func(_, row int) (err error) {
+		err = parallel.For(ctx, s.threads, rows.Len(), func(_, row int) error {
 			line := dst[row*columns:][:columns]
-			for frame := 0; frame < src.Shape[0] && err == nil; frame++ {
+			for frame := range src.Shape[0] {
 				src.Row(line, frame, row)
-				err = means[row].Add(line)
-			}
-			if err == nil && first+batch >= count {
-				var zingers int
-				zingers, err = means[row].Mean(line)
-				byRow[row].FieldZingers += int64(zingers)
-				if info.Type == array.Uint32 {
-					dropMasked(line)
+				if err := means[row].Add(line); err != nil {
+					return err
 				}
+			}
+			if batch.Stop < info.Shape[0] {
+				return nil
+			}
+			leftOut, err := means[row].Mean(line)
+			if leftOut > 0 {
+				counts.add(s.averager.FieldCounter, rows.Start+row, int64(leftOut))
+			}
+			if info.Type == array.Uint32 {
+				dropMasked(line)
 			}
 			return err
 		})
+		if err != nil {
+			return err
+		}
 	}
-	return err
+	return nil
 }

@@ -1,40 +1,61 @@
-// Package prepare turns stored frames into the slabs that a backend takes.
+// Package prepare turns stored frames into the slabs that a method reconstructs.
 //
 // A slab that needs only dark, flat and logarithm goes to the backend as it was
-// read, since backends do those themselves. Any other is normalised to sinograms
-// here and passed through a list of [Step]. Corrections that couple rows come
-// before that, in [Frames].
+// read, since backends do those themselves. Any other is normalised here, and
+// passes through a [Chain] of stages. The package knows no correction by name.
 package prepare
 
 import (
 	"context"
+	"errors"
 
 	"github.com/tomogl/tomogl/array"
-	"github.com/tomogl/tomogl/cpu"
+	"github.com/tomogl/tomogl/internal/sys/limits"
 	"github.com/tomogl/tomogl/internal/sys/mem"
-	"github.com/tomogl/tomogl/internal/sys/parallel"
 	"github.com/tomogl/tomogl/internal/volume/stack"
+	"github.com/tomogl/tomogl/internal/volume/subset"
 	"github.com/tomogl/tomogl/recon"
 )
 
-// Reader reads slabs, one at a time. All its stacks have the same rows and columns.
+// Reader reads slabs of the rows that the chain makes, one slab at a time. It counts those rows from 0.
 type Reader struct {
-	Projections stack.Stack
-	Signal      recon.Signal
-	Darks       stack.Stack   // nil if there are none
-	Flats       []stack.Stack // the groups
-	Knots       []Knot        // how the groups make the flats of the views
-	// FieldZingers, if not nil, is the threshold for zingers in the flats and darks, or 0 for an automatic one.
-	FieldZingers *float64
-	// Frames, if not nil, is where Projections come from.
-	Frames *Frames
-	// Steps change the normalised sinograms, in order.
-	Steps []Step
-	// RowsPerSlice is the number of rows that the steps make into one.
-	RowsPerSlice int
+	stored *stored
+	// frames makes the rows of the chain's head, and corrected is where they are read from. Both are nil without a head.
+	frames    *frames
+	corrected stack.Stack
+	tail      *runner
+	raw       mem.Buffer
+}
 
-	raw, frames, sums mem.Buffer
-	work              [2]mem.Buffer
+// NewReader returns the reader of a request. It holds no memory until it is used, and must then be closed.
+func NewReader(in Input, r Request, resources limits.Resources) *Reader {
+	head, tail := r.Chain.split()
+	reader := &Reader{tail: newRunner(tail, resources.Threads)}
+	if len(head) == 0 {
+		reader.stored = newStored(in, r, resources)
+		return reader
+	}
+	const workShare = 4 // the frames in the making may take this fraction of the budget
+	wanted := r.Rows
+	r.Rows = subset.Count(0, in.Projections.Info().Shape[1])
+	reader.stored = newStored(in, r, resources)
+	reader.frames = newFrames(reader.stored, head, wanted, resources.Memory/workShare)
+	reader.corrected = reader.frames
+	return reader
+}
+
+// Close gives back the memory that all slabs share, and removes any scratch file.
+func (r *Reader) Close() (err error) {
+	r.raw.Free()
+	r.tail.free()
+	r.stored.free()
+	for _, p := range r.stored.parts() {
+		err = errors.Join(err, p.Close())
+	}
+	if r.corrected != nil {
+		err = errors.Join(err, r.corrected.Close())
+	}
+	return err
 }
 
 // Space is the memory of one slab, which is in use until its slices are computed.
@@ -46,174 +67,109 @@ func (s *Space) Free() {
 	s.fields.Free()
 }
 
-// Free gives back the memory that all slabs share.
-func (r *Reader) Free() {
-	for _, buffer := range []*mem.Buffer{&r.raw, &r.frames, &r.sums, &r.work[0], &r.work[1]} {
-		buffer.Free()
+// info describes what the tail of the chain reads.
+func (r *Reader) info() stack.Info {
+	if r.corrected != nil {
+		return r.corrected.Info()
 	}
-	for _, c := range r.corrections() {
-		c.free()
-	}
+	return r.stored.projections.Info()
 }
 
-// shapes returns the (rows, views, columns) of that many slices, as they are
-// read and after the last step.
-func (r *Reader) shapes(slices int) (first, last [3]int) {
-	stored := r.Projections.Info().Shape
-	first = [3]int{slices * r.RowsPerSlice, stored[0], stored[2]}
-	last = first
-	for _, step := range r.Steps {
-		last = step.Shape(last)
-	}
-	return first, last
-}
+// Grain returns a height of slabs at whose multiples reading is fastest.
+func (r *Reader) Grain() int { return r.info().Chunk[1] / r.tail.chain.merge() }
 
-func volume(shape [3]int) int { return shape[0] * shape[1] * shape[2] }
-
-// batch returns how many slices go through the steps together.
-func (r *Reader) batch(slices int) int {
+// batch returns how many of a slab's rows are made by the tail together.
+func (r *Reader) batch(height int) int {
 	const batchSamples = 2 << 20
-	one, _ := r.shapes(1)
-	least := 1
-	if r.corrections() != nil {
-		least = (parallel.Threads(0) + r.RowsPerSlice - 1) / r.RowsPerSlice
+	shape, merge, least := r.info().Shape, r.tail.chain.merge(), 1
+	if r.tail.chain.has(Sinograms) { // one for each thread
+		least = (r.tail.threads + merge - 1) / merge
 	}
-	return min(slices, max(least, batchSamples/volume(one)))
+	return min(height, max(least, batchSamples/(merge*shape[0]*shape[2])))
 }
 
-// Memory returns the bytes of each Space, and those that the Reader holds
-// besides, for slabs of that many slices.
-func (r *Reader) Memory(slices int) (space, shared int64) {
-	first, last := r.shapes(slices)
-	raw, pixels := int64(volume(first))*int64(r.Projections.Info().Type.Size()), first[0]*first[2]
-	if r.fields() > 0 {
+// Memory returns the bytes of each Space, and those that the Reader holds besides, for slabs of that height.
+func (r *Reader) Memory(height int) (space, shared int64) {
+	info, tail := r.info(), r.tail.chain
+	rows, views, columns := height*tail.merge(), int64(info.Shape[0]), info.Shape[2]
+	shared = r.stored.decodingMemory()
+	switch {
+	case r.frames != nil:
+		shared += r.frames.memory(rows)
+	case r.stored.fields() > 0:
 		// Backends keep a second copy of each field, with the dark taken off.
-		space, shared = int64(2*4*pixels*r.fields()), r.meanMemory(pixels)
+		space = 2 * 4 * int64(rows*columns) * int64(r.stored.fields())
+		shared += r.stored.meanMemory(rows * columns)
 	}
-	if r.Frames != nil {
-		shared += r.Frames.Memory(first[0])
-	}
-	if len(r.Steps) == 0 {
+	raw := int64(rows*columns) * views * int64(info.Type.Size())
+	if len(tail) == 0 {
 		return space + raw, shared
 	}
-	batch, _ := r.shapes(r.batch(slices))
-	for _, c := range r.corrections() {
-		shared += c.memory(batch[0])
-	}
-	return space + 4*int64(volume(last)), shared + raw + int64(min(len(r.Steps), len(r.work))*4*volume(batch))
+	batch := r.batch(height) * tail.merge()
+	blocks := int64(min(len(tail), len(r.tail.blocks)))
+	shared += raw + blocks*4*int64(batch*columns)*views + tail.scratchMemory(batch, info.Shape[0], r.tail.threads)
+	return space + 4*int64(height*tail.width(columns))*views, shared
 }
 
-// Read returns a slab of slices in space, and the repairs that were made already.
-func (r *Reader) Read(ctx context.Context, space *Space, slices stack.Range) (recon.Scan, Repairs, error) {
-	return r.ReadAround(ctx, space, slices, slices)
-}
-
-// ReadAround is Read for slabs that overlap: it counts only the repairs of the slab's own slices.
-func (r *Reader) ReadAround(ctx context.Context, space *Space, slices, own stack.Range) (scan recon.Scan, found Repairs, err error) {
-	rows := stack.Range{Start: slices.Start * r.RowsPerSlice, Stop: slices.Stop * r.RowsPerSlice}
-	own = stack.Range{Start: own.Start - slices.Start, Stop: own.Stop - slices.Start}
-	counted := stack.Range{Start: own.Start * r.RowsPerSlice, Stop: own.Stop * r.RowsPerSlice}
-	if len(r.Steps) == 0 {
-		return r.readRaw(ctx, &space.samples, &space.fields, rows, counted)
+// Read returns a slab in space. Slabs may overlap, so it counts only what was found in the slab's own rows.
+func (r *Reader) Read(ctx context.Context, space *Space, slab, own stack.Range) (recon.Scan, Counts, error) {
+	tail := r.tail.chain
+	if len(tail) == 0 {
+		return r.readSource(ctx, &space.samples, &space.fields, slab, own)
 	}
-	raw, found, err := r.readRaw(ctx, &r.raw, &space.fields, rows, counted)
+	raw, counts, err := r.readSource(ctx, &r.raw, &space.fields, tail.needs(slab), tail.needs(own))
 	if err != nil {
-		return scan, found, err
+		return recon.Scan{}, nil, err
 	}
-	_, shape := r.shapes(slices.Len())
-	all, err := newSinograms(&space.samples, shape)
+	views, columns := raw.Samples.Shape[0], tail.width(raw.Samples.Shape[2])
+	made, err := NewBlock(&space.samples, slab.Len(), views, columns)
 	if err != nil {
-		return scan, found, err
+		return recon.Scan{}, nil, err
 	}
-	for i, part := range []stack.Range{{Stop: own.Start}, own, {Start: own.Stop, Stop: slices.Len()}} {
-		repairs, err := r.processInBatches(ctx, all, raw, part)
-		if err != nil {
-			return scan, found, err
-		}
-		if i == 1 {
-			found.Join(repairs)
-		}
-	}
-	return recon.Scan{Samples: array.Of(all.Data, shape).Permute([3]int{1, 0, 2})}, found, nil
-}
-
-// processInBatches takes some slices of a slab from raw through the steps, into their place in dst.
-func (r *Reader) processInBatches(ctx context.Context, dst Sinograms, raw recon.Scan, slices stack.Range) (found Repairs, err error) {
-	for first, batch := slices.Start, r.batch(slices.Len()); first < slices.Stop; first += batch {
-		end := min(first+batch, slices.Stop)
-		repairs, err := r.process(ctx, dst.Rows(first, end), someRows(raw, first*r.RowsPerSlice, end*r.RowsPerSlice))
-		if err != nil {
-			return found, err
-		}
-		found.Add(repairs)
-	}
-	for _, c := range r.corrections() {
-		c.collect(&found)
-	}
-	return found, nil
-}
-
-// readRaw reads some rows, and returns the repairs of the counted ones, which are numbered from the first.
-func (r *Reader) readRaw(ctx context.Context, samples, fields *mem.Buffer, rows, counted stack.Range) (scan recon.Scan, found Repairs, err error) {
-	info := r.Projections.Info()
-	box := stack.Whole(info.Shape)
-	box[1], scan.Signal = rows, r.Signal
-	data, err := samples.Bytes(box.Len() * info.Type.Size())
-	if err == nil {
-		scan.Samples, err = r.Projections.Read(ctx, data, box)
-	}
-	if err != nil {
-		return scan, found, err
-	}
-	if r.Frames != nil {
-		return scan, total(r.Frames.found[rows.Start:][counted.Start:counted.Stop]), nil
-	}
-	byRow := make([]Repairs, rows.Len())
-	err = r.readFields(ctx, &scan, fields, rows, byRow)
-	return scan, total(byRow[counted.Start:counted.Stop]), err
-}
-
-// process normalises raw and takes it through the steps, into dst.
-func (r *Reader) process(ctx context.Context, dst Sinograms, raw recon.Scan) (recon.Stats, error) {
-	src, stats, err := Normalize(ctx, &r.work[0], raw)
-	for i := 0; i < len(r.Steps) && err == nil; i++ {
-		next := dst
-		if i < len(r.Steps)-1 {
-			if next, err = newSinograms(&r.work[(i+1)%2], r.Steps[i].Shape(src.Shape)); err != nil {
-				break
+	own = own.From(slab.Start)
+	for _, rows := range []stack.Range{{Stop: own.Start}, own, {Start: own.Stop, Stop: slab.Len()}} {
+		for batch := range rows.Chunks(r.batch(rows.Len())) {
+			found, err := r.runTail(ctx, made.Sinograms(batch), raw)
+			if err != nil {
+				return recon.Scan{}, nil, err
+			}
+			if rows == own {
+				counts.Add(found)
 			}
 		}
-		src, err = next, r.Steps[i].Apply(ctx, next, src)
 	}
-	return stats, err
+	sinograms := array.Of(made.Data, [3]int{slab.Len(), views, columns})
+	return recon.Scan{Samples: sinograms.Permute([3]int{1, 0, 2})}, counts, nil
 }
 
-// Normalize returns the attenuation of a scan in buffer, with its invalid samples repaired.
-func Normalize(ctx context.Context, buffer *mem.Buffer, scan recon.Scan) (Sinograms, recon.Stats, error) {
-	shape := scan.Samples.Shape
-	dst, err := newSinograms(buffer, [3]int{shape[1], shape[0], shape[2]})
+// readSource returns some of the rows that the tail reads, and what was found in the counted ones.
+func (r *Reader) readSource(ctx context.Context, samples, fields *mem.Buffer, rows, counted stack.Range) (
+	recon.Scan, Counts, error,
+) {
+	if r.frames == nil {
+		found := r.stored.newTally(rows, r.tail.chain)
+		scan, err := r.stored.read(ctx, samples, fields, found)
+		return scan, found.sum(counted), err
+	}
+	scan, err := readRows(ctx, r.stored.threads, r.corrected, samples, rows)
+	counts := Counts{}
+	for _, found := range r.frames.found[counted.Start:counted.Stop] {
+		counts.Add(found)
+	}
+	return scan, counts, err
+}
+
+// runTail makes some of a slab's rows from the slab's source.
+func (r *Reader) runTail(ctx context.Context, made Block, raw recon.Scan) (Counts, error) {
+	rows := r.tail.chain.needs(made.Rows)
+	src, stats, err := Normalize(ctx, r.tail.threads, &r.tail.blocks[0], someRows(raw, rows))
 	if err != nil {
-		return dst, recon.Stats{}, err
+		return nil, err
 	}
-	stats, err := cpu.Normalize(ctx, dst.Data, scan, 0)
-	return dst, stats, err
-}
-
-// someRows returns the view of a scan's rows from start up to but without stop.
-func someRows(scan recon.Scan, start, stop int) recon.Scan {
-	part := someFields(scan, start*scan.Samples.Shape[2], stop*scan.Samples.Shape[2])
-	part.Samples = scan.Samples.Slice(1, start, stop, 1)
-	return part
-}
-
-// someFields returns a scan without samples, that has some pixels of another's dark and flats.
-func someFields(scan recon.Scan, from, to int) recon.Scan {
-	part := recon.Scan{Signal: scan.Signal}
-	if scan.Dark != nil {
-		part.Dark = scan.Dark[from:to]
-	}
-	for _, flat := range scan.Flats {
-		part.Flats = append(part.Flats, recon.Flat{View: flat.View, Values: flat.Values[from:to]})
-	}
-	return part
+	src.Rows = rows
+	found := r.stored.newTally(rows, r.tail.chain)
+	_, err = r.tail.run(ctx, made, src, []stack.Range{made.Rows}, found)
+	counts := found.sum(rows)
+	counts.AddStats(stats)
+	return counts, err
 }

@@ -1,19 +1,18 @@
-// Package report writes one self-contained HTML page about a run. The page has
-// no script and loads nothing: pictures are data URIs, and charts are inline SVG.
+// Package report gathers what a run's preview and report show, and writes them. The report is
+// one HTML page that has no script and loads nothing: pictures are data URIs, and charts are inline SVG.
 package report
 
 import (
-	"bytes"
 	_ "embed" // the page's template
 	"encoding/base64"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"html/template"
 	"io"
 	"strings"
 	"time"
 
+	"github.com/tomogl/tomogl/internal/format/jsonobject"
 	"github.com/tomogl/tomogl/internal/report/preview"
 )
 
@@ -68,21 +67,15 @@ func dataURI(picture preview.Picture) (template.URL, error) {
 
 // members returns the members of a value's JSON object in their order, without the empty ones.
 func members(value any) (rows []Row, err error) {
-	text, err := json.Marshal(value)
-	if err != nil {
-		return nil, err
-	}
-	decoder := json.NewDecoder(bytes.NewReader(text))
-	for _, err = decoder.Token(); err == nil && decoder.More(); {
-		var member json.RawMessage
-		key, unread := decoder.Token()
-		err = errors.Join(unread, decoder.Decode(&member))
+	object, err := jsonobject.Of(value)
+	for _, member := range object {
+		text, _ := member.Value.(json.RawMessage) // Of gives no other
 		var words string
-		if json.Unmarshal(member, &words) != nil {
-			words = strings.NewReplacer(",", ", ", `":`, " ", `"`, "", "{", "", "}", "").Replace(string(member))
+		if json.Unmarshal(text, &words) != nil {
+			words = strings.NewReplacer(",", ", ", `":`, " ", `"`, "", "{", "", "}", "").Replace(string(text))
 		}
 		if words != "" {
-			rows = append(rows, Row{fmt.Sprint(key), words})
+			rows = append(rows, Row{member.Key, words})
 		}
 	}
 	return rows, err

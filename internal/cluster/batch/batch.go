@@ -1,5 +1,5 @@
-// Package batch names the outputs of several scans in one command, and refuses
-// a list of scans that is really the frames of one.
+// Package batch reconstructs several scans with the same settings. It names their
+// outputs, and refuses a list of scans that is really the frames of one.
 package batch
 
 import (
@@ -11,9 +11,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/tomogl/tomogl/config"
 	"github.com/tomogl/tomogl/internal/input"
 	"github.com/tomogl/tomogl/internal/output/stage"
+	"github.com/tomogl/tomogl/internal/setting"
 )
 
 // Scan is an input and the names of what is made from it.
@@ -30,8 +30,8 @@ const quoteIt = "put a pattern in quotes, so that the shell leaves it whole"
 
 // Plan names the outputs of the inputs. It refuses, before anything is written,
 // names that collide with each other or with an input.
-func Plan(ctx context.Context, inputs []string, s *config.Settings) ([]Scan, error) {
-	target := s.Output
+func Plan(ctx context.Context, inputs []string, s setting.Values) ([]Scan, error) {
+	target := setting.Output.In(s)
 	if len(inputs) > 1 {
 		if err := checkFrames(ctx, inputs, s); err != nil {
 			return nil, err
@@ -48,7 +48,10 @@ func Plan(ctx context.Context, inputs []string, s *config.Settings) ([]Scan, err
 	for i, name := range inputs {
 		sources[i] = source(name)
 		fill := fields(sources[i], i, len(inputs))
-		scans[i] = Scan{Input: name, Output: fill.Replace(target), Preview: fill.Replace(s.Preview), Report: fill.Replace(s.Report)}
+		scans[i] = Scan{
+			Input: name, Output: fill.Replace(target),
+			Preview: fill.Replace(setting.Preview.In(s)), Report: fill.Replace(setting.Report.In(s)),
+		}
 	}
 	if len(inputs) == 1 {
 		return scans, nil
@@ -116,7 +119,7 @@ func checkCollisions(scans []Scan, sources []string) error {
 var digits = regexp.MustCompile(`\d+`)
 
 // checkFrames refuses what a shell makes of a pattern of frames without quotes.
-func checkFrames(ctx context.Context, inputs []string, s *config.Settings) error {
+func checkFrames(ctx context.Context, inputs []string, s setting.Values) error {
 	// Fewer images than this are no scan, so they must be sinograms.
 	const fewestFrames = 8
 	series := func(path string) string { return digits.ReplaceAllString(filepath.Base(path), "*") }
@@ -126,7 +129,7 @@ func checkFrames(ctx context.Context, inputs []string, s *config.Settings) error
 			continue
 		}
 		dir := filepath.Dir(name)
-		for flag, first := range map[string]string{"flats": s.Flats, "darks": s.Darks} {
+		for flag, first := range map[string]string{"flats": setting.Flats.In(s), "darks": setting.Darks.In(s)} {
 			if first != "" && filepath.Dir(first) == dir && series(first) == series(name) && isImage(ctx, name, s) {
 				return fmt.Errorf("--%s takes one name, so %s would count as a scan: %s, as in --%[1]s '%[4]s'", flag, name, quoteIt, filepath.Join(dir, series(name)))
 			}
@@ -137,7 +140,7 @@ func checkFrames(ctx context.Context, inputs []string, s *config.Settings) error
 		dir := filepath.Dir(name)
 		files := folders[dir]
 		delete(folders, dir)
-		if len(files) >= fewestFrames && strings.Count(s.Axes, ",") != 1 && isImage(ctx, files[len(files)/2], s) {
+		if len(files) >= fewestFrames && strings.Count(setting.Axes.In(s), ",") != 1 && isImage(ctx, files[len(files)/2], s) {
 			return fmt.Errorf("%d inputs look like the frames of one scan: %s, as in '%s'; if each is a sinogram, add --axes angle,column",
 				len(files), quoteIt, filepath.Join(dir, series(files[len(files)/2])))
 		}
@@ -145,8 +148,8 @@ func checkFrames(ctx context.Context, inputs []string, s *config.Settings) error
 	return nil
 }
 
-func isImage(ctx context.Context, name string, s *config.Settings) bool {
-	volume, err := input.OpenVolume(ctx, name, input.Options{Shape: s.Shape, Type: s.InputType})
+func isImage(ctx context.Context, name string, s setting.Values) bool {
+	volume, err := input.OpenVolume(ctx, name, s.Reading())
 	if err != nil {
 		return false
 	}

@@ -1,6 +1,7 @@
 package survey
 
 import (
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"strings"
@@ -120,7 +121,7 @@ func TestOnlyAWideObjectIsCalledWide(t *testing.T) {
 		for scale, want := range map[float64]bool{1: false, 2.6: true} {
 			for name, object := range objects(128 * scale) {
 				warnings := CheckEdges(scene{object, 128, 63.5, 180, 1, Attenuation, noise, 0}.sample(2), true, false)
-				if got := strings.Contains(strings.Join(warnings, ""), Wider); got != want {
+				if got := strings.Contains(fmt.Sprint(warnings), Wider); got != want {
 					t.Errorf("%s at scale %g with noise %g: got %q", name, scale, noise, warnings)
 				}
 			}

@@ -1,9 +1,10 @@
 package survey
 
 import (
-	"fmt"
 	"math"
 	"slices"
+
+	"github.com/tomogl/tomogl/internal/notice"
 )
 
 // Wider is the warning for a truncated object.
@@ -12,7 +13,7 @@ const Wider = "an object wider than the detector gives no true values"
 // CheckEdges returns warnings about the edges of a sample of attenuation, which
 // should see air and read zero. FromIntensity says that it is the logarithm of a transmission.
 // With an offset axis, the object is meant to cover one edge.
-func CheckEdges(s Sample, fromIntensity, offsetAxis bool) []string {
+func CheckEdges(s Sample, fromIntensity, offsetAxis bool) []notice.Warning {
 	const fewestPoints, farFromAir = 8, 0.05
 	if s.points() < fewestPoints {
 		return nil
@@ -24,17 +25,20 @@ func CheckEdges(s Sample, fromIntensity, offsetAxis bool) []string {
 		air = edges[1]
 	}
 	tolerance, baseline := farFromAir*max(high, -low), 0.0
-	var warnings []string
+	var warnings []notice.Warning
 	if air.steady(noise, high-low) || air.level() < 0 {
 		baseline = air.level()
 		worst := air.furthestView()
 		switch {
 		case fromIntensity && math.Abs(worst) > farFromAir+noise:
-			warnings = append(warnings, fmt.Sprintf("air at the detector's edge has a transmission of %.3g, far from 1: "+
-				"if the beam changed, give --air with columns that see only air; if the edge sees no air, %s", math.Exp(-worst), Wider))
+			warnings = append(warnings, notice.AirLevel.Warningf(
+				"air at the detector's edge has a transmission of %.3g, far from 1: "+
+					"if the beam changed, give --air with columns that see only air; if the edge sees no air, %s",
+				math.Exp(-worst), Wider))
 		case !fromIntensity && math.Abs(baseline) > tolerance+noise:
-			warnings = append(warnings, fmt.Sprintf("the detector's edge has an attenuation of %.3g, far from 0: "+
-				"if it sees air, give --air with its columns; if not, %s", baseline, Wider))
+			warnings = append(warnings, notice.AirLevel.Warningf(
+				"the detector's edge has an attenuation of %.3g, far from 0: "+
+					"if it sees air, give --air with its columns; if not, %s", baseline, Wider))
 		}
 	}
 	if fromIntensity {
@@ -45,7 +49,7 @@ func CheckEdges(s Sample, fromIntensity, offsetAxis bool) []string {
 	}
 	if baseline == 0 || warnings == nil {
 		if covered(edges, baseline+2*tolerance+3*noise) {
-			warnings = append(warnings, "the object reaches the detector's edge, and "+Wider)
+			warnings = append(warnings, notice.Truncated.Warningf("the object reaches the detector's edge, and %s", Wider))
 		}
 	}
 	return warnings

@@ -7,6 +7,7 @@ import (
 
 	"github.com/tomogl/tomogl/array"
 	"github.com/tomogl/tomogl/internal/format/hdf5/chunkindex"
+	"github.com/tomogl/tomogl/internal/notice"
 	"github.com/tomogl/tomogl/internal/volume/store"
 )
 
@@ -67,7 +68,8 @@ func (c *chunks) countWritten(id, space hid) error {
 		return c.neverWritten()
 	case written < uint64(c.total()):
 		c.incomplete = true
-		c.Warnings = append(c.Warnings, fmt.Sprintf("%s has only %d of its %d chunks: the scan is still being written, or was stopped early", c.Name, written, c.total()))
+		c.Warnf(notice.Incomplete, "%s has only %d of its %d chunks: the scan is still being written, or was stopped early",
+			c.Name, written, c.total())
 	}
 	if need := written * uint64(store.Bytes(c.element, c.grid.Block)); len(c.pipeline.filters) == 0 && !c.converted && h5dGetStorageSize(id) < need {
 		return fmt.Errorf("%s has a chunk that is cut off: together they have %d of %d bytes; copy the file again", c.Name, h5dGetStorageSize(id), need)
@@ -130,32 +132,32 @@ func (c *chunks) written(fill store.Fill) store.Fill {
 	if !c.incomplete {
 		return fill
 	}
-	return func(ctx context.Context, dst array.Array, origin [3]int) error {
-		err := c.grid.Each(store.Serial(ctx), dst, origin, func(_ context.Context, p store.Piece) error {
+	return func(ctx context.Context, threads int, dst array.Array, origin [3]int) error {
+		err := c.grid.Each(ctx, 1, dst, origin, func(p store.Piece) error {
 			_, err := c.storedSize(p)
 			return err
 		})
 		if err != nil {
 			return err
 		}
-		return fill(ctx, dst, origin)
+		return fill(ctx, threads, dst, origin)
 	}
 }
 
 // fillAt returns the fill that reads uncompressed chunks without the library.
 func (c *chunks) fillAt(addresses []int64) store.Fill {
 	count := c.grid.Count(c.Shape)
-	return c.file.Holding(func(ctx context.Context, dst array.Array, origin [3]int) error {
-		return c.grid.Each(ctx, dst, origin, func(ctx context.Context, p store.Piece) error {
+	return c.file.Holding(func(ctx context.Context, threads int, dst array.Array, origin [3]int) error {
+		return c.grid.Each(ctx, threads, dst, origin, func(p store.Piece) error {
 			address := addresses[(p.Index[0]*count[1]+p.Index[1])*count[2]+p.Index[2]]
-			return c.plain(c.file, address, c.grid.Block).Fill(ctx, p.Dst, p.Inner)
+			return c.plain(c.file, address, c.grid.Block).Fill(ctx, p.Threads, p.Dst, p.Inner)
 		})
 	})
 }
 
 // fillByDecoding has the library fetch each chunk as it is stored, and decodes it outside the lock.
-func (c *chunks) fillByDecoding(ctx context.Context, dst array.Array, origin [3]int) error {
-	return c.grid.Each(ctx, dst, origin, func(_ context.Context, p store.Piece) error {
+func (c *chunks) fillByDecoding(ctx context.Context, threads int, dst array.Array, origin [3]int) error {
+	return c.grid.Each(ctx, threads, dst, origin, func(p store.Piece) error {
 		size, err := c.storedSize(p)
 		if err != nil {
 			return err

@@ -144,12 +144,12 @@ func (d *dataset) useExternal(creation hid, count int) error {
 
 // holding returns fill, with the dataset open while it runs.
 func (d *dataset) holding(fill store.Fill) store.Fill {
-	return d.file.Holding(func(ctx context.Context, dst array.Array, origin [3]int) error {
+	return d.file.Holding(func(ctx context.Context, threads int, dst array.Array, origin [3]int) error {
 		if err := locked(d.hold); err != nil {
 			return err
 		}
 		defer loaded(d.unhold)
-		return fill(ctx, dst, origin)
+		return fill(ctx, threads, dst, origin)
 	})
 }
 
@@ -192,12 +192,12 @@ func (d *dataset) spread(three [3]int, other uint64) *coordinates {
 }
 
 // fillByLibrary lets the library read, a few megabytes of whole chunks at a time.
-func (d *dataset) fillByLibrary(ctx context.Context, dst array.Array, origin [3]int) error {
+func (d *dataset) fillByLibrary(ctx context.Context, threads int, dst array.Array, origin [3]int) error {
 	const target = 4 << 20
 	block := [3]int{d.Chunk[0], d.Chunk[1], d.Shape[2]}
 	block[1] *= max(1, target/int(store.Bytes(dst.Type, block)))
 	block[0] *= max(1, target/int(store.Bytes(dst.Type, [3]int{block[0], min(block[1], dst.Shape[1]), block[2]})))
-	return store.Grid{Block: block}.Each(ctx, dst, origin, func(_ context.Context, piece store.Piece) error {
+	return store.Grid{Block: block}.Each(ctx, threads, dst, origin, func(piece store.Piece) error {
 		piece.Inner = [3]int{}
 		return piece.Decode(piece.Dst.Shape, func(buf []byte, _ *store.Scratch) error {
 			err := locked(func() error { return d.readBox(buf, piece.Origin, piece.Dst.Shape) })

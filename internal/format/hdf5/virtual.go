@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/tomogl/tomogl/array"
+	"github.com/tomogl/tomogl/internal/notice"
 	"github.com/tomogl/tomogl/internal/sys/mem"
 	"github.com/tomogl/tomogl/internal/volume/store"
 )
@@ -162,7 +163,7 @@ func (v *virtual) checkForLibrary() error {
 		return fmt.Errorf("%s is a virtual dataset, and only %d of its %d samples have a source", v.Name, v.points, total)
 	}
 	if v.incomplete {
-		return fmt.Errorf("%s is a virtual dataset, and its source %s", v.Name, v.Warnings[0])
+		return fmt.Errorf("%s is a virtual dataset, and its source %s", v.Name, v.Warnings[0].Text)
 	}
 	for _, source := range v.sources {
 		if err := source.pipeline.checkLibrary(v.Name); err != nil {
@@ -186,11 +187,14 @@ func (v *virtual) findGaps() error {
 		if v.Dims < 3 || frame-v.usual > frame/8 {
 			return fmt.Errorf("%s is a virtual dataset, and only %d of a frame's %d samples have a source", v.Name, v.usual, frame)
 		}
-		v.Warnings = append(v.Warnings, fmt.Sprintf("%s is a virtual dataset, and %d samples of each frame have no source: they count as dead pixels", v.Name, frame-v.usual))
+		v.Warnf(notice.UnmappedPixels,
+			"%s is a virtual dataset, and %d samples of each frame have no source: they count as dead pixels",
+			v.Name, frame-v.usual)
 		v.fillValue = deadValue(v.element)
 	}
 	if first := slices.IndexFunc(v.covered, func(n int) bool { return n < v.usual }); first >= 0 {
-		v.incomplete, v.Warnings = true, append(v.Warnings, v.unmapped(first).Error())
+		v.incomplete = true
+		v.Warnf(notice.Incomplete, "%v", v.unmapped(first))
 	}
 	return nil
 }
@@ -210,7 +214,7 @@ func (v *virtual) unmapped(frame int) error {
 	return fmt.Errorf("%s is a virtual dataset, and frame %d lacks a source: the scan is still being written, or was stopped early", v.Name, frame)
 }
 
-func (v *virtual) fill(ctx context.Context, dst array.Array, origin [3]int) error {
+func (v *virtual) fill(ctx context.Context, threads int, dst array.Array, origin [3]int) error {
 	for frame := origin[0]; frame < origin[0]+dst.Shape[0]; frame++ {
 		if v.covered[frame] < v.usual {
 			return v.unmapped(frame)
@@ -219,21 +223,24 @@ func (v *virtual) fill(ctx context.Context, dst array.Array, origin [3]int) erro
 	if v.fillValue != nil {
 		store.Set(dst, v.fillValue)
 	}
-	var reads []func(context.Context) error
+	var reads []read
 	for _, m := range v.mappings {
 		reads = m.appendReads(reads, dst, origin)
 	}
 	if slices.Max(v.covered) > v.Shape[1]*v.Shape[2] { // where mappings overlap, the last one counts
-		ctx = store.Serial(ctx)
+		threads = 1
 	}
-	if err := store.For(ctx, len(reads), func(ctx context.Context, i int) error { return reads[i](ctx) }); err != nil {
+	if err := store.For(ctx, threads, len(reads), func(threads, i int) error { return reads[i](ctx, threads) }); err != nil {
 		return fmt.Errorf("%s is a virtual dataset, and its source %w", v.Name, err)
 	}
 	return nil
 }
 
+// read fills a part of a virtual dataset from one source.
+type read func(ctx context.Context, threads int) error
+
 // appendReads appends a read for each run of frames that the mapping gives to dst.
-func (m mapping) appendReads(reads []func(context.Context) error, dst array.Array, origin [3]int) []func(context.Context) error {
+func (m mapping) appendReads(reads []read, dst array.Array, origin [3]int) []read {
 	var first, stop, to, from, shape [3]int
 	for axis, s := range m.to {
 		if first[axis], stop[axis] = s.below(origin[axis]), s.below(origin[axis]+dst.Shape[axis]); first[axis] == stop[axis] {
@@ -251,7 +258,7 @@ func (m mapping) appendReads(reads []func(context.Context) error, dst array.Arra
 			}
 		}
 		part, at := store.Crop(dst, to, shape), from
-		reads = append(reads, func(ctx context.Context) error { return m.source.Fill(ctx, part, at) })
+		reads = append(reads, func(ctx context.Context, threads int) error { return m.source.Fill(ctx, threads, part, at) })
 	}
 	return reads
 }

@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"github.com/tomogl/tomogl/array"
+	"github.com/tomogl/tomogl/internal/notice"
 	"github.com/tomogl/tomogl/internal/volume/store"
 )
 
@@ -108,7 +109,8 @@ func Open(file *store.File) (Stack, error) {
 		return Stack{}, err
 	}
 	if file.Size-plain.Offset >= store.Bytes(plain.Type, [3]int{plain.Shape[0] + 1, plain.Shape[1], plain.Shape[2]}) {
-		s.Warnings = append(s.Warnings, file.Path+" is longer than its header says by a section or more: it may still be being written")
+		s.Warnf(notice.Incomplete, "%s is longer than its header says by a section or more: it may still be being written",
+			file.Path)
 	}
 	s.Tilts, err = h.tilts(file, s.Shape[0])
 	return s, err

@@ -28,7 +28,7 @@ func (p *page) plain(offset int64, shape [3]int) store.Plain {
 	return store.Plain{File: p.file, Offset: offset, Type: p.sampleType, Shape: shape, BigEndian: p.order == binary.BigEndian}
 }
 
-func (p *page) fill(ctx context.Context, dst array.Array, origin [3]int) error {
+func (p *page) fill(ctx context.Context, threads int, dst array.Array, origin [3]int) error {
 	count := p.grid.Count(p.shape)
 	var first, last int
 	for axis, n := range p.grid.Block {
@@ -39,10 +39,10 @@ func (p *page) fill(ctx context.Context, dst array.Array, origin [3]int) error {
 	if err != nil {
 		return err
 	}
-	return p.grid.Each(ctx, dst, origin, func(ctx context.Context, piece store.Piece) error {
+	return p.grid.Each(ctx, threads, dst, origin, func(piece store.Piece) error {
 		i := (piece.Index[0]*count[1]+piece.Index[1])*count[2] + piece.Index[2]
 		if p.decoder == nil {
-			return p.plain(offsets[i-first], p.grid.Block).Fill(ctx, piece.Dst, piece.Inner)
+			return p.plain(offsets[i-first], p.grid.Block).Fill(ctx, piece.Threads, piece.Dst, piece.Inner)
 		}
 		return piece.Decode(p.grid.Block, func(block []byte, scratch *store.Scratch) error {
 			stored, err := scratch.Bytes(0, int(sizes[i-first]))

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/tomogl/tomogl/internal/notice"
 	"github.com/tomogl/tomogl/internal/volume/store"
 )
 
@@ -39,11 +40,12 @@ func Open(file *store.File, isArray bool) (*store.Array, error) {
 
 // contents is what a file holds.
 type contents struct {
-	isArray         bool
-	pages           []*page
-	description     description
-	directoryFirst  bool // whether the first page's directory precedes its samples
-	notes, warnings []string
+	isArray        bool
+	pages          []*page
+	description    description
+	directoryFirst bool // whether the first page's directory precedes its samples
+	notes          []string
+	warnings       []notice.Warning
 }
 
 // read follows the chain of directories.
@@ -113,7 +115,9 @@ func (c *contents) add(d directory, name string) error {
 			c.notes = append(c.notes, d.file.Path+" is marked as white for zero: its values are used as they are stored")
 		}
 		if _, ok := c.description.imageJ["cf"]; ok {
-			c.warnings = append(c.warnings, d.file.Path+" has an ImageJ calibration function, which is not applied: save it as 32-bit to keep calibrated values")
+			c.warnings = append(c.warnings, notice.NotApplied.Warningf(
+				"%s has an ImageJ calibration function, which is not applied: "+
+					"save it as 32-bit to keep calibrated values", d.file.Path))
 		}
 	}
 	c.pages = append(c.pages, p)
@@ -184,7 +188,8 @@ func (c *contents) stack(file *store.File) (*store.Array, error) {
 	case c.directoryFirst:
 		return nil, file.Errorf("it is cut off: its description claims %d images, but it has %d; copy it again, or wait until it is complete", claimed[0], a.Shape[0])
 	default: // tools that copy some pages keep the description
-		c.warnings = append(c.warnings, fmt.Sprintf("%s has %d page(s), though its description claims %d", file.Path, a.Shape[0], claimed[0]))
+		c.warnings = append(c.warnings, notice.Incomplete.Warningf(
+			"%s has %d page(s), though its description claims %d", file.Path, a.Shape[0], claimed[0]))
 	}
 	return a, nil
 }

@@ -16,6 +16,7 @@ import (
 
 	"github.com/tomogl/tomogl/array"
 	"github.com/tomogl/tomogl/internal/format/codec"
+	"github.com/tomogl/tomogl/internal/notice"
 	"github.com/tomogl/tomogl/internal/sys/mem"
 	"github.com/tomogl/tomogl/internal/volume/store"
 )
@@ -93,7 +94,7 @@ func listChunks(a *store.Array, level string, sparse bool) error {
 	case !sparse:
 		return fmt.Errorf("%s has only %d of its %d chunks: wait until it is complete, or save it with write_empty_chunks=True", a.Name, have, want)
 	}
-	a.Warnings = append(a.Warnings, fmt.Sprintf("%s has only %d of its %d chunks: the others count as its fill value", a.Name, have, want))
+	a.Warnf(notice.Incomplete, "%s has only %d of its %d chunks: the others count as its fill value", a.Name, have, want)
 	return nil
 }
 
@@ -216,8 +217,8 @@ func (c *chunks) path(index [3]int) string {
 	return filepath.Join(c.folder, strings.Join(keys, c.separator))
 }
 
-func (c *chunks) fill(ctx context.Context, dst array.Array, origin [3]int) error {
-	return c.grid.Each(ctx, dst, origin, func(_ context.Context, piece store.Piece) error {
+func (c *chunks) fill(ctx context.Context, threads int, dst array.Array, origin [3]int) error {
+	return c.grid.Each(ctx, threads, dst, origin, func(piece store.Piece) error {
 		file, err := store.Stat(c.path(piece.Index))
 		if errors.Is(err, fs.ErrNotExist) && c.absent != nil {
 			store.Set(piece.Dst, c.absent)

@@ -20,6 +20,9 @@ const (
 	Radians Unit = "radians"
 )
 
+// Flag returns the unit as --angle-unit takes it.
+func (u Unit) Flag() string { return string(u[:len("deg")]) }
+
 // ParseUnit reads a unit in its usual spellings.
 func ParseUnit(text string) (unit Unit, ok bool) {
 	switch strings.TrimSuffix(strings.ToLower(strings.TrimSpace(text)), "s") {
@@ -117,6 +120,7 @@ func (l List) Check() error {
 type Resolved struct {
 	Radians []float64
 	Source  string // the list's source, its unit, and what decided that
+	Guess   Unit   // the unit, if only the values told it
 	Warning string // empty unless the unit looks wrong
 }
 
@@ -152,7 +156,11 @@ func (l List) Resolve(given Unit) (Resolved, error) {
 		unit, why = Degrees, "told from the span"
 	}
 	r := Resolved{Radians: slices.Clone(l.Values), Source: fmt.Sprintf("%s, in %s (%s)", l.Source, unit, why)}
-	switch guessed := given == "" && l.Unit == ""; {
+	guessed := given == "" && l.Unit == ""
+	if guessed {
+		r.Guess = unit
+	}
+	switch {
 	case span == 0 || golden && unit == Radians:
 	case unit == Degrees && (span <= oneTurn || guessed && span < leastDegrees):
 		r.Warning = fmt.Sprintf("the angles of %s span only %.4g degrees: if they are radians, give --angle-unit rad", l.Source, span)

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"regexp"
 	"strconv"
+
+	"github.com/tomogl/tomogl/internal/notice"
 )
 
 // series is the TIFF files whose names are one prefix and a number.
@@ -67,7 +69,7 @@ func (s *Scan) takeFrames(f series, first, count int) error {
 	case extra == 1 && f.paths[first+count] != "":
 		s.note("left out, as the frame that closes the turn: %s", filepath.Base(f.paths[first+count]))
 	case extra > 0:
-		s.warn("%s describes %d frames, so %d more of that name are left out", s.Path, count, extra)
+		s.warn(notice.FilesLeftOut, "%s describes %d frames, so %d more of that name are left out", s.Path, count, extra)
 	}
 	return nil
 }

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/tomogl/tomogl/internal/arith/exact"
+	"github.com/tomogl/tomogl/internal/format/units"
+	"github.com/tomogl/tomogl/internal/notice"
 	"github.com/tomogl/tomogl/recon"
 )
 
@@ -35,8 +37,8 @@ func (s *Scan) readNikon(file *ini) error {
 	if keys.keys == nil {
 		file.fail("it has no [XTekCT] section, so it is not the .xtekct file of a circular Nikon scan")
 	}
-	unit, known := map[string]float64{"": 0.1, "mm": 0.1, "cm": 1, "m": 100, "um": 1e-4, "\u00b5m": 1e-4}[strings.ToLower(keys.text("Units"))]
-	if !known {
+	unit := units.Centimetres(cmp.Or(keys.text("Units"), "mm"))
+	if unit == 0 {
 		file.fail("Units is %q, and must be um, mm, cm or m", keys.text("Units"))
 	}
 	s.readDistances(keys, "SrcToObject", "SrcToDetector", unit)
@@ -95,7 +97,7 @@ func (s *Scan) placeNikonAxis(keys section, pixel float64) {
 	// An axis beside the central ray is taken to lie on it, which turns the detector.
 	distance := s.SourceDetector / s.PixelSize
 	if blur := math.Abs(shift) * half * half / (distance * distance); blur > 2*harmless {
-		s.warn("the axis lies %.0f columns beside the ray that is square to the detector, which is not modelled: the rim of a slice may be blurred by %.1f pixels",
+		s.warn(notice.Geometry, "the axis lies %.0f columns beside the ray that is square to the detector, which is not modelled: the rim of a slice may be blurred by %.1f pixels",
 			math.Abs(shift), blur)
 	}
 }

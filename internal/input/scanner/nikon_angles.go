@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/tomogl/tomogl/internal/format/textfile"
+	"github.com/tomogl/tomogl/internal/notice"
 )
 
 // nikonAngles uses the description's even steps, unless a list beside it shows
@@ -39,7 +40,7 @@ func (s *Scan) nikonAngles(keys section) error {
 		s.Angles[i] = 0 - (first + float64(sense*turn))
 	}
 	if s.AngleSource = path + ", from the negated InitialAngle on"; step != 0 {
-		s.warn("the angles in %s are not the even steps of %g degrees that %s states: the list is used", path, step, filepath.Base(s.Path))
+		s.warn(notice.AngleList, "the angles in %s are not the even steps of %g degrees that %s states: the list is used", path, step, filepath.Base(s.Path))
 	}
 	return nil
 }
@@ -81,7 +82,7 @@ func (s *Scan) nikonList(name string) (path string, turns []float64, err error) 
 		if turns = parseList(text); len(turns) == len(s.Frames) || len(turns) == len(s.Frames)+1 {
 			return path, turns[:len(s.Frames)], nil
 		}
-		s.warn("%s lists %d angles for %d frames, and is not used", path, len(turns), len(s.Frames))
+		s.warn(notice.AngleList, "%s lists %d angles for %d frames, and is not used", path, len(turns), len(s.Frames))
 	}
 	return "", nil, nil
 }

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/tomogl/tomogl/internal/format/textfile"
+	"github.com/tomogl/tomogl/internal/notice"
 	"github.com/tomogl/tomogl/recon"
 )
 
@@ -39,16 +40,17 @@ type Scan struct {
 	AngleSource string
 
 	// Files are the descriptions that were read, without the frames.
-	Files           []string
-	Notes, Warnings []string
+	Files    []string
+	Notes    []string
+	Warnings []notice.Warning
 }
 
 func (s *Scan) note(format string, args ...any) {
 	s.Notes = append(s.Notes, fmt.Sprintf(format, args...))
 }
 
-func (s *Scan) warn(format string, args ...any) {
-	s.Warnings = append(s.Warnings, fmt.Sprintf(format, args...))
+func (s *Scan) warn(code notice.Code, format string, args ...any) {
+	s.Warnings = append(s.Warnings, code.Warningf(format, args...))
 }
 
 // Magnification returns the size of a detector pixel over that of a voxel.

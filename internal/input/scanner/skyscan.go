@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/tomogl/tomogl/internal/format/textfile"
+	"github.com/tomogl/tomogl/internal/notice"
 	"github.com/tomogl/tomogl/recon"
 )
 
@@ -45,7 +46,7 @@ func (s *Scan) readSkyScan(file *ini) error {
 	s.readDetector(keys, "Number of Rows", "Number of Columns")
 	s.readSkyScanBeam(keys, file.section("System"))
 	if keys.is("Flat Field Correction", "off") {
-		s.warn("%s says that Flat Field Correction was off: give --flats, or expect rings", s.Path)
+		s.warn(notice.NoFlats, "%s says that Flat Field Correction was off: give --flats, or expect rings", s.Path)
 	} else {
 		s.White = max(0, keys.number("Reference Intensity"))
 	}
@@ -71,7 +72,7 @@ func (s *Scan) checkSkyScanKind(keys section) {
 	case keys.number(parts) > 1 && !keys.has("Current scan number"):
 		keys.fail("%s is %s: the parts of an oversize scan are not joined; name the log of one part", parts, keys.text(parts))
 	case keys.number(parts) > 1:
-		s.warn("%s is one of %s connected scans, which are not joined: the volume is of this part alone", s.Path, keys.text(parts))
+		s.warn(notice.NotApplied, "%s is one of %s connected scans, which are not joined: the volume is of this part alone", s.Path, keys.text(parts))
 	}
 }
 
@@ -117,7 +118,7 @@ func (s *Scan) findSkyScanFrames(keys section, count int) error {
 		return err
 	}
 	if _, err := os.Stat(filepath.Join(folder, prefix+"_TS.csv")); err == nil {
-		s.warn("the shifts for thermal drift in %s_TS.csv are not applied", prefix)
+		s.warn(notice.NotApplied, "the shifts for thermal drift in %s_TS.csv are not applied", prefix)
 	}
 	first := 0
 	switch {
@@ -148,7 +149,7 @@ func (s *Scan) skyScanAngles(keys section, files int) {
 	case "cw":
 		sense = -1
 	case "":
-		s.warn("%s has no %s, so the usual CC is assumed: if slices are smeared, give --angles that fall", s.Path, direction)
+		s.warn(notice.Direction, "%s has no %s, so the usual CC is assumed: if slices are smeared, give --angles that fall", s.Path, direction)
 	default:
 		keys.fail("%s is %q, and must be CC or CW", direction, keys.text(direction))
 	}

@@ -1,7 +1,5 @@
 package pipeline
 
-import "github.com/tomogl/tomogl/internal/volume/stack"
-
 // Layout is how a run uses its memory.
 type Layout struct {
 	Height   int // slices in a slab
@@ -63,17 +61,4 @@ func (d Demand) lower(height int) int {
 		power *= 2
 	}
 	return power / 2
-}
-
-// Cut divides n slices into slabs of up to that height. A slab also ends before
-// each slice for which apart, if not nil, returns true.
-func Cut(n, height int, apart func(slice int) bool) []stack.Range {
-	var slabs []stack.Range
-	start := 0
-	for end := 1; end <= n; end++ {
-		if end == n || end-start == height || apart != nil && apart(end) {
-			slabs, start = append(slabs, stack.Range{Start: start, Stop: end}), end
-		}
-	}
-	return slabs
 }

@@ -11,19 +11,19 @@ import (
 
 	"github.com/tomogl/tomogl/internal/prepare"
 	"github.com/tomogl/tomogl/internal/sys/mem"
-	"github.com/tomogl/tomogl/internal/volume/stack"
 	"github.com/tomogl/tomogl/recon"
 )
 
-// Work is what is done with each slab once it is read.
+// Work is what is done with each slab. Slabs are numbered from 0.
 type Work struct {
+	// Read returns a slab in space, and what was found in it. Calls come in order, and do not overlap.
+	Read func(ctx context.Context, space *prepare.Space, slab int) (recon.Scan, prepare.Counts, error)
 	// Samples is the number of results for each slice.
 	Samples int
 	// Compute turns a slab into results, as [recon.Backend] does.
 	Compute func(ctx context.Context, dst []float32, scan recon.Scan) (recon.Stats, error)
-	// Store takes the results of some of the reader's slices, and their repairs.
-	// Calls do not overlap, but may come in any order. It must not keep results.
-	Store func(ctx context.Context, slices stack.Range, results []float32, repairs prepare.Repairs) error
+	// Store takes a slab's results and counts. Calls do not overlap, but may come in any order. It must not keep results.
+	Store func(ctx context.Context, slab int, results []float32, counts prepare.Counts) error
 }
 
 // Timing says where a run's time went. The stages overlap, so their busy times
@@ -31,33 +31,26 @@ type Work struct {
 type Timing struct {
 	Wall                 time.Duration
 	Read, Compute, Store time.Duration
-	// Stats has the repairs, and the backend's own stages within Compute.
-	recon.Stats
+	// Stages are the backend's own, within Compute.
+	Stages map[string]time.Duration
 }
 
-// Reader reads slabs, one at a time, as [prepare.Reader] does.
-type Reader interface {
-	Read(ctx context.Context, space *prepare.Space, slices stack.Range) (recon.Scan, prepare.Repairs, error)
-	Free()
-}
-
-// Run takes the slabs through the work. None is taller than the layout's Height.
-func Run(ctx context.Context, layout Layout, reader Reader, slabs []stack.Range, work Work) (Timing, error) {
+// Run takes slabs of some heights through the work. None is above the layout's Height.
+func Run(ctx context.Context, layout Layout, heights []int, work Work) (Timing, error) {
 	r := &run{
 		work: work, height: layout.Height,
 		spaces: newPool[prepare.Space](layout.Buffers), results: newPool[mem.Buffer](layout.Buffers),
-		computing: make(chan struct{}, layout.InFlight),
+		computing: make(chan struct{}, layout.InFlight), timing: Timing{Stages: map[string]time.Duration{}},
 	}
-	defer reader.Free()
 	defer r.spaces.each((*prepare.Space).Free)
 	defer r.results.each((*mem.Buffer).Free)
 
 	start := time.Now()
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error {
-		for _, slices := range slabs {
-			s, err := r.read(ctx, reader, slices)
-			if err != nil {
+		for number, height := range heights {
+			s := &slab{number: number, height: height}
+			if err := r.read(ctx, s); err != nil {
 				return err
 			}
 			group.Go(func() error { return r.finish(ctx, s) })
@@ -82,22 +75,22 @@ type run struct {
 
 // slab is some slices on their way through.
 type slab struct {
-	slices stack.Range
-	space  *prepare.Space
-	scan   recon.Scan
-	stats  prepare.Repairs
-	spent  time.Duration // in Compute
+	number, height int
+	space          *prepare.Space
+	scan           recon.Scan
+	counts         prepare.Counts
+	stages         map[string]time.Duration
+	spent          time.Duration // in Compute
 }
 
-func (r *run) read(ctx context.Context, reader Reader, slices stack.Range) (s *slab, err error) {
-	s = &slab{slices: slices}
+func (r *run) read(ctx context.Context, s *slab) (err error) {
 	if s.space, err = r.spaces.get(ctx); err != nil {
-		return nil, err
+		return err
 	}
 	start := time.Now()
-	s.scan, s.stats, err = reader.Read(ctx, s.space, slices)
+	s.scan, s.counts, err = r.work.Read(ctx, s.space, s.number)
 	r.timing.Read += time.Since(start)
-	return s, err
+	return err
 }
 
 // finish computes and stores a slab that was read.
@@ -107,17 +100,19 @@ func (r *run) finish(ctx context.Context, s *slab) error {
 		return err
 	}
 	defer r.results.put(buffer)
-	results, err := mem.Get[float32](buffer, s.slices.Len()*r.work.Samples)
+	results, err := mem.Get[float32](buffer, s.height*r.work.Samples)
 	if err != nil {
 		return err
 	}
 	r.storing.Lock()
 	defer r.storing.Unlock()
 	start := time.Now()
-	err = r.work.Store(ctx, s.slices, results, s.stats)
+	err = r.work.Store(ctx, s.number, results, s.counts)
 	r.timing.Store += time.Since(start)
 	r.timing.Compute += s.spent
-	r.timing.Add(s.stats.Stats)
+	for stage, spent := range s.stages {
+		r.timing.Stages[stage] += spent
+	}
 	return err
 }
 
@@ -138,9 +133,10 @@ func (r *run) compute(ctx context.Context, s *slab) (*mem.Buffer, error) {
 		return nil, err
 	}
 	start := time.Now()
-	stats, err := r.work.Compute(ctx, results[:s.slices.Len()*r.work.Samples], s.scan)
+	stats, err := r.work.Compute(ctx, results[:s.height*r.work.Samples], s.scan)
 	s.spent = time.Since(start)
-	s.stats.Add(stats)
+	s.stages = stats.Stages
+	s.counts.AddStats(stats)
 	r.spaces.put(s.space)
 	return buffer, err
 }

@@ -7,57 +7,48 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/tomogl/tomogl/array"
 	"github.com/tomogl/tomogl/internal/prepare"
-	"github.com/tomogl/tomogl/internal/sys/mem"
-	"github.com/tomogl/tomogl/internal/volume/stack"
 	"github.com/tomogl/tomogl/recon"
 )
 
-// numbered is a scan of one view and one column, whose samples are their rows.
-type numbered struct {
-	rows int
-	read func(rows stack.Range) error
-}
-
-func (n numbered) Close() error { return nil }
-
-func (n numbered) Info() stack.Info {
-	return stack.Info{Type: array.Float32, Shape: [3]int{1, n.rows, 1}}
-}
-
-func (n numbered) Read(_ context.Context, buf []byte, box stack.Box) (array.Array, error) {
-	for i := range box[1].Len() {
-		mem.Cast[float32](buf)[i] = float32(box[1].Start + i)
+// stream copies 37 rows, whose samples are their numbers, through the pipeline.
+// It calls visit in each stage with the slab's first row, and returns how many repairs were stored.
+func stream(ctx context.Context, layout Layout, visit func(stage string, first int) error) ([]float32, int64, error) {
+	rows, stored := make([]float32, 37), make([]float32, 37)
+	for i := range rows {
+		rows[i] = float32(i)
 	}
-	return array.New(buf, array.Float32, box.Shape()), n.read(box[1])
-}
-
-// stream copies 37 rows through the pipeline. It calls visit in each stage with the slab's first row.
-func stream(ctx context.Context, layout Layout, visit func(stage string, first int) error) ([]float32, Timing, error) {
-	stored := make([]float32, 37)
-	reader := &prepare.Reader{RowsPerSlice: 1, Projections: numbered{len(stored), func(rows stack.Range) error { return visit("read", rows.Start) }}}
-	timing, err := Run(ctx, layout, reader, Cut(len(stored), layout.Height, nil), Work{
+	slabs := slices.Collect(slices.Chunk(rows, layout.Height))
+	heights := make([]int, len(slabs))
+	for i, slab := range slabs {
+		heights[i] = len(slab)
+	}
+	var repaired int64
+	_, err := Run(ctx, layout, heights, Work{
 		Samples: 1,
+		Read: func(_ context.Context, _ *prepare.Space, slab int) (recon.Scan, prepare.Counts, error) {
+			return recon.Sinogram(slabs[slab], 1), prepare.Counts{}, visit("read", slab*layout.Height)
+		},
 		Compute: func(_ context.Context, dst []float32, scan recon.Scan) (recon.Stats, error) {
 			err := visit("compute", int(scan.Samples.Float32s()[0]))
 			copy(dst, scan.Samples.Float32s())
 			return recon.Stats{Repaired: int64(len(dst))}, err
 		},
-		Store: func(_ context.Context, rows stack.Range, results []float32, _ prepare.Repairs) error {
-			err := visit("store", rows.Start)
-			copy(stored[rows.Start:rows.Stop], results)
+		Store: func(_ context.Context, slab int, results []float32, counts prepare.Counts) error {
+			err := visit("store", slab*layout.Height)
+			copy(stored[slab*layout.Height:], results)
+			repaired += counts[prepare.Repaired]
 			return err
 		},
 	})
-	return stored, timing, err
+	return stored, repaired, err
 }
 
 func TestEverySliceArrivesInAnyLayout(t *testing.T) {
 	for _, layout := range []Layout{{1, 1, 1, 0, 0}, {5, 2, 1, 0, 0}, {4, 3, 2, 0, 0}, {64, 2, 2, 0, 0}} {
-		stored, timing, err := stream(t.Context(), layout, func(string, int) error { return nil })
-		if err != nil || timing.Repaired != 37 || stored[36] != 36 || !slices.IsSorted(stored) || len(slices.Compact(stored)) != 37 {
-			t.Errorf("%+v: stored %v with %d repairs: %v", layout, stored, timing.Repaired, err)
+		stored, repaired, err := stream(t.Context(), layout, func(string, int) error { return nil })
+		if err != nil || repaired != 37 || stored[36] != 36 || !slices.IsSorted(stored) || len(slices.Compact(stored)) != 37 {
+			t.Errorf("%+v: stored %v with %d repairs: %v", layout, stored, repaired, err)
 		}
 	}
 }

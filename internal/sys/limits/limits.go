@@ -7,7 +7,6 @@ import (
 	"os"
 	"path"
 	"runtime"
-	"runtime/debug"
 	"strconv"
 	"strings"
 )
@@ -39,22 +38,6 @@ func Budget() int64 {
 	const program, least = 96 << 20, 16 << 20
 	limit := Memory()
 	return max(least, min(limit/4*3, limit-program))
-}
-
-// Resident returns the bytes that the process has in memory now, or 0 if the system does not tell.
-func Resident() int64 {
-	if fields := strings.Fields(host().read("proc/self/statm")); len(fields) > 1 {
-		return number(fields[1]) * int64(os.Getpagesize())
-	}
-	return 0
-}
-
-// CapHeap makes the collector keep its heap near that many bytes, unless the user set GOMEMLIMIT.
-func CapHeap(size int64) {
-	const runtimeOwn = 24 << 20
-	if runtime.GOOS == "linux" && os.Getenv("GOMEMLIMIT") == "" { // elsewhere the large buffers are on the heap too
-		debug.SetMemoryLimit(max(0, size) + runtimeOwn)
-	}
 }
 
 func (s system) threads(usable int) int {

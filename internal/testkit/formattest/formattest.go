@@ -97,7 +97,7 @@ func Equal(t testing.TB, got stack.Stack, path string) {
 		t.Fatalf("got %v %v, want %v %v", info.Shape, info.Type, want.Shape, want.Type)
 	}
 	whole := stack.Whole(want.Shape)
-	all, err := want.Read(t.Context(), make([]byte, store.Bytes(want.Type, want.Shape)), whole)
+	all, err := want.Read(t.Context(), 0, make([]byte, store.Bytes(want.Type, want.Shape)), whole)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -126,7 +126,7 @@ func Packed(t testing.TB, s stack.Stack, box stack.Box) ([]byte, error) {
 	t.Helper()
 	size := box.Len() * s.Info().Type.Size()
 	buf := bytes.Repeat([]byte{0xa5}, size+64)
-	view, err := s.Read(t.Context(), buf, box)
+	view, err := s.Read(t.Context(), 0, buf, box)
 	if err != nil {
 		return nil, err
 	}

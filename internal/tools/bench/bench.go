@@ -11,10 +11,11 @@ import (
 	"slices"
 	"time"
 
-	"github.com/tomogl/tomogl/config"
 	"github.com/tomogl/tomogl/cpu"
 	"github.com/tomogl/tomogl/internal/device"
-	"github.com/tomogl/tomogl/internal/job"
+	"github.com/tomogl/tomogl/internal/notice"
+	"github.com/tomogl/tomogl/internal/setting"
+	"github.com/tomogl/tomogl/internal/sys/limits"
 	"github.com/tomogl/tomogl/internal/sys/mem"
 	"github.com/tomogl/tomogl/recon"
 )
@@ -76,28 +77,29 @@ type Kernel struct {
 }
 
 type bencher struct {
-	size     Size
-	settings *config.Settings
-	scan     recon.Scan // the slab that kernels are timed on
-	plan     *recon.Plan
-	want     []float32
-	got      []float32
-	buffers  [3]mem.Buffer
+	size      Size
+	settings  setting.Values
+	resources limits.Resources
+	scan      recon.Scan // the slab that kernels are timed on
+	plan      *recon.Plan
+	want      []float32
+	got       []float32
+	buffers   [3]mem.Buffer
 }
 
 // Run tests and times the devices. Of the settings it uses those of the machine.
-func Run(ctx context.Context, entries []device.Entry, size Size, settings *config.Settings, reporter job.Reporter) (Report, error) {
-	b := &bencher{size: size.complete(entries), settings: settings}
+func Run(ctx context.Context, entries []device.Entry, size Size, settings setting.Values, observer notice.Observer) (Report, error) {
+	b := &bencher{size: size.complete(entries), settings: settings, resources: settings.Resources()}
 	defer func() {
 		for i := range b.buffers {
 			b.buffers[i].Free()
 		}
 	}()
-	reporter.Progress("timing", 0, len(entries))
+	observer.Progress("timing", 0, len(entries))
 	if err := b.prepare(ctx); err != nil {
 		return Report{}, err
 	}
-	report := Report{Passed: true, Usable: true, Size: b.size, KernelRows: b.scan.Samples.Shape[1], Threads: settings.Threads}
+	report := Report{Passed: true, Usable: true, Size: b.size, KernelRows: b.scan.Samples.Shape[1], Threads: b.resources.Threads}
 	for i, entry := range entries {
 		result, err := b.device(ctx, entry)
 		if err != nil {
@@ -105,7 +107,7 @@ func Run(ctx context.Context, entries []device.Entry, size Size, settings *confi
 		}
 		report.Devices = append(report.Devices, result)
 		report.Passed, report.Usable = report.Passed && result.allRight(), report.Usable && result.Usable
-		reporter.Progress("timing", i+1, len(entries))
+		observer.Progress("timing", i+1, len(entries))
 	}
 	return report, nil
 }
@@ -134,13 +136,13 @@ func (b *bencher) prepare(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	host, err := cpu.New(cpu.Options{Threads: b.settings.Threads})
+	host, err := cpu.New(cpu.Options{Threads: b.resources.Threads})
 	if err != nil {
 		return err
 	}
 	defer host.Close()
 	rows := min(s.Rows, 32)
-	for int64(rows)*int64(8*b.plan.Pixels()+2*s.Views*s.Columns)+2*host.Memory(b.plan, rows) > job.Budget(b.settings) {
+	for int64(rows)*int64(8*b.plan.Pixels()+2*s.Views*s.Columns)+2*host.Memory(b.plan, rows) > b.resources.Memory {
 		if rows /= 2; rows == 0 {
 			return errors.New("one slice of that size does not fit the memory: give fewer --columns or --views")
 		}
@@ -160,7 +162,7 @@ func (b *bencher) prepare(ctx context.Context) error {
 }
 
 func (b *bencher) device(ctx context.Context, entry device.Entry) (result Device, err error) {
-	if result.Tested, err = SelfTest(ctx, entry, b.settings.Threads); err != nil {
+	if result.Tested, err = SelfTest(ctx, entry, b.resources.Threads); err != nil {
 		return result, err
 	}
 	for i, name := range entry.Kernels {
@@ -183,7 +185,7 @@ func (b *bencher) device(ctx context.Context, entry device.Entry) (result Device
 // kernel runs one kernel at least twice, since the first run also fetches its memory.
 func (b *bencher) kernel(ctx context.Context, d *Device, name string) error {
 	const enough = time.Second
-	backend, err := device.Open(d.Request(name, b.settings.Threads))
+	backend, err := device.Open(d.Request(name, b.resources.Threads))
 	if err != nil {
 		return err
 	}

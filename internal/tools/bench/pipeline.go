@@ -9,12 +9,13 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"time"
 
+	"github.com/tomogl/tomogl"
 	"github.com/tomogl/tomogl/config"
 	"github.com/tomogl/tomogl/internal/device"
-	"github.com/tomogl/tomogl/internal/job"
+	"github.com/tomogl/tomogl/internal/notice"
 	"github.com/tomogl/tomogl/internal/output"
+	"github.com/tomogl/tomogl/internal/setting"
 	"github.com/tomogl/tomogl/internal/sys/mem"
 )
 
@@ -29,38 +30,39 @@ type Pipeline struct {
 }
 
 func (b *bencher) pipeline(ctx context.Context, d *Device) (err error) {
-	folder, err := os.MkdirTemp(b.settings.Scratch, "tomogl-bench-")
+	folder, err := os.MkdirTemp(setting.Scratch.In(b.settings), "tomogl-bench-")
 	if err != nil {
 		return fmt.Errorf("%w: name a folder with --scratch", err)
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(folder)) }()
-	scan, flat, s := filepath.Join(folder, "scan.raw"), filepath.Join(folder, "flat.npy"), config.Defaults()
-	s.Threads, s.Memory = b.settings.Threads, b.settings.Memory
+	scan, flat := filepath.Join(folder, "scan.raw"), filepath.Join(folder, "flat.npy")
+	s := config.Settings(b.settings)
 	if err := cmp.Or(
-		b.writeScan(scan), b.writeFlat(ctx, flat), s.Set("flats", flat), s.Set("center", "middle"), s.Set("output", filepath.Join(folder, "slices")+"/"),
+		b.writeScan(scan), b.writeFlat(ctx, flat), s.Set("flats", flat), s.Set("center", "middle"),
 		s.Set("shape", fmt.Sprintf("%d,%d,%d", b.size.Views, b.size.Rows, b.size.Columns)), s.Set("input-dtype", "uint16"),
+		s.Set("output", filepath.Join(folder, "slices")+"/"), s.Set("json", "false"), // which would add the digest's time
 	); err != nil {
 		return fmt.Errorf("%w: give fewer --rows, or another folder with --scratch", err)
 	}
-	backend, err := device.Open(d.Request(b.settings.Kernel, b.settings.Threads))
+	opening := device.Start(d.Request(setting.Kernel.In(b.settings), b.resources.Threads))
+	defer opening.Close()
+	backend, err := opening.Wait(notice.Silent{})
 	if err != nil {
 		return err
 	}
-	defer backend.Close()
-
-	start := time.Now()
-	j, err := job.Open(ctx, scan, s, job.Silent{})
+	defer d.hear(backend)
+	summary, err := tomogl.Reconstruct(ctx, scan, tomogl.Options{Settings: s, Device: (*tomogl.Device)(opening)})
 	if err != nil {
 		return err
 	}
-	defer j.Close()
-	summary, err := j.Run(ctx, backend)
-	spent := time.Since(start).Seconds()
-	d.Pipeline = Pipeline{Kernel: summary.Kernel, Rate: b.size.gigaUpdates(b.size.Rows) / spent, Seconds: spent, Stages: seconds(map[string]time.Duration{
-		"read": summary.Timing.Read, "compute": summary.Timing.Compute, "write": summary.Timing.Store,
-	})}
-	d.hear(backend)
-	return err
+	d.Pipeline = Pipeline{
+		Kernel: backend.Describe().Kernel, Rate: b.size.gigaUpdates(b.size.Rows) / summary.Seconds, Seconds: summary.Seconds,
+		Stages: map[string]float64{},
+	}
+	for _, stage := range []string{"read", "compute", "write"} {
+		d.Pipeline.Stages[stage] = summary.StageSeconds[stage]
+	}
+	return nil
 }
 
 // writeScan stores the slab, repeated up to the scan's height.

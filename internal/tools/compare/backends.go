@@ -4,15 +4,18 @@ import (
 	"context"
 	"fmt"
 	"image"
+	"slices"
 	"strings"
 	"time"
 
+	"github.com/tomogl/tomogl/internal/decide"
 	"github.com/tomogl/tomogl/internal/device"
-	"github.com/tomogl/tomogl/internal/job"
+	"github.com/tomogl/tomogl/internal/notice"
 	"github.com/tomogl/tomogl/internal/output"
 	"github.com/tomogl/tomogl/internal/prepare"
 	"github.com/tomogl/tomogl/internal/report/junit"
 	"github.com/tomogl/tomogl/internal/report/preview"
+	"github.com/tomogl/tomogl/internal/stream"
 	"github.com/tomogl/tomogl/internal/volume/stack"
 	"github.com/tomogl/tomogl/recon"
 )
@@ -88,62 +91,67 @@ func (r Report) String() string {
 		r.Reference.Seconds, region[2], region[3], region[0], region[1], r.Reference.Slices)
 }
 
-// Backends reconstructs the job's slices on two backends and compares them. It
+// Backends reconstructs the recipe's slices on two backends and compares them. It
 // measures both against the reference on a sample that takes it a few seconds at most.
 // If picture is not nil, it gets the slice that differs most.
-func Backends(ctx context.Context, j *job.Job, a, b *device.Opened, picture *output.File) (Report, error) {
+func Backends(ctx context.Context, r *decide.Recipe, a, b *device.Opened, picture *output.File, observer notice.Observer) (
+	Report, error,
+) {
 	if picture != nil {
 		if err := picture.Check(); err != nil {
 			return Report{}, err
 		}
 	}
-	sample, plan, err := chooseSample(j)
+	sample, plan, err := chooseSample(r)
 	if err != nil {
 		return Report{}, err
 	}
-	selected := j.Selected()
-	sampled := make([]int, len(sample.Slices))
-	for i, position := range sample.Slices {
-		sampled[i] = selected[position]
-	}
+	s, selected, threads := stream.New(r, observer), r.Selection.Slices.Indices(), r.Resources.Threads
 	var between tally
 	var against [2]tally
-	worst := worstSlice{pixels: j.Plan.Pixels(), position: len(selected) / 2, keep: picture != nil}
-	both, spent := sideBySide("comparing", selected, j.Plan, []recon.Backend{a, b}, func(ctx context.Context, first int64, results []run) error {
-		err := between.add(ctx, results[0], results[1], first)
+	counts := prepare.Counts{}
+	worst := worstSlice{pixels: r.Plan.Pixels(), position: len(selected) / 2, keep: picture != nil}
+	both, spent := sideBySide(s, r.Plan, []*device.Opened{a, b}, func(made stream.Made, first int64, results []run) error {
+		counts.Add(made.Counts)
+		err := between.add(ctx, threads, results[0], results[1], first)
 		worst.follow(&between, first, results)
 		return err
 	})
-	both.Memory = worst.memory()
-	three, spentOnSample := sideBySide("reference", sampled, plan, []recon.Backend{a, b, recon.Reference{}}, func(ctx context.Context, first int64, results []run) error {
-		if err := against[0].add(ctx, results[0], results[2], first); err != nil {
+	both.Task, both.Slices, both.Memory = "comparing", selected, worst.memory()
+	sides := []*device.Opened{a, b, {Backend: recon.Reference{Threads: threads}}}
+	three, spentOnSample := sideBySide(s, plan, sides, func(_ stream.Made, first int64, results []run) error {
+		if err := against[0].add(ctx, threads, results[0], results[2], first); err != nil {
 			return err
 		}
-		return against[1].add(ctx, results[1], results[2], first)
+		return against[1].add(ctx, threads, results[1], results[2], first)
 	})
-	if err := j.Afford(both, three); err != nil {
+	three.Task, three.Slices = "reference", r.Selection.SlicesAt(sample.Slices)
+	if err := s.Afford(both, three); err != nil {
 		return Report{}, err
 	}
-	timing, err := j.Stream(ctx, both)
-	if err == nil {
-		_, err = j.Stream(ctx, three)
+	for _, pass := range []stream.Pass{both, three} {
+		if _, err := s.Run(ctx, pass); err != nil {
+			return Report{}, err
+		}
 	}
-	if err != nil {
-		return Report{}, err
+	r.TellCounts(counts, observer)
+	for _, warning := range a.Losses() {
+		observer.Warn(warning)
 	}
-	j.ReportRepairs(timing.Stats)
 	sample.Seconds = spentOnSample[2].Seconds()
-	report := Report{Difference: between.result(j.Plan.Shape()), Reference: sample}
-	for i, backend := range both.Backends {
-		about, accuracy := backend.Describe(), against[i].result(plan.Shape())
-		report.Sides[i] = Side{about.Backend, about.Device, j.KernelOf(about), spent[i].Seconds(), accuracy.RelativeL2, accuracy.RMSE}
+	report := Report{Difference: between.result(r.Plan.Shape()), Reference: sample}
+	for i, side := range sides[:2] {
+		about, accuracy := side.Describe(), against[i].result(plan.Shape())
+		report.Sides[i] = Side{
+			about.Backend, about.Device, side.KernelFor(r.Plan), spent[i].Seconds(), accuracy.RelativeL2, accuracy.RMSE,
+		}
 	}
 	report.Faults, report.DriverMessages = append([]string{}, a.Faults()...), append([]string{}, a.DriverMessages()...)
 	if report.Differing > 0 {
-		report.Origin, err = locateIn(ctx, j, a, b, selected[worst.batch.Start:worst.batch.Stop])
+		report.Origin, err = locateIn(ctx, s, r.Plan, a, b, selected[worst.batch.Start:worst.batch.Stop])
 	}
 	if err == nil && picture != nil {
-		rows, _ := j.Plan.Shape()
+		rows, _ := r.Plan.Shape()
 		err = picture.Write(preview.Difference(worst.images, worst.position, rows).Encode)
 	}
 	return report, err
@@ -185,72 +193,85 @@ func (w *worstSlice) follow(t *tally, first int64, results []run) {
 }
 
 // locateIn makes some slices again, and returns where the backends first differ on them.
-func locateIn(ctx context.Context, j *job.Job, a, b recon.Backend, slices []int) (origin *Origin, err error) {
-	pass, _ := sideBySide("tracing", slices, j.Plan, []recon.Backend{a, b}, func(context.Context, int64, []run) error { return nil })
-	done := 0
-	pass.Compute = func(ctx context.Context, dst []float32, scan recon.Scan) (_ recon.Stats, err error) {
-		if origin != nil {
-			return recon.Stats{}, nil
-		}
-		origin, err = Locate(ctx, a, b, dst, j.Plan, scan)
-		switch {
-		case origin == nil || origin.Sample == nil:
-		case j.Plan.Settings().Geometry == recon.Cone:
-			origin.Sample.Row += scan.FirstRow
-		default:
-			origin.Sample.Row = slices[done+origin.Sample.Row]
-		}
-		done += scan.Samples.Shape[1]
-		return recon.Stats{}, err
-	}
-	_, err = j.Stream(ctx, pass)
-	return origin, err
+func locateIn(ctx context.Context, s *stream.Streamer, plan *recon.Plan, a, b *device.Opened, slices []int) (*Origin, error) {
+	l := &locator{Method: stream.Together{s.Method(a, plan), s.Method(b, plan)}, a: a, b: b, plan: plan, slices: slices}
+	_, err := s.Run(ctx, stream.Pass{Task: "tracing", Slices: slices, Method: l})
+	return l.origin, err
 }
 
-// sideBySide returns the pass that gives each slab to the backends in turn and
-// their results to judge, and where it adds up each backend's time.
-func sideBySide(task string, slices []int, plan *recon.Plan, backends []recon.Backend,
-	judge func(ctx context.Context, first int64, results []run) error,
-) (job.Pass, []time.Duration) {
-	spent := make([]time.Duration, len(backends))
-	share := func(all []float32, i int) []float32 {
-		n := len(all) / len(backends)
-		return all[i*n:][:n]
+// locator is the method that traces slabs on two backends, until it finds a difference.
+type locator struct {
+	stream.Method
+	a, b   recon.Backend
+	plan   *recon.Plan
+	slices []int // those that are still to come
+	origin *Origin
+}
+
+// Compute implements [stream.Method].
+func (l *locator) Compute(ctx context.Context, dst []float32, scan recon.Scan) (_ recon.Stats, err error) {
+	if l.origin != nil {
+		return recon.Stats{}, nil
 	}
-	pass := job.Pass{Task: task, Slices: slices, Backends: backends, Plan: plan}
-	for range backends {
-		pass.Samples, pass.Parts = pass.Samples+plan.Pixels(), append(pass.Parts, plan.Pixels())
+	l.origin, err = Locate(ctx, l.a, l.b, dst, l.plan, scan)
+	hasHalo, hasSample := l.Traits().Halo != nil, l.origin != nil && l.origin.Sample != nil
+	switch {
+	case hasSample && hasHalo:
+		l.origin.Sample.Row += scan.FirstRow
+	case hasSample:
+		l.origin.Sample.Row = l.slices[l.origin.Sample.Row]
+	case !hasHalo:
+		l.slices = l.slices[scan.Samples.Shape[1]:]
 	}
-	pass.Compute = func(ctx context.Context, dst []float32, scan recon.Scan) (stats recon.Stats, err error) {
-		for i := 0; i < len(backends) && err == nil; i++ {
-			start := time.Now()
-			stats, err = backends[i].Reconstruct(ctx, share(dst, i), plan, scan)
-			spent[i] += time.Since(start)
+	return recon.Stats{}, err
+}
+
+// timed is a method that adds up its time.
+type timed struct {
+	stream.Method
+	spent *time.Duration
+}
+
+// Compute implements [stream.Method].
+func (t timed) Compute(ctx context.Context, dst []float32, scan recon.Scan) (recon.Stats, error) {
+	start := time.Now()
+	stats, err := t.Method.Compute(ctx, dst, scan)
+	*t.spent += time.Since(start)
+	return stats, err
+}
+
+// sideBySide returns the pass that gives each slab to the devices in turn and their results to judge,
+// with the index of their first sample in the volume. It also returns where it adds up each device's time.
+func sideBySide(s *stream.Streamer, plan *recon.Plan, devices []*device.Opened,
+	judge func(made stream.Made, first int64, results []run) error,
+) (stream.Pass, []time.Duration) {
+	spent := make([]time.Duration, len(devices))
+	var methods stream.Together
+	for i, on := range devices {
+		methods = append(methods, timed{s.Method(on, plan), &spent[i]})
+	}
+	store := func(_ context.Context, made stream.Made) error {
+		var results []run
+		for samples := range slices.Chunk(made.Samples, made.Slices*plan.Pixels()) {
+			results = append(results, floats(samples))
 		}
-		return stats, err
+		return judge(made, int64(made.First)*int64(plan.Pixels()), results)
 	}
-	pass.Store = func(ctx context.Context, slab stack.Range, all []float32, _ prepare.Repairs) error {
-		results := make([]run, len(backends))
-		for i := range results {
-			results[i] = floats(share(all, i))
-		}
-		return judge(ctx, int64(slab.Start)*int64(plan.Pixels()), results)
-	}
-	return pass, spent
+	return stream.Pass{Method: methods, Sinks: []stream.Sink{stream.SinkFunc(store)}}, spent
 }
 
 // chooseSample picks evenly spaced slices for the reference, or a band through
 // the middle of one if that is too much work.
-func chooseSample(j *job.Job) (Sample, *recon.Plan, error) {
+func chooseSample(r *decide.Recipe) (Sample, *recon.Plan, error) {
 	const (
 		updates    = 400e6 // pixels times views
 		filterCost = 50    // updates that take as long as filtering a sample
 		mostSlices = 8
 	)
-	settings := j.Plan.Settings()
-	region, views, all := settings.Region, len(settings.Angles), len(j.Selected())
-	from, to := j.Plan.Rows(j.Selected()[0], 1) // a cone beam's slice has many rows to filter
-	count := min(all, mostSlices, updates/(views*(j.Plan.Pixels()+filterCost*settings.Columns*(to-from))))
+	settings := r.Plan.Settings()
+	region, views, all := settings.Region, len(settings.Angles), r.Selection.Slices.Len()
+	from, to := r.Plan.Rows(r.Selection.Slices.Start, 1) // a cone beam's slice has many rows to filter
+	count := min(all, mostSlices, updates/(views*(r.Plan.Pixels()+filterCost*settings.Columns*(to-from))))
 	if count == 0 {
 		count = 1
 		rows := min(region.Dy(), max(1, updates/(views*region.Dx())))
@@ -261,6 +282,6 @@ func chooseSample(j *job.Job) (Sample, *recon.Plan, error) {
 	for i := range count {
 		sample.Slices = append(sample.Slices, (2*i+1)*all/(2*count))
 	}
-	plan, err := j.Replan(region)
+	plan, err := r.PlanFor(region)
 	return sample, plan, err
 }

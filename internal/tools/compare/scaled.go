@@ -30,8 +30,8 @@ func (s scaled) Info() stack.Info {
 	return info
 }
 
-func (s scaled) Read(ctx context.Context, buf []byte, box stack.Box) (array.Array, error) {
-	stored, err := s.Stack.Read(ctx, make([]byte, box.Len()*s.Stack.Info().Type.Size()), box)
+func (s scaled) Read(ctx context.Context, threads int, buf []byte, box stack.Box) (array.Array, error) {
+	stored, err := s.Stack.Read(ctx, threads, make([]byte, box.Len()*s.Stack.Info().Type.Size()), box)
 	if err != nil {
 		return array.Array{}, err
 	}

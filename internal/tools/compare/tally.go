@@ -129,10 +129,10 @@ func (r run) widen(dst []float64) []float64 {
 }
 
 // add compares two runs of one length, whose first sample has that index in the volume.
-func (t *tally) add(ctx context.Context, a, b run, first int64) error {
+func (t *tally) add(ctx context.Context, threads int, a, b run, first int64) error {
 	const block = 1 << 13
 	parts := make([]tally, (a.len()+block-1)/block)
-	spaces := make([][]float64, parallel.Threads(0))
+	spaces := make([][]float64, threads)
 	err := parallel.For(ctx, len(spaces), len(parts), func(worker, task int) error {
 		if spaces[worker] == nil {
 			spaces[worker] = make([]float64, 2*block)

@@ -13,7 +13,7 @@ import (
 func differenceOf(t *testing.T, a, b run) Difference {
 	t.Helper()
 	var sum tally
-	if err := sum.add(t.Context(), a, b, 0); err != nil {
+	if err := sum.add(t.Context(), 2, a, b, 0); err != nil {
 		t.Fatal(err)
 	}
 	d := sum.result(100, 100)

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/tomogl/tomogl/array"
+	"github.com/tomogl/tomogl/internal/sys/limits"
 	"github.com/tomogl/tomogl/internal/sys/mem"
 	"github.com/tomogl/tomogl/internal/volume/stack"
 )
@@ -11,6 +12,7 @@ import (
 // slabReader reads slices of a volume, packed in C order.
 type slabReader struct {
 	stack.Stack
+	threads        int
 	stored, packed mem.Buffer
 }
 
@@ -27,7 +29,7 @@ func (r *slabReader) read(ctx context.Context, slices stack.Range) (run, error) 
 	if err != nil {
 		return run{}, err
 	}
-	src, err := r.Read(ctx, data, box)
+	src, err := r.Read(ctx, r.threads, data, box)
 	if err != nil {
 		return run{}, err
 	}
@@ -51,13 +53,15 @@ func slabHeight(a, b stack.Info, budget int64) int {
 	return int(max(1, min(max(1, enough/slice/chunk)*chunk, budget/copies/slice)))
 }
 
-// Volumes compares two volumes of one shape, slab by slab, in about budget bytes
-// of memory. If each is not nil, it is given A - B for the slices from first on.
-func Volumes(ctx context.Context, a, b stack.Stack, budget int64, each func(first int, difference []float32) error) (Difference, error) {
-	left, right := &slabReader{Stack: a}, &slabReader{Stack: b}
+// Volumes compares two volumes of one shape, slab by slab, within some resources.
+// If each is not nil, it is given A - B for the slices from first on.
+func Volumes(ctx context.Context, a, b stack.Stack, resources limits.Resources,
+	each func(first int, difference []float32) error,
+) (Difference, error) {
+	left, right := &slabReader{Stack: a, threads: resources.Threads}, &slabReader{Stack: b, threads: resources.Threads}
 	defer left.free()
 	defer right.free()
-	shape, height := a.Info().Shape, slabHeight(a.Info(), b.Info(), budget)
+	shape, height := a.Info().Shape, slabHeight(a.Info(), b.Info(), resources.Memory)
 	var t tally
 	for first := 0; first < shape[0]; first += height {
 		slices := stack.Range{Start: first, Stop: min(first+height, shape[0])}
@@ -67,7 +71,7 @@ func Volumes(ctx context.Context, a, b stack.Stack, budget int64, each func(firs
 		}
 		y, err := right.read(ctx, slices)
 		if err == nil {
-			err = t.add(ctx, x, y, int64(first)*int64(shape[1])*int64(shape[2]))
+			err = t.add(ctx, resources.Threads, x, y, int64(first)*int64(shape[1])*int64(shape[2]))
 		}
 		if err == nil && each != nil {
 			err = each(first, subtract(x, y))
@@ -93,10 +97,10 @@ func subtract(a, b run) []float32 {
 }
 
 // Slice returns one slice of two volumes, and of A - B.
-func Slice(ctx context.Context, a, b stack.Stack, slice int) (images [3][]float32, err error) {
+func Slice(ctx context.Context, threads int, a, b stack.Stack, slice int) (images [3][]float32, err error) {
 	var runs [2]run
 	for i, volume := range []stack.Stack{a, b} {
-		reader := &slabReader{Stack: volume}
+		reader := &slabReader{Stack: volume, threads: threads}
 		defer reader.free()
 		if runs[i], err = reader.read(ctx, stack.Range{Start: slice, Stop: slice + 1}); err != nil {
 			return images, err

@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/tomogl/tomogl/config"
+	"github.com/tomogl/tomogl/internal/setting"
 )
 
 // Pages returns the roff source for root and each of its commands, by file name.
@@ -90,7 +90,7 @@ func commandList(parent *cobra.Command) string {
 
 func flagList(flags *pflag.FlagSet) string {
 	var roff strings.Builder
-	for _, group := range config.Grouped(flags) {
+	for _, group := range setting.Grouped(flags) {
 		fmt.Fprintf(&roff, ".SS %s\n", escape(group.Name()))
 		group.VisitAll(func(flag *pflag.Flag) {
 			names := "--" + flag.Name

@@ -18,7 +18,7 @@ func TestPagesKeepTheHelpLiteral(t *testing.T) {
 		Long:    ".h5 files hold counts.\n.tif files too.\n\nThe rest:\n  a table",
 		Example: `  tool recon 'a\b/*.tif' -o ~/c`,
 	}
-	config.Bind(recon, "output", "filter")
+	config.Bind(recon.Flags(), "output", "filter")
 	root := &cobra.Command{Use: "tool"}
 	root.AddCommand(recon, &cobra.Command{Use: "secret", Hidden: true, Run: run})
 

@@ -4,6 +4,7 @@ package stack
 
 import (
 	"context"
+	"iter"
 
 	"github.com/tomogl/tomogl/array"
 )
@@ -13,6 +14,42 @@ type Range struct{ Start, Stop int }
 
 // Len returns the number of indices.
 func (r Range) Len() int { return r.Stop - r.Start }
+
+// One returns the range of a single index.
+func One(index int) Range { return Range{index, index + 1} }
+
+// Has reports whether an index is in the range.
+func (r Range) Has(index int) bool { return index >= r.Start && index < r.Stop }
+
+// Covers reports whether all of other is in the range.
+func (r Range) Covers(other Range) bool { return other.Start >= r.Start && other.Stop <= r.Stop }
+
+// From returns the range with its indices counted from origin.
+func (r Range) From(origin int) Range { return Range{r.Start - origin, r.Stop - origin} }
+
+// Chunks cuts the range into parts of that size. The last may be shorter.
+func (r Range) Chunks(size int) iter.Seq[Range] {
+	return func(yield func(Range) bool) {
+		for start := r.Start; start < r.Stop; start += size {
+			if !yield(Range{start, min(start+size, r.Stop)}) {
+				return
+			}
+		}
+	}
+}
+
+// Runs joins rising indices into ranges.
+func Runs(indices []int) []Range {
+	var ranges []Range
+	for _, i := range indices {
+		if last := len(ranges) - 1; last >= 0 && ranges[last].Stop == i {
+			ranges[last].Stop++
+		} else {
+			ranges = append(ranges, One(i))
+		}
+	}
+	return ranges
+}
 
 // Box is a range along each of the three axes.
 type Box [3]Range
@@ -48,7 +85,7 @@ type Stack interface {
 	// Read returns the elements of box as a view of buf, which holds at least
 	// box.Len() elements. They are in the machine's byte order, and in whichever
 	// memory order costs least. Read is safe for concurrent use. It decodes on up
-	// to GOMAXPROCS goroutines, each with scratch space of about two chunks.
-	Read(ctx context.Context, buf []byte, box Box) (array.Array, error)
+	// to that many threads, each with scratch space of about two chunks.
+	Read(ctx context.Context, threads int, buf []byte, box Box) (array.Array, error)
 	Close() error
 }

@@ -11,11 +11,13 @@ import (
 	"math/bits"
 
 	"github.com/tomogl/tomogl/array"
+	"github.com/tomogl/tomogl/internal/notice"
 	"github.com/tomogl/tomogl/internal/volume/stack"
 )
 
-// Fill stores in dst, whatever its memory order, the elements that start at origin.
-type Fill func(ctx context.Context, dst array.Array, origin [3]int) error
+// Fill stores in dst, whatever its memory order, the elements that start at origin,
+// on up to that many threads.
+type Fill func(ctx context.Context, threads int, dst array.Array, origin [3]int) error
 
 // Array is a stored array. It is a [stack.Stack].
 type Array struct {
@@ -26,8 +28,10 @@ type Array struct {
 	Chunk        [3]int // see [stack.Info]
 	Fill         Fill
 
-	Files           []string // the files that hold the samples
-	Notes, Warnings []string // what the user should know of how it was read
+	Files []string // the files that hold the samples
+	// Notes and Warnings are what the user should know of how it was read.
+	Notes    []string
+	Warnings []notice.Warning
 
 	order   [3]int  // the axes, from the slowest in the file to the fastest
 	flipped [3]bool // the axes that run backwards in the file
@@ -38,13 +42,18 @@ func New(name, format string, t array.Type, shape [3]int, dims int) *Array {
 	return &Array{Name: name, Format: format, Type: t, Shape: shape, Dims: dims, Chunk: [3]int{1, 1, 1}, order: [3]int{0, 1, 2}}
 }
 
+// Warnf adds a warning.
+func (a *Array) Warnf(code notice.Code, format string, args ...any) {
+	a.Warnings = append(a.Warnings, code.Warningf(format, args...))
+}
+
 // Info implements [stack.Stack].
 func (a *Array) Info() stack.Info {
 	return stack.Info{Name: a.Name, Format: a.Format, Type: a.Type, Shape: a.Shape, Dims: a.Dims, Chunk: a.Chunk}
 }
 
 // Read implements [stack.Stack]. The result has the memory order of the file.
-func (a *Array) Read(ctx context.Context, buf []byte, box stack.Box) (array.Array, error) {
+func (a *Array) Read(ctx context.Context, threads int, buf []byte, box stack.Box) (array.Array, error) {
 	var origin, stored, inverse [3]int
 	for axis, r := range box {
 		if r.Start < 0 || r.Stop < r.Start || r.Stop > a.Shape[axis] {
@@ -65,7 +74,7 @@ func (a *Array) Read(ctx context.Context, buf []byte, box stack.Box) (array.Arra
 			dst = dst.Flip(axis)
 		}
 	}
-	return dst, a.Fill(ctx, dst, origin)
+	return dst, a.Fill(ctx, threads, dst, origin)
 }
 
 // Close implements [stack.Stack]. It gives back the idle scratch space.

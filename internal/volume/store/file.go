@@ -84,12 +84,12 @@ func (f *File) Release() {
 
 // Holding returns fill with the file held while it runs, so that its many reads share one opening.
 func (f *File) Holding(fill Fill) Fill {
-	return func(ctx context.Context, dst array.Array, origin [3]int) error {
+	return func(ctx context.Context, threads int, dst array.Array, origin [3]int) error {
 		if err := f.Hold(); err != nil {
 			return err
 		}
 		defer f.Release()
-		return fill(ctx, dst, origin)
+		return fill(ctx, threads, dst, origin)
 	}
 }
 

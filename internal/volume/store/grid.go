@@ -15,6 +15,8 @@ type Piece struct {
 	Origin [3]int      // the piece's first element, in the whole array
 	Inner  [3]int      // the same, in the block
 	Dst    array.Array // where the piece goes
+	// Threads is the piece's share of the read's goroutines.
+	Threads int
 }
 
 // Count returns the number of blocks along each axis of an array.
@@ -26,14 +28,14 @@ func (g Grid) Count(shape [3]int) (count [3]int) {
 }
 
 // Each calls do, in parallel, for each piece of a read into dst that starts at origin.
-func (g Grid) Each(ctx context.Context, dst array.Array, origin [3]int, do func(context.Context, Piece) error) error {
+func (g Grid) Each(ctx context.Context, threads int, dst array.Array, origin [3]int, do func(Piece) error) error {
 	var first, count [3]int
 	for axis, n := range g.Block {
 		first[axis] = origin[axis] / n
 		count[axis] = (origin[axis]+dst.Shape[axis]-1)/n - first[axis] + 1
 	}
-	return For(ctx, count[0]*count[1]*count[2], func(ctx context.Context, task int) error {
-		p := Piece{Dst: dst}
+	return For(ctx, threads, count[0]*count[1]*count[2], func(threads, task int) error {
+		p := Piece{Dst: dst, Threads: threads}
 		for axis := 2; axis >= 0; axis-- {
 			n, at := g.Block[axis], origin[axis]
 			p.Index[axis], task = first[axis]+task%count[axis], task/count[axis]
@@ -41,7 +43,7 @@ func (g Grid) Each(ctx context.Context, dst array.Array, origin [3]int, do func(
 			p.Origin[axis], p.Inner[axis] = start, start%n
 			p.Dst = p.Dst.Slice(axis, start-at, stop-at, 1)
 		}
-		return do(ctx, p)
+		return do(p)
 	})
 }
 

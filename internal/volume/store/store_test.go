@@ -99,7 +99,7 @@ func TestASlabCostsOnlyItsRows(t *testing.T) {
 		t.Errorf("frames: %d calls for %d bytes, %v", c.calls.Load(), c.bytes.Load(), err)
 	}
 	sinograms, c := numbered([3]int{64, 20, 512})
-	view, err := sinograms.Permute([3]int{1, 0, 2}).Read(t.Context(), make([]byte, 4*slab.Len()), slab)
+	view, err := sinograms.Permute([3]int{1, 0, 2}).Read(t.Context(), 0, make([]byte, 4*slab.Len()), slab)
 	if err != nil || c.calls.Load() > 2 || c.bytes.Load() != int64(4*slab.Len()) || view.Order() != [3]int{1, 0, 2} {
 		t.Errorf("sinograms: %d calls for %d bytes in the order %v, %v", c.calls.Load(), c.bytes.Load(), view.Order(), err)
 	}

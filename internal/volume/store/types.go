@@ -35,7 +35,7 @@ func (a *Array) Float64s(ctx context.Context) ([]float64, error) {
 		return nil, fmt.Errorf("%s has %d values, which is too many for a list", a.Name, whole.Len())
 	}
 	packed := array.New(make([]byte, Bytes(a.Type, a.Shape)), a.Type, a.Shape)
-	if err := a.Fill(ctx, packed, [3]int{}); err != nil {
+	if err := a.Fill(ctx, 1, packed, [3]int{}); err != nil {
 		return nil, err
 	}
 	values := make([]float64, whole.Len())

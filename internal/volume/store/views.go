@@ -17,8 +17,8 @@ func (a *Array) Permute(order [3]int) *Array {
 		inverse[axis] = i
 	}
 	view.order = [3]int{inverse[a.order[0]], inverse[a.order[1]], inverse[a.order[2]]}
-	view.Fill = func(ctx context.Context, dst array.Array, at [3]int) error {
-		return a.Fill(ctx, dst.Permute(inverse), [3]int{at[inverse[0]], at[inverse[1]], at[inverse[2]]})
+	view.Fill = func(ctx context.Context, threads int, dst array.Array, at [3]int) error {
+		return a.Fill(ctx, threads, dst.Permute(inverse), [3]int{at[inverse[0]], at[inverse[1]], at[inverse[2]]})
 	}
 	return &view
 }
@@ -27,9 +27,9 @@ func (a *Array) Permute(order [3]int) *Array {
 func (a *Array) Flip(axis int) *Array {
 	view := *a
 	view.flipped[axis] = !a.flipped[axis]
-	view.Fill = func(ctx context.Context, dst array.Array, at [3]int) error {
+	view.Fill = func(ctx context.Context, threads int, dst array.Array, at [3]int) error {
 		at[axis] = a.Shape[axis] - at[axis] - dst.Shape[axis]
-		return a.Fill(ctx, dst.Flip(axis), at)
+		return a.Fill(ctx, threads, dst.Flip(axis), at)
 	}
 	return &view
 }
@@ -38,12 +38,12 @@ func (a *Array) Flip(axis int) *Array {
 func (a *Array) Select(indices []int) *Array {
 	view := *a
 	view.Shape[0], view.Chunk[0] = len(indices), min(a.Chunk[0], len(indices))
-	view.Fill = func(ctx context.Context, dst array.Array, at [3]int) error {
+	view.Fill = func(ctx context.Context, threads int, dst array.Array, at [3]int) error {
 		wanted := indices[at[0]:][:dst.Shape[0]]
 		starts := Runs(wanted)
-		return For(ctx, len(starts)-1, func(ctx context.Context, run int) error {
+		return For(ctx, threads, len(starts)-1, func(threads, run int) error {
 			from, to := starts[run], starts[run+1]
-			return a.Fill(ctx, dst.Slice(0, from, to, 1), [3]int{wanted[from], at[1], at[2]})
+			return a.Fill(ctx, threads, dst.Slice(0, from, to, 1), [3]int{wanted[from], at[1], at[2]})
 		})
 	}
 	return &view
@@ -82,14 +82,14 @@ func Join(name string, parts []*Array) (*Array, error) {
 	if joined.Shape[0] = starts[len(parts)]; joined.Shape[0] > 1 {
 		joined.Dims = 3
 	}
-	joined.Fill = func(ctx context.Context, dst array.Array, at [3]int) error {
+	joined.Fill = func(ctx context.Context, threads int, dst array.Array, at [3]int) error {
 		start, stop := at[0], at[0]+dst.Shape[0]
 		afterFirst, _ := slices.BinarySearch(starts, start+1)
 		end, _ := slices.BinarySearch(starts, stop)
-		return For(ctx, end-afterFirst+1, func(ctx context.Context, task int) error {
+		return For(ctx, threads, end-afterFirst+1, func(threads, task int) error {
 			i := afterFirst - 1 + task
 			from, to := max(start, starts[i]), min(stop, starts[i+1])
-			return parts[i].Fill(ctx, dst.Slice(0, from-start, to-start, 1), [3]int{from - starts[i], at[1], at[2]})
+			return parts[i].Fill(ctx, threads, dst.Slice(0, from-start, to-start, 1), [3]int{from - starts[i], at[1], at[2]})
 		})
 	}
 	return &joined, nil
@@ -122,9 +122,9 @@ func checkAlike(parts []*Array) error {
 func (a *Array) Convert(t array.Type, convert func(dst, src array.Array)) *Array {
 	view := *a
 	view.Type = t
-	view.Fill = func(ctx context.Context, dst array.Array, at [3]int) error {
+	view.Fill = func(ctx context.Context, threads int, dst array.Array, at [3]int) error {
 		rows := max(a.Chunk[1], pieceBytes/(dst.Shape[2]*t.Size()))
-		return Grid{Block: [3]int{1, rows, a.Shape[2]}}.Each(ctx, dst, at, func(ctx context.Context, p Piece) error {
+		return Grid{Block: [3]int{1, rows, a.Shape[2]}}.Each(ctx, threads, dst, at, func(p Piece) error {
 			scratch := GetScratch()
 			defer scratch.Put()
 			src, err := scratch.Array(0, a.Type, p.Dst.Shape)
@@ -135,7 +135,7 @@ func (a *Array) Convert(t array.Type, convert func(dst, src array.Array)) *Array
 			if err != nil {
 				return err
 			}
-			if err := a.Fill(ctx, src, p.Origin); err != nil {
+			if err := a.Fill(ctx, p.Threads, src, p.Origin); err != nil {
 				return err
 			}
 			convert(converted, src)

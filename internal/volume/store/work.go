@@ -9,25 +9,19 @@ import (
 	"github.com/tomogl/tomogl/internal/sys/parallel"
 )
 
-type threadsKey struct{}
-
-// Serial returns a context under which [For] runs its tasks in order, on the calling goroutine.
-func Serial(ctx context.Context) context.Context { return context.WithValue(ctx, threadsKey{}, 1) }
-
-// For runs tasks in parallel. Loops inside a task share out its goroutines, so
-// however deeply views nest, about GOMAXPROCS tasks hold files and scratch space.
-func For(ctx context.Context, tasks int, do func(ctx context.Context, task int) error) error {
-	threads, _ := ctx.Value(threadsKey{}).(int)
+// For runs tasks on up to that many goroutines. It tells each task its share of them, so however
+// deeply views nest, about that many tasks hold files and scratch space. One thread runs them in order.
+func For(ctx context.Context, threads, tasks int, do func(threads, task int) error) error {
 	threads = parallel.Threads(threads)
 	if threads > 1 && tasks > 1 {
-		inner := context.WithValue(ctx, threadsKey{}, (threads+tasks-1)/tasks)
-		return parallel.For(ctx, threads, tasks, func(_, task int) error { return do(inner, task) })
+		share := (threads + tasks - 1) / tasks
+		return parallel.For(ctx, threads, tasks, func(_, task int) error { return do(share, task) })
 	}
 	for task := range tasks {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		if err := do(ctx, task); err != nil {
+		if err := do(threads, task); err != nil {
 			return err
 		}
 	}

@@ -5,7 +5,6 @@ package subset
 import (
 	"cmp"
 	"context"
-	"runtime"
 	"slices"
 
 	"github.com/tomogl/tomogl/array"
@@ -36,7 +35,7 @@ func Probe(ctx context.Context, s stack.Stack) (Source, error) {
 		return source, nil
 	}
 	corner := stack.Whole([3]int{min(2, info.Shape[0]), min(2, info.Shape[1]), min(2, info.Shape[2])})
-	a, err := s.Read(ctx, mem.Aligned[byte](corner.Len()*info.Type.Size()), corner)
+	a, err := s.Read(ctx, 1, mem.Aligned[byte](corner.Len()*info.Type.Size()), corner)
 	if err != nil {
 		return source, err
 	}
@@ -50,19 +49,19 @@ type Subset struct {
 	source  Source
 	indices [3][]int
 	piece   [3]int // whole grains, read together where the wanted indices touch
-	workers int
+	workers int    // the most pieces that are read at once
 }
 
-// New returns the subset with the given rising indices. It reads on fewer
-// goroutines where that keeps [Subset.Memory] within scratch bytes.
-func New(source Source, indices [3][]int, scratch int64) *Subset {
+// New returns the subset with the given rising indices. It reads on fewer than
+// that many threads where that keeps [Subset.Memory] within scratch bytes.
+func New(source Source, indices [3][]int, threads int, scratch int64) *Subset {
 	s := &Subset{source: source, indices: indices, piece: source.Grain}
 	info, order := source.Info(), cmp.Or(source.order, &[3]int{0, 1, 2})
 	for _, axis := range slices.Backward(order[:]) {
 		grains := int(max(1, pieceBytes/s.bytes(s.piece)))
 		s.piece[axis] = min(s.piece[axis]*grains, max(s.piece[axis], info.Shape[axis]))
 	}
-	s.workers = int(min(max(1, scratch/s.workerBytes()), int64(runtime.GOMAXPROCS(0))))
+	s.workers = int(min(max(1, scratch/s.workerBytes()), int64(threads)))
 	return s
 }
 
@@ -135,13 +134,15 @@ func (s *Subset) Info() stack.Info {
 func (*Subset) Close() error { return nil }
 
 // Read implements [stack.Stack]. A box without gaps goes straight to the source.
-func (s *Subset) Read(ctx context.Context, buf []byte, box stack.Box) (array.Array, error) {
+func (s *Subset) Read(ctx context.Context, threads int, buf []byte, box stack.Box) (array.Array, error) {
 	var whole [3]group
 	for axis, r := range box {
 		whole[axis] = group{indices: s.indices[axis][r.Start:r.Stop]}
 	}
-	if hull := hullOf(whole); hull.Shape() == box.Shape() && s.workers == runtime.GOMAXPROCS(0) {
-		return s.source.Read(ctx, buf, hull)
+	threads = parallel.Threads(threads)
+	hull := hullOf(whole)
+	if hull.Shape() == box.Shape() && s.workers >= threads {
+		return s.source.Read(ctx, threads, buf, hull)
 	}
 	var groups [3][]group
 	for axis := range groups {
@@ -155,14 +156,16 @@ func (s *Subset) Read(ctx context.Context, buf []byte, box stack.Box) (array.Arr
 		}
 	}()
 	rows, columns := len(groups[1]), len(groups[2])
-	return dst, parallel.For(ctx, s.workers, len(groups[0])*rows*columns, func(worker, task int) error {
+	tasks := len(groups[0]) * rows * columns
+	workers := max(1, min(s.workers, threads, tasks))
+	return dst, parallel.For(ctx, workers, tasks, func(worker, task int) error {
 		piece := [3]group{groups[0][task/columns/rows], groups[1][task/columns%rows], groups[2][task%columns]}
 		hull := hullOf(piece)
 		space, err := spaces[worker].Bytes(int(s.bytes(hull.Shape())))
 		if err != nil {
 			return err
 		}
-		src, err := s.source.Read(ctx, space, hull)
+		src, err := s.source.Read(ctx, (threads+workers-1)/workers, space, hull)
 		if err == nil {
 			scatter(dst, src, piece, 0)
 		}

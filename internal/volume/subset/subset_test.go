@@ -29,7 +29,7 @@ func (c *chunked) Info() stack.Info {
 	return stack.Info{Type: array.Float32, Shape: c.shape, Dims: 3, Chunk: c.chunk}
 }
 
-func (c *chunked) Read(_ context.Context, buf []byte, box stack.Box) (array.Array, error) {
+func (c *chunked) Read(_ context.Context, _ int, buf []byte, box stack.Box) (array.Array, error) {
 	var samples []float32
 	touched := map[[3]int]bool{}
 	for i := box[0].Start; i < box[0].Stop; i++ {
@@ -69,12 +69,12 @@ func drawSubset(t *rapid.T) (*chunked, *subset.Subset, []float32) {
 			}
 		}
 	}
-	return c, subset.New(subset.Source{Stack: c, Grain: c.chunk}, indices, rapid.SampledFrom([]int64{1, 1 << 30}).Draw(t, "scratch")), want
+	return c, subset.New(subset.Source{Stack: c, Grain: c.chunk}, indices, 4, rapid.SampledFrom([]int64{1, 1 << 30}).Draw(t, "scratch")), want
 }
 
 func readAll(t *rapid.T, s stack.Stack) []float32 {
 	box := stack.Whole(s.Info().Shape)
-	a, err := s.Read(t.Context(), make([]byte, 4*box.Len()), box)
+	a, err := s.Read(t.Context(), 0, make([]byte, 4*box.Len()), box)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -99,12 +99,12 @@ func TestUnpackedCopiesAreEqualAndNeverDecodeAgain(t *testing.T) {
 	dir := t.TempDir()
 	rapid.Check(t, func(t *rapid.T) {
 		c, s, want := drawSubset(t)
-		inMemory, err := unpack.ToMemory(t.Context(), s)
+		inMemory, err := unpack.ToMemory(t.Context(), 2, s)
 		if err != nil {
 			t.Fatal(err)
 		}
 		defer inMemory.Close()
-		inFile, err := unpack.ToFile(t.Context(), s, dir, rapid.Int64Range(1, 20000).Draw(t, "budget"), func(int64) {})
+		inFile, err := unpack.ToFile(t.Context(), 2, s, dir, rapid.Int64Range(1, 20000).Draw(t, "budget"), func(int64) {})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -119,7 +119,7 @@ func TestUnpackedCopiesAreEqualAndNeverDecodeAgain(t *testing.T) {
 func TestRepeatsCountsTheChunksThatSlabsShare(t *testing.T) {
 	for chunk, want := range map[int]float64{1: 1, 8: 1, 16: 2, 64: 8} {
 		c := &chunked{shape: [3]int{1, 64, 1}, chunk: [3]int{1, chunk, 1}}
-		s := subset.New(subset.Source{Stack: c, Grain: c.chunk}, [3][]int{{0}, subset.Count(0, 64), {0}}, 1)
+		s := subset.New(subset.Source{Stack: c, Grain: c.chunk}, [3][]int{{0}, subset.Count(0, 64), {0}}, 4, 1)
 		if got := s.Repeats([]int{8, 16, 24, 32, 40, 48, 56, 64}); got != want {
 			t.Errorf("chunks of %d rows in slabs of 8: %g repeats, want %g", chunk, got, want)
 		}

@@ -29,12 +29,12 @@ func (f FrameFile) Write(view, row int, lines []float32) error {
 }
 
 // Read implements [stack.Stack], for whole lines.
-func (f FrameFile) Read(ctx context.Context, buf []byte, box stack.Box) (array.Array, error) {
+func (f FrameFile) Read(ctx context.Context, threads int, buf []byte, box stack.Box) (array.Array, error) {
 	if box[2].Len() != f.info.Shape[2] {
 		return array.Array{}, errPartLines
 	}
 	size := 4 * box[1].Len() * box[2].Len()
-	return array.New(buf, array.Float32, box.Shape()), parallel.For(ctx, 0, box[0].Len(), func(_, view int) error {
+	return array.New(buf, array.Float32, box.Shape()), parallel.For(ctx, threads, box[0].Len(), func(_, view int) error {
 		return f.readAt(buf[view*size:][:size], f.offset(box[0].Start+view, box[1].Start))
 	})
 }

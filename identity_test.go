@@ -1,0 +1,109 @@
+package tomogl_test
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/tomogl/tomogl"
+	"github.com/tomogl/tomogl/internal/setting"
+)
+
+// change is a value for a setting, and the other settings that it needs to have an effect.
+type change struct{ value, context string }
+
+// changes has those settings for which no choice, hint or example of the table will do.
+var changes = map[string][]change{
+	"axes": {{"angle,column,row", "center=5 flats=none darks=none signal=counts"}}, "angles": {{"0:-360", ""}},
+	"angle-unit": {{"rad", ""}}, "flats": {{"none", ""}, {"flats2.raw", ""}}, "darks": {{"none", ""}},
+	"keys": {{"keys.txt", ""}}, "shape": {{"24,20,40", "flats=none darks=none"}}, "input-dtype": {{"int16", ""}},
+	"signal": {{"attenuation", "flats=none darks=none"}, {"transmission", "flats=none darks=none"}},
+	"air":    {{"0:3", ""}}, "slices": {{"0:5", "slices=5:10"}}, "views": {{"1:", ""}}, "bin": {{"2", ""}},
+	"columns": {{"1:", "columns=:39"}}, "center": {{"20.25", ""}, {"middle", ""}}, "cutoff": {{"0.5", ""}},
+	"size": {{"42", "roi=0,0,9,9"}}, "roi": {{"1,0,9,9", "roi=0,0,9,9"}},
+	"pixel-size": {{"2um", ""}, {"3um", "pixel-size=2um"}, {"0.3mm", cone}, {"3um", phase}},
+	"geometry":   {{"fan", cone}}, "source-axis": {{"91mm", cone}}, "source-detector": {{"201mm", cone}},
+	"center-row": {{"3", cone}}, "zingers": {{"auto", ""}, {"0.01", "zingers=2"}}, "tilt": {{"0.5", ""}},
+	"phase": {{"none", phase}}, "delta-beta": {{"60", phase}}, "energy": {{"20keV", phase}},
+	"propagation-distance": {{"60mm", phase}},
+	"ring-size":            {{"5", "rings=sorting"}, {"5", "rings=all"}},
+	"ring-large-size":      {{"9", "rings=large"}, {"9", "rings=dead"}, {"9", "rings=all"}},
+	"ring-snr":             {{"1000", "rings=large ring-large-size=9"}, {"1000", "rings=all ring-large-size=9"}},
+	"ring-level":           {{"1", "rings=wavelet"}}, "ring-sigma": {{"3", "rings=wavelet"}},
+	"range": {{"0:1", "dtype=uint16"}}, "output": {{"./out.zarr", ""}},
+	"backend": {{"reference", ""}}, "kernel": {{"generic", ""}}, "device": {{"cpu", ""}},
+	"threads": {{"3", ""}}, "memory": {{"2MiB", ""}}, "scratch": {{".", ""}}, "shards": {{"2", ""}},
+	"strict": {{"true", "accept=repaired"}}, "shard": {{"0/1", ""}},
+	"require-hardware": {{"false", ""}}, // it can only refuse a device
+}
+
+func changesOf(row *setting.Row) (all []change) {
+	values := slices.Concat(row.Choices, row.Hints, []string{row.Example})
+	switch {
+	case changes[row.Name] != nil:
+		return changes[row.Name]
+	case row.Value == "":
+		values = []string{"true"}
+	case row.Choices == nil && row.Example != "":
+		values = []string{row.Example}
+	}
+	for _, value := range values {
+		if value != "" && value != row.Preset {
+			all = append(all, change{value, ""})
+		}
+	}
+	return all
+}
+
+// It walks the table, so that a new setting is tried without being named here.
+func TestResumingIsRefusedIfASettingChangesTheSamples(t *testing.T) {
+	t.Chdir(t.TempDir())
+	a := flawed(48, 10, 40)
+	for name, data := range map[string][]byte{
+		"scan.raw": a.Projections.Data, "flats.raw": a.Flats.Data, "flats2.raw": a.Flats.Data[:800], "darks.raw": a.Darks.Data,
+		"keys.txt": []byte("3\n" + strings.Repeat("0\n", 47)),
+	} {
+		must(t, os.WriteFile(name, data, 0o666))
+	}
+	const base = "shape=48,10,40 input-dtype=uint16 flats=flats.raw darks=darks.raw angles=0:360 center=20 output=out.zarr "
+	run := func(line string) (samples []byte, err error) {
+		if _, err := tomogl.Reconstruct(t.Context(), "scan.raw", options(t, base+line)); err != nil {
+			return nil, err
+		}
+		chunks, err := filepath.Glob("out.zarr/0/*/*/*")
+		for _, chunk := range chunks {
+			data, unread := os.ReadFile(chunk)
+			samples, err = append(samples, data...), errors.Join(err, unread)
+		}
+		return samples, err
+	}
+	for _, row := range setting.Table() {
+		tried := changesOf(row)
+		if tried == nil {
+			t.Errorf("%s has no other value to try: give its row an example, or add it to changes", row.Name)
+		}
+		changesSamples := false
+		for _, c := range tried {
+			line := c.context + " " + row.Name + "=" + c.value
+			fresh, err := run("overwrite=true " + line)
+			must(t, err)
+			first, err := run("overwrite=true " + c.context)
+			must(t, err)
+			_, refusal := run("resume=true " + line)
+			differs := !slices.Equal(first, fresh)
+			changesSamples = changesSamples || differs
+			switch {
+			case differs && (refusal == nil || !strings.Contains(refusal.Error(), "settings")):
+				t.Errorf("%s changes the samples, and --resume gives %v", line, refusal)
+			case !differs && refusal != nil && !row.Decisive() && row.Group != setting.InputGroup:
+				t.Errorf("%s changes no sample, and --resume gives %v", line, refusal)
+			}
+		}
+		if row.Decisive() && !changesSamples {
+			t.Errorf("no value of %s changed the samples, so its identity is not tested: add one to changes", row.Name)
+		}
+	}
+}

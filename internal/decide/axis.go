@@ -1,0 +1,77 @@
+package decide
+
+import (
+	"math"
+
+	"github.com/tomogl/tomogl/axis"
+	"github.com/tomogl/tomogl/internal/arith/exact"
+)
+
+// Axis is what the search for the rotation axis found, in the file's own pixels.
+type Axis struct {
+	// Center is the axis's column at the row Row.
+	Center     float64 `json:"center"`
+	Row        float64 `json:"row"`
+	Error      float64 `json:"center_error"`
+	Confidence float64 `json:"confidence"`
+	Doubtful   bool    `json:"doubtful"`
+	Doubt      string  `json:"doubt"`
+	// Tilt is positive if the axis's column grows with the row. Tilted is set if it is significant.
+	Tilt      float64 `json:"tilt_deg"`
+	TiltError float64 `json:"tilt_error_deg"`
+	Tilted    bool    `json:"tilted"`
+	// Rows are those that show the axis.
+	Rows []AxisRow `json:"rows"`
+	// Scores[i] is the evidence for an axis at the column FirstColumn + i/2. It may be nil.
+	Scores      []float32 `json:"-"`
+	FirstColumn int       `json:"-"`
+
+	probe    probe // the lines that showed it
+	reversed bool  // as [axis.Result.Reversed] tells
+}
+
+// AxisRow is the axis in one row.
+type AxisRow struct {
+	Row    float64 `json:"row"`
+	Center float64 `json:"center"`
+	Error  float64 `json:"center_error"`
+}
+
+// rounded rounds to a multiple of 1/parts. Adding 0 drops the sign of a zero.
+func rounded(x, parts float64) float64 { return math.Round(x*parts)/parts + 0 }
+
+// newAxis describes the result of searching a probe.
+func newAxis(r axis.Result, p probe) *Axis {
+	origin := float64(p.columns.Start)
+	a := &Axis{
+		Center: rounded(r.Center+origin, 100), Row: rounded(r.Row, 10), Error: math.Ceil(r.Error*100) / 100,
+		Confidence: r.Confidence, Doubtful: r.Doubt != "", Doubt: r.Doubt,
+		Tilt: rounded(r.Tilt/degree, 1000), TiltError: math.Ceil(r.TiltError/degree*1000) / 1000, Tilted: r.Tilted,
+		Rows: []AxisRow{}, Scores: r.Scores, FirstColumn: p.columns.Start, probe: p, reversed: r.Reversed(),
+	}
+	for _, row := range r.Rows {
+		if row.Used {
+			a.Rows = append(a.Rows, AxisRow{row.Row, rounded(row.Center+origin, 100), rounded(row.Error, 100)})
+		}
+	}
+	return a
+}
+
+// Drift returns the columns that an axis with a tilt in degrees moves by over some rows.
+func Drift(tilt, rows float64) float64 {
+	sin, cos := exact.SincosTurns(tilt / 360)
+	return rows * sin / cos
+}
+
+// CenterAt returns the column of the axis in a row, if it has that tilt.
+func (a *Axis) CenterAt(row, tilt float64) float64 {
+	return rounded(a.Center+Drift(tilt, row-a.Row), 100)
+}
+
+// or returns a later search's result, unless it is doubtful and no better than a. Before the first search a is nil.
+func (a *Axis) or(later *Axis) *Axis {
+	if a == nil || !later.Doubtful || later.Confidence > a.Confidence {
+		return later
+	}
+	return a
+}

@@ -1,0 +1,139 @@
+package decide
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+
+	"github.com/tomogl/tomogl/internal/notice"
+	"github.com/tomogl/tomogl/internal/setting"
+	"github.com/tomogl/tomogl/recon"
+)
+
+// Alignment is where the rotation axis lies, in the file's own pixels.
+type Alignment struct {
+	// Center is its column. If frames are turned, that holds in the middle row.
+	Center float64
+	// Tilt is in degrees, and positive if the column grows with the row.
+	Tilt float64
+	// Axis is what the search found. It is nil if there was none.
+	Axis *Axis
+}
+
+// presetAlignment returns what is known before any search: what the settings
+// or a scanner's file give, and otherwise an upright axis in the middle.
+func presetAlignment(q inquiry, s Selection) (a Alignment, err error) {
+	_, _, columns := q.shape()
+	given := setting.Center.In(q.given)
+	a.Center = recon.Middle(columns)
+	if given.Word == "" {
+		a.Center = given.Value
+	}
+	a.Tilt, err = presetTilt(q)
+	if given.Word != setting.Auto {
+		err = errors.Join(checkCenter(q, s, a.Center), err)
+	}
+	return a, err
+}
+
+func checkCenter(q inquiry, s Selection, center float64) error {
+	_, _, columns := q.shape()
+	switch {
+	case center < -0.5 || center > float64(columns)-0.5:
+		return fmt.Errorf("--center %g is off the detector: give a column from 0 to %d", center, columns-1)
+	case !s.holds(center):
+		return fmt.Errorf("the center %g is outside the columns in use, %v: "+
+			"--center counts the file's own columns, before --columns and --bin", center, s.Columns)
+	}
+	return nil
+}
+
+// align searches for the axis, if the settings leave its place or its tilt open, and settles both.
+func align(ctx context.Context, q inquiry, f finder, a Alignment) (_ Alignment, err error) {
+	given := setting.Center.In(q.given)
+	if f.ready && (given.Word == setting.Auto || f.autoTilt) {
+		if a.Axis, a.Tilt, err = f.findUpright(ctx, a.Tilt); err != nil {
+			return a, err
+		}
+	}
+	if f.autoTilt {
+		a.Tilt = judgeTilt(q, f, a)
+		settle(q, setting.Tilt, setting.Number{Value: a.Tilt}, setting.Guessed)
+	}
+	source := setting.Guessed
+	switch {
+	case given.Word == "":
+		q.Notef("center: %g (as given)", a.Center)
+		return a, nil
+	case given.Word == setting.Middle:
+		q.Notef("center: %g (the detector's middle, as given)", a.Center)
+		complete(q, setting.Center, setting.Number{Value: a.Center})
+		return a, nil
+	case scannerOf(q).Center != nil && !setting.Center.Given(q.given):
+		source, a.Center = setting.Stated, rounded(*scannerOf(q).Center, 100)
+		err = confirmScannerCenter(q, f, a)
+	case a.Axis == nil:
+		source, a.Center = setting.Assumed, keptInUse(f.selection, a.Center)
+		q.Notef("center: %g (the middle, since the search needs the signal and the angles)", a.Center)
+	default:
+		a.Center, err = foundCenter(q, f, a)
+	}
+	settle(q, setting.Center, setting.Number{Value: a.Center}, source)
+	return a, err
+}
+
+// foundCenter returns the center that the search gives.
+func foundCenter(q inquiry, f finder, a Alignment) (float64, error) {
+	found, center := a.Axis, a.Center
+	if found.Confidence > 0 || len(found.Rows) > 0 {
+		center = found.CenterAt(f.middleRow(), a.Tilt)
+	}
+	if found.Doubtful {
+		center = keptInUse(f.selection, center)
+		q.Notef("center: %g (a doubtful guess, with confidence %.2f)", center, found.Confidence)
+		q.Warnf(notice.Center, "the center %g is doubtful: %s; compare slices with tomogl center --sweep, "+
+			"and give --center", center, found.Doubt)
+		return center, nil
+	}
+	q.Notef("center: %g (found in %s, to about %g columns, with confidence %.2f)",
+		center, notice.Count(len(found.Rows), "row"), found.Error, found.Confidence)
+	if !f.selection.holds(center) {
+		return 0, fmt.Errorf("the axis is at column %g, outside the columns in use, %v: widen --columns",
+			center, f.selection.Columns)
+	}
+	warnOfTilt(q, f.selection, a)
+	return center, nil
+}
+
+// confirmScannerCenter holds the center of a scanner's file against the search.
+// No maker states the signs of its keys, so the search has run all the same.
+func confirmScannerCenter(q inquiry, f finder, a Alignment) error {
+	path := scannerOf(q).Path
+	q.Notef("center: %g (from %s)", a.Center, path)
+	switch {
+	case !f.selection.holds(a.Center):
+		return fmt.Errorf("%s puts the axis at column %g, outside the columns in use, %v: widen --columns, or give --center",
+			path, a.Center, f.selection.Columns)
+	case a.Axis == nil:
+		return nil
+	case a.Axis.Doubtful:
+		q.Note("the frames do not confirm that center: " + a.Axis.Doubt)
+		return nil
+	}
+	found := a.Axis.CenterAt(f.middleRow(), a.Tilt)
+	if math.Abs(found-a.Center) > 1+float64(3*a.Axis.Error) {
+		q.Warnf(notice.ScannerCenter, "the frames show the axis at column %g, not at the %g of %s: --center auto takes theirs",
+			found, a.Center, path)
+	}
+	warnOfTilt(q, f.selection, a)
+	return nil
+}
+
+// keptInUse returns a guess of the center, or the middle of the columns in use if it is outside them.
+func keptInUse(s Selection, center float64) float64 {
+	if s.holds(center) {
+		return center
+	}
+	return float64(s.Columns.Start+s.lastColumn()) / 2
+}

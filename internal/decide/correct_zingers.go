@@ -1,0 +1,59 @@
+package decide
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/tomogl/tomogl/correct"
+	"github.com/tomogl/tomogl/internal/notice"
+	"github.com/tomogl/tomogl/internal/prepare"
+	"github.com/tomogl/tomogl/internal/setting"
+)
+
+const zingers, flatZingers = "zingers", "flat_zingers"
+
+func init() {
+	register(setting.Zingers.Row, correction{stage: zingerStage, tell: tellZingers, counters: []counter{
+		{name: zingers, json: "zingers_removed", label: "Zingers in projections"},
+		{name: flatZingers, json: "flat_zingers_removed", label: "Zingers in flats and darks"},
+	}})
+}
+
+func zingerStage(q inquiry, r *Recipe) (prepare.Stage, error) {
+	threshold := setting.Zingers.In(r.Settings).Value // 0 for auto
+	text := "zingers: a threshold that follows the noise"
+	if threshold > 0 {
+		text = fmt.Sprintf("zingers: a threshold of %g", threshold)
+	}
+	if slices.ContainsFunc(r.signal.input.Flats, func(g prepare.FlatGroup) bool { return g.Frames.Info().Shape[0] == 1 }) {
+		text += "; a lone flat has no other to compare with, so any in it become rings, which --rings removes"
+	}
+	q.Note(text)
+	filter, err := correct.NewZingerFilter(threshold, r.Selection.Angles, r.readColumns().Len())
+	return prepare.Stage{
+		Counter: zingers,
+		Neighbours: func(view int) []int {
+			views := filter.Neighbours(view)
+			return views[:]
+		},
+		Apply: func(_ context.Context, t prepare.Task) error {
+			row := t.Rows.Start
+			t.Count(row, filter.Line(t.Dst, t.View, func(view int) []float32 { return t.Src.Line(row, view) }))
+			return nil
+		},
+		FieldCounter: flatZingers,
+		FieldMean:    func(columns int) (prepare.RowMean, error) { return correct.NewFlatMean(threshold, columns) },
+	}, err
+}
+
+func tellZingers(t notice.Teller, r *Recipe, counts prepare.Counts) {
+	const plausible = 1 // per cent
+	text := fmt.Sprintf("removed zingers: %s of the projections, and %d of the flats and darks",
+		notice.Count(counts[zingers], "sample"), counts[flatZingers])
+	if percent := r.percent(counts[zingers]); percent > plausible {
+		t.Warnf(notice.ManyZingers, "%s; %.2g%% is too many for zingers: raise --zingers, or give auto", text, percent)
+	} else {
+		t.Note(text)
+	}
+}

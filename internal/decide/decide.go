@@ -1,0 +1,157 @@
+// Package decide joins a scan and the user's settings into a [Recipe]. It settles whatever the
+// settings leave open, from the input's own fields and from fixed rows of the whole input, and tells the user.
+package decide
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/tomogl/tomogl/internal/input"
+	"github.com/tomogl/tomogl/internal/notice"
+	"github.com/tomogl/tomogl/internal/setting"
+	"github.com/tomogl/tomogl/internal/sys/limits"
+	"github.com/tomogl/tomogl/internal/volume/store"
+)
+
+// inquiry is what every decision starts from, and where it is recorded.
+type inquiry struct {
+	scan      *input.Source
+	given     setting.Values
+	resources limits.Resources
+	notice.Teller
+	// decided starts as given, and takes each decision with its source.
+	decided *setting.Values
+}
+
+func (q inquiry) shape() (views, rows, columns int) {
+	shape := q.scan.Projections.Info().Shape
+	return shape[0], shape[1], shape[2]
+}
+
+// settle records a value that the user did not give.
+func settle[T any](q inquiry, key setting.Key[T], value T, source setting.Source) {
+	*q.decided = key.Set(*q.decided, value, source)
+}
+
+// complete records what a given or default value comes to for this scan.
+func complete[T any](q inquiry, key setting.Key[T], value T) {
+	*q.decided = key.Complete(*q.decided, value)
+}
+
+// drop records that some settings play no part.
+func (q inquiry) drop(rows ...*setting.Row) {
+	for _, row := range rows {
+		*q.decided = row.Drop(*q.decided)
+	}
+}
+
+// givenOr returns a setting's value, or if that is zero, records and returns what the input states.
+func givenOr[T comparable](q inquiry, key setting.Key[T], stated T) T {
+	var zero T
+	if given := key.In(q.given); given != zero {
+		return given
+	}
+	settle(q, key, stated, setting.Stated)
+	return stated
+}
+
+// origin words where a decided value came from, given the words for the input's own.
+func (q inquiry) origin(row *setting.Row, stated string) string {
+	if row.Source(*q.decided) == setting.Given {
+		return "as given"
+	}
+	return stated
+}
+
+// UndecidedError lists what only the user can tell. The recipe that comes with it describes the scan, but cannot run.
+type UndecidedError struct{ Problems []error }
+
+func (e *UndecidedError) Error() string { return errors.Join(e.Problems...).Error() }
+
+// Open opens the named input, and decides. The caller must close the recipe's Scan.
+func Open(ctx context.Context, name string, given setting.Values, observer notice.Observer) (*Recipe, error) {
+	scan, err := input.Open(ctx, name, given.Reading())
+	if err != nil {
+		return nil, err
+	}
+	recipe, err := Decide(ctx, scan, given, observer)
+	if err != nil {
+		return nil, errors.Join(err, scan.Close())
+	}
+	return recipe, nil
+}
+
+// Decide makes the recipe for an open scan. With an [*UndecidedError] it returns a recipe too.
+func Decide(ctx context.Context, scan *input.Source, given setting.Values, observer notice.Observer) (*Recipe, error) {
+	decided, resources := given, given.Resources()
+	q := inquiry{scan, given, resources, notice.Teller{Observer: observer}, &decided}
+	introduce(q)
+	selection, err := choose(q)
+	if err = errors.Join(err, checkCorrections(q)); err != nil {
+		return nil, err
+	}
+	beam, err := decideBeam(q, selection)
+	if err != nil {
+		return nil, err
+	}
+	start, err := presetAlignment(q, selection)
+	if err = errors.Join(err, checkOffsetAxis(q, selection)); err != nil {
+		return nil, err
+	}
+	signal, err := decideSignal(ctx, q, selection)
+	if err != nil {
+		return nil, err
+	}
+	search := newFinder(q, selection, beam, signal)
+	alignment, err := align(ctx, q, search, start)
+	if err != nil {
+		return nil, err
+	}
+	if err := checkTurn(ctx, q, search, signal, alignment); err != nil {
+		return nil, err
+	}
+	recipe := Recipe{Scan: scan, Resources: resources, Selection: selection, Beam: beam, Alignment: alignment,
+		given: given, signal: signal}
+	return recipe.finished(q)
+}
+
+// finished returns the recipe with its plan and its chain, which follow from the other decisions.
+func (r Recipe) finished(q inquiry) (_ *Recipe, err error) {
+	if r.Plan, err = decidePlan(q, r.Selection, r.Beam, r.Center); err != nil {
+		return nil, err
+	}
+	r.Settings = *q.decided
+	problems := slices.DeleteFunc([]error{q.scan.AngleError, r.signal.unknown}, func(e error) bool { return e == nil })
+	if len(problems) > 0 {
+		return &r, &UndecidedError{problems}
+	}
+	if r.chain, err = decideChain(q, &r); err != nil {
+		return nil, err
+	}
+	r.Settings = *q.decided // a correction may settle values of its own
+	return &r, nil
+}
+
+// introduce tells what was read, and records what the reader had to assume.
+func introduce(q inquiry) {
+	scan, info := q.scan, q.scan.Projections.Info()
+	q.Notef("input: %s, %s of %s %v samples (%s)", scan.Name, notice.Count(info.Shape[0], "view"),
+		store.ShapeText(info.Shape, info.Dims-1), info.Type, scan.Layout)
+	if scan.AxesGuessed {
+		settle(q, setting.Axes, input.UsualAxes(info.Dims), setting.Assumed)
+		q.Notef("axes: %s (assumed: --axes names another order)", input.UsualAxes(info.Dims))
+	}
+	if scan.AnglesGuessed {
+		settle(q, setting.Angles, input.UsualAngles, setting.Assumed)
+	}
+	if scan.GuessedUnit != "" {
+		settle(q, setting.AngleUnit, scan.GuessedUnit.Flag(), setting.Assumed)
+	}
+	for _, note := range scan.Notes {
+		q.Note(note)
+	}
+	for _, warning := range scan.Warnings {
+		q.Warn(warning)
+	}
+}

@@ -1,0 +1,87 @@
+package decide
+
+import (
+	"cmp"
+	"fmt"
+	"image"
+	"math"
+	"slices"
+
+	"github.com/tomogl/tomogl/internal/format/units"
+	"github.com/tomogl/tomogl/internal/notice"
+	"github.com/tomogl/tomogl/internal/setting"
+	"github.com/tomogl/tomogl/recon"
+)
+
+const degree = math.Pi / 180
+
+// decidePlan settles the slice's size and region. It returns their plan, or nil if the angles are unknown.
+func decidePlan(q inquiry, s Selection, b Beam, center float64) (*recon.Plan, error) {
+	offset := setting.OffsetAxis.In(q.given)
+	size := cmp.Or(setting.Size.In(q.given), fieldOfView(s, center, offset))
+	whole := image.Rect(0, 0, size, size)
+	region := cmp.Or(setting.ROI.In(q.given), setting.RegionOf(whole))
+	if !region.Rectangle().In(whole) {
+		return nil, fmt.Errorf("--roi %d,%d,%d,%d does not lie inside the slice of %d x %[5]d pixels",
+			region[0], region[1], region[2], region[3], size)
+	}
+	complete(q, setting.Size, size)
+	complete(q, setting.ROI, region)
+	if s.Angles == nil {
+		return nil, nil
+	}
+	span := angleSpan(s.Angles)
+	q.Notef("angles: %s from %.6g to %.6g degrees: %s",
+		notice.Count(len(s.Angles), "view"), span[0], span[1], q.scan.AngleSource)
+	_, rows, _ := q.shape()
+	plan, err := b.plan(s, rows, recon.Settings{
+		Columns: s.Width, Angles: s.Angles, Center: s.inLine(center), OffsetAxis: offset,
+		Filter: setting.Filter.In(q.given), Cutoff: setting.Cutoff.In(q.given), Pad: setting.Pad.In(q.given),
+		Mask: setting.Mask.In(q.given), Size: size, Region: region.Rectangle(),
+	})
+	if err != nil {
+		return nil, err
+	}
+	for _, text := range plan.Warnings() {
+		q.Warnf(notice.MissingAngles, "%s", text)
+	}
+	return plan, nil
+}
+
+// plan adds the beam to the other settings of a plan, for a detector with that many rows.
+func (b Beam) plan(s Selection, rows int, settings recon.Settings) (*recon.Plan, error) {
+	if !b.Divergent() {
+		// Without a size, values stay per pixel of the file, so binning does not change them.
+		settings.PixelSize = cmp.Or(b.VoxelSize, float64(s.ColumnsPerPixel()))
+		return recon.NewPlan(settings)
+	}
+	settings.Geometry, settings.SourceAxis, settings.SourceDetector = b.Geometry, b.SourceAxis, b.SourceDetector
+	settings.PixelSize = b.PixelSize * float64(s.ColumnsPerPixel())
+	if b.Geometry == recon.Cone {
+		settings.Rows = rows / s.RowBin
+		settings.RowOffset = (b.CenterRow-recon.Middle(s.RowBin))/float64(s.RowBin) - recon.Middle(settings.Rows)
+	}
+	plan, err := recon.NewPlan(settings)
+	if err != nil {
+		return nil, fmt.Errorf("%w (--source-axis %s, --source-detector %s, --pixel-size %s, --size %d)", err,
+			units.FormatLength(b.SourceAxis), units.FormatLength(b.SourceDetector), units.FormatLength(b.PixelSize),
+			settings.Size)
+	}
+	return plan, nil
+}
+
+// fieldOfView returns the side of the default slice. An offset axis sees as far as the detector's far end all round.
+func fieldOfView(s Selection, center float64, offset bool) int {
+	if !offset {
+		return s.Width
+	}
+	left := s.inLine(center) + 0.5
+	return int(2 * max(left, float64(s.Width)-left))
+}
+
+// angleSpan returns the least and the largest of some angles, in degrees.
+func angleSpan(angles []float64) [2]float64 {
+	// Rounding hides what the turn into radians and back adds.
+	inDegrees := func(radians float64) float64 { return math.Round(radians/degree*1e9) / 1e9 }
+	return [2]float64{inDegrees(slices.Min(angles)), inDegrees(slices.Max(angles))}
+}

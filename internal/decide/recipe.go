@@ -1,0 +1,135 @@
+package decide
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"image"
+	"slices"
+
+	"github.com/tomogl/tomogl/internal/format/jsonobject"
+	"github.com/tomogl/tomogl/internal/input"
+	"github.com/tomogl/tomogl/internal/notice"
+	"github.com/tomogl/tomogl/internal/prepare"
+	"github.com/tomogl/tomogl/internal/setting"
+	"github.com/tomogl/tomogl/internal/sys/limits"
+	"github.com/tomogl/tomogl/recon"
+)
+
+// Recipe says how a scan becomes a volume, with nothing left open.
+// It never changes, so goroutines and runs may share it.
+type Recipe struct {
+	Scan *input.Source
+	// Settings has every decision, with its source.
+	Settings  setting.Values
+	Resources limits.Resources
+
+	Selection Selection
+	Beam      Beam
+	Alignment
+	// Plan is for the region that the settings ask for. It is nil if the angles are unknown.
+	Plan *recon.Plan
+
+	given  setting.Values
+	signal signal
+	chain  prepare.Chain
+}
+
+// Extent returns the output's slices, rows and columns.
+func (r *Recipe) Extent() [3]int {
+	region := setting.ROI.In(r.Settings).Rectangle()
+	return [3]int{r.Selection.Slices.Len(), region.Dy(), region.Dx()}
+}
+
+// Shape is the extent as it is stored: that from a lone sinogram has no slices.
+func (r *Recipe) Shape() []int {
+	extent := r.Extent()
+	return extent[3-r.Scan.Projections.Info().Dims:]
+}
+
+// SliceSpacing returns the distance between the output's slices, in its pixels.
+func (r *Recipe) SliceSpacing() float64 {
+	if len(r.Shape()) == 2 {
+		return 1
+	}
+	return float64(r.Selection.Slices.Step*r.Selection.RowBin) / float64(r.Selection.ColumnsPerPixel())
+}
+
+// PlanFor returns the plan for another region of the whole slice.
+func (r *Recipe) PlanFor(region image.Rectangle) (*recon.Plan, error) {
+	settings := r.Plan.Settings()
+	if settings.Region == region {
+		return r.Plan, nil
+	}
+	settings.Region = region
+	return recon.NewPlan(settings)
+}
+
+// Reader returns the reader of some rising rows, which are counted after binning. They come ready for the plan.
+func (r *Recipe) Reader(rows []int, resources limits.Resources) *prepare.Reader {
+	request := prepare.Request{Views: r.Selection.Views, Columns: r.readColumns(), Chain: r.chain}
+	for _, row := range rows {
+		for i := range r.Selection.RowBin {
+			request.Rows = append(request.Rows, row*r.Selection.RowBin+i)
+		}
+	}
+	return prepare.NewReader(r.signal.input, request, resources)
+}
+
+// MarshalJSON writes the decisions, which commands print and outputs store:
+// the table's decisive settings, and the facts that follow from them.
+func (r *Recipe) MarshalJSON() ([]byte, error) {
+	var source string
+	var span [2]float64
+	if r.Scan.Angles != nil {
+		source, span = r.Scan.AngleSource, angleSpan(r.Selection.Angles)
+	}
+	flats, darks := r.signal.frames()
+	members := slices.Concat(
+		jsonobject.Object{
+			{Key: "input", Value: r.Scan.Name}, {Key: "flats", Value: flats}, {Key: "darks", Value: darks},
+			{Key: "angle_source", Value: source}, {Key: "angle_range_deg", Value: span},
+		},
+		r.Settings.Decisions(), correctionFacts(r.Settings),
+		jsonobject.Object{
+			{Key: "magnification", Value: r.Beam.Magnification}, {Key: "voxel_size_cm", Value: r.Beam.VoxelSize},
+			{Key: "unit", Value: r.Beam.Unit}, {Key: "shape", Value: r.Shape()},
+		},
+	)
+	return members.MarshalJSON()
+}
+
+// reopen returns a silent inquiry that starts from the recipe's decisions.
+func (r *Recipe) reopen() inquiry {
+	decided := r.Settings
+	return inquiry{r.Scan, r.given, r.Resources, notice.Teller{Observer: notice.Silent{}}, &decided}
+}
+
+// Trial returns the recipe for one slice at another center, into another output.
+func (r *Recipe) Trial(slice int, center float64, output string) (*Recipe, error) {
+	trial, q := *r, r.reopen()
+	rows := setting.Span{Start: slice * r.Selection.RowBin, Stop: slice*r.Selection.RowBin + 1, Step: 1}
+	settle(q, setting.Slices, rows, setting.Given)
+	settle(q, setting.Center, setting.Number{Value: center}, setting.Given)
+	settle(q, setting.Output, output, setting.Given)
+	var err error
+	trial.Center = center
+	trial.Selection.Slices, err = chooseSlices(q, rows, r.Selection.RowBin)
+	if err = errors.Join(err, checkCenter(q, r.Selection, center)); err != nil {
+		return nil, err
+	}
+	finished, err := trial.finished(q)
+	if err != nil {
+		return nil, fmt.Errorf("at %g: %w", center, err)
+	}
+	return finished, nil
+}
+
+// FindAxis returns what the frames show of the axis. It searches for it if the decisions did not.
+func (r *Recipe) FindAxis(ctx context.Context) (*Axis, error) {
+	if r.Axis != nil {
+		return r.Axis, nil
+	}
+	found, _, err := newFinder(r.reopen(), r.Selection, r.Beam, r.signal).findUpright(ctx, r.Tilt)
+	return found, err
+}

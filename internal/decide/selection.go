@@ -1,0 +1,182 @@
+package decide
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/tomogl/tomogl/internal/notice"
+	"github.com/tomogl/tomogl/internal/setting"
+	"github.com/tomogl/tomogl/internal/volume/subset"
+)
+
+// Selection is the part of the scan that is reconstructed.
+type Selection struct {
+	Views []int
+	// Angles are those of Views, in radians. They are nil if the scan's are unknown.
+	Angles  []float64
+	Columns setting.Span
+	Bin     int
+	Width   int // of a line, after the crop and binning
+	// A slice is made of RowBin rows. Slices are numbered from the file's row 0,
+	// so that a selection never changes their samples.
+	RowBin int
+	Slices setting.Span
+
+	air []int // the columns that were given for it
+}
+
+func choose(q inquiry) (s Selection, err error) {
+	views, height, width := q.shape()
+	s.Bin = setting.Bin.In(q.given)
+	s.RowBin = min(s.Bin, height)
+	if s.Views, err = indices(q, setting.Views, views, "views"); err != nil {
+		return s, err
+	}
+	if s.Views == nil {
+		s.Views = subset.Count(0, views)
+	}
+	s.Angles = pick(q.scan.Angles, s.Views)
+	if s.Columns, err = within(setting.Columns.Row, setting.Columns.In(q.given), width, "columns"); err != nil {
+		return s, err
+	}
+	s.Width = s.Columns.Len() / s.Bin
+	if s.Width == 0 {
+		return s, fmt.Errorf("--bin %d is more than the %s in use", s.Bin, notice.Count(s.Columns.Len(), "column"))
+	}
+	if s.air, err = indices(q, setting.Air, width, "columns"); err != nil {
+		return s, err
+	}
+	if s.Slices, err = chooseSlices(q, setting.Slices.In(q.given), s.RowBin); err != nil {
+		return s, err
+	}
+	complete(q, setting.Views, spansOf(s.Views))
+	complete(q, setting.Columns, s.Columns)
+	complete(q, setting.Air, spansOf(s.air))
+	if s.Bin > 1 {
+		q.Notef("bin: %d x %d pixels into one, which leaves over %s and %s", s.RowBin, s.Bin,
+			notice.Count(height%s.RowBin, "row"), notice.Count(s.Columns.Len()%s.Bin, "column"))
+	}
+	return s, nil
+}
+
+// chooseSlices returns each slice that holds one of some rows of the file.
+func chooseSlices(q inquiry, asked setting.Span, bin int) (setting.Span, error) {
+	_, height, _ := q.shape()
+	rows, err := within(setting.Slices.Row, asked, height, "rows")
+	if err != nil {
+		return rows, err
+	}
+	if rows.Len() > 1 && rows.Step > bin && rows.Step%bin != 0 {
+		return rows, fmt.Errorf("--slices %v counts the file's rows, so with --bin %d its step must be a multiple of %[2]d",
+			asked, bin)
+	}
+	chosen := setting.Span{
+		Start: rows.Start / bin, Stop: min(rows.At(rows.Len()-1)/bin+1, height/bin), Step: max(1, rows.Step/bin),
+	}
+	if chosen.Start >= chosen.Stop {
+		return rows, fmt.Errorf("--slices %v has only rows that --bin %d leaves over: stay within 0:%d",
+			asked, bin, height-height%bin)
+	}
+	used := setting.Span{Start: chosen.Start * bin, Stop: chosen.Stop * bin, Step: 1}
+	if chosen.Step > 1 {
+		used.Step = chosen.Step * bin
+	}
+	complete(q, setting.Slices, used)
+	if used.Start != rows.Start {
+		q.Notef("slices: rows %v, since bins are counted from row 0", used)
+	}
+	return chosen, nil
+}
+
+// ColumnsPerPixel returns the side of a slice's pixel in the file's columns.
+func (s Selection) ColumnsPerPixel() int { return s.Columns.Step * s.Bin }
+
+// MiddleSlice returns the slice in the middle of the output.
+func (s Selection) MiddleSlice() int { return s.Slices.At(s.Slices.Len() / 2) }
+
+// SlicesAt returns the slices at some positions in the output.
+func (s Selection) SlicesAt(positions []int) []int { return pick(s.Slices.Indices(), positions) }
+
+// samples returns how many of the file's samples are selected.
+func (s Selection) samples() float64 {
+	return float64(s.Slices.Len()*s.RowBin) * float64(len(s.Views)) * float64(s.Columns.Len())
+}
+
+// lastColumn returns the last of the file's columns that a line is made from.
+func (s Selection) lastColumn() int { return s.Columns.At(s.Width*s.Bin - 1) }
+
+// inLine returns the place of one of the file's columns in the samples of a line that is cropped and binned.
+func (s Selection) inLine(column float64) float64 {
+	cropped := (column - float64(s.Columns.Start)) / float64(s.Columns.Step)
+	return (cropped - float64(float64(s.Bin-1)/2)) / float64(s.Bin)
+}
+
+// holds reports whether a column of the file lies within the lines.
+func (s Selection) holds(column float64) bool {
+	place := s.inLine(column)
+	return place >= -0.5 && place <= float64(s.Width)-0.5
+}
+
+// widestGap returns the widest angle that no view lies in, and whether that leaves a full turn.
+func (s Selection) widestGap() (gap float64, full bool) {
+	angles := make([]float64, len(s.Angles))
+	for i, angle := range s.Angles {
+		angles[i] = math.Mod(math.Mod(angle, 2*math.Pi)+2*math.Pi, 2*math.Pi)
+	}
+	slices.Sort(angles)
+	gaps := []float64{angles[0] + 2*math.Pi - angles[len(angles)-1]}
+	for i := 1; i < len(angles); i++ {
+		gaps = append(gaps, angles[i]-angles[i-1])
+	}
+	slices.Sort(gaps)
+	gap, usual := gaps[len(gaps)-1], gaps[max(0, len(gaps)*9/10-1)]
+	return gap, gap < math.Pi/2 && gap <= max(5*degree, 3*usual)
+}
+
+// pick returns the elements at some places, or nil if there is no list.
+func pick[T any](all []T, places []int) []T {
+	if all == nil {
+		return nil
+	}
+	picked := make([]T, len(places))
+	for i, place := range places {
+		picked[i] = all[place]
+	}
+	return picked
+}
+
+func within(row *setting.Row, span setting.Span, n int, noun string) (setting.Span, error) {
+	filled, err := span.Within(n, noun)
+	if err != nil {
+		return filled, fmt.Errorf("--%s %v: %w", row.Name, span, err)
+	}
+	return filled, nil
+}
+
+// indices returns every index of a setting's spans once, rising.
+func indices(q inquiry, key setting.Key[setting.Spans], n int, noun string) ([]int, error) {
+	var all []int
+	for _, span := range key.In(q.given) {
+		span, err := within(key.Row, span, n, noun)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, span.Indices()...)
+	}
+	slices.Sort(all)
+	return slices.Compact(all), nil
+}
+
+// spansOf writes rising indices as --views and --air take them.
+func spansOf(indices []int) (spans setting.Spans) {
+	for len(indices) > 0 {
+		n, step := subset.EvenRun(indices)
+		if n == 2 && step > 1 {
+			n, step = 1, 1
+		}
+		spans = append(spans, setting.Span{Start: indices[0], Stop: indices[n-1] + 1, Step: step})
+		indices = indices[n:]
+	}
+	return spans
+}

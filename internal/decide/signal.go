@@ -1,0 +1,246 @@
+package decide
+
+import (
+	"context"
+	"fmt"
+	"hash/crc32"
+
+	"github.com/tomogl/tomogl/internal/decide/survey"
+	"github.com/tomogl/tomogl/internal/notice"
+	"github.com/tomogl/tomogl/internal/prepare"
+	"github.com/tomogl/tomogl/internal/setting"
+	"github.com/tomogl/tomogl/internal/sys/mem"
+	"github.com/tomogl/tomogl/internal/volume/stack"
+	"github.com/tomogl/tomogl/internal/volume/subset"
+	"github.com/tomogl/tomogl/recon"
+)
+
+// signal says how the stored samples become attenuation, and what the survey saw of them.
+type signal struct {
+	sampler
+	// unknown says why the samples cannot be read as attenuation, or is nil.
+	unknown  error
+	checksum uint32        // of the lines that were surveyed
+	surveyed survey.Sample // their attenuation
+	// blankEnds is set if the first and last views see no object.
+	blankEnds bool
+}
+
+// frames returns how many flats and darks are used.
+func (s signal) frames() (flats, darks int) {
+	for _, group := range s.input.Flats {
+		flats += group.Frames.Info().Shape[0]
+	}
+	if s.input.Darks != nil {
+		darks = s.input.Darks.Info().Shape[0]
+	}
+	return flats, darks
+}
+
+// decideSignal decides what the samples measure and which columns see air, and warns of what the lines show.
+func decideSignal(ctx context.Context, q inquiry, selection Selection) (s signal, err error) {
+	s.air, s.resources = selection.air, q.resources
+	if s.input, err = chooseFields(ctx, q); err != nil {
+		return s, err
+	}
+	var space prepare.Space
+	defer space.Free()
+	seen, err := glance(ctx, q, s.sampler, &space)
+	if err != nil {
+		return s, err
+	}
+	s.checksum = seen.checksum
+	if s.input.Flats == nil {
+		s.blankEnds = checkAxes(q, seen.raw)
+	}
+	var kind string
+	kind, s.unknown = decideKind(q, s, seen.guess)
+	if kind != survey.Attenuation {
+		s.input.Signal = recon.Intensity
+	}
+	if kind == "" {
+		return s, nil
+	}
+	s.air = decideAir(q, selection, kind, s.input.Flats != nil, seen.raw)
+	if s.surveyed, err = inspect(ctx, q, selection, s.sampler, kind, seen.scan); err != nil {
+		return s, err
+	}
+	return s, checkFields(ctx, q, s.input, seen.scan)
+}
+
+// chooseFields returns the projections, with the flats and darks that the signal uses.
+func chooseFields(ctx context.Context, q inquiry) (in prepare.Input, err error) {
+	scan := q.scan
+	if in.Projections, err = subset.Probe(ctx, scan.Projections); err != nil {
+		return in, err
+	}
+	if kind := setting.Signal.In(q.given); kind == survey.Attenuation || kind == survey.Transmission {
+		switch {
+		case setting.Flats.Given(q.given) && scan.Flats != nil || setting.Darks.Given(q.given) && scan.Darks != nil:
+			return in, fmt.Errorf("--signal %s uses no flats or darks: leave out either it, or --flats and --darks", kind)
+		case scan.Flats != nil || scan.Darks != nil:
+			q.Warnf(notice.UnusedData, "the scan's flats and darks are not used, because of --signal %s", kind)
+		}
+		return in, nil
+	}
+	for _, group := range scan.Flats {
+		frames, err := subset.Probe(ctx, group.Frames)
+		if err != nil {
+			return in, err
+		}
+		in.Flats = append(in.Flats, prepare.FlatGroup{View: group.View, Frames: frames})
+	}
+	if scan.Darks == nil {
+		return in, nil
+	}
+	darks, err := subset.Probe(ctx, scan.Darks)
+	in.Darks = &darks
+	return in, err
+}
+
+// sight is the survey's lines. Only a scan without flats has raw and guess.
+type sight struct {
+	scan     recon.Scan
+	checksum uint32
+	raw      survey.Sample // the stored values, less the dark
+	guess    survey.Guess
+}
+
+// glance reads the survey's lines into space. It takes more rows if the first do not show what the samples measure.
+func glance(ctx context.Context, q inquiry, s sampler, space *prepare.Space) (seen sight, err error) {
+	const closerRows, closerPixels = 65, 1 << 17 // in each view
+	views, height, width := q.shape()
+	for look, rows := range []int{surveyRows, max(surveyRows, min(closerRows, closerPixels/width))} {
+		seen.scan, err = s.look(ctx, space, subset.Spread(surveyViews, views), fixedRows(rows, height))
+		if err != nil {
+			return seen, err
+		}
+		if look == 0 { // whether there is a second depends on --signal, which a resumed run may spell out
+			seen.checksum = crc32.ChecksumIEEE(mem.Cast[byte](seen.scan.Samples.Float32s()))
+		}
+		if s.input.Flats != nil {
+			break
+		}
+		seen.raw = rawSample(seen.scan)
+		seen.guess = survey.GuessSignal(seen.raw)
+		if seen.guess.Signal != "" || setting.Signal.In(q.given) != setting.Auto || height <= rows {
+			break
+		}
+	}
+	return seen, nil
+}
+
+func rawSample(scan recon.Scan) survey.Sample {
+	shape := scan.Samples.Shape
+	line := make([]float32, shape[2])
+	return survey.NewSample(shape[1], shape[0], stack.Range{Stop: shape[2]}, func(row, view int) []float32 {
+		scan.Samples.Row(line, view, row)
+		if scan.Dark != nil {
+			for k := range line {
+				line[k] -= scan.Dark[row*len(line)+k]
+			}
+		}
+		return line
+	})
+}
+
+// decideKind returns the value of --signal, or else why only the user can tell it.
+func decideKind(q inquiry, s signal, guess survey.Guess) (kind string, unknown error) {
+	kind, reason := setting.Signal.In(q.given), "as given"
+	switch flats, darks := s.frames(); {
+	case flats+darks > 0:
+		if kind == setting.Auto {
+			kind = survey.Counts
+			settle(q, setting.Signal, kind, setting.Stated)
+		}
+		reason = fmt.Sprintf("with %s and %s", notice.Count(flats, "flat"), notice.Count(darks, "dark"))
+		if len(s.input.Flats) > 1 {
+			reason += fmt.Sprintf("; the flat is interpolated between %d groups", len(s.input.Flats))
+		}
+	case kind != setting.Auto:
+		doubtSignal(q, kind, guess)
+	case guess.Signal == "":
+		complete(q, setting.Signal, "")
+		return "", fmt.Errorf("cannot tell what the samples of %s measure, since it has no flats and %s: "+
+			"give --signal attenuation, transmission or counts", q.scan.Name, guess.Reason)
+	default:
+		kind, reason = guess.Signal, "a guess: "+guess.Reason
+		settle(q, setting.Signal, kind, setting.Guessed)
+		if guess.Doubtful {
+			q.Warnf(notice.Signal, "no edge clearly sees air, so the signal %s is a doubtful guess: "+
+				"check it, and give --signal", kind)
+		}
+	}
+	q.Notef("signal: %s (%s)", kind, reason)
+	return kind, nil
+}
+
+// doubtSignal warns if the samples contradict --signal.
+func doubtSignal(q inquiry, kind string, guess survey.Guess) {
+	switch {
+	case guess.Signal == "" || guess.Doubtful || (guess.Signal == survey.Attenuation) == (kind == survey.Attenuation):
+	case kind == survey.Attenuation:
+		q.Warnf(notice.Signal, "--signal attenuation takes no logarithm, but the samples look like %s (%s): "+
+			"try --signal %[1]s", guess.Signal, guess.Reason)
+	default:
+		q.Warnf(notice.Signal, "--signal %s takes the logarithm, but the samples look like attenuation already (%s): "+
+			"try --signal attenuation", kind, guess.Reason)
+	}
+}
+
+// decideAir returns the columns that see air. It looks for them if they must stand in for the flat of counts.
+func decideAir(q inquiry, s Selection, kind string, hasFlats bool, raw survey.Sample) []int {
+	air, how := s.air, "as given"
+	if kind != survey.Attenuation && !hasFlats {
+		_, _, columns := q.shape()
+		image := survey.Image(raw)
+		if image.Len() < columns && (s.Columns.Start < image.Start || s.Columns.Stop > image.Stop) {
+			q.Warnf(notice.DarkBorders, "the detector's borders look dark or empty: --columns %d:%d leaves them out",
+				image.Start, image.Stop)
+		}
+	}
+	if kind == survey.Counts && !hasFlats && air == nil {
+		found, seesAir := survey.FindAir(raw)
+		for _, columns := range found {
+			air = append(air, subset.Count(columns.Start, columns.Stop)...)
+		}
+		how = "a guess, since there are no flats: --air names others"
+		settle(q, setting.Air, spansOf(air), setting.Guessed)
+		if !seesAir {
+			q.Warnf(notice.Truncated, "there are no flats and neither edge seems to see air, and %s", survey.Wider)
+		}
+	}
+	if air != nil {
+		q.Notef("air: each view of each row is levelled by its columns %v (%s)", spansOf(air), how)
+	}
+	return air
+}
+
+// inspect returns the attenuation of the survey's lines, and warns of what their edges show.
+func inspect(ctx context.Context, q inquiry, s Selection, from sampler, kind string, scan recon.Scan) (survey.Sample, error) {
+	var buffer mem.Buffer
+	defer buffer.Free()
+	lines, stats, err := from.attenuation(ctx, &buffer, scan)
+	if err != nil {
+		return survey.Sample{}, err
+	}
+	// Without flats to blame, rows that were not looked at may still be good.
+	_, rows, _ := q.shape()
+	if stats.Repaired == int64(len(lines.Data)) && (from.input.Flats != nil || lines.Rows.Len() == rows) {
+		return survey.Sample{}, nothingValid(q.scan.Name, kind)
+	}
+	columns := stack.Range{Start: s.Columns.Start, Stop: s.Columns.Stop}
+	sample := survey.NewSample(lines.Rows.Len(), lines.Views.Len(), columns, lines.Line)
+	for _, warning := range survey.CheckEdges(sample, kind != survey.Attenuation, setting.OffsetAxis.In(q.given)) {
+		q.Warn(warning)
+	}
+	return sample, nil
+}
+
+func nothingValid(name, kind string) error {
+	if kind == survey.Attenuation {
+		return fmt.Errorf("%s has no finite samples in the lines that were looked at, all over the scan", name)
+	}
+	return fmt.Errorf("%s has no valid sample as %s in the lines that were looked at, all over the scan: "+
+		"none is above the dark, or its flat is not; check --signal, and that flats and darks are not swapped", name, kind)
+}

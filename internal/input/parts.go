@@ -1,0 +1,62 @@
+package input
+
+import (
+	"context"
+
+	"github.com/tomogl/tomogl/internal/input/angles"
+	"github.com/tomogl/tomogl/internal/notice"
+	"github.com/tomogl/tomogl/internal/volume/store"
+)
+
+// parts is what a reader makes of an input: its parts, as they are stored. They are functions, so that a broken one
+// does no harm where a flag replaces it. All but frames are nil where the input has no such part.
+type parts struct {
+	frames func() (*store.Array, error)
+	// axes is the frames' order in the words of --axes, if the input says. Words that do not fit them are ignored.
+	axes string
+	// bare is set if the frames are a plain array, whose format has no custom for the order of its axes.
+	bare bool
+
+	flats  func() ([]flats, error)
+	darks  func() (*store.Array, error)
+	keys   func() ([]float64, error)
+	angles func() (angles.List, error)
+
+	// instrument records the sizes, energy and flips in the opener's scan, or refuses it. It is not called for a scan
+	// that only lends its flats or darks to another.
+	instrument func() error
+}
+
+// opened returns the part for an array that is open already.
+func opened(a *store.Array) func() (*store.Array, error) {
+	return func() (*store.Array, error) { return a, nil }
+}
+
+// flats is a stored group of flats, and the number of views that came before it.
+type flats struct {
+	frames *store.Array
+	after  int // or atEnd
+}
+
+const atEnd = -1
+
+// opener holds what is known while an input is being opened.
+type opener struct {
+	ctx     context.Context
+	options Options
+	input   location
+	scan    Source
+}
+
+func (o *opener) note(text string) { o.scan.Notes = append(o.scan.Notes, text) }
+
+func (o *opener) warn(code notice.Code, format string, args ...any) {
+	o.scan.Warnings = append(o.scan.Warnings, code.Warningf(format, args...))
+}
+
+// use records that an array is read, and passes on what its reader said.
+func (o *opener) use(a *store.Array) {
+	o.scan.Files = append(o.scan.Files, a.Files...)
+	o.scan.Notes = append(o.scan.Notes, a.Notes...)
+	o.scan.Warnings = append(o.scan.Warnings, a.Warnings...)
+}

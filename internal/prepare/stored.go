@@ -1,0 +1,136 @@
+package prepare
+
+import (
+	"context"
+	"slices"
+
+	"github.com/tomogl/tomogl/internal/sys/limits"
+	"github.com/tomogl/tomogl/internal/sys/mem"
+	"github.com/tomogl/tomogl/internal/volume/stack"
+	"github.com/tomogl/tomogl/internal/volume/subset"
+	"github.com/tomogl/tomogl/recon"
+)
+
+// Input is the stored arrays that attenuation is made from. They have the same rows and columns.
+type Input struct {
+	Projections subset.Source
+	Signal      recon.Signal
+	Flats       []FlatGroup
+	Darks       *subset.Source // nil if there are none
+}
+
+// FlatGroup is flats that were taken together, at a place among the views.
+type FlatGroup struct {
+	View   float64
+	Frames subset.Source
+}
+
+// Request says which part of an input is read, and what is done to it.
+type Request struct {
+	// Views and Rows rise.
+	Views, Rows []int
+	Columns     stack.Range
+	// Fields is the most frames of each group of flats, and of the darks, that are averaged. Zero is all.
+	Fields int
+	Chain  Chain
+}
+
+// stored reads a part of an input as it is stored. Its rows are positions among those of the part.
+type stored struct {
+	projections *part
+	flats       []*part
+	darks       *part // nil if there are none
+	signal      recon.Signal
+	knots       []knot // how the groups make the flats of the views
+	averager    *Stage // the stage whose FieldMean is used, or nil
+	threads     int
+
+	frames, sums mem.Buffer
+}
+
+// part is some indices of a stored array.
+type part struct {
+	// Stack is the subset, or its unpacked copy.
+	stack.Stack
+	subset *subset.Subset
+}
+
+func newStored(in Input, r Request, resources limits.Resources) *stored {
+	const scratchShare = 8 // decoding may take this fraction of the budget
+	columns := subset.Count(r.Columns.Start, r.Columns.Stop)
+	choose := func(from subset.Source, first []int) *part {
+		chosen := subset.New(from, [3][]int{first, r.Rows, columns}, resources.Threads, resources.Memory/scratchShare)
+		return &part{chosen, chosen}
+	}
+	fields := func(from subset.Source) *part {
+		frames := from.Info().Shape[0]
+		if r.Fields > 0 {
+			frames = min(frames, r.Fields)
+		}
+		return choose(from, subset.Count(0, frames))
+	}
+	s := &stored{projections: choose(in.Projections, r.Views), signal: in.Signal, threads: resources.Threads}
+	var groups []float64
+	for _, group := range in.Flats {
+		groups = append(groups, group.View)
+		s.flats = append(s.flats, fields(group.Frames))
+	}
+	if in.Darks != nil {
+		s.darks = fields(*in.Darks)
+	}
+	s.knots = knots(groups, r.Views)
+	for i := range r.Chain {
+		if r.Chain[i].FieldMean != nil {
+			s.averager = &r.Chain[i]
+		}
+	}
+	return s
+}
+
+// fieldParts returns the groups of flats, followed by the darks if there are any.
+func (s *stored) fieldParts() []*part {
+	if s.darks == nil {
+		return s.flats
+	}
+	return append(slices.Clone(s.flats), s.darks)
+}
+
+func (s *stored) parts() []*part { return append([]*part{s.projections}, s.fieldParts()...) }
+
+// decodingMemory returns the bytes that reading takes. The parts are read in turn.
+func (s *stored) decodingMemory() (most int64) {
+	for _, p := range s.parts() {
+		most = max(most, p.subset.Memory())
+	}
+	return most
+}
+
+// read returns some rows in all views, with their dark and flats.
+func (s *stored) read(ctx context.Context, samples, fields *mem.Buffer, counts tally) (recon.Scan, error) {
+	scan, err := readRows(ctx, s.threads, s.projections, samples, counts.rows)
+	if err != nil {
+		return scan, err
+	}
+	scan.Signal = s.signal
+	err = s.readFields(ctx, &scan, fields, counts)
+	return scan, err
+}
+
+// readRows returns some rows of a stack in all views, as attenuation.
+func readRows(ctx context.Context, threads int, from stack.Stack, into *mem.Buffer, rows stack.Range) (recon.Scan, error) {
+	info := from.Info()
+	box := stack.Whole(info.Shape)
+	box[1] = rows
+	data, err := into.Bytes(box.Len() * info.Type.Size())
+	if err != nil {
+		return recon.Scan{}, err
+	}
+	samples, err := from.Read(ctx, threads, data, box)
+	return recon.Scan{Samples: samples}, err
+}
+
+// free gives back the memory of averaging.
+func (s *stored) free() {
+	s.frames.Free()
+	s.sums.Free()
+}

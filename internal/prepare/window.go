@@ -1,0 +1,175 @@
+package prepare
+
+import (
+	"context"
+
+	"github.com/tomogl/tomogl/array"
+	"github.com/tomogl/tomogl/cpu"
+	"github.com/tomogl/tomogl/internal/arith/contract"
+	"github.com/tomogl/tomogl/internal/sys/mem"
+	"github.com/tomogl/tomogl/internal/sys/parallel"
+	"github.com/tomogl/tomogl/internal/volume/stack"
+	"github.com/tomogl/tomogl/recon"
+)
+
+// workMemory returns the bytes that make holds.
+func (f *frames) workMemory() int64 {
+	info, views := f.stored.projections.Info(), f.work.views
+	pixels := f.work.window * info.Shape[2]
+	// Raw samples count twice, since those of a horizontal axis are transposed.
+	raw := 2 * views * info.Type.Size()
+	blocks := 4 * (f.chain.slots(views) + f.chain[1:].slots(views))
+	return int64(pixels)*int64(raw+blocks+4*f.stored.fields()) + f.stored.meanMemory(pixels) +
+		f.chain.scratchMemory(f.work.window, views, f.stored.threads)
+}
+
+// lineStore takes consecutive lines of one view, from a position on. It is called concurrently.
+type lineStore func(view, position int, lines []float32) error
+
+// make makes some positions in every view, and tells progress the lines of each batch.
+func (f *frames) make(ctx context.Context, positions stack.Range, store lineStore, progress func(lines int)) error {
+	w := &window{stored: f.stored, runner: newRunner(f.chain, f.stored.threads)}
+	defer w.free()
+	shape := f.Info().Shape
+	for _, span := range f.spans(positions) {
+		if err := w.open(ctx, f.stored.newTally(f.window(span), f.chain)); err != nil {
+			return err
+		}
+		wanted := stack.Runs(f.rows[span.Start:span.Stop])
+		for views := range (stack.Range{Stop: shape[0]}).Chunks(f.work.views) {
+			made, err := w.make(ctx, Block{Rows: f.hull(span), Views: views, Columns: shape[2], byFrame: true}, wanted)
+			if err == nil {
+				err = deliver(ctx, f.stored.threads, made, wanted, span.Start, store)
+			}
+			if err != nil {
+				return err
+			}
+			progress(views.Len() * span.Len())
+		}
+		for position := span.Start; position < span.Stop; position++ {
+			f.found[position] = w.counts.sum(stack.One(f.rows[position]))
+		}
+	}
+	return nil
+}
+
+// deliver stores the wanted rows of a block of frames, of which the first has that position.
+func deliver(ctx context.Context, threads int, made Block, wanted []stack.Range, first int, store lineStore) error {
+	return parallel.For(ctx, threads, made.Views.Len(), func(_, i int) error {
+		view, position := made.Views.Start+i, first
+		for _, rows := range wanted {
+			if err := store(view, position, made.Frame(view, rows)); err != nil {
+				return err
+			}
+			position += rows.Len()
+		}
+		return nil
+	})
+}
+
+// window takes some of the detector's rows through the head of a chain, a batch of views at a time.
+type window struct {
+	stored *stored
+	runner *runner
+	counts tally      // whose rows are the window's
+	fields recon.Scan // its dark and flats
+
+	raw, transposed, fieldSpace mem.Buffer
+}
+
+func (w *window) free() {
+	w.raw.Free()
+	w.transposed.Free()
+	w.fieldSpace.Free()
+	w.runner.free()
+	w.stored.free()
+}
+
+// open moves the window to the rows of a tally, and reads what all their views share.
+func (w *window) open(ctx context.Context, counts tally) error {
+	w.counts, w.fields = counts, recon.Scan{Signal: w.stored.signal}
+	return w.stored.readFields(ctx, &w.fields, &w.fieldSpace, counts)
+}
+
+// make returns a block with its samples.
+func (w *window) make(ctx context.Context, made Block, wanted []stack.Range) (Block, error) {
+	src := w.runner.chain.source(made, made.Columns)
+	src.byFrame = false
+	src, err := src.in(&w.runner.blocks[0])
+	if err == nil {
+		err = w.normalize(ctx, src, src.Views)
+	}
+	for i := 0; i < len(src.neighbours) && err == nil; i++ {
+		err = w.normalize(ctx, src, stack.One(src.neighbours[i]))
+	}
+	if err != nil {
+		return made, err
+	}
+	return w.runner.run(ctx, made, src, wanted, w.counts)
+}
+
+// read returns some views of some of the window's rows, with their fields.
+func (w *window) read(ctx context.Context, views, rows stack.Range) (recon.Scan, error) {
+	info := w.stored.projections.Info()
+	box := stack.Box{views, rows, {Stop: info.Shape[2]}}
+	data, err := w.raw.Bytes(box.Len() * info.Type.Size())
+	if err != nil {
+		return recon.Scan{}, err
+	}
+	scan := someFields(w.fields, rows.From(w.counts.rows.Start), info.Shape[2])
+	for i := range scan.Flats {
+		scan.Flats[i].View -= float64(views.Start)
+	}
+	scan.Samples, err = w.stored.projections.Read(ctx, w.stored.threads, data, box)
+	if err != nil || scan.Samples.Order()[2] == 2 {
+		return scan, err
+	}
+	if data, err = w.transposed.Bytes(len(data)); err != nil {
+		return scan, err
+	}
+	transposed := array.New(data, info.Type, box.Shape())
+	array.Copy(transposed, scan.Samples)
+	scan.Samples = transposed
+	return scan, nil
+}
+
+// normalize fills some views of a block of sinograms. It goes row by row, since repairs are counted so.
+func (w *window) normalize(ctx context.Context, dst Block, views stack.Range) error {
+	scan, err := w.read(ctx, views, dst.Rows)
+	if err != nil {
+		return err
+	}
+	lines := func(row int) []float32 {
+		return dst.Sinograms(stack.One(row)).Data[dst.slot(views.Start)*dst.Columns:][:views.Len()*dst.Columns]
+	}
+	blank := make([]bool, dst.Rows.Len())
+	err = parallel.For(ctx, w.stored.threads, dst.Rows.Len(), func(_, i int) error {
+		stats, err := cpu.Normalize(ctx, lines(dst.Rows.Start+i), someRows(scan, stack.One(i)), 1)
+		blank[i] = stats.Blank > 0
+		if views == dst.Views {
+			w.counts.addStats(dst.Rows.Start+i, stats)
+		}
+		return err
+	})
+	for i := range blank {
+		if blank[i] && err == nil {
+			err = w.fillBlanks(ctx, lines(dst.Rows.Start+i), views, dst.Rows.Start+i)
+		}
+	}
+	return err
+}
+
+// fillBlanks normalises a row again, among all the views that may stand in for its blank lines.
+func (w *window) fillBlanks(ctx context.Context, dst []float32, views stack.Range, row int) error {
+	const run = contract.BlankRun
+	shape := w.stored.projections.Info().Shape
+	wide := stack.Range{Start: views.Start / run * run, Stop: min((views.Stop+run-1)/run*run, shape[0])}
+	scan, err := w.read(ctx, wide, stack.One(row))
+	if err != nil {
+		return err
+	}
+	all := make([]float32, scan.Samples.Len())
+	_, err = cpu.Normalize(ctx, all, scan, 1)
+	copy(dst, all[(views.Start-wide.Start)*shape[2]:])
+	return err
+}

@@ -1,0 +1,140 @@
+package setting
+
+import (
+	"encoding/json"
+	"fmt"
+	"image"
+	"strconv"
+	"strings"
+
+	"github.com/tomogl/tomogl/internal/output"
+)
+
+// The words that stand in place of a value.
+const (
+	Auto   = "auto"
+	None   = "none"
+	Middle = "middle"
+	Finish = "finish"
+)
+
+// Number is a number, unless Word stands in its place.
+type Number struct {
+	Word  string
+	Value float64
+}
+
+func (n Number) String() string {
+	if n.Word != "" {
+		return n.Word
+	}
+	return fmt.Sprint(n.Value)
+}
+
+// MarshalJSON writes the number, or else the word.
+func (n Number) MarshalJSON() ([]byte, error) {
+	if n.Word != "" {
+		return json.Marshal(n.Word)
+	}
+	return json.Marshal(n.Value)
+}
+
+// Threshold is a [Number] that is always a string in JSON.
+type Threshold struct{ Number }
+
+// MarshalJSON implements [json.Marshaler].
+func (t Threshold) MarshalJSON() ([]byte, error) { return json.Marshal(t.String()) }
+
+// Length is in cm. Zero is auto, and [NoLength] is none.
+type Length float64
+
+// NoLength is the value none of a length.
+const NoLength Length = -1
+
+func (l Length) String() string { return fmt.Sprint(float64(l), "cm") }
+
+// Interval is LOW:HIGH. Zero is auto.
+type Interval [2]float64
+
+func (i Interval) String() string { return fmt.Sprintf("%g:%g", i[0], i[1]) }
+
+// Region is X,Y,WIDTH,HEIGHT. Zero is the whole slice.
+type Region [4]int
+
+// RegionOf returns the region of a rectangle.
+func RegionOf(r image.Rectangle) Region { return Region{r.Min.X, r.Min.Y, r.Dx(), r.Dy()} }
+
+// Rectangle returns the region's pixels.
+func (r Region) Rectangle() image.Rectangle { return image.Rect(r[0], r[1], r[0]+r[2], r[1]+r[3]) }
+
+// Part is the value of --shard.
+type Part struct {
+	output.Shard
+	// Finish only checks and completes what the shards wrote.
+	Finish bool
+}
+
+// Span is START:STOP:STEP. The user may give it before the length of its axis is known.
+type Span struct {
+	Start int
+	Stop  int // -1 is the end of the axis
+	Step  int
+}
+
+// Within returns the span with its end filled in, or an error if it reaches beyond
+// an axis of length n. The zero Span is the whole axis. Noun names the axis's elements.
+func (s Span) Within(n int, noun string) (Span, error) {
+	if s == (Span{}) {
+		return Span{Stop: n, Step: 1}, nil
+	}
+	if s.Stop < 0 {
+		s.Stop = n
+	}
+	if s.Start >= n || s.Stop > n {
+		return s, fmt.Errorf("the input has %d %s, numbered 0 to %d: stay within 0:%d", n, noun, n-1, n)
+	}
+	return s, nil
+}
+
+// Len returns the number of indices in a span whose end is filled in.
+func (s Span) Len() int { return (s.Stop-s.Start-1)/s.Step + 1 }
+
+// At returns the i-th index of the span.
+func (s Span) At(i int) int { return s.Start + i*s.Step }
+
+// Indices returns those of a span whose end is filled in.
+func (s Span) Indices() []int {
+	all := make([]int, s.Len())
+	for i := range all {
+		all[i] = s.At(i)
+	}
+	return all
+}
+
+func (s Span) String() string {
+	text := strconv.Itoa(s.Start) + ":"
+	if s.Stop > 0 {
+		text += strconv.Itoa(s.Stop)
+	}
+	if s.Step > 1 {
+		text += ":" + strconv.Itoa(s.Step)
+	}
+	return text
+}
+
+// MarshalText makes the span a string in JSON.
+func (s Span) MarshalText() ([]byte, error) { return []byte(s.String()), nil }
+
+// Spans is a list of spans.
+type Spans []Span
+
+func (s Spans) String() string {
+	parts := make([]string, len(s))
+	for i, span := range s {
+		parts[i] = span.String()
+	}
+	return strings.Join(parts, ",")
+}
+
+// MarshalText makes the list one string in JSON.
+func (s Spans) MarshalText() ([]byte, error) { return []byte(s.String()), nil }

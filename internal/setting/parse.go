@@ -1,0 +1,236 @@
+package setting
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tomogl/tomogl/correct"
+	"github.com/tomogl/tomogl/internal/format/units"
+	"github.com/tomogl/tomogl/internal/notice"
+	"github.com/tomogl/tomogl/internal/output"
+)
+
+func text[T ~string](text string) (T, error) { return T(text), nil }
+
+// names returns the choices of a setting.
+func names[T ~string](values ...T) []string {
+	all := make([]string, len(values))
+	for i, value := range values {
+		all[i] = string(value)
+	}
+	return all
+}
+
+// orAuto extends a parser, so that auto gives the zero value.
+func orAuto[T any](parse func(string) (T, error)) func(string) (T, error) {
+	return func(text string) (value T, err error) {
+		if strings.EqualFold(text, Auto) {
+			return value, nil
+		}
+		return parse(text)
+	}
+}
+
+// orWords extends a parser of numbers with words that may stand in their place. Its errors end with the advice.
+func orWords(parse func(string) (float64, error), advice string, words ...string) func(string) (Number, error) {
+	return func(text string) (Number, error) {
+		if slices.Contains(words, strings.ToLower(text)) {
+			return Number{Word: strings.ToLower(text)}, nil
+		}
+		x, err := parse(text)
+		if err != nil {
+			return Number{}, fmt.Errorf("%w%s", err, advice)
+		}
+		return Number{Value: x}, nil
+	}
+}
+
+// place returns the parser of a position on the detector.
+func place(example string) func(string) (Number, error) {
+	return orWords(units.ParseNumber, "; give auto, middle, or "+example, Auto, Middle)
+}
+
+// between returns a parser of numbers from low to high.
+func between(low, high float64) func(string) (float64, error) {
+	return func(text string) (float64, error) {
+		x, err := units.ParseNumber(text)
+		if err != nil || x < low || x > high {
+			return 0, fmt.Errorf("give a number from %g to %g", low, high)
+		}
+		return x + 0, nil // the sum turns -0 into 0
+	}
+}
+
+// count returns a parser of whole numbers from 1 to limit.
+func count(limit int) func(string) (int, error) {
+	return func(text string) (int, error) {
+		n, err := strconv.Atoi(strings.TrimSpace(text))
+		if err != nil || n < 1 || n > limit {
+			return 0, fmt.Errorf("give a whole number from 1 to %d", limit)
+		}
+		return n, nil
+	}
+}
+
+// matching returns a parser that accepts what a pattern matches as a whole.
+func matching(pattern, wanted string) func(string) (string, error) {
+	return func(text string) (string, error) {
+		if !regexp.MustCompile("^(" + pattern + ")$").MatchString(text) {
+			return "", errors.New("give " + wanted)
+		}
+		return text, nil
+	}
+}
+
+// maxIndex is above any axis's length, and keeps sums of indices from overflowing.
+const maxIndex = 1 << 30
+
+func parseSpan(text string) (Span, error) {
+	parts := strings.Split(text, ":")
+	numbers := []int{0, -1, 1}
+	if len(parts) > len(numbers) {
+		return Span{}, errors.New("give START:STOP, START:STOP:STEP or one index")
+	}
+	for i, part := range parts {
+		part = strings.TrimSpace(part)
+		if part == "" && len(parts) > 1 {
+			continue
+		}
+		n, err := strconv.Atoi(part)
+		if err != nil || n < 0 || n > maxIndex {
+			return Span{}, errors.New("give START:STOP, START:STOP:STEP or one index, as whole numbers from 0")
+		}
+		numbers[i] = n
+	}
+	span := Span{numbers[0], numbers[1], numbers[2]}
+	switch {
+	case len(parts) == 1:
+		span.Stop = span.Start + 1
+	case span.Step == 0:
+		return Span{}, errors.New("STEP must be at least 1")
+	case span.Stop >= 0 && span.Stop <= span.Start:
+		return Span{}, errors.New("it selects nothing: STOP is left out, so it must be above START")
+	}
+	return span, nil
+}
+
+func parseSpans(text string) (Spans, error) {
+	var spans Spans
+	for part := range strings.SplitSeq(text, ",") {
+		span, err := parseSpan(part)
+		if err != nil {
+			return nil, err
+		}
+		spans = append(spans, span)
+	}
+	return spans, nil
+}
+
+func parseFraction(text string) (float64, error) {
+	x, err := units.ParseNumber(text)
+	if err != nil || x <= 0 || x > 1 {
+		return 0, errors.New("give a fraction above 0 and at most 1")
+	}
+	return x, nil
+}
+
+func parseBool(text string) (bool, error) {
+	switch strings.ToLower(text) {
+	case "true", "yes", "on", "1":
+		return true, nil
+	case "false", "no", "off", "0":
+		return false, nil
+	}
+	return false, errors.New("give true or false")
+}
+
+func parseRegion(text string) (Region, error) {
+	var region Region
+	parts := strings.Split(strings.Trim(text, "()[] "), ",")
+	valid := len(parts) == len(region)
+	for i := 0; valid && i < len(parts); i++ {
+		n, err := strconv.Atoi(strings.TrimSpace(parts[i]))
+		region[i], valid = n, err == nil && n >= 0 && n <= maxIndex
+	}
+	if !valid || region.Rectangle().Empty() {
+		return Region{}, errors.New("give X,Y,WIDTH,HEIGHT in pixels, counted from the slice's top left")
+	}
+	return region, nil
+}
+
+func parseInterval(text string) (Interval, error) {
+	first, second, _ := strings.Cut(text, ":")
+	low, errLow := units.ParseNumber(first)
+	high, errHigh := units.ParseNumber(second)
+	if errLow != nil || errHigh != nil || low >= high {
+		return Interval{}, errors.New("give LOW:HIGH with LOW below HIGH, such as -0.002:0.01")
+	}
+	return Interval{low, high}, nil
+}
+
+func parseLength(text string) (Length, error) {
+	cm, err := units.ParseLength(text)
+	return Length(cm), err
+}
+
+func parsePixelSize(text string) (Length, error) {
+	if strings.EqualFold(text, None) {
+		return NoLength, nil
+	}
+	return parseLength(text)
+}
+
+func parseWindow(text string) (int, error) {
+	n, err := count(1001)(text)
+	if err != nil || n < 3 || n%2 == 0 {
+		return 0, errors.New("give an odd number from 3 to 1001")
+	}
+	return n, nil
+}
+
+func parseZingers(text string) (Threshold, error) {
+	threshold, err := orWords(between(1e-9, 1e9), "", None, Auto)(text)
+	if err != nil {
+		return Threshold{}, errors.New("give none, auto, or a positive change of attenuation such as 0.1")
+	}
+	return Threshold{threshold}, nil
+}
+
+func parseTilt(text string) (Number, error) {
+	const most = correct.MaxTilt * 180 / math.Pi
+	return orWords(between(-most, most), ", in degrees, or auto", Auto)(text)
+}
+
+func parseShard(text string) (Part, error) {
+	if strings.EqualFold(text, Finish) {
+		return Part{Finish: true}, nil
+	}
+	left, right, _ := strings.Cut(text, "/")
+	index, err := strconv.Atoi(strings.TrimSpace(left))
+	n, uncounted := count(output.MaxShards)(right)
+	switch {
+	case err != nil || uncounted != nil:
+		return Part{}, fmt.Errorf("give I/N, such as 0/4, with N up to %d, or finish", output.MaxShards)
+	case index < 0 || index >= n:
+		return Part{}, fmt.Errorf("shards count from 0: give I from 0 to %d", n-1)
+	}
+	return Part{Shard: output.Shard{Index: index, Count: n}}, nil
+}
+
+func parseCodes(text string) ([]notice.Code, error) {
+	var codes []notice.Code
+	for name := range strings.SplitSeq(strings.ToLower(text), ",") {
+		name = strings.TrimSpace(name)
+		if !slices.Contains(notice.Codes(), name) {
+			return nil, fmt.Errorf("no warning has the code %q; each prints its own, in brackets%s",
+				name, Suggest(name, notice.Codes()))
+		}
+		codes = append(codes, notice.Code(name))
+	}
+	return codes, nil
+}

@@ -1,0 +1,25 @@
+package setting
+
+import (
+	"github.com/tomogl/tomogl/internal/input"
+	"github.com/tomogl/tomogl/internal/notice"
+	"github.com/tomogl/tomogl/internal/sys/limits"
+)
+
+// Resources returns the threads and the memory that the settings allow.
+func (v Values) Resources() limits.Resources { return limits.Grant(Threads.In(v), Memory.In(v)) }
+
+// Policy returns what the settings make of warnings.
+func (v Values) Policy() notice.Policy {
+	return notice.Policy{Strict: Strict.In(v), Accept: Accept.In(v)}
+}
+
+// Reading returns the settings that say how to read an input.
+func (v Values) Reading() input.Options {
+	return input.Options{
+		Axes: Axes.In(v), Shape: Shape.In(v), Type: InputType.In(v),
+		Flats: Flats.In(v), Darks: Darks.In(v), Keys: Keys.In(v),
+		Angles: Angles.In(v), AngleUnit: AngleUnit.In(v), Endpoint: Endpoint.In(v),
+		Threads: v.Resources().Threads,
+	}
+}

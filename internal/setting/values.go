@@ -1,0 +1,138 @@
+package setting
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"strings"
+
+	"github.com/tomogl/tomogl/internal/format/jsonobject"
+)
+
+// Source says where a value came from.
+type Source int
+
+// The sources.
+const (
+	Default Source = iota // the table's preset
+	Given                 // a flag, a variable or a config file
+	Stated                // a field of the input
+	Assumed               // the usual case, since nothing tells
+	Guessed               // the samples
+	Unused                // the run has no use for the setting
+)
+
+// Values gives every setting a value that is valid by itself. Whether they suit a scan
+// is known only when it is open. Values never change, and the zero Values are the defaults.
+type Values struct{ entries map[*Row]entry }
+
+type entry struct {
+	value  any
+	text   string // as a flag takes it; empty if no flag is needed
+	source Source
+}
+
+func (v Values) entry(row *Row) entry {
+	if e, ok := v.entries[row]; ok {
+		return e
+	}
+	return entry{value: row.preset}
+}
+
+func (v Values) with(row *Row, e entry) Values {
+	entries := map[*Row]entry{}
+	maps.Copy(entries, v.entries)
+	entries[row] = e
+	return Values{entries}
+}
+
+// With returns the values in which a setting is given, as it is written on the command line.
+func (v Values) With(name, text string) (Values, error) {
+	row, err := Find(name)
+	if err != nil {
+		return v, err
+	}
+	value, text, err := row.read(text)
+	if err != nil {
+		return v, err
+	}
+	return v.with(row, entry{value, text, Given}), nil
+}
+
+// In returns the setting's value.
+func (k Key[T]) In(v Values) T {
+	value, _ := v.entry(k.Row).value.(T) // add and Set store no other type
+	return value
+}
+
+// Set returns the values in which the setting has a value from some source.
+// If that is to be repeated as a flag, [fmt.Sprint] must write it as the flag takes it.
+func (k Key[T]) Set(v Values, value T, source Source) Values {
+	e := entry{value: value, source: source}
+	if source == Given || source == Assumed || source == Guessed || source == Stated && k.Searched {
+		e.text = fmt.Sprint(value)
+	}
+	return v.with(k.Row, e)
+}
+
+// Complete returns the values in which the setting is spelled out, as by the end of an open range.
+// It keeps its source and its flag.
+func (k Key[T]) Complete(v Values, value T) Values {
+	e := v.entry(k.Row)
+	e.value = value
+	return v.with(k.Row, e)
+}
+
+// Drop returns the values in which the setting is [Unused].
+func (r *Row) Drop(v Values) Values { return v.with(r, entry{value: r.preset, source: Unused}) }
+
+// Source returns where the setting's value came from.
+func (r *Row) Source(v Values) Source {
+	if r.Of != nil && r.Of.AtPreset(v) {
+		return Unused
+	}
+	return v.entry(r).source
+}
+
+// Given reports whether the user gave the setting, even as its default.
+func (r *Row) Given(v Values) bool { return v.entry(r).source == Given }
+
+// Text returns the setting's value in one spelling, whichever way it was given.
+func (r *Row) Text(v Values) string { return fmt.Sprint(v.entry(r).value) }
+
+// AtPreset reports whether the setting has its default value.
+func (r *Row) AtPreset(v Values) bool { return r.Text(v) == fmt.Sprint(r.preset) }
+
+// Repeat returns the values of a run that is given this one's flags.
+func (v Values) Repeat() (again Values) {
+	for row, e := range v.entries {
+		if value, text, err := row.read(e.text); err == nil { // it has no flag if the text is empty
+			again = again.with(row, entry{value, text, Given})
+		}
+	}
+	return again
+}
+
+// Flags returns the flags that give these values, in the table's order. They leave out what the input states,
+// the settings for which skip returns true, and so the defaults.
+func (v Values) Flags(skip func(*Row) bool) []string {
+	var flags []string
+	for _, row := range table {
+		if text := v.entry(row).text; text != "" && !skip(row) {
+			flags = append(flags, "--"+row.Name+"="+text)
+		}
+	}
+	return flags
+}
+
+// Decisions returns the decisive settings that are in use, under their keys in JSON.
+func (v Values) Decisions() jsonobject.Object {
+	var members jsonobject.Object
+	for _, row := range table {
+		if row.Decisive() && row.JSON != "-" && row.Source(v) != Unused {
+			key := cmp.Or(row.JSON, strings.ReplaceAll(row.Name, "-", "_"))
+			members = append(members, jsonobject.Member{Key: key, Value: v.entry(row).value})
+		}
+	}
+	return members
+}

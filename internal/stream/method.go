@@ -1,0 +1,108 @@
+package stream
+
+import (
+	"context"
+
+	"github.com/tomogl/tomogl/internal/device"
+	"github.com/tomogl/tomogl/internal/volume/stack"
+	"github.com/tomogl/tomogl/recon"
+)
+
+// Method turns slabs of prepared rows into results, on some device.
+type Method interface {
+	Traits() Traits
+	// Memory returns the bytes that it holds, besides dst and the scan, for slabs of up to that many slices.
+	Memory(slices int) int64
+	// Compute is as [recon.Backend]'s Reconstruct. Dst holds the first image of each slice, then the second.
+	Compute(ctx context.Context, dst []float32, scan recon.Scan) (recon.Stats, error)
+}
+
+// Traits tell how a method is best fed.
+type Traits struct {
+	// Images has the samples of each image that it makes of a slice. Most methods make one.
+	Images []int
+	// Halo returns the rows that some slices are made from. It is nil if each is made from its own row alone.
+	Halo func(slices stack.Range) stack.Range
+	// Unit is the height at whose multiples it is fastest, and Calls is how many calls at once keep its device busy.
+	Unit, Calls int
+	// Driver is an allowance for the memory of the device's driver.
+	Driver int64
+}
+
+// samples returns the number of results for each slice.
+func (t Traits) samples() (sum int) {
+	for _, samples := range t.Images {
+		sum += samples
+	}
+	return sum
+}
+
+// Method returns the method that reconstructs the recipe's slices on a device, in the region of a plan.
+func (s *Streamer) Method(on *device.Opened, plan *recon.Plan) Method {
+	return backprojection{on, plan}
+}
+
+// backprojection is filtered backprojection.
+type backprojection struct {
+	device *device.Opened
+	plan   *recon.Plan
+}
+
+func (b backprojection) Traits() Traits {
+	about := b.device.Describe()
+	t := Traits{Images: []int{b.plan.Pixels()}, Unit: about.Slab, Calls: about.Calls, Driver: b.device.DriverMemory()}
+	if b.plan.Settings().Geometry == recon.Cone {
+		t.Halo = func(slices stack.Range) (rows stack.Range) {
+			rows.Start, rows.Stop = b.plan.Rows(slices.Start, slices.Len())
+			return rows
+		}
+	}
+	return t
+}
+
+func (b backprojection) Memory(slices int) int64 { return b.device.Memory(b.plan, slices) }
+
+func (b backprojection) Compute(ctx context.Context, dst []float32, scan recon.Scan) (recon.Stats, error) {
+	return b.device.Reconstruct(ctx, dst, b.plan, scan)
+}
+
+// Together is the method that gives each slab to several others in turn, which all have a halo or all have none.
+type Together []Method
+
+// Traits implements [Method].
+func (t Together) Traits() Traits {
+	all := Traits{Calls: 1}
+	for _, method := range t {
+		one, earlier := method.Traits(), all.Halo
+		all.Images = append(all.Images, one.Images...)
+		all.Unit, all.Driver, all.Halo = max(all.Unit, one.Unit), max(all.Driver, one.Driver), one.Halo
+		if earlier != nil {
+			all.Halo = func(slices stack.Range) stack.Range {
+				a, b := earlier(slices), one.Halo(slices)
+				return stack.Range{Start: min(a.Start, b.Start), Stop: max(a.Stop, b.Stop)}
+			}
+		}
+	}
+	return all
+}
+
+// Memory implements [Method].
+func (t Together) Memory(slices int) (sum int64) {
+	for _, method := range t {
+		sum += method.Memory(slices)
+	}
+	return sum
+}
+
+// Compute implements [Method]. It returns the last method's stats, since all repair the same samples.
+func (t Together) Compute(ctx context.Context, dst []float32, scan recon.Scan) (stats recon.Stats, err error) {
+	slices := len(dst) / t.Traits().samples()
+	for _, method := range t {
+		n := slices * method.Traits().samples()
+		if stats, err = method.Compute(ctx, dst[:n], scan); err != nil {
+			break
+		}
+		dst = dst[n:]
+	}
+	return stats, err
+}

@@ -1,0 +1,48 @@
+package stream
+
+import (
+	"errors"
+
+	"github.com/tomogl/tomogl/array"
+	"github.com/tomogl/tomogl/internal/decide"
+	"github.com/tomogl/tomogl/internal/device"
+	"github.com/tomogl/tomogl/internal/output"
+	"github.com/tomogl/tomogl/internal/setting"
+)
+
+// Target returns what the settings say of the output, before the input is opened.
+func Target(settings setting.Values, inputs []string) (output.Spec, error) {
+	shard := setting.Shard.In(settings)
+	spec := output.Spec{
+		Path: setting.Output.In(settings), Type: setting.Type.In(settings), Range: [2]float64{0, 1}, Inputs: inputs,
+		Overwrite: setting.Overwrite.In(settings), Resume: setting.Resume.In(settings), Sync: setting.Sync.In(settings),
+		Shard: shard.Shard, Finish: shard.Finish, Digest: setting.JSON.In(settings),
+	}
+	hasRange := !setting.Range.AtPreset(settings)
+	switch {
+	case spec.Path == "":
+		return spec, errors.New("no output is named: add -o FILE.tif, or -o FOLDER/ for one TIFF per slice")
+	case hasRange && spec.Type == array.Float32:
+		return spec, errors.New("--range is for an integer output: add --dtype uint16 or uint8, or leave it out")
+	case hasRange:
+		spec.Range = setting.Range.In(settings)
+	}
+	return spec, nil
+}
+
+// Describe completes a target with the volume that a recipe makes on a device.
+func Describe(spec output.Spec, r *decide.Recipe, on *device.Opened) (_ output.Spec, err error) {
+	if spec.Identity, err = r.Identity(); err != nil {
+		return spec, err
+	}
+	spec.Identity["arithmetic"] = "exact"
+	if on.IsReference() {
+		spec.Identity["arithmetic"] = "reference"
+	}
+	s := r.Selection
+	spec.Shape, spec.Dims = r.Extent(), len(r.Shape())
+	spec.VoxelSize, spec.SliceSpacing, spec.Unit = r.Beam.VoxelSize, r.SliceSpacing(), r.Beam.Unit
+	spec.FirstSlice, spec.SliceStep = s.Slices.Start*s.RowBin, s.Slices.Step*s.RowBin
+	spec.Settings, spec.Threads = r, r.Resources.Threads
+	return spec, nil
+}

@@ -1,0 +1,191 @@
+// Package stream takes a recipe's slices through a [Method] and into some [Sink], in slabs that fit the memory budget.
+package stream
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/tomogl/tomogl/internal/decide"
+	"github.com/tomogl/tomogl/internal/format/units"
+	"github.com/tomogl/tomogl/internal/notice"
+	"github.com/tomogl/tomogl/internal/output/stage"
+	"github.com/tomogl/tomogl/internal/prepare"
+	"github.com/tomogl/tomogl/internal/setting"
+	"github.com/tomogl/tomogl/internal/stream/pipeline"
+	"github.com/tomogl/tomogl/internal/sys/limits"
+	"github.com/tomogl/tomogl/internal/volume/stack"
+	"github.com/tomogl/tomogl/recon"
+)
+
+// Pass is one trip of some slices from the input to the sinks.
+type Pass struct {
+	// Task names the pass in the progress bar.
+	Task string
+	// Slices rise, and are counted from the file's row 0 in rows after binning.
+	Slices []int
+	// Positions tell the sinks where each slice belongs. Nil is 0, 1, 2 and so on.
+	Positions []int
+	Method    Method
+	Sinks     []Sink
+	// Watch, if not nil, is shown each slab that is read, in turn.
+	Watch func(ctx context.Context, slab Seen) error
+	// Memory and Disk are the bytes that the sinks need.
+	Memory, Disk int64
+}
+
+func (p Pass) position(i int) int {
+	if p.Positions == nil {
+		return i
+	}
+	return p.Positions[i]
+}
+
+// Seen is a slab as the method gets it.
+type Seen struct {
+	Scan recon.Scan
+	// Rows has the number of each of the scan's rows, after binning, and Slices are those of the pass that it gives.
+	Rows, Slices []int
+	// Middle is set for one slab of each pass.
+	Middle bool
+}
+
+// Streamer runs passes of one recipe, one at a time.
+type Streamer struct {
+	recipe   *decide.Recipe
+	observer notice.Observer
+	held     int64 // the bytes that devices keep from earlier passes
+}
+
+// New returns a streamer that tells the observer of its progress and its scratch files.
+func New(recipe *decide.Recipe, observer notice.Observer) *Streamer {
+	return &Streamer{recipe: recipe, observer: observer}
+}
+
+// fit returns the reader of a pass and its best layout, which may exceed the budget.
+func (s *Streamer) fit(c cutter, budget int64) (*prepare.Reader, pipeline.Layout) {
+	reader := s.recipe.Reader(c.rows, limits.Resources{Threads: s.recipe.Resources.Threads, Memory: budget})
+	return reader, c.fit(budget, reader.Grain(), func(height, rows int) (slab, shared int64) {
+		slab, shared = reader.Memory(rows)
+		results := 4 * int64(height) * int64(c.traits.samples())
+		return slab + results, shared + c.Memory + max(s.held, c.Method.Memory(height))
+	})
+}
+
+// Afford returns an error, with the size that would do, unless each pass fits the memory budget.
+func (s *Streamer) Afford(passes ...Pass) error {
+	const mebibyte = 1 << 20
+	budget := s.recipe.Resources.Memory
+	enough := budget
+	// Reading takes a share of the budget, so a larger one can need more again.
+	for settled := false; !settled; {
+		settled = true
+		for _, p := range passes {
+			_, layout := s.fit(newCutter(p), enough)
+			if layout.Bytes > enough {
+				enough, settled = (layout.Bytes+mebibyte-1)/mebibyte*mebibyte, false
+			}
+		}
+	}
+	switch {
+	case enough == budget:
+		return nil
+	case setting.Memory.In(s.recipe.Settings) == 0:
+		return fmt.Errorf("one slice needs %s of memory, and this machine or job has only %s to spare: "+
+			"ask for less with --bin, --roi or --views, or insist with --memory %[1]s",
+			units.FormatBytes(enough), units.FormatBytes(budget))
+	}
+	return fmt.Errorf("the memory budget is too small for one slice: --memory %s would do", units.FormatBytes(enough))
+}
+
+// Run runs a pass in the memory budget, or as near to it as it can.
+func (s *Streamer) Run(ctx context.Context, p Pass) (timing pipeline.Timing, err error) {
+	if len(p.Slices) == 0 {
+		return timing, nil
+	}
+	c, budget := newCutter(p), s.recipe.Resources.Memory
+	// A driver's allowance makes slabs smaller, but is too uncertain to refuse a run for.
+	budget -= min(budget/4*3, c.traits.Driver)
+	reader, layout := s.fit(c, budget)
+	defer func() { err = errors.Join(err, reader.Close()) }()
+	s.held = max(s.held, p.Method.Memory(layout.Height))
+
+	t := &trip{cutter: c, slabs: c.cut(layout.Height), reader: reader, observer: s.observer}
+	var heights []int
+	var reads []stack.Range
+	for _, slab := range t.slabs {
+		heights, reads = append(heights, slab.computed.Len()), append(reads, slab.reads)
+	}
+	start := time.Now()
+	err = reader.Keep(ctx, reads, prepare.Room{
+		Spare: max(0, budget-layout.Bytes), Idle: layout.Own, Teller: notice.Teller{Observer: s.observer},
+		Folder: func(size int64) (string, error) { return scratchFolder(s.recipe.Settings, size, p.Disk) },
+	})
+	if err != nil {
+		return timing, err
+	}
+	keeping := time.Since(start)
+	s.observer.Progress(p.Task, 0, len(p.Slices))
+	work := pipeline.Work{Read: t.read, Samples: c.traits.samples(), Compute: p.Method.Compute, Store: t.store}
+	timing, err = pipeline.Run(ctx, layout, heights, work)
+	timing.Wall += keeping
+	timing.Read += keeping
+	return timing, err
+}
+
+// trip is a pass under way.
+type trip struct {
+	cutter
+	slabs    []slab
+	reader   *prepare.Reader
+	observer notice.Observer
+	done     int // slices
+}
+
+func (t *trip) read(ctx context.Context, space *prepare.Space, i int) (recon.Scan, prepare.Counts, error) {
+	s := t.slabs[i]
+	scan, counts, err := t.reader.Read(ctx, space, s.reads, s.own)
+	if t.traits.Halo != nil {
+		scan.FirstRow, scan.FirstSlice = t.rows[s.reads.Start], s.computed.Start
+	}
+	if err == nil && t.Watch != nil {
+		err = t.Watch(ctx, Seen{
+			Scan: scan, Rows: t.rows[s.reads.Start:s.reads.Stop], Slices: t.Slices[s.wanted.Start:s.wanted.Stop],
+			Middle: i == len(t.slabs)/2,
+		})
+	}
+	return scan, counts, err
+}
+
+func (t *trip) store(ctx context.Context, i int, results []float32, counts prepare.Counts) error {
+	s := t.slabs[i]
+	made := Made{First: t.position(s.wanted.Start), Slices: s.wanted.Len(), Samples: t.gather(s, results), Counts: counts}
+	for _, sink := range t.Sinks {
+		if err := sink.Store(ctx, made); err != nil {
+			return err
+		}
+	}
+	t.done += made.Slices
+	t.observer.Progress(t.Task, t.done, len(t.Slices))
+	return nil
+}
+
+// scratchFolder returns the folder for a scratch file, if it has room for that and for what the sinks write.
+func scratchFolder(settings setting.Values, size, written int64) (string, error) {
+	dir := setting.Scratch.In(settings)
+	switch output := setting.Output.In(settings); {
+	case dir != "":
+	case output != "":
+		dir, size = filepath.Dir(filepath.Clean(output)), size+written
+	default:
+		dir = os.TempDir()
+	}
+	if free, known := stage.FreeSpace(dir); known && free < size {
+		return "", fmt.Errorf("a scratch file in %s brings the disk space needed to %s, and only %s are free: "+
+			"name another folder with --scratch, or raise --memory", dir, units.FormatBytes(size), units.FormatBytes(free))
+	}
+	return dir, nil
+}

@@ -1,0 +1,176 @@
+package compare
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/tomogl/tomogl/array"
+	"github.com/tomogl/tomogl/internal/format/units"
+	"github.com/tomogl/tomogl/internal/input"
+	"github.com/tomogl/tomogl/internal/notice"
+	"github.com/tomogl/tomogl/internal/output"
+	"github.com/tomogl/tomogl/internal/report/preview"
+	"github.com/tomogl/tomogl/internal/setting"
+	"github.com/tomogl/tomogl/internal/volume/stack"
+)
+
+// Diff compares two saved volumes.
+type Diff struct {
+	Names [2]string
+	// Tolerance is the largest difference that counts as equal. If it is nil, every bit counts.
+	Tolerance *float64
+	// Image, if not empty, gets a picture of the slice that differs most, or else A - B in one of the output formats.
+	Image    string
+	Settings setting.Values
+}
+
+// Verdict is the result of a [Diff].
+type Verdict struct {
+	Equal  bool      `json:"equal"`
+	Shapes [2][]int  `json:"shapes"`
+	Types  [2]string `json:"dtypes"`
+	// Difference is nil if the shapes differ.
+	*Difference
+	diff Diff
+}
+
+func (v Verdict) String() string {
+	switch d := v.diff; {
+	case v.Difference == nil:
+		return fmt.Sprintf("the shapes differ: %s is %s, and %s is %s\n",
+			d.Names[0], units.FormatShape(v.Shapes[0]), d.Names[1], units.FormatShape(v.Shapes[1]))
+	case d.Tolerance == nil || v.Differing == 0:
+		return v.Difference.String()
+	case v.Equal:
+		return fmt.Sprintf("%vwithin the tolerance of %g\n", v.Difference, *d.Tolerance)
+	default:
+		return fmt.Sprintf("%vbeyond the tolerance of %g\n", v.Difference, *d.Tolerance)
+	}
+}
+
+// Run opens the volumes and compares them.
+func (d Diff) Run(ctx context.Context, log *notice.Log) (Verdict, error) {
+	v := Verdict{diff: d}
+	var volumes [2]stack.Stack
+	for i, name := range d.Names {
+		volume, err := d.open(ctx, name, log)
+		if err != nil {
+			return v, err
+		}
+		defer volume.Close()
+		info := volume.Info()
+		volumes[i], v.Shapes[i], v.Types[i] = volume, info.Shape[3-info.Dims:], info.Type.String()
+	}
+	if volumes[0].Info().Shape != volumes[1].Info().Shape {
+		return v, nil
+	}
+	volumes = d.scaled(volumes, log)
+	if err := log.Err(); err != nil {
+		return v, err
+	}
+	difference, err := d.measure(ctx, volumes[0], volumes[1])
+	v.Difference = &difference
+	v.Equal = difference.Differing == 0 || d.Tolerance != nil && float64(difference.Largest) <= *d.Tolerance
+	return v, err
+}
+
+func (d Diff) open(ctx context.Context, name string, observer notice.Observer) (stack.Stack, error) {
+	options := d.Settings.Reading()
+	own, ours := output.Describe(name)
+	if ours && strings.EqualFold(filepath.Ext(name), ".raw") {
+		options.Shape, options.Type = strings.ReplaceAll(units.FormatShape(own.Shape), " x ", ","), own.Type
+	}
+	volume, err := input.OpenVolume(ctx, name, options)
+	if err != nil {
+		return nil, err
+	}
+	for _, warning := range volume.Warnings {
+		// The reader of one of our integer TIFFs warns that its scale is not applied, which scaled does.
+		if !ours || warning.Code != notice.NotApplied {
+			observer.Warn(warning)
+		}
+	}
+	return volume, nil
+}
+
+// scaled makes our integer outputs stand for their values, unless the other side holds integers of unknown scale.
+func (d Diff) scaled(stored [2]stack.Stack, observer notice.Observer) [2]stack.Stack {
+	volumes, changed := stored, false
+	for i, name := range d.Names {
+		kind := stored[i].Info().Type
+		own, ours := output.Describe(strings.TrimSuffix(name, ":/exchange/data"))
+		switch {
+		case kind == array.Float16 || kind == array.Float32 || kind == array.Float64:
+		case !ours || own.Type != kind.String() || len(own.Range) != 2:
+			if a, b := stored[0].Info().Type, stored[1].Info().Type; a != b {
+				observer.Warn(notice.Unscaled.Warningf(
+					"%s is %v and %s is %v: their stored values are compared, without any scale", d.Names[0], a, d.Names[1], b))
+			}
+			return stored
+		case own.Scale != 1 || own.Offset != 0:
+			volumes[i], changed = Scaled(stored[i], own.Scale, own.Range[0]), true
+		}
+	}
+	if changed {
+		observer.Note("integers are compared as the values that their stored scale gives")
+	}
+	return volumes
+}
+
+// inputs returns the files that the image must not replace.
+func (d Diff) inputs() (paths []string) {
+	for _, name := range d.Names {
+		file, _, _ := strings.Cut(name, ":/")
+		matches, _ := filepath.Glob(name) // a malformed pattern names no file
+		paths = append(append(paths, name, file), matches...)
+	}
+	return paths
+}
+
+// measure returns the difference, and writes the image if one is wanted.
+func (d Diff) measure(ctx context.Context, a, b stack.Stack) (difference Difference, err error) {
+	resources, info := d.Settings.Resources(), a.Info()
+	switch {
+	case d.Image == "":
+		return Volumes(ctx, a, b, resources, nil)
+	case strings.EqualFold(filepath.Ext(d.Image), ".png"):
+		return d.measureAndDraw(ctx, a, b)
+	}
+	writer, err := output.Create(ctx, output.Spec{
+		Path: d.Image, Shape: info.Shape, Dims: info.Dims, Inputs: d.inputs(),
+		Overwrite: setting.Overwrite.In(d.Settings), Threads: resources.Threads,
+	})
+	if err != nil {
+		return difference, err
+	}
+	difference, err = Volumes(ctx, a, b, resources, func(first int, samples []float32) error {
+		return writer.Write(ctx, first, samples, nil)
+	})
+	if err == nil {
+		_, err = writer.Commit(ctx)
+	}
+	return difference, errors.Join(err, writer.Close())
+}
+
+func (d Diff) measureAndDraw(ctx context.Context, a, b stack.Stack) (difference Difference, err error) {
+	file := output.File{Path: d.Image, Overwrite: setting.Overwrite.In(d.Settings), Inputs: d.inputs()}
+	if err := file.Check(); err != nil {
+		return difference, err
+	}
+	resources, shape := d.Settings.Resources(), a.Info().Shape
+	if difference, err = Volumes(ctx, a, b, resources, nil); err != nil {
+		return difference, err
+	}
+	slice := shape[0] / 2
+	if difference.At != nil {
+		slice = difference.At[0]
+	}
+	images, err := Slice(ctx, resources.Threads, a, b, slice)
+	if err != nil {
+		return difference, err
+	}
+	return difference, file.Write(preview.Difference(images, slice, shape[1]).Encode)
+}

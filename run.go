@@ -1,0 +1,218 @@
+package tomogl
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/tomogl/tomogl/internal/decide"
+	"github.com/tomogl/tomogl/internal/device"
+	"github.com/tomogl/tomogl/internal/notice"
+	"github.com/tomogl/tomogl/internal/output"
+	"github.com/tomogl/tomogl/internal/prepare"
+	"github.com/tomogl/tomogl/internal/report"
+	"github.com/tomogl/tomogl/internal/setting"
+	"github.com/tomogl/tomogl/internal/stream"
+)
+
+// Run makes the file or folder that the setting output names. It appears under
+// that name only when it is complete. If ctx ends before, the setting resume continues it.
+func (r *Recipe) Run(ctx context.Context) (*Summary, error) {
+	spec, err := stream.Target(r.decided.Settings, r.decided.Scan.Files)
+	if err != nil {
+		return nil, err
+	}
+	return r.run(ctx, func(u *run) error { return u.intoFile(ctx, spec) })
+}
+
+// RunInto fills dst with the volume, in (slice, row, column) order. Its length must be the product of
+// [Recipe.Shape], and does not count towards the setting memory. A preview and a report are written if the
+// settings ask for them. The settings for an output file, such as dtype, resume and shard, play no part.
+func (r *Recipe) RunInto(ctx context.Context, dst []float32) (*Summary, error) {
+	shape := r.Shape()
+	if len(dst) != shape[0]*shape[1]*shape[2] {
+		return nil, fmt.Errorf("dst has %d samples, but a volume of shape %v has %d",
+			len(dst), shape, shape[0]*shape[1]*shape[2])
+	}
+	return r.run(ctx, func(u *run) error { return u.intoArray(ctx, dst) })
+}
+
+// run is one run of a recipe.
+type run struct {
+	recipe   *decide.Recipe
+	log      *notice.Log
+	device   *device.Opened
+	streamer *stream.Streamer
+	exhibits *report.Exhibits
+
+	account report.Account
+	made    int // slices
+	losses  int // of the device's, those that have been told
+}
+
+// run sets up a run, has fill make its volume, and writes what goes with that.
+func (r *Recipe) run(ctx context.Context, fill func(*run) error) (_ *Summary, err error) {
+	start, recipe := time.Now(), r.decided
+	if err := report.CheckFiles(recipe.Settings, recipe.Scan.Files); err != nil {
+		return nil, err
+	}
+	on := r.options.Device
+	if on == nil {
+		on = OpenDevice(r.options.Settings)
+		defer on.Close()
+	}
+	log := r.said.Fork(adapter{r.options.Observer})
+	u := &run{recipe: recipe, log: log, streamer: stream.New(recipe, log)}
+	if u.device, err = (*device.Opening)(on).Wait(log); err != nil {
+		return nil, err
+	}
+	if u.exhibits, err = report.NewExhibits(ctx, recipe, log); err != nil {
+		return nil, err
+	}
+	u.account = report.Account{Settings: recipe.Settings, Device: u.device.Describe()}
+	u.account.Device.Kernel = u.device.KernelFor(recipe.Plan)
+	if err := u.check(); err != nil {
+		return nil, err
+	}
+	if err := fill(u); err != nil {
+		return nil, err
+	}
+	u.account.Said, u.account.Seconds = log.Messages(), (r.spent + time.Since(start)).Seconds()
+	if u.account.Written.Finished() {
+		if err := errors.Join(u.exhibits.SavePreview(), u.exhibits.SaveReport(u.account)); err != nil {
+			return nil, err
+		}
+	}
+	u.account.Seconds = (r.spent + time.Since(start)).Seconds()
+	return newSummary(recipe, u.account, u.made), nil
+}
+
+// check passes on what has befallen the device, and returns an error if the run is strict and has had a warning.
+func (u *run) check() error {
+	for _, warning := range u.device.Losses()[u.losses:] {
+		u.log.Warn(warning)
+		u.losses++
+	}
+	return u.log.Err()
+}
+
+// pass returns the pass that makes every slice, still without its volume.
+func (u *run) pass() stream.Pass {
+	return stream.Pass{
+		Task: "reconstructing", Slices: u.recipe.Selection.Slices.Indices(), Method: u.streamer.Method(u.device, u.recipe.Plan),
+		Watch: u.watch, Memory: u.exhibits.Memory(),
+	}
+}
+
+func (u *run) watch(ctx context.Context, slab stream.Seen) error {
+	if slab.Middle {
+		u.recipe.CheckViews(slab.Scan, u.log)
+	}
+	return errors.Join(u.exhibits.Watch(ctx, slab), u.check())
+}
+
+func (u *run) intoArray(ctx context.Context, dst []float32) error {
+	for _, row := range []*setting.Row{setting.Output.Row, setting.Type.Row, setting.Range.Row} {
+		u.account.Settings = row.Drop(u.account.Settings)
+	}
+	pass := u.pass()
+	if err := u.streamer.Afford(pass); err != nil {
+		return err
+	}
+	spec := output.Spec{Shape: u.recipe.Extent(), Digest: setting.JSON.In(u.recipe.Settings), Threads: u.recipe.Resources.Threads}
+	return u.fill(ctx, stream.NewArray(spec, dst), pass)
+}
+
+func (u *run) intoFile(ctx context.Context, spec output.Spec) (err error) {
+	if spec, err = stream.Describe(spec, u.recipe, u.device); err != nil {
+		return err
+	}
+	pass := u.pass()
+	pass.Memory += output.Memory(spec)
+	if err := u.prepareFile(ctx, &spec, pass); err != nil {
+		return err
+	}
+	writer, err := output.Create(ctx, spec)
+	if err != nil {
+		return err
+	}
+	for _, note := range writer.Notes() {
+		u.log.Note(note)
+	}
+	err = u.fill(ctx, stream.File{Writer: writer}, pass)
+	if err != nil && writer.Partial() != "" {
+		u.log.Warn(notice.Unfinished.Warningf("the slices that are finished stay in %s: add --resume to continue",
+			writer.Partial()))
+	}
+	return errors.Join(err, writer.Close())
+}
+
+// prepareFile checks the memory, and gives spec what the run decides.
+func (u *run) prepareFile(ctx context.Context, spec *output.Spec, pass stream.Pass) error {
+	spec.Approve = u.approve
+	if !stream.NeedsRange(u.recipe.Settings) {
+		return u.streamer.Afford(pass)
+	}
+	if !spec.Resume && !spec.Finish { // only a fresh run can be checked without its range
+		if err := output.Check(*spec); err != nil {
+			return err
+		}
+	}
+	found, err := u.streamer.FindRange(ctx, u.device, pass)
+	spec.Range = found
+	u.account.Settings = setting.Range.Set(u.account.Settings, found, setting.Guessed)
+	return err
+}
+
+// fill makes the slices that a volume lacks, and completes it.
+func (u *run) fill(ctx context.Context, volume stream.Volume, pass stream.Pass) (err error) {
+	var kept []int
+	for position, done := range volume.Done() {
+		if done {
+			kept = append(kept, position)
+		} else {
+			pass.Positions = append(pass.Positions, position)
+		}
+	}
+	u.made = len(pass.Positions)
+	pass.Slices, pass.Sinks = u.recipe.Selection.SlicesAt(pass.Positions), []stream.Sink{u.exhibits, volume}
+	pass.Disk = int64(u.made) * int64(u.recipe.Plan.Pixels()) * int64(setting.Type.In(u.account.Settings).Size())
+	if u.account.Timing, err = u.streamer.Run(ctx, pass); err != nil {
+		return err
+	}
+	if u.account.Written, err = volume.Commit(ctx); err != nil {
+		return err
+	}
+	u.tellCounts(u.account.Written, u.log)
+	if err := u.check(); err != nil || !u.account.Written.Finished() {
+		return err
+	}
+	return u.exhibits.Complete(ctx, u.streamer, u.device, kept)
+}
+
+// approve keeps a strict run from finishing an output whose counts call for a warning.
+func (u *run) approve(written output.Summary) error {
+	rehearsal := u.log.Fork(notice.Silent{})
+	u.tellCounts(written, rehearsal)
+	if rehearsal.Err() != nil {
+		u.tellCounts(written, u.log)
+	}
+	return u.check()
+}
+
+func (u *run) tellCounts(written output.Summary, observer notice.Observer) {
+	u.recipe.TellCounts(prepare.Counts(written.Counters), observer)
+	if written.Clipped == 0 {
+		return
+	}
+	const harmless = 0.1 // per cent
+	percent := 100 * float64(written.Clipped) / float64(u.recipe.Selection.Slices.Len()) / float64(u.recipe.Plan.Pixels())
+	text := fmt.Sprintf("clipped %s (%.2g%%) to the range %v",
+		notice.Count(written.Clipped, "voxel"), percent, setting.Range.In(u.account.Settings))
+	if percent > harmless {
+		observer.Warn(notice.Clipped.Warningf("%s; a wider --range keeps them", text))
+	} else {
+		observer.Note(text)
+	}
+}
