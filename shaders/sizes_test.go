@@ -48,13 +48,12 @@ func TestLargeScansAreUploadedAtMostTwiceOn16GiB(t *testing.T) {
 			uploads(t, wide, v, card(2), 64, mostBatch)
 		}
 	}
-	// The source is that many detector widths from the axis.
-	for _, widths := range []float64{2, 2.5, 10} {
+	// The source is that many detector widths from the axis. Slabs are as low as a run would make them.
+	for widths, slab := range map[float64]int{1.5: 320, 2: 256, 10: 256} {
 		cone := recon.Settings{
 			Columns: 2048, Rows: 2048, Angles: recon.EvenAngles(2048, 2*math.Pi), Center: recon.Middle(2048),
 			Geometry: recon.Cone, PixelSize: 2, SourceAxis: 2048 * widths, SourceDetector: 2 * 2048 * widths,
 		}
-		const slab = 256 // the least that a run takes of so large a cone, if it has the memory
 		if n := uploads(t, cone, variant{}, card(16), 2048, slab); n > 2 {
 			t.Errorf("a cone from %g widths is uploaded %.2f times", widths, n)
 		}

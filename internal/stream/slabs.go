@@ -116,12 +116,31 @@ func (c cutter) fit(budget int64, grain int, memory func(slices, rows int) (slab
 		Memory: func(height int) (slab, shared int64) { return memory(c.extent(height)) },
 	}
 	if c.traits.Halo != nil {
-		// A small volume still gets a few slabs, so that reading and writing overlap computing.
-		d.Unit, d.Grain = max(d.Unit, min(haloSlab, max(haloSlab/2, d.Slices/4/d.Unit*d.Unit))), 1
+		d.Unit, d.Grain = c.haloUnit(d.Unit), 1
 	}
 	layout := pipeline.Fit(d, budget)
 	layout.Height, _ = c.extent(layout.Height)
 	return layout
+}
+
+// haloUnit returns the best height of slabs with a halo, for a device that is fastest at multiples of unit.
+func (c cutter) haloUnit(unit int) int {
+	const step, mostReads = haloSlab / 8, 2
+	// A small volume still gets a few slabs, so that reading and writing overlap computing.
+	height := max(unit, min(haloSlab, max(haloSlab/2, c.computed/4/unit*unit)))
+	// A wide cone needs taller ones, or its rows would be read and filtered more than twice.
+	for least := c.reads(max(c.computed, height)); c.reads(height) > mostReads*least; {
+		height += step
+	}
+	return height
+}
+
+// reads returns the rows that all slabs of up to that height read together.
+func (c cutter) reads(height int) (rows int) {
+	for _, s := range c.cut(height) {
+		rows += s.reads.Len()
+	}
+	return rows
 }
 
 // gather drops from a slab's results the slices that were computed only because they lie between others.

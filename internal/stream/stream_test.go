@@ -17,6 +17,7 @@ import (
 	"github.com/tomogl/tomogl/internal/stream"
 	"github.com/tomogl/tomogl/internal/testkit/beamline"
 	"github.com/tomogl/tomogl/internal/volume/stack"
+	"github.com/tomogl/tomogl/internal/volume/subset"
 	"github.com/tomogl/tomogl/recon"
 )
 
@@ -111,6 +112,27 @@ func TestEverySliceReachesItsPlaceInAnyBudget(t *testing.T) {
 			t.Fatalf("stored %v, in slabs of up to %d", stored, first.tallest)
 		}
 	})
+}
+
+func TestSlabsAreTallEnoughToReadEachRowAtMostTwice(t *testing.T) {
+	read := 0
+	pass := stream.Pass{Method: allRows{&lookBelow{samples: 1 << 14}}, Slices: subset.Count(0, rows)} // three of the usual slabs
+	pass.Watch = func(_ context.Context, slab stream.Seen) error {
+		read += len(slab.Rows)
+		return nil
+	}
+	if _, err := streamer(t, "memory=1GiB").Run(t.Context(), pass); err != nil || read != 2*rows {
+		t.Errorf("%d rows were read for %d: %v", read, rows, err)
+	}
+}
+
+// allRows is a method that needs every row for any slice.
+type allRows struct{ stream.Method }
+
+func (m allRows) Traits() stream.Traits {
+	traits := m.Method.Traits()
+	traits.Halo = func(stack.Range) stack.Range { return stack.Range{Stop: rows} }
+	return traits
 }
 
 func TestARefusalNamesABudgetThatWouldDo(t *testing.T) {
