@@ -10,6 +10,7 @@ import (
 	"strconv"
 
 	"github.com/tomogl/tomogl/internal/format/header"
+	"github.com/tomogl/tomogl/internal/output/stage"
 )
 
 // folderManifest is the file that describes a TIFF folder and marks it as finished.
@@ -95,6 +96,7 @@ func (s *folderStore) Plane(k int, write bool) (header.Plane, error) {
 	start := header.TIFF{}.Start()
 	end := start + s.job.sliceBytes()
 	if write {
+		stage.Reserve(file, 0, end+int64(len(s.tail)))
 		err = writeFrame(file, s.head, s.tail, end)
 	} else {
 		err = checkHeader(file, s.head, end)
