@@ -138,6 +138,30 @@ func (b *Backend) Memory(plan *recon.Plan, rows int) int64 {
 	return int64(s.hostBytes() + s.deviceBytes())
 }
 
+// Allocate returns n bytes of main memory that the device reaches directly. Samples and slices
+// in it are not copied on the host, which matters with a fast GPU. Any other memory gives the
+// same results. It must not be used after release or after Close, and cannot be swapped out.
+func (b *Backend) Allocate(n int) (data []byte, release func(), err error) {
+	b.open.RLock()
+	defer b.open.RUnlock()
+	if b.engine == nil {
+		return nil, nil, errClosed
+	}
+	data, giveBack, err := b.engine.lend(n)
+	if err != nil {
+		return nil, nil, err
+	}
+	return data, sync.OnceFunc(func() {
+		b.open.RLock()
+		defer b.open.RUnlock()
+		if b.engine != nil {
+			giveBack()
+		}
+	}), nil
+}
+
+var errClosed = errors.New("the GPU backend is closed")
+
 // Reconstruct implements [recon.Backend]. The device overlaps concurrent calls.
 func (b *Backend) Reconstruct(ctx context.Context, dst []float32, plan *recon.Plan, scan recon.Scan) (recon.Stats, error) {
 	if err := plan.Check(dst, scan); err != nil || len(dst) == 0 {
@@ -146,7 +170,7 @@ func (b *Backend) Reconstruct(ctx context.Context, dst []float32, plan *recon.Pl
 	b.open.RLock()
 	defer b.open.RUnlock()
 	if b.engine == nil {
-		return recon.Stats{}, errors.New("the GPU backend is closed")
+		return recon.Stats{}, errClosed
 	}
 	s, err := newSizes(contract.Of(plan), b.choice.variant, len(dst)/plan.Pixels(), b.device.limits)
 	if err == nil {

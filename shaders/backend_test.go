@@ -61,7 +61,7 @@ func TestSmallDeviceGivesTheSameBits(t *testing.T) {
 	cone.Geometry, cone.SourceAxis, cone.SourceDetector, cone.Rows = recon.Cone, 100, 200, 60
 	for _, v := range []variant{firstOf("alu"), firstOf("hybrid"), firstOf("texture")} {
 		backend := untested(e, v)
-		backend.choice.rate = 1e8
+		backend.choice.rate, backend.choice.overlap = 1e8, v.kernel == "alu"
 		s, err := newSizes(contract.Of(wide.Plan(t)), v, 5, e.context.Limits)
 		if err != nil || s.band >= s.sweep || s.sweep >= wide.Size || s.windows < 2 || s.batch >= 5 {
 			t.Fatalf("the limits do not split the work: bands of %d, sweeps of %d, %d windows, batch %d, %v", s.band, s.sweep, s.windows, s.batch, err)

@@ -17,6 +17,8 @@ type engine interface {
 	run(ctx context.Context, w work) (recon.Stats, error)
 	// canOverlap reports whether the device has contexts for copies beside its kernels.
 	canOverlap() bool
+	// lend returns main memory that the device reaches directly.
+	lend(n int) (data []byte, release func(), err error)
 	// messages returns what the driver has said.
 	messages() []string
 	close()

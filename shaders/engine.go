@@ -29,6 +29,7 @@ type glEngine struct {
 	context *glctx.Context
 	threads int
 	copiers copiers
+	loans   loans
 
 	idle chan *jobSlot // those that no job holds
 
@@ -131,7 +132,7 @@ func (e *glEngine) submit(ctx context.Context, j *job) error {
 	defer e.submitting.Unlock()
 	e.jobs++
 	j.number = uint32(e.jobs)
-	if err := e.begin(ctx, j); err != nil {
+	if err := e.begin(j); err != nil {
 		return err
 	}
 	var travelling *block // it is dispatched once the next is on its way

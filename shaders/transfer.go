@@ -61,20 +61,28 @@ func (b *block) send(ctx context.Context) error {
 	if kind == array.Float16 || kind.Size() > 2 {
 		kind = array.Float32
 	}
-	if err := b.up.Stage(&slot.staging, roundUp(raw.Len()*kind.Size(), 4), glctx.Up); err != nil {
-		return err
+	raw = raw.Permute(order)
+	var parts []glctx.Part
+	if kind == raw.Type {
+		parts = b.e.loans.planes(raw)
 	}
-	staged := array.New(slot.staging.Data, kind, raw.Permute(order).Shape)
-	if err := pack(ctx, b.e.threads, staged, raw.Permute(order)); err != nil {
-		return err
+	if parts == nil {
+		err := b.up.Stage(&slot.staging, raw.Len()*kind.Size(), glctx.Up)
+		if err == nil {
+			err = pack(ctx, b.e.threads, array.New(slot.staging.Data, kind, raw.Shape), raw)
+		}
+		if err != nil {
+			return err
+		}
+		parts = []glctx.Part{slot.staging.Whole()}
 	}
 	var back [3]int
 	for i, axis := range order {
 		back[axis] = i
 	}
-	b.slot, b.staged = slot, staged.Permute(back)
+	b.slot, b.staged = slot, array.New(nil, kind, raw.Shape).Permute(back)
 	b.up.Lap("")
-	b.up.Send(&slot.raw, &slot.staging)
+	b.up.Send(&slot.raw, parts...)
 	b.up.Lap("upload")
 	return b.up.Mark(&slot.arrived)
 }
@@ -96,12 +104,26 @@ func pack(ctx context.Context, threads int, dst, src array.Array) error {
 	})
 }
 
-// drain fetches a job's results once they are computed, and copies its slices out.
+// drain fetches a job's results once they are computed, straight into dst if the device reaches that.
 func (e *glEngine) drain(ctx context.Context, j *job) (stats recon.Stats, err error) {
-	if err := j.fetch(ctx); err != nil {
+	dst, direct := e.loans.find(mem.Cast[byte](j.dst))
+	parts := make([][]glctx.Part, len(j.bands))
+	for i, band := range j.bands {
+		if direct {
+			for slice := range j.count {
+				parts[i] = append(parts[i], dst.Cut(4*j.place(band, slice), 4*band.pixels()))
+			}
+			continue
+		}
+		if err := j.down.Stage(&band.staging, 4*j.count*band.pixels(), glctx.Down); err != nil {
+			return stats, err
+		}
+		parts[i] = []glctx.Part{band.staging.Whole()}
+	}
+	counts, err := j.fetch(ctx, parts)
+	if err != nil {
 		return stats, err
 	}
-	counts := mem.Cast[uint32](j.countsCopy.Data)
 	if counts[2*j.Blocks()] != j.number {
 		return stats, e.context.Abandon()
 	}
@@ -111,32 +133,37 @@ func (e *glEngine) drain(ctx context.Context, j *job) (stats recon.Stats, err er
 			stats.Blank += int64(counts[2*block+1])
 		}
 	}
+	if direct {
+		return stats, nil
+	}
 	return stats, parallel.For(ctx, e.threads, len(j.bands)*j.count, func(_, task int) error {
 		band, slice := j.bands[task/j.count], task%j.count
-		pixels, row := band.Dx()*band.Dy(), (j.first+slice)*j.Region.Dy()+band.Min.Y-j.Region.Min.Y
-		copy(j.dst[row*j.Region.Dx():], mem.Cast[float32](band.staging.Data)[slice*pixels:][:pixels])
+		copy(j.dst[j.place(band, slice):], mem.Cast[float32](band.staging.Data)[slice*band.pixels():][:band.pixels()])
 		return nil
 	})
 }
 
-// fetch brings a job's totals and counts to their staging areas.
-func (j *job) fetch(ctx context.Context) error {
-	err := j.down.Stage(&j.countsCopy, j.countBytes(), glctx.Down)
-	for _, band := range j.bands {
-		err = cmp.Or(err, j.down.Stage(&band.staging, j.bandBytes(band), glctx.Down))
-	}
-	if err != nil {
-		return err
+// place returns where in dst a band of one of the job's slices starts.
+func (j *job) place(b *band, slice int) int {
+	return ((j.first+slice)*j.Region.Dy() + b.Min.Y - j.Region.Min.Y) * j.Region.Dx()
+}
+
+// fetch brings each band's totals to its parts, and returns the job's counts.
+func (j *job) fetch(ctx context.Context, parts [][]glctx.Part) ([]uint32, error) {
+	if err := j.down.Stage(&j.countsCopy, j.countBytes(), glctx.Down); err != nil {
+		return nil, err
 	}
 	j.down.After(ctx, &j.computed)
 	j.down.Lap("")
-	for _, band := range j.bands {
-		j.down.Fetch(&band.staging, &band.totals)
+	for i, band := range j.bands {
+		j.down.Fetch(&band.totals, parts[i]...)
 	}
 	j.down.Lap("download")
-	j.down.Fetch(&j.countsCopy, &j.counts)
-	if err := j.down.Mark(&j.fetched); err != nil {
-		return err
+	j.down.Fetch(&j.counts, j.countsCopy.Whole())
+	var fetched glctx.Fence
+	if err := j.down.Mark(&fetched); err != nil {
+		return nil, err
 	}
-	return j.fetched.Wait(ctx)
+	// Even a cancelled call must not return while the device still writes to dst.
+	return mem.Cast[uint32](j.countsCopy.Data), fetched.Wait(context.WithoutCancel(ctx))
 }

@@ -3,7 +3,6 @@
 package shaders
 
 import (
-	"context"
 	"image"
 
 	"github.com/tomogl/tomogl/internal/arith/contract"
@@ -33,7 +32,7 @@ type jobSlot struct {
 	cosines, planes, mixes, counts glctx.Buffer
 	countsCopy                     glctx.Staging
 	bands                          []*band
-	computed, fetched              glctx.Fence
+	computed                       glctx.Fence
 }
 
 // band is some rows of a job's slices, whose totals fit one buffer.
@@ -44,7 +43,7 @@ type band struct {
 	staging                 glctx.Staging
 }
 
-func (j *job) bandBytes(b *band) int { return 4 * j.count * b.Dx() * b.Dy() }
+func (b *band) pixels() int { return b.Dx() * b.Dy() }
 
 // mix is Mix in normalise.comp.
 type mix struct {
@@ -64,11 +63,8 @@ func (w *workspace) program(name string, v variant) *glctx.Program {
 }
 
 // begin makes room for a job, and uploads what all its blocks share.
-func (e *glEngine) begin(ctx context.Context, j *job) error {
+func (e *glEngine) begin(j *job) error {
 	q, w := j.compute, &e.workspace
-	if err := j.fetched.Wait(ctx); err != nil { // the slot's last job may have been cancelled
-		return err
-	}
 	if err := j.setPlanes(e.context.Limits); err != nil {
 		return err
 	}
@@ -145,7 +141,7 @@ func (j *job) setBands() {
 		b.Rectangle, b.tiles = areas[i], len(corners)
 		glctx.Set(q, &b.corners, corners)
 		glctx.Set(q, &b.inside, inside)
-		q.Reserve(&b.totals, j.bandBytes(b))
-		q.Fill(&b.totals, 0, j.bandBytes(b), 0)
+		q.Reserve(&b.totals, 4*j.count*b.pixels())
+		q.Fill(&b.totals, 0, 4*j.count*b.pixels(), 0)
 	}
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/tomogl/tomogl/cpu"
 	"github.com/tomogl/tomogl/internal/notice"
+	"github.com/tomogl/tomogl/internal/sys/mem"
 	"github.com/tomogl/tomogl/recon"
 	"github.com/tomogl/tomogl/shaders"
 )
@@ -55,6 +56,13 @@ func (o *Opened) DriverMessages() (messages []string) {
 		messages = append(messages, gpu.DriverMessages()...)
 	}
 	return messages
+}
+
+// Allocator returns the source of memory that the device reaches directly, or nil.
+// Several devices have none, since a slab may go to any of them.
+func (o *Opened) Allocator() mem.Allocator {
+	allocator, _ := o.Backend.(mem.Allocator)
+	return allocator
 }
 
 // Settle returns the request with the backend that its other flags imply, which

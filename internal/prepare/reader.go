@@ -61,6 +61,9 @@ func (r *Reader) Close() (err error) {
 // Space is the memory of one slab, which is in use until its slices are computed.
 type Space struct{ samples, fields mem.Buffer }
 
+// TakeFrom names where to ask first for the memory of the samples.
+func (s *Space) TakeFrom(allocator mem.Allocator) { s.samples.From = allocator }
+
 // Free gives the memory back.
 func (s *Space) Free() {
 	s.samples.Free()

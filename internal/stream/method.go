@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/tomogl/tomogl/internal/device"
+	"github.com/tomogl/tomogl/internal/sys/mem"
 	"github.com/tomogl/tomogl/internal/volume/stack"
 	"github.com/tomogl/tomogl/recon"
 )
@@ -27,6 +28,8 @@ type Traits struct {
 	Unit, Calls int
 	// Driver is an allowance for the memory of the device's driver.
 	Driver int64
+	// Allocator, if not nil, has the memory in which it takes slabs and gives results fastest.
+	Allocator mem.Allocator
 }
 
 // samples returns the number of results for each slice.
@@ -50,7 +53,10 @@ type backprojection struct {
 
 func (b backprojection) Traits() Traits {
 	about := b.device.Describe()
-	t := Traits{Images: []int{b.plan.Pixels()}, Unit: about.Slab, Calls: about.Calls, Driver: b.device.DriverMemory()}
+	t := Traits{
+		Images: []int{b.plan.Pixels()}, Unit: about.Slab, Calls: about.Calls,
+		Driver: b.device.DriverMemory(), Allocator: b.device.Allocator(),
+	}
 	if b.plan.Settings().Geometry == recon.Cone {
 		t.Halo = func(slices stack.Range) (rows stack.Range) {
 			rows.Start, rows.Stop = b.plan.Rows(slices.Start, slices.Len())

@@ -129,7 +129,9 @@ func (s *Streamer) Run(ctx context.Context, p Pass) (timing pipeline.Timing, err
 	}
 	keeping := time.Since(start)
 	s.observer.Progress(p.Task, 0, len(p.Slices))
-	work := pipeline.Work{Read: t.read, Samples: c.traits.samples(), Compute: p.Method.Compute, Store: t.store}
+	work := pipeline.Work{
+		Read: t.read, Samples: c.traits.samples(), Compute: p.Method.Compute, Store: t.store, Allocator: c.traits.Allocator,
+	}
 	timing, err = pipeline.Run(ctx, layout, heights, work)
 	timing.Wall += keeping
 	timing.Read += keeping

@@ -48,7 +48,7 @@ void main() { numbers[gl_LocalInvocationID.x] *= factor; }`
 			compute.Run(program, [3]int{1, 1, 1}, Uniforms{"factor": 2}, &numbers)
 			err = cmp.Or(compute.Mark(&computed), down.Stage(&staging, 16, Down))
 			down.After(t.Context(), &computed)
-			down.Fetch(&staging, &numbers)
+			down.Fetch(&numbers, staging.Whole())
 			err = cmp.Or(err, down.Mark(&fetched), fetched.Wait(t.Context()))
 			if err != nil || !slices.Equal(mem.Cast[int32](staging.Data), []int32{2, 4, 6, 8}) {
 				t.Errorf("got %v, %v", staging.Data, err)

@@ -24,6 +24,8 @@ type Work struct {
 	Compute func(ctx context.Context, dst []float32, scan recon.Scan) (recon.Stats, error)
 	// Store takes a slab's results and counts. Calls do not overlap, but may come in any order. It must not keep results.
 	Store func(ctx context.Context, slab int, results []float32, counts prepare.Counts) error
+	// Allocator, if not nil, is asked for the memory of slabs and results.
+	Allocator mem.Allocator
 }
 
 // Timing says where a run's time went. The stages overlap, so their busy times
@@ -42,6 +44,8 @@ func Run(ctx context.Context, layout Layout, heights []int, work Work) (Timing, 
 		spaces: newPool[prepare.Space](layout.Buffers), results: newPool[mem.Buffer](layout.Buffers),
 		computing: make(chan struct{}, layout.InFlight), timing: Timing{Stages: map[string]time.Duration{}},
 	}
+	r.spaces.each(func(s *prepare.Space) { s.TakeFrom(work.Allocator) })
+	r.results.each(func(b *mem.Buffer) { b.From = work.Allocator })
 	defer r.spaces.each((*prepare.Space).Free)
 	defer r.results.each((*mem.Buffer).Free)
 

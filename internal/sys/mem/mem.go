@@ -25,7 +25,17 @@ func Cast[To, From any](s []From) []To {
 // Buffer is memory that is reused from one job to the next. The zero value is
 // empty and ready for use.
 type Buffer struct {
-	data []byte
+	// From, if not nil, is asked for the memory first.
+	From Allocator
+
+	data    []byte
+	release func()
+}
+
+// Allocator has memory that serves some use better than the ordinary kind, such as
+// memory that a GPU reaches directly. It starts on a cache line.
+type Allocator interface {
+	Allocate(n int) (data []byte, release func(), err error)
 }
 
 // Bytes returns n bytes that start on a cache line. They hold whatever was left
@@ -33,20 +43,32 @@ type Buffer struct {
 func (b *Buffer) Bytes(n int) ([]byte, error) {
 	if n > len(b.data) {
 		b.Free()
-		data, err := allocate(n)
-		if err != nil {
+		if err := b.fill(n); err != nil {
 			return nil, fmt.Errorf("cannot allocate %d MiB of memory: %w", n>>20, err)
 		}
-		b.data = data
 	}
 	return b.data[:n:n], nil
+}
+
+func (b *Buffer) fill(n int) error {
+	if b.From != nil {
+		if data, release, err := b.From.Allocate(n); err == nil {
+			b.data, b.release = data, release
+			return nil
+		}
+	}
+	data, err := allocate(n)
+	if err == nil {
+		b.data, b.release = data, func() { release(data) }
+	}
+	return err
 }
 
 // Free gives the memory back to the system. Its slices must no longer be used.
 func (b *Buffer) Free() {
 	if b.data != nil {
-		release(b.data)
-		b.data = nil
+		b.release()
+		b.data, b.release = nil, nil
 	}
 }
 
