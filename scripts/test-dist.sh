@@ -142,6 +142,8 @@ test_windows-amd64() {
 	local display number
 	step "Windows, under Wine"
 	unzip -q -j "$checkout"/dist/tomogl-*-windows-amd64.zip '*/tomogl.exe' -d windows
+	# These two make a laptop use its discrete GPU.
+	[[ $(x86_64-w64-mingw32-objdump -p windows/tomogl.exe | grep -cE '\] (NvOptimusEnablement|AmdPowerXpressRequestHighPerformance)$') == 2 ]]
 	start_wine
 	reconstructs cpu wine "$work/windows/tomogl.exe"
 	pinned windows amd64 wine
