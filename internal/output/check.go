@@ -7,7 +7,7 @@ import (
 	"os"
 
 	"github.com/tomogl/tomogl/internal/output/record"
-	"github.com/tomogl/tomogl/internal/output/stage"
+	"github.com/tomogl/tomogl/internal/output/staging"
 )
 
 var (
@@ -54,7 +54,7 @@ func (j *job) inspect() (s state, err error) {
 	}
 	j.Overwrite = j.Overwrite || s.earlier.Overwrite
 	s, err = j.judgeTarget(s)
-	if err == nil && j.Finish && len(s.earlier.Slabs) == 0 && s.finished == nil && (j.Shape != [3]int{} || !stage.Exists(j.place.Target)) {
+	if err == nil && j.Finish && len(s.earlier.Slabs) == 0 && s.finished == nil && (j.Shape != [3]int{} || !staging.Exists(j.place.Target)) {
 		err = errors.New("it is not finished: no shard has begun it")
 	}
 	return s, err
@@ -108,7 +108,7 @@ func (j *job) sameFinished() (*metadata, error) {
 func (j *job) checkTarget() (exists bool, err error) {
 	if j.format.sidecar {
 		path := j.place.SidecarPath()
-		if _, ours := readMetadata(path); !ours && stage.Exists(path) {
+		if _, ours := readMetadata(path); !ours && staging.Exists(path) {
 			return false, fmt.Errorf("its settings belong in %s, which tomogl did not write: move that away, or choose another name", path)
 		}
 	}
@@ -157,5 +157,5 @@ func (j *job) checkInputs() error {
 	if j.format.sidecar {
 		paths = append(paths, j.place.SidecarPath())
 	}
-	return stage.CheckInputs(paths, j.Inputs)
+	return staging.CheckInputs(paths, j.Inputs)
 }

@@ -10,7 +10,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/tomogl/tomogl/internal/output/stage"
+	"github.com/tomogl/tomogl/internal/output/staging"
 )
 
 // Save writes a whole volume that is in memory, in C order.
@@ -42,7 +42,7 @@ func (f File) Check() error {
 }
 
 func (f File) target() (string, error) {
-	target, err := stage.Resolve(f.Path)
+	target, err := staging.Resolve(f.Path)
 	if err != nil {
 		return "", err
 	}
@@ -51,7 +51,7 @@ func (f File) target() (string, error) {
 		return target, nil
 	}
 	if err == nil {
-		err = stage.CheckInputs([]string{target}, f.Inputs)
+		err = staging.CheckInputs([]string{target}, f.Inputs)
 	}
 	if err == nil {
 		err = checkRegular(info)
@@ -78,7 +78,7 @@ func (f File) Write(content func(io.Writer) error) error {
 	if err = content(buffered); err == nil {
 		err = buffered.Flush()
 	}
-	if err == nil && stage.Exists(target) {
+	if err == nil && staging.Exists(target) {
 		err = file.Sync() // or a power cut could leave neither the old file nor the new
 	}
 	if err = errors.Join(err, file.Close()); err == nil {

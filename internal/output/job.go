@@ -10,7 +10,7 @@ import (
 
 	"github.com/tomogl/tomogl/array"
 	"github.com/tomogl/tomogl/internal/format/header"
-	"github.com/tomogl/tomogl/internal/output/stage"
+	"github.com/tomogl/tomogl/internal/output/staging"
 	"github.com/tomogl/tomogl/internal/sys/parallel"
 )
 
@@ -54,7 +54,7 @@ type store interface {
 type job struct {
 	Spec
 	format   *format
-	place    stage.Place
+	place    staging.Place
 	settings json.RawMessage
 }
 
@@ -72,7 +72,7 @@ func newJob(spec Spec) (*job, error) {
 			return nil, fmt.Errorf("cannot store the settings: %w", err)
 		}
 	}
-	j.place, err = stage.Locate(spec.Path, stage.Kind{Owns: j.format.owns, Manifest: j.format.manifest, Sidecar: j.format.sidecar})
+	j.place, err = staging.Locate(spec.Path, staging.Kind{Owns: j.format.owns, Manifest: j.format.manifest, Sidecar: j.format.sidecar})
 	return j, err
 }
 
@@ -152,5 +152,5 @@ func about(path string, err error) error {
 	if err == nil {
 		return nil
 	}
-	return fmt.Errorf("output %s: %w", path, stage.Explain(err))
+	return fmt.Errorf("output %s: %w", path, staging.Explain(err))
 }

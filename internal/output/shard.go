@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/tomogl/tomogl/internal/output/record"
-	"github.com/tomogl/tomogl/internal/output/stage"
+	"github.com/tomogl/tomogl/internal/output/staging"
 )
 
 // MaxShards is the most runs that can share an output.
@@ -46,7 +46,7 @@ type sharedStore interface {
 // share is a Writer's place among the shards.
 type share struct {
 	ShardSummary
-	set   stage.Set
+	set   staging.Set
 	store sharedStore
 	cuts  []int    // shard i has slices cuts[i]:cuts[i+1]
 	lock  *os.File // nil unless the shard is writing
@@ -110,7 +110,7 @@ func (j *job) plan() record.Header {
 }
 
 // readPlan returns the set that is building the output, and its plan. That has no Shards if there is none.
-func (j *job) readPlan() (stage.Set, record.Header, error) {
+func (j *job) readPlan() (staging.Set, record.Header, error) {
 	set, ok := j.place.Shards()
 	if !ok {
 		return set, record.Header{}, nil
@@ -178,7 +178,7 @@ func (j *job) reserve() (missing []int, err error) {
 	if err != nil {
 		return nil, err
 	}
-	defer func() { err = errors.Join(err, work.Release(stage.Exists(j.place.RecordPath()))) }()
+	defer func() { err = errors.Join(err, work.Release(staging.Exists(j.place.RecordPath()))) }()
 	if _, begun := j.place.Shards(); begun && !j.Resume {
 		if !j.Overwrite {
 			return nil, j.shardsError()
@@ -210,7 +210,7 @@ func Cancel(spec Spec) error {
 	if set, plan, unread := j.readPlan(); unread == nil && len(readShards(set, plan.Shards)) == 0 {
 		err = work.DiscardShards()
 	}
-	return about(spec.Path, errors.Join(err, work.Release(stage.Exists(j.place.RecordPath()))))
+	return about(spec.Path, errors.Join(err, work.Release(staging.Exists(j.place.RecordPath()))))
 }
 
 func (j *job) shardsError() error {
@@ -218,7 +218,7 @@ func (j *job) shardsError() error {
 }
 
 // joinSet returns the output's set, which it makes if it is the first.
-func (j *job) joinSet(work *stage.Work) (stage.Set, error) {
+func (j *job) joinSet(work *staging.Work) (staging.Set, error) {
 	if _, ok := j.place.Shards(); !ok {
 		_, err := work.Found(func(path string) error {
 			log, err := record.Create(path, record.Record{Header: j.plan()})
@@ -228,7 +228,7 @@ func (j *job) joinSet(work *stage.Work) (stage.Set, error) {
 			return log.Close()
 		})
 		if err != nil {
-			return stage.Set{}, err
+			return staging.Set{}, err
 		}
 	}
 	set, plan, err := j.readPlan()
@@ -240,7 +240,7 @@ func (j *job) joinSet(work *stage.Work) (stage.Set, error) {
 }
 
 // readShards returns the slabs that count shards have recorded, done or not.
-func readShards(set stage.Set, count int) (slabs []record.Slab) {
+func readShards(set staging.Set, count int) (slabs []record.Slab) {
 	for shard := range count {
 		r, err := record.Read(set.RecordPath(shard))
 		if err != nil {

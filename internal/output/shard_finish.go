@@ -11,7 +11,7 @@ import (
 	"slices"
 
 	"github.com/tomogl/tomogl/internal/output/record"
-	"github.com/tomogl/tomogl/internal/output/stage"
+	"github.com/tomogl/tomogl/internal/output/staging"
 )
 
 // commitShard marks the shard as done, and completes the output if it is the last.
@@ -48,7 +48,7 @@ func (w *Writer) markDone(ctx context.Context) error {
 		paths[path], paths[filepath.Dir(path)] = true, true
 	}
 	// Files that are open would keep the last shard from removing the set.
-	if err := errors.Join(stage.SyncAll(ctx, slices.Collect(maps.Keys(paths))), w.release(true)); err != nil {
+	if err := errors.Join(staging.SyncAll(ctx, slices.Collect(maps.Keys(paths))), w.release(true)); err != nil {
 		return err
 	}
 	if err := s.set.MarkDone(s.Index); err != nil {

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/tomogl/tomogl/internal/output/record"
-	"github.com/tomogl/tomogl/internal/output/stage"
+	"github.com/tomogl/tomogl/internal/output/staging"
 )
 
 // startShard is start for a shard.
@@ -49,7 +49,7 @@ func (w *Writer) settle() error {
 	if err != nil {
 		return err
 	}
-	return work.Release(stage.Exists(place.RecordPath()))
+	return work.Release(staging.Exists(place.RecordPath()))
 }
 
 // enter joins the set and locks the shard, unless that is done and must stay
@@ -61,7 +61,7 @@ func (w *Writer) enter() (*metadata, error) {
 		return nil, err
 	}
 	// From here on, a set in which this shard is not done cannot be completed under it.
-	if plan.Shards == 0 || !stage.Exists(set.DonePath(s.Index)) {
+	if plan.Shards == 0 || !staging.Exists(set.DonePath(s.Index)) {
 		state, err := j.inspectShard()
 		if err != nil || state.finished != nil {
 			return state.finished, err
@@ -99,7 +99,7 @@ func (w *Writer) beginShard(ctx context.Context) (err error) {
 	} else {
 		w.notes = append(w.notes, fmt.Sprintf("shard %d of %d: slices %d:%d of the output's %d", s.Index, s.Count, s.Slices[0], s.Slices[1], j.Shape[0]))
 	}
-	if stage.Exists(j.place.RecordPath()) {
+	if staging.Exists(j.place.RecordPath()) {
 		w.notes = append(w.notes, "shards do not use the slices of the interrupted run without --shard, which go when the output is complete")
 	}
 	s.store.Confine(s.Slices[0], s.Slices[1])

@@ -13,7 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/tomogl/tomogl/array"
-	"github.com/tomogl/tomogl/internal/output/stage"
+	"github.com/tomogl/tomogl/internal/output/staging"
 )
 
 // deep has three Zarr chunks of an odd depth, and two levels.
@@ -99,7 +99,7 @@ func TestShardsInAnyOrderGiveTheFilesOfASingleRun(t *testing.T) {
 					t.Fatalf("after shards %v: %+v", order[:i+1], got.Shard)
 				}
 				if len(left) > 0 {
-					if stage.Exists(spec.Path) || got.SHA256 != "" || !slices.Equal(missingShards(t, spec), left) {
+					if staging.Exists(spec.Path) || got.SHA256 != "" || !slices.Equal(missingShards(t, spec), left) {
 						t.Fatalf("the output passes for finished without shards %v", left)
 					}
 				} else if got.Shard = nil; !reflect.DeepEqual(got, single) {

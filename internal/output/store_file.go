@@ -4,7 +4,7 @@ import (
 	"os"
 
 	"github.com/tomogl/tomogl/internal/format/header"
-	"github.com/tomogl/tomogl/internal/output/stage"
+	"github.com/tomogl/tomogl/internal/output/staging"
 )
 
 // fileStore keeps all the slices in one file, one after the other.
@@ -32,7 +32,7 @@ func (s *fileStore) Stored(int) error { return nil }
 
 func (s *fileStore) Open(path string, write bool) (err error) {
 	if s.file, err = openFile(path, write); err == nil && write {
-		stage.Reserve(s.file, 0, s.start(s.job.Shape[0]))
+		staging.Reserve(s.file, 0, s.start(s.job.Shape[0]))
 	}
 	return err
 }
@@ -44,7 +44,7 @@ func (s *fileStore) Plane(k int, _ bool) (header.Plane, error) {
 func (s *fileStore) Finish(v header.Volume) error {
 	head, tail := s.container.Frame(v)
 	end := s.start(s.job.Shape[0])
-	stage.Reserve(s.file, end, int64(len(tail)))
+	staging.Reserve(s.file, end, int64(len(tail)))
 	if err := writeFrame(s.file, head, tail, end); err != nil {
 		return err
 	}

@@ -10,7 +10,8 @@ import (
 	"strconv"
 
 	"github.com/tomogl/tomogl/internal/format/header"
-	"github.com/tomogl/tomogl/internal/output/stage"
+	"github.com/tomogl/tomogl/internal/format/tiff"
+	"github.com/tomogl/tomogl/internal/output/staging"
 )
 
 // folderManifest is the file that describes a TIFF folder and marks it as finished.
@@ -63,7 +64,7 @@ func (s *folderStore) Join([]int, func(int, func(int) error) error) error { retu
 func (s *folderStore) Files(first, stop int) map[string]int64 {
 	files := map[string]int64{}
 	for k := first; k < stop; k++ {
-		files[filepath.Join(s.dir, s.name(k))] = header.TIFF{}.Start() + s.job.sliceBytes() + int64(len(metadataStart))
+		files[filepath.Join(s.dir, s.name(k))] = tiff.Writer{}.Start() + s.job.sliceBytes() + int64(len(metadataStart))
 	}
 	return files
 }
@@ -75,7 +76,7 @@ func (s *folderStore) Open(path string, write bool) (err error) {
 		return err
 	}
 	s.dir = path
-	s.head, s.tail = header.TIFF{}.Frame(v)
+	s.head, s.tail = tiff.Writer{}.Frame(v)
 	if !write {
 		return nil
 	}
@@ -93,10 +94,10 @@ func (s *folderStore) Plane(k int, write bool) (header.Plane, error) {
 	if err != nil {
 		return nil, err
 	}
-	start := header.TIFF{}.Start()
+	start := tiff.Writer{}.Start()
 	end := start + s.job.sliceBytes()
 	if write {
-		stage.Reserve(file, 0, end+int64(len(s.tail)))
+		staging.Reserve(file, 0, end+int64(len(s.tail)))
 		err = writeFrame(file, s.head, s.tail, end)
 	} else {
 		err = checkHeader(file, s.head, end)

@@ -14,7 +14,7 @@ import (
 
 	"github.com/tomogl/tomogl/internal/format/header"
 	"github.com/tomogl/tomogl/internal/output/record"
-	"github.com/tomogl/tomogl/internal/output/stage"
+	"github.com/tomogl/tomogl/internal/output/staging"
 	"github.com/tomogl/tomogl/internal/sys/parallel"
 )
 
@@ -22,7 +22,7 @@ import (
 // and Close only when no Write is under way.
 type Writer struct {
 	job     *job
-	work    *stage.Work // nil once closed, and for an output that was already finished
+	work    *staging.Work // nil once closed, and for an output that was already finished
 	store   store
 	log     *record.Log
 	buffers chan *scratch // one per worker, which bounds the memory of concurrent calls
@@ -232,13 +232,13 @@ func (w *Writer) name(ctx context.Context, sidecar []byte) error {
 	if !w.job.Sync {
 		return w.work.Publish(sidecar)
 	}
-	if err := stage.SyncTree(ctx, place.DataPath()); err != nil {
+	if err := staging.SyncTree(ctx, place.DataPath()); err != nil {
 		return err
 	}
 	if err := w.work.Publish(sidecar); err != nil {
 		return err
 	}
-	return stage.SyncAll(context.WithoutCancel(ctx), []string{w.job.metadataPath(), place.Target, filepath.Dir(place.Target)})
+	return staging.SyncAll(context.WithoutCancel(ctx), []string{w.job.metadataPath(), place.Target, filepath.Dir(place.Target)})
 }
 
 // describe sums up the slices.

@@ -12,7 +12,7 @@ import (
 	"github.com/tomogl/tomogl/internal/decide"
 	"github.com/tomogl/tomogl/internal/format/units"
 	"github.com/tomogl/tomogl/internal/notice"
-	"github.com/tomogl/tomogl/internal/output/stage"
+	"github.com/tomogl/tomogl/internal/output/staging"
 	"github.com/tomogl/tomogl/internal/prepare"
 	"github.com/tomogl/tomogl/internal/setting"
 	"github.com/tomogl/tomogl/internal/stream/pipeline"
@@ -185,7 +185,7 @@ func scratchFolder(settings setting.Values, size, written int64) (string, error)
 	default:
 		dir = os.TempDir()
 	}
-	if free, known := stage.FreeSpace(dir); known && free < size {
+	if free, known := staging.FreeSpace(dir); known && free < size {
 		return "", fmt.Errorf("a scratch file in %s brings the disk space needed to %s, and only %s are free: "+
 			"name another folder with --scratch, or raise --memory", dir, units.FormatBytes(size), units.FormatBytes(free))
 	}

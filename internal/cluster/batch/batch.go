@@ -12,7 +12,7 @@ import (
 	"strings"
 
 	"github.com/tomogl/tomogl/internal/input"
-	"github.com/tomogl/tomogl/internal/output/stage"
+	"github.com/tomogl/tomogl/internal/output/staging"
 	"github.com/tomogl/tomogl/internal/setting"
 )
 
@@ -66,7 +66,7 @@ func isFolder(name string) bool {
 
 // source returns the absolute path of the file or folder that an input is named after.
 func source(name string) string {
-	if !stage.Exists(name) {
+	if !staging.Exists(name) {
 		if i := strings.LastIndex(name, ":/"); i > 1 { // after one letter it would be a drive
 			name = name[:i]
 		} else if strings.ContainsAny(filepath.Base(name), "*?[") {
@@ -108,7 +108,7 @@ func checkCollisions(scans []Scan, sources []string) error {
 				return fmt.Errorf("%s and %s would both be written to %s: tell them apart with {name}, {parent} or {index}", other, scan.Input, path)
 			}
 			users[key] = scan.Input
-			if err := stage.CheckInputs([]string{path}, sources); err != nil {
+			if err := staging.CheckInputs([]string{path}, sources); err != nil {
 				return fmt.Errorf("output %s: %w", path, err)
 			}
 		}

@@ -1,5 +1,5 @@
-// Package header encodes what surrounds the samples in formats that keep them
-// in one run: TIFF, NPY, MRC and raw.
+// Package header holds what the writers of all formats share. Those that keep the
+// samples in one run are a [Container], which encodes what surrounds them.
 //
 // Where the samples start is fixed for each format, and whatever varies in size
 // comes after them. So slices can be written in any order before the header is
@@ -67,12 +67,12 @@ func (v Volume) VoxelSize(perCm float64) []float64 {
 	if v.PixelSize == 0 {
 		return nil
 	}
-	side := tidy(v.PixelSize * perCm)
-	return []float64{tidy(side * v.SliceSpacing), side, side}[3-len(v.Shape):]
+	side := Tidy(v.PixelSize * perCm)
+	return []float64{Tidy(side * v.SliceSpacing), side, side}[3-len(v.Shape):]
 }
 
-// tidy drops the rounding error of a change of unit, so that 0.65 um reads 0.65.
-func tidy(length float64) float64 {
+// Tidy drops the rounding error of a change of unit, so that 0.65 um reads 0.65.
+func Tidy(length float64) float64 {
 	tidied, _ := strconv.ParseFloat(strconv.FormatFloat(length, 'g', 14, 64), 64) // parses whatever was formatted
 	return tidied
 }
@@ -84,31 +84,4 @@ func (v Volume) Descr() string {
 		order = '|'
 	}
 	return fmt.Sprintf("%c%c%d", order, v.Type.String()[0], v.Type.Size())
-}
-
-// Raw is the format that has nothing but samples.
-type Raw struct{}
-
-// Start implements [Container].
-func (Raw) Start() int64 { return 0 }
-
-// Frame implements [Container].
-func (Raw) Frame(Volume) (head, tail []byte) { return nil, nil }
-
-// NPY is NumPy's format, version 1.0.
-type NPY struct{}
-
-// Start implements [Container]. Three sides of ten digits fit.
-func (NPY) Start() int64 { return 128 }
-
-// Frame implements [Container].
-func (f NPY) Frame(v Volume) (head, tail []byte) {
-	shape := strconv.Itoa(v.Shape[0])
-	for _, side := range v.Shape[1:] {
-		shape += ", " + strconv.Itoa(side)
-	}
-	head = []byte("\x93NUMPY\x01\x00")
-	length := int(f.Start()) - len(head) - 2
-	dict := fmt.Sprintf("{'descr': '%s', 'fortran_order': False, 'shape': (%s), }", v.Descr(), shape)
-	return fmt.Appendf(append(head, byte(length), 0), "%-*s\n", length-1, dict), nil
 }

@@ -63,8 +63,8 @@ func (s Statistics) Merge(t Statistics) Statistics {
 	return Statistics{s.Count + t.Count, min(s.Min, t.Min), max(s.Max, t.Max), s.Sum + t.Sum, s.Squares + t.Squares}
 }
 
-// moments returns the mean and the standard deviation.
-func (s Statistics) moments() (mean, deviation float64) {
+// Moments returns the mean and the standard deviation.
+func (s Statistics) Moments() (mean, deviation float64) {
 	n := float64(max(1, s.Count))
 	mean = s.Sum / n
 	return mean, math.Sqrt(max(0, s.Squares/n-float64(mean*mean)))

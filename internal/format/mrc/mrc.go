@@ -1,4 +1,4 @@
-// Package mrc reads MRC stacks: MRC2014, and the older files of IMOD, SerialEM and FEI.
+// Package mrc reads and writes MRC2014 stacks. It also reads the older files of IMOD, SerialEM and FEI.
 package mrc
 
 import (
@@ -36,29 +36,29 @@ type Stack struct {
 	Tilts     []float64 // each section's angle in degrees, or nil
 }
 
-type header struct {
+type words struct {
 	data  []byte
 	order binary.ByteOrder
 }
 
-func (h header) int(at int) int64 { return int64(int32(h.order.Uint32(h.data[at:]))) }
+func (h words) int(at int) int64 { return int64(int32(h.order.Uint32(h.data[at:]))) }
 
-func (h header) float(at int) float64 {
+func (h words) float(at int) float64 {
 	return float64(math.Float32frombits(h.order.Uint32(h.data[at:])))
 }
 
-// newHeader tells the byte order from the values, since old files have no
+// newWords tells the byte order from the values, since old files have no
 // machine stamp. Plausible says whether the values could be an MRC's.
-func newHeader(data []byte) (h header, plausible bool) {
+func newWords(data []byte) (h words, plausible bool) {
 	for _, order := range []binary.ByteOrder{binary.LittleEndian, binary.BigEndian} {
-		h = header{data, order}
+		h = words{data, order}
 		sides := [3]int64{h.int(atColumns), h.int(atRows), h.int(atSections)}
 		if uint64(h.int(atMode)) <= 101 && uint64(h.int(atAxes)) <= 3 && h.int(atExtended) >= 0 &&
 			min(sides[0], sides[1], sides[2]) > 0 && max(sides[0], sides[1], sides[2]) < store.MaxLength {
 			return h, true
 		}
 	}
-	return header{data, binary.LittleEndian}, false
+	return words{data, binary.LittleEndian}, false
 }
 
 // Recognise reports whether a file that starts with head is an MRC. Old files have
@@ -67,7 +67,7 @@ func Recognise(head []byte, size int64, named bool) bool {
 	if len(head) < atMagic+4 {
 		return false
 	}
-	h, plausible := newHeader(head)
+	h, plausible := newWords(head)
 	if string(head[atMagic:atMagic+4]) == "MAP " || plausible && named {
 		return true
 	}
@@ -75,7 +75,7 @@ func Recognise(head []byte, size int64, named bool) bool {
 	return plausible && size == headerSize+h.int(atExtended)+store.Bytes(h.sampleType(), shape)
 }
 
-func (h header) sampleType() array.Type {
+func (h words) sampleType() array.Type {
 	const imod = 1146047817
 	if h.int(atMode) == 0 && h.int(atIMODStamp) == imod && h.int(atIMODFlags)&1 == 0 {
 		return array.Uint8
@@ -89,7 +89,7 @@ func Open(file *store.File) (Stack, error) {
 	if err != nil {
 		return Stack{}, err
 	}
-	h, _ := newHeader(data)
+	h, _ := newWords(data)
 	plain := store.Plain{File: file, Offset: headerSize + h.int(atExtended), Type: h.sampleType(), BigEndian: h.order == binary.BigEndian}
 	if plain.Type == 0 {
 		return Stack{}, file.Errorf("it has MRC mode %d: only the grey modes 0, 1, 2, 6 and 12 can be read, not complex, colour or packed ones", h.int(atMode))
@@ -118,7 +118,7 @@ func Open(file *store.File) (Stack, error) {
 
 // pixelSize is the cell's width, in angstroms, over its samples. Programs that
 // do not know the size write 0, or 1 angstrom a sample.
-func (h header) pixelSize() float64 {
+func (h words) pixelSize() float64 {
 	size := h.float(atCell) / float64(h.int(atSampling))
 	if !(size > 0) || size == 1 || h.float(atCell) == 1 || math.IsInf(size, 0) {
 		return 0

@@ -10,7 +10,7 @@ import (
 
 // tilts returns the angles in the extended header, which has a record for each
 // section, or nil if it has none or they are all the same.
-func (h header) tilts(file *store.File, sections int) ([]float64, error) {
+func (h words) tilts(file *store.File, sections int) ([]float64, error) {
 	size := h.int(atExtended)
 	if size < 4 || size > 64<<20 {
 		return nil, nil
@@ -34,7 +34,7 @@ func (h header) tilts(file *store.File, sections int) ([]float64, error) {
 }
 
 // tiltRecord returns a record's size, or 0, and how to read its angle.
-func (h header) tiltRecord(extended []byte) (int, func([]byte) float64) {
+func (h words) tiltRecord(extended []byte) (int, func([]byte) float64) {
 	first, second := int(int16(h.order.Uint16(h.data[atIntegers:]))), int(int16(h.order.Uint16(h.data[atIntegers+2:])))
 	switch kind := string(h.data[atKind : atKind+4]); {
 	case kind == "FEI1" || kind == "FEI2":
@@ -45,7 +45,7 @@ func (h header) tiltRecord(extended []byte) (int, func([]byte) float64) {
 	case kind == "SERI" && first >= 2 && second&1 == 1: // a record's bytes, and flags for what it holds
 		return first, func(r []byte) float64 { return float64(int16(h.order.Uint16(r))) / 100 }
 	case first == 0 && second == 32: // FEI's old header: no integers and 32 floats
-		return 4 * second, func(r []byte) float64 { return header{r, h.order}.float(0) }
+		return 4 * second, func(r []byte) float64 { return words{r, h.order}.float(0) }
 	}
 	return 0, nil
 }

@@ -1,4 +1,4 @@
-// Package npy reads NumPy's .npy files, versions 1 to 3.
+// Package npy reads NumPy's .npy files, versions 1 to 3, and writes version 1.
 package npy
 
 import (

@@ -1,4 +1,4 @@
-// Package raw reads files that hold nothing but samples, in C order.
+// Package raw reads and writes files that hold nothing but samples, in C order.
 package raw
 
 import (

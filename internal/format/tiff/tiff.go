@@ -1,5 +1,5 @@
 // Package tiff reads TIFF and BigTIFF files of grey images: strips or tiles, one
-// page or many, and the stacks that ImageJ and tifffile write.
+// page or many, and the stacks that ImageJ and tifffile write. [Writer] writes them.
 package tiff
 
 import (

@@ -1,4 +1,5 @@
 // Package zarr reads Zarr version 2 arrays in folders, and the full-size level of OME-Zarr images.
+// [Writer] writes those.
 package zarr
 
 import (

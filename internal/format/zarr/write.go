@@ -1,9 +1,3 @@
-// Package zarr writes OME-Zarr 0.4: a Zarr version 2 group with a volume and
-// its pyramid, in uncompressed chunks.
-//
-// Without compression each slice has a fixed place in its chunks, so slices can
-// arrive in any order and nothing is held in memory. A slice of a coarser level
-// is made from the disk as soon as the two below it are there.
 package zarr
 
 import (
@@ -34,8 +28,13 @@ var ownName = regexp.MustCompile(`^(\d+|\.zgroup|\.zarray|\.zattrs)$`)
 // Owns reports whether a file or folder of this name, at any depth, is part of the format.
 func Owns(name string) bool { return ownName.MatchString(name) }
 
-// Store is one OME-Zarr folder. Different slices may be used concurrently.
-type Store struct {
+// Writer writes OME-Zarr 0.4: a Zarr version 2 group with a volume and
+// its pyramid, in uncompressed chunks.
+//
+// Without compression each slice has a fixed place in its chunks, so slices can
+// arrive in any order and nothing is held in memory. A slice of a coarser level
+// is made from the disk as soon as the two below it are there.
+type Writer struct {
 	levels []*level
 	tiles  sync.Pool // of *[]byte, each the size of three tiles
 	halve  halver
@@ -43,12 +42,12 @@ type Store struct {
 	first, stop int
 }
 
-// New plans the folder for v, whose type is Float32, Uint16 or Uint8.
-func New(v header.Volume) *Store {
+// NewWriter plans the folder for v, whose type is Float32, Uint16 or Uint8.
+func NewWriter(v header.Volume) *Writer {
 	slices, rows, columns := v.Extent()
 	shape := [3]int{slices, rows, columns}
 	chunk := [3]int{share(slices, chunkDepth, 1), share(rows, chunkSide, 32), share(columns, chunkSide, 32)}
-	s := &Store{halve: halvers[v.Type], stop: slices}
+	s := &Writer{halve: halvers[v.Type], stop: slices}
 	for factor := [3]int{1, 1, 1}; ; {
 		l := &level{shape: shape, factor: factor, dims: len(v.Shape), size: v.Type.Size(), below: make([]atomic.Int32, shape[0])}
 		for axis := range shape {
@@ -76,7 +75,7 @@ func share(n, limit, step int) int { return cover(cover(n, cover(n, limit)), ste
 func cover(n, size int) int { return (n + size - 1) / size }
 
 // Size estimates the bytes on disk.
-func (s *Store) Size() int64 {
+func (s *Writer) Size() int64 {
 	const perFile = 4096
 	total := int64(0)
 	for _, l := range s.levels {
@@ -86,13 +85,13 @@ func (s *Store) Size() int64 {
 }
 
 // BandRows returns how many rows a plane reads or writes at once.
-func (s *Store) BandRows() int { return s.levels[0].chunk[1] }
+func (s *Writer) BandRows() int { return s.levels[0].chunk[1] }
 
 // Memory returns the bytes that one goroutine's use of the store allocates.
-func (s *Store) Memory() int64 { return 3 * int64(s.levels[0].tileBytes()) }
+func (s *Writer) Memory() int64 { return 3 * int64(s.levels[0].tileBytes()) }
 
 // Open prepares to use the folder at path, keeping what is in it.
-func (s *Store) Open(path string, write bool) error {
+func (s *Writer) Open(path string, write bool) error {
 	for i, l := range s.levels {
 		l.dir = filepath.Join(path, strconv.Itoa(i))
 	}
@@ -103,22 +102,22 @@ func (s *Store) Open(path string, write bool) error {
 }
 
 // Plane opens slice k of the finest level.
-func (s *Store) Plane(k int, _ bool) (header.Plane, error) {
+func (s *Writer) Plane(k int, _ bool) (header.Plane, error) {
 	return &plane{store: s, level: s.levels[0], k: k, tiles: s.borrow()}, nil
 }
 
-func (s *Store) borrow() *[]byte {
+func (s *Writer) borrow() *[]byte {
 	tiles, _ := s.tiles.Get().(*[]byte) // the pool holds nothing else
 	return tiles
 }
 
 // Close does nothing: no file stays open.
-func (s *Store) Close() error { return nil }
+func (s *Writer) Close() error { return nil }
 
 type object = map[string]any
 
 // Finish writes the files that make the chunks readable.
-func (s *Store) Finish(v header.Volume) error {
+func (s *Writer) Finish(v header.Volume) error {
 	root, skip := filepath.Dir(s.levels[0].dir), 3-len(v.Shape)
 	var err error
 	for _, l := range s.levels {
@@ -132,7 +131,7 @@ func (s *Store) Finish(v header.Volume) error {
 		writeJSON(filepath.Join(root, Attributes), object{"multiscales": []object{s.multiscale(v)}, "tomogl": json.RawMessage(v.Metadata)}))
 }
 
-func (s *Store) multiscale(v header.Volume) object {
+func (s *Writer) multiscale(v header.Volume) object {
 	skip := 3 - len(v.Shape)
 	voxel, common := v.VoxelSize(header.Micrometres), object{"type": "space", "unit": "micrometer"}
 	if voxel == nil {

@@ -1,4 +1,4 @@
-package header
+package tiff
 
 import (
 	"errors"
@@ -9,13 +9,14 @@ import (
 	"testing"
 
 	"github.com/tomogl/tomogl/array"
+	"github.com/tomogl/tomogl/internal/format/header"
 	"github.com/tomogl/tomogl/internal/testkit/oracle"
 )
 
 // writeSparse writes a TIFF of zeros whose last sample is 7. The zeros are a hole in the file.
-func writeSparse(t *testing.T, format TIFF, shape []int) string {
+func writeSparse(t *testing.T, format Writer, shape []int) string {
 	t.Helper()
-	v := Volume{Shape: shape, Type: array.Uint8, PixelSize: 0.65e-4, SliceSpacing: 1, Scale: 1, Metadata: []byte("{}")}
+	v := header.Volume{Shape: shape, Type: array.Uint8, PixelSize: 0.65e-4, SliceSpacing: 1, Scale: 1, Metadata: []byte("{}")}
 	head, tail := format.Frame(v)
 	path := filepath.Join(t.TempDir(), "v.tif")
 	file, err := os.Create(path)
@@ -33,15 +34,15 @@ func writeSparse(t *testing.T, format TIFF, shape []int) string {
 func TestTIFFBecomesBigWhenOffsetsNeedIt(t *testing.T) {
 	var args []string
 	for _, c := range []struct {
-		format TIFF
+		format Writer
 		shape  []int
 		big    bool
 	}{
-		{TIFF{}, []int{3, 5, 3}, false},
-		{TIFF{Big: true}, []int{3, 5, 3}, true},
-		{TIFF{}, []int{255, 4096, 4096}, false},
-		{TIFF{}, []int{256, 4096, 4096}, true},
-		{TIFF{}, []int{256, 4097, 4095}, true}, // the samples fit in 4 GiB, but the directories do not
+		{Writer{}, []int{3, 5, 3}, false},
+		{Writer{Big: true}, []int{3, 5, 3}, true},
+		{Writer{}, []int{255, 4096, 4096}, false},
+		{Writer{}, []int{256, 4096, 4096}, true},
+		{Writer{}, []int{256, 4097, 4095}, true}, // the samples fit in 4 GiB, but the directories do not
 	} {
 		path := writeSparse(t, c.format, c.shape)
 		args = append(args, fmt.Sprintf(`[%q, %t, %d, %d, %d]`, path, c.big, c.shape[0], c.shape[1], c.shape[2]))

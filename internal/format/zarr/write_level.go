@@ -72,7 +72,7 @@ func (l *level) readTile(tile []byte, k, y, x int) error {
 
 // plane moves bands of a slice, each one chunk high, to and from their tiles.
 type plane struct {
-	store *Store
+	store *Writer
 	level *level
 	k     int
 	tiles *[]byte

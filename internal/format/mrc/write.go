@@ -1,4 +1,4 @@
-package header
+package mrc
 
 import (
 	"encoding/binary"
@@ -6,19 +6,20 @@ import (
 	"math"
 
 	"github.com/tomogl/tomogl/array"
+	"github.com/tomogl/tomogl/internal/format/header"
 )
 
-// MRC is the MRC2014 format. Its types are Int8, Uint16 and Float32, and it
+// Writer frames the MRC2014 format. Its types are Int8, Uint16 and Float32, and it
 // needs Volume.Statistics.
-type MRC struct{}
+type Writer struct{}
 
-// Start implements [Container].
-func (MRC) Start() int64 { return 1024 }
+// Start implements [header.Container].
+func (Writer) Start() int64 { return 1024 }
 
-var mrcModes = map[array.Type]int{array.Int8: 0, array.Float32: 2, array.Uint16: 6}
+var writtenModes = map[array.Type]int{array.Int8: 0, array.Float32: 2, array.Uint16: 6}
 
-// Frame implements [Container].
-func (f MRC) Frame(v Volume) (head, tail []byte) {
+// Frame implements [header.Container].
+func (f Writer) Frame(v header.Volume) (head, tail []byte) {
 	head = make([]byte, f.Start())
 	// The specification numbers the header's four-byte words from 1.
 	integers := func(word int, values ...int) {
@@ -32,9 +33,9 @@ func (f MRC) Frame(v Volume) (head, tail []byte) {
 		}
 	}
 	slices, rows, columns := v.Extent()
-	side := v.PixelSize * Angstroms
-	mean, deviation := v.Statistics.moments()
-	integers(1, columns, rows, slices, mrcModes[v.Type])
+	side := v.PixelSize * header.Angstroms
+	mean, deviation := v.Statistics.Moments()
+	integers(1, columns, rows, slices, writtenModes[v.Type])
 	integers(8, columns, rows, slices) // the sampling of the cell
 	reals(11, side*float64(columns), side*float64(rows), side*v.SliceSpacing*float64(slices), 90, 90, 90)
 	integers(17, 1, 2, 3) // columns run along x, rows along y, slices along z

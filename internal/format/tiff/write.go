@@ -1,4 +1,4 @@
-package header
+package tiff
 
 import (
 	"encoding/binary"
@@ -6,18 +6,19 @@ import (
 	"math"
 
 	"github.com/tomogl/tomogl/array"
+	"github.com/tomogl/tomogl/internal/format/header"
 )
 
-// TIFF is an uncompressed TIFF with one strip a page, and a description in
+// Writer frames an uncompressed TIFF with one strip a page, and a description in
 // ImageJ's form, which also tells tifffile that the pages are one stack. Its
 // types are Uint8, Uint16 and Float32.
-type TIFF struct {
+type Writer struct {
 	// Big asks for BigTIFF even if 32-bit offsets would do.
 	Big bool
 }
 
-// Start implements [Container].
-func (TIFF) Start() int64 { return 64 }
+// Start implements [header.Container].
+func (Writer) Start() int64 { return 64 }
 
 // TIFF's field types.
 const (
@@ -35,16 +36,16 @@ type field struct {
 	value     uint64 // or the offset of a value that does not fit
 }
 
-// Frame implements [Container]. The tail holds the directories, then the values
+// Frame implements [header.Container]. The tail holds the directories, then the values
 // too long for them, with the description last.
-func (f TIFF) Frame(v Volume) (head, tail []byte) {
+func (f Writer) Frame(v header.Volume) (head, tail []byte) {
 	slices, _, _ := v.Extent()
 	end := f.Start() + v.Bytes()
 	first := (end + 7) &^ 7 // directories must be aligned
-	text := description(v)
+	text := imageJDescription(v)
 	values := first + f.directorySize(v, 0) + int64(slices-1)*f.directorySize(v, 1)
 	if !f.Big && values+int64(8+len(tiffSoftware)+len(text)) > math.MaxUint32 {
-		return TIFF{Big: true}.Frame(v)
+		return Writer{Big: true}.Frame(v)
 	}
 
 	tail = make([]byte, first-end)
@@ -71,7 +72,7 @@ const tiffSoftware = "tomogl FBP\x00\x00"
 
 // fields returns a page's entries in the order of their tags. values is the
 // offset of the resolution, which the software's name and the description follow.
-func (f TIFF) fields(v Volume, page int, values uint64, textSize int) []field {
+func (f Writer) fields(v header.Volume, page int, values uint64, textSize int) []field {
 	slices, rows, columns := v.Extent()
 	size := uint64(v.Bytes()) / uint64(slices)
 	offsets, perUnit, format := uint16(tiffLong), values, uint64(1)
@@ -104,7 +105,7 @@ func (f TIFF) fields(v Volume, page int, values uint64, textSize int) []field {
 	)
 }
 
-func (f TIFF) directorySize(v Volume, page int) int64 {
+func (f Writer) directorySize(v header.Volume, page int) int64 {
 	n := int64(len(f.fields(v, page, 0, 0)))
 	if f.Big {
 		return 8 + 20*n + 8
@@ -112,7 +113,7 @@ func (f TIFF) directorySize(v Volume, page int) int64 {
 	return 2 + 12*n + 4
 }
 
-func (f TIFF) appendDirectory(b []byte, fields []field, next uint64) []byte {
+func (f Writer) appendDirectory(b []byte, fields []field, next uint64) []byte {
 	if f.Big {
 		b = binary.LittleEndian.AppendUint64(b, uint64(len(fields)))
 	} else {
@@ -126,7 +127,7 @@ func (f TIFF) appendDirectory(b []byte, fields []field, next uint64) []byte {
 	return f.appendOffset(b, next)
 }
 
-func (f TIFF) appendOffset(b []byte, offset uint64) []byte {
+func (f Writer) appendOffset(b []byte, offset uint64) []byte {
 	if f.Big {
 		return binary.LittleEndian.AppendUint64(b, offset)
 	}
@@ -135,12 +136,12 @@ func (f TIFF) appendOffset(b []byte, offset uint64) []byte {
 
 // resolution returns the pixels per micrometre, or 1, as a TIFF rational: the
 // numerator in the low half and the denominator in the high.
-func resolution(v Volume) uint64 {
+func resolution(v header.Volume) uint64 {
 	if v.PixelSize == 0 {
 		return 1 | 1<<32
 	}
 	// A power of ten over the size keeps a size of up to nine digits exact.
-	size, numerator := v.PixelSize*Micrometres, 1e9
+	size, numerator := v.PixelSize*header.Micrometres, 1e9
 	for numerator > 1 && numerator*size > math.MaxInt32 {
 		numerator /= 10
 	}
@@ -148,8 +149,8 @@ func resolution(v Volume) uint64 {
 	return uint64(numerator) | uint64(denominator)<<32
 }
 
-// description returns the first page's ImageDescription.
-func description(v Volume) []byte {
+// imageJDescription returns the first page's ImageDescription.
+func imageJDescription(v header.Volume) []byte {
 	text := []byte("ImageJ=1.11a\n")
 	if len(v.Shape) == 3 {
 		text = fmt.Appendf(text, "images=%d\nslices=%d\nloop=false\n", v.Shape[0], v.Shape[0])
@@ -157,7 +158,7 @@ func description(v Volume) []byte {
 	spacing := v.SliceSpacing
 	if v.PixelSize != 0 {
 		text = append(text, "unit=micron\n"...)
-		spacing = tidy(spacing * v.PixelSize * Micrometres)
+		spacing = header.Tidy(spacing * v.PixelSize * header.Micrometres)
 	}
 	text = fmt.Appendf(text, "spacing=%g\n", spacing)
 	if v.Scale != 1 || v.Offset != 0 { // ImageJ's calibration function 0 is c0 + c1*stored

@@ -10,7 +10,7 @@ import (
 // Stored notes that slice k of the finest level is on disk, and makes the
 // slices of coarser levels that waited only for it. It must be called once for
 // each slice, those of an earlier run included.
-func (s *Store) Stored(k int) error {
+func (s *Writer) Stored(k int) error {
 	for i, coarse := range s.levels[1:] {
 		fine := s.levels[i]
 		k /= 2
@@ -25,7 +25,7 @@ func (s *Store) Stored(k int) error {
 }
 
 // reduceSlice makes slice k of a level.
-func (s *Store) reduceSlice(coarse, fine *level, k int) error {
+func (s *Writer) reduceSlice(coarse, fine *level, k int) error {
 	tiles := s.borrow()
 	defer s.tiles.Put(tiles)
 	for y := range coarse.chunks(1) {
@@ -41,7 +41,7 @@ func (s *Store) reduceSlice(coarse, fine *level, k int) error {
 // reduce makes tile (y, x) of slice k of a level. A level of several tiles has
 // the same even chunk sides as the one below, so each quarter comes from one
 // tile of two finer slices.
-func (s *Store) reduce(coarse, fine *level, k, y, x int, tiles []byte) error {
+func (s *Writer) reduce(coarse, fine *level, k, y, x int, tiles []byte) error {
 	n := len(tiles) / 3
 	result, front, back := tiles[:coarse.tileBytes()], tiles[n:2*n], tiles[2*n:]
 	clear(result)

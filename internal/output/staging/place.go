@@ -1,4 +1,4 @@
-// Package stage builds an output in a work folder, and gives it its name when
+// Package staging builds an output in a work folder, and gives it its name when
 // it is complete.
 //
 // The work folder of NAME is NAME.partial. It holds
@@ -10,7 +10,7 @@
 //
 // and, while the output is being renamed, entries from which the next run can
 // tell how far that got. Nothing here ever removes a file of another program.
-package stage
+package staging
 
 import (
 	"errors"
