@@ -63,12 +63,14 @@ func TestResumingIsRefusedIfASettingChangesTheSamples(t *testing.T) {
 	t.Chdir(t.TempDir())
 	a := flawed(48, 10, 40)
 	for name, data := range map[string][]byte{
-		"scan.raw": a.Projections.Data, "flats.raw": a.Flats.Data, "flats2.raw": a.Flats.Data[:800], "darks.raw": a.Darks.Data,
-		"keys.txt": []byte("3\n" + strings.Repeat("0\n", 47)),
+		"scan.raw": a.Projections.Data, "flats.raw": a.Flats.Data, "flats2.raw": a.Flats.Data[:800],
+		"darks.raw": a.Darks.Data,
+		"keys.txt":  []byte("3\n" + strings.Repeat("0\n", 47)),
 	} {
 		must(t, os.WriteFile(name, data, 0o666))
 	}
-	const base = "shape=48,10,40 input-dtype=uint16 flats=flats.raw darks=darks.raw angles=0:360 center=20 output=out.zarr "
+	const base = "shape=48,10,40 input-dtype=uint16 flats=flats.raw darks=darks.raw " +
+		"angles=0:360 center=20 output=out.zarr "
 	run := func(line string) (samples []byte, err error) {
 		if _, err := tomogl.Reconstruct(t.Context(), "scan.raw", options(t, base+line)); err != nil {
 			return nil, err

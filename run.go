@@ -100,8 +100,8 @@ func (u *run) check() error {
 // pass returns the pass that makes every slice, still without its volume.
 func (u *run) pass() stream.Pass {
 	return stream.Pass{
-		Task: "reconstructing", Slices: u.recipe.Selection.Slices.Indices(), Method: u.streamer.Method(u.device, u.recipe.Plan),
-		Watch: u.watch, Memory: u.exhibits.Memory(),
+		Task: "reconstructing", Slices: u.recipe.Selection.Slices.Indices(),
+		Method: u.streamer.Method(u.device, u.recipe.Plan), Watch: u.watch, Memory: u.exhibits.Memory(),
 	}
 }
 
@@ -120,7 +120,9 @@ func (u *run) intoArray(ctx context.Context, dst []float32) error {
 	if err := u.streamer.Afford(pass); err != nil {
 		return err
 	}
-	spec := output.Spec{Shape: u.recipe.Extent(), Digest: setting.JSON.In(u.recipe.Settings), Threads: u.recipe.Resources.Threads}
+	spec := output.Spec{
+		Shape: u.recipe.Extent(), Digest: setting.JSON.In(u.recipe.Settings), Threads: u.recipe.Resources.Threads,
+	}
 	return u.fill(ctx, stream.NewArray(spec, dst), pass)
 }
 

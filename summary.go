@@ -35,8 +35,10 @@ func newSummary(recipe *decide.Recipe, a report.Account, made int) *Summary {
 	t := a.Timing
 	s := &Summary{
 		Finished: a.Written.Finished(), SHA256: a.Written.SHA256, Seconds: a.Seconds,
-		StageSeconds: map[string]float64{"read": t.Read.Seconds(), "compute": t.Compute.Seconds(), "write": t.Store.Seconds()},
-		recipe:       recipe, account: a, made: made,
+		StageSeconds: map[string]float64{
+			"read": t.Read.Seconds(), "compute": t.Compute.Seconds(), "write": t.Store.Seconds(),
+		},
+		recipe: recipe, account: a, made: made,
 	}
 	for stage, spent := range t.Stages {
 		s.StageSeconds["compute."+stage] = spent.Seconds()

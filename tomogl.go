@@ -125,7 +125,8 @@ func (r *Recipe) Shape() [3]int { return r.decided.Extent() }
 // Center returns the detector's column on which the rotation axis lies.
 func (r *Recipe) Center() float64 { return r.decided.Center }
 
-// Settings returns the settings that were given, with each guess spelled out. They give this volume again without a search.
+// Settings returns the settings that were given, with each guess spelled out.
+// They give this volume again without a search.
 func (r *Recipe) Settings() config.Settings {
 	return config.Settings(r.decided.Settings.Repeat())
 }

@@ -92,7 +92,8 @@ func TestFilesAndArraysAreEquals(t *testing.T) {
 	for name, frames := range map[string]array.Array{"scan": a.Projections, "flats": a.Flats, "darks": a.Darks} {
 		must(t, os.WriteFile(name+".raw", frames.Data, 0o666))
 	}
-	const file = " shape=48,10,40 input-dtype=uint16 flats=flats.raw darks=darks.raw angles=0:360 output=out.raw overwrite=true"
+	const file = " shape=48,10,40 input-dtype=uint16 flats=flats.raw darks=darks.raw angles=0:360 " +
+		"output=out.raw overwrite=true"
 	// The same samples, stored as sinograms with their columns backwards.
 	reordered := a
 	reordered.Projections = array.New(make([]byte, len(a.Projections.Data)), array.Uint16, [3]int{10, 48, 40}).
@@ -130,8 +131,13 @@ func TestARunInMemoryWritesOnlyItsPreviewAndReport(t *testing.T) {
 	if !exists("a.png") || !exists("a.html") || exists("a.tif") || printed.Output != "" || printed.Dtype != "float32" {
 		t.Errorf("got %s", text)
 	}
+	page, err := os.ReadFile("a.html")
+	if err != nil || strings.Contains(string(page), "tomogl recon") {
+		t.Errorf("the report has a command, though none could repeat this run: %v", err)
+	}
 	busy := summary.StageSeconds
-	if printed.Updates != 4*20*20*47 || min(busy["read"], busy["compute"], busy["write"], busy["compute.backproject"]) <= 0 {
+	if printed.Updates != 4*20*20*47 ||
+		min(busy["read"], busy["compute"], busy["write"], busy["compute.backproject"]) <= 0 {
 		t.Errorf("got %s", text)
 	}
 }

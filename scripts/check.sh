@@ -95,7 +95,7 @@ check_race() {
 	local packages
 	mapfile -t packages < <(go list -f '{{.ImportPath}} {{join .Imports " "}} ' ./... |
 		grep -E ' (sync|sync/atomic|[^ ]*/errgroup|[^ ]*/internal/sys/parallel) ' | cut -d ' ' -f 1 | grep -v /cmd/)
-	go_test -race -short "${packages[@]}"
+	go_test -race -short . "${packages[@]}" # the root's tests have several runs at once
 	# The command's tests build it and run it, and through GOFLAGS that build gets the detector too.
 	GOFLAGS="${GOFLAGS:-} -race" go_test_some -run 'Together|ZingersAndStripes|OtherCommandsOnACone|OneBadScan|ReportShows|ShardsThatRun' ./cmd/tomogl
 }

@@ -32,7 +32,8 @@ func runDevices(_ context.Context, c *console, _ []string) error {
 	if noGPU != nil {
 		c.Note(noGPU.Error())
 	}
-	if setting.RequireHardware.In(c.settings) && !slices.ContainsFunc(entries, func(e device.Entry) bool { return e.Hardware }) {
+	hardware := slices.ContainsFunc(entries, func(e device.Entry) bool { return e.Hardware })
+	if setting.RequireHardware.In(c.settings) && !hardware {
 		return errors.New("--require-hardware needs a hardware GPU, and there is none: leave the flag out to see what there is")
 	}
 	var text strings.Builder

@@ -70,7 +70,8 @@ angles, and with flats and darks if it holds counts. One row makes a 2-D sinogra
 	flags.StringVar(&f.angles, "angles", halfTurn, "the angles in degrees, as `START:STOP` without STOP; a full turn for fan and cone")
 	flags.BoolVar(&f.endpoint, "endpoint", false, "the last view is at STOP of --angles")
 	flags.StringVar(&f.center, "center", "middle", "the `COLUMN` of the rotation axis")
-	flags.StringVar(&f.Signal, "signal", setting.Auto, "the `KIND` of samples: attenuation, transmission or uint16 counts; auto is counts in an .h5, else attenuation")
+	flags.StringVar(&f.Signal, "signal", setting.Auto,
+		"the `KIND` of samples: attenuation, transmission or uint16 counts; auto is counts in an .h5, else attenuation")
 	flags.Float64Var(&f.Noise, "noise", 0, "the noise's standard `DEVIATION` in the attenuation; for intensities, that in air")
 	flags.Uint64Var(&f.Seed, "seed", 1, "the noise's seed, a whole number `N`")
 	flags.StringVar(&f.axes, "axes", projectionOrder, "the stored `ORDER`: "+strings.Join(phantomOrders, " or "))
@@ -161,7 +162,8 @@ func (f *phantomFlags) reconFlags() []string {
 
 func (f *phantomFlags) run(ctx context.Context, c *console, _ []string) error {
 	target := func(path string) simulate.Target {
-		return simulate.Target{Path: path, Overwrite: setting.Overwrite.In(c.settings), Progress: func(done, total int) { c.Progress(path, done, total) }}
+		progress := func(done, total int) { c.Progress(path, done, total) }
+		return simulate.Target{Path: path, Overwrite: setting.Overwrite.In(c.settings), Progress: progress}
 	}
 	if err := f.check(); err != nil {
 		return err

@@ -116,7 +116,8 @@ func explainFlagError(cmd *cobra.Command, err error) error {
 	if errors.As(err, &unknown) {
 		var names []string
 		cmd.Flags().VisitAll(func(flag *pflag.Flag) { names = append(names, "--"+flag.Name) })
-		if hint := setting.Suggest("--"+unknown.GetSpecifiedName(), names); hint != "" && unknown.GetSpecifiedShortnames() == "" {
+		hint := setting.Suggest("--"+unknown.GetSpecifiedName(), names)
+		if hint != "" && unknown.GetSpecifiedShortnames() == "" {
 			return fmt.Errorf("%w%s", err, hint)
 		}
 	}

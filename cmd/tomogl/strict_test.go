@@ -42,7 +42,8 @@ func TestCodesStandBesideWarnings(t *testing.T) {
 	if !slices.Equal(m.Codes, []notice.Code{"truncated", "repaired"}) || len(m.Warnings) != 2 || !m.warns("repaired 1") {
 		t.Errorf("got %q for %q", m.Codes, m.Warnings)
 	}
-	if m = w.recon(line + " --accept truncated"); !slices.Equal(m.Codes, []notice.Code{"repaired"}) || len(m.Warnings) != 1 {
+	m = w.recon(line + " --accept truncated")
+	if !slices.Equal(m.Codes, []notice.Code{"repaired"}) || len(m.Warnings) != 1 {
 		t.Errorf("with --accept, got %q for %q", m.Codes, m.Warnings)
 	}
 }

@@ -123,7 +123,8 @@ func confirmScannerCenter(q inquiry, f finder, a Alignment) error {
 	}
 	found := a.Axis.CenterAt(f.middleRow(), a.Tilt)
 	if math.Abs(found-a.Center) > 1+float64(3*a.Axis.Error) {
-		q.Warnf(notice.ScannerCenter, "the frames show the axis at column %g, not at the %g of %s: --center auto takes theirs",
+		q.Warnf(notice.ScannerCenter,
+			"the frames show the axis at column %g, not at the %g of %s: --center auto takes theirs",
 			found, a.Center, path)
 	}
 	warnOfTilt(q, f.selection, a)

@@ -78,7 +78,8 @@ func TestGuessesIgnoreTheSelection(t *testing.T) {
 	whole := beamline.Recipe(t, scan, "").Settings
 	part := beamline.Recipe(t, scan, "slices=29 views=3:9 columns=50:80 memory=1MiB").Settings
 	air := setting.Air.Text(whole)
-	if setting.Signal.In(whole) != "counts" || setting.Signal.In(part) != "counts" || air == "" || setting.Air.Text(part) != air {
+	if setting.Signal.In(whole) != "counts" || setting.Signal.In(part) != "counts" ||
+		air == "" || setting.Air.Text(part) != air {
 		t.Errorf("the whole has %v, and the part %v", whole.Decisions(), part.Decisions())
 	}
 }
@@ -101,7 +102,8 @@ func TestRefusalsNameTheRemedy(t *testing.T) {
 	for line, want := range map[string]string{
 		"center=40": "give a column from 0 to 31", "slices=9": "stay within 0:4", "roi=0,0,40,8": "does not lie inside",
 		"source-axis=1m": "add --geometry cone", "geometry=fan source-axis=1m": "--source-detector 900mm",
-		"phase=paganin energy=9keV": "--delta-beta 500 --propagation-distance", "offset-axis=true views=:15": "needs a full turn",
+		"phase=paganin energy=9keV":  "--delta-beta 500 --propagation-distance",
+		"offset-axis=true views=:15": "needs a full turn",
 	} {
 		if _, _, err := beamline.Try(t, scan, line); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", line, err, want)
@@ -139,10 +141,12 @@ func TestATrialIsTheRecipeOfItsSettingsAndChangesNoOther(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if got, want := describe(t, trial), describe(t, beamline.Recipe(t, scan, line+"center=17.5 slices=4")); !maps.Equal(got, want) {
+	got, want := describe(t, trial), describe(t, beamline.Recipe(t, scan, line+"center=17.5 slices=4"))
+	if !maps.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
-	if _, err := recipe.FindAxis(t.Context()); err != nil || recipe.Axis != nil || !maps.Equal(describe(t, recipe), before) {
+	_, err = recipe.FindAxis(t.Context())
+	if err != nil || recipe.Axis != nil || !maps.Equal(describe(t, recipe), before) {
 		t.Errorf("the recipe has changed: %v", err)
 	}
 }

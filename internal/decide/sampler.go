@@ -52,7 +52,9 @@ func (s sampler) look(ctx context.Context, space *prepare.Space, views, rows []i
 }
 
 // attenuation returns the sinograms of what look read, repaired and levelled, in buffer.
-func (s sampler) attenuation(ctx context.Context, buffer *mem.Buffer, scan recon.Scan) (prepare.Block, recon.Stats, error) {
+func (s sampler) attenuation(ctx context.Context, buffer *mem.Buffer, scan recon.Scan) (
+	prepare.Block, recon.Stats, error,
+) {
 	scan.Signal = s.input.Signal
 	lines, stats, err := prepare.Normalize(ctx, s.resources.Threads, buffer, scan)
 	if err != nil || s.air == nil {

@@ -217,7 +217,9 @@ func decideAir(q inquiry, s Selection, kind string, hasFlats bool, raw survey.Sa
 }
 
 // inspect returns the attenuation of the survey's lines, and warns of what their edges show.
-func inspect(ctx context.Context, q inquiry, s Selection, from sampler, kind string, scan recon.Scan) (survey.Sample, error) {
+func inspect(ctx context.Context, q inquiry, s Selection, from sampler, kind string, scan recon.Scan) (
+	survey.Sample, error,
+) {
 	var buffer mem.Buffer
 	defer buffer.Free()
 	lines, stats, err := from.attenuation(ctx, &buffer, scan)

@@ -125,7 +125,8 @@ func suggestOffsetAxis(q inquiry, s Selection, center float64) {
 	_, full := s.widestGap()
 	if full && min(left, width-left) <= width/4 {
 		q.Warnf(notice.OffsetAxis, "the axis of this full turn is near the detector's edge: --offset-axis joins opposite "+
-			"views into the doubled field of view, and without it an object that reaches past the near edge gives no true values")
+			"views into the doubled field of view, and without it an object that reaches past the near edge "+
+			"gives no true values")
 	}
 }
 

@@ -44,7 +44,8 @@ func TestAutoNeverUsesASoftwareRenderer(t *testing.T) {
 		}
 		return
 	}
-	if len(opened.notes) != 1 || !strings.HasPrefix(opened.notes[0], "using the CPU, because ") || strings.Contains(opened.notes[0], "\n") {
+	if len(opened.notes) != 1 || !strings.HasPrefix(opened.notes[0], "using the CPU, because ") ||
+		strings.Contains(opened.notes[0], "\n") {
 		t.Errorf("the notes are %q, want one line with the reason", opened.notes)
 	}
 	if _, err := Open(Request{RequireHardware: true}); err == nil {

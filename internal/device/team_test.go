@@ -60,7 +60,8 @@ func TestAFailedDeviceHandsOver(t *testing.T) {
 	c := trial.Head(32, 20, 10)
 	concurrently(t, c, members)
 	warnings := members.losses()
-	if len(warnings) != 1 || !strings.Contains(warnings[0].Text, "device 0 failed") || first.calls.Load() != 2 || second.calls.Load() != 19 {
+	if len(warnings) != 1 || !strings.Contains(warnings[0].Text, "device 0 failed") ||
+		first.calls.Load() != 2 || second.calls.Load() != 19 {
 		t.Errorf("%d and %d calls, with the warnings %q", first.calls.Load(), second.calls.Load(), warnings)
 	}
 

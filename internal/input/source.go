@@ -107,6 +107,9 @@ func Open(ctx context.Context, name string, options Options) (*Source, error) {
 	return scan, err
 }
 
+// InMemory reports whether the scan was given as arrays.
+func (s *Source) InMemory() bool { return s.inMemory != nil }
+
 // Fingerprint returns a digest that changes when the input does: that of the files'
 // names, sizes and times, and of the samples of any arrays in memory.
 func (s *Source) Fingerprint() (string, error) {

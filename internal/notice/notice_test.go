@@ -12,7 +12,8 @@ func TestAPolicyDecidesWhatAWarningIs(t *testing.T) {
 	outer := notice.NewLog(notice.Policy{}, notice.Silent{})
 	log := notice.NewLog(notice.Policy{Strict: true, Accept: []notice.Code{notice.Repaired}}, outer)
 	log.Warn(notice.Repaired.Warningf("%d samples", 3))
-	if said := outer.Messages(); log.Err() != nil || len(said.Warnings) > 0 || !strings.Contains(said.Notes[0], "3 samples") {
+	said := outer.Messages()
+	if log.Err() != nil || len(said.Warnings) > 0 || !strings.Contains(said.Notes[0], "3 samples") {
 		t.Errorf("an accepted warning gives %+v and %v", said, log.Err())
 	}
 	fork := log.Fork(outer)

@@ -26,7 +26,8 @@ func TestAViewKeepsItsFlatInAnySelection(t *testing.T) {
 		var whole, selected []recon.Flat
 		for _, gap := range gaps {
 			groups = append(groups, float64(gap)-0.5)
-			whole = append(whole, recon.Flat{View: float64(gap) - 0.5, Values: []float32{float32(rapid.IntRange(1, 1000).Draw(t, "flat"))}})
+			flat := float32(rapid.IntRange(1, 1000).Draw(t, "flat"))
+			whole = append(whole, recon.Flat{View: float64(gap) - 0.5, Values: []float32{flat}})
 		}
 		for i, knot := range knots(groups, views) {
 			value := whole[knot.group].Values[0]

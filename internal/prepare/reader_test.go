@@ -128,8 +128,11 @@ func TestAChainGivesTheWholeScansBitsInAnySlabs(t *testing.T) {
 			t.Fatal(err)
 		}
 		budget := rapid.SampledFrom([]int64{1, 20 << 10, 1 << 30}).Draw(t, "budget")
-		request := prepare.Request{Views: subset.Count(0, views), Rows: chosen, Columns: stack.Range{Stop: columns}, Chain: chain}
-		reader := prepare.NewReader(in, request, limits.Resources{Threads: rapid.IntRange(1, 5).Draw(t, "threads"), Memory: budget})
+		request := prepare.Request{
+			Views: subset.Count(0, views), Rows: chosen, Columns: stack.Range{Stop: columns}, Chain: chain,
+		}
+		threads := rapid.IntRange(1, 5).Draw(t, "threads")
+		reader := prepare.NewReader(in, request, limits.Resources{Threads: threads, Memory: budget})
 		defer reader.Close()
 		// Each slab is read with some rows around its own, as a cone's is.
 		own := slices.Collect(stack.Range{Stop: len(chosen)}.Chunks(rapid.IntRange(1, 9).Draw(t, "height")))
@@ -184,7 +187,8 @@ func TestAirAndBin(t *testing.T) {
 		src, want []float32
 	}{
 		"air of attenuation": {
-			prepare.Air{Columns: []int{0, 2}}.Stage(), [3]int{2, 1, 3}, []float32{1, 9, 3, 0, 5, 0}, []float32{-1, 7, 1, 0, 5, 0},
+			prepare.Air{Columns: []int{0, 2}}.Stage(), [3]int{2, 1, 3},
+			[]float32{1, 9, 3, 0, 5, 0}, []float32{-1, 7, 1, 0, 5, 0},
 		},
 		// Transmissions of 1, 1/4 and 1/4 have the mean 1/2.
 		"air of intensity": {

@@ -46,7 +46,8 @@ func (a Air) mean(line []float32) float32 {
 	return float32(mean)
 }
 
-// Bin takes every Step-th column from Start, and averages blocks of Rows by Columns of them into lines of Width samples.
+// Bin takes every Step-th column from Start, and averages blocks of Rows by Columns of them
+// into lines of Width samples.
 type Bin struct {
 	Start, Step, Width int
 	Rows, Columns      int

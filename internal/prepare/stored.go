@@ -117,7 +117,9 @@ func (s *stored) read(ctx context.Context, samples, fields *mem.Buffer, counts t
 }
 
 // readRows returns some rows of a stack in all views, as attenuation.
-func readRows(ctx context.Context, threads int, from stack.Stack, into *mem.Buffer, rows stack.Range) (recon.Scan, error) {
+func readRows(ctx context.Context, threads int, from stack.Stack, into *mem.Buffer, rows stack.Range) (
+	recon.Scan, error,
+) {
 	info := from.Info()
 	box := stack.Whole(info.Shape)
 	box[1] = rows

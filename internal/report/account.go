@@ -10,6 +10,7 @@ import (
 
 	"github.com/tomogl/tomogl/internal/decide"
 	"github.com/tomogl/tomogl/internal/format/units"
+	"github.com/tomogl/tomogl/internal/input"
 	"github.com/tomogl/tomogl/internal/notice"
 	"github.com/tomogl/tomogl/internal/output"
 	"github.com/tomogl/tomogl/internal/prepare"
@@ -36,20 +37,29 @@ func (e *Exhibits) SaveReport(a Account) error {
 	if e.voxels == nil {
 		return nil
 	}
-	dir, err := os.Getwd()
+	command, err := repeatCommand(r.Scan, a.Settings)
 	if err != nil {
 		return fmt.Errorf("--report: %w", err)
 	}
-	// The command makes the whole output again in one run.
-	flags := a.Settings.Flags(func(row *setting.Row) bool { return row.Among(setting.ShardGroup, setting.Resume.Name) })
 	page := Page{
 		Input: r.Scan.Name, Version: a.Said.Version, Made: time.Now(), Unit: r.Beam.Unit,
 		Notes: a.Said.Notes, Warnings: a.Said.Warnings,
 		Result: resultRows(r, a), Counts: countRows(r, a), Timings: timingRows(a), Decisions: r,
-		Command: Command(dir, r.Scan.Name, flags),
+		Command: command,
 		Slices:  e.picture(), Sinogram: e.sinogram, Voxels: e.voxels, Axis: shownAxis(r, e.axis),
 	}
 	return file(setting.Report.In(r.Settings), r.Settings, r.Scan.Files).Write(page.Write)
+}
+
+// repeatCommand returns the command that makes the whole output again in one run.
+// There is none if the scan or the volume was in memory.
+func repeatCommand(scan *input.Source, settings setting.Values) (string, error) {
+	if scan.InMemory() || setting.Output.In(settings) == "" {
+		return "", nil
+	}
+	dir, err := os.Getwd()
+	flags := settings.Flags(func(row *setting.Row) bool { return row.Among(setting.ShardGroup, setting.Resume.Name) })
+	return Command(dir, scan.Name, flags), err
 }
 
 func shownAxis(r *decide.Recipe, a *decide.Axis) Axis {

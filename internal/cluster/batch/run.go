@@ -108,7 +108,8 @@ func Run(ctx context.Context, scans []Scan, settings setting.Values, observer Ob
 	}
 	result.Seconds = time.Since(start).Seconds()
 	if len(result.Failed) > 0 {
-		result.Error = fmt.Sprintf("%d of %d scans failed: %s", len(result.Failed), len(scans), strings.Join(result.Failed, ", "))
+		result.Error = fmt.Sprintf("%d of %d scans failed: %s",
+			len(result.Failed), len(scans), strings.Join(result.Failed, ", "))
 	}
 	return result, nil
 }

@@ -93,7 +93,8 @@ func (r Request) check() (pending output.Unfinished, err error) {
 			return pending, fmt.Errorf("--sbatch-arg: %w", err)
 		}
 		if name, _, _ := strings.Cut(option, "="); name == "--array" || name == "--wrap" {
-			return pending, fmt.Errorf("--sbatch-arg %s: submit writes the script and sizes the array itself; use --shards", name)
+			return pending, fmt.Errorf("--sbatch-arg %s: submit writes the script and sizes the array itself; "+
+				"use --shards", name)
 		}
 	}
 	found, err := output.Pending(setting.Output.In(r.Settings))
@@ -122,7 +123,8 @@ func hostBackend(settings setting.Values) string {
 	return "cpu"
 }
 
-// settle decides what a run would still have to. It returns the output, and the settings that spare the tasks every search.
+// settle decides what a run would still have to.
+// It returns the output, and the settings that spare the tasks every search.
 func settle(ctx context.Context, r *decide.Recipe, observer notice.Observer) (output.Spec, setting.Values, error) {
 	spec, err := stream.Target(r.Settings, r.Scan.Files)
 	if err = errors.Join(err, report.CheckFiles(r.Settings, r.Scan.Files)); err != nil {
@@ -163,7 +165,9 @@ func (r Request) tasks(spec output.Spec, pending output.Unfinished) ([]int, erro
 	return subset.Count(0, spec.Shard.Count), nil
 }
 
-func (s *Submission) queue(ctx context.Context, spec output.Spec, tasks, finish slurm.Job, observer notice.Observer) (err error) {
+func (s *Submission) queue(ctx context.Context, spec output.Spec, tasks, finish slurm.Job,
+	observer notice.Observer,
+) (err error) {
 	submit := func(j slurm.Job) (string, error) {
 		id, remarks, err := slurm.Submit(ctx, j)
 		if remarks != "" {

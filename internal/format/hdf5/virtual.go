@@ -230,7 +230,8 @@ func (v *virtual) fill(ctx context.Context, threads int, dst array.Array, origin
 	if slices.Max(v.covered) > v.Shape[1]*v.Shape[2] { // where mappings overlap, the last one counts
 		threads = 1
 	}
-	if err := store.For(ctx, threads, len(reads), func(threads, i int) error { return reads[i](ctx, threads) }); err != nil {
+	err := store.For(ctx, threads, len(reads), func(threads, i int) error { return reads[i](ctx, threads) })
+	if err != nil {
 		return fmt.Errorf("%s is a virtual dataset, and its source %w", v.Name, err)
 	}
 	return nil

@@ -9,7 +9,8 @@ import (
 
 func TestJoinedObjectsKeepTheirOrder(t *testing.T) {
 	got, err := json.Marshal(jsonobject.Joined{
-		jsonobject.Object{{Key: "z", Value: []int{1}}, {Key: "a", Value: nil}}, struct{}{}, struct{ M map[string]int }{map[string]int{"k": 2}},
+		jsonobject.Object{{Key: "z", Value: []int{1}}, {Key: "a", Value: nil}}, struct{}{},
+		struct{ M map[string]int }{map[string]int{"k": 2}},
 	})
 	if want := `{"z":[1],"a":null,"M":{"k":2}}`; err != nil || string(got) != want {
 		t.Errorf("got %s, want %s: %v", got, want, err)

@@ -97,7 +97,8 @@ func (s *Scan) placeNikonAxis(keys section, pixel float64) {
 	// An axis beside the central ray is taken to lie on it, which turns the detector.
 	distance := s.SourceDetector / s.PixelSize
 	if blur := math.Abs(shift) * half * half / (distance * distance); blur > 2*harmless {
-		s.warn(notice.Geometry, "the axis lies %.0f columns beside the ray that is square to the detector, which is not modelled: the rim of a slice may be blurred by %.1f pixels",
+		s.warn(notice.Geometry, "the axis lies %.0f columns beside the ray that is square to the detector, "+
+			"which is not modelled: the rim of a slice may be blurred by %.1f pixels",
 			math.Abs(shift), blur)
 	}
 }

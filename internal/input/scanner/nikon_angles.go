@@ -40,7 +40,9 @@ func (s *Scan) nikonAngles(keys section) error {
 		s.Angles[i] = 0 - (first + float64(sense*turn))
 	}
 	if s.AngleSource = path + ", from the negated InitialAngle on"; step != 0 {
-		s.warn(notice.AngleList, "the angles in %s are not the even steps of %g degrees that %s states: the list is used", path, step, filepath.Base(s.Path))
+		s.warn(notice.AngleList,
+			"the angles in %s are not the even steps of %g degrees that %s states: the list is used",
+			path, step, filepath.Base(s.Path))
 	}
 	return nil
 }

@@ -72,7 +72,8 @@ func (s *Scan) checkSkyScanKind(keys section) {
 	case keys.number(parts) > 1 && !keys.has("Current scan number"):
 		keys.fail("%s is %s: the parts of an oversize scan are not joined; name the log of one part", parts, keys.text(parts))
 	case keys.number(parts) > 1:
-		s.warn(notice.NotApplied, "%s is one of %s connected scans, which are not joined: the volume is of this part alone", s.Path, keys.text(parts))
+		s.warn(notice.NotApplied, "%s is one of %s connected scans, which are not joined: the volume is of this part alone",
+			s.Path, keys.text(parts))
 	}
 }
 
@@ -149,7 +150,8 @@ func (s *Scan) skyScanAngles(keys section, files int) {
 	case "cw":
 		sense = -1
 	case "":
-		s.warn(notice.Direction, "%s has no %s, so the usual CC is assumed: if slices are smeared, give --angles that fall", s.Path, direction)
+		s.warn(notice.Direction, "%s has no %s, so the usual CC is assumed: if slices are smeared, give --angles that fall",
+			s.Path, direction)
 	default:
 		keys.fail("%s is %q, and must be CC or CW", direction, keys.text(direction))
 	}

@@ -88,7 +88,9 @@ type bencher struct {
 }
 
 // Run tests and times the devices. Of the settings it uses those of the machine.
-func Run(ctx context.Context, entries []device.Entry, size Size, settings setting.Values, observer notice.Observer) (Report, error) {
+func Run(ctx context.Context, entries []device.Entry, size Size, settings setting.Values, observer notice.Observer) (
+	Report, error,
+) {
 	b := &bencher{size: size.complete(entries), settings: settings, resources: settings.Resources()}
 	defer func() {
 		for i := range b.buffers {
@@ -99,7 +101,9 @@ func Run(ctx context.Context, entries []device.Entry, size Size, settings settin
 	if err := b.prepare(ctx); err != nil {
 		return Report{}, err
 	}
-	report := Report{Passed: true, Usable: true, Size: b.size, KernelRows: b.scan.Samples.Shape[1], Threads: b.resources.Threads}
+	report := Report{
+		Passed: true, Usable: true, Size: b.size, KernelRows: b.scan.Samples.Shape[1], Threads: b.resources.Threads,
+	}
 	for i, entry := range entries {
 		result, err := b.device(ctx, entry)
 		if err != nil {

@@ -94,9 +94,9 @@ func (r Report) String() string {
 // Backends reconstructs the recipe's slices on two backends and compares them. It
 // measures both against the reference on a sample that takes it a few seconds at most.
 // If picture is not nil, it gets the slice that differs most.
-func Backends(ctx context.Context, r *decide.Recipe, a, b *device.Opened, picture *output.File, observer notice.Observer) (
-	Report, error,
-) {
+func Backends(ctx context.Context, r *decide.Recipe, a, b *device.Opened, picture *output.File,
+	observer notice.Observer,
+) (Report, error) {
 	if picture != nil {
 		if err := picture.Check(); err != nil {
 			return Report{}, err
@@ -193,7 +193,9 @@ func (w *worstSlice) follow(t *tally, first int64, results []run) {
 }
 
 // locateIn makes some slices again, and returns where the backends first differ on them.
-func locateIn(ctx context.Context, s *stream.Streamer, plan *recon.Plan, a, b *device.Opened, slices []int) (*Origin, error) {
+func locateIn(ctx context.Context, s *stream.Streamer, plan *recon.Plan, a, b *device.Opened, slices []int) (
+	*Origin, error,
+) {
 	l := &locator{Method: stream.Together{s.Method(a, plan), s.Method(b, plan)}, a: a, b: b, plan: plan, slices: slices}
 	_, err := s.Run(ctx, stream.Pass{Task: "tracing", Slices: slices, Method: l})
 	return l.origin, err

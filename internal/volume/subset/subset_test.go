@@ -69,7 +69,8 @@ func drawSubset(t *rapid.T) (*chunked, *subset.Subset, []float32) {
 			}
 		}
 	}
-	return c, subset.New(subset.Source{Stack: c, Grain: c.chunk}, indices, 4, rapid.SampledFrom([]int64{1, 1 << 30}).Draw(t, "scratch")), want
+	scratch := rapid.SampledFrom([]int64{1, 1 << 30}).Draw(t, "scratch")
+	return c, subset.New(subset.Source{Stack: c, Grain: c.chunk}, indices, 4, scratch), want
 }
 
 func readAll(t *rapid.T, s stack.Stack) []float32 {

@@ -96,7 +96,9 @@ func (f *inFile) readAt(data []byte, offset int64) error {
 // ToFile copies s into a scratch file in dir, through at most budget bytes of
 // memory, and tells progress the bytes done. The file has no name, so nothing is
 // left however the process ends. Closing the result leaves s open.
-func ToFile(ctx context.Context, threads int, s stack.Stack, dir string, budget int64, progress func(done int64)) (stack.Stack, error) {
+func ToFile(ctx context.Context, threads int, s stack.Stack, dir string, budget int64,
+	progress func(done int64),
+) (stack.Stack, error) {
 	f, err := newFile(s.Info(), dir)
 	if err != nil {
 		return nil, err
