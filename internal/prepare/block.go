@@ -65,6 +65,13 @@ func (b Block) Line(row, view int) []float32 {
 	return b.Data[line*b.Columns:][:b.Columns]
 }
 
+// setLines stores some views of one row, which follow each other in src.
+func (b Block) setLines(row int, views stack.Range, src []float32) {
+	for i := range views.Len() {
+		copy(b.Line(row, views.Start+i), src[i*b.Columns:])
+	}
+}
+
 // Frame returns some rows of one view. Only the blocks of a stage that works on [Frames] have frames.
 func (b Block) Frame(view int, rows stack.Range) []float32 {
 	first := b.slot(view)*b.Rows.Len() + rows.Start - b.Rows.Start

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"math"
-	"slices"
 
 	"github.com/tomogl/tomogl/array"
 	"github.com/tomogl/tomogl/internal/sys/mem"
@@ -37,9 +36,6 @@ type workload struct {
 
 // newFrames chooses how much to work on at once, within that many bytes if it can.
 func newFrames(s *stored, head Chain, rows []int, budget int64) *frames {
-	if head[0].Unit == Frames { // samples are normalised as sinograms
-		head = slices.Insert(slices.Clone(head), 0, transpose())
-	}
 	f := &frames{stored: s, chain: head, rows: rows, found: make([]Counts, len(rows))}
 	// Batches count views from their own first, which must not round a flat's place.
 	for i := range s.knots {

@@ -72,11 +72,3 @@ func (b Bin) apply(_ context.Context, t Task) error {
 	}
 	return nil
 }
-
-// transpose is the stage that only copies lines, from a block of sinograms into one of frames.
-func transpose() Stage {
-	return Stage{Apply: func(_ context.Context, t Task) error {
-		copy(t.Dst, t.Src.Line(t.Rows.Start, t.View))
-		return nil
-	}}
-}

@@ -19,7 +19,8 @@ func (f *frames) workMemory() int64 {
 	// Raw samples count twice, since those of a horizontal axis are transposed.
 	raw := 2 * views * info.Type.Size()
 	blocks := 4 * (f.chain.slots(views) + f.chain[1:].slots(views))
-	return int64(pixels)*int64(raw+blocks+4*f.stored.fields()) + f.stored.meanMemory(pixels) +
+	sinograms := 4 * int64(min(f.stored.threads, f.work.window)*views*info.Shape[2])
+	return int64(pixels)*int64(raw+blocks+4*f.stored.fields()) + sinograms + f.stored.meanMemory(pixels) +
 		f.chain.scratchMemory(f.work.window, views, f.stored.threads)
 }
 
@@ -75,12 +76,14 @@ type window struct {
 	fields recon.Scan // its dark and flats
 
 	raw, transposed, fieldSpace mem.Buffer
+	sinograms                   mem.Buffer // a row of a batch for each thread, on its way into frames
 }
 
 func (w *window) free() {
 	w.raw.Free()
 	w.transposed.Free()
 	w.fieldSpace.Free()
+	w.sinograms.Free()
 	w.runner.free()
 	w.stored.free()
 }
@@ -93,9 +96,7 @@ func (w *window) open(ctx context.Context, counts tally) error {
 
 // make returns a block with its samples.
 func (w *window) make(ctx context.Context, made Block, wanted []stack.Range) (Block, error) {
-	src := w.runner.chain.source(made, made.Columns)
-	src.byFrame = false
-	src, err := src.in(&w.runner.blocks[0])
+	src, err := w.runner.chain.source(made, made.Columns).in(&w.runner.blocks[0])
 	if err == nil {
 		err = w.normalize(ctx, src, src.Views)
 	}
@@ -133,18 +134,22 @@ func (w *window) read(ctx context.Context, views, rows stack.Range) (recon.Scan,
 	return scan, nil
 }
 
-// normalize fills some views of a block of sinograms. It goes row by row, since repairs are counted so.
+// normalize fills some views of a block. It goes row by row, since repairs are counted so.
 func (w *window) normalize(ctx context.Context, dst Block, views stack.Range) error {
 	scan, err := w.read(ctx, views, dst.Rows)
 	if err != nil {
 		return err
 	}
-	lines := func(row int) []float32 {
-		return dst.Sinograms(stack.One(row)).Data[dst.slot(views.Start)*dst.Columns:][:views.Len()*dst.Columns]
+	size := views.Len() * dst.Columns
+	sinograms, err := mem.Get[float32](&w.sinograms, min(w.stored.threads, dst.Rows.Len())*size)
+	if err != nil {
+		return err
 	}
 	blank := make([]bool, dst.Rows.Len())
-	err = parallel.For(ctx, w.stored.threads, dst.Rows.Len(), func(_, i int) error {
-		stats, err := cpu.Normalize(ctx, lines(dst.Rows.Start+i), someRows(scan, stack.One(i)), 1)
+	err = parallel.For(ctx, w.stored.threads, dst.Rows.Len(), func(worker, i int) error {
+		sinogram := sinograms[worker*size:][:size]
+		stats, err := cpu.Normalize(ctx, sinogram, someRows(scan, stack.One(i)), 1)
+		dst.setLines(dst.Rows.Start+i, views, sinogram)
 		blank[i] = stats.Blank > 0
 		if views == dst.Views {
 			w.counts.addStats(dst.Rows.Start+i, stats)
@@ -153,14 +158,14 @@ func (w *window) normalize(ctx context.Context, dst Block, views stack.Range) er
 	})
 	for i := range blank {
 		if blank[i] && err == nil {
-			err = w.fillBlanks(ctx, lines(dst.Rows.Start+i), views, dst.Rows.Start+i)
+			err = w.fillBlanks(ctx, dst, views, dst.Rows.Start+i)
 		}
 	}
 	return err
 }
 
 // fillBlanks normalises a row again, among all the views that may stand in for its blank lines.
-func (w *window) fillBlanks(ctx context.Context, dst []float32, views stack.Range, row int) error {
+func (w *window) fillBlanks(ctx context.Context, dst Block, views stack.Range, row int) error {
 	const run = contract.BlankRun
 	shape := w.stored.projections.Info().Shape
 	wide := stack.Range{Start: views.Start / run * run, Stop: min((views.Stop+run-1)/run*run, shape[0])}
@@ -170,6 +175,6 @@ func (w *window) fillBlanks(ctx context.Context, dst []float32, views stack.Rang
 	}
 	all := make([]float32, scan.Samples.Len())
 	_, err = cpu.Normalize(ctx, all, scan, 1)
-	copy(dst, all[(views.Start-wide.Start)*shape[2]:])
+	dst.setLines(row, views, all[(views.Start-wide.Start)*shape[2]:])
 	return err
 }
