@@ -83,8 +83,13 @@ func newConeSizes(tables *contract.Tables, count int, limits glctx.Limits) (size
 	buffer, device := room(limits)
 	buffer = min(buffer, device/6) // most of the memory is for the totals
 	slices := device / (jobSlots * 4 * tables.Region.Dx() * tables.Region.Dy())
-	for most := min(count, glctx.MaxGroups, max(slices, coneDepth)); most > 0; most = s.batch - 1 {
-		s.batch = ceilDiv(count, ceilDiv(count, most)) // all of one height
+	lower := func(batch int) int {
+		if batch > coneDepth {
+			return (batch - 1) / coneDepth * coneDepth
+		}
+		return batch - 1
+	}
+	for s.batch = min(count, glctx.MaxGroups, max(slices, coneDepth)); s.batch > 0; s.batch = lower(s.batch) {
 		s.rows = tables.MostRows(s.batch)
 		s.chunk = min(contract.Block, roundUp(len(tables.Views), group), buffer/(4*s.rows*s.stored)/group*group)
 		s.run = min(s.rows, min(mostBatch*contract.Block, buffer/(4*tables.FFT.Len()))/max(s.chunk, 1))
