@@ -31,6 +31,8 @@ type Side struct {
 	RMSE  Number `json:"reference_rmse"`
 }
 
+func (s Side) name() string { return s.Backend + " " + s.Kernel }
+
 // Sample is the part of the volume that the reference computed.
 type Sample struct {
 	Slices  []int   `json:"slices"` // positions in the volume
@@ -61,9 +63,7 @@ func (r Report) Suite(name string) junit.Suite {
 	}
 	bits := junit.Case{Name: "same bits", Seconds: r.Sides[0].Seconds + r.Sides[1].Seconds, Output: r.String()}
 	if r.Differing > 0 {
-		headline, _, _ := strings.Cut(r.Difference.String(), "\n")
-		stage, _, _ := strings.Cut(r.Origin.String(), "\n")
-		bits.Failure = &junit.Reason{Message: headline + "; " + stage}
+		bits.Failure = &junit.Reason{Message: fmt.Sprintf("%d of %d samples differ; %s", r.Differing, r.Samples, r.Origin.verdict())}
 	}
 	return junit.Suite{
 		Name: "compare " + name, Cases: []junit.Case{selfTest, bits}, Log: strings.Join(r.DriverMessages, "\n"),
@@ -152,7 +152,8 @@ func Backends(ctx context.Context, r *decide.Recipe, a, b *device.Opened, pictur
 	}
 	if err == nil && picture != nil {
 		rows, _ := r.Plan.Shape()
-		err = picture.Write(preview.Difference(worst.images, worst.position, rows).Encode)
+		names := [2]string{report.Sides[0].name(), report.Sides[1].name()}
+		err = picture.Write(preview.Difference(worst.images, names, worst.position, rows).Encode)
 	}
 	return report, err
 }

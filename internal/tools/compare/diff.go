@@ -172,5 +172,5 @@ func (d Diff) measureAndDraw(ctx context.Context, a, b stack.Stack) (difference 
 	if err != nil {
 		return difference, err
 	}
-	return difference, file.Write(preview.Difference(images, slice, shape[1]).Encode)
+	return difference, file.Write(preview.Difference(images, [2]string{"A", "B"}, slice, shape[1]).Encode)
 }

@@ -37,12 +37,18 @@ type OriginSample struct {
 	AllLines int `json:"lines"`
 }
 
-func (o *Origin) String() string {
+// verdict names the stage. The origin may be nil.
+func (o *Origin) verdict() string {
 	if o == nil {
-		return "no stage differs when the slab is made again: the fault comes and goes, as a race or bad memory does\n"
+		return "no stage differs when the slab is made again: the fault comes and goes, as a race or bad memory does"
 	}
-	text := fmt.Sprintf("first stage that differs: %s\n", o.Stage)
-	if s := o.Sample; s != nil {
+	return "first stage that differs: " + string(o.Stage)
+}
+
+func (o *Origin) String() string {
+	text := o.verdict() + "\n"
+	if o != nil && o.Sample != nil {
+		s := o.Sample
 		text += fmt.Sprintf("  in %d of %d lines, first at view %d, row %d, column %d: %.9g against %.9g\n",
 			s.Lines, s.AllLines, s.View, s.Row, s.Column, s.Values[0], s.Values[1])
 	}
