@@ -1,14 +1,20 @@
 package recon
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
+	"slices"
+	"sort"
 
 	"github.com/tomogl/tomogl/internal/arith/contract"
 	"github.com/tomogl/tomogl/internal/arith/exact"
 	"github.com/tomogl/tomogl/internal/sys/parallel"
 )
+
+// mostWeights bounds the table that has a weight for every ray.
+const mostWeights = 1 << 28
 
 // weighting makes every line through the object count once, however often it was measured.
 type weighting struct {
@@ -30,38 +36,68 @@ func newWeighting(s Settings) (weighting, error) {
 	if c.directions == 1 && len(s.Angles) > 2 {
 		w.warnings = append(w.warnings, fmt.Sprintf("all %d views look along the same direction: check the angles and their unit", len(s.Angles)))
 	}
-	needed, missing := period, c.missing
 	switch {
 	case s.OffsetAxis:
 		if c.missing > math.Pi/4 || c.directions < 3 {
-			return w, fmt.Errorf("an offset axis needs a full turn, but the views cover %.4g degrees: check the angles", (period-c.missing)/degree)
+			return w, fmt.Errorf("an offset axis needs a full turn, but the views cover %.4g degrees: check the angles",
+				(period-c.missing)/degree)
 		}
 		w.columns = overlapWeights(s)
 	case s.Geometry == Parallel:
-	case c.wedge == 0:
+	case len(c.wedges) == 0:
 		for view := range w.views {
 			w.views[view] /= 2
 		}
+	case len(s.Angles)*s.Columns > mostWeights:
+		return w, fmt.Errorf("a short scan of %d views and %d columns is too large: their product may be %d",
+			len(s.Angles), s.Columns, mostWeights)
+	case len(c.wedges) == 1:
+		w.columns = rayWeights(s, parker(c.wedges[0]))
 	default:
-		const mostWeights = 1 << 28
-		if len(s.Angles)*s.Columns > mostWeights {
-			return w, fmt.Errorf("a short scan of %d views and %d columns is too large: their product may be %d", len(s.Angles), s.Columns, mostWeights)
-		}
-		_, far := s.sides()
-		needed = math.Pi + float64(2*exact.Atan((far-0.5)/s.distance()))
-		missing = c.missing - c.wedge
-		// The outermost columns may lack a fraction of a step.
-		if short := needed - (period - c.wedge); short > degree {
-			missing += short
-		}
-		w.columns = parkerWeights(s, c.start, period-c.wedge)
+		w.columns = rayWeights(s, aroundWedges(c.wedges))
 	}
-	if missing > 0 {
-		w.warnings = append(w.warnings, fmt.Sprintf(
-			"the views cover %.4g degrees and %.4g are needed, so a wedge of angles is missing: slices will be smeared and their values too low",
-			(period-c.missing)/degree, needed/degree))
+	if lack := c.lack(s, period); lack != "" {
+		w.warnings = append(w.warnings,
+			lack+", so a wedge of angles is missing: slices will be smeared and their values too low")
 	}
 	return w, nil
+}
+
+// lack says why some lines were never measured. It is empty if all were.
+func (c coverage) lack(s Settings, period float64) string {
+	const short = "the views cover %.4g degrees and %.4g are needed"
+	covered := (period - c.missing) / degree
+	if len(c.wedges) == 0 {
+		return ""
+	}
+	if s.Geometry == Parallel || s.OffsetAxis {
+		return fmt.Sprintf(short, covered, period/degree)
+	}
+	// The field of view ends with the detector's nearer side: rays beyond it have no opposite in any scan.
+	near, _ := s.sides()
+	fan := float64(2 * exact.Atan(max(0, near-0.5)/s.distance()))
+	switch {
+	case facing(c.wedges, fan) <= degree: // the outermost columns may lack a fraction of a step
+		return ""
+	case len(c.wedges) == 1:
+		return fmt.Sprintf(short, covered, (math.Pi+fan)/degree)
+	}
+	return fmt.Sprintf("the views cover %.4g degrees, and some rays of their %d gaps are not seen from the other side",
+		covered, len(c.wedges))
+}
+
+// facing returns the most by which the rays opposite to one wedge reach into
+// another, or into itself, for a fan of that full angle.
+func facing(wedges []wedge, fan float64) float64 {
+	most := math.Inf(-1)
+	for _, a := range wedges {
+		for _, b := range wedges {
+			halves := float64((a.width + b.width) / 2)
+			apart := fold(a.end-b.end-float64((a.width-b.width)/2), 2*math.Pi)
+			most = max(most, halves+fan-math.Abs(apart-math.Pi))
+		}
+	}
+	return most
 }
 
 // ofView returns the weights of a view's columns, or nil.
@@ -93,27 +129,64 @@ func overlapWeights(s Settings) []float32 {
 	return weights
 }
 
-// parkerWeights shares the rays that a short scan measures twice between its
-// start and its end (Parker, Medical Physics 9, 1982). The ray at the fan angle g
-// of the view at b is measured again at -g in the view at b + pi - 2g.
-func parkerWeights(s Settings, start, span float64) []float32 {
+// rayShare gives a ray its share of its line, from its view's angle and twice its fan angle. The
+// ray at the fan angle g of the view at b is measured again at -g in the view at b + pi - 2g.
+type rayShare func(angle, twice float64) float64
+
+// rayWeights returns the share of every ray of a scan.
+func rayWeights(s Settings, share rayShare) []float32 {
 	fan := make([]float64, s.Columns)
 	for k := range fan {
 		fan[k] = 2 * exact.Atan((float64(k)-s.Center)/s.distance())
 	}
 	weights := make([]float32, len(s.Angles)*s.Columns)
 	_ = parallel.For(context.Background(), 0, len(s.Angles), func(_, view int) error { // nothing here fails
-		b := fold(s.Angles[view]-start, 2*math.Pi)
 		for k, twice := range fan {
-			weight := 1.0
-			if opening := span - math.Pi + twice; b < opening {
-				weight = rise(b / opening)
-			} else if closing := span - math.Pi - twice; span-b < closing {
-				weight = rise((span - b) / closing)
-			}
-			weights[view*s.Columns+k] = float32(weight)
+			weights[view*s.Columns+k] = float32(share(s.Angles[view], twice))
 		}
 		return nil
 	})
 	return weights
+}
+
+// parker shares the rays that a short scan measures twice between its start and
+// its end (Parker, Medical Physics 9, 1982).
+func parker(missing wedge) rayShare {
+	span := 2*math.Pi - missing.width
+	return func(angle, twice float64) float64 {
+		b := fold(angle-missing.end, 2*math.Pi)
+		if opening := span - math.Pi + twice; b < opening {
+			return rise(b / opening)
+		}
+		if closing := span - math.Pi - twice; span-b < closing {
+			return rise((span - b) / closing)
+		}
+		return 1
+	}
+}
+
+// aroundWedges shares each line between its two rays, by a window that fades out
+// towards every wedge (Noo et al., Physics in Medicine and Biology 47, 2002).
+func aroundWedges(wedges []wedge) rayShare {
+	const fade = 20 * degree
+	ends := make([]wedge, len(wedges))
+	for i, w := range wedges {
+		ends[i] = wedge{w.width, fold(w.end, 2*math.Pi)}
+	}
+	slices.SortFunc(ends, func(a, b wedge) int { return cmp.Compare(a.end, b.end) })
+	window := func(angle float64) float64 {
+		angle = fold(angle, 2*math.Pi)
+		i := sort.Search(len(ends), func(i int) bool { return ends[i].end > angle })
+		behind, ahead := ends[(i+len(ends)-1)%len(ends)], ends[i%len(ends)]
+		since, until := fold(angle-behind.end, 2*math.Pi), fold(ahead.end-angle, 2*math.Pi)-ahead.width
+		return float64(rise(since/fade) * rise(until/fade))
+	}
+	return func(angle, twice float64) float64 {
+		opposite := window(angle + math.Pi - twice)
+		if opposite == 0 {
+			return 1
+		}
+		own := window(angle)
+		return own / (own + opposite)
+	}
 }

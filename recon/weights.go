@@ -19,10 +19,12 @@ type direction struct {
 type coverage struct {
 	weights    []float64 // the angle that each view covers
 	directions int
-	missing    float64 // the sum of the wedges that no view covers
-	// wedge is the widest of them, and start the angle at which it ends.
-	wedge, start float64
+	wedges     []wedge
+	missing    float64 // the sum of their widths
 }
+
+// wedge is a run of angles that no view covers.
+type wedge struct{ width, end float64 }
 
 // cover shares a period out among the views. A direction covers half the gap on
 // either side, and its views share that equally. The weights add up to the
@@ -36,9 +38,8 @@ func cover(angles []float64, period float64) coverage {
 		if usual := usualGap(directions, i); d.gap > max(4*usual, 3*degree) {
 			gaps[i] = usual
 			c.missing += d.gap - usual
-			if d.gap-usual > c.wedge {
-				c.wedge, c.start = d.gap-usual, angles[directions[(i+1)%len(directions)].views[0]]-float64(usual/2)
-			}
+			next := angles[directions[(i+1)%len(directions)].views[0]]
+			c.wedges = append(c.wedges, wedge{width: d.gap - usual, end: next - float64(usual/2)})
 		}
 	}
 	for i, d := range directions {
