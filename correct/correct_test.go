@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"testing"
 
@@ -14,11 +15,12 @@ import (
 )
 
 // pinned has the count and the digest of each correction. Every architecture must give them.
-const pinned = `all 10 af53e2bec370
+const pinned = `all 10 3f19c6162653
 sorting 0 d3d876fae40e
 large 9 948914eaa702
 dead 1 3a07c2fc3dc4
 wavelet 0 b4c0a5733d47
+all about 10 2972ddd0a701
 zingers 81 bc4e6e5e3e3e
 phase 0 4924477d4096
 tilt 0 cba87f0e9be7`
@@ -44,6 +46,9 @@ func TestPinnedDigests(t *testing.T) {
 			after, found := s.withoutRings(t, correct.Rings{Method: method})
 			add(string(method), after.samples, found)
 		}
+		about := slices.Clone(s.samples)
+		filter := must(correct.NewRingFilter(correct.Rings{}, s.angles, s.columns)).About(144.3)
+		add("all about", about, must(filter.Remove(t.Context(), about, nil, 0)))
 		after, found := s.withoutZingers(0)
 		add("zingers", after.samples, found)
 		add("phase", retrieve(withLength(2.3), s.samples, 290), 0)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/tomogl/tomogl/correct/internal/stripe"
@@ -18,7 +19,8 @@ type RingMethod string
 // Express 17, 8567 (2009).
 const (
 	// AllRings mends dead columns, levels the columns' gains, mends large stripes,
-	// and ends with a restrained SortingRings. It costs a clean scan least.
+	// and ends with partial ones. It changes only what it finds to be a stripe, and
+	// finds that best with [RingFilter.About].
 	AllRings RingMethod = "all"
 	// SortingRings sorts each column, takes a running median across the columns,
 	// and puts the samples back. It is for narrow stripes, partial ones too.
@@ -58,6 +60,7 @@ type RingFilter struct {
 	settings     Rings
 	order        []int
 	columns      int
+	center       float64 // NaN if it is unknown
 	narrow, wide *lanes.Median
 	sorter       *stripe.Sorter
 	damper       *stripe.Damper
@@ -74,7 +77,10 @@ func NewRingFilter(settings Rings, angles []float64, columns int) (*RingFilter, 
 	if err = cmp.Or(s.check(), err); err != nil {
 		return nil, err
 	}
-	f := &RingFilter{settings: s, order: order, columns: columns, narrow: lanes.NewMedian(s.Size), wide: lanes.NewMedian(s.LargeSize)}
+	f := &RingFilter{
+		settings: s, order: order, columns: columns, center: math.NaN(),
+		narrow: lanes.NewMedian(s.Size), wide: lanes.NewMedian(s.LargeSize),
+	}
 	if s.Method == WaveletRings {
 		f.damper = stripe.NewDamper(len(order), s.Level, s.Sigma)
 	} else if s.Method != DeadRings {
@@ -102,6 +108,14 @@ func (s Rings) check() error {
 	return nil
 }
 
+// About returns the filter for sinograms whose rotation axis is at a column.
+// AllRings then tells round objects about the axis from stripes, which do not mirror each other.
+func (f *RingFilter) About(center float64) *RingFilter {
+	about := *f
+	about.center = center
+	return &about
+}
+
 // Settings returns the settings with their defaults filled in.
 func (f *RingFilter) Settings() Rings { return f.settings }
 
@@ -116,45 +130,62 @@ func (f *RingFilter) Scratch(threads int) int {
 	return 0
 }
 
-// Remove corrects a sinogram in place, on that many threads, or on all for 0. It
-// returns the number of columns that it found to be in dead or large stripes.
+// Stripes counts the columns of a sinogram in which a [RingFilter] found something.
+type Stripes struct {
+	// Mended are those in dead or large stripes.
+	Mended int
+	// Doubtful are those whose stripes AllRings could not tell from the edges of round objects.
+	Doubtful int
+}
+
+// Remove is [RingFilter.Mend], and returns only the columns that were in dead or large stripes.
 func (f *RingFilter) Remove(ctx context.Context, sinogram, scratch []float32, threads int) (columns int, err error) {
+	found, err := f.Mend(ctx, sinogram, scratch, threads)
+	return found.Mended, err
+}
+
+// Mend corrects a sinogram in place, on that many threads, or on all for 0.
+func (f *RingFilter) Mend(ctx context.Context, sinogram, scratch []float32, threads int) (found Stripes, err error) {
 	if err := checkLength("the sinogram", sinogram, len(f.order), f.columns); err != nil {
-		return 0, err
+		return found, err
 	}
-	s, method := stripe.Sinogram{Samples: sinogram, Columns: f.columns, Order: f.order, Threads: threads}, f.settings.Method
+	s := stripe.Sinogram{Samples: sinogram, Columns: f.columns, Order: f.order, Threads: threads}
 	scratch = atLeast(scratch, f.Scratch(threads))
-	switch method {
+	var levelled stripe.Levelled
+	switch f.settings.Method {
 	case WaveletRings:
-		return 0, f.damper.Damp(ctx, s, scratch)
+		return found, f.damper.Damp(ctx, s, scratch)
 	case DeadRings:
-		return s.RemoveDead(ctx, f.wide, f.settings.SNR)
+		found.Mended, err = s.RemoveDead(ctx, f.wide, f.settings.SNR)
+		return found, err
 	case AllRings:
-		columns, err = s.RemoveDead(ctx, f.wide, f.settings.SNR)
-		if err = cmp.Or(err, s.RemoveOffsets(ctx)); err != nil {
-			return 0, err
+		if found.Mended, err = s.RemoveSurelyDead(ctx, f.wide, f.settings.SNR, f.center); err != nil {
+			return Stripes{}, err
+		}
+		if levelled, err = s.RemoveOffsets(ctx, f.center); err != nil {
+			return Stripes{}, err
 		}
 	}
 	sorted, err := f.sorter.Sort(ctx, s, scratch)
 	if err != nil {
-		return 0, err
+		return Stripes{}, err
 	}
-	large, err := f.smooth(ctx, sorted)
+	large, err := f.smooth(ctx, sorted, levelled)
 	if err != nil {
-		return 0, err
+		return Stripes{}, err
 	}
-	return columns + large, sorted.Restore(ctx)
+	return Stripes{Mended: found.Mended + large, Doubtful: levelled.Doubtful}, sorted.Restore(ctx)
 }
 
 // smooth runs the steps that share one sort.
-func (f *RingFilter) smooth(ctx context.Context, sorted *stripe.Sorted) (columns int, err error) {
+func (f *RingFilter) smooth(ctx context.Context, sorted *stripe.Sorted, levelled stripe.Levelled) (int, error) {
 	method := f.settings.Method
 	if method == SortingRings {
 		return 0, sorted.Smooth(ctx, f.narrow)
 	}
-	columns, err = sorted.RemoveLarge(ctx, f.wide, f.settings.SNR)
+	columns, err := sorted.RemoveLarge(ctx, f.wide, f.settings.SNR, levelled)
 	if err != nil || method == LargeRings {
 		return columns, err
 	}
-	return columns, sorted.SmoothGently(ctx, f.narrow)
+	return columns, sorted.RemovePartial(ctx, f.narrow, levelled)
 }

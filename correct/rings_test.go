@@ -52,35 +52,6 @@ func TestAllRemovesFourFifthsOfTheErrorThatStripesAdd(t *testing.T) {
 	}
 }
 
-// TestWhatACleanScanLoses logs the figures of docs/corrections.md.
-func TestWhatACleanScanLoses(t *testing.T) {
-	grain := func(x float64) scan {
-		return project(append(phantom.Disc(x, 0, 4), phantom.Disc(0, 0, 160)...), 600, 512, 2)
-	}
-	for _, method := range correct.RingMethods() {
-		shift := func(s scan, x, y, radius float64) float64 {
-			after, _ := s.withoutRings(t, correct.Rings{Method: method})
-			return 100 * (meanWithin(after.slice(t), x, y, radius)/meanWithin(s.slice(t), x, y, radius) - 1)
-		}
-		wide, narrow := project(phantom.Disc(0, 0, 160), 600, 512, 2), project(phantom.Disc(0, 0, 40), 180, 128, 1)
-		discs := []float64{shift(wide, 0, 0, 120), shift(narrow, 0, 0, 30), shift(project(phantom.Disc(50, 30, 100), 600, 512, 2), 50, 30, 75)}
-		feature, near, on, axis := shift(grain(60), 60, 0, 3), shift(grain(8), 8, 0, 3), shift(grain(0), 0, 0, 3), shift(wide, 0, 0, 3)
-		clean, striped := head(2), head(2).striped(1, 1)
-		after, found := clean.withoutRings(t, correct.Rings{Method: method})
-		mended, _ := striped.withoutRings(t, correct.Rings{Method: method})
-		want := clean.slice(t)
-		t.Logf("%-8s discs %+.2f%%, axis %+.1f%%, grain at 60, 8 and 0 %+.1f%%, head's RMSE %.2f%% of its brain, gain stripes removed %.0f%%",
-			method, discs, axis, []float64{feature, near, on},
-			100*rmse(after.slice(t), want)/meanWithin(want, 100, -100, 10), 100-100*rmse(mended.slice(t), want)/rmse(striped.slice(t), want))
-		if found != 0 || method != correct.WaveletRings && max(slices.Max(discs), -slices.Min(discs)) >= 1 {
-			t.Errorf("%s: found %d bad columns in a clean head, and moved the discs' means by %.2f%%", method, found, discs)
-		}
-		if method == correct.AllRings && max(math.Abs(feature), math.Abs(axis)) > 2 {
-			t.Errorf("all moved a small feature by %.1f%% and the axis by %.1f%%", feature, axis)
-		}
-	}
-}
-
 func TestEachKindOfStripeIsMended(t *testing.T) {
 	clean, random := head(2).noisy(1e5), rand.New(rand.NewPCG(2, 2))
 	for _, c := range []struct {

@@ -42,7 +42,8 @@ func TestOppositeRaysFillTheGapsOfATurn(t *testing.T) {
 		}
 	}
 	ball := phantom.Sphere(14, -9, 0, 8)
-	s = recon.Settings{Geometry: recon.Cone, Columns: 64, Center: 31.5, Angles: turnWithout([2]int{5, 45}, [2]int{90, 130})}
+	s = recon.Settings{Geometry: recon.Cone, Columns: 64, Center: 31.5}
+	s.Angles = turnWithout([2]int{5, 45}, [2]int{90, 130})
 	checkBall(t, "a cone", onBoth(t, divergent(ball, s, 24, 200)), ball[0], 0.01)
 }
 

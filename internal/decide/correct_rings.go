@@ -16,6 +16,7 @@ const stripes = "stripe_columns"
 func init() {
 	register(setting.Rings.Row, correction{
 		stage: ringStage, tell: tellStripes,
+		centred: func(s setting.Values) bool { return setting.Rings.In(s) == correct.AllRings },
 		facts: func(s setting.Values) jsonobject.Object {
 			return jsonobject.Object{{Key: "ring_settings", Value: ringSettings(s)}}
 		},
@@ -48,10 +49,12 @@ func ringText(s correct.Rings) string {
 }
 
 func ringStage(q inquiry, r *Recipe) (prepare.Stage, error) {
-	filter, err := correct.NewRingFilter(ringSettings(r.Settings), r.Selection.Angles, r.readColumns().Len())
+	columns := r.readColumns()
+	filter, err := correct.NewRingFilter(ringSettings(r.Settings), r.Selection.Angles, columns.Len())
 	if err != nil {
 		return prepare.Stage{}, fmt.Errorf("--rings: %w", err)
 	}
+	filter = filter.About(r.Center - float64(columns.Start))
 	q.Note("rings: " + ringText(filter.Settings()))
 	return prepare.Stage{
 		Unit: prepare.Sinograms, Counter: stripes,
@@ -62,8 +65,8 @@ func ringStage(q inquiry, r *Recipe) (prepare.Stage, error) {
 				return err
 			}
 			copy(t.Dst, t.Src.Sinograms(t.Rows).Data)
-			columns, err := filter.Remove(ctx, t.Dst, scratch, t.Threads)
-			t.Count(t.Rows.Start, columns)
+			found, err := filter.Mend(ctx, t.Dst, scratch, t.Threads)
+			t.Count(t.Rows.Start, found.Mended)
 			return err
 		},
 	}, nil

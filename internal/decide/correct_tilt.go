@@ -12,7 +12,11 @@ import (
 	"github.com/tomogl/tomogl/recon"
 )
 
-func init() { register(setting.Tilt.Row, correction{check: checkTilt, stage: tiltStage}) }
+func init() {
+	register(setting.Tilt.Row, correction{
+		check: checkTilt, stage: tiltStage, centred: func(setting.Values) bool { return true },
+	})
+}
 
 func checkTilt(q inquiry) error {
 	_, rows, _ := q.shape()

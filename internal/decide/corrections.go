@@ -18,6 +18,8 @@ type correction struct {
 	check func(q inquiry) error
 	// stage returns the correction's work, for lines with the columns of [Recipe.readColumns].
 	stage func(q inquiry, r *Recipe) (prepare.Stage, error)
+	// centred tells whether that work depends on the center. Nil means that it does not.
+	centred func(settings setting.Values) bool
 	// facts returns what the decisions say of it, beyond its settings.
 	facts func(settings setting.Values) jsonobject.Object
 	// counters are those of its stage, and tell words their totals.
@@ -74,6 +76,16 @@ func decideChain(q inquiry, r *Recipe) (chain prepare.Chain, err error) {
 		chain = append(chain, bin.Stage())
 	}
 	return chain, chain.Check()
+}
+
+// CorrectsAboutCenter reports whether the corrected sinograms would differ at another center.
+func (r *Recipe) CorrectsAboutCenter() bool {
+	for c, on := range inOrder(r.Settings) {
+		if on && c.centred != nil && c.centred(r.Settings) {
+			return true
+		}
+	}
+	return false
 }
 
 // readColumns returns the file's columns that are read: from the first to the last that is used, the air's too.

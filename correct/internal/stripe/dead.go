@@ -19,9 +19,61 @@ const (
 // RemoveDead interpolates across the columns that do not respond or that
 // fluctuate, by algorithm 6 of Vo et al., and returns how many there were.
 func (s Sinogram) RemoveDead(ctx context.Context, background *lanes.Median, snr float64) (columns int, err error) {
-	rough, err := s.roughness(ctx)
+	runs, _, err := s.findDead(ctx, background, snr)
+	for _, r := range runs {
+		columns += s.interpolate(r)
+	}
+	return columns, err
+}
+
+// RemoveSurelyDead is RemoveDead, but spares the columns of an object: those that
+// are not smoother for it, and those that fluctuate as their mirror images about a center do.
+func (s Sinogram) RemoveSurelyDead(ctx context.Context, background *lanes.Median, snr, center float64) (int, error) {
+	runs, ratios, err := s.findDead(ctx, background, snr)
 	if err != nil {
 		return 0, err
+	}
+	columns, image := 0, newMirror(center, s.Columns).image(ratios)
+	for _, r := range runs {
+		own, opposite := slices.Max(ratios[r.start:r.stop]), slices.Max(image[r.start-1:r.stop+1])
+		mirrored := own > restless && opposite > max(restless, own/2)
+		if !mirrored && s.breaksLines(r) {
+			columns += s.interpolate(r)
+		}
+	}
+	return columns, nil
+}
+
+// breaksLines reports whether the lines bend much more across a run than they would if it were interpolated.
+func (s Sinogram) breaksLines(r run) bool {
+	var with, without float32
+	for view := range s.Order {
+		line := s.line(view)
+		slope := (line[r.stop] - line[r.start-1]) / float32(r.stop-r.start+1)
+		before, after := slope, slope
+		if r.start > 1 {
+			before = line[r.start-1] - line[r.start-2]
+		}
+		if r.stop+1 < len(line) {
+			after = line[r.stop+1] - line[r.stop]
+		}
+		without += abs(slope-before) + abs(after-slope)
+		for k := r.start; k <= r.stop; k++ {
+			with += abs(line[k] - line[k-1] - before)
+			before = line[k] - line[k-1]
+		}
+		with += abs(after - before)
+	}
+	return with > 2*without
+}
+
+func abs(x float32) float32 { return max(x, -x) }
+
+// findDead returns the runs of dead columns, and how much each column varies beside those around it.
+func (s Sinogram) findDead(ctx context.Context, background *lanes.Median, snr float64) ([]run, []float64, error) {
+	rough, err := s.roughness(ctx)
+	if err != nil {
+		return nil, nil, err
 	}
 	points := make([]lanes.Point, s.Columns)
 	for k, value := range rough {
@@ -37,13 +89,7 @@ func (s Sinogram) RemoveDead(ctx context.Context, background *lanes.Median, snr 
 	for k, ratio := range ratios {
 		marked[k] = ratio < stuck || marked[k] && (ratio < sluggish || ratio > restless)
 	}
-	for _, r := range innerRuns(marked) {
-		if abrupt(rough, ratios, r) {
-			s.interpolate(r)
-			columns += r.stop - r.start
-		}
-	}
-	return columns, nil
+	return slices.DeleteFunc(innerRuns(marked), func(r run) bool { return !abrupt(rough, ratios, r) }), ratios, nil
 }
 
 // abrupt reports whether a run lies between ordinary columns that it differs
@@ -81,8 +127,8 @@ func (s Sinogram) roughness(ctx context.Context) ([]float64, error) {
 	})
 }
 
-// interpolate draws a straight line across a run, in every view.
-func (s Sinogram) interpolate(r run) {
+// interpolate draws a straight line across a run, in every view, and returns its width.
+func (s Sinogram) interpolate(r run) int {
 	for view := range s.Order {
 		line := s.line(view)
 		left := line[r.start-1]
@@ -91,4 +137,5 @@ func (s Sinogram) interpolate(r run) {
 			line[k] = left + float32(slope*float32(k-r.start+1))
 		}
 	}
+	return r.stop - r.start
 }

@@ -2,125 +2,145 @@ package stripe
 
 import (
 	"context"
-	"math"
 	"slices"
 
 	"github.com/tomogl/tomogl/internal/arith/lanes"
 )
 
 const (
-	// sectors is the number of groups of neighbouring views that vote on a column.
-	sectors = 64
 	// crossover is the frequency, in radians a column, below which a pattern is
 	// taken for the object's and not the detector's.
-	crossover = 0.25
+	crossover = 0.18
 	// usualLimit is how many standard deviations still count as usual.
 	usualLimit = 4
-	// narrow is the widest stripe that is told from an edge by its shape alone.
-	narrow = 3
 )
 
-// RemoveOffsets takes from each column the constant that a wrong gain adds to its attenuation.
+// Levelled is what RemoveOffsets learnt of a sinogram. Its zero value knows of no round object.
+type Levelled struct {
+	// Doubtful is the number of columns whose stripes could not be told from the edges of round objects.
+	Doubtful int
+
+	mirror mirror
+	// edges has the expected square of the bend that round objects give each column.
+	edges []float64
+}
+
+// RemoveOffsets takes from each column the constant that a wrong gain adds to
+// its attenuation. The center is the axis's column, or NaN if that is unknown.
 //
 // Offsets show in the second difference across columns, alike in every view,
 // while an edge that moves shows in few. So they are fitted to the second
 // difference that most views agree on, by least squares in which each offset
-// and each difference is weighted by how large it is expected to be.
-func (s Sinogram) RemoveOffsets(ctx context.Context) error {
+// and each difference is weighted by how large it is expected to be. Where
+// neither the noise nor the mirror leaves room for stripes, nothing changes.
+func (s Sinogram) RemoveOffsets(ctx context.Context, center float64) (Levelled, error) {
 	if s.Columns < 2*narrow+2 {
-		return nil
+		return Levelled{}, nil
 	}
-	bends, err := s.commonBends(ctx)
+	found, err := s.steady(ctx)
 	if err != nil {
-		return err
+		return Levelled{}, err
 	}
+	// This much is expected everywhere, to keep the equations solvable.
+	least := float64(1e-12 * slices.Max(squaresOf(found.bends)))
+	if least == 0 {
+		return Levelled{}, nil
+	}
+	shapes := found.narrowShapes()
+	m := bestMirror(withoutStripes(found.bends, shapes), center)
+	deviation := found.stripeDeviation(m)
+	shapes = standingOut(shapes, deviation, m.image(found.bends))
+	levelled := Levelled{mirror: m, edges: m.roundEdges(withoutStripes(found.bends, shapes))}
+	shapes = slices.DeleteFunc(shapes, func(h shape) bool { return !h.sheer && levelled.explains(h) })
+	levelled.Doubtful = levelled.doubtful(found, deviation)
+
+	ofOffsets, ofObject := found.variances(deviation, shapes, levelled.edges, least)
 	offsets := make([]float32, s.Columns)
-	if ofOffsets, ofObject := variances(bends); ofOffsets != nil {
-		for k, offset := range fitOffsets(bends, ofOffsets, ofObject) {
-			offsets[k] = float32(offset)
-		}
+	for k, offset := range fitOffsets(found.bends, ofOffsets, ofObject) {
+		offsets[k] = float32(offset)
 	}
 	const views = 64
-	return s.each(ctx, ceilDiv(len(s.Order), views), func(_, task int) {
+	return levelled, s.each(ctx, ceilDiv(len(s.Order), views), func(_, task int) {
 		for view := task * views; view < min(len(s.Order), (task+1)*views); view++ {
 			lanes.Best.AddScaled(s.line(view), offsets, -1)
 		}
 	})
 }
 
-// commonBends returns the second difference at each column that most views
-// share. The first and last columns have none.
-func (s Sinogram) commonBends(ctx context.Context) ([]float64, error) {
-	groups := min(sectors, len(s.Order))
-	means, bends := make([]float32, groups*s.Columns), make([]float64, s.Columns)
-	err := s.each(ctx, groups, func(_, group int) {
-		first, end := group*len(s.Order)/groups, (group+1)*len(s.Order)/groups
-		for view := first; view < end; view++ {
-			lanes.Best.AddScaled(means[group*s.Columns:][:s.Columns], s.line(view), 1/float32(end-first))
-		}
-	})
-	if err != nil {
-		return nil, err
+// stripeDeviation returns the standard deviation of the bends that the usual stripes make. It may be 0.
+func (s steady) stripeDeviation(m mirror) float64 {
+	const (
+		// Columns sample the two sides of a sharp edge at different places, so this much of it looks one-sided.
+		aliased = 0.25
+		// The margin keeps the scatter of the estimate from finding stripes in noise.
+		margin = 1.5
+	)
+	image := m.image(s.bends)
+	products := make([]float64, len(image))
+	for k := range products {
+		products[k] = s.bends[k] * image[k]
 	}
-	return bends, s.inBands(ctx, func(band run) {
-		votes := make([]float32, groups)
-		for k := max(1, band.start); k < min(band.stop, s.Columns-1); k++ {
-			for group := range votes {
-				near := means[group*s.Columns+k-1:]
-				votes[group] = (near[0] - near[1]) + (near[2] - near[1])
-			}
-			bends[k] = innerMean(votes)
-		}
-	})
+	others := m.paired.means(products, 16)
+	for k, shared := range others {
+		others[k] = margin * (s.errors[k] + float64(aliased*max(0, shared)))
+	}
+	return m.oneSided(s.bends, others)
 }
 
-// stripeHeight returns the height of a stripe whose second differences are, in
-// order, those before it, at its first column, at its last, and after it. It is
-// not positive for an edge or a peak, which bend the wrong way on one side.
-func stripeHeight(before, first, last, after float64) float64 {
-	return max(min(before, -first, -last, after), min(-before, first, last, -after))
+// explains reports whether round objects may cast a shape. Without any mirror, edges
+// may as well be stripes that lie close together, and do not explain a single column.
+func (l Levelled) explains(h shape) bool {
+	if l.edges == nil || h.stop-h.start == 1 && l.mirror == (mirror{}) {
+		return false
+	}
+	return slices.Max(l.edges[h.start-1:h.stop+1]) > h.height*h.height/16
 }
 
-// variances returns the expected square of each column's offset, and of the
-// object's own second difference there, or nil if nothing bends.
-func variances(bends []float64) (ofOffsets, ofObject []float64) {
-	n, sizes := len(bends), make([]float64, len(bends))
-	for k, bend := range bends {
-		sizes[k] = math.Abs(bend)
+// doubtful counts the columns whose stripes are smaller than their edges. Without a mirror, all are in doubt.
+func (l Levelled) doubtful(s steady, deviation float64) (columns int) {
+	square := deviation * deviation
+	if square < 1e-4*slices.Max(l.edges) {
+		return 0 // such stripes do not show beside the object
 	}
-	if slices.Max(sizes) == 0 {
-		return nil, nil
-	}
-	// 85% of normal values lie within 1.44 deviations, and a second difference has 6 times their variance.
-	deviation := max(quantile(sizes, 0.85)/1.44, slices.Max(sizes)*1e-5)
-	usual := deviation * deviation / 6
-	ofOffsets = slices.Repeat([]float64{usual}, n)
-	ofObject = slices.Repeat([]float64{usual * (crossover * crossover * crossover * crossover)}, n)
-	limits := slices.Repeat([]float64{usualLimit * deviation}, n)
-	for width := 1; width <= narrow; width++ {
-		for k := 1; k+width < n; k++ {
-			height := stripeHeight(bends[k-1], bends[k], bends[k+width-1], bends[k+width])
-			if !(height > deviation) {
-				continue
-			}
-			for i := k - 1; i <= k+width; i++ {
-				limits[i] = max(limits[i], 3*height)
-				if i >= k && i < k+width {
-					ofOffsets[i] = max(ofOffsets[i], height*height)
-				}
-			}
+	for k, edge := range l.edges {
+		if square > 6*s.errors[k] && (edge > square || l.mirror == mirror{}) {
+			columns++
 		}
 	}
-	// What no stripe explains is an edge that stands still, such as a centred
-	// cylinder's. Its second difference falls off as distance^-1.5.
-	const reach = 32
-	for k, size := range sizes {
-		for i := max(0, k-reach); size > limits[k] && i < min(n, k+reach+1); i++ {
+	return columns
+}
+
+// variances returns the expected square of each column's offset, and of what else bends there.
+func (s steady) variances(deviation float64, high []shape, edges []float64, least float64) (
+	offsets, object []float64,
+) {
+	n, square := len(s.bends), float64(deviation*deviation)
+	// A second difference has 6 times the variance of the offsets.
+	usual := square / 6
+	offsets = slices.Repeat([]float64{usual + least}, n)
+	explained := make([]bool, n)
+	for _, h := range high {
+		for k := h.start; k < h.stop; k++ {
+			offsets[k] = max(offsets[k], h.height*h.height)
+			explained[k-1], explained[k], explained[k+1] = true, true, true
+		}
+	}
+	smooth := float64(usual*(crossover*crossover*crossover*crossover)) + least
+	object = make([]float64, n)
+	for k, bend := range s.bends {
+		object[k] += smooth + s.stray[k] + edges[k]
+		if explained[k] || bend*bend <= usualLimit*usualLimit*(square+s.errors[k]) {
+			continue
+		}
+		// What no narrow stripe explains is an edge, or the side of a large stripe.
+		// The second difference of a cylinder's edge falls off as distance^-1.5.
+		const reach = 32
+		for i := max(0, k-reach); i < min(n, k+reach+1); i++ {
 			distance := float64(max(1, i-k, k-i))
-			ofObject[i] += size * size / (distance * distance * distance)
+			object[i] += bend * bend / (distance * distance * distance)
 		}
 	}
-	return ofOffsets, ofObject
+	return offsets, object
 }
 
 // fitOffsets minimises the sum of offset^2/ofOffsets and (bend - the offsets' bend)^2/ofObject.

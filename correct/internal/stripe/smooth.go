@@ -23,37 +23,37 @@ func (s *Sorted) replace(ctx context.Context, median *lanes.Median, runs []run) 
 	})
 }
 
-// SmoothGently is Smooth, but moves no sample further than the stripes of its
-// ranks usually are high, unless it is in a stripe one column wide. That spares
-// the object's peaks, which a median cuts off.
-func (s *Sorted) SmoothGently(ctx context.Context, median *lanes.Median) error {
+// RemovePartial mends the stripes that are one column wide and show in only some
+// ranks. It moves their samples towards the running median, but no further than
+// the stripe is high. That spares the object's peaks, which a median cuts off.
+func (s *Sorted) RemovePartial(ctx context.Context, median *lanes.Median, levelled Levelled) error {
 	if s.Columns < 5 {
 		return nil
 	}
 	return s.eachBlock(ctx, median, func(ranks []lanes.Point, smooth func(...run) []lanes.Point) {
-		smoothed, limit := smooth(run{0, s.Columns}), float32(usualLimit*deviation(ranks))
-		for k := range ranks {
-			point := &smoothed[k]
-			for lane, sample := range &ranks[k] {
-				change := point[lane] - sample
-				if math.Float32bits(change)&^(1<<31) > math.Float32bits(limit) {
-					point[lane] = sample + restrain(ranks, k, lane, change, limit)
-				}
+		bends := make([]float64, len(ranks))
+		for k := 1; k < len(ranks)-1; k++ {
+			var sum float32
+			for lane := range block {
+				sum += bend(ranks, k, lane)
+			}
+			bends[k] = float64(sum / float32(block))
+		}
+		limit := float64(usualLimit * deviation(ranks))
+		for k := 2; k < len(ranks)-2; k++ {
+			if math.Abs(bends[k]) <= 2*limit {
+				continue
+			}
+			h := shapeAt(bends, run{k, k + 1})
+			if !h.sheer || h.least <= limit || levelled.explains(h) {
+				continue
+			}
+			height, smoothed := float32(h.height), smooth(h.run)[k]
+			for lane, sample := range ranks[k] {
+				ranks[k][lane] += max(-height, min(height, smoothed[lane]-sample))
 			}
 		}
-		copy(ranks, smoothed)
 	})
-}
-
-// restrain returns what is allowed of a change that is beyond the limit.
-func restrain(ranks []lanes.Point, k, lane int, change, limit float32) float32 {
-	sign := math.Float32frombits(math.Float32bits(change)&(1<<31) | math.Float32bits(1))
-	if k >= 2 && k+2 < len(ranks) {
-		if before := -sign * bend(ranks, k-1, lane); before > limit {
-			limit = max(limit, min(before, sign*bend(ranks, k, lane)/2, -sign*bend(ranks, k+1, lane), sign*change))
-		}
-	}
-	return float32(sign * limit)
 }
 
 // bend returns the second difference at a column that has two neighbours.
@@ -76,8 +76,11 @@ func deviation(ranks []lanes.Point) float64 {
 // each rank, and returns how many columns that was. It is algorithm 5 of Vo et
 // al. without the normalisation of all other columns.
 //
-// The object's own peaks stand out from a wide median too. So a stripe must have steep sides.
-func (s *Sorted) RemoveLarge(ctx context.Context, median *lanes.Median, snr float64) (columns int, err error) {
+// The object's own peaks stand out from a wide median too. So a stripe must have
+// steep sides, and be no round object for all that levelled knows.
+func (s *Sorted) RemoveLarge(ctx context.Context, median *lanes.Median, snr float64, levelled Levelled) (
+	columns int, err error,
+) {
 	if s.Columns < 5 {
 		return 0, nil
 	}
@@ -99,7 +102,7 @@ func (s *Sorted) RemoveLarge(ctx context.Context, median *lanes.Median, snr floa
 	marked := outliers(heights, snr, float64(2*deviation(sample)))
 	var runs []run
 	for _, r := range innerRuns(marked) {
-		if r, steep := plateau(heights, r); steep {
+		if r, steep := plateau(heights, r); steep && !levelled.mayBeRound(heights, r) {
 			runs, columns = append(runs, r), columns+r.stop-r.start
 		}
 	}
@@ -121,4 +124,26 @@ func plateau(heights []float64, r run) (run, bool) {
 		r.stop--
 	}
 	return r, r.stop-r.start > narrow && (heights[r.start+1]-heights[r.start-1])/peak > most && (heights[r.stop-2]-heights[r.stop])/peak > most
+}
+
+// mayBeRound reports whether a run of heights may be a round object's: its mirror
+// image is as high or, if it has none, it lies among others of its kind as layers do.
+func (l Levelled) mayBeRound(heights []float64, r run) bool {
+	const side, reach = 2, 16 // columns
+	if l.edges == nil {
+		return false
+	}
+	var own, opposite, around float64
+	image := l.mirror.image(heights)
+	for k := max(0, r.start-reach); k < min(len(heights), r.stop+reach); k++ {
+		if k >= r.start && k < r.stop {
+			own, opposite = own+heights[k], opposite+image[k]
+		} else if k < r.start-side || k >= r.stop+side {
+			around = max(around, math.Abs(heights[k]))
+		}
+	}
+	if l.mirror.tells(r.start, 0) && l.mirror.tells(r.stop-1, 0) {
+		return opposite/own > 0.5
+	}
+	return 2*around > math.Abs(own)/float64(r.stop-r.start)
 }

@@ -71,8 +71,8 @@ func Write(ctx context.Context, r *decide.Recipe, on *device.Opened, trials []Tr
 		return err
 	}
 	together := len(trials)
-	if r.Tilt != 0 {
-		together = 1 // frames are turned about the center, so each trial has its own sinogram
+	if r.CorrectsAboutCenter() {
+		together = 1 // each trial has its own sinogram
 	}
 	for group := range slices.Chunk(trials, together) {
 		first, _, err := s.trial(group[0])
