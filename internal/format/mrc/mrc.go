@@ -19,6 +19,8 @@ const (
 	atSampling  = 28
 	atCell      = 40
 	atAxes      = 64
+	atMin       = 76
+	atMax       = 80
 	atGroup     = 88
 	atExtended  = 92
 	atKind      = 104
@@ -26,6 +28,7 @@ const (
 	atIMODStamp = 152
 	atIMODFlags = 156
 	atMagic     = 208
+	atLabels    = 224
 	headerSize  = 1024
 )
 
@@ -34,6 +37,8 @@ type Stack struct {
 	*store.Array
 	PixelSize float64   // in cm; 0 if unknown
 	Tilts     []float64 // each section's angle in degrees, or nil
+	// Labels is the header's lines of text, which programs add to as they work on a stack.
+	Labels string
 }
 
 type words struct {
@@ -76,11 +81,21 @@ func Recognise(head []byte, size int64, named bool) bool {
 }
 
 func (h words) sampleType() array.Type {
-	const imod = 1146047817
-	if h.int(atMode) == 0 && h.int(atIMODStamp) == imod && h.int(atIMODFlags)&1 == 0 {
+	if h.int(atMode) == 0 && h.unsignedBytes() {
 		return array.Uint8
 	}
 	return map[int64]array.Type{0: array.Int8, 1: array.Int16, 2: array.Float32, 6: array.Uint16, 12: array.Float16}[h.int(atMode)]
+}
+
+// unsignedBytes tells what mode 0 holds, which MRC2014 was the first to fix as signed. IMOD marks its own files. Others
+// show it in their range of values, whose ends may overshoot a little after scaling.
+func (h words) unsignedBytes() bool {
+	const imod, half = 1146047817, 128
+	if h.int(atIMODStamp) == imod {
+		return h.int(atIMODFlags)&1 == 0
+	}
+	least, most := h.float(atMin), h.float(atMax)
+	return most >= half && -least <= most-half
 }
 
 // Open returns the file's sections, with their rows in the stored order.
@@ -104,7 +119,7 @@ func Open(file *store.File) (Stack, error) {
 	if plain.Shape[0] == 1 && h.int(atGroup) == 0 {
 		dims = 2
 	}
-	s := Stack{PixelSize: h.pixelSize()}
+	s := Stack{PixelSize: h.pixelSize(), Labels: string(data[atLabels:])}
 	if s.Array, err = plain.Array("MRC", dims); err != nil {
 		return Stack{}, err
 	}

@@ -4,6 +4,7 @@ import (
 	"math"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/tomogl/tomogl/internal/format/mrc"
@@ -42,13 +43,24 @@ a = data((3, 5, 7), 'u1')
 save('imod', a.view('i1'))
 patch('imod', 152, np.array([1146047817, 0], 'i4'))
 want('imod', a)
+save('old-bytes', a.view('i1'))
+patch('old-bytes', 76, np.array([3, 250], 'f4')), patch('old-bytes', 108, np.array([0], 'i4'))
+want('old-bytes', a)
+save('old-signed', a.view('i1'))
+patch('old-signed', 108, np.array([0], 'i4'))
+for name, size in ('old-serialem', 8), ('not-serialem', 6):
+    save(name, data((3, 5, 7)), np.array([[-6000, 1, 2, 3], [50, 1, 2, 3], [6000, 1, 2, 3]], 'i2'))
+    patch(name, 128, np.array([size, 0b1101], 'i2'))
 `
 
 func TestReadsWhatMrcfileWrites(t *testing.T) {
 	folder := formattest.Generate(t, sound)
 	formattest.CheckAll(t, folder, open.Path)
 	tilts := []float64{-60, 0.5, 60}
-	for name, want := range map[string]mrc.Stack{"fei": {PixelSize: 0.65e-4, Tilts: tilts}, "serialem": {Tilts: tilts}, "image": {}, "mode-f4": {}} {
+	for name, want := range map[string]mrc.Stack{
+		"fei": {PixelSize: 0.65e-4, Tilts: tilts}, "serialem": {Tilts: tilts}, "old-serialem": {Tilts: tilts},
+		"not-serialem": {}, "image": {}, "mode-f4": {},
+	} {
 		file, err := store.Stat(filepath.Join(folder, name))
 		if err != nil {
 			t.Fatal(err)
@@ -69,6 +81,43 @@ save('huge', data((3, 5, 7)))
 patch('huge', 0, np.array([20000] * 3, 'i4'))
 `)
 	formattest.CheckRefused(t, folder, open.Path, map[string]string{"short": "cut off", "header": "cut off", "spectrum": "mode 4", "huge": "14.6 TiB"})
+}
+
+const mdoc = `PixelSpacing = 5.4
+[T = SerialEM: Tilt axis angle = 85.3, binning = 1]
+
+[ZValue = 1]
+TiltAngle = 3.01
+[ZValue = 0]
+TiltAngle = -0.02
+[FrameSet = 0]
+TiltAngle = 7
+`
+
+func TestMdoc(t *testing.T) {
+	if got, err := mrc.MdocTilts(mdoc); err != nil || !slices.Equal(got, []float64{-0.02, 3.01}) {
+		t.Errorf("got %v, %v", got, err)
+	}
+	for text, cause := range map[string]string{
+		"":                                   "no [ZValue]",
+		mdoc + "[ZValue = 3]\nTiltAngle = 9": "for ZValue 2",
+		mdoc + "[ZValue = 1]\nTiltAngle = 9": "second TiltAngle",
+		mdoc + "[ZValue = 2]\nTiltAngle = x": "line 11",
+	} {
+		if _, err := mrc.MdocTilts(text); err == nil || !strings.Contains(err.Error(), cause) {
+			t.Errorf("got %v, want %q", err, cause)
+		}
+	}
+}
+
+func FuzzMdoc(f *testing.F) {
+	f.Add(mdoc)
+	f.Fuzz(func(t *testing.T, text string) {
+		mrc.TiltAxis(text)
+		if tilts, err := mrc.MdocTilts(text); err == nil && len(tilts) == 0 {
+			t.Error("there are neither angles nor an error")
+		}
+	})
 }
 
 func FuzzOpen(f *testing.F) { formattest.Fuzz(f, formattest.Generate(f, sound), open) }

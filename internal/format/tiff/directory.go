@@ -22,6 +22,7 @@ const (
 	tagRowsPerStrip   = 278
 	tagStripBytes     = 279
 	tagPlanar         = 284
+	tagSoftware       = 305
 	tagPredictor      = 317
 	tagColorMap       = 320
 	tagTileWidth      = 322

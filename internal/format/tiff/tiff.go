@@ -3,6 +3,7 @@
 package tiff
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
 
@@ -36,6 +37,21 @@ func Open(file *store.File, isArray bool) (*store.Array, error) {
 	}
 	a.Notes, a.Warnings, a.Fill = c.notes, c.warnings, file.Holding(a.Fill)
 	return a, nil
+}
+
+// IsOurs reports whether a file names tomogl as the program that wrote it.
+func IsOurs(file *store.File) bool {
+	r, offset, err := newReader(file)
+	if err != nil {
+		return false
+	}
+	d, _, err := r.directory(offset)
+	if err != nil {
+		return false
+	}
+	e := d.entries[tagSoftware]
+	name, err := d.bytes(e, 0, min(e.count, int64(len(tiffSoftware))))
+	return err == nil && bytes.HasPrefix(name, []byte("tomogl"))
 }
 
 // contents is what a file holds.

@@ -55,6 +55,12 @@ func Kiloelectronvolts(unit string) float64 {
 	return map[string]float64{"ev": 1e-3, "kev": 1, "electron_volt": 1e-3, "kiloelectron_volt": 1}[canonical(unit)]
 }
 
+// Seconds returns the size of a unit of time, or 0 if it is none.
+func Seconds(unit string) float64 {
+	unit = strings.NewReplacer("seconds", "s", "second", "s", "sec", "s").Replace(canonical(unit))
+	return map[string]float64{"s": 1, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}[lengthWords.Replace(unit)]
+}
+
 // bytesIn takes K, M, G and T alone as powers of 1024, as Slurm and Docker do.
 func bytesIn(unit string) float64 {
 	return map[string]float64{
