@@ -11,6 +11,7 @@ readonly go_release=1.26.8 # fetched if the system's Go is older than go.mod ask
 readonly golangci_version=2.15.0
 readonly apidiff_version=v0.0.0-20261211212107-2c960c75c82f # of golang.org/x/exp
 readonly ruff_series=0.16 # its default rules change from one to the next
+readonly nxtomo_version=3.1.2
 readonly mesa_series=26
 readonly oldest_glibc=2.17 # that of CentOS 7
 readonly tools=$PWD/.tools
@@ -22,7 +23,7 @@ readonly run_packages=(libegl1 libegl-mesa0 libgl1-mesa-dri libhdf5)
 readonly lint_packages=(xorg-dev shellcheck mypy python3-numpy)
 readonly test_packages=(
 	libglx-mesa0 xvfb xauth glslang-tools qemu-user libtiff-tools binutils make
-	python3-{numpy,scipy,pywt,pil,tifffile,skimage,h5py,hdf5plugin,mrcfile,zarr,fabio,astropy}
+	python3-{numpy,scipy,pywt,pil,tifffile,skimage,h5py,hdf5plugin,mrcfile,zarr,fabio,astropy,venv}
 )
 
 say() { echo "setup: $*" >&2; }
@@ -122,6 +123,14 @@ need_apidiff() {
 	GOBIN=$tools/bin go install "golang.org/x/exp/cmd/apidiff@$apidiff_version"
 }
 
+# ESRF's own package writes the NXtomo files of a test. It needs newer modules than Debian's, so it has its own.
+need_nxtomo() {
+	compgen -G "$tools/nxtomo/lib/*/site-packages/nxtomo-$nxtomo_version.dist-info" >/dev/null && return
+	say "installing nxtomo $nxtomo_version from PyPI in .tools/nxtomo"
+	/usr/bin/python3 -m venv --clear "$tools/nxtomo"
+	"$tools/nxtomo/bin/pip" install --quiet "nxtomo==$nxtomo_version" || die "pip could not install nxtomo"
+}
+
 # Debian and Ubuntu have no ruff. check.sh says so if it has to do without.
 want_ruff() {
 	if have ruff || ! have micromamba || [[ -z $(find . -name '.?*' -prune -o -name '*.py' -print) ]]; then
@@ -197,4 +206,5 @@ if [[ $1 == lint || $1 == test ]]; then
 fi
 if [[ $1 == test ]]; then
 	need_apidiff
+	need_nxtomo
 fi

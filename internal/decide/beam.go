@@ -53,6 +53,9 @@ func decideParallel(q inquiry, s Selection) (Beam, error) {
 	if own := scannerOf(q); own.SourceAxis > 0 {
 		q.Warnf(notice.Geometry, "%s describes a cone beam, so --geometry parallel smears and distorts the slices", own.Path)
 	}
+	if !setting.Geometry.Given(q.given) {
+		warnOfNearSource(q)
+	}
 	for _, row := range []*setting.Row{setting.SourceAxis.Row, setting.SourceDetector.Row, setting.CenterRow.Row} {
 		if !row.AtPreset(q.given) && row.Text(q.given) != setting.Middle {
 			return b, fmt.Errorf("--%s is for a beam from a point source: add --geometry cone or --geometry fan, "+
@@ -72,13 +75,35 @@ func decideParallel(q inquiry, s Selection) (Beam, error) {
 	return b, nil
 }
 
+// warnOfNearSource tells of a file whose source is too near for a parallel beam.
+func warnOfNearSource(q inquiry) {
+	const far, harmless = 500, 1 // cm; pixels
+	scan := q.scan
+	if scan.SourceDetector == 0 || scan.SourceAxis > far {
+		return
+	}
+	pixel := scan.PixelSize
+	if scan.PixelOnDetector {
+		pixel *= scan.SourceAxis / scan.SourceDetector
+	}
+	_, _, columns := q.shape()
+	radius := float64(columns) / 2
+	// A point on the rim is seen larger when it is nearer to the source.
+	if blur := radius * radius * pixel / scan.SourceAxis; blur > harmless {
+		q.Warnf(notice.Geometry, "%s puts the source %s from the sample, so a parallel beam blurs the rim of "+
+			"a slice by about %.2g pixels: --geometry cone uses its distances",
+			scan.Name, units.FormatLength(scan.SourceAxis), blur)
+	}
+}
+
 // decidePointSource tidies the lengths of a scanner's file, so that it gives the bits of the same numbers in flags.
 func decidePointSource(q inquiry, s Selection, geometry recon.Geometry) (b Beam, err error) {
 	own := scannerOf(q)
+	toAxis, toDetector := cmp.Or(own.SourceAxis, q.scan.SourceAxis), cmp.Or(own.SourceDetector, q.scan.SourceDetector)
 	b = Beam{
 		Geometry: geometry, Unit: "1/cm",
-		SourceAxis:     float64(givenOr(q, setting.SourceAxis, setting.Length(units.Tidy(own.SourceAxis)))),
-		SourceDetector: float64(givenOr(q, setting.SourceDetector, setting.Length(units.Tidy(own.SourceDetector)))),
+		SourceAxis:     float64(givenOr(q, setting.SourceAxis, setting.Length(units.Tidy(toAxis)))),
+		SourceDetector: float64(givenOr(q, setting.SourceDetector, setting.Length(units.Tidy(toDetector)))),
 	}
 	if err := checkPointSource(q, s, b); err != nil {
 		return b, err

@@ -159,6 +159,9 @@ func decideKind(q inquiry, s signal, guess survey.Guess) (kind string, unknown e
 		}
 	case kind != setting.Auto:
 		doubtSignal(q, kind, guess)
+	case q.scan.Counts:
+		kind, reason = survey.Counts, "as the file says"
+		settle(q, setting.Signal, kind, setting.Stated)
 	case guess.Signal == "":
 		complete(q, setting.Signal, "")
 		return "", fmt.Errorf("cannot tell what the samples of %s measure, since it has no flats and %s: "+

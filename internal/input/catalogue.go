@@ -9,14 +9,16 @@ import (
 	"strings"
 
 	"github.com/tomogl/tomogl/internal/format/hdf5"
-	"github.com/tomogl/tomogl/internal/volume/store"
+	"github.com/tomogl/tomogl/internal/notice"
 )
 
-// catalogue is what an HDF5 file holds, for messages that help the user to name its parts.
+// catalogue is what an HDF5 or MATLAB file holds, for messages that help the user to name its parts.
 type catalogue struct {
-	file    *hdf5.File
+	path    string
 	entries []hdf5.Entry
 }
+
+func catalogueOf(f *hdf5.File) catalogue { return catalogue{f.Path, f.Walk()} }
 
 // shown is the most datasets that a message lists.
 const shown = 10
@@ -65,13 +67,14 @@ func (c catalogue) list(entries []hdf5.Entry) string {
 	return text
 }
 
-// array opens a dataset, and lists the likely ones if there is none at that path.
-func (c catalogue) array(object string) (*store.Array, error) {
-	a, err := c.file.Array(object)
-	if errors.Is(err, hdf5.ErrNoObject) {
-		return nil, fmt.Errorf("%w against the file's images and stacks.%s", err, c.list(c.images()))
+// warnOfUnused names the flags that would complete an image to a scan.
+func (o *opener) warnOfUnused(c catalogue, object string) {
+	for _, image := range c.images() {
+		if flags := c.flagsFor(image, o.options); flags != "" && slices.Contains(image.Paths, object) {
+			o.warn(notice.UnusedData,
+				"%s has datasets that seem to belong to this scan, and are not used; to use them add%s", c.path, flags)
+		}
 	}
-	return a, err
 }
 
 // nearest returns the path among entries that matches pattern and has the most words in common with image's.
@@ -114,7 +117,7 @@ func (c catalogue) flagsFor(image hdf5.Entry, given Options) string {
 		{"darks", given.Darks, nearest(image, alike, `dark`)},
 	} {
 		if flag.object != "" && flag.given == "" {
-			flags += fmt.Sprintf(" --%s %s", flag.name, quote(c.file.Path+":"+flag.object))
+			flags += fmt.Sprintf(" --%s %s", flag.name, quote(c.path+":"+flag.object))
 		}
 	}
 	return flags
@@ -131,9 +134,10 @@ func quote(name string) string {
 // unrecognised returns the error for a file of unknown layout.
 func (c catalogue) unrecognised() error {
 	images := c.images()
-	text := c.file.Path + " has no layout that tomogl knows: name the stack of frames as FILE:/path." + c.list(images)
+	text := c.path + " has no layout that tomogl knows: name the stack of frames as FILE:/path." + c.list(images)
 	if len(images) > 0 {
-		text += fmt.Sprintf("\nThe likely input and flags are:\n  %s%s", quote(c.file.Path+":"+images[0].Paths[0]), c.flagsFor(images[0], Options{}))
+		text += fmt.Sprintf("\nThe likely input and flags are:\n  %s%s",
+			quote(c.path+":"+images[0].Paths[0]), c.flagsFor(images[0], Options{}))
 	}
 	// A lost stack of frames is most likely behind a link named data.
 	broken := c.where(func(e hdf5.Entry) bool { return e.Err != nil })

@@ -26,21 +26,50 @@ var framesFormat = &format{
 	references: (*opener).openReferenceFolder,
 }
 
-// openFolder finds the projections, flats, darks and angles in a folder or pattern.
+// folder is a listing whose projections have been found.
+type folder struct {
+	*listing
+	projections *series
+	beside      []string     // the files with them, or in the named folder, that are no arrays
+	frames      *store.Array // the projections, once they are open
+	// anglesByName is set if each file's name gives its angle, so that a gap in the numbers does no harm.
+	anglesByName bool
+}
+
+func openListing(at location, options Options) (*folder, error) {
+	l, err := list(at, options)
+	if err != nil {
+		return nil, err
+	}
+	projections, err := l.findProjections()
+	if err != nil {
+		return nil, err
+	}
+	beside := slices.Clone(l.others)
+	if at.kind == aPattern {
+		beside, _, _ = readFolder(filepath.Dir(projections.files[0].path)) // the pattern has just read it
+	}
+	beside = slices.DeleteFunc(beside, func(path string) bool {
+		return hidden(path) || formatByName(path) != nil || !l.near(path, projections)
+	})
+	return &folder{listing: l, projections: projections, beside: slices.Clone(beside)}, nil
+}
+
 func (o *opener) openFolder(t *target) (*parts, error) {
-	l, err := list(t.location, t.options)
+	f, err := t.frames()
 	if err != nil {
 		return nil, err
 	}
-	projections, err := o.findProjections(l)
-	if err != nil {
+	return o.folderParts(f)
+}
+
+// folderParts opens a folder's projections, and finds their flats, darks and angles.
+func (o *opener) folderParts(f *folder) (s *parts, err error) {
+	l, projections := f.listing, f.projections
+	if f.frames, err = o.openFrames(l.path, projections.paths(), l.options); err != nil {
 		return nil, err
 	}
-	frames, err := o.openFrames(t.path, projections.paths(), t.options)
-	if err != nil {
-		return nil, err
-	}
-	s := &parts{frames: opened(frames)}
+	s = &parts{frames: opened(f.frames)}
 	o.note("the projections are " + projections.String())
 	byRole := map[role][]*series{}
 	for _, other := range l.series {
@@ -62,7 +91,9 @@ func (o *opener) openFolder(t *target) (*parts, error) {
 	}
 	s.angles = o.anglesIn(l, projections)
 	o.reportStrays(l, projections, byRole[roleProjection])
-	o.reportGaps(projections, slices.Concat(byRole[roleFlat], byRole[roleDark]))
+	if !f.anglesByName {
+		o.reportGaps(projections, slices.Concat(byRole[roleFlat], byRole[roleDark]))
+	}
 	return s, nil
 }
 
@@ -127,7 +158,7 @@ func (o *opener) openGroups(what role, all []*series, projections *series, optio
 		if err != nil {
 			return nil, err
 		}
-		groups = append(groups, flats{frames, after})
+		groups = append(groups, flats{frames: frames, after: after})
 	}
 	return groups, nil
 }
@@ -148,6 +179,14 @@ func (s *series) timing(projections *series) func(numbered) int {
 	case hasWord(words, `ref`) && formatByName(s.pattern) == edfFormat && views != nil && len(s.files[0].numbers) > 0:
 		// ESRF's names end in the view at which the flat was taken.
 		return func(file numbered) int { return viewsBefore(file.numbers[len(file.numbers)-1]) }
+	case s.namedAsAtALS() && views != nil:
+		// So do the ALS's, but there the last view's number marks the flats after it.
+		return func(file numbered) int {
+			if before := viewsBefore(file.numbers[len(file.numbers)-1]); before < len(views)-1 {
+				return before
+			}
+			return atEnd
+		}
 	case s.sharesCounter(views):
 		return func(file numbered) int { return viewsBefore(file.numbers[s.index]) }
 	}
@@ -208,6 +247,9 @@ func (l *listing) near(path string, projections *series) bool {
 
 // reportStrays names the files that are not used. Images among them deserve a warning.
 func (o *opener) reportStrays(l *listing, projections *series, unused []*series) {
+	if l.volumes != nil {
+		o.note("passed over, as tomogl's own slices: " + some(l.volumes))
+	}
 	var strays []string
 	for _, s := range unused {
 		strays = append(strays, s.String())

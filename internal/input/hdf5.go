@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/tomogl/tomogl/internal/format/hdf5"
+	"github.com/tomogl/tomogl/internal/format/mat"
 	"github.com/tomogl/tomogl/internal/input/angles"
-	"github.com/tomogl/tomogl/internal/notice"
 	"github.com/tomogl/tomogl/internal/volume/store"
 )
 
@@ -29,7 +29,7 @@ func (o *opener) openUnrecognised(t *target) (*parts, error) {
 	if err != nil {
 		return nil, err
 	}
-	object, c := t.object, catalogue{f, f.Walk()}
+	object, c := t.object, catalogueOf(f)
 	if object == "" {
 		images := c.images()
 		if len(images) != 1 || c.keysFor(images[0]) != "" {
@@ -37,25 +37,25 @@ func (o *opener) openUnrecognised(t *target) (*parts, error) {
 		}
 		object, o.scan.AngleError = images[0].Paths[0], c.unrecognised()
 	}
-	frames, err := c.array(object)
+	frames, err := openDataset(f, object)
 	if err != nil {
 		return nil, err
 	}
-	for _, image := range c.images() {
-		flags := c.flagsFor(image, o.options)
-		if flags != "" && slices.Contains(image.Paths, t.object) {
-			o.warn(notice.UnusedData,
-				"%s has datasets that seem to belong to this scan, and are not used; to use them add%s",
-				f.Path, flags)
-		}
+	o.warnOfUnused(c, t.object)
+	if f.Attribute(object, "MATLAB_class").Text != "" {
+		o.note("MATLAB 7.3 stores an array's axes in reverse, and --axes names them in that order")
 	}
 	return &parts{frames: opened(frames)}, nil
 }
 
 func hasObject(l location) bool {
 	file, err := store.Stat(l.path)
-	if err != nil || !hdf5.Recognise(file) {
+	if err != nil {
 		return false
+	}
+	if !hdf5.Recognise(file) {
+		variables, _ := mat.Variables(file) // none, unless it is a MATLAB file
+		return slices.ContainsFunc(variables, func(v mat.Variable) bool { return v.Path == l.object })
 	}
 	f, err := hdf5.Open(l.path)
 	if err != nil {
@@ -69,7 +69,8 @@ func hasObject(l location) bool {
 func openDataset(f *hdf5.File, object string) (*store.Array, error) {
 	a, err := f.Array(object)
 	if errors.Is(err, hdf5.ErrNoObject) {
-		return catalogue{f, f.Walk()}.array(object)
+		c := catalogueOf(f)
+		return nil, fmt.Errorf("%w against the file's images and stacks.%s", err, c.list(c.images()))
 	}
 	return a, err
 }
@@ -83,7 +84,7 @@ func (o *opener) openHDF5Array(t *target) (*store.Array, error) {
 	if t.object != "" {
 		return openDataset(f, t.object)
 	}
-	c := catalogue{f, f.Walk()}
+	c := catalogueOf(f)
 	images := c.images()
 	if len(images) == 1 {
 		return f.Array(images[0].Paths[0])
@@ -125,7 +126,7 @@ func (o *opener) readHDF5List(t *target) (angles.List, error) {
 		return angles.List{}, err
 	}
 	if t.object == "" {
-		c := catalogue{f, f.Walk()}
+		c := catalogueOf(f)
 		return angles.List{}, fmt.Errorf("%s is an HDF5 file: name a list in it as FILE:/path.%s",
 			f.Path, c.list(c.lists()))
 	}

@@ -27,6 +27,7 @@ type sorted struct {
 	views       []int // the frame of each view
 	flats       []flats
 	darks       *store.Array
+	exposure    float64 // of the views; 0 if unknown
 }
 
 func (o *opener) readKeys(s *parts) (keys []float64, name string, err error) {
@@ -84,30 +85,34 @@ func (o *opener) sortByKeys(s *parts, frames *store.Array) (sorted, error) {
 		result.projections = frames.Select(result.views)
 	}
 	for after, group := range groups {
-		result.flats = append(result.flats, flats{frames.Select(group), after})
+		result.flats = append(result.flats, flats{frames.Select(group), after, s.exposures.of(group, len(keys)).mean()})
 	}
+	slices.SortFunc(result.flats, func(a, b flats) int { return a.after - b.after })
+	result.exposure = o.viewExposure(s.exposures.of(result.views, len(keys)), s.exposures.of(darks, len(keys)).mean())
 	if darks != nil {
 		result.darks = frames.Select(darks)
 	}
 	return result, nil
 }
 
+// blank reports whether some rows of a frame are all zero. An error will show when it is read for its samples.
+func (o *opener) blank(a *store.Array, frame int, rows stack.Range) bool {
+	box := stack.Box{{Start: frame, Stop: frame + 1}, rows, {Stop: a.Shape[2]}}
+	buf := make([]byte, box.Len()*a.Type.Size())
+	_, err := a.Read(o.ctx, o.options.Threads, buf, box)
+	return err == nil && !slices.ContainsFunc(buf, func(b byte) bool { return b != 0 })
+}
+
 // guardBlankEnd makes it an error to read the views at a scan's end that are all
 // zero. A file that is made at its full size looks so until it has been filled.
 func (o *opener) guardBlankEnd(a *store.Array) *store.Array {
 	views, middle := a.Shape[0], a.Shape[1]/2
-	blank := func(view int, rows stack.Range) bool {
-		box := stack.Box{{Start: view, Stop: view + 1}, rows, {Stop: a.Shape[2]}}
-		buf := make([]byte, box.Len()*a.Type.Size())
-		_, err := a.Read(o.ctx, o.options.Threads, buf, box) // an error will show when the view is read for its samples
-		return err == nil && !slices.ContainsFunc(buf, func(b byte) bool { return b != 0 })
-	}
 	row, band := stack.Range{Start: middle, Stop: middle + 1}, stack.Range{Start: max(0, middle-32), Stop: min(a.Shape[1], middle+32)}
 	// One blank view is a dropped frame, which is repaired like any other zero.
-	if views < 3 || !blank(views-1, row) || !blank(views-2, band) {
+	if views < 3 || !o.blank(a, views-1, row) || !o.blank(a, views-2, band) {
 		return a
 	}
-	first := sort.Search(views-2, func(view int) bool { return blank(view, band) })
+	first := sort.Search(views-2, func(view int) bool { return o.blank(a, view, band) })
 	problem := fmt.Errorf("%s: views %d to %d hold only zeros: if the scan is still being written, wait until it is complete; if it stopped early, choose what it has with --views",
 		a.Name, first, views-1)
 	o.warn(notice.Incomplete, "%v", problem)

@@ -7,14 +7,20 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/tomogl/tomogl/internal/format/tiff"
+	"github.com/tomogl/tomogl/internal/output"
+	"github.com/tomogl/tomogl/internal/volume/store"
 )
 
 // listing is the files of a folder and its sub-folders, or those that match a pattern.
 type listing struct {
 	location
+	options    Options
 	series     []*series
 	angleFiles []string
 	others     []string // files that are no frames, beside the frames
+	volumes    []string // the series that tomogl reconstructed, in words
 }
 
 func list(l location, options Options) (*listing, error) {
@@ -22,13 +28,13 @@ func list(l location, options Options) (*listing, error) {
 	if err != nil {
 		return nil, err
 	}
-	result := &listing{location: l}
+	result := &listing{location: l, options: options}
 	angleFile := regexp.MustCompile(`(?i)(^|[^a-z])(angles?|thetas?)([^a-z].*)?\.(txt|csv|tsv|dat|npy)$|\.(raw)?tlt$`)
 	var frames []string
 	for _, path := range paths {
 		name, named := filepath.Base(path), formatByName(path)
 		switch {
-		case strings.HasPrefix(name, "."):
+		case hidden(path):
 			result.others = append(result.others, path)
 		case angleFile.MatchString(name) && (named != npyFormat || !strings.ContainsAny(name, "0123456789")):
 			result.angleFiles = append(result.angleFiles, path)
@@ -46,13 +52,59 @@ func list(l location, options Options) (*listing, error) {
 		return nil, fmt.Errorf("%s holds no %s frames%s", l.path, formats, remedy)
 	}
 	result.series = groupSeries(root, frames)
+	result.passOverVolumes()
 	return result, nil
+}
+
+// passOverVolumes drops the series that tomogl reconstructed, unless there is nothing else to read.
+func (l *listing) passOverVolumes() {
+	var others []*series
+	var volumes []string
+	for _, s := range l.series {
+		if len(l.series) > 1 && reconstructed(s.files[0].path) {
+			volumes = append(volumes, s.String())
+		} else {
+			others = append(others, s)
+		}
+	}
+	if others != nil {
+		l.series, l.volumes = others, volumes
+	}
+}
+
+func reconstructed(path string) bool {
+	if formatByName(path) == tiffFormat { // which spares searching through another program's large file
+		if file, err := store.Stat(path); err != nil || !tiff.IsOurs(file) {
+			return false
+		}
+	}
+	description, ours := output.Describe(path)
+	return ours && description.Reconstructed
+}
+
+// glob is [filepath.Glob], for which folders that exist under the very name are no patterns. If nothing matches,
+// brackets in the rest are not either.
+func glob(pattern string) ([]string, error) {
+	folder := filepath.Dir(pattern)
+	for !isFolder(folder) && folder != filepath.Dir(folder) {
+		folder = filepath.Dir(folder)
+	}
+	rest, inside := strings.CutPrefix(filepath.Clean(pattern), folder)
+	if !inside || !strings.ContainsAny(folder, "*?[") {
+		folder, rest = "", pattern
+	}
+	folder = strings.NewReplacer("[", "[[]", "*", "[*]", "?", "[?]").Replace(folder)
+	paths, err := filepath.Glob(folder + rest)
+	if paths == nil {
+		return filepath.Glob(folder + strings.ReplaceAll(rest, "[", "[[]"))
+	}
+	return paths, err
 }
 
 // expand returns the files that a folder or pattern stands for, and the folder.
 func expand(l location) (paths []string, root string, err error) {
 	if l.kind == aPattern {
-		if paths, err = filepath.Glob(l.path); err != nil {
+		if paths, err = glob(l.path); err != nil {
 			return nil, "", fmt.Errorf("%s: %w", l.path, err)
 		}
 		if paths = slices.DeleteFunc(paths, isFolder); len(paths) == 0 {
@@ -62,7 +114,7 @@ func expand(l location) (paths []string, root string, err error) {
 	}
 	paths, folders, err := readFolder(l.path)
 	for _, folder := range folders {
-		if !strings.HasPrefix(filepath.Base(folder), ".") {
+		if !hidden(folder) {
 			inside, _, _ := readFolder(folder) // one that cannot be read, such as lost+found, holds no part of the scan
 			paths = append(paths, inside...)
 		}
@@ -89,7 +141,7 @@ func isFolder(name string) bool {
 }
 
 // findProjections returns the series that is the scan itself.
-func (o *opener) findProjections(l *listing) (*series, error) {
+func (l *listing) findProjections() (*series, error) {
 	candidates := l.series
 	// Each test narrows the choice, unless it would leave only a few stray images.
 	for _, test := range []struct {
@@ -104,7 +156,7 @@ func (o *opener) findProjections(l *listing) (*series, error) {
 		{func(s *series) bool { return hasWord(s.wordsBeyond(nil), `proj\w*|radios?|tomo|raw`) }, len(l.series[0].files) / 2},
 	} {
 		kept := slices.DeleteFunc(slices.Clone(candidates), func(s *series) bool { return !test.keep(s) })
-		if len(kept) > 0 && o.countFrames(kept[0]) >= min(test.least, len(candidates[0].files)) {
+		if len(kept) > 0 && l.countFrames(kept[0]) >= min(test.least, len(candidates[0].files)) {
 			candidates = kept
 		}
 	}
@@ -126,8 +178,8 @@ func (o *opener) findProjections(l *listing) (*series, error) {
 }
 
 // countFrames estimates the number of frames in a series, whose files may be stacks.
-func (o *opener) countFrames(s *series) int {
-	a, err := o.openArray(location{path: s.files[0].path}, o.options)
+func (l *listing) countFrames(s *series) int {
+	a, err := new(opener).openArray(location{path: s.files[0].path}, l.options)
 	if err != nil {
 		return len(s.files) // the error shows if the series is used
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"path"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -26,6 +27,7 @@ var (
 	nexusPixel    = quantity{units.Centimetres, func(v float64) string { return either(v < 1e-4, "m", "") }}
 	distance      = quantity{units.Centimetres, func(float64) string { return "" }}
 	energy        = quantity{units.Kiloelectronvolts, func(v float64) string { return either(v < 1000, "keV", "eV") }}
+	duration      = quantity{units.Seconds, func(float64) string { return "s" }}
 	factor        = quantity{func(string) float64 { return 1 }, func(float64) string { return "" }}
 )
 
@@ -40,17 +42,45 @@ func unitOf(f *hdf5.File, dataset string) string {
 	return cmp.Or(f.Attribute(dataset, "units").Text, f.Attribute(dataset, "unit").Text)
 }
 
-// measure returns the first usable value among a group's fields, and a
-// description of that field. Beamlines leave 0, -1, NaN or text in those that they do not fill.
+// usable reports whether a value was filled in. Beamlines leave 0, -1 or NaN in the others.
+func usable(value float64) bool { return value > 0 && !math.IsInf(value, 0) }
+
+// numberOf returns the first number in a dataset, if it has a finite one.
+func numberOf(f *hdf5.File, dataset string) (value float64, ok bool) {
+	v := f.Value(dataset)
+	value, err := strconv.ParseFloat(v.Text, 64)
+	if len(v.Numbers) > 0 {
+		value, err = shortest(v.Numbers[0]), nil
+	}
+	if err != nil || math.IsNaN(value) || math.IsInf(value, 0) {
+		return 0, false
+	}
+	return value, true
+}
+
+// textOf returns the first text in a dataset. EPICS stores some as lists of characters.
+func textOf(f *hdf5.File, dataset string) string {
+	v := f.Value(dataset)
+	text, _, _ := strings.Cut(v.Text, ":")
+	characters := []byte(text)
+	for _, code := range v.Numbers {
+		characters = append(characters, byte(code))
+	}
+	text, _, _ = strings.Cut(string(characters), "\x00")
+	return text
+}
+
+// measure returns the first usable value among a group's fields, and a description of that field.
+// A field may be a log with an entry for each frame, which starts before the first reading.
 func (o *opener) measure(f *hdf5.File, q quantity, group string, fields ...string) (float64, string) {
 	for _, field := range fields {
 		field = path.Join(group, field)
 		v := f.Value(field)
 		value, err := strconv.ParseFloat(strings.TrimRight(v.Text, "xX"), 64) // a magnification may be "10x"
-		if len(v.Numbers) > 0 {
-			value, err = shortest(v.Numbers[0]), nil
+		if i := slices.IndexFunc(v.Numbers, usable); i >= 0 {
+			value, err = shortest(v.Numbers[i]), nil
 		}
-		if err != nil || !(value > 0) || math.IsInf(value, 0) {
+		if err != nil || !usable(value) {
 			continue
 		}
 		stated := unitOf(f, field)
@@ -58,7 +88,8 @@ func (o *opener) measure(f *hdf5.File, q quantity, group string, fields ...strin
 		scale := q.scale(unit)
 		switch {
 		case scale == 0:
-			o.note(fmt.Sprintf("%s:%s is not used: its value %g has %s", f.Path, field, value, either(stated == "", "no unit", "the unknown unit "+stated)))
+			o.note(fmt.Sprintf("%s:%s is not used: its value %g has %s",
+				f.Path, field, value, either(stated == "", "no unit", "the unknown unit "+stated)))
 		case unit != stated:
 			return value * scale, fmt.Sprintf("%s (no unit stated, taken as %s)", field, unit)
 		default:

@@ -54,6 +54,12 @@ func isFile(name string) bool {
 	return err == nil && !info.IsDir()
 }
 
+// isRegular is for files that the user did not name, since opening a pipe would wait for ever.
+func isRegular(name string) bool {
+	info, err := os.Stat(name)
+	return err == nil && info.Mode().IsRegular()
+}
+
 // beside is [locate] for a flag's value. Where the input is an HDF5 file, that
 // may be just a path inside it.
 func (l location) beside(name string) (location, error) {

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/tomogl/tomogl/internal/format/hdf5"
+	"github.com/tomogl/tomogl/internal/format/units"
 	"github.com/tomogl/tomogl/internal/input/angles"
 	"github.com/tomogl/tomogl/internal/notice"
 )
@@ -51,12 +52,14 @@ func (e nxtomoEntry) complete(o *opener, s *parts) {
 	if e.keys != "" || e.keysControl != "" {
 		s.keys = func() ([]float64, error) { return o.readImageKeys(e) }
 	}
+	s.exposures = readExposures(e.file, path.Join(e.detector, "count_time"))
 	s.instrument = func() error {
 		if s.keys == nil && o.options.Keys == "" {
 			o.warn(notice.NoKeys, "%s:%s has no image_key, so every frame counts as a projection: "+
 				"if some are not, give --keys", e.file.Path, e.group)
 		}
 		o.readNXtomoInstrument(e.file, e.group, e.detector)
+		o.warnOfMotion(e)
 		return nil
 	}
 }
@@ -71,7 +74,25 @@ func (o *opener) readNXtomoInstrument(f *hdf5.File, entry, detector string) {
 	o.scan.Energy, _ = o.measure(f, energy, entry,
 		"instrument/beam/incident_energy", "beam/incident_energy", "instrument/monochromator/energy")
 	o.scan.Distance, _ = o.measure(f, distance, entry, "sample/propagation_distance", inEntry+"distance")
+	// NeXus counts the source's place from the sample, against the beam.
+	source := path.Join(entry, "instrument/source/distance")
+	place, _ := numberOf(f, source)
+	o.scan.SourceAxis = math.Abs(place) * units.Centimetres(unitOf(f, source))
+	if behind, _ := o.measure(f, distance, detector, "distance"); behind > 0 && o.scan.SourceAxis > 0 {
+		o.scan.SourceDetector = o.scan.SourceAxis + behind
+	}
+	if field := path.Join(detector, "field_of_view"); strings.EqualFold(textOf(f, field), "half") {
+		o.scan.OffsetAxisSource = field
+	}
+	if field := path.Join(detector, "half_acquisition"); isSet(f, field) {
+		o.scan.OffsetAxisSource = field
+	}
 	o.readFlips(f, entry, detector)
+}
+
+func isSet(f *hdf5.File, flag string) bool {
+	v := f.Value(flag)
+	return strings.EqualFold(v.Text, "true") || len(v.Numbers) == 1 && v.Numbers[0] != 0
 }
 
 // readImageKeys returns image_key, with the frames that image_key_control marks as for alignment.
@@ -99,12 +120,9 @@ func (o *opener) readImageKeys(e nxtomoEntry) ([]float64, error) {
 // readFlips finds whether the detector mirrors its frames. Older files have two
 // flags. Newer ones have half turns among the detector's transformations.
 func (o *opener) readFlips(f *hdf5.File, entry, detector string) {
-	flag := func(name string) bool {
-		v := f.Value(path.Join(detector, name))
-		return strings.EqualFold(v.Text, "true") || len(v.Numbers) == 1 && v.Numbers[0] != 0
-	}
+	flag := func(name string) bool { return isSet(f, path.Join(detector, name)) }
 	transformations := path.Join(detector, "transformations")
-	turned := halfTurns(f, transformations)
+	turned := o.halfTurns(f, transformations)
 	// In NeXus's own axes, x is horizontal, y vertical and z along the beam. Files
 	// that do not claim those, and have no turn about x, are in ESRF's: y, z and x.
 	horizontal, vertical, beam := turned[0], turned[1], turned[2]
@@ -125,7 +143,8 @@ func (o *opener) readFlips(f *hdf5.File, entry, detector string) {
 }
 
 // halfTurns returns about which of the axes x, y and z a group of transformations turns by 180 degrees.
-func halfTurns(f *hdf5.File, group string) (turned [3]bool) {
+// It warns of any other turn.
+func (o *opener) halfTurns(f *hdf5.File, group string) (turned [3]bool) {
 	for _, step := range f.Children(group) {
 		value, vector := f.Value(step).Numbers, f.Attribute(step, "vector").Numbers
 		if len(value) != 1 || len(vector) != 3 || f.Attribute(step, "transformation_type").Text != "rotation" {
@@ -135,11 +154,47 @@ func halfTurns(f *hdf5.File, group string) (turned [3]bool) {
 		if unit, _ := angles.ParseUnit(unitOf(f, step)); unit == angles.Radians {
 			half = math.Pi
 		}
+		const slight = 1e-4 // of a half turn
+		if math.Abs(math.Remainder(value[0]/half, 1)) > slight {
+			o.warn(notice.NotApplied, "%s:%s turns the detector by %.4g degrees, which is not undone: "+
+				"--tilt corrects a lean of the axis, and --axes a quarter turn", f.Path, step, 180*value[0]/half)
+		}
 		for axis, component := range vector {
-			if math.Abs(component) == 1 && math.Abs(math.Abs(value[0])/half-1) < 1e-4 {
+			if math.Abs(component) == 1 && math.Abs(math.Abs(value[0])/half-1) < slight {
 				turned[axis] = !turned[axis]
 			}
 		}
 	}
 	return turned
+}
+
+// warnOfMotion tells of a sample that is moved between the views, as in a helical scan.
+func (o *opener) warnOfMotion(e nxtomoEntry) {
+	const coarsePixel = 0.01 // cm, for a file that states none
+	pixel := o.scan.PixelSize
+	if pixel == 0 {
+		pixel = coarsePixel
+	}
+	keys, control := e.file.Value(e.keys).Numbers, e.file.Value(e.keysControl).Numbers
+	if len(control) == len(keys) {
+		keys = control
+	}
+	for _, name := range []string{"x_translation", "y_translation", "z_translation"} {
+		field := path.Join(e.group, "sample", name)
+		all := e.file.Value(field).Numbers
+		var places []float64
+		for frame, place := range all {
+			if len(keys) == len(all) && keys[frame] == keyProjection && !math.IsNaN(place) {
+				places = append(places, place*units.Centimetres(unitOf(e.file, field)))
+			}
+		}
+		if places == nil {
+			continue
+		}
+		if travel := slices.Max(places) - slices.Min(places); travel > pixel {
+			o.warn(notice.NotApplied, "%s:%s moves the sample by %s during the scan, which is not followed: "+
+				"helical scans and shifts between views are not supported",
+				e.file.Path, field, units.FormatLength(travel))
+		}
+	}
 }

@@ -21,6 +21,8 @@ type parts struct {
 	darks  func() (*store.Array, error)
 	keys   func() ([]float64, error)
 	angles func() (angles.List, error)
+	// exposures are those of the frames, with any flats and darks among them.
+	exposures exposures
 
 	// instrument records the sizes, energy and flips in the opener's scan, or refuses it. It is not called for a scan
 	// that only lends its flats or darks to another.
@@ -34,8 +36,9 @@ func opened(a *store.Array) func() (*store.Array, error) {
 
 // flats is a stored group of flats, and the number of views that came before it.
 type flats struct {
-	frames *store.Array
-	after  int // or atEnd
+	frames   *store.Array
+	after    int     // or atEnd
+	exposure float64 // in seconds; 0 if unknown
 }
 
 const atEnd = -1

@@ -28,14 +28,26 @@ func init() {
 	readers = []reader{
 		{name: "Nikon scan", find: describedBy(scanner.Nikon)},
 		{name: "SkyScan scan", find: describedBy(scanner.SkyScan)},
+		{name: "Waygate scan", find: describedBy(scanner.Waygate)},
+		{name: "TESCAN scan", find: describedBy(scanner.TESCAN)},
+		{name: "Data Exchange, ALS", find: inGroups(findALS)},
+		{name: "Data Exchange, APS", find: inGroups(findAPS)},
 		{name: "Data Exchange", find: inGroups(findExchange)},
 		{name: "NXtomo", find: inGroups(findNXtomo)},
+		{name: "NSLS-II FXI", find: inGroups(findFXI)},
+		{name: "folder of frames, ESRF", find: esrfFolder.find},
+		{name: "folder of frames, TOMCAT", find: tomcatFolder.find},
+		{name: "folder of frames, ALS", find: alsFolder.find},
+		{name: "folder of frames, ORNL", find: ornlFolder.find},
+		{name: "folder of frames, IMAT", find: imatFolder.find},
 
 		{name: "array", format: tiffFormat},
 		{name: "array", format: npyFormat},
 		{name: "array", format: fitsFormat},
 		{name: "array", format: edfFormat},
 		{name: "dataset", format: hdf5Format},
+		{name: "variable", format: matFormat},
+		{name: "Zeiss scan", format: txrmFormat},
 		{name: "array", format: mrcFormat},
 		{name: "array", format: rawFormat},
 		{name: "array", format: zarrFormat},
@@ -69,6 +81,9 @@ func findScans(t *target) ([]candidate, error) {
 		}
 		for _, c := range found {
 			c.layout = r.name
+			if c.place == "" && all != nil { // a scanner's description says more than a facility's customs
+				continue
+			}
 			if c.place == "" {
 				return []candidate{c}, nil
 			}

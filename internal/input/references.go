@@ -1,11 +1,15 @@
 package input
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"slices"
 
+	"github.com/tomogl/tomogl/array"
+	"github.com/tomogl/tomogl/internal/sys/mem"
 	"github.com/tomogl/tomogl/internal/volume/store"
+	"github.com/tomogl/tomogl/internal/volume/subset"
 )
 
 // role is what a frame shows. The values are the flags' names.
@@ -22,19 +26,25 @@ func (o *opener) setFlats(s *parts, frames oriented, keyed sorted) error {
 	if err != nil {
 		return err
 	}
-	byView := map[int][]*store.Array{}
+	byView := map[int][]flats{}
 	for _, group := range groups {
 		if group.after == atEnd || group.after > len(keyed.views) {
 			group.after = len(keyed.views)
 		}
-		byView[group.after] = append(byView[group.after], group.frames)
+		byView[group.after] = append(byView[group.after], group)
 	}
 	for _, after := range slices.Sorted(maps.Keys(byView)) {
-		joined, err := store.Join(byView[after][0].Name, byView[after])
+		var stacks []*store.Array
+		for _, group := range byView[after] {
+			stacks = append(stacks, group.frames)
+		}
+		joined, err := store.Join(stacks[0].Name, stacks)
 		if err != nil {
 			return err
 		}
-		o.scan.Flats = append(o.scan.Flats, FlatGroup{View: float64(after) - 0.5, Frames: o.flip(joined)})
+		o.scan.Flats = append(o.scan.Flats, FlatGroup{
+			View: float64(after) - 0.5, Frames: o.flip(joined), Gain: o.gain(byView[after], keyed.exposure),
+		})
 	}
 	return nil
 }
@@ -53,6 +63,16 @@ func (o *opener) setDarks(s *parts, frames oriented, keyed sorted) error {
 		o.scan.Darks = o.flip(groups[0].frames)
 	}
 	return err
+}
+
+// constantFrame returns one frame that has a value in every pixel.
+func constantFrame(name string, value float64, rows, columns int) *store.Array {
+	frame := store.New(name, "constant", array.Float32, [3]int{1, rows, columns}, 3)
+	frame.Fill = func(_ context.Context, _ int, dst array.Array, _ [3]int) error {
+		store.Set(dst, mem.Cast[byte]([]float32{float32(value)}))
+		return nil
+	}
+	return frame
 }
 
 func oneGroup(frames *store.Array, err error) ([]flats, error) {
@@ -116,21 +136,31 @@ func (o *opener) openNamed(what role, name string, frames oriented) ([]flats, er
 func (s *parts) lend(what role, name string) ([]flats, error) {
 	switch {
 	case what == roleFlat && s.flats != nil:
-		return s.flats()
+		groups, err := s.flats()
+		for i := range groups {
+			groups[i].after = 0 // their places are among another scan's views
+		}
+		return groups, err
 	case what == roleDark && s.darks != nil:
 		return oneGroup(s.darks())
 	}
 	frames, err := s.frames()
-	if err != nil || s.keys == nil {
-		return oneGroup(frames, err)
+	if err != nil {
+		return nil, err
 	}
-	keys, err := s.keys()
-	if err != nil || slices.Max(keys) == keyProjection {
-		return oneGroup(frames, err)
+	count := frames.Shape[0]
+	keys := []float64{keyProjection}
+	if s.keys != nil {
+		if keys, err = s.keys(); err != nil {
+			return nil, err
+		}
+	}
+	if slices.Max(keys) == keyProjection {
+		return []flats{{frames: frames, exposure: s.exposures.of(subset.Count(0, count), count).mean()}}, nil
 	}
 	wanted := map[role]float64{roleFlat: keyFlat, roleDark: keyDark}[what]
 	var marked []int
-	for frame, key := range keys[:min(len(keys), frames.Shape[0])] {
+	for frame, key := range keys[:min(len(keys), count)] {
 		if key == wanted {
 			marked = append(marked, frame)
 		}
@@ -139,5 +169,5 @@ func (s *parts) lend(what role, name string) ([]flats, error) {
 		return nil, fmt.Errorf("the image keys of %s mark no frames as %s: to use all its frames, name %s",
 			name, what, frames.Name)
 	}
-	return oneGroup(frames.Select(marked), nil)
+	return []flats{{frames: frames.Select(marked), exposure: s.exposures.of(marked, count).mean()}}, nil
 }

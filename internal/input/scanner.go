@@ -1,15 +1,12 @@
 package input
 
 import (
-	"context"
 	"fmt"
 	"path/filepath"
 
-	"github.com/tomogl/tomogl/array"
-	"github.com/tomogl/tomogl/internal/input/angles"
 	"github.com/tomogl/tomogl/internal/input/scanner"
-	"github.com/tomogl/tomogl/internal/sys/mem"
 	"github.com/tomogl/tomogl/internal/volume/store"
+	"github.com/tomogl/tomogl/recon"
 )
 
 // describedBy returns a reader's search for the files in which a maker's scanners describe their scans.
@@ -48,6 +45,9 @@ func (o *opener) openScanner(maker scanner.Maker, path string) (*parts, error) {
 	if err != nil {
 		return nil, err
 	}
+	if d.Rows == 0 {
+		d.Rows, d.Columns, d.CenterRow = frames.Shape[1], frames.Shape[2], recon.Middle(frames.Shape[1])
+	}
 	if want := [3]int{len(d.Frames), d.Rows, d.Columns}; frames.Shape != want {
 		return nil, fmt.Errorf("%s describes %s samples, but its frames hold %s: "+
 			"if they were binned or cropped, name them with a pattern and give the geometry by flags",
@@ -60,24 +60,18 @@ func (o *opener) openScanner(maker scanner.Maker, path string) (*parts, error) {
 	o.scan.Scanner = d
 	o.scan.PixelSize, o.scan.PixelSizeSource = d.PixelSize/d.Magnification(), path
 	s := &parts{frames: opened(frames)}
-	s.angles = func() (angles.List, error) {
-		return angles.List{Source: d.AngleSource, Values: d.Angles, Unit: angles.Degrees}, nil
+	s.angles = inDegrees(d.AngleSource, d.Angles)
+	if d.Flats != nil {
+		s.flats = func() ([]flats, error) { return oneGroup(o.openFrames(d.Flats[0], d.Flats, o.options)) }
+	}
+	if d.Darks != nil {
+		s.darks = func() (*store.Array, error) { return o.openFrames(d.Darks[0], d.Darks, o.options) }
 	}
 	if d.White > 0 {
 		s.flats = func() ([]flats, error) {
 			o.note(fmt.Sprintf("the flat is the white level of %s, %g in every pixel", filepath.Base(path), d.White))
-			return oneGroup(whiteFrame(d), nil)
+			return oneGroup(constantFrame(fmt.Sprintf("white level %g", d.White), d.White, d.Rows, d.Columns), nil)
 		}
 	}
 	return s, nil
-}
-
-func whiteFrame(d *scanner.Scan) *store.Array {
-	name := fmt.Sprintf("white level %g", d.White)
-	frame := store.New(name, "constant", array.Float32, [3]int{1, d.Rows, d.Columns}, 3)
-	frame.Fill = func(_ context.Context, _ int, dst array.Array, _ [3]int) error {
-		store.Set(dst, mem.Cast[byte]([]float32{float32(d.White)}))
-		return nil
-	}
-	return frame
 }

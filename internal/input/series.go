@@ -156,9 +156,9 @@ func (s *series) role(projections *series) role {
 	switch words := s.wordsBeyond(projections); {
 	case hasWord(words, `\w*corr\w*|norm\w*`):
 		return roleProjection
-	case hasWord(words, `\w*dark\w*|drk|dc|di|df`):
+	case hasWord(words, `\w*dark\w*|\w*drk|dc|di|df`):
 		return roleDark
-	case hasWord(words, `\w*flat\w*|white\w*|bright\w*|refs?|refhst|references?|obs?|open ?beams?|io|ff|bak`):
+	case hasWord(words, `\w*flat\w*|white\w*|bright\w*|refs?|refhst|references?|obs?|open ?beams?|io|ff|\w*bak|bg|bkg`):
 		return roleFlat
 	}
 	return roleProjection

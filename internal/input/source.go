@@ -55,6 +55,9 @@ type Source struct {
 	// mirrored. The stacks above have that undone.
 	FlippedRows, FlippedColumns bool
 
+	// Counts is set if the file says that its samples are the camera's own, even where it has no flats.
+	Counts bool
+
 	// AxesGuessed is set if the input is a plain array, and the usual order of its axes was assumed.
 	AxesGuessed bool
 
@@ -74,6 +77,11 @@ type Source struct {
 	PixelSizeSource string  // the field that gave it, for display
 	Energy          float64 // in keV; 0 if unknown
 	Distance        float64 // from sample to detector, in cm; 0 if unknown
+	// SourceAxis and SourceDetector are in cm, and 0 if unknown. Unlike a scanner's, they do not make the beam a cone:
+	// beamlines state them too.
+	SourceAxis, SourceDetector float64
+	// OffsetAxisSource names the field that says that the axis is near the detector's edge, or is empty.
+	OffsetAxisSource string
 
 	// Scanner is what a laboratory scanner's file says of the geometry, or nil.
 	Scanner *scanner.Scan
@@ -96,6 +104,8 @@ type FlatGroup struct {
 	View float64
 	// Frames has the axes (frame, row, column).
 	Frames stack.Stack
+	// Gain is the views' exposure over that of these flats. It is 0 unless they are known to differ.
+	Gain float64
 }
 
 // Open opens a scan for reconstruction.

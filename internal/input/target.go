@@ -19,6 +19,7 @@ type target struct {
 	file   *store.File // nil for a folder or pattern
 
 	listed []string
+	folder *folder
 	hdf5   *hdf5.File
 	groups []string
 }
@@ -52,11 +53,20 @@ func (t *target) close() {
 // files returns the files that lie in a folder itself, without hidden ones. It is nil for anything but a folder.
 func (t *target) files() []string {
 	if t.listed == nil && t.kind == aFolder {
-		hidden := func(path string) bool { return strings.HasPrefix(filepath.Base(path), ".") }
 		files, _, _ := readFolder(t.path) // whoever lists the frames reports an error
 		t.listed = slices.DeleteFunc(files, hidden)
 	}
 	return t.listed
+}
+
+func hidden(path string) bool { return strings.HasPrefix(filepath.Base(path), ".") }
+
+// frames lists a target that is a folder or pattern, and finds its projections.
+func (t *target) frames() (f *folder, err error) {
+	if t.folder == nil {
+		t.folder, err = openListing(t.location, t.options)
+	}
+	return t.folder, err
 }
 
 // browse opens a target that is an HDF5 file.

@@ -2,9 +2,11 @@ package scanner
 
 import (
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 
 	"github.com/tomogl/tomogl/internal/notice"
@@ -49,6 +51,21 @@ func collect(folder, prefix string, entries []os.DirEntry) (series, error) {
 		found.paths[number], found.digits = path, len(match[1])
 	}
 	return found, nil
+}
+
+// first returns the number that the series counts from.
+func (f series) first() int {
+	if f.paths[0] != "" {
+		return 0
+	}
+	return 1
+}
+
+func (f series) inOrder() (paths []string) {
+	for _, number := range slices.Sorted(maps.Keys(f.paths)) {
+		paths = append(paths, f.paths[number])
+	}
+	return paths
 }
 
 func (f series) name(number int) string {

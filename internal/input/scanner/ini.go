@@ -2,7 +2,9 @@ package scanner
 
 import (
 	"fmt"
+	"maps"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -34,7 +36,7 @@ func parseINI(path, text string) *ini {
 			}
 			keys = file.sections[name]
 		} else if key, value, ok := strings.Cut(line, "="); ok {
-			keys[canonical(key)] = append(keys[canonical(key)], entry{strings.TrimSpace(value), i + 1})
+			keys[canonical(key)] = append(keys[canonical(key)], entry{strings.Trim(value, " \t\""), i + 1})
 		}
 	}
 	return file
@@ -54,6 +56,20 @@ type section struct {
 }
 
 func (f *ini) section(name string) section { return section{f, f.sections[canonical(name)]} }
+
+// holding returns the first of some keys that the file has, and a section with it, of which the named one comes first.
+// Without any, it returns the first key and that section.
+func (f *ini) holding(preferred string, keys ...string) (section, string) {
+	names := append([]string{preferred}, slices.Sorted(maps.Keys(f.sections))...)
+	for _, key := range keys {
+		for _, name := range names {
+			if f.section(name).has(key) {
+				return f.section(name), key
+			}
+		}
+	}
+	return f.section(preferred), keys[0]
+}
 
 func (s section) entry(key string) entry {
 	all := s.keys[canonical(key)]

@@ -2,6 +2,7 @@ package scanner
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"path/filepath"
 	"strings"
@@ -53,14 +54,14 @@ func (s *Scan) readNikon(file *ini) error {
 		return file.err
 	}
 	s.placeNikonAxis(keys, pixel)
-	s.noteNikonCorrections(keys)
+	s.warnOfNikonCorrections(keys)
 	if file.err != nil {
 		return file.err
 	}
 	if err := s.findNikonFrames(keys, count); err != nil {
 		return err
 	}
-	return cmp.Or(s.nikonAngles(keys), file.err)
+	return cmp.Or(s.nikonAngles(keys, file.section("CTPro")), file.err)
 }
 
 // placeNikonAxis reads the offsets and tilts, which are in the unit of pixel.
@@ -103,14 +104,19 @@ func (s *Scan) placeNikonAxis(keys section, pixel float64) {
 	}
 }
 
-// noteNikonCorrections tells of what Nikon's own reconstruction would add.
-func (s *Scan) noteNikonCorrections(keys section) {
-	for _, key := range []string{"CoefX2", "CoefX3", "CoefX4", "Scattering"} {
-		if keys.number(key) != 0 {
-			s.note("%s asks for a correction of beam hardening or scattering (%s), which is not applied", filepath.Base(s.Path), key)
-			return
+// warnOfNikonCorrections tells of what Nikon's own reconstruction would add.
+func (s *Scan) warnOfNikonCorrections(keys section) {
+	var terms []string
+	for power, rest := range []float64{0, 1, 0, 0, 0} {
+		if key := fmt.Sprint("CoefX", power); keys.has(key) && keys.number(key) != rest {
+			terms = append(terms, key+"="+keys.text(key))
 		}
 	}
+	if terms != nil {
+		s.warn(notice.NotApplied, "%s asks for a correction of beam hardening (%s), which is not applied",
+			s.Path, strings.Join(terms, ", "))
+	}
+	s.notApplied(keys, "Scattering", 0, "a correction of scattering")
 }
 
 func (s *Scan) findNikonFrames(keys section, count int) error {
@@ -123,9 +129,5 @@ func (s *Scan) findNikonFrames(keys section, count int) error {
 	if err != nil {
 		return err
 	}
-	first := 1
-	if frames.paths[0] != "" {
-		first = 0
-	}
-	return s.takeFrames(frames, first, count)
+	return s.takeFrames(frames, frames.first(), count)
 }

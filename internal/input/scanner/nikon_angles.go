@@ -13,38 +13,53 @@ import (
 )
 
 // nikonAngles uses the description's even steps, unless a list beside it shows
-// that the stage took others.
-func (s *Scan) nikonAngles(keys section) error {
+// that the stage took others and the description does not turn it down.
+func (s *Scan) nikonAngles(keys, reconstruction section) error {
+	const useList = "AngleFile_Use"
 	first, step := keys.number("InitialAngle"), keys.number("AngularStep")
 	s.evenAngles(0-first, -step)
 	s.AngleSource = "InitialAngle and AngularStep of " + s.Path + ", negated"
-	path, turns, err := s.nikonList(keys.text("Name"))
+	if reconstruction.is(useList, "false") && step != 0 {
+		return nil
+	}
+	path, turns, err := s.firstList(s.nikonLists(keys.text("Name"))...)
 	switch {
 	case err != nil:
 		return err
 	case turns == nil && step == 0:
 		return fmt.Errorf("%s: AngularStep is missing or 0, and no _ctdata.txt or .ang file beside it lists the angles", s.Path)
+	case turns == nil && reconstruction.is(useList, "true"):
+		s.warn(notice.AngleList, "%s asks for a list of angles (%s), and none beside it fits: its even steps are used",
+			s.Path, useList)
+		return nil
 	case turns == nil:
 		return nil
 	}
 	sense := listSense(path, turns, step)
-	even := true
-	for i, turn := range turns {
-		// Lists have three decimals, and a stage that turns steadily jitters a little.
-		even = even && math.Abs(float64(sense*turn)-float64(float64(i)*step)) <= 0.002+math.Abs(step)/10
-	}
-	if even {
+	if even(turns, sense*step) {
 		return nil
 	}
 	for i, turn := range turns {
 		s.Angles[i] = 0 - (first + float64(sense*turn))
 	}
-	if s.AngleSource = path + ", from the negated InitialAngle on"; step != 0 {
+	s.AngleSource = path + ", from the negated InitialAngle on"
+	if step != 0 && !reconstruction.is(useList, "true") {
 		s.warn(notice.AngleList,
 			"the angles in %s are not the even steps of %g degrees that %s states: the list is used",
 			path, step, filepath.Base(s.Path))
 	}
 	return nil
+}
+
+// even reports whether a list has the given steps. Lists have three decimals, and a stage that turns steadily jitters
+// a little.
+func even(turns []float64, step float64) bool {
+	for i, turn := range turns {
+		if math.Abs(turn-float64(float64(i)*step)) > 0.002+math.Abs(step)/10 {
+			return false
+		}
+	}
+	return true
 }
 
 // listSense returns 1 if a list counts as AngularStep does, else -1. An .ang
@@ -63,15 +78,18 @@ func listSense(path string, turns []float64, step float64) float64 {
 	return 1
 }
 
-// nikonList returns the first list that has an angle for each frame, as the
-// turns since the first frame. They are nil if there is none.
-func (s *Scan) nikonList(name string) (path string, turns []float64, err error) {
-	names := slices.Compact([]string{filepath.Base(name), stem(s.Path)})
-	var files []string
-	for _, name := range names {
+// nikonLists returns the names that a list of angles may have.
+func (s *Scan) nikonLists(name string) (files []string) {
+	for _, name := range slices.Compact([]string{filepath.Base(name), stem(s.Path)}) {
 		files = append(files, name+"_ctdata.txt", name+".ang")
 	}
-	for _, file := range append(files, "_ctdata.txt") {
+	return append(files, "_ctdata.txt")
+}
+
+// firstList returns the first of some lists beside the description that has an angle for each frame, as the
+// turns since the first frame. They are nil if there is none.
+func (s *Scan) firstList(files ...string) (path string, turns []float64, err error) {
+	for _, file := range files {
 		path = filepath.Join(filepath.Dir(s.Path), file)
 		if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
 			continue

@@ -1,6 +1,6 @@
 // Package scanner reads the files in which laboratory CT scanners describe a
-// scan: Nikon's .xtekct and Bruker SkyScan's .log. It finds the frames beside
-// them, and turns their geometry into that of package recon.
+// scan: Nikon's .xtekct, Bruker SkyScan's .log, Waygate's .pca and TESCAN's settings.
+// It finds the frames beside them, and turns their geometry into that of package recon.
 package scanner
 
 import (
@@ -21,12 +21,15 @@ import (
 type Scan struct {
 	Path string
 	// Frames are the projections' files, in the order of Angles.
-	Frames        []string
+	Frames []string
+	// Flats and Darks are files too. Most scanners apply them, and leave none.
+	Flats, Darks []string
+	// Rows and Columns are 0 if the description leaves them to the frames.
 	Rows, Columns int
 
 	// SourceAxis and SourceDetector are 0 for a parallel beam.
 	SourceAxis, SourceDetector float64
-	PixelSize                  float64 // on the detector
+	PixelSize                  float64 // on the detector; 0 if it is not stated
 	// Center is the axis's column at the middle row. It is nil if it was not measured.
 	Center    *float64
 	CenterRow float64
@@ -53,6 +56,13 @@ func (s *Scan) warn(code notice.Code, format string, args ...any) {
 	s.Warnings = append(s.Warnings, code.Warningf(format, args...))
 }
 
+// notApplied warns of a correction that the maker's own reconstruction would make, if its key is not at rest.
+func (s *Scan) notApplied(keys section, key string, rest float64, what string) {
+	if value, ok := parseNumber(keys.text(key)); ok && value != rest {
+		s.warn(notice.NotApplied, "%s asks for %s (%s=%s), which is not applied", s.Path, what, key, keys.text(key))
+	}
+}
+
 // Magnification returns the size of a detector pixel over that of a voxel.
 func (s *Scan) Magnification() float64 {
 	if s.SourceAxis == 0 {
@@ -69,17 +79,37 @@ type Maker struct {
 }
 
 // Among returns the descriptions among a folder's files. It leaves out the copies that a reconstruction makes, such as
-// a_rec.log beside a.log.
+// a_rec.log beside a.log, or a_01.xtekct that says the same of the same frames as a.xtekct.
 func (m Maker) Among(files []string) []string {
 	found := slices.DeleteFunc(slices.Clone(files), func(path string) bool { return !m.Wrote(path) })
 	if len(found) == 0 {
 		return nil
 	}
-	own := stem(slices.MinFunc(found, func(a, b string) int { return cmp.Compare(len(a), len(b)) }))
-	return slices.DeleteFunc(found, func(path string) bool {
+	slices.SortStableFunc(found, func(a, b string) int { return cmp.Compare(len(a), len(b)) })
+	own := stem(found[0])
+	found = slices.DeleteFunc(found, func(path string) bool {
 		more, sameStart := strings.CutPrefix(stem(path), own)
 		return sameStart && strings.HasPrefix(strings.ToLower(strings.TrimLeft(more, "_- ")), "rec")
 	})
+	if len(found) == 1 {
+		return found
+	}
+	var scans []*Scan
+	return slices.DeleteFunc(found, func(path string) bool {
+		s, err := m.Read(path)
+		if err != nil { // it shows if this one is named
+			return false
+		}
+		repeats := slices.ContainsFunc(scans, s.sameAs)
+		scans = append(scans, s)
+		return repeats
+	})
+}
+
+// sameAs reports whether two descriptions differ only in what a reconstruction finds or chooses.
+func (s *Scan) sameAs(other *Scan) bool {
+	return slices.Equal(s.Frames, other.Frames) && slices.Equal(s.Angles, other.Angles) &&
+		s.SourceAxis == other.SourceAxis && s.SourceDetector == other.SourceDetector && s.PixelSize == other.PixelSize
 }
 
 func stem(path string) string { return strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)) }

@@ -249,7 +249,8 @@ func TestTheDescriptionsInAFolder(t *testing.T) {
 		"":             {"notes.log", "[Acquisition]\nUser=me"},
 		"part.xtekct":  {"part.xtekct", nikon, "part_recon.xtekct", nikon},
 		"a_.log":       {"a_.log", skyScan, "a__rec.log", skyScan},
-		"a.log a2.log": {"a.log", skyScan, "a2.log", skyScan},
+		"a.log a2.log": {"a.log", skyScan, "a2.log", edit(skyScan, "Rotation Step (deg)=0.7")},
+		"p.xtekct":     {"p.xtekct", nikon, "p_01.xtekct", edit(nikon, "CentreOfRotationTop=0.3")},
 	} {
 		paths, err := filepath.Glob(filepath.Join(folder(t, files...), "*"))
 		var got []string

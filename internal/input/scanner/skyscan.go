@@ -50,6 +50,9 @@ func (s *Scan) readSkyScan(file *ini) error {
 	} else {
 		s.White = max(0, keys.number("Reference Intensity"))
 	}
+	reconstruction := file.section("Reconstruction")
+	s.notApplied(reconstruction, "Beam Hardening Correction (%)", 0, "a correction of beam hardening")
+	s.notApplied(reconstruction, "Ring Artifact Correction", 0, "NRecon's correction of rings")
 	count := keys.count("Number of Files", recon.MaxViews)
 	if file.err != nil {
 		return file.err
