@@ -88,7 +88,7 @@ func chooseFields(ctx context.Context, q inquiry) (in prepare.Input, err error) 
 		if err != nil {
 			return in, err
 		}
-		in.Flats = append(in.Flats, prepare.FlatGroup{View: group.View, Frames: frames})
+		in.Flats = append(in.Flats, prepare.FlatGroup{View: group.View, Frames: frames, Gain: group.Gain})
 	}
 	if scan.Darks == nil {
 		return in, nil

@@ -85,6 +85,11 @@ func (s *stored) readFields(ctx context.Context, scan *recon.Scan, buffer *mem.B
 	if s.darks != nil {
 		scan.Dark = field(len(s.flats))
 	}
+	for group, gain := range s.gains {
+		if gain != 0 {
+			expose(field(group), scan.Dark, float32(gain))
+		}
+	}
 	next := len(stacks)
 	for _, k := range s.knots {
 		values := field(k.group)
@@ -98,6 +103,17 @@ func (s *stored) readFields(ctx context.Context, scan *recon.Scan, buffer *mem.B
 		scan.Flats = append(scan.Flats, recon.Flat{View: k.view, Values: values})
 	}
 	return nil
+}
+
+// expose brings a flat to the views' exposure. Only what lies above the dark, which may be nil, grows with the time.
+func expose(flat, dark []float32, gain float32) {
+	for i, value := range flat {
+		var offset float32
+		if dark != nil {
+			offset = dark[i]
+		}
+		flat[i] = offset + float32(gain*(value-offset))
+	}
 }
 
 // framesAtOnce returns how many frames of that many pixels are read together.

@@ -23,6 +23,8 @@ type Input struct {
 type FlatGroup struct {
 	View   float64
 	Frames subset.Source
+	// Gain multiplies the flat less the dark, unless it is 0.
+	Gain float64
 }
 
 // Request says which part of an input is read, and what is done to it.
@@ -39,7 +41,8 @@ type Request struct {
 type stored struct {
 	projections *part
 	flats       []*part
-	darks       *part // nil if there are none
+	gains       []float64 // of the flats
+	darks       *part     // nil if there are none
 	signal      recon.Signal
 	knots       []knot // how the groups make the flats of the views
 	averager    *Stage // the stage whose FieldMean is used, or nil
@@ -74,6 +77,7 @@ func newStored(in Input, r Request, resources limits.Resources) *stored {
 	for _, group := range in.Flats {
 		groups = append(groups, group.View)
 		s.flats = append(s.flats, fields(group.Frames))
+		s.gains = append(s.gains, group.Gain)
 	}
 	if in.Darks != nil {
 		s.darks = fields(*in.Darks)
