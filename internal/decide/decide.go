@@ -91,6 +91,7 @@ func Decide(ctx context.Context, scan *input.Source, given setting.Values, obser
 	if err = errors.Join(err, checkCorrections(q)); err != nil {
 		return nil, err
 	}
+	q.given = withStatedOffset(q, selection)
 	beam, err := decideBeam(q, selection)
 	if err != nil {
 		return nil, err
@@ -112,7 +113,7 @@ func Decide(ctx context.Context, scan *input.Source, given setting.Values, obser
 		return nil, err
 	}
 	recipe := Recipe{Scan: scan, Resources: resources, Selection: selection, Beam: beam, Alignment: alignment,
-		given: given, signal: signal}
+		given: q.given, signal: signal}
 	return recipe.finished(q)
 }
 
