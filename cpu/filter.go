@@ -22,7 +22,8 @@ func newFilterSpace(a *arena, l *contract.Tables) filterSpace {
 	return filterSpace{
 		points: take[vector.Point](a, l.FFT.Len()),
 		lines:  take[float32](a, batchLines*pitch), pitch: pitch,
-		lineSpace: lineSpace{spare: take[float32](a, l.Columns), packed: take[byte](a, batchLines*l.Columns*largestElement)},
+		lineSpace: lineSpace{spare: take[float32](a, l.Columns),
+			packed: take[byte](a, batchLines*l.Columns*largestElement)},
 	}
 }
 
@@ -37,17 +38,20 @@ func (w *workers) filterBatch(space filterSpace, source *lines, views, rows cont
 	}
 	if views.Len()*rows.Len() > 0 {
 		source.read(space.lineSpace, views, rows, place)
-		w.trace.Lines(trace.Normalise, views, rows, t.Columns, func(view, row, k int) float32 { return place(view, row)[k] })
+		w.trace.Lines(trace.Normalise, views, rows, t.Columns,
+			func(view, row, k int) float32 { return place(view, row)[k] })
 		w.weigh(source, views, rows, place)
 	}
-	w.set.Transpose32(mem.Cast[uint32](space.points[t.Left:]), batchLines, mem.Cast[uint32](space.lines), space.pitch, batchLines, t.Columns)
+	w.set.Transpose32(mem.Cast[uint32](space.points[t.Left:]), batchLines, mem.Cast[uint32](space.lines), space.pitch,
+		batchLines, t.Columns)
 	w.padAndDifference(space.points)
 	t.FFT.Convolve(w.set, space.points, t.Response)
 	kept := space.points[t.Left+t.Kept().From:][:t.Kept().Len()]
 	if t.Source != nil {
 		w.set.Screen(mem.Cast[float32](kept)) // a GPU may flush what is tiny, so both do
 	}
-	w.trace.Lines(trace.Filter, views, rows, len(kept), func(view, row, k int) float32 { return kept[k][line(view, row)] })
+	w.trace.Lines(trace.Filter, views, rows, len(kept),
+		func(view, row, k int) float32 { return kept[k][line(view, row)] })
 	return space.points
 }
 

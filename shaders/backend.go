@@ -60,7 +60,8 @@ func Open(options Options) (*Backend, error) {
 	return openDevice(options, func(e engine, device Device) (*Backend, error) {
 		candidates := rank(e)
 		if named {
-			candidates = slices.DeleteFunc(candidates, func(c candidate) bool { return c.variant.kernel != options.Kernel })
+			candidates = slices.DeleteFunc(candidates,
+				func(c candidate) bool { return c.variant.kernel != options.Kernel })
 		}
 		b := &Backend{device: device, insist: options.Insist, engine: e, tested: map[variant]error{}}
 		if err := b.choose(candidates, named || options.Insist); err != nil {
@@ -95,7 +96,8 @@ func (b *Backend) choose(candidates []candidate, force bool) error {
 }
 
 func (b *Backend) warn(failure Check) {
-	b.warnings = append(b.warnings, fmt.Sprintf("on %s %s: its slices will not have the CPU's bits", b.device.Name, failure))
+	b.warnings = append(b.warnings, fmt.Sprintf("on %s %s: its slices will not have the CPU's bits", b.device.Name,
+		failure))
 }
 
 // Warnings returns what the user should know, such as that a named kernel failed the self-test.
@@ -118,7 +120,10 @@ func (b *Backend) DriverMessages() []string {
 
 // Describe implements [recon.Backend].
 func (b *Backend) Describe() recon.Description {
-	about := recon.Description{Backend: "gpu", Device: b.device.Name, Kernel: b.choice.variant.kernel, Hardware: b.device.Hardware, Slab: mostBatch, Calls: 1}
+	about := recon.Description{
+		Backend: "gpu", Device: b.device.Name, Kernel: b.choice.variant.kernel, Hardware: b.device.Hardware,
+		Slab: mostBatch, Calls: 1,
+	}
 	if about.Hardware {
 		about.Calls = jobSlots // one slab travels while the other is computed
 	}
@@ -163,7 +168,9 @@ func (b *Backend) Allocate(n int) (data []byte, release func(), err error) {
 var errClosed = errors.New("the GPU backend is closed")
 
 // Reconstruct implements [recon.Backend]. The device overlaps concurrent calls.
-func (b *Backend) Reconstruct(ctx context.Context, dst []float32, plan *recon.Plan, scan recon.Scan) (recon.Stats, error) {
+func (b *Backend) Reconstruct(ctx context.Context, dst []float32, plan *recon.Plan, scan recon.Scan) (
+	recon.Stats, error,
+) {
 	if err := plan.Check(dst, scan); err != nil || len(dst) == 0 {
 		return recon.Stats{}, err
 	}

@@ -46,7 +46,8 @@ func TestEveryVariantGivesTheCPUsBits(t *testing.T) {
 			c.Region = trial.Region(random, c.Plan(t).Settings().Region)
 		}
 		height := 1 + random.IntN(3*c.Scan.Samples.Shape[1])
-		trial.Equal(t, fmt.Sprintf("%v in slabs of %d on %v", v, height, c), c.RunSlabs(t, untested(e, v), height), c.Run(t, host))
+		trial.Equal(t, fmt.Sprintf("%v in slabs of %d on %v", v, height, c), c.RunSlabs(t, untested(e, v), height),
+			c.Run(t, host))
 	}
 }
 
@@ -64,7 +65,8 @@ func TestSmallDeviceGivesTheSameBits(t *testing.T) {
 		backend.choice.rate, backend.choice.overlap = 1e8, v.kernel == "alu"
 		s, err := newSizes(contract.Of(wide.Plan(t)), v, 5, e.context.Limits)
 		if err != nil || s.band >= s.sweep || s.sweep >= wide.Size || s.windows < 2 || s.batch >= 5 {
-			t.Fatalf("the limits do not split the work: bands of %d, sweeps of %d, %d windows, batch %d, %v", s.band, s.sweep, s.windows, s.batch, err)
+			t.Fatalf("the limits do not split the work: bands of %d, sweeps of %d, %d windows, batch %d, %v", s.band,
+				s.sweep, s.windows, s.batch, err)
 		}
 		trial.Equal(t, v.String(), wide.Run(t, backend), wide.Run(t, host))
 	}
@@ -81,13 +83,15 @@ func TestConcurrentCallsAfterACancelledOne(t *testing.T) {
 	backend, c := untested(openEngine(t, gllayer.Options{}), variants[0]), trial.Head(40, 300, 40)
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if _, err := backend.Reconstruct(ctx, make([]float32, 40*40*40), c.Plan(t), c.Scan); !errors.Is(err, context.Canceled) {
+	if _, err := backend.Reconstruct(ctx, make([]float32, 40*40*40), c.Plan(t), c.Scan); !errors.Is(err,
+		context.Canceled) {
 		t.Errorf("got %v", err)
 	}
 	// This one is cancelled with blocks on their way.
 	ctx, cancel = context.WithCancel(t.Context())
 	gllayer.Use(t, gllayer.Options{Replace: replacements{"glDispatchCompute": func(c gllayer.Call) uintptr { cancel(); return c.Check() }}})
-	if _, err := backend.Reconstruct(ctx, make([]float32, 40*40*40), c.Plan(t), c.Scan); !errors.Is(err, context.Canceled) {
+	if _, err := backend.Reconstruct(ctx, make([]float32, 40*40*40), c.Plan(t), c.Scan); !errors.Is(err,
+		context.Canceled) {
 		t.Errorf("got %v", err)
 	}
 	results := make([]trial.Result, 3)
@@ -113,7 +117,8 @@ func TestOpenExplainsWhatItCannotOpen(t *testing.T) {
 	}
 	for want, options := range refusals {
 		first, second, _ := strings.Cut(want, "|")
-		if _, err := Open(options); err == nil || !strings.Contains(err.Error(), first) && (second == "" || !strings.Contains(err.Error(), second)) {
+		if _, err := Open(options); err == nil ||
+			!strings.Contains(err.Error(), first) && (second == "" || !strings.Contains(err.Error(), second)) {
 			t.Errorf("%+v: got %v, want %q", options, err, want)
 		}
 	}

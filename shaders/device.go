@@ -49,7 +49,10 @@ type Device struct {
 }
 
 func deviceOf(index int, info glctx.Info) Device {
-	return Device{Index: index, Name: info.Renderer, Vendor: info.Vendor, Driver: info.Version, Platform: info.Platform, Hardware: info.Hardware, limits: info.Limits}
+	return Device{
+		Index: index, Name: info.Renderer, Vendor: info.Vendor, Driver: info.Version, Platform: info.Platform,
+		Hardware: info.Hardware, limits: info.Limits,
+	}
 }
 
 // Devices returns the devices, or an error that says why there is none.

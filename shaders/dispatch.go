@@ -27,8 +27,8 @@ type block struct {
 func (b *block) dispatch(ctx context.Context) error {
 	q := b.compute
 	b.shared = glctx.Uniforms{
-		"columns": b.Columns, "views": b.views.Len(), "slices": b.part.Len(), "firstView": b.views.From, "pitch": b.chunk,
-		"rows": b.rows.Len(), "firstRow": b.part.From - b.rows.From,
+		"columns": b.Columns, "views": b.views.Len(), "slices": b.part.Len(), "firstView": b.views.From,
+		"pitch": b.chunk, "rows": b.rows.Len(), "firstRow": b.part.From - b.rows.From,
 		"counted": [2]int{b.own.From - b.part.From, b.own.To - b.part.From},
 		"points":  b.FFT.Len(), "left": b.Left,
 		"stored": b.stored, "firstStored": b.Used.From - margin, "windows": b.windows, "windowShift": b.windowShift,
@@ -75,7 +75,8 @@ func (b *block) normalise() {
 		squares[1], squares[2] = ceilDiv(rows, side), views
 	}
 	b.run("unpack", squares, glctx.Uniforms{
-		"strides": raw.Strides, "bits": 8 * raw.Type.Size(), "isSigned": raw.Type == array.Int8 || raw.Type == array.Int16,
+		"strides": raw.Strides, "bits": 8 * raw.Type.Size(),
+		"isSigned":     raw.Type == array.Int8 || raw.Type == array.Int16,
 		"acrossSlices": acrossSlices,
 	}, &b.slot.raw, &e.lines)
 
@@ -90,7 +91,8 @@ func (b *block) filter() {
 	e, points := b.e, b.FFT.Len()
 	each := func(groups int) [3]int { return [3]int{groups, ceilDiv(b.views.Len(), 2), b.part.Len()} }
 	stage := func(quarter int, forward bool) {
-		b.run("stage", each(points/4/threads), glctx.Uniforms{"quarter": quarter, "isForward": forward}, &e.signals, &e.twiddles)
+		b.run("stage", each(points/4/threads), glctx.Uniforms{"quarter": quarter, "isForward": forward}, &e.signals,
+			&e.twiddles)
 	}
 	redundancy, byView := b.Redundancy, len(b.Redundancy) > b.Columns
 	if byView {
@@ -99,7 +101,8 @@ func (b *block) filter() {
 	glctx.Set(b.compute, &e.redundancy, redundancy)
 	b.run("pad", each(ceilDiv(points, threads)), glctx.Uniforms{
 		"padEdge": b.PadEdge, "leak": b.Leak,
-		"redundancyPitch": b.tablePitch(redundancy != nil, byView), "cosinePitch": b.tablePitch(b.Source != nil, b.IsCone()),
+		"redundancyPitch": b.tablePitch(redundancy != nil, byView),
+		"cosinePitch":     b.tablePitch(b.Source != nil, b.IsCone()),
 	}, &e.signals, &e.lines, &e.redundancy, &b.cosines)
 	size := points
 	for ; size > leaf; size /= 4 {
@@ -134,8 +137,10 @@ func (b *block) cone(ctx context.Context) error {
 	b.traceSpread()
 	across, down := b.Source.Across, b.Source.Down()
 	return b.backproject(ctx, glctx.Uniforms{
-		"size": b.Size, "topRow": b.scan.FirstRow + b.rows.From, "firstSlice": b.scan.FirstSlice + b.first, "isCone": b.IsCone(),
-		"across": [3]float32{across.Center, across.Low, across.High}, "down": [3]float32{down.Center, down.Low, down.High},
+		"size": b.Size, "topRow": b.scan.FirstRow + b.rows.From, "firstSlice": b.scan.FirstSlice + b.first,
+		"isCone": b.IsCone(),
+		"across": [3]float32{across.Center, across.Low, across.High},
+		"down":   [3]float32{down.Center, down.Low, down.High},
 	}, &b.e.samples)
 }
 
@@ -161,7 +166,8 @@ func (b *block) backproject(ctx context.Context, uniforms glctx.Uniforms, own ..
 		for first := 0; first < band.tiles; first += step {
 			uniforms["firstTile"] = first
 			b.compute.Lap("")
-			b.runVariant(v.kernel, v, [3]int{min(step, band.tiles-first), ceilDiv(b.count, v.slices), 1}, uniforms, buffers...)
+			b.runVariant(v.kernel, v, [3]int{min(step, band.tiles-first), ceilDiv(b.count, v.slices), 1}, uniforms,
+				buffers...)
 			b.compute.Lap("backproject")
 			if err := b.e.pace(ctx, b.compute); err != nil {
 				return err

@@ -36,11 +36,13 @@ func amdCompiler(t *testing.T) func(source string) []string {
 	}
 	run("go", "build", "-o", radv, "../internal/testkit/radv")
 	return func(source string) []string {
-		if err := os.WriteFile(glsl, []byte(strings.Replace(source, "#version 430 core", "#version 450", 1)), 0o600); err != nil {
+		if err := os.WriteFile(glsl, []byte(strings.Replace(source, "#version 430 core", "#version 450", 1)),
+			0o600); err != nil {
 			t.Fatal(err)
 		}
 		// Vulkan has one row of bindings: eight storage blocks, then a sampler, an image and the uniforms.
-		run("glslangValidator", "-V", "-R", "--amb", "--aml", "--stb", "8", "--ssb", "8", "--sib", "9", "--sub", "10", glsl, "-o", spirv)
+		run("glslangValidator", "-V", "-R", "--amb", "--aml", "--stb", "8", "--ssb", "8", "--sib", "9", "--sub", "10",
+			glsl, "-o", spirv)
 		printed := run(radv, append([]string{spirv}, strings.Fields("7 7 7 7 7 7 7 7 1 3 6")...)...)
 		_, code, _ := strings.Cut(printed, "disasm:")
 		if !strings.Contains(code, "s_endpgm") || !strings.Contains(code, "Scratch size:") {
@@ -62,7 +64,8 @@ func TestAMDsCompilerNeitherSpillsNorFuses(t *testing.T) {
 	if found := faults(careless); !fused.MatchString(fmt.Sprint(found)) {
 		t.Errorf("without precise there is only %q", found)
 	}
-	greedy := strings.Replace(source("alu", variant{tile: 128, slices: 8, texel: 1}), "WINDOW = TILE * 3 / 2", "WINDOW = 48", 1)
+	greedy := strings.Replace(source("alu", variant{tile: 128, slices: 8, texel: 1}), "WINDOW = TILE * 3 / 2",
+		"WINDOW = 48", 1)
 	if found := faults(greedy); !spill.MatchString(strings.Join(found, "\n")) {
 		t.Errorf("with 512 sums to a thread there is only %q", found)
 	}
@@ -84,7 +87,9 @@ func TestEveryBarrierIsMissed(t *testing.T) {
 			t.Run(fmt.Sprintf("%s:%d", file.Name(), 1+strings.Count(before, "\n")), func(t *testing.T) {
 				// What follows the last include is in a shader as it is in the file.
 				lead := before[strings.LastIndex(before, `.glsl"`)+len(`.glsl"`):]
-				without := gllayer.Options{Edit: func(source string) string { return strings.Replace(source, lead+"barrier();", lead, 1) }}
+				without := gllayer.Options{
+					Edit: func(source string) string { return strings.Replace(source, lead+"barrier();", lead, 1) },
+				}
 				if len(hostileFaults(t, openEngine(t, gllayer.Options{Hostile: true}), without, eachKernel())) == 0 {
 					t.Error("nothing fails without it")
 				}

@@ -64,11 +64,13 @@ func TestTheHostileFormFindsWhatLLVMpipeForgives(t *testing.T) {
 		t.Skip("compiles many shaders")
 	}
 	for _, fault := range []struct{ shader, old, bad, want string }{
-		{"blank", "if (COLUMN >= columns ||", "if (invalid[invalid.length() + line] == 7u || COLUMN >= columns ||", "blank.comp has an index out of range"},
+		{"blank", "if (COLUMN >= columns ||", "if (invalid[invalid.length() + line] == 7u || COLUMN >= columns ||",
+			"blank.comp has an index out of range"},
 		{"scales", "limit = largest[0] = largest[1] = 0u;", "largest[0] = largest[1] = 0u;", "fails the self-test"},
 	} {
 		t.Run(fault.shader, func(t *testing.T) {
-			e, layer := openEngine(t, gllayer.Options{Hostile: true}), gllayer.Fault(t, fault.shader, fault.old, fault.bad)
+			e, layer := openEngine(t, gllayer.Options{Hostile: true}), gllayer.Fault(t, fault.shader, fault.old,
+				fault.bad)
 			faults := hostileFaults(t, e, layer, []variant{firstOf("alu").narrowed(2)})
 			if !slices.ContainsFunc(faults, func(text string) bool { return strings.Contains(text, fault.want) }) {
 				t.Errorf("found %q, want %q", faults, fault.want)
@@ -88,8 +90,10 @@ func TestTheLayerFindsAMissingBarrierOrFence(t *testing.T) {
 		"unpack.comp follows a copy of another context without a fence": {"glClientWaitSync": func(gllayer.Call) uintptr { return alreadySignaled }},
 	} {
 		t.Run(want, func(t *testing.T) {
-			selfTest(openEngine(t, gllayer.Options{Replace: replace}), candidate{variant: firstOf("texture"), overlap: true})
-			if found := gllayer.Findings(); !slices.ContainsFunc(found, func(text string) bool { return strings.HasPrefix(text, want) }) {
+			selfTest(openEngine(t, gllayer.Options{Replace: replace}),
+				candidate{variant: firstOf("texture"), overlap: true})
+			if found := gllayer.Findings(); !slices.ContainsFunc(found,
+				func(text string) bool { return strings.HasPrefix(text, want) }) {
 				t.Errorf("found only %q", found)
 			}
 		})

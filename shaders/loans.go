@@ -57,7 +57,8 @@ func (l *loans) find(data []byte) (glctx.Part, bool) {
 	return glctx.Part{}, false
 }
 
-// planes returns the parts that hold an array in C order, or nil unless it is in a loan and has gaps only between its planes.
+// planes returns the parts that hold an array in C order, or nil unless it is in a loan and has gaps only
+// between its planes.
 func (l *loans) planes(a array.Array) (parts []glctx.Part) {
 	all, found := l.find(a.Data)
 	if !found || a.Shape[2] > 1 && a.Strides[2] != 1 || a.Shape[1] > 1 && a.Strides[1] != a.Shape[2] {

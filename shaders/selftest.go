@@ -34,7 +34,8 @@ func (c Check) String() string {
 	case c.Err != nil:
 		return fmt.Sprintf("the kernel %s cannot run (%v)", c.Kernel, c.Err)
 	case c.Differing > 0:
-		return fmt.Sprintf("the kernel %s fails the self-test in %d of %d samples, by up to %.2g of the largest value", c.Kernel, c.Differing, c.Samples, c.Deviation)
+		return fmt.Sprintf("the kernel %s fails the self-test in %d of %d samples, by up to %.2g of the largest value",
+			c.Kernel, c.Differing, c.Samples, c.Deviation)
 	}
 	return fmt.Sprintf("the kernel %s passes the self-test", c.Kernel)
 }

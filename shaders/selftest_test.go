@@ -46,8 +46,10 @@ func TestSelfTestRejectsWrongKernels(t *testing.T) {
 		variant          variant
 		shader, old, bad string
 	}{
-		{"7-bit weights", texture, "texture", "(position >> 16)) * perPosition", "(position >> 17 << 1)) * perPosition"},
-		{"20-bit coordinates", texture, "texture", "float(start + (position >> 16))", "float(start + (position >> 16) & (start < 1 << 20 ? ~0 : ~1))"},
+		{"7-bit weights", texture, "texture", "(position >> 16)) * perPosition",
+			"(position >> 17 << 1)) * perPosition"},
+		{"20-bit coordinates", texture, "texture", "float(start + (position >> 16))",
+			"float(start + (position >> 16) & (start < 1 << 20 ? ~0 : ~1))"},
 		{"23-bit results", texture, "texture", "ivec4(moved);", "ivec4(moved) & ~1;"},
 		{"truncated sums", alu, "alu", "vec2(sums & 0xffff)", "vec2(sums & 0xff80)"},
 		{"saturating sums", alu, "alu", "ivec2(sum, coarse)", "ivec2(clamp(sum, -0x7ff00000, 0x7ff00000), coarse)"},

@@ -61,7 +61,10 @@ func newSizes(tables *contract.Tables, v variant, count int, limits glctx.Limits
 	if tables.Source != nil {
 		return newConeSizes(tables, count, limits)
 	}
-	s := sizes{Tables: tables, chunk: min(contract.Block, roundUp(len(tables.Views), group)), stored: tables.Used.Len() + 2*margin, windows: 1, windowShift: 30}
+	s := sizes{
+		Tables: tables, chunk: min(contract.Block, roundUp(len(tables.Views), group)),
+		stored: tables.Used.Len() + 2*margin, windows: 1, windowShift: 30,
+	}
 	s.textureWidth = min(powerOfTwo(s.stored), limits.TextureSide, widestTexture)
 	if s.stored > s.textureWidth {
 		s.windowShift = bits.Len(uint(s.textureWidth)) - 2
@@ -136,7 +139,10 @@ func (s sizes) texture() glctx.TextureShape {
 	if s.variant.share == 0 {
 		return glctx.TextureShape{}
 	}
-	return glctx.TextureShape{Width: s.textureWidth, Height: powerOfTwo(s.chunk), Layers: s.batch / s.variant.texel * s.windows, Channels: s.variant.texel}
+	return glctx.TextureShape{
+		Width: s.textureWidth, Height: powerOfTwo(s.chunk), Layers: s.batch / s.variant.texel * s.windows,
+		Channels: s.variant.texel,
+	}
 }
 
 // hostBytes returns the size of the staging areas.

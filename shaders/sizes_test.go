@@ -11,7 +11,9 @@ import (
 
 // card returns the limits of a GPU with that much memory, of which the desktop has taken some.
 func card(gibibytes int) glctx.Limits {
-	return glctx.Limits{StorageBlock: 1<<31 - 1, TextureSide: 16384, TextureDepth: 2048, Memory: gibibytes<<30 - 512<<20}
+	return glctx.Limits{
+		StorageBlock: 1<<31 - 1, TextureSide: 16384, TextureDepth: 2048, Memory: gibibytes<<30 - 512<<20,
+	}
 }
 
 // uploads returns how often a volume's samples are uploaded and filtered on average, in slabs of that height.
@@ -28,7 +30,8 @@ func uploads(t *testing.T, settings recon.Settings, v variant, limits glctx.Limi
 		if err != nil {
 			t.Fatal(err)
 		}
-		if band := 4 * s.batch * s.band * s.Region.Dx(); s.deviceBytes() > limits.Memory || max(band, s.sampleBytes()) > limits.StorageBlock {
+		if band := 4 * s.batch * s.band * s.Region.Dx(); s.deviceBytes() > limits.Memory ||
+			max(band, s.sampleBytes()) > limits.StorageBlock {
 			t.Errorf("%d MiB, with bands of %d, do not fit %+v", s.deviceBytes()>>20, band>>20, limits)
 		}
 		for at := first; at < end; at += s.batch {
@@ -40,7 +43,9 @@ func uploads(t *testing.T, settings recon.Settings, v variant, limits glctx.Limi
 
 func TestLargeScansAreUploadedAtMostTwiceOn16GiB(t *testing.T) {
 	for _, columns := range []int{2048, 4096, 8192} {
-		wide := recon.Settings{Columns: columns, Angles: recon.EvenAngles(columns, math.Pi), Center: recon.Middle(columns)}
+		wide := recon.Settings{
+			Columns: columns, Angles: recon.EvenAngles(columns, math.Pi), Center: recon.Middle(columns),
+		}
 		for _, v := range variants {
 			if n := uploads(t, wide, v, card(16), 64, mostBatch); n != 1 {
 				t.Errorf("%d columns are uploaded %g times for %v", columns, n, v)

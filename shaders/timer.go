@@ -29,7 +29,9 @@ const spread = 1.03
 // run. It then times whole calls of the fastest, with and without overlap.
 func (t timer) measure(e engine) tuning {
 	const retry = 24 * time.Hour
-	result := tuning{Version: tuningVersion, Device: e.info().Renderer, Driver: e.info().Version, Rates: map[string]float64{}}
+	result := tuning{
+		Version: tuningVersion, Device: e.info().Renderer, Driver: e.info().Version, Rates: map[string]float64{},
+	}
 	l, err := t.calibrate(e)
 	if err != nil {
 		return result

@@ -53,7 +53,10 @@ func (b *block) traceLines() {
 	if lines == nil {
 		return
 	}
-	b.report(trace.Normalise, b.Columns, func(view, slice, k int) float32 { return lines[(slice*b.chunk+view)*b.Columns+k] })
+	b.report(trace.Normalise, b.Columns, func(view, slice,
+		k int) float32 {
+		return lines[(slice*b.chunk+view)*b.Columns+k]
+	})
 }
 
 func (b *block) traceSignals() {

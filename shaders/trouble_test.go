@@ -63,7 +63,8 @@ func TestABrokenDeviceIsAnError(t *testing.T) {
 func TestTheDriversWarningsAreKept(t *testing.T) {
 	const moved = "buffer 3 is being moved from VIDEO memory to HOST memory"
 	say := func(severity uint32, text string) {
-		gl.DebugMessageInsert(gl.DEBUG_SOURCE_THIRD_PARTY, gl.DEBUG_TYPE_PERFORMANCE, 1, severity, -1, gl.Str(text+"\x00"))
+		gl.DebugMessageInsert(gl.DEBUG_SOURCE_THIRD_PARTY, gl.DEBUG_TYPE_PERFORMANCE, 1, severity, -1,
+			gl.Str(text+"\x00"))
 	}
 	gllayer.Use(t, gllayer.Options{Replace: replacements{"glCopyBufferSubData": func(c gllayer.Call) uintptr {
 		say(gl.DEBUG_SEVERITY_LOW, moved+"\n")
@@ -102,8 +103,10 @@ func TestCopiesAreIssuedBesideTheKernels(t *testing.T) {
 	}})
 	c := trial.Head(20, 600, 2)
 	trial.Equal(t, "overlapped", c.Run(t, untested(e, firstOf("alu"))), c.Run(t, cpuBackend(t)))
-	if len(computing.ids) != 1 || len(copying.ids) != 2 || slices.Contains(copying.ids, computing.ids[0]) || ahead.Load() != 2 {
-		t.Errorf("threads %v compute and %v copy, and %d blocks were sent before the first shader", computing.ids, copying.ids, ahead.Load())
+	if len(computing.ids) != 1 || len(copying.ids) != 2 || slices.Contains(copying.ids, computing.ids[0]) ||
+		ahead.Load() != 2 {
+		t.Errorf("threads %v compute and %v copy, and %d blocks were sent before the first shader", computing.ids,
+			copying.ids, ahead.Load())
 	}
 }
 

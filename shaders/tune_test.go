@@ -19,11 +19,15 @@ func TestTimingGoesOnUntilItIsSteady(t *testing.T) {
 		want   time.Duration
 		steady bool
 	}{
-		"a clock that rises late": {func(n int) time.Duration { return 4 * ms * time.Duration(3-2*min(n/6, 1)) }, 4 * ms, true},
-		"a clock that creeps up":  {func(n int) time.Duration { return max(60*ms-time.Duration(n)*5*ms, 20*ms) }, 20 * ms, true},
-		"a slow compiler":         {func(n int) time.Duration { return 20*ms + time.Duration(1-min(n, 1))*3000*ms }, 20 * ms, true},
-		"a GPU that others use":   {func(n int) time.Duration { return time.Duration(2+n%3) * 10 * ms }, 30 * ms, false},
-		"a kernel that fails":     {func(int) time.Duration { return 0 }, 0, true},
+		"a clock that rises late": {func(n int) time.Duration { return 4 * ms * time.Duration(3-2*min(n/6, 1)) },
+			4 * ms, true},
+		"a clock that creeps up": {func(n int) time.Duration { return max(60*ms-time.Duration(n)*5*ms, 20*ms) },
+			20 * ms, true},
+		"a slow compiler": {func(n int) time.Duration { return 20*ms + time.Duration(1-min(n, 1))*3000*ms },
+			20 * ms, true},
+		"a GPU that others use": {func(n int) time.Duration { return time.Duration(2+n%3) * 10 * ms }, 30 * ms,
+			false},
+		"a kernel that fails": {func(int) time.Duration { return 0 }, 0, true},
 	} {
 		n := -1
 		got, steady := fullTimer.settle(func() time.Duration { n++; return c.run(n) })
@@ -67,7 +71,8 @@ func TestOnlyASoundCacheIsUsed(t *testing.T) {
 		t.Fatal(err)
 	}
 	// This is the form in which the first release wrote it.
-	start := fmt.Sprintf(`{"version": 1, "device": "d", "driver": "4.6", "updates_per_second": {%q: 2e12, %q: 1e12}`, fastest, variants[0])
+	start := fmt.Sprintf(`{"version": 1, "device": "d", "driver": "4.6", "updates_per_second": {%q: 2e12, %q: 1e12}`,
+		fastest, variants[0])
 	for end, want := range map[string]candidate{
 		`}`:                                    {fastest, 2e12, false},
 		`, "overlap": true}`:                   {fastest, 2e12, true},

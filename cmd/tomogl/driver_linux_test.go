@@ -91,10 +91,12 @@ func TestCompareNamesTheStageOfAFaultyShader(t *testing.T) {
 			if found.Differing == 0 || found.First.Stage != fault.stage {
 				t.Errorf("got %+v, want %s named", found, fault.stage)
 			}
-			if sample := found.First.Sample; fault.scan == texture && sample != nil && sample.Row != 2 && sample.Row != 3 {
+			if sample := found.First.Sample; fault.scan == texture && sample != nil && sample.Row != 2 &&
+				sample.Row != 3 {
 				t.Errorf("row %d was not compared", sample.Row)
 			}
-			if message := readJUnit(t, "junit.xml").Cases[1].Failure.Message; !strings.HasSuffix(message, "differs: "+fault.stage) {
+			if message := readJUnit(t, "junit.xml").Cases[1].Failure.Message; !strings.HasSuffix(message,
+				"differs: "+fault.stage) {
 				t.Errorf("the JUnit report says %q", message)
 			}
 		})
@@ -129,8 +131,10 @@ func TestCompareDrawsTheDifference(t *testing.T) {
 		t.Errorf("a sound driver gives %d bright pixels and %s", whiteAtRight(), text)
 	}
 	runHere(t, 2, line) // the picture exists
-	gllayer.Use(t, gllayer.Fault(t, "texture", "totals[index] = total;", "totals[index] = index == 2 * 4096 + 32 * 64 + 30 ? 9.0 : total;"))
-	if text := runHere(t, 1, line+" --overwrite"); !strings.Contains(text, "at slice 2, row 32, column 30") || whiteAtRight() == 0 {
+	gllayer.Use(t, gllayer.Fault(t, "texture", "totals[index] = total;",
+		"totals[index] = index == 2 * 4096 + 32 * 64 + 30 ? 9.0 : total;"))
+	if text := runHere(t, 1, line+" --overwrite"); !strings.Contains(text, "at slice 2, row 32, column 30") ||
+		whiteAtRight() == 0 {
 		t.Errorf("one wrong sample gives %d bright pixels and %s", whiteAtRight(), text)
 	}
 }
@@ -171,10 +175,12 @@ func TestABrokenEGLFailsTheJob(t *testing.T) {
 	w.env = append(w.env, "__EGL_VENDOR_LIBRARY_FILENAMES=/nowhere.json")
 	for _, line := range []string{"selftest --backend gpu --usable", "compare scan.tif", "bench --backend gpu"} {
 		o := w.expect(2, line+" --junit junit.xml", "libEGL found no driver")
-		if report := readJUnit(t, w.path("junit.xml")); report.Errors != 1 || strings.Contains(o.stderr, "--backend cpu") {
+		if report := readJUnit(t, w.path("junit.xml")); report.Errors != 1 ||
+			strings.Contains(o.stderr, "--backend cpu") {
 			t.Errorf("%s: the report is %+v, after %s", line, report, o.stderr)
 		}
 	}
 	w.write("notes.xml", []byte("<notes/>"))
-	w.expect(2, "selftest --backend cpu --junit notes.xml", "--overwrite")
+	w.expect(2, "selftest --backend cpu --junit notes.xml", "not a report")
+	w.expect(2, "compare sc*.tif --backend cpu --overwrite --junit scan.tif", "not a report")
 }

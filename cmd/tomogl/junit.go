@@ -3,13 +3,13 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 
 	"github.com/spf13/cobra"
 
 	"github.com/tomogl/tomogl/internal/output"
 	"github.com/tomogl/tomogl/internal/report/junit"
-	"github.com/tomogl/tomogl/internal/setting"
 )
 
 // checking is the work of a command that makes checks. It returns them beside errDifferent too.
@@ -25,7 +25,11 @@ func withJUnit(cmd *cobra.Command, check checking) {
 			_, err := check(ctx, c, args)
 			return err
 		}
-		file := output.File{Path: path, Overwrite: setting.Overwrite.In(c.settings) || junit.IsReport(path), Inputs: args}
+		// The scan's files are not known yet, so --overwrite does not reach this file.
+		if !junit.MayReplace(path) {
+			return fmt.Errorf("--junit %s: it exists, and is not a report of tomogl's: choose another name", path)
+		}
+		file := output.File{Path: path, Overwrite: true}
 		if err := file.Check(); err != nil {
 			return err
 		}
@@ -43,5 +47,6 @@ func withJUnit(cmd *cobra.Command, check checking) {
 
 // usableFlag gives a command --usable.
 func usableFlag(cmd *cobra.Command, usable *bool) {
-	cmd.Flags().BoolVar(usable, "usable", false, "pass if the kernels that auto picks give the right bits, even if others do not")
+	cmd.Flags().BoolVar(usable, "usable", false,
+		"pass if the kernels that auto picks give the right bits, even if others do not")
 }

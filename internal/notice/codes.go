@@ -63,6 +63,7 @@ var (
 	DimViews      = code("dim-views", "almost no beam reached the detector in some views")
 	Repaired      = code("repaired", "invalid samples were filled from their neighbours")
 	BlankLines    = code("blank-lines", "lines of the detector had no valid sample")
+	Rings         = code("rings", "the sample may have rings of its own, which the ring method takes for stripes")
 	ManyZingers   = code("many-zingers", "too many samples were taken for zingers")
 	PhaseLength   = code("phase-length", "phase retrieval smooths unusually much or little")
 	Opaque        = code("opaque", "phase retrieval found no beam in some samples")

@@ -79,7 +79,8 @@ func (q *Queue) write(dst *Buffer, offset int, data []byte) {
 func (q *Queue) Fill(b *Buffer, offset, size int, word uint32) {
 	q.addCalls(func() {
 		b.bind(gl.COPY_WRITE_BUFFER)
-		gl.ClearBufferSubData(gl.COPY_WRITE_BUFFER, gl.R32UI, offset, size, gl.RED_INTEGER, gl.UNSIGNED_INT, unsafe.Pointer(&word))
+		gl.ClearBufferSubData(gl.COPY_WRITE_BUFFER, gl.R32UI, offset, size, gl.RED_INTEGER, gl.UNSIGNED_INT,
+			unsafe.Pointer(&word))
 	})
 }
 

@@ -64,15 +64,18 @@ void main() { numbers[gl_LocalInvocationID.x] *= factor; }`
 func TestGLFWWithoutADisplayIsAnError(t *testing.T) {
 	only(t, "GLFW")
 	t.Setenv("DISPLAY", "")
-	if err := Each(func(c *Context) bool { c.Close(); return false }); err == nil || !strings.Contains(err.Error(), "no OpenGL 4.3 device") {
+	if err := Each(func(c *Context) bool { c.Close(); return false }); err == nil ||
+		!strings.Contains(err.Error(), "no OpenGL 4.3 device") {
 		t.Errorf("got %v", err)
 	}
 }
 
 func TestSoftwareRenderersAreKnown(t *testing.T) {
 	for renderer, want := range map[string]bool{
-		"llvmpipe (LLVM 15.0.6, 256 bits)": true, "D3D12 (Microsoft Basic Render Driver)": true, "zink Vulkan 1.3(llvmpipe)": true,
-		"NVIDIA H100 80GB HBM3/PCIe/SSE2": false, "AMD Radeon RX 6800 (navi21, LLVM 15.0.6)": false, "Mesa Intel(R) Xe Graphics": false,
+		"llvmpipe (LLVM 15.0.6, 256 bits)": true, "D3D12 (Microsoft Basic Render Driver)": true,
+		"zink Vulkan 1.3(llvmpipe)":       true,
+		"NVIDIA H100 80GB HBM3/PCIe/SSE2": false, "AMD Radeon RX 6800 (navi21, LLVM 15.0.6)": false,
+		"Mesa Intel(R) Xe Graphics": false,
 	} {
 		if isSoftware(renderer) != want {
 			t.Errorf("%s: software is %v", renderer, !want)

@@ -63,8 +63,10 @@ var loadEGL = sync.OnceValues(func() (*egl, error) {
 	for name, function := range map[string]any{
 		"eglGetProcAddress": &e.getProcAddress, "eglGetError": &e.getError, "eglQueryString": &e.queryString,
 		"eglInitialize": &e.initialize, "eglBindAPI": &e.bindAPI, "eglChooseConfig": &e.chooseConfig,
-		"eglCreateContext": &e.createContext, "eglCreatePbufferSurface": &e.createPbuffer, "eglMakeCurrent": &e.makeCurrent,
-		"eglDestroyContext": &e.destroyContext, "eglDestroySurface": &e.destroySurface, "eglReleaseThread": &e.releaseThread,
+		"eglCreateContext": &e.createContext, "eglCreatePbufferSurface": &e.createPbuffer,
+		"eglMakeCurrent":    &e.makeCurrent,
+		"eglDestroyContext": &e.destroyContext, "eglDestroySurface": &e.destroySurface,
+		"eglReleaseThread": &e.releaseThread,
 	} {
 		address, err := purego.Dlsym(library, name)
 		if err != nil {
@@ -163,10 +165,13 @@ func (e *egl) attach(platform uint32, native, shared uintptr) (attachment, error
 	// A device that cannot draw may have no configuration, and then needs none.
 	var config uintptr
 	var count int32
-	e.chooseConfig(display, &[]int32{eglSurfaceType, eglPbufferBit, eglRenderableType, eglOpenGLBit, eglNone}[0], &config, 1, &count)
+	e.chooseConfig(display, &[]int32{eglSurfaceType, eglPbufferBit, eglRenderableType, eglOpenGLBit, eglNone}[0],
+		&config, 1, &count)
 
 	// The core profile is the default. Being told of resets and of the driver's messages is optional.
-	attributes := []int32{eglResetStrategy, eglLoseContextOnReset, eglDebug, 1, eglMajorVersion, 4, eglMinorVersion, 3, eglNone}
+	attributes := []int32{
+		eglResetStrategy, eglLoseContextOnReset, eglDebug, 1, eglMajorVersion, 4, eglMinorVersion, 3, eglNone,
+	}
 	var context uintptr
 	for _, first := range []int{0, 2, 4} {
 		if context == 0 {

@@ -41,7 +41,8 @@ func withheld(gpus []identity, i int, lookup func(string) (string, bool)) error 
 	number := strconv.Itoa(slices.Index(peers, i))
 	named := func(item string) bool {
 		digits, isUUID := strings.CutPrefix(strings.ToLower(strings.TrimSpace(item)), "gpu-")
-		return digits == number && !isUUID || isUUID && digits != "" && strings.HasPrefix(gpu.uuid, strings.ReplaceAll(digits, "-", ""))
+		return digits == number && !isUUID ||
+			isUUID && digits != "" && strings.HasPrefix(gpu.uuid, strings.ReplaceAll(digits, "-", ""))
 	}
 
 	_, inSlurm := lookup("SLURM_JOB_ID")
@@ -53,7 +54,8 @@ func withheld(gpus []identity, i int, lookup func(string) (string, bool)) error 
 		items := strings.Split(list, ",")
 		// Slurm's own lists count the node's GPUs, of which a confined job sees only its own.
 		// An old driver tells no UUIDs. In both cases, as many items as GPUs can only mean all.
-		unmatchable := strings.HasPrefix(name, "SLURM_") && list != "" || gpu.uuid == "" && strings.HasPrefix(list, "GPU-")
+		unmatchable := strings.HasPrefix(name, "SLURM_") && list != "" ||
+			gpu.uuid == "" && strings.HasPrefix(list, "GPU-")
 		confined := unmatchable && len(items) == len(peers)
 		if confined || slices.ContainsFunc(items, named) {
 			return nil
@@ -61,7 +63,8 @@ func withheld(gpus []identity, i int, lookup func(string) (string, bool)) error 
 		return fmt.Errorf("%s=%q does not grant it", name, list)
 	}
 	if inSlurm {
-		return fmt.Errorf("this Slurm job was granted no GPU; ask for one with --gpus, or set %s", append(visibility[gpu.vendor], "SLURM_JOB_GPUS")[0])
+		return fmt.Errorf("this Slurm job was granted no GPU; ask for one with --gpus, or set %s",
+			append(visibility[gpu.vendor], "SLURM_JOB_GPUS")[0])
 	}
 	return nil
 }

@@ -24,7 +24,11 @@ func TestOnlyGrantedGPUsAreUsed(t *testing.T) {
 	} {
 		got := ""
 		for i := range gpus {
-			err := withheld(gpus, i, func(name string) (string, bool) { value, ok := c.environment[name]; return value, ok })
+			err := withheld(gpus, i, func(name string) (string,
+				bool) {
+				value, ok := c.environment[name]
+				return value, ok
+			})
 			got += map[bool]string{true: "+", false: "-"}[err == nil]
 		}
 		if got != c.want {

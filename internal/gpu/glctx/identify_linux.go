@@ -42,7 +42,8 @@ func (e *egl) identify(device uintptr) identity {
 	if file == "" && has("EGL_EXT_device_drm") {
 		file = e.queryDeviceString(device, eglDRMDeviceFile)
 	}
-	if folder, err := filepath.EvalSymlinks(filepath.Join("/sys/class/drm", filepath.Base(file), "device")); file != "" && err == nil {
+	if folder, err := filepath.EvalSymlinks(filepath.Join("/sys/class/drm", filepath.Base(file),
+		"device")); file != "" && err == nil {
 		vendor, _ := os.ReadFile(filepath.Join(folder, "vendor"))
 		id.bus = cmp.Or(id.bus, filepath.Base(folder))
 		// Mesa lists NVIDIA's cards a second time, and those must not count among NVIDIA's.
@@ -56,7 +57,8 @@ func (e *egl) identify(device uintptr) identity {
 func nvidiaBus(uuid string) string {
 	files, _ := filepath.Glob("/proc/driver/nvidia/gpus/*/information")
 	for _, file := range files {
-		if text, _ := os.ReadFile(file); uuid != "" && strings.Contains(strings.ReplaceAll(string(text), "-", ""), uuid) {
+		if text, _ := os.ReadFile(file); uuid != "" &&
+			strings.Contains(strings.ReplaceAll(string(text), "-", ""), uuid) {
 			return filepath.Base(filepath.Dir(file))
 		}
 	}

@@ -44,7 +44,10 @@ type Limits struct {
 // isSoftware recognises the renderers that run on the CPU.
 func isSoftware(renderer string) bool {
 	names := []string{"llvmpipe", "softpipe", "lavapipe", "swrast", "swiftshader", "software", "basic render"}
-	return slices.ContainsFunc(names, func(name string) bool { return strings.Contains(strings.ToLower(renderer), name) })
+	return slices.ContainsFunc(names, func(name string) bool {
+		return strings.Contains(strings.ToLower(renderer),
+			name)
+	})
 }
 
 // MayHaveHardware reports false if the machine certainly shows no GPU to this

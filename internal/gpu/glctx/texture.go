@@ -12,7 +12,9 @@ type Texture struct {
 }
 
 // formats has the stored format and the layout of texels with each number of channels.
-var formats = map[int]struct{ stored, layout uint32 }{1: {gl.R32F, gl.RED}, 2: {gl.RG32F, gl.RG}, 4: {gl.RGBA32F, gl.RGBA}}
+var formats = map[int]struct{ stored, layout uint32 }{
+	1: {gl.R32F, gl.RED}, 2: {gl.RG32F, gl.RG}, 4: {gl.RGBA32F, gl.RGBA},
+}
 
 // ReserveTexture gives a texture that shape, or keeps one with more layers, and binds
 // it to texture unit 0 and, for writing, image unit 0.

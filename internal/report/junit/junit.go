@@ -90,11 +90,16 @@ func Write(w io.Writer, suites []Suite) error {
 	return err
 }
 
-// IsReport reports whether a file is one that [Write] wrote.
-func IsReport(path string) bool {
+// MayReplace reports whether a file is absent, empty, or one that [Write] wrote.
+func MayReplace(path string) bool {
 	info, err := os.Stat(path)
-	if err != nil || !info.Mode().IsRegular() { // opening a pipe would wait
+	switch {
+	case err != nil:
+		return true
+	case !info.Mode().IsRegular(): // opening a pipe would wait
 		return false
+	case info.Size() == 0:
+		return true
 	}
 	file, err := os.Open(path)
 	if err != nil {

@@ -68,7 +68,8 @@ func spoil(kind, list string) (statements string) {
 			if depth == strings.Count(declarator, "[")-1 {
 				first, step = "int(gl_LocalInvocationIndex)", "HOSTILE_THREADS"
 			}
-			statements += fmt.Sprintf("for (int i%d = %s; i%[1]d < %[3]s.length(); i%[1]d += %[4]s) ", depth, first, element, step)
+			statements += fmt.Sprintf("for (int i%d = %s; i%[1]d < %[3]s.length(); i%[1]d += %[4]s) ", depth, first,
+				element, step)
 			element += fmt.Sprintf("[i%d]", depth)
 		}
 		statements += fmt.Sprintf("%s = %s(0x6b5a4c3d); ", element, kind)

@@ -179,7 +179,8 @@ func copyBuffer(c Call) uintptr {
 
 // textureBindings has the query for the texture at each target.
 var textureBindings = map[uint32]uint32{
-	gl.TEXTURE_2D: gl.TEXTURE_BINDING_2D, gl.TEXTURE_2D_ARRAY: gl.TEXTURE_BINDING_2D_ARRAY, gl.TEXTURE_3D: gl.TEXTURE_BINDING_3D,
+	gl.TEXTURE_2D: gl.TEXTURE_BINDING_2D, gl.TEXTURE_2D_ARRAY: gl.TEXTURE_BINDING_2D_ARRAY,
+	gl.TEXTURE_3D: gl.TEXTURE_BINDING_3D,
 }
 
 func readTexture(c Call) uintptr {

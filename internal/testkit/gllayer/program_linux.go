@@ -74,7 +74,10 @@ func (p *program) findBlocks(id uint32) {
 		}
 		writes := !strings.Contains(p.source, "readonly buffer "+name+" ")
 		p.uses = append(p.uses, func() use {
-			return use{gl.BUFFER, indexed(gl.SHADER_STORAGE_BUFFER_BINDING, uint32(binding)), gl.SHADER_STORAGE_BARRIER_BIT, writes}
+			return use{
+				gl.BUFFER, indexed(gl.SHADER_STORAGE_BUFFER_BINDING, uint32(binding)), gl.SHADER_STORAGE_BARRIER_BIT,
+				writes,
+			}
 		})
 	})
 }
@@ -91,7 +94,9 @@ func (p *program) findTextures(id uint32) {
 		gl.GetUniformiv(id, location, &unit)
 		p.uses = append(p.uses, func() use {
 			if declared[1] == "image" {
-				return use{gl.TEXTURE, indexed(gl.IMAGE_BINDING_NAME, uint32(unit)), gl.SHADER_IMAGE_ACCESS_BARRIER_BIT, true}
+				return use{
+					gl.TEXTURE, indexed(gl.IMAGE_BINDING_NAME, uint32(unit)), gl.SHADER_IMAGE_ACCESS_BARRIER_BIT, true,
+				}
 			}
 			defer gl.ActiveTexture(integer(gl.ACTIVE_TEXTURE))
 			gl.ActiveTexture(gl.TEXTURE0 + uint32(unit))

@@ -114,12 +114,14 @@ func openDevice() uintptr {
 	const version = 1<<22 | 1<<12
 	var instance, physical uintptr
 	info := instanceInfo{header: header{kind: instanceKind}, application: &applicationInfo{apiVersion: version}}
-	check("vkCreateInstance", function[func(*instanceInfo, uintptr, *uintptr) int32]("vkCreateInstance")(&info, 0, &instance))
+	check("vkCreateInstance", function[func(*instanceInfo, uintptr, *uintptr) int32]("vkCreateInstance")(&info, 0,
+		&instance))
 	count := uint32(1)
 	enumerate := function[func(uintptr, *uint32, *uintptr) int32]("vkEnumeratePhysicalDevices")
 	check("vkEnumeratePhysicalDevices", enumerate(instance, &count, &physical))
 	queue := queueInfo{header: header{kind: queueKind}, count: 1, priorities: new(float32)}
-	return create("vkCreateDevice", physical, &deviceInfo{header: header{kind: deviceKind}, queueCount: 1, queues: &queue})
+	return create("vkCreateDevice", physical,
+		&deviceInfo{header: header{kind: deviceKind}, queueCount: 1, queues: &queue})
 }
 
 func run(path string, kinds []string) error {
@@ -139,16 +141,19 @@ func run(path string, kinds []string) error {
 		return err
 	}
 	device := openDevice()
-	module := create("vkCreateShaderModule", device, &moduleInfo{header: header{kind: moduleKind}, size: len(code), code: &code[0]})
+	module := create("vkCreateShaderModule", device,
+		&moduleInfo{header: header{kind: moduleKind}, size: len(code), code: &code[0]})
 	set := create("vkCreateDescriptorSetLayout", device,
 		&layoutInfo{header: header{kind: setLayoutKind}, count: uint32(len(bindings)), items: unsafe.Pointer(&bindings[0])})
 	layout := create("vkCreatePipelineLayout", device,
 		&layoutInfo{header: header{kind: pipelineLayoutKind}, count: 1, items: unsafe.Pointer(&set)})
 	info := pipelineInfo{
 		header: header{kind: pipelineKind}, layout: layout,
-		stage: stageInfo{header: header{kind: stageKind}, stage: computeStage, module: module, entry: &[]byte("main\x00")[0]},
+		stage: stageInfo{header: header{kind: stageKind}, stage: computeStage, module: module,
+			entry: &[]byte("main\x00")[0]},
 	}
-	compile := function[func(uintptr, uintptr, uint32, *pipelineInfo, uintptr, *uintptr) int32]("vkCreateComputePipelines")
+	compile := function[func(uintptr, uintptr, uint32, *pipelineInfo, uintptr,
+		*uintptr) int32]("vkCreateComputePipelines")
 	check("vkCreateComputePipelines", compile(device, 0, 1, &info, 0, new(uintptr)))
 	return nil
 }

@@ -39,8 +39,10 @@ func (b *bencher) pipeline(ctx context.Context, d *Device) (err error) {
 	s := config.Settings(b.settings)
 	if err := cmp.Or(
 		b.writeScan(scan), b.writeFlat(ctx, flat), s.Set("flats", flat), s.Set("center", "middle"),
-		s.Set("shape", fmt.Sprintf("%d,%d,%d", b.size.Views, b.size.Rows, b.size.Columns)), s.Set("input-dtype", "uint16"),
-		s.Set("output", filepath.Join(folder, "slices")+"/"), s.Set("json", "false"), // which would add the digest's time
+		s.Set("shape", fmt.Sprintf("%d,%d,%d", b.size.Views, b.size.Rows, b.size.Columns)),
+		s.Set("input-dtype", "uint16"),
+		s.Set("output", filepath.Join(folder, "slices")+"/"), s.Set("json",
+			"false"), // which would add the digest's time
 	); err != nil {
 		return fmt.Errorf("%w: give fewer --rows, or another folder with --scratch", err)
 	}
@@ -56,8 +58,9 @@ func (b *bencher) pipeline(ctx context.Context, d *Device) (err error) {
 		return err
 	}
 	d.Pipeline = Pipeline{
-		Kernel: backend.Describe().Kernel, Rate: b.size.gigaUpdates(b.size.Rows) / summary.Seconds, Seconds: summary.Seconds,
-		Stages: map[string]float64{},
+		Kernel: backend.Describe().Kernel, Rate: b.size.gigaUpdates(b.size.Rows) / summary.Seconds,
+		Seconds: summary.Seconds,
+		Stages:  map[string]float64{},
 	}
 	for _, stage := range []string{"read", "compute", "write"} {
 		d.Pipeline.Stages[stage] = summary.StageSeconds[stage]
@@ -75,7 +78,8 @@ func (b *bencher) writeScan(path string) error {
 	buffered := bufio.NewWriterSize(file, 1<<20)
 	for view := range b.size.Views {
 		for row := 0; row < b.size.Rows; row += rows {
-			_, _ = buffered.Write(mem.Cast[byte](counts[view*rows*b.size.Columns:][:min(rows, b.size.Rows-row)*b.size.Columns])) // Flush repeats an error
+			_, _ = buffered.Write(mem.Cast[byte](counts[view*rows*b.size.Columns:][:min(rows,
+				b.size.Rows-row)*b.size.Columns])) // Flush repeats an error
 		}
 	}
 	return errors.Join(buffered.Flush(), file.Close())

@@ -16,7 +16,6 @@ import (
 	"github.com/tomogl/tomogl/internal/report/junit"
 	"github.com/tomogl/tomogl/internal/report/preview"
 	"github.com/tomogl/tomogl/internal/stream"
-	"github.com/tomogl/tomogl/internal/volume/stack"
 	"github.com/tomogl/tomogl/recon"
 )
 
@@ -63,7 +62,9 @@ func (r Report) Suite(name string) junit.Suite {
 	}
 	bits := junit.Case{Name: "same bits", Seconds: r.Sides[0].Seconds + r.Sides[1].Seconds, Output: r.String()}
 	if r.Differing > 0 {
-		bits.Failure = &junit.Reason{Message: fmt.Sprintf("%d of %d samples differ; %s", r.Differing, r.Samples, r.Origin.verdict())}
+		bits.Failure = &junit.Reason{
+			Message: fmt.Sprintf("%d of %d samples differ; %s", r.Differing, r.Samples, r.Origin.verdict()),
+		}
 	}
 	return junit.Suite{
 		Name: "compare " + name, Cases: []junit.Case{selfTest, bits}, Log: strings.Join(r.DriverMessages, "\n"),
@@ -111,7 +112,8 @@ func Backends(ctx context.Context, r *decide.Recipe, a, b *device.Opened, pictur
 	var against [2]tally
 	counts := prepare.Counts{}
 	worst := worstSlice{pixels: r.Plan.Pixels(), position: len(selected) / 2, keep: picture != nil}
-	both, spent := sideBySide(s, r.Plan, []*device.Opened{a, b}, func(made stream.Made, first int64, results []run) error {
+	pair := []*device.Opened{a, b}
+	both, spent := sideBySide(s, r.Plan, pair, func(made stream.Made, first int64, results []run) error {
 		counts.Add(made.Counts)
 		err := between.add(ctx, threads, results[0], results[1], first)
 		worst.follow(&between, first, results)
@@ -156,77 +158,6 @@ func Backends(ctx context.Context, r *decide.Recipe, a, b *device.Opened, pictur
 		err = picture.Write(preview.Difference(worst.images, names, worst.position, rows).Encode)
 	}
 	return report, err
-}
-
-// worstSlice follows the slice with the largest difference or, while there is none, the middle one.
-type worstSlice struct {
-	pixels   int
-	position int
-	batch    stack.Range // the positions that a GPU made together with it
-	keep     bool
-	images   [3][]float32 // of A, B and A - B, if they are kept
-}
-
-func (w *worstSlice) memory() int64 {
-	if !w.keep {
-		return 0
-	}
-	return int64(4 * len(w.images) * w.pixels)
-}
-
-// follow takes a slab's results, which start at that sample of the volume and are in the tally.
-func (w *worstSlice) follow(t *tally, first int64, results []run) {
-	const batch = 16
-	if t.differing > 0 {
-		w.position = int(t.at / int64(w.pixels))
-	}
-	start, count := int(first/int64(w.pixels)), results[0].len()/w.pixels
-	within := w.position - start
-	if within < 0 || within >= count {
-		return
-	}
-	from := within / batch * batch
-	w.batch = stack.Range{Start: start + from, Stop: start + min(from+batch, count)}
-	if w.keep {
-		a, b := results[0].part(within*w.pixels, (within+1)*w.pixels), results[1].part(within*w.pixels, (within+1)*w.pixels)
-		w.images = [3][]float32{a.float32s(), b.float32s(), subtract(a, b)}
-	}
-}
-
-// locateIn makes some slices again, and returns where the backends first differ on them.
-func locateIn(ctx context.Context, s *stream.Streamer, plan *recon.Plan, a, b *device.Opened, slices []int) (
-	*Origin, error,
-) {
-	l := &locator{Method: stream.Together{s.Method(a, plan), s.Method(b, plan)}, a: a, b: b, plan: plan, slices: slices}
-	_, err := s.Run(ctx, stream.Pass{Task: "tracing", Slices: slices, Method: l})
-	return l.origin, err
-}
-
-// locator is the method that traces slabs on two backends, until it finds a difference.
-type locator struct {
-	stream.Method
-	a, b   recon.Backend
-	plan   *recon.Plan
-	slices []int // those that are still to come
-	origin *Origin
-}
-
-// Compute implements [stream.Method].
-func (l *locator) Compute(ctx context.Context, dst []float32, scan recon.Scan) (_ recon.Stats, err error) {
-	if l.origin != nil {
-		return recon.Stats{}, nil
-	}
-	l.origin, err = Locate(ctx, l.a, l.b, dst, l.plan, scan)
-	hasHalo, hasSample := l.Traits().Halo != nil, l.origin != nil && l.origin.Sample != nil
-	switch {
-	case hasSample && hasHalo:
-		l.origin.Sample.Row += scan.FirstRow
-	case hasSample:
-		l.origin.Sample.Row = l.slices[l.origin.Sample.Row]
-	case !hasHalo:
-		l.slices = l.slices[scan.Samples.Shape[1]:]
-	}
-	return recon.Stats{}, err
 }
 
 // timed is a method that adds up its time.

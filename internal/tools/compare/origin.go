@@ -73,8 +73,12 @@ type tracer struct {
 
 // Locate makes a slab on two backends, each into its half of dst, and returns where they
 // first differ, or nil. The sample's row counts within the slab.
-func Locate(ctx context.Context, a, b recon.Backend, dst []float32, plan *recon.Plan, scan recon.Scan) (*Origin, error) {
-	t := tracer{[2]recon.Backend{a, b}, [2][]float32{dst[:len(dst)/2], dst[len(dst)/2:]}, plan, scan, maphash.MakeSeed()}
+func Locate(ctx context.Context, a, b recon.Backend, dst []float32, plan *recon.Plan, scan recon.Scan) (
+	*Origin, error,
+) {
+	t := tracer{
+		[2]recon.Backend{a, b}, [2][]float32{dst[:len(dst)/2], dst[len(dst)/2:]}, plan, scan, maphash.MakeSeed(),
+	}
 	// Only a hash is kept of each of B's lines, so a slab of any size can be traced.
 	views, rows := scan.Samples.Shape[0], scan.Samples.Shape[1]
 	hashes := make([]uint64, len(tracedStages)*views*rows)
@@ -106,7 +110,9 @@ func Locate(ctx context.Context, a, b recon.Backend, dst []float32, plan *recon.
 	case err != nil:
 		return nil, err
 	case firstLine != nil:
-		sample := &OriginSample{View: first.view, Row: first.row, Lines: wrong[first.stage], AllLines: counts[first.stage]}
+		sample := &OriginSample{
+			View: first.view, Row: first.row, Lines: wrong[first.stage], AllLines: counts[first.stage],
+		}
 		return &Origin{tracedStages[first.stage], sample}, t.findColumn(ctx, sample, first, firstLine)
 	case firstDifference(t.dst[0], t.dst[1]) >= 0:
 		return &Origin{Stage: trace.Backproject}, nil

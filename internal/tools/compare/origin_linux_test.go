@@ -59,7 +59,9 @@ type misreading struct {
 	index int
 }
 
-func (m misreading) Reconstruct(ctx context.Context, dst []float32, plan *recon.Plan, scan recon.Scan) (recon.Stats, error) {
+func (m misreading) Reconstruct(ctx context.Context, dst []float32, plan *recon.Plan, scan recon.Scan) (
+	recon.Stats, error,
+) {
 	sample := &mem.Cast[float32](scan.Samples.Data)[m.index]
 	defer func(was float32) { *sample = was }(*sample)
 	*sample = -3
@@ -70,7 +72,9 @@ func TestTheFirstSampleThatDiffersIsFound(t *testing.T) {
 	const columns, views, rows = 40, 30, 5
 	c, index := trial.Head(columns, views, rows), (17*rows+3)*columns+21
 	right := mem.Cast[float32](c.Scan.Samples.Data)[index]
-	want := OriginSample{View: 17, Row: 3, Column: 21, Values: [2]Number{-3, Number(right)}, Lines: 1, AllLines: views * rows}
+	want := OriginSample{
+		View: 17, Row: 3, Column: 21, Values: [2]Number{-3, Number(right)}, Lines: 1, AllLines: views * rows,
+	}
 	origin := locate(t, misreading{host(t), index}, host(t), c)
 	if origin == nil || origin.Stage != trace.Normalise || *origin.Sample != want {
 		t.Errorf("got %v, want %+v", origin, want)

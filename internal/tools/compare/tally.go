@@ -55,7 +55,8 @@ func (d Difference) String() string {
 		verb = "sample differs"
 	}
 	fmt.Fprintf(&text, "%d %s, of %d\n", d.Differing, verb, d.Samples)
-	fmt.Fprintf(&text, "largest difference: %.6g, at slice %d, row %d, column %d\n", d.Largest, d.At[0], d.At[1], d.At[2])
+	fmt.Fprintf(&text, "largest difference: %.6g, at slice %d, row %d, column %d\n", d.Largest, d.At[0], d.At[1],
+		d.At[2])
 	if d.NotFinite > 0 {
 		fmt.Fprintf(&text, "NaN or infinite: %d of those that differ\n", d.NotFinite)
 	}
@@ -90,7 +91,9 @@ func (t *tally) merge(other tally) {
 
 // result returns the difference of volumes whose slices have that shape.
 func (t *tally) result(rows, columns int) Difference {
-	d := Difference{Samples: t.samples, Differing: t.differing, NotFinite: t.notFinite, Largest: Number(t.largest), ULPs: t.ulps}
+	d := Difference{
+		Samples: t.samples, Differing: t.differing, NotFinite: t.notFinite, Largest: Number(t.largest), ULPs: t.ulps,
+	}
 	if t.differing > 0 {
 		line := int(t.at / int64(columns))
 		d.At = &[3]int{line / rows, line % rows, int(t.at % int64(columns))}

@@ -52,10 +52,12 @@ func TestMeasures(t *testing.T) {
 	if d := differenceOf(t, floats([]float32{-tiny}), floats([]float32{tiny})); d.ULPs != 2 {
 		t.Errorf("across zero: got %+v", d)
 	}
-	if d := differenceOf(t, floats([]float32{1}), floats([]float32{float32(math.NaN())})); !math.IsInf(float64(d.Largest), 1) || d.NotFinite != 1 {
+	if d := differenceOf(t, floats([]float32{1}),
+		floats([]float32{float32(math.NaN())})); !math.IsInf(float64(d.Largest), 1) || d.NotFinite != 1 {
 		t.Errorf("NaN against a number: got %+v", d)
 	}
-	if d := differenceOf(t, run{[]byte{7, 9}, array.Uint8}, floats([]float32{7, 9.5})); d.Differing != 1 || d.Largest != 0.5 {
+	if d := differenceOf(t, run{[]byte{7, 9}, array.Uint8}, floats([]float32{7, 9.5})); d.Differing != 1 ||
+		d.Largest != 0.5 {
 		t.Errorf("two types: got %+v", d)
 	}
 }
