@@ -101,14 +101,11 @@ func (u *run) check() error {
 func (u *run) pass() stream.Pass {
 	return stream.Pass{
 		Task: "reconstructing", Slices: u.recipe.Selection.Slices.Indices(),
-		Method: u.streamer.Method(u.device, u.recipe.Plan), Watch: u.watch, Memory: u.exhibits.Memory(),
+		Method: u.streamer.Method(u.device, u.recipe.Plan), Watch: u.watch, Audit: true, Memory: u.exhibits.Memory(),
 	}
 }
 
 func (u *run) watch(ctx context.Context, slab stream.Seen) error {
-	if slab.Middle {
-		u.recipe.CheckViews(slab.Scan, u.log)
-	}
 	return errors.Join(u.exhibits.Watch(ctx, slab), u.check())
 }
 

@@ -74,9 +74,12 @@ func BenchmarkHost(b *testing.B) {
 	var spent [2]cost
 	for b.Loop() {
 		for i, way := range ways {
-			for slices, sign := range map[int]time.Duration{short: -1, long: 1} {
+			for _, slices := range []int{short, long} {
 				c := costOf(b, func() { way(slices) })
-				spent[i] = cost{spent[i].processor + sign*c.processor, spent[i].wall + sign*c.wall}
+				if slices == short {
+					c = cost{-c.processor, -c.wall}
+				}
+				spent[i] = cost{spent[i].processor + c.processor, spent[i].wall + c.wall}
 				if err := os.RemoveAll("out"); err != nil {
 					b.Fatal(err)
 				}

@@ -104,16 +104,24 @@ func Decide(ctx context.Context, scan *input.Source, given setting.Values, obser
 	if err != nil {
 		return nil, err
 	}
+	var doubtsAngles bool
+	if !beam.Divergent() { // only then are opposite views mirror images
+		if q.scan, doubtsAngles, err = checkSpan(ctx, q, signal); err != nil {
+			return nil, err
+		}
+		selection.Angles = pick(q.scan.Angles, selection.Views)
+	}
 	search := newFinder(q, selection, beam, signal)
 	alignment, err := align(ctx, q, search, start)
 	if err != nil {
 		return nil, err
 	}
-	if err := checkTurn(ctx, q, search, signal, alignment); err != nil {
+	reversed := checkTurn(ctx, q, search, alignment)
+	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	recipe := Recipe{Scan: scan, Resources: resources, Selection: selection, Beam: beam, Alignment: alignment,
-		given: q.given, signal: signal}
+	recipe := Recipe{Scan: q.scan, Resources: resources, Selection: selection, Beam: beam, Alignment: alignment,
+		given: q.given, signal: signal, doubtsAngles: doubtsAngles || reversed}
 	return recipe.finished(q)
 }
 

@@ -1,135 +1,153 @@
 package decide
 
 import (
+	"cmp"
 	"context"
-	"fmt"
-	"math"
 	"slices"
 
 	"github.com/tomogl/tomogl/array"
-	"github.com/tomogl/tomogl/internal/decide/survey"
+	"github.com/tomogl/tomogl/internal/decide/audit"
 	"github.com/tomogl/tomogl/internal/notice"
 	"github.com/tomogl/tomogl/internal/prepare"
 	"github.com/tomogl/tomogl/internal/sys/mem"
 	"github.com/tomogl/tomogl/internal/volume/stack"
 	"github.com/tomogl/tomogl/internal/volume/subset"
-	"github.com/tomogl/tomogl/recon"
 )
 
-// checkFields warns of flats and darks that would falsify every value. The scan holds their means in the survey's rows.
-func checkFields(ctx context.Context, q inquiry, in prepare.Input, scan recon.Scan) error {
-	// The beam flickers in flats, and does not in darks.
-	const oddFlat, oddDark = 0.2, 0.05 // as shares of the beam
-	if in.Flats == nil {
-		return nil
-	}
-	if share, limit := survey.Saturated(scan.Flats[0].Values); share > 0 {
-		q.Warnf(notice.SaturatedFlat, "about %.3g%% of the flat's pixels are saturated, at %g: "+
-			"the beam there is brighter than they say, so values will be too low", 100*share, limit)
-	}
+// tolerances are the differences among a group's frames that count, as shares of the beam.
+type tolerances struct {
+	kind string
+	// A few frames are left out for a slight difference from the rest, and any minority for a gross one.
+	slight, gross float64
+	// spread is that of the means of the frames that stay.
+	spread float64
+}
+
+// The beam flickers in flats, and does not in darks.
+var (
+	flatTolerances = tolerances{"flat", 0.05, 0.3, 0.2}
+	darkTolerances = tolerances{"dark", 0.02, 0.05, 0.05}
+)
+
+// vetFields holds every flat and dark against its group, and leaves out those that the others contradict.
+func vetFields(ctx context.Context, q inquiry, in prepare.Input) (_ prepare.Input, err error) {
+	var darks audit.Group
 	var dark float64
-	var darks []float64
 	if in.Darks != nil {
-		var err error
-		if darks, err = frameLevels(ctx, q, *in.Darks); err != nil {
-			return err
+		if darks, err = readGroup(ctx, q, *in.Darks, in.Darks.Info().Shape[0]); err != nil {
+			return in, err
 		}
-		dark = slices.Min(darks)
+		dark = slices.Min(darks.Levels())
 	}
+	in.Flats = slices.Clone(in.Flats)
+	var beams []float64 // at the views' exposure
 	var beam float64
-	for _, group := range in.Flats {
-		levels, err := frameLevels(ctx, q, group.Frames)
+	for i, group := range in.Flats {
+		flats, err := readGroup(ctx, q, group.Frames, group.Frames.Info().Shape[0])
 		if err != nil {
-			return err
+			return in, err
 		}
-		beam = max(beam, slices.Max(levels)-dark)
-		if unlike(levels, oddFlat*beam) {
-			warnOfUnlike(q, "flats", levels)
-			break
+		beam = max(beam, slices.Max(flats.Levels())-dark)
+		in.Flats[i].LeftOut = flatTolerances.vet(q, flats, flats.Level()-dark, beam, group.Frames.Info().Name)
+		beams = append(beams, (flats.Level()-dark)*cmp.Or(group.Gain, 1))
+	}
+	warnOfShutGroup(q, beams)
+	if darks == nil {
+		return in, nil
+	}
+	if in.Flats == nil {
+		views, err := readGroup(ctx, q, in.Projections, 1)
+		if err != nil {
+			return in, err
+		}
+		beam = views.Level() - dark
+	}
+	in.DarksLeftOut = darkTolerances.vet(q, darks, beam, beam, in.Darks.Info().Name)
+	return in, nil
+}
+
+// vet returns the frames to leave out of a group, and warns if the others still differ. Usual is the
+// beam of the group's usual frame, and brightest that of any. Where those are far apart, most frames are wrong.
+func (t tolerances) vet(q inquiry, group audit.Group, usual, brightest float64, name string) (odd []int) {
+	if usual > brightest/2 {
+		if odd = group.Odd(t.slight * usual); 3*len(odd) >= len(group) {
+			odd = group.Odd(t.gross * usual)
 		}
 	}
-	if darks != nil && unlike(darks, oddDark*beam) {
-		warnOfUnlike(q, "darks", darks)
+	if len(odd) > 0 {
+		q.Warnf(notice.UnlikeFields, "the %ss differ, so the run leaves out %d of %d (%v in %s), which the rest "+
+			"contradict: the shutter or the sample may have been in the wrong place",
+			t.kind, len(odd), len(group), spansOf(odd), name)
 	}
-	return nil
-}
-
-func unlike(levels []float64, tolerance float64) bool {
-	return tolerance > 0 && slices.Max(levels)-slices.Min(levels) > tolerance
-}
-
-func warnOfUnlike(q inquiry, kind string, levels []float64) {
-	q.Warnf(notice.UnlikeFields, "the %s differ, with means from %.4g to %.4g, so their average falsifies every value: "+
-		"the shutter or the sample may have been in the wrong place for some; give --%[1]s only the good ones",
-		kind, slices.Min(levels), slices.Max(levels))
-}
-
-// frameLevels returns the means of a few rows in a few frames.
-// The first and the last frame, which go wrong most often, are among them.
-func frameLevels(ctx context.Context, q inquiry, from subset.Source) ([]float64, error) {
-	const rows, scratchShare = 3, 8
-	info, threads := from.Info(), q.resources.Threads
-	indices := [3][]int{
-		subset.Spread(surveyFrames, info.Shape[0]), fixedRows(rows, info.Shape[1]), subset.Count(0, info.Shape[2]),
+	levels := group.Without(odd).Levels()
+	if low, high := slices.Min(levels), slices.Max(levels); brightest > 0 && high-low > t.spread*brightest {
+		q.Warnf(notice.UnlikeFields, "the %ss differ, with means from %.4g to %.4g in %s, so their average falsifies "+
+			"every value: the shutter or the sample may have been in the wrong place for some; "+
+			"give --%[1]ss only the good ones", t.kind, low, high, name)
 	}
-	some := subset.New(from, indices, threads, q.resources.Memory/scratchShare)
-	box := stack.Whole(some.Info().Shape)
-	frames, err := some.Read(ctx, threads, mem.Aligned[byte](box.Len()*info.Type.Size()), box)
+	return odd
+}
+
+// warnOfShutGroup warns of a group of flats that has far less beam than another.
+func warnOfShutGroup(q inquiry, beams []float64) {
+	const least = 0.25
+	if len(beams) < 2 || !(slices.Min(beams) < least*slices.Max(beams)) {
+		return
+	}
+	q.Warnf(notice.UnlikeFields, "the flats differ: group %d of %d has %.2g%% of another's beam, which falsifies the "+
+		"views near it if the shutter was closed; give --flats only the good ones",
+		slices.Index(beams, slices.Min(beams))+1, len(beams), 100*max(0, slices.Min(beams))/slices.Max(beams))
+}
+
+// readGroup returns a few samples from all over each of the first frames of an array.
+func readGroup(ctx context.Context, q inquiry, from subset.Source, frames int) (audit.Group, error) {
+	const rows, columns = 5, 64
+	shape := from.Info().Shape
+	samples, err := readSome(ctx, q, from,
+		[3][]int{subset.Count(0, frames), fixedRows(rows, shape[1]), fixedRows(columns, shape[2])})
 	if err != nil {
 		return nil, err
 	}
-	return levelsOf(frames), nil
+	return audit.NewGroup(samples), nil
 }
 
-// levelsOf returns the mean of each frame's measured samples, or 0 if it has none.
-func levelsOf(frames array.Array) []float64 {
-	levels, line := make([]float64, frames.Shape[0]), make([]float32, frames.Shape[2])
-	for frame := range levels {
-		var sum, n float64
+func readSome(ctx context.Context, q inquiry, from subset.Source, indices [3][]int) (array.Array, error) {
+	const scratchShare = 8
+	some := subset.New(from, indices, q.resources.Threads, q.resources.Memory/scratchShare)
+	box := stack.Whole(some.Info().Shape)
+	return some.Read(ctx, q.resources.Threads, mem.Aligned[byte](box.Len()*from.Info().Type.Size()), box)
+}
+
+// checkSaturation warns of the survey's counts, and of a flat's, that are at the camera's full scale.
+// It reports whether the views' are.
+func checkSaturation(ctx context.Context, q inquiry, s Selection, in prepare.Input, views array.Array) (bool, error) {
+	if in.Flats != nil {
+		_, rows, columns := q.shape()
+		frames := in.Flats[0].Used()
+		flat, err := readSome(ctx, q, in.Flats[0].Frames,
+			[3][]int{{frames[len(frames)/2]}, fixedRows(surveyRows, rows), subset.Count(0, columns)})
+		if err != nil {
+			return false, err
+		}
+		if c := clippingOf(flat, s); c.OfFlat() > 0 {
+			q.Warnf(notice.SaturatedFlat, "about %.3g%% of the flat's pixels are saturated, at %g: "+
+				"the beam there is brighter than they say, so values will be too low", 100*c.OfFlat(), c.Top)
+		}
+	}
+	c := clippingOf(views, s)
+	if c.OfViews() > 0 {
+		q.Warn(saturation(c.OfViews(), c.Top, "views' samples"))
+	}
+	return c.OfViews() > 0, nil
+}
+
+func clippingOf(frames array.Array, s Selection) *audit.Clipping {
+	c, line := &audit.Clipping{}, make([]float32, frames.Shape[2])
+	for frame := range frames.Shape[0] {
 		for row := range frames.Shape[1] {
 			frames.Row(line, frame, row)
-			for _, value := range line {
-				if x := float64(value); math.Abs(x) < prepare.Masked {
-					sum, n = sum+x, n+1
-				}
-			}
-		}
-		levels[frame] = sum / max(n, 1)
-	}
-	return levels
-}
-
-// CheckViews looks at one row of a slab for views that got no beam. The survey
-// sees too few views for that, and reading all of them twice would be slow.
-func (r *Recipe) CheckViews(slab recon.Scan, observer notice.Observer) {
-	if r.signal.input.Signal != recon.Intensity {
-		return
-	}
-	row, columns := slab.Samples.Shape[1]/2, slab.Samples.Shape[2]
-	levels, dark := levelsOf(slab.Samples.Slice(1, row, row+1, 1)), 0.0
-	if slab.Dark != nil {
-		dark = levelsOf(array.Of(slab.Dark[row*columns:][:columns], [3]int{1, 1, columns}))[0]
-	}
-	for view, level := range levels {
-		switch {
-		case slab.Signal == recon.Attenuation: // it was normalised on the way
-			levels[view] = math.Exp(-level)
-		case level == 0: // a blank line, which is repaired and counted
-			levels[view] = math.NaN()
-		default:
-			levels[view] = level - dark
+			c.Add(line[s.Columns.Start:s.Columns.Stop])
 		}
 	}
-	dim := pick(r.Selection.Views, survey.Dim(levels))
-	if len(dim) == 0 {
-		return
-	}
-	const listed = 24 // characters
-	list := spansOf(dim).String()
-	if len(list) > listed {
-		list = fmt.Sprintf("from %d to %d", dim[0], dim[len(dim)-1])
-	}
-	observer.Warn(notice.DimViews.Warningf("almost no beam reached the detector in %s (%s), which draws streaks: "+
-		"if the beam was lost, or darks are among the views, leave them out with --views",
-		notice.Count(len(dim), "view"), list))
+	return c
 }

@@ -33,6 +33,8 @@ type Recipe struct {
 	given  setting.Values
 	signal signal
 	chain  prepare.Chain
+	// doubtsAngles is set if a warning has said that the frames contradict the angles.
+	doubtsAngles bool
 }
 
 // Extent returns the output's slices, rows and columns.

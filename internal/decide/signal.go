@@ -24,23 +24,25 @@ type signal struct {
 	surveyed survey.Sample // their attenuation
 	// blankEnds is set if the first and last views see no object.
 	blankEnds bool
+	// counts is set if the samples are a camera's, and saturated if the survey found some at its full scale.
+	counts, saturated bool
 }
 
 // frames returns how many flats and darks are used.
 func (s signal) frames() (flats, darks int) {
 	for _, group := range s.input.Flats {
-		flats += group.Frames.Info().Shape[0]
+		flats += len(group.Used())
 	}
-	if s.input.Darks != nil {
-		darks = s.input.Darks.Info().Shape[0]
-	}
-	return flats, darks
+	return flats, len(s.input.UsedDarks())
 }
 
 // decideSignal decides what the samples measure and which columns see air, and warns of what the lines show.
 func decideSignal(ctx context.Context, q inquiry, selection Selection) (s signal, err error) {
 	s.air, s.resources = selection.air, q.resources
 	if s.input, err = chooseFields(ctx, q); err != nil {
+		return s, err
+	}
+	if s.input, err = vetFields(ctx, q, s.input); err != nil {
 		return s, err
 	}
 	var space prepare.Space
@@ -65,7 +67,10 @@ func decideSignal(ctx context.Context, q inquiry, selection Selection) (s signal
 	if s.surveyed, err = inspect(ctx, q, selection, s.sampler, kind, seen.scan); err != nil {
 		return s, err
 	}
-	return s, checkFields(ctx, q, s.input, seen.scan)
+	if s.counts = kind == survey.Counts; s.counts {
+		s.saturated, err = checkSaturation(ctx, q, selection, s.input, seen.scan.Samples)
+	}
+	return s, err
 }
 
 // chooseFields returns the projections, with the flats and darks that the signal uses.

@@ -7,11 +7,14 @@ import (
 
 	"github.com/tomogl/tomogl/axis"
 	"github.com/tomogl/tomogl/internal/decide/survey"
+	"github.com/tomogl/tomogl/internal/input"
+	"github.com/tomogl/tomogl/internal/input/angles"
 	"github.com/tomogl/tomogl/internal/notice"
+	"github.com/tomogl/tomogl/internal/prepare"
 	"github.com/tomogl/tomogl/internal/setting"
 	"github.com/tomogl/tomogl/internal/sys/mem"
+	"github.com/tomogl/tomogl/internal/volume/stack"
 	"github.com/tomogl/tomogl/internal/volume/subset"
-	"github.com/tomogl/tomogl/recon"
 )
 
 // checkAxes warns, and returns true, if the first axis of a plain array does not seem to be the angle.
@@ -41,78 +44,84 @@ func checkOffsetAxis(q inquiry, s Selection) error {
 		"if they do go all round, give --angles 0:360; otherwise leave the flag out", 360-gap/degree, q.scan.AngleSource)
 }
 
-// checkTurn warns if the frames contradict the angles, or ask for --offset-axis.
-func checkTurn(ctx context.Context, q inquiry, f finder, s signal, a Alignment) error {
-	// Only a parallel beam's opposite views are mirror images.
-	if f.ready && !f.beam.Divergent() && !s.blankEnds {
-		checkSpan(q, s.surveyed, a)
-	}
+// checkTurn warns if the frames ask for --offset-axis, or turn against their angles. It reports the latter.
+func checkTurn(ctx context.Context, q inquiry, f finder, a Alignment) (reversed bool) {
 	suggestOffsetAxis(q, f.selection, a.Center)
-	if f.seemsReversed(ctx, a) {
+	if reversed = f.seemsReversed(ctx, a); reversed {
 		q.Warnf(notice.Direction, "the scan seems to turn the other way than its angles say, which smears the slices "+
 			"of a point source: give --angles with the opposite sign, such as 0:-360 for 0:360")
 	}
-	return ctx.Err()
+	return reversed
 }
 
-// checkSpan warns of a full turn whose angles say that it is half of one, and of the reverse.
-func checkSpan(q inquiry, lines survey.Sample, a Alignment) {
-	angles := pick(q.scan.Angles, subset.Spread(surveyViews, len(q.scan.Angles)))
+// checkSpan holds a parallel beam's survey against its angles. It returns the scan, which has a full turn in
+// place of a half that was only assumed, if the frames show one. Angles that were stated stay, and may be in doubt.
+func checkSpan(ctx context.Context, q inquiry, s signal) (_ *input.Source, doubt bool, _ error) {
+	seen := pick(q.scan.Angles, subset.Spread(surveyViews, len(q.scan.Angles)))
+	if seen == nil || s.unknown != nil || s.blankEnds {
+		return q.scan, false, nil
+	}
 	spans := func(angle float64) bool {
-		return math.Abs(math.Abs(angles[len(angles)-1]-angles[0])-angle) <= 20*degree
+		return math.Abs(math.Abs(seen[len(seen)-1]-seen[0])-angle) <= 20*degree
 	}
-	const (
-		full = "%s, so the scan looks like a full turn, but its angles cover half of one: " +
-			"give --angles 0:360, with --endpoint if the last view is at 360"
-		half = "%s, so the scan looks like half a turn, but its angles cover a full one: " +
-			"give --angles 0:180, with --endpoint if the last view is at 180"
-	)
+	const advice = "the scan looks like %s, since its views agree far better as one, but its angles cover %s: " +
+		"give --angles 0:%d, with --endpoint if the last view is at %[3]d"
 	switch {
-	case spans(math.Pi) && survey.Sways(lines, angles, 1, 2): // the angles are right, whatever the ends seem to say
-	case spans(math.Pi) && endsMatch(q, lines, a):
-		q.Warnf(notice.AngleSpan, full, "the first and last views match unmirrored")
-	case spans(math.Pi) && survey.Sways(lines, angles, 2, 1):
-		q.Warnf(notice.AngleSpan, full, "the object circles the axis twice as fast as the angles say")
-	case !spans(2*math.Pi) || setting.OffsetAxis.In(q.given):
-	case endsMirror(q, lines, a):
-		q.Warnf(notice.AngleSpan, half, "the last view is the mirror image of the first")
-	case survey.Sways(lines, angles, 0.5, 1):
-		q.Warnf(notice.AngleSpan, half, "the object circles the axis half as fast as the angles say")
+	case spans(math.Pi) && survey.FitsBetter(s.surveyed, seen, 2):
+		if q.scan.AnglesGuessed {
+			scan, err := takeFullTurn(ctx, q, s)
+			return scan, false, err
+		}
+		q.Warnf(notice.AngleSpan, advice, "a full turn", "half of one", 360)
+	case spans(2*math.Pi) && !setting.OffsetAxis.In(q.given) && survey.FitsBetter(s.surveyed, seen, 0.5):
+		q.Warnf(notice.AngleSpan, advice, "half a turn", "a full one", 180)
+	default:
+		return q.scan, false, nil
 	}
+	return q.scan, true, nil
 }
 
-func centerIsGiven(q inquiry) bool { return setting.Center.In(q.given).Word == "" }
-
-// centerReach returns how many columns the axis may be from the center, if the angles are wrong.
-func centerReach(q inquiry) float64 {
-	_, _, columns := q.shape()
-	if centerIsGiven(q) {
-		return float64(columns) / 32
+// takeFullTurn returns the scan with its views spread over a full turn.
+func takeFullTurn(ctx context.Context, q inquiry, s signal) (*input.Source, error) {
+	const fullTurn = "0:360"
+	views, _, _ := q.shape()
+	endpoint := setting.Endpoint.In(q.given)
+	if !setting.Endpoint.Given(q.given) {
+		ends, err := s.sample(ctx, []int{0, 1, views - 2, views - 1})
+		if err != nil {
+			return nil, err
+		}
+		endpoint = survey.EndsCoincide(ends, views)
+		settle(q, setting.Endpoint, endpoint, setting.Guessed)
 	}
-	return float64(columns) / 8
+	settle(q, setting.Angles, fullTurn, setting.Guessed)
+	turn, _ := angles.ParseRange(fullTurn)
+	list := turn.List(views, endpoint)
+	resolved, err := list.Resolve(angles.Degrees)
+	scan := *q.scan
+	scan.Angles, scan.AngleSource = resolved.Radians, list.Source+", in degrees (a guess)"
+	q.Warnf(notice.AngleSpan, "nothing states the angles, and the scan looks like a full turn, so %s is taken in "+
+		"place of %s: check that, and give --angles, with --endpoint if the last view repeats the first",
+		list.Source, input.UsualAngles)
+	return &scan, err
 }
 
-// endsMatch reports whether the last view repeats the first, and does not mirror it.
-func endsMatch(q inquiry, lines survey.Sample, a Alignment) bool {
-	const sureReach = 2
-	if a.Axis == nil || a.Axis.Doubtful {
-		return survey.LooksLikeFullTurn(lines, a.Center, centerReach(q))
+// sample returns the attenuation of some views in the survey's rows.
+func (s sampler) sample(ctx context.Context, views []int) (survey.Sample, error) {
+	var space prepare.Space
+	var buffer mem.Buffer
+	defer space.Free()
+	defer buffer.Free()
+	_, rows, columns := s.shape()
+	scan, err := s.look(ctx, &space, views, fixedRows(surveyRows, rows))
+	if err != nil {
+		return survey.Sample{}, err
 	}
-	_, rows, _ := q.shape()
-	if a.Axis.Tilted && math.Abs(Drift(a.Axis.Tilt, recon.Middle(rows))) > 1 {
-		return false // no one column mirrors all the rows
+	lines, _, err := s.attenuation(ctx, &buffer, scan)
+	if err != nil {
+		return survey.Sample{}, err
 	}
-	return survey.LooksLikeFullTurn(lines, a.Center, sureReach)
-}
-
-// endsMirror reports whether the last view mirrors the first, and does not repeat it.
-func endsMirror(q inquiry, lines survey.Sample, a Alignment) bool {
-	_, _, columns := q.shape()
-	center := a.Center
-	if !centerIsGiven(q) && a.Axis != nil && a.Axis.Doubtful {
-		center = recon.Middle(columns)
-	}
-	return survey.LooksLikeHalfTurn(lines, center, centerReach(q))
+	return survey.NewSample(lines.Rows.Len(), len(views), stack.Range{Stop: columns}, lines.Line), nil
 }
 
 // suggestOffsetAxis warns of a full turn whose axis is so near an edge that it was surely put there.

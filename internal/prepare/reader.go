@@ -44,6 +44,15 @@ func NewReader(in Input, r Request, resources limits.Resources) *Reader {
 	return reader
 }
 
+// Witness is shown samples as they are stored, one part at a time. It may be shown a part twice.
+type Witness interface {
+	// See takes some rows of the input, in those of the request's views and columns that start at firstView.
+	See(ctx context.Context, scan recon.Scan, firstView int, rows []int) error
+}
+
+// Show has a witness see all that is read from now on.
+func (r *Reader) Show(witness Witness) { r.stored.witness = witness }
+
 // Close gives back the memory that all slabs share, and removes any scratch file.
 func (r *Reader) Close() (err error) {
 	r.raw.Free()

@@ -17,6 +17,16 @@ type Input struct {
 	Signal      recon.Signal
 	Flats       []FlatGroup
 	Darks       *subset.Source // nil if there are none
+	// DarksLeftOut are frames of Darks that are not used.
+	DarksLeftOut []int
+}
+
+// UsedDarks returns the frames of Darks that are averaged.
+func (in Input) UsedDarks() []int {
+	if in.Darks == nil {
+		return nil
+	}
+	return allBut(*in.Darks, in.DarksLeftOut)
 }
 
 // FlatGroup is flats that were taken together, at a place among the views.
@@ -25,6 +35,16 @@ type FlatGroup struct {
 	Frames subset.Source
 	// Gain multiplies the flat less the dark, unless it is 0.
 	Gain float64
+	// LeftOut are frames that are not used.
+	LeftOut []int
+}
+
+// Used returns the frames that are averaged.
+func (g FlatGroup) Used() []int { return allBut(g.Frames, g.LeftOut) }
+
+func allBut(frames subset.Source, leftOut []int) []int {
+	all := subset.Count(0, frames.Info().Shape[0])
+	return slices.DeleteFunc(all, func(frame int) bool { return slices.Contains(leftOut, frame) })
 }
 
 // Request says which part of an input is read, and what is done to it.
@@ -47,6 +67,8 @@ type stored struct {
 	knots       []knot // how the groups make the flats of the views
 	averager    *Stage // the stage whose FieldMean is used, or nil
 	threads     int
+	rows        []int   // of the input
+	witness     Witness // or nil
 
 	frames, sums mem.Buffer
 }
@@ -65,22 +87,22 @@ func newStored(in Input, r Request, resources limits.Resources) *stored {
 		chosen := subset.New(from, [3][]int{first, r.Rows, columns}, resources.Threads, resources.Memory/scratchShare)
 		return &part{chosen, chosen}
 	}
-	fields := func(from subset.Source) *part {
-		frames := from.Info().Shape[0]
+	fields := func(from subset.Source, used []int) *part {
 		if r.Fields > 0 {
-			frames = min(frames, r.Fields)
+			used = used[:min(len(used), r.Fields)]
 		}
-		return choose(from, subset.Count(0, frames))
+		return choose(from, used)
 	}
 	s := &stored{projections: choose(in.Projections, r.Views), signal: in.Signal, threads: resources.Threads}
+	s.rows = r.Rows
 	var groups []float64
 	for _, group := range in.Flats {
 		groups = append(groups, group.View)
-		s.flats = append(s.flats, fields(group.Frames))
+		s.flats = append(s.flats, fields(group.Frames, group.Used()))
 		s.gains = append(s.gains, group.Gain)
 	}
 	if in.Darks != nil {
-		s.darks = fields(*in.Darks)
+		s.darks = fields(*in.Darks, in.UsedDarks())
 	}
 	s.knots = knots(groups, r.Views)
 	for i := range r.Chain {
@@ -116,8 +138,17 @@ func (s *stored) read(ctx context.Context, samples, fields *mem.Buffer, counts t
 		return scan, err
 	}
 	scan.Signal = s.signal
-	err = s.readFields(ctx, &scan, fields, counts)
-	return scan, err
+	if err := s.readFields(ctx, &scan, fields, counts); err != nil {
+		return scan, err
+	}
+	return scan, s.show(ctx, scan, 0, counts.rows)
+}
+
+func (s *stored) show(ctx context.Context, scan recon.Scan, firstView int, rows stack.Range) error {
+	if s.witness == nil {
+		return nil
+	}
+	return s.witness.See(ctx, scan, firstView, s.rows[rows.Start:rows.Stop])
 }
 
 // readRows returns some rows of a stack in all views, as attenuation.

@@ -137,6 +137,9 @@ func (w *window) read(ctx context.Context, views, rows stack.Range) (recon.Scan,
 // normalize fills some views of a block. It goes row by row, since repairs are counted so.
 func (w *window) normalize(ctx context.Context, dst Block, views stack.Range) error {
 	scan, err := w.read(ctx, views, dst.Rows)
+	if err == nil {
+		err = w.stored.show(ctx, scan, views.Start, dst.Rows)
+	}
 	if err != nil {
 		return err
 	}

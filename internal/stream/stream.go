@@ -33,6 +33,8 @@ type Pass struct {
 	Sinks     []Sink
 	// Watch, if not nil, is shown each slab that is read, in turn.
 	Watch func(ctx context.Context, slab Seen) error
+	// Audit holds the scan against itself as it is read, and warns of what is wrong.
+	Audit bool
 	// Memory and Disk are the bytes that the sinks need.
 	Memory, Disk int64
 }
@@ -49,8 +51,6 @@ type Seen struct {
 	Scan recon.Scan
 	// Rows has the number of each of the scan's rows, after binning, and Slices are those of the pass that it gives.
 	Rows, Slices []int
-	// Middle is set for one slab of each pass.
-	Middle bool
 }
 
 // Streamer runs passes of one recipe, one at a time.
@@ -111,6 +111,9 @@ func (s *Streamer) Run(ctx context.Context, p Pass) (timing pipeline.Timing, err
 	budget -= min(budget/4*3, c.traits.Driver)
 	reader, layout := s.fit(c, budget)
 	defer func() { err = errors.Join(err, reader.Close()) }()
+	if p.Audit {
+		reader.Show(s.recipe.Auditor(c.rows, s.observer))
+	}
 	s.held = max(s.held, p.Method.Memory(layout.Height))
 
 	t := &trip{cutter: c, slabs: c.cut(layout.Height), reader: reader, observer: s.observer}
@@ -156,7 +159,6 @@ func (t *trip) read(ctx context.Context, space *prepare.Space, i int) (recon.Sca
 	if err == nil && t.Watch != nil {
 		err = t.Watch(ctx, Seen{
 			Scan: scan, Rows: t.rows[s.reads.Start:s.reads.Stop], Slices: t.Slices[s.wanted.Start:s.wanted.Stop],
-			Middle: i == len(t.slabs)/2,
 		})
 	}
 	return scan, counts, err

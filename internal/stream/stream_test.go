@@ -148,21 +148,18 @@ func TestARefusalNamesABudgetThatWouldDo(t *testing.T) {
 }
 
 func TestAWatcherSeesEverySlabAndCanEndThePass(t *testing.T) {
-	enough, middles := errors.New("enough"), 0
+	enough := errors.New("enough")
 	var seen []int
 	pass := stream.Pass{Method: &lookBelow{samples: 1, perSlice: 1 << 20}, Slices: []int{3, 4, 9, 10, 11, 200, 201, 250}}
 	pass.Watch = func(_ context.Context, slab stream.Seen) error {
 		seen = append(seen, slab.Rows...)
-		if slab.Middle {
-			middles++
-		}
 		if slices.Contains(slab.Slices, 250) {
 			return enough
 		}
 		return nil
 	}
 	_, err := streamer(t, "memory=4MiB").Run(t.Context(), pass)
-	if !errors.Is(err, enough) || !slices.Equal(seen, pass.Slices) || middles != 1 {
-		t.Errorf("saw the rows %v and %d middles: %v", seen, middles, err)
+	if !errors.Is(err, enough) || !slices.Equal(seen, pass.Slices) {
+		t.Errorf("saw the rows %v: %v", seen, err)
 	}
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/tomogl/tomogl/internal/tools/phantom"
 	"github.com/tomogl/tomogl/internal/volume/stack"
+	"github.com/tomogl/tomogl/recon"
 )
 
 // scene is a scan to survey.
@@ -129,20 +130,6 @@ func TestOnlyAWideObjectIsCalledWide(t *testing.T) {
 	}
 }
 
-func TestAFullTurnIsToldFromAHalf(t *testing.T) {
-	pair := append(phantom.Disc(30, 0, 10), phantom.Disc(0, 15, 5)...)
-	for name, object := range map[string]phantom.Phantom{"pair": pair, "above": phantom.Disc(0, 15, 20), "head": phantom.SheppLogan(120, 1), "disc": phantom.Disc(0, 0, 40)} {
-		for _, noise := range []float64{0, 0.02} {
-			if LooksLikeFullTurn(scene{object, 128, 63.5, 179, 1, Attenuation, noise, 0}.sample(3), 63.5, 16) {
-				t.Errorf("a half turn of %s with noise %g looks full", name, noise)
-			}
-		}
-	}
-	if !LooksLikeFullTurn(scene{pair, 128, 60, 359, 1, Attenuation, 0.02, 0}.sample(3), 63.5, 16) {
-		t.Error("a full turn looks like a half")
-	}
-}
-
 func TestAirLiesOnTheDetectorWhateverTheSamples(t *testing.T) {
 	random := rand.New(rand.NewPCG(8, 9))
 	odd := []float32{0, 0, 1, 1000, -1, math.MaxFloat32, float32(math.NaN()), float32(math.Inf(1))}
@@ -157,7 +144,7 @@ func TestAirLiesOnTheDetectorWhateverTheSamples(t *testing.T) {
 		})
 		GuessSignal(s)
 		CheckEdges(s, true, false)
-		LooksLikeFullTurn(s, 0, float64(columns))
+		FitsBetter(s, recon.EvenAngles(len(s.rows[0]), math.Pi), 2)
 		air, _ := FindAir(s)
 		for _, r := range append(air, Image(s)) {
 			if r.Start < 0 || r.Len() < 1 || r.Stop > columns {

@@ -84,71 +84,25 @@ func covered(edges [2]edge, level float64) bool {
 	return false
 }
 
-// LooksLikeFullTurn reports whether a sample's last view repeats its first as it
-// is, where a half turn would mirror it about an axis within reach columns of center.
-func LooksLikeFullTurn(s Sample, center, reach float64) bool {
-	// A symmetric view matches both ways, but for what the pixel grid leaves.
-	const grid = 0.01
-	s = s.withoutStripes()
-	same, furthest := s.changes()
-	return same < 0.5*furthest && s.mirrorDistance(len(s.rows[0])-1, center, reach) > float64(2*same)+float64(grid*furthest)
-}
-
-// LooksLikeHalfTurn reports whether a sample's last view mirrors its first about an axis within
-// reach columns of center, where in a full turn it would repeat it, and the middle one would mirror it.
-func LooksLikeHalfTurn(s Sample, center, reach float64) bool {
-	s = s.withoutStripes()
-	same, furthest := s.changes()
-	if !finite(same) {
+// EndsAreBlank reports whether a sample's first and last views show one even
+// level, and others an object. So does a scan whose columns are taken for its views.
+func EndsAreBlank(s Sample) bool {
+	const fewest, blank = 8, 0.01
+	views := len(s.rows[0])
+	if views < fewest || s.points() < fewest {
 		return false
 	}
-	views := len(s.rows[0])
-	misfit := min(same, s.mirrorDistance(views/2, center, reach))
-	return misfit > 0.05*furthest && s.mirrorDistance(views-1, center, reach) < misfit/4
-}
-
-// changes returns the distances from the first view to the last, and to the furthest between
-// them. They are NaN if the sample is too small to tell.
-func (s Sample) changes() (last, furthest float64) {
-	views := len(s.rows[0])
-	if views < 8 || s.points() < 16 {
-		return math.NaN(), math.NaN()
-	}
-	unmirrored := func(point int) int { return point }
-	for view := 1; view < views-1; view++ {
-		furthest = max(furthest, s.distance(view, unmirrored))
-	}
-	return s.distance(views-1, unmirrored), furthest
-}
-
-// mirrorDistance returns the least distance from the first view to another's mirror image about an axis within reach columns of center.
-func (s Sample) mirrorDistance(view int, center, reach float64) float64 {
-	// Mirroring about an axis at point a takes point p to 2a-p.
-	twice := func(column float64) float64 {
-		return 2 * (column - float64(s.columns.Start) - float64(s.block-1)/2) / float64(s.block)
-	}
-	least := math.Inf(1)
-	for sum := int(math.Floor(twice(center - reach))); float64(sum) < twice(center+reach)+1; sum++ {
-		if d := s.distance(view, func(point int) int { return sum - point }); d < least {
-			least = d
-		}
-	}
-	return least
-}
-
-// distance returns the mean squared difference between the first view and
-// another whose points are moved, apart from an offset in each line.
-func (s Sample) distance(view int, move func(point int) int) float64 {
-	var total float64
+	reliefs := make([]float64, views)
 	for _, lines := range s.rows {
-		var sum, squares, n float64
-		for point, value := range lines[0] {
-			if other := move(point); other >= 0 && other < len(lines[view]) {
-				d := value - lines[view][other]
-				sum, squares, n = sum+d, squares+float64(d*d), n+1
+		level := mean(lines[0])
+		for view, line := range lines {
+			for _, value := range line {
+				if d := value - level; finite(d) {
+					reliefs[view] += float64(d * d)
+				}
 			}
 		}
-		total += (squares - sum*sum/n) / n
 	}
-	return total
+	ends := max(reliefs[0], reliefs[views-1])
+	return ends < blank*quantile(reliefs, 0.85)
 }

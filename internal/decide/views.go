@@ -1,0 +1,147 @@
+package decide
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/tomogl/tomogl/internal/decide/audit"
+	"github.com/tomogl/tomogl/internal/notice"
+	"github.com/tomogl/tomogl/internal/prepare"
+	"github.com/tomogl/tomogl/internal/volume/stack"
+	"github.com/tomogl/tomogl/recon"
+)
+
+// auditor holds every view of a few rows against the others, as they are read for their slices.
+// The survey sees too few views for that, and reading all of them twice would be slow.
+type auditor struct {
+	*Recipe
+	observer notice.Observer
+	scan     audit.Scan
+	// sheets has the rows that are still to be judged. A sheet is nil until its first views come.
+	sheets map[int]*audit.Sheet
+	told   []notice.Code
+}
+
+// Auditor returns the witness of some rising rows, counted after binning, that warns of a scan which contradicts itself.
+func (r *Recipe) Auditor(rows []int, observer notice.Observer) prepare.Witness {
+	const rowsToOne, most = 16, 12
+	a := &auditor{Recipe: r, observer: observer, sheets: map[int]*audit.Sheet{}}
+	s := r.Selection
+	a.scan = audit.Scan{
+		Angles: s.Angles, Signal: r.signal.input.Signal, Levelled: r.signal.air != nil, Threads: r.Resources.Threads,
+		Columns: stack.Range{Start: s.Columns.Start, Stop: s.lastColumn() + 1}.From(r.readColumns().Start),
+	}
+	for _, row := range pick(rows, fixedRows(min(most, (len(rows)+rowsToOne-1)/rowsToOne), len(rows))) {
+		a.sheets[row*s.RowBin] = nil
+	}
+	return a
+}
+
+// See implements [prepare.Witness].
+func (a *auditor) See(ctx context.Context, scan recon.Scan, firstView int, rows []int) error {
+	for i, row := range rows {
+		sheet, wanted := a.sheets[row]
+		if !wanted {
+			continue
+		}
+		if sheet == nil {
+			sheet = audit.NewSheet(a.scan)
+			a.sheets[row] = sheet
+		}
+		if err := sheet.Add(ctx, scan, i, firstView); err != nil {
+			return err
+		}
+		if sheet.Complete() {
+			delete(a.sheets, row)
+			a.judge(sheet, row)
+		}
+	}
+	return nil
+}
+
+func (a *auditor) judge(sheet *audit.Sheet, row int) {
+	faults := sheet.Neighbours()
+	a.warnOfViews(notice.DimViews, faults.Dim, "almost no beam reached the detector in %s, which draws streaks: "+
+		"if the beam was lost, or darks are among the views, %s")
+	a.warnOfViews(notice.ForeignViews, faults.Foreign, "the scan breaks off at %s, by more than turning explains: "+
+		"if the sample was out or had moved, or the frames are saturated or out of order, %s")
+	a.warnOfViews(notice.RepeatedViews, faults.Repeated, "the frame before is repeated, noise and all, in %s: "+
+		"if the camera was stuck, %s")
+	if faults.Any() {
+		return
+	}
+	if share := sheet.Clipping.OfViews(); share > 0 && a.signal.counts && !a.signal.saturated {
+		a.once(saturation(share, sheet.Clipping.Top, fmt.Sprintf("samples in row %d", row)))
+	}
+	if a.expectsOpposites() && !slices.Contains(a.told, notice.OppositeViews) {
+		a.judgeOpposites(sheet)
+	}
+}
+
+// once passes on the first warning of each kind.
+func (a *auditor) once(w notice.Warning) {
+	if !slices.Contains(a.told, w.Code) {
+		a.told = append(a.told, w.Code)
+		a.observer.Warn(w)
+	}
+}
+
+// warnOfViews warns of the views at some places in the selection, if there are any.
+// The format takes their list, and the way to leave them out.
+func (a *auditor) warnOfViews(code notice.Code, places []int, format string) {
+	const listed = 40 // characters
+	if len(places) == 0 {
+		return
+	}
+	views := pick(a.Selection.Views, places)
+	list, remedy := spansOf(views).String(), "leave them out with --views"
+	if len(list) > listed {
+		list = fmt.Sprintf("from %d to %d", views[0], views[len(views)-1])
+	}
+	others := slices.DeleteFunc(slices.Clone(a.Selection.Views), func(view int) bool {
+		_, found := slices.BinarySearch(views, view)
+		return found
+	})
+	if kept := spansOf(others).String(); len(kept) <= 2*listed {
+		remedy += " " + kept
+	}
+	a.once(code.Warningf(format, fmt.Sprintf("%s (%s)", notice.Count(len(views), "view"), list), remedy))
+}
+
+// expectsOpposites reports whether a stored row must hold its own opposite rays, and nothing has told why it does not.
+func (r *Recipe) expectsOpposites() bool {
+	tilted := r.Tilt != 0 || r.Axis != nil && r.Axis.Tilted
+	return r.Beam.Geometry != recon.Cone && !tilted && !r.doubtsAngles
+}
+
+func (a *auditor) judgeOpposites(sheet *audit.Sheet) {
+	g := audit.Geometry{Center: a.Center - float64(a.readColumns().Start)}
+	if a.Beam.Divergent() {
+		g.Source = a.Beam.SourceDetector / a.Beam.PixelSize
+	}
+	mismatch := sheet.Opposite(g)
+	if mismatch == nil {
+		return
+	}
+	cause := "the sample may have moved or changed, the axis may be tilted, or the angles or the geometry wrong"
+	switch {
+	case mismatch.Source != 0:
+		cause = fmt.Sprintf("they would agree in the beam of a point source about %.0f pixels from the detector, "+
+			"so give --geometry cone or fan with its distances", math.Abs(mismatch.Source))
+		if mismatch.Source < 0 {
+			cause += ", and --angles with the opposite sign"
+		}
+	case mismatch.Motion != 0:
+		cause = fmt.Sprintf("they would agree but for a sideways motion of the sample, of about %.2g columns",
+			mismatch.Motion)
+	}
+	a.once(notice.OppositeViews.Warningf("opposite views disagree, which smears the slices: %s", cause))
+}
+
+// saturation returns the warning that a share of some samples is at the camera's full scale.
+func saturation(share float64, top float32, of string) notice.Warning {
+	return notice.Saturated.Warningf("about %.3g%% of the %s are saturated, at %g: the beam there is brighter than "+
+		"they say, which falsifies the values; only a shorter exposure mends that", 100*share, of, top)
+}
