@@ -26,7 +26,7 @@ type (
 		_    uintptr
 	}
 	applicationInfo struct {
-		header
+		_          header
 		_          [3]uintptr
 		_          uint32
 		apiVersion uint32
