@@ -28,6 +28,8 @@ func TestEveryDecisionHasItsSource(t *testing.T) {
 	scan := beamline.Head(90, 6, 96, 49.25)
 	bare := withoutFields(scan)
 	bare.Angles = nil
+	half := bare
+	half.Projections = bare.Projections.Slice(0, 0, 45, 1)
 	for _, c := range []struct {
 		scan    input.Arrays
 		line    string
@@ -39,8 +41,9 @@ func TestEveryDecisionHasItsSource(t *testing.T) {
 		}},
 		{bare, "center=middle rings=all", map[*setting.Row]setting.Source{
 			setting.Center.Row: setting.Given, setting.Signal.Row: setting.Guessed, setting.Air.Row: setting.Guessed,
-			setting.Angles.Row: setting.Assumed, setting.AngleUnit.Row: setting.Assumed, setting.RingSize.Row: setting.Default,
+			setting.Angles.Row: setting.Guessed, setting.AngleUnit.Row: setting.Assumed, setting.RingSize.Row: setting.Default,
 		}},
+		{half, "", map[*setting.Row]setting.Source{setting.Angles.Row: setting.Assumed}},
 		{scan, cone + "tilt=auto", map[*setting.Row]setting.Source{
 			setting.CenterRow.Row: setting.Assumed, setting.SourceAxis.Row: setting.Given, setting.Tilt.Row: setting.Guessed,
 		}},
