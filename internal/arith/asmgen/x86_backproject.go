@@ -24,13 +24,28 @@ const (
 	fractionMask = 1<<24 - 1
 )
 
+// adder writes the kernels' Add functions, with or without the fused multiply-add of VNNI.
+type adder struct {
+	x86
+	fused bool
+}
+
 func (m x86) generateKernels() {
 	for lanes := vector.MaxLanes; lanes >= m.lanes(); lanes /= 2 {
 		m.gather(lanes)
-		m.addLanes(lanes)
 	}
-	if !m.wide() {
+	adder{m, false}.generate()
+	if m.wide() {
+		m.suffix = "VNNI"
+		adder{m, true}.generate()
+	} else {
 		m.gatherOne()
+	}
+}
+
+func (m adder) generate() {
+	for lanes := vector.MaxLanes; lanes >= m.lanes(); lanes /= 2 {
+		m.addLanes(lanes)
 	}
 	m.addOne()
 }
@@ -85,8 +100,8 @@ func (m x86) weights(positions Op) Op {
 }
 
 // multiplyAdd adds the products of pairs and weights to sum.
-func (m x86) multiplyAdd(pairs, weights, sum Op) {
-	if m.wide() {
+func (m adder) multiplyAdd(pairs, weights, sum Op) {
+	if m.fused {
 		VPDPWSSD(pairs, weights, sum)
 	} else {
 		VPADDD(m.do(VPMADDWD, pairs, weights), sum, sum)
@@ -103,7 +118,7 @@ func (m x86) start(offset int) reg.VecVirtual {
 // addLanes writes the Add of a kernel with a slice in each lane. For each column
 // of the strip it works out the taps of all rows and views as vectors, and then
 // applies them to as many pixels at once as the registers hold.
-func (m x86) addLanes(lanes int) {
+func (m adder) addLanes(lanes int) {
 	const offsets, weights = 0, vector.StripRows * viewsBytes
 	vectors := lanes / m.lanes()
 	pixels := min(vector.StripRows, m.width/4/vectors)
@@ -156,8 +171,8 @@ func halves(from Mem) [2]reg.GPVirtual {
 
 // twoWeights returns two views' weights in every lane. AVX-512 can spread them
 // from general registers, which spares its few wide loads for the samples.
-func (m x86) twoWeights(from Mem) [2]Op {
-	if !m.wide() {
+func (m adder) twoWeights(from Mem) [2]Op {
+	if !m.fused {
 		return [2]Op{m.do(VPBROADCASTD, from), m.do(VPBROADCASTD, from.Offset(4))}
 	}
 	both := GP64()
@@ -168,7 +183,7 @@ func (m x86) twoWeights(from Mem) [2]Op {
 }
 
 // applyTaps adds a group of views to some pixels.
-func (m x86) applyTaps(sums, windows register, offsets, weights Mem, lanes, pixels int) {
+func (m adder) applyTaps(sums, windows register, offsets, weights Mem, lanes, pixels int) {
 	vectors := lanes / m.lanes()
 	var held []Op
 	for i := range pixels * vectors {
@@ -194,7 +209,7 @@ func (m x86) applyTaps(sums, windows register, offsets, weights Mem, lanes, pixe
 // addOne writes the Add of the kernel for a lone slice, which has a pixel in each
 // lane. The pixels of one vector touch no more pairs than a vector holds, so one
 // load from the lowest of them and one permutation fetch them all.
-func (m x86) addOne() {
+func (m adder) addOne() {
 	const (
 		columns = 8 // held in registers
 		offsets = 0

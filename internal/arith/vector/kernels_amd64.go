@@ -23,25 +23,25 @@ func differenceAVX2(points []Point, leak float32)
 func gather32AVX2(window []uint32, samples []int16, columns int, keep uint32)
 
 //go:noescape
-func add32AVX2(sums []int32, windows []uint32, origin *[16]uint32, cos, sin *[16]int32, x, y int, ahead, alsoAhead *int16)
-
-//go:noescape
 func gather16AVX2(window []uint32, samples []int16, columns int, keep uint32)
-
-//go:noescape
-func add16AVX2(sums []int32, windows []uint32, origin *[16]uint32, cos, sin *[16]int32, x, y int, ahead, alsoAhead *int16)
 
 //go:noescape
 func gather8AVX2(window []uint32, samples []int16, columns int, keep uint32)
 
 //go:noescape
+func add32AVX2(sums []int32, windows []uint32, origin *[16]uint32, cos, sin *[16]int32, x, y int, ahead, alsoAhead *int16)
+
+//go:noescape
+func add16AVX2(sums []int32, windows []uint32, origin *[16]uint32, cos, sin *[16]int32, x, y int, ahead, alsoAhead *int16)
+
+//go:noescape
 func add8AVX2(sums []int32, windows []uint32, origin *[16]uint32, cos, sin *[16]int32, x, y int, ahead, alsoAhead *int16)
 
 //go:noescape
-func gather1AVX2(window []uint32, samples []int16, columns int, keep uint32)
+func add1AVX2(sums []int32, windows []uint32, origin *[16]uint32, cos, sin *[16]int32, x, y int, ahead, alsoAhead *int16)
 
 //go:noescape
-func add1AVX2(sums []int32, windows []uint32, origin *[16]uint32, cos, sin *[16]int32, x, y int, ahead, alsoAhead *int16)
+func gather1AVX2(window []uint32, samples []int16, columns int, keep uint32)
 
 //go:noescape
 func aimAVX2(taps *Taps, fan *Fan, across *Axis, x, y float32)
@@ -77,16 +77,25 @@ func differenceAVX512(points []Point, leak float32)
 func gather32AVX512(window []uint32, samples []int16, columns int, keep uint32)
 
 //go:noescape
-func add32AVX512(sums []int32, windows []uint32, origin *[16]uint32, cos, sin *[16]int32, x, y int, ahead, alsoAhead *int16)
+func gather16AVX512(window []uint32, samples []int16, columns int, keep uint32)
 
 //go:noescape
-func gather16AVX512(window []uint32, samples []int16, columns int, keep uint32)
+func add32AVX512(sums []int32, windows []uint32, origin *[16]uint32, cos, sin *[16]int32, x, y int, ahead, alsoAhead *int16)
 
 //go:noescape
 func add16AVX512(sums []int32, windows []uint32, origin *[16]uint32, cos, sin *[16]int32, x, y int, ahead, alsoAhead *int16)
 
 //go:noescape
 func add1AVX512(sums []int32, windows []uint32, origin *[16]uint32, cos, sin *[16]int32, x, y int, ahead, alsoAhead *int16)
+
+//go:noescape
+func add32VNNI(sums []int32, windows []uint32, origin *[16]uint32, cos, sin *[16]int32, x, y int, ahead, alsoAhead *int16)
+
+//go:noescape
+func add16VNNI(sums []int32, windows []uint32, origin *[16]uint32, cos, sin *[16]int32, x, y int, ahead, alsoAhead *int16)
+
+//go:noescape
+func add1VNNI(sums []int32, windows []uint32, origin *[16]uint32, cos, sin *[16]int32, x, y int, ahead, alsoAhead *int16)
 
 //go:noescape
 func aimAVX512(taps *Taps, fan *Fan, across *Axis, x, y float32)

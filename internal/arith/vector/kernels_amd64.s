@@ -510,6 +510,82 @@ DATA all0001ffff<>+56(SB)/4, $0x0001ffff
 DATA all0001ffff<>+60(SB)/4, $0x0001ffff
 GLOBL all0001ffff<>(SB), RODATA|NOPTR, $64
 
+// func gather16AVX2(window []uint32, samples []int16, columns int, keep uint32)
+// Requires: AVX, AVX2
+TEXT ·gather16AVX2(SB), $0-60
+	MOVL         keep+56(FP), AX
+	VMOVD        AX, X0
+	VPBROADCASTD X0, Y0
+	VPSRLVD      laneNumbers<>+0(SB), Y0, Y0
+	VPSLLD       $0x1f, Y0, Y0
+	VPSRAD       $0x1f, Y0, Y0
+	VANDPS       all0001ffff<>+0(SB), Y0, Y0
+	MOVQ         window_base+0(FP), AX
+	MOVQ         samples_base+24(FP), CX
+	VPMOVZXWD    (CX), Y1
+	MOVQ         columns+48(FP), DX
+	IMUL3Q       $+64, DX, DX
+	LEAQ         (CX)(DX*1), DX
+	JMP          test9
+
+loop9:
+	VPMOVZXWD 64(CX), Y2
+	VPSLLD    $0x10, Y2, Y3
+	VORPS     Y3, Y1, Y1
+	VPMULLW   Y0, Y1, Y1
+	VMOVUPS   Y1, (AX)
+	VPMOVZXWD 128(CX), Y1
+	VPSLLD    $0x10, Y1, Y3
+	VORPS     Y3, Y2, Y2
+	VPMULLW   Y0, Y2, Y2
+	VMOVUPS   Y2, 64(AX)
+	ADDQ      $+128, CX
+	ADDQ      $+128, AX
+
+test9:
+	CMPQ CX, DX
+	JB   loop9
+	VZEROUPPER
+	RET
+
+// func gather8AVX2(window []uint32, samples []int16, columns int, keep uint32)
+// Requires: AVX, AVX2
+TEXT ·gather8AVX2(SB), $0-60
+	MOVL         keep+56(FP), AX
+	VMOVD        AX, X0
+	VPBROADCASTD X0, Y0
+	VPSRLVD      laneNumbers<>+0(SB), Y0, Y0
+	VPSLLD       $0x1f, Y0, Y0
+	VPSRAD       $0x1f, Y0, Y0
+	VANDPS       all0001ffff<>+0(SB), Y0, Y0
+	MOVQ         window_base+0(FP), AX
+	MOVQ         samples_base+24(FP), CX
+	VPMOVZXWD    (CX), Y1
+	MOVQ         columns+48(FP), DX
+	IMUL3Q       $+64, DX, DX
+	LEAQ         (CX)(DX*1), DX
+	JMP          test10
+
+loop10:
+	VPMOVZXWD 64(CX), Y2
+	VPSLLD    $0x10, Y2, Y3
+	VORPS     Y3, Y1, Y1
+	VPMULLW   Y0, Y1, Y1
+	VMOVUPS   Y1, (AX)
+	VPMOVZXWD 128(CX), Y1
+	VPSLLD    $0x10, Y1, Y3
+	VORPS     Y3, Y2, Y2
+	VPMULLW   Y0, Y2, Y2
+	VMOVUPS   Y2, 32(AX)
+	ADDQ      $+128, CX
+	ADDQ      $+64, AX
+
+test10:
+	CMPQ CX, DX
+	JB   loop10
+	VZEROUPPER
+	RET
+
 // func add32AVX2(sums []int32, windows []uint32, origin *[16]uint32, cos *[16]int32, sin *[16]int32, x int, y int, ahead *int16, alsoAhead *int16)
 // Requires: AVX, AVX2, MMX+
 TEXT ·add32AVX2(SB), $1088-104
@@ -550,9 +626,9 @@ TEXT ·add32AVX2(SB), $1088-104
 	MOVQ         sums_len+8(FP), R9
 	IMUL3Q       $+4, R9, R9
 	LEAQ         (R8)(R9*1), R9
-	JMP          test9
+	JMP          test11
 
-loop9:
+loop11:
 	VPSRLD     $0x18, Y0, Y2
 	VPSLLD     $0x07, Y2, Y2
 	VMOVUPS    Y2, (AX)
@@ -675,9 +751,9 @@ loop9:
 	ADDQ       $+96, DI
 	MOVQ       AX, R10
 	LEAQ       512(AX), R11
-	JMP        test10
+	JMP        test12
 
-loop10:
+loop12:
 	VMOVUPS      (R8), Y2
 	VMOVUPS      32(R8), Y3
 	VMOVUPS      64(R8), Y4
@@ -1065,14 +1141,14 @@ loop10:
 	ADDQ         $+128, R10
 	ADDQ         $+256, R8
 
-test10:
+test12:
 	CMPQ R10, R11
-	JB   loop10
+	JB   loop12
 	ADDQ $+0, R8
 
-test9:
+test11:
 	CMPQ R8, R9
-	JB   loop9
+	JB   loop11
 	VZEROUPPER
 	RET
 
@@ -1111,44 +1187,6 @@ DATA weightBytes<>+52(SB)/4, $0x80068006
 DATA weightBytes<>+56(SB)/4, $0x800a800a
 DATA weightBytes<>+60(SB)/4, $0x800e800e
 GLOBL weightBytes<>(SB), RODATA|NOPTR, $64
-
-// func gather16AVX2(window []uint32, samples []int16, columns int, keep uint32)
-// Requires: AVX, AVX2
-TEXT ·gather16AVX2(SB), $0-60
-	MOVL         keep+56(FP), AX
-	VMOVD        AX, X0
-	VPBROADCASTD X0, Y0
-	VPSRLVD      laneNumbers<>+0(SB), Y0, Y0
-	VPSLLD       $0x1f, Y0, Y0
-	VPSRAD       $0x1f, Y0, Y0
-	VANDPS       all0001ffff<>+0(SB), Y0, Y0
-	MOVQ         window_base+0(FP), AX
-	MOVQ         samples_base+24(FP), CX
-	VPMOVZXWD    (CX), Y1
-	MOVQ         columns+48(FP), DX
-	IMUL3Q       $+64, DX, DX
-	LEAQ         (CX)(DX*1), DX
-	JMP          test11
-
-loop11:
-	VPMOVZXWD 64(CX), Y2
-	VPSLLD    $0x10, Y2, Y3
-	VORPS     Y3, Y1, Y1
-	VPMULLW   Y0, Y1, Y1
-	VMOVUPS   Y1, (AX)
-	VPMOVZXWD 128(CX), Y1
-	VPSLLD    $0x10, Y1, Y3
-	VORPS     Y3, Y2, Y2
-	VPMULLW   Y0, Y2, Y2
-	VMOVUPS   Y2, 64(AX)
-	ADDQ      $+128, CX
-	ADDQ      $+128, AX
-
-test11:
-	CMPQ CX, DX
-	JB   loop11
-	VZEROUPPER
-	RET
 
 // func add16AVX2(sums []int32, windows []uint32, origin *[16]uint32, cos *[16]int32, sin *[16]int32, x int, y int, ahead *int16, alsoAhead *int16)
 // Requires: AVX, AVX2, MMX+
@@ -1189,9 +1227,9 @@ TEXT ·add16AVX2(SB), $1088-104
 	MOVQ         sums_len+8(FP), R8
 	IMUL3Q       $+4, R8, R8
 	LEAQ         (DI)(R8*1), R8
-	JMP          test12
+	JMP          test13
 
-loop12:
+loop13:
 	VPSRLD     $0x18, Y0, Y2
 	VPSLLD     $0x06, Y2, Y2
 	VMOVUPS    Y2, (AX)
@@ -1311,9 +1349,9 @@ loop12:
 	ADDQ       $+96, SI
 	MOVQ       AX, R9
 	LEAQ       512(AX), R10
-	JMP        test13
+	JMP        test14
 
-loop13:
+loop14:
 	VMOVUPS      (DI), Y2
 	VMOVUPS      32(DI), Y3
 	VMOVUPS      64(DI), Y4
@@ -1813,52 +1851,14 @@ loop13:
 	ADDQ         $+256, R9
 	ADDQ         $+256, DI
 
-test13:
+test14:
 	CMPQ R9, R10
-	JB   loop13
+	JB   loop14
 	ADDQ $+0, DI
 
-test12:
+test13:
 	CMPQ DI, R8
-	JB   loop12
-	VZEROUPPER
-	RET
-
-// func gather8AVX2(window []uint32, samples []int16, columns int, keep uint32)
-// Requires: AVX, AVX2
-TEXT ·gather8AVX2(SB), $0-60
-	MOVL         keep+56(FP), AX
-	VMOVD        AX, X0
-	VPBROADCASTD X0, Y0
-	VPSRLVD      laneNumbers<>+0(SB), Y0, Y0
-	VPSLLD       $0x1f, Y0, Y0
-	VPSRAD       $0x1f, Y0, Y0
-	VANDPS       all0001ffff<>+0(SB), Y0, Y0
-	MOVQ         window_base+0(FP), AX
-	MOVQ         samples_base+24(FP), CX
-	VPMOVZXWD    (CX), Y1
-	MOVQ         columns+48(FP), DX
-	IMUL3Q       $+64, DX, DX
-	LEAQ         (CX)(DX*1), DX
-	JMP          test14
-
-loop14:
-	VPMOVZXWD 64(CX), Y2
-	VPSLLD    $0x10, Y2, Y3
-	VORPS     Y3, Y1, Y1
-	VPMULLW   Y0, Y1, Y1
-	VMOVUPS   Y1, (AX)
-	VPMOVZXWD 128(CX), Y1
-	VPSLLD    $0x10, Y1, Y3
-	VORPS     Y3, Y2, Y2
-	VPMULLW   Y0, Y2, Y2
-	VMOVUPS   Y2, 32(AX)
-	ADDQ      $+128, CX
-	ADDQ      $+64, AX
-
-test14:
-	CMPQ CX, DX
-	JB   loop14
+	JB   loop13
 	VZEROUPPER
 	RET
 
@@ -2760,57 +2760,6 @@ test15:
 	VZEROUPPER
 	RET
 
-// func gather1AVX2(window []uint32, samples []int16, columns int, keep uint32)
-// Requires: AVX, AVX2
-TEXT ·gather1AVX2(SB), $0-60
-	MOVL         keep+56(FP), AX
-	VMOVD        AX, X0
-	VPBROADCASTD X0, Y0
-	VPSRLVD      zeros<>+0(SB), Y0, Y0
-	VPSLLD       $0x1f, Y0, Y0
-	VPSRAD       $0x1f, Y0, Y0
-	VANDPS       all0001ffff<>+0(SB), Y0, Y0
-	MOVQ         window_base+0(FP), AX
-	MOVQ         samples_base+24(FP), CX
-	MOVQ         columns+48(FP), DX
-	IMUL3Q       $+2, DX, DX
-	LEAQ         (CX)(DX*1), DX
-	JMP          test17
-
-loop17:
-	VPMOVZXWD (CX), Y1
-	VPMOVZXWD 2(CX), Y2
-	VPSLLD    $0x10, Y2, Y2
-	VORPS     Y2, Y1, Y1
-	VPMULLW   Y0, Y1, Y1
-	VMOVUPS   Y1, (AX)
-	ADDQ      $+16, CX
-	ADDQ      $+32, AX
-
-test17:
-	CMPQ CX, DX
-	JB   loop17
-	VZEROUPPER
-	RET
-
-DATA zeros<>+0(SB)/4, $0x00000000
-DATA zeros<>+4(SB)/4, $0x00000000
-DATA zeros<>+8(SB)/4, $0x00000000
-DATA zeros<>+12(SB)/4, $0x00000000
-DATA zeros<>+16(SB)/4, $0x00000000
-DATA zeros<>+20(SB)/4, $0x00000000
-DATA zeros<>+24(SB)/4, $0x00000000
-DATA zeros<>+28(SB)/4, $0x00000000
-DATA zeros<>+32(SB)/4, $0x00000000
-DATA zeros<>+36(SB)/4, $0x00000000
-DATA zeros<>+40(SB)/4, $0x00000000
-DATA zeros<>+44(SB)/4, $0x00000000
-DATA zeros<>+48(SB)/4, $0x00000000
-DATA zeros<>+52(SB)/4, $0x00000000
-DATA zeros<>+56(SB)/4, $0x00000000
-DATA zeros<>+60(SB)/4, $0x00000000
-GLOBL zeros<>(SB), RODATA|NOPTR, $64
-
 // func add1AVX2(sums []int32, windows []uint32, origin *[16]uint32, cos *[16]int32, sin *[16]int32, x int, y int, ahead *int16, alsoAhead *int16)
 // Requires: AVX, AVX2, MMX+
 TEXT ·add1AVX2(SB), $1600-104
@@ -2952,9 +2901,9 @@ TEXT ·add1AVX2(SB), $1600-104
 	MOVQ         sums_len+8(FP), SI
 	IMUL3Q       $+4, SI, SI
 	LEAQ         (BX)(SI*1), SI
-	JMP          test18
+	JMP          test17
 
-loop18:
+loop17:
 	VPSRLD       $0x18, Y0, Y4
 	VMOVUPS      Y4, (AX)
 	VANDPS       all00ffffff<>+0(SB), Y0, Y4
@@ -4221,9 +4170,9 @@ loop18:
 	VMOVUPS      Y11, 224(BX)
 	ADDQ         $+256, BX
 
-test18:
+test17:
 	CMPQ BX, SI
-	JB   loop18
+	JB   loop17
 	VZEROUPPER
 	RET
 
@@ -4316,6 +4265,57 @@ DATA all00ffffff<>+52(SB)/4, $0x00ffffff
 DATA all00ffffff<>+56(SB)/4, $0x00ffffff
 DATA all00ffffff<>+60(SB)/4, $0x00ffffff
 GLOBL all00ffffff<>(SB), RODATA|NOPTR, $64
+
+// func gather1AVX2(window []uint32, samples []int16, columns int, keep uint32)
+// Requires: AVX, AVX2
+TEXT ·gather1AVX2(SB), $0-60
+	MOVL         keep+56(FP), AX
+	VMOVD        AX, X0
+	VPBROADCASTD X0, Y0
+	VPSRLVD      zeros<>+0(SB), Y0, Y0
+	VPSLLD       $0x1f, Y0, Y0
+	VPSRAD       $0x1f, Y0, Y0
+	VANDPS       all0001ffff<>+0(SB), Y0, Y0
+	MOVQ         window_base+0(FP), AX
+	MOVQ         samples_base+24(FP), CX
+	MOVQ         columns+48(FP), DX
+	IMUL3Q       $+2, DX, DX
+	LEAQ         (CX)(DX*1), DX
+	JMP          test18
+
+loop18:
+	VPMOVZXWD (CX), Y1
+	VPMOVZXWD 2(CX), Y2
+	VPSLLD    $0x10, Y2, Y2
+	VORPS     Y2, Y1, Y1
+	VPMULLW   Y0, Y1, Y1
+	VMOVUPS   Y1, (AX)
+	ADDQ      $+16, CX
+	ADDQ      $+32, AX
+
+test18:
+	CMPQ CX, DX
+	JB   loop18
+	VZEROUPPER
+	RET
+
+DATA zeros<>+0(SB)/4, $0x00000000
+DATA zeros<>+4(SB)/4, $0x00000000
+DATA zeros<>+8(SB)/4, $0x00000000
+DATA zeros<>+12(SB)/4, $0x00000000
+DATA zeros<>+16(SB)/4, $0x00000000
+DATA zeros<>+20(SB)/4, $0x00000000
+DATA zeros<>+24(SB)/4, $0x00000000
+DATA zeros<>+28(SB)/4, $0x00000000
+DATA zeros<>+32(SB)/4, $0x00000000
+DATA zeros<>+36(SB)/4, $0x00000000
+DATA zeros<>+40(SB)/4, $0x00000000
+DATA zeros<>+44(SB)/4, $0x00000000
+DATA zeros<>+48(SB)/4, $0x00000000
+DATA zeros<>+52(SB)/4, $0x00000000
+DATA zeros<>+56(SB)/4, $0x00000000
+DATA zeros<>+60(SB)/4, $0x00000000
+GLOBL zeros<>(SB), RODATA|NOPTR, $64
 
 // func aimAVX2(taps *int32, fan *int32, across *int32, x float32, y float32)
 // Requires: AVX, AVX2
@@ -6449,8 +6449,46 @@ test44:
 	VZEROUPPER
 	RET
 
+// func gather16AVX512(window []uint32, samples []int16, columns int, keep uint32)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F
+TEXT ·gather16AVX512(SB), $0-60
+	MOVL         keep+56(FP), AX
+	VMOVD        AX, X0
+	VPBROADCASTD X0, Z0
+	VPSRLVD      laneNumbers<>+0(SB), Z0, Z0
+	VPSLLD       $0x1f, Z0, Z0
+	VPSRAD       $0x1f, Z0, Z0
+	VANDPS       all0001ffff<>+0(SB), Z0, Z0
+	MOVQ         window_base+0(FP), AX
+	MOVQ         samples_base+24(FP), CX
+	VPMOVZXWD    (CX), Z1
+	MOVQ         columns+48(FP), DX
+	IMUL3Q       $+64, DX, DX
+	LEAQ         (CX)(DX*1), DX
+	JMP          test45
+
+loop45:
+	VPMOVZXWD 64(CX), Z2
+	VPSLLD    $0x10, Z2, Z3
+	VORPS     Z3, Z1, Z1
+	VPMULLW   Z0, Z1, Z1
+	VMOVUPS   Z1, (AX)
+	VPMOVZXWD 128(CX), Z1
+	VPSLLD    $0x10, Z1, Z3
+	VORPS     Z3, Z2, Z2
+	VPMULLW   Z0, Z2, Z2
+	VMOVUPS   Z2, 64(AX)
+	ADDQ      $+128, CX
+	ADDQ      $+128, AX
+
+test45:
+	CMPQ CX, DX
+	JB   loop45
+	VZEROUPPER
+	RET
+
 // func add32AVX512(sums []int32, windows []uint32, origin *[16]uint32, cos *[16]int32, sin *[16]int32, x int, y int, ahead *int16, alsoAhead *int16)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, MMX+
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
 TEXT ·add32AVX512(SB), $1088-104
 	LEAQ         63(SP), AX
 	ANDQ         $-64, AX
@@ -6476,9 +6514,9 @@ TEXT ·add32AVX512(SB), $1088-104
 	MOVQ         sums_len+8(FP), R9
 	IMUL3Q       $+4, R9, R9
 	LEAQ         (R8)(R9*1), R9
-	JMP          test45
+	JMP          test46
 
-loop45:
+loop46:
 	VPSRLD     $0x18, Z0, Z1
 	VPSLLD     $0x07, Z1, Z1
 	VMOVUPS    Z1, (AX)
@@ -6544,9 +6582,2688 @@ loop45:
 	ADDQ       $+96, DI
 	MOVQ       AX, R10
 	LEAQ       512(AX), R11
-	JMP        test46
+	JMP        test47
 
-loop46:
+loop47:
+	VMOVUPS      (R8), Z1
+	VMOVUPS      64(R8), Z2
+	VMOVUPS      128(R8), Z3
+	VMOVUPS      192(R8), Z4
+	VMOVUPS      256(R8), Z5
+	VMOVUPS      320(R8), Z6
+	VMOVUPS      384(R8), Z7
+	VMOVUPS      448(R8), Z8
+	VMOVUPS      512(R8), Z9
+	VMOVUPS      576(R8), Z10
+	VMOVUPS      640(R8), Z11
+	VMOVUPS      704(R8), Z12
+	VMOVUPS      768(R8), Z13
+	VMOVUPS      832(R8), Z14
+	VMOVUPS      896(R8), Z15
+	VMOVUPS      960(R8), Z16
+	VPBROADCASTD 512(R10), Z17
+	VPBROADCASTD 516(R10), Z18
+	MOVQ         (R10), R13
+	MOVL         R13, R12
+	SHRQ         $0x20, R13
+	ADDQ         CX, R12
+	VPMADDWD     (R12), Z17, Z19
+	VPADDD       Z19, Z1, Z1
+	VPMADDWD     64(R12), Z17, Z17
+	VPADDD       Z17, Z2, Z2
+	ADDQ         CX, R13
+	VPMADDWD     12544(R13), Z18, Z17
+	VPADDD       Z17, Z1, Z1
+	VPMADDWD     12608(R13), Z18, Z17
+	VPADDD       Z17, Z2, Z2
+	VPBROADCASTD 576(R10), Z17
+	VPBROADCASTD 580(R10), Z18
+	MOVQ         64(R10), R13
+	MOVL         R13, R12
+	SHRQ         $0x20, R13
+	ADDQ         CX, R12
+	VPMADDWD     (R12), Z17, Z19
+	VPADDD       Z19, Z3, Z3
+	VPMADDWD     64(R12), Z17, Z17
+	VPADDD       Z17, Z4, Z4
+	ADDQ         CX, R13
+	VPMADDWD     12544(R13), Z18, Z17
+	VPADDD       Z17, Z3, Z3
+	VPMADDWD     12608(R13), Z18, Z17
+	VPADDD       Z17, Z4, Z4
+	VPBROADCASTD 640(R10), Z17
+	VPBROADCASTD 644(R10), Z18
+	MOVQ         128(R10), R13
+	MOVL         R13, R12
+	SHRQ         $0x20, R13
+	ADDQ         CX, R12
+	VPMADDWD     (R12), Z17, Z19
+	VPADDD       Z19, Z5, Z5
+	VPMADDWD     64(R12), Z17, Z17
+	VPADDD       Z17, Z6, Z6
+	ADDQ         CX, R13
+	VPMADDWD     12544(R13), Z18, Z17
+	VPADDD       Z17, Z5, Z5
+	VPMADDWD     12608(R13), Z18, Z17
+	VPADDD       Z17, Z6, Z6
+	VPBROADCASTD 704(R10), Z17
+	VPBROADCASTD 708(R10), Z18
+	MOVQ         192(R10), R13
+	MOVL         R13, R12
+	SHRQ         $0x20, R13
+	ADDQ         CX, R12
+	VPMADDWD     (R12), Z17, Z19
+	VPADDD       Z19, Z7, Z7
+	VPMADDWD     64(R12), Z17, Z17
+	VPADDD       Z17, Z8, Z8
+	ADDQ         CX, R13
+	VPMADDWD     12544(R13), Z18, Z17
+	VPADDD       Z17, Z7, Z7
+	VPMADDWD     12608(R13), Z18, Z17
+	VPADDD       Z17, Z8, Z8
+	VPBROADCASTD 768(R10), Z17
+	VPBROADCASTD 772(R10), Z18
+	MOVQ         256(R10), R13
+	MOVL         R13, R12
+	SHRQ         $0x20, R13
+	ADDQ         CX, R12
+	VPMADDWD     (R12), Z17, Z19
+	VPADDD       Z19, Z9, Z9
+	VPMADDWD     64(R12), Z17, Z17
+	VPADDD       Z17, Z10, Z10
+	ADDQ         CX, R13
+	VPMADDWD     12544(R13), Z18, Z17
+	VPADDD       Z17, Z9, Z9
+	VPMADDWD     12608(R13), Z18, Z17
+	VPADDD       Z17, Z10, Z10
+	VPBROADCASTD 832(R10), Z17
+	VPBROADCASTD 836(R10), Z18
+	MOVQ         320(R10), R13
+	MOVL         R13, R12
+	SHRQ         $0x20, R13
+	ADDQ         CX, R12
+	VPMADDWD     (R12), Z17, Z19
+	VPADDD       Z19, Z11, Z11
+	VPMADDWD     64(R12), Z17, Z17
+	VPADDD       Z17, Z12, Z12
+	ADDQ         CX, R13
+	VPMADDWD     12544(R13), Z18, Z17
+	VPADDD       Z17, Z11, Z11
+	VPMADDWD     12608(R13), Z18, Z17
+	VPADDD       Z17, Z12, Z12
+	VPBROADCASTD 896(R10), Z17
+	VPBROADCASTD 900(R10), Z18
+	MOVQ         384(R10), R13
+	MOVL         R13, R12
+	SHRQ         $0x20, R13
+	ADDQ         CX, R12
+	VPMADDWD     (R12), Z17, Z19
+	VPADDD       Z19, Z13, Z13
+	VPMADDWD     64(R12), Z17, Z17
+	VPADDD       Z17, Z14, Z14
+	ADDQ         CX, R13
+	VPMADDWD     12544(R13), Z18, Z17
+	VPADDD       Z17, Z13, Z13
+	VPMADDWD     12608(R13), Z18, Z17
+	VPADDD       Z17, Z14, Z14
+	VPBROADCASTD 960(R10), Z17
+	VPBROADCASTD 964(R10), Z18
+	MOVQ         448(R10), R13
+	MOVL         R13, R12
+	SHRQ         $0x20, R13
+	ADDQ         CX, R12
+	VPMADDWD     (R12), Z17, Z19
+	VPADDD       Z19, Z15, Z15
+	VPMADDWD     64(R12), Z17, Z17
+	VPADDD       Z17, Z16, Z16
+	ADDQ         CX, R13
+	VPMADDWD     12544(R13), Z18, Z17
+	VPADDD       Z17, Z15, Z15
+	VPMADDWD     12608(R13), Z18, Z17
+	VPADDD       Z17, Z16, Z16
+	VPBROADCASTD 520(R10), Z17
+	VPBROADCASTD 524(R10), Z18
+	MOVQ         8(R10), R13
+	MOVL         R13, R12
+	SHRQ         $0x20, R13
+	ADDQ         CX, R12
+	VPMADDWD     25088(R12), Z17, Z19
+	VPADDD       Z19, Z1, Z1
+	VPMADDWD     25152(R12), Z17, Z17
+	VPADDD       Z17, Z2, Z2
+	ADDQ         CX, R13
+	VPMADDWD     37632(R13), Z18, Z17
+	VPADDD       Z17, Z1, Z1
+	VPMADDWD     37696(R13), Z18, Z17
+	VPADDD       Z17, Z2, Z2
+	VPBROADCASTD 584(R10), Z17
+	VPBROADCASTD 588(R10), Z18
+	MOVQ         72(R10), R13
+	MOVL         R13, R12
+	SHRQ         $0x20, R13
+	ADDQ         CX, R12
+	VPMADDWD     25088(R12), Z17, Z19
+	VPADDD       Z19, Z3, Z3
+	VPMADDWD     25152(R12), Z17, Z17
+	VPADDD       Z17, Z4, Z4
+	ADDQ         CX, R13
+	VPMADDWD     37632(R13), Z18, Z17
+	VPADDD       Z17, Z3, Z3
+	VPMADDWD     37696(R13), Z18, Z17
+	VPADDD       Z17, Z4, Z4
+	VPBROADCASTD 648(R10), Z17
+	VPBROADCASTD 652(R10), Z18
+	MOVQ         136(R10), R13
+	MOVL         R13, R12
+	SHRQ         $0x20, R13
+	ADDQ         CX, R12
+	VPMADDWD     25088(R12), Z17, Z19
+	VPADDD       Z19, Z5, Z5
+	VPMADDWD     25152(R12), Z17, Z17
+	VPADDD       Z17, Z6, Z6
+	ADDQ         CX, R13
+	VPMADDWD     37632(R13), Z18, Z17
+	VPADDD       Z17, Z5, Z5
+	VPMADDWD     37696(R13), Z18, Z17
+	VPADDD       Z17, Z6, Z6
+	VPBROADCASTD 712(R10), Z17
+	VPBROADCASTD 716(R10), Z18
+	MOVQ         200(R10), R13
+	MOVL         R13, R12
+	SHRQ         $0x20, R13
+	ADDQ         CX, R12
+	VPMADDWD     25088(R12), Z17, Z19
+	VPADDD       Z19, Z7, Z7
+	VPMADDWD     25152(R12), Z17, Z17
+	VPADDD       Z17, Z8, Z8
+	ADDQ         CX, R13
+	VPMADDWD     37632(R13), Z18, Z17
+	VPADDD       Z17, Z7, Z7
+	VPMADDWD     37696(R13), Z18, Z17
+	VPADDD       Z17, Z8, Z8
+	VPBROADCASTD 776(R10), Z17
+	VPBROADCASTD 780(R10), Z18
+	MOVQ         264(R10), R13
+	MOVL         R13, R12
+	SHRQ         $0x20, R13
+	ADDQ         CX, R12
+	VPMADDWD     25088(R12), Z17, Z19
+	VPADDD       Z19, Z9, Z9
+	VPMADDWD     25152(R12), Z17, Z17
+	VPADDD       Z17, Z10, Z10
+	ADDQ         CX, R13
+	VPMADDWD     37632(R13), Z18, Z17
+	VPADDD       Z17, Z9, Z9
+	VPMADDWD     37696(R13), Z18, Z17
+	VPADDD       Z17, Z10, Z10
+	VPBROADCASTD 840(R10), Z17
+	VPBROADCASTD 844(R10), Z18
+	MOVQ         328(R10), R13
+	MOVL         R13, R12
+	SHRQ         $0x20, R13
+	ADDQ         CX, R12
+	VPMADDWD     25088(R12), Z17, Z19
+	VPADDD       Z19, Z11, Z11
+	VPMADDWD     25152(R12), Z17, Z17
+	VPADDD       Z17, Z12, Z12
+	ADDQ         CX, R13
+	VPMADDWD     37632(R13), Z18, Z17
+	VPADDD       Z17, Z11, Z11
+	VPMADDWD     37696(R13), Z18, Z17
+	VPADDD       Z17, Z12, Z12
+	VPBROADCASTD 904(R10), Z17
+	VPBROADCASTD 908(R10), Z18
+	MOVQ         392(R10), R13
+	MOVL         R13, R12
+	SHRQ         $0x20, R13
+	ADDQ         CX, R12
+	VPMADDWD     25088(R12), Z17, Z19
+	VPADDD       Z19, Z13, Z13
+	VPMADDWD     25152(R12), Z17, Z17
+	VPADDD       Z17, Z14, Z14
+	ADDQ         CX, R13
+	VPMADDWD     37632(R13), Z18, Z17
+	VPADDD       Z17, Z13, Z13
+	VPMADDWD     37696(R13), Z18, Z17
+	VPADDD       Z17, Z14, Z14
+	VPBROADCASTD 968(R10), Z17
+	VPBROADCASTD 972(R10), Z18
+	MOVQ         456(R10), R13
+	MOVL         R13, R12
+	SHRQ         $0x20, R13
+	ADDQ         CX, R12
+	VPMADDWD     25088(R12), Z17, Z19
+	VPADDD       Z19, Z15, Z15
+	VPMADDWD     25152(R12), Z17, Z17
+	VPADDD       Z17, Z16, Z16
+	ADDQ         CX, R13
+	VPMADDWD     37632(R13), Z18, Z17
+	VPADDD       Z17, Z15, Z15
+	VPMADDWD     37696(R13), Z18, Z17
+	VPADDD       Z17, Z16, Z16
+	VPBROADCASTD 528(R10), Z17
+	VPBROADCASTD 532(R10), Z18
+	MOVQ         16(R10), R13
+	MOVL         R13, R12
+	SHRQ         $0x20, R13
+	ADDQ         CX, R12
+	VPMADDWD     50176(R12), Z17, Z19
+	VPADDD       Z19, Z1, Z1
+	VPMADDWD     50240(R12), Z17, Z17
+	VPADDD       Z17, Z2, Z2
+	ADDQ         CX, R13
+	VPMADDWD     62720(R13), Z18, Z17
+	VPADDD       Z17, Z1, Z1
+	VPMADDWD     62784(R13), Z18, Z17
+	VPADDD       Z17, Z2, Z2
+	VPBROADCASTD 592(R10), Z17
+	VPBROADCASTD 596(R10), Z18
+	MOVQ         80(R10), R13
+	MOVL         R13, R12
+	SHRQ         $0x20, R13
+	ADDQ         CX, R12
+	VPMADDWD     50176(R12), Z17, Z19
+	VPADDD       Z19, Z3, Z3
+	VPMADDWD     50240(R12), Z17, Z17
+	VPADDD       Z17, Z4, Z4
+	ADDQ         CX, R13
+	VPMADDWD     62720(R13), Z18, Z17
+	VPADDD       Z17, Z3, Z3
+	VPMADDWD     62784(R13), Z18, Z17
+	VPADDD       Z17, Z4, Z4
+	VPBROADCASTD 656(R10), Z17
+	VPBROADCASTD 660(R10), Z18
+	MOVQ         144(R10), R13
+	MOVL         R13, R12
+	SHRQ         $0x20, R13
+	ADDQ         CX, R12
+	VPMADDWD     50176(R12), Z17, Z19
+	VPADDD       Z19, Z5, Z5
+	VPMADDWD     50240(R12), Z17, Z17
+	VPADDD       Z17, Z6, Z6
+	ADDQ         CX, R13
+	VPMADDWD     62720(R13), Z18, Z17
+	VPADDD       Z17, Z5, Z5
+	VPMADDWD     62784(R13), Z18, Z17
+	VPADDD       Z17, Z6, Z6
+	VPBROADCASTD 720(R10), Z17
+	VPBROADCASTD 724(R10), Z18
+	MOVQ         208(R10), R13
+	MOVL         R13, R12
+	SHRQ         $0x20, R13
+	ADDQ         CX, R12
+	VPMADDWD     50176(R12), Z17, Z19
+	VPADDD       Z19, Z7, Z7
+	VPMADDWD     50240(R12), Z17, Z17
+	VPADDD       Z17, Z8, Z8
+	ADDQ         CX, R13
+	VPMADDWD     62720(R13), Z18, Z17
+	VPADDD       Z17, Z7, Z7
+	VPMADDWD     62784(R13), Z18, Z17
+	VPADDD       Z17, Z8, Z8
+	VPBROADCASTD 784(R10), Z17
+	VPBROADCASTD 788(R10), Z18
+	MOVQ         272(R10), R13
+	MOVL         R13, R12
+	SHRQ         $0x20, R13
+	ADDQ         CX, R12
+	VPMADDWD     50176(R12), Z17, Z19
+	VPADDD       Z19, Z9, Z9
+	VPMADDWD     50240(R12), Z17, Z17
+	VPADDD       Z17, Z10, Z10
+	ADDQ         CX, R13
+	VPMADDWD     62720(R13), Z18, Z17
+	VPADDD       Z17, Z9, Z9
+	VPMADDWD     62784(R13), Z18, Z17
+	VPADDD       Z17, Z10, Z10
+	VPBROADCASTD 848(R10), Z17
+	VPBROADCASTD 852(R10), Z18
+	MOVQ         336(R10), R13
+	MOVL         R13, R12
+	SHRQ         $0x20, R13
+	ADDQ         CX, R12
+	VPMADDWD     50176(R12), Z17, Z19
+	VPADDD       Z19, Z11, Z11
+	VPMADDWD     50240(R12), Z17, Z17
+	VPADDD       Z17, Z12, Z12
+	ADDQ         CX, R13
+	VPMADDWD     62720(R13), Z18, Z17
+	VPADDD       Z17, Z11, Z11
+	VPMADDWD     62784(R13), Z18, Z17
+	VPADDD       Z17, Z12, Z12
+	VPBROADCASTD 912(R10), Z17
+	VPBROADCASTD 916(R10), Z18
+	MOVQ         400(R10), R13
+	MOVL         R13, R12
+	SHRQ         $0x20, R13
+	ADDQ         CX, R12
+	VPMADDWD     50176(R12), Z17, Z19
+	VPADDD       Z19, Z13, Z13
+	VPMADDWD     50240(R12), Z17, Z17
+	VPADDD       Z17, Z14, Z14
+	ADDQ         CX, R13
+	VPMADDWD     62720(R13), Z18, Z17
+	VPADDD       Z17, Z13, Z13
+	VPMADDWD     62784(R13), Z18, Z17
+	VPADDD       Z17, Z14, Z14
+	VPBROADCASTD 976(R10), Z17
+	VPBROADCASTD 980(R10), Z18
+	MOVQ         464(R10), R13
+	MOVL         R13, R12
+	SHRQ         $0x20, R13
+	ADDQ         CX, R12
+	VPMADDWD     50176(R12), Z17, Z19
+	VPADDD       Z19, Z15, Z15
+	VPMADDWD     50240(R12), Z17, Z17
+	VPADDD       Z17, Z16, Z16
+	ADDQ         CX, R13
+	VPMADDWD     62720(R13), Z18, Z17
+	VPADDD       Z17, Z15, Z15
+	VPMADDWD     62784(R13), Z18, Z17
+	VPADDD       Z17, Z16, Z16
+	VPBROADCASTD 536(R10), Z17
+	VPBROADCASTD 540(R10), Z18
+	MOVQ         24(R10), R13
+	MOVL         R13, R12
+	SHRQ         $0x20, R13
+	ADDQ         CX, R12
+	VPMADDWD     75264(R12), Z17, Z19
+	VPADDD       Z19, Z1, Z1
+	VPMADDWD     75328(R12), Z17, Z17
+	VPADDD       Z17, Z2, Z2
+	ADDQ         CX, R13
+	VPMADDWD     87808(R13), Z18, Z17
+	VPADDD       Z17, Z1, Z1
+	VPMADDWD     87872(R13), Z18, Z17
+	VPADDD       Z17, Z2, Z2
+	VPBROADCASTD 600(R10), Z17
+	VPBROADCASTD 604(R10), Z18
+	MOVQ         88(R10), R13
+	MOVL         R13, R12
+	SHRQ         $0x20, R13
+	ADDQ         CX, R12
+	VPMADDWD     75264(R12), Z17, Z19
+	VPADDD       Z19, Z3, Z3
+	VPMADDWD     75328(R12), Z17, Z17
+	VPADDD       Z17, Z4, Z4
+	ADDQ         CX, R13
+	VPMADDWD     87808(R13), Z18, Z17
+	VPADDD       Z17, Z3, Z3
+	VPMADDWD     87872(R13), Z18, Z17
+	VPADDD       Z17, Z4, Z4
+	VPBROADCASTD 664(R10), Z17
+	VPBROADCASTD 668(R10), Z18
+	MOVQ         152(R10), R13
+	MOVL         R13, R12
+	SHRQ         $0x20, R13
+	ADDQ         CX, R12
+	VPMADDWD     75264(R12), Z17, Z19
+	VPADDD       Z19, Z5, Z5
+	VPMADDWD     75328(R12), Z17, Z17
+	VPADDD       Z17, Z6, Z6
+	ADDQ         CX, R13
+	VPMADDWD     87808(R13), Z18, Z17
+	VPADDD       Z17, Z5, Z5
+	VPMADDWD     87872(R13), Z18, Z17
+	VPADDD       Z17, Z6, Z6
+	VPBROADCASTD 728(R10), Z17
+	VPBROADCASTD 732(R10), Z18
+	MOVQ         216(R10), R13
+	MOVL         R13, R12
+	SHRQ         $0x20, R13
+	ADDQ         CX, R12
+	VPMADDWD     75264(R12), Z17, Z19
+	VPADDD       Z19, Z7, Z7
+	VPMADDWD     75328(R12), Z17, Z17
+	VPADDD       Z17, Z8, Z8
+	ADDQ         CX, R13
+	VPMADDWD     87808(R13), Z18, Z17
+	VPADDD       Z17, Z7, Z7
+	VPMADDWD     87872(R13), Z18, Z17
+	VPADDD       Z17, Z8, Z8
+	VPBROADCASTD 792(R10), Z17
+	VPBROADCASTD 796(R10), Z18
+	MOVQ         280(R10), R13
+	MOVL         R13, R12
+	SHRQ         $0x20, R13
+	ADDQ         CX, R12
+	VPMADDWD     75264(R12), Z17, Z19
+	VPADDD       Z19, Z9, Z9
+	VPMADDWD     75328(R12), Z17, Z17
+	VPADDD       Z17, Z10, Z10
+	ADDQ         CX, R13
+	VPMADDWD     87808(R13), Z18, Z17
+	VPADDD       Z17, Z9, Z9
+	VPMADDWD     87872(R13), Z18, Z17
+	VPADDD       Z17, Z10, Z10
+	VPBROADCASTD 856(R10), Z17
+	VPBROADCASTD 860(R10), Z18
+	MOVQ         344(R10), R13
+	MOVL         R13, R12
+	SHRQ         $0x20, R13
+	ADDQ         CX, R12
+	VPMADDWD     75264(R12), Z17, Z19
+	VPADDD       Z19, Z11, Z11
+	VPMADDWD     75328(R12), Z17, Z17
+	VPADDD       Z17, Z12, Z12
+	ADDQ         CX, R13
+	VPMADDWD     87808(R13), Z18, Z17
+	VPADDD       Z17, Z11, Z11
+	VPMADDWD     87872(R13), Z18, Z17
+	VPADDD       Z17, Z12, Z12
+	VPBROADCASTD 920(R10), Z17
+	VPBROADCASTD 924(R10), Z18
+	MOVQ         408(R10), R13
+	MOVL         R13, R12
+	SHRQ         $0x20, R13
+	ADDQ         CX, R12
+	VPMADDWD     75264(R12), Z17, Z19
+	VPADDD       Z19, Z13, Z13
+	VPMADDWD     75328(R12), Z17, Z17
+	VPADDD       Z17, Z14, Z14
+	ADDQ         CX, R13
+	VPMADDWD     87808(R13), Z18, Z17
+	VPADDD       Z17, Z13, Z13
+	VPMADDWD     87872(R13), Z18, Z17
+	VPADDD       Z17, Z14, Z14
+	VPBROADCASTD 984(R10), Z17
+	VPBROADCASTD 988(R10), Z18
+	MOVQ         472(R10), R13
+	MOVL         R13, R12
+	SHRQ         $0x20, R13
+	ADDQ         CX, R12
+	VPMADDWD     75264(R12), Z17, Z19
+	VPADDD       Z19, Z15, Z15
+	VPMADDWD     75328(R12), Z17, Z17
+	VPADDD       Z17, Z16, Z16
+	ADDQ         CX, R13
+	VPMADDWD     87808(R13), Z18, Z17
+	VPADDD       Z17, Z15, Z15
+	VPMADDWD     87872(R13), Z18, Z17
+	VPADDD       Z17, Z16, Z16
+	VPBROADCASTD 544(R10), Z17
+	VPBROADCASTD 548(R10), Z18
+	MOVQ         32(R10), R13
+	MOVL         R13, R12
+	SHRQ         $0x20, R13
+	ADDQ         CX, R12
+	VPMADDWD     100352(R12), Z17, Z19
+	VPADDD       Z19, Z1, Z1
+	VPMADDWD     100416(R12), Z17, Z17
+	VPADDD       Z17, Z2, Z2
+	ADDQ         CX, R13
+	VPMADDWD     112896(R13), Z18, Z17
+	VPADDD       Z17, Z1, Z1
+	VPMADDWD     112960(R13), Z18, Z17
+	VPADDD       Z17, Z2, Z2
+	VPBROADCASTD 608(R10), Z17
+	VPBROADCASTD 612(R10), Z18
+	MOVQ         96(R10), R13
+	MOVL         R13, R12
+	SHRQ         $0x20, R13
+	ADDQ         CX, R12
+	VPMADDWD     100352(R12), Z17, Z19
+	VPADDD       Z19, Z3, Z3
+	VPMADDWD     100416(R12), Z17, Z17
+	VPADDD       Z17, Z4, Z4
+	ADDQ         CX, R13
+	VPMADDWD     112896(R13), Z18, Z17
+	VPADDD       Z17, Z3, Z3
+	VPMADDWD     112960(R13), Z18, Z17
+	VPADDD       Z17, Z4, Z4
+	VPBROADCASTD 672(R10), Z17
+	VPBROADCASTD 676(R10), Z18
+	MOVQ         160(R10), R13
+	MOVL         R13, R12
+	SHRQ         $0x20, R13
+	ADDQ         CX, R12
+	VPMADDWD     100352(R12), Z17, Z19
+	VPADDD       Z19, Z5, Z5
+	VPMADDWD     100416(R12), Z17, Z17
+	VPADDD       Z17, Z6, Z6
+	ADDQ         CX, R13
+	VPMADDWD     112896(R13), Z18, Z17
+	VPADDD       Z17, Z5, Z5
+	VPMADDWD     112960(R13), Z18, Z17
+	VPADDD       Z17, Z6, Z6
+	VPBROADCASTD 736(R10), Z17
+	VPBROADCASTD 740(R10), Z18
+	MOVQ         224(R10), R13
+	MOVL         R13, R12
+	SHRQ         $0x20, R13
+	ADDQ         CX, R12
+	VPMADDWD     100352(R12), Z17, Z19
+	VPADDD       Z19, Z7, Z7
+	VPMADDWD     100416(R12), Z17, Z17
+	VPADDD       Z17, Z8, Z8
+	ADDQ         CX, R13
+	VPMADDWD     112896(R13), Z18, Z17
+	VPADDD       Z17, Z7, Z7
+	VPMADDWD     112960(R13), Z18, Z17
+	VPADDD       Z17, Z8, Z8
+	VPBROADCASTD 800(R10), Z17
+	VPBROADCASTD 804(R10), Z18
+	MOVQ         288(R10), R13
+	MOVL         R13, R12
+	SHRQ         $0x20, R13
+	ADDQ         CX, R12
+	VPMADDWD     100352(R12), Z17, Z19
+	VPADDD       Z19, Z9, Z9
+	VPMADDWD     100416(R12), Z17, Z17
+	VPADDD       Z17, Z10, Z10
+	ADDQ         CX, R13
+	VPMADDWD     112896(R13), Z18, Z17
+	VPADDD       Z17, Z9, Z9
+	VPMADDWD     112960(R13), Z18, Z17
+	VPADDD       Z17, Z10, Z10
+	VPBROADCASTD 864(R10), Z17
+	VPBROADCASTD 868(R10), Z18
+	MOVQ         352(R10), R13
+	MOVL         R13, R12
+	SHRQ         $0x20, R13
+	ADDQ         CX, R12
+	VPMADDWD     100352(R12), Z17, Z19
+	VPADDD       Z19, Z11, Z11
+	VPMADDWD     100416(R12), Z17, Z17
+	VPADDD       Z17, Z12, Z12
+	ADDQ         CX, R13
+	VPMADDWD     112896(R13), Z18, Z17
+	VPADDD       Z17, Z11, Z11
+	VPMADDWD     112960(R13), Z18, Z17
+	VPADDD       Z17, Z12, Z12
+	VPBROADCASTD 928(R10), Z17
+	VPBROADCASTD 932(R10), Z18
+	MOVQ         416(R10), R13
+	MOVL         R13, R12
+	SHRQ         $0x20, R13
+	ADDQ         CX, R12
+	VPMADDWD     100352(R12), Z17, Z19
+	VPADDD       Z19, Z13, Z13
+	VPMADDWD     100416(R12), Z17, Z17
+	VPADDD       Z17, Z14, Z14
+	ADDQ         CX, R13
+	VPMADDWD     112896(R13), Z18, Z17
+	VPADDD       Z17, Z13, Z13
+	VPMADDWD     112960(R13), Z18, Z17
+	VPADDD       Z17, Z14, Z14
+	VPBROADCASTD 992(R10), Z17
+	VPBROADCASTD 996(R10), Z18
+	MOVQ         480(R10), R13
+	MOVL         R13, R12
+	SHRQ         $0x20, R13
+	ADDQ         CX, R12
+	VPMADDWD     100352(R12), Z17, Z19
+	VPADDD       Z19, Z15, Z15
+	VPMADDWD     100416(R12), Z17, Z17
+	VPADDD       Z17, Z16, Z16
+	ADDQ         CX, R13
+	VPMADDWD     112896(R13), Z18, Z17
+	VPADDD       Z17, Z15, Z15
+	VPMADDWD     112960(R13), Z18, Z17
+	VPADDD       Z17, Z16, Z16
+	VPBROADCASTD 552(R10), Z17
+	VPBROADCASTD 556(R10), Z18
+	MOVQ         40(R10), R13
+	MOVL         R13, R12
+	SHRQ         $0x20, R13
+	ADDQ         CX, R12
+	VPMADDWD     125440(R12), Z17, Z19
+	VPADDD       Z19, Z1, Z1
+	VPMADDWD     125504(R12), Z17, Z17
+	VPADDD       Z17, Z2, Z2
+	ADDQ         CX, R13
+	VPMADDWD     137984(R13), Z18, Z17
+	VPADDD       Z17, Z1, Z1
+	VPMADDWD     138048(R13), Z18, Z17
+	VPADDD       Z17, Z2, Z2
+	VPBROADCASTD 616(R10), Z17
+	VPBROADCASTD 620(R10), Z18
+	MOVQ         104(R10), R13
+	MOVL         R13, R12
+	SHRQ         $0x20, R13
+	ADDQ         CX, R12
+	VPMADDWD     125440(R12), Z17, Z19
+	VPADDD       Z19, Z3, Z3
+	VPMADDWD     125504(R12), Z17, Z17
+	VPADDD       Z17, Z4, Z4
+	ADDQ         CX, R13
+	VPMADDWD     137984(R13), Z18, Z17
+	VPADDD       Z17, Z3, Z3
+	VPMADDWD     138048(R13), Z18, Z17
+	VPADDD       Z17, Z4, Z4
+	VPBROADCASTD 680(R10), Z17
+	VPBROADCASTD 684(R10), Z18
+	MOVQ         168(R10), R13
+	MOVL         R13, R12
+	SHRQ         $0x20, R13
+	ADDQ         CX, R12
+	VPMADDWD     125440(R12), Z17, Z19
+	VPADDD       Z19, Z5, Z5
+	VPMADDWD     125504(R12), Z17, Z17
+	VPADDD       Z17, Z6, Z6
+	ADDQ         CX, R13
+	VPMADDWD     137984(R13), Z18, Z17
+	VPADDD       Z17, Z5, Z5
+	VPMADDWD     138048(R13), Z18, Z17
+	VPADDD       Z17, Z6, Z6
+	VPBROADCASTD 744(R10), Z17
+	VPBROADCASTD 748(R10), Z18
+	MOVQ         232(R10), R13
+	MOVL         R13, R12
+	SHRQ         $0x20, R13
+	ADDQ         CX, R12
+	VPMADDWD     125440(R12), Z17, Z19
+	VPADDD       Z19, Z7, Z7
+	VPMADDWD     125504(R12), Z17, Z17
+	VPADDD       Z17, Z8, Z8
+	ADDQ         CX, R13
+	VPMADDWD     137984(R13), Z18, Z17
+	VPADDD       Z17, Z7, Z7
+	VPMADDWD     138048(R13), Z18, Z17
+	VPADDD       Z17, Z8, Z8
+	VPBROADCASTD 808(R10), Z17
+	VPBROADCASTD 812(R10), Z18
+	MOVQ         296(R10), R13
+	MOVL         R13, R12
+	SHRQ         $0x20, R13
+	ADDQ         CX, R12
+	VPMADDWD     125440(R12), Z17, Z19
+	VPADDD       Z19, Z9, Z9
+	VPMADDWD     125504(R12), Z17, Z17
+	VPADDD       Z17, Z10, Z10
+	ADDQ         CX, R13
+	VPMADDWD     137984(R13), Z18, Z17
+	VPADDD       Z17, Z9, Z9
+	VPMADDWD     138048(R13), Z18, Z17
+	VPADDD       Z17, Z10, Z10
+	VPBROADCASTD 872(R10), Z17
+	VPBROADCASTD 876(R10), Z18
+	MOVQ         360(R10), R13
+	MOVL         R13, R12
+	SHRQ         $0x20, R13
+	ADDQ         CX, R12
+	VPMADDWD     125440(R12), Z17, Z19
+	VPADDD       Z19, Z11, Z11
+	VPMADDWD     125504(R12), Z17, Z17
+	VPADDD       Z17, Z12, Z12
+	ADDQ         CX, R13
+	VPMADDWD     137984(R13), Z18, Z17
+	VPADDD       Z17, Z11, Z11
+	VPMADDWD     138048(R13), Z18, Z17
+	VPADDD       Z17, Z12, Z12
+	VPBROADCASTD 936(R10), Z17
+	VPBROADCASTD 940(R10), Z18
+	MOVQ         424(R10), R13
+	MOVL         R13, R12
+	SHRQ         $0x20, R13
+	ADDQ         CX, R12
+	VPMADDWD     125440(R12), Z17, Z19
+	VPADDD       Z19, Z13, Z13
+	VPMADDWD     125504(R12), Z17, Z17
+	VPADDD       Z17, Z14, Z14
+	ADDQ         CX, R13
+	VPMADDWD     137984(R13), Z18, Z17
+	VPADDD       Z17, Z13, Z13
+	VPMADDWD     138048(R13), Z18, Z17
+	VPADDD       Z17, Z14, Z14
+	VPBROADCASTD 1000(R10), Z17
+	VPBROADCASTD 1004(R10), Z18
+	MOVQ         488(R10), R13
+	MOVL         R13, R12
+	SHRQ         $0x20, R13
+	ADDQ         CX, R12
+	VPMADDWD     125440(R12), Z17, Z19
+	VPADDD       Z19, Z15, Z15
+	VPMADDWD     125504(R12), Z17, Z17
+	VPADDD       Z17, Z16, Z16
+	ADDQ         CX, R13
+	VPMADDWD     137984(R13), Z18, Z17
+	VPADDD       Z17, Z15, Z15
+	VPMADDWD     138048(R13), Z18, Z17
+	VPADDD       Z17, Z16, Z16
+	VPBROADCASTD 560(R10), Z17
+	VPBROADCASTD 564(R10), Z18
+	MOVQ         48(R10), R13
+	MOVL         R13, R12
+	SHRQ         $0x20, R13
+	ADDQ         CX, R12
+	VPMADDWD     150528(R12), Z17, Z19
+	VPADDD       Z19, Z1, Z1
+	VPMADDWD     150592(R12), Z17, Z17
+	VPADDD       Z17, Z2, Z2
+	ADDQ         CX, R13
+	VPMADDWD     163072(R13), Z18, Z17
+	VPADDD       Z17, Z1, Z1
+	VPMADDWD     163136(R13), Z18, Z17
+	VPADDD       Z17, Z2, Z2
+	VPBROADCASTD 624(R10), Z17
+	VPBROADCASTD 628(R10), Z18
+	MOVQ         112(R10), R13
+	MOVL         R13, R12
+	SHRQ         $0x20, R13
+	ADDQ         CX, R12
+	VPMADDWD     150528(R12), Z17, Z19
+	VPADDD       Z19, Z3, Z3
+	VPMADDWD     150592(R12), Z17, Z17
+	VPADDD       Z17, Z4, Z4
+	ADDQ         CX, R13
+	VPMADDWD     163072(R13), Z18, Z17
+	VPADDD       Z17, Z3, Z3
+	VPMADDWD     163136(R13), Z18, Z17
+	VPADDD       Z17, Z4, Z4
+	VPBROADCASTD 688(R10), Z17
+	VPBROADCASTD 692(R10), Z18
+	MOVQ         176(R10), R13
+	MOVL         R13, R12
+	SHRQ         $0x20, R13
+	ADDQ         CX, R12
+	VPMADDWD     150528(R12), Z17, Z19
+	VPADDD       Z19, Z5, Z5
+	VPMADDWD     150592(R12), Z17, Z17
+	VPADDD       Z17, Z6, Z6
+	ADDQ         CX, R13
+	VPMADDWD     163072(R13), Z18, Z17
+	VPADDD       Z17, Z5, Z5
+	VPMADDWD     163136(R13), Z18, Z17
+	VPADDD       Z17, Z6, Z6
+	VPBROADCASTD 752(R10), Z17
+	VPBROADCASTD 756(R10), Z18
+	MOVQ         240(R10), R13
+	MOVL         R13, R12
+	SHRQ         $0x20, R13
+	ADDQ         CX, R12
+	VPMADDWD     150528(R12), Z17, Z19
+	VPADDD       Z19, Z7, Z7
+	VPMADDWD     150592(R12), Z17, Z17
+	VPADDD       Z17, Z8, Z8
+	ADDQ         CX, R13
+	VPMADDWD     163072(R13), Z18, Z17
+	VPADDD       Z17, Z7, Z7
+	VPMADDWD     163136(R13), Z18, Z17
+	VPADDD       Z17, Z8, Z8
+	VPBROADCASTD 816(R10), Z17
+	VPBROADCASTD 820(R10), Z18
+	MOVQ         304(R10), R13
+	MOVL         R13, R12
+	SHRQ         $0x20, R13
+	ADDQ         CX, R12
+	VPMADDWD     150528(R12), Z17, Z19
+	VPADDD       Z19, Z9, Z9
+	VPMADDWD     150592(R12), Z17, Z17
+	VPADDD       Z17, Z10, Z10
+	ADDQ         CX, R13
+	VPMADDWD     163072(R13), Z18, Z17
+	VPADDD       Z17, Z9, Z9
+	VPMADDWD     163136(R13), Z18, Z17
+	VPADDD       Z17, Z10, Z10
+	VPBROADCASTD 880(R10), Z17
+	VPBROADCASTD 884(R10), Z18
+	MOVQ         368(R10), R13
+	MOVL         R13, R12
+	SHRQ         $0x20, R13
+	ADDQ         CX, R12
+	VPMADDWD     150528(R12), Z17, Z19
+	VPADDD       Z19, Z11, Z11
+	VPMADDWD     150592(R12), Z17, Z17
+	VPADDD       Z17, Z12, Z12
+	ADDQ         CX, R13
+	VPMADDWD     163072(R13), Z18, Z17
+	VPADDD       Z17, Z11, Z11
+	VPMADDWD     163136(R13), Z18, Z17
+	VPADDD       Z17, Z12, Z12
+	VPBROADCASTD 944(R10), Z17
+	VPBROADCASTD 948(R10), Z18
+	MOVQ         432(R10), R13
+	MOVL         R13, R12
+	SHRQ         $0x20, R13
+	ADDQ         CX, R12
+	VPMADDWD     150528(R12), Z17, Z19
+	VPADDD       Z19, Z13, Z13
+	VPMADDWD     150592(R12), Z17, Z17
+	VPADDD       Z17, Z14, Z14
+	ADDQ         CX, R13
+	VPMADDWD     163072(R13), Z18, Z17
+	VPADDD       Z17, Z13, Z13
+	VPMADDWD     163136(R13), Z18, Z17
+	VPADDD       Z17, Z14, Z14
+	VPBROADCASTD 1008(R10), Z17
+	VPBROADCASTD 1012(R10), Z18
+	MOVQ         496(R10), R13
+	MOVL         R13, R12
+	SHRQ         $0x20, R13
+	ADDQ         CX, R12
+	VPMADDWD     150528(R12), Z17, Z19
+	VPADDD       Z19, Z15, Z15
+	VPMADDWD     150592(R12), Z17, Z17
+	VPADDD       Z17, Z16, Z16
+	ADDQ         CX, R13
+	VPMADDWD     163072(R13), Z18, Z17
+	VPADDD       Z17, Z15, Z15
+	VPMADDWD     163136(R13), Z18, Z17
+	VPADDD       Z17, Z16, Z16
+	VPBROADCASTD 568(R10), Z17
+	VPBROADCASTD 572(R10), Z18
+	MOVQ         56(R10), R13
+	MOVL         R13, R12
+	SHRQ         $0x20, R13
+	ADDQ         CX, R12
+	VPMADDWD     175616(R12), Z17, Z19
+	VPADDD       Z19, Z1, Z1
+	VPMADDWD     175680(R12), Z17, Z17
+	VPADDD       Z17, Z2, Z2
+	ADDQ         CX, R13
+	VPMADDWD     188160(R13), Z18, Z17
+	VPADDD       Z17, Z1, Z1
+	VPMADDWD     188224(R13), Z18, Z17
+	VPADDD       Z17, Z2, Z2
+	VPBROADCASTD 632(R10), Z17
+	VPBROADCASTD 636(R10), Z18
+	MOVQ         120(R10), R13
+	MOVL         R13, R12
+	SHRQ         $0x20, R13
+	ADDQ         CX, R12
+	VPMADDWD     175616(R12), Z17, Z19
+	VPADDD       Z19, Z3, Z3
+	VPMADDWD     175680(R12), Z17, Z17
+	VPADDD       Z17, Z4, Z4
+	ADDQ         CX, R13
+	VPMADDWD     188160(R13), Z18, Z17
+	VPADDD       Z17, Z3, Z3
+	VPMADDWD     188224(R13), Z18, Z17
+	VPADDD       Z17, Z4, Z4
+	VPBROADCASTD 696(R10), Z17
+	VPBROADCASTD 700(R10), Z18
+	MOVQ         184(R10), R13
+	MOVL         R13, R12
+	SHRQ         $0x20, R13
+	ADDQ         CX, R12
+	VPMADDWD     175616(R12), Z17, Z19
+	VPADDD       Z19, Z5, Z5
+	VPMADDWD     175680(R12), Z17, Z17
+	VPADDD       Z17, Z6, Z6
+	ADDQ         CX, R13
+	VPMADDWD     188160(R13), Z18, Z17
+	VPADDD       Z17, Z5, Z5
+	VPMADDWD     188224(R13), Z18, Z17
+	VPADDD       Z17, Z6, Z6
+	VPBROADCASTD 760(R10), Z17
+	VPBROADCASTD 764(R10), Z18
+	MOVQ         248(R10), R13
+	MOVL         R13, R12
+	SHRQ         $0x20, R13
+	ADDQ         CX, R12
+	VPMADDWD     175616(R12), Z17, Z19
+	VPADDD       Z19, Z7, Z7
+	VPMADDWD     175680(R12), Z17, Z17
+	VPADDD       Z17, Z8, Z8
+	ADDQ         CX, R13
+	VPMADDWD     188160(R13), Z18, Z17
+	VPADDD       Z17, Z7, Z7
+	VPMADDWD     188224(R13), Z18, Z17
+	VPADDD       Z17, Z8, Z8
+	VPBROADCASTD 824(R10), Z17
+	VPBROADCASTD 828(R10), Z18
+	MOVQ         312(R10), R13
+	MOVL         R13, R12
+	SHRQ         $0x20, R13
+	ADDQ         CX, R12
+	VPMADDWD     175616(R12), Z17, Z19
+	VPADDD       Z19, Z9, Z9
+	VPMADDWD     175680(R12), Z17, Z17
+	VPADDD       Z17, Z10, Z10
+	ADDQ         CX, R13
+	VPMADDWD     188160(R13), Z18, Z17
+	VPADDD       Z17, Z9, Z9
+	VPMADDWD     188224(R13), Z18, Z17
+	VPADDD       Z17, Z10, Z10
+	VPBROADCASTD 888(R10), Z17
+	VPBROADCASTD 892(R10), Z18
+	MOVQ         376(R10), R13
+	MOVL         R13, R12
+	SHRQ         $0x20, R13
+	ADDQ         CX, R12
+	VPMADDWD     175616(R12), Z17, Z19
+	VPADDD       Z19, Z11, Z11
+	VPMADDWD     175680(R12), Z17, Z17
+	VPADDD       Z17, Z12, Z12
+	ADDQ         CX, R13
+	VPMADDWD     188160(R13), Z18, Z17
+	VPADDD       Z17, Z11, Z11
+	VPMADDWD     188224(R13), Z18, Z17
+	VPADDD       Z17, Z12, Z12
+	VPBROADCASTD 952(R10), Z17
+	VPBROADCASTD 956(R10), Z18
+	MOVQ         440(R10), R13
+	MOVL         R13, R12
+	SHRQ         $0x20, R13
+	ADDQ         CX, R12
+	VPMADDWD     175616(R12), Z17, Z19
+	VPADDD       Z19, Z13, Z13
+	VPMADDWD     175680(R12), Z17, Z17
+	VPADDD       Z17, Z14, Z14
+	ADDQ         CX, R13
+	VPMADDWD     188160(R13), Z18, Z17
+	VPADDD       Z17, Z13, Z13
+	VPMADDWD     188224(R13), Z18, Z17
+	VPADDD       Z17, Z14, Z14
+	VPBROADCASTD 1016(R10), Z17
+	VPBROADCASTD 1020(R10), Z18
+	MOVQ         504(R10), R13
+	MOVL         R13, R12
+	SHRQ         $0x20, R13
+	ADDQ         CX, R12
+	VPMADDWD     175616(R12), Z17, Z19
+	VPADDD       Z19, Z15, Z15
+	VPMADDWD     175680(R12), Z17, Z17
+	VPADDD       Z17, Z16, Z16
+	ADDQ         CX, R13
+	VPMADDWD     188160(R13), Z18, Z17
+	VPADDD       Z17, Z15, Z15
+	VPMADDWD     188224(R13), Z18, Z17
+	VPADDD       Z17, Z16, Z16
+	VMOVUPS      Z1, (R8)
+	VMOVUPS      Z2, 64(R8)
+	VMOVUPS      Z3, 128(R8)
+	VMOVUPS      Z4, 192(R8)
+	VMOVUPS      Z5, 256(R8)
+	VMOVUPS      Z6, 320(R8)
+	VMOVUPS      Z7, 384(R8)
+	VMOVUPS      Z8, 448(R8)
+	VMOVUPS      Z9, 512(R8)
+	VMOVUPS      Z10, 576(R8)
+	VMOVUPS      Z11, 640(R8)
+	VMOVUPS      Z12, 704(R8)
+	VMOVUPS      Z13, 768(R8)
+	VMOVUPS      Z14, 832(R8)
+	VMOVUPS      Z15, 896(R8)
+	VMOVUPS      Z16, 960(R8)
+	ADDQ         $+512, R10
+	ADDQ         $+1024, R8
+
+test47:
+	CMPQ R10, R11
+	JB   loop47
+	ADDQ $+0, R8
+
+test46:
+	CMPQ R8, R9
+	JB   loop46
+	VZEROUPPER
+	RET
+
+// func add16AVX512(sums []int32, windows []uint32, origin *[16]uint32, cos *[16]int32, sin *[16]int32, x int, y int, ahead *int16, alsoAhead *int16)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
+TEXT ·add16AVX512(SB), $1088-104
+	LEAQ         63(SP), AX
+	ANDQ         $-64, AX
+	MOVQ         windows_base+24(FP), CX
+	MOVQ         cos+56(FP), DX
+	MOVQ         sin+64(FP), BX
+	MOVQ         ahead+88(FP), SI
+	MOVQ         cos+56(FP), DI
+	MOVQ         x+72(FP), R8
+	VMOVD        R8, X0
+	VPBROADCASTD X0, Z0
+	VPMULLD      (DI), Z0, Z0
+	MOVQ         sin+64(FP), DI
+	MOVQ         y+80(FP), R8
+	VMOVD        R8, X1
+	VPBROADCASTD X1, Z1
+	VPMULLD      (DI), Z1, Z1
+	MOVQ         origin+48(FP), DI
+	VPSUBD       Z1, Z0, Z0
+	VPADDD       (DI), Z0, Z0
+	MOVQ         sums_base+0(FP), DI
+	MOVQ         sums_len+8(FP), R8
+	IMUL3Q       $+4, R8, R8
+	LEAQ         (DI)(R8*1), R8
+	JMP          test48
+
+loop48:
+	VPSRLD     $0x18, Z0, Z1
+	VPSLLD     $0x06, Z1, Z1
+	VMOVUPS    Z1, (AX)
+	VPSHUFB    weightBytes<>+0(SB), Z0, Z1
+	VORPS      all0000ff00<>+0(SB), Z1, Z1
+	VMOVUPS    Z1, 512(AX)
+	VPSUBD     (BX), Z0, Z1
+	VPSRLD     $0x18, Z1, Z2
+	VPSLLD     $0x06, Z2, Z2
+	VMOVUPS    Z2, 64(AX)
+	VPSHUFB    weightBytes<>+0(SB), Z1, Z2
+	VORPS      all0000ff00<>+0(SB), Z2, Z2
+	VMOVUPS    Z2, 576(AX)
+	VPSUBD     (BX), Z1, Z1
+	VPSRLD     $0x18, Z1, Z2
+	VPSLLD     $0x06, Z2, Z2
+	VMOVUPS    Z2, 128(AX)
+	VPSHUFB    weightBytes<>+0(SB), Z1, Z2
+	VORPS      all0000ff00<>+0(SB), Z2, Z2
+	VMOVUPS    Z2, 640(AX)
+	VPSUBD     (BX), Z1, Z1
+	VPSRLD     $0x18, Z1, Z2
+	VPSLLD     $0x06, Z2, Z2
+	VMOVUPS    Z2, 192(AX)
+	VPSHUFB    weightBytes<>+0(SB), Z1, Z2
+	VORPS      all0000ff00<>+0(SB), Z2, Z2
+	VMOVUPS    Z2, 704(AX)
+	VPSUBD     (BX), Z1, Z1
+	VPSRLD     $0x18, Z1, Z2
+	VPSLLD     $0x06, Z2, Z2
+	VMOVUPS    Z2, 256(AX)
+	VPSHUFB    weightBytes<>+0(SB), Z1, Z2
+	VORPS      all0000ff00<>+0(SB), Z2, Z2
+	VMOVUPS    Z2, 768(AX)
+	VPSUBD     (BX), Z1, Z1
+	VPSRLD     $0x18, Z1, Z2
+	VPSLLD     $0x06, Z2, Z2
+	VMOVUPS    Z2, 320(AX)
+	VPSHUFB    weightBytes<>+0(SB), Z1, Z2
+	VORPS      all0000ff00<>+0(SB), Z2, Z2
+	VMOVUPS    Z2, 832(AX)
+	VPSUBD     (BX), Z1, Z1
+	VPSRLD     $0x18, Z1, Z2
+	VPSLLD     $0x06, Z2, Z2
+	VMOVUPS    Z2, 384(AX)
+	VPSHUFB    weightBytes<>+0(SB), Z1, Z2
+	VORPS      all0000ff00<>+0(SB), Z2, Z2
+	VMOVUPS    Z2, 896(AX)
+	VPSUBD     (BX), Z1, Z1
+	VPSRLD     $0x18, Z1, Z2
+	VPSLLD     $0x06, Z2, Z2
+	VMOVUPS    Z2, 448(AX)
+	VPSHUFB    weightBytes<>+0(SB), Z1, Z2
+	VORPS      all0000ff00<>+0(SB), Z2, Z2
+	VMOVUPS    Z2, 960(AX)
+	VPSUBD     (BX), Z1, Z1
+	VPADDD     (DX), Z0, Z0
+	PREFETCHT1 (SI)
+	PREFETCHT1 64(SI)
+	ADDQ       $+96, SI
+	MOVQ       AX, R9
+	LEAQ       512(AX), R10
+	JMP        test49
+
+loop49:
+	VMOVUPS      (DI), Z1
+	VMOVUPS      64(DI), Z2
+	VMOVUPS      128(DI), Z3
+	VMOVUPS      192(DI), Z4
+	VMOVUPS      256(DI), Z5
+	VMOVUPS      320(DI), Z6
+	VMOVUPS      384(DI), Z7
+	VMOVUPS      448(DI), Z8
+	VPBROADCASTD 512(R9), Z9
+	VPBROADCASTD 516(R9), Z10
+	MOVQ         (R9), R12
+	MOVL         R12, R11
+	SHRQ         $0x20, R12
+	ADDQ         CX, R11
+	VPMADDWD     (R11), Z9, Z9
+	VPADDD       Z9, Z1, Z1
+	ADDQ         CX, R12
+	VPMADDWD     6272(R12), Z10, Z9
+	VPADDD       Z9, Z1, Z1
+	VPBROADCASTD 576(R9), Z9
+	VPBROADCASTD 580(R9), Z10
+	MOVQ         64(R9), R12
+	MOVL         R12, R11
+	SHRQ         $0x20, R12
+	ADDQ         CX, R11
+	VPMADDWD     (R11), Z9, Z9
+	VPADDD       Z9, Z2, Z2
+	ADDQ         CX, R12
+	VPMADDWD     6272(R12), Z10, Z9
+	VPADDD       Z9, Z2, Z2
+	VPBROADCASTD 640(R9), Z9
+	VPBROADCASTD 644(R9), Z10
+	MOVQ         128(R9), R12
+	MOVL         R12, R11
+	SHRQ         $0x20, R12
+	ADDQ         CX, R11
+	VPMADDWD     (R11), Z9, Z9
+	VPADDD       Z9, Z3, Z3
+	ADDQ         CX, R12
+	VPMADDWD     6272(R12), Z10, Z9
+	VPADDD       Z9, Z3, Z3
+	VPBROADCASTD 704(R9), Z9
+	VPBROADCASTD 708(R9), Z10
+	MOVQ         192(R9), R12
+	MOVL         R12, R11
+	SHRQ         $0x20, R12
+	ADDQ         CX, R11
+	VPMADDWD     (R11), Z9, Z9
+	VPADDD       Z9, Z4, Z4
+	ADDQ         CX, R12
+	VPMADDWD     6272(R12), Z10, Z9
+	VPADDD       Z9, Z4, Z4
+	VPBROADCASTD 768(R9), Z9
+	VPBROADCASTD 772(R9), Z10
+	MOVQ         256(R9), R12
+	MOVL         R12, R11
+	SHRQ         $0x20, R12
+	ADDQ         CX, R11
+	VPMADDWD     (R11), Z9, Z9
+	VPADDD       Z9, Z5, Z5
+	ADDQ         CX, R12
+	VPMADDWD     6272(R12), Z10, Z9
+	VPADDD       Z9, Z5, Z5
+	VPBROADCASTD 832(R9), Z9
+	VPBROADCASTD 836(R9), Z10
+	MOVQ         320(R9), R12
+	MOVL         R12, R11
+	SHRQ         $0x20, R12
+	ADDQ         CX, R11
+	VPMADDWD     (R11), Z9, Z9
+	VPADDD       Z9, Z6, Z6
+	ADDQ         CX, R12
+	VPMADDWD     6272(R12), Z10, Z9
+	VPADDD       Z9, Z6, Z6
+	VPBROADCASTD 896(R9), Z9
+	VPBROADCASTD 900(R9), Z10
+	MOVQ         384(R9), R12
+	MOVL         R12, R11
+	SHRQ         $0x20, R12
+	ADDQ         CX, R11
+	VPMADDWD     (R11), Z9, Z9
+	VPADDD       Z9, Z7, Z7
+	ADDQ         CX, R12
+	VPMADDWD     6272(R12), Z10, Z9
+	VPADDD       Z9, Z7, Z7
+	VPBROADCASTD 960(R9), Z9
+	VPBROADCASTD 964(R9), Z10
+	MOVQ         448(R9), R12
+	MOVL         R12, R11
+	SHRQ         $0x20, R12
+	ADDQ         CX, R11
+	VPMADDWD     (R11), Z9, Z9
+	VPADDD       Z9, Z8, Z8
+	ADDQ         CX, R12
+	VPMADDWD     6272(R12), Z10, Z9
+	VPADDD       Z9, Z8, Z8
+	VPBROADCASTD 520(R9), Z9
+	VPBROADCASTD 524(R9), Z10
+	MOVQ         8(R9), R12
+	MOVL         R12, R11
+	SHRQ         $0x20, R12
+	ADDQ         CX, R11
+	VPMADDWD     12544(R11), Z9, Z9
+	VPADDD       Z9, Z1, Z1
+	ADDQ         CX, R12
+	VPMADDWD     18816(R12), Z10, Z9
+	VPADDD       Z9, Z1, Z1
+	VPBROADCASTD 584(R9), Z9
+	VPBROADCASTD 588(R9), Z10
+	MOVQ         72(R9), R12
+	MOVL         R12, R11
+	SHRQ         $0x20, R12
+	ADDQ         CX, R11
+	VPMADDWD     12544(R11), Z9, Z9
+	VPADDD       Z9, Z2, Z2
+	ADDQ         CX, R12
+	VPMADDWD     18816(R12), Z10, Z9
+	VPADDD       Z9, Z2, Z2
+	VPBROADCASTD 648(R9), Z9
+	VPBROADCASTD 652(R9), Z10
+	MOVQ         136(R9), R12
+	MOVL         R12, R11
+	SHRQ         $0x20, R12
+	ADDQ         CX, R11
+	VPMADDWD     12544(R11), Z9, Z9
+	VPADDD       Z9, Z3, Z3
+	ADDQ         CX, R12
+	VPMADDWD     18816(R12), Z10, Z9
+	VPADDD       Z9, Z3, Z3
+	VPBROADCASTD 712(R9), Z9
+	VPBROADCASTD 716(R9), Z10
+	MOVQ         200(R9), R12
+	MOVL         R12, R11
+	SHRQ         $0x20, R12
+	ADDQ         CX, R11
+	VPMADDWD     12544(R11), Z9, Z9
+	VPADDD       Z9, Z4, Z4
+	ADDQ         CX, R12
+	VPMADDWD     18816(R12), Z10, Z9
+	VPADDD       Z9, Z4, Z4
+	VPBROADCASTD 776(R9), Z9
+	VPBROADCASTD 780(R9), Z10
+	MOVQ         264(R9), R12
+	MOVL         R12, R11
+	SHRQ         $0x20, R12
+	ADDQ         CX, R11
+	VPMADDWD     12544(R11), Z9, Z9
+	VPADDD       Z9, Z5, Z5
+	ADDQ         CX, R12
+	VPMADDWD     18816(R12), Z10, Z9
+	VPADDD       Z9, Z5, Z5
+	VPBROADCASTD 840(R9), Z9
+	VPBROADCASTD 844(R9), Z10
+	MOVQ         328(R9), R12
+	MOVL         R12, R11
+	SHRQ         $0x20, R12
+	ADDQ         CX, R11
+	VPMADDWD     12544(R11), Z9, Z9
+	VPADDD       Z9, Z6, Z6
+	ADDQ         CX, R12
+	VPMADDWD     18816(R12), Z10, Z9
+	VPADDD       Z9, Z6, Z6
+	VPBROADCASTD 904(R9), Z9
+	VPBROADCASTD 908(R9), Z10
+	MOVQ         392(R9), R12
+	MOVL         R12, R11
+	SHRQ         $0x20, R12
+	ADDQ         CX, R11
+	VPMADDWD     12544(R11), Z9, Z9
+	VPADDD       Z9, Z7, Z7
+	ADDQ         CX, R12
+	VPMADDWD     18816(R12), Z10, Z9
+	VPADDD       Z9, Z7, Z7
+	VPBROADCASTD 968(R9), Z9
+	VPBROADCASTD 972(R9), Z10
+	MOVQ         456(R9), R12
+	MOVL         R12, R11
+	SHRQ         $0x20, R12
+	ADDQ         CX, R11
+	VPMADDWD     12544(R11), Z9, Z9
+	VPADDD       Z9, Z8, Z8
+	ADDQ         CX, R12
+	VPMADDWD     18816(R12), Z10, Z9
+	VPADDD       Z9, Z8, Z8
+	VPBROADCASTD 528(R9), Z9
+	VPBROADCASTD 532(R9), Z10
+	MOVQ         16(R9), R12
+	MOVL         R12, R11
+	SHRQ         $0x20, R12
+	ADDQ         CX, R11
+	VPMADDWD     25088(R11), Z9, Z9
+	VPADDD       Z9, Z1, Z1
+	ADDQ         CX, R12
+	VPMADDWD     31360(R12), Z10, Z9
+	VPADDD       Z9, Z1, Z1
+	VPBROADCASTD 592(R9), Z9
+	VPBROADCASTD 596(R9), Z10
+	MOVQ         80(R9), R12
+	MOVL         R12, R11
+	SHRQ         $0x20, R12
+	ADDQ         CX, R11
+	VPMADDWD     25088(R11), Z9, Z9
+	VPADDD       Z9, Z2, Z2
+	ADDQ         CX, R12
+	VPMADDWD     31360(R12), Z10, Z9
+	VPADDD       Z9, Z2, Z2
+	VPBROADCASTD 656(R9), Z9
+	VPBROADCASTD 660(R9), Z10
+	MOVQ         144(R9), R12
+	MOVL         R12, R11
+	SHRQ         $0x20, R12
+	ADDQ         CX, R11
+	VPMADDWD     25088(R11), Z9, Z9
+	VPADDD       Z9, Z3, Z3
+	ADDQ         CX, R12
+	VPMADDWD     31360(R12), Z10, Z9
+	VPADDD       Z9, Z3, Z3
+	VPBROADCASTD 720(R9), Z9
+	VPBROADCASTD 724(R9), Z10
+	MOVQ         208(R9), R12
+	MOVL         R12, R11
+	SHRQ         $0x20, R12
+	ADDQ         CX, R11
+	VPMADDWD     25088(R11), Z9, Z9
+	VPADDD       Z9, Z4, Z4
+	ADDQ         CX, R12
+	VPMADDWD     31360(R12), Z10, Z9
+	VPADDD       Z9, Z4, Z4
+	VPBROADCASTD 784(R9), Z9
+	VPBROADCASTD 788(R9), Z10
+	MOVQ         272(R9), R12
+	MOVL         R12, R11
+	SHRQ         $0x20, R12
+	ADDQ         CX, R11
+	VPMADDWD     25088(R11), Z9, Z9
+	VPADDD       Z9, Z5, Z5
+	ADDQ         CX, R12
+	VPMADDWD     31360(R12), Z10, Z9
+	VPADDD       Z9, Z5, Z5
+	VPBROADCASTD 848(R9), Z9
+	VPBROADCASTD 852(R9), Z10
+	MOVQ         336(R9), R12
+	MOVL         R12, R11
+	SHRQ         $0x20, R12
+	ADDQ         CX, R11
+	VPMADDWD     25088(R11), Z9, Z9
+	VPADDD       Z9, Z6, Z6
+	ADDQ         CX, R12
+	VPMADDWD     31360(R12), Z10, Z9
+	VPADDD       Z9, Z6, Z6
+	VPBROADCASTD 912(R9), Z9
+	VPBROADCASTD 916(R9), Z10
+	MOVQ         400(R9), R12
+	MOVL         R12, R11
+	SHRQ         $0x20, R12
+	ADDQ         CX, R11
+	VPMADDWD     25088(R11), Z9, Z9
+	VPADDD       Z9, Z7, Z7
+	ADDQ         CX, R12
+	VPMADDWD     31360(R12), Z10, Z9
+	VPADDD       Z9, Z7, Z7
+	VPBROADCASTD 976(R9), Z9
+	VPBROADCASTD 980(R9), Z10
+	MOVQ         464(R9), R12
+	MOVL         R12, R11
+	SHRQ         $0x20, R12
+	ADDQ         CX, R11
+	VPMADDWD     25088(R11), Z9, Z9
+	VPADDD       Z9, Z8, Z8
+	ADDQ         CX, R12
+	VPMADDWD     31360(R12), Z10, Z9
+	VPADDD       Z9, Z8, Z8
+	VPBROADCASTD 536(R9), Z9
+	VPBROADCASTD 540(R9), Z10
+	MOVQ         24(R9), R12
+	MOVL         R12, R11
+	SHRQ         $0x20, R12
+	ADDQ         CX, R11
+	VPMADDWD     37632(R11), Z9, Z9
+	VPADDD       Z9, Z1, Z1
+	ADDQ         CX, R12
+	VPMADDWD     43904(R12), Z10, Z9
+	VPADDD       Z9, Z1, Z1
+	VPBROADCASTD 600(R9), Z9
+	VPBROADCASTD 604(R9), Z10
+	MOVQ         88(R9), R12
+	MOVL         R12, R11
+	SHRQ         $0x20, R12
+	ADDQ         CX, R11
+	VPMADDWD     37632(R11), Z9, Z9
+	VPADDD       Z9, Z2, Z2
+	ADDQ         CX, R12
+	VPMADDWD     43904(R12), Z10, Z9
+	VPADDD       Z9, Z2, Z2
+	VPBROADCASTD 664(R9), Z9
+	VPBROADCASTD 668(R9), Z10
+	MOVQ         152(R9), R12
+	MOVL         R12, R11
+	SHRQ         $0x20, R12
+	ADDQ         CX, R11
+	VPMADDWD     37632(R11), Z9, Z9
+	VPADDD       Z9, Z3, Z3
+	ADDQ         CX, R12
+	VPMADDWD     43904(R12), Z10, Z9
+	VPADDD       Z9, Z3, Z3
+	VPBROADCASTD 728(R9), Z9
+	VPBROADCASTD 732(R9), Z10
+	MOVQ         216(R9), R12
+	MOVL         R12, R11
+	SHRQ         $0x20, R12
+	ADDQ         CX, R11
+	VPMADDWD     37632(R11), Z9, Z9
+	VPADDD       Z9, Z4, Z4
+	ADDQ         CX, R12
+	VPMADDWD     43904(R12), Z10, Z9
+	VPADDD       Z9, Z4, Z4
+	VPBROADCASTD 792(R9), Z9
+	VPBROADCASTD 796(R9), Z10
+	MOVQ         280(R9), R12
+	MOVL         R12, R11
+	SHRQ         $0x20, R12
+	ADDQ         CX, R11
+	VPMADDWD     37632(R11), Z9, Z9
+	VPADDD       Z9, Z5, Z5
+	ADDQ         CX, R12
+	VPMADDWD     43904(R12), Z10, Z9
+	VPADDD       Z9, Z5, Z5
+	VPBROADCASTD 856(R9), Z9
+	VPBROADCASTD 860(R9), Z10
+	MOVQ         344(R9), R12
+	MOVL         R12, R11
+	SHRQ         $0x20, R12
+	ADDQ         CX, R11
+	VPMADDWD     37632(R11), Z9, Z9
+	VPADDD       Z9, Z6, Z6
+	ADDQ         CX, R12
+	VPMADDWD     43904(R12), Z10, Z9
+	VPADDD       Z9, Z6, Z6
+	VPBROADCASTD 920(R9), Z9
+	VPBROADCASTD 924(R9), Z10
+	MOVQ         408(R9), R12
+	MOVL         R12, R11
+	SHRQ         $0x20, R12
+	ADDQ         CX, R11
+	VPMADDWD     37632(R11), Z9, Z9
+	VPADDD       Z9, Z7, Z7
+	ADDQ         CX, R12
+	VPMADDWD     43904(R12), Z10, Z9
+	VPADDD       Z9, Z7, Z7
+	VPBROADCASTD 984(R9), Z9
+	VPBROADCASTD 988(R9), Z10
+	MOVQ         472(R9), R12
+	MOVL         R12, R11
+	SHRQ         $0x20, R12
+	ADDQ         CX, R11
+	VPMADDWD     37632(R11), Z9, Z9
+	VPADDD       Z9, Z8, Z8
+	ADDQ         CX, R12
+	VPMADDWD     43904(R12), Z10, Z9
+	VPADDD       Z9, Z8, Z8
+	VPBROADCASTD 544(R9), Z9
+	VPBROADCASTD 548(R9), Z10
+	MOVQ         32(R9), R12
+	MOVL         R12, R11
+	SHRQ         $0x20, R12
+	ADDQ         CX, R11
+	VPMADDWD     50176(R11), Z9, Z9
+	VPADDD       Z9, Z1, Z1
+	ADDQ         CX, R12
+	VPMADDWD     56448(R12), Z10, Z9
+	VPADDD       Z9, Z1, Z1
+	VPBROADCASTD 608(R9), Z9
+	VPBROADCASTD 612(R9), Z10
+	MOVQ         96(R9), R12
+	MOVL         R12, R11
+	SHRQ         $0x20, R12
+	ADDQ         CX, R11
+	VPMADDWD     50176(R11), Z9, Z9
+	VPADDD       Z9, Z2, Z2
+	ADDQ         CX, R12
+	VPMADDWD     56448(R12), Z10, Z9
+	VPADDD       Z9, Z2, Z2
+	VPBROADCASTD 672(R9), Z9
+	VPBROADCASTD 676(R9), Z10
+	MOVQ         160(R9), R12
+	MOVL         R12, R11
+	SHRQ         $0x20, R12
+	ADDQ         CX, R11
+	VPMADDWD     50176(R11), Z9, Z9
+	VPADDD       Z9, Z3, Z3
+	ADDQ         CX, R12
+	VPMADDWD     56448(R12), Z10, Z9
+	VPADDD       Z9, Z3, Z3
+	VPBROADCASTD 736(R9), Z9
+	VPBROADCASTD 740(R9), Z10
+	MOVQ         224(R9), R12
+	MOVL         R12, R11
+	SHRQ         $0x20, R12
+	ADDQ         CX, R11
+	VPMADDWD     50176(R11), Z9, Z9
+	VPADDD       Z9, Z4, Z4
+	ADDQ         CX, R12
+	VPMADDWD     56448(R12), Z10, Z9
+	VPADDD       Z9, Z4, Z4
+	VPBROADCASTD 800(R9), Z9
+	VPBROADCASTD 804(R9), Z10
+	MOVQ         288(R9), R12
+	MOVL         R12, R11
+	SHRQ         $0x20, R12
+	ADDQ         CX, R11
+	VPMADDWD     50176(R11), Z9, Z9
+	VPADDD       Z9, Z5, Z5
+	ADDQ         CX, R12
+	VPMADDWD     56448(R12), Z10, Z9
+	VPADDD       Z9, Z5, Z5
+	VPBROADCASTD 864(R9), Z9
+	VPBROADCASTD 868(R9), Z10
+	MOVQ         352(R9), R12
+	MOVL         R12, R11
+	SHRQ         $0x20, R12
+	ADDQ         CX, R11
+	VPMADDWD     50176(R11), Z9, Z9
+	VPADDD       Z9, Z6, Z6
+	ADDQ         CX, R12
+	VPMADDWD     56448(R12), Z10, Z9
+	VPADDD       Z9, Z6, Z6
+	VPBROADCASTD 928(R9), Z9
+	VPBROADCASTD 932(R9), Z10
+	MOVQ         416(R9), R12
+	MOVL         R12, R11
+	SHRQ         $0x20, R12
+	ADDQ         CX, R11
+	VPMADDWD     50176(R11), Z9, Z9
+	VPADDD       Z9, Z7, Z7
+	ADDQ         CX, R12
+	VPMADDWD     56448(R12), Z10, Z9
+	VPADDD       Z9, Z7, Z7
+	VPBROADCASTD 992(R9), Z9
+	VPBROADCASTD 996(R9), Z10
+	MOVQ         480(R9), R12
+	MOVL         R12, R11
+	SHRQ         $0x20, R12
+	ADDQ         CX, R11
+	VPMADDWD     50176(R11), Z9, Z9
+	VPADDD       Z9, Z8, Z8
+	ADDQ         CX, R12
+	VPMADDWD     56448(R12), Z10, Z9
+	VPADDD       Z9, Z8, Z8
+	VPBROADCASTD 552(R9), Z9
+	VPBROADCASTD 556(R9), Z10
+	MOVQ         40(R9), R12
+	MOVL         R12, R11
+	SHRQ         $0x20, R12
+	ADDQ         CX, R11
+	VPMADDWD     62720(R11), Z9, Z9
+	VPADDD       Z9, Z1, Z1
+	ADDQ         CX, R12
+	VPMADDWD     68992(R12), Z10, Z9
+	VPADDD       Z9, Z1, Z1
+	VPBROADCASTD 616(R9), Z9
+	VPBROADCASTD 620(R9), Z10
+	MOVQ         104(R9), R12
+	MOVL         R12, R11
+	SHRQ         $0x20, R12
+	ADDQ         CX, R11
+	VPMADDWD     62720(R11), Z9, Z9
+	VPADDD       Z9, Z2, Z2
+	ADDQ         CX, R12
+	VPMADDWD     68992(R12), Z10, Z9
+	VPADDD       Z9, Z2, Z2
+	VPBROADCASTD 680(R9), Z9
+	VPBROADCASTD 684(R9), Z10
+	MOVQ         168(R9), R12
+	MOVL         R12, R11
+	SHRQ         $0x20, R12
+	ADDQ         CX, R11
+	VPMADDWD     62720(R11), Z9, Z9
+	VPADDD       Z9, Z3, Z3
+	ADDQ         CX, R12
+	VPMADDWD     68992(R12), Z10, Z9
+	VPADDD       Z9, Z3, Z3
+	VPBROADCASTD 744(R9), Z9
+	VPBROADCASTD 748(R9), Z10
+	MOVQ         232(R9), R12
+	MOVL         R12, R11
+	SHRQ         $0x20, R12
+	ADDQ         CX, R11
+	VPMADDWD     62720(R11), Z9, Z9
+	VPADDD       Z9, Z4, Z4
+	ADDQ         CX, R12
+	VPMADDWD     68992(R12), Z10, Z9
+	VPADDD       Z9, Z4, Z4
+	VPBROADCASTD 808(R9), Z9
+	VPBROADCASTD 812(R9), Z10
+	MOVQ         296(R9), R12
+	MOVL         R12, R11
+	SHRQ         $0x20, R12
+	ADDQ         CX, R11
+	VPMADDWD     62720(R11), Z9, Z9
+	VPADDD       Z9, Z5, Z5
+	ADDQ         CX, R12
+	VPMADDWD     68992(R12), Z10, Z9
+	VPADDD       Z9, Z5, Z5
+	VPBROADCASTD 872(R9), Z9
+	VPBROADCASTD 876(R9), Z10
+	MOVQ         360(R9), R12
+	MOVL         R12, R11
+	SHRQ         $0x20, R12
+	ADDQ         CX, R11
+	VPMADDWD     62720(R11), Z9, Z9
+	VPADDD       Z9, Z6, Z6
+	ADDQ         CX, R12
+	VPMADDWD     68992(R12), Z10, Z9
+	VPADDD       Z9, Z6, Z6
+	VPBROADCASTD 936(R9), Z9
+	VPBROADCASTD 940(R9), Z10
+	MOVQ         424(R9), R12
+	MOVL         R12, R11
+	SHRQ         $0x20, R12
+	ADDQ         CX, R11
+	VPMADDWD     62720(R11), Z9, Z9
+	VPADDD       Z9, Z7, Z7
+	ADDQ         CX, R12
+	VPMADDWD     68992(R12), Z10, Z9
+	VPADDD       Z9, Z7, Z7
+	VPBROADCASTD 1000(R9), Z9
+	VPBROADCASTD 1004(R9), Z10
+	MOVQ         488(R9), R12
+	MOVL         R12, R11
+	SHRQ         $0x20, R12
+	ADDQ         CX, R11
+	VPMADDWD     62720(R11), Z9, Z9
+	VPADDD       Z9, Z8, Z8
+	ADDQ         CX, R12
+	VPMADDWD     68992(R12), Z10, Z9
+	VPADDD       Z9, Z8, Z8
+	VPBROADCASTD 560(R9), Z9
+	VPBROADCASTD 564(R9), Z10
+	MOVQ         48(R9), R12
+	MOVL         R12, R11
+	SHRQ         $0x20, R12
+	ADDQ         CX, R11
+	VPMADDWD     75264(R11), Z9, Z9
+	VPADDD       Z9, Z1, Z1
+	ADDQ         CX, R12
+	VPMADDWD     81536(R12), Z10, Z9
+	VPADDD       Z9, Z1, Z1
+	VPBROADCASTD 624(R9), Z9
+	VPBROADCASTD 628(R9), Z10
+	MOVQ         112(R9), R12
+	MOVL         R12, R11
+	SHRQ         $0x20, R12
+	ADDQ         CX, R11
+	VPMADDWD     75264(R11), Z9, Z9
+	VPADDD       Z9, Z2, Z2
+	ADDQ         CX, R12
+	VPMADDWD     81536(R12), Z10, Z9
+	VPADDD       Z9, Z2, Z2
+	VPBROADCASTD 688(R9), Z9
+	VPBROADCASTD 692(R9), Z10
+	MOVQ         176(R9), R12
+	MOVL         R12, R11
+	SHRQ         $0x20, R12
+	ADDQ         CX, R11
+	VPMADDWD     75264(R11), Z9, Z9
+	VPADDD       Z9, Z3, Z3
+	ADDQ         CX, R12
+	VPMADDWD     81536(R12), Z10, Z9
+	VPADDD       Z9, Z3, Z3
+	VPBROADCASTD 752(R9), Z9
+	VPBROADCASTD 756(R9), Z10
+	MOVQ         240(R9), R12
+	MOVL         R12, R11
+	SHRQ         $0x20, R12
+	ADDQ         CX, R11
+	VPMADDWD     75264(R11), Z9, Z9
+	VPADDD       Z9, Z4, Z4
+	ADDQ         CX, R12
+	VPMADDWD     81536(R12), Z10, Z9
+	VPADDD       Z9, Z4, Z4
+	VPBROADCASTD 816(R9), Z9
+	VPBROADCASTD 820(R9), Z10
+	MOVQ         304(R9), R12
+	MOVL         R12, R11
+	SHRQ         $0x20, R12
+	ADDQ         CX, R11
+	VPMADDWD     75264(R11), Z9, Z9
+	VPADDD       Z9, Z5, Z5
+	ADDQ         CX, R12
+	VPMADDWD     81536(R12), Z10, Z9
+	VPADDD       Z9, Z5, Z5
+	VPBROADCASTD 880(R9), Z9
+	VPBROADCASTD 884(R9), Z10
+	MOVQ         368(R9), R12
+	MOVL         R12, R11
+	SHRQ         $0x20, R12
+	ADDQ         CX, R11
+	VPMADDWD     75264(R11), Z9, Z9
+	VPADDD       Z9, Z6, Z6
+	ADDQ         CX, R12
+	VPMADDWD     81536(R12), Z10, Z9
+	VPADDD       Z9, Z6, Z6
+	VPBROADCASTD 944(R9), Z9
+	VPBROADCASTD 948(R9), Z10
+	MOVQ         432(R9), R12
+	MOVL         R12, R11
+	SHRQ         $0x20, R12
+	ADDQ         CX, R11
+	VPMADDWD     75264(R11), Z9, Z9
+	VPADDD       Z9, Z7, Z7
+	ADDQ         CX, R12
+	VPMADDWD     81536(R12), Z10, Z9
+	VPADDD       Z9, Z7, Z7
+	VPBROADCASTD 1008(R9), Z9
+	VPBROADCASTD 1012(R9), Z10
+	MOVQ         496(R9), R12
+	MOVL         R12, R11
+	SHRQ         $0x20, R12
+	ADDQ         CX, R11
+	VPMADDWD     75264(R11), Z9, Z9
+	VPADDD       Z9, Z8, Z8
+	ADDQ         CX, R12
+	VPMADDWD     81536(R12), Z10, Z9
+	VPADDD       Z9, Z8, Z8
+	VPBROADCASTD 568(R9), Z9
+	VPBROADCASTD 572(R9), Z10
+	MOVQ         56(R9), R12
+	MOVL         R12, R11
+	SHRQ         $0x20, R12
+	ADDQ         CX, R11
+	VPMADDWD     87808(R11), Z9, Z9
+	VPADDD       Z9, Z1, Z1
+	ADDQ         CX, R12
+	VPMADDWD     94080(R12), Z10, Z9
+	VPADDD       Z9, Z1, Z1
+	VPBROADCASTD 632(R9), Z9
+	VPBROADCASTD 636(R9), Z10
+	MOVQ         120(R9), R12
+	MOVL         R12, R11
+	SHRQ         $0x20, R12
+	ADDQ         CX, R11
+	VPMADDWD     87808(R11), Z9, Z9
+	VPADDD       Z9, Z2, Z2
+	ADDQ         CX, R12
+	VPMADDWD     94080(R12), Z10, Z9
+	VPADDD       Z9, Z2, Z2
+	VPBROADCASTD 696(R9), Z9
+	VPBROADCASTD 700(R9), Z10
+	MOVQ         184(R9), R12
+	MOVL         R12, R11
+	SHRQ         $0x20, R12
+	ADDQ         CX, R11
+	VPMADDWD     87808(R11), Z9, Z9
+	VPADDD       Z9, Z3, Z3
+	ADDQ         CX, R12
+	VPMADDWD     94080(R12), Z10, Z9
+	VPADDD       Z9, Z3, Z3
+	VPBROADCASTD 760(R9), Z9
+	VPBROADCASTD 764(R9), Z10
+	MOVQ         248(R9), R12
+	MOVL         R12, R11
+	SHRQ         $0x20, R12
+	ADDQ         CX, R11
+	VPMADDWD     87808(R11), Z9, Z9
+	VPADDD       Z9, Z4, Z4
+	ADDQ         CX, R12
+	VPMADDWD     94080(R12), Z10, Z9
+	VPADDD       Z9, Z4, Z4
+	VPBROADCASTD 824(R9), Z9
+	VPBROADCASTD 828(R9), Z10
+	MOVQ         312(R9), R12
+	MOVL         R12, R11
+	SHRQ         $0x20, R12
+	ADDQ         CX, R11
+	VPMADDWD     87808(R11), Z9, Z9
+	VPADDD       Z9, Z5, Z5
+	ADDQ         CX, R12
+	VPMADDWD     94080(R12), Z10, Z9
+	VPADDD       Z9, Z5, Z5
+	VPBROADCASTD 888(R9), Z9
+	VPBROADCASTD 892(R9), Z10
+	MOVQ         376(R9), R12
+	MOVL         R12, R11
+	SHRQ         $0x20, R12
+	ADDQ         CX, R11
+	VPMADDWD     87808(R11), Z9, Z9
+	VPADDD       Z9, Z6, Z6
+	ADDQ         CX, R12
+	VPMADDWD     94080(R12), Z10, Z9
+	VPADDD       Z9, Z6, Z6
+	VPBROADCASTD 952(R9), Z9
+	VPBROADCASTD 956(R9), Z10
+	MOVQ         440(R9), R12
+	MOVL         R12, R11
+	SHRQ         $0x20, R12
+	ADDQ         CX, R11
+	VPMADDWD     87808(R11), Z9, Z9
+	VPADDD       Z9, Z7, Z7
+	ADDQ         CX, R12
+	VPMADDWD     94080(R12), Z10, Z9
+	VPADDD       Z9, Z7, Z7
+	VPBROADCASTD 1016(R9), Z9
+	VPBROADCASTD 1020(R9), Z10
+	MOVQ         504(R9), R12
+	MOVL         R12, R11
+	SHRQ         $0x20, R12
+	ADDQ         CX, R11
+	VPMADDWD     87808(R11), Z9, Z9
+	VPADDD       Z9, Z8, Z8
+	ADDQ         CX, R12
+	VPMADDWD     94080(R12), Z10, Z9
+	VPADDD       Z9, Z8, Z8
+	VMOVUPS      Z1, (DI)
+	VMOVUPS      Z2, 64(DI)
+	VMOVUPS      Z3, 128(DI)
+	VMOVUPS      Z4, 192(DI)
+	VMOVUPS      Z5, 256(DI)
+	VMOVUPS      Z6, 320(DI)
+	VMOVUPS      Z7, 384(DI)
+	VMOVUPS      Z8, 448(DI)
+	ADDQ         $+512, R9
+	ADDQ         $+512, DI
+
+test49:
+	CMPQ R9, R10
+	JB   loop49
+	ADDQ $+0, DI
+
+test48:
+	CMPQ DI, R8
+	JB   loop48
+	VZEROUPPER
+	RET
+
+// func add1AVX512(sums []int32, windows []uint32, origin *[16]uint32, cos *[16]int32, sin *[16]int32, x int, y int, ahead *int16, alsoAhead *int16)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
+TEXT ·add1AVX512(SB), $2112-104
+	MOVQ         ahead+88(FP), AX
+	PREFETCHT0   (AX)
+	PREFETCHT0   64(AX)
+	PREFETCHT0   128(AX)
+	PREFETCHT0   192(AX)
+	MOVQ         alsoAhead+96(FP), AX
+	PREFETCHT0   (AX)
+	PREFETCHT0   64(AX)
+	PREFETCHT0   128(AX)
+	PREFETCHT0   192(AX)
+	LEAQ         63(SP), AX
+	ANDQ         $-64, AX
+	MOVQ         windows_base+24(FP), CX
+	MOVQ         cos+56(FP), DX
+	MOVQ         cos+56(FP), BX
+	MOVQ         sin+64(FP), SI
+	VMOVUPS      (SI), Z0
+	VPMULLD      allfffffff9<>+0(SB), Z0, Z0
+	VPMINSD      all00000000<>+0(SB), Z0, Z0
+	VMOVUPS      (BX), Z1
+	VPMINSD      all00000000<>+0(SB), Z1, Z1
+	VPADDD       Z1, Z0, Z0
+	VMOVUPS      Z0, 512(AX)
+	MOVQ         cos+56(FP), DI
+	MOVQ         x+72(FP), R8
+	VMOVD        R8, X1
+	VPBROADCASTD X1, Z1
+	VPMULLD      (DI), Z1, Z1
+	MOVQ         sin+64(FP), DI
+	MOVQ         y+80(FP), R8
+	VMOVD        R8, X2
+	VPBROADCASTD X2, Z2
+	VPMULLD      (DI), Z2, Z2
+	MOVQ         origin+48(FP), DI
+	VPSUBD       Z2, Z1, Z1
+	VPADDD       (DI), Z1, Z1
+	VPADDD       Z0, Z1, Z0
+	VBROADCASTSS (SI), Z1
+	VPMULLD      negatedRows<>+0(SB), Z1, Z1
+	VBROADCASTSS (BX), Z2
+	VANDPS       secondColumn<>+0(SB), Z2, Z2
+	VPADDD       Z2, Z1, Z1
+	VBROADCASTSS 512(AX), Z2
+	VPSUBD       Z2, Z1, Z1
+	VMOVUPS      Z1, 1024(AX)
+	VBROADCASTSS 4(SI), Z1
+	VPMULLD      negatedRows<>+0(SB), Z1, Z1
+	VBROADCASTSS 4(BX), Z2
+	VANDPS       secondColumn<>+0(SB), Z2, Z2
+	VPADDD       Z2, Z1, Z1
+	VBROADCASTSS 516(AX), Z2
+	VPSUBD       Z2, Z1, Z1
+	VMOVUPS      Z1, 1088(AX)
+	VBROADCASTSS 8(SI), Z1
+	VPMULLD      negatedRows<>+0(SB), Z1, Z1
+	VBROADCASTSS 8(BX), Z2
+	VANDPS       secondColumn<>+0(SB), Z2, Z2
+	VPADDD       Z2, Z1, Z1
+	VBROADCASTSS 520(AX), Z2
+	VPSUBD       Z2, Z1, Z1
+	VMOVUPS      Z1, 1152(AX)
+	VBROADCASTSS 12(SI), Z1
+	VPMULLD      negatedRows<>+0(SB), Z1, Z1
+	VBROADCASTSS 12(BX), Z2
+	VANDPS       secondColumn<>+0(SB), Z2, Z2
+	VPADDD       Z2, Z1, Z1
+	VBROADCASTSS 524(AX), Z2
+	VPSUBD       Z2, Z1, Z1
+	VMOVUPS      Z1, 1216(AX)
+	VBROADCASTSS 16(SI), Z1
+	VPMULLD      negatedRows<>+0(SB), Z1, Z1
+	VBROADCASTSS 16(BX), Z2
+	VANDPS       secondColumn<>+0(SB), Z2, Z2
+	VPADDD       Z2, Z1, Z1
+	VBROADCASTSS 528(AX), Z2
+	VPSUBD       Z2, Z1, Z1
+	VMOVUPS      Z1, 1280(AX)
+	VBROADCASTSS 20(SI), Z1
+	VPMULLD      negatedRows<>+0(SB), Z1, Z1
+	VBROADCASTSS 20(BX), Z2
+	VANDPS       secondColumn<>+0(SB), Z2, Z2
+	VPADDD       Z2, Z1, Z1
+	VBROADCASTSS 532(AX), Z2
+	VPSUBD       Z2, Z1, Z1
+	VMOVUPS      Z1, 1344(AX)
+	VBROADCASTSS 24(SI), Z1
+	VPMULLD      negatedRows<>+0(SB), Z1, Z1
+	VBROADCASTSS 24(BX), Z2
+	VANDPS       secondColumn<>+0(SB), Z2, Z2
+	VPADDD       Z2, Z1, Z1
+	VBROADCASTSS 536(AX), Z2
+	VPSUBD       Z2, Z1, Z1
+	VMOVUPS      Z1, 1408(AX)
+	VBROADCASTSS 28(SI), Z1
+	VPMULLD      negatedRows<>+0(SB), Z1, Z1
+	VBROADCASTSS 28(BX), Z2
+	VANDPS       secondColumn<>+0(SB), Z2, Z2
+	VPADDD       Z2, Z1, Z1
+	VBROADCASTSS 540(AX), Z2
+	VPSUBD       Z2, Z1, Z1
+	VMOVUPS      Z1, 1472(AX)
+	VBROADCASTSS 32(SI), Z1
+	VPMULLD      negatedRows<>+0(SB), Z1, Z1
+	VBROADCASTSS 32(BX), Z2
+	VANDPS       secondColumn<>+0(SB), Z2, Z2
+	VPADDD       Z2, Z1, Z1
+	VBROADCASTSS 544(AX), Z2
+	VPSUBD       Z2, Z1, Z1
+	VMOVUPS      Z1, 1536(AX)
+	VBROADCASTSS 36(SI), Z1
+	VPMULLD      negatedRows<>+0(SB), Z1, Z1
+	VBROADCASTSS 36(BX), Z2
+	VANDPS       secondColumn<>+0(SB), Z2, Z2
+	VPADDD       Z2, Z1, Z1
+	VBROADCASTSS 548(AX), Z2
+	VPSUBD       Z2, Z1, Z1
+	VMOVUPS      Z1, 1600(AX)
+	VBROADCASTSS 40(SI), Z1
+	VPMULLD      negatedRows<>+0(SB), Z1, Z1
+	VBROADCASTSS 40(BX), Z2
+	VANDPS       secondColumn<>+0(SB), Z2, Z2
+	VPADDD       Z2, Z1, Z1
+	VBROADCASTSS 552(AX), Z2
+	VPSUBD       Z2, Z1, Z1
+	VMOVUPS      Z1, 1664(AX)
+	VBROADCASTSS 44(SI), Z1
+	VPMULLD      negatedRows<>+0(SB), Z1, Z1
+	VBROADCASTSS 44(BX), Z2
+	VANDPS       secondColumn<>+0(SB), Z2, Z2
+	VPADDD       Z2, Z1, Z1
+	VBROADCASTSS 556(AX), Z2
+	VPSUBD       Z2, Z1, Z1
+	VMOVUPS      Z1, 1728(AX)
+	VBROADCASTSS 48(SI), Z1
+	VPMULLD      negatedRows<>+0(SB), Z1, Z1
+	VBROADCASTSS 48(BX), Z2
+	VANDPS       secondColumn<>+0(SB), Z2, Z2
+	VPADDD       Z2, Z1, Z1
+	VBROADCASTSS 560(AX), Z2
+	VPSUBD       Z2, Z1, Z1
+	VMOVUPS      Z1, 1792(AX)
+	VBROADCASTSS 52(SI), Z1
+	VPMULLD      negatedRows<>+0(SB), Z1, Z1
+	VBROADCASTSS 52(BX), Z2
+	VANDPS       secondColumn<>+0(SB), Z2, Z2
+	VPADDD       Z2, Z1, Z1
+	VBROADCASTSS 564(AX), Z2
+	VPSUBD       Z2, Z1, Z1
+	VMOVUPS      Z1, 1856(AX)
+	VBROADCASTSS 56(SI), Z1
+	VPMULLD      negatedRows<>+0(SB), Z1, Z1
+	VBROADCASTSS 56(BX), Z2
+	VANDPS       secondColumn<>+0(SB), Z2, Z2
+	VPADDD       Z2, Z1, Z1
+	VBROADCASTSS 568(AX), Z2
+	VPSUBD       Z2, Z1, Z1
+	VMOVUPS      Z1, 1920(AX)
+	VBROADCASTSS 60(SI), Z1
+	VPMULLD      negatedRows<>+0(SB), Z1, Z1
+	VBROADCASTSS 60(BX), Z2
+	VANDPS       secondColumn<>+0(SB), Z2, Z2
+	VPADDD       Z2, Z1, Z1
+	VBROADCASTSS 572(AX), Z2
+	VPSUBD       Z2, Z1, Z1
+	VMOVUPS      Z1, 1984(AX)
+	VMOVUPS      weightBytes<>+0(SB), Z1
+	VMOVUPS      all0000ff00<>+0(SB), Z2
+	MOVQ         $0x5555555555555555, BX
+	KMOVQ        BX, K1
+	MOVQ         sums_base+0(FP), BX
+	MOVQ         sums_len+8(FP), SI
+	IMUL3Q       $+4, SI, SI
+	LEAQ         (BX)(SI*1), SI
+	JMP          test50
+
+loop50:
+	VPSRLD       $0x18, Z0, Z3
+	VMOVUPS      Z3, (AX)
+	VANDPS       all00ffffff<>+0(SB), Z0, Z3
+	VMOVUPS      Z3, 512(AX)
+	VPADDD       (DX), Z0, Z0
+	VPADDD       (DX), Z0, Z0
+	VMOVUPS      (BX), Z3
+	VPSRLD       $0x18, Z0, Z4
+	VMOVUPS      Z4, 64(AX)
+	VANDPS       all00ffffff<>+0(SB), Z0, Z4
+	VMOVUPS      Z4, 576(AX)
+	VPADDD       (DX), Z0, Z0
+	VPADDD       (DX), Z0, Z0
+	VMOVUPS      64(BX), Z4
+	VPSRLD       $0x18, Z0, Z5
+	VMOVUPS      Z5, 128(AX)
+	VANDPS       all00ffffff<>+0(SB), Z0, Z5
+	VMOVUPS      Z5, 640(AX)
+	VPADDD       (DX), Z0, Z0
+	VPADDD       (DX), Z0, Z0
+	VMOVUPS      128(BX), Z5
+	VPSRLD       $0x18, Z0, Z6
+	VMOVUPS      Z6, 192(AX)
+	VANDPS       all00ffffff<>+0(SB), Z0, Z6
+	VMOVUPS      Z6, 704(AX)
+	VPADDD       (DX), Z0, Z0
+	VPADDD       (DX), Z0, Z0
+	VMOVUPS      192(BX), Z6
+	VMOVUPS      1024(AX), Z7
+	MOVL         (AX), DI
+	VBROADCASTSS 512(AX), Z8
+	VPADDD       Z8, Z7, Z8
+	VPSRLD       $0x18, Z8, Z9
+	VPERMD       (CX)(DI*4), Z9, Z9
+	VPSHUFB      Z1, Z8, K1, Z2
+	VPMADDWD     Z9, Z2, Z8
+	VPADDD       Z8, Z3, Z3
+	MOVL         64(AX), DI
+	VBROADCASTSS 576(AX), Z8
+	VPADDD       Z8, Z7, Z8
+	VPSRLD       $0x18, Z8, Z9
+	VPERMD       (CX)(DI*4), Z9, Z9
+	VPSHUFB      Z1, Z8, K1, Z2
+	VPMADDWD     Z9, Z2, Z8
+	VPADDD       Z8, Z4, Z4
+	MOVL         128(AX), DI
+	VBROADCASTSS 640(AX), Z8
+	VPADDD       Z8, Z7, Z8
+	VPSRLD       $0x18, Z8, Z9
+	VPERMD       (CX)(DI*4), Z9, Z9
+	VPSHUFB      Z1, Z8, K1, Z2
+	VPMADDWD     Z9, Z2, Z8
+	VPADDD       Z8, Z5, Z5
+	MOVL         192(AX), DI
+	VBROADCASTSS 704(AX), Z8
+	VPADDD       Z8, Z7, Z7
+	VPSRLD       $0x18, Z7, Z8
+	VPERMD       (CX)(DI*4), Z8, Z8
+	VPSHUFB      Z1, Z7, K1, Z2
+	VPMADDWD     Z8, Z2, Z7
+	VPADDD       Z7, Z6, Z6
+	VMOVUPS      1088(AX), Z7
+	MOVL         4(AX), DI
+	VBROADCASTSS 516(AX), Z8
+	VPADDD       Z8, Z7, Z8
+	VPSRLD       $0x18, Z8, Z9
+	VPERMD       392(CX)(DI*4), Z9, Z9
+	VPSHUFB      Z1, Z8, K1, Z2
+	VPMADDWD     Z9, Z2, Z8
+	VPADDD       Z8, Z3, Z3
+	MOVL         68(AX), DI
+	VBROADCASTSS 580(AX), Z8
+	VPADDD       Z8, Z7, Z8
+	VPSRLD       $0x18, Z8, Z9
+	VPERMD       392(CX)(DI*4), Z9, Z9
+	VPSHUFB      Z1, Z8, K1, Z2
+	VPMADDWD     Z9, Z2, Z8
+	VPADDD       Z8, Z4, Z4
+	MOVL         132(AX), DI
+	VBROADCASTSS 644(AX), Z8
+	VPADDD       Z8, Z7, Z8
+	VPSRLD       $0x18, Z8, Z9
+	VPERMD       392(CX)(DI*4), Z9, Z9
+	VPSHUFB      Z1, Z8, K1, Z2
+	VPMADDWD     Z9, Z2, Z8
+	VPADDD       Z8, Z5, Z5
+	MOVL         196(AX), DI
+	VBROADCASTSS 708(AX), Z8
+	VPADDD       Z8, Z7, Z7
+	VPSRLD       $0x18, Z7, Z8
+	VPERMD       392(CX)(DI*4), Z8, Z8
+	VPSHUFB      Z1, Z7, K1, Z2
+	VPMADDWD     Z8, Z2, Z7
+	VPADDD       Z7, Z6, Z6
+	VMOVUPS      1152(AX), Z7
+	MOVL         8(AX), DI
+	VBROADCASTSS 520(AX), Z8
+	VPADDD       Z8, Z7, Z8
+	VPSRLD       $0x18, Z8, Z9
+	VPERMD       784(CX)(DI*4), Z9, Z9
+	VPSHUFB      Z1, Z8, K1, Z2
+	VPMADDWD     Z9, Z2, Z8
+	VPADDD       Z8, Z3, Z3
+	MOVL         72(AX), DI
+	VBROADCASTSS 584(AX), Z8
+	VPADDD       Z8, Z7, Z8
+	VPSRLD       $0x18, Z8, Z9
+	VPERMD       784(CX)(DI*4), Z9, Z9
+	VPSHUFB      Z1, Z8, K1, Z2
+	VPMADDWD     Z9, Z2, Z8
+	VPADDD       Z8, Z4, Z4
+	MOVL         136(AX), DI
+	VBROADCASTSS 648(AX), Z8
+	VPADDD       Z8, Z7, Z8
+	VPSRLD       $0x18, Z8, Z9
+	VPERMD       784(CX)(DI*4), Z9, Z9
+	VPSHUFB      Z1, Z8, K1, Z2
+	VPMADDWD     Z9, Z2, Z8
+	VPADDD       Z8, Z5, Z5
+	MOVL         200(AX), DI
+	VBROADCASTSS 712(AX), Z8
+	VPADDD       Z8, Z7, Z7
+	VPSRLD       $0x18, Z7, Z8
+	VPERMD       784(CX)(DI*4), Z8, Z8
+	VPSHUFB      Z1, Z7, K1, Z2
+	VPMADDWD     Z8, Z2, Z7
+	VPADDD       Z7, Z6, Z6
+	VMOVUPS      1216(AX), Z7
+	MOVL         12(AX), DI
+	VBROADCASTSS 524(AX), Z8
+	VPADDD       Z8, Z7, Z8
+	VPSRLD       $0x18, Z8, Z9
+	VPERMD       1176(CX)(DI*4), Z9, Z9
+	VPSHUFB      Z1, Z8, K1, Z2
+	VPMADDWD     Z9, Z2, Z8
+	VPADDD       Z8, Z3, Z3
+	MOVL         76(AX), DI
+	VBROADCASTSS 588(AX), Z8
+	VPADDD       Z8, Z7, Z8
+	VPSRLD       $0x18, Z8, Z9
+	VPERMD       1176(CX)(DI*4), Z9, Z9
+	VPSHUFB      Z1, Z8, K1, Z2
+	VPMADDWD     Z9, Z2, Z8
+	VPADDD       Z8, Z4, Z4
+	MOVL         140(AX), DI
+	VBROADCASTSS 652(AX), Z8
+	VPADDD       Z8, Z7, Z8
+	VPSRLD       $0x18, Z8, Z9
+	VPERMD       1176(CX)(DI*4), Z9, Z9
+	VPSHUFB      Z1, Z8, K1, Z2
+	VPMADDWD     Z9, Z2, Z8
+	VPADDD       Z8, Z5, Z5
+	MOVL         204(AX), DI
+	VBROADCASTSS 716(AX), Z8
+	VPADDD       Z8, Z7, Z7
+	VPSRLD       $0x18, Z7, Z8
+	VPERMD       1176(CX)(DI*4), Z8, Z8
+	VPSHUFB      Z1, Z7, K1, Z2
+	VPMADDWD     Z8, Z2, Z7
+	VPADDD       Z7, Z6, Z6
+	VMOVUPS      1280(AX), Z7
+	MOVL         16(AX), DI
+	VBROADCASTSS 528(AX), Z8
+	VPADDD       Z8, Z7, Z8
+	VPSRLD       $0x18, Z8, Z9
+	VPERMD       1568(CX)(DI*4), Z9, Z9
+	VPSHUFB      Z1, Z8, K1, Z2
+	VPMADDWD     Z9, Z2, Z8
+	VPADDD       Z8, Z3, Z3
+	MOVL         80(AX), DI
+	VBROADCASTSS 592(AX), Z8
+	VPADDD       Z8, Z7, Z8
+	VPSRLD       $0x18, Z8, Z9
+	VPERMD       1568(CX)(DI*4), Z9, Z9
+	VPSHUFB      Z1, Z8, K1, Z2
+	VPMADDWD     Z9, Z2, Z8
+	VPADDD       Z8, Z4, Z4
+	MOVL         144(AX), DI
+	VBROADCASTSS 656(AX), Z8
+	VPADDD       Z8, Z7, Z8
+	VPSRLD       $0x18, Z8, Z9
+	VPERMD       1568(CX)(DI*4), Z9, Z9
+	VPSHUFB      Z1, Z8, K1, Z2
+	VPMADDWD     Z9, Z2, Z8
+	VPADDD       Z8, Z5, Z5
+	MOVL         208(AX), DI
+	VBROADCASTSS 720(AX), Z8
+	VPADDD       Z8, Z7, Z7
+	VPSRLD       $0x18, Z7, Z8
+	VPERMD       1568(CX)(DI*4), Z8, Z8
+	VPSHUFB      Z1, Z7, K1, Z2
+	VPMADDWD     Z8, Z2, Z7
+	VPADDD       Z7, Z6, Z6
+	VMOVUPS      1344(AX), Z7
+	MOVL         20(AX), DI
+	VBROADCASTSS 532(AX), Z8
+	VPADDD       Z8, Z7, Z8
+	VPSRLD       $0x18, Z8, Z9
+	VPERMD       1960(CX)(DI*4), Z9, Z9
+	VPSHUFB      Z1, Z8, K1, Z2
+	VPMADDWD     Z9, Z2, Z8
+	VPADDD       Z8, Z3, Z3
+	MOVL         84(AX), DI
+	VBROADCASTSS 596(AX), Z8
+	VPADDD       Z8, Z7, Z8
+	VPSRLD       $0x18, Z8, Z9
+	VPERMD       1960(CX)(DI*4), Z9, Z9
+	VPSHUFB      Z1, Z8, K1, Z2
+	VPMADDWD     Z9, Z2, Z8
+	VPADDD       Z8, Z4, Z4
+	MOVL         148(AX), DI
+	VBROADCASTSS 660(AX), Z8
+	VPADDD       Z8, Z7, Z8
+	VPSRLD       $0x18, Z8, Z9
+	VPERMD       1960(CX)(DI*4), Z9, Z9
+	VPSHUFB      Z1, Z8, K1, Z2
+	VPMADDWD     Z9, Z2, Z8
+	VPADDD       Z8, Z5, Z5
+	MOVL         212(AX), DI
+	VBROADCASTSS 724(AX), Z8
+	VPADDD       Z8, Z7, Z7
+	VPSRLD       $0x18, Z7, Z8
+	VPERMD       1960(CX)(DI*4), Z8, Z8
+	VPSHUFB      Z1, Z7, K1, Z2
+	VPMADDWD     Z8, Z2, Z7
+	VPADDD       Z7, Z6, Z6
+	VMOVUPS      1408(AX), Z7
+	MOVL         24(AX), DI
+	VBROADCASTSS 536(AX), Z8
+	VPADDD       Z8, Z7, Z8
+	VPSRLD       $0x18, Z8, Z9
+	VPERMD       2352(CX)(DI*4), Z9, Z9
+	VPSHUFB      Z1, Z8, K1, Z2
+	VPMADDWD     Z9, Z2, Z8
+	VPADDD       Z8, Z3, Z3
+	MOVL         88(AX), DI
+	VBROADCASTSS 600(AX), Z8
+	VPADDD       Z8, Z7, Z8
+	VPSRLD       $0x18, Z8, Z9
+	VPERMD       2352(CX)(DI*4), Z9, Z9
+	VPSHUFB      Z1, Z8, K1, Z2
+	VPMADDWD     Z9, Z2, Z8
+	VPADDD       Z8, Z4, Z4
+	MOVL         152(AX), DI
+	VBROADCASTSS 664(AX), Z8
+	VPADDD       Z8, Z7, Z8
+	VPSRLD       $0x18, Z8, Z9
+	VPERMD       2352(CX)(DI*4), Z9, Z9
+	VPSHUFB      Z1, Z8, K1, Z2
+	VPMADDWD     Z9, Z2, Z8
+	VPADDD       Z8, Z5, Z5
+	MOVL         216(AX), DI
+	VBROADCASTSS 728(AX), Z8
+	VPADDD       Z8, Z7, Z7
+	VPSRLD       $0x18, Z7, Z8
+	VPERMD       2352(CX)(DI*4), Z8, Z8
+	VPSHUFB      Z1, Z7, K1, Z2
+	VPMADDWD     Z8, Z2, Z7
+	VPADDD       Z7, Z6, Z6
+	VMOVUPS      1472(AX), Z7
+	MOVL         28(AX), DI
+	VBROADCASTSS 540(AX), Z8
+	VPADDD       Z8, Z7, Z8
+	VPSRLD       $0x18, Z8, Z9
+	VPERMD       2744(CX)(DI*4), Z9, Z9
+	VPSHUFB      Z1, Z8, K1, Z2
+	VPMADDWD     Z9, Z2, Z8
+	VPADDD       Z8, Z3, Z3
+	MOVL         92(AX), DI
+	VBROADCASTSS 604(AX), Z8
+	VPADDD       Z8, Z7, Z8
+	VPSRLD       $0x18, Z8, Z9
+	VPERMD       2744(CX)(DI*4), Z9, Z9
+	VPSHUFB      Z1, Z8, K1, Z2
+	VPMADDWD     Z9, Z2, Z8
+	VPADDD       Z8, Z4, Z4
+	MOVL         156(AX), DI
+	VBROADCASTSS 668(AX), Z8
+	VPADDD       Z8, Z7, Z8
+	VPSRLD       $0x18, Z8, Z9
+	VPERMD       2744(CX)(DI*4), Z9, Z9
+	VPSHUFB      Z1, Z8, K1, Z2
+	VPMADDWD     Z9, Z2, Z8
+	VPADDD       Z8, Z5, Z5
+	MOVL         220(AX), DI
+	VBROADCASTSS 732(AX), Z8
+	VPADDD       Z8, Z7, Z7
+	VPSRLD       $0x18, Z7, Z8
+	VPERMD       2744(CX)(DI*4), Z8, Z8
+	VPSHUFB      Z1, Z7, K1, Z2
+	VPMADDWD     Z8, Z2, Z7
+	VPADDD       Z7, Z6, Z6
+	VMOVUPS      1536(AX), Z7
+	MOVL         32(AX), DI
+	VBROADCASTSS 544(AX), Z8
+	VPADDD       Z8, Z7, Z8
+	VPSRLD       $0x18, Z8, Z9
+	VPERMD       3136(CX)(DI*4), Z9, Z9
+	VPSHUFB      Z1, Z8, K1, Z2
+	VPMADDWD     Z9, Z2, Z8
+	VPADDD       Z8, Z3, Z3
+	MOVL         96(AX), DI
+	VBROADCASTSS 608(AX), Z8
+	VPADDD       Z8, Z7, Z8
+	VPSRLD       $0x18, Z8, Z9
+	VPERMD       3136(CX)(DI*4), Z9, Z9
+	VPSHUFB      Z1, Z8, K1, Z2
+	VPMADDWD     Z9, Z2, Z8
+	VPADDD       Z8, Z4, Z4
+	MOVL         160(AX), DI
+	VBROADCASTSS 672(AX), Z8
+	VPADDD       Z8, Z7, Z8
+	VPSRLD       $0x18, Z8, Z9
+	VPERMD       3136(CX)(DI*4), Z9, Z9
+	VPSHUFB      Z1, Z8, K1, Z2
+	VPMADDWD     Z9, Z2, Z8
+	VPADDD       Z8, Z5, Z5
+	MOVL         224(AX), DI
+	VBROADCASTSS 736(AX), Z8
+	VPADDD       Z8, Z7, Z7
+	VPSRLD       $0x18, Z7, Z8
+	VPERMD       3136(CX)(DI*4), Z8, Z8
+	VPSHUFB      Z1, Z7, K1, Z2
+	VPMADDWD     Z8, Z2, Z7
+	VPADDD       Z7, Z6, Z6
+	VMOVUPS      1600(AX), Z7
+	MOVL         36(AX), DI
+	VBROADCASTSS 548(AX), Z8
+	VPADDD       Z8, Z7, Z8
+	VPSRLD       $0x18, Z8, Z9
+	VPERMD       3528(CX)(DI*4), Z9, Z9
+	VPSHUFB      Z1, Z8, K1, Z2
+	VPMADDWD     Z9, Z2, Z8
+	VPADDD       Z8, Z3, Z3
+	MOVL         100(AX), DI
+	VBROADCASTSS 612(AX), Z8
+	VPADDD       Z8, Z7, Z8
+	VPSRLD       $0x18, Z8, Z9
+	VPERMD       3528(CX)(DI*4), Z9, Z9
+	VPSHUFB      Z1, Z8, K1, Z2
+	VPMADDWD     Z9, Z2, Z8
+	VPADDD       Z8, Z4, Z4
+	MOVL         164(AX), DI
+	VBROADCASTSS 676(AX), Z8
+	VPADDD       Z8, Z7, Z8
+	VPSRLD       $0x18, Z8, Z9
+	VPERMD       3528(CX)(DI*4), Z9, Z9
+	VPSHUFB      Z1, Z8, K1, Z2
+	VPMADDWD     Z9, Z2, Z8
+	VPADDD       Z8, Z5, Z5
+	MOVL         228(AX), DI
+	VBROADCASTSS 740(AX), Z8
+	VPADDD       Z8, Z7, Z7
+	VPSRLD       $0x18, Z7, Z8
+	VPERMD       3528(CX)(DI*4), Z8, Z8
+	VPSHUFB      Z1, Z7, K1, Z2
+	VPMADDWD     Z8, Z2, Z7
+	VPADDD       Z7, Z6, Z6
+	VMOVUPS      1664(AX), Z7
+	MOVL         40(AX), DI
+	VBROADCASTSS 552(AX), Z8
+	VPADDD       Z8, Z7, Z8
+	VPSRLD       $0x18, Z8, Z9
+	VPERMD       3920(CX)(DI*4), Z9, Z9
+	VPSHUFB      Z1, Z8, K1, Z2
+	VPMADDWD     Z9, Z2, Z8
+	VPADDD       Z8, Z3, Z3
+	MOVL         104(AX), DI
+	VBROADCASTSS 616(AX), Z8
+	VPADDD       Z8, Z7, Z8
+	VPSRLD       $0x18, Z8, Z9
+	VPERMD       3920(CX)(DI*4), Z9, Z9
+	VPSHUFB      Z1, Z8, K1, Z2
+	VPMADDWD     Z9, Z2, Z8
+	VPADDD       Z8, Z4, Z4
+	MOVL         168(AX), DI
+	VBROADCASTSS 680(AX), Z8
+	VPADDD       Z8, Z7, Z8
+	VPSRLD       $0x18, Z8, Z9
+	VPERMD       3920(CX)(DI*4), Z9, Z9
+	VPSHUFB      Z1, Z8, K1, Z2
+	VPMADDWD     Z9, Z2, Z8
+	VPADDD       Z8, Z5, Z5
+	MOVL         232(AX), DI
+	VBROADCASTSS 744(AX), Z8
+	VPADDD       Z8, Z7, Z7
+	VPSRLD       $0x18, Z7, Z8
+	VPERMD       3920(CX)(DI*4), Z8, Z8
+	VPSHUFB      Z1, Z7, K1, Z2
+	VPMADDWD     Z8, Z2, Z7
+	VPADDD       Z7, Z6, Z6
+	VMOVUPS      1728(AX), Z7
+	MOVL         44(AX), DI
+	VBROADCASTSS 556(AX), Z8
+	VPADDD       Z8, Z7, Z8
+	VPSRLD       $0x18, Z8, Z9
+	VPERMD       4312(CX)(DI*4), Z9, Z9
+	VPSHUFB      Z1, Z8, K1, Z2
+	VPMADDWD     Z9, Z2, Z8
+	VPADDD       Z8, Z3, Z3
+	MOVL         108(AX), DI
+	VBROADCASTSS 620(AX), Z8
+	VPADDD       Z8, Z7, Z8
+	VPSRLD       $0x18, Z8, Z9
+	VPERMD       4312(CX)(DI*4), Z9, Z9
+	VPSHUFB      Z1, Z8, K1, Z2
+	VPMADDWD     Z9, Z2, Z8
+	VPADDD       Z8, Z4, Z4
+	MOVL         172(AX), DI
+	VBROADCASTSS 684(AX), Z8
+	VPADDD       Z8, Z7, Z8
+	VPSRLD       $0x18, Z8, Z9
+	VPERMD       4312(CX)(DI*4), Z9, Z9
+	VPSHUFB      Z1, Z8, K1, Z2
+	VPMADDWD     Z9, Z2, Z8
+	VPADDD       Z8, Z5, Z5
+	MOVL         236(AX), DI
+	VBROADCASTSS 748(AX), Z8
+	VPADDD       Z8, Z7, Z7
+	VPSRLD       $0x18, Z7, Z8
+	VPERMD       4312(CX)(DI*4), Z8, Z8
+	VPSHUFB      Z1, Z7, K1, Z2
+	VPMADDWD     Z8, Z2, Z7
+	VPADDD       Z7, Z6, Z6
+	VMOVUPS      1792(AX), Z7
+	MOVL         48(AX), DI
+	VBROADCASTSS 560(AX), Z8
+	VPADDD       Z8, Z7, Z8
+	VPSRLD       $0x18, Z8, Z9
+	VPERMD       4704(CX)(DI*4), Z9, Z9
+	VPSHUFB      Z1, Z8, K1, Z2
+	VPMADDWD     Z9, Z2, Z8
+	VPADDD       Z8, Z3, Z3
+	MOVL         112(AX), DI
+	VBROADCASTSS 624(AX), Z8
+	VPADDD       Z8, Z7, Z8
+	VPSRLD       $0x18, Z8, Z9
+	VPERMD       4704(CX)(DI*4), Z9, Z9
+	VPSHUFB      Z1, Z8, K1, Z2
+	VPMADDWD     Z9, Z2, Z8
+	VPADDD       Z8, Z4, Z4
+	MOVL         176(AX), DI
+	VBROADCASTSS 688(AX), Z8
+	VPADDD       Z8, Z7, Z8
+	VPSRLD       $0x18, Z8, Z9
+	VPERMD       4704(CX)(DI*4), Z9, Z9
+	VPSHUFB      Z1, Z8, K1, Z2
+	VPMADDWD     Z9, Z2, Z8
+	VPADDD       Z8, Z5, Z5
+	MOVL         240(AX), DI
+	VBROADCASTSS 752(AX), Z8
+	VPADDD       Z8, Z7, Z7
+	VPSRLD       $0x18, Z7, Z8
+	VPERMD       4704(CX)(DI*4), Z8, Z8
+	VPSHUFB      Z1, Z7, K1, Z2
+	VPMADDWD     Z8, Z2, Z7
+	VPADDD       Z7, Z6, Z6
+	VMOVUPS      1856(AX), Z7
+	MOVL         52(AX), DI
+	VBROADCASTSS 564(AX), Z8
+	VPADDD       Z8, Z7, Z8
+	VPSRLD       $0x18, Z8, Z9
+	VPERMD       5096(CX)(DI*4), Z9, Z9
+	VPSHUFB      Z1, Z8, K1, Z2
+	VPMADDWD     Z9, Z2, Z8
+	VPADDD       Z8, Z3, Z3
+	MOVL         116(AX), DI
+	VBROADCASTSS 628(AX), Z8
+	VPADDD       Z8, Z7, Z8
+	VPSRLD       $0x18, Z8, Z9
+	VPERMD       5096(CX)(DI*4), Z9, Z9
+	VPSHUFB      Z1, Z8, K1, Z2
+	VPMADDWD     Z9, Z2, Z8
+	VPADDD       Z8, Z4, Z4
+	MOVL         180(AX), DI
+	VBROADCASTSS 692(AX), Z8
+	VPADDD       Z8, Z7, Z8
+	VPSRLD       $0x18, Z8, Z9
+	VPERMD       5096(CX)(DI*4), Z9, Z9
+	VPSHUFB      Z1, Z8, K1, Z2
+	VPMADDWD     Z9, Z2, Z8
+	VPADDD       Z8, Z5, Z5
+	MOVL         244(AX), DI
+	VBROADCASTSS 756(AX), Z8
+	VPADDD       Z8, Z7, Z7
+	VPSRLD       $0x18, Z7, Z8
+	VPERMD       5096(CX)(DI*4), Z8, Z8
+	VPSHUFB      Z1, Z7, K1, Z2
+	VPMADDWD     Z8, Z2, Z7
+	VPADDD       Z7, Z6, Z6
+	VMOVUPS      1920(AX), Z7
+	MOVL         56(AX), DI
+	VBROADCASTSS 568(AX), Z8
+	VPADDD       Z8, Z7, Z8
+	VPSRLD       $0x18, Z8, Z9
+	VPERMD       5488(CX)(DI*4), Z9, Z9
+	VPSHUFB      Z1, Z8, K1, Z2
+	VPMADDWD     Z9, Z2, Z8
+	VPADDD       Z8, Z3, Z3
+	MOVL         120(AX), DI
+	VBROADCASTSS 632(AX), Z8
+	VPADDD       Z8, Z7, Z8
+	VPSRLD       $0x18, Z8, Z9
+	VPERMD       5488(CX)(DI*4), Z9, Z9
+	VPSHUFB      Z1, Z8, K1, Z2
+	VPMADDWD     Z9, Z2, Z8
+	VPADDD       Z8, Z4, Z4
+	MOVL         184(AX), DI
+	VBROADCASTSS 696(AX), Z8
+	VPADDD       Z8, Z7, Z8
+	VPSRLD       $0x18, Z8, Z9
+	VPERMD       5488(CX)(DI*4), Z9, Z9
+	VPSHUFB      Z1, Z8, K1, Z2
+	VPMADDWD     Z9, Z2, Z8
+	VPADDD       Z8, Z5, Z5
+	MOVL         248(AX), DI
+	VBROADCASTSS 760(AX), Z8
+	VPADDD       Z8, Z7, Z7
+	VPSRLD       $0x18, Z7, Z8
+	VPERMD       5488(CX)(DI*4), Z8, Z8
+	VPSHUFB      Z1, Z7, K1, Z2
+	VPMADDWD     Z8, Z2, Z7
+	VPADDD       Z7, Z6, Z6
+	VMOVUPS      1984(AX), Z7
+	MOVL         60(AX), DI
+	VBROADCASTSS 572(AX), Z8
+	VPADDD       Z8, Z7, Z8
+	VPSRLD       $0x18, Z8, Z9
+	VPERMD       5880(CX)(DI*4), Z9, Z9
+	VPSHUFB      Z1, Z8, K1, Z2
+	VPMADDWD     Z9, Z2, Z8
+	VPADDD       Z8, Z3, Z3
+	MOVL         124(AX), DI
+	VBROADCASTSS 636(AX), Z8
+	VPADDD       Z8, Z7, Z8
+	VPSRLD       $0x18, Z8, Z9
+	VPERMD       5880(CX)(DI*4), Z9, Z9
+	VPSHUFB      Z1, Z8, K1, Z2
+	VPMADDWD     Z9, Z2, Z8
+	VPADDD       Z8, Z4, Z4
+	MOVL         188(AX), DI
+	VBROADCASTSS 700(AX), Z8
+	VPADDD       Z8, Z7, Z8
+	VPSRLD       $0x18, Z8, Z9
+	VPERMD       5880(CX)(DI*4), Z9, Z9
+	VPSHUFB      Z1, Z8, K1, Z2
+	VPMADDWD     Z9, Z2, Z8
+	VPADDD       Z8, Z5, Z5
+	MOVL         252(AX), DI
+	VBROADCASTSS 764(AX), Z8
+	VPADDD       Z8, Z7, Z7
+	VPSRLD       $0x18, Z7, Z8
+	VPERMD       5880(CX)(DI*4), Z8, Z8
+	VPSHUFB      Z1, Z7, K1, Z2
+	VPMADDWD     Z8, Z2, Z7
+	VPADDD       Z7, Z6, Z6
+	VMOVUPS      Z3, (BX)
+	VMOVUPS      Z4, 64(BX)
+	VMOVUPS      Z5, 128(BX)
+	VMOVUPS      Z6, 192(BX)
+	ADDQ         $+256, BX
+
+test50:
+	CMPQ BX, SI
+	JB   loop50
+	VZEROUPPER
+	RET
+
+// func add32VNNI(sums []int32, windows []uint32, origin *[16]uint32, cos *[16]int32, sin *[16]int32, x int, y int, ahead *int16, alsoAhead *int16)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, MMX+
+TEXT ·add32VNNI(SB), $1088-104
+	LEAQ         63(SP), AX
+	ANDQ         $-64, AX
+	MOVQ         windows_base+24(FP), CX
+	MOVQ         cos+56(FP), DX
+	MOVQ         sin+64(FP), BX
+	MOVQ         ahead+88(FP), SI
+	MOVQ         alsoAhead+96(FP), DI
+	MOVQ         cos+56(FP), R8
+	MOVQ         x+72(FP), R9
+	VMOVD        R9, X0
+	VPBROADCASTD X0, Z0
+	VPMULLD      (R8), Z0, Z0
+	MOVQ         sin+64(FP), R8
+	MOVQ         y+80(FP), R9
+	VMOVD        R9, X1
+	VPBROADCASTD X1, Z1
+	VPMULLD      (R8), Z1, Z1
+	MOVQ         origin+48(FP), R8
+	VPSUBD       Z1, Z0, Z0
+	VPADDD       (R8), Z0, Z0
+	MOVQ         sums_base+0(FP), R8
+	MOVQ         sums_len+8(FP), R9
+	IMUL3Q       $+4, R9, R9
+	LEAQ         (R8)(R9*1), R9
+	JMP          test51
+
+loop51:
+	VPSRLD     $0x18, Z0, Z1
+	VPSLLD     $0x07, Z1, Z1
+	VMOVUPS    Z1, (AX)
+	VPSHUFB    weightBytes<>+0(SB), Z0, Z1
+	VORPS      all0000ff00<>+0(SB), Z1, Z1
+	VMOVUPS    Z1, 512(AX)
+	VPSUBD     (BX), Z0, Z1
+	VPSRLD     $0x18, Z1, Z2
+	VPSLLD     $0x07, Z2, Z2
+	VMOVUPS    Z2, 64(AX)
+	VPSHUFB    weightBytes<>+0(SB), Z1, Z2
+	VORPS      all0000ff00<>+0(SB), Z2, Z2
+	VMOVUPS    Z2, 576(AX)
+	VPSUBD     (BX), Z1, Z1
+	VPSRLD     $0x18, Z1, Z2
+	VPSLLD     $0x07, Z2, Z2
+	VMOVUPS    Z2, 128(AX)
+	VPSHUFB    weightBytes<>+0(SB), Z1, Z2
+	VORPS      all0000ff00<>+0(SB), Z2, Z2
+	VMOVUPS    Z2, 640(AX)
+	VPSUBD     (BX), Z1, Z1
+	VPSRLD     $0x18, Z1, Z2
+	VPSLLD     $0x07, Z2, Z2
+	VMOVUPS    Z2, 192(AX)
+	VPSHUFB    weightBytes<>+0(SB), Z1, Z2
+	VORPS      all0000ff00<>+0(SB), Z2, Z2
+	VMOVUPS    Z2, 704(AX)
+	VPSUBD     (BX), Z1, Z1
+	VPSRLD     $0x18, Z1, Z2
+	VPSLLD     $0x07, Z2, Z2
+	VMOVUPS    Z2, 256(AX)
+	VPSHUFB    weightBytes<>+0(SB), Z1, Z2
+	VORPS      all0000ff00<>+0(SB), Z2, Z2
+	VMOVUPS    Z2, 768(AX)
+	VPSUBD     (BX), Z1, Z1
+	VPSRLD     $0x18, Z1, Z2
+	VPSLLD     $0x07, Z2, Z2
+	VMOVUPS    Z2, 320(AX)
+	VPSHUFB    weightBytes<>+0(SB), Z1, Z2
+	VORPS      all0000ff00<>+0(SB), Z2, Z2
+	VMOVUPS    Z2, 832(AX)
+	VPSUBD     (BX), Z1, Z1
+	VPSRLD     $0x18, Z1, Z2
+	VPSLLD     $0x07, Z2, Z2
+	VMOVUPS    Z2, 384(AX)
+	VPSHUFB    weightBytes<>+0(SB), Z1, Z2
+	VORPS      all0000ff00<>+0(SB), Z2, Z2
+	VMOVUPS    Z2, 896(AX)
+	VPSUBD     (BX), Z1, Z1
+	VPSRLD     $0x18, Z1, Z2
+	VPSLLD     $0x07, Z2, Z2
+	VMOVUPS    Z2, 448(AX)
+	VPSHUFB    weightBytes<>+0(SB), Z1, Z2
+	VORPS      all0000ff00<>+0(SB), Z2, Z2
+	VMOVUPS    Z2, 960(AX)
+	VPSUBD     (BX), Z1, Z1
+	VPADDD     (DX), Z0, Z0
+	PREFETCHT1 (SI)
+	PREFETCHT1 64(SI)
+	ADDQ       $+96, SI
+	PREFETCHT1 (DI)
+	PREFETCHT1 64(DI)
+	ADDQ       $+96, DI
+	MOVQ       AX, R10
+	LEAQ       512(AX), R11
+	JMP        test52
+
+loop52:
 	VMOVUPS      (R8), Z1
 	VMOVUPS      64(R8), Z2
 	VMOVUPS      128(R8), Z3
@@ -7414,58 +10131,20 @@ loop46:
 	ADDQ         $+512, R10
 	ADDQ         $+1024, R8
 
-test46:
+test52:
 	CMPQ R10, R11
-	JB   loop46
+	JB   loop52
 	ADDQ $+0, R8
 
-test45:
+test51:
 	CMPQ R8, R9
-	JB   loop45
+	JB   loop51
 	VZEROUPPER
 	RET
 
-// func gather16AVX512(window []uint32, samples []int16, columns int, keep uint32)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F
-TEXT ·gather16AVX512(SB), $0-60
-	MOVL         keep+56(FP), AX
-	VMOVD        AX, X0
-	VPBROADCASTD X0, Z0
-	VPSRLVD      laneNumbers<>+0(SB), Z0, Z0
-	VPSLLD       $0x1f, Z0, Z0
-	VPSRAD       $0x1f, Z0, Z0
-	VANDPS       all0001ffff<>+0(SB), Z0, Z0
-	MOVQ         window_base+0(FP), AX
-	MOVQ         samples_base+24(FP), CX
-	VPMOVZXWD    (CX), Z1
-	MOVQ         columns+48(FP), DX
-	IMUL3Q       $+64, DX, DX
-	LEAQ         (CX)(DX*1), DX
-	JMP          test47
-
-loop47:
-	VPMOVZXWD 64(CX), Z2
-	VPSLLD    $0x10, Z2, Z3
-	VORPS     Z3, Z1, Z1
-	VPMULLW   Z0, Z1, Z1
-	VMOVUPS   Z1, (AX)
-	VPMOVZXWD 128(CX), Z1
-	VPSLLD    $0x10, Z1, Z3
-	VORPS     Z3, Z2, Z2
-	VPMULLW   Z0, Z2, Z2
-	VMOVUPS   Z2, 64(AX)
-	ADDQ      $+128, CX
-	ADDQ      $+128, AX
-
-test47:
-	CMPQ CX, DX
-	JB   loop47
-	VZEROUPPER
-	RET
-
-// func add16AVX512(sums []int32, windows []uint32, origin *[16]uint32, cos *[16]int32, sin *[16]int32, x int, y int, ahead *int16, alsoAhead *int16)
+// func add16VNNI(sums []int32, windows []uint32, origin *[16]uint32, cos *[16]int32, sin *[16]int32, x int, y int, ahead *int16, alsoAhead *int16)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, MMX+
-TEXT ·add16AVX512(SB), $1088-104
+TEXT ·add16VNNI(SB), $1088-104
 	LEAQ         63(SP), AX
 	ANDQ         $-64, AX
 	MOVQ         windows_base+24(FP), CX
@@ -7489,9 +10168,9 @@ TEXT ·add16AVX512(SB), $1088-104
 	MOVQ         sums_len+8(FP), R8
 	IMUL3Q       $+4, R8, R8
 	LEAQ         (DI)(R8*1), R8
-	JMP          test48
+	JMP          test53
 
-loop48:
+loop53:
 	VPSRLD     $0x18, Z0, Z1
 	VPSLLD     $0x06, Z1, Z1
 	VMOVUPS    Z1, (AX)
@@ -7554,9 +10233,9 @@ loop48:
 	ADDQ       $+96, SI
 	MOVQ       AX, R9
 	LEAQ       512(AX), R10
-	JMP        test49
+	JMP        test54
 
-loop49:
+loop54:
 	VMOVUPS      (DI), Z1
 	VMOVUPS      64(DI), Z2
 	VMOVUPS      128(DI), Z3
@@ -8280,20 +10959,20 @@ loop49:
 	ADDQ         $+512, R9
 	ADDQ         $+512, DI
 
-test49:
+test54:
 	CMPQ R9, R10
-	JB   loop49
+	JB   loop54
 	ADDQ $+0, DI
 
-test48:
+test53:
 	CMPQ DI, R8
-	JB   loop48
+	JB   loop53
 	VZEROUPPER
 	RET
 
-// func add1AVX512(sums []int32, windows []uint32, origin *[16]uint32, cos *[16]int32, sin *[16]int32, x int, y int, ahead *int16, alsoAhead *int16)
+// func add1VNNI(sums []int32, windows []uint32, origin *[16]uint32, cos *[16]int32, sin *[16]int32, x int, y int, ahead *int16, alsoAhead *int16)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, MMX+
-TEXT ·add1AVX512(SB), $2112-104
+TEXT ·add1VNNI(SB), $2112-104
 	MOVQ         ahead+88(FP), AX
 	PREFETCHT0   (AX)
 	PREFETCHT0   64(AX)
@@ -8467,9 +11146,9 @@ TEXT ·add1AVX512(SB), $2112-104
 	MOVQ         sums_len+8(FP), SI
 	IMUL3Q       $+4, SI, SI
 	LEAQ         (BX)(SI*1), SI
-	JMP          test50
+	JMP          test55
 
-loop50:
+loop55:
 	VPSRLD       $0x18, Z0, Z3
 	VMOVUPS      Z3, (AX)
 	VANDPS       all00ffffff<>+0(SB), Z0, Z3
@@ -8968,9 +11647,9 @@ loop50:
 	VMOVUPS      Z6, 192(BX)
 	ADDQ         $+256, BX
 
-test50:
+test55:
 	CMPQ BX, SI
-	JB   loop50
+	JB   loop55
 	VZEROUPPER
 	RET
 
@@ -9048,9 +11727,9 @@ TEXT ·rowAVX512(SB), $3136-100
 	MOVQ         totals_len+8(FP), R8
 	IMUL3Q       $+4, R8, R8
 	LEAQ         (DI)(R8*1), R8
-	JMP          test51
+	JMP          test56
 
-loop51:
+loop56:
 	VMOVUPS      (CX), Z4
 	VBROADCASTSS 128(DX), Z5
 	VMULPS       Z5, Z3, Z5
@@ -9987,9 +12666,9 @@ loop51:
 	ADDQ         $+64, CX
 	ADDQ         $+64, DI
 
-test51:
+test56:
 	CMPQ DI, R8
-	JB   loop51
+	JB   loop56
 	VZEROUPPER
 	RET
 
@@ -10010,9 +12689,9 @@ TEXT ·fanAVX512(SB), $576-64
 	MOVQ    filtered_base+24(FP), CX
 	XORQ    DX, DX
 	MOVQ    $0x00000040, BX
-	JMP     test52
+	JMP     test57
 
-loop52:
+loop57:
 	MOVQ         taps+48(FP), SI
 	LEAQ         (SI)(DX*1), SI
 	MOVQ         pitch+56(FP), DI
@@ -10027,9 +12706,9 @@ loop52:
 	XORQ         SI, SI
 	MOVQ         totals_len+8(FP), R9
 	IMUL3Q       $+4, R9, R9
-	JMP          test53
+	JMP          test58
 
-loop53:
+loop58:
 	VMULPS  (DI)(SI*1), Z0, Z2
 	VMULPS  (R8)(SI*1), Z1, Z3
 	VADDPS  Z3, Z2, Z2
@@ -10037,33 +12716,33 @@ loop53:
 	VMOVUPS Z2, (AX)(SI*1)
 	ADDQ    $+64, SI
 
-test53:
+test58:
 	CMPQ   SI, R9
-	JB     loop53
+	JB     loop58
 	MOVQ   pitch+56(FP), SI
 	MOVQ   (SI), SI
 	IMUL3Q $+4, SI, SI
 	ADDQ   SI, CX
 	ADDQ   $+4, DX
 
-test52:
+test57:
 	CMPQ   DX, BX
-	JB     loop52
+	JB     loop57
 	MOVQ   totals_base+0(FP), CX
 	XORQ   DX, DX
 	MOVQ   totals_len+8(FP), BX
 	IMUL3Q $+4, BX, BX
-	JMP    test54
+	JMP    test59
 
-loop54:
+loop59:
 	VMOVUPS (AX)(DX*1), Z0
 	VADDPS  (CX)(DX*1), Z0, Z0
 	VMOVUPS Z0, (CX)(DX*1)
 	ADDQ    $+64, DX
 
-test54:
+test59:
 	CMPQ DX, BX
-	JB   loop54
+	JB   loop59
 	VZEROUPPER
 	RET
 
@@ -10081,9 +12760,9 @@ TEXT ·coneAVX512(SB), $21056-104
 	MOVQ         heights_len+32(FP), BX
 	IMUL3Q       $+4, BX, BX
 	LEAQ         (DX)(BX*1), BX
-	JMP          test55
+	JMP          test60
 
-loop55:
+loop60:
 	VBROADCASTSS (DX), Z3
 	MOVQ         taps+72(FP), SI
 	VMULPS       192(SI), Z3, Z3
@@ -10095,9 +12774,9 @@ loop55:
 	ADDQ         $+64, CX
 	ADDQ         $+64, DX
 
-test55:
+test60:
 	CMPQ   DX, BX
-	JB     loop55
+	JB     loop60
 	MOVQ   filtered_base+48(FP), CX
 	LEAQ   1536(AX), DX
 	MOVQ   pitch+80(FP), BX
@@ -10106,9 +12785,9 @@ test55:
 	ADDQ   BX, CX
 	XORQ   BX, BX
 	MOVQ   $0x00000040, SI
-	JMP    test56
+	JMP    test61
 
-loop56:
+loop61:
 	MOVQ         taps+72(FP), DI
 	LEAQ         (DI)(BX*1), DI
 	MOVQ         pitch+80(FP), R8
@@ -10133,9 +12812,9 @@ loop56:
 	IMUL3Q       $+4, DI, DI
 	LEAQ         (R10)(DI*1), DI
 	ADDQ         $+64, DI
-	JMP          test57
+	JMP          test62
 
-loop57:
+loop62:
 	VMULPS  (R8), Z3, Z5
 	VMULPS  (R9), Z4, Z6
 	VADDPS  Z6, Z5, Z5
@@ -10144,9 +12823,9 @@ loop57:
 	ADDQ    $+64, R8
 	ADDQ    $+64, R9
 
-test57:
+test62:
 	CMPQ   R10, DI
-	JB     loop57
+	JB     loop62
 	ADDQ   $+1216, DX
 	MOVQ   pitch+80(FP), DI
 	MOVQ   (DI), DI
@@ -10154,9 +12833,9 @@ test57:
 	ADDQ   DI, CX
 	ADDQ   $+4, BX
 
-test56:
+test61:
 	CMPQ         BX, SI
-	JB           loop56
+	JB           loop61
 	MOVQ         heights_base+24(FP), CX
 	LEAQ         512(AX), DX
 	MOVQ         taps+72(FP), BX
@@ -10325,9 +13004,9 @@ test56:
 	MOVQ         totals_len+8(FP), SI
 	IMUL3Q       $+4, SI, SI
 	LEAQ         (BX)(SI*1), SI
-	JMP          test58
+	JMP          test63
 
-loop58:
+loop63:
 	VMOVUPS      (CX), Z20
 	VMOVUPS      all00000000<>+0(SB), Z21
 	VMULPS       Z20, Z4, Z22
@@ -10640,9 +13319,9 @@ loop58:
 	ADDQ         $+64, DX
 	ADDQ         $+64, BX
 
-test58:
+test63:
 	CMPQ BX, SI
-	JB   loop58
+	JB   loop63
 	VZEROUPPER
 	RET
 
@@ -10660,9 +13339,9 @@ TEXT ·coneWithinAVX512(SB), $21056-104
 	MOVQ         heights_len+32(FP), BX
 	IMUL3Q       $+4, BX, BX
 	LEAQ         (DX)(BX*1), BX
-	JMP          test59
+	JMP          test64
 
-loop59:
+loop64:
 	VBROADCASTSS (DX), Z1
 	MOVQ         taps+72(FP), SI
 	VMULPS       192(SI), Z1, Z1
@@ -10672,9 +13351,9 @@ loop59:
 	ADDQ         $+64, CX
 	ADDQ         $+64, DX
 
-test59:
+test64:
 	CMPQ   DX, BX
-	JB     loop59
+	JB     loop64
 	MOVQ   filtered_base+48(FP), CX
 	LEAQ   1536(AX), DX
 	MOVQ   pitch+80(FP), BX
@@ -10683,9 +13362,9 @@ test59:
 	ADDQ   BX, CX
 	XORQ   BX, BX
 	MOVQ   $0x00000040, SI
-	JMP    test60
+	JMP    test65
 
-loop60:
+loop65:
 	MOVQ         taps+72(FP), DI
 	LEAQ         (DI)(BX*1), DI
 	MOVQ         pitch+80(FP), R8
@@ -10710,9 +13389,9 @@ loop60:
 	IMUL3Q       $+4, DI, DI
 	LEAQ         (R10)(DI*1), DI
 	ADDQ         $+64, DI
-	JMP          test61
+	JMP          test66
 
-loop61:
+loop66:
 	VMULPS  (R8), Z1, Z3
 	VMULPS  (R9), Z2, Z4
 	VADDPS  Z4, Z3, Z3
@@ -10721,9 +13400,9 @@ loop61:
 	ADDQ    $+64, R8
 	ADDQ    $+64, R9
 
-test61:
+test66:
 	CMPQ   R10, DI
-	JB     loop61
+	JB     loop66
 	ADDQ   $+1216, DX
 	MOVQ   pitch+80(FP), DI
 	MOVQ   (DI), DI
@@ -10731,9 +13410,9 @@ test61:
 	ADDQ   DI, CX
 	ADDQ   $+4, BX
 
-test60:
+test65:
 	CMPQ         BX, SI
-	JB           loop60
+	JB           loop65
 	MOVQ         heights_base+24(FP), CX
 	LEAQ         512(AX), DX
 	MOVQ         taps+72(FP), BX
@@ -10902,9 +13581,9 @@ test60:
 	MOVQ         totals_len+8(FP), SI
 	IMUL3Q       $+4, SI, SI
 	LEAQ         (BX)(SI*1), SI
-	JMP          test62
+	JMP          test67
 
-loop62:
+loop67:
 	VMOVUPS      (CX), Z18
 	VMOVUPS      all00000000<>+0(SB), Z19
 	VMULPS       Z18, Z2, Z20
@@ -11185,9 +13864,9 @@ loop62:
 	ADDQ         $+64, DX
 	ADDQ         $+64, BX
 
-test62:
+test67:
 	CMPQ BX, SI
-	JB   loop62
+	JB   loop67
 	VZEROUPPER
 	RET
 
@@ -11204,17 +13883,17 @@ TEXT ·transpose32AVX2(SB), $0-80
 	MOVQ   rows+64(FP), DI
 	IMUL3Q $+4, DI, DI
 	LEAQ   (AX)(DI*1), DI
-	JMP    test63
+	JMP    test68
 
-loop63:
+loop68:
 	IMUL3Q $+1, CX, R8
 	IMUL3Q $+1, AX, R9
 	MOVQ   columns+72(FP), R10
 	IMUL3Q $+4, R10, R10
 	LEAQ   (CX)(R10*1), R10
-	JMP    test64
+	JMP    test69
 
-loop64:
+loop69:
 	MOVQ        R8, R11
 	VMOVUPS     (R11), X0
 	VINSERTF128 $0x01, (R11)(SI*1), Y0, Y0
@@ -11246,16 +13925,16 @@ loop64:
 	ADDQ        DX, R9
 	ADDQ        $+16, R8
 
-test64:
+test69:
 	CMPQ R8, R10
-	JB   loop64
+	JB   loop69
 	ADDQ $+32, AX
 	ADDQ SI, CX
 	ADDQ SI, CX
 
-test63:
+test68:
 	CMPQ AX, DI
-	JB   loop63
+	JB   loop68
 	VZEROUPPER
 	RET
 
@@ -11272,17 +13951,17 @@ TEXT ·transpose16AVX2(SB), $0-80
 	MOVQ   rows+64(FP), DI
 	IMUL3Q $+2, DI, DI
 	LEAQ   (AX)(DI*1), DI
-	JMP    test65
+	JMP    test70
 
-loop65:
+loop70:
 	IMUL3Q $+1, CX, R8
 	IMUL3Q $+1, AX, R9
 	MOVQ   columns+72(FP), R10
 	IMUL3Q $+2, R10, R10
 	LEAQ   (CX)(R10*1), R10
-	JMP    test66
+	JMP    test71
 
-loop66:
+loop71:
 	MOVQ        R8, R11
 	VMOVUPS     (R11), X0
 	VINSERTF128 $0x01, (R11)(SI*1), Y0, Y0
@@ -11350,16 +14029,16 @@ loop66:
 	ADDQ        DX, R9
 	ADDQ        $+16, R8
 
-test66:
+test71:
 	CMPQ R8, R10
-	JB   loop66
+	JB   loop71
 	ADDQ $+32, AX
 	ADDQ SI, CX
 	ADDQ SI, CX
 
-test65:
+test70:
 	CMPQ AX, DI
-	JB   loop65
+	JB   loop70
 	VZEROUPPER
 	RET
 
@@ -11371,9 +14050,9 @@ TEXT ·streamAVX2(SB), $0-48
 	MOVQ   dst_len+8(FP), DX
 	IMUL3Q $+1, DX, DX
 	LEAQ   (CX)(DX*1), DX
-	JMP    test67
+	JMP    test72
 
-loop67:
+loop72:
 	VMOVUPS  (AX), Y0
 	VMOVNTPS Y0, (CX)
 	VMOVUPS  32(AX), Y0
@@ -11381,9 +14060,9 @@ loop67:
 	ADDQ     $+64, AX
 	ADDQ     $+64, CX
 
-test67:
+test72:
 	CMPQ CX, DX
-	JB   loop67
+	JB   loop72
 	VZEROUPPER
 	RET
 
@@ -11402,18 +14081,18 @@ TEXT ·widenAVX2(SB), $0-48
 	MOVQ   src_len+32(FP), DX
 	IMUL3Q $+2, DX, DX
 	LEAQ   (CX)(DX*1), DX
-	JMP    test68
+	JMP    test73
 
-loop68:
+loop73:
 	VPMOVZXWD (CX), Y0
 	VCVTDQ2PS Y0, Y0
 	VMOVUPS   Y0, (AX)
 	ADDQ      $+32, AX
 	ADDQ      $+16, CX
 
-test68:
+test73:
 	CMPQ CX, DX
-	JB   loop68
+	JB   loop73
 	VZEROUPPER
 	RET
 
@@ -11425,18 +14104,18 @@ TEXT ·scaleAVX2(SB), $0-48
 	MOVQ   row_len+8(FP), DX
 	IMUL3Q $+4, DX, DX
 	LEAQ   (CX)(DX*1), DX
-	JMP    test69
+	JMP    test74
 
-loop69:
+loop74:
 	VMOVUPS (CX), Y0
 	VMULPS  (AX), Y0, Y0
 	VMOVUPS Y0, (CX)
 	ADDQ    $+32, AX
 	ADDQ    $+32, CX
 
-test69:
+test74:
 	CMPQ CX, DX
-	JB   loop69
+	JB   loop74
 	VZEROUPPER
 	RET
 
@@ -11448,9 +14127,9 @@ TEXT ·screenAVX2(SB), $0-25
 	MOVQ   row_len+8(FP), CX
 	IMUL3Q $+4, CX, CX
 	LEAQ   (AX)(CX*1), CX
-	JMP    test70
+	JMP    test75
 
-loop70:
+loop75:
 	VMOVUPS  (AX), Y1
 	VANDPS   all7fffffff<>+0(SB), Y1, Y2
 	VPCMPGTD all217fffff<>+0(SB), Y2, Y3
@@ -11461,9 +14140,9 @@ loop70:
 	VMOVUPS  Y1, (AX)
 	ADDQ     $+32, AX
 
-test70:
+test75:
 	CMPQ   AX, CX
-	JB     loop70
+	JB     loop75
 	VPTEST Y0, Y0
 	SETEQ  AL
 	MOVB   AL, ret+24(FP)
@@ -11537,9 +14216,9 @@ TEXT ·logarithmAVX2(SB), $0-105
 	MOVQ         row_len+8(FP), SI
 	IMUL3Q       $+4, SI, SI
 	LEAQ         (BX)(SI*1), SI
-	JMP          test71
+	JMP          test76
 
-loop71:
+loop76:
 	VMOVUPS   (CX), Y3
 	VMOVUPS   (DX), Y4
 	VSUBPS    Y3, Y4, Y4
@@ -11609,9 +14288,9 @@ loop71:
 	VMOVUPS   Y3, (BX)
 	ADDQ      $+32, BX
 
-test71:
+test76:
 	CMPQ   BX, SI
-	JB     loop71
+	JB     loop76
 	VPTEST Y2, Y2
 	SETEQ  AL
 	MOVB   AL, ret+104(FP)
@@ -11829,9 +14508,9 @@ TEXT ·largestAVX2(SB), $0-32
 	MOVQ    points_len+16(FP), CX
 	IMUL3Q  $+128, CX, CX
 	LEAQ    (AX)(CX*1), CX
-	JMP     test72
+	JMP     test77
 
-loop72:
+loop77:
 	VANDPS  (AX), Y4, Y5
 	VPMAXSD Y5, Y0, Y0
 	VANDPS  32(AX), Y4, Y5
@@ -11842,9 +14521,9 @@ loop72:
 	VPMAXSD Y5, Y3, Y3
 	ADDQ    $+128, AX
 
-test72:
+test77:
 	CMPQ    AX, CX
-	JB      loop72
+	JB      loop77
 	MOVQ    largest+0(FP), AX
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
@@ -11871,9 +14550,9 @@ TEXT ·quantiseAVX2(SB), $0-64
 	MOVQ    points_len+32(FP), DX
 	IMUL3Q  $+128, DX, DX
 	LEAQ    (CX)(DX*1), DX
-	JMP     test73
+	JMP     test78
 
-loop73:
+loop78:
 	VMULPS    32(CX), Y1, Y8
 	VADDPS    Y5, Y8, Y8
 	VCVTPS2DQ Y8, Y8
@@ -11895,9 +14574,9 @@ loop73:
 	ADDQ      $+64, AX
 	ADDQ      $+128, CX
 
-test73:
+test78:
 	CMPQ CX, DX
-	JB   loop73
+	JB   loop78
 	VZEROUPPER
 	RET
 
@@ -11915,9 +14594,9 @@ TEXT ·foldAVX2(SB), $0-56
 	MOVQ    sums_len+32(FP), DX
 	IMUL3Q  $+4, DX, DX
 	LEAQ    (CX)(DX*1), DX
-	JMP     test74
+	JMP     test79
 
-loop74:
+loop79:
 	VCVTDQ2PS (CX), Y5
 	VMULPS    Y0, Y5, Y5
 	VADDPS    (AX), Y5, Y5
@@ -11941,8 +14620,8 @@ loop74:
 	ADDQ      $+128, AX
 	ADDQ      $+128, CX
 
-test74:
+test79:
 	CMPQ CX, DX
-	JB   loop74
+	JB   loop79
 	VZEROUPPER
 	RET

@@ -26,7 +26,7 @@ func accelerated() []*Set {
 			assemblyKernel(1, 1, 1, gather1AVX2, add1AVX2),
 		},
 	}
-	if !cpu.X86.HasAVX512BW || !cpu.X86.HasAVX512DQ || !cpu.X86.HasAVX512VL || !cpu.X86.HasAVX512VNNI {
+	if !cpu.X86.HasAVX512BW || !cpu.X86.HasAVX512DQ || !cpu.X86.HasAVX512VL {
 		return []*Set{&avx2}
 	}
 	avx512 := avx2
@@ -35,12 +35,19 @@ func accelerated() []*Set {
 	avx512.Pairs, avx512.Multiply = pairsAVX512, multiplyAVX512
 	avx512.Aim, avx512.Row, avx512.Fan = aimAVX512, rowAVX512, fanAVX512
 	avx512.Cone, avx512.ConeWithin = coneAVX512, coneWithinAVX512
-	avx512.Kernels = []Kernel{
-		assemblyKernel(32, 23, 16, gather32AVX512, add32AVX512),
-		assemblyKernel(16, 9, 16, gather16AVX512, add16AVX512),
-		assemblyKernel(1, 1, 1, gather1AVX2, add1AVX512),
+	avx512.Kernels = wideKernels(add32AVX512, add16AVX512, add1AVX512)
+	if cpu.X86.HasAVX512VNNI {
+		avx512.Kernels = wideKernels(add32VNNI, add16VNNI, add1VNNI)
 	}
 	return []*Set{&avx512, &avx2}
+}
+
+func wideKernels(add32, add16, add1 addFunc) []Kernel {
+	return []Kernel{
+		assemblyKernel(32, 23, 16, gather32AVX512, add32),
+		assemblyKernel(16, 9, 16, gather16AVX512, add16),
+		assemblyKernel(1, 1, 1, gather1AVX2, add1),
+	}
 }
 
 // Fence orders the stores of Set.Stream before those that follow.
