@@ -1,203 +1,106 @@
+// Package hdf5 reads HDF5 files. The system's libhdf5, which runs in a child process, tells where the samples lie.
+// Wherever it can, this package then reads and decodes them in Go, in parallel.
 package hdf5
 
 import (
-	"bytes"
-	"fmt"
-	"os"
-	"path"
-	"path/filepath"
-	"strings"
+	"maps"
+	"slices"
 
+	"github.com/tomogl/tomogl/array"
+	"github.com/tomogl/tomogl/internal/format/hdf5/libhdf5"
 	"github.com/tomogl/tomogl/internal/volume/store"
 )
 
+// LibraryVariable is the environment variable that names the library's file.
+const LibraryVariable = libhdf5.LibraryVariable
+
+// ErrNoObject is the cause of the error for a path at which a file has no dataset.
+var ErrNoObject = libhdf5.ErrNoObject
+
 // Recognise reports whether a file is HDF5. It does not load the library.
 func Recognise(file *store.File) bool {
-	// A user block of 512 bytes, or a power of two above, may precede the signature.
-	signature := make([]byte, 8)
-	for offset := int64(0); offset <= 1<<24 && file.Read(signature, offset) == nil; offset = max(512, 2*offset) {
-		if string(signature) == "\x89HDF\r\n\x1a\n" {
-			return true
-		}
-	}
-	return false
+	_, found := libhdf5.Superblock(file)
+	return found
 }
 
-// File is an HDF5 file that is open for browsing. Paths in it start with a slash.
+// File is an HDF5 file that is open for browsing, by one goroutine. Paths in it start with a slash.
 type File struct {
 	Path string
-	id   hid
+
+	reached map[string]bool // other files
+	damage  error
 }
 
 // Open opens a file for reading.
 func Open(name string) (*File, error) {
-	if err := load(); err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
+	f := &File{Path: name, reached: map[string]bool{}}
+	if _, err := f.ask(libhdf5.Open, f.at("/"), ""); err != nil {
+		return nil, err
 	}
-	var f *File
-	err := locked(func() (err error) {
-		f, err = openFile(name)
-		return err
-	})
-	return f, err
+	return f, nil
 }
 
 // Close closes the file. The arrays that came from it stay usable.
-func (f *File) Close() { loaded(func() { release(f.id) }) }
+func (f *File) Close() { libhdf5.Release(f.Path) }
 
-func openFile(name string) (*File, error) {
-	id, err := openReadOnly(name, true)
-	// Some cluster file systems have no locks. A writer's lock gives EWOULDBLOCK.
-	heldByWriter := err != nil && (err.mentions("temporarily unavailable") || err.mentions("GetLastError() = 33"))
-	if err != nil && err.mentions("unable to lock") && !heldByWriter {
-		id, err = openReadOnly(name, false)
+// Err returns the damage at which the library gave out, if it has. What was asked for then, or since, seemed absent.
+func (f *File) Err() error { return f.damage }
+
+// Reached returns the other files that were read so far, through links or as sources.
+func (f *File) Reached() []string { return slices.Sorted(maps.Keys(f.reached)) }
+
+func (f *File) at(path string) libhdf5.Object { return libhdf5.Object{File: f.Path, Path: path} }
+
+// ask asks about an object in this file, or in one that it names.
+func (f *File) ask(op libhdf5.Op, object libhdf5.Object, name string) (libhdf5.Answer, error) {
+	if f.damage != nil {
+		return libhdf5.Answer{}, f.damage
 	}
-	switch {
-	case err == nil:
-		return &File{name, id}, nil
-	case heldByWriter:
-		return nil, fmt.Errorf("%s is still being written: another program has it locked; wait until that has closed it", name)
-	case err.mentions("already open for write"):
-		return nil, fmt.Errorf("%s is still being written, or its writer crashed: wait until it is complete, or after a crash run h5clear -s on a copy", name)
-	case err.mentions("truncated file"):
-		return nil, fmt.Errorf("%s is cut off (%w): copy it again, or wait until it is complete", name, err)
+	answer, err := libhdf5.Ask(libhdf5.Question{Op: op, Object: object, Name: name}, nil)
+	if answer.Fatal {
+		f.damage = err
 	}
-	return nil, fmt.Errorf("%s cannot be opened (%w): it is damaged, still being written, or too new for this system's HDF5 library %s", name, err, version())
+	for _, path := range answer.Reached {
+		f.reached[path] = true
+	}
+	return answer, err
 }
 
-func openReadOnly(name string, useLocks bool) (hid, *libraryError) {
-	access := h5pCreate(fileAccessClass)
-	defer release(access)
-	if h5pSetFileLocking != nil {
-		h5pSetFileLocking(access, useLocks, true)
-	}
-	id := h5fOpen(name, 0, access)
-	if id < 0 {
-		return id, lastError()
-	}
-	return id, nil
+// browse is ask where whatever cannot be read counts as absent.
+func (f *File) browse(op libhdf5.Op, path, name string) libhdf5.Answer {
+	answer, _ := f.ask(op, f.at(path), name) // Err tells of damage
+	return answer
 }
-
-// name returns an object's name as the user would type it.
-func (f *File) name(object string) string { return f.Path + ":" + object }
 
 // Has reports whether there is a link at a path, even one that leads nowhere.
-func (f *File) Has(object string) (has bool) {
-	loaded(func() { has = h5lExists(f.id, object, defaults) > 0 })
-	return has
-}
+func (f *File) Has(object string) bool { return f.browse(libhdf5.Has, object, "").Has }
 
 // Children returns the paths of a group's members by name, or nil for anything else.
-func (f *File) Children(group string) (children []string) {
-	loaded(func() { children = f.children(group) })
-	return children
+func (f *File) Children(group string) []string { return f.browse(libhdf5.List, group, "").Children }
+
+// Value is a small dataset or an attribute.
+type Value = libhdf5.Value
+
+// Value returns a dataset of metadata.
+func (f *File) Value(dataset string) Value { return f.browse(libhdf5.ReadValue, dataset, "").Value }
+
+// Attribute returns an attribute of a group or dataset.
+func (f *File) Attribute(object, name string) Value {
+	return f.browse(libhdf5.ReadAttribute, object, name).Value
 }
 
-func (f *File) children(group string) []string {
-	id := h5oOpen(f.id, group, defaults)
-	defer release(id)
-	if id < 0 || h5iGetType(id) != kindGroup {
-		return nil
-	}
-	const byName, rising = 0, 0
-	collected = nil
-	h5lIterate(id, byName, rising, nil, collectNameFn, 0)
-	children := collected
-	for i, name := range children {
-		children[i] = path.Join(group, name)
-	}
-	return children
+// Entry is a dataset of numbers, or a link that leads nowhere.
+type Entry struct {
+	Paths []string // every path that leads to it, the shortest first
+	Shape []int64
+	Type  array.Type
+	Err   error // why the link leads nowhere
 }
 
-func collectName(_ hid, name *byte, _, _ uintptr) uintptr {
-	collected = append(collected, goString(name))
-	return 0
-}
-
-// The kinds of handles and links.
-const (
-	kindGroup, kindDataset = 2, 5
-	linkSoft, linkExternal = 1, 64
-)
-
-// text returns a string from a call that first tells its length.
-func text(get func(buf *byte, size uintptr) int) string {
-	n := get(nil, 0)
-	if n <= 0 {
-		return ""
+// Walk lists the file's datasets of numbers and its broken links, the shallow ones first.
+func (f *File) Walk() (entries []Entry) {
+	for _, e := range f.browse(libhdf5.Walk, "/", "").Entries {
+		entries = append(entries, Entry{e.Paths, e.Shape, e.Type, e.Err.OrNil()})
 	}
-	buf := make([]byte, n+1)
-	get(&buf[0], uintptr(len(buf)))
-	return string(buf[:n])
-}
-
-// fileOf returns the file that holds an object, which differs behind an external link.
-func fileOf(object hid) string {
-	return text(func(buf *byte, size uintptr) int { return h5fGetName(object, buf, size) })
-}
-
-// locate finds a file that another one names, where the library would: at an
-// absolute name; beside the file that names it, since scans are moved; and last
-// in the working folder.
-func locate(name, from string) (string, bool) {
-	var candidates []string
-	if filepath.IsAbs(name) {
-		candidates, name = []string{name}, filepath.Base(name)
-	}
-	target, _ := filepath.EvalSymlinks(from)
-	candidates = append(candidates, filepath.Join(filepath.Dir(from), name), filepath.Join(filepath.Dir(target), name), name)
-	for _, candidate := range candidates {
-		if _, err := os.Stat(candidate); err == nil {
-			return candidate, true
-		}
-	}
-	return "", false
-}
-
-const maxLinks = 16
-
-// explain says why an object does not open, by following its path link by link.
-func (f *File) explain(object string, depth int) error {
-	at := "/"
-	for part := range strings.SplitSeq(object, "/") {
-		parent := at
-		at = path.Join(at, part)
-		id := h5oOpen(f.id, at, defaults)
-		if id >= 0 {
-			release(id)
-			continue
-		}
-		cause := lastError()
-		var info linkInfo
-		if h5lGetInfo(f.id, at, &info, defaults) < 0 {
-			return fmt.Errorf("%s does not exist: %w", f.name(at), ErrNoObject)
-		}
-		value := make([]byte, 8192)
-		if info.kind != linkSoft && info.kind != linkExternal || depth > maxLinks || h5lGetVal(f.id, at, &value[0], uintptr(len(value)-2), defaults) < 0 {
-			return fmt.Errorf("%s cannot be opened (%w): it is damaged, or too new for this system's HDF5 library %s", f.name(at), cause, version())
-		}
-		if info.kind == linkExternal {
-			fields := bytes.SplitN(value[1:], []byte{0}, 3) // after a byte of flags
-			return f.explainExternal(at, string(fields[0]), string(fields[1]), depth)
-		}
-		target := goString(&value[0])
-		if !path.IsAbs(target) {
-			target = path.Join(parent, target)
-		}
-		return f.explain(target, depth+1)
-	}
-	return fmt.Errorf("%s is a group, not a dataset: %w", f.name(object), ErrNoObject)
-}
-
-func (f *File) explainExternal(link, file, object string, depth int) error {
-	found, ok := locate(file, f.Path)
-	if !ok {
-		return fmt.Errorf("%s links to the file %s, which is missing: copy it along with %s", f.name(link), file, f.Path)
-	}
-	other, err := openFile(found)
-	if err == nil {
-		defer release(other.id)
-		err = other.explain(object, depth+1)
-	}
-	return fmt.Errorf("%s links to another file, and %w", f.name(link), err)
+	return entries
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"github.com/tomogl/tomogl/internal/format/codec"
+	"github.com/tomogl/tomogl/internal/format/hdf5/libhdf5"
 	"github.com/tomogl/tomogl/internal/volume/store"
 )
 
@@ -24,9 +25,7 @@ const (
 )
 
 type filter struct {
-	id      int32
-	name    string
-	values  [8]uint32
+	libhdf5.Filter
 	decoder codec.Decoder // nil unless it is a compression that is decoded here
 }
 
@@ -37,46 +36,44 @@ type pipeline struct {
 	inGo bool
 }
 
-func readPipeline(creation hid) (pipeline, error) {
-	var options uint32 // set if the chunks at the edges skip the filters
-	h5pGetChunkOpts(creation, &options)
-	p, reached := pipeline{inGo: options == 0}, 0
-	for i := range h5pGetNfilters(creation) {
-		var f filter
-		var flags, config uint32
-		count, name := uintptr(len(f.values)), make([]byte, 64)
-		if f.id = h5pGetFilter(creation, uint32(i), &flags, &count, &f.values[0], uintptr(len(name)), &name[0], &config); f.id < 0 {
-			return p, failure("its filters cannot be read")
-		}
-		f.name, f.decoder = goString(&name[0]), f.findDecoder()
-		stage := map[int32]int{filterShuffle: 1, filterFletcher32: 3}[f.id]
+func newPipeline(d libhdf5.Dataset) pipeline {
+	p, reached := pipeline{inGo: !d.EdgesSkipped}, 0
+	for _, stored := range d.Filters {
+		f := filter{Filter: stored}
+		f.decoder = f.findDecoder()
+		stage := map[int32]int{filterShuffle: 1, filterFletcher32: 3}[f.ID]
 		if f.decoder != nil {
 			stage = 2
 		}
 		p.filters, p.inGo, reached = append(p.filters, f), p.inGo && stage > reached, stage
 	}
-	return p, nil
+	return p
 }
 
 func (f filter) findDecoder() codec.Decoder {
-	if f.id == filterBitshuffle {
-		size, block := int(f.values[2]), int(f.values[3])
-		if inner, ok := map[uint32]codec.Decoder{0: nil, 2: codec.LZ4, 3: codec.Zstd}[f.values[4]]; ok && size > 0 && size <= 8 {
+	if f.ID == filterBitshuffle {
+		size, block := int(f.Values[2]), int(f.Values[3])
+		if inner, ok := map[uint32]codec.Decoder{0: nil, 2: codec.LZ4, 3: codec.Zstd}[f.Values[4]]; ok && size > 0 && size <= 8 {
 			return codec.Bitshuffle(size, block, inner)
 		}
 	}
 	return map[int32]codec.Decoder{
 		filterGzip: codec.Zlib, filterBzip2: codec.Bzip2, filterLZF: codec.LZF,
 		filterBlosc: codec.Blosc, filterLZ4: codec.LZ4Blocks, filterZstd: codec.Zstd,
-	}[f.id]
+	}[f.ID]
 }
 
 // checkLibrary returns an error unless the library has every filter, or a plugin for it.
-func (p pipeline) checkLibrary(dataset string) error {
+func (p pipeline) checkLibrary(dataset libhdf5.Object) error {
 	for _, f := range p.filters {
-		if h5zFilterAvail(f.id) <= 0 {
-			return fmt.Errorf("%s needs HDF5 filter %d (%s): install its plugin and set HDF5_PLUGIN_PATH, or save the scan with gzip, LZF, LZ4, bitshuffle, Blosc or Zstandard",
-				dataset, f.id, cmp.Or(f.name, "unnamed"))
+		answer, err := libhdf5.Ask(libhdf5.Question{Op: libhdf5.HasFilter, Object: dataset, Filter: f.ID}, nil)
+		if err != nil {
+			return err
+		}
+		if !answer.Has {
+			return fmt.Errorf("%s needs HDF5 filter %d (%s): install its plugin and set HDF5_PLUGIN_PATH, "+
+				"or save the scan with gzip, LZF, LZ4, bitshuffle, Blosc or Zstandard",
+				dataset, f.ID, cmp.Or(f.Name, "unnamed"))
 		}
 	}
 	return nil
@@ -89,9 +86,9 @@ func (p pipeline) decode(block, stored []byte, skipped uint32, scratch *store.Sc
 	for i, f := range p.filters {
 		switch {
 		case skipped>>i&1 != 0:
-		case f.id == filterShuffle:
-			shuffle = int(f.values[0])
-		case f.id == filterFletcher32:
+		case f.ID == filterShuffle:
+			shuffle = int(f.Values[0])
+		case f.ID == filterFletcher32:
 			end := len(stored) - 4
 			if end < 0 || !fletcherMatches(stored[:end], binary.LittleEndian.Uint32(stored[end:])) {
 				return errors.New("its checksum is wrong")

@@ -1,6 +1,10 @@
 package hdf5
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/tomogl/tomogl/internal/format/hdf5/libhdf5"
+)
 
 // span is a selection along one axis: count blocks of indices, stride apart, or a rising list.
 type span struct {
@@ -42,32 +46,28 @@ type selection struct {
 	beyond bool
 }
 
-// selected reads a dataspace's selection, or reports that it is not regular.
-func (d *dataset) selected(space hid) (s selection, regular bool) {
-	const hyperslabs, all = 2, 3
+// selected returns a selection of the dataset, or reports that it is not regular.
+func (d *dataset) selected(stored libhdf5.Selection) (s selection, regular bool) {
 	s = selection{spans: [3]span{run(0, d.Shape[0]), run(0, d.Shape[1]), run(0, d.Shape[2])}, open: -1}
-	kind := h5sGetSelectType(space)
-	if kind == all {
+	switch {
+	case stored.All:
 		return s, true
-	}
-	if shape, _ := extent(space); kind != hyperslabs || len(shape) != d.rank {
+	case stored.Blocks != nil && d.rank == 3:
+		return d.listedFrames(stored.Blocks)
+	case stored.Regular == nil || len(stored.Regular) != d.rank:
 		return s, false
-	}
-	var start, stride, count, block coordinates
-	if h5sIsRegularHyperslab(space) <= 0 || h5sGetRegularHyperslab(space, &start[0], &stride[0], &count[0], &block[0]) < 0 {
-		return d.listedFrames(space)
 	}
 	for i, axis := range d.axes {
 		if axis < 0 {
 			continue
 		}
-		length := d.Shape[i]
+		length, h := d.Shape[i], stored.Regular[axis]
 		// Clamping keeps the arithmetic in range, and anything clamped still lies beyond the end.
-		clamp := func(c coordinates) int { return int(min(c[axis], uint64(length)+1)) }
-		p := span{start: clamp(start), stride: clamp(stride), count: clamp(count), block: clamp(block)}
-		if count[axis] == unlimited || block[axis] == unlimited {
+		clamp := func(n uint64) int { return int(min(n, uint64(length)+1)) }
+		p := span{start: clamp(h.Start), stride: clamp(h.Stride), count: clamp(h.Count), block: clamp(h.Block)}
+		if h.Count == libhdf5.Unlimited || h.Block == libhdf5.Unlimited {
 			s.open = i
-			if block[axis] == unlimited {
+			if h.Block == libhdf5.Unlimited {
 				p = run(p.start, length-p.start)
 			} else {
 				p.count = (length - p.start - p.block + p.stride) / max(p.stride, 1)
@@ -87,19 +87,12 @@ func (d *dataset) selected(space hid) (s selection, regular bool) {
 }
 
 // listedFrames reads a selection that is the same rectangle of any list of frames.
-func (d *dataset) listedFrames(space hid) (s selection, ok bool) {
-	blocks := int(h5sGetSelectBlocks(space))
-	if d.rank != 3 || blocks < 1 || blocks > d.Shape[0] {
-		return s, false
-	}
-	corners := make([][2][3]uint64, blocks) // each block's first and last element
-	if h5sGetSelectBlockList(space, 0, uint64(blocks), &corners[0][0][0]) < 0 {
-		return s, false
-	}
+func (d *dataset) listedFrames(corners [][2][3]uint64) (s selection, ok bool) {
 	s.open = -1
 	for i, c := range corners {
 		for axis, last := range c[1] {
-			if c[0][axis] > last || axis > 0 && (c[0][axis] != corners[0][0][axis] || last != corners[0][1][axis]) || i > 0 && c[0][0] <= corners[i-1][1][0] {
+			unlike := axis > 0 && (c[0][axis] != corners[0][0][axis] || last != corners[0][1][axis])
+			if c[0][axis] > last || unlike || i > 0 && c[0][0] <= corners[i-1][1][0] {
 				return s, false
 			}
 			if s.beyond = last >= uint64(d.Shape[axis]); s.beyond {

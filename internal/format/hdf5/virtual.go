@@ -1,7 +1,6 @@
 package hdf5
 
 import (
-	"context"
 	"fmt"
 	"path"
 	"slices"
@@ -9,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/tomogl/tomogl/array"
+	"github.com/tomogl/tomogl/internal/format/hdf5/libhdf5"
 	"github.com/tomogl/tomogl/internal/notice"
 	"github.com/tomogl/tomogl/internal/sys/mem"
 	"github.com/tomogl/tomogl/internal/volume/store"
@@ -18,15 +18,18 @@ import (
 // missing source as fill values, on one thread, and lacks our decoders.
 type virtual struct {
 	*dataset
+	master   *File
 	depth    int
-	sources  map[[2]string]*dataset // by file and path
+	sources  map[libhdf5.Object]*dataset
 	mappings []mapping
+	groups   [][]int // see groupMappings
 	// irregular is set if some mapping is more than frames to frames, so that the library must read.
 	irregular bool
 	points    int64 // the samples that have a source
 
 	covered   []int  // how many samples of each frame have a source
 	usual     int    // and of a complete frame
+	overlaps  bool   // some frame has more than all of them
 	fillValue []byte // what the gaps in a complete frame hold
 }
 
@@ -36,15 +39,13 @@ type mapping struct {
 	to, from [3]span
 }
 
-func (d *dataset) useVirtual(creation hid, depth int) error {
-	if depth > maxLinks {
+func (d *dataset) useVirtual(master *File, mappings []libhdf5.Mapping, depth int) error {
+	if depth > libhdf5.MaxLinks {
 		return fmt.Errorf("%s is a virtual dataset that is its own source", d.Name)
 	}
-	v := &virtual{dataset: d, depth: depth, sources: map[[2]string]*dataset{}}
-	var count uintptr
-	h5pGetVirtualCount(creation, &count)
-	for i := range count {
-		if err := v.add(creation, i); err != nil {
+	v := &virtual{dataset: d, master: master, depth: depth, sources: map[libhdf5.Object]*dataset{}}
+	for _, m := range mappings {
+		if err := v.add(m); err != nil {
 			return err
 		}
 	}
@@ -52,31 +53,24 @@ func (d *dataset) useVirtual(creation hid, depth int) error {
 		return v.checkForLibrary()
 	}
 	d.Fill = v.fill
+	v.groupMappings()
 	return v.findGaps()
 }
 
 // add reads one of the dataset's mappings.
-func (v *virtual) add(creation hid, i uintptr) error {
-	file := text(func(buf *byte, size uintptr) int { return h5pGetVirtualFilename(creation, i, buf, size) })
-	object := text(func(buf *byte, size uintptr) int { return h5pGetVirtualDsetname(creation, i, buf, size) })
-	toSpace, fromSpace := h5pGetVirtualVspace(creation, i), h5pGetVirtualSrcspace(creation, i)
-	defer release(toSpace, fromSpace)
-	to, regular := v.selected(toSpace)
+func (v *virtual) add(m libhdf5.Mapping) error {
+	to, regular := v.selected(m.To)
 	if !regular || to.open < 0 {
-		v.points += h5sGetSelectCount(toSpace)
+		v.points += m.To.Points
 	} else {
 		v.points += int64(to.spans[0].len() * to.spans[1].len() * to.spans[2].len())
 	}
-	// In names, %b numbers the blocks of an endless selection, each with a source of its own.
-	expand := func(name string, block int) string {
-		return strings.NewReplacer("%%", "%", "%b", strconv.Itoa(block)).Replace(name)
-	}
-	numbered, blocks, whole := to.open >= 0 && expand(file+object, 0) != expand(file+object, 1), 1, to
+	numbered, blocks, whole := to.open >= 0 && expand(m.Source, 0) != expand(m.Source, 1), 1, to
 	if numbered {
 		blocks = to.spans[to.open].count
 	}
 	for block := range blocks {
-		source, err := v.source(expand(file, block), expand(object, block))
+		source, err := v.source(expand(m.Source, block))
 		if err != nil {
 			return err
 		}
@@ -84,15 +78,24 @@ func (v *virtual) add(creation hid, i uintptr) error {
 			s := whole.spans[to.open]
 			to.spans[to.open] = run(s.start+block*s.stride, s.block)
 		}
-		if err := v.connect(source, fromSpace, to, regular); err != nil {
+		if err := v.connect(source, m.From, to, regular); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (v *virtual) connect(source *dataset, fromSpace hid, to selection, regular bool) error {
-	from, fromRegular := source.selected(fromSpace)
+// expand returns the source of one block. In names, %b numbers the blocks of an endless selection.
+func expand(pattern libhdf5.Object, block int) libhdf5.Object {
+	if !strings.Contains(pattern.String(), "%") {
+		return pattern
+	}
+	replacer := strings.NewReplacer("%%", "%", "%b", strconv.Itoa(block))
+	return libhdf5.Object{File: replacer.Replace(pattern.File), Path: replacer.Replace(pattern.Path)}
+}
+
+func (v *virtual) connect(source *dataset, stored libhdf5.Selection, to selection, regular bool) error {
+	from, fromRegular := source.selected(stored)
 	have, want := from.shape(), to.shape()
 	if regular && fromRegular && (from.beyond || have[0]*have[1]*have[2] < want[0]*want[1]*want[2]) {
 		return fmt.Errorf("%s needs more than its source %s has, which is %s: if the scan is still being written, wait until it is complete",
@@ -101,11 +104,11 @@ func (v *virtual) connect(source *dataset, fromSpace hid, to selection, regular 
 	if have[0] > want[0] && from.open == 0 {
 		have[0] = want[0]
 	}
-	samples := converted(source.Array, v.element)
+	samples := converted(source.Array, v.Type)
 	if have != want && have == [3]int{want[1], want[0], want[2]} && min(have[0], have[1]) == 1 { // a sinogram, as a row of every frame
 		samples, have, from.spans[0], from.spans[1] = samples.Permute([3]int{1, 0, 2}), want, from.spans[1], from.spans[0]
 	}
-	if !regular || !fromRegular || have != want || to.beyond || !to.rectangle() || !from.rectangle() || samples.Type != v.element {
+	if !regular || !fromRegular || have != want || to.beyond || !to.rectangle() || !from.rectangle() || samples.Type != v.Type {
 		v.irregular = true
 		return nil
 	}
@@ -126,23 +129,22 @@ func converted(a *store.Array, t array.Type) *store.Array {
 }
 
 // source opens a source once, however many mappings name it.
-func (v *virtual) source(file, object string) (*dataset, error) {
-	key := [2]string{file, object}
+func (v *virtual) source(key libhdf5.Object) (*dataset, error) {
 	if source, ok := v.sources[key]; ok {
 		return source, nil
 	}
 	found, ok := v.file.Path, true
-	if file != "." {
-		found, ok = locate(file, v.file.Path)
+	if key.File != "." {
+		found, ok = libhdf5.Locate(key.File, v.file.Path)
 	}
 	if !ok {
-		return nil, fmt.Errorf("%s is a virtual dataset, and its source file %s is missing: copy it along with %s", v.Name, file, v.file.Path)
+		return nil, fmt.Errorf("%s is a virtual dataset, and its source file %s is missing: copy it along with %s",
+			v.Name, key.File, v.file.Path)
 	}
-	var source *dataset
-	f, err := openFile(found)
-	if err == nil {
-		defer release(f.id)
-		source, err = f.dataset(path.Join("/", object), v.depth+1)
+	v.master.reached[found] = true
+	source, err := v.master.dataset(libhdf5.Object{File: found, Path: path.Join("/", key.Path)}, v.depth+1)
+	if found != v.master.Path {
+		libhdf5.Release(found)
 	}
 	if err != nil && v.depth == 0 {
 		return nil, fmt.Errorf("%s is a virtual dataset, and its source %w", v.Name, err)
@@ -151,6 +153,7 @@ func (v *virtual) source(file, object string) (*dataset, error) {
 	}
 	v.sources[key], v.incomplete = source, v.incomplete || source.incomplete
 	v.Files, v.Warnings = append(v.Files, source.Files...), append(v.Warnings, source.Warnings...)
+	v.unpacks = max(v.unpacks, source.unpacks)
 	for axis, n := range source.Chunk {
 		v.Chunk[axis] = max(v.Chunk[axis], n)
 	}
@@ -166,7 +169,7 @@ func (v *virtual) checkForLibrary() error {
 		return fmt.Errorf("%s is a virtual dataset, and its source %s", v.Name, v.Warnings[0].Text)
 	}
 	for _, source := range v.sources {
-		if err := source.pipeline.checkLibrary(v.Name); err != nil {
+		if err := source.pipeline.checkLibrary(v.object); err != nil {
 			return err
 		}
 	}
@@ -183,14 +186,16 @@ func (v *virtual) findGaps() error {
 		}
 	}
 	frame := v.Shape[1] * v.Shape[2]
-	if v.usual = min(slices.Max(v.covered), frame); v.usual < frame {
+	most := slices.Max(v.covered)
+	v.usual, v.overlaps = min(most, frame), most > frame
+	if v.usual < frame {
 		if v.Dims < 3 || frame-v.usual > frame/8 {
 			return fmt.Errorf("%s is a virtual dataset, and only %d of a frame's %d samples have a source", v.Name, v.usual, frame)
 		}
 		v.Warnf(notice.UnmappedPixels,
 			"%s is a virtual dataset, and %d samples of each frame have no source: they count as dead pixels",
 			v.Name, frame-v.usual)
-		v.fillValue = deadValue(v.element)
+		v.fillValue = deadValue(v.Type)
 	}
 	if first := slices.IndexFunc(v.covered, func(n int) bool { return n < v.usual }); first >= 0 {
 		v.incomplete = true
@@ -212,54 +217,4 @@ func deadValue(t array.Type) []byte {
 
 func (v *virtual) unmapped(frame int) error {
 	return fmt.Errorf("%s is a virtual dataset, and frame %d lacks a source: the scan is still being written, or was stopped early", v.Name, frame)
-}
-
-func (v *virtual) fill(ctx context.Context, threads int, dst array.Array, origin [3]int) error {
-	for frame := origin[0]; frame < origin[0]+dst.Shape[0]; frame++ {
-		if v.covered[frame] < v.usual {
-			return v.unmapped(frame)
-		}
-	}
-	if v.fillValue != nil {
-		store.Set(dst, v.fillValue)
-	}
-	var reads []read
-	for _, m := range v.mappings {
-		reads = m.appendReads(reads, dst, origin)
-	}
-	if slices.Max(v.covered) > v.Shape[1]*v.Shape[2] { // where mappings overlap, the last one counts
-		threads = 1
-	}
-	err := store.For(ctx, threads, len(reads), func(threads, i int) error { return reads[i](ctx, threads) })
-	if err != nil {
-		return fmt.Errorf("%s is a virtual dataset, and its source %w", v.Name, err)
-	}
-	return nil
-}
-
-// read fills a part of a virtual dataset from one source.
-type read func(ctx context.Context, threads int) error
-
-// appendReads appends a read for each run of frames that the mapping gives to dst.
-func (m mapping) appendReads(reads []read, dst array.Array, origin [3]int) []read {
-	var first, stop, to, from, shape [3]int
-	for axis, s := range m.to {
-		if first[axis], stop[axis] = s.below(origin[axis]), s.below(origin[axis]+dst.Shape[axis]); first[axis] == stop[axis] {
-			return reads
-		}
-		shape[axis] = stop[axis] - first[axis]
-	}
-	for ; first[0] < stop[0]; first[0] += shape[0] {
-		for axis, i := range first {
-			to[axis], from[axis] = m.to[axis].index(i)-origin[axis], m.from[axis].index(i)
-		}
-		for shape[0] = 1; first[0]+shape[0] < stop[0]; shape[0]++ {
-			if i := first[0] + shape[0]; m.to[0].index(i) != origin[0]+to[0]+shape[0] || m.from[0].index(i) != from[0]+shape[0] {
-				break
-			}
-		}
-		part, at := store.Crop(dst, to, shape), from
-		reads = append(reads, func(ctx context.Context, threads int) error { return m.source.Fill(ctx, threads, part, at) })
-	}
-	return reads
 }

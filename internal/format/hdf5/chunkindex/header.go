@@ -1,9 +1,9 @@
-// Package chunkindex reads where the uncompressed chunks of an HDF5 dataset lie.
+// Package chunkindex reads where the chunks of an HDF5 dataset lie.
 //
 // The library gives one address for each walk over its index, which for a scan
 // of 8000 frames adds up to many seconds. This package reads the usual kinds of
 // index once, after the HDF5 File Format Specification, version 3. It is only a
-// short cut: where it gives up, the library reads the samples.
+// short cut: where it gives up, the library fetches the samples.
 package chunkindex
 
 import (

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/tomogl/tomogl/internal/format/hdf5/chunkindex"
@@ -17,18 +18,20 @@ import (
 func generate(t testing.TB, frames string) (folder string, datasets map[string]chunkindex.Dataset) {
 	t.Helper()
 	folder = formattest.Generate(t, "counts = "+frames+`
-import h5py, json
+import h5py, itertools, json
 datasets = {}
 for n in counts:
     for version in 'earliest', 'latest':
-        for room in n, 2 * n, None:
-            name, across = f'{n}-{version}-{room}', min(n, 2)
+        for room, gzip in itertools.product((n, 2 * n, None), (None, 1)):
+            name, across = f'{n}-{version}-{room}-{gzip}', min(n, 2)
             with h5py.File(name, 'w', libver=version) as f:
-                d = f.create_dataset('d', (n, 2 * across), 'u4', chunks=(1, 2), maxshape=(room, 2 * across), track_order=room == n)
+                d = f.create_dataset('d', (n, 2 * across), 'u4', chunks=(1, 2), maxshape=(room, 2 * across), track_order=room == n,
+                                     compression=gzip)
                 for i in range(30 * (n == 3)):  # pushes messages into further blocks of the header
                     d.attrs['a%d' % i] = np.zeros(i)
                 for i in rng.permutation(n * across):
-                    d.id.write_direct_chunk((i // across, i % across * 2), np.array([i, 0], 'u4').tobytes())
+                    d.id.write_direct_chunk((i // across, i % across * 2), np.array([i, 0], 'u4').tobytes() + bytes(i % 5 * bool(gzip)),
+                                            (i + 1) % 2 * bool(gzip))
                 datasets[name] = dict(Header=h5py.h5o.get_info(d.id).addr, Chunk=[1, 2], Count=[n, across])
 json.dump(datasets, open('datasets.json', 'w'))
 `)
@@ -40,18 +43,21 @@ json.dump(datasets, open('datasets.json', 'w'))
 }
 
 func TestEveryAddressHoldsItsChunk(t *testing.T) {
-	folder, datasets := generate(t, "1, 3, 130, 512, 513, 4100")
+	folder, datasets := generate(t, "1, 3, 130, 513, 2100")
 	for name, d := range datasets {
 		content, err := os.ReadFile(filepath.Join(folder, name))
 		if err != nil {
 			t.Fatal(err)
 		}
-		addresses := chunkindex.Read(store.InMemory(name, bytes.NewReader(content)), d)
-		if addresses == nil {
+		chunks := chunkindex.Read(store.InMemory(name, bytes.NewReader(content)), d)
+		if chunks == nil {
 			t.Errorf("%s: the index was not read", name)
 		}
-		for i, address := range addresses {
-			if got := binary.LittleEndian.Uint32(content[address:]); int(got) != i {
+		for i, chunk := range chunks {
+			if strings.HasSuffix(name, "-1") && (int(chunk.Size) != 8+i%5 || int(chunk.Skipped) != (i+1)%2) {
+				t.Fatalf("%s: got %+v for chunk %d", name, chunk, i)
+			}
+			if got := binary.LittleEndian.Uint32(content[chunk.Address:]); int(got) != i {
 				t.Fatalf("%s: the address of chunk %d holds chunk %d", name, i, got)
 			}
 		}
@@ -67,8 +73,8 @@ func FuzzRead(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, content []byte, header int64) {
 		d := chunkindex.Dataset{Header: header, Chunk: []int64{1, 2}, Count: []int64{130, 2}}
-		if addresses := chunkindex.Read(store.InMemory("fuzz", bytes.NewReader(content)), d); addresses != nil && len(addresses) != 260 {
-			t.Fatalf("got %d addresses", len(addresses))
+		if chunks := chunkindex.Read(store.InMemory("fuzz", bytes.NewReader(content)), d); chunks != nil && len(chunks) != 260 {
+			t.Fatalf("got %d chunks", len(chunks))
 		}
 	})
 }

@@ -1,19 +1,16 @@
-package hdf5
+package libhdf5
 
 import (
-	"errors"
 	"fmt"
 	"regexp"
-	"slices"
-	"strings"
 	"unsafe"
 )
 
-// ErrNoObject is the cause of the error for a path at which a file has no dataset.
-var ErrNoObject = errors.New("check the path")
-
 // libraryError is what the library said about a failed call, the root cause first.
-type libraryError struct{ messages []string }
+type libraryError struct {
+	messages []string
+	numbers  []hid
+}
 
 func (e *libraryError) Error() string {
 	if len(e.messages) == 0 {
@@ -26,33 +23,30 @@ func (e *libraryError) Error() string {
 	return e.messages[0]
 }
 
-func (e *libraryError) mentions(text string) bool {
-	return slices.ContainsFunc(e.messages, func(m string) bool { return strings.Contains(m, text) })
-}
-
 // errorRecord is H5E_error2_t.
 type errorRecord struct {
-	_           [3]hid
+	_, _, minor hid
 	_           uint32
 	_, _        *byte
 	description *byte
 }
 
-// collected receives what callbacks find. The lock guards it.
-var collected []string
+// collectedError receives what the callback finds.
+var collectedError *libraryError
 
 func collectMessage(_ uint32, record *errorRecord, _ uintptr) uintptr {
-	collected = append(collected, goString(record.description))
+	collectedError.messages = append(collectedError.messages, goString(record.description))
+	collectedError.numbers = append(collectedError.numbers, record.minor)
 	return 0
 }
 
 // lastError returns the library's error stack. The next call clears that, so it
-// must come straight after the one that failed, under the same lock.
+// must come straight after the one that failed.
 func lastError() *libraryError {
 	const upward = 0
-	collected = nil
+	collectedError = new(libraryError)
 	h5eWalk(defaults, upward, collectMessageFn, 0)
-	return &libraryError{collected}
+	return collectedError
 }
 
 // failure returns [lastError] behind a description of what was tried.

@@ -1,16 +1,13 @@
-// Package hdf5 reads HDF5 files through the system's libhdf5, which
-// it loads when the first such file is used.
+// Package libhdf5 makes every call to the system's HDF5 library, and gives the results as plain data.
 //
-// The library is not safe for concurrent use, so every call to it happens
-// inside locked. Where it can, this package asks the library only where samples
-// lie, and reads or decodes them in Go, in parallel.
-package hdf5
+// The library crashes, hangs or takes gigabytes on some damaged files, so the calls
+// are made in a child process, which loads it. [Ask] is the one way there.
+package libhdf5
 
 import (
 	"errors"
 	"fmt"
 	"os"
-	"runtime"
 	"strings"
 	"sync"
 	"unsafe"
@@ -39,13 +36,12 @@ var (
 	libraryVersion   [3]uint32
 	collectMessageFn uintptr
 	collectNameFn    uintptr
+	// objectAccess is how every path is followed, and every dataset opened.
+	objectAccess hid
 )
 
 // LibraryVariable is the environment variable that names the library's file.
 const LibraryVariable = "TOMOGL_HDF5_LIBRARY"
-
-// ErrNoLibrary is the cause of every error on a system without a usable libhdf5.
-var ErrNoLibrary = errors.New("HDF5 files need the HDF5 library, 1.10.5 or later")
 
 var load = sync.OnceValue(func() error {
 	names := libraryNames()
@@ -64,11 +60,15 @@ var load = sync.OnceValue(func() error {
 			reason = err.Error()
 		}
 	}
-	return fmt.Errorf("%w, and %s. %s, or set %s to the library's file", ErrNoLibrary, reason, installAdvice, LibraryVariable)
+	return fmt.Errorf("HDF5 files need the HDF5 library, 1.10.5 or later, and %s. %s, or set %s to the library's file",
+		reason, installAdvice, LibraryVariable)
 })
 
 func start(library uintptr) error {
-	core := symbols{"H5open": &h5open, "H5get_libversion": &h5getLibversion, "H5Eset_auto2": &h5eSetAuto, "H5Ewalk2": &h5eWalk, "H5Idec_ref": &h5iDecRef}
+	core := symbols{
+		"H5open": &h5open, "H5get_libversion": &h5getLibversion,
+		"H5Eset_auto2": &h5eSetAuto, "H5Ewalk2": &h5eWalk, "H5Idec_ref": &h5iDecRef,
+	}
 	if err := bind(library, core); err != nil {
 		return err
 	}
@@ -80,6 +80,10 @@ func start(library uintptr) error {
 		return fmt.Errorf("(version %s) %w", version(), err)
 	}
 	collectMessageFn, collectNameFn = purego.NewCallback(collectMessage), purego.NewCallback(collectName)
+	objectAccess = h5pCreate(datasetAccessClass)
+	h5pSetElinkCallback(objectAccess, purego.NewCallback(noteLink), 0)
+	// With a cache, the library reads a whole uncompressed chunk for a few rows.
+	h5pSetChunkCache(objectAccess, 1, 0, 1)
 	return nil
 }
 
@@ -110,29 +114,8 @@ func version() string {
 	return fmt.Sprintf("%d.%d.%d", libraryVersion[0], libraryVersion[1], libraryVersion[2])
 }
 
-var lock sync.Mutex
-
-// locked loads the library if need be, and runs do as its only user. Calls must not nest.
-func locked(do func() error) error {
-	if err := load(); err != nil {
-		return err
-	}
-	lock.Lock()
-	defer lock.Unlock()
-	// Thread-safe builds keep the error stack, and whether to print it, per thread.
-	runtime.LockOSThread()
-	defer runtime.UnlockOSThread()
-	h5eSetAuto(defaults, 0, 0)
-	return do()
-}
-
-// loaded is locked for code that has a handle, which shows that the library has loaded.
-func loaded(do func()) {
-	_ = locked(func() error { do(); return nil })
-}
-
 // release closes handles of any kind that were only read from, and skips those
-// that failed to open. It needs the lock.
+// that failed to open.
 func release(ids ...hid) {
 	for _, id := range ids {
 		if id > 0 {

@@ -1,8 +1,9 @@
-package hdf5
+package libhdf5
 
 import (
 	"os"
 	"path/filepath"
+	"slices"
 
 	"golang.org/x/sys/windows"
 )
@@ -33,4 +34,9 @@ func openLibrary(name string) (uintptr, error) {
 func findSymbol(library uintptr, name string) uintptr {
 	address, _ := windows.GetProcAddress(windows.Handle(library), name) // 0 if absent
 	return address
+}
+
+// lockedByWriter reports whether a file failed to open because of another program's lock.
+func lockedByWriter(_ string, err *libraryError) bool {
+	return slices.Contains(err.numbers, cannotLock)
 }

@@ -1,11 +1,13 @@
 //go:build !windows
 
-package hdf5
+package libhdf5
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"runtime"
+	"syscall"
 
 	"github.com/ebitengine/purego"
 )
@@ -40,4 +42,14 @@ func openLibrary(name string) (uintptr, error) {
 func findSymbol(library uintptr, name string) uintptr {
 	address, _ := purego.Dlsym(library, name) // 0 if absent
 	return address
+}
+
+// lockedByWriter reports whether a file failed to open because of another program's lock.
+func lockedByWriter(name string, _ *libraryError) bool {
+	f, err := os.Open(name)
+	if err != nil {
+		return false
+	}
+	defer f.Close()
+	return errors.Is(syscall.Flock(int(f.Fd()), syscall.LOCK_SH|syscall.LOCK_NB), syscall.EWOULDBLOCK)
 }

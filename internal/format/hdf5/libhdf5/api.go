@@ -1,4 +1,4 @@
-package hdf5
+package libhdf5
 
 import "unsafe"
 
@@ -14,9 +14,9 @@ var (
 	h5lExists  func(at hid, path string, access hid) int32
 	h5lGetInfo func(at hid, path string, info *linkInfo, access hid) int32
 	h5lGetVal  func(at hid, path string, value *byte, size uintptr, access hid) int32
-	h5lIterate func(group hid, index, order int32, next *uint64, visit, data uintptr) int32
+	h5lIterate func(at hid, group string, index, order int32, next *uint64, visit, data uintptr, access hid) int32
 
-	h5aOpen     func(object hid, name string, access hid) hid
+	h5aOpen     func(at hid, object, name string, access, linkAccess hid) hid
 	h5aGetType  func(attribute hid) hid
 	h5aGetSpace func(attribute hid) hid
 	h5aRead     func(attribute, memoryType hid, buf unsafe.Pointer) int32
@@ -33,16 +33,18 @@ var (
 	h5dReadChunk           func(dataset, transfer hid, origin *uint64, skipped *uint32, buf *byte) int32
 	h5dRead                func(dataset, memoryType, memorySpace, fileSpace, transfer hid, buf unsafe.Pointer) int32
 
-	h5pCreate             func(class hid) hid
-	h5pSetFileLocking     func(access hid, use, ignoreWhenDisabled bool) int32 // nil before 1.10.7
-	h5pSetChunkCache      func(access hid, slots, bytes uintptr, eviction float64) int32
-	h5pGetLayout          func(creation hid) int32
-	h5pGetChunk           func(creation hid, rank int32, shape *uint64) int32
-	h5pGetChunkOpts       func(creation hid, options *uint32) int32
-	h5pGetExternalCount   func(creation hid) int32
-	h5pGetExternal        func(creation hid, index uint32, size uintptr, name *byte, offset *int64, bytes *uint64) int32
-	h5pGetNfilters        func(creation hid) int32
-	h5pGetFilter          func(creation hid, index uint32, flags *uint32, count *uintptr, values *uint32, size uintptr, name *byte, config *uint32) int32
+	h5pCreate           func(class hid) hid
+	h5pSetFileLocking   func(access hid, use, ignoreWhenDisabled bool) int32 // nil before 1.10.7
+	h5pSetChunkCache    func(access hid, slots, bytes uintptr, eviction float64) int32
+	h5pSetElinkCallback func(access hid, visit, data uintptr) int32
+	h5pGetLayout        func(creation hid) int32
+	h5pGetChunk         func(creation hid, rank int32, shape *uint64) int32
+	h5pGetChunkOpts     func(creation hid, options *uint32) int32
+	h5pGetExternalCount func(creation hid) int32
+	h5pGetExternal      func(creation hid, index uint32, size uintptr, name *byte, offset *int64, bytes *uint64) int32
+	h5pGetNfilters      func(creation hid) int32
+	h5pGetFilter        func(creation hid, index uint32, flags *uint32, count *uintptr, values *uint32,
+		size uintptr, name *byte, config *uint32) int32
 	h5pGetVirtualCount    func(creation hid, count *uintptr) int32
 	h5pGetVirtualVspace   func(creation hid, index uintptr) hid
 	h5pGetVirtualSrcspace func(creation hid, index uintptr) hid
@@ -70,6 +72,8 @@ var (
 	h5tIsVariableStr func(t hid) int32
 
 	nativeDouble, fileAccessClass, datasetAccessClass hid
+	// The minor numbers of errors. The first is 0 before 1.10.7.
+	cannotLock, truncated hid
 )
 
 // linkInfo has room for H5L_info_t of any version. The kind always comes first.
@@ -83,10 +87,12 @@ func calls() symbols {
 		"H5Fopen": &h5fOpen, "H5Fget_name": &h5fGetName,
 		"H5Iget_type": &h5iGetType, "H5free_memory": &h5freeMemory,
 
-		"H5Oopen": &h5oOpen, "H5Rcreate": &h5rCreate, "H5Lexists": &h5lExists, "H5Lget_info2|H5Lget_info": &h5lGetInfo,
-		"H5Lget_val": &h5lGetVal, "H5Literate2|H5Literate": &h5lIterate,
+		"H5Oopen": &h5oOpen, "H5Rcreate": &h5rCreate, "H5Lexists": &h5lExists,
+		"H5Lget_info2|H5Lget_info": &h5lGetInfo,
+		"H5Lget_val":               &h5lGetVal, "H5Literate_by_name2|H5Literate_by_name": &h5lIterate,
 
-		"H5Aopen": &h5aOpen, "H5Aget_type": &h5aGetType, "H5Aget_space": &h5aGetSpace, "H5Aread": &h5aRead,
+		"H5Aopen_by_name": &h5aOpen, "H5Aget_type": &h5aGetType, "H5Aget_space": &h5aGetSpace,
+		"H5Aread": &h5aRead,
 
 		"H5Dopen2": &h5dOpen, "H5Dget_type": &h5dGetType, "H5Dget_space": &h5dGetSpace,
 		"H5Dget_create_plist": &h5dGetCreatePlist, "H5Dget_offset": &h5dGetOffset,
@@ -95,8 +101,9 @@ func calls() symbols {
 		"H5Dread_chunk1|H5Dread_chunk": &h5dReadChunk, "H5Dread": &h5dRead,
 
 		"H5Pcreate": &h5pCreate, "H5Pset_file_locking?": &h5pSetFileLocking, "H5Pset_chunk_cache": &h5pSetChunkCache,
-		"H5Pget_layout": &h5pGetLayout, "H5Pget_chunk": &h5pGetChunk,
-		"H5Pget_chunk_opts": &h5pGetChunkOpts, "H5Pget_external_count": &h5pGetExternalCount, "H5Pget_external": &h5pGetExternal,
+		"H5Pset_elink_cb": &h5pSetElinkCallback, "H5Pget_layout": &h5pGetLayout, "H5Pget_chunk": &h5pGetChunk,
+		"H5Pget_chunk_opts": &h5pGetChunkOpts, "H5Pget_external_count": &h5pGetExternalCount,
+		"H5Pget_external": &h5pGetExternal,
 		"H5Pget_nfilters": &h5pGetNfilters, "H5Pget_filter2": &h5pGetFilter,
 		"H5Pget_virtual_count": &h5pGetVirtualCount, "H5Pget_virtual_vspace": &h5pGetVirtualVspace,
 		"H5Pget_virtual_srcspace": &h5pGetVirtualSrcspace, "H5Pget_virtual_filename": &h5pGetVirtualFilename,
@@ -114,5 +121,6 @@ func calls() symbols {
 
 		"H5T_NATIVE_DOUBLE_g": &nativeDouble, "H5P_CLS_FILE_ACCESS_ID_g": &fileAccessClass,
 		"H5P_CLS_DATASET_ACCESS_ID_g": &datasetAccessClass,
+		"H5E_CANTLOCKFILE_g?":         &cannotLock, "H5E_TRUNCATED_g": &truncated,
 	}
 }

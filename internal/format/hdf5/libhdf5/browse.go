@@ -1,4 +1,4 @@
-package hdf5
+package libhdf5
 
 import (
 	"bytes"
@@ -14,39 +14,38 @@ type Entry struct {
 	Paths []string // every path that leads to it, the shortest first
 	Shape []int64
 	Type  array.Type
-	Err   error // why the link leads nowhere
+	Err   *Error // why the link leads nowhere
 }
 
-// Walk lists the file's datasets of numbers and its broken links, the shallow ones first.
-func (f *File) Walk() (entries []Entry) {
+// walk lists the file's datasets of numbers and its broken links, the shallow ones first.
+func (f *file) walk() (entries []Entry) {
 	const limit = 50_000 // objects; beyond it no listing would help
 	type identity struct {
 		file    string
 		address int64
 	}
 	seen := map[identity]int{} // an index of entries, or -1
-	loaded(func() {
-		queue := []string{"/"}
-		for n := 0; n < len(queue) && n < limit; n++ {
-			object := queue[n]
-			id := h5oOpen(f.id, object, defaults)
-			if id < 0 {
-				entries = append(entries, Entry{Paths: []string{object}, Err: f.explain(object, 0)})
-				continue
-			}
-			who := identity{fileOf(id), addressOf(id)}
-			if i, again := seen[who]; again && i >= 0 {
-				entries[i].Paths = append(entries[i].Paths, object)
-			} else if !again {
-				seen[who] = -1
-				queue = append(queue, f.children(object)...)
-				if t, shape := describe(id); t != 0 {
-					seen[who], entries = len(entries), append(entries, Entry{Paths: []string{object}, Shape: shape, Type: t})
-				}
-			}
-			release(id)
+	queue := []string{"/"}
+	for n := 0; n < len(queue) && n < limit; n++ {
+		object := queue[n]
+		id := h5oOpen(f.id, object, objectAccess)
+		if id < 0 {
+			entries = append(entries, Entry{Paths: []string{object}, Err: portable(f.explain(object, 0))})
+			continue
 		}
-	})
+		who := identity{fileOf(id), addressOf(id)}
+		if i, again := seen[who]; again && i >= 0 {
+			entries[i].Paths = append(entries[i].Paths, object)
+		} else if !again {
+			seen[who] = -1
+			queue = append(queue, f.children(object)...)
+			if t, shape := typeAndShape(id); t != 0 {
+				seen[who] = len(entries)
+				entries = append(entries, Entry{Paths: []string{object}, Shape: shape, Type: t})
+			}
+		}
+		release(id)
+	}
 	return entries
 }
 
@@ -57,24 +56,25 @@ func addressOf(object hid) (address int64) {
 	return address
 }
 
-// describe returns a dataset's type and shape, or no type for other objects.
-func describe(object hid) (array.Type, []int64) {
+// typeAndShape returns a dataset's type and shape, or no type for other objects.
+func typeAndShape(object hid) (array.Type, []int64) {
 	if h5iGetType(object) != kindDataset {
 		return 0, nil
 	}
 	t, space := h5dGetType(object), h5dGetSpace(object)
 	defer release(t, space)
 	shape, _ := extent(space)
-	return sampleOf(t).element, shape
+	return sampleOf(t).Type, shape
 }
 
 // maxRank is the most axes that HDF5 allows.
 const maxRank = 32
 
-// coordinates has a number for each axis of a dataset.
+// coordinates has room for a number on each axis of any dataset.
 type coordinates [maxRank]uint64
 
-const unlimited = ^uint64(0)
+// Unlimited is the length or count that has no end.
+const Unlimited = ^uint64(0)
 
 // extent returns a dataspace's shape, and how far it may grow.
 func extent(space hid) (shape []int64, limits coordinates) {
@@ -88,18 +88,18 @@ func extent(space hid) (shape []int64, limits coordinates) {
 // The classes of types.
 const classInteger, classFloat, classString, classEnum = 0, 1, 3, 8
 
-// sample is how a dataset's numbers are read.
-type sample struct {
-	element   array.Type // 0 if they are not numbers
-	bigEndian bool
-	// converted is set for unusual types, such as integers of 12 bits, which the library turns into float64.
-	converted bool
+// Sample is how a dataset's numbers are read.
+type Sample struct {
+	Type      array.Type // 0 if they are not numbers
+	BigEndian bool
+	// Converted is set for unusual types, such as integers of 12 bits, which the library turns into float64.
+	Converted bool
 }
 
-func sampleOf(t hid) sample {
+func sampleOf(t hid) Sample {
 	class, size, order := h5tGetClass(t), int(h5tGetSize(t)), h5tGetOrder(t)
 	if class != classInteger && class != classFloat && class != classEnum {
-		return sample{}
+		return Sample{}
 	}
 	kind, usual := byte('u'), class != classEnum && int(h5tGetPrecision(t)) == 8*size && order <= 1
 	if class == classFloat {
@@ -108,9 +108,9 @@ func sampleOf(t hid) sample {
 		kind = 'i'
 	}
 	if sampleType, ok := store.TypeOf(kind, size); ok && usual {
-		return sample{element: sampleType, bigEndian: order == 1}
+		return Sample{Type: sampleType, BigEndian: order == 1}
 	}
-	return sample{element: array.Float64, converted: true}
+	return Sample{Type: array.Float64, Converted: true}
 }
 
 // Value is a small dataset or an attribute. Both fields are empty if it is absent or unreadable.
@@ -119,31 +119,28 @@ type Value struct {
 	Numbers []float64
 }
 
-// Value returns a dataset of metadata.
-func (f *File) Value(dataset string) (v Value) {
-	loaded(func() {
-		id := h5dOpen(f.id, dataset, defaults)
-		defer release(id)
-		if id >= 0 {
-			v = readValue(h5dGetType(id), h5dGetSpace(id), func(t hid, buf unsafe.Pointer) int32 {
-				return h5dRead(id, t, defaults, defaults, defaults, buf)
-			})
-		}
+// value reads a dataset of metadata.
+func (f *file) value(dataset string) Value {
+	id := h5dOpen(f.id, dataset, objectAccess)
+	if id < 0 {
+		return Value{}
+	}
+	defer release(id)
+	noteSources(id, map[Object]bool{})
+	return readValue(h5dGetType(id), h5dGetSpace(id), func(t hid, buf unsafe.Pointer) int32 {
+		return h5dRead(id, t, defaults, defaults, defaults, buf)
 	})
-	return v
 }
 
-// Attribute returns an attribute of a group or dataset.
-func (f *File) Attribute(object, name string) (v Value) {
-	loaded(func() {
-		owner := h5oOpen(f.id, object, defaults)
-		id := h5aOpen(owner, name, defaults)
-		defer release(id, owner)
-		if id >= 0 {
-			v = readValue(h5aGetType(id), h5aGetSpace(id), func(t hid, buf unsafe.Pointer) int32 { return h5aRead(id, t, buf) })
-		}
+func (f *file) attribute(object, name string) Value {
+	id := h5aOpen(f.id, object, name, defaults, objectAccess)
+	if id < 0 {
+		return Value{}
+	}
+	defer release(id)
+	return readValue(h5aGetType(id), h5aGetSpace(id), func(t hid, buf unsafe.Pointer) int32 {
+		return h5aRead(id, t, buf)
 	})
-	return v
 }
 
 // readValue reads numbers or strings, and releases t and space.
