@@ -1,10 +1,9 @@
-// Package zarr reads Zarr version 2 arrays in folders, and the full-size level of OME-Zarr images.
-// [Writer] writes those.
+// Package zarr reads Zarr arrays of version 2 and 3 in folders, and the full-size level of OME-Zarr images.
+// [Writer] writes version 2.
 package zarr
 
 import (
 	"cmp"
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -20,11 +19,15 @@ import (
 	"github.com/tomogl/tomogl/internal/notice"
 	"github.com/tomogl/tomogl/internal/sys/mem"
 	"github.com/tomogl/tomogl/internal/volume/store"
+	"github.com/tomogl/tomogl/internal/volume/subset"
 )
+
+// The files that describe an array in version 2, and an array or a group in version 3.
+const arrayFile2, nodeFile3 = ".zarray", "zarr.json"
 
 // Recognise reports whether a folder is a Zarr array or group.
 func Recognise(folder string) bool {
-	return exists(folder, ".zarray") || exists(folder, ".zgroup") || exists(folder, "zarr.json")
+	return exists(folder, arrayFile2) || exists(folder, ".zgroup") || exists(folder, nodeFile3)
 }
 
 func exists(folder, name string) bool {
@@ -32,26 +35,19 @@ func exists(folder, name string) bool {
 	return err == nil
 }
 
-// metadata is the file .zarray.
-type metadata struct {
-	Shape, Chunks []int64
-	DType         string
-	Order         string
-	Separator     string          `json:"dimension_separator"`
-	FillValue     json.RawMessage `json:"fill_value"`
-	Compressor    struct{ ID string }
-	Filters       []struct{ ID string }
-}
-
-// chunks is an array's folder of chunks.
-type chunks struct {
-	folder, separator string
-	rank              int
-	axes              [3]int // which of the file's axes each of ours is, or -1
-	grid              store.Grid
-	decoder           codec.Decoder
-	bigEndian         bool
-	absent            []byte // the sample that a chunk without a file holds, or nil
+// layout is what an array's metadata say, in either version.
+type layout struct {
+	shape, chunk []int64
+	sampleType   array.Type
+	fillValue    json.RawMessage
+	// A file's name is prefix, if there is one, and its indices, joined by separator.
+	prefix, separator string
+	// order has the axes from the slowest in a chunk to the fastest.
+	order    []int
+	encoding encoding
+	// shard is the shape of the chunks in one file together. It is nil if each has a file of its own.
+	shard []int64
+	index shardIndex
 }
 
 // Open returns the array in a folder. Zarr lets a writer omit chunks that hold
@@ -62,46 +58,67 @@ func Open(folder string, sparse bool) (*store.Array, error) {
 	if err != nil {
 		return nil, err
 	}
-	var m metadata
-	if err := readJSON(filepath.Join(level, ".zarray"), &m); err != nil {
+	path, parse := filepath.Join(level, arrayFile2), parseVersion2
+	if !exists(level, arrayFile2) && exists(level, nodeFile3) {
+		path, parse = filepath.Join(level, nodeFile3), parseVersion3
+	}
+	text, err := os.ReadFile(path)
+	if err != nil {
 		return nil, err
 	}
-	if !sparse {
-		m.FillValue = nil
+	l, err := parse(text)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	a, err := m.array(level)
+	c := &chunks{layout: l, folder: level, files: map[string]*store.File{}}
+	if sparse {
+		c.absent = fillValue(l.fillValue, l.sampleType)
+	}
+	a, err := c.array()
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", level, err)
 	}
-	a.Name = folder
-	return a, listChunks(a, level, sparse)
+	a.Name, a.Files = folder, []string{path}
+	return a, c.list(a, sparse)
 }
 
-// listChunks sets a's files, and reports those that are absent.
-func listChunks(a *store.Array, level string, sparse bool) error {
-	a.Files = []string{filepath.Join(level, ".zarray")}
+// list finds the files of chunks, adds them to a's, and reports those that are absent.
+func (c *chunks) list(a *store.Array, sparse bool) error {
 	// The separator makes the walk follow a link to the folder.
-	err := filepath.WalkDir(level+string(filepath.Separator), func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() && strings.Trim(entry.Name(), "0123456789.") == "" {
+	err := filepath.WalkDir(c.folder+string(filepath.Separator), func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() && strings.Trim(strings.TrimPrefix(entry.Name(), c.prefix), "0123456789.") == "" {
 			a.Files = append(a.Files, path)
+			c.files[path], err = store.Stat(path)
 		}
 		return err
 	})
-	count := store.Grid{Block: a.Chunk}.Count(a.Shape)
-	have, want := len(a.Files)-1, count[0]*count[1]*count[2]
+	have, want, what := len(c.files), c.counts[0]*c.counts[1]*c.counts[2], "chunks"
+	if c.shard != nil {
+		what = "shards"
+	}
 	switch {
 	case err != nil || have >= want:
 		return err
 	case !sparse:
-		return fmt.Errorf("%s has only %d of its %d chunks: wait until it is complete, or save it with write_empty_chunks=True", a.Name, have, want)
+		return fmt.Errorf("%s has only %d of its %d %s: %s", a.Name, have, want, what, absentRemedy)
 	}
-	a.Warnf(notice.Incomplete, "%s has only %d of its %d chunks: the others count as its fill value", a.Name, have, want)
+	a.Warnf(notice.Incomplete, "%s has only %d of its %d %s: the others count as its fill value", a.Name, have, want, what)
 	return nil
 }
 
+const absentRemedy = "wait until it is complete, or save it with write_empty_chunks=True"
+
 // fillValue returns the sample that text stands for, or nil if there is none.
 func fillValue(text json.RawMessage, t array.Type) []byte {
-	value, err := strconv.ParseFloat(strings.Trim(string(text), `"`), 64) // also NaN and Infinity
+	word := strings.Trim(string(text), `"`)
+	if digits, found := strings.CutPrefix(word, "0x"); found { // a float's bits
+		bits, err := strconv.ParseUint(digits, 16, 8*t.Size())
+		if err != nil {
+			return nil
+		}
+		return mem.Cast[byte]([]uint64{bits})[:t.Size()]
+	}
+	value, err := strconv.ParseFloat(word, 64) // also NaN and Infinity
 	switch {
 	case err != nil:
 		return nil
@@ -126,123 +143,79 @@ func readJSON(path string, value any) error {
 	return nil
 }
 
+// image is the attributes of an OME-Zarr image.
+type image struct {
+	Multiscales []struct{ Datasets []struct{ Path string } }
+}
+
 // findArray returns the folder itself, or that of its first multiscale level.
 func findArray(folder string) (string, error) {
-	if exists(folder, ".zarray") {
+	if exists(folder, arrayFile2) {
 		return folder, nil
 	}
-	if exists(folder, "zarr.json") {
-		return "", fmt.Errorf("%s is Zarr version 3: save it as version 2", folder)
+	var old image
+	var node struct {
+		Type       string `json:"node_type"`
+		Attributes struct {
+			image
+			OME image // from OME-Zarr 0.5 on
+		}
 	}
-	var attributes struct {
-		Multiscales []struct{ Datasets []struct{ Path string } }
+	for name, into := range map[string]any{".zattrs": &old, nodeFile3: &node} {
+		if err := readJSON(filepath.Join(folder, name), into); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return "", err
+		}
 	}
-	if err := readJSON(filepath.Join(folder, ".zattrs"), &attributes); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return "", err
+	if node.Type == "array" {
+		return folder, nil
 	}
-	if m := attributes.Multiscales; len(m) > 0 && len(m[0].Datasets) > 0 && filepath.IsLocal(m[0].Datasets[0].Path) {
+	m := slices.Concat(node.Attributes.OME.Multiscales, node.Attributes.Multiscales, old.Multiscales)
+	if len(m) > 0 && len(m[0].Datasets) > 0 && filepath.IsLocal(m[0].Datasets[0].Path) {
 		return filepath.Join(folder, m[0].Datasets[0].Path), nil
 	}
-	return "", fmt.Errorf("%s is a Zarr group, but no finished OME-Zarr image: name the folder of an array inside it", folder)
+	return "", fmt.Errorf("%s is a Zarr group, but no finished OME-Zarr image: name the folder of an array inside it",
+		folder)
 }
 
-func (m metadata) array(folder string) (*store.Array, error) {
-	c := &chunks{folder: folder, separator: cmp.Or(m.Separator, "."), rank: len(m.Shape)}
-	t, bigEndian, err := store.ParseDescr(m.DType)
-	if err != nil {
-		return nil, err
-	}
-	c.bigEndian, c.absent = bigEndian, fillValue(m.FillValue, t)
-	if c.decoder, err = m.decoder(); err != nil {
-		return nil, err
-	}
-	shape, axes, dims, err := store.Fit(m.Shape)
-	if err != nil {
-		return nil, err
-	}
-	block, err := m.block(axes, t)
-	if err != nil {
-		return nil, err
-	}
-	order := [3]int{0, 1, 2}
-	if m.Order == "F" {
-		order = [3]int{2, 1, 0}
-		for _, list := range [][]int{shape[:], axes[:], block[:]} {
-			slices.Reverse(list)
-		}
-	}
-	c.axes, c.grid.Block = axes, block
-	a := store.New(folder, "Zarr", t, shape, dims)
-	a.Fill, a.Chunk = c.fill, block
-	return a.Permute(order), nil
-}
-
-// block returns a chunk's lengths along the given axes.
-func (m metadata) block(axes [3]int, t array.Type) ([3]int, error) {
-	block, volume := [3]int{1, 1, 1}, float64(t.Size())
-	valid := len(m.Chunks) == len(m.Shape) && slices.Contains([]string{"", ".", "/"}, m.Separator)
-	for axis, n := range m.Chunks {
-		i := slices.Index(axes[:], axis)
-		if valid = valid && n > 0 && (i >= 0 || n == 1); i >= 0 {
-			block[i] = int(n)
-		}
-		volume *= float64(n)
-	}
-	if !valid || volume >= store.MaxChunkBytes {
-		return block, fmt.Errorf("its chunks of %v do not suit its shape %v, or are over 4 GiB", m.Chunks, m.Shape)
-	}
-	return block, nil
-}
-
-func (m metadata) decoder() (codec.Decoder, error) {
-	if len(m.Filters) > 0 {
-		return nil, fmt.Errorf("it has the filter %q: save it without filters", m.Filters[0].ID)
-	}
+// decompressor returns the decoder of a compression, by its name in numcodecs.
+func decompressor(name string) (codec.Decoder, error) {
 	lz4 := func(dst, src []byte) (int, error) { return codec.LZ4(dst, src[min(4, len(src)):]) } // after the decoded size
 	decoder, ok := map[string]codec.Decoder{
-		"": codec.Stored, "blosc": codec.Blosc, "zlib": codec.Zlib, "gzip": codec.Gzip, "zstd": codec.Zstd, "bz2": codec.Bzip2, "lz4": lz4,
-	}[m.Compressor.ID]
+		"blosc": codec.Blosc, "zlib": codec.Zlib, "gzip": codec.Gzip, "zstd": codec.Zstd, "bz2": codec.Bzip2, "lz4": lz4,
+	}[name]
 	if !ok {
-		return nil, fmt.Errorf("its compressor is %q: save it with blosc, zstd, zlib, gzip, lz4, bz2 or none", m.Compressor.ID)
+		return nil, fmt.Errorf("its codec %q is not read: save it with only blosc, zstd, zlib, gzip, lz4, bz2 or none", name)
 	}
 	return decoder, nil
 }
 
-func (c *chunks) path(index [3]int) string {
-	keys := slices.Repeat([]string{"0"}, max(c.rank, 1))
-	for i, axis := range c.axes {
-		if axis >= 0 {
-			keys[axis] = strconv.Itoa(index[i])
-		}
+// parseVersion2 reads the file .zarray.
+func parseVersion2(text []byte) (l layout, err error) {
+	var m struct {
+		Shape, Chunks []int64
+		DType         string
+		Order         string
+		Separator     string          `json:"dimension_separator"`
+		FillValue     json.RawMessage `json:"fill_value"`
+		Compressor    struct{ ID string }
+		Filters       []struct{ ID string }
 	}
-	return filepath.Join(c.folder, strings.Join(keys, c.separator))
-}
-
-func (c *chunks) fill(ctx context.Context, threads int, dst array.Array, origin [3]int) error {
-	return c.grid.Each(ctx, threads, dst, origin, func(piece store.Piece) error {
-		file, err := store.Stat(c.path(piece.Index))
-		if errors.Is(err, fs.ErrNotExist) && c.absent != nil {
-			store.Set(piece.Dst, c.absent)
-			return nil
-		}
-		if err != nil {
-			return err
-		}
-		return piece.Decode(c.grid.Block, func(block []byte, scratch *store.Scratch) error {
-			stored, err := scratch.Bytes(0, int(file.Size))
-			if err != nil {
-				return err
-			}
-			if err := file.Read(stored, 0); err != nil {
-				return err
-			}
-			if err := c.decoder.Fill(block, stored); err != nil {
-				return file.Errorf("the chunk is cut off or damaged (%w): copy it again", err)
-			}
-			if c.bigEndian {
-				store.Swap(block, dst.Type.Size())
-			}
-			return nil
-		})
-	})
+	if err := json.Unmarshal(text, &m); err != nil {
+		return l, fmt.Errorf("it is damaged: %w", err)
+	}
+	if len(m.Filters) > 0 {
+		return l, fmt.Errorf("it has the filter %q: save it without filters", m.Filters[0].ID)
+	}
+	l = layout{
+		shape: m.Shape, chunk: m.Chunks, fillValue: m.FillValue, separator: cmp.Or(m.Separator, "."),
+		order: subset.Count(0, len(m.Shape)),
+	}
+	if m.Order == "F" {
+		slices.Reverse(l.order)
+	}
+	l.sampleType, l.encoding.bigEndian, err = store.ParseDescr(m.DType)
+	if err == nil && m.Compressor.ID != "" {
+		l.encoding.decoder, err = decompressor(m.Compressor.ID)
+	}
+	return l, err
 }

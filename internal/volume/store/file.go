@@ -17,7 +17,7 @@ type File struct {
 	Path string
 	Size int64
 
-	identity fs.FileInfo
+	modified int64       // in ns
 	memory   io.ReaderAt // set in place of a file on disk
 
 	mu      sync.Mutex
@@ -38,7 +38,7 @@ func Stat(path string) (*File, error) {
 	case info.Size() == 0:
 		return nil, fmt.Errorf("%s is empty (0 bytes): copy or save it again", path)
 	}
-	return &File{Path: path, Size: info.Size(), identity: info}, nil
+	return &File{Path: path, Size: info.Size(), modified: info.ModTime().UnixNano()}, nil
 }
 
 // InMemory returns a file that has the given content.
@@ -60,17 +60,28 @@ func (f *File) Hold() error {
 		if err != nil {
 			return err
 		}
-		now, err := handle.Stat()
-		if err == nil && (now.Size() != f.Size || !now.ModTime().Equal(f.identity.ModTime())) {
-			err = fmt.Errorf("%s changed while it was being read: if the scan is still being written, wait until it is complete", f.Path)
-		}
-		if err != nil {
+		if err := f.check(handle); err != nil {
 			return errors.Join(err, handle.Close())
 		}
 		f.handle = handle
 	}
 	f.holders++
 	return nil
+}
+
+// check returns an error if the open file is not as Stat saw it.
+func (f *File) check(handle *os.File) error {
+	now, err := handle.Stat()
+	if err == nil && (now.Size() != f.Size || now.ModTime().UnixNano() != f.modified) {
+		return Changed(f.Path)
+	}
+	return err
+}
+
+// Changed returns the error for an input that is no longer as it was when it was opened.
+func Changed(path string) error {
+	return fmt.Errorf("%s changed while it was being read: if the scan is still being written, wait until it is complete",
+		path)
 }
 
 // Release undoes one successful Hold.
@@ -83,13 +94,17 @@ func (f *File) Release() {
 }
 
 // Holding returns fill with the file held while it runs, so that its many reads share one opening.
+// It is an error if the file changes meanwhile.
 func (f *File) Holding(fill Fill) Fill {
 	return func(ctx context.Context, threads int, dst array.Array, origin [3]int) error {
 		if err := f.Hold(); err != nil {
 			return err
 		}
 		defer f.Release()
-		return fill(ctx, threads, dst, origin)
+		if err := fill(ctx, threads, dst, origin); err != nil || f.memory != nil {
+			return err
+		}
+		return f.check(f.handle)
 	}
 }
 

@@ -48,10 +48,10 @@ func ShapeText(shape [3]int, dims int) string {
 
 // Fill is a [Fill]. Runs that lie in dst as in the file are read straight into it.
 func (p Plain) Fill(ctx context.Context, threads int, dst array.Array, origin [3]int) error {
-	if err := p.File.Hold(); err != nil {
-		return err
-	}
-	defer p.File.Release()
+	return p.File.Holding(p.fill)(ctx, threads, dst, origin)
+}
+
+func (p Plain) fill(ctx context.Context, threads int, dst array.Array, origin [3]int) error {
 	return Grid{p.pieceShape(dst.Shape)}.Each(ctx, threads, dst, [3]int{}, func(piece Piece) error {
 		at := piece.Origin
 		first := ((at[0]+origin[0])*p.Shape[1]+at[1]+origin[1])*p.Shape[2] + at[2] + origin[2]
