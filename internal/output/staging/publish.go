@@ -21,7 +21,7 @@ func (w *Work) Publish(sidecar []byte) error {
 	switch {
 	case w.Sidecar:
 		err = w.publishWithSidecar(sidecar)
-	case w.inPlace():
+	case w.inPlace() || w.Owns != nil && w.holdsOthers(w.Target):
 		err = rename(w.DataPath(), w.path(clearingName))
 	case w.Owns != nil && Exists(w.Target):
 		err = w.swapFolders()
@@ -42,6 +42,15 @@ func (w *Work) publishWithSidecar(sidecar []byte) error {
 		}
 	}
 	return rename(w.DataPath(), w.Target)
+}
+
+// holdsOthers reports whether a folder has, at any depth, an entry that is not the output's. Such a folder
+// is never swapped, since a run that died then would leave that entry in the work folder.
+func (w *Work) holdsOthers(folder string) bool {
+	entries, _ := os.ReadDir(folder) // renaming reports what is wrong with it
+	return slices.ContainsFunc(entries, func(entry fs.DirEntry) bool {
+		return !w.Owns(entry.Name()) || entry.IsDir() && w.holdsOthers(filepath.Join(folder, entry.Name()))
+	})
 }
 
 // swapFolders puts the data in the target's place and the target in the work
@@ -79,10 +88,10 @@ func (w *Work) settle() error {
 	switch {
 	case w.Sidecar:
 		err = w.settleSidecar()
-	case w.inPlace():
-		err = w.settleInPlace()
 	case w.Owns != nil:
-		err = w.settleSwap()
+		if err = w.settleInPlace(); err == nil {
+			err = w.settleSwap()
+		}
 	}
 	if err == nil {
 		err = w.settleShards()
@@ -117,7 +126,8 @@ func (w *Work) settleSwap() error {
 	return w.sweep(swap, w.Target)
 }
 
-// sweep removes the folder from, with the output's own entries. All others move to the folder to.
+// sweep removes the folder from, with the output's own entries.
+// Any other, which came just before the swap, moves to the folder to.
 func (w *Work) sweep(from, to string) error {
 	entries, err := os.ReadDir(from)
 	if err != nil {
@@ -149,45 +159,4 @@ func rescue(source, destination string) error {
 		return err
 	}
 	return rename(source, destination)
-}
-
-// settleInPlace replaces the entries of a folder that cannot be swapped. The
-// manifest goes first and comes last, so the folder is unfinished in between.
-func (w *Work) settleInPlace() error {
-	moving := w.path(movingName)
-	if Exists(w.path(clearingName)) {
-		if err := w.moveOwned(w.Target, w.path(swapName), true); err != nil {
-			return err
-		}
-		if err := rename(w.path(clearingName), moving); err != nil {
-			return err
-		}
-	}
-	if Exists(moving) {
-		if err := errors.Join(w.moveOwned(moving, w.Target, false), os.Remove(moving)); err != nil {
-			return err
-		}
-	}
-	return w.settleSwap()
-}
-
-// moveOwned moves the output's entries between folders, with the manifest first or last.
-func (w *Work) moveOwned(from, to string, manifestFirst bool) error {
-	names, err := list(from)
-	if err == nil {
-		err = os.MkdirAll(to, 0o777)
-	}
-	if err != nil {
-		return err
-	}
-	names = append(slices.DeleteFunc(names, func(name string) bool { return name == w.Manifest || !w.Owns(name) }), w.Manifest)
-	if manifestFirst {
-		slices.Reverse(names)
-	}
-	for _, name := range names {
-		if err := rename(filepath.Join(from, name), filepath.Join(to, name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return err
-		}
-	}
-	return nil
 }

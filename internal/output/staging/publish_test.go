@@ -58,10 +58,13 @@ func scenarios() map[string]scenario {
 		after:  map[string]string{"v/m": "new", "v/1": "new", "v/4": "new", "v/2/deep": "mine", "v/notes": "mine", "v/sub/1": "mine"},
 		marker: "v/m",
 	}
-	inPlace, twoSteps := folder, folder
+	folder.data["data/2/5"], folder.after["v/2/5"] = "new", "new"
+	alone := folder
+	alone.before, alone.after = ours(folder.before), ours(folder.after)
+	inPlace, twoSteps := folder, alone
 	inPlace.inside, twoSteps.noExchange = true, true
 	return map[string]scenario{
-		"exchange": folder, "in place": inPlace, "two steps": twoSteps,
+		"exchange": alone, "among others": folder, "in place": inPlace, "two steps": twoSteps,
 		"sidecar": {
 			kind:   Kind{Sidecar: true},
 			before: map[string]string{"v": "old", "v.json": "old"},
@@ -81,9 +84,9 @@ func ours(files map[string]string) map[string]string {
 
 // publishUntil publishes as a run that dies before renaming number stop, and reports whether it did.
 func publishUntil(t *testing.T, w *Work, s scenario, stop int) (stopped bool) {
-	realRename, realExchange := rename, exchange
+	realRename, realExchange, realRemove := rename, exchange, remove
 	defer func() {
-		rename, exchange = realRename, realExchange
+		rename, exchange, remove = realRename, realExchange, realRemove
 		if stopped = recover() != nil; stopped {
 			must(t, w.lock.Close())
 		}
@@ -97,6 +100,7 @@ func publishUntil(t *testing.T, w *Work, s scenario, stop int) (stopped bool) {
 		}
 	}
 	rename, exchange = counted(realRename), counted(realExchange)
+	remove = func(path string) error { return counted(func(a, _ string) error { return realRemove(a) })(path, "") }
 	if s.noExchange {
 		exchange = func(string, string) error { return errors.ErrUnsupported }
 	}
@@ -129,7 +133,12 @@ func TestDeathAtEveryStepOfPublishingLosesNothing(t *testing.T) {
 				if _, claims := got[s.marker]; claims && !maps.Equal(ours(got), ours(s.before)) && !maps.Equal(ours(got), ours(s.after)) {
 					t.Errorf("stopped before step %d, a mixture looks complete: %v", stop, got)
 				}
-				if !stopped && (stop < 3 || !maps.Equal(got, s.after)) {
+				for name, contents := range s.before {
+					if contents == "mine" && got[name] != contents {
+						t.Errorf("stopped before step %d, %s has left its place: %v", stop, name, got)
+					}
+				}
+				if !stopped && (stop < 2 || !maps.Equal(got, s.after)) {
 					t.Errorf("publishing took %d steps and left %v", stop, got)
 				}
 				// The next run tidies up, wherever it is started.
