@@ -1,8 +1,9 @@
 // Package limits finds how much memory and how many processors this process may
-// use: the least that the machine, its control groups and its Slurm job allow.
+// use: the least that the machine, its control groups, its Slurm job and ulimit allow.
 package limits
 
 import (
+	"cmp"
 	"io/fs"
 	"os"
 	"path"
@@ -51,7 +52,7 @@ func (s system) threads(usable int) int {
 
 func (s system) memory(physical int64) int64 {
 	least := int64(0)
-	for _, limit := range append(s.groupLimits(), physical, s.available(), s.slurmMemory()) {
+	for _, limit := range append(s.groupLimits(), physical, s.available(), s.slurmMemory(), s.addressRoom()) {
 		if limit > 0 && (least == 0 || limit < least) {
 			least = limit
 		}
@@ -63,10 +64,29 @@ func (s system) memory(physical int64) int64 {
 }
 
 // available returns what Linux can hand out without swapping, or 0.
-func (s system) available() int64 {
-	for line := range strings.Lines(s.read("proc/meminfo")) {
-		if fields := strings.Fields(line); len(fields) > 1 && fields[0] == "MemAvailable:" {
-			return number(fields[1]) << 10
+func (s system) available() int64 { return s.field("proc/meminfo", "MemAvailable:") << 10 }
+
+// addressRoom returns what ulimit -v and -d leave, or 0 if neither is set. They count
+// addresses and not memory, and Go's runtime has set over a gigabyte of those aside.
+func (s system) addressRoom() (room int64) {
+	const spareThreads, usualStack, heapStep = 8, 8 << 20, 64 << 20
+	stack := cmp.Or(s.field("proc/self/limits", "Max stack size"), usualStack)
+	toCome := int64(s.threads(processors)+spareThreads)*stack + heapStep
+	for name, used := range map[string]string{"Max address space": "VmSize:", "Max data size": "VmData:"} {
+		if limit := s.field("proc/self/limits", name); limit > 0 {
+			left := max(1, limit-s.field("proc/self/status", used)<<10-toCome)
+			room = min(left, cmp.Or(room, left))
+		}
+	}
+	return room
+}
+
+// field returns the number after a label that starts one of a file's lines, or 0.
+func (s system) field(file, label string) int64 {
+	for line := range strings.Lines(s.read(file)) {
+		if rest, found := strings.CutPrefix(line, label); found {
+			first, _, _ := strings.Cut(strings.TrimSpace(rest), " ")
+			return number(first)
 		}
 	}
 	return 0

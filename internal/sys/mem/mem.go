@@ -44,7 +44,7 @@ func (b *Buffer) Bytes(n int) ([]byte, error) {
 	if n > len(b.data) {
 		b.Free()
 		if err := b.fill(n); err != nil {
-			return nil, fmt.Errorf("cannot allocate %d MiB of memory: %w", n>>20, err)
+			return nil, fmt.Errorf("the system refuses %d MiB more (%w): give a smaller --memory", n>>20, err)
 		}
 	}
 	return b.data[:n:n], nil
