@@ -38,3 +38,11 @@ func Submit(ctx context.Context, j Job) (id, remarks string, err error) {
 	}
 	return "", "", fmt.Errorf("sbatch did not queue the job (%w): %s", err, strings.TrimSpace(remarks+"\n"+stdout.String()))
 }
+
+// Cancel takes a job that [Submit] queued out of the queue.
+func Cancel(ctx context.Context, id string) error {
+	if said, err := exec.CommandContext(ctx, "scancel", id).CombinedOutput(); err != nil {
+		return fmt.Errorf("scancel %s failed (%w): %s", id, err, strings.TrimSpace(string(said)))
+	}
+	return nil
+}

@@ -182,10 +182,26 @@ func (s *Submission) queue(ctx context.Context, spec output.Spec, tasks, finish 
 		// It runs after a failure too, to say which shards are missing.
 		finish.Options = append(finish.Options, "--dependency=afterany:"+s.ArrayJob)
 	}
-	if s.FinishJob, err = submit(finish); err != nil {
-		return fmt.Errorf("%sbut the job that checks the output is not queued: %w", s.arrayText(), err)
+	s.FinishJob, err = submit(finish)
+	if gpus := setting.GPUs.In(s.Recipe.Settings); err != nil && gpus != "" {
+		// Many partitions with GPUs take no job that asks for none.
+		kind := gpus[:strings.LastIndex(gpus, ":")+1]
+		finish.Options = append(finish.Options, "--gres=gpu:"+kind+"1")
+		if s.FinishJob, err = submit(finish); err == nil {
+			s.FinishScript = finish.Script()
+			observer.Note("the job that checks the output asks for a GPU too, since Slurm refused it without one")
+		}
 	}
-	return nil
+	if err == nil || s.ArrayJob == "" {
+		return err
+	}
+	// An interrupt must not leave the array behind either.
+	if stays := slurm.Cancel(context.WithoutCancel(ctx), s.ArrayJob); stays != nil {
+		return fmt.Errorf("%sbut the job that checks the output is not queued: %w; and %w", s.arrayText(), err, stays)
+	}
+	err = fmt.Errorf("the job that checks the output was refused, so job %s is cancelled and nothing is queued: %w",
+		s.ArrayJob, err)
+	return errors.Join(err, output.Cancel(spec))
 }
 
 func (s *Submission) arrayText() string {
