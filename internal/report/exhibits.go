@@ -129,5 +129,8 @@ func (e *Exhibits) SavePreview() error {
 }
 
 func (e *Exhibits) picture() preview.Picture {
-	return e.sections.Picture(e.recipe.Beam.VoxelSize, e.recipe.Beam.Unit)
+	r, middle := e.recipe, e.sections.Middle()
+	// As in a folder's file names, a slice has the number of its row in the input.
+	middle[0] = r.Selection.SlicesAt(middle[:1])[0] * r.Selection.RowBin
+	return e.sections.Picture(middle, r.Beam.VoxelSize, r.Beam.Unit)
 }

@@ -63,7 +63,7 @@ func pageOf(value float32, side int) Page {
 	p := Page{Decisions: struct{}{}, Voxels: NewVoxels(1, len(slice)), Sinogram: NewSinogram(0, []float64{0}, side, 0, float64(side))}
 	sections.AddSlab(0, slice)
 	p.Voxels.Add(0, slice)
-	p.Slices, p.Axis = sections.Picture(0, ""), Axis{Scores: slice[:side], Rows: []AxisRow{{}, {}}}
+	p.Slices, p.Axis = sections.Picture(sections.Middle(), 0, ""), Axis{Scores: slice[:side], Rows: []AxisRow{{}, {}}}
 	return p
 }
 

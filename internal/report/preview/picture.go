@@ -47,8 +47,8 @@ func (s *Sections) zoom() float64 { return float64(s.enlarge()) / float64(s.shri
 
 // Picture draws the sections at one scale, from black to white over their values
 // apart from outliers. Voxel is a pixel's side in cm, or 0, and unit is that of the values.
-func (s *Sections) Picture(voxel float64, unit string) Picture {
-	middle := s.Middle()
+// Middle has the numbers by which the user knows the slice, row and column of [Sections.Middle].
+func (s *Sections) Picture(middle [3]int, voxel float64, unit string) Picture {
 	panels := []panel{{plane: s.across, title: fmt.Sprintf("slice %d", middle[0]), height: s.across.height * s.enlarge()}}
 	if s.shape[0] > 1 {
 		depth, squeezed := max(1, int(math.Round(float64(s.shape[0])*s.spacing*s.zoom()))), ""
