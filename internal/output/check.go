@@ -94,13 +94,32 @@ func (j *job) existsError() error {
 // only repeat it, and otherwise why it would not.
 func (j *job) sameFinished() (*metadata, error) {
 	m, ok := readMetadata(j.metadataPath())
-	if !ok || len(j.Identity) == 0 {
+	if !ok {
+		return nil, j.unmarkedError()
+	}
+	if len(j.Identity) == 0 {
 		return nil, j.existsError()
 	}
 	if changed := changes(m.parts(), j.metadata().parts()); changed != "" {
 		return nil, fmt.Errorf("it is finished, but the input or settings changed (%s): add --overwrite to replace it", changed)
 	}
 	return &m, nil
+}
+
+// unmarkedError says why an output without metadata cannot be resumed.
+func (j *job) unmarkedError() error {
+	const remedy = "add --overwrite to replace it, or choose another name"
+	info, err := os.Stat(j.place.Target)
+	switch samples := int64(j.Shape[0]) * j.sliceBytes(); {
+	case err != nil || info.IsDir():
+		return j.existsError()
+	case j.format.sidecar:
+		return fmt.Errorf("it exists, but without %s nothing tells what made it: %s", j.place.SidecarPath(), remedy)
+	case info.Size() < samples:
+		return fmt.Errorf("it is cut off, or is not this run's output: it has %d bytes, and the slices alone take %d; %s",
+			info.Size(), samples, remedy)
+	}
+	return fmt.Errorf("it exists without tomogl's metadata at its end, so it is cut off or another program's: %s", remedy)
 }
 
 // checkTarget reports whether something has the output's name, and refuses if

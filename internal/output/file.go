@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -35,10 +36,29 @@ type File struct {
 }
 
 // Check returns an error if the file exists without Overwrite, is an input, or
-// has no folder to be in.
+// has no folder that it can be written in.
 func (f File) Check() error {
-	_, err := f.target()
+	target, err := f.target()
+	if err != nil {
+		return about(f.Path, err)
+	}
+	// Only trying tells: permissions say nothing of quotas, read-only mounts or a server's rules.
+	file, err := createBeside(target)
+	if err == nil {
+		err = errors.Join(file.Close(), os.Remove(file.Name()))
+	}
 	return about(f.Path, err)
+}
+
+// createBeside makes an empty file with a name of its own in the target's folder.
+func createBeside(target string) (*os.File, error) {
+	dir := filepath.Dir(target)
+	file, err := os.OpenFile(filepath.Join(dir, "tomogl-"+rand.Text()[:12]+".partial"),
+		os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return nil, fmt.Errorf("no file can be made in %s (%w): choose another folder", dir, errors.Unwrap(err))
+	}
+	return file, nil
 }
 
 func (f File) target() (string, error) {
@@ -69,8 +89,7 @@ func (f File) Write(content func(io.Writer) error) error {
 	if err != nil {
 		return about(f.Path, err)
 	}
-	temporary := filepath.Join(filepath.Dir(target), "tomogl-"+rand.Text()[:12]+".partial")
-	file, err := os.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	file, err := createBeside(target)
 	if err != nil {
 		return about(f.Path, err)
 	}
@@ -82,10 +101,10 @@ func (f File) Write(content func(io.Writer) error) error {
 		err = file.Sync() // or a power cut could leave neither the old file nor the new
 	}
 	if err = errors.Join(err, file.Close()); err == nil {
-		err = os.Rename(temporary, target)
+		err = os.Rename(file.Name(), target)
 	}
 	if err != nil {
-		return about(f.Path, errors.Join(err, os.Remove(temporary)))
+		return about(f.Path, errors.Join(err, os.Remove(file.Name())))
 	}
 	return nil
 }
