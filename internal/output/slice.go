@@ -66,7 +66,40 @@ func (w *Writer) writeSlice(k int, samples []float32, buffer *scratch) (entry re
 	if digest != nil {
 		entry.SHA256 = digest.Sum(nil)
 	}
+	if entry.Clipped > 0 {
+		entry.Extremes = extremes(samples)
+	}
 	return entry, nil
+}
+
+// extremes returns the least and the greatest sample, as finite numbers.
+func extremes(samples []float32) [2]float32 {
+	low, high := float32(math.MaxFloat32), float32(-math.MaxFloat32)
+	for _, v := range samples { // min and max would pass a NaN on
+		if v < low {
+			low = v
+		}
+		if v > high {
+			high = v
+		}
+	}
+	return [2]float32{max(low, -math.MaxFloat32), min(high, math.MaxFloat32)}
+}
+
+// rangeNeeded returns the range that would hold every sample, if one lies far outside the output's, and else nil.
+func (j *job) rangeNeeded(entries []record.Slice) []float64 {
+	const far = 0.25 // of the range's width; the noise of slices that did not decide it stays nearer
+	low, high := j.Range[0], j.Range[1]
+	margin := float64(far * (high - low))
+	for _, entry := range entries {
+		if entry.Extremes != [2]float32{} {
+			low, high = min(low, float64(entry.Extremes[0])), max(high, float64(entry.Extremes[1]))
+		}
+	}
+	if low >= j.Range[0]-margin && high <= j.Range[1]+margin {
+		return nil
+	}
+	return []float64{low, high}
 }
 
 // readSlice returns the checksum of slice k as it is on disk, and its digest if

@@ -102,6 +102,8 @@ type Summary struct {
 	SHA256 string
 	// Clipped counts the samples outside Spec.Range, for integer types.
 	Clipped int64
+	// Needed is the range that would have held every sample, if one lies far outside the output's. Else it is nil.
+	Needed []float64
 	// Counters are the sums of those given to Write.
 	Counters Counters
 	// Resumed counts the slices that earlier runs finished.

@@ -163,10 +163,11 @@ func (w *Writer) Commit(ctx context.Context) (Summary, error) {
 	}
 	if w.finished == nil {
 		m, _ := w.describe()
-		summary.Clipped = m.Clipped
+		summary.Clipped, summary.Needed = m.Clipped, m.Needed
 		return summary, nil
 	}
-	if summary.Clipped = w.finished.Clipped; w.job.Digest {
+	summary.Clipped, summary.Needed = w.finished.Clipped, w.finished.Needed
+	if w.job.Digest {
 		if summary.SHA256 = w.finished.SHA256; !w.job.integer() {
 			summary.SHA256 = w.digest()
 		}
@@ -215,7 +216,7 @@ func (w *Writer) approve() error {
 		return nil
 	}
 	m, _ := w.describe()
-	return w.job.Approve(Summary{Counters: m.Counters, Clipped: m.Clipped})
+	return w.job.Approve(Summary{Counters: m.Counters, Clipped: m.Clipped, Needed: m.Needed})
 }
 
 // name gives the complete data the output's name. With Sync they reach the disk before it does.
@@ -251,7 +252,7 @@ func (w *Writer) describe() (metadata, header.Volume) {
 	m.Counters = maps.Clone(w.counters)
 	maps.DeleteFunc(m.Counters, func(_ string, n int64) bool { return n == 0 })
 	if w.job.integer() {
-		m.SHA256 = w.digest()
+		m.SHA256, m.Needed = w.digest(), w.job.rangeNeeded(w.entries)
 	}
 	return m, v
 }

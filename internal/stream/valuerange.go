@@ -11,6 +11,7 @@ import (
 	"github.com/tomogl/tomogl/array"
 	"github.com/tomogl/tomogl/internal/device"
 	"github.com/tomogl/tomogl/internal/notice"
+	"github.com/tomogl/tomogl/internal/output"
 	"github.com/tomogl/tomogl/internal/setting"
 	"github.com/tomogl/tomogl/internal/volume/subset"
 )
@@ -85,4 +86,26 @@ func widened(low, high float64) setting.Interval {
 		return x
 	}
 	return setting.Interval{short(low - margin), short(high + margin)}
+}
+
+// TellClipped tells what an integer output of that many voxels has lost to its range.
+func TellClipped(written output.Summary, settings setting.Values, voxels float64, observer notice.Observer) {
+	const harmless = 0.1 // per cent
+	if written.Clipped == 0 {
+		return
+	}
+	percent := 100 * float64(written.Clipped) / voxels
+	text := fmt.Sprintf("clipped %s (%.2g%%) to the range %v",
+		notice.Count(written.Clipped, "voxel"), percent, setting.Range.In(settings))
+	switch {
+	case written.Needed != nil && setting.Range.Source(settings) == setting.Guessed:
+		// However few they are, they may be the grain or the wire that the scan was made for.
+		observer.Warn(notice.Clipped.Warningf(
+			"%s, which was guessed, but the values reach from %.3g to %.3g: --range %v keeps them",
+			text, written.Needed[0], written.Needed[1], widened(written.Needed[0], written.Needed[1])))
+	case percent > harmless:
+		observer.Warn(notice.Clipped.Warningf("%s; a wider --range keeps them", text))
+	default:
+		observer.Note(text)
+	}
 }

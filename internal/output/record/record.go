@@ -50,9 +50,11 @@ type Slab struct {
 
 // Slice describes one stored slice.
 type Slice struct {
-	CRC        uint32            `json:"crc32c"`           // of the stored samples
-	SHA256     []byte            `json:"sha256,omitempty"` // of the float32 samples
-	Clipped    int64             `json:"clipped,omitempty"`
+	CRC     uint32 `json:"crc32c"`           // of the stored samples
+	SHA256  []byte `json:"sha256,omitempty"` // of the float32 samples
+	Clipped int64  `json:"clipped,omitempty"`
+	// Extremes are the least and greatest samples before rounding, if some were clipped.
+	Extremes   [2]float32        `json:"extremes,omitzero"`
 	Statistics header.Statistics `json:"statistics,omitzero"`
 }
 
