@@ -84,8 +84,15 @@ func (o *opener) readAngles(name string) (angles.List, error) {
 	return o.readList(l)
 }
 
-// readList reads numbers from a text file, an NPY file or an HDF5 dataset.
+// readList reads numbers from a text file or a column in it, an NPY file or an HDF5 dataset.
 func (o *opener) readList(l location) (angles.List, error) {
+	return o.readListBy(angles.ParseColumn, l)
+}
+
+// textParser reads a list from a text, or from one column of it.
+type textParser func(source, text, column string) (angles.List, error)
+
+func (o *opener) readListBy(parse textParser, l location) (angles.List, error) {
 	if l.kind != aFile {
 		return angles.List{}, fmt.Errorf("%s is not a file: name a text, CSV or NPY file, or FILE:/path", l.path)
 	}
@@ -103,7 +110,7 @@ func (o *opener) readList(l location) (angles.List, error) {
 	switch {
 	case t.format != nil && t.format.list != nil:
 		return t.format.list(o, t)
-	case t.format != nil || l.object != "":
+	case t.format != nil:
 		return angles.List{}, file.Errorf("it is no list of numbers: " +
 			"name a text, CSV or NPY file, or FILE:/path in an HDF5 file")
 	}
@@ -112,7 +119,7 @@ func (o *opener) readList(l location) (angles.List, error) {
 		return angles.List{}, err
 	}
 	o.scan.Files = append(o.scan.Files, l.path)
-	return angles.Parse(l.path, text)
+	return parse(l.path, text, strings.TrimPrefix(l.object, "/"))
 }
 
 func (o *opener) listOf(a *store.Array) (angles.List, error) {

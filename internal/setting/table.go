@@ -23,8 +23,8 @@ var (
 	})
 	Angles = add(text[string], Row{
 		Group: InputGroup, Name: "angles", Value: "START:STOP|FILE", Example: "0:360", IsPath: true,
-		Help: "the views' angles: a range that leaves STOP out, or a text, CSV or NPY file, or FILE:/dataset; by " +
-			"default the file's own, else 0:180 for a parallel beam",
+		Help: "the views' angles: a range that leaves STOP out, or a text, CSV or NPY file, FILE:COLUMN " +
+			"by name or from 1, or FILE:/dataset; by default the file's own, else 0:180 for a parallel beam",
 	})
 	Endpoint = add(parseBool, Row{
 		Group: InputGroup, Name: "endpoint",

@@ -11,29 +11,6 @@ import (
 	"strings"
 )
 
-// Unit is a unit of angles, as it is printed. The empty one is not known.
-type Unit string
-
-// The units.
-const (
-	Degrees Unit = "degrees"
-	Radians Unit = "radians"
-)
-
-// Flag returns the unit as --angle-unit takes it.
-func (u Unit) Flag() string { return string(u[:len("deg")]) }
-
-// ParseUnit reads a unit in its usual spellings.
-func ParseUnit(text string) (unit Unit, ok bool) {
-	switch strings.TrimSuffix(strings.ToLower(strings.TrimSpace(text)), "s") {
-	case "deg", "degree", "°", "º":
-		return Degrees, true
-	case "rad", "radian":
-		return Radians, true
-	}
-	return "", false
-}
-
 // List is angles as their source gives them.
 type List struct {
 	Source string // such as a file's name
@@ -138,7 +115,10 @@ func (l List) Resolve(given Unit) (Resolved, error) {
 	if err := l.Check(); err != nil {
 		return Resolved{}, err
 	}
-	span := slices.Max(l.Values) - slices.Min(l.Values)
+	if given == "" {
+		l = l.inWholeUnits()
+	}
+	span := spanOf(l.Values)
 	if span == 0 && len(l.Values) > 1 {
 		return Resolved{}, fmt.Errorf("%s: all %d angles are %g: give the real ones with --angles", l.Source, len(l.Values), l.Values[0])
 	}
@@ -174,6 +154,21 @@ func (l List) Resolve(given Unit) (Resolved, error) {
 	}
 	return r, nil
 }
+
+// inWholeUnits returns the list in degrees or radians, if it states a part of those.
+func (l List) inWholeUnits() List {
+	part, ok := parts[l.Unit]
+	if !ok {
+		return l
+	}
+	whole := List{Source: fmt.Sprintf("%s, from %s", l.Source, l.Unit), Lines: l.Lines, Unit: part.of}
+	for _, value := range l.Values {
+		whole.Values = append(whole.Values, value/part.count)
+	}
+	return whole
+}
+
+func spanOf(values []float64) float64 { return slices.Max(values) - slices.Min(values) }
 
 // goldenSteps reports whether values rise by a golden angle in radians. Over
 // their many turns they would pass for degrees.

@@ -11,7 +11,7 @@ import (
 // parseNumber reads a number with a decimal point or comma, and maybe a unit.
 func parseNumber(field string) (value float64, unit Unit, ok bool) {
 	field = strings.Trim(strings.ReplaceAll(field, "−", "-"), `"' =`)
-	digits := strings.TrimRightFunc(field, func(r rune) bool { return unicode.IsLetter(r) || r == '°' })
+	digits := strings.TrimRightFunc(field, isUnitRune)
 	if unit, ok = ParseUnit(field[len(digits):]); ok {
 		field = strings.TrimSpace(digits)
 	}
@@ -25,6 +25,8 @@ func parseNumber(field string) (value float64, unit Unit, ok bool) {
 	return value, unit, err == nil && !strings.ContainsAny(field, "xX_")
 }
 
+func isUnitRune(r rune) bool { return unicode.IsLetter(r) || r == '°' }
+
 // line is a line of a file that has more than spaces and separators.
 type line struct {
 	number  int
@@ -34,11 +36,12 @@ type line struct {
 
 func splitLines(text string) []line {
 	comment := regexp.MustCompile(`(^|\s)(%|//|!)|#($|[^A-Z]|[A-Z]+[a-z\s])`) // but not a spreadsheet's #N/A
+	bracketed := regexp.MustCompile(`\[([\pL°][\pL°/]*)\]`)                   // a unit, and not a list
 	var lines []line
 	number := 0
 	for text := range strings.Lines(text) {
 		number++
-		l := line{number: number, text: strings.Map(plainSpace, text)}
+		l := line{number: number, text: strings.Map(plainSpace, bracketed.ReplaceAllString(text, "($1)"))}
 		if strings.ContainsAny(text, "#%/!") {
 			if at := comment.FindStringIndex(l.text); at != nil {
 				l.text, l.comment = l.text[:at[0]], strings.Trim(l.text[at[0]:], "#%/! \t")
@@ -101,6 +104,7 @@ func decimalCommas(lines []line) bool {
 	decimal := regexp.MustCompile(`^[-−+]?\d+(,\d+)?([eE][-+]?\d+)?(°|deg|rad)?$`)
 	var wholes []float64
 	fractions, header, counted := map[string]bool{}, "", true
+	widths, padded := map[int]bool{}, false
 	for _, l := range lines {
 		words := strings.Fields(l.text)
 		if len(wholes) == 0 && (len(words) == 0 || !strings.ContainsAny(words[0][:1], `0123456789-+."`+"−"[:1])) {
@@ -115,12 +119,28 @@ func decimalCommas(lines []line) bool {
 			value, _, _ := parseNumber(whole)
 			counted = counted && found && !fractions[fraction] && (len(fraction) == 1 || fraction[0] != '0')
 			wholes, fractions[fraction] = append(wholes, value), true
+			if found && !strings.ContainsAny(fraction, "eE") {
+				widths[len(fraction)], padded = true, padded || len(fraction) > 1 && strings.HasSuffix(fraction, "0")
+			}
 		}
 	}
-	if names := strings.Split(header, ","); len(names) == 2 && unitIn(names[1]) == "" && findAngleColumn(names) >= 0 && !fractions[""] {
+	// Decimals end in a zero only to have one width.
+	if !fractions[""] && (namesTwoColumns(header) || padded && len(widths) > 1) {
 		return false
 	}
 	return len(wholes) > 0 && (!counted || !isCounter(wholes))
+}
+
+// namesTwoColumns reports whether a line is two names with a comma, and neither a title nor a name with its unit.
+func namesTwoColumns(header string) bool {
+	names := strings.Split(header, ",")
+	if len(names) != 2 {
+		return false
+	}
+	if _, isUnit := ParseUnit(strings.TrimPrefix(strings.Trim(names[1], " ()"), "in ")); isUnit {
+		return false
+	}
+	return !strings.HasPrefix(names[1], " ") || meaningOf(names[0]) == anAngle || meaningOf(names[1]) == anAngle
 }
 
 // isCounter reports whether values count up by one from 0 or 1.
@@ -133,12 +153,19 @@ func isCounter(values []float64) bool {
 	return values[0] == 0 || values[0] == 1
 }
 
+// isBracketed reports whether a word is one such as (s) or (deg), which belongs to the name before it.
+func isBracketed(word string) bool {
+	inner, opens := strings.CutPrefix(word, "(")
+	return opens && strings.HasSuffix(inner, ")") && !strings.ContainsAny(inner, "0123456789")
+}
+
 // splitFields returns a line's fields, without any empty ones at its end.
 func splitFields(text string, separator rune) []string {
 	var fields []string
 	if separator == ' ' {
 		for _, word := range strings.Fields(text) {
-			if _, isUnit := ParseUnit(strings.Trim(word, "()")); isUnit && len(fields) > 0 {
+			_, isUnit := ParseUnit(word)
+			if (isUnit || isBracketed(word)) && len(fields) > 0 {
 				fields[len(fields)-1] += " " + word
 			} else {
 				fields = append(fields, strings.TrimRight(word, ":,;"))

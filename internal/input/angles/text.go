@@ -3,10 +3,8 @@ package angles
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
-	"unicode"
 )
 
 // row is a line's fields.
@@ -18,8 +16,8 @@ type row struct {
 	unit   Unit   // of the last number that has one
 }
 
-func newRow(l line, separator rune) row {
-	r := row{line: l, fields: splitFields(l.text, separator)}
+func rowOf(l line, fields []string) row {
+	r := row{line: l, fields: fields}
 	kinds := make([]byte, len(r.fields))
 	for i, field := range r.fields {
 		value, unit, ok := parseNumber(field)
@@ -33,40 +31,82 @@ func newRow(l line, separator rune) row {
 
 func (r row) onlyNumbers() bool { return r.kinds != "" && !strings.Contains(r.kinds, "t") }
 
-// Parse reads the angles in a text: a list, down or across, or a column of a
-// table. Titles, headers and comments are skipped, and a header may name the
-// column and the unit. The values are not checked for being finite.
-func Parse(source, text string) (List, error) {
+// Parse reads the angles in a text: a list, down or across, a column of a table, or
+// the values of a label in a log. Titles and comments are skipped. It refuses a table
+// that leaves the column in doubt. The values are not checked for being finite.
+func Parse(source, text string) (List, error) { return ParseColumn(source, text, "") }
+
+// ParseColumn is [Parse] for the column or label of that name, or of that number from 1, unless it is empty.
+func ParseColumn(source, text, choice string) (List, error) {
+	return parse(source, text, request{choice, "--angles", table.angleColumns})
+}
+
+// ParseKeys is [ParseColumn] for NeXus image keys.
+func ParseKeys(source, text, choice string) (List, error) {
+	return parse(source, text, request{choice, "--keys", table.keyColumns})
+}
+
+// request says which column is wanted.
+type request struct {
+	choice, flag string
+	// candidates returns the columns that could be meant without a choice.
+	candidates func(table) []int
+}
+
+func parse(source, text string, wanted request) (List, error) {
 	lines := splitLines(text)
 	separator := findSeparator(lines)
+	if t, ok := labelled(source, lines, separator, wanted.choice); ok {
+		return t.list(wanted)
+	}
 	rows := make([]row, len(lines))
 	for i, l := range lines {
-		rows[i] = newRow(l, separator)
+		rows[i] = rowOf(l, splitFields(l.text, separator))
 	}
 	start, errEmpty := findData(rows), fmt.Errorf("%s holds no angles: write one number on each line", source)
 	if start < 0 {
 		return List{}, errEmpty
 	}
+	above := rows[max(0, start-2):start]
 	var header row
 	if start > 0 {
 		header = rows[start-1]
-		header.fields = splitFields(cmp.Or(header.text, header.comment), separator)
 	}
 	data := slices.DeleteFunc(rows[start:], func(r row) bool { return r.text == "" || r.text == header.text })
-	list := List{Source: source, Unit: cmp.Or(data[0].unit, unitIn(header.text+" "+header.comment))}
 	if len(data) == 0 {
 		return List{}, errEmpty
 	}
+	heading := strings.TrimSpace(header.text + " " + header.comment)
 	if len(data) == 1 && strings.HasPrefix(data[0].kinds, "tnn") { // a name, and the angles across
-		list.Unit, data[0].values, data[0].kinds = unitIn(data[0].fields[0]), data[0].values[1:], data[0].kinds[1:]
+		heading, data[0].values, data[0].kinds = data[0].fields[0], data[0].values[1:], data[0].kinds[1:]
 	}
-	if isRunningList(data) {
-		for _, r := range data {
-			list.Values, list.Lines = append(list.Values, r.values...), append(list.Lines, slices.Repeat([]int{r.number}, len(r.values))...)
+	if wanted.choice != "" || !isRunningList(data) {
+		return newTable(source, heading, namesIn(above, separator), data, separator).list(wanted)
+	}
+	list := List{Source: source, Unit: cmp.Or(data[0].unit, unitIn(heading))}
+	for _, r := range data {
+		list.Values = append(list.Values, r.values...)
+		list.Lines = append(list.Lines, slices.Repeat([]int{r.number}, len(r.values))...)
+	}
+	return list, nil
+}
+
+// namesIn returns the names in the last of the rows above a table, or in the two last if the lower has only units.
+func namesIn(above []row, separator rune) (names []string) {
+	for _, r := range above {
+		upper := names
+		names = splitFields(cmp.Or(r.text, r.comment), separator)
+		isUnit := func(name string) bool {
+			_, ok := ParseUnit(strings.Trim(name, "()"))
+			return ok
 		}
-		return list, nil
+		if len(upper) == len(names) && slices.ContainsFunc(names, isUnit) {
+			for i, unit := range names {
+				names[i] = fmt.Sprintf("%s (%s)", upper[i], strings.Trim(unit, "()"))
+			}
+		}
 	}
-	return list, list.takeColumn(header.fields, data, separator != ' ')
+	return names
 }
 
 // findData returns the first row of numbers, or of the table's usual form, or -1.
@@ -100,89 +140,6 @@ func isRunningList(data []row) bool {
 		all = append(all, r.values...)
 	}
 	falling := func(a, b float64) int { return cmp.Compare(b, a) }
-	return len(data) == 1 || len(data[0].values) > 2 && data[0].values[0] != data[0].values[1] && (slices.IsSorted(all) || slices.IsSortedFunc(all, falling))
-}
-
-func (l *List) takeColumn(names []string, data []row, separated bool) error {
-	column, width := -1, len(data[0].fields)
-	// Words of a title need not line up with the columns, but more names than fields can mean empty cells.
-	if len(names) == width || separated && len(names) > width {
-		column, width = findAngleColumn(names), len(names)
-	}
-	if column < 0 {
-		if column = onlyLikelyColumn(data); column < 0 {
-			return fmt.Errorf("%s has several columns of numbers: keep only the angles, or name their column \"angle\" in a header line", l.Source)
-		}
-	}
-	if width > 1 {
-		l.Source, l.Unit = fmt.Sprintf("%s (column %d)", l.Source, column+1), ""
-		if column < len(data[0].fields) {
-			_, l.Unit, _ = parseNumber(data[0].fields[column])
-		}
-		if len(names) == width {
-			l.Unit = cmp.Or(l.Unit, unitIn(names[column]))
-		}
-	}
-	for _, r := range data {
-		if column >= len(r.kinds) || r.kinds[column] != 'n' || strings.Contains(r.kinds[min(width, len(r.kinds)):], "n") {
-			return fmt.Errorf("%s, line %d: %.40q has no angle where the other lines have one: correct it, or start it with #", l.Source, r.number, r.text)
-		}
-		l.Values, l.Lines = append(l.Values, r.values[column]), append(l.Lines, r.number)
-	}
-	return nil
-}
-
-// findAngleColumn returns the first column whose name suggests angles, or -1.
-func findAngleColumn(names []string) int {
-	for _, pattern := range []string{`angle|theta|θ|winkel`, `rot|omega|phi\b|tilt|deg|°|\brad(ians?)?\b`} {
-		if i := slices.IndexFunc(names, regexp.MustCompile("(?i)"+pattern).MatchString); i >= 0 {
-			return i
-		}
-	}
-	return -1
-}
-
-// onlyLikelyColumn returns the one column of numbers that is neither constant
-// nor a counter, or -1. Angles that are 1 degree apart look like a counter, so
-// where there is nothing else the last of those is taken.
-func onlyLikelyColumn(data []row) int {
-	var likely []int
-	fallback := strings.LastIndex(data[0].kinds, "n")
-	for column := range data[0].kinds {
-		var values []float64
-		for _, r := range data {
-			if column < len(r.kinds) && r.kinds[column] == 'n' {
-				values = append(values, r.values[column])
-			}
-		}
-		switch {
-		case len(values) == 0 || slices.Min(values) == slices.Max(values):
-		case isCounter(values):
-			fallback = column
-		default:
-			likely = append(likely, column)
-		}
-	}
-	switch {
-	case len(likely) == 0:
-		return fallback
-	case len(likely) == 1:
-		return likely[0]
-	}
-	return -1
-}
-
-// unitIn returns the unit that a header names, unless it names both.
-func unitIn(header string) Unit {
-	var found Unit
-	header = strings.ReplaceAll(header, "°", " deg ")
-	for _, word := range strings.FieldsFunc(header, func(r rune) bool { return !unicode.IsLetter(r) }) {
-		if unit, ok := ParseUnit(word); ok {
-			if found != "" && unit != found {
-				return ""
-			}
-			found = unit
-		}
-	}
-	return found
+	first, sorted := data[0].values, slices.IsSorted(all) || slices.IsSortedFunc(all, falling)
+	return len(data) == 1 || len(first) > 2 && first[0] != first[1] && sorted
 }
