@@ -25,7 +25,7 @@ func TestResumingACutOffStackNamesTheCause(t *testing.T) {
 		line := "recon scan.h5 --backend cpu -o " + name
 		w.expect(0, line)
 		whole := w.read(name)
-		for _, size := range []int{len(whole) / 2, len(whole) - 600} {
+		for _, size := range []int{len(whole) / 2, len(whole) - 600, len(whole) - 1} {
 			w.write(name, whole[:size])
 			w.expect(2, line+" --resume", "cut off", "--overwrite")
 		}
@@ -86,5 +86,19 @@ func TestDefaultBudgetFollowsUlimit(t *testing.T) {
 	limited.Args, limited.Dir, limited.Env = append(limited.Args, command.Args...), command.Dir, command.Env
 	if out, _ := limited.CombinedOutput(); !strings.Contains(string(out), "to spare") {
 		t.Errorf("got %s", out)
+	}
+}
+
+func TestBatchKeepsAFileThatAnotherScanLinksTo(t *testing.T) {
+	w := newWorkplace(t)
+	w.expect(0, smallScan)
+	w.python(`
+import shutil
+shutil.copy('scan.h5', 'scan.nxs')
+with h5py.File('other.nxs', 'w') as f:
+    f['exchange'] = h5py.ExternalLink('scan.h5', 'exchange')`)
+	w.expect(2, "recon scan.nxs other.nxs -o {name}.h5 --overwrite", "output scan.h5: it is the input")
+	if string(w.read("scan.h5")) != string(w.read("scan.nxs")) {
+		t.Error("the linked file was replaced")
 	}
 }

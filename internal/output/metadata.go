@@ -45,6 +45,8 @@ type metadata struct {
 	Counters   Counters          `json:"counters,omitempty"`
 	Settings   json.RawMessage   `json:"settings,omitempty"`
 	Identity   map[string]string `json:"identity,omitempty"`
+
+	text []byte // as it was found in a file
 }
 
 // metadata returns what is known before the first slice.
@@ -123,7 +125,9 @@ func findMetadata(text []byte) (m metadata, ok bool) {
 	if start < 0 {
 		return m, false
 	}
-	err := json.NewDecoder(bytes.NewReader(text[start:])).Decode(&m)
+	decoder := json.NewDecoder(bytes.NewReader(text[start:]))
+	err := decoder.Decode(&m)
+	m.text = bytes.Clone(text[start:][:decoder.InputOffset()])
 	return m, err == nil && m.Version == metadataVersion && len(m.Shape) >= 2
 }
 

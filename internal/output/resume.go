@@ -146,6 +146,8 @@ func claim(recorded []*record.Slice, slab record.Slab) bool {
 	return true
 }
 
+const makeAgain = "make it again with --overwrite in place of --resume"
+
 // adoptFinished takes the summary from an output that this run would only
 // repeat, and reads it to see that every slice is still there.
 func (w *Writer) adoptFinished(ctx context.Context, m *metadata) error {
@@ -155,10 +157,13 @@ func (w *Writer) adoptFinished(ctx context.Context, m *metadata) error {
 	slab := record.Slab{Slices: make([]record.Slice, len(w.done)), Counters: m.Counters}
 	err := w.each(ctx, len(w.done), func(k int, buffer *scratch) (err error) {
 		if slab.Slices[k], err = w.readSlice(k, buffer); err != nil {
-			return fmt.Errorf("slice %d is missing or cut off (%w): make it again with --overwrite in place of --resume", k, err)
+			return fmt.Errorf("slice %d is missing or cut off (%w): %s", k, err, makeAgain)
 		}
 		return nil
 	})
+	if file, ok := w.store.(*fileStore); ok && err == nil {
+		err = file.checkEnd(m.text)
+	}
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package output
 
 import (
+	"fmt"
 	"os"
 
 	"github.com/tomogl/tomogl/internal/format/header"
@@ -50,6 +51,18 @@ func (s *fileStore) Finish(v header.Volume) error {
 	}
 	// An interrupted Finish may have left a longer tail.
 	return s.file.Truncate(end + int64(len(tail)))
+}
+
+// checkEnd returns an error if a finished file, which has that metadata, lacks some of what follows its slices.
+func (s *fileStore) checkEnd(metadata []byte) error {
+	v := s.job.volume()
+	v.Metadata = metadata
+	_, tail := s.container.Frame(v)
+	info, err := s.file.Stat()
+	if want := s.start(s.job.Shape[0]) + int64(len(tail)); err == nil && info.Size() < want {
+		return fmt.Errorf("it is cut off after its slices, with %d of %d bytes: %s", info.Size(), want, makeAgain)
+	}
+	return err
 }
 
 func (s *fileStore) Close() error {

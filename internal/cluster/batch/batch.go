@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/tomogl/tomogl/internal/input"
+	"github.com/tomogl/tomogl/internal/output"
 	"github.com/tomogl/tomogl/internal/output/staging"
 	"github.com/tomogl/tomogl/internal/setting"
 )
@@ -56,7 +57,39 @@ func Plan(ctx context.Context, inputs []string, s setting.Values) ([]Scan, error
 	if len(inputs) == 1 {
 		return scans, nil
 	}
-	return scans, checkCollisions(scans, sources)
+	if err := checkCollisions(scans, sources); err != nil {
+		return nil, err
+	}
+	return scans, checkLinkedFiles(ctx, scans, s)
+}
+
+// checkLinkedFiles refuses to replace a file that another of the scans is read from, as through a link.
+// That takes opening them all, so it is only done if a file that is no reconstruction would be replaced.
+func checkLinkedFiles(ctx context.Context, scans []Scan, s setting.Values) error {
+	var replaced []string
+	for _, scan := range scans {
+		if info, err := os.Stat(scan.Output); err == nil && !info.IsDir() {
+			if earlier, _ := output.Describe(scan.Output); !earlier.Reconstructed {
+				replaced = append(replaced, scan.Output)
+			}
+		}
+	}
+	if len(replaced) == 0 || !setting.Overwrite.In(s) {
+		return nil
+	}
+	var files []string
+	for _, scan := range scans {
+		if opened, err := input.Describe(ctx, scan.Input, s.Reading()); err == nil { // else it fails in its turn
+			files = append(files, opened.Files...)
+			_ = opened.Close() // it was only read
+		}
+	}
+	for _, path := range replaced {
+		if err := staging.CheckInputs([]string{path}, files); err != nil {
+			return fmt.Errorf("output %s: %w", path, err)
+		}
+	}
+	return nil
 }
 
 // isFolder reports whether an output's name is that of a folder of TIFFs.
