@@ -173,7 +173,9 @@ func start(argument string) (*process, error) {
 	}
 	p := &process{command: command, output: bufio.NewReader(output), encoder: gob.NewEncoder(input)}
 	p.decoder = gob.NewDecoder(p.output)
-	// The program's other packages may print something before the child greets with its argument.
+	// The program's other packages may print something before the child greets with its argument, or wait for ever.
+	const patience = 30 * time.Second
+	defer time.AfterFunc(patience, func() { _ = command.Process.Kill() }).Stop()
 	for {
 		line, err := p.output.ReadString('\n')
 		if err != nil {
