@@ -21,13 +21,14 @@ func (t table) angleColumns() []int {
 		values := t.numbers(column)
 		return len(values) > 0 && spanOf(values) != 0
 	})
-	if len(varying) == 2 && t.numbersLines(varying[0], varying[1]) {
-		varying = varying[1:]
+	unexplained := slices.DeleteFunc(slices.Clone(varying), func(c int) bool { return meaningOf(t.name(c)) == anIndex })
+	if len(varying) == 2 && len(unexplained) == 2 && t.numbersLines(varying[0], varying[1]) {
+		unexplained = varying[1:]
 	}
-	if len(varying) == 1 && meaningOf(t.name(varying[0])) != unnamed {
+	if len(unexplained) == 1 && meaningOf(t.name(unexplained[0])) != unnamed {
 		return nil
 	}
-	return varying
+	return unexplained
 }
 
 // distinct drops from columns of angles those of a stage that stood still, and those that repeat an earlier one.
@@ -55,14 +56,11 @@ func (t table) distinct(columns []int) (kept []int) {
 }
 
 // numbersLines reports whether a column numbers the lines of another. Angles one degree apart count up too, so
-// something more must show it: its name, a colon, a count that is no scan's in degrees, or the other's span.
+// something more must show it: an empty name, a colon, a count that is no scan's in degrees, or the other's span.
 func (t table) numbersLines(column, other int) bool {
 	const mostDegrees = 2*360 + 1
 	counter, first := t.numbers(column), t.rows[0]
-	switch said := meaningOf(t.name(column)); {
-	case said != unnamed:
-		return said == anIndex
-	case !isCounter(counter) || column >= len(first.fields):
+	if meaningOf(t.name(column)) != unnamed || !isCounter(counter) || column >= len(first.fields) {
 		return false
 	}
 	marked := t.names != nil && t.names[column] == "" || strings.HasPrefix(first.text, first.fields[column]+":")

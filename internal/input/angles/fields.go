@@ -140,7 +140,7 @@ func namesTwoColumns(header string) bool {
 	if _, isUnit := ParseUnit(strings.TrimPrefix(strings.Trim(names[1], " ()"), "in ")); isUnit {
 		return false
 	}
-	return !strings.HasPrefix(names[1], " ") || meaningOf(names[0]) == anAngle || meaningOf(names[1]) == anAngle
+	return !strings.HasPrefix(names[1], " ") || namesAngle(names)
 }
 
 // isCounter reports whether values count up by one from 0 or 1.
@@ -150,7 +150,7 @@ func isCounter(values []float64) bool {
 			return false
 		}
 	}
-	return values[0] == 0 || values[0] == 1
+	return len(values) > 0 && (values[0] == 0 || values[0] == 1)
 }
 
 // isBracketed reports whether a word is one such as (s) or (deg), which belongs to the name before it.

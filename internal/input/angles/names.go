@@ -2,6 +2,7 @@ package angles
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 )
@@ -128,4 +129,8 @@ func meaningOf(name string) meaning {
 		return inAngleUnits
 	}
 	return unnamed
+}
+
+func namesAngle(names []string) bool {
+	return slices.ContainsFunc(names, func(name string) bool { return meaningOf(name) == anAngle })
 }

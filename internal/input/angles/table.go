@@ -3,7 +3,6 @@ package angles
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 )
@@ -23,8 +22,7 @@ type table struct {
 func newTable(source, heading string, names []string, rows []row, separator rune) table {
 	t := table{source: source, heading: heading, rows: rows, width: len(rows[0].fields)}
 	// Words of a title need not line up with the columns, but more names than fields can mean empty cells.
-	named := slices.ContainsFunc(names, func(name string) bool { return meaningOf(name) == anAngle })
-	if len(names) == t.width || separator != ' ' && len(names) > t.width && named {
+	if len(names) == t.width || separator != ' ' && len(names) > t.width {
 		t.names, t.width = names, len(names)
 	}
 	return t
@@ -87,6 +85,9 @@ func (t table) choose(wanted request) (int, error) {
 	case choice == "" && t.width == 1:
 		if otherUnit.MatchString(strings.Join(wordsOf(t.heading), " ")) {
 			return 0, fmt.Errorf("%s has the heading %q: give the angles in degrees or radians", t.source, t.heading)
+		}
+		if meaningOf(t.heading) == anIndex && isCounter(t.numbers(0)) {
+			return 0, fmt.Errorf("%s has only the column %q, which counts its lines: add the angles", t.source, t.heading)
 		}
 		return 0, nil
 	case choice == "":

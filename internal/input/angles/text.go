@@ -91,19 +91,23 @@ func parse(source, text string, wanted request) (List, error) {
 	return list, nil
 }
 
-// namesIn returns the names in the last of the rows above a table, or in the two last if the lower has only units.
+// namesIn returns the names in the last of the rows above a table, or in the two last if the lower has the units.
 func namesIn(above []row, separator rune) (names []string) {
+	isUnit := func(name string) bool {
+		_, ok := ParseUnit(strings.Trim(name, "()"))
+		return ok
+	}
 	for _, r := range above {
 		upper := names
 		names = splitFields(cmp.Or(r.text, r.comment), separator)
-		isUnit := func(name string) bool {
-			_, ok := ParseUnit(strings.Trim(name, "()"))
-			return ok
-		}
-		if len(upper) == len(names) && slices.ContainsFunc(names, isUnit) {
+		// Empty cells at a line's end are dropped, and in a title with spaces any word could line up.
+		belowNames := separator != ' ' && len(upper) > 1 && len(upper) >= len(names) &&
+			namesAngle(upper) && !namesAngle(names)
+		if belowNames || len(upper) == len(names) && slices.ContainsFunc(names, isUnit) {
 			for i, unit := range names {
-				names[i] = fmt.Sprintf("%s (%s)", upper[i], strings.Trim(unit, "()"))
+				upper[i] += " (" + strings.Trim(unit, "()") + ")"
 			}
+			names = upper
 		}
 	}
 	return names
