@@ -21,7 +21,7 @@ func (t table) angleColumns() []int {
 		values := t.numbers(column)
 		return len(values) > 0 && spanOf(values) != 0
 	})
-	unexplained := slices.DeleteFunc(slices.Clone(varying), func(c int) bool { return meaningOf(t.name(c)) == anIndex })
+	unexplained := slices.DeleteFunc(slices.Clone(varying), t.isIndex)
 	if len(varying) == 2 && len(unexplained) == 2 && t.numbersLines(varying[0], varying[1]) {
 		unexplained = varying[1:]
 	}
@@ -29,6 +29,13 @@ func (t table) angleColumns() []int {
 		return nil
 	}
 	return unexplained
+}
+
+// isIndex reports whether a column is named as an index, and has whole numbers without gaps.
+func (t table) isIndex(column int) bool {
+	values := t.numbers(column)
+	return meaningOf(t.name(column)) == anIndex && len(values) > 0 && allDiffer(values) &&
+		spanOf(values) == float64(len(values)-1)
 }
 
 // distinct drops from columns of angles those of a stage that stood still, and those that repeat an earlier one.
@@ -56,10 +63,13 @@ func (t table) distinct(columns []int) (kept []int) {
 }
 
 // numbersLines reports whether a column numbers the lines of another. Angles one degree apart count up too, so
-// something more must show it: an empty name, a colon, a count that is no scan's in degrees, or the other's span.
+// something more must show it: its name, a colon, a count that is no scan's in degrees, or the other's span.
 func (t table) numbersLines(column, other int) bool {
 	const mostDegrees = 2*360 + 1
 	counter, first := t.numbers(column), t.rows[0]
+	if meaningOf(t.name(column)) == anIndex { // with a step, or with gaps
+		return !slices.ContainsFunc(counter, func(n float64) bool { return n != math.Trunc(n) })
+	}
 	if meaningOf(t.name(column)) != unnamed || !isCounter(counter) || column >= len(first.fields) {
 		return false
 	}

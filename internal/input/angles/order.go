@@ -44,7 +44,7 @@ func (t table) inFrameOrder(l List, angles int) (List, error) {
 // frameNumbers returns the number of each row's frame, or nil if the column does not tell them.
 func (t table) frameNumbers(column int) ([]float64, error) {
 	if values := t.numbers(column); len(values) == len(t.rows) {
-		if meaningOf(t.name(column)) == anIndex && allDiffer(values) && spanOf(values) == float64(len(values)-1) {
+		if t.isIndex(column) {
 			return values, nil
 		}
 		return nil, nil
