@@ -116,10 +116,12 @@ func (j *job) unmarkedError() error {
 	case j.format.sidecar:
 		return fmt.Errorf("it exists, but without %s nothing tells what made it: %s", j.place.SidecarPath(), remedy)
 	case info.Size() < samples:
-		return fmt.Errorf("it is cut off, or is not this run's output: it has %d bytes, and the slices alone take %d; %s",
+		return fmt.Errorf("it is cut off, or is not this run's output: "+
+			"it has %d bytes, and the slices alone take %d; %s",
 			info.Size(), samples, remedy)
 	}
-	return fmt.Errorf("it exists without tomogl's metadata at its end, so it is cut off or another program's: %s", remedy)
+	return fmt.Errorf("it exists without tomogl's metadata at its end, so it is cut off or another program's: %s",
+		remedy)
 }
 
 // checkTarget reports whether something has the output's name, and refuses if

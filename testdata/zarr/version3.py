@@ -17,11 +17,13 @@ archive = os.path.abspath("version3")
 os.chdir(tempfile.mkdtemp())
 
 
-def samples(shape, dtype):
+def samples(shape: tuple[int, ...], dtype: str) -> np.ndarray:
     return (np.arange(np.prod(shape)) * 37 % 251).astype(dtype).reshape(shape)
 
 
-def save(name, shape=SHAPE, dtype="u2", chunks=(2, 5, 4), **options):
+def save(
+    name: str, shape: tuple = SHAPE, dtype: str = "u2", chunks: tuple = (2, 5, 4), **options: object
+) -> zarr.Array:
     array = zarr.create_array(name, shape=shape, dtype=dtype, chunks=chunks, **options)
     array[...] = samples(shape, dtype)
     return array

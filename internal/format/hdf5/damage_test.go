@@ -38,7 +38,8 @@ func readAll(t *testing.T, path string) error {
 	defer f.Close()
 	for _, entry := range f.Walk() {
 		f.Attribute(entry.Paths[0], "units")
-		if a, err := f.Array(entry.Paths[0]); err == nil && slices.Max(a.Shape[:]) < 100 && slices.Max(a.Chunk[:]) < 100 {
+		a, err := f.Array(entry.Paths[0])
+		if err == nil && slices.Max(a.Shape[:]) < 100 && slices.Max(a.Chunk[:]) < 100 {
 			_, _ = formattest.Packed(t, a, stack.Whole(a.Shape)) // it need only return
 		}
 	}

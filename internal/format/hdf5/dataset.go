@@ -48,7 +48,8 @@ func (f *File) dataset(object libhdf5.Object, depth int) (*dataset, error) {
 	case stored.Type == 0:
 		return nil, fmt.Errorf("%s does not hold plain numbers: name a dataset of integers or floats", object)
 	case stored.Empty:
-		return nil, fmt.Errorf("%s holds no samples: if the scan is still being written, wait until it is complete", object)
+		return nil, fmt.Errorf("%s holds no samples: if the scan is still being written, wait until it is complete",
+			object)
 	}
 	shape, axes, dims, err := store.Fit(stored.Shape)
 	if err != nil {
@@ -105,8 +106,8 @@ func (d *dataset) useExternal(files []libhdf5.RawFile) error {
 	for left := d.Shape[0]; left > 0; files = files[1:] {
 		if len(files) == 0 || d.converted ||
 			files[0].Size/frame < uint64(left) && (files[0].Size == 0 || files[0].Size%frame != 0) {
-			return fmt.Errorf("%s is spread over raw files that do not hold whole frames: make one file of it with h5repack",
-				d.Name)
+			return fmt.Errorf("%s is spread over raw files that do not hold whole frames: "+
+				"make one file of it with h5repack", d.Name)
 		}
 		raw := files[0]
 		found, ok := libhdf5.Locate(raw.Name, d.file.Path)
@@ -176,7 +177,8 @@ func (d *dataset) fillByLibrary(ctx context.Context, threads int, dst array.Arra
 
 func (d *dataset) readBox(buf []byte, origin, shape [3]int) error {
 	answer, err := libhdf5.Ask(libhdf5.Question{
-		Op: libhdf5.ReadBox, Object: d.object, Origin: d.spread(origin, 0), Count: d.spread(shape, 1), Unpacks: d.unpacks,
+		Op: libhdf5.ReadBox, Object: d.object, Unpacks: d.unpacks,
+		Origin: d.spread(origin, 0), Count: d.spread(shape, 1),
 	}, buf)
 	if err != nil && !answer.Fatal {
 		return fmt.Errorf("%s is cut off or damaged, from frame %d on: %w", d.Name, origin[0], err)

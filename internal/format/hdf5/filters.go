@@ -53,7 +53,8 @@ func newPipeline(d libhdf5.Dataset) pipeline {
 func (f filter) findDecoder() codec.Decoder {
 	if f.ID == filterBitshuffle {
 		size, block := int(f.Values[2]), int(f.Values[3])
-		if inner, ok := map[uint32]codec.Decoder{0: nil, 2: codec.LZ4, 3: codec.Zstd}[f.Values[4]]; ok && size > 0 && size <= 8 {
+		inner, ok := map[uint32]codec.Decoder{0: nil, 2: codec.LZ4, 3: codec.Zstd}[f.Values[4]]
+		if ok && size > 0 && size <= 8 {
 			return codec.Bitshuffle(size, block, inner)
 		}
 	}

@@ -108,7 +108,8 @@ func (v *virtual) connect(source *dataset, stored libhdf5.Selection, to selectio
 	if have != want && have == [3]int{want[1], want[0], want[2]} && min(have[0], have[1]) == 1 { // a sinogram, as a row of every frame
 		samples, have, from.spans[0], from.spans[1] = samples.Permute([3]int{1, 0, 2}), want, from.spans[1], from.spans[0]
 	}
-	if !regular || !fromRegular || have != want || to.beyond || !to.rectangle() || !from.rectangle() || samples.Type != v.Type {
+	rectangles := regular && fromRegular && to.rectangle() && from.rectangle()
+	if !rectangles || have != want || to.beyond || samples.Type != v.Type {
 		v.irregular = true
 		return nil
 	}

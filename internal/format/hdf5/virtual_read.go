@@ -79,7 +79,9 @@ func (m *mapping) appendReads(reads []read, dst array.Array, origin [3]int) []re
 			}
 		}
 		part, at := store.Crop(dst, to, shape), from
-		reads = append(reads, func(ctx context.Context, threads int) error { return m.source.Fill(ctx, threads, part, at) })
+		reads = append(reads, func(ctx context.Context, threads int) error {
+			return m.source.Fill(ctx, threads, part, at)
+		})
 	}
 	return reads
 }

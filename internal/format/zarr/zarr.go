@@ -86,7 +86,10 @@ func Open(folder string, sparse bool) (*store.Array, error) {
 func (c *chunks) list(a *store.Array, sparse bool) error {
 	// The separator makes the walk follow a link to the folder.
 	err := filepath.WalkDir(c.folder+string(filepath.Separator), func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() && strings.Trim(strings.TrimPrefix(entry.Name(), c.prefix), "0123456789.") == "" {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		if strings.Trim(strings.TrimPrefix(entry.Name(), c.prefix), "0123456789.") == "" {
 			a.Files = append(a.Files, path)
 			c.files[path], err = store.Stat(path)
 		}
@@ -102,7 +105,8 @@ func (c *chunks) list(a *store.Array, sparse bool) error {
 	case !sparse:
 		return fmt.Errorf("%s has only %d of its %d %s: %s", a.Name, have, want, what, absentRemedy)
 	}
-	a.Warnf(notice.Incomplete, "%s has only %d of its %d %s: the others count as its fill value", a.Name, have, want, what)
+	a.Warnf(notice.Incomplete, "%s has only %d of its %d %s: the others count as its fill value",
+		a.Name, have, want, what)
 	return nil
 }
 
@@ -184,7 +188,8 @@ func decompressor(name string) (codec.Decoder, error) {
 		"blosc": codec.Blosc, "zlib": codec.Zlib, "gzip": codec.Gzip, "zstd": codec.Zstd, "bz2": codec.Bzip2, "lz4": lz4,
 	}[name]
 	if !ok {
-		return nil, fmt.Errorf("its codec %q is not read: save it with only blosc, zstd, zlib, gzip, lz4, bz2 or none", name)
+		return nil, fmt.Errorf("its codec %q is not read: save it with only blosc, zstd, zlib, gzip, lz4, bz2 or none",
+			name)
 	}
 	return decoder, nil
 }

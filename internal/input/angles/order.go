@@ -69,8 +69,8 @@ func (t table) frameNumbers(column int) ([]float64, error) {
 			return counter, nil
 		}
 		if !slices.IsSorted(counter) {
-			return nil, fmt.Errorf("%s lists several series of files in column %d, and not in the order of their numbers: "+
-				"put its lines in the order of the frames", t.source, column+1)
+			return nil, fmt.Errorf("%s lists several series of files in column %d, "+
+				"and not in the order of their numbers: put its lines in the order of the frames", t.source, column+1)
 		}
 	}
 	return nil, nil

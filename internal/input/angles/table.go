@@ -68,7 +68,8 @@ func (t table) list(wanted request) (List, error) {
 		l.Source = fmt.Sprintf("%s (column %d)", t.source, column+1)
 	}
 	for _, r := range t.rows {
-		if column >= len(r.kinds) || r.kinds[column] != 'n' || strings.Contains(r.kinds[min(t.width, len(r.kinds)):], "n") {
+		tooWide := strings.Contains(r.kinds[min(t.width, len(r.kinds)):], "n")
+		if column >= len(r.kinds) || r.kinds[column] != 'n' || tooWide {
 			return l, fmt.Errorf("%s, line %d: %.40q has no angle where the other lines have one: "+
 				"correct it, or start it with #", l.Source, r.number, r.text)
 		}
@@ -87,7 +88,8 @@ func (t table) choose(wanted request) (int, error) {
 			return 0, fmt.Errorf("%s has the heading %q: give the angles in degrees or radians", t.source, t.heading)
 		}
 		if meaningOf(t.heading) == anIndex && isCounter(t.numbers(0)) {
-			return 0, fmt.Errorf("%s has only the column %q, which counts its lines: add the angles", t.source, t.heading)
+			return 0, fmt.Errorf("%s has only the column %q, which counts its lines: add the angles",
+				t.source, t.heading)
 		}
 		return 0, nil
 	case choice == "":

@@ -62,8 +62,10 @@ var scanTables = []scanTable{
 	{header: "file,angle", line: "p_%[1]d.tif,%[1]d", shuffled: true},
 	{line: "run7_%[1]d.tif %[2]g", shuffled: true},
 	{header: "frame;angle", line: "%[1]d;%[1]d", shuffled: true},
-	{header: " TIME  TYPE  COUNTER\n", line: "Mon Jan 06 10:00:00 2020  Projection:  7%[1]d  angle: %[1]d.0  Monitor 3 before:  %.0[3]f"},
-	{header: "TIME,TYPE,COUNTER,MONITOR", line: "Mon Jan 06 10:00:00 2020,Projection,7%[1]d,angle: %[1]d.0,Monitor 3 before: %.0[3]f"},
+	{header: " TIME  TYPE  COUNTER\n",
+		line: "Mon Jan 06 10:00:00 2020  Projection:  7%[1]d  angle: %[1]d.0  Monitor 3 before:  %.0[3]f"},
+	{header: "TIME,TYPE,COUNTER,MONITOR",
+		line: "Mon Jan 06 10:00:00 2020,Projection,7%[1]d,angle: %[1]d.0,Monitor 3 before: %.0[3]f"},
 	{header: "start angle = 5\nangle step = 1", line: "t=%[3]g theta=%[5]g mrad tilt=%[4]g"},
 	{header: "Start angle: 0\nEnd angle: 180", line: "%[1]d"},
 

@@ -41,11 +41,11 @@ func TestMemoryIsTheTightestLimit(t *testing.T) {
 		// With one thread, nine stacks of 8 MiB and 64 MiB of heap are still to come.
 		"ulimit -v": {texts{
 			"proc/meminfo": meminfo, "proc/self/status": "VmSize:\t 1048576 kB\nVmData:\t 102400 kB\n",
-			"proc/self/limits": "Max data size   unlimited  unlimited  bytes\nMax address space  2147483648  unlimited  bytes\n",
+			"proc/self/limits": "Max data size unlimited unlimited bytes\nMax address space 2147483648 unlimited bytes\n",
 		}, texts{"SLURM_CPUS_PER_TASK": "1"}, (1024 - 136) << 20},
 		"ulimit -d": {texts{
 			"proc/meminfo": meminfo, "proc/self/status": "VmSize:\t 1048576 kB\nVmData:\t 102400 kB\n",
-			"proc/self/limits": "Max data size   536870912  unlimited  bytes\nMax address space  2147483648  unlimited  bytes\n",
+			"proc/self/limits": "Max data size 536870912 unlimited bytes\nMax address space 2147483648 unlimited bytes\n",
 		}, texts{"SLURM_CPUS_PER_TASK": "1"}, (512 - 100 - 136) << 20},
 		"Slurm per node":   {texts{"proc/meminfo": meminfo}, texts{"SLURM_MEM_PER_NODE": "2048"}, 2 << 30},
 		"Slurm whole node": {texts{"proc/meminfo": meminfo}, texts{"SLURM_MEM_PER_NODE": "0"}, 8 << 30},

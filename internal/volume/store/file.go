@@ -80,8 +80,8 @@ func (f *File) check(handle *os.File) error {
 
 // Changed returns the error for an input that is no longer as it was when it was opened.
 func Changed(path string) error {
-	return fmt.Errorf("%s changed while it was being read: if the scan is still being written, wait until it is complete",
-		path)
+	return fmt.Errorf("%s changed while it was being read: "+
+		"if the scan is still being written, wait until it is complete", path)
 }
 
 // Release undoes one successful Hold.

@@ -64,7 +64,8 @@ func Read(file *store.File, d Dataset) []Chunk {
 			chunks = r.extensibleArray(message.number(8), total)
 		}
 	}
-	if r.failed || int64(len(chunks)) != total || slices.ContainsFunc(chunks, func(c Chunk) bool { return c.Address <= 0 }) {
+	unwritten := func(c Chunk) bool { return c.Address <= 0 }
+	if r.failed || int64(len(chunks)) != total || slices.ContainsFunc(chunks, unwritten) {
 		return nil
 	}
 	return chunks

@@ -25,13 +25,13 @@ for n in counts:
         for room, gzip in itertools.product((n, 2 * n, None), (None, 1)):
             name, across = f'{n}-{version}-{room}-{gzip}', min(n, 2)
             with h5py.File(name, 'w', libver=version) as f:
-                d = f.create_dataset('d', (n, 2 * across), 'u4', chunks=(1, 2), maxshape=(room, 2 * across), track_order=room == n,
-                                     compression=gzip)
+                d = f.create_dataset('d', (n, 2 * across), 'u4', chunks=(1, 2), maxshape=(room, 2 * across),
+                                     track_order=room == n, compression=gzip)
                 for i in range(30 * (n == 3)):  # pushes messages into further blocks of the header
                     d.attrs['a%d' % i] = np.zeros(i)
                 for i in rng.permutation(n * across):
-                    d.id.write_direct_chunk((i // across, i % across * 2), np.array([i, 0], 'u4').tobytes() + bytes(i % 5 * bool(gzip)),
-                                            (i + 1) % 2 * bool(gzip))
+                    chunk = np.array([i, 0], 'u4').tobytes() + bytes(i % 5 * bool(gzip))
+                    d.id.write_direct_chunk((i // across, i % across * 2), chunk, (i + 1) % 2 * bool(gzip))
                 datasets[name] = dict(Header=h5py.h5o.get_info(d.id).addr, Chunk=[1, 2], Count=[n, across])
 json.dump(datasets, open('datasets.json', 'w'))
 `)
@@ -73,7 +73,8 @@ func FuzzRead(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, content []byte, header int64) {
 		d := chunkindex.Dataset{Header: header, Chunk: []int64{1, 2}, Count: []int64{130, 2}}
-		if chunks := chunkindex.Read(store.InMemory("fuzz", bytes.NewReader(content)), d); chunks != nil && len(chunks) != 260 {
+		chunks := chunkindex.Read(store.InMemory("fuzz", bytes.NewReader(content)), d)
+		if chunks != nil && len(chunks) != 260 {
 			t.Fatalf("got %d chunks", len(chunks))
 		}
 	})

@@ -6,7 +6,11 @@ import (
 )
 
 // The ways in which a dataset is stored, but for in its header.
-const Contiguous, Chunked, Virtual = 1, 2, 3
+const (
+	Contiguous = 1 + iota
+	Chunked
+	Virtual
+)
 
 // Dataset says what a dataset holds, and where.
 type Dataset struct {
@@ -157,7 +161,8 @@ func selected(space hid) Selection {
 	}
 	shape, _ := extent(space)
 	var start, stride, count, block coordinates
-	if h5sIsRegularHyperslab(space) > 0 && h5sGetRegularHyperslab(space, &start[0], &stride[0], &count[0], &block[0]) >= 0 {
+	if h5sIsRegularHyperslab(space) > 0 &&
+		h5sGetRegularHyperslab(space, &start[0], &stride[0], &count[0], &block[0]) >= 0 {
 		for axis := range shape {
 			s.Regular = append(s.Regular, Hyperslab{start[axis], stride[axis], count[axis], block[axis]})
 		}

@@ -31,12 +31,12 @@ type errorRecord struct {
 	description *byte
 }
 
-// collectedError receives what the callback finds.
-var collectedError *libraryError
+// collectedStack receives what the callback finds.
+var collectedStack libraryError //nolint:errname // it is no sentinel
 
 func collectMessage(_ uint32, record *errorRecord, _ uintptr) uintptr {
-	collectedError.messages = append(collectedError.messages, goString(record.description))
-	collectedError.numbers = append(collectedError.numbers, record.minor)
+	collectedStack.messages = append(collectedStack.messages, goString(record.description))
+	collectedStack.numbers = append(collectedStack.numbers, record.minor)
 	return 0
 }
 
@@ -44,9 +44,9 @@ func collectMessage(_ uint32, record *errorRecord, _ uintptr) uintptr {
 // must come straight after the one that failed.
 func lastError() *libraryError {
 	const upward = 0
-	collectedError = new(libraryError)
+	collectedStack = libraryError{}
 	h5eWalk(defaults, upward, collectMessageFn, 0)
-	return collectedError
+	return new(collectedStack)
 }
 
 // failure returns [lastError] behind a description of what was tried.

@@ -136,7 +136,8 @@ func Locate(name, from string) (string, bool) {
 		candidates, name = []string{name}, filepath.Base(name)
 	}
 	target, _ := filepath.EvalSymlinks(from)
-	candidates = append(candidates, filepath.Join(filepath.Dir(from), name), filepath.Join(filepath.Dir(target), name), name)
+	candidates = append(candidates,
+		filepath.Join(filepath.Dir(from), name), filepath.Join(filepath.Dir(target), name), name)
 	for _, candidate := range candidates {
 		if _, err := os.Stat(candidate); err == nil {
 			return candidate, true
