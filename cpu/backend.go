@@ -3,7 +3,7 @@
 //
 // Up to 32 slices go through the stages together, one in each vector lane. Their
 // views are normalised, filtered and quantised a block at a time, and then
-// backprojected a tile at a time.
+// backprojected a tile at a time. The Fourier method fills the lanes from one slice.
 package cpu
 
 import (
@@ -73,6 +73,9 @@ func (b *Backend) Describe() recon.Description {
 
 // Memory implements [recon.Backend].
 func (b *Backend) Memory(plan *recon.Plan, rows int) int64 {
+	if tables := contract.Of(plan); tables.Linogram != nil {
+		return newFourierLayout(tables, rows, b.threads).bytes()
+	}
 	if tables := contract.Of(plan); tables.Source != nil {
 		return coneMemory(tables, rows, b.threads)
 	}
@@ -111,6 +114,8 @@ func (b *Backend) Reconstruct(ctx context.Context, dst []float32, plan *recon.Pl
 	source := newLines(b.set, scan)
 	var err error
 	switch {
+	case w.tables.Linogram != nil:
+		err = b.runFourier(ctx, dst, w, source)
 	case w.tables.Source == nil:
 		err = b.runGroups(ctx, dst, w, source)
 	case !w.tables.IsCone() && len(dst) <= mostLoneFans*plan.Pixels():

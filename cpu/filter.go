@@ -15,12 +15,15 @@ type filterSpace struct {
 	points []vector.Point
 }
 
-func newFilterSpace(a *arena, l *contract.Tables) filterSpace {
+func newFilterSpace(a *arena, l *contract.Tables) filterSpace { return newWideFilterSpace(a, l, 0, 0) }
+
+// newWideFilterSpace returns a space with at least that many points, and that many samples in each line.
+func newWideFilterSpace(a *arena, l *contract.Tables, points, samples int) filterSpace {
 	const largestElement = 8
 	// An odd number of cache lines to a line keeps a column out of a single cache set.
-	pitch := (ceilDiv(l.Columns, 16) | 1) * 16
+	pitch := (ceilDiv(max(l.Columns, samples), 16) | 1) * 16
 	return filterSpace{
-		points: take[vector.Point](a, l.FFT.Len()),
+		points: take[vector.Point](a, max(l.FFT.Len(), points)),
 		lines:  take[float32](a, batchLines*pitch), pitch: pitch,
 		lineSpace: lineSpace{spare: take[float32](a, l.Columns),
 			packed: take[byte](a, batchLines*l.Columns*largestElement)},
@@ -44,7 +47,7 @@ func (w *workers) filterBatch(space filterSpace, source *lines, views, rows cont
 	}
 	w.set.Transpose32(mem.Cast[uint32](space.points[t.Left:]), batchLines, mem.Cast[uint32](space.lines), space.pitch,
 		batchLines, t.Columns)
-	w.padAndDifference(space.points)
+	w.padAndDifference(space.points[:t.FFT.Len()])
 	t.FFT.Convolve(w.set, space.points, t.Response)
 	kept := space.points[t.Left+t.Kept().From:][:t.Kept().Len()]
 	if t.Source != nil {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/tomogl/tomogl/internal/arith/contract"
+	"github.com/tomogl/tomogl/internal/arith/linogram"
 )
 
 // Plan holds everything that follows from the settings and that all backends
@@ -31,10 +32,13 @@ func NewPlan(settings Settings) (*Plan, error) {
 	}
 	detector := s.detector()
 	plan := &Plan{settings: s, weighting: weights, response: response(s, contract.Padded(detector.Len()))}
+	if s.Method == Fourier {
+		plan.response = linogram.Sharpen(plan.response)
+	}
 	spec := contract.Spec{
 		Columns: s.Columns, Detector: detector, Angles: s.Angles, Weights: weights.views, Redundancy: weights.columns, Center: s.Center,
 		Size: s.Size, Region: s.Region, Masked: s.Mask == MaskCircle, PadEdge: s.Pad == PadEdge,
-		Response: plan.response, Gain: 1 / s.voxelSize(),
+		Response: plan.response, Gain: 1 / s.voxelSize(), Fourier: s.Method == Fourier,
 	}
 	if s.Geometry != Parallel {
 		spec.Source = &contract.SourceSpec{Distance: s.distance(), Cone: s.Geometry == Cone, Rows: s.Rows, CenterRow: s.centerRow()}

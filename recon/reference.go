@@ -13,7 +13,7 @@ import (
 
 // Reference is filtered backprojection as a textbook has it, in float64. It is
 // slow, and its last bits may differ between architectures. It is the measure
-// of the other backends' accuracy.
+// of the other backends' accuracy. For the Fourier method it sums the same resampled views without a grid.
 type Reference struct {
 	// Threads is the number of goroutines; 0 means one for each processor.
 	Threads int
@@ -27,7 +27,11 @@ func (Reference) Describe() Description {
 // Memory implements [Backend].
 func (r Reference) Memory(plan *Plan, _ int) int64 {
 	lines := 2*referenceViews*contract.Of(plan).MostRows(1) + 8*parallel.Threads(r.Threads)
-	return 8 * int64(plan.Pixels()+lines*len(plan.response))
+	samples := plan.Pixels() + lines*len(plan.response)
+	if tables := contract.Of(plan).Linogram; tables != nil {
+		samples += lines * referenceFiner * tables.Along.Len()
+	}
+	return 8 * int64(samples)
 }
 
 // Close implements [Backend].
@@ -80,6 +84,9 @@ func (r Reference) add(ctx context.Context, stats *Stats, pixels []float64, plan
 	middle := time.Now()
 	stats.Stages["filter"] += middle.Sub(start)
 	defer func() { stats.Stages["backproject"] += time.Since(middle) }()
+	if plan.settings.Method == Fourier {
+		return r.shear(ctx, pixels, plan, filtered[0], views.From)
+	}
 	if plan.settings.Geometry == Parallel {
 		return r.backproject(ctx, pixels, plan, filtered[0], views.From)
 	}

@@ -18,6 +18,18 @@ const (
 // These keep every float32 product finite and normal.
 const minPixelSize, maxPixelSize = 1e-12, 1e4
 
+// Method names the way in which filtered views are summed into a slice.
+type Method string
+
+// The methods. Each gives the same bits on every backend, and they differ from each other in the finest detail.
+const (
+	// Backprojection sums every view at every pixel.
+	Backprojection Method = "fbp"
+	// Fourier sums the views' spectra, in a time that grows little faster than the slice's area. It is for parallel
+	// beams. A region takes about half the time of the whole slice, however small it is.
+	Fourier Method = "fourier"
+)
+
 // Filter names the window that shapes the ramp filter.
 type Filter string
 
@@ -99,6 +111,8 @@ type Settings struct {
 	// after its middle one the ray that is square to the axis ends.
 	Rows      int
 	RowOffset float64
+
+	Method Method // default Backprojection
 }
 
 func (s Settings) centerRow() float64 { return Middle(s.Rows) + s.RowOffset }
@@ -125,6 +139,7 @@ func orDefault[T comparable](field *T, value T) {
 // complete returns s with its defaults filled in and a copy of its angles.
 func (s Settings) complete() Settings {
 	s.Angles = slices.Clone(s.Angles)
+	orDefault(&s.Method, Backprojection)
 	orDefault(&s.Filter, Ramp)
 	orDefault(&s.Cutoff, 1)
 	orDefault(&s.Pad, PadEdge)
@@ -146,6 +161,10 @@ func (s Settings) check() error {
 		return fmt.Errorf("the scan has %d views: it must have 1 to %d", len(s.Angles), MaxViews)
 	case !(s.Center >= -0.5 && s.Center <= float64(s.Columns)-0.5):
 		return fmt.Errorf("the center %g is off the detector: give a column from 0 to %d", s.Center, s.Columns-1)
+	case s.Method != Backprojection && s.Method != Fourier:
+		return fmt.Errorf("unknown method %q: use %s or %s", s.Method, Backprojection, Fourier)
+	case s.Method == Fourier && s.Geometry != Parallel:
+		return fmt.Errorf("the method %s is for parallel beams: use %s for a %s beam", Fourier, Backprojection, s.Geometry)
 	case !slices.Contains(Filters(), s.Filter):
 		return fmt.Errorf("unknown filter %q: use one of %v", s.Filter, Filters())
 	case !(s.Cutoff > 0 && s.Cutoff <= 1):

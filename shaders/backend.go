@@ -193,11 +193,11 @@ func (b *Backend) Reconstruct(ctx context.Context, dst []float32, plan *recon.Pl
 	return b.engine.run(ctx, work{sizes: s, dst: dst, scan: scan, updates: updates, overlap: b.choice.overlap})
 }
 
-// test runs the self-test on a narrower variant, or the cone kernel, the first time that it is needed.
+// test runs the self-test on a narrower variant, or a sole one, the first time that it is needed.
 func (b *Backend) test(v variant) error {
 	b.testing.Lock()
 	defer b.testing.Unlock()
-	if err, done := b.tested[v]; done || b.forced && v != coneVariant {
+	if err, done := b.tested[v]; done || b.forced && !slices.Contains(soleVariants, v) {
 		return err
 	}
 	check := selfTest(b.engine, candidate{variant: v})

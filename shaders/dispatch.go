@@ -47,6 +47,9 @@ func (b *block) dispatch(ctx context.Context) error {
 		return b.cone(ctx)
 	}
 	b.traceSignals()
+	if b.Linogram != nil {
+		return b.fourier(ctx)
+	}
 	b.quantise()
 	b.traceQuantised()
 	q.Lap("quantise")
@@ -89,29 +92,18 @@ func (b *block) normalise() {
 
 func (b *block) filter() {
 	e, points := b.e, b.FFT.Len()
-	each := func(groups int) [3]int { return [3]int{groups, ceilDiv(b.views.Len(), 2), b.part.Len()} }
-	stage := func(quarter int, forward bool) {
-		b.run("stage", each(points/4/threads), glctx.Uniforms{"quarter": quarter, "isForward": forward}, &e.signals,
-			&e.twiddles)
-	}
+	pairs := signals{&e.signals, points, ceilDiv(b.views.Len(), 2), b.chunk / 2}
 	redundancy, byView := b.Redundancy, len(b.Redundancy) > b.Columns
 	if byView {
 		redundancy = redundancy[b.views.From*b.Columns : b.views.To*b.Columns]
 	}
 	glctx.Set(b.compute, &e.redundancy, redundancy)
-	b.run("pad", each(ceilDiv(points, threads)), glctx.Uniforms{
+	b.run("pad", [3]int{ceilDiv(points, threads), pairs.count, b.part.Len()}, glctx.Uniforms{
 		"padEdge": b.PadEdge, "leak": b.Leak,
 		"redundancyPitch": b.tablePitch(redundancy != nil, byView),
 		"cosinePitch":     b.tablePitch(b.Source != nil, b.IsCone()),
 	}, &e.signals, &e.lines, &e.redundancy, &b.cosines)
-	size := points
-	for ; size > leaf; size /= 4 {
-		stage(size/4, true)
-	}
-	b.run("convolve", each(points/size), glctx.Uniforms{"size": size}, &e.signals, &e.twiddles, &e.response)
-	for ; size < points; size *= 4 {
-		stage(size, false)
-	}
+	b.walk(pairs, points, &e.twiddles, true, true)
 	if b.Source != nil {
 		samples := [3]int{ceilDiv(b.stored, threads), b.views.Len(), b.part.Len()}
 		b.run("spread", samples, glctx.Uniforms{"firstStored": b.Used.From - 1}, &e.signals, &e.samples)
@@ -154,20 +146,26 @@ func (b *block) quantise() {
 	b.runVariant("quantise", v.layout(), samples, nil, &e.signals, &e.views, &e.decisions, &e.samples)
 }
 
-// backproject runs the kernel on as many tiles at a time as the watchdog allows.
-// Its own buffers follow those of band.glsl.
+// backproject runs the kernel on as many tiles at a time as the watchdog allows. Its own buffers follow the views.
 func (b *block) backproject(ctx context.Context, uniforms glctx.Uniforms, own ...*glctx.Buffer) error {
 	v := b.variant
 	step := min(max(b.updates/(v.tile*v.tile*b.views.Len()*b.count), 1), glctx.MaxGroups)
+	return b.overTiles(ctx, v.kernel, step, uniforms, append([]*glctx.Buffer{&b.e.views}, own...)...)
+}
+
+// overTiles runs a shader on the tiles of every band, step at a time. Its own buffers follow those of band.glsl.
+func (b *block) overTiles(ctx context.Context, name string, step int, uniforms glctx.Uniforms,
+	own ...*glctx.Buffer,
+) error {
+	v := b.variant
 	uniforms["slices"] = b.count
 	for _, band := range b.bands {
-		buffers := append([]*glctx.Buffer{&band.totals, &band.corners, &band.inside, &b.e.views}, own...)
+		buffers := append([]*glctx.Buffer{&band.totals, &band.corners, &band.inside}, own...)
 		uniforms["bandCorner"], uniforms["bandSize"] = [2]int{band.Min.X, band.Min.Y}, [2]int{band.Dx(), band.Dy()}
 		for first := 0; first < band.tiles; first += step {
 			uniforms["firstTile"] = first
 			b.compute.Lap("")
-			b.runVariant(v.kernel, v, [3]int{min(step, band.tiles-first), ceilDiv(b.count, v.slices), 1}, uniforms,
-				buffers...)
+			b.runVariant(name, v, [3]int{min(step, band.tiles-first), ceilDiv(b.count, v.slices), 1}, uniforms, buffers...)
 			b.compute.Lap("backproject")
 			if err := b.e.pace(ctx, b.compute); err != nil {
 				return err

@@ -32,7 +32,7 @@ func openEngine(t testing.TB, layer gllayer.Options) *glEngine {
 func untested(e engine, v variant) *Backend {
 	return &Backend{
 		engine: e, device: deviceOf(0, e.info()), choice: candidate{variant: v, overlap: true},
-		forced: true, tested: map[variant]error{coneVariant: nil},
+		forced: true, tested: map[variant]error{coneVariant: nil, fourierVariant: nil},
 	}
 }
 
@@ -52,7 +52,7 @@ func firstOf(kernel string) variant {
 
 // eachKernel returns a cheap variant of every kernel. Together their self-tests run every shader.
 func eachKernel() []variant {
-	all := []variant{coneVariant}
+	all := []variant{coneVariant, fourierVariant}
 	for _, kernel := range Kernels() {
 		all = append(all, firstOf(kernel).narrowed(2))
 	}

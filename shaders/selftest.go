@@ -51,14 +51,15 @@ type Examination struct {
 }
 
 // Examine tests every kernel, or the one that the options name, with every set of
-// parameters that tuning may choose. The kernel for fan and cone beams is called "cone".
+// parameters that tuning may choose. The kernel for fan and cone beams is called "cone",
+// and that of the Fourier method "fourier".
 func Examine(options Options) (Examination, error) {
 	return openDevice(options, func(e engine, _ Device) (Examination, error) {
 		defer e.close()
 		var result Examination
 		var exact []variant
 		named := slices.Contains(Kernels(), options.Kernel)
-		for _, v := range append(slices.Clone(variants), coneVariant) {
+		for _, v := range slices.Concat(variants, soleVariants) {
 			if named && v.kernel != options.Kernel {
 				continue
 			}
@@ -68,11 +69,14 @@ func Examine(options Options) (Examination, error) {
 			}
 			result.Checks = append(result.Checks, check)
 		}
-		parallel := len(exact) > 0 && exact[0] != coneVariant
+		parallel := len(exact) > 0 && !slices.Contains(soleVariants, exact[0])
 		if parallel && e.canOverlap() {
 			result.Checks = append(result.Checks, selfTest(e, candidate{variant: exact[0], overlap: true}))
 		}
-		result.Usable, result.DriverMessages = parallel && (named || slices.Contains(exact, coneVariant)), e.messages()
+		result.Usable, result.DriverMessages = parallel, e.messages()
+		for _, v := range soleVariants {
+			result.Usable = result.Usable && (named || slices.Contains(exact, v))
+		}
 		return result, nil
 	})
 }
@@ -92,6 +96,8 @@ func selfTest(e engine, c candidate) Check {
 		check.Parameters, cases = check.Parameters+" overlap", hardcase.Stream()
 	case c.variant == coneVariant:
 		cases = hardcase.Divergent()
+	case c.variant == fourierVariant:
+		cases = hardcase.Fourier()
 	default:
 		cases = hardcase.Parallel(c.variant.slices)
 	}

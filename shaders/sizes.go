@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/tomogl/tomogl/internal/arith/contract"
+	"github.com/tomogl/tomogl/internal/arith/linogram"
 	"github.com/tomogl/tomogl/internal/gpu/glctx"
 )
 
@@ -23,6 +24,9 @@ const (
 	widestTexture = 8192
 	// decisionBytes is the size of Decision in block.glsl.
 	decisionBytes = 4 * (3 + 2*contract.Block)
+
+	// workSignals is how many of a slice's signals the Fourier method transforms together.
+	workSignals = contract.Block / 2
 
 	// One block of views is staged while a second travels and a third is computed.
 	blockSlots = 3
@@ -60,6 +64,9 @@ func room(limits glctx.Limits) (buffer, device int) {
 func newSizes(tables *contract.Tables, v variant, count int, limits glctx.Limits) (sizes, error) {
 	if tables.Source != nil {
 		return newConeSizes(tables, count, limits)
+	}
+	if tables.Linogram != nil {
+		return newFourierSizes(tables, count, limits)
 	}
 	s := sizes{
 		Tables: tables, chunk: min(contract.Block, roundUp(len(tables.Views), group)),
@@ -103,6 +110,19 @@ func newConeSizes(tables *contract.Tables, count int, limits glctx.Limits) (size
 	return s, s.tooLarge(limits)
 }
 
+// newFourierSizes cuts the work for the Fourier method, which keeps the spectra of all a slice's views.
+func newFourierSizes(tables *contract.Tables, count int, limits glctx.Limits) (sizes, error) {
+	s := sizes{Tables: tables, variant: fourierVariant, chunk: min(contract.Block, roundUp(len(tables.Views), group))}
+	buffer, _ := room(limits)
+	for s.batch = min(mostBatch, powerOfTwo(count)); s.batch > 0; s.batch /= 2 {
+		s.run, s.rows = s.batch, s.batch
+		if max(s.workBytes(), s.spectraBytes(), s.sliceLineBytes()) <= buffer && s.fit(limits) {
+			return s, nil
+		}
+	}
+	return s, s.tooLarge(limits)
+}
+
 // fit gives the totals the memory that the other buffers leave, and reports whether
 // the batch will do. Fewer slices are better than several sweeps, each of which repeats
 // the filter, until they no longer fill the kernel's lanes.
@@ -132,6 +152,16 @@ func (s sizes) signalBytes() int  { return 4 * s.lines() * s.FFT.Len() }
 func (s sizes) sampleBytes() int  { return 4 * s.rows * s.chunk * s.stored }
 func (s sizes) totalBytes() int   { return 4 * s.batch * s.sweep * s.Region.Dx() }
 
+// The buffers of the Fourier method hold complex numbers.
+func (s sizes) workBytes() int    { return 8 * s.batch * workSignals * s.Linogram.Along.Len() }
+func (s sizes) spectraBytes() int { return 8 * s.batch * s.Linogram.Frequencies() * s.evenViews() }
+func (s sizes) evenViews() int    { return roundUp(len(s.Views), 2) }
+
+func (s sizes) sliceLineBytes() int {
+	blocks := contract.LineBlocks(s.Region)
+	return 8 * s.batch * max(blocks[0].Len(), blocks[1].Len()) * linogram.Block / 2 * s.Linogram.Along.Len()
+}
+
 // countBytes is the size of the repair counts of each block, and of the job's number after them.
 func (s sizes) countBytes() int { return 4 * (2*s.Blocks() + 1) }
 
@@ -152,7 +182,11 @@ func (s sizes) hostBytes() int { return blockSlots*s.lineBytes() + jobSlots*s.to
 func (s sizes) blockBytes() int {
 	t := s.texture()
 	texels := 4 * t.Width * t.Height * t.Layers * t.Channels
-	return (blockSlots+1)*s.lineBytes() + s.invalidBytes() + s.signalBytes() + s.sampleBytes() + texels
+	bytes := (blockSlots+1)*s.lineBytes() + s.invalidBytes() + s.signalBytes() + s.sampleBytes() + texels
+	if s.Linogram != nil {
+		bytes += s.workBytes() + s.spectraBytes() + s.sliceLineBytes()
+	}
+	return bytes
 }
 
 // deviceBytes returns the size of all the large buffers on the device.

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/tomogl/tomogl/internal/arith/contract"
+	"github.com/tomogl/tomogl/internal/arith/linogram"
 	"github.com/tomogl/tomogl/internal/arith/vector"
 )
 
@@ -43,6 +44,9 @@ func source(name string, v variant) string {
 		{"TINY_BITS", bitsLiteral(vector.TinyBits)}, {"HUGE_BITS", bitsLiteral(vector.HugeBits)},
 		{"SQRT_HALF_BITS", bitsLiteral(vector.SqrtHalfBits)}, {"LN2", floatLiteral(vector.Ln2)},
 		{"LOG_POLYNOMIAL", "float[](" + strings.Join(polynomial, ", ") + ")"},
+		{"SIGNALS", workSignals}, {"WIDTH", linogram.Width}, {"SLOPE_BITS", linogram.SlopeBits},
+		{"FRACTION_BITS", linogram.FractionBits}, {"POSITION_BITS", linogram.PositionBits},
+		{"POSITION_UNIT", floatLiteral(1.0 / (1 << linogram.PositionBits))},
 		{"TILE", v.tile}, {"SLICES", v.slices}, {"LANES", v.lanes()}, {"SHARE", v.share},
 		{"PACKED", map[bool]int{true: 1}[v.packed]},
 		{"TEXEL", v.texel}, {"TEXEL_FORMAT", "rgba"[:max(v.texel, 1)] + "32f"},

@@ -53,8 +53,7 @@ func (b *block) traceLines() {
 	if lines == nil {
 		return
 	}
-	b.report(trace.Normalise, b.Columns, func(view, slice,
-		k int) float32 {
+	b.report(trace.Normalise, b.Columns, func(view, slice, k int) float32 {
 		return lines[(slice*b.chunk+view)*b.Columns+k]
 	})
 }

@@ -40,8 +40,12 @@ var variants = []variant{
 	{kernel: "texture", tile: 16, slices: 1, texel: 1, share: 16},
 }
 
-// coneVariant is the one kernel for fan and cone beams, whichever is chosen for parallel ones.
-var coneVariant = variant{kernel: "cone", tile: 16, slices: coneDepth}
+// Fan and cone beams have one kernel, whichever is chosen for parallel ones, and so has the Fourier method.
+var (
+	coneVariant    = variant{kernel: "cone", tile: 16, slices: coneDepth}
+	fourierVariant = variant{kernel: "fourier", tile: 16, slices: 1}
+	soleVariants   = []variant{coneVariant, fourierVariant}
+)
 
 // Kernels returns the names of the GPU's kernels for parallel beams.
 func Kernels() []string { return []string{"texture", "alu", "hybrid"} }

@@ -15,11 +15,13 @@ import (
 type workspace struct {
 	programs map[programKey]*glctx.Program
 
-	tables                                 *contract.Tables // whose constants the next four hold
+	tables                                 *contract.Tables // whose constants the next four hold, and those in fourier
 	views, twiddles, response, reciprocals glctx.Buffer
 
 	redundancy, lines, invalid, signals, peaks, decisions, samples glctx.Buffer
 	texels                                                         glctx.Texture
+
+	fourier fourierSpace
 }
 
 type programKey struct {
@@ -78,6 +80,9 @@ func (e *glEngine) begin(j *job) error {
 	q.Reserve(&w.peaks, 4*j.lines())
 	q.Reserve(&w.decisions, j.batch*decisionBytes)
 	q.Reserve(&w.samples, j.sampleBytes())
+	if j.Linogram != nil {
+		w.fourier.reserve(q, j.sizes)
+	}
 	if j.variant.share > 0 {
 		q.ReserveTexture(&w.texels, j.texture())
 	}
@@ -94,8 +99,12 @@ func (e *glEngine) begin(j *job) error {
 
 func (w *workspace) setTables(q *glctx.Queue, t *contract.Tables) {
 	views := mem.Cast[byte](t.Views)
-	if t.Source != nil {
+	switch {
+	case t.Source != nil:
 		views = mem.Cast[byte](t.Source.Groups)
+	case t.Linogram != nil:
+		views = mem.Cast[byte](t.Linogram.Views)
+		w.fourier.setTables(q, t.Linogram)
 	}
 	glctx.Set(q, &w.views, views)
 	glctx.Set(q, &w.twiddles, t.FFT.Twiddles)

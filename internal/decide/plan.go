@@ -37,7 +37,7 @@ func decidePlan(q inquiry, s Selection, b Beam, center float64) (*recon.Plan, er
 	plan, err := b.plan(s, rows, recon.Settings{
 		Columns: s.Width, Angles: s.Angles, Center: s.inLine(center), OffsetAxis: offset,
 		Filter: setting.Filter.In(q.given), Cutoff: setting.Cutoff.In(q.given), Pad: setting.Pad.In(q.given),
-		Mask: setting.Mask.In(q.given), Size: size, Region: region.Rectangle(),
+		Mask: setting.Mask.In(q.given), Size: size, Region: region.Rectangle(), Method: setting.Method.In(q.given),
 	})
 	if err != nil {
 		return nil, err
@@ -54,6 +54,10 @@ func (b Beam) plan(s Selection, rows int, settings recon.Settings) (*recon.Plan,
 		// Without a size, values stay per pixel of the file, so binning does not change them.
 		settings.PixelSize = cmp.Or(b.VoxelSize, float64(s.ColumnsPerPixel()))
 		return recon.NewPlan(settings)
+	}
+	if settings.Method == recon.Fourier {
+		return nil, fmt.Errorf("--method %s is for parallel beams, and this is a %s beam: use --method %s",
+			recon.Fourier, b.Geometry, recon.Backprojection)
 	}
 	settings.Geometry, settings.SourceAxis, settings.SourceDetector = b.Geometry, b.SourceAxis, b.SourceDetector
 	settings.PixelSize = b.PixelSize * float64(s.ColumnsPerPixel())

@@ -76,7 +76,8 @@ func (o *Opened) DriverMemory() int64 {
 	return int64(len(o.gpus)) * eachDriver
 }
 
-// KernelFor names the kernel that each device uses for a plan. A GPU has only one for a point source.
+// KernelFor names the kernel that each device uses for a plan.
+// A GPU has only one for a point source, and one for the Fourier method.
 func (o *Opened) KernelFor(plan *recon.Plan) string {
 	backends := []recon.Backend{o.Backend}
 	if o.team != nil {
@@ -88,8 +89,11 @@ func (o *Opened) KernelFor(plan *recon.Plan) string {
 	kernels := make([]string, len(backends))
 	for i, backend := range backends {
 		kernels[i] = backend.Describe().Kernel
-		if _, isGPU := backend.(*shaders.Backend); isGPU && plan.Settings().Geometry != recon.Parallel {
+		switch _, isGPU := backend.(*shaders.Backend); {
+		case isGPU && plan.Settings().Geometry != recon.Parallel:
 			kernels[i] = "cone"
+		case isGPU && plan.Settings().Method == recon.Fourier:
+			kernels[i] = "fourier"
 		}
 	}
 	return strings.Join(kernels, "+")

@@ -101,6 +101,11 @@ var (
 		Help: "a full turn with the axis near one edge of the detector: the slice grows to the doubled field of " +
 			"view",
 	})
+	Method = add(text[recon.Method], Row{
+		Group: SliceGroup, Name: "method", Value: "NAME", Preset: string(recon.Backprojection),
+		Choices: names(recon.Backprojection, recon.Fourier),
+		Help:    "filtered backprojection, or for parallel beams the Fourier method, which is faster for wide slices",
+	})
 	Filter = add(text[recon.Filter], Row{
 		Group: SliceGroup, Name: "filter", Value: "NAME", Preset: string(recon.Ramp),
 		Choices: names(recon.Filters()...),

@@ -42,20 +42,26 @@ func (t Traits) samples() (sum int) {
 
 // Method returns the method that reconstructs the recipe's slices on a device, in the region of a plan.
 func (s *Streamer) Method(on *device.Opened, plan *recon.Plan) Method {
-	return backprojection{on, plan}
+	return planned{on, plan}
 }
 
-// backprojection is filtered backprojection.
-type backprojection struct {
+// fourierSlab is the most samples that a slab needs for the Fourier method, which takes a processor's slices one by one.
+const fourierSlab = 16 << 20
+
+// planned is the method that a plan names, which backends run by themselves: backprojection or Fourier's.
+type planned struct {
 	device *device.Opened
 	plan   *recon.Plan
 }
 
-func (b backprojection) Traits() Traits {
+func (b planned) Traits() Traits {
 	about := b.device.Describe()
 	t := Traits{
 		Images: []int{b.plan.Pixels()}, Unit: about.Slab, Calls: about.Calls,
 		Driver: b.device.DriverMemory(), Allocator: b.device.Allocator(),
+	}
+	if b.plan.Settings().Method == recon.Fourier && !about.Hardware {
+		t.Unit = max(1, min(t.Unit, fourierSlab/b.plan.Pixels()))
 	}
 	if b.plan.Settings().Geometry == recon.Cone {
 		t.Halo = func(slices stack.Range) (rows stack.Range) {
@@ -66,9 +72,9 @@ func (b backprojection) Traits() Traits {
 	return t
 }
 
-func (b backprojection) Memory(slices int) int64 { return b.device.Memory(b.plan, slices) }
+func (b planned) Memory(slices int) int64 { return b.device.Memory(b.plan, slices) }
 
-func (b backprojection) Compute(ctx context.Context, dst []float32, scan recon.Scan) (recon.Stats, error) {
+func (b planned) Compute(ctx context.Context, dst []float32, scan recon.Scan) (recon.Stats, error) {
 	return b.device.Reconstruct(ctx, dst, b.plan, scan)
 }
 

@@ -3,6 +3,7 @@
 
 #include "block.glsl"
 #include "band.glsl"
+#include "fixed.glsl"
 #include "samples.glsl"
 
 layout(std430, binding = 3) readonly buffer Views { View viewTable[]; };
@@ -17,16 +18,6 @@ layout(std430, binding = 5) readonly buffer Samples { Words samples[]; };
 #define Ray ivec4
 shared Ray rays[BLOCK];
 
-// addProduct adds a*b to a 64-bit number, which has its low word in x.
-uvec2 addProduct(uvec2 sum, int a, int b) {
-    int high, low;
-    uint carry;
-    imulExtended(a, b, high, low);
-    sum.x = uaddCarry(sum.x, uint(low), carry);
-    sum.y += uint(high) + carry;
-    return sum;
-}
-
 // cacheRays has each thread work out one view's ray. Views that the block lacks
 // get one that reads the margin.
 void cacheRays() {
@@ -36,7 +27,7 @@ void cacheRays() {
         ivec2 corner = corners[TILE_NUMBER];
         uvec2 position = uvec2(view.originLow, uint(view.originHigh));
         position = addProduct(addProduct(position, corner.x, view.cosine), corner.y, -view.sine);
-        int column = int(position.y << 8 | position.x >> 24), fraction = int(position.x & 0xffffffu);
+        int column = wholePart(position, 24), fraction = int(position.x & 0xffffffu);
         int lowest = (fraction + (TILE - 1) * (min(view.cosine, 0) + min(-view.sine, 0))) >> 24;
         ray = Ray(fraction - (lowest << 24), view.cosine, view.sine, clamp(column + lowest - firstStored, 0, stored - MARGIN));
     }

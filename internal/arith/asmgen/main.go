@@ -1,4 +1,4 @@
-// Command asmgen writes the assembly of package vector or lanes into that
+// Command asmgen writes the assembly of package vector, lanes or linogram into that
 // package's folder. It is a module of its own, so that users of tomogl do not depend on avo.
 //
 // It reads its constants from package vector, which it builds with the tag
@@ -30,7 +30,14 @@ func main() {
 	if len(os.Args) != 2 {
 		log.Fatal("usage: asmgen FOLDER")
 	}
-	files, err := pick(filepath.Base(os.Args[1]) == "lanes", generateLanes, generateVector)()
+	generators := map[string]func() ([]file, error){
+		"vector": generateVector, "lanes": generateLanes, "linogram": generateLinogram,
+	}
+	generate, known := generators[filepath.Base(os.Args[1])]
+	if !known {
+		log.Fatalf("%s has no assembly", os.Args[1])
+	}
+	files, err := generate()
 	for _, f := range files {
 		err = errors.Join(err, os.WriteFile(filepath.Join(os.Args[1], f.name), append([]byte(header), f.content...), 0o644))
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/tomogl/tomogl/internal/arith/exact"
 	"github.com/tomogl/tomogl/internal/arith/fft"
+	"github.com/tomogl/tomogl/internal/arith/linogram"
 )
 
 const (
@@ -37,6 +38,7 @@ type Spec struct {
 	PadEdge    bool
 	Response   []float64 // the filter's gain at each frequency of the padded row
 	Gain       float64   // multiplies every output
+	Fourier    bool      // the method is not backprojection
 }
 
 // Span is the columns, rows or views from From up to but without To.
@@ -80,6 +82,8 @@ type Tables struct {
 	Redundancy []float32
 	// Source is nil for a parallel beam.
 	Source *Source
+	// Linogram is nil unless the method is Fourier's.
+	Linogram *linogram.Tables
 
 	// A row is filtered in FFT.Len() points, with column 0 at point Left.
 	FFT     *fft.Plan
@@ -96,6 +100,8 @@ type Tables struct {
 	Live Span
 	// Used is the part of Live that the region's unmasked pixels can touch.
 	Used Span
+	// Resampled is what the Fourier method reads, whatever the region. Then Used is the part of it that is live.
+	Resampled Span
 	// Gain multiplies every step.
 	Gain float32
 }
@@ -127,6 +133,13 @@ func New(s Spec) *Tables {
 	live := max(t.Reach(whole), float64(s.Detector.Len())/math.Sqrt2)
 	t.Live = around(s.Center, live).Intersect(Span{-t.Left, padded - t.Left})
 	t.Used = around(s.Center, t.Reach(s.Region)).Intersect(t.Live)
+	if s.Fourier {
+		t.Linogram = linogram.New(linogram.Spec{
+			Angles: s.Angles, Weights: s.Weights, Center: s.Center, Size: s.Size, Masked: s.Masked,
+		})
+		t.Resampled = around(s.Center, float64(t.Linogram.Along.Len()/2+2))
+		t.Used = t.Resampled.Intersect(t.Live)
+	}
 	return t
 }
 
@@ -186,6 +199,14 @@ func (t *Tables) Inside(y int) Span {
 	dx := int(math.Sqrt(float64(t.Size*t.Size - dy*dy)))
 	from := (t.Size - dx) / 2
 	return Span{from, t.Size - from}
+}
+
+// LineBlocks returns the blocks of a slice's lines that a region touches, for each half of the Fourier method.
+func LineBlocks(r image.Rectangle) (blocks [2]Span) {
+	const block = linogram.Block
+	blocks[linogram.AlongColumns] = Span{r.Min.X / block, (r.Max.X + block - 1) / block}
+	blocks[linogram.AlongRows] = Span{r.Min.Y / block, (r.Max.Y + block - 1) / block}
+	return blocks
 }
 
 // ViewRow returns a view's row of a table that is nil, or has one row for all

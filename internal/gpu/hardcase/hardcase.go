@@ -44,6 +44,17 @@ var Divergent = sync.OnceValue(func() []Case {
 	return []Case{solve(cone, scan), solve(fan, scan)}
 })
 
+// Fourier returns the cases of the Fourier method. Between them they have transforms of every kind of length,
+// several runs of frequencies, and a last view without a partner. Callers must not change them.
+var Fourier = sync.OnceValue(func() []Case {
+	random := rand.New(rand.NewPCG(4, 0))
+	wide, scan := rawFrames(random, 2, contract.Block+5)
+	wide.Method, wide.Size, wide.Mask, wide.Region = recon.Fourier, 161, recon.MaskNone, image.Rect(3, 60, 161, 101)
+	narrow, few := rawFrames(random, 1, 37)
+	narrow.Method, narrow.Size, narrow.Region = recon.Fourier, 64, image.Rectangle{}
+	return []Case{solve(wide, scan), solve(narrow, few)}
+})
+
 // Stream returns a case of so many slices that a GPU has several batches on their way
 // at once. Callers must not change it.
 var Stream = sync.OnceValue(func() []Case {

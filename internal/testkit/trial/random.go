@@ -36,6 +36,10 @@ func Random(random *rand.Rand, updates int) Case {
 		c.SourceAxis, c.Rows, c.RowOffset = c.SourceDetector/2, rows, pick(random, 0, 0.3, -float64(rows))
 	}
 	c.Scan = randomScan(random, [3]int{views, rows, c.Columns})
+	// The Fourier method takes about as long as 400 views would.
+	if random.IntN(2) == 0 && c.Geometry == recon.Parallel && (c.Size+32)*(c.Size+32)*400*rows <= 4*updates {
+		c.Method = recon.Fourier
+	}
 	return c
 }
 

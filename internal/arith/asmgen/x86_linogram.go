@@ -1,0 +1,95 @@
+package main
+
+import (
+	. "github.com/mmcloughlin/avo/build"
+	. "github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+
+	"github.com/tomogl/tomogl/internal/arith/linogram"
+	"github.com/tomogl/tomogl/internal/arith/vector"
+)
+
+func (m x86) index(address register, offset int) register {
+	r := GP64()
+	MOVLQSX(at(address, offset), r)
+	return r
+}
+
+// splatRegister returns the low 32 bits of a register in every lane.
+func (m x86) splatRegister(r reg.GPVirtual) reg.VecVirtual {
+	low := XMM()
+	VMOVD(r.As32(), low)
+	return m.do(VPBROADCASTD, low)
+}
+
+// generateResample writes the twin of resampleGo. A step is at most one sample,
+// so one load from the lowest position and a permutation serve all the lanes.
+func (m x86) generateResample() {
+	const bits = linogram.PositionBits
+	m.function("resample", resampleSignature, func() {
+		line, weight := m.base("line").(reg.Register), m.parameter("weight")
+		lowest, stride, low, zero := GP64(), GP64(), GP64(), GP64()
+		Load(Param("position"), lowest)
+		Load(Param("step"), stride)
+		steps := m.do(VPMULLD, m.table("counting", func(i int) uint32 { return uint32(i) }), m.splatRegister(stride))
+		IMUL3Q(I32(m.lanes()-1), stride, low)
+		XORQ(zero, zero)
+		TESTQ(low, low)
+		CMOVQGT(zero, low)
+		ADDQ(low, lowest)
+		IMUL3Q(I32(m.lanes()), stride, stride)
+		offsets := m.do(VPSUBD, m.splatRegister(low), steps)
+		lowests, strides := m.splatRegister(lowest), m.splatRegister(stride)
+		mask, unit := m.do(VMOVUPS, m.constant(1<<bits-1)), m.do(VMOVUPS, m.float(1.0/(1<<bits)))
+		m.over("dst", 4, m.width, func(dst register) {
+			first := GP64()
+			MOVQ(lowest, first)
+			SARQ(U8(bits), first)
+			positions := m.do(VPADDD, offsets, m.and(mask, lowests))
+			places := m.do(VPSRLD, U8(bits), positions)
+			var near [3]value
+			for i := range near {
+				near[i] = m.do(VPERMPS, Mem{Base: line, Index: first, Scale: 4, Disp: 4 * i}, places)
+			}
+			m.store(dst, 0, spline(m, near, m.mul(m.do(VCVTDQ2PS, m.and(mask, positions)), unit), weight))
+			ADDQ(stride, lowest)
+			VPADDD(strides, lowests, lowests)
+		})
+	})
+}
+
+// generateSpread writes the twin of spreadGo, with a term's four cells in one short vector.
+func (m x86) generateSpread() {
+	m.function("spread", spreadSignature, func() {
+		spectra, taps := m.base("spectra").(reg.Register), m.base("taps").(reg.Register)
+		pitch, first, origin := m.scaled(m.integer("pitch"), 4), m.integer("first"), m.integer("origin")
+		apart := m.scaled(pitch, vector.Lanes)
+		m.over("spokes", spokeBytes, spokeBytes, func(spoke register) {
+			slope, terms, position := m.index(spoke, 0).(reg.Register), m.index(spoke, 8).(reg.Register), GP64()
+			LEAQ(Mem{Base: spectra, Index: terms, Scale: 4}, terms)
+			MOVQ(first, position)
+			IMULQ(slope, position)
+			ADDQ(origin, position)
+			re := m.base("grids")
+			lines := [2]register{re, m.sum(re, apart)}
+			for frequency := range vector.Lanes {
+				cell, offset, weights := GP64(), GP64(), XMM()
+				MOVQ(position, cell)
+				SARQ(U8(linogram.SlopeBits), cell)
+				MOVL(position.As32(), offset.As32())
+				SHRL(U8(tapShift), offset.As32())
+				ANDL(U32(tapMask), offset.As32())
+				VMOVUPS(Mem{Base: taps, Index: offset, Scale: 1}, weights)
+				for part, line := range lines {
+					cells, sum := Mem{Base: line.(reg.Register), Index: cell, Scale: 4}, XMM()
+					VBROADCASTSS(at(terms, frequency*termBytes+part*pointBytes/2), sum)
+					VMULPS(weights, sum, sum)
+					VADDPS(cells, sum, sum)
+					VMOVUPS(sum, cells)
+					m.advanceBy(line, pitch)
+				}
+				ADDQ(slope, position)
+			}
+		})
+	})
+}
