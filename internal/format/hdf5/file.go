@@ -4,6 +4,7 @@ package hdf5
 
 import (
 	"maps"
+	"path"
 	"slices"
 
 	"github.com/tomogl/tomogl/array"
@@ -27,13 +28,14 @@ func Recognise(file *store.File) bool {
 type File struct {
 	Path string
 
-	reached map[string]bool // other files
-	damage  error
+	reached  map[string]bool // other files
+	listings map[string]listing
+	damage   error
 }
 
 // Open opens a file for reading.
 func Open(name string) (*File, error) {
-	f := &File{Path: name, reached: map[string]bool{}}
+	f := &File{Path: name, reached: map[string]bool{}, listings: map[string]listing{}}
 	if _, err := f.ask(libhdf5.Open, f.at("/"), ""); err != nil {
 		return nil, err
 	}
@@ -49,7 +51,7 @@ func (f *File) Err() error { return f.damage }
 // Reached returns the other files that were read so far, through links or as sources.
 func (f *File) Reached() []string { return slices.Sorted(maps.Keys(f.reached)) }
 
-func (f *File) at(path string) libhdf5.Object { return libhdf5.Object{File: f.Path, Path: path} }
+func (f *File) at(object string) libhdf5.Object { return libhdf5.Object{File: f.Path, Path: object} }
 
 // ask asks about an object in this file, or in one that it names.
 func (f *File) ask(op libhdf5.Op, object libhdf5.Object, name string) (libhdf5.Answer, error) {
@@ -60,23 +62,53 @@ func (f *File) ask(op libhdf5.Op, object libhdf5.Object, name string) (libhdf5.A
 	if answer.Fatal {
 		f.damage = err
 	}
-	for _, path := range answer.Reached {
-		f.reached[path] = true
+	for _, file := range answer.Reached {
+		f.reached[file] = true
 	}
 	return answer, err
 }
 
 // browse is ask where whatever cannot be read counts as absent.
-func (f *File) browse(op libhdf5.Op, path, name string) libhdf5.Answer {
-	answer, _ := f.ask(op, f.at(path), name) // Err tells of damage
+func (f *File) browse(op libhdf5.Op, object, name string) libhdf5.Answer {
+	if !f.mayHave(object) {
+		return libhdf5.Answer{}
+	}
+	answer, _ := f.ask(op, f.at(object), name) // Err tells of damage
 	return answer
+}
+
+// mayHave is false if a group on an object's path lacks the next name. Each layout looks
+// for its parts in every likely group, and nearly all those questions can be spared.
+func (f *File) mayHave(object string) bool {
+	if object == "/" || !path.IsAbs(object) || path.Clean(object) != object {
+		return true
+	}
+	parent := f.list(path.Dir(object))
+	_, found := slices.BinarySearch(parent.children, object)
+	return found || parent.partial
+}
+
+// listing is a group's members, sorted.
+type listing struct {
+	children []string
+	partial  bool
+}
+
+func (f *File) list(group string) listing {
+	l, ok := f.listings[group]
+	if !ok {
+		answer := f.browse(libhdf5.List, group, "")
+		l = listing{slices.Sorted(slices.Values(answer.Children)), answer.Partial}
+		f.listings[group] = l
+	}
+	return l
 }
 
 // Has reports whether there is a link at a path, even one that leads nowhere.
 func (f *File) Has(object string) bool { return f.browse(libhdf5.Has, object, "").Has }
 
 // Children returns the paths of a group's members by name, or nil for anything else.
-func (f *File) Children(group string) []string { return f.browse(libhdf5.List, group, "").Children }
+func (f *File) Children(group string) []string { return slices.Clone(f.list(group).children) }
 
 // Value is a small dataset or an attribute.
 type Value = libhdf5.Value

@@ -21,7 +21,7 @@ type Op int
 const (
 	Open          Op = iota // opens the file afresh
 	Has                     // Has
-	List                    // Children
+	List                    // Children and Partial
 	Walk                    // Entries
 	ReadValue               // Value
 	ReadAttribute           // Value, of the attribute Name
@@ -49,6 +49,7 @@ type Question struct {
 type Answer struct {
 	Has      bool
 	Children []string
+	Partial  bool // damage ended the list of children early
 	Entries  []Entry
 	Value    Value
 	Dataset  Dataset
@@ -167,7 +168,7 @@ func (s *session) answer(q Question, a *Answer, data []byte) (err error) {
 	case HasFilter:
 		a.Has = h5zFilterAvail(q.Filter) > 0
 	case List:
-		a.Children = s.children(path)
+		a.Children, a.Partial = s.children(path)
 	case Walk:
 		a.Entries = s.walk()
 	case ReadValue:

@@ -38,7 +38,8 @@ func (f *file) walk() (entries []Entry) {
 			entries[i].Paths = append(entries[i].Paths, object)
 		} else if !again {
 			seen[who] = -1
-			queue = append(queue, f.children(object)...)
+			children, _ := f.children(object)
+			queue = append(queue, children...)
 			if t, shape := typeAndShape(id); t != 0 {
 				seen[who] = len(entries)
 				entries = append(entries, Entry{Paths: []string{object}, Shape: shape, Type: t})

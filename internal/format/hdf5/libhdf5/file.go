@@ -86,15 +86,16 @@ func openReadOnly(name string, useLocks bool) (hid, *libraryError) {
 func (f *file) name(object string) string { return f.path + ":" + object }
 
 // children returns the paths of a group's members by name, or nil for anything else.
-func (f *file) children(group string) []string {
+// Partial is set if damage ended the list early.
+func (f *file) children(group string) (children []string, partial bool) {
 	const byName, rising = 0, 0
 	collectedNames = nil
-	h5lIterate(f.id, group, byName, rising, nil, collectNameFn, 0, objectAccess)
-	children := collectedNames
+	status := h5lIterate(f.id, group, byName, rising, nil, collectNameFn, 0, objectAccess)
+	children = collectedNames
 	for i, name := range children {
 		children[i] = path.Join(group, name)
 	}
-	return children
+	return children, status < 0 && children != nil
 }
 
 // collectedNames receives what the callback finds.
