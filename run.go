@@ -177,6 +177,7 @@ func (u *run) fill(ctx context.Context, volume stream.Volume, pass stream.Pass) 
 	u.made = len(pass.Positions)
 	pass.Slices, pass.Sinks = u.recipe.Selection.SlicesAt(pass.Positions), []stream.Sink{u.exhibits, volume}
 	pass.Disk = int64(u.made) * int64(u.recipe.Plan.Pixels()) * int64(setting.Type.In(u.account.Settings).Size())
+	u.streamer.TellIfCramped(pass)
 	if u.account.Timing, err = u.streamer.Run(ctx, pass); err != nil {
 		return err
 	}
@@ -202,16 +203,6 @@ func (u *run) approve(written output.Summary) error {
 
 func (u *run) tellCounts(written output.Summary, observer notice.Observer) {
 	u.recipe.TellCounts(prepare.Counts(written.Counters), observer)
-	if written.Clipped == 0 {
-		return
-	}
-	const harmless = 0.1 // per cent
-	percent := 100 * float64(written.Clipped) / float64(u.recipe.Selection.Slices.Len()) / float64(u.recipe.Plan.Pixels())
-	text := fmt.Sprintf("clipped %s (%.2g%%) to the range %v",
-		notice.Count(written.Clipped, "voxel"), percent, setting.Range.In(u.account.Settings))
-	if percent > harmless {
-		observer.Warn(notice.Clipped.Warningf("%s; a wider --range keeps them", text))
-	} else {
-		observer.Note(text)
-	}
+	voxels := float64(u.recipe.Selection.Slices.Len()) * float64(u.recipe.Plan.Pixels())
+	stream.TellClipped(written, u.account.Settings, voxels, observer)
 }

@@ -4,6 +4,7 @@ import (
 	"os"
 	"testing"
 
+	"github.com/tomogl/tomogl/internal/format/hdf5/libhdf5"
 	"github.com/tomogl/tomogl/internal/input"
 	"github.com/tomogl/tomogl/internal/testkit/formattest"
 )
@@ -27,6 +28,7 @@ with h5py.File('virtual.h5', 'w') as f:
 			t.Fatal(err)
 		}
 		formattest.Equal(t, got.Projections, "many")
+		libhdf5.Stop() // its pipes stay open until it has been idle for a moment
 		if now, _ := os.ReadDir("/proc/self/fd"); len(now) > len(before) || len(got.Files) < 200 {
 			t.Errorf("%s: %d files were open before and %d are now; %d are listed", name, len(before), len(now), len(got.Files))
 		}

@@ -7,6 +7,7 @@ import (
 	"sort"
 
 	"github.com/tomogl/tomogl/array"
+	"github.com/tomogl/tomogl/internal/input/angles"
 	"github.com/tomogl/tomogl/internal/notice"
 	"github.com/tomogl/tomogl/internal/volume/stack"
 	"github.com/tomogl/tomogl/internal/volume/store"
@@ -42,7 +43,7 @@ func (o *opener) readKeys(s *parts) (keys []float64, name string, err error) {
 	if err != nil {
 		return nil, "", fmt.Errorf("--keys: %w", err)
 	}
-	list, err := o.readList(l)
+	list, err := o.readListBy(angles.ParseKeys, l)
 	return list.Values, list.Source, err
 }
 

@@ -23,16 +23,18 @@ func Describe(ctx context.Context, name string, options Options) (*Source, error
 	if err != nil {
 		return nil, err
 	}
+	options.browsed = new(browsed)
 	o := &opener{ctx: ctx, options: options, input: input, scan: Source{Name: name}}
 	t := inspect(input, options)
 	defer t.close()
 	s, err := o.findParts(t)
-	if err != nil {
+	if err == nil {
+		err = o.assemble(s)
+	}
+	if err := options.browsed.damageOr(err); err != nil {
 		return nil, err
 	}
-	if err := o.assemble(s); err != nil {
-		return nil, err
-	}
+	options.browsed.addLinks(&o.scan)
 	return &o.scan, nil
 }
 
@@ -94,10 +96,10 @@ func OpenVolume(ctx context.Context, name string, options Options) (*store.Array
 	if err != nil {
 		return nil, err
 	}
-	options.volume = true
+	options.volume, options.browsed = true, new(browsed)
 	o := &opener{ctx: ctx, options: options, input: l}
 	a, err := o.openArray(l, options)
-	if err != nil {
+	if err := options.browsed.damageOr(err); err != nil {
 		return nil, err
 	}
 	a.Dims = max(a.Dims, 2)

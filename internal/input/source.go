@@ -37,6 +37,8 @@ type Options struct {
 
 	// volume is set if the array is read as it is stored, and not as a scan.
 	volume bool
+	// browsed gathers the HDF5 files that are opened.
+	browsed *browsed
 }
 
 // Source is an open scan, in files or in memory.
@@ -94,6 +96,8 @@ type Source struct {
 	Notes    []string
 	Warnings []notice.Warning
 
+	// links counts the last of Files, which only lead to others or hold metadata. They are not fingerprinted.
+	links    int
 	inMemory []array.Array // the arrays of a scan that has no files
 }
 
@@ -124,7 +128,7 @@ func (s *Source) InMemory() bool { return s.inMemory != nil }
 // names, sizes and times, and of the samples of any arrays in memory.
 func (s *Source) Fingerprint() (string, error) {
 	digest := sha256.New()
-	for _, path := range s.Files {
+	for _, path := range s.Files[:len(s.Files)-s.links] {
 		info, err := os.Stat(path)
 		if err != nil {
 			return "", err

@@ -72,7 +72,7 @@ func (t *target) frames() (f *folder, err error) {
 // browse opens a target that is an HDF5 file.
 func (t *target) browse() (f *hdf5.File, err error) {
 	if t.hdf5 == nil {
-		t.hdf5, err = hdf5.Open(t.path)
+		t.hdf5, err = t.options.browsed.open(t.path)
 	}
 	return t.hdf5, err
 }
