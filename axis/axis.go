@@ -46,8 +46,11 @@ type Result struct {
 	// Tilt is the angle of the axis in the detector's plane, in radians. It is
 	// positive if the axis's column grows with the row. TiltError is its standard
 	// error, or 0 if fewer than three rows show the axis, which leaves Tilt 0.
+	// The rows of a round object hide a tilt or overstate it, which TiltError allows for.
 	Tilt, TiltError float64
-	// Tilted is set if Tilt is well beyond its error, and moves the axis by half a
+	// DriftError is TiltError without that: a Tilt well beyond it shows that the axis leans, if not how much.
+	DriftError float64
+	// Tilted is set if Tilt is well beyond DriftError, and moves the axis by half a
 	// column or more between the rows.
 	Tilted bool
 
@@ -91,6 +94,9 @@ func Find(ctx context.Context, scan Scan) (Result, error) {
 		result, err = findFan(ctx, scan)
 	default:
 		result, err = findParallel(ctx, scan)
+	}
+	if result.DriftError > 0 {
+		result.TiltError = tiltError(result, scan.tiltShare(result.Rows))
 	}
 	// A simulated or a well aligned scan gets its exact middle.
 	if middle := recon.Middle(scan.Columns); math.Abs(result.Center-middle) <= min(max(2*result.Error, 0.055), 0.1) {

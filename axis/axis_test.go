@@ -222,8 +222,8 @@ func TestPinnedChecksum(t *testing.T) {
 			}
 			r := find(t, scan)
 			sum.Write(mem.Cast[byte](r.Scores))
-			r.Scores = nil
-			fmt.Fprint(sum, r)
+			fmt.Fprintf(sum, "{%v %v %v %v %v %v %v %v [] %v}",
+				r.Center, r.Row, r.Error, r.Confidence, r.Doubt, r.Tilt, r.DriftError, r.Tilted, r.Rows)
 		}
 		if sum.Sum32() != want {
 			t.Errorf("%s: checksum %#x, want %#x", set.Name, sum.Sum32(), want)

@@ -17,10 +17,12 @@ import (
 type fan struct {
 	*searcher
 	turn circle
+	// detectors is how wide the object is taken to be.
+	detectors float64
 }
 
 func newFan(scan Scan) fan {
-	return fan{newSearcher(scan), newCircle(scan.Angles, Views(scan, mostViews))}
+	return fan{newSearcher(scan), newCircle(scan.Angles, Views(scan, mostViews)), 1}
 }
 
 func findFan(ctx context.Context, scan Scan) (Result, error) {
@@ -50,7 +52,12 @@ func findFan(ctx context.Context, scan Scan) (Result, error) {
 	if reversed {
 		best.Confidence, best.Doubt = min(best.Confidence, 0.25), otherWay
 	}
-	return best, err
+	if reversed || err != nil || f.turn.closed() || !scan.truncated(f.turn) {
+		return best, err
+	}
+	f.detectors = wideObject
+	wide, err := f.search(ctx, best.Center, 512, 1)
+	return best.checkedBy(wide), err
 }
 
 const otherWay = "opposite rays match much better if the scan turns the other way"
@@ -111,7 +118,7 @@ func (f fan) search(ctx context.Context, guess float64, views int, direction flo
 	for i := range angles {
 		angles[i] = first + span*float64(i)/float64(steps)
 	}
-	method := newMethod(newCircle(angles, Views(Scan{Angles: angles}, 2*views)), f.Columns)
+	method := newMethod(newCircle(angles, Views(Scan{Angles: angles}, 2*views)), f.Columns, f.detectors)
 	var used []int
 	for _, line := range method.lines {
 		for _, s := range line {

@@ -17,6 +17,8 @@ type method struct {
 	gap float64
 	// bridged is set if some views are near enough to opposite to be compared.
 	bridged bool
+	// seam is set if the ends of a half turn are compared.
+	seam bool
 }
 
 // test is a comparison, with the blends of a method's lines that make its lines.
@@ -30,7 +32,8 @@ type test struct {
 // sectors is the most pairs of lines that opposite views are averaged into.
 const sectors = 32
 
-func newMethod(turn circle, columns int) *method {
+// newMethod returns the method for an object that is up to some detectors wide.
+func newMethod(turn circle, columns int, detectors float64) *method {
 	m := &method{gap: max(0, math.Pi-turn.span())}
 	var places []int
 	if turn.overlaps() {
@@ -40,7 +43,8 @@ func newMethod(turn circle, columns int) *method {
 		m.addOpposites(turn, places, columns)
 	}
 	if len(places) < sectors/2 && !(turn.closed() && len(places) > 0) {
-		m.addSeam(turn, columns)
+		m.addSeam(turn, columns, float64(detectors*float64(columns)/2))
+		m.seam = true
 	} else {
 		// Stripes are told from the object by lines from all round.
 		for _, view := range turn.evenViews(sectors / 2) {

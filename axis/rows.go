@@ -146,7 +146,7 @@ func (s Scan) conclude(findings []finding, gap float64) Result {
 		return result
 	}
 	result := Result{Center: line.column, Row: line.row, Error: line.error, Rows: rows}
-	result.Tilt, result.TiltError = exact.Atan(line.slope), line.slopeError
+	result.Tilt, result.DriftError = exact.Atan(line.slope), line.slopeError
 	result.Tilted = math.Abs(line.slope) > 4*line.slopeError && math.Abs(line.slope*line.height) >= 0.5
 	result.Scores = course{row: line.row, slope: best.slope}.scores(findings)
 	result.judge(evidence, chance, gap)
@@ -157,7 +157,7 @@ func (s Scan) conclude(findings []finding, gap float64) Result {
 // measured by a ratio that is 1 where doubt begins.
 func (r *Result) judge(evidence, chance, gap float64) {
 	column, height := rival(r.Scores, r.Center)
-	uncertain := fmt.Sprintf("it is uncertain by %.2g columns", r.Error)
+	uncertain := uncertainBy(r.Error)
 	if gap > 3*degree {
 		uncertain = lacking(gap) + ", so " + uncertain
 	}
@@ -171,18 +171,31 @@ func (r *Result) judge(evidence, chance, gap float64) {
 	}{
 		{3 * chance / evidence, "opposite views match only faintly"},
 		{max(height/(0.45*evidence), 2*chance/max(evidence-height, 1e-9)), fmt.Sprintf("an axis %.0f columns to the %s fits almost as well", math.Abs(column-r.Center), side)},
-		{r.Error / 0.5, uncertain},
+		{r.Error / mostError, uncertain},
 	} {
 		if claim.ratio > max(1, worst) {
 			r.Doubt = claim.doubt
 		}
 		worst = max(worst, claim.ratio)
 	}
-	square := float64(worst * worst)
-	r.Confidence = math.Floor(100/(1+float64(square*square))) / 100
-	if r.Doubt != "" {
-		r.Confidence = min(r.Confidence, 0.49)
+	r.Confidence = confidence(worst)
+}
+
+// mostError is the standard error, in columns, beyond which a center is doubtful.
+const mostError = 0.5
+
+func uncertainBy(columns float64) string {
+	return fmt.Sprintf("it is uncertain by %.2g columns", columns)
+}
+
+// confidence returns that of a claim whose ratio is 1 where doubt begins.
+func confidence(ratio float64) float64 {
+	square := float64(ratio * ratio)
+	sure := math.Floor(100/(1+float64(square*square))) / 100
+	if ratio > 1 {
+		return min(sure, 0.49)
 	}
+	return sure
 }
 
 // rival returns the column and the score of the best peak that a valley parts

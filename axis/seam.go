@@ -27,9 +27,10 @@ type group struct {
 // leakShare is the usual bias of a pair, as a share of that for one fast feature.
 const leakShare = 0.15
 
-func (m *method) addSeam(turn circle, columns int) {
+// addSeam compares the two sides of the seam, for an object of that radius.
+func (m *method) addSeam(turn circle, columns int, radius float64) {
 	groups, last := m.addGroups(turn), len(turn.angles)-1
-	radius, gap := float64(columns)/2, math.Pi-turn.span()
+	gap := math.Pi - turn.span()
 	// A cubic with two jumps needs a few views on each side, and room to cross the gap.
 	few := min(3, last)
 	narrowest := max(max(turn.angles[few], turn.span()-turn.angles[last-few])/3, gap/2, 1e-4)

@@ -40,8 +40,9 @@ func newSearcher(scan Scan) *searcher {
 
 func findParallel(ctx context.Context, scan Scan) (Result, error) {
 	turn := newCircle(scan.Angles, Views(scan, mostViews))
-	method := newMethod(turn, scan.Columns)
-	result, err := newSearcher(scan).run(ctx, method, func(_ *worker, row int) []float32 { return scan.sinogram(row) })
+	method, search := newMethod(turn, scan.Columns, 1), newSearcher(scan)
+	sinogram := func(_ *worker, row int) []float32 { return scan.sinogram(row) }
+	result, err := search.run(ctx, method, sinogram)
 	if err == nil && result.Doubt != "" && method.gap > 2*turn.step {
 		balanced, ok := balance(scan, turn)
 		if ok && balanced.Error < max(result.Error, math.Abs(result.Center-balanced.Center)/4) {
@@ -49,7 +50,11 @@ func findParallel(ctx context.Context, scan Scan) (Result, error) {
 			return balanced, nil
 		}
 	}
-	return result, err
+	if err != nil || !method.seam || !scan.truncated(turn) {
+		return result, err
+	}
+	wide, err := search.run(ctx, newMethod(turn, scan.Columns, wideObject), sinogram)
+	return result.checkedBy(wide), err
 }
 
 func lacking(gap float64) string {

@@ -26,8 +26,9 @@ type Axis struct {
 	Scores      []float32 `json:"-"`
 	FirstColumn int       `json:"-"`
 
-	probe    probe // the lines that showed it
-	reversed bool  // as [axis.Result.Reversed] tells
+	probe      probe   // the lines that showed it
+	reversed   bool    // as [axis.Result.Reversed] tells
+	driftError float64 // in degrees, as in [axis.Result]
 }
 
 // AxisRow is the axis in one row.
@@ -40,14 +41,17 @@ type AxisRow struct {
 // rounded rounds to a multiple of 1/parts. Adding 0 drops the sign of a zero.
 func rounded(x, parts float64) float64 { return math.Round(x*parts)/parts + 0 }
 
+func errorInDegrees(radians float64) float64 { return math.Ceil(radians/degree*1000) / 1000 }
+
 // newAxis describes the result of searching a probe.
 func newAxis(r axis.Result, p probe) *Axis {
 	origin := float64(p.columns.Start)
 	a := &Axis{
 		Center: rounded(r.Center+origin, 100), Row: rounded(r.Row, 10), Error: math.Ceil(r.Error*100) / 100,
 		Confidence: r.Confidence, Doubtful: r.Doubt != "", Doubt: r.Doubt,
-		Tilt: rounded(r.Tilt/degree, 1000), TiltError: math.Ceil(r.TiltError/degree*1000) / 1000, Tilted: r.Tilted,
+		Tilt: rounded(r.Tilt/degree, 1000), TiltError: errorInDegrees(r.TiltError), Tilted: r.Tilted,
 		Rows: []AxisRow{}, Scores: r.Scores, FirstColumn: p.columns.Start, probe: p, reversed: r.Reversed(),
+		driftError: errorInDegrees(r.DriftError),
 	}
 	for _, row := range r.Rows {
 		if row.Used {

@@ -46,28 +46,32 @@ func (f finder) findUpright(ctx context.Context, tilt float64) (*Axis, float64, 
 	}
 	for round, moved := 0, math.Inf(1); round < rounds && tilt != 0 && moved > settled; round++ {
 		pivot, before := a.CenterAt(f.middleRow(), tilt), tilt
-		if a, err = f.searchTurned(ctx, a, pivot, tilt); err != nil {
+		turned, err := f.searchTurned(ctx, a.probe, pivot, tilt)
+		if err != nil {
 			return nil, 0, err
 		}
+		a = a.or(turned)
 		if f.autoTilt && a.TiltError > 0 {
 			tilt = a.Tilt
 		}
 		moved = math.Abs(a.CenterAt(f.middleRow(), tilt)-pivot) + math.Abs(Drift(tilt-before, f.middleRow()))
 	}
+	if f.autoTilt && !a.Doubtful && a.TiltError > 2*a.driftError {
+		return f.matchTilt(ctx, a, tilt)
+	}
 	return a, tilt, nil
 }
 
-// searchTurned repeats a search on frames that are turned by a tilt about a column of the middle row.
-func (f finder) searchTurned(ctx context.Context, earlier *Axis, pivot, tilt float64) (_ *Axis, err error) {
+// searchTurned searches a probe in frames that are turned by a tilt about a column of the middle row.
+func (f finder) searchTurned(ctx context.Context, p probe, pivot, tilt float64) (_ *Axis, err error) {
 	_, rows, columns := f.shape()
-	p := earlier.probe
 	p.rotation, err = correct.NewRotation(tilt*degree, max(0, min(pivot, float64(columns-1))), rows, columns)
 	if err != nil {
 		return nil, fmt.Errorf("--tilt: %w", err)
 	}
 	found, err := f.search(ctx, p)
-	if err != nil || earlier.or(found) == earlier {
-		return earlier, err
+	if err != nil {
+		return nil, err
 	}
 	// Back to the columns of the frames as they are stored.
 	lean := func(column, row float64) float64 { return rounded(column+Drift(tilt, row-f.middleRow()), 100) }
@@ -75,7 +79,7 @@ func (f finder) searchTurned(ctx context.Context, earlier *Axis, pivot, tilt flo
 		found.Rows[i].Center = lean(row.Center, row.Row)
 	}
 	found.Center, found.Tilt = lean(found.Center, found.Row), rounded(found.Tilt+tilt, 1000)
-	found.Tilted = found.TiltError > 0 && math.Abs(found.Tilt) > 4*found.TiltError
+	found.Tilted = found.TiltError > 0 && math.Abs(found.Tilt) > 4*found.driftError
 	return found, nil
 }
 
@@ -89,7 +93,7 @@ func judgeTilt(q inquiry, f finder, a Alignment) float64 {
 		return 0
 	case a.Tilt != 0:
 		q.Notef("tilt: %g degrees (found in %s, to about %g)", a.Tilt, notice.Count(len(found.Rows), "row"), found.TiltError)
-	case math.Abs(Drift(math.Abs(found.Tilt)+found.TiltError, f.middleRow())) > float64(f.selection.ColumnsPerPixel()):
+	case math.Abs(Drift(math.Abs(found.Tilt)+2*found.TiltError, f.middleRow())) > float64(f.selection.ColumnsPerPixel()):
 		// The axis may well be a pixel out in the first and the last row.
 		q.Warnf(notice.Tilt, "the tilt, %g +- %g degrees, is too uncertain to correct, so frames stay as they are: "+
 			"if the top and bottom slices are blurred, give --tilt a value", found.Tilt, found.TiltError)
@@ -103,7 +107,7 @@ func judgeTilt(q inquiry, f finder, a Alignment) float64 {
 func warnOfTilt(q inquiry, s Selection, a Alignment) {
 	found := a.Axis
 	left := found.Tilt - a.Tilt
-	if found.TiltError == 0 || math.Abs(left) <= 4*found.TiltError {
+	if found.TiltError == 0 || math.Abs(left) <= 4*found.driftError {
 		return
 	}
 	first, last := found.Rows[0].Row, found.Rows[len(found.Rows)-1].Row
