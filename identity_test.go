@@ -10,6 +10,7 @@ import (
 
 	"github.com/tomogl/tomogl"
 	"github.com/tomogl/tomogl/internal/setting"
+	"github.com/tomogl/tomogl/internal/testkit/beamline"
 )
 
 // change is a value for a setting, and the other settings that it needs to have an effect.
@@ -31,7 +32,7 @@ var changes = map[string][]change{
 	"propagation-distance": {{"60mm", phase}},
 	"ring-size":            {{"5", "rings=sorting"}, {"5", "rings=all"}},
 	"ring-large-size":      {{"9", "rings=large"}, {"9", "rings=dead"}, {"9", "rings=all"}},
-	"ring-snr":             {{"1000", "rings=large ring-large-size=9"}, {"1000", "rings=all ring-large-size=9"}},
+	"ring-snr":             {{"1e6", "rings=dead ring-large-size=9"}, {"1e6", "rings=all ring-large-size=9"}},
 	"ring-level":           {{"1", "rings=wavelet"}}, "ring-sigma": {{"3", "rings=wavelet"}},
 	"range": {{"0:1", "dtype=uint16"}}, "output": {{"./out.zarr", ""}},
 	"backend": {{"reference", ""}}, "kernel": {{"generic", ""}}, "device": {{"cpu", ""}},
@@ -62,6 +63,9 @@ func changesOf(row *setting.Row) (all []change) {
 func TestResumingIsRefusedIfASettingChangesTheSamples(t *testing.T) {
 	t.Chdir(t.TempDir())
 	a := flawed(48, 10, 40)
+	for i := range 48 * 10 { // a stuck column
+		*beamline.Sample(a, i/10, i%10, 28) = 5000
+	}
 	for name, data := range map[string][]byte{
 		"scan.raw": a.Projections.Data, "flats.raw": a.Flats.Data, "flats2.raw": a.Flats.Data[:800],
 		"darks.raw": a.Darks.Data,

@@ -33,10 +33,10 @@ func newSpecimen(object phantom.Phantom, center float64, peak float32) specimen 
 func (s specimen) withStripes() specimen { return specimen{s.striped(1, 1), s.center} }
 
 // mended returns the specimen after a method that is told a center.
-func (s specimen) mended(t *testing.T, method correct.RingMethod, center float64) (specimen, correct.Stripes) {
+func (s specimen) mended(t *testing.T, method correct.RingMethod, center float64) (specimen, int) {
 	s.samples = slices.Clone(s.samples)
 	filter := must(correct.NewRingFilter(correct.Rings{Method: method}, s.angles, side)).About(center)
-	return s, must(filter.Mend(t.Context(), s.samples, nil, 0))
+	return s, must(filter.Remove(t.Context(), s.samples, nil, 0))
 }
 
 func (s specimen) slice(t *testing.T) []float32 {
@@ -136,9 +136,9 @@ func TestWhatRingMethodsCost(t *testing.T) {
 			harm, removed := rmse(got, want)/added, 1-rmse(mended, want)/added
 			line += fmt.Sprintf(" | %s keeps %.0f%%, and %.0f%% among stripes; removes %.0f%%",
 				method, 100*keptAlone, 100*kept, 100*removed)
-			if method == correct.AllRings && (math.Abs(keptAlone-1) > 0.01 || harm > 0.01 || found != correct.Stripes{} ||
+			if method == correct.AllRings && (math.Abs(keptAlone-1) > 0.01 || harm > 0.01 || found != 0 ||
 				kept < c.kept || removed < c.removed) {
-				t.Errorf("%s; it changes the clean slice by %.2g of the stripes' error, and finds %+v", line, harm, found)
+				t.Errorf("%s; it changes the clean slice by %.2g of the stripes' error, and finds %d columns", line, harm, found)
 			}
 		}
 		t.Log(line)
@@ -157,22 +157,6 @@ func TestLayersSurviveAnyPlaceOfTheAxis(t *testing.T) {
 	}
 }
 
-func TestStripesAmongLayersAreDoubtful(t *testing.T) {
-	for _, c := range []struct {
-		name     string
-		object   phantom.Phantom
-		center   float64
-		doubtful bool
-	}{
-		{"layers", cell(0), 162.3, true}, {"layers without a mirror", cell(0), 5, true}, {"a rod", rod(0), 162.3, false},
-	} {
-		_, found := newSpecimen(c.object, c.center, 1.5).withStripes().mended(t, correct.AllRings, c.center)
-		if (found.Doubtful > side/5) != c.doubtful {
-			t.Errorf("%s: %d columns are doubtful", c.name, found.Doubtful)
-		}
-	}
-}
-
 func TestAllTakesNoObjectForDeadOrLargeStripes(t *testing.T) {
 	random := rand.New(rand.NewPCG(4, 4))
 	wobbling := scan{make([]float32, 300*side), recon.EvenAngles(300, math.Pi), side}
@@ -187,8 +171,8 @@ func TestAllTakesNoObjectForDeadOrLargeStripes(t *testing.T) {
 		"a dense wire":                              project(rod(5, disc(0, 0, 2.5, 200)), 300, side, 4).noisy(1e4),
 	} {
 		after, found := specimen{s, 159.5}.mended(t, correct.AllRings, 159.5)
-		if most := largestDifference(after.samples, s.samples); most > 0.01 || found.Mended > 0 {
-			t.Errorf("%s changes by %.2g, with %d columns mended", name, most, found.Mended)
+		if most := largestDifference(after.samples, s.samples); most > 0.01 || found > 0 {
+			t.Errorf("%s changes by %.2g, with %d columns mended", name, most, found)
 		}
 	}
 }

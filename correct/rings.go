@@ -130,51 +130,37 @@ func (f *RingFilter) Scratch(threads int) int {
 	return 0
 }
 
-// Stripes counts the columns of a sinogram in which a [RingFilter] found something.
-type Stripes struct {
-	// Mended are those in dead or large stripes.
-	Mended int
-	// Doubtful are those whose stripes AllRings could not tell from the edges of round objects.
-	Doubtful int
-}
-
-// Remove is [RingFilter.Mend], and returns only the columns that were in dead or large stripes.
+// Remove corrects a sinogram in place, on that many threads, or on all for 0. It
+// returns the number of columns that it found to be in dead or large stripes.
 func (f *RingFilter) Remove(ctx context.Context, sinogram, scratch []float32, threads int) (columns int, err error) {
-	found, err := f.Mend(ctx, sinogram, scratch, threads)
-	return found.Mended, err
-}
-
-// Mend corrects a sinogram in place, on that many threads, or on all for 0.
-func (f *RingFilter) Mend(ctx context.Context, sinogram, scratch []float32, threads int) (found Stripes, err error) {
 	if err := checkLength("the sinogram", sinogram, len(f.order), f.columns); err != nil {
-		return found, err
+		return 0, err
 	}
 	s := stripe.Sinogram{Samples: sinogram, Columns: f.columns, Order: f.order, Threads: threads}
 	scratch = atLeast(scratch, f.Scratch(threads))
 	var levelled stripe.Levelled
 	switch f.settings.Method {
 	case WaveletRings:
-		return found, f.damper.Damp(ctx, s, scratch)
+		return 0, f.damper.Damp(ctx, s, scratch)
 	case DeadRings:
-		found.Mended, err = s.RemoveDead(ctx, f.wide, f.settings.SNR)
-		return found, err
+		return s.RemoveDead(ctx, f.wide, f.settings.SNR)
 	case AllRings:
-		if found.Mended, err = s.RemoveSurelyDead(ctx, f.wide, f.settings.SNR, f.center); err != nil {
-			return Stripes{}, err
+		if columns, err = s.RemoveSurelyDead(ctx, f.wide, f.settings.SNR, f.center); err != nil {
+			return 0, err
 		}
 		if levelled, err = s.RemoveOffsets(ctx, f.center); err != nil {
-			return Stripes{}, err
+			return 0, err
 		}
 	}
 	sorted, err := f.sorter.Sort(ctx, s, scratch)
 	if err != nil {
-		return Stripes{}, err
+		return 0, err
 	}
 	large, err := f.smooth(ctx, sorted, levelled)
 	if err != nil {
-		return Stripes{}, err
+		return 0, err
 	}
-	return Stripes{Mended: found.Mended + large, Doubtful: levelled.Doubtful}, sorted.Restore(ctx)
+	return columns + large, sorted.Restore(ctx)
 }
 
 // smooth runs the steps that share one sort.

@@ -65,8 +65,8 @@ func ringStage(q inquiry, r *Recipe) (prepare.Stage, error) {
 				return err
 			}
 			copy(t.Dst, t.Src.Sinograms(t.Rows).Data)
-			found, err := filter.Mend(ctx, t.Dst, scratch, t.Threads)
-			t.Count(t.Rows.Start, found.Mended)
+			found, err := filter.Remove(ctx, t.Dst, scratch, t.Threads)
+			t.Count(t.Rows.Start, found)
 			return err
 		},
 	}, nil

@@ -17,9 +17,6 @@ const (
 
 // Levelled is what RemoveOffsets learnt of a sinogram. Its zero value knows of no round object.
 type Levelled struct {
-	// Doubtful is the number of columns whose stripes could not be told from the edges of round objects.
-	Doubtful int
-
 	mirror mirror
 	// edges has the expected square of the bend that round objects give each column.
 	edges []float64
@@ -52,7 +49,6 @@ func (s Sinogram) RemoveOffsets(ctx context.Context, center float64) (Levelled, 
 	shapes = standingOut(shapes, deviation, m.image(found.bends))
 	levelled := Levelled{mirror: m, edges: m.roundEdges(withoutStripes(found.bends, shapes))}
 	shapes = slices.DeleteFunc(shapes, func(h shape) bool { return !h.sheer && levelled.explains(h) })
-	levelled.Doubtful = levelled.doubtful(found, deviation)
 
 	ofOffsets, ofObject := found.variances(deviation, shapes, levelled.edges, least)
 	offsets := make([]float32, s.Columns)
@@ -94,20 +90,6 @@ func (l Levelled) explains(h shape) bool {
 		return false
 	}
 	return slices.Max(l.edges[h.start-1:h.stop+1]) > h.height*h.height/16
-}
-
-// doubtful counts the columns whose stripes are smaller than their edges. Without a mirror, all are in doubt.
-func (l Levelled) doubtful(s steady, deviation float64) (columns int) {
-	square := deviation * deviation
-	if square < 1e-4*slices.Max(l.edges) {
-		return 0 // such stripes do not show beside the object
-	}
-	for k, edge := range l.edges {
-		if square > 6*s.errors[k] && (edge > square || l.mirror == mirror{}) {
-			columns++
-		}
-	}
-	return columns
 }
 
 // variances returns the expected square of each column's offset, and of what else bends there.
