@@ -66,6 +66,9 @@ func (p *Plan) Shape() (rows, columns int) { return p.settings.Region.Dy(), p.se
 // Pixels returns the number of samples in each slice that the plan makes.
 func (p *Plan) Pixels() int { return p.settings.Region.Dx() * p.settings.Region.Dy() }
 
+// Gaps returns the number of runs of angles that no view covers.
+func (p *Plan) Gaps() int { return p.weighting.wedges }
+
 // Warnings returns what a user should know about the geometry, such as a
 // missing wedge of angles.
 func (p *Plan) Warnings() []string { return slices.Clone(p.weighting.warnings) }

@@ -22,6 +22,7 @@ type weighting struct {
 	// columns multiplies a line before it is filtered. It is nil, or has one row
 	// for all views, or one for each.
 	columns  []float32
+	wedges   int
 	warnings []string
 }
 
@@ -32,7 +33,7 @@ func newWeighting(s Settings) (weighting, error) {
 		period = math.Pi
 	}
 	c := cover(s.Angles, period)
-	w := weighting{views: c.weights}
+	w := weighting{views: c.weights, wedges: len(c.wedges)}
 	if c.directions == 1 && len(s.Angles) > 2 {
 		w.warnings = append(w.warnings, fmt.Sprintf("all %d views look along the same direction: check the angles and their unit", len(s.Angles)))
 	}

@@ -103,6 +103,9 @@ func (j *job) sameFinished() (*metadata, error) {
 	if changed := changes(m.parts(), j.metadata().parts()); changed != "" {
 		return nil, fmt.Errorf("it is finished, but the input or settings changed (%s): add --overwrite to replace it", changed)
 	}
+	if err := revised(m.parts(), j.metadata().parts()); err != nil {
+		return nil, fmt.Errorf("it is finished, but %w: add --overwrite to replace it", err)
+	}
 	return &m, nil
 }
 

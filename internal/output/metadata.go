@@ -5,10 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"maps"
 	"os"
-	"slices"
-	"strings"
 	"unicode/utf16"
 
 	"github.com/tomogl/tomogl/internal/format/header"
@@ -55,7 +52,7 @@ func (j *job) metadata() metadata {
 	m := metadata{
 		Version: metadataVersion, Program: version.Text(), Shape: v.Shape, Type: v.Type.String(), ByteOrder: "little",
 		Unit: j.Unit, VoxelSize: v.VoxelSize(1), FirstSlice: j.FirstSlice, SliceStep: j.SliceStep,
-		Scale: v.Scale, Offset: v.Offset, Settings: j.settings, Identity: j.Identity,
+		Scale: v.Scale, Offset: v.Offset, Settings: j.settings, Identity: j.identity(),
 	}
 	if j.integer() {
 		m.Range = j.Range[:]
@@ -129,36 +126,4 @@ func findMetadata(text []byte) (m metadata, ok bool) {
 	err := decoder.Decode(&m)
 	m.text = bytes.Clone(text[start:][:decoder.InputOffset()])
 	return m, err == nil && m.Version == metadataVersion && len(m.Shape) >= 2
-}
-
-// parts returns, by name, everything that must match for two runs to share slices.
-func (m metadata) parts() map[string]string {
-	parts := map[string]string{
-		"output shape": fmt.Sprint(m.Shape), "output type": m.Type, "output range": fmt.Sprint(m.Range),
-		"output voxel size": fmt.Sprint(m.VoxelSize), "output unit": m.Unit,
-		"first slice and step": fmt.Sprint(m.FirstSlice, m.SliceStep),
-	}
-	for name, value := range m.Identity {
-		// As JSON stores it: a file name need not be valid UTF-8.
-		parts[name] = string([]rune(value))
-	}
-	return parts
-}
-
-// changes lists the parts that differ, or returns "".
-func changes(was, now map[string]string) string {
-	names := map[string]string{}
-	maps.Copy(names, was)
-	maps.Copy(names, now)
-	var list []string
-	for _, name := range slices.Sorted(maps.Keys(names)) {
-		switch before, after := was[name], now[name]; {
-		case before == after:
-		case max(len(before), len(after)) > 60:
-			list = append(list, name+" changed")
-		default:
-			list = append(list, fmt.Sprintf("%s was %q and is now %q", name, before, after))
-		}
-	}
-	return strings.Join(list, "; ")
 }

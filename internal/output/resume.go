@@ -189,5 +189,8 @@ func (j *job) resumable() (record.Record, error) {
 	if changed := changes(earlier.Identity, j.metadata().parts()); changed != "" {
 		return earlier, fmt.Errorf("cannot resume, because the input or settings changed (%s): restore them, or %s", changed, remedy)
 	}
+	if err := revised(earlier.Identity, j.metadata().parts()); err != nil {
+		return earlier, fmt.Errorf("cannot resume: %w; %s", err, remedy)
+	}
 	return earlier, nil
 }

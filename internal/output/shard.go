@@ -137,6 +137,9 @@ func (j *job) agree(plan record.Header, whole bool) error {
 		changed = fmt.Sprintf("the number of shards was %d and is now %d", plan.Shards, j.Shard.Count)
 	case whole:
 		changed = changes(plan.Identity, j.metadata().parts())
+		if err := revised(plan.Identity, j.metadata().parts()); err != nil && changed == "" {
+			return fmt.Errorf("shards have begun it, but %w: stop them and remove %s to start afresh", err, j.place.Dir)
+		}
 	}
 	if changed == "" {
 		return nil

@@ -57,6 +57,9 @@ type Spec struct {
 	// as "center": "295.5". Resume is refused, naming the parts, if it differs.
 	// Shape, Type, Range, the voxel size and the slice numbers are compared too.
 	Identity map[string]string
+	// Revisions numbers each piece of the arithmetic that was corrected after a release, if this run uses it.
+	// Resume is refused if those differ too.
+	Revisions map[string]int
 	// Inputs are files and folders that must not be replaced or removed.
 	Inputs []string
 

@@ -35,7 +35,7 @@ func Describe(spec output.Spec, r *decide.Recipe, on *device.Opened) (_ output.S
 	if spec.Identity, err = r.Identity(); err != nil {
 		return spec, err
 	}
-	spec.Identity["arithmetic"] = "exact"
+	spec.Identity["arithmetic"], spec.Revisions = "exact", r.Revisions()
 	if on.IsReference() {
 		spec.Identity["arithmetic"] = "reference"
 	}

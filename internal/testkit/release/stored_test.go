@@ -30,10 +30,14 @@ var finishedRuns = []string{
 var interruptedRuns = []string{
 	"recon stored/scan.h5 --roi 9,9,6,5 -o stored/killed.npy",
 	"recon stored/scan.h5 --roi 9,9,6,5 -o stored/killed.zarr",
-	"recon stored/scan.h5 --roi 9,9,6,5 --dtype uint16 --rings all --zingers auto -o stored/killed.h5",
+	"recon stored/scan.h5 --roi 9,9,6,5 --dtype uint16 --rings sorting --zingers auto -o stored/killed.h5",
+	correctedRun,
 	"recon stored/scan.h5 --roi 9,9,6,5 --geometry cone --source-axis 90mm --source-detector 200mm " +
 		"--pixel-size 0.2mm -o stored/killed.mrc",
 }
+
+// correctedRun has arithmetic that was corrected after the release.
+const correctedRun = "recon stored/scan.h5 --roi 9,9,6,5 --rings all -o stored/corrected.npy"
 
 const storedRows = 40
 

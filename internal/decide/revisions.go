@@ -1,0 +1,45 @@
+package decide
+
+import (
+	"slices"
+
+	"github.com/tomogl/tomogl/correct"
+	"github.com/tomogl/tomogl/internal/prepare"
+	"github.com/tomogl/tomogl/internal/setting"
+	"github.com/tomogl/tomogl/recon"
+)
+
+// revision is a correction of a released result that no setting, angle or array of the identity shows.
+// Stored records hold its name and its number, which the next correction of the same thing raises.
+type revision struct {
+	name   string
+	number int
+	used   func(r *Recipe) bool
+}
+
+var revisions = []revision{
+	{"--rings all", 2, func(r *Recipe) bool { return setting.Rings.In(r.Settings) == correct.AllRings }},
+	{"a fan or cone with several gaps", 2, func(r *Recipe) bool {
+		s := r.Plan.Settings()
+		return s.Geometry != recon.Parallel && !s.OffsetAxis && r.Plan.Gaps() > 1
+	}},
+	{"flats at another exposure", 2, func(r *Recipe) bool {
+		return slices.ContainsFunc(r.signal.input.Flats, func(g prepare.FlatGroup) bool { return g.Gain != 0 })
+	}},
+	{"flats or darks that the others contradict", 2, func(r *Recipe) bool {
+		in := r.signal.input
+		return len(in.DarksLeftOut) > 0 ||
+			slices.ContainsFunc(in.Flats, func(g prepare.FlatGroup) bool { return len(g.LeftOut) > 0 })
+	}},
+}
+
+// Revisions returns the number of each piece of corrected arithmetic that the recipe uses, by name.
+func (r *Recipe) Revisions() map[string]int {
+	used := map[string]int{}
+	for _, rev := range revisions {
+		if rev.used(r) {
+			used[rev.name] = rev.number
+		}
+	}
+	return used
+}
