@@ -239,3 +239,41 @@ func TestStatedAnglesThatTheFramesContradictAreWarnedOf(t *testing.T) {
 		return ""
 	})
 }
+
+func TestAHorizontalAxisIsNamed(t *testing.T) {
+	for seed := range 20 {
+		s := newSpecimen(seed)
+		if s.kind == "centred rod" || s.kind == "local" {
+			continue // it may look the same in every view
+		}
+		s.angles, s.object[1].value = recon.EvenAngles(24, 2*math.Pi), 40*s.object[0].value
+		s.object[1].x, s.object[1].z = 0.25*float64(s.columns), 0
+		scan := s.scan()
+		for _, lying := range []bool{false, true} {
+			if lying {
+				scan.Projections, scan.Flats = scan.Projections.Permute([3]int{0, 2, 1}), scan.Flats.Permute([3]int{0, 2, 1})
+			}
+			_, said, err := beamline.Try(t, scan, s.settings()+"center=middle")
+			hinted := slices.ContainsFunc(said.Warnings, func(w string) bool { return strings.Contains(w, "angle,column,row") })
+			if err != nil || hinted != lying {
+				t.Errorf("%v, lying %v: %v, %q", s, lying, err, said.Warnings)
+			}
+		}
+	}
+}
+
+func TestAirIsNotAdvisedOnceItIsGiven(t *testing.T) {
+	scan := newScene(1, "rod", 180).arrays()
+	for i := range scan.Flats.Shape[0] {
+		for k := range frame(scan.Flats, i) {
+			frame(scan.Flats, i)[k] += frame(scan.Flats, i)[k] / 4
+		}
+	}
+	for line, advised := range map[string]bool{"": true, "air=30:34": false} {
+		_, said, err := beamline.Try(t, scan, line)
+		warnings := strings.Join(said.Warnings, "\n")
+		if err != nil || !slices.Contains(said.Codes, notice.AirLevel) || strings.Contains(warnings, "--air") != advised {
+			t.Errorf("%q: %v, %s", line, err, warnings)
+		}
+	}
+}

@@ -104,8 +104,8 @@ func Decide(ctx context.Context, scan *input.Source, given setting.Values, obser
 	if err != nil {
 		return nil, err
 	}
-	var doubtsAngles bool
-	if !beam.Divergent() { // only then are opposite views mirror images
+	doubtsAngles := checkUpright(ctx, q, signal)
+	if !doubtsAngles && !beam.Divergent() { // only then are opposite views mirror images
 		if q.scan, doubtsAngles, err = checkSpan(ctx, q, signal); err != nil {
 			return nil, err
 		}

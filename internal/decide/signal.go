@@ -241,7 +241,8 @@ func inspect(ctx context.Context, q inquiry, s Selection, from sampler, kind str
 	}
 	columns := stack.Range{Start: s.Columns.Start, Stop: s.Columns.Stop}
 	sample := survey.NewSample(lines.Rows.Len(), lines.Views.Len(), columns, lines.Line)
-	for _, warning := range survey.CheckEdges(sample, kind != survey.Attenuation, setting.OffsetAxis.In(q.given)) {
+	offset := setting.OffsetAxis.In(q.given)
+	for _, warning := range survey.CheckEdges(sample, kind != survey.Attenuation, offset, s.air != nil) {
 		q.Warn(warning)
 	}
 	return sample, nil

@@ -31,6 +31,24 @@ func checkAxes(q inquiry, raw survey.Sample) bool {
 	return true
 }
 
+// checkUpright warns, and returns true, if the axis seems to lie along the frames' rows.
+func checkUpright(ctx context.Context, q inquiry, s signal) bool {
+	const fewestRows, closerRows, closerViews = 16, 96, 7
+	views, rows, _ := q.shape()
+	if s.unknown != nil || s.blankEnds || rows < fewestRows || setting.Axes.Given(q.given) ||
+		!survey.SwayOf(s.surveyed).RowsChange() {
+		return false
+	}
+	// This look may read what the run leaves out, so its failure is not the run's.
+	frames, err := s.sample(ctx, subset.Spread(closerViews, views), closerRows)
+	if err != nil || !survey.SwayOf(frames).Lying() {
+		return false
+	}
+	q.Warnf(notice.Axes, "as the sample turns, it moves up and down the frames and not across them, so its axis "+
+		"seems to be horizontal: give --axes angle,column,row")
+	return true
+}
+
 // checkOffsetAxis refuses --offset-axis for less than a full turn.
 func checkOffsetAxis(q inquiry, s Selection) error {
 	if !setting.OffsetAxis.In(q.given) || s.Angles == nil {
@@ -87,7 +105,7 @@ func takeFullTurn(ctx context.Context, q inquiry, s signal) (*input.Source, erro
 	views, _, _ := q.shape()
 	endpoint := setting.Endpoint.In(q.given)
 	if !setting.Endpoint.Given(q.given) {
-		ends, err := s.sample(ctx, []int{0, 1, views - 2, views - 1})
+		ends, err := s.sample(ctx, []int{0, 1, views - 2, views - 1}, surveyRows)
 		if err != nil {
 			return nil, err
 		}
@@ -106,14 +124,14 @@ func takeFullTurn(ctx context.Context, q inquiry, s signal) (*input.Source, erro
 	return &scan, err
 }
 
-// sample returns the attenuation of some views in the survey's rows.
-func (s sampler) sample(ctx context.Context, views []int) (survey.Sample, error) {
+// sample returns the attenuation of some views, in that many rows from all over the frames.
+func (s sampler) sample(ctx context.Context, views []int, count int) (survey.Sample, error) {
 	var space prepare.Space
 	var buffer mem.Buffer
 	defer space.Free()
 	defer buffer.Free()
 	_, rows, columns := s.shape()
-	scan, err := s.look(ctx, &space, views, fixedRows(surveyRows, rows))
+	scan, err := s.look(ctx, &space, views, fixedRows(count, rows))
 	if err != nil {
 		return survey.Sample{}, err
 	}

@@ -50,7 +50,8 @@ func (a aps) complete(s *parts) {
 		if a.says("yes", "flip_stitch") {
 			a.scan.OffsetAxisSource = a.field("flip_stitch")
 		}
-		if (views == 0 || flat == 0) && strings.EqualFold(a.flatExposureMode(), "different") && a.options.Flats == "" {
+		unknown := (views == 0 || flat == 0) && strings.EqualFold(a.flatExposureMode(), "different")
+		if unknown && a.options.Flats == "" && !a.options.Levelled {
 			a.warn(notice.NotApplied, "%s says that its flats have another exposure than its views, "+
 				"but does not give both: --air levels each view by columns that see only air", a.file.Path)
 		}

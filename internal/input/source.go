@@ -34,6 +34,7 @@ type Options struct {
 	AngleUnit string // --angle-unit
 	Endpoint  bool   // --endpoint
 	Threads   int    // --threads
+	Levelled  bool   // whether --air evens out the views
 
 	// volume is set if the array is read as it is stored, and not as a scan.
 	volume bool

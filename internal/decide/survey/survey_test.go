@@ -121,7 +121,7 @@ func TestOnlyAWideObjectIsCalledWide(t *testing.T) {
 	for _, noise := range []float64{0, 0.03} {
 		for scale, want := range map[float64]bool{1: false, 2.6: true} {
 			for name, object := range objects(128 * scale) {
-				warnings := CheckEdges(scene{object, 128, 63.5, 180, 1, Attenuation, noise, 0}.sample(2), true, false)
+				warnings := CheckEdges(scene{object, 128, 63.5, 180, 1, Attenuation, noise, 0}.sample(2), true, false, false)
 				if got := strings.Contains(fmt.Sprint(warnings), Wider); got != want {
 					t.Errorf("%s at scale %g with noise %g: got %q", name, scale, noise, warnings)
 				}
@@ -143,7 +143,7 @@ func TestAirLiesOnTheDetectorWhateverTheSamples(t *testing.T) {
 			return line
 		})
 		GuessSignal(s)
-		CheckEdges(s, true, false)
+		CheckEdges(s, true, false, false)
 		FitsBetter(s, recon.EvenAngles(len(s.rows[0]), math.Pi), 2)
 		air, _ := FindAir(s)
 		for _, r := range append(air, Image(s)) {

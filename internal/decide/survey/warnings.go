@@ -12,8 +12,8 @@ const Wider = "an object wider than the detector gives no true values"
 
 // CheckEdges returns warnings about the edges of a sample of attenuation, which
 // should see air and read zero. FromIntensity says that it is the logarithm of a transmission.
-// With an offset axis, the object is meant to cover one edge.
-func CheckEdges(s Sample, fromIntensity, offsetAxis bool) []notice.Warning {
+// With an offset axis, the object is meant to cover one edge. Levelled says that --air was given.
+func CheckEdges(s Sample, fromIntensity, offsetAxis, levelled bool) []notice.Warning {
 	const fewestPoints, farFromAir = 8, 0.05
 	if s.points() < fewestPoints {
 		return nil
@@ -28,17 +28,19 @@ func CheckEdges(s Sample, fromIntensity, offsetAxis bool) []notice.Warning {
 	var warnings []notice.Warning
 	if air.steady(noise, high-low) || air.level() < 0 {
 		baseline = air.level()
-		worst := air.furthestView()
+		worst, remedy := air.furthestView(), "give --air with columns that see only air"
+		if levelled {
+			remedy = "the columns that stand for air may see the object, or the beam is uneven"
+		}
 		switch {
 		case fromIntensity && math.Abs(worst) > farFromAir+noise:
 			warnings = append(warnings, notice.AirLevel.Warningf(
-				"air at the detector's edge has a transmission of %.3g, far from 1: "+
-					"if the beam changed, give --air with columns that see only air; if the edge sees no air, %s",
-				math.Exp(-worst), Wider))
+				"air at the detector's edge has a transmission of %.3g, far from 1: if it sees air, %s; if not, %s",
+				math.Exp(-worst), remedy, Wider))
 		case !fromIntensity && math.Abs(baseline) > tolerance+noise:
 			warnings = append(warnings, notice.AirLevel.Warningf(
-				"the detector's edge has an attenuation of %.3g, far from 0: "+
-					"if it sees air, give --air with its columns; if not, %s", baseline, Wider))
+				"the detector's edge has an attenuation of %.3g, far from 0: if it sees air, %s; if not, %s",
+				baseline, remedy, Wider))
 		}
 	}
 	if fromIntensity {
