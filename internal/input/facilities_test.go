@@ -110,8 +110,9 @@ frames('run [1]/p%d.tif', views), frames('run 1/p%d.tif', flats), frames('plain/
 
 func TestTiltSeriesOfSerialEM(t *testing.T) {
 	generate(t, describing+`
-import mrcfile
-for name, labels in {'a.mrc': [], 'raw.mrc': ['  Tilt axis angle = 85.3, binning = 1'],
+import mrcfile, os
+os.mkdir('alone')
+for name, labels in {'a.mrc': [], 'alone/a.mrc': [], 'raw.mrc': ['  Tilt axis angle = 85.3, binning = 1'],
         'aligned.mrc': ['  Tilt axis angle = 85.3', 'NEWSTACK: Images copied, transformed']}.items():
     with mrcfile.new(name, views) as f:
         f.header.label[1:1 + len(labels)] = labels
@@ -119,6 +120,7 @@ for name, labels in {'a.mrc': [], 'raw.mrc': ['  Tilt axis angle = 85.3, binning
 `)
 	check(t,
 		expectation{name: "a.mrc", step: -3},
+		expectation{name: "alone", step: -3},
 		expectation{name: "aligned.mrc", step: -3},
 		expectation{name: "raw.mrc", step: -3, warnings: words("85.3 degrees")},
 	)

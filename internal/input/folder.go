@@ -89,7 +89,9 @@ func (o *opener) folderParts(f *folder) (s *parts, err error) {
 			return groups[0].frames, nil
 		}
 	}
-	s.angles = o.anglesIn(l, projections)
+	if s.angles = o.anglesIn(l, projections); s.angles == nil && len(projections.files) == 1 {
+		s.angles = o.ownAngles(projections.files[0].path)
+	}
 	o.reportStrays(l, projections, byRole[roleProjection])
 	if !f.anglesByName {
 		o.reportGaps(projections, slices.Concat(byRole[roleFlat], byRole[roleDark]))

@@ -35,24 +35,42 @@ func (o *opener) openTiltSeries(t *target) (*parts, error) {
 	if stack.PixelSize > 0 {
 		o.scan.PixelSize, o.scan.PixelSizeSource = stack.PixelSize, "the cell in the MRC header"
 	}
-	mdoc := t.path + ".mdoc"
-	if !isRegular(mdoc) {
-		mdoc = strings.TrimSuffix(t.path, filepath.Ext(t.path)) + ".mdoc"
-	}
-	switch {
-	case stack.Tilts != nil:
-		s.angles = inDegrees("the extended header of "+t.path, stack.Tilts)
-	case isRegular(mdoc):
-		s.angles = func() (angles.List, error) { return o.readMdoc(mdoc) }
-	}
 	o.warnOfTiltAxis(t.path, stack.Labels)
-	for _, ending := range []string{".rawtlt", ".tlt"} { // IMOD's; the second is the refined one
-		name := strings.TrimSuffix(t.path, filepath.Ext(t.path)) + ending
+	s.angles = o.tiltsOf(t.path, stack.Tilts)
+	return s, nil
+}
+
+// tiltsOf returns how to read the angles of an MRC file, given those in its header, or nil.
+func (o *opener) tiltsOf(path string, inHeader []float64) func() (angles.List, error) {
+	stem := strings.TrimSuffix(path, filepath.Ext(path))
+	for _, name := range []string{stem + ".tlt", stem + ".rawtlt"} { // IMOD's; the first is the refined one
 		if isFile(name) {
-			s.angles = func() (angles.List, error) { return o.readList(location{path: name}) }
+			return func() (angles.List, error) { return o.readList(location{path: name}) }
 		}
 	}
-	return s, nil
+	if inHeader != nil {
+		return inDegrees("the extended header of "+path, inHeader)
+	}
+	for _, name := range []string{path + ".mdoc", stem + ".mdoc"} {
+		if isRegular(name) {
+			return func() (angles.List, error) { return o.readMdoc(name) }
+		}
+	}
+	return nil
+}
+
+// ownAngles returns how to read the angles that a folder's only stack states, or nil.
+func (o *opener) ownAngles(path string) func() (angles.List, error) {
+	file, err := store.Stat(path)
+	if err != nil {
+		return nil
+	}
+	stack, err := mrc.Open(file)
+	if err != nil { // it has been opened before, so it has another format
+		return nil
+	}
+	o.warnOfTiltAxis(path, stack.Labels)
+	return o.tiltsOf(path, stack.Tilts)
 }
 
 // readMdoc reads the angles in the text file that SerialEM writes beside a stack.
