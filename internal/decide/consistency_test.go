@@ -277,3 +277,16 @@ func TestAirIsNotAdvisedOnceItIsGiven(t *testing.T) {
 		}
 	}
 }
+
+func TestAConesFullTurnDoesNotPassForAParallelHalf(t *testing.T) {
+	s := newSpecimen(2)
+	s.angles, s.source, s.tilt = recon.EvenAngles(90, 2*math.Pi), 2*float64(s.columns), 3
+	for i := range s.object {
+		s.object[i].x += 0.1 * float64(s.columns)
+	}
+	scan := s.scan()
+	scan.Angles = nil
+	if _, said, err := beamline.Try(t, scan, ""); err != nil || !slices.Contains(said.Codes, notice.AngleSpan) {
+		t.Errorf("%v: %v, %q", s, err, said.Warnings)
+	}
+}

@@ -91,6 +91,9 @@ func checkSpan(ctx context.Context, q inquiry, s signal) (_ *input.Source, doubt
 			return scan, false, err
 		}
 		q.Warnf(notice.AngleSpan, advice, "a full turn", "half of one", 360)
+	case spans(math.Pi) && survey.CirclesTwiceAsFast(s.surveyed, seen):
+		q.Warnf(notice.AngleSpan, "the object circles the axis twice as fast as the angles say, so the scan looks like "+
+			"a full turn: give --angles 0:360, and for a point source --geometry with its distances")
 	case spans(2*math.Pi) && !setting.OffsetAxis.In(q.given) && survey.FitsBetter(s.surveyed, seen, 0.5):
 		q.Warnf(notice.AngleSpan, advice, "half a turn", "a full one", 180)
 	default:

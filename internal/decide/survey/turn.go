@@ -7,10 +7,12 @@ import (
 	"gonum.org/v1/gonum/floats"
 )
 
+const fewestViews, fewestPoints = 8, 16
+
 // FitsBetter reports whether a parallel beam's sample of attenuation contradicts its views' angles,
 // and agrees far better with those angles times a factor.
 func FitsBetter(s Sample, angles []float64, factor float64) bool {
-	const fewestViews, fewestPoints, farBetter, telling = 8, 16, 3, 0.01
+	const farBetter, telling = 3, 0.01
 	const grid = 0.25 // the square of the half point by which the grid can keep a view from its mirror image
 	if len(angles) < fewestViews || s.points() < fewestPoints {
 		return false
@@ -23,6 +25,21 @@ func FitsBetter(s Sample, angles []float64, factor float64) bool {
 	floats.Scale(factor, others)
 	misfit := s.misfit(angles, true) - grid*s.steepness()
 	return misfit > telling*s.turning() && misfit > farBetter*s.misfit(others, false)
+}
+
+// CirclesTwiceAsFast reports whether the object's center of mass follows twice its angles, and not those.
+// That is less proof than [FitsBetter], but holds for a point source and a tilted axis too.
+func CirclesTwiceAsFast(s Sample, angles []float64) bool {
+	const leastSway, farBetter = 0.003, 25 // the first is a share of the detector
+	if len(angles) < 3*fewestViews/2 || s.points() < fewestPoints {
+		return false
+	}
+	centers, _ := s.moments()
+	if centers == nil {
+		return false
+	}
+	least := leastSway * float64(s.points())
+	return sinusoidMisfit(centers, angles, 1) > max(least*least, farBetter*sinusoidMisfit(centers, angles, 2))
 }
 
 // goesRound reports whether the views that lie half the scan apart mirror each other better than others do,
@@ -181,13 +198,23 @@ func lowest(values []float64) float64 {
 // sinusoid of their angles, and their variance one of twice those. It is 0 unless the object stays in sight,
 // since only then they must.
 func (s Sample) sway(angles []float64) float64 {
+	centers, variances := s.moments()
+	if centers == nil {
+		return 0
+	}
+	moved, stretched := sinusoidMisfit(centers, angles, 1), sinusoidMisfit(variances, angles, 2)/(4*mean(variances))
+	return s.steepness() * (moved + stretched)
+}
+
+// moments returns each view's center of mass and variance, or nil if the object does not stay in sight.
+func (s Sample) moments() (centers, variances []float64) {
 	const evenMass = 1.5
-	views, edge := len(angles), s.points()/10
+	views, edge := len(s.rows[0]), s.points()/10
 	masses, centers, variances := make([]float64, views), make([]float64, views), make([]float64, views)
 	for view := range views {
 		for _, lines := range s.rows {
 			line := lines[view]
-			air := (mean(line[:edge]) + mean(line[len(line)-edge:])) / 2
+			air := min(mean(line[:edge]), mean(line[len(line)-edge:]))
 			for point, value := range line {
 				masses[view] += value - air
 				centers[view] += (value - air) * float64(point)
@@ -198,10 +225,9 @@ func (s Sample) sway(angles []float64) float64 {
 		variances[view] = variances[view]/masses[view] - centers[view]*centers[view]
 	}
 	if !(slices.Max(masses) < evenMass*slices.Min(masses) && mean(variances) > 0) {
-		return 0
+		return nil, nil
 	}
-	moved, stretched := sinusoidMisfit(centers, angles, 1), sinusoidMisfit(variances, angles, 2)/(4*mean(variances))
-	return s.steepness() * (moved + stretched)
+	return centers, variances
 }
 
 // sinusoidMisfit returns the mean square of what a constant and a sinusoid of rate times the angles leave.
