@@ -143,7 +143,7 @@ var (
 	Geometry = add(orAuto(text[recon.Geometry]), Row{
 		Group: SliceGroup, Name: "geometry", Value: "BEAM", Preset: Auto,
 		Choices: names(Auto, recon.Parallel, recon.Fan, recon.Cone),
-		Help: "the beam's shape; auto is cone for a Nikon or SkyScan file, else parallel; fan and cone need both " +
+		Help: "the beam's shape; auto is cone for a laboratory scanner's file, else parallel; fan and cone need both " +
 			"distances, --pixel-size and --angles",
 	})
 	SourceAxis = add(orAuto(parseLength), Row{
