@@ -47,15 +47,15 @@ func (g *group) tiles() []tile {
 	return tiles
 }
 
-// tileSpace is one worker's memory for a tile. Sums and totals are in (strip,
-// column, row, lane) order.
+// tileSpace is one worker's memory for a tile. Sums and totals are those of
+// each vector.Strip in turn.
 type tileSpace struct {
 	sums    []int32
 	totals  []float32
 	windows []uint32
 }
 
-func (l layout) tileSpace(a *arena) tileSpace {
+func (l *layout) tileSpace(a *arena) tileSpace {
 	const pixels = vector.Tile * vector.Tile
 	return tileSpace{
 		windows: take[uint32](a, (vector.Group*vector.Window+vector.Slack)*l.kernel.Lanes),
@@ -65,8 +65,16 @@ func (l layout) tileSpace(a *arena) tileSpace {
 }
 
 // offset returns where a strip's column starts in the sums and the totals.
-func (l layout) offset(strip, x int) int {
+func (l *layout) offset(strip, x int) int {
 	return (strip*vector.Tile + x) * vector.StripRows * l.kernel.Lanes
+}
+
+// strip returns the totals of a strip as an array of (slice, row, column).
+func (l *layout) strip(totals []float32) array.Array {
+	if l.kernel.Planar() {
+		return array.Of(totals, [3]int{vector.Tile, l.kernel.Lanes, vector.StripRows}).Permute([3]int{1, 2, 0})
+	}
+	return array.Of(totals, [3]int{vector.Tile, vector.StripRows, l.kernel.Lanes}).Permute([3]int{2, 1, 0})
 }
 
 // backproject computes one tile of every slice of the group.
@@ -86,7 +94,11 @@ func (g *group) backproject(dst []float32, space tileSpace, t tile) {
 // sum adds a pass to the tile's totals. The views of next will be summed soon after.
 func (g *group) sum(space tileSpace, t *tile, p *pass, next []passView) {
 	var rays vector.Rays
-	strip := vector.Strip{Windows: space.windows, Rays: &rays}
+	strip := vector.Strip{Windows: space.windows, Rays: &rays, Pitch: g.pitch()}
+	second := g.kernel.Lanes / 2 // the slice that the second of a strip's prefetches starts at
+	if g.kernel.Planar() {
+		second = 0
+	}
 	for views := p.views; len(views) > 0; {
 		now := views[:min(vector.Group, len(views))]
 		views = views[len(now):]
@@ -103,7 +115,7 @@ func (g *group) sum(space tileSpace, t *tile, p *pass, next []passView) {
 			for j := range strip.Ahead {
 				entry := ahead[min(2*i+j, len(ahead)-1)]
 				column, _, _ := g.window(entry, t)
-				strip.Ahead[j] = &g.quantised[g.sample(entry.view, j*(g.kernel.Lanes/2), column)]
+				strip.Ahead[j] = &g.quantised[g.sample(entry.view, j*second, column)]
 			}
 			strip.X, strip.Y, strip.Width = span.From, i*vector.StripRows, span.Len()
 			strip.Sums = space.sums[g.offset(i, span.From):g.offset(i, span.To)]
@@ -136,22 +148,27 @@ func (g *group) gather(windows []uint32, rays *vector.Rays, t *tile, views []pas
 		first, columns, origin := g.window(entry, t)
 		rays.Origin[i], rays.Cos[i], rays.Sin[i] = origin, g.Views[entry.view].Cos, g.Views[entry.view].Sin
 		for lane := 0; lane < lanes; lane += g.kernel.Unit {
-			g.kernel.Gather(windows[i*vector.Window*lanes+lane:], g.quantised[g.sample(entry.view, lane, first):], columns, entry.lanes>>lane)
+			samples := g.quantised[g.sample(entry.view, lane, first):]
+			g.kernel.Gather(windows[i*vector.Window*lanes+lane:], samples, columns, g.pitch(), entry.lanes>>lane)
 		}
 	}
+	read := lanes // by a view without rays, which stays on its first column
+	if g.kernel.Planar() {
+		read = lanes * vector.Window
+	}
 	for i := len(views); i < vector.Group; i++ {
-		clear(windows[i*vector.Window*lanes:][:lanes]) // all that a view without rays reads
+		clear(windows[i*vector.Window*lanes:][:read])
 	}
 }
 
 // store transposes a tile's totals into the slices, and zeroes its masked pixels.
 func (g *group) store(dst, totals []float32, t *tile) {
-	width, lanes := g.Region.Dx(), g.kernel.Lanes
+	width := g.Region.Dx()
 	corner := t.Min.Sub(g.Region.Min)
 	out := array.Of(dst, [3]int{g.count, g.Region.Dy(), width}).Slice(2, corner.X, corner.X+t.Dx(), 1)
 	for y := 0; y < t.Dy() && t.work > 0; y += vector.StripRows {
 		rows := min(vector.StripRows, t.Dy()-y)
-		strip := array.Of(totals[g.offset(y/vector.StripRows, 0):], [3]int{vector.Tile, vector.StripRows, lanes}).Permute([3]int{2, 1, 0})
+		strip := g.strip(totals[g.offset(y/vector.StripRows, 0):])
 		array.Copy(out.Slice(1, corner.Y+y, corner.Y+y+rows, 1), strip.Slice(0, 0, g.count, 1).Slice(1, 0, rows, 1).Slice(2, 0, t.Dx(), 1))
 	}
 	for y := range t.Dy() {

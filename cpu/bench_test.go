@@ -18,7 +18,7 @@ import (
 func BenchmarkReconstruct(b *testing.B) {
 	for _, kernel := range cpu.Kernels() {
 		for _, side := range []int{1024, 2048} {
-			for _, rows := range []int{1, 8, 16, 32} {
+			for _, rows := range []int{1, 4, 16, 32} {
 				b.Run(fmt.Sprintf("%s/side=%d/rows=%d", kernel, side, rows), func(b *testing.B) { benchmark(b, kernel, side, rows) })
 			}
 		}

@@ -16,38 +16,78 @@ const (
 	coneTile = 16
 	// coneBytes is how much of the filtered scan is kept at a time, if a group of views fits.
 	coneBytes = 64 << 20
+	// coneSlack is the samples that kernels may read before and after a chunk.
+	coneSlack = vector.LongestRun + vector.ConeSlack
 )
 
 // coneLayout says how the filtered views of a fan or cone beam lie in memory: a
 // chunk of views at a time, in (view, column, row) order, so that the rows which
 // a column of voxels reads are side by side.
+//
+// Rays that miss a cone's detector take its first or last row. Copies of those
+// rows beyond it give the same bits, and spare the kernels the clamping.
 type coneLayout struct {
 	*contract.Tables
-	pitch vector.Pitch
-	chunk int // views
+	stored contract.Span // rows, with those copies
+	pitch  vector.Pitch
+	chunk  int // views
 }
 
-func newConeLayout(tables *contract.Tables, rows contract.Span) coneLayout {
-	column := ceilDiv(rows.Len(), vector.Lanes) * vector.Lanes
-	l := coneLayout{Tables: tables, pitch: vector.Pitch{View: tables.SourceColumns() * column, Column: column, FirstRow: rows.From}}
+func newConeLayout(tables *contract.Tables, stored contract.Span) coneLayout {
+	column := wholeVectors(stored.Len())
+	l := coneLayout{Tables: tables, stored: stored}
+	l.pitch = vector.Pitch{View: tables.SourceColumns() * column, Column: column, FirstRow: stored.From}
 	l.chunk = vector.Group * min(max(coneBytes/(4*vector.Group*l.pitch.View), 1), len(tables.Source.Groups))
 	return l
 }
 
-func (l coneLayout) filteredBytes() int { return 4 * (l.chunk*l.pitch.View + vector.ConeSlack) }
+func wholeVectors(n int) int { return ceilDiv(n, vector.Lanes) * vector.Lanes }
+
+// rowsMet returns the rows that some slices read within a radius of the axis, if the detector had no end.
+func rowsMet(source *contract.Source, slices contract.Span, radius float64) (from, to float64) {
+	least, most := source.Magnification(-radius), source.Magnification(radius)
+	top, bottom := float64(slices.From)-source.CenterRow, float64(slices.To-1)-source.CenterRow
+	return source.CenterRow + min(top*least, top*most) - 1, source.CenterRow + max(bottom*least, bottom*most) + 3
+}
+
+// storedRows returns the rows that a slab reads, with up to a quarter as many copies beyond each end of the detector.
+func storedRows(tables *contract.Tables, slices contract.Span) contract.Span {
+	rows := tables.Rows(slices)
+	if !tables.IsCone() {
+		return rows
+	}
+	from, to := rowsMet(tables.Source, slices, tables.Reach(tables.Region))
+	most := float64(rows.Len() / 4)
+	copies := func(wanted float64) int { return wholeVectors(int(max(0, min(wanted+1, most)))) }
+	if rows.From == 0 {
+		rows.From = -copies(-from)
+	}
+	if rows.To == tables.Source.Rows {
+		rows.To += copies(to - float64(rows.To))
+	}
+	return rows
+}
+
+func (l coneLayout) filteredBytes() int { return 4 * (l.chunk*l.pitch.View + coneSlack) }
 
 func coneScratchBytes(tables *contract.Tables) int {
-	var filter arena
+	var filter, tile arena
 	newFilterSpace(&filter, tables)
-	return max(filter.used, 4*coneTile*coneTile*vector.Depth)
+	newColumns(&tile, coneTile*coneTile*vector.Depth)
+	return max(filter.used, tile.used)
 }
 
 // coneMemory returns the bytes that a slab of up to that many slices needs, wherever it is.
 func coneMemory(tables *contract.Tables, slices, threads int) int64 {
-	rows := tables.MostRows(max(slices, 1))
-	l := newConeLayout(tables, contract.Span{To: rows})
+	slices = max(slices, 1)
+	rows := tables.MostRows(slices)
+	stored := rows
+	for first := 0; tables.IsCone() && first < tables.Source.Rows; first++ {
+		stored = max(stored, storedRows(tables, contract.Span{From: first, To: min(first+slices, tables.Source.Rows)}).Len())
+	}
+	l := newConeLayout(tables, contract.Span{To: stored})
 	// Fewer rows can fill more, with a longer chunk.
-	filtered := max(l.filteredBytes(), min(coneBytes, 4*len(tables.Source.Groups)*vector.Group*l.pitch.View))
+	filtered := max(l.filteredBytes(), min(coneBytes, 4*len(tables.Source.Groups)*vector.Group*l.pitch.View)+4*coneSlack)
 	if _, samples := loneFanChunk(tables); !tables.IsCone() {
 		filtered = max(filtered, 4*samples)
 	}
@@ -73,12 +113,13 @@ func (b *Backend) runCone(ctx context.Context, dst []float32, w workers, source 
 		slices, firstRow = slices.Shift(scan.FirstSlice), scan.FirstRow
 	}
 	c := &cone{workers: w, source: source, slices: slices, rows: tables.Rows(slices), firstRow: firstRow}
-	c.coneLayout = newConeLayout(tables, c.rows)
+	c.coneLayout = newConeLayout(tables, storedRows(tables, slices))
 	c.out = array.Of(dst, [3]int{slices.Len(), tables.Region.Dy(), tables.Region.Dx()})
 	source.counted, source.cosines = slices.Shift(-firstRow), tables.Cosines(contract.Span{To: c.rows.To - firstRow}.Shift(firstRow))
 	if c.filtered, err = mem.Get[float32](&b.filtered, c.filteredBytes()/4); err != nil {
 		return err
 	}
+	c.filtered = c.filtered[vector.LongestRun:]
 	if c.scratch, err = b.scratch.Bytes(b.threads * coneScratchBytes(tables)); err != nil {
 		return err
 	}
@@ -86,7 +127,7 @@ func (b *Backend) runCone(ctx context.Context, dst []float32, w workers, source 
 	for first := 0; first < len(tables.Views) && err == nil; first += c.chunk {
 		views := contract.Span{From: first, To: min(first+c.chunk, len(tables.Views))}
 		// Whole groups are filled, since a kernel multiplies even what has no weight.
-		stored, batches := ceilDiv(views.Len(), vector.Group)*vector.Group, c.pitch.Column/vector.Lanes
+		stored, batches := ceilDiv(views.Len(), vector.Group)*vector.Group, ceilDiv(c.rows.Len(), vector.Lanes)
 		clear(c.filtered[stored*c.pitch.View:][:vector.ConeSlack])
 		if err = c.stage(ctx, "filter", stored/2*batches, func(space *arena, i int) {
 			c.filter(newFilterSpace(space, tables), views, i/batches*2, i%batches*vector.Lanes)
@@ -107,69 +148,28 @@ func (c *cone) filter(space filterSpace, chunk contract.Span, view, row int) {
 	views := contract.Span{From: chunk.From + view, To: chunk.From + view + 2}.Intersect(chunk)
 	rows := contract.Span{From: c.rows.From + row - c.firstRow, To: min(c.rows.From+row+vector.Lanes, c.rows.To) - c.firstRow}
 	points := c.filterBatch(space, c.source, views, rows, vector.Lanes)[c.Left+c.Used.From:][:c.Used.Len()]
+	above := c.rows.From - c.stored.From
 	for half := range 2 {
-		to := c.filtered[(view+half)*c.pitch.View+row:]
 		for column := range c.SourceColumns() {
 			var samples [vector.Lanes]float32
 			if column > 0 && column <= len(points) {
 				samples = [vector.Lanes]float32(points[column-1][half*vector.Lanes:])
 			}
-			*(*[vector.Lanes]float32)(to[column*c.pitch.Column:]) = samples
-		}
-	}
-}
-
-// backproject adds a chunk of views to a tile of the slices from the slab's first on.
-func (c *cone) backproject(space *arena, views contract.Span, tile image.Rectangle, first int) {
-	count := min(vector.Depth, c.slices.Len()-first)
-	depth := ceilDiv(count, vector.Lanes) * vector.Lanes
-	totals, corner := take[float32](space, tile.Dx()*tile.Dy()*depth), tile.Min.Sub(c.Region.Min)
-	held := array.Of(totals, [3]int{tile.Dy(), tile.Dx(), depth}).Permute([3]int{2, 0, 1}).Slice(0, 0, count, 1)
-	out := c.out.Slice(0, first, first+count, 1).Slice(1, corner.Y, corner.Y+tile.Dy(), 1).Slice(2, corner.X, corner.X+tile.Dx(), 1)
-	if views.From == 0 || count < depth {
-		clear(totals)
-	}
-	if views.From > 0 {
-		array.Copy(held, out)
-	}
-
-	add, taps := c.kernel(tile, first, count), new(vector.Taps)
-	for view := views.From; view < views.To; view += vector.Group {
-		fan, filtered := &c.Source.Groups[view/vector.Group], c.filtered[(view-views.From)*c.pitch.View:]
-		for y := tile.Min.Y; y < tile.Max.Y; y++ {
-			inside := c.Inside(y).Intersect(contract.Span{From: tile.Min.X, To: tile.Max.X})
-			for x := inside.From; x < inside.To; x++ {
-				c.set.Aim(taps, fan, &c.Source.Across, c.Coordinate(x), -c.Coordinate(y))
-				add(totals[((y-tile.Min.Y)*tile.Dx()+x-tile.Min.X)*depth:][:depth], filtered, taps)
+			stored := c.filtered[(view+half)*c.pitch.View+column*c.pitch.Column:][:c.pitch.Column]
+			*(*[vector.Lanes]float32)(stored[above+row:]) = samples
+			if row == 0 {
+				repeat(stored[:above], samples[0])
+			}
+			if end := row + rows.Len(); end == c.rows.Len() && c.stored.To > c.rows.To {
+				repeat(stored[above+end:], samples[rows.Len()-1])
 			}
 		}
 	}
-	array.Copy(out, held)
 }
 
-// kernel returns the function that adds a group of views to a column of the tile's voxels.
-func (c *cone) kernel(tile image.Rectangle, first, count int) func(totals, filtered []float32, taps *vector.Taps) {
-	set := c.set
-	rise := c.Source.Magnification(c.Reach(tile))
-	if c.IsCone() && rise > vector.MaxRise {
-		set = vector.Generic
-	}
-	depth := ceilDiv(count, set.Width) * set.Width
-	if !c.IsCone() {
-		return func(totals, filtered []float32, taps *vector.Taps) {
-			set.Fan(totals[:depth], filtered[first:], taps, &c.pitch)
-		}
-	}
-	heights, down, reach := make([]float32, depth), c.Source.Down(), int(rise*float64(count-1))+4
-	for z := range heights {
-		heights[z] = c.Source.Height(c.slices.From + first + min(z, count-1))
-	}
-	add, least := set.Cone, c.Source.Magnification(-c.Reach(tile))
-	top, bottom := float64(heights[0]), float64(heights[depth-1])
-	if c.Source.CenterRow+min(top*least, top*rise) >= 1 && c.Source.CenterRow+max(bottom*least, bottom*rise) <= float64(c.Source.Rows-2) {
-		add = set.ConeWithin
-	}
-	return func(totals, filtered []float32, taps *vector.Taps) {
-		add(totals[:depth], heights, filtered, taps, &c.pitch, &down, reach)
+func repeat(dst []float32, sample float32) {
+	for i := range dst {
+		dst[i] = sample
 	}
 }
+

@@ -10,7 +10,7 @@ import (
 // those that have the coarse one. Each slice decides that alone.
 type pass struct {
 	views []passView
-	steps [vector.MaxLanes]float32 // by lane, repeated
+	steps [vector.MaxLanes]float32 // in the order of the sums, repeated
 }
 
 // passView is a view, with a bit for each slice that sums it in this pass.
@@ -48,7 +48,11 @@ func (g *group) quantisedValue(view, row, column int) float32 {
 func (g *group) planPasses(block int) []pass {
 	var fine, coarse pass
 	for lane := range vector.MaxLanes {
-		if slice := lane % g.kernel.Lanes; slice < g.count {
+		slice := lane % g.kernel.Lanes
+		if g.kernel.Planar() {
+			slice = lane / vector.StripRows % g.kernel.Lanes
+		}
+		if slice < g.count {
 			scales := g.scales[block*g.kernel.Lanes+slice]
 			fine.steps[lane], coarse.steps[lane] = g.Step(scales.Fine), g.Step(contract.Nudges*scales.Coarse)
 		}
@@ -84,19 +88,19 @@ func (g *group) quantise(filtered []vector.Point, space *arena, batch int) {
 		}
 	}
 	stored := g.quantised[batch*g.stored*batchLines:][:g.stored*batchLines]
-	if g.kernel.Lanes > 1 {
+	if !g.kernel.Planar() {
 		columns := mem.Cast[vector.Samples](stored)
 		clear(columns[:margin])
 		g.set.Quantise(columns[margin:], filtered, &scales, &dithers)
 		clear(columns[margin+len(filtered):])
 		return
 	}
-	// Views 2i and 2i+1 are lines i and Lanes+i, so each half goes to every other view.
+	// The parts of signal i are lines i and Lanes+i, so each half goes to every other stored line.
 	columns := take[vector.Samples](space, len(filtered))
 	g.set.Quantise(columns, filtered, &scales, &dithers)
 	clear(stored)
 	for half := range 2 {
-		g.set.Transpose16(mem.Cast[uint16](stored)[half*g.stored+margin:], 2*g.stored,
+		g.set.Transpose16(mem.Cast[uint16](stored)[half*g.stored+margin:], g.pitch(),
 			mem.Cast[uint16](columns)[half*vector.Lanes:], batchLines, len(columns), vector.Lanes)
 	}
 }

@@ -15,8 +15,9 @@ import (
 // a*(256-w) + b*w, and the weight is just w twice with one byte set to ones.
 
 const (
-	gatherSignature = "(window []uint32, samples []int16, columns int, keep uint32)"
-	addSignature    = "(sums []int32, windows []uint32, origin *[16]uint32, cos, sin *[16]int32, x, y int, ahead, alsoAhead *int16)"
+	gatherSignature = "(window []uint32, samples []int16, columns, pitch int, keep uint32)"
+	addSignature    = "(sums []int32, windows []uint32, origin *[16]uint32, cos, sin *[16]int32, x, y int, " +
+		"ahead, alsoAhead *int16, pitch int)"
 
 	pairSigns    = 0x0001ffff // multiplies a pair by (-1, 1)
 	weightOnes   = 0x0000ff00
@@ -30,29 +31,33 @@ type adder struct {
 	fused bool
 }
 
+// fewestLanes is the fewest slices for which a kernel with one in each lane beats the planar ones.
+const fewestLanes = 16
+
 func (m x86) generateKernels() {
-	for lanes := vector.MaxLanes; lanes >= m.lanes(); lanes /= 2 {
+	for lanes := vector.MaxLanes; lanes >= fewestLanes; lanes /= 2 {
 		m.gather(lanes)
 	}
+	m.gatherPlanes(vector.Planes)
+	m.gatherPlanes(1)
 	adder{m, false}.generate()
 	if m.wide() {
 		m.suffix = "VNNI"
 		adder{m, true}.generate()
-	} else {
-		m.gatherOne()
 	}
 }
 
 func (m adder) generate() {
-	for lanes := vector.MaxLanes; lanes >= m.lanes(); lanes /= 2 {
+	for lanes := vector.MaxLanes; lanes >= fewestLanes; lanes /= 2 {
 		m.addLanes(lanes)
 	}
-	m.addOne()
+	m.addPlanes(vector.Planes)
+	m.addPlanes(1)
 }
 
-// signs returns pairSigns in each lane whose bit of keep is set, else 0.
-func (m x86) signs(bit func(lane int) uint32, name string) Op {
-	kept := m.do(VPSRLVD, m.table(name, bit), m.splatInteger("keep"))
+// signs returns pairSigns in each lane whose bit of keep is set, else 0. Bits numbers each lane's bit.
+func (m x86) signs(bits Mem) Op {
+	kept := m.do(VPSRLVD, bits, m.splatInteger("keep"))
 	return m.and(m.constant(pairSigns), m.do(VPSRAD, U8(31), m.do(VPSLLD, U8(31), kept)))
 }
 
@@ -64,7 +69,7 @@ func (m x86) pair(a, b, signs Op) value {
 func (m x86) gather(lanes int) {
 	m.function(fmt.Sprint("gather", lanes), gatherSignature, func() {
 		const stride = pointBytes / 2
-		signs := m.signs(func(lane int) uint32 { return uint32(lane) }, "laneNumbers")
+		signs := m.signs(m.table("laneNumbers", func(lane int) uint32 { return uint32(lane) }))
 		window, samples := m.base("window"), m.base("samples")
 		even := m.do(VPMOVZXWD, at(samples, 0))
 		m.while(samples, m.sum(samples, m.scaled(m.integer("columns"), stride)), func() {
@@ -74,18 +79,6 @@ func (m x86) gather(lanes int) {
 			m.store(window, 4*lanes, m.pair(odd, even, signs))
 			m.advance(samples, 2*stride)
 			m.advance(window, 8*lanes)
-		})
-	})
-}
-
-func (m x86) gatherOne() {
-	m.function("gather1", gatherSignature, func() {
-		signs := m.signs(func(int) uint32 { return 0 }, "zeros")
-		window, samples := m.base("window"), m.base("samples")
-		m.while(samples, m.sum(samples, m.scaled(m.integer("columns"), 2)), func() {
-			m.store(window, 0, m.pair(m.do(VPMOVZXWD, at(samples, 0)), m.do(VPMOVZXWD, at(samples, 2)), signs))
-			m.advance(samples, m.width/2)
-			m.advance(window, m.width)
 		})
 	})
 }
@@ -203,98 +196,6 @@ func (m adder) applyTaps(sums, windows register, offsets, weights Mem, lanes, pi
 	}
 	for i, sum := range held {
 		m.store(sums, i*m.width, sum)
-	}
-}
-
-// addOne writes the Add of the kernel for a lone slice, which has a pixel in each
-// lane. The pixels of one vector touch no more pairs than a vector holds, so one
-// load from the lowest of them and one permutation fetch them all.
-func (m adder) addOne() {
-	const (
-		columns = 8 // held in registers
-		offsets = 0
-		lowests = columns * viewsBytes
-		spreads = 2 * lowests // each lane's position above the lowest, by view
-	)
-	across := m.lanes() / vector.StripRows // columns in a vector
-	vectors := columns / across
-	m.function("add1", addSignature, func() {
-		for _, name := range []string{"ahead", "alsoAhead"} {
-			p := m.integer(name)
-			for line := range 4 {
-				PREFETCHT0(at(p, 64*line))
-			}
-		}
-		frame, windows, cos := stack(spreads+vector.Group*m.width), m.base("windows"), m.integer("cos")
-		tops := m.spread(frame, lowests, spreads, across)
-		weigh := m.weigher()
-		m.over("sums", 4, columns*vector.StripRows*4, func(sums register) {
-			var held []Op
-			for v := range vectors {
-				for i, top := range tops {
-					m.store(frame, offsets+v*viewsBytes+i*m.width, m.do(VPSRLD, U8(24), top))
-					m.store(frame, lowests+v*viewsBytes+i*m.width, m.and(m.constant(fractionMask), top))
-					for range across {
-						VPADDD(at(cos, i*m.width), top, top)
-					}
-				}
-				held = append(held, m.load(sums, v*m.width).(Op))
-			}
-			for view := range vector.Group {
-				spread := m.load(frame, spreads+view*m.width).(Op)
-				for v, sum := range held {
-					column := GP64()
-					MOVL(at(frame, offsets+v*viewsBytes+4*view), column.As32())
-					positions := m.do(VPADDD, m.splat(frame, lowests+v*viewsBytes+4*view).(Op), spread)
-					pairs := m.do(VPERMD, at(windows, view*vector.Window*4).Idx(column, 4), m.do(VPSRLD, U8(24), positions))
-					m.multiplyAdd(pairs, weigh(positions), sum)
-				}
-			}
-			for v, sum := range held {
-				m.store(sums, v*m.width, sum)
-			}
-		})
-	})
-}
-
-// spread stores, for each view, how far each lane's position is above the lowest
-// in its vector. It returns that lowest position for the strip's first vector, by view.
-func (m x86) spread(frame register, spare, spreads, across int) (tops []reg.VecVirtual) {
-	cos, sin := m.integer("cos"), m.integer("sin")
-	for offset := 0; offset < viewsBytes; offset += m.width {
-		zero := m.constant(0)
-		lowest := m.do(VPMINSD, zero, m.do(VPMULLD, m.constant(1<<32-(vector.StripRows-1)), m.load(sin, offset).(Op)))
-		if across == 2 {
-			VPADDD(m.do(VPMINSD, zero, m.load(cos, offset).(Op)), lowest, lowest)
-		}
-		m.store(frame, spare+offset, lowest)
-		tops = append(tops, m.do(VPADDD, lowest, m.start(offset)))
-	}
-	rows := m.table("negatedRows", func(lane int) uint32 { return uint32(-(lane % vector.StripRows)) })
-	secondColumn := m.table("secondColumn", func(lane int) uint32 { return uint32(-(lane / vector.StripRows)) })
-	for view := range vector.Group {
-		spread := m.do(VPMULLD, rows, m.splat(sin, 4*view).(Op))
-		if across == 2 {
-			VPADDD(m.and(secondColumn, m.splat(cos, 4*view).(Op)), spread, spread)
-		}
-		m.store(frame, spreads+view*m.width, m.do(VPSUBD, m.splat(frame, spare+4*view).(Op), spread))
-	}
-	return tops
-}
-
-// weigher returns weights with its constants in registers. AVX-512 saves an
-// instruction, by shuffling only two bytes into a register that keeps the ones.
-func (m x86) weigher() func(positions Op) Op {
-	shuffle, ones := m.do(VMOVUPS, m.weightBytes()), m.do(VMOVUPS, m.constant(weightOnes))
-	if !m.wide() {
-		return func(positions Op) Op { return m.or(ones, m.do(VPSHUFB, shuffle, positions)) }
-	}
-	bits, evenBytes := GP64(), K()
-	MOVQ(U64(0x5555555555555555), bits)
-	KMOVQ(bits, evenBytes)
-	return func(positions Op) Op {
-		VPSHUFB(shuffle, positions, evenBytes, ones)
-		return ones
 	}
 }
 

@@ -123,7 +123,13 @@ func (m x86) generateCone() {
 
 	const signature = "(totals, heights, filtered []float32, taps *Taps, pitch *Pitch, down *Axis, reach int)"
 	m.function("cone", signature, func() { m.cone(true) })
-	m.function("coneWithin", signature, func() { m.cone(false) })
+	if !m.wide() {
+		m.function("coneWithin", signature, func() { m.cone(false) })
+		return
+	}
+	for vectors := vector.LongestRun / m.lanes(); vectors > 0; vectors /= 2 {
+		m.run(vectors)
+	}
 }
 
 func (m x86) offset(address reg.Register, bytes int) register {

@@ -17,6 +17,8 @@ const (
 	Window = 98
 	// MaxLanes is the most slices that a kernel sums at once.
 	MaxLanes = 32
+	// Planes is the most slices of a planar kernel.
+	Planes = MaxLanes / StripRows
 	// Slack is how far past the last window, or past the columns that Gather is
 	// asked for, a kernel may read.
 	Slack = 32
@@ -32,16 +34,23 @@ type Rays struct {
 
 // Strip is one call of a kernel.
 type Strip struct {
-	// Sums is in (column, row, lane) order and starts at column X.
+	// Sums starts at column X. It is in (column, row, lane) order, or if the kernel is planar, (column, lane, row).
 	Sums []int32
-	// Windows is in (view, column, lane) order, in the kernel's own encoding.
+	// Windows has the kernel's own encoding. It is in (view, column, lane) order, or (view, lane, column).
 	Windows []uint32
 	Rays    *Rays
 	// X, Y and Width locate the strip in its tile. X and Width are multiples of 8.
 	X, Y, Width int
 	// Ahead are samples that will be gathered soon. A kernel may prefetch them.
 	Ahead [2]*int16
+	// Pitch is as in Gather.
+	Pitch int
 }
+
+// Gather fills some lanes of a window with that many columns. Bit i of keep is
+// clear to make lane i zero. A planar kernel's lanes are lines of samples, pitch
+// apart. For any other, a column's samples follow the last one's as in Samples.
+type Gather func(window []uint32, samples []int16, columns, pitch int, keep uint32)
 
 // Kernel backprojects a fixed number of slices.
 type Kernel struct {
@@ -49,14 +58,15 @@ type Kernel struct {
 	// this kernel, with lanes to spare, beats the ones after it.
 	Lanes, Fewest int
 	// Unit is the number of lanes that one call of Gather fills.
-	Unit int
-	// Gather fills Unit lanes of a window with that many columns. A column's
-	// samples follow the last one's after 2*Lanes elements (as in Samples), or
-	// directly if the kernel has one lane. Bit i of keep is clear to make lane i zero.
-	Gather func(window []uint32, samples []int16, columns int, keep uint32)
+	Unit   int
+	Gather Gather
 	// Add adds a group of views to a strip.
 	Add func(s *Strip)
 }
+
+// Planar reports whether the kernel has too few slices to fill a vector. It then
+// fills its vectors with pixels, and needs each slice's columns side by side.
+func (k *Kernel) Planar() bool { return k.Lanes <= Planes }
 
 // genericKernel is the plain Go kernel. Its windows hold one sample to an element.
 // Its twin is shaders/glsl/alu.comp.
@@ -66,7 +76,7 @@ func genericKernel(lanes, fewest int) Kernel {
 	if lanes == 1 {
 		stride, kernel.Add = 1, addOneGo
 	}
-	kernel.Gather = func(window []uint32, samples []int16, columns int, keep uint32) {
+	kernel.Gather = func(window []uint32, samples []int16, columns, _ int, keep uint32) {
 		for k := range columns + 1 {
 			for lane := range lanes {
 				window[k*lanes+lane] = uint32(samples[k*stride+lane]) * (keep >> lane & 1)

@@ -12,7 +12,28 @@ const (
 	MaxRise = 1.9
 	// ConeSlack is how many samples those may read from a voxel's row on.
 	ConeSlack = 2*Depth + 3*Lanes
+
+	// LongestRun is the most voxels of a Run, which may read that many samples before a voxel's row too.
+	LongestRun = 64
+	// RunMargin is how many rows a Run allows for rounding, which is ample for heights and rows below RunLimit.
+	RunMargin = 0.125
+	RunLimit  = 1 << 16
 )
+
+// Run is coneGo for several columns of a few voxels, whose heights are 1 apart
+// and whose rows need no clamping. Each column has its taps, and its totals are
+// step after the last one's.
+type Run struct {
+	Voxels int
+	Add    func(totals, heights, filtered []float32, taps []Taps, pitch *Pitch, step int, center float32)
+}
+
+// Fits reports whether the run serves voxels of that magnification. It needs the
+// rows of its ith vector of voxels to lie in vectors i and i+1 of the rows that it reads.
+func (r Run) Fits(rise float64) bool {
+	drift := float64(math.Abs(rise-1) * float64(r.Voxels-Lanes))
+	return drift+float64(rise*(Lanes-1))+2*RunMargin < 2*Lanes-2
+}
 
 // ReciprocalBits less the bits of a number are those of its reciprocal, within 13%.
 const ReciprocalBits = 0x7ef311c7

@@ -20,28 +20,28 @@ func multiplyAVX2(points []Point, response []float32)
 func differenceAVX2(points []Point, leak float32)
 
 //go:noescape
-func gather32AVX2(window []uint32, samples []int16, columns int, keep uint32)
+func gather32AVX2(window []uint32, samples []int16, columns, pitch int, keep uint32)
 
 //go:noescape
-func gather16AVX2(window []uint32, samples []int16, columns int, keep uint32)
+func gather16AVX2(window []uint32, samples []int16, columns, pitch int, keep uint32)
 
 //go:noescape
-func gather8AVX2(window []uint32, samples []int16, columns int, keep uint32)
+func gather4AVX2(window []uint32, samples []int16, columns, pitch int, keep uint32)
 
 //go:noescape
-func add32AVX2(sums []int32, windows []uint32, origin *[16]uint32, cos, sin *[16]int32, x, y int, ahead, alsoAhead *int16)
+func gather1AVX2(window []uint32, samples []int16, columns, pitch int, keep uint32)
 
 //go:noescape
-func add16AVX2(sums []int32, windows []uint32, origin *[16]uint32, cos, sin *[16]int32, x, y int, ahead, alsoAhead *int16)
+func add32AVX2(sums []int32, windows []uint32, origin *[16]uint32, cos, sin *[16]int32, x, y int, ahead, alsoAhead *int16, pitch int)
 
 //go:noescape
-func add8AVX2(sums []int32, windows []uint32, origin *[16]uint32, cos, sin *[16]int32, x, y int, ahead, alsoAhead *int16)
+func add16AVX2(sums []int32, windows []uint32, origin *[16]uint32, cos, sin *[16]int32, x, y int, ahead, alsoAhead *int16, pitch int)
 
 //go:noescape
-func add1AVX2(sums []int32, windows []uint32, origin *[16]uint32, cos, sin *[16]int32, x, y int, ahead, alsoAhead *int16)
+func add4AVX2(sums []int32, windows []uint32, origin *[16]uint32, cos, sin *[16]int32, x, y int, ahead, alsoAhead *int16, pitch int)
 
 //go:noescape
-func gather1AVX2(window []uint32, samples []int16, columns int, keep uint32)
+func add1AVX2(sums []int32, windows []uint32, origin *[16]uint32, cos, sin *[16]int32, x, y int, ahead, alsoAhead *int16, pitch int)
 
 //go:noescape
 func aimAVX2(taps *Taps, fan *Fan, across *Axis, x, y float32)
@@ -74,28 +74,40 @@ func multiplyAVX512(points []Point, response []float32)
 func differenceAVX512(points []Point, leak float32)
 
 //go:noescape
-func gather32AVX512(window []uint32, samples []int16, columns int, keep uint32)
+func gather32AVX512(window []uint32, samples []int16, columns, pitch int, keep uint32)
 
 //go:noescape
-func gather16AVX512(window []uint32, samples []int16, columns int, keep uint32)
+func gather16AVX512(window []uint32, samples []int16, columns, pitch int, keep uint32)
 
 //go:noescape
-func add32AVX512(sums []int32, windows []uint32, origin *[16]uint32, cos, sin *[16]int32, x, y int, ahead, alsoAhead *int16)
+func gather4AVX512(window []uint32, samples []int16, columns, pitch int, keep uint32)
 
 //go:noescape
-func add16AVX512(sums []int32, windows []uint32, origin *[16]uint32, cos, sin *[16]int32, x, y int, ahead, alsoAhead *int16)
+func gather1AVX512(window []uint32, samples []int16, columns, pitch int, keep uint32)
 
 //go:noescape
-func add1AVX512(sums []int32, windows []uint32, origin *[16]uint32, cos, sin *[16]int32, x, y int, ahead, alsoAhead *int16)
+func add32AVX512(sums []int32, windows []uint32, origin *[16]uint32, cos, sin *[16]int32, x, y int, ahead, alsoAhead *int16, pitch int)
 
 //go:noescape
-func add32VNNI(sums []int32, windows []uint32, origin *[16]uint32, cos, sin *[16]int32, x, y int, ahead, alsoAhead *int16)
+func add16AVX512(sums []int32, windows []uint32, origin *[16]uint32, cos, sin *[16]int32, x, y int, ahead, alsoAhead *int16, pitch int)
 
 //go:noescape
-func add16VNNI(sums []int32, windows []uint32, origin *[16]uint32, cos, sin *[16]int32, x, y int, ahead, alsoAhead *int16)
+func add4AVX512(sums []int32, windows []uint32, origin *[16]uint32, cos, sin *[16]int32, x, y int, ahead, alsoAhead *int16, pitch int)
 
 //go:noescape
-func add1VNNI(sums []int32, windows []uint32, origin *[16]uint32, cos, sin *[16]int32, x, y int, ahead, alsoAhead *int16)
+func add1AVX512(sums []int32, windows []uint32, origin *[16]uint32, cos, sin *[16]int32, x, y int, ahead, alsoAhead *int16, pitch int)
+
+//go:noescape
+func add32VNNI(sums []int32, windows []uint32, origin *[16]uint32, cos, sin *[16]int32, x, y int, ahead, alsoAhead *int16, pitch int)
+
+//go:noescape
+func add16VNNI(sums []int32, windows []uint32, origin *[16]uint32, cos, sin *[16]int32, x, y int, ahead, alsoAhead *int16, pitch int)
+
+//go:noescape
+func add4VNNI(sums []int32, windows []uint32, origin *[16]uint32, cos, sin *[16]int32, x, y int, ahead, alsoAhead *int16, pitch int)
+
+//go:noescape
+func add1VNNI(sums []int32, windows []uint32, origin *[16]uint32, cos, sin *[16]int32, x, y int, ahead, alsoAhead *int16, pitch int)
 
 //go:noescape
 func aimAVX512(taps *Taps, fan *Fan, across *Axis, x, y float32)
@@ -110,7 +122,13 @@ func fanAVX512(totals, filtered []float32, taps *Taps, pitch *Pitch)
 func coneAVX512(totals, heights, filtered []float32, taps *Taps, pitch *Pitch, down *Axis, reach int)
 
 //go:noescape
-func coneWithinAVX512(totals, heights, filtered []float32, taps *Taps, pitch *Pitch, down *Axis, reach int)
+func run64AVX512(totals, heights, filtered []float32, taps []Taps, pitch *Pitch, step int, center float32)
+
+//go:noescape
+func run32AVX512(totals, heights, filtered []float32, taps []Taps, pitch *Pitch, step int, center float32)
+
+//go:noescape
+func run16AVX512(totals, heights, filtered []float32, taps []Taps, pitch *Pitch, step int, center float32)
 
 //go:noescape
 func transpose32AVX2(dst []uint32, dstStride int, src []uint32, srcStride, rows, columns int)

@@ -436,10 +436,10 @@ test7:
 	VZEROUPPER
 	RET
 
-// func gather32AVX2(window []uint32, samples []int16, columns int, keep uint32)
+// func gather32AVX2(window []uint32, samples []int16, columns int, pitch int, keep uint32)
 // Requires: AVX, AVX2
-TEXT ·gather32AVX2(SB), $0-60
-	MOVL         keep+56(FP), AX
+TEXT ·gather32AVX2(SB), $0-68
+	MOVL         keep+64(FP), AX
 	VMOVD        AX, X0
 	VPBROADCASTD X0, Y0
 	VPSRLVD      laneNumbers<>+0(SB), Y0, Y0
@@ -510,10 +510,10 @@ DATA all0001ffff<>+56(SB)/4, $0x0001ffff
 DATA all0001ffff<>+60(SB)/4, $0x0001ffff
 GLOBL all0001ffff<>(SB), RODATA|NOPTR, $64
 
-// func gather16AVX2(window []uint32, samples []int16, columns int, keep uint32)
+// func gather16AVX2(window []uint32, samples []int16, columns int, pitch int, keep uint32)
 // Requires: AVX, AVX2
-TEXT ·gather16AVX2(SB), $0-60
-	MOVL         keep+56(FP), AX
+TEXT ·gather16AVX2(SB), $0-68
+	MOVL         keep+64(FP), AX
 	VMOVD        AX, X0
 	VPBROADCASTD X0, Y0
 	VPSRLVD      laneNumbers<>+0(SB), Y0, Y0
@@ -548,47 +548,193 @@ test9:
 	VZEROUPPER
 	RET
 
-// func gather8AVX2(window []uint32, samples []int16, columns int, keep uint32)
+// func gather4AVX2(window []uint32, samples []int16, columns int, pitch int, keep uint32)
 // Requires: AVX, AVX2
-TEXT ·gather8AVX2(SB), $0-60
-	MOVL         keep+56(FP), AX
+TEXT ·gather4AVX2(SB), $0-68
+	MOVL         keep+64(FP), AX
 	VMOVD        AX, X0
 	VPBROADCASTD X0, Y0
-	VPSRLVD      laneNumbers<>+0(SB), Y0, Y0
+	VPSRLVD      all00000000<>+0(SB), Y0, Y0
+	VPSLLD       $0x1f, Y0, Y0
+	VPSRAD       $0x1f, Y0, Y0
+	VANDPS       all0001ffff<>+0(SB), Y0, Y0
+	MOVL         keep+64(FP), AX
+	VMOVD        AX, X1
+	VPBROADCASTD X1, Y1
+	VPSRLVD      all00000001<>+0(SB), Y1, Y1
+	VPSLLD       $0x1f, Y1, Y1
+	VPSRAD       $0x1f, Y1, Y1
+	VANDPS       all0001ffff<>+0(SB), Y1, Y1
+	MOVL         keep+64(FP), AX
+	VMOVD        AX, X2
+	VPBROADCASTD X2, Y2
+	VPSRLVD      all00000002<>+0(SB), Y2, Y2
+	VPSLLD       $0x1f, Y2, Y2
+	VPSRAD       $0x1f, Y2, Y2
+	VANDPS       all0001ffff<>+0(SB), Y2, Y2
+	MOVL         keep+64(FP), AX
+	VMOVD        AX, X3
+	VPBROADCASTD X3, Y3
+	VPSRLVD      all00000003<>+0(SB), Y3, Y3
+	VPSLLD       $0x1f, Y3, Y3
+	VPSRAD       $0x1f, Y3, Y3
+	VANDPS       all0001ffff<>+0(SB), Y3, Y3
+	MOVQ         window_base+0(FP), AX
+	MOVQ         samples_base+24(FP), CX
+	MOVQ         pitch+56(FP), DX
+	IMUL3Q       $+2, DX, DX
+	MOVQ         columns+48(FP), BX
+	IMUL3Q       $+2, BX, BX
+	LEAQ         (CX)(BX*1), BX
+	JMP          test10
+
+loop10:
+	VPMOVZXWD (CX), Y4
+	VPMOVZXWD 2(CX), Y5
+	VPSLLD    $0x10, Y5, Y5
+	VORPS     Y5, Y4, Y4
+	VPMULLW   Y0, Y4, Y4
+	VMOVUPS   Y4, (AX)
+	LEAQ      (CX)(DX*1), SI
+	VPMOVZXWD (SI), Y4
+	VPMOVZXWD 2(SI), Y5
+	VPSLLD    $0x10, Y5, Y5
+	VORPS     Y5, Y4, Y4
+	VPMULLW   Y1, Y4, Y4
+	VMOVUPS   Y4, 392(AX)
+	LEAQ      (SI)(DX*1), SI
+	VPMOVZXWD (SI), Y4
+	VPMOVZXWD 2(SI), Y5
+	VPSLLD    $0x10, Y5, Y5
+	VORPS     Y5, Y4, Y4
+	VPMULLW   Y2, Y4, Y4
+	VMOVUPS   Y4, 784(AX)
+	LEAQ      (SI)(DX*1), SI
+	VPMOVZXWD (SI), Y4
+	VPMOVZXWD 2(SI), Y5
+	VPSLLD    $0x10, Y5, Y5
+	VORPS     Y5, Y4, Y4
+	VPMULLW   Y3, Y4, Y4
+	VMOVUPS   Y4, 1176(AX)
+	ADDQ      $+16, CX
+	ADDQ      $+32, AX
+
+test10:
+	CMPQ CX, BX
+	JB   loop10
+	VZEROUPPER
+	RET
+
+DATA all00000000<>+0(SB)/4, $0x00000000
+DATA all00000000<>+4(SB)/4, $0x00000000
+DATA all00000000<>+8(SB)/4, $0x00000000
+DATA all00000000<>+12(SB)/4, $0x00000000
+DATA all00000000<>+16(SB)/4, $0x00000000
+DATA all00000000<>+20(SB)/4, $0x00000000
+DATA all00000000<>+24(SB)/4, $0x00000000
+DATA all00000000<>+28(SB)/4, $0x00000000
+DATA all00000000<>+32(SB)/4, $0x00000000
+DATA all00000000<>+36(SB)/4, $0x00000000
+DATA all00000000<>+40(SB)/4, $0x00000000
+DATA all00000000<>+44(SB)/4, $0x00000000
+DATA all00000000<>+48(SB)/4, $0x00000000
+DATA all00000000<>+52(SB)/4, $0x00000000
+DATA all00000000<>+56(SB)/4, $0x00000000
+DATA all00000000<>+60(SB)/4, $0x00000000
+GLOBL all00000000<>(SB), RODATA|NOPTR, $64
+
+DATA all00000001<>+0(SB)/4, $0x00000001
+DATA all00000001<>+4(SB)/4, $0x00000001
+DATA all00000001<>+8(SB)/4, $0x00000001
+DATA all00000001<>+12(SB)/4, $0x00000001
+DATA all00000001<>+16(SB)/4, $0x00000001
+DATA all00000001<>+20(SB)/4, $0x00000001
+DATA all00000001<>+24(SB)/4, $0x00000001
+DATA all00000001<>+28(SB)/4, $0x00000001
+DATA all00000001<>+32(SB)/4, $0x00000001
+DATA all00000001<>+36(SB)/4, $0x00000001
+DATA all00000001<>+40(SB)/4, $0x00000001
+DATA all00000001<>+44(SB)/4, $0x00000001
+DATA all00000001<>+48(SB)/4, $0x00000001
+DATA all00000001<>+52(SB)/4, $0x00000001
+DATA all00000001<>+56(SB)/4, $0x00000001
+DATA all00000001<>+60(SB)/4, $0x00000001
+GLOBL all00000001<>(SB), RODATA|NOPTR, $64
+
+DATA all00000002<>+0(SB)/4, $0x00000002
+DATA all00000002<>+4(SB)/4, $0x00000002
+DATA all00000002<>+8(SB)/4, $0x00000002
+DATA all00000002<>+12(SB)/4, $0x00000002
+DATA all00000002<>+16(SB)/4, $0x00000002
+DATA all00000002<>+20(SB)/4, $0x00000002
+DATA all00000002<>+24(SB)/4, $0x00000002
+DATA all00000002<>+28(SB)/4, $0x00000002
+DATA all00000002<>+32(SB)/4, $0x00000002
+DATA all00000002<>+36(SB)/4, $0x00000002
+DATA all00000002<>+40(SB)/4, $0x00000002
+DATA all00000002<>+44(SB)/4, $0x00000002
+DATA all00000002<>+48(SB)/4, $0x00000002
+DATA all00000002<>+52(SB)/4, $0x00000002
+DATA all00000002<>+56(SB)/4, $0x00000002
+DATA all00000002<>+60(SB)/4, $0x00000002
+GLOBL all00000002<>(SB), RODATA|NOPTR, $64
+
+DATA all00000003<>+0(SB)/4, $0x00000003
+DATA all00000003<>+4(SB)/4, $0x00000003
+DATA all00000003<>+8(SB)/4, $0x00000003
+DATA all00000003<>+12(SB)/4, $0x00000003
+DATA all00000003<>+16(SB)/4, $0x00000003
+DATA all00000003<>+20(SB)/4, $0x00000003
+DATA all00000003<>+24(SB)/4, $0x00000003
+DATA all00000003<>+28(SB)/4, $0x00000003
+DATA all00000003<>+32(SB)/4, $0x00000003
+DATA all00000003<>+36(SB)/4, $0x00000003
+DATA all00000003<>+40(SB)/4, $0x00000003
+DATA all00000003<>+44(SB)/4, $0x00000003
+DATA all00000003<>+48(SB)/4, $0x00000003
+DATA all00000003<>+52(SB)/4, $0x00000003
+DATA all00000003<>+56(SB)/4, $0x00000003
+DATA all00000003<>+60(SB)/4, $0x00000003
+GLOBL all00000003<>(SB), RODATA|NOPTR, $64
+
+// func gather1AVX2(window []uint32, samples []int16, columns int, pitch int, keep uint32)
+// Requires: AVX, AVX2
+TEXT ·gather1AVX2(SB), $0-68
+	MOVL         keep+64(FP), AX
+	VMOVD        AX, X0
+	VPBROADCASTD X0, Y0
+	VPSRLVD      all00000000<>+0(SB), Y0, Y0
 	VPSLLD       $0x1f, Y0, Y0
 	VPSRAD       $0x1f, Y0, Y0
 	VANDPS       all0001ffff<>+0(SB), Y0, Y0
 	MOVQ         window_base+0(FP), AX
 	MOVQ         samples_base+24(FP), CX
-	VPMOVZXWD    (CX), Y1
+	MOVQ         pitch+56(FP), DX
+	IMUL3Q       $+2, DX, DX
 	MOVQ         columns+48(FP), DX
-	IMUL3Q       $+64, DX, DX
+	IMUL3Q       $+2, DX, DX
 	LEAQ         (CX)(DX*1), DX
-	JMP          test10
+	JMP          test11
 
-loop10:
-	VPMOVZXWD 64(CX), Y2
-	VPSLLD    $0x10, Y2, Y3
-	VORPS     Y3, Y1, Y1
+loop11:
+	VPMOVZXWD (CX), Y1
+	VPMOVZXWD 2(CX), Y2
+	VPSLLD    $0x10, Y2, Y2
+	VORPS     Y2, Y1, Y1
 	VPMULLW   Y0, Y1, Y1
 	VMOVUPS   Y1, (AX)
-	VPMOVZXWD 128(CX), Y1
-	VPSLLD    $0x10, Y1, Y3
-	VORPS     Y3, Y2, Y2
-	VPMULLW   Y0, Y2, Y2
-	VMOVUPS   Y2, 32(AX)
-	ADDQ      $+128, CX
-	ADDQ      $+64, AX
+	ADDQ      $+16, CX
+	ADDQ      $+32, AX
 
-test10:
+test11:
 	CMPQ CX, DX
-	JB   loop10
+	JB   loop11
 	VZEROUPPER
 	RET
 
-// func add32AVX2(sums []int32, windows []uint32, origin *[16]uint32, cos *[16]int32, sin *[16]int32, x int, y int, ahead *int16, alsoAhead *int16)
+// func add32AVX2(sums []int32, windows []uint32, origin *[16]uint32, cos *[16]int32, sin *[16]int32, x int, y int, ahead *int16, alsoAhead *int16, pitch int)
 // Requires: AVX, AVX2, MMX+
-TEXT ·add32AVX2(SB), $1088-104
+TEXT ·add32AVX2(SB), $1088-112
 	LEAQ         63(SP), AX
 	ANDQ         $-64, AX
 	MOVQ         windows_base+24(FP), CX
@@ -626,9 +772,9 @@ TEXT ·add32AVX2(SB), $1088-104
 	MOVQ         sums_len+8(FP), R9
 	IMUL3Q       $+4, R9, R9
 	LEAQ         (R8)(R9*1), R9
-	JMP          test11
+	JMP          test12
 
-loop11:
+loop12:
 	VPSRLD     $0x18, Y0, Y2
 	VPSLLD     $0x07, Y2, Y2
 	VMOVUPS    Y2, (AX)
@@ -751,9 +897,9 @@ loop11:
 	ADDQ       $+96, DI
 	MOVQ       AX, R10
 	LEAQ       512(AX), R11
-	JMP        test12
+	JMP        test13
 
-loop12:
+loop13:
 	VMOVUPS      (R8), Y2
 	VMOVUPS      32(R8), Y3
 	VMOVUPS      64(R8), Y4
@@ -1141,14 +1287,14 @@ loop12:
 	ADDQ         $+128, R10
 	ADDQ         $+256, R8
 
-test12:
+test13:
 	CMPQ R10, R11
-	JB   loop12
+	JB   loop13
 	ADDQ $+0, R8
 
-test11:
+test12:
 	CMPQ R8, R9
-	JB   loop11
+	JB   loop12
 	VZEROUPPER
 	RET
 
@@ -1188,9 +1334,9 @@ DATA weightBytes<>+56(SB)/4, $0x800a800a
 DATA weightBytes<>+60(SB)/4, $0x800e800e
 GLOBL weightBytes<>(SB), RODATA|NOPTR, $64
 
-// func add16AVX2(sums []int32, windows []uint32, origin *[16]uint32, cos *[16]int32, sin *[16]int32, x int, y int, ahead *int16, alsoAhead *int16)
+// func add16AVX2(sums []int32, windows []uint32, origin *[16]uint32, cos *[16]int32, sin *[16]int32, x int, y int, ahead *int16, alsoAhead *int16, pitch int)
 // Requires: AVX, AVX2, MMX+
-TEXT ·add16AVX2(SB), $1088-104
+TEXT ·add16AVX2(SB), $1088-112
 	LEAQ         63(SP), AX
 	ANDQ         $-64, AX
 	MOVQ         windows_base+24(FP), CX
@@ -1227,9 +1373,9 @@ TEXT ·add16AVX2(SB), $1088-104
 	MOVQ         sums_len+8(FP), R8
 	IMUL3Q       $+4, R8, R8
 	LEAQ         (DI)(R8*1), R8
-	JMP          test13
+	JMP          test14
 
-loop13:
+loop14:
 	VPSRLD     $0x18, Y0, Y2
 	VPSLLD     $0x06, Y2, Y2
 	VMOVUPS    Y2, (AX)
@@ -1349,9 +1495,9 @@ loop13:
 	ADDQ       $+96, SI
 	MOVQ       AX, R9
 	LEAQ       512(AX), R10
-	JMP        test14
+	JMP        test15
 
-loop14:
+loop15:
 	VMOVUPS      (DI), Y2
 	VMOVUPS      32(DI), Y3
 	VMOVUPS      64(DI), Y4
@@ -1851,2348 +1997,275 @@ loop14:
 	ADDQ         $+256, R9
 	ADDQ         $+256, DI
 
-test14:
-	CMPQ R9, R10
-	JB   loop14
-	ADDQ $+0, DI
-
-test13:
-	CMPQ DI, R8
-	JB   loop13
-	VZEROUPPER
-	RET
-
-// func add8AVX2(sums []int32, windows []uint32, origin *[16]uint32, cos *[16]int32, sin *[16]int32, x int, y int, ahead *int16, alsoAhead *int16)
-// Requires: AVX, AVX2, MMX+
-TEXT ·add8AVX2(SB), $1088-104
-	LEAQ         63(SP), AX
-	ANDQ         $-64, AX
-	MOVQ         windows_base+24(FP), CX
-	MOVQ         cos+56(FP), DX
-	MOVQ         sin+64(FP), BX
-	MOVQ         ahead+88(FP), SI
-	MOVQ         cos+56(FP), DI
-	MOVQ         x+72(FP), R8
-	VMOVD        R8, X0
-	VPBROADCASTD X0, Y0
-	VPMULLD      (DI), Y0, Y0
-	MOVQ         sin+64(FP), DI
-	MOVQ         y+80(FP), R8
-	VMOVD        R8, X1
-	VPBROADCASTD X1, Y1
-	VPMULLD      (DI), Y1, Y1
-	MOVQ         origin+48(FP), DI
-	VPSUBD       Y1, Y0, Y0
-	VPADDD       (DI), Y0, Y0
-	MOVQ         cos+56(FP), DI
-	MOVQ         x+72(FP), R8
-	VMOVD        R8, X1
-	VPBROADCASTD X1, Y1
-	VPMULLD      32(DI), Y1, Y1
-	MOVQ         sin+64(FP), DI
-	MOVQ         y+80(FP), R8
-	VMOVD        R8, X2
-	VPBROADCASTD X2, Y2
-	VPMULLD      32(DI), Y2, Y2
-	MOVQ         origin+48(FP), DI
-	VPSUBD       Y2, Y1, Y1
-	VPADDD       32(DI), Y1, Y1
-	MOVQ         sums_base+0(FP), DI
-	MOVQ         sums_len+8(FP), R8
-	IMUL3Q       $+4, R8, R8
-	LEAQ         (DI)(R8*1), R8
-	JMP          test15
-
-loop15:
-	VPSRLD     $0x18, Y0, Y2
-	VPSLLD     $0x05, Y2, Y2
-	VMOVUPS    Y2, (AX)
-	VPSHUFB    weightBytes<>+0(SB), Y0, Y2
-	VORPS      all0000ff00<>+0(SB), Y2, Y2
-	VMOVUPS    Y2, 512(AX)
-	VPSUBD     (BX), Y0, Y2
-	VPSRLD     $0x18, Y2, Y3
-	VPSLLD     $0x05, Y3, Y3
-	VMOVUPS    Y3, 64(AX)
-	VPSHUFB    weightBytes<>+0(SB), Y2, Y3
-	VORPS      all0000ff00<>+0(SB), Y3, Y3
-	VMOVUPS    Y3, 576(AX)
-	VPSUBD     (BX), Y2, Y2
-	VPSRLD     $0x18, Y2, Y3
-	VPSLLD     $0x05, Y3, Y3
-	VMOVUPS    Y3, 128(AX)
-	VPSHUFB    weightBytes<>+0(SB), Y2, Y3
-	VORPS      all0000ff00<>+0(SB), Y3, Y3
-	VMOVUPS    Y3, 640(AX)
-	VPSUBD     (BX), Y2, Y2
-	VPSRLD     $0x18, Y2, Y3
-	VPSLLD     $0x05, Y3, Y3
-	VMOVUPS    Y3, 192(AX)
-	VPSHUFB    weightBytes<>+0(SB), Y2, Y3
-	VORPS      all0000ff00<>+0(SB), Y3, Y3
-	VMOVUPS    Y3, 704(AX)
-	VPSUBD     (BX), Y2, Y2
-	VPSRLD     $0x18, Y2, Y3
-	VPSLLD     $0x05, Y3, Y3
-	VMOVUPS    Y3, 256(AX)
-	VPSHUFB    weightBytes<>+0(SB), Y2, Y3
-	VORPS      all0000ff00<>+0(SB), Y3, Y3
-	VMOVUPS    Y3, 768(AX)
-	VPSUBD     (BX), Y2, Y2
-	VPSRLD     $0x18, Y2, Y3
-	VPSLLD     $0x05, Y3, Y3
-	VMOVUPS    Y3, 320(AX)
-	VPSHUFB    weightBytes<>+0(SB), Y2, Y3
-	VORPS      all0000ff00<>+0(SB), Y3, Y3
-	VMOVUPS    Y3, 832(AX)
-	VPSUBD     (BX), Y2, Y2
-	VPSRLD     $0x18, Y2, Y3
-	VPSLLD     $0x05, Y3, Y3
-	VMOVUPS    Y3, 384(AX)
-	VPSHUFB    weightBytes<>+0(SB), Y2, Y3
-	VORPS      all0000ff00<>+0(SB), Y3, Y3
-	VMOVUPS    Y3, 896(AX)
-	VPSUBD     (BX), Y2, Y2
-	VPSRLD     $0x18, Y2, Y3
-	VPSLLD     $0x05, Y3, Y3
-	VMOVUPS    Y3, 448(AX)
-	VPSHUFB    weightBytes<>+0(SB), Y2, Y3
-	VORPS      all0000ff00<>+0(SB), Y3, Y3
-	VMOVUPS    Y3, 960(AX)
-	VPSUBD     (BX), Y2, Y2
-	VPADDD     (DX), Y0, Y0
-	VPSRLD     $0x18, Y1, Y2
-	VPSLLD     $0x05, Y2, Y2
-	VMOVUPS    Y2, 32(AX)
-	VPSHUFB    weightBytes<>+0(SB), Y1, Y2
-	VORPS      all0000ff00<>+0(SB), Y2, Y2
-	VMOVUPS    Y2, 544(AX)
-	VPSUBD     32(BX), Y1, Y2
-	VPSRLD     $0x18, Y2, Y3
-	VPSLLD     $0x05, Y3, Y3
-	VMOVUPS    Y3, 96(AX)
-	VPSHUFB    weightBytes<>+0(SB), Y2, Y3
-	VORPS      all0000ff00<>+0(SB), Y3, Y3
-	VMOVUPS    Y3, 608(AX)
-	VPSUBD     32(BX), Y2, Y2
-	VPSRLD     $0x18, Y2, Y3
-	VPSLLD     $0x05, Y3, Y3
-	VMOVUPS    Y3, 160(AX)
-	VPSHUFB    weightBytes<>+0(SB), Y2, Y3
-	VORPS      all0000ff00<>+0(SB), Y3, Y3
-	VMOVUPS    Y3, 672(AX)
-	VPSUBD     32(BX), Y2, Y2
-	VPSRLD     $0x18, Y2, Y3
-	VPSLLD     $0x05, Y3, Y3
-	VMOVUPS    Y3, 224(AX)
-	VPSHUFB    weightBytes<>+0(SB), Y2, Y3
-	VORPS      all0000ff00<>+0(SB), Y3, Y3
-	VMOVUPS    Y3, 736(AX)
-	VPSUBD     32(BX), Y2, Y2
-	VPSRLD     $0x18, Y2, Y3
-	VPSLLD     $0x05, Y3, Y3
-	VMOVUPS    Y3, 288(AX)
-	VPSHUFB    weightBytes<>+0(SB), Y2, Y3
-	VORPS      all0000ff00<>+0(SB), Y3, Y3
-	VMOVUPS    Y3, 800(AX)
-	VPSUBD     32(BX), Y2, Y2
-	VPSRLD     $0x18, Y2, Y3
-	VPSLLD     $0x05, Y3, Y3
-	VMOVUPS    Y3, 352(AX)
-	VPSHUFB    weightBytes<>+0(SB), Y2, Y3
-	VORPS      all0000ff00<>+0(SB), Y3, Y3
-	VMOVUPS    Y3, 864(AX)
-	VPSUBD     32(BX), Y2, Y2
-	VPSRLD     $0x18, Y2, Y3
-	VPSLLD     $0x05, Y3, Y3
-	VMOVUPS    Y3, 416(AX)
-	VPSHUFB    weightBytes<>+0(SB), Y2, Y3
-	VORPS      all0000ff00<>+0(SB), Y3, Y3
-	VMOVUPS    Y3, 928(AX)
-	VPSUBD     32(BX), Y2, Y2
-	VPSRLD     $0x18, Y2, Y3
-	VPSLLD     $0x05, Y3, Y3
-	VMOVUPS    Y3, 480(AX)
-	VPSHUFB    weightBytes<>+0(SB), Y2, Y3
-	VORPS      all0000ff00<>+0(SB), Y3, Y3
-	VMOVUPS    Y3, 992(AX)
-	VPSUBD     32(BX), Y2, Y2
-	VPADDD     32(DX), Y1, Y1
-	PREFETCHT1 (SI)
-	PREFETCHT1 64(SI)
-	ADDQ       $+96, SI
-	MOVQ       AX, R9
-	LEAQ       512(AX), R10
-	JMP        test16
-
-loop16:
-	VMOVUPS      (DI), Y2
-	VMOVUPS      32(DI), Y3
-	VMOVUPS      64(DI), Y4
-	VMOVUPS      96(DI), Y5
-	VMOVUPS      128(DI), Y6
-	VMOVUPS      160(DI), Y7
-	VMOVUPS      192(DI), Y8
-	VMOVUPS      224(DI), Y9
-	VPBROADCASTD 512(R9), Y10
-	VPBROADCASTD 516(R9), Y11
-	MOVQ         (R9), R12
-	MOVL         R12, R11
-	SHRQ         $0x20, R12
-	ADDQ         CX, R11
-	VPMADDWD     (R11), Y10, Y10
-	VPADDD       Y10, Y2, Y2
-	ADDQ         CX, R12
-	VPMADDWD     3136(R12), Y11, Y10
-	VPADDD       Y10, Y2, Y2
-	VPBROADCASTD 576(R9), Y10
-	VPBROADCASTD 580(R9), Y11
-	MOVQ         64(R9), R12
-	MOVL         R12, R11
-	SHRQ         $0x20, R12
-	ADDQ         CX, R11
-	VPMADDWD     (R11), Y10, Y10
-	VPADDD       Y10, Y3, Y3
-	ADDQ         CX, R12
-	VPMADDWD     3136(R12), Y11, Y10
-	VPADDD       Y10, Y3, Y3
-	VPBROADCASTD 640(R9), Y10
-	VPBROADCASTD 644(R9), Y11
-	MOVQ         128(R9), R12
-	MOVL         R12, R11
-	SHRQ         $0x20, R12
-	ADDQ         CX, R11
-	VPMADDWD     (R11), Y10, Y10
-	VPADDD       Y10, Y4, Y4
-	ADDQ         CX, R12
-	VPMADDWD     3136(R12), Y11, Y10
-	VPADDD       Y10, Y4, Y4
-	VPBROADCASTD 704(R9), Y10
-	VPBROADCASTD 708(R9), Y11
-	MOVQ         192(R9), R12
-	MOVL         R12, R11
-	SHRQ         $0x20, R12
-	ADDQ         CX, R11
-	VPMADDWD     (R11), Y10, Y10
-	VPADDD       Y10, Y5, Y5
-	ADDQ         CX, R12
-	VPMADDWD     3136(R12), Y11, Y10
-	VPADDD       Y10, Y5, Y5
-	VPBROADCASTD 768(R9), Y10
-	VPBROADCASTD 772(R9), Y11
-	MOVQ         256(R9), R12
-	MOVL         R12, R11
-	SHRQ         $0x20, R12
-	ADDQ         CX, R11
-	VPMADDWD     (R11), Y10, Y10
-	VPADDD       Y10, Y6, Y6
-	ADDQ         CX, R12
-	VPMADDWD     3136(R12), Y11, Y10
-	VPADDD       Y10, Y6, Y6
-	VPBROADCASTD 832(R9), Y10
-	VPBROADCASTD 836(R9), Y11
-	MOVQ         320(R9), R12
-	MOVL         R12, R11
-	SHRQ         $0x20, R12
-	ADDQ         CX, R11
-	VPMADDWD     (R11), Y10, Y10
-	VPADDD       Y10, Y7, Y7
-	ADDQ         CX, R12
-	VPMADDWD     3136(R12), Y11, Y10
-	VPADDD       Y10, Y7, Y7
-	VPBROADCASTD 896(R9), Y10
-	VPBROADCASTD 900(R9), Y11
-	MOVQ         384(R9), R12
-	MOVL         R12, R11
-	SHRQ         $0x20, R12
-	ADDQ         CX, R11
-	VPMADDWD     (R11), Y10, Y10
-	VPADDD       Y10, Y8, Y8
-	ADDQ         CX, R12
-	VPMADDWD     3136(R12), Y11, Y10
-	VPADDD       Y10, Y8, Y8
-	VPBROADCASTD 960(R9), Y10
-	VPBROADCASTD 964(R9), Y11
-	MOVQ         448(R9), R12
-	MOVL         R12, R11
-	SHRQ         $0x20, R12
-	ADDQ         CX, R11
-	VPMADDWD     (R11), Y10, Y10
-	VPADDD       Y10, Y9, Y9
-	ADDQ         CX, R12
-	VPMADDWD     3136(R12), Y11, Y10
-	VPADDD       Y10, Y9, Y9
-	VPBROADCASTD 520(R9), Y10
-	VPBROADCASTD 524(R9), Y11
-	MOVQ         8(R9), R12
-	MOVL         R12, R11
-	SHRQ         $0x20, R12
-	ADDQ         CX, R11
-	VPMADDWD     6272(R11), Y10, Y10
-	VPADDD       Y10, Y2, Y2
-	ADDQ         CX, R12
-	VPMADDWD     9408(R12), Y11, Y10
-	VPADDD       Y10, Y2, Y2
-	VPBROADCASTD 584(R9), Y10
-	VPBROADCASTD 588(R9), Y11
-	MOVQ         72(R9), R12
-	MOVL         R12, R11
-	SHRQ         $0x20, R12
-	ADDQ         CX, R11
-	VPMADDWD     6272(R11), Y10, Y10
-	VPADDD       Y10, Y3, Y3
-	ADDQ         CX, R12
-	VPMADDWD     9408(R12), Y11, Y10
-	VPADDD       Y10, Y3, Y3
-	VPBROADCASTD 648(R9), Y10
-	VPBROADCASTD 652(R9), Y11
-	MOVQ         136(R9), R12
-	MOVL         R12, R11
-	SHRQ         $0x20, R12
-	ADDQ         CX, R11
-	VPMADDWD     6272(R11), Y10, Y10
-	VPADDD       Y10, Y4, Y4
-	ADDQ         CX, R12
-	VPMADDWD     9408(R12), Y11, Y10
-	VPADDD       Y10, Y4, Y4
-	VPBROADCASTD 712(R9), Y10
-	VPBROADCASTD 716(R9), Y11
-	MOVQ         200(R9), R12
-	MOVL         R12, R11
-	SHRQ         $0x20, R12
-	ADDQ         CX, R11
-	VPMADDWD     6272(R11), Y10, Y10
-	VPADDD       Y10, Y5, Y5
-	ADDQ         CX, R12
-	VPMADDWD     9408(R12), Y11, Y10
-	VPADDD       Y10, Y5, Y5
-	VPBROADCASTD 776(R9), Y10
-	VPBROADCASTD 780(R9), Y11
-	MOVQ         264(R9), R12
-	MOVL         R12, R11
-	SHRQ         $0x20, R12
-	ADDQ         CX, R11
-	VPMADDWD     6272(R11), Y10, Y10
-	VPADDD       Y10, Y6, Y6
-	ADDQ         CX, R12
-	VPMADDWD     9408(R12), Y11, Y10
-	VPADDD       Y10, Y6, Y6
-	VPBROADCASTD 840(R9), Y10
-	VPBROADCASTD 844(R9), Y11
-	MOVQ         328(R9), R12
-	MOVL         R12, R11
-	SHRQ         $0x20, R12
-	ADDQ         CX, R11
-	VPMADDWD     6272(R11), Y10, Y10
-	VPADDD       Y10, Y7, Y7
-	ADDQ         CX, R12
-	VPMADDWD     9408(R12), Y11, Y10
-	VPADDD       Y10, Y7, Y7
-	VPBROADCASTD 904(R9), Y10
-	VPBROADCASTD 908(R9), Y11
-	MOVQ         392(R9), R12
-	MOVL         R12, R11
-	SHRQ         $0x20, R12
-	ADDQ         CX, R11
-	VPMADDWD     6272(R11), Y10, Y10
-	VPADDD       Y10, Y8, Y8
-	ADDQ         CX, R12
-	VPMADDWD     9408(R12), Y11, Y10
-	VPADDD       Y10, Y8, Y8
-	VPBROADCASTD 968(R9), Y10
-	VPBROADCASTD 972(R9), Y11
-	MOVQ         456(R9), R12
-	MOVL         R12, R11
-	SHRQ         $0x20, R12
-	ADDQ         CX, R11
-	VPMADDWD     6272(R11), Y10, Y10
-	VPADDD       Y10, Y9, Y9
-	ADDQ         CX, R12
-	VPMADDWD     9408(R12), Y11, Y10
-	VPADDD       Y10, Y9, Y9
-	VPBROADCASTD 528(R9), Y10
-	VPBROADCASTD 532(R9), Y11
-	MOVQ         16(R9), R12
-	MOVL         R12, R11
-	SHRQ         $0x20, R12
-	ADDQ         CX, R11
-	VPMADDWD     12544(R11), Y10, Y10
-	VPADDD       Y10, Y2, Y2
-	ADDQ         CX, R12
-	VPMADDWD     15680(R12), Y11, Y10
-	VPADDD       Y10, Y2, Y2
-	VPBROADCASTD 592(R9), Y10
-	VPBROADCASTD 596(R9), Y11
-	MOVQ         80(R9), R12
-	MOVL         R12, R11
-	SHRQ         $0x20, R12
-	ADDQ         CX, R11
-	VPMADDWD     12544(R11), Y10, Y10
-	VPADDD       Y10, Y3, Y3
-	ADDQ         CX, R12
-	VPMADDWD     15680(R12), Y11, Y10
-	VPADDD       Y10, Y3, Y3
-	VPBROADCASTD 656(R9), Y10
-	VPBROADCASTD 660(R9), Y11
-	MOVQ         144(R9), R12
-	MOVL         R12, R11
-	SHRQ         $0x20, R12
-	ADDQ         CX, R11
-	VPMADDWD     12544(R11), Y10, Y10
-	VPADDD       Y10, Y4, Y4
-	ADDQ         CX, R12
-	VPMADDWD     15680(R12), Y11, Y10
-	VPADDD       Y10, Y4, Y4
-	VPBROADCASTD 720(R9), Y10
-	VPBROADCASTD 724(R9), Y11
-	MOVQ         208(R9), R12
-	MOVL         R12, R11
-	SHRQ         $0x20, R12
-	ADDQ         CX, R11
-	VPMADDWD     12544(R11), Y10, Y10
-	VPADDD       Y10, Y5, Y5
-	ADDQ         CX, R12
-	VPMADDWD     15680(R12), Y11, Y10
-	VPADDD       Y10, Y5, Y5
-	VPBROADCASTD 784(R9), Y10
-	VPBROADCASTD 788(R9), Y11
-	MOVQ         272(R9), R12
-	MOVL         R12, R11
-	SHRQ         $0x20, R12
-	ADDQ         CX, R11
-	VPMADDWD     12544(R11), Y10, Y10
-	VPADDD       Y10, Y6, Y6
-	ADDQ         CX, R12
-	VPMADDWD     15680(R12), Y11, Y10
-	VPADDD       Y10, Y6, Y6
-	VPBROADCASTD 848(R9), Y10
-	VPBROADCASTD 852(R9), Y11
-	MOVQ         336(R9), R12
-	MOVL         R12, R11
-	SHRQ         $0x20, R12
-	ADDQ         CX, R11
-	VPMADDWD     12544(R11), Y10, Y10
-	VPADDD       Y10, Y7, Y7
-	ADDQ         CX, R12
-	VPMADDWD     15680(R12), Y11, Y10
-	VPADDD       Y10, Y7, Y7
-	VPBROADCASTD 912(R9), Y10
-	VPBROADCASTD 916(R9), Y11
-	MOVQ         400(R9), R12
-	MOVL         R12, R11
-	SHRQ         $0x20, R12
-	ADDQ         CX, R11
-	VPMADDWD     12544(R11), Y10, Y10
-	VPADDD       Y10, Y8, Y8
-	ADDQ         CX, R12
-	VPMADDWD     15680(R12), Y11, Y10
-	VPADDD       Y10, Y8, Y8
-	VPBROADCASTD 976(R9), Y10
-	VPBROADCASTD 980(R9), Y11
-	MOVQ         464(R9), R12
-	MOVL         R12, R11
-	SHRQ         $0x20, R12
-	ADDQ         CX, R11
-	VPMADDWD     12544(R11), Y10, Y10
-	VPADDD       Y10, Y9, Y9
-	ADDQ         CX, R12
-	VPMADDWD     15680(R12), Y11, Y10
-	VPADDD       Y10, Y9, Y9
-	VPBROADCASTD 536(R9), Y10
-	VPBROADCASTD 540(R9), Y11
-	MOVQ         24(R9), R12
-	MOVL         R12, R11
-	SHRQ         $0x20, R12
-	ADDQ         CX, R11
-	VPMADDWD     18816(R11), Y10, Y10
-	VPADDD       Y10, Y2, Y2
-	ADDQ         CX, R12
-	VPMADDWD     21952(R12), Y11, Y10
-	VPADDD       Y10, Y2, Y2
-	VPBROADCASTD 600(R9), Y10
-	VPBROADCASTD 604(R9), Y11
-	MOVQ         88(R9), R12
-	MOVL         R12, R11
-	SHRQ         $0x20, R12
-	ADDQ         CX, R11
-	VPMADDWD     18816(R11), Y10, Y10
-	VPADDD       Y10, Y3, Y3
-	ADDQ         CX, R12
-	VPMADDWD     21952(R12), Y11, Y10
-	VPADDD       Y10, Y3, Y3
-	VPBROADCASTD 664(R9), Y10
-	VPBROADCASTD 668(R9), Y11
-	MOVQ         152(R9), R12
-	MOVL         R12, R11
-	SHRQ         $0x20, R12
-	ADDQ         CX, R11
-	VPMADDWD     18816(R11), Y10, Y10
-	VPADDD       Y10, Y4, Y4
-	ADDQ         CX, R12
-	VPMADDWD     21952(R12), Y11, Y10
-	VPADDD       Y10, Y4, Y4
-	VPBROADCASTD 728(R9), Y10
-	VPBROADCASTD 732(R9), Y11
-	MOVQ         216(R9), R12
-	MOVL         R12, R11
-	SHRQ         $0x20, R12
-	ADDQ         CX, R11
-	VPMADDWD     18816(R11), Y10, Y10
-	VPADDD       Y10, Y5, Y5
-	ADDQ         CX, R12
-	VPMADDWD     21952(R12), Y11, Y10
-	VPADDD       Y10, Y5, Y5
-	VPBROADCASTD 792(R9), Y10
-	VPBROADCASTD 796(R9), Y11
-	MOVQ         280(R9), R12
-	MOVL         R12, R11
-	SHRQ         $0x20, R12
-	ADDQ         CX, R11
-	VPMADDWD     18816(R11), Y10, Y10
-	VPADDD       Y10, Y6, Y6
-	ADDQ         CX, R12
-	VPMADDWD     21952(R12), Y11, Y10
-	VPADDD       Y10, Y6, Y6
-	VPBROADCASTD 856(R9), Y10
-	VPBROADCASTD 860(R9), Y11
-	MOVQ         344(R9), R12
-	MOVL         R12, R11
-	SHRQ         $0x20, R12
-	ADDQ         CX, R11
-	VPMADDWD     18816(R11), Y10, Y10
-	VPADDD       Y10, Y7, Y7
-	ADDQ         CX, R12
-	VPMADDWD     21952(R12), Y11, Y10
-	VPADDD       Y10, Y7, Y7
-	VPBROADCASTD 920(R9), Y10
-	VPBROADCASTD 924(R9), Y11
-	MOVQ         408(R9), R12
-	MOVL         R12, R11
-	SHRQ         $0x20, R12
-	ADDQ         CX, R11
-	VPMADDWD     18816(R11), Y10, Y10
-	VPADDD       Y10, Y8, Y8
-	ADDQ         CX, R12
-	VPMADDWD     21952(R12), Y11, Y10
-	VPADDD       Y10, Y8, Y8
-	VPBROADCASTD 984(R9), Y10
-	VPBROADCASTD 988(R9), Y11
-	MOVQ         472(R9), R12
-	MOVL         R12, R11
-	SHRQ         $0x20, R12
-	ADDQ         CX, R11
-	VPMADDWD     18816(R11), Y10, Y10
-	VPADDD       Y10, Y9, Y9
-	ADDQ         CX, R12
-	VPMADDWD     21952(R12), Y11, Y10
-	VPADDD       Y10, Y9, Y9
-	VPBROADCASTD 544(R9), Y10
-	VPBROADCASTD 548(R9), Y11
-	MOVQ         32(R9), R12
-	MOVL         R12, R11
-	SHRQ         $0x20, R12
-	ADDQ         CX, R11
-	VPMADDWD     25088(R11), Y10, Y10
-	VPADDD       Y10, Y2, Y2
-	ADDQ         CX, R12
-	VPMADDWD     28224(R12), Y11, Y10
-	VPADDD       Y10, Y2, Y2
-	VPBROADCASTD 608(R9), Y10
-	VPBROADCASTD 612(R9), Y11
-	MOVQ         96(R9), R12
-	MOVL         R12, R11
-	SHRQ         $0x20, R12
-	ADDQ         CX, R11
-	VPMADDWD     25088(R11), Y10, Y10
-	VPADDD       Y10, Y3, Y3
-	ADDQ         CX, R12
-	VPMADDWD     28224(R12), Y11, Y10
-	VPADDD       Y10, Y3, Y3
-	VPBROADCASTD 672(R9), Y10
-	VPBROADCASTD 676(R9), Y11
-	MOVQ         160(R9), R12
-	MOVL         R12, R11
-	SHRQ         $0x20, R12
-	ADDQ         CX, R11
-	VPMADDWD     25088(R11), Y10, Y10
-	VPADDD       Y10, Y4, Y4
-	ADDQ         CX, R12
-	VPMADDWD     28224(R12), Y11, Y10
-	VPADDD       Y10, Y4, Y4
-	VPBROADCASTD 736(R9), Y10
-	VPBROADCASTD 740(R9), Y11
-	MOVQ         224(R9), R12
-	MOVL         R12, R11
-	SHRQ         $0x20, R12
-	ADDQ         CX, R11
-	VPMADDWD     25088(R11), Y10, Y10
-	VPADDD       Y10, Y5, Y5
-	ADDQ         CX, R12
-	VPMADDWD     28224(R12), Y11, Y10
-	VPADDD       Y10, Y5, Y5
-	VPBROADCASTD 800(R9), Y10
-	VPBROADCASTD 804(R9), Y11
-	MOVQ         288(R9), R12
-	MOVL         R12, R11
-	SHRQ         $0x20, R12
-	ADDQ         CX, R11
-	VPMADDWD     25088(R11), Y10, Y10
-	VPADDD       Y10, Y6, Y6
-	ADDQ         CX, R12
-	VPMADDWD     28224(R12), Y11, Y10
-	VPADDD       Y10, Y6, Y6
-	VPBROADCASTD 864(R9), Y10
-	VPBROADCASTD 868(R9), Y11
-	MOVQ         352(R9), R12
-	MOVL         R12, R11
-	SHRQ         $0x20, R12
-	ADDQ         CX, R11
-	VPMADDWD     25088(R11), Y10, Y10
-	VPADDD       Y10, Y7, Y7
-	ADDQ         CX, R12
-	VPMADDWD     28224(R12), Y11, Y10
-	VPADDD       Y10, Y7, Y7
-	VPBROADCASTD 928(R9), Y10
-	VPBROADCASTD 932(R9), Y11
-	MOVQ         416(R9), R12
-	MOVL         R12, R11
-	SHRQ         $0x20, R12
-	ADDQ         CX, R11
-	VPMADDWD     25088(R11), Y10, Y10
-	VPADDD       Y10, Y8, Y8
-	ADDQ         CX, R12
-	VPMADDWD     28224(R12), Y11, Y10
-	VPADDD       Y10, Y8, Y8
-	VPBROADCASTD 992(R9), Y10
-	VPBROADCASTD 996(R9), Y11
-	MOVQ         480(R9), R12
-	MOVL         R12, R11
-	SHRQ         $0x20, R12
-	ADDQ         CX, R11
-	VPMADDWD     25088(R11), Y10, Y10
-	VPADDD       Y10, Y9, Y9
-	ADDQ         CX, R12
-	VPMADDWD     28224(R12), Y11, Y10
-	VPADDD       Y10, Y9, Y9
-	VPBROADCASTD 552(R9), Y10
-	VPBROADCASTD 556(R9), Y11
-	MOVQ         40(R9), R12
-	MOVL         R12, R11
-	SHRQ         $0x20, R12
-	ADDQ         CX, R11
-	VPMADDWD     31360(R11), Y10, Y10
-	VPADDD       Y10, Y2, Y2
-	ADDQ         CX, R12
-	VPMADDWD     34496(R12), Y11, Y10
-	VPADDD       Y10, Y2, Y2
-	VPBROADCASTD 616(R9), Y10
-	VPBROADCASTD 620(R9), Y11
-	MOVQ         104(R9), R12
-	MOVL         R12, R11
-	SHRQ         $0x20, R12
-	ADDQ         CX, R11
-	VPMADDWD     31360(R11), Y10, Y10
-	VPADDD       Y10, Y3, Y3
-	ADDQ         CX, R12
-	VPMADDWD     34496(R12), Y11, Y10
-	VPADDD       Y10, Y3, Y3
-	VPBROADCASTD 680(R9), Y10
-	VPBROADCASTD 684(R9), Y11
-	MOVQ         168(R9), R12
-	MOVL         R12, R11
-	SHRQ         $0x20, R12
-	ADDQ         CX, R11
-	VPMADDWD     31360(R11), Y10, Y10
-	VPADDD       Y10, Y4, Y4
-	ADDQ         CX, R12
-	VPMADDWD     34496(R12), Y11, Y10
-	VPADDD       Y10, Y4, Y4
-	VPBROADCASTD 744(R9), Y10
-	VPBROADCASTD 748(R9), Y11
-	MOVQ         232(R9), R12
-	MOVL         R12, R11
-	SHRQ         $0x20, R12
-	ADDQ         CX, R11
-	VPMADDWD     31360(R11), Y10, Y10
-	VPADDD       Y10, Y5, Y5
-	ADDQ         CX, R12
-	VPMADDWD     34496(R12), Y11, Y10
-	VPADDD       Y10, Y5, Y5
-	VPBROADCASTD 808(R9), Y10
-	VPBROADCASTD 812(R9), Y11
-	MOVQ         296(R9), R12
-	MOVL         R12, R11
-	SHRQ         $0x20, R12
-	ADDQ         CX, R11
-	VPMADDWD     31360(R11), Y10, Y10
-	VPADDD       Y10, Y6, Y6
-	ADDQ         CX, R12
-	VPMADDWD     34496(R12), Y11, Y10
-	VPADDD       Y10, Y6, Y6
-	VPBROADCASTD 872(R9), Y10
-	VPBROADCASTD 876(R9), Y11
-	MOVQ         360(R9), R12
-	MOVL         R12, R11
-	SHRQ         $0x20, R12
-	ADDQ         CX, R11
-	VPMADDWD     31360(R11), Y10, Y10
-	VPADDD       Y10, Y7, Y7
-	ADDQ         CX, R12
-	VPMADDWD     34496(R12), Y11, Y10
-	VPADDD       Y10, Y7, Y7
-	VPBROADCASTD 936(R9), Y10
-	VPBROADCASTD 940(R9), Y11
-	MOVQ         424(R9), R12
-	MOVL         R12, R11
-	SHRQ         $0x20, R12
-	ADDQ         CX, R11
-	VPMADDWD     31360(R11), Y10, Y10
-	VPADDD       Y10, Y8, Y8
-	ADDQ         CX, R12
-	VPMADDWD     34496(R12), Y11, Y10
-	VPADDD       Y10, Y8, Y8
-	VPBROADCASTD 1000(R9), Y10
-	VPBROADCASTD 1004(R9), Y11
-	MOVQ         488(R9), R12
-	MOVL         R12, R11
-	SHRQ         $0x20, R12
-	ADDQ         CX, R11
-	VPMADDWD     31360(R11), Y10, Y10
-	VPADDD       Y10, Y9, Y9
-	ADDQ         CX, R12
-	VPMADDWD     34496(R12), Y11, Y10
-	VPADDD       Y10, Y9, Y9
-	VPBROADCASTD 560(R9), Y10
-	VPBROADCASTD 564(R9), Y11
-	MOVQ         48(R9), R12
-	MOVL         R12, R11
-	SHRQ         $0x20, R12
-	ADDQ         CX, R11
-	VPMADDWD     37632(R11), Y10, Y10
-	VPADDD       Y10, Y2, Y2
-	ADDQ         CX, R12
-	VPMADDWD     40768(R12), Y11, Y10
-	VPADDD       Y10, Y2, Y2
-	VPBROADCASTD 624(R9), Y10
-	VPBROADCASTD 628(R9), Y11
-	MOVQ         112(R9), R12
-	MOVL         R12, R11
-	SHRQ         $0x20, R12
-	ADDQ         CX, R11
-	VPMADDWD     37632(R11), Y10, Y10
-	VPADDD       Y10, Y3, Y3
-	ADDQ         CX, R12
-	VPMADDWD     40768(R12), Y11, Y10
-	VPADDD       Y10, Y3, Y3
-	VPBROADCASTD 688(R9), Y10
-	VPBROADCASTD 692(R9), Y11
-	MOVQ         176(R9), R12
-	MOVL         R12, R11
-	SHRQ         $0x20, R12
-	ADDQ         CX, R11
-	VPMADDWD     37632(R11), Y10, Y10
-	VPADDD       Y10, Y4, Y4
-	ADDQ         CX, R12
-	VPMADDWD     40768(R12), Y11, Y10
-	VPADDD       Y10, Y4, Y4
-	VPBROADCASTD 752(R9), Y10
-	VPBROADCASTD 756(R9), Y11
-	MOVQ         240(R9), R12
-	MOVL         R12, R11
-	SHRQ         $0x20, R12
-	ADDQ         CX, R11
-	VPMADDWD     37632(R11), Y10, Y10
-	VPADDD       Y10, Y5, Y5
-	ADDQ         CX, R12
-	VPMADDWD     40768(R12), Y11, Y10
-	VPADDD       Y10, Y5, Y5
-	VPBROADCASTD 816(R9), Y10
-	VPBROADCASTD 820(R9), Y11
-	MOVQ         304(R9), R12
-	MOVL         R12, R11
-	SHRQ         $0x20, R12
-	ADDQ         CX, R11
-	VPMADDWD     37632(R11), Y10, Y10
-	VPADDD       Y10, Y6, Y6
-	ADDQ         CX, R12
-	VPMADDWD     40768(R12), Y11, Y10
-	VPADDD       Y10, Y6, Y6
-	VPBROADCASTD 880(R9), Y10
-	VPBROADCASTD 884(R9), Y11
-	MOVQ         368(R9), R12
-	MOVL         R12, R11
-	SHRQ         $0x20, R12
-	ADDQ         CX, R11
-	VPMADDWD     37632(R11), Y10, Y10
-	VPADDD       Y10, Y7, Y7
-	ADDQ         CX, R12
-	VPMADDWD     40768(R12), Y11, Y10
-	VPADDD       Y10, Y7, Y7
-	VPBROADCASTD 944(R9), Y10
-	VPBROADCASTD 948(R9), Y11
-	MOVQ         432(R9), R12
-	MOVL         R12, R11
-	SHRQ         $0x20, R12
-	ADDQ         CX, R11
-	VPMADDWD     37632(R11), Y10, Y10
-	VPADDD       Y10, Y8, Y8
-	ADDQ         CX, R12
-	VPMADDWD     40768(R12), Y11, Y10
-	VPADDD       Y10, Y8, Y8
-	VPBROADCASTD 1008(R9), Y10
-	VPBROADCASTD 1012(R9), Y11
-	MOVQ         496(R9), R12
-	MOVL         R12, R11
-	SHRQ         $0x20, R12
-	ADDQ         CX, R11
-	VPMADDWD     37632(R11), Y10, Y10
-	VPADDD       Y10, Y9, Y9
-	ADDQ         CX, R12
-	VPMADDWD     40768(R12), Y11, Y10
-	VPADDD       Y10, Y9, Y9
-	VPBROADCASTD 568(R9), Y10
-	VPBROADCASTD 572(R9), Y11
-	MOVQ         56(R9), R12
-	MOVL         R12, R11
-	SHRQ         $0x20, R12
-	ADDQ         CX, R11
-	VPMADDWD     43904(R11), Y10, Y10
-	VPADDD       Y10, Y2, Y2
-	ADDQ         CX, R12
-	VPMADDWD     47040(R12), Y11, Y10
-	VPADDD       Y10, Y2, Y2
-	VPBROADCASTD 632(R9), Y10
-	VPBROADCASTD 636(R9), Y11
-	MOVQ         120(R9), R12
-	MOVL         R12, R11
-	SHRQ         $0x20, R12
-	ADDQ         CX, R11
-	VPMADDWD     43904(R11), Y10, Y10
-	VPADDD       Y10, Y3, Y3
-	ADDQ         CX, R12
-	VPMADDWD     47040(R12), Y11, Y10
-	VPADDD       Y10, Y3, Y3
-	VPBROADCASTD 696(R9), Y10
-	VPBROADCASTD 700(R9), Y11
-	MOVQ         184(R9), R12
-	MOVL         R12, R11
-	SHRQ         $0x20, R12
-	ADDQ         CX, R11
-	VPMADDWD     43904(R11), Y10, Y10
-	VPADDD       Y10, Y4, Y4
-	ADDQ         CX, R12
-	VPMADDWD     47040(R12), Y11, Y10
-	VPADDD       Y10, Y4, Y4
-	VPBROADCASTD 760(R9), Y10
-	VPBROADCASTD 764(R9), Y11
-	MOVQ         248(R9), R12
-	MOVL         R12, R11
-	SHRQ         $0x20, R12
-	ADDQ         CX, R11
-	VPMADDWD     43904(R11), Y10, Y10
-	VPADDD       Y10, Y5, Y5
-	ADDQ         CX, R12
-	VPMADDWD     47040(R12), Y11, Y10
-	VPADDD       Y10, Y5, Y5
-	VPBROADCASTD 824(R9), Y10
-	VPBROADCASTD 828(R9), Y11
-	MOVQ         312(R9), R12
-	MOVL         R12, R11
-	SHRQ         $0x20, R12
-	ADDQ         CX, R11
-	VPMADDWD     43904(R11), Y10, Y10
-	VPADDD       Y10, Y6, Y6
-	ADDQ         CX, R12
-	VPMADDWD     47040(R12), Y11, Y10
-	VPADDD       Y10, Y6, Y6
-	VPBROADCASTD 888(R9), Y10
-	VPBROADCASTD 892(R9), Y11
-	MOVQ         376(R9), R12
-	MOVL         R12, R11
-	SHRQ         $0x20, R12
-	ADDQ         CX, R11
-	VPMADDWD     43904(R11), Y10, Y10
-	VPADDD       Y10, Y7, Y7
-	ADDQ         CX, R12
-	VPMADDWD     47040(R12), Y11, Y10
-	VPADDD       Y10, Y7, Y7
-	VPBROADCASTD 952(R9), Y10
-	VPBROADCASTD 956(R9), Y11
-	MOVQ         440(R9), R12
-	MOVL         R12, R11
-	SHRQ         $0x20, R12
-	ADDQ         CX, R11
-	VPMADDWD     43904(R11), Y10, Y10
-	VPADDD       Y10, Y8, Y8
-	ADDQ         CX, R12
-	VPMADDWD     47040(R12), Y11, Y10
-	VPADDD       Y10, Y8, Y8
-	VPBROADCASTD 1016(R9), Y10
-	VPBROADCASTD 1020(R9), Y11
-	MOVQ         504(R9), R12
-	MOVL         R12, R11
-	SHRQ         $0x20, R12
-	ADDQ         CX, R11
-	VPMADDWD     43904(R11), Y10, Y10
-	VPADDD       Y10, Y9, Y9
-	ADDQ         CX, R12
-	VPMADDWD     47040(R12), Y11, Y10
-	VPADDD       Y10, Y9, Y9
-	VMOVUPS      Y2, (DI)
-	VMOVUPS      Y3, 32(DI)
-	VMOVUPS      Y4, 64(DI)
-	VMOVUPS      Y5, 96(DI)
-	VMOVUPS      Y6, 128(DI)
-	VMOVUPS      Y7, 160(DI)
-	VMOVUPS      Y8, 192(DI)
-	VMOVUPS      Y9, 224(DI)
-	ADDQ         $+512, R9
-	ADDQ         $+256, DI
-
-test16:
-	CMPQ R9, R10
-	JB   loop16
-	ADDQ $+0, DI
-
 test15:
-	CMPQ DI, R8
+	CMPQ R9, R10
 	JB   loop15
+	ADDQ $+0, DI
+
+test14:
+	CMPQ DI, R8
+	JB   loop14
 	VZEROUPPER
 	RET
 
-// func add1AVX2(sums []int32, windows []uint32, origin *[16]uint32, cos *[16]int32, sin *[16]int32, x int, y int, ahead *int16, alsoAhead *int16)
+// func add4AVX2(sums []int32, windows []uint32, origin *[16]uint32, cos *[16]int32, sin *[16]int32, x int, y int, ahead *int16, alsoAhead *int16, pitch int)
 // Requires: AVX, AVX2, MMX+
-TEXT ·add1AVX2(SB), $1600-104
-	MOVQ         ahead+88(FP), AX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
-	PREFETCHT0   128(AX)
-	PREFETCHT0   192(AX)
-	MOVQ         alsoAhead+96(FP), AX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
-	PREFETCHT0   128(AX)
-	PREFETCHT0   192(AX)
+TEXT ·add4AVX2(SB), $1664-112
 	LEAQ         63(SP), AX
 	ANDQ         $-64, AX
-	MOVQ         windows_base+24(FP), CX
+	VMOVUPS      weightBytes<>+0(SB), Y0
+	VMOVUPS      all0000ff00<>+0(SB), Y1
+	MOVQ         cos+56(FP), CX
+	MOVQ         sin+64(FP), CX
+	VMOVUPS      (CX), Y2
+	VPMULLD      allfffffff9<>+0(SB), Y2, Y2
+	VPMINSD      all00000000<>+0(SB), Y2, Y2
+	VMOVUPS      Y2, 512(AX)
 	MOVQ         cos+56(FP), DX
-	MOVQ         cos+56(FP), BX
-	MOVQ         sin+64(FP), BX
-	VMOVUPS      (BX), Y0
-	VPMULLD      allfffffff9<>+0(SB), Y0, Y0
-	VPMINSD      all00000000<>+0(SB), Y0, Y0
-	VMOVUPS      Y0, 512(AX)
-	MOVQ         cos+56(FP), SI
-	MOVQ         x+72(FP), DI
-	VMOVD        DI, X1
-	VPBROADCASTD X1, Y1
-	VPMULLD      (SI), Y1, Y1
-	MOVQ         sin+64(FP), SI
-	MOVQ         y+80(FP), DI
-	VMOVD        DI, X2
-	VPBROADCASTD X2, Y2
-	VPMULLD      (SI), Y2, Y2
-	MOVQ         origin+48(FP), SI
-	VPSUBD       Y2, Y1, Y1
-	VPADDD       (SI), Y1, Y1
-	VPADDD       Y0, Y1, Y0
-	VMOVUPS      32(BX), Y1
-	VPMULLD      allfffffff9<>+0(SB), Y1, Y1
-	VPMINSD      all00000000<>+0(SB), Y1, Y1
-	VMOVUPS      Y1, 544(AX)
-	MOVQ         cos+56(FP), SI
-	MOVQ         x+72(FP), DI
-	VMOVD        DI, X2
-	VPBROADCASTD X2, Y2
-	VPMULLD      32(SI), Y2, Y2
-	MOVQ         sin+64(FP), SI
-	MOVQ         y+80(FP), DI
-	VMOVD        DI, X3
+	MOVQ         x+72(FP), BX
+	VMOVD        BX, X3
 	VPBROADCASTD X3, Y3
-	VPMULLD      32(SI), Y3, Y3
-	MOVQ         origin+48(FP), SI
-	VPSUBD       Y3, Y2, Y2
-	VPADDD       32(SI), Y2, Y2
-	VPADDD       Y1, Y2, Y1
-	VBROADCASTSS (BX), Y2
-	VPMULLD      negatedRows<>+0(SB), Y2, Y2
-	VBROADCASTSS 512(AX), Y3
-	VPSUBD       Y3, Y2, Y2
-	VMOVUPS      Y2, 1024(AX)
-	VBROADCASTSS 4(BX), Y2
-	VPMULLD      negatedRows<>+0(SB), Y2, Y2
-	VBROADCASTSS 516(AX), Y3
-	VPSUBD       Y3, Y2, Y2
-	VMOVUPS      Y2, 1056(AX)
-	VBROADCASTSS 8(BX), Y2
-	VPMULLD      negatedRows<>+0(SB), Y2, Y2
-	VBROADCASTSS 520(AX), Y3
-	VPSUBD       Y3, Y2, Y2
-	VMOVUPS      Y2, 1088(AX)
-	VBROADCASTSS 12(BX), Y2
-	VPMULLD      negatedRows<>+0(SB), Y2, Y2
-	VBROADCASTSS 524(AX), Y3
-	VPSUBD       Y3, Y2, Y2
-	VMOVUPS      Y2, 1120(AX)
-	VBROADCASTSS 16(BX), Y2
-	VPMULLD      negatedRows<>+0(SB), Y2, Y2
-	VBROADCASTSS 528(AX), Y3
-	VPSUBD       Y3, Y2, Y2
-	VMOVUPS      Y2, 1152(AX)
-	VBROADCASTSS 20(BX), Y2
-	VPMULLD      negatedRows<>+0(SB), Y2, Y2
-	VBROADCASTSS 532(AX), Y3
-	VPSUBD       Y3, Y2, Y2
-	VMOVUPS      Y2, 1184(AX)
-	VBROADCASTSS 24(BX), Y2
-	VPMULLD      negatedRows<>+0(SB), Y2, Y2
-	VBROADCASTSS 536(AX), Y3
-	VPSUBD       Y3, Y2, Y2
-	VMOVUPS      Y2, 1216(AX)
-	VBROADCASTSS 28(BX), Y2
-	VPMULLD      negatedRows<>+0(SB), Y2, Y2
-	VBROADCASTSS 540(AX), Y3
-	VPSUBD       Y3, Y2, Y2
-	VMOVUPS      Y2, 1248(AX)
-	VBROADCASTSS 32(BX), Y2
-	VPMULLD      negatedRows<>+0(SB), Y2, Y2
-	VBROADCASTSS 544(AX), Y3
-	VPSUBD       Y3, Y2, Y2
-	VMOVUPS      Y2, 1280(AX)
-	VBROADCASTSS 36(BX), Y2
-	VPMULLD      negatedRows<>+0(SB), Y2, Y2
-	VBROADCASTSS 548(AX), Y3
-	VPSUBD       Y3, Y2, Y2
-	VMOVUPS      Y2, 1312(AX)
-	VBROADCASTSS 40(BX), Y2
-	VPMULLD      negatedRows<>+0(SB), Y2, Y2
-	VBROADCASTSS 552(AX), Y3
-	VPSUBD       Y3, Y2, Y2
-	VMOVUPS      Y2, 1344(AX)
-	VBROADCASTSS 44(BX), Y2
-	VPMULLD      negatedRows<>+0(SB), Y2, Y2
-	VBROADCASTSS 556(AX), Y3
-	VPSUBD       Y3, Y2, Y2
-	VMOVUPS      Y2, 1376(AX)
-	VBROADCASTSS 48(BX), Y2
-	VPMULLD      negatedRows<>+0(SB), Y2, Y2
-	VBROADCASTSS 560(AX), Y3
-	VPSUBD       Y3, Y2, Y2
-	VMOVUPS      Y2, 1408(AX)
-	VBROADCASTSS 52(BX), Y2
-	VPMULLD      negatedRows<>+0(SB), Y2, Y2
-	VBROADCASTSS 564(AX), Y3
-	VPSUBD       Y3, Y2, Y2
-	VMOVUPS      Y2, 1440(AX)
-	VBROADCASTSS 56(BX), Y2
-	VPMULLD      negatedRows<>+0(SB), Y2, Y2
-	VBROADCASTSS 568(AX), Y3
-	VPSUBD       Y3, Y2, Y2
-	VMOVUPS      Y2, 1472(AX)
-	VBROADCASTSS 60(BX), Y2
-	VPMULLD      negatedRows<>+0(SB), Y2, Y2
-	VBROADCASTSS 572(AX), Y3
-	VPSUBD       Y3, Y2, Y2
-	VMOVUPS      Y2, 1504(AX)
-	VMOVUPS      weightBytes<>+0(SB), Y2
-	VMOVUPS      all0000ff00<>+0(SB), Y3
+	VPMULLD      (DX), Y3, Y3
+	MOVQ         sin+64(FP), DX
+	MOVQ         y+80(FP), BX
+	VMOVD        BX, X4
+	VPBROADCASTD X4, Y4
+	VPMULLD      (DX), Y4, Y4
+	MOVQ         origin+48(FP), DX
+	VPSUBD       Y4, Y3, Y3
+	VPADDD       (DX), Y3, Y3
+	VPADDD       Y2, Y3, Y2
+	VMOVUPS      32(CX), Y3
+	VPMULLD      allfffffff9<>+0(SB), Y3, Y3
+	VPMINSD      all00000000<>+0(SB), Y3, Y3
+	VMOVUPS      Y3, 544(AX)
+	MOVQ         cos+56(FP), DX
+	MOVQ         x+72(FP), BX
+	VMOVD        BX, X4
+	VPBROADCASTD X4, Y4
+	VPMULLD      32(DX), Y4, Y4
+	MOVQ         sin+64(FP), DX
+	MOVQ         y+80(FP), BX
+	VMOVD        BX, X5
+	VPBROADCASTD X5, Y5
+	VPMULLD      32(DX), Y5, Y5
+	MOVQ         origin+48(FP), DX
+	VPSUBD       Y5, Y4, Y4
+	VPADDD       32(DX), Y4, Y4
+	VPADDD       Y3, Y4, Y3
+	VBROADCASTSS (CX), Y4
+	VPMULLD      negatedRows<>+0(SB), Y4, Y4
+	VBROADCASTSS 512(AX), Y5
+	VPSUBD       Y5, Y4, Y4
+	VMOVUPS      Y4, 1088(AX)
+	VBROADCASTSS 4(CX), Y4
+	VPMULLD      negatedRows<>+0(SB), Y4, Y4
+	VBROADCASTSS 516(AX), Y5
+	VPSUBD       Y5, Y4, Y4
+	VMOVUPS      Y4, 1120(AX)
+	VBROADCASTSS 8(CX), Y4
+	VPMULLD      negatedRows<>+0(SB), Y4, Y4
+	VBROADCASTSS 520(AX), Y5
+	VPSUBD       Y5, Y4, Y4
+	VMOVUPS      Y4, 1152(AX)
+	VBROADCASTSS 12(CX), Y4
+	VPMULLD      negatedRows<>+0(SB), Y4, Y4
+	VBROADCASTSS 524(AX), Y5
+	VPSUBD       Y5, Y4, Y4
+	VMOVUPS      Y4, 1184(AX)
+	VBROADCASTSS 16(CX), Y4
+	VPMULLD      negatedRows<>+0(SB), Y4, Y4
+	VBROADCASTSS 528(AX), Y5
+	VPSUBD       Y5, Y4, Y4
+	VMOVUPS      Y4, 1216(AX)
+	VBROADCASTSS 20(CX), Y4
+	VPMULLD      negatedRows<>+0(SB), Y4, Y4
+	VBROADCASTSS 532(AX), Y5
+	VPSUBD       Y5, Y4, Y4
+	VMOVUPS      Y4, 1248(AX)
+	VBROADCASTSS 24(CX), Y4
+	VPMULLD      negatedRows<>+0(SB), Y4, Y4
+	VBROADCASTSS 536(AX), Y5
+	VPSUBD       Y5, Y4, Y4
+	VMOVUPS      Y4, 1280(AX)
+	VBROADCASTSS 28(CX), Y4
+	VPMULLD      negatedRows<>+0(SB), Y4, Y4
+	VBROADCASTSS 540(AX), Y5
+	VPSUBD       Y5, Y4, Y4
+	VMOVUPS      Y4, 1312(AX)
+	VBROADCASTSS 32(CX), Y4
+	VPMULLD      negatedRows<>+0(SB), Y4, Y4
+	VBROADCASTSS 544(AX), Y5
+	VPSUBD       Y5, Y4, Y4
+	VMOVUPS      Y4, 1344(AX)
+	VBROADCASTSS 36(CX), Y4
+	VPMULLD      negatedRows<>+0(SB), Y4, Y4
+	VBROADCASTSS 548(AX), Y5
+	VPSUBD       Y5, Y4, Y4
+	VMOVUPS      Y4, 1376(AX)
+	VBROADCASTSS 40(CX), Y4
+	VPMULLD      negatedRows<>+0(SB), Y4, Y4
+	VBROADCASTSS 552(AX), Y5
+	VPSUBD       Y5, Y4, Y4
+	VMOVUPS      Y4, 1408(AX)
+	VBROADCASTSS 44(CX), Y4
+	VPMULLD      negatedRows<>+0(SB), Y4, Y4
+	VBROADCASTSS 556(AX), Y5
+	VPSUBD       Y5, Y4, Y4
+	VMOVUPS      Y4, 1440(AX)
+	VBROADCASTSS 48(CX), Y4
+	VPMULLD      negatedRows<>+0(SB), Y4, Y4
+	VBROADCASTSS 560(AX), Y5
+	VPSUBD       Y5, Y4, Y4
+	VMOVUPS      Y4, 1472(AX)
+	VBROADCASTSS 52(CX), Y4
+	VPMULLD      negatedRows<>+0(SB), Y4, Y4
+	VBROADCASTSS 564(AX), Y5
+	VPSUBD       Y5, Y4, Y4
+	VMOVUPS      Y4, 1504(AX)
+	VBROADCASTSS 56(CX), Y4
+	VPMULLD      negatedRows<>+0(SB), Y4, Y4
+	VBROADCASTSS 568(AX), Y5
+	VPSUBD       Y5, Y4, Y4
+	VMOVUPS      Y4, 1536(AX)
+	VBROADCASTSS 60(CX), Y4
+	VPMULLD      negatedRows<>+0(SB), Y4, Y4
+	VBROADCASTSS 572(AX), Y5
+	VPSUBD       Y5, Y4, Y4
+	VMOVUPS      Y4, 1568(AX)
+	MOVQ         ahead+88(FP), CX
+	MOVQ         alsoAhead+96(FP), DX
 	MOVQ         sums_base+0(FP), BX
 	MOVQ         sums_len+8(FP), SI
 	IMUL3Q       $+4, SI, SI
 	LEAQ         (BX)(SI*1), SI
-	JMP          test17
+	JMP          test16
+
+loop16:
+	MOVQ       pitch+104(FP), DI
+	IMUL3Q     $+1, CX, R8
+	PREFETCHT1 (R8)
+	LEAQ       (R8)(DI*2), R8
+	PREFETCHT1 (R8)
+	LEAQ       (R8)(DI*2), R8
+	PREFETCHT1 (R8)
+	LEAQ       (R8)(DI*2), R8
+	PREFETCHT1 (R8)
+	LEAQ       (R8)(DI*2), R8
+	ADDQ       $+8, CX
+	IMUL3Q     $+1, DX, R8
+	PREFETCHT1 (R8)
+	LEAQ       (R8)(DI*2), R8
+	PREFETCHT1 (R8)
+	LEAQ       (R8)(DI*2), R8
+	PREFETCHT1 (R8)
+	LEAQ       (R8)(DI*2), R8
+	PREFETCHT1 (R8)
+	LEAQ       (R8)(DI*2), R8
+	ADDQ       $+8, DX
+	MOVQ       cos+56(FP), DI
+	VPSRLD     $0x18, Y2, Y4
+	VMOVUPS    Y4, (AX)
+	VANDPS     all00ffffff<>+0(SB), Y2, Y4
+	VMOVUPS    Y4, 512(AX)
+	VPADDD     (DI), Y2, Y2
+	VPSRLD     $0x18, Y3, Y4
+	VMOVUPS    Y4, 32(AX)
+	VANDPS     all00ffffff<>+0(SB), Y3, Y4
+	VMOVUPS    Y4, 544(AX)
+	VPADDD     32(DI), Y3, Y3
+	VPSRLD     $0x18, Y2, Y4
+	VMOVUPS    Y4, 64(AX)
+	VANDPS     all00ffffff<>+0(SB), Y2, Y4
+	VMOVUPS    Y4, 576(AX)
+	VPADDD     (DI), Y2, Y2
+	VPSRLD     $0x18, Y3, Y4
+	VMOVUPS    Y4, 96(AX)
+	VANDPS     all00ffffff<>+0(SB), Y3, Y4
+	VMOVUPS    Y4, 608(AX)
+	VPADDD     32(DI), Y3, Y3
+	VMOVUPS    (BX), Y4
+	VMOVUPS    32(BX), Y5
+	VMOVUPS    64(BX), Y6
+	VMOVUPS    96(BX), Y7
+	VMOVUPS    128(BX), Y8
+	VMOVUPS    160(BX), Y9
+	VMOVUPS    192(BX), Y10
+	VMOVUPS    224(BX), Y11
+	LEAQ       (AX), DI
+	LEAQ       1088(AX), R8
+	MOVQ       windows_base+24(FP), R9
+	LEAQ       64(AX), R10
+	JMP        test17
 
 loop17:
-	VPSRLD       $0x18, Y0, Y4
-	VMOVUPS      Y4, (AX)
-	VANDPS       all00ffffff<>+0(SB), Y0, Y4
-	VMOVUPS      Y4, 512(AX)
-	VPADDD       (DX), Y0, Y0
-	VPSRLD       $0x18, Y1, Y4
-	VMOVUPS      Y4, 32(AX)
-	VANDPS       all00ffffff<>+0(SB), Y1, Y4
-	VMOVUPS      Y4, 544(AX)
-	VPADDD       32(DX), Y1, Y1
-	VMOVUPS      (BX), Y4
-	VPSRLD       $0x18, Y0, Y5
-	VMOVUPS      Y5, 64(AX)
-	VANDPS       all00ffffff<>+0(SB), Y0, Y5
-	VMOVUPS      Y5, 576(AX)
-	VPADDD       (DX), Y0, Y0
-	VPSRLD       $0x18, Y1, Y5
-	VMOVUPS      Y5, 96(AX)
-	VANDPS       all00ffffff<>+0(SB), Y1, Y5
-	VMOVUPS      Y5, 608(AX)
-	VPADDD       32(DX), Y1, Y1
-	VMOVUPS      32(BX), Y5
-	VPSRLD       $0x18, Y0, Y6
-	VMOVUPS      Y6, 128(AX)
-	VANDPS       all00ffffff<>+0(SB), Y0, Y6
-	VMOVUPS      Y6, 640(AX)
-	VPADDD       (DX), Y0, Y0
-	VPSRLD       $0x18, Y1, Y6
-	VMOVUPS      Y6, 160(AX)
-	VANDPS       all00ffffff<>+0(SB), Y1, Y6
-	VMOVUPS      Y6, 672(AX)
-	VPADDD       32(DX), Y1, Y1
-	VMOVUPS      64(BX), Y6
-	VPSRLD       $0x18, Y0, Y7
-	VMOVUPS      Y7, 192(AX)
-	VANDPS       all00ffffff<>+0(SB), Y0, Y7
-	VMOVUPS      Y7, 704(AX)
-	VPADDD       (DX), Y0, Y0
-	VPSRLD       $0x18, Y1, Y7
-	VMOVUPS      Y7, 224(AX)
-	VANDPS       all00ffffff<>+0(SB), Y1, Y7
-	VMOVUPS      Y7, 736(AX)
-	VPADDD       32(DX), Y1, Y1
-	VMOVUPS      96(BX), Y7
-	VPSRLD       $0x18, Y0, Y8
-	VMOVUPS      Y8, 256(AX)
-	VANDPS       all00ffffff<>+0(SB), Y0, Y8
-	VMOVUPS      Y8, 768(AX)
-	VPADDD       (DX), Y0, Y0
-	VPSRLD       $0x18, Y1, Y8
-	VMOVUPS      Y8, 288(AX)
-	VANDPS       all00ffffff<>+0(SB), Y1, Y8
-	VMOVUPS      Y8, 800(AX)
-	VPADDD       32(DX), Y1, Y1
-	VMOVUPS      128(BX), Y8
-	VPSRLD       $0x18, Y0, Y9
-	VMOVUPS      Y9, 320(AX)
-	VANDPS       all00ffffff<>+0(SB), Y0, Y9
-	VMOVUPS      Y9, 832(AX)
-	VPADDD       (DX), Y0, Y0
-	VPSRLD       $0x18, Y1, Y9
-	VMOVUPS      Y9, 352(AX)
-	VANDPS       all00ffffff<>+0(SB), Y1, Y9
-	VMOVUPS      Y9, 864(AX)
-	VPADDD       32(DX), Y1, Y1
-	VMOVUPS      160(BX), Y9
-	VPSRLD       $0x18, Y0, Y10
-	VMOVUPS      Y10, 384(AX)
-	VANDPS       all00ffffff<>+0(SB), Y0, Y10
-	VMOVUPS      Y10, 896(AX)
-	VPADDD       (DX), Y0, Y0
-	VPSRLD       $0x18, Y1, Y10
-	VMOVUPS      Y10, 416(AX)
-	VANDPS       all00ffffff<>+0(SB), Y1, Y10
-	VMOVUPS      Y10, 928(AX)
-	VPADDD       32(DX), Y1, Y1
-	VMOVUPS      192(BX), Y10
-	VPSRLD       $0x18, Y0, Y11
-	VMOVUPS      Y11, 448(AX)
-	VANDPS       all00ffffff<>+0(SB), Y0, Y11
-	VMOVUPS      Y11, 960(AX)
-	VPADDD       (DX), Y0, Y0
-	VPSRLD       $0x18, Y1, Y11
-	VMOVUPS      Y11, 480(AX)
-	VANDPS       all00ffffff<>+0(SB), Y1, Y11
-	VMOVUPS      Y11, 992(AX)
-	VPADDD       32(DX), Y1, Y1
-	VMOVUPS      224(BX), Y11
-	VMOVUPS      1024(AX), Y12
-	MOVL         (AX), DI
-	VBROADCASTSS 512(AX), Y13
-	VPADDD       Y13, Y12, Y13
-	VPSRLD       $0x18, Y13, Y14
-	VPERMD       (CX)(DI*4), Y14, Y14
-	VPSHUFB      Y2, Y13, Y13
-	VORPS        Y3, Y13, Y13
-	VPMADDWD     Y14, Y13, Y13
+	VMOVUPS      (R8), Y12
+	MOVL         (DI), R11
+	VMOVUPS      (R9)(R11*4), Y13
+	VMOVUPS      392(R9)(R11*4), Y14
+	VMOVUPS      784(R9)(R11*4), Y15
+	VMOVUPS      1176(R9)(R11*4), Y16
+	VBROADCASTSS 512(DI), Y17
+	VPADDD       Y17, Y12, Y17
+	VPSRLD       $0x18, Y17, Y18
+	VPSHUFB      Y0, Y17, Y17
+	VORPS        Y1, Y17, Y17
+	VPERMD       Y13, Y18, Y13
+	VPMADDWD     Y13, Y17, Y13
 	VPADDD       Y13, Y4, Y4
-	MOVL         64(AX), DI
-	VBROADCASTSS 576(AX), Y13
-	VPADDD       Y13, Y12, Y13
-	VPSRLD       $0x18, Y13, Y14
-	VPERMD       (CX)(DI*4), Y14, Y14
-	VPSHUFB      Y2, Y13, Y13
-	VORPS        Y3, Y13, Y13
-	VPMADDWD     Y14, Y13, Y13
+	VPERMD       Y14, Y18, Y13
+	VPMADDWD     Y13, Y17, Y13
 	VPADDD       Y13, Y5, Y5
-	MOVL         128(AX), DI
-	VBROADCASTSS 640(AX), Y13
-	VPADDD       Y13, Y12, Y13
-	VPSRLD       $0x18, Y13, Y14
-	VPERMD       (CX)(DI*4), Y14, Y14
-	VPSHUFB      Y2, Y13, Y13
-	VORPS        Y3, Y13, Y13
-	VPMADDWD     Y14, Y13, Y13
+	VPERMD       Y15, Y18, Y13
+	VPMADDWD     Y13, Y17, Y13
 	VPADDD       Y13, Y6, Y6
-	MOVL         192(AX), DI
-	VBROADCASTSS 704(AX), Y13
-	VPADDD       Y13, Y12, Y13
-	VPSRLD       $0x18, Y13, Y14
-	VPERMD       (CX)(DI*4), Y14, Y14
-	VPSHUFB      Y2, Y13, Y13
-	VORPS        Y3, Y13, Y13
-	VPMADDWD     Y14, Y13, Y13
+	VPERMD       Y16, Y18, Y13
+	VPMADDWD     Y13, Y17, Y13
 	VPADDD       Y13, Y7, Y7
-	MOVL         256(AX), DI
-	VBROADCASTSS 768(AX), Y13
-	VPADDD       Y13, Y12, Y13
-	VPSRLD       $0x18, Y13, Y14
-	VPERMD       (CX)(DI*4), Y14, Y14
-	VPSHUFB      Y2, Y13, Y13
-	VORPS        Y3, Y13, Y13
-	VPMADDWD     Y14, Y13, Y13
+	MOVL         64(DI), R11
+	VMOVUPS      (R9)(R11*4), Y13
+	VMOVUPS      392(R9)(R11*4), Y14
+	VMOVUPS      784(R9)(R11*4), Y15
+	VMOVUPS      1176(R9)(R11*4), Y16
+	VBROADCASTSS 576(DI), Y17
+	VPADDD       Y17, Y12, Y12
+	VPSRLD       $0x18, Y12, Y17
+	VPSHUFB      Y0, Y12, Y12
+	VORPS        Y1, Y12, Y12
+	VPERMD       Y13, Y17, Y13
+	VPMADDWD     Y13, Y12, Y13
 	VPADDD       Y13, Y8, Y8
-	MOVL         320(AX), DI
-	VBROADCASTSS 832(AX), Y13
-	VPADDD       Y13, Y12, Y13
-	VPSRLD       $0x18, Y13, Y14
-	VPERMD       (CX)(DI*4), Y14, Y14
-	VPSHUFB      Y2, Y13, Y13
-	VORPS        Y3, Y13, Y13
-	VPMADDWD     Y14, Y13, Y13
+	VPERMD       Y14, Y17, Y13
+	VPMADDWD     Y13, Y12, Y13
 	VPADDD       Y13, Y9, Y9
-	MOVL         384(AX), DI
-	VBROADCASTSS 896(AX), Y13
-	VPADDD       Y13, Y12, Y13
-	VPSRLD       $0x18, Y13, Y14
-	VPERMD       (CX)(DI*4), Y14, Y14
-	VPSHUFB      Y2, Y13, Y13
-	VORPS        Y3, Y13, Y13
-	VPMADDWD     Y14, Y13, Y13
+	VPERMD       Y15, Y17, Y13
+	VPMADDWD     Y13, Y12, Y13
 	VPADDD       Y13, Y10, Y10
-	MOVL         448(AX), DI
-	VBROADCASTSS 960(AX), Y13
-	VPADDD       Y13, Y12, Y12
-	VPSRLD       $0x18, Y12, Y13
-	VPERMD       (CX)(DI*4), Y13, Y13
-	VPSHUFB      Y2, Y12, Y12
-	VORPS        Y3, Y12, Y12
+	VPERMD       Y16, Y17, Y13
 	VPMADDWD     Y13, Y12, Y12
 	VPADDD       Y12, Y11, Y11
-	VMOVUPS      1056(AX), Y12
-	MOVL         4(AX), DI
-	VBROADCASTSS 516(AX), Y13
-	VPADDD       Y13, Y12, Y13
-	VPSRLD       $0x18, Y13, Y14
-	VPERMD       392(CX)(DI*4), Y14, Y14
-	VPSHUFB      Y2, Y13, Y13
-	VORPS        Y3, Y13, Y13
-	VPMADDWD     Y14, Y13, Y13
-	VPADDD       Y13, Y4, Y4
-	MOVL         68(AX), DI
-	VBROADCASTSS 580(AX), Y13
-	VPADDD       Y13, Y12, Y13
-	VPSRLD       $0x18, Y13, Y14
-	VPERMD       392(CX)(DI*4), Y14, Y14
-	VPSHUFB      Y2, Y13, Y13
-	VORPS        Y3, Y13, Y13
-	VPMADDWD     Y14, Y13, Y13
-	VPADDD       Y13, Y5, Y5
-	MOVL         132(AX), DI
-	VBROADCASTSS 644(AX), Y13
-	VPADDD       Y13, Y12, Y13
-	VPSRLD       $0x18, Y13, Y14
-	VPERMD       392(CX)(DI*4), Y14, Y14
-	VPSHUFB      Y2, Y13, Y13
-	VORPS        Y3, Y13, Y13
-	VPMADDWD     Y14, Y13, Y13
-	VPADDD       Y13, Y6, Y6
-	MOVL         196(AX), DI
-	VBROADCASTSS 708(AX), Y13
-	VPADDD       Y13, Y12, Y13
-	VPSRLD       $0x18, Y13, Y14
-	VPERMD       392(CX)(DI*4), Y14, Y14
-	VPSHUFB      Y2, Y13, Y13
-	VORPS        Y3, Y13, Y13
-	VPMADDWD     Y14, Y13, Y13
-	VPADDD       Y13, Y7, Y7
-	MOVL         260(AX), DI
-	VBROADCASTSS 772(AX), Y13
-	VPADDD       Y13, Y12, Y13
-	VPSRLD       $0x18, Y13, Y14
-	VPERMD       392(CX)(DI*4), Y14, Y14
-	VPSHUFB      Y2, Y13, Y13
-	VORPS        Y3, Y13, Y13
-	VPMADDWD     Y14, Y13, Y13
-	VPADDD       Y13, Y8, Y8
-	MOVL         324(AX), DI
-	VBROADCASTSS 836(AX), Y13
-	VPADDD       Y13, Y12, Y13
-	VPSRLD       $0x18, Y13, Y14
-	VPERMD       392(CX)(DI*4), Y14, Y14
-	VPSHUFB      Y2, Y13, Y13
-	VORPS        Y3, Y13, Y13
-	VPMADDWD     Y14, Y13, Y13
-	VPADDD       Y13, Y9, Y9
-	MOVL         388(AX), DI
-	VBROADCASTSS 900(AX), Y13
-	VPADDD       Y13, Y12, Y13
-	VPSRLD       $0x18, Y13, Y14
-	VPERMD       392(CX)(DI*4), Y14, Y14
-	VPSHUFB      Y2, Y13, Y13
-	VORPS        Y3, Y13, Y13
-	VPMADDWD     Y14, Y13, Y13
-	VPADDD       Y13, Y10, Y10
-	MOVL         452(AX), DI
-	VBROADCASTSS 964(AX), Y13
-	VPADDD       Y13, Y12, Y12
-	VPSRLD       $0x18, Y12, Y13
-	VPERMD       392(CX)(DI*4), Y13, Y13
-	VPSHUFB      Y2, Y12, Y12
-	VORPS        Y3, Y12, Y12
-	VPMADDWD     Y13, Y12, Y12
-	VPADDD       Y12, Y11, Y11
-	VMOVUPS      1088(AX), Y12
-	MOVL         8(AX), DI
-	VBROADCASTSS 520(AX), Y13
-	VPADDD       Y13, Y12, Y13
-	VPSRLD       $0x18, Y13, Y14
-	VPERMD       784(CX)(DI*4), Y14, Y14
-	VPSHUFB      Y2, Y13, Y13
-	VORPS        Y3, Y13, Y13
-	VPMADDWD     Y14, Y13, Y13
-	VPADDD       Y13, Y4, Y4
-	MOVL         72(AX), DI
-	VBROADCASTSS 584(AX), Y13
-	VPADDD       Y13, Y12, Y13
-	VPSRLD       $0x18, Y13, Y14
-	VPERMD       784(CX)(DI*4), Y14, Y14
-	VPSHUFB      Y2, Y13, Y13
-	VORPS        Y3, Y13, Y13
-	VPMADDWD     Y14, Y13, Y13
-	VPADDD       Y13, Y5, Y5
-	MOVL         136(AX), DI
-	VBROADCASTSS 648(AX), Y13
-	VPADDD       Y13, Y12, Y13
-	VPSRLD       $0x18, Y13, Y14
-	VPERMD       784(CX)(DI*4), Y14, Y14
-	VPSHUFB      Y2, Y13, Y13
-	VORPS        Y3, Y13, Y13
-	VPMADDWD     Y14, Y13, Y13
-	VPADDD       Y13, Y6, Y6
-	MOVL         200(AX), DI
-	VBROADCASTSS 712(AX), Y13
-	VPADDD       Y13, Y12, Y13
-	VPSRLD       $0x18, Y13, Y14
-	VPERMD       784(CX)(DI*4), Y14, Y14
-	VPSHUFB      Y2, Y13, Y13
-	VORPS        Y3, Y13, Y13
-	VPMADDWD     Y14, Y13, Y13
-	VPADDD       Y13, Y7, Y7
-	MOVL         264(AX), DI
-	VBROADCASTSS 776(AX), Y13
-	VPADDD       Y13, Y12, Y13
-	VPSRLD       $0x18, Y13, Y14
-	VPERMD       784(CX)(DI*4), Y14, Y14
-	VPSHUFB      Y2, Y13, Y13
-	VORPS        Y3, Y13, Y13
-	VPMADDWD     Y14, Y13, Y13
-	VPADDD       Y13, Y8, Y8
-	MOVL         328(AX), DI
-	VBROADCASTSS 840(AX), Y13
-	VPADDD       Y13, Y12, Y13
-	VPSRLD       $0x18, Y13, Y14
-	VPERMD       784(CX)(DI*4), Y14, Y14
-	VPSHUFB      Y2, Y13, Y13
-	VORPS        Y3, Y13, Y13
-	VPMADDWD     Y14, Y13, Y13
-	VPADDD       Y13, Y9, Y9
-	MOVL         392(AX), DI
-	VBROADCASTSS 904(AX), Y13
-	VPADDD       Y13, Y12, Y13
-	VPSRLD       $0x18, Y13, Y14
-	VPERMD       784(CX)(DI*4), Y14, Y14
-	VPSHUFB      Y2, Y13, Y13
-	VORPS        Y3, Y13, Y13
-	VPMADDWD     Y14, Y13, Y13
-	VPADDD       Y13, Y10, Y10
-	MOVL         456(AX), DI
-	VBROADCASTSS 968(AX), Y13
-	VPADDD       Y13, Y12, Y12
-	VPSRLD       $0x18, Y12, Y13
-	VPERMD       784(CX)(DI*4), Y13, Y13
-	VPSHUFB      Y2, Y12, Y12
-	VORPS        Y3, Y12, Y12
-	VPMADDWD     Y13, Y12, Y12
-	VPADDD       Y12, Y11, Y11
-	VMOVUPS      1120(AX), Y12
-	MOVL         12(AX), DI
-	VBROADCASTSS 524(AX), Y13
-	VPADDD       Y13, Y12, Y13
-	VPSRLD       $0x18, Y13, Y14
-	VPERMD       1176(CX)(DI*4), Y14, Y14
-	VPSHUFB      Y2, Y13, Y13
-	VORPS        Y3, Y13, Y13
-	VPMADDWD     Y14, Y13, Y13
-	VPADDD       Y13, Y4, Y4
-	MOVL         76(AX), DI
-	VBROADCASTSS 588(AX), Y13
-	VPADDD       Y13, Y12, Y13
-	VPSRLD       $0x18, Y13, Y14
-	VPERMD       1176(CX)(DI*4), Y14, Y14
-	VPSHUFB      Y2, Y13, Y13
-	VORPS        Y3, Y13, Y13
-	VPMADDWD     Y14, Y13, Y13
-	VPADDD       Y13, Y5, Y5
-	MOVL         140(AX), DI
-	VBROADCASTSS 652(AX), Y13
-	VPADDD       Y13, Y12, Y13
-	VPSRLD       $0x18, Y13, Y14
-	VPERMD       1176(CX)(DI*4), Y14, Y14
-	VPSHUFB      Y2, Y13, Y13
-	VORPS        Y3, Y13, Y13
-	VPMADDWD     Y14, Y13, Y13
-	VPADDD       Y13, Y6, Y6
-	MOVL         204(AX), DI
-	VBROADCASTSS 716(AX), Y13
-	VPADDD       Y13, Y12, Y13
-	VPSRLD       $0x18, Y13, Y14
-	VPERMD       1176(CX)(DI*4), Y14, Y14
-	VPSHUFB      Y2, Y13, Y13
-	VORPS        Y3, Y13, Y13
-	VPMADDWD     Y14, Y13, Y13
-	VPADDD       Y13, Y7, Y7
-	MOVL         268(AX), DI
-	VBROADCASTSS 780(AX), Y13
-	VPADDD       Y13, Y12, Y13
-	VPSRLD       $0x18, Y13, Y14
-	VPERMD       1176(CX)(DI*4), Y14, Y14
-	VPSHUFB      Y2, Y13, Y13
-	VORPS        Y3, Y13, Y13
-	VPMADDWD     Y14, Y13, Y13
-	VPADDD       Y13, Y8, Y8
-	MOVL         332(AX), DI
-	VBROADCASTSS 844(AX), Y13
-	VPADDD       Y13, Y12, Y13
-	VPSRLD       $0x18, Y13, Y14
-	VPERMD       1176(CX)(DI*4), Y14, Y14
-	VPSHUFB      Y2, Y13, Y13
-	VORPS        Y3, Y13, Y13
-	VPMADDWD     Y14, Y13, Y13
-	VPADDD       Y13, Y9, Y9
-	MOVL         396(AX), DI
-	VBROADCASTSS 908(AX), Y13
-	VPADDD       Y13, Y12, Y13
-	VPSRLD       $0x18, Y13, Y14
-	VPERMD       1176(CX)(DI*4), Y14, Y14
-	VPSHUFB      Y2, Y13, Y13
-	VORPS        Y3, Y13, Y13
-	VPMADDWD     Y14, Y13, Y13
-	VPADDD       Y13, Y10, Y10
-	MOVL         460(AX), DI
-	VBROADCASTSS 972(AX), Y13
-	VPADDD       Y13, Y12, Y12
-	VPSRLD       $0x18, Y12, Y13
-	VPERMD       1176(CX)(DI*4), Y13, Y13
-	VPSHUFB      Y2, Y12, Y12
-	VORPS        Y3, Y12, Y12
-	VPMADDWD     Y13, Y12, Y12
-	VPADDD       Y12, Y11, Y11
-	VMOVUPS      1152(AX), Y12
-	MOVL         16(AX), DI
-	VBROADCASTSS 528(AX), Y13
-	VPADDD       Y13, Y12, Y13
-	VPSRLD       $0x18, Y13, Y14
-	VPERMD       1568(CX)(DI*4), Y14, Y14
-	VPSHUFB      Y2, Y13, Y13
-	VORPS        Y3, Y13, Y13
-	VPMADDWD     Y14, Y13, Y13
-	VPADDD       Y13, Y4, Y4
-	MOVL         80(AX), DI
-	VBROADCASTSS 592(AX), Y13
-	VPADDD       Y13, Y12, Y13
-	VPSRLD       $0x18, Y13, Y14
-	VPERMD       1568(CX)(DI*4), Y14, Y14
-	VPSHUFB      Y2, Y13, Y13
-	VORPS        Y3, Y13, Y13
-	VPMADDWD     Y14, Y13, Y13
-	VPADDD       Y13, Y5, Y5
-	MOVL         144(AX), DI
-	VBROADCASTSS 656(AX), Y13
-	VPADDD       Y13, Y12, Y13
-	VPSRLD       $0x18, Y13, Y14
-	VPERMD       1568(CX)(DI*4), Y14, Y14
-	VPSHUFB      Y2, Y13, Y13
-	VORPS        Y3, Y13, Y13
-	VPMADDWD     Y14, Y13, Y13
-	VPADDD       Y13, Y6, Y6
-	MOVL         208(AX), DI
-	VBROADCASTSS 720(AX), Y13
-	VPADDD       Y13, Y12, Y13
-	VPSRLD       $0x18, Y13, Y14
-	VPERMD       1568(CX)(DI*4), Y14, Y14
-	VPSHUFB      Y2, Y13, Y13
-	VORPS        Y3, Y13, Y13
-	VPMADDWD     Y14, Y13, Y13
-	VPADDD       Y13, Y7, Y7
-	MOVL         272(AX), DI
-	VBROADCASTSS 784(AX), Y13
-	VPADDD       Y13, Y12, Y13
-	VPSRLD       $0x18, Y13, Y14
-	VPERMD       1568(CX)(DI*4), Y14, Y14
-	VPSHUFB      Y2, Y13, Y13
-	VORPS        Y3, Y13, Y13
-	VPMADDWD     Y14, Y13, Y13
-	VPADDD       Y13, Y8, Y8
-	MOVL         336(AX), DI
-	VBROADCASTSS 848(AX), Y13
-	VPADDD       Y13, Y12, Y13
-	VPSRLD       $0x18, Y13, Y14
-	VPERMD       1568(CX)(DI*4), Y14, Y14
-	VPSHUFB      Y2, Y13, Y13
-	VORPS        Y3, Y13, Y13
-	VPMADDWD     Y14, Y13, Y13
-	VPADDD       Y13, Y9, Y9
-	MOVL         400(AX), DI
-	VBROADCASTSS 912(AX), Y13
-	VPADDD       Y13, Y12, Y13
-	VPSRLD       $0x18, Y13, Y14
-	VPERMD       1568(CX)(DI*4), Y14, Y14
-	VPSHUFB      Y2, Y13, Y13
-	VORPS        Y3, Y13, Y13
-	VPMADDWD     Y14, Y13, Y13
-	VPADDD       Y13, Y10, Y10
-	MOVL         464(AX), DI
-	VBROADCASTSS 976(AX), Y13
-	VPADDD       Y13, Y12, Y12
-	VPSRLD       $0x18, Y12, Y13
-	VPERMD       1568(CX)(DI*4), Y13, Y13
-	VPSHUFB      Y2, Y12, Y12
-	VORPS        Y3, Y12, Y12
-	VPMADDWD     Y13, Y12, Y12
-	VPADDD       Y12, Y11, Y11
-	VMOVUPS      1184(AX), Y12
-	MOVL         20(AX), DI
-	VBROADCASTSS 532(AX), Y13
-	VPADDD       Y13, Y12, Y13
-	VPSRLD       $0x18, Y13, Y14
-	VPERMD       1960(CX)(DI*4), Y14, Y14
-	VPSHUFB      Y2, Y13, Y13
-	VORPS        Y3, Y13, Y13
-	VPMADDWD     Y14, Y13, Y13
-	VPADDD       Y13, Y4, Y4
-	MOVL         84(AX), DI
-	VBROADCASTSS 596(AX), Y13
-	VPADDD       Y13, Y12, Y13
-	VPSRLD       $0x18, Y13, Y14
-	VPERMD       1960(CX)(DI*4), Y14, Y14
-	VPSHUFB      Y2, Y13, Y13
-	VORPS        Y3, Y13, Y13
-	VPMADDWD     Y14, Y13, Y13
-	VPADDD       Y13, Y5, Y5
-	MOVL         148(AX), DI
-	VBROADCASTSS 660(AX), Y13
-	VPADDD       Y13, Y12, Y13
-	VPSRLD       $0x18, Y13, Y14
-	VPERMD       1960(CX)(DI*4), Y14, Y14
-	VPSHUFB      Y2, Y13, Y13
-	VORPS        Y3, Y13, Y13
-	VPMADDWD     Y14, Y13, Y13
-	VPADDD       Y13, Y6, Y6
-	MOVL         212(AX), DI
-	VBROADCASTSS 724(AX), Y13
-	VPADDD       Y13, Y12, Y13
-	VPSRLD       $0x18, Y13, Y14
-	VPERMD       1960(CX)(DI*4), Y14, Y14
-	VPSHUFB      Y2, Y13, Y13
-	VORPS        Y3, Y13, Y13
-	VPMADDWD     Y14, Y13, Y13
-	VPADDD       Y13, Y7, Y7
-	MOVL         276(AX), DI
-	VBROADCASTSS 788(AX), Y13
-	VPADDD       Y13, Y12, Y13
-	VPSRLD       $0x18, Y13, Y14
-	VPERMD       1960(CX)(DI*4), Y14, Y14
-	VPSHUFB      Y2, Y13, Y13
-	VORPS        Y3, Y13, Y13
-	VPMADDWD     Y14, Y13, Y13
-	VPADDD       Y13, Y8, Y8
-	MOVL         340(AX), DI
-	VBROADCASTSS 852(AX), Y13
-	VPADDD       Y13, Y12, Y13
-	VPSRLD       $0x18, Y13, Y14
-	VPERMD       1960(CX)(DI*4), Y14, Y14
-	VPSHUFB      Y2, Y13, Y13
-	VORPS        Y3, Y13, Y13
-	VPMADDWD     Y14, Y13, Y13
-	VPADDD       Y13, Y9, Y9
-	MOVL         404(AX), DI
-	VBROADCASTSS 916(AX), Y13
-	VPADDD       Y13, Y12, Y13
-	VPSRLD       $0x18, Y13, Y14
-	VPERMD       1960(CX)(DI*4), Y14, Y14
-	VPSHUFB      Y2, Y13, Y13
-	VORPS        Y3, Y13, Y13
-	VPMADDWD     Y14, Y13, Y13
-	VPADDD       Y13, Y10, Y10
-	MOVL         468(AX), DI
-	VBROADCASTSS 980(AX), Y13
-	VPADDD       Y13, Y12, Y12
-	VPSRLD       $0x18, Y12, Y13
-	VPERMD       1960(CX)(DI*4), Y13, Y13
-	VPSHUFB      Y2, Y12, Y12
-	VORPS        Y3, Y12, Y12
-	VPMADDWD     Y13, Y12, Y12
-	VPADDD       Y12, Y11, Y11
-	VMOVUPS      1216(AX), Y12
-	MOVL         24(AX), DI
-	VBROADCASTSS 536(AX), Y13
-	VPADDD       Y13, Y12, Y13
-	VPSRLD       $0x18, Y13, Y14
-	VPERMD       2352(CX)(DI*4), Y14, Y14
-	VPSHUFB      Y2, Y13, Y13
-	VORPS        Y3, Y13, Y13
-	VPMADDWD     Y14, Y13, Y13
-	VPADDD       Y13, Y4, Y4
-	MOVL         88(AX), DI
-	VBROADCASTSS 600(AX), Y13
-	VPADDD       Y13, Y12, Y13
-	VPSRLD       $0x18, Y13, Y14
-	VPERMD       2352(CX)(DI*4), Y14, Y14
-	VPSHUFB      Y2, Y13, Y13
-	VORPS        Y3, Y13, Y13
-	VPMADDWD     Y14, Y13, Y13
-	VPADDD       Y13, Y5, Y5
-	MOVL         152(AX), DI
-	VBROADCASTSS 664(AX), Y13
-	VPADDD       Y13, Y12, Y13
-	VPSRLD       $0x18, Y13, Y14
-	VPERMD       2352(CX)(DI*4), Y14, Y14
-	VPSHUFB      Y2, Y13, Y13
-	VORPS        Y3, Y13, Y13
-	VPMADDWD     Y14, Y13, Y13
-	VPADDD       Y13, Y6, Y6
-	MOVL         216(AX), DI
-	VBROADCASTSS 728(AX), Y13
-	VPADDD       Y13, Y12, Y13
-	VPSRLD       $0x18, Y13, Y14
-	VPERMD       2352(CX)(DI*4), Y14, Y14
-	VPSHUFB      Y2, Y13, Y13
-	VORPS        Y3, Y13, Y13
-	VPMADDWD     Y14, Y13, Y13
-	VPADDD       Y13, Y7, Y7
-	MOVL         280(AX), DI
-	VBROADCASTSS 792(AX), Y13
-	VPADDD       Y13, Y12, Y13
-	VPSRLD       $0x18, Y13, Y14
-	VPERMD       2352(CX)(DI*4), Y14, Y14
-	VPSHUFB      Y2, Y13, Y13
-	VORPS        Y3, Y13, Y13
-	VPMADDWD     Y14, Y13, Y13
-	VPADDD       Y13, Y8, Y8
-	MOVL         344(AX), DI
-	VBROADCASTSS 856(AX), Y13
-	VPADDD       Y13, Y12, Y13
-	VPSRLD       $0x18, Y13, Y14
-	VPERMD       2352(CX)(DI*4), Y14, Y14
-	VPSHUFB      Y2, Y13, Y13
-	VORPS        Y3, Y13, Y13
-	VPMADDWD     Y14, Y13, Y13
-	VPADDD       Y13, Y9, Y9
-	MOVL         408(AX), DI
-	VBROADCASTSS 920(AX), Y13
-	VPADDD       Y13, Y12, Y13
-	VPSRLD       $0x18, Y13, Y14
-	VPERMD       2352(CX)(DI*4), Y14, Y14
-	VPSHUFB      Y2, Y13, Y13
-	VORPS        Y3, Y13, Y13
-	VPMADDWD     Y14, Y13, Y13
-	VPADDD       Y13, Y10, Y10
-	MOVL         472(AX), DI
-	VBROADCASTSS 984(AX), Y13
-	VPADDD       Y13, Y12, Y12
-	VPSRLD       $0x18, Y12, Y13
-	VPERMD       2352(CX)(DI*4), Y13, Y13
-	VPSHUFB      Y2, Y12, Y12
-	VORPS        Y3, Y12, Y12
-	VPMADDWD     Y13, Y12, Y12
-	VPADDD       Y12, Y11, Y11
-	VMOVUPS      1248(AX), Y12
-	MOVL         28(AX), DI
-	VBROADCASTSS 540(AX), Y13
-	VPADDD       Y13, Y12, Y13
-	VPSRLD       $0x18, Y13, Y14
-	VPERMD       2744(CX)(DI*4), Y14, Y14
-	VPSHUFB      Y2, Y13, Y13
-	VORPS        Y3, Y13, Y13
-	VPMADDWD     Y14, Y13, Y13
-	VPADDD       Y13, Y4, Y4
-	MOVL         92(AX), DI
-	VBROADCASTSS 604(AX), Y13
-	VPADDD       Y13, Y12, Y13
-	VPSRLD       $0x18, Y13, Y14
-	VPERMD       2744(CX)(DI*4), Y14, Y14
-	VPSHUFB      Y2, Y13, Y13
-	VORPS        Y3, Y13, Y13
-	VPMADDWD     Y14, Y13, Y13
-	VPADDD       Y13, Y5, Y5
-	MOVL         156(AX), DI
-	VBROADCASTSS 668(AX), Y13
-	VPADDD       Y13, Y12, Y13
-	VPSRLD       $0x18, Y13, Y14
-	VPERMD       2744(CX)(DI*4), Y14, Y14
-	VPSHUFB      Y2, Y13, Y13
-	VORPS        Y3, Y13, Y13
-	VPMADDWD     Y14, Y13, Y13
-	VPADDD       Y13, Y6, Y6
-	MOVL         220(AX), DI
-	VBROADCASTSS 732(AX), Y13
-	VPADDD       Y13, Y12, Y13
-	VPSRLD       $0x18, Y13, Y14
-	VPERMD       2744(CX)(DI*4), Y14, Y14
-	VPSHUFB      Y2, Y13, Y13
-	VORPS        Y3, Y13, Y13
-	VPMADDWD     Y14, Y13, Y13
-	VPADDD       Y13, Y7, Y7
-	MOVL         284(AX), DI
-	VBROADCASTSS 796(AX), Y13
-	VPADDD       Y13, Y12, Y13
-	VPSRLD       $0x18, Y13, Y14
-	VPERMD       2744(CX)(DI*4), Y14, Y14
-	VPSHUFB      Y2, Y13, Y13
-	VORPS        Y3, Y13, Y13
-	VPMADDWD     Y14, Y13, Y13
-	VPADDD       Y13, Y8, Y8
-	MOVL         348(AX), DI
-	VBROADCASTSS 860(AX), Y13
-	VPADDD       Y13, Y12, Y13
-	VPSRLD       $0x18, Y13, Y14
-	VPERMD       2744(CX)(DI*4), Y14, Y14
-	VPSHUFB      Y2, Y13, Y13
-	VORPS        Y3, Y13, Y13
-	VPMADDWD     Y14, Y13, Y13
-	VPADDD       Y13, Y9, Y9
-	MOVL         412(AX), DI
-	VBROADCASTSS 924(AX), Y13
-	VPADDD       Y13, Y12, Y13
-	VPSRLD       $0x18, Y13, Y14
-	VPERMD       2744(CX)(DI*4), Y14, Y14
-	VPSHUFB      Y2, Y13, Y13
-	VORPS        Y3, Y13, Y13
-	VPMADDWD     Y14, Y13, Y13
-	VPADDD       Y13, Y10, Y10
-	MOVL         476(AX), DI
-	VBROADCASTSS 988(AX), Y13
-	VPADDD       Y13, Y12, Y12
-	VPSRLD       $0x18, Y12, Y13
-	VPERMD       2744(CX)(DI*4), Y13, Y13
-	VPSHUFB      Y2, Y12, Y12
-	VORPS        Y3, Y12, Y12
-	VPMADDWD     Y13, Y12, Y12
-	VPADDD       Y12, Y11, Y11
-	VMOVUPS      1280(AX), Y12
-	MOVL         32(AX), DI
-	VBROADCASTSS 544(AX), Y13
-	VPADDD       Y13, Y12, Y13
-	VPSRLD       $0x18, Y13, Y14
-	VPERMD       3136(CX)(DI*4), Y14, Y14
-	VPSHUFB      Y2, Y13, Y13
-	VORPS        Y3, Y13, Y13
-	VPMADDWD     Y14, Y13, Y13
-	VPADDD       Y13, Y4, Y4
-	MOVL         96(AX), DI
-	VBROADCASTSS 608(AX), Y13
-	VPADDD       Y13, Y12, Y13
-	VPSRLD       $0x18, Y13, Y14
-	VPERMD       3136(CX)(DI*4), Y14, Y14
-	VPSHUFB      Y2, Y13, Y13
-	VORPS        Y3, Y13, Y13
-	VPMADDWD     Y14, Y13, Y13
-	VPADDD       Y13, Y5, Y5
-	MOVL         160(AX), DI
-	VBROADCASTSS 672(AX), Y13
-	VPADDD       Y13, Y12, Y13
-	VPSRLD       $0x18, Y13, Y14
-	VPERMD       3136(CX)(DI*4), Y14, Y14
-	VPSHUFB      Y2, Y13, Y13
-	VORPS        Y3, Y13, Y13
-	VPMADDWD     Y14, Y13, Y13
-	VPADDD       Y13, Y6, Y6
-	MOVL         224(AX), DI
-	VBROADCASTSS 736(AX), Y13
-	VPADDD       Y13, Y12, Y13
-	VPSRLD       $0x18, Y13, Y14
-	VPERMD       3136(CX)(DI*4), Y14, Y14
-	VPSHUFB      Y2, Y13, Y13
-	VORPS        Y3, Y13, Y13
-	VPMADDWD     Y14, Y13, Y13
-	VPADDD       Y13, Y7, Y7
-	MOVL         288(AX), DI
-	VBROADCASTSS 800(AX), Y13
-	VPADDD       Y13, Y12, Y13
-	VPSRLD       $0x18, Y13, Y14
-	VPERMD       3136(CX)(DI*4), Y14, Y14
-	VPSHUFB      Y2, Y13, Y13
-	VORPS        Y3, Y13, Y13
-	VPMADDWD     Y14, Y13, Y13
-	VPADDD       Y13, Y8, Y8
-	MOVL         352(AX), DI
-	VBROADCASTSS 864(AX), Y13
-	VPADDD       Y13, Y12, Y13
-	VPSRLD       $0x18, Y13, Y14
-	VPERMD       3136(CX)(DI*4), Y14, Y14
-	VPSHUFB      Y2, Y13, Y13
-	VORPS        Y3, Y13, Y13
-	VPMADDWD     Y14, Y13, Y13
-	VPADDD       Y13, Y9, Y9
-	MOVL         416(AX), DI
-	VBROADCASTSS 928(AX), Y13
-	VPADDD       Y13, Y12, Y13
-	VPSRLD       $0x18, Y13, Y14
-	VPERMD       3136(CX)(DI*4), Y14, Y14
-	VPSHUFB      Y2, Y13, Y13
-	VORPS        Y3, Y13, Y13
-	VPMADDWD     Y14, Y13, Y13
-	VPADDD       Y13, Y10, Y10
-	MOVL         480(AX), DI
-	VBROADCASTSS 992(AX), Y13
-	VPADDD       Y13, Y12, Y12
-	VPSRLD       $0x18, Y12, Y13
-	VPERMD       3136(CX)(DI*4), Y13, Y13
-	VPSHUFB      Y2, Y12, Y12
-	VORPS        Y3, Y12, Y12
-	VPMADDWD     Y13, Y12, Y12
-	VPADDD       Y12, Y11, Y11
-	VMOVUPS      1312(AX), Y12
-	MOVL         36(AX), DI
-	VBROADCASTSS 548(AX), Y13
-	VPADDD       Y13, Y12, Y13
-	VPSRLD       $0x18, Y13, Y14
-	VPERMD       3528(CX)(DI*4), Y14, Y14
-	VPSHUFB      Y2, Y13, Y13
-	VORPS        Y3, Y13, Y13
-	VPMADDWD     Y14, Y13, Y13
-	VPADDD       Y13, Y4, Y4
-	MOVL         100(AX), DI
-	VBROADCASTSS 612(AX), Y13
-	VPADDD       Y13, Y12, Y13
-	VPSRLD       $0x18, Y13, Y14
-	VPERMD       3528(CX)(DI*4), Y14, Y14
-	VPSHUFB      Y2, Y13, Y13
-	VORPS        Y3, Y13, Y13
-	VPMADDWD     Y14, Y13, Y13
-	VPADDD       Y13, Y5, Y5
-	MOVL         164(AX), DI
-	VBROADCASTSS 676(AX), Y13
-	VPADDD       Y13, Y12, Y13
-	VPSRLD       $0x18, Y13, Y14
-	VPERMD       3528(CX)(DI*4), Y14, Y14
-	VPSHUFB      Y2, Y13, Y13
-	VORPS        Y3, Y13, Y13
-	VPMADDWD     Y14, Y13, Y13
-	VPADDD       Y13, Y6, Y6
-	MOVL         228(AX), DI
-	VBROADCASTSS 740(AX), Y13
-	VPADDD       Y13, Y12, Y13
-	VPSRLD       $0x18, Y13, Y14
-	VPERMD       3528(CX)(DI*4), Y14, Y14
-	VPSHUFB      Y2, Y13, Y13
-	VORPS        Y3, Y13, Y13
-	VPMADDWD     Y14, Y13, Y13
-	VPADDD       Y13, Y7, Y7
-	MOVL         292(AX), DI
-	VBROADCASTSS 804(AX), Y13
-	VPADDD       Y13, Y12, Y13
-	VPSRLD       $0x18, Y13, Y14
-	VPERMD       3528(CX)(DI*4), Y14, Y14
-	VPSHUFB      Y2, Y13, Y13
-	VORPS        Y3, Y13, Y13
-	VPMADDWD     Y14, Y13, Y13
-	VPADDD       Y13, Y8, Y8
-	MOVL         356(AX), DI
-	VBROADCASTSS 868(AX), Y13
-	VPADDD       Y13, Y12, Y13
-	VPSRLD       $0x18, Y13, Y14
-	VPERMD       3528(CX)(DI*4), Y14, Y14
-	VPSHUFB      Y2, Y13, Y13
-	VORPS        Y3, Y13, Y13
-	VPMADDWD     Y14, Y13, Y13
-	VPADDD       Y13, Y9, Y9
-	MOVL         420(AX), DI
-	VBROADCASTSS 932(AX), Y13
-	VPADDD       Y13, Y12, Y13
-	VPSRLD       $0x18, Y13, Y14
-	VPERMD       3528(CX)(DI*4), Y14, Y14
-	VPSHUFB      Y2, Y13, Y13
-	VORPS        Y3, Y13, Y13
-	VPMADDWD     Y14, Y13, Y13
-	VPADDD       Y13, Y10, Y10
-	MOVL         484(AX), DI
-	VBROADCASTSS 996(AX), Y13
-	VPADDD       Y13, Y12, Y12
-	VPSRLD       $0x18, Y12, Y13
-	VPERMD       3528(CX)(DI*4), Y13, Y13
-	VPSHUFB      Y2, Y12, Y12
-	VORPS        Y3, Y12, Y12
-	VPMADDWD     Y13, Y12, Y12
-	VPADDD       Y12, Y11, Y11
-	VMOVUPS      1344(AX), Y12
-	MOVL         40(AX), DI
-	VBROADCASTSS 552(AX), Y13
-	VPADDD       Y13, Y12, Y13
-	VPSRLD       $0x18, Y13, Y14
-	VPERMD       3920(CX)(DI*4), Y14, Y14
-	VPSHUFB      Y2, Y13, Y13
-	VORPS        Y3, Y13, Y13
-	VPMADDWD     Y14, Y13, Y13
-	VPADDD       Y13, Y4, Y4
-	MOVL         104(AX), DI
-	VBROADCASTSS 616(AX), Y13
-	VPADDD       Y13, Y12, Y13
-	VPSRLD       $0x18, Y13, Y14
-	VPERMD       3920(CX)(DI*4), Y14, Y14
-	VPSHUFB      Y2, Y13, Y13
-	VORPS        Y3, Y13, Y13
-	VPMADDWD     Y14, Y13, Y13
-	VPADDD       Y13, Y5, Y5
-	MOVL         168(AX), DI
-	VBROADCASTSS 680(AX), Y13
-	VPADDD       Y13, Y12, Y13
-	VPSRLD       $0x18, Y13, Y14
-	VPERMD       3920(CX)(DI*4), Y14, Y14
-	VPSHUFB      Y2, Y13, Y13
-	VORPS        Y3, Y13, Y13
-	VPMADDWD     Y14, Y13, Y13
-	VPADDD       Y13, Y6, Y6
-	MOVL         232(AX), DI
-	VBROADCASTSS 744(AX), Y13
-	VPADDD       Y13, Y12, Y13
-	VPSRLD       $0x18, Y13, Y14
-	VPERMD       3920(CX)(DI*4), Y14, Y14
-	VPSHUFB      Y2, Y13, Y13
-	VORPS        Y3, Y13, Y13
-	VPMADDWD     Y14, Y13, Y13
-	VPADDD       Y13, Y7, Y7
-	MOVL         296(AX), DI
-	VBROADCASTSS 808(AX), Y13
-	VPADDD       Y13, Y12, Y13
-	VPSRLD       $0x18, Y13, Y14
-	VPERMD       3920(CX)(DI*4), Y14, Y14
-	VPSHUFB      Y2, Y13, Y13
-	VORPS        Y3, Y13, Y13
-	VPMADDWD     Y14, Y13, Y13
-	VPADDD       Y13, Y8, Y8
-	MOVL         360(AX), DI
-	VBROADCASTSS 872(AX), Y13
-	VPADDD       Y13, Y12, Y13
-	VPSRLD       $0x18, Y13, Y14
-	VPERMD       3920(CX)(DI*4), Y14, Y14
-	VPSHUFB      Y2, Y13, Y13
-	VORPS        Y3, Y13, Y13
-	VPMADDWD     Y14, Y13, Y13
-	VPADDD       Y13, Y9, Y9
-	MOVL         424(AX), DI
-	VBROADCASTSS 936(AX), Y13
-	VPADDD       Y13, Y12, Y13
-	VPSRLD       $0x18, Y13, Y14
-	VPERMD       3920(CX)(DI*4), Y14, Y14
-	VPSHUFB      Y2, Y13, Y13
-	VORPS        Y3, Y13, Y13
-	VPMADDWD     Y14, Y13, Y13
-	VPADDD       Y13, Y10, Y10
-	MOVL         488(AX), DI
-	VBROADCASTSS 1000(AX), Y13
-	VPADDD       Y13, Y12, Y12
-	VPSRLD       $0x18, Y12, Y13
-	VPERMD       3920(CX)(DI*4), Y13, Y13
-	VPSHUFB      Y2, Y12, Y12
-	VORPS        Y3, Y12, Y12
-	VPMADDWD     Y13, Y12, Y12
-	VPADDD       Y12, Y11, Y11
-	VMOVUPS      1376(AX), Y12
-	MOVL         44(AX), DI
-	VBROADCASTSS 556(AX), Y13
-	VPADDD       Y13, Y12, Y13
-	VPSRLD       $0x18, Y13, Y14
-	VPERMD       4312(CX)(DI*4), Y14, Y14
-	VPSHUFB      Y2, Y13, Y13
-	VORPS        Y3, Y13, Y13
-	VPMADDWD     Y14, Y13, Y13
-	VPADDD       Y13, Y4, Y4
-	MOVL         108(AX), DI
-	VBROADCASTSS 620(AX), Y13
-	VPADDD       Y13, Y12, Y13
-	VPSRLD       $0x18, Y13, Y14
-	VPERMD       4312(CX)(DI*4), Y14, Y14
-	VPSHUFB      Y2, Y13, Y13
-	VORPS        Y3, Y13, Y13
-	VPMADDWD     Y14, Y13, Y13
-	VPADDD       Y13, Y5, Y5
-	MOVL         172(AX), DI
-	VBROADCASTSS 684(AX), Y13
-	VPADDD       Y13, Y12, Y13
-	VPSRLD       $0x18, Y13, Y14
-	VPERMD       4312(CX)(DI*4), Y14, Y14
-	VPSHUFB      Y2, Y13, Y13
-	VORPS        Y3, Y13, Y13
-	VPMADDWD     Y14, Y13, Y13
-	VPADDD       Y13, Y6, Y6
-	MOVL         236(AX), DI
-	VBROADCASTSS 748(AX), Y13
-	VPADDD       Y13, Y12, Y13
-	VPSRLD       $0x18, Y13, Y14
-	VPERMD       4312(CX)(DI*4), Y14, Y14
-	VPSHUFB      Y2, Y13, Y13
-	VORPS        Y3, Y13, Y13
-	VPMADDWD     Y14, Y13, Y13
-	VPADDD       Y13, Y7, Y7
-	MOVL         300(AX), DI
-	VBROADCASTSS 812(AX), Y13
-	VPADDD       Y13, Y12, Y13
-	VPSRLD       $0x18, Y13, Y14
-	VPERMD       4312(CX)(DI*4), Y14, Y14
-	VPSHUFB      Y2, Y13, Y13
-	VORPS        Y3, Y13, Y13
-	VPMADDWD     Y14, Y13, Y13
-	VPADDD       Y13, Y8, Y8
-	MOVL         364(AX), DI
-	VBROADCASTSS 876(AX), Y13
-	VPADDD       Y13, Y12, Y13
-	VPSRLD       $0x18, Y13, Y14
-	VPERMD       4312(CX)(DI*4), Y14, Y14
-	VPSHUFB      Y2, Y13, Y13
-	VORPS        Y3, Y13, Y13
-	VPMADDWD     Y14, Y13, Y13
-	VPADDD       Y13, Y9, Y9
-	MOVL         428(AX), DI
-	VBROADCASTSS 940(AX), Y13
-	VPADDD       Y13, Y12, Y13
-	VPSRLD       $0x18, Y13, Y14
-	VPERMD       4312(CX)(DI*4), Y14, Y14
-	VPSHUFB      Y2, Y13, Y13
-	VORPS        Y3, Y13, Y13
-	VPMADDWD     Y14, Y13, Y13
-	VPADDD       Y13, Y10, Y10
-	MOVL         492(AX), DI
-	VBROADCASTSS 1004(AX), Y13
-	VPADDD       Y13, Y12, Y12
-	VPSRLD       $0x18, Y12, Y13
-	VPERMD       4312(CX)(DI*4), Y13, Y13
-	VPSHUFB      Y2, Y12, Y12
-	VORPS        Y3, Y12, Y12
-	VPMADDWD     Y13, Y12, Y12
-	VPADDD       Y12, Y11, Y11
-	VMOVUPS      1408(AX), Y12
-	MOVL         48(AX), DI
-	VBROADCASTSS 560(AX), Y13
-	VPADDD       Y13, Y12, Y13
-	VPSRLD       $0x18, Y13, Y14
-	VPERMD       4704(CX)(DI*4), Y14, Y14
-	VPSHUFB      Y2, Y13, Y13
-	VORPS        Y3, Y13, Y13
-	VPMADDWD     Y14, Y13, Y13
-	VPADDD       Y13, Y4, Y4
-	MOVL         112(AX), DI
-	VBROADCASTSS 624(AX), Y13
-	VPADDD       Y13, Y12, Y13
-	VPSRLD       $0x18, Y13, Y14
-	VPERMD       4704(CX)(DI*4), Y14, Y14
-	VPSHUFB      Y2, Y13, Y13
-	VORPS        Y3, Y13, Y13
-	VPMADDWD     Y14, Y13, Y13
-	VPADDD       Y13, Y5, Y5
-	MOVL         176(AX), DI
-	VBROADCASTSS 688(AX), Y13
-	VPADDD       Y13, Y12, Y13
-	VPSRLD       $0x18, Y13, Y14
-	VPERMD       4704(CX)(DI*4), Y14, Y14
-	VPSHUFB      Y2, Y13, Y13
-	VORPS        Y3, Y13, Y13
-	VPMADDWD     Y14, Y13, Y13
-	VPADDD       Y13, Y6, Y6
-	MOVL         240(AX), DI
-	VBROADCASTSS 752(AX), Y13
-	VPADDD       Y13, Y12, Y13
-	VPSRLD       $0x18, Y13, Y14
-	VPERMD       4704(CX)(DI*4), Y14, Y14
-	VPSHUFB      Y2, Y13, Y13
-	VORPS        Y3, Y13, Y13
-	VPMADDWD     Y14, Y13, Y13
-	VPADDD       Y13, Y7, Y7
-	MOVL         304(AX), DI
-	VBROADCASTSS 816(AX), Y13
-	VPADDD       Y13, Y12, Y13
-	VPSRLD       $0x18, Y13, Y14
-	VPERMD       4704(CX)(DI*4), Y14, Y14
-	VPSHUFB      Y2, Y13, Y13
-	VORPS        Y3, Y13, Y13
-	VPMADDWD     Y14, Y13, Y13
-	VPADDD       Y13, Y8, Y8
-	MOVL         368(AX), DI
-	VBROADCASTSS 880(AX), Y13
-	VPADDD       Y13, Y12, Y13
-	VPSRLD       $0x18, Y13, Y14
-	VPERMD       4704(CX)(DI*4), Y14, Y14
-	VPSHUFB      Y2, Y13, Y13
-	VORPS        Y3, Y13, Y13
-	VPMADDWD     Y14, Y13, Y13
-	VPADDD       Y13, Y9, Y9
-	MOVL         432(AX), DI
-	VBROADCASTSS 944(AX), Y13
-	VPADDD       Y13, Y12, Y13
-	VPSRLD       $0x18, Y13, Y14
-	VPERMD       4704(CX)(DI*4), Y14, Y14
-	VPSHUFB      Y2, Y13, Y13
-	VORPS        Y3, Y13, Y13
-	VPMADDWD     Y14, Y13, Y13
-	VPADDD       Y13, Y10, Y10
-	MOVL         496(AX), DI
-	VBROADCASTSS 1008(AX), Y13
-	VPADDD       Y13, Y12, Y12
-	VPSRLD       $0x18, Y12, Y13
-	VPERMD       4704(CX)(DI*4), Y13, Y13
-	VPSHUFB      Y2, Y12, Y12
-	VORPS        Y3, Y12, Y12
-	VPMADDWD     Y13, Y12, Y12
-	VPADDD       Y12, Y11, Y11
-	VMOVUPS      1440(AX), Y12
-	MOVL         52(AX), DI
-	VBROADCASTSS 564(AX), Y13
-	VPADDD       Y13, Y12, Y13
-	VPSRLD       $0x18, Y13, Y14
-	VPERMD       5096(CX)(DI*4), Y14, Y14
-	VPSHUFB      Y2, Y13, Y13
-	VORPS        Y3, Y13, Y13
-	VPMADDWD     Y14, Y13, Y13
-	VPADDD       Y13, Y4, Y4
-	MOVL         116(AX), DI
-	VBROADCASTSS 628(AX), Y13
-	VPADDD       Y13, Y12, Y13
-	VPSRLD       $0x18, Y13, Y14
-	VPERMD       5096(CX)(DI*4), Y14, Y14
-	VPSHUFB      Y2, Y13, Y13
-	VORPS        Y3, Y13, Y13
-	VPMADDWD     Y14, Y13, Y13
-	VPADDD       Y13, Y5, Y5
-	MOVL         180(AX), DI
-	VBROADCASTSS 692(AX), Y13
-	VPADDD       Y13, Y12, Y13
-	VPSRLD       $0x18, Y13, Y14
-	VPERMD       5096(CX)(DI*4), Y14, Y14
-	VPSHUFB      Y2, Y13, Y13
-	VORPS        Y3, Y13, Y13
-	VPMADDWD     Y14, Y13, Y13
-	VPADDD       Y13, Y6, Y6
-	MOVL         244(AX), DI
-	VBROADCASTSS 756(AX), Y13
-	VPADDD       Y13, Y12, Y13
-	VPSRLD       $0x18, Y13, Y14
-	VPERMD       5096(CX)(DI*4), Y14, Y14
-	VPSHUFB      Y2, Y13, Y13
-	VORPS        Y3, Y13, Y13
-	VPMADDWD     Y14, Y13, Y13
-	VPADDD       Y13, Y7, Y7
-	MOVL         308(AX), DI
-	VBROADCASTSS 820(AX), Y13
-	VPADDD       Y13, Y12, Y13
-	VPSRLD       $0x18, Y13, Y14
-	VPERMD       5096(CX)(DI*4), Y14, Y14
-	VPSHUFB      Y2, Y13, Y13
-	VORPS        Y3, Y13, Y13
-	VPMADDWD     Y14, Y13, Y13
-	VPADDD       Y13, Y8, Y8
-	MOVL         372(AX), DI
-	VBROADCASTSS 884(AX), Y13
-	VPADDD       Y13, Y12, Y13
-	VPSRLD       $0x18, Y13, Y14
-	VPERMD       5096(CX)(DI*4), Y14, Y14
-	VPSHUFB      Y2, Y13, Y13
-	VORPS        Y3, Y13, Y13
-	VPMADDWD     Y14, Y13, Y13
-	VPADDD       Y13, Y9, Y9
-	MOVL         436(AX), DI
-	VBROADCASTSS 948(AX), Y13
-	VPADDD       Y13, Y12, Y13
-	VPSRLD       $0x18, Y13, Y14
-	VPERMD       5096(CX)(DI*4), Y14, Y14
-	VPSHUFB      Y2, Y13, Y13
-	VORPS        Y3, Y13, Y13
-	VPMADDWD     Y14, Y13, Y13
-	VPADDD       Y13, Y10, Y10
-	MOVL         500(AX), DI
-	VBROADCASTSS 1012(AX), Y13
-	VPADDD       Y13, Y12, Y12
-	VPSRLD       $0x18, Y12, Y13
-	VPERMD       5096(CX)(DI*4), Y13, Y13
-	VPSHUFB      Y2, Y12, Y12
-	VORPS        Y3, Y12, Y12
-	VPMADDWD     Y13, Y12, Y12
-	VPADDD       Y12, Y11, Y11
-	VMOVUPS      1472(AX), Y12
-	MOVL         56(AX), DI
-	VBROADCASTSS 568(AX), Y13
-	VPADDD       Y13, Y12, Y13
-	VPSRLD       $0x18, Y13, Y14
-	VPERMD       5488(CX)(DI*4), Y14, Y14
-	VPSHUFB      Y2, Y13, Y13
-	VORPS        Y3, Y13, Y13
-	VPMADDWD     Y14, Y13, Y13
-	VPADDD       Y13, Y4, Y4
-	MOVL         120(AX), DI
-	VBROADCASTSS 632(AX), Y13
-	VPADDD       Y13, Y12, Y13
-	VPSRLD       $0x18, Y13, Y14
-	VPERMD       5488(CX)(DI*4), Y14, Y14
-	VPSHUFB      Y2, Y13, Y13
-	VORPS        Y3, Y13, Y13
-	VPMADDWD     Y14, Y13, Y13
-	VPADDD       Y13, Y5, Y5
-	MOVL         184(AX), DI
-	VBROADCASTSS 696(AX), Y13
-	VPADDD       Y13, Y12, Y13
-	VPSRLD       $0x18, Y13, Y14
-	VPERMD       5488(CX)(DI*4), Y14, Y14
-	VPSHUFB      Y2, Y13, Y13
-	VORPS        Y3, Y13, Y13
-	VPMADDWD     Y14, Y13, Y13
-	VPADDD       Y13, Y6, Y6
-	MOVL         248(AX), DI
-	VBROADCASTSS 760(AX), Y13
-	VPADDD       Y13, Y12, Y13
-	VPSRLD       $0x18, Y13, Y14
-	VPERMD       5488(CX)(DI*4), Y14, Y14
-	VPSHUFB      Y2, Y13, Y13
-	VORPS        Y3, Y13, Y13
-	VPMADDWD     Y14, Y13, Y13
-	VPADDD       Y13, Y7, Y7
-	MOVL         312(AX), DI
-	VBROADCASTSS 824(AX), Y13
-	VPADDD       Y13, Y12, Y13
-	VPSRLD       $0x18, Y13, Y14
-	VPERMD       5488(CX)(DI*4), Y14, Y14
-	VPSHUFB      Y2, Y13, Y13
-	VORPS        Y3, Y13, Y13
-	VPMADDWD     Y14, Y13, Y13
-	VPADDD       Y13, Y8, Y8
-	MOVL         376(AX), DI
-	VBROADCASTSS 888(AX), Y13
-	VPADDD       Y13, Y12, Y13
-	VPSRLD       $0x18, Y13, Y14
-	VPERMD       5488(CX)(DI*4), Y14, Y14
-	VPSHUFB      Y2, Y13, Y13
-	VORPS        Y3, Y13, Y13
-	VPMADDWD     Y14, Y13, Y13
-	VPADDD       Y13, Y9, Y9
-	MOVL         440(AX), DI
-	VBROADCASTSS 952(AX), Y13
-	VPADDD       Y13, Y12, Y13
-	VPSRLD       $0x18, Y13, Y14
-	VPERMD       5488(CX)(DI*4), Y14, Y14
-	VPSHUFB      Y2, Y13, Y13
-	VORPS        Y3, Y13, Y13
-	VPMADDWD     Y14, Y13, Y13
-	VPADDD       Y13, Y10, Y10
-	MOVL         504(AX), DI
-	VBROADCASTSS 1016(AX), Y13
-	VPADDD       Y13, Y12, Y12
-	VPSRLD       $0x18, Y12, Y13
-	VPERMD       5488(CX)(DI*4), Y13, Y13
-	VPSHUFB      Y2, Y12, Y12
-	VORPS        Y3, Y12, Y12
-	VPMADDWD     Y13, Y12, Y12
-	VPADDD       Y12, Y11, Y11
-	VMOVUPS      1504(AX), Y12
-	MOVL         60(AX), DI
-	VBROADCASTSS 572(AX), Y13
-	VPADDD       Y13, Y12, Y13
-	VPSRLD       $0x18, Y13, Y14
-	VPERMD       5880(CX)(DI*4), Y14, Y14
-	VPSHUFB      Y2, Y13, Y13
-	VORPS        Y3, Y13, Y13
-	VPMADDWD     Y14, Y13, Y13
-	VPADDD       Y13, Y4, Y4
-	MOVL         124(AX), DI
-	VBROADCASTSS 636(AX), Y13
-	VPADDD       Y13, Y12, Y13
-	VPSRLD       $0x18, Y13, Y14
-	VPERMD       5880(CX)(DI*4), Y14, Y14
-	VPSHUFB      Y2, Y13, Y13
-	VORPS        Y3, Y13, Y13
-	VPMADDWD     Y14, Y13, Y13
-	VPADDD       Y13, Y5, Y5
-	MOVL         188(AX), DI
-	VBROADCASTSS 700(AX), Y13
-	VPADDD       Y13, Y12, Y13
-	VPSRLD       $0x18, Y13, Y14
-	VPERMD       5880(CX)(DI*4), Y14, Y14
-	VPSHUFB      Y2, Y13, Y13
-	VORPS        Y3, Y13, Y13
-	VPMADDWD     Y14, Y13, Y13
-	VPADDD       Y13, Y6, Y6
-	MOVL         252(AX), DI
-	VBROADCASTSS 764(AX), Y13
-	VPADDD       Y13, Y12, Y13
-	VPSRLD       $0x18, Y13, Y14
-	VPERMD       5880(CX)(DI*4), Y14, Y14
-	VPSHUFB      Y2, Y13, Y13
-	VORPS        Y3, Y13, Y13
-	VPMADDWD     Y14, Y13, Y13
-	VPADDD       Y13, Y7, Y7
-	MOVL         316(AX), DI
-	VBROADCASTSS 828(AX), Y13
-	VPADDD       Y13, Y12, Y13
-	VPSRLD       $0x18, Y13, Y14
-	VPERMD       5880(CX)(DI*4), Y14, Y14
-	VPSHUFB      Y2, Y13, Y13
-	VORPS        Y3, Y13, Y13
-	VPMADDWD     Y14, Y13, Y13
-	VPADDD       Y13, Y8, Y8
-	MOVL         380(AX), DI
-	VBROADCASTSS 892(AX), Y13
-	VPADDD       Y13, Y12, Y13
-	VPSRLD       $0x18, Y13, Y14
-	VPERMD       5880(CX)(DI*4), Y14, Y14
-	VPSHUFB      Y2, Y13, Y13
-	VORPS        Y3, Y13, Y13
-	VPMADDWD     Y14, Y13, Y13
-	VPADDD       Y13, Y9, Y9
-	MOVL         444(AX), DI
-	VBROADCASTSS 956(AX), Y13
-	VPADDD       Y13, Y12, Y13
-	VPSRLD       $0x18, Y13, Y14
-	VPERMD       5880(CX)(DI*4), Y14, Y14
-	VPSHUFB      Y2, Y13, Y13
-	VORPS        Y3, Y13, Y13
-	VPMADDWD     Y14, Y13, Y13
-	VPADDD       Y13, Y10, Y10
-	MOVL         508(AX), DI
-	VBROADCASTSS 1020(AX), Y13
-	VPADDD       Y13, Y12, Y12
-	VPSRLD       $0x18, Y12, Y13
-	VPERMD       5880(CX)(DI*4), Y13, Y13
-	VPSHUFB      Y2, Y12, Y12
-	VORPS        Y3, Y12, Y12
-	VPMADDWD     Y13, Y12, Y12
-	VPADDD       Y12, Y11, Y11
-	VMOVUPS      Y4, (BX)
-	VMOVUPS      Y5, 32(BX)
-	VMOVUPS      Y6, 64(BX)
-	VMOVUPS      Y7, 96(BX)
-	VMOVUPS      Y8, 128(BX)
-	VMOVUPS      Y9, 160(BX)
-	VMOVUPS      Y10, 192(BX)
-	VMOVUPS      Y11, 224(BX)
-	ADDQ         $+256, BX
+	ADDQ         $+4, DI
+	ADDQ         $+32, R8
+	ADDQ         $+1568, R9
 
 test17:
+	CMPQ    DI, R10
+	JB      loop17
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
+	VMOVUPS Y8, 128(BX)
+	VMOVUPS Y9, 160(BX)
+	VMOVUPS Y10, 192(BX)
+	VMOVUPS Y11, 224(BX)
+	ADDQ    $+256, BX
+
+test16:
 	CMPQ BX, SI
-	JB   loop17
+	JB   loop16
 	VZEROUPPER
 	RET
-
-DATA all00000000<>+0(SB)/4, $0x00000000
-DATA all00000000<>+4(SB)/4, $0x00000000
-DATA all00000000<>+8(SB)/4, $0x00000000
-DATA all00000000<>+12(SB)/4, $0x00000000
-DATA all00000000<>+16(SB)/4, $0x00000000
-DATA all00000000<>+20(SB)/4, $0x00000000
-DATA all00000000<>+24(SB)/4, $0x00000000
-DATA all00000000<>+28(SB)/4, $0x00000000
-DATA all00000000<>+32(SB)/4, $0x00000000
-DATA all00000000<>+36(SB)/4, $0x00000000
-DATA all00000000<>+40(SB)/4, $0x00000000
-DATA all00000000<>+44(SB)/4, $0x00000000
-DATA all00000000<>+48(SB)/4, $0x00000000
-DATA all00000000<>+52(SB)/4, $0x00000000
-DATA all00000000<>+56(SB)/4, $0x00000000
-DATA all00000000<>+60(SB)/4, $0x00000000
-GLOBL all00000000<>(SB), RODATA|NOPTR, $64
 
 DATA allfffffff9<>+0(SB)/4, $0xfffffff9
 DATA allfffffff9<>+4(SB)/4, $0xfffffff9
@@ -4266,56 +2339,591 @@ DATA all00ffffff<>+56(SB)/4, $0x00ffffff
 DATA all00ffffff<>+60(SB)/4, $0x00ffffff
 GLOBL all00ffffff<>(SB), RODATA|NOPTR, $64
 
-// func gather1AVX2(window []uint32, samples []int16, columns int, keep uint32)
-// Requires: AVX, AVX2
-TEXT ·gather1AVX2(SB), $0-60
-	MOVL         keep+56(FP), AX
-	VMOVD        AX, X0
-	VPBROADCASTD X0, Y0
-	VPSRLVD      zeros<>+0(SB), Y0, Y0
-	VPSLLD       $0x1f, Y0, Y0
-	VPSRAD       $0x1f, Y0, Y0
-	VANDPS       all0001ffff<>+0(SB), Y0, Y0
-	MOVQ         window_base+0(FP), AX
-	MOVQ         samples_base+24(FP), CX
-	MOVQ         columns+48(FP), DX
-	IMUL3Q       $+2, DX, DX
-	LEAQ         (CX)(DX*1), DX
+// func add1AVX2(sums []int32, windows []uint32, origin *[16]uint32, cos *[16]int32, sin *[16]int32, x int, y int, ahead *int16, alsoAhead *int16, pitch int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·add1AVX2(SB), $1664-112
+	LEAQ         63(SP), AX
+	ANDQ         $-64, AX
+	VMOVUPS      weightBytes<>+0(SB), Y0
+	VMOVUPS      all0000ff00<>+0(SB), Y1
+	MOVQ         cos+56(FP), CX
+	MOVQ         sin+64(FP), CX
+	VMOVUPS      (CX), Y2
+	VPMULLD      allfffffff9<>+0(SB), Y2, Y2
+	VPMINSD      all00000000<>+0(SB), Y2, Y2
+	VMOVUPS      Y2, 512(AX)
+	MOVQ         cos+56(FP), DX
+	MOVQ         x+72(FP), BX
+	VMOVD        BX, X3
+	VPBROADCASTD X3, Y3
+	VPMULLD      (DX), Y3, Y3
+	MOVQ         sin+64(FP), DX
+	MOVQ         y+80(FP), BX
+	VMOVD        BX, X4
+	VPBROADCASTD X4, Y4
+	VPMULLD      (DX), Y4, Y4
+	MOVQ         origin+48(FP), DX
+	VPSUBD       Y4, Y3, Y3
+	VPADDD       (DX), Y3, Y3
+	VPADDD       Y2, Y3, Y2
+	VMOVUPS      32(CX), Y3
+	VPMULLD      allfffffff9<>+0(SB), Y3, Y3
+	VPMINSD      all00000000<>+0(SB), Y3, Y3
+	VMOVUPS      Y3, 544(AX)
+	MOVQ         cos+56(FP), DX
+	MOVQ         x+72(FP), BX
+	VMOVD        BX, X4
+	VPBROADCASTD X4, Y4
+	VPMULLD      32(DX), Y4, Y4
+	MOVQ         sin+64(FP), DX
+	MOVQ         y+80(FP), BX
+	VMOVD        BX, X5
+	VPBROADCASTD X5, Y5
+	VPMULLD      32(DX), Y5, Y5
+	MOVQ         origin+48(FP), DX
+	VPSUBD       Y5, Y4, Y4
+	VPADDD       32(DX), Y4, Y4
+	VPADDD       Y3, Y4, Y3
+	VBROADCASTSS (CX), Y4
+	VPMULLD      negatedRows<>+0(SB), Y4, Y4
+	VBROADCASTSS 512(AX), Y5
+	VPSUBD       Y5, Y4, Y4
+	VMOVUPS      Y4, 1088(AX)
+	VBROADCASTSS 4(CX), Y4
+	VPMULLD      negatedRows<>+0(SB), Y4, Y4
+	VBROADCASTSS 516(AX), Y5
+	VPSUBD       Y5, Y4, Y4
+	VMOVUPS      Y4, 1120(AX)
+	VBROADCASTSS 8(CX), Y4
+	VPMULLD      negatedRows<>+0(SB), Y4, Y4
+	VBROADCASTSS 520(AX), Y5
+	VPSUBD       Y5, Y4, Y4
+	VMOVUPS      Y4, 1152(AX)
+	VBROADCASTSS 12(CX), Y4
+	VPMULLD      negatedRows<>+0(SB), Y4, Y4
+	VBROADCASTSS 524(AX), Y5
+	VPSUBD       Y5, Y4, Y4
+	VMOVUPS      Y4, 1184(AX)
+	VBROADCASTSS 16(CX), Y4
+	VPMULLD      negatedRows<>+0(SB), Y4, Y4
+	VBROADCASTSS 528(AX), Y5
+	VPSUBD       Y5, Y4, Y4
+	VMOVUPS      Y4, 1216(AX)
+	VBROADCASTSS 20(CX), Y4
+	VPMULLD      negatedRows<>+0(SB), Y4, Y4
+	VBROADCASTSS 532(AX), Y5
+	VPSUBD       Y5, Y4, Y4
+	VMOVUPS      Y4, 1248(AX)
+	VBROADCASTSS 24(CX), Y4
+	VPMULLD      negatedRows<>+0(SB), Y4, Y4
+	VBROADCASTSS 536(AX), Y5
+	VPSUBD       Y5, Y4, Y4
+	VMOVUPS      Y4, 1280(AX)
+	VBROADCASTSS 28(CX), Y4
+	VPMULLD      negatedRows<>+0(SB), Y4, Y4
+	VBROADCASTSS 540(AX), Y5
+	VPSUBD       Y5, Y4, Y4
+	VMOVUPS      Y4, 1312(AX)
+	VBROADCASTSS 32(CX), Y4
+	VPMULLD      negatedRows<>+0(SB), Y4, Y4
+	VBROADCASTSS 544(AX), Y5
+	VPSUBD       Y5, Y4, Y4
+	VMOVUPS      Y4, 1344(AX)
+	VBROADCASTSS 36(CX), Y4
+	VPMULLD      negatedRows<>+0(SB), Y4, Y4
+	VBROADCASTSS 548(AX), Y5
+	VPSUBD       Y5, Y4, Y4
+	VMOVUPS      Y4, 1376(AX)
+	VBROADCASTSS 40(CX), Y4
+	VPMULLD      negatedRows<>+0(SB), Y4, Y4
+	VBROADCASTSS 552(AX), Y5
+	VPSUBD       Y5, Y4, Y4
+	VMOVUPS      Y4, 1408(AX)
+	VBROADCASTSS 44(CX), Y4
+	VPMULLD      negatedRows<>+0(SB), Y4, Y4
+	VBROADCASTSS 556(AX), Y5
+	VPSUBD       Y5, Y4, Y4
+	VMOVUPS      Y4, 1440(AX)
+	VBROADCASTSS 48(CX), Y4
+	VPMULLD      negatedRows<>+0(SB), Y4, Y4
+	VBROADCASTSS 560(AX), Y5
+	VPSUBD       Y5, Y4, Y4
+	VMOVUPS      Y4, 1472(AX)
+	VBROADCASTSS 52(CX), Y4
+	VPMULLD      negatedRows<>+0(SB), Y4, Y4
+	VBROADCASTSS 564(AX), Y5
+	VPSUBD       Y5, Y4, Y4
+	VMOVUPS      Y4, 1504(AX)
+	VBROADCASTSS 56(CX), Y4
+	VPMULLD      negatedRows<>+0(SB), Y4, Y4
+	VBROADCASTSS 568(AX), Y5
+	VPSUBD       Y5, Y4, Y4
+	VMOVUPS      Y4, 1536(AX)
+	VBROADCASTSS 60(CX), Y4
+	VPMULLD      negatedRows<>+0(SB), Y4, Y4
+	VBROADCASTSS 572(AX), Y5
+	VPSUBD       Y5, Y4, Y4
+	VMOVUPS      Y4, 1568(AX)
+	MOVQ         ahead+88(FP), CX
+	MOVQ         alsoAhead+96(FP), DX
+	MOVQ         sums_base+0(FP), BX
+	MOVQ         sums_len+8(FP), SI
+	IMUL3Q       $+4, SI, SI
+	LEAQ         (BX)(SI*1), SI
 	JMP          test18
 
 loop18:
-	VPMOVZXWD (CX), Y1
-	VPMOVZXWD 2(CX), Y2
-	VPSLLD    $0x10, Y2, Y2
-	VORPS     Y2, Y1, Y1
-	VPMULLW   Y0, Y1, Y1
-	VMOVUPS   Y1, (AX)
-	ADDQ      $+16, CX
-	ADDQ      $+32, AX
+	MOVQ       pitch+104(FP), DI
+	IMUL3Q     $+1, CX, R8
+	PREFETCHT1 (R8)
+	LEAQ       (R8)(DI*2), R8
+	ADDQ       $+32, CX
+	IMUL3Q     $+1, DX, R8
+	PREFETCHT1 (R8)
+	LEAQ       (R8)(DI*2), R8
+	ADDQ       $+32, DX
+	MOVQ       cos+56(FP), DI
+	VPSRLD     $0x18, Y2, Y4
+	VMOVUPS    Y4, (AX)
+	VANDPS     all00ffffff<>+0(SB), Y2, Y4
+	VMOVUPS    Y4, 512(AX)
+	VPADDD     (DI), Y2, Y2
+	VPSRLD     $0x18, Y3, Y4
+	VMOVUPS    Y4, 32(AX)
+	VANDPS     all00ffffff<>+0(SB), Y3, Y4
+	VMOVUPS    Y4, 544(AX)
+	VPADDD     32(DI), Y3, Y3
+	VPSRLD     $0x18, Y2, Y4
+	VMOVUPS    Y4, 64(AX)
+	VANDPS     all00ffffff<>+0(SB), Y2, Y4
+	VMOVUPS    Y4, 576(AX)
+	VPADDD     (DI), Y2, Y2
+	VPSRLD     $0x18, Y3, Y4
+	VMOVUPS    Y4, 96(AX)
+	VANDPS     all00ffffff<>+0(SB), Y3, Y4
+	VMOVUPS    Y4, 608(AX)
+	VPADDD     32(DI), Y3, Y3
+	VPSRLD     $0x18, Y2, Y4
+	VMOVUPS    Y4, 128(AX)
+	VANDPS     all00ffffff<>+0(SB), Y2, Y4
+	VMOVUPS    Y4, 640(AX)
+	VPADDD     (DI), Y2, Y2
+	VPSRLD     $0x18, Y3, Y4
+	VMOVUPS    Y4, 160(AX)
+	VANDPS     all00ffffff<>+0(SB), Y3, Y4
+	VMOVUPS    Y4, 672(AX)
+	VPADDD     32(DI), Y3, Y3
+	VPSRLD     $0x18, Y2, Y4
+	VMOVUPS    Y4, 192(AX)
+	VANDPS     all00ffffff<>+0(SB), Y2, Y4
+	VMOVUPS    Y4, 704(AX)
+	VPADDD     (DI), Y2, Y2
+	VPSRLD     $0x18, Y3, Y4
+	VMOVUPS    Y4, 224(AX)
+	VANDPS     all00ffffff<>+0(SB), Y3, Y4
+	VMOVUPS    Y4, 736(AX)
+	VPADDD     32(DI), Y3, Y3
+	VPSRLD     $0x18, Y2, Y4
+	VMOVUPS    Y4, 256(AX)
+	VANDPS     all00ffffff<>+0(SB), Y2, Y4
+	VMOVUPS    Y4, 768(AX)
+	VPADDD     (DI), Y2, Y2
+	VPSRLD     $0x18, Y3, Y4
+	VMOVUPS    Y4, 288(AX)
+	VANDPS     all00ffffff<>+0(SB), Y3, Y4
+	VMOVUPS    Y4, 800(AX)
+	VPADDD     32(DI), Y3, Y3
+	VPSRLD     $0x18, Y2, Y4
+	VMOVUPS    Y4, 320(AX)
+	VANDPS     all00ffffff<>+0(SB), Y2, Y4
+	VMOVUPS    Y4, 832(AX)
+	VPADDD     (DI), Y2, Y2
+	VPSRLD     $0x18, Y3, Y4
+	VMOVUPS    Y4, 352(AX)
+	VANDPS     all00ffffff<>+0(SB), Y3, Y4
+	VMOVUPS    Y4, 864(AX)
+	VPADDD     32(DI), Y3, Y3
+	VPSRLD     $0x18, Y2, Y4
+	VMOVUPS    Y4, 384(AX)
+	VANDPS     all00ffffff<>+0(SB), Y2, Y4
+	VMOVUPS    Y4, 896(AX)
+	VPADDD     (DI), Y2, Y2
+	VPSRLD     $0x18, Y3, Y4
+	VMOVUPS    Y4, 416(AX)
+	VANDPS     all00ffffff<>+0(SB), Y3, Y4
+	VMOVUPS    Y4, 928(AX)
+	VPADDD     32(DI), Y3, Y3
+	VPSRLD     $0x18, Y2, Y4
+	VMOVUPS    Y4, 448(AX)
+	VANDPS     all00ffffff<>+0(SB), Y2, Y4
+	VMOVUPS    Y4, 960(AX)
+	VPADDD     (DI), Y2, Y2
+	VPSRLD     $0x18, Y3, Y4
+	VMOVUPS    Y4, 480(AX)
+	VANDPS     all00ffffff<>+0(SB), Y3, Y4
+	VMOVUPS    Y4, 992(AX)
+	VPADDD     32(DI), Y3, Y3
+	VMOVUPS    (BX), Y4
+	VMOVUPS    32(BX), Y5
+	VMOVUPS    64(BX), Y6
+	VMOVUPS    96(BX), Y7
+	VMOVUPS    128(BX), Y8
+	VMOVUPS    160(BX), Y9
+	VMOVUPS    192(BX), Y10
+	VMOVUPS    224(BX), Y11
+	LEAQ       (AX), DI
+	LEAQ       1088(AX), R8
+	MOVQ       windows_base+24(FP), R9
+	LEAQ       64(AX), R10
+	JMP        test19
+
+loop19:
+	VMOVUPS      (R8), Y12
+	MOVL         (DI), R11
+	VMOVUPS      (R9)(R11*4), Y13
+	VBROADCASTSS 512(DI), Y14
+	VPADDD       Y14, Y12, Y14
+	VPSRLD       $0x18, Y14, Y15
+	VPSHUFB      Y0, Y14, Y14
+	VORPS        Y1, Y14, Y14
+	VPERMD       Y13, Y15, Y13
+	VPMADDWD     Y13, Y14, Y13
+	VPADDD       Y13, Y4, Y4
+	MOVL         64(DI), R11
+	VMOVUPS      (R9)(R11*4), Y13
+	VBROADCASTSS 576(DI), Y14
+	VPADDD       Y14, Y12, Y14
+	VPSRLD       $0x18, Y14, Y15
+	VPSHUFB      Y0, Y14, Y14
+	VORPS        Y1, Y14, Y14
+	VPERMD       Y13, Y15, Y13
+	VPMADDWD     Y13, Y14, Y13
+	VPADDD       Y13, Y5, Y5
+	MOVL         128(DI), R11
+	VMOVUPS      (R9)(R11*4), Y13
+	VBROADCASTSS 640(DI), Y14
+	VPADDD       Y14, Y12, Y14
+	VPSRLD       $0x18, Y14, Y15
+	VPSHUFB      Y0, Y14, Y14
+	VORPS        Y1, Y14, Y14
+	VPERMD       Y13, Y15, Y13
+	VPMADDWD     Y13, Y14, Y13
+	VPADDD       Y13, Y6, Y6
+	MOVL         192(DI), R11
+	VMOVUPS      (R9)(R11*4), Y13
+	VBROADCASTSS 704(DI), Y14
+	VPADDD       Y14, Y12, Y14
+	VPSRLD       $0x18, Y14, Y15
+	VPSHUFB      Y0, Y14, Y14
+	VORPS        Y1, Y14, Y14
+	VPERMD       Y13, Y15, Y13
+	VPMADDWD     Y13, Y14, Y13
+	VPADDD       Y13, Y7, Y7
+	MOVL         256(DI), R11
+	VMOVUPS      (R9)(R11*4), Y13
+	VBROADCASTSS 768(DI), Y14
+	VPADDD       Y14, Y12, Y14
+	VPSRLD       $0x18, Y14, Y15
+	VPSHUFB      Y0, Y14, Y14
+	VORPS        Y1, Y14, Y14
+	VPERMD       Y13, Y15, Y13
+	VPMADDWD     Y13, Y14, Y13
+	VPADDD       Y13, Y8, Y8
+	MOVL         320(DI), R11
+	VMOVUPS      (R9)(R11*4), Y13
+	VBROADCASTSS 832(DI), Y14
+	VPADDD       Y14, Y12, Y14
+	VPSRLD       $0x18, Y14, Y15
+	VPSHUFB      Y0, Y14, Y14
+	VORPS        Y1, Y14, Y14
+	VPERMD       Y13, Y15, Y13
+	VPMADDWD     Y13, Y14, Y13
+	VPADDD       Y13, Y9, Y9
+	MOVL         384(DI), R11
+	VMOVUPS      (R9)(R11*4), Y13
+	VBROADCASTSS 896(DI), Y14
+	VPADDD       Y14, Y12, Y14
+	VPSRLD       $0x18, Y14, Y15
+	VPSHUFB      Y0, Y14, Y14
+	VORPS        Y1, Y14, Y14
+	VPERMD       Y13, Y15, Y13
+	VPMADDWD     Y13, Y14, Y13
+	VPADDD       Y13, Y10, Y10
+	MOVL         448(DI), R11
+	VMOVUPS      (R9)(R11*4), Y13
+	VBROADCASTSS 960(DI), Y14
+	VPADDD       Y14, Y12, Y12
+	VPSRLD       $0x18, Y12, Y14
+	VPSHUFB      Y0, Y12, Y12
+	VORPS        Y1, Y12, Y12
+	VPERMD       Y13, Y14, Y13
+	VPMADDWD     Y13, Y12, Y12
+	VPADDD       Y12, Y11, Y11
+	VMOVUPS      32(R8), Y12
+	MOVL         4(DI), R11
+	VMOVUPS      392(R9)(R11*4), Y13
+	VBROADCASTSS 516(DI), Y14
+	VPADDD       Y14, Y12, Y14
+	VPSRLD       $0x18, Y14, Y15
+	VPSHUFB      Y0, Y14, Y14
+	VORPS        Y1, Y14, Y14
+	VPERMD       Y13, Y15, Y13
+	VPMADDWD     Y13, Y14, Y13
+	VPADDD       Y13, Y4, Y4
+	MOVL         68(DI), R11
+	VMOVUPS      392(R9)(R11*4), Y13
+	VBROADCASTSS 580(DI), Y14
+	VPADDD       Y14, Y12, Y14
+	VPSRLD       $0x18, Y14, Y15
+	VPSHUFB      Y0, Y14, Y14
+	VORPS        Y1, Y14, Y14
+	VPERMD       Y13, Y15, Y13
+	VPMADDWD     Y13, Y14, Y13
+	VPADDD       Y13, Y5, Y5
+	MOVL         132(DI), R11
+	VMOVUPS      392(R9)(R11*4), Y13
+	VBROADCASTSS 644(DI), Y14
+	VPADDD       Y14, Y12, Y14
+	VPSRLD       $0x18, Y14, Y15
+	VPSHUFB      Y0, Y14, Y14
+	VORPS        Y1, Y14, Y14
+	VPERMD       Y13, Y15, Y13
+	VPMADDWD     Y13, Y14, Y13
+	VPADDD       Y13, Y6, Y6
+	MOVL         196(DI), R11
+	VMOVUPS      392(R9)(R11*4), Y13
+	VBROADCASTSS 708(DI), Y14
+	VPADDD       Y14, Y12, Y14
+	VPSRLD       $0x18, Y14, Y15
+	VPSHUFB      Y0, Y14, Y14
+	VORPS        Y1, Y14, Y14
+	VPERMD       Y13, Y15, Y13
+	VPMADDWD     Y13, Y14, Y13
+	VPADDD       Y13, Y7, Y7
+	MOVL         260(DI), R11
+	VMOVUPS      392(R9)(R11*4), Y13
+	VBROADCASTSS 772(DI), Y14
+	VPADDD       Y14, Y12, Y14
+	VPSRLD       $0x18, Y14, Y15
+	VPSHUFB      Y0, Y14, Y14
+	VORPS        Y1, Y14, Y14
+	VPERMD       Y13, Y15, Y13
+	VPMADDWD     Y13, Y14, Y13
+	VPADDD       Y13, Y8, Y8
+	MOVL         324(DI), R11
+	VMOVUPS      392(R9)(R11*4), Y13
+	VBROADCASTSS 836(DI), Y14
+	VPADDD       Y14, Y12, Y14
+	VPSRLD       $0x18, Y14, Y15
+	VPSHUFB      Y0, Y14, Y14
+	VORPS        Y1, Y14, Y14
+	VPERMD       Y13, Y15, Y13
+	VPMADDWD     Y13, Y14, Y13
+	VPADDD       Y13, Y9, Y9
+	MOVL         388(DI), R11
+	VMOVUPS      392(R9)(R11*4), Y13
+	VBROADCASTSS 900(DI), Y14
+	VPADDD       Y14, Y12, Y14
+	VPSRLD       $0x18, Y14, Y15
+	VPSHUFB      Y0, Y14, Y14
+	VORPS        Y1, Y14, Y14
+	VPERMD       Y13, Y15, Y13
+	VPMADDWD     Y13, Y14, Y13
+	VPADDD       Y13, Y10, Y10
+	MOVL         452(DI), R11
+	VMOVUPS      392(R9)(R11*4), Y13
+	VBROADCASTSS 964(DI), Y14
+	VPADDD       Y14, Y12, Y12
+	VPSRLD       $0x18, Y12, Y14
+	VPSHUFB      Y0, Y12, Y12
+	VORPS        Y1, Y12, Y12
+	VPERMD       Y13, Y14, Y13
+	VPMADDWD     Y13, Y12, Y12
+	VPADDD       Y12, Y11, Y11
+	VMOVUPS      64(R8), Y12
+	MOVL         8(DI), R11
+	VMOVUPS      784(R9)(R11*4), Y13
+	VBROADCASTSS 520(DI), Y14
+	VPADDD       Y14, Y12, Y14
+	VPSRLD       $0x18, Y14, Y15
+	VPSHUFB      Y0, Y14, Y14
+	VORPS        Y1, Y14, Y14
+	VPERMD       Y13, Y15, Y13
+	VPMADDWD     Y13, Y14, Y13
+	VPADDD       Y13, Y4, Y4
+	MOVL         72(DI), R11
+	VMOVUPS      784(R9)(R11*4), Y13
+	VBROADCASTSS 584(DI), Y14
+	VPADDD       Y14, Y12, Y14
+	VPSRLD       $0x18, Y14, Y15
+	VPSHUFB      Y0, Y14, Y14
+	VORPS        Y1, Y14, Y14
+	VPERMD       Y13, Y15, Y13
+	VPMADDWD     Y13, Y14, Y13
+	VPADDD       Y13, Y5, Y5
+	MOVL         136(DI), R11
+	VMOVUPS      784(R9)(R11*4), Y13
+	VBROADCASTSS 648(DI), Y14
+	VPADDD       Y14, Y12, Y14
+	VPSRLD       $0x18, Y14, Y15
+	VPSHUFB      Y0, Y14, Y14
+	VORPS        Y1, Y14, Y14
+	VPERMD       Y13, Y15, Y13
+	VPMADDWD     Y13, Y14, Y13
+	VPADDD       Y13, Y6, Y6
+	MOVL         200(DI), R11
+	VMOVUPS      784(R9)(R11*4), Y13
+	VBROADCASTSS 712(DI), Y14
+	VPADDD       Y14, Y12, Y14
+	VPSRLD       $0x18, Y14, Y15
+	VPSHUFB      Y0, Y14, Y14
+	VORPS        Y1, Y14, Y14
+	VPERMD       Y13, Y15, Y13
+	VPMADDWD     Y13, Y14, Y13
+	VPADDD       Y13, Y7, Y7
+	MOVL         264(DI), R11
+	VMOVUPS      784(R9)(R11*4), Y13
+	VBROADCASTSS 776(DI), Y14
+	VPADDD       Y14, Y12, Y14
+	VPSRLD       $0x18, Y14, Y15
+	VPSHUFB      Y0, Y14, Y14
+	VORPS        Y1, Y14, Y14
+	VPERMD       Y13, Y15, Y13
+	VPMADDWD     Y13, Y14, Y13
+	VPADDD       Y13, Y8, Y8
+	MOVL         328(DI), R11
+	VMOVUPS      784(R9)(R11*4), Y13
+	VBROADCASTSS 840(DI), Y14
+	VPADDD       Y14, Y12, Y14
+	VPSRLD       $0x18, Y14, Y15
+	VPSHUFB      Y0, Y14, Y14
+	VORPS        Y1, Y14, Y14
+	VPERMD       Y13, Y15, Y13
+	VPMADDWD     Y13, Y14, Y13
+	VPADDD       Y13, Y9, Y9
+	MOVL         392(DI), R11
+	VMOVUPS      784(R9)(R11*4), Y13
+	VBROADCASTSS 904(DI), Y14
+	VPADDD       Y14, Y12, Y14
+	VPSRLD       $0x18, Y14, Y15
+	VPSHUFB      Y0, Y14, Y14
+	VORPS        Y1, Y14, Y14
+	VPERMD       Y13, Y15, Y13
+	VPMADDWD     Y13, Y14, Y13
+	VPADDD       Y13, Y10, Y10
+	MOVL         456(DI), R11
+	VMOVUPS      784(R9)(R11*4), Y13
+	VBROADCASTSS 968(DI), Y14
+	VPADDD       Y14, Y12, Y12
+	VPSRLD       $0x18, Y12, Y14
+	VPSHUFB      Y0, Y12, Y12
+	VORPS        Y1, Y12, Y12
+	VPERMD       Y13, Y14, Y13
+	VPMADDWD     Y13, Y12, Y12
+	VPADDD       Y12, Y11, Y11
+	VMOVUPS      96(R8), Y12
+	MOVL         12(DI), R11
+	VMOVUPS      1176(R9)(R11*4), Y13
+	VBROADCASTSS 524(DI), Y14
+	VPADDD       Y14, Y12, Y14
+	VPSRLD       $0x18, Y14, Y15
+	VPSHUFB      Y0, Y14, Y14
+	VORPS        Y1, Y14, Y14
+	VPERMD       Y13, Y15, Y13
+	VPMADDWD     Y13, Y14, Y13
+	VPADDD       Y13, Y4, Y4
+	MOVL         76(DI), R11
+	VMOVUPS      1176(R9)(R11*4), Y13
+	VBROADCASTSS 588(DI), Y14
+	VPADDD       Y14, Y12, Y14
+	VPSRLD       $0x18, Y14, Y15
+	VPSHUFB      Y0, Y14, Y14
+	VORPS        Y1, Y14, Y14
+	VPERMD       Y13, Y15, Y13
+	VPMADDWD     Y13, Y14, Y13
+	VPADDD       Y13, Y5, Y5
+	MOVL         140(DI), R11
+	VMOVUPS      1176(R9)(R11*4), Y13
+	VBROADCASTSS 652(DI), Y14
+	VPADDD       Y14, Y12, Y14
+	VPSRLD       $0x18, Y14, Y15
+	VPSHUFB      Y0, Y14, Y14
+	VORPS        Y1, Y14, Y14
+	VPERMD       Y13, Y15, Y13
+	VPMADDWD     Y13, Y14, Y13
+	VPADDD       Y13, Y6, Y6
+	MOVL         204(DI), R11
+	VMOVUPS      1176(R9)(R11*4), Y13
+	VBROADCASTSS 716(DI), Y14
+	VPADDD       Y14, Y12, Y14
+	VPSRLD       $0x18, Y14, Y15
+	VPSHUFB      Y0, Y14, Y14
+	VORPS        Y1, Y14, Y14
+	VPERMD       Y13, Y15, Y13
+	VPMADDWD     Y13, Y14, Y13
+	VPADDD       Y13, Y7, Y7
+	MOVL         268(DI), R11
+	VMOVUPS      1176(R9)(R11*4), Y13
+	VBROADCASTSS 780(DI), Y14
+	VPADDD       Y14, Y12, Y14
+	VPSRLD       $0x18, Y14, Y15
+	VPSHUFB      Y0, Y14, Y14
+	VORPS        Y1, Y14, Y14
+	VPERMD       Y13, Y15, Y13
+	VPMADDWD     Y13, Y14, Y13
+	VPADDD       Y13, Y8, Y8
+	MOVL         332(DI), R11
+	VMOVUPS      1176(R9)(R11*4), Y13
+	VBROADCASTSS 844(DI), Y14
+	VPADDD       Y14, Y12, Y14
+	VPSRLD       $0x18, Y14, Y15
+	VPSHUFB      Y0, Y14, Y14
+	VORPS        Y1, Y14, Y14
+	VPERMD       Y13, Y15, Y13
+	VPMADDWD     Y13, Y14, Y13
+	VPADDD       Y13, Y9, Y9
+	MOVL         396(DI), R11
+	VMOVUPS      1176(R9)(R11*4), Y13
+	VBROADCASTSS 908(DI), Y14
+	VPADDD       Y14, Y12, Y14
+	VPSRLD       $0x18, Y14, Y15
+	VPSHUFB      Y0, Y14, Y14
+	VORPS        Y1, Y14, Y14
+	VPERMD       Y13, Y15, Y13
+	VPMADDWD     Y13, Y14, Y13
+	VPADDD       Y13, Y10, Y10
+	MOVL         460(DI), R11
+	VMOVUPS      1176(R9)(R11*4), Y13
+	VBROADCASTSS 972(DI), Y14
+	VPADDD       Y14, Y12, Y12
+	VPSRLD       $0x18, Y12, Y14
+	VPSHUFB      Y0, Y12, Y12
+	VORPS        Y1, Y12, Y12
+	VPERMD       Y13, Y14, Y13
+	VPMADDWD     Y13, Y12, Y12
+	VPADDD       Y12, Y11, Y11
+	ADDQ         $+16, DI
+	ADDQ         $+128, R8
+	ADDQ         $+1568, R9
+
+test19:
+	CMPQ    DI, R10
+	JB      loop19
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
+	VMOVUPS Y8, 128(BX)
+	VMOVUPS Y9, 160(BX)
+	VMOVUPS Y10, 192(BX)
+	VMOVUPS Y11, 224(BX)
+	ADDQ    $+256, BX
 
 test18:
-	CMPQ CX, DX
+	CMPQ BX, SI
 	JB   loop18
 	VZEROUPPER
 	RET
-
-DATA zeros<>+0(SB)/4, $0x00000000
-DATA zeros<>+4(SB)/4, $0x00000000
-DATA zeros<>+8(SB)/4, $0x00000000
-DATA zeros<>+12(SB)/4, $0x00000000
-DATA zeros<>+16(SB)/4, $0x00000000
-DATA zeros<>+20(SB)/4, $0x00000000
-DATA zeros<>+24(SB)/4, $0x00000000
-DATA zeros<>+28(SB)/4, $0x00000000
-DATA zeros<>+32(SB)/4, $0x00000000
-DATA zeros<>+36(SB)/4, $0x00000000
-DATA zeros<>+40(SB)/4, $0x00000000
-DATA zeros<>+44(SB)/4, $0x00000000
-DATA zeros<>+48(SB)/4, $0x00000000
-DATA zeros<>+52(SB)/4, $0x00000000
-DATA zeros<>+56(SB)/4, $0x00000000
-DATA zeros<>+60(SB)/4, $0x00000000
-GLOBL zeros<>(SB), RODATA|NOPTR, $64
 
 // func aimAVX2(taps *int32, fan *int32, across *int32, x float32, y float32)
 // Requires: AVX, AVX2
@@ -4484,9 +3092,9 @@ TEXT ·rowAVX2(SB), $1600-100
 	MOVQ         totals_len+8(FP), R8
 	IMUL3Q       $+4, R8, R8
 	LEAQ         (DI)(R8*1), R8
-	JMP          test19
+	JMP          test20
 
-loop19:
+loop20:
 	VMOVUPS      (CX), Y4
 	VBROADCASTSS 128(DX), Y5
 	VMULPS       Y5, Y3, Y5
@@ -5471,29 +4079,11 @@ loop19:
 	ADDQ         $+32, CX
 	ADDQ         $+32, DI
 
-test19:
+test20:
 	CMPQ DI, R8
-	JB   loop19
+	JB   loop20
 	VZEROUPPER
 	RET
-
-DATA all00000001<>+0(SB)/4, $0x00000001
-DATA all00000001<>+4(SB)/4, $0x00000001
-DATA all00000001<>+8(SB)/4, $0x00000001
-DATA all00000001<>+12(SB)/4, $0x00000001
-DATA all00000001<>+16(SB)/4, $0x00000001
-DATA all00000001<>+20(SB)/4, $0x00000001
-DATA all00000001<>+24(SB)/4, $0x00000001
-DATA all00000001<>+28(SB)/4, $0x00000001
-DATA all00000001<>+32(SB)/4, $0x00000001
-DATA all00000001<>+36(SB)/4, $0x00000001
-DATA all00000001<>+40(SB)/4, $0x00000001
-DATA all00000001<>+44(SB)/4, $0x00000001
-DATA all00000001<>+48(SB)/4, $0x00000001
-DATA all00000001<>+52(SB)/4, $0x00000001
-DATA all00000001<>+56(SB)/4, $0x00000001
-DATA all00000001<>+60(SB)/4, $0x00000001
-GLOBL all00000001<>(SB), RODATA|NOPTR, $64
 
 // func fanAVX2(totals []float32, filtered []float32, taps *int32, pitch *int)
 // Requires: AVX
@@ -5520,9 +4110,9 @@ TEXT ·fanAVX2(SB), $576-64
 	MOVQ    filtered_base+24(FP), CX
 	XORQ    DX, DX
 	MOVQ    $0x00000040, BX
-	JMP     test20
+	JMP     test21
 
-loop20:
+loop21:
 	MOVQ         taps+48(FP), SI
 	LEAQ         (SI)(DX*1), SI
 	MOVQ         pitch+56(FP), DI
@@ -5537,9 +4127,9 @@ loop20:
 	XORQ         SI, SI
 	MOVQ         totals_len+8(FP), R9
 	IMUL3Q       $+4, R9, R9
-	JMP          test21
+	JMP          test22
 
-loop21:
+loop22:
 	VMULPS  (DI)(SI*1), Y0, Y2
 	VMULPS  (R8)(SI*1), Y1, Y3
 	VADDPS  Y3, Y2, Y2
@@ -5547,33 +4137,33 @@ loop21:
 	VMOVUPS Y2, (AX)(SI*1)
 	ADDQ    $+32, SI
 
-test21:
+test22:
 	CMPQ   SI, R9
-	JB     loop21
+	JB     loop22
 	MOVQ   pitch+56(FP), SI
 	MOVQ   (SI), SI
 	IMUL3Q $+4, SI, SI
 	ADDQ   SI, CX
 	ADDQ   $+4, DX
 
-test20:
+test21:
 	CMPQ   DX, BX
-	JB     loop20
+	JB     loop21
 	MOVQ   totals_base+0(FP), CX
 	XORQ   DX, DX
 	MOVQ   totals_len+8(FP), BX
 	IMUL3Q $+4, BX, BX
-	JMP    test22
+	JMP    test23
 
-loop22:
+loop23:
 	VMOVUPS (AX)(DX*1), Y0
 	VADDPS  (CX)(DX*1), Y0, Y0
 	VMOVUPS Y0, (CX)(DX*1)
 	ADDQ    $+32, DX
 
-test22:
+test23:
 	CMPQ DX, BX
-	JB   loop22
+	JB   loop23
 	VZEROUPPER
 	RET
 
@@ -5591,9 +4181,9 @@ TEXT ·coneAVX2(SB), $21056-104
 	MOVQ         heights_len+32(FP), BX
 	IMUL3Q       $+4, BX, BX
 	LEAQ         (DX)(BX*1), BX
-	JMP          test23
+	JMP          test24
 
-loop23:
+loop24:
 	VBROADCASTSS (DX), Y3
 	MOVQ         taps+72(FP), SI
 	VMULPS       192(SI), Y3, Y3
@@ -5613,9 +4203,9 @@ loop23:
 	ADDQ         $+64, CX
 	ADDQ         $+32, DX
 
-test23:
+test24:
 	CMPQ   DX, BX
-	JB     loop23
+	JB     loop24
 	MOVQ   filtered_base+48(FP), CX
 	LEAQ   1536(AX), DX
 	MOVQ   pitch+80(FP), BX
@@ -5624,9 +4214,9 @@ test23:
 	ADDQ   BX, CX
 	XORQ   BX, BX
 	MOVQ   $0x00000040, SI
-	JMP    test24
+	JMP    test25
 
-loop24:
+loop25:
 	MOVQ         taps+72(FP), DI
 	LEAQ         (DI)(BX*1), DI
 	MOVQ         pitch+80(FP), R8
@@ -5651,9 +4241,9 @@ loop24:
 	IMUL3Q       $+4, DI, DI
 	LEAQ         (R10)(DI*1), DI
 	ADDQ         $+32, DI
-	JMP          test25
+	JMP          test26
 
-loop25:
+loop26:
 	VMULPS  (R8), Y3, Y5
 	VMULPS  (R9), Y4, Y6
 	VADDPS  Y6, Y5, Y5
@@ -5666,9 +4256,9 @@ loop25:
 	ADDQ    $+64, R8
 	ADDQ    $+64, R9
 
-test25:
+test26:
 	CMPQ   R10, DI
-	JB     loop25
+	JB     loop26
 	ADDQ   $+1216, DX
 	MOVQ   pitch+80(FP), DI
 	MOVQ   (DI), DI
@@ -5676,9 +4266,9 @@ test25:
 	ADDQ   DI, CX
 	ADDQ   $+4, BX
 
-test24:
+test25:
 	CMPQ    BX, SI
-	JB      loop24
+	JB      loop25
 	VMOVUPS all00000000<>+0(SB), Y3
 	VMOVUPS Y3, (AX)
 	VMOVUPS Y3, 32(AX)
@@ -5700,9 +4290,9 @@ test24:
 	LEAQ    512(AX), DX
 	LEAQ    1536(AX), BX
 	LEAQ    576(AX), SI
-	JMP     test26
+	JMP     test27
 
-loop26:
+loop27:
 	VBROADCASTSS 192(CX), Y3
 	MOVQ         pitch+80(FP), DI
 	MOVQ         16(DI), R8
@@ -5720,9 +4310,9 @@ loop26:
 	MOVQ         totals_len+8(FP), R11
 	IMUL3Q       $+4, R11, R11
 	LEAQ         (R10)(R11*1), R11
-	JMP          test27
+	JMP          test28
 
-loop27:
+loop28:
 	VMULPS       (R8), Y3, Y4
 	VADDPS       Y0, Y4, Y4
 	VMAXPS       Y1, Y4, Y4
@@ -5763,9 +4353,9 @@ loop27:
 	ADDQ         $+64, R8
 	ADDQ         $+128, R9
 
-test27:
+test28:
 	CMPQ R10, R11
-	JB   loop27
+	JB   loop28
 	JMP  added
 
 far:
@@ -5775,9 +4365,9 @@ far:
 	MOVQ   totals_len+8(FP), R11
 	IMUL3Q $+4, R11, R11
 	LEAQ   (R10)(R11*1), R11
-	JMP    test28
+	JMP    test29
 
-loop28:
+loop29:
 	VMULPS       (R8), Y3, Y4
 	VADDPS       Y0, Y4, Y4
 	VMAXPS       Y1, Y4, Y4
@@ -5828,33 +4418,33 @@ loop28:
 	ADDQ         $+64, R8
 	ADDQ         $+128, R9
 
-test28:
+test29:
 	CMPQ R10, R11
-	JB   loop28
+	JB   loop29
 
 added:
 	ADDQ $+4, CX
 	ADDQ $+4, DX
 	ADDQ $+1216, BX
 
-test26:
+test27:
 	CMPQ   DX, SI
-	JB     loop26
+	JB     loop27
 	MOVQ   totals_base+0(FP), CX
 	XORQ   DX, DX
 	MOVQ   totals_len+8(FP), BX
 	IMUL3Q $+4, BX, BX
-	JMP    test29
+	JMP    test30
 
-loop29:
+loop30:
 	VMOVUPS (AX)(DX*1), Y0
 	VADDPS  (CX)(DX*1), Y0, Y0
 	VMOVUPS Y0, (CX)(DX*1)
 	ADDQ    $+32, DX
 
-test29:
+test30:
 	CMPQ DX, BX
-	JB   loop29
+	JB   loop30
 	VZEROUPPER
 	RET
 
@@ -5872,9 +4462,9 @@ TEXT ·coneWithinAVX2(SB), $21056-104
 	MOVQ         heights_len+32(FP), BX
 	IMUL3Q       $+4, BX, BX
 	LEAQ         (DX)(BX*1), BX
-	JMP          test30
+	JMP          test31
 
-loop30:
+loop31:
 	VBROADCASTSS (DX), Y1
 	MOVQ         taps+72(FP), SI
 	VMULPS       192(SI), Y1, Y1
@@ -5890,9 +4480,9 @@ loop30:
 	ADDQ         $+64, CX
 	ADDQ         $+32, DX
 
-test30:
+test31:
 	CMPQ   DX, BX
-	JB     loop30
+	JB     loop31
 	MOVQ   filtered_base+48(FP), CX
 	LEAQ   1536(AX), DX
 	MOVQ   pitch+80(FP), BX
@@ -5901,9 +4491,9 @@ test30:
 	ADDQ   BX, CX
 	XORQ   BX, BX
 	MOVQ   $0x00000040, SI
-	JMP    test31
+	JMP    test32
 
-loop31:
+loop32:
 	MOVQ         taps+72(FP), DI
 	LEAQ         (DI)(BX*1), DI
 	MOVQ         pitch+80(FP), R8
@@ -5928,9 +4518,9 @@ loop31:
 	IMUL3Q       $+4, DI, DI
 	LEAQ         (R10)(DI*1), DI
 	ADDQ         $+32, DI
-	JMP          test32
+	JMP          test33
 
-loop32:
+loop33:
 	VMULPS  (R8), Y1, Y3
 	VMULPS  (R9), Y2, Y4
 	VADDPS  Y4, Y3, Y3
@@ -5943,9 +4533,9 @@ loop32:
 	ADDQ    $+64, R8
 	ADDQ    $+64, R9
 
-test32:
+test33:
 	CMPQ   R10, DI
-	JB     loop32
+	JB     loop33
 	ADDQ   $+1216, DX
 	MOVQ   pitch+80(FP), DI
 	MOVQ   (DI), DI
@@ -5953,9 +4543,9 @@ test32:
 	ADDQ   DI, CX
 	ADDQ   $+4, BX
 
-test31:
+test32:
 	CMPQ    BX, SI
-	JB      loop31
+	JB      loop32
 	VMOVUPS all00000000<>+0(SB), Y1
 	VMOVUPS Y1, (AX)
 	VMOVUPS Y1, 32(AX)
@@ -5977,9 +4567,9 @@ test31:
 	LEAQ    512(AX), DX
 	LEAQ    1536(AX), BX
 	LEAQ    576(AX), SI
-	JMP     test33
+	JMP     test34
 
-loop33:
+loop34:
 	VBROADCASTSS 192(CX), Y1
 	MOVQ         pitch+80(FP), DI
 	MOVQ         16(DI), R8
@@ -5997,9 +4587,9 @@ loop33:
 	MOVQ         totals_len+8(FP), R11
 	IMUL3Q       $+4, R11, R11
 	LEAQ         (R10)(R11*1), R11
-	JMP          test34
+	JMP          test35
 
-loop34:
+loop35:
 	VMULPS       (R8), Y1, Y2
 	VADDPS       Y0, Y2, Y2
 	VMULPS       32(R8), Y1, Y3
@@ -6036,9 +4626,9 @@ loop34:
 	ADDQ         $+64, R8
 	ADDQ         $+128, R9
 
-test34:
+test35:
 	CMPQ R10, R11
-	JB   loop34
+	JB   loop35
 	JMP  added
 
 far:
@@ -6048,9 +4638,9 @@ far:
 	MOVQ   totals_len+8(FP), R11
 	IMUL3Q $+4, R11, R11
 	LEAQ   (R10)(R11*1), R11
-	JMP    test35
+	JMP    test36
 
-loop35:
+loop36:
 	VMULPS       (R8), Y1, Y2
 	VADDPS       Y0, Y2, Y2
 	VMULPS       32(R8), Y1, Y3
@@ -6097,33 +4687,33 @@ loop35:
 	ADDQ         $+64, R8
 	ADDQ         $+128, R9
 
-test35:
+test36:
 	CMPQ R10, R11
-	JB   loop35
+	JB   loop36
 
 added:
 	ADDQ $+4, CX
 	ADDQ $+4, DX
 	ADDQ $+1216, BX
 
-test33:
+test34:
 	CMPQ   DX, SI
-	JB     loop33
+	JB     loop34
 	MOVQ   totals_base+0(FP), CX
 	XORQ   DX, DX
 	MOVQ   totals_len+8(FP), BX
 	IMUL3Q $+4, BX, BX
-	JMP    test36
+	JMP    test37
 
-loop36:
+loop37:
 	VMOVUPS (AX)(DX*1), Y0
 	VADDPS  (CX)(DX*1), Y0, Y0
 	VMOVUPS Y0, (CX)(DX*1)
 	ADDQ    $+32, DX
 
-test36:
+test37:
 	CMPQ DX, BX
-	JB   loop36
+	JB   loop37
 	VZEROUPPER
 	RET
 
@@ -6136,17 +4726,17 @@ TEXT ·forwardAVX512(SB), $0-48
 	LEAQ   (AX)(CX*1), CX
 	MOVQ   twiddles_len+32(FP), DX
 	IMUL3Q $+128, DX, DX
-	JMP    test37
+	JMP    test38
 
-loop37:
+loop38:
 	LEAQ (AX)(DX*1), BX
 	LEAQ (BX)(DX*1), SI
 	LEAQ (SI)(DX*1), DI
 	MOVQ twiddles_base+24(FP), R8
 	LEAQ (AX)(DX*1), R9
-	JMP  test38
+	JMP  test39
 
-loop38:
+loop39:
 	VMOVUPS      (AX), Z0
 	VMOVUPS      64(AX), Z1
 	VMOVUPS      (SI), Z2
@@ -6209,16 +4799,16 @@ loop38:
 	ADDQ         $+128, DI
 	ADDQ         $+24, R8
 
-test38:
+test39:
 	CMPQ AX, R9
-	JB   loop38
+	JB   loop39
 	ADDQ DX, AX
 	ADDQ DX, AX
 	ADDQ DX, AX
 
-test37:
+test38:
 	CMPQ AX, CX
-	JB   loop37
+	JB   loop38
 	VZEROUPPER
 	RET
 
@@ -6231,17 +4821,17 @@ TEXT ·inverseAVX512(SB), $0-48
 	LEAQ   (AX)(CX*1), CX
 	MOVQ   twiddles_len+32(FP), DX
 	IMUL3Q $+128, DX, DX
-	JMP    test39
+	JMP    test40
 
-loop39:
+loop40:
 	LEAQ (AX)(DX*1), BX
 	LEAQ (BX)(DX*1), SI
 	LEAQ (SI)(DX*1), DI
 	MOVQ twiddles_base+24(FP), R8
 	LEAQ (AX)(DX*1), R9
-	JMP  test40
+	JMP  test41
 
-loop40:
+loop41:
 	VMOVUPS      (SI), Z0
 	VMOVUPS      64(SI), Z1
 	VBROADCASTSS (R8), Z2
@@ -6304,16 +4894,16 @@ loop40:
 	ADDQ         $+128, DI
 	ADDQ         $+24, R8
 
-test40:
+test41:
 	CMPQ AX, R9
-	JB   loop40
+	JB   loop41
 	ADDQ DX, AX
 	ADDQ DX, AX
 	ADDQ DX, AX
 
-test39:
+test40:
 	CMPQ AX, CX
-	JB   loop39
+	JB   loop40
 	VZEROUPPER
 	RET
 
@@ -6324,9 +4914,9 @@ TEXT ·pairsAVX512(SB), $0-24
 	MOVQ   points_len+8(FP), CX
 	IMUL3Q $+128, CX, CX
 	LEAQ   (AX)(CX*1), CX
-	JMP    test41
+	JMP    test42
 
-loop41:
+loop42:
 	VMOVUPS (AX), Z0
 	VMOVUPS 128(AX), Z1
 	VADDPS  Z1, Z0, Z2
@@ -6341,9 +4931,9 @@ loop41:
 	VMOVUPS Z0, 192(AX)
 	ADDQ    $+256, AX
 
-test41:
+test42:
 	CMPQ AX, CX
-	JB   loop41
+	JB   loop42
 	VZEROUPPER
 	RET
 
@@ -6355,9 +4945,9 @@ TEXT ·multiplyAVX512(SB), $0-48
 	IMUL3Q $+128, CX, CX
 	LEAQ   (AX)(CX*1), CX
 	MOVQ   response_base+24(FP), DX
-	JMP    test42
+	JMP    test43
 
-loop42:
+loop43:
 	VMOVUPS      (AX), Z0
 	VMOVUPS      64(AX), Z1
 	VBROADCASTSS (DX), Z2
@@ -6373,9 +4963,9 @@ loop42:
 	ADDQ         $+128, AX
 	ADDQ         $+8, DX
 
-test42:
+test43:
 	CMPQ AX, CX
-	JB   loop42
+	JB   loop43
 	VZEROUPPER
 	RET
 
@@ -6388,9 +4978,9 @@ TEXT ·differenceAVX512(SB), $0-28
 	LEAQ         (AX)(CX*1), CX
 	VBROADCASTSS leak+24(FP), Z0
 	ADDQ         $-128, CX
-	JMP          test43
+	JMP          test44
 
-loop43:
+loop44:
 	ADDQ    $-128, CX
 	VMOVUPS (CX), Z1
 	VMOVUPS 128(CX), Z2
@@ -6405,54 +4995,16 @@ loop43:
 	VADDPS  Z1, Z2, Z1
 	VMOVUPS Z1, 192(CX)
 
-test43:
-	CMPQ AX, CX
-	JB   loop43
-	VZEROUPPER
-	RET
-
-// func gather32AVX512(window []uint32, samples []int16, columns int, keep uint32)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F
-TEXT ·gather32AVX512(SB), $0-60
-	MOVL         keep+56(FP), AX
-	VMOVD        AX, X0
-	VPBROADCASTD X0, Z0
-	VPSRLVD      laneNumbers<>+0(SB), Z0, Z0
-	VPSLLD       $0x1f, Z0, Z0
-	VPSRAD       $0x1f, Z0, Z0
-	VANDPS       all0001ffff<>+0(SB), Z0, Z0
-	MOVQ         window_base+0(FP), AX
-	MOVQ         samples_base+24(FP), CX
-	VPMOVZXWD    (CX), Z1
-	MOVQ         columns+48(FP), DX
-	IMUL3Q       $+64, DX, DX
-	LEAQ         (CX)(DX*1), DX
-	JMP          test44
-
-loop44:
-	VPMOVZXWD 64(CX), Z2
-	VPSLLD    $0x10, Z2, Z3
-	VORPS     Z3, Z1, Z1
-	VPMULLW   Z0, Z1, Z1
-	VMOVUPS   Z1, (AX)
-	VPMOVZXWD 128(CX), Z1
-	VPSLLD    $0x10, Z1, Z3
-	VORPS     Z3, Z2, Z2
-	VPMULLW   Z0, Z2, Z2
-	VMOVUPS   Z2, 128(AX)
-	ADDQ      $+128, CX
-	ADDQ      $+256, AX
-
 test44:
-	CMPQ CX, DX
+	CMPQ AX, CX
 	JB   loop44
 	VZEROUPPER
 	RET
 
-// func gather16AVX512(window []uint32, samples []int16, columns int, keep uint32)
+// func gather32AVX512(window []uint32, samples []int16, columns int, pitch int, keep uint32)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F
-TEXT ·gather16AVX512(SB), $0-60
-	MOVL         keep+56(FP), AX
+TEXT ·gather32AVX512(SB), $0-68
+	MOVL         keep+64(FP), AX
 	VMOVD        AX, X0
 	VPBROADCASTD X0, Z0
 	VPSRLVD      laneNumbers<>+0(SB), Z0, Z0
@@ -6477,9 +5029,9 @@ loop45:
 	VPSLLD    $0x10, Z1, Z3
 	VORPS     Z3, Z2, Z2
 	VPMULLW   Z0, Z2, Z2
-	VMOVUPS   Z2, 64(AX)
+	VMOVUPS   Z2, 128(AX)
 	ADDQ      $+128, CX
-	ADDQ      $+128, AX
+	ADDQ      $+256, AX
 
 test45:
 	CMPQ CX, DX
@@ -6487,9 +5039,159 @@ test45:
 	VZEROUPPER
 	RET
 
-// func add32AVX512(sums []int32, windows []uint32, origin *[16]uint32, cos *[16]int32, sin *[16]int32, x int, y int, ahead *int16, alsoAhead *int16)
+// func gather16AVX512(window []uint32, samples []int16, columns int, pitch int, keep uint32)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F
+TEXT ·gather16AVX512(SB), $0-68
+	MOVL         keep+64(FP), AX
+	VMOVD        AX, X0
+	VPBROADCASTD X0, Z0
+	VPSRLVD      laneNumbers<>+0(SB), Z0, Z0
+	VPSLLD       $0x1f, Z0, Z0
+	VPSRAD       $0x1f, Z0, Z0
+	VANDPS       all0001ffff<>+0(SB), Z0, Z0
+	MOVQ         window_base+0(FP), AX
+	MOVQ         samples_base+24(FP), CX
+	VPMOVZXWD    (CX), Z1
+	MOVQ         columns+48(FP), DX
+	IMUL3Q       $+64, DX, DX
+	LEAQ         (CX)(DX*1), DX
+	JMP          test46
+
+loop46:
+	VPMOVZXWD 64(CX), Z2
+	VPSLLD    $0x10, Z2, Z3
+	VORPS     Z3, Z1, Z1
+	VPMULLW   Z0, Z1, Z1
+	VMOVUPS   Z1, (AX)
+	VPMOVZXWD 128(CX), Z1
+	VPSLLD    $0x10, Z1, Z3
+	VORPS     Z3, Z2, Z2
+	VPMULLW   Z0, Z2, Z2
+	VMOVUPS   Z2, 64(AX)
+	ADDQ      $+128, CX
+	ADDQ      $+128, AX
+
+test46:
+	CMPQ CX, DX
+	JB   loop46
+	VZEROUPPER
+	RET
+
+// func gather4AVX512(window []uint32, samples []int16, columns int, pitch int, keep uint32)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F
+TEXT ·gather4AVX512(SB), $0-68
+	MOVL         keep+64(FP), AX
+	VMOVD        AX, X0
+	VPBROADCASTD X0, Z0
+	VPSRLVD      all00000000<>+0(SB), Z0, Z0
+	VPSLLD       $0x1f, Z0, Z0
+	VPSRAD       $0x1f, Z0, Z0
+	VANDPS       all0001ffff<>+0(SB), Z0, Z0
+	MOVL         keep+64(FP), AX
+	VMOVD        AX, X1
+	VPBROADCASTD X1, Z1
+	VPSRLVD      all00000001<>+0(SB), Z1, Z1
+	VPSLLD       $0x1f, Z1, Z1
+	VPSRAD       $0x1f, Z1, Z1
+	VANDPS       all0001ffff<>+0(SB), Z1, Z1
+	MOVL         keep+64(FP), AX
+	VMOVD        AX, X2
+	VPBROADCASTD X2, Z2
+	VPSRLVD      all00000002<>+0(SB), Z2, Z2
+	VPSLLD       $0x1f, Z2, Z2
+	VPSRAD       $0x1f, Z2, Z2
+	VANDPS       all0001ffff<>+0(SB), Z2, Z2
+	MOVL         keep+64(FP), AX
+	VMOVD        AX, X3
+	VPBROADCASTD X3, Z3
+	VPSRLVD      all00000003<>+0(SB), Z3, Z3
+	VPSLLD       $0x1f, Z3, Z3
+	VPSRAD       $0x1f, Z3, Z3
+	VANDPS       all0001ffff<>+0(SB), Z3, Z3
+	MOVQ         window_base+0(FP), AX
+	MOVQ         samples_base+24(FP), CX
+	MOVQ         pitch+56(FP), DX
+	IMUL3Q       $+2, DX, DX
+	MOVQ         columns+48(FP), BX
+	IMUL3Q       $+2, BX, BX
+	LEAQ         (CX)(BX*1), BX
+	JMP          test47
+
+loop47:
+	VPMOVZXWD (CX), Z4
+	VPMOVZXWD 2(CX), Z5
+	VPSLLD    $0x10, Z5, Z5
+	VORPS     Z5, Z4, Z4
+	VPMULLW   Z0, Z4, Z4
+	VMOVUPS   Z4, (AX)
+	LEAQ      (CX)(DX*1), SI
+	VPMOVZXWD (SI), Z4
+	VPMOVZXWD 2(SI), Z5
+	VPSLLD    $0x10, Z5, Z5
+	VORPS     Z5, Z4, Z4
+	VPMULLW   Z1, Z4, Z4
+	VMOVUPS   Z4, 392(AX)
+	LEAQ      (SI)(DX*1), SI
+	VPMOVZXWD (SI), Z4
+	VPMOVZXWD 2(SI), Z5
+	VPSLLD    $0x10, Z5, Z5
+	VORPS     Z5, Z4, Z4
+	VPMULLW   Z2, Z4, Z4
+	VMOVUPS   Z4, 784(AX)
+	LEAQ      (SI)(DX*1), SI
+	VPMOVZXWD (SI), Z4
+	VPMOVZXWD 2(SI), Z5
+	VPSLLD    $0x10, Z5, Z5
+	VORPS     Z5, Z4, Z4
+	VPMULLW   Z3, Z4, Z4
+	VMOVUPS   Z4, 1176(AX)
+	ADDQ      $+32, CX
+	ADDQ      $+64, AX
+
+test47:
+	CMPQ CX, BX
+	JB   loop47
+	VZEROUPPER
+	RET
+
+// func gather1AVX512(window []uint32, samples []int16, columns int, pitch int, keep uint32)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F
+TEXT ·gather1AVX512(SB), $0-68
+	MOVL         keep+64(FP), AX
+	VMOVD        AX, X0
+	VPBROADCASTD X0, Z0
+	VPSRLVD      all00000000<>+0(SB), Z0, Z0
+	VPSLLD       $0x1f, Z0, Z0
+	VPSRAD       $0x1f, Z0, Z0
+	VANDPS       all0001ffff<>+0(SB), Z0, Z0
+	MOVQ         window_base+0(FP), AX
+	MOVQ         samples_base+24(FP), CX
+	MOVQ         pitch+56(FP), DX
+	IMUL3Q       $+2, DX, DX
+	MOVQ         columns+48(FP), DX
+	IMUL3Q       $+2, DX, DX
+	LEAQ         (CX)(DX*1), DX
+	JMP          test48
+
+loop48:
+	VPMOVZXWD (CX), Z1
+	VPMOVZXWD 2(CX), Z2
+	VPSLLD    $0x10, Z2, Z2
+	VORPS     Z2, Z1, Z1
+	VPMULLW   Z0, Z1, Z1
+	VMOVUPS   Z1, (AX)
+	ADDQ      $+32, CX
+	ADDQ      $+64, AX
+
+test48:
+	CMPQ CX, DX
+	JB   loop48
+	VZEROUPPER
+	RET
+
+// func add32AVX512(sums []int32, windows []uint32, origin *[16]uint32, cos *[16]int32, sin *[16]int32, x int, y int, ahead *int16, alsoAhead *int16, pitch int)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
-TEXT ·add32AVX512(SB), $1088-104
+TEXT ·add32AVX512(SB), $1088-112
 	LEAQ         63(SP), AX
 	ANDQ         $-64, AX
 	MOVQ         windows_base+24(FP), CX
@@ -6514,9 +5216,9 @@ TEXT ·add32AVX512(SB), $1088-104
 	MOVQ         sums_len+8(FP), R9
 	IMUL3Q       $+4, R9, R9
 	LEAQ         (R8)(R9*1), R9
-	JMP          test46
+	JMP          test49
 
-loop46:
+loop49:
 	VPSRLD     $0x18, Z0, Z1
 	VPSLLD     $0x07, Z1, Z1
 	VMOVUPS    Z1, (AX)
@@ -6582,9 +5284,9 @@ loop46:
 	ADDQ       $+96, DI
 	MOVQ       AX, R10
 	LEAQ       512(AX), R11
-	JMP        test47
+	JMP        test50
 
-loop47:
+loop50:
 	VMOVUPS      (R8), Z1
 	VMOVUPS      64(R8), Z2
 	VMOVUPS      128(R8), Z3
@@ -7580,20 +6282,20 @@ loop47:
 	ADDQ         $+512, R10
 	ADDQ         $+1024, R8
 
-test47:
+test50:
 	CMPQ R10, R11
-	JB   loop47
+	JB   loop50
 	ADDQ $+0, R8
 
-test46:
+test49:
 	CMPQ R8, R9
-	JB   loop46
+	JB   loop49
 	VZEROUPPER
 	RET
 
-// func add16AVX512(sums []int32, windows []uint32, origin *[16]uint32, cos *[16]int32, sin *[16]int32, x int, y int, ahead *int16, alsoAhead *int16)
+// func add16AVX512(sums []int32, windows []uint32, origin *[16]uint32, cos *[16]int32, sin *[16]int32, x int, y int, ahead *int16, alsoAhead *int16, pitch int)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
-TEXT ·add16AVX512(SB), $1088-104
+TEXT ·add16AVX512(SB), $1088-112
 	LEAQ         63(SP), AX
 	ANDQ         $-64, AX
 	MOVQ         windows_base+24(FP), CX
@@ -7617,9 +6319,9 @@ TEXT ·add16AVX512(SB), $1088-104
 	MOVQ         sums_len+8(FP), R8
 	IMUL3Q       $+4, R8, R8
 	LEAQ         (DI)(R8*1), R8
-	JMP          test48
+	JMP          test51
 
-loop48:
+loop51:
 	VPSRLD     $0x18, Z0, Z1
 	VPSLLD     $0x06, Z1, Z1
 	VMOVUPS    Z1, (AX)
@@ -7682,9 +6384,9 @@ loop48:
 	ADDQ       $+96, SI
 	MOVQ       AX, R9
 	LEAQ       512(AX), R10
-	JMP        test49
+	JMP        test52
 
-loop49:
+loop52:
 	VMOVUPS      (DI), Z1
 	VMOVUPS      64(DI), Z2
 	VMOVUPS      128(DI), Z3
@@ -8408,767 +7110,729 @@ loop49:
 	ADDQ         $+512, R9
 	ADDQ         $+512, DI
 
-test49:
+test52:
 	CMPQ R9, R10
-	JB   loop49
+	JB   loop52
 	ADDQ $+0, DI
 
-test48:
+test51:
 	CMPQ DI, R8
-	JB   loop48
+	JB   loop51
 	VZEROUPPER
 	RET
 
-// func add1AVX512(sums []int32, windows []uint32, origin *[16]uint32, cos *[16]int32, sin *[16]int32, x int, y int, ahead *int16, alsoAhead *int16)
+// func add4AVX512(sums []int32, windows []uint32, origin *[16]uint32, cos *[16]int32, sin *[16]int32, x int, y int, ahead *int16, alsoAhead *int16, pitch int)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
-TEXT ·add1AVX512(SB), $2112-104
-	MOVQ         ahead+88(FP), AX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
-	PREFETCHT0   128(AX)
-	PREFETCHT0   192(AX)
-	MOVQ         alsoAhead+96(FP), AX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
-	PREFETCHT0   128(AX)
-	PREFETCHT0   192(AX)
+TEXT ·add4AVX512(SB), $2176-112
 	LEAQ         63(SP), AX
 	ANDQ         $-64, AX
-	MOVQ         windows_base+24(FP), CX
-	MOVQ         cos+56(FP), DX
+	VMOVUPS      weightBytes<>+0(SB), Z0
+	VMOVUPS      all0000ff00<>+0(SB), Z1
+	MOVQ         $0x5555555555555555, CX
+	KMOVQ        CX, K1
+	MOVQ         cos+56(FP), CX
+	MOVQ         sin+64(FP), DX
+	VMOVUPS      (DX), Z2
+	VPMULLD      allfffffff9<>+0(SB), Z2, Z2
+	VPMINSD      all00000000<>+0(SB), Z2, Z2
+	VMOVUPS      (CX), Z3
+	VPMULLD      all00000007<>+0(SB), Z3, Z3
+	VPMINSD      all00000000<>+0(SB), Z3, Z3
+	VPADDD       Z3, Z2, Z2
+	VPSLLD       $0x01, (CX), Z3
+	VMOVUPS      Z3, 1024(AX)
+	VMOVUPS      Z2, 512(AX)
 	MOVQ         cos+56(FP), BX
-	MOVQ         sin+64(FP), SI
-	VMOVUPS      (SI), Z0
-	VPMULLD      allfffffff9<>+0(SB), Z0, Z0
-	VPMINSD      all00000000<>+0(SB), Z0, Z0
-	VMOVUPS      (BX), Z1
-	VPMINSD      all00000000<>+0(SB), Z1, Z1
-	VPADDD       Z1, Z0, Z0
-	VMOVUPS      Z0, 512(AX)
-	MOVQ         cos+56(FP), DI
-	MOVQ         x+72(FP), R8
-	VMOVD        R8, X1
-	VPBROADCASTD X1, Z1
-	VPMULLD      (DI), Z1, Z1
-	MOVQ         sin+64(FP), DI
-	MOVQ         y+80(FP), R8
-	VMOVD        R8, X2
-	VPBROADCASTD X2, Z2
-	VPMULLD      (DI), Z2, Z2
-	MOVQ         origin+48(FP), DI
-	VPSUBD       Z2, Z1, Z1
-	VPADDD       (DI), Z1, Z1
-	VPADDD       Z0, Z1, Z0
-	VBROADCASTSS (SI), Z1
-	VPMULLD      negatedRows<>+0(SB), Z1, Z1
-	VBROADCASTSS (BX), Z2
-	VANDPS       secondColumn<>+0(SB), Z2, Z2
-	VPADDD       Z2, Z1, Z1
-	VBROADCASTSS 512(AX), Z2
-	VPSUBD       Z2, Z1, Z1
-	VMOVUPS      Z1, 1024(AX)
-	VBROADCASTSS 4(SI), Z1
-	VPMULLD      negatedRows<>+0(SB), Z1, Z1
-	VBROADCASTSS 4(BX), Z2
-	VANDPS       secondColumn<>+0(SB), Z2, Z2
-	VPADDD       Z2, Z1, Z1
-	VBROADCASTSS 516(AX), Z2
-	VPSUBD       Z2, Z1, Z1
-	VMOVUPS      Z1, 1088(AX)
-	VBROADCASTSS 8(SI), Z1
-	VPMULLD      negatedRows<>+0(SB), Z1, Z1
-	VBROADCASTSS 8(BX), Z2
-	VANDPS       secondColumn<>+0(SB), Z2, Z2
-	VPADDD       Z2, Z1, Z1
-	VBROADCASTSS 520(AX), Z2
-	VPSUBD       Z2, Z1, Z1
-	VMOVUPS      Z1, 1152(AX)
-	VBROADCASTSS 12(SI), Z1
-	VPMULLD      negatedRows<>+0(SB), Z1, Z1
-	VBROADCASTSS 12(BX), Z2
-	VANDPS       secondColumn<>+0(SB), Z2, Z2
-	VPADDD       Z2, Z1, Z1
-	VBROADCASTSS 524(AX), Z2
-	VPSUBD       Z2, Z1, Z1
-	VMOVUPS      Z1, 1216(AX)
-	VBROADCASTSS 16(SI), Z1
-	VPMULLD      negatedRows<>+0(SB), Z1, Z1
-	VBROADCASTSS 16(BX), Z2
-	VANDPS       secondColumn<>+0(SB), Z2, Z2
-	VPADDD       Z2, Z1, Z1
-	VBROADCASTSS 528(AX), Z2
-	VPSUBD       Z2, Z1, Z1
-	VMOVUPS      Z1, 1280(AX)
-	VBROADCASTSS 20(SI), Z1
-	VPMULLD      negatedRows<>+0(SB), Z1, Z1
-	VBROADCASTSS 20(BX), Z2
-	VANDPS       secondColumn<>+0(SB), Z2, Z2
-	VPADDD       Z2, Z1, Z1
-	VBROADCASTSS 532(AX), Z2
-	VPSUBD       Z2, Z1, Z1
-	VMOVUPS      Z1, 1344(AX)
-	VBROADCASTSS 24(SI), Z1
-	VPMULLD      negatedRows<>+0(SB), Z1, Z1
-	VBROADCASTSS 24(BX), Z2
-	VANDPS       secondColumn<>+0(SB), Z2, Z2
-	VPADDD       Z2, Z1, Z1
-	VBROADCASTSS 536(AX), Z2
-	VPSUBD       Z2, Z1, Z1
-	VMOVUPS      Z1, 1408(AX)
-	VBROADCASTSS 28(SI), Z1
-	VPMULLD      negatedRows<>+0(SB), Z1, Z1
-	VBROADCASTSS 28(BX), Z2
-	VANDPS       secondColumn<>+0(SB), Z2, Z2
-	VPADDD       Z2, Z1, Z1
-	VBROADCASTSS 540(AX), Z2
-	VPSUBD       Z2, Z1, Z1
-	VMOVUPS      Z1, 1472(AX)
-	VBROADCASTSS 32(SI), Z1
-	VPMULLD      negatedRows<>+0(SB), Z1, Z1
-	VBROADCASTSS 32(BX), Z2
-	VANDPS       secondColumn<>+0(SB), Z2, Z2
-	VPADDD       Z2, Z1, Z1
-	VBROADCASTSS 544(AX), Z2
-	VPSUBD       Z2, Z1, Z1
-	VMOVUPS      Z1, 1536(AX)
-	VBROADCASTSS 36(SI), Z1
-	VPMULLD      negatedRows<>+0(SB), Z1, Z1
-	VBROADCASTSS 36(BX), Z2
-	VANDPS       secondColumn<>+0(SB), Z2, Z2
-	VPADDD       Z2, Z1, Z1
-	VBROADCASTSS 548(AX), Z2
-	VPSUBD       Z2, Z1, Z1
-	VMOVUPS      Z1, 1600(AX)
-	VBROADCASTSS 40(SI), Z1
-	VPMULLD      negatedRows<>+0(SB), Z1, Z1
-	VBROADCASTSS 40(BX), Z2
-	VANDPS       secondColumn<>+0(SB), Z2, Z2
-	VPADDD       Z2, Z1, Z1
-	VBROADCASTSS 552(AX), Z2
-	VPSUBD       Z2, Z1, Z1
-	VMOVUPS      Z1, 1664(AX)
-	VBROADCASTSS 44(SI), Z1
-	VPMULLD      negatedRows<>+0(SB), Z1, Z1
-	VBROADCASTSS 44(BX), Z2
-	VANDPS       secondColumn<>+0(SB), Z2, Z2
-	VPADDD       Z2, Z1, Z1
-	VBROADCASTSS 556(AX), Z2
-	VPSUBD       Z2, Z1, Z1
-	VMOVUPS      Z1, 1728(AX)
-	VBROADCASTSS 48(SI), Z1
-	VPMULLD      negatedRows<>+0(SB), Z1, Z1
-	VBROADCASTSS 48(BX), Z2
-	VANDPS       secondColumn<>+0(SB), Z2, Z2
-	VPADDD       Z2, Z1, Z1
-	VBROADCASTSS 560(AX), Z2
-	VPSUBD       Z2, Z1, Z1
-	VMOVUPS      Z1, 1792(AX)
-	VBROADCASTSS 52(SI), Z1
-	VPMULLD      negatedRows<>+0(SB), Z1, Z1
-	VBROADCASTSS 52(BX), Z2
-	VANDPS       secondColumn<>+0(SB), Z2, Z2
-	VPADDD       Z2, Z1, Z1
-	VBROADCASTSS 564(AX), Z2
-	VPSUBD       Z2, Z1, Z1
-	VMOVUPS      Z1, 1856(AX)
-	VBROADCASTSS 56(SI), Z1
-	VPMULLD      negatedRows<>+0(SB), Z1, Z1
-	VBROADCASTSS 56(BX), Z2
-	VANDPS       secondColumn<>+0(SB), Z2, Z2
-	VPADDD       Z2, Z1, Z1
-	VBROADCASTSS 568(AX), Z2
-	VPSUBD       Z2, Z1, Z1
-	VMOVUPS      Z1, 1920(AX)
-	VBROADCASTSS 60(SI), Z1
-	VPMULLD      negatedRows<>+0(SB), Z1, Z1
-	VBROADCASTSS 60(BX), Z2
-	VANDPS       secondColumn<>+0(SB), Z2, Z2
-	VPADDD       Z2, Z1, Z1
-	VBROADCASTSS 572(AX), Z2
-	VPSUBD       Z2, Z1, Z1
-	VMOVUPS      Z1, 1984(AX)
-	VMOVUPS      weightBytes<>+0(SB), Z1
-	VMOVUPS      all0000ff00<>+0(SB), Z2
-	MOVQ         $0x5555555555555555, BX
-	KMOVQ        BX, K1
+	MOVQ         x+72(FP), SI
+	VMOVD        SI, X3
+	VPBROADCASTD X3, Z3
+	VPMULLD      (BX), Z3, Z3
+	MOVQ         sin+64(FP), BX
+	MOVQ         y+80(FP), SI
+	VMOVD        SI, X4
+	VPBROADCASTD X4, Z4
+	VPMULLD      (BX), Z4, Z4
+	MOVQ         origin+48(FP), BX
+	VPSUBD       Z4, Z3, Z3
+	VPADDD       (BX), Z3, Z3
+	VPADDD       Z2, Z3, Z2
+	VBROADCASTSS (DX), Z3
+	VPMULLD      negatedRows<>+0(SB), Z3, Z3
+	VBROADCASTSS (CX), Z4
+	VANDPS       secondColumn<>+0(SB), Z4, Z4
+	VPADDD       Z4, Z3, Z3
+	VBROADCASTSS 512(AX), Z4
+	VPSUBD       Z4, Z3, Z3
+	VMOVUPS      Z3, 1088(AX)
+	VBROADCASTSS 4(DX), Z3
+	VPMULLD      negatedRows<>+0(SB), Z3, Z3
+	VBROADCASTSS 4(CX), Z4
+	VANDPS       secondColumn<>+0(SB), Z4, Z4
+	VPADDD       Z4, Z3, Z3
+	VBROADCASTSS 516(AX), Z4
+	VPSUBD       Z4, Z3, Z3
+	VMOVUPS      Z3, 1152(AX)
+	VBROADCASTSS 8(DX), Z3
+	VPMULLD      negatedRows<>+0(SB), Z3, Z3
+	VBROADCASTSS 8(CX), Z4
+	VANDPS       secondColumn<>+0(SB), Z4, Z4
+	VPADDD       Z4, Z3, Z3
+	VBROADCASTSS 520(AX), Z4
+	VPSUBD       Z4, Z3, Z3
+	VMOVUPS      Z3, 1216(AX)
+	VBROADCASTSS 12(DX), Z3
+	VPMULLD      negatedRows<>+0(SB), Z3, Z3
+	VBROADCASTSS 12(CX), Z4
+	VANDPS       secondColumn<>+0(SB), Z4, Z4
+	VPADDD       Z4, Z3, Z3
+	VBROADCASTSS 524(AX), Z4
+	VPSUBD       Z4, Z3, Z3
+	VMOVUPS      Z3, 1280(AX)
+	VBROADCASTSS 16(DX), Z3
+	VPMULLD      negatedRows<>+0(SB), Z3, Z3
+	VBROADCASTSS 16(CX), Z4
+	VANDPS       secondColumn<>+0(SB), Z4, Z4
+	VPADDD       Z4, Z3, Z3
+	VBROADCASTSS 528(AX), Z4
+	VPSUBD       Z4, Z3, Z3
+	VMOVUPS      Z3, 1344(AX)
+	VBROADCASTSS 20(DX), Z3
+	VPMULLD      negatedRows<>+0(SB), Z3, Z3
+	VBROADCASTSS 20(CX), Z4
+	VANDPS       secondColumn<>+0(SB), Z4, Z4
+	VPADDD       Z4, Z3, Z3
+	VBROADCASTSS 532(AX), Z4
+	VPSUBD       Z4, Z3, Z3
+	VMOVUPS      Z3, 1408(AX)
+	VBROADCASTSS 24(DX), Z3
+	VPMULLD      negatedRows<>+0(SB), Z3, Z3
+	VBROADCASTSS 24(CX), Z4
+	VANDPS       secondColumn<>+0(SB), Z4, Z4
+	VPADDD       Z4, Z3, Z3
+	VBROADCASTSS 536(AX), Z4
+	VPSUBD       Z4, Z3, Z3
+	VMOVUPS      Z3, 1472(AX)
+	VBROADCASTSS 28(DX), Z3
+	VPMULLD      negatedRows<>+0(SB), Z3, Z3
+	VBROADCASTSS 28(CX), Z4
+	VANDPS       secondColumn<>+0(SB), Z4, Z4
+	VPADDD       Z4, Z3, Z3
+	VBROADCASTSS 540(AX), Z4
+	VPSUBD       Z4, Z3, Z3
+	VMOVUPS      Z3, 1536(AX)
+	VBROADCASTSS 32(DX), Z3
+	VPMULLD      negatedRows<>+0(SB), Z3, Z3
+	VBROADCASTSS 32(CX), Z4
+	VANDPS       secondColumn<>+0(SB), Z4, Z4
+	VPADDD       Z4, Z3, Z3
+	VBROADCASTSS 544(AX), Z4
+	VPSUBD       Z4, Z3, Z3
+	VMOVUPS      Z3, 1600(AX)
+	VBROADCASTSS 36(DX), Z3
+	VPMULLD      negatedRows<>+0(SB), Z3, Z3
+	VBROADCASTSS 36(CX), Z4
+	VANDPS       secondColumn<>+0(SB), Z4, Z4
+	VPADDD       Z4, Z3, Z3
+	VBROADCASTSS 548(AX), Z4
+	VPSUBD       Z4, Z3, Z3
+	VMOVUPS      Z3, 1664(AX)
+	VBROADCASTSS 40(DX), Z3
+	VPMULLD      negatedRows<>+0(SB), Z3, Z3
+	VBROADCASTSS 40(CX), Z4
+	VANDPS       secondColumn<>+0(SB), Z4, Z4
+	VPADDD       Z4, Z3, Z3
+	VBROADCASTSS 552(AX), Z4
+	VPSUBD       Z4, Z3, Z3
+	VMOVUPS      Z3, 1728(AX)
+	VBROADCASTSS 44(DX), Z3
+	VPMULLD      negatedRows<>+0(SB), Z3, Z3
+	VBROADCASTSS 44(CX), Z4
+	VANDPS       secondColumn<>+0(SB), Z4, Z4
+	VPADDD       Z4, Z3, Z3
+	VBROADCASTSS 556(AX), Z4
+	VPSUBD       Z4, Z3, Z3
+	VMOVUPS      Z3, 1792(AX)
+	VBROADCASTSS 48(DX), Z3
+	VPMULLD      negatedRows<>+0(SB), Z3, Z3
+	VBROADCASTSS 48(CX), Z4
+	VANDPS       secondColumn<>+0(SB), Z4, Z4
+	VPADDD       Z4, Z3, Z3
+	VBROADCASTSS 560(AX), Z4
+	VPSUBD       Z4, Z3, Z3
+	VMOVUPS      Z3, 1856(AX)
+	VBROADCASTSS 52(DX), Z3
+	VPMULLD      negatedRows<>+0(SB), Z3, Z3
+	VBROADCASTSS 52(CX), Z4
+	VANDPS       secondColumn<>+0(SB), Z4, Z4
+	VPADDD       Z4, Z3, Z3
+	VBROADCASTSS 564(AX), Z4
+	VPSUBD       Z4, Z3, Z3
+	VMOVUPS      Z3, 1920(AX)
+	VBROADCASTSS 56(DX), Z3
+	VPMULLD      negatedRows<>+0(SB), Z3, Z3
+	VBROADCASTSS 56(CX), Z4
+	VANDPS       secondColumn<>+0(SB), Z4, Z4
+	VPADDD       Z4, Z3, Z3
+	VBROADCASTSS 568(AX), Z4
+	VPSUBD       Z4, Z3, Z3
+	VMOVUPS      Z3, 1984(AX)
+	VBROADCASTSS 60(DX), Z3
+	VPMULLD      negatedRows<>+0(SB), Z3, Z3
+	VBROADCASTSS 60(CX), Z4
+	VANDPS       secondColumn<>+0(SB), Z4, Z4
+	VPADDD       Z4, Z3, Z3
+	VBROADCASTSS 572(AX), Z4
+	VPSUBD       Z4, Z3, Z3
+	VMOVUPS      Z3, 2048(AX)
+	MOVQ         ahead+88(FP), CX
+	MOVQ         alsoAhead+96(FP), DX
 	MOVQ         sums_base+0(FP), BX
 	MOVQ         sums_len+8(FP), SI
 	IMUL3Q       $+4, SI, SI
 	LEAQ         (BX)(SI*1), SI
-	JMP          test50
+	JMP          test53
 
-loop50:
-	VPSRLD       $0x18, Z0, Z3
-	VMOVUPS      Z3, (AX)
-	VANDPS       all00ffffff<>+0(SB), Z0, Z3
-	VMOVUPS      Z3, 512(AX)
-	VPADDD       (DX), Z0, Z0
-	VPADDD       (DX), Z0, Z0
-	VMOVUPS      (BX), Z3
-	VPSRLD       $0x18, Z0, Z4
-	VMOVUPS      Z4, 64(AX)
-	VANDPS       all00ffffff<>+0(SB), Z0, Z4
-	VMOVUPS      Z4, 576(AX)
-	VPADDD       (DX), Z0, Z0
-	VPADDD       (DX), Z0, Z0
-	VMOVUPS      64(BX), Z4
-	VPSRLD       $0x18, Z0, Z5
-	VMOVUPS      Z5, 128(AX)
-	VANDPS       all00ffffff<>+0(SB), Z0, Z5
-	VMOVUPS      Z5, 640(AX)
-	VPADDD       (DX), Z0, Z0
-	VPADDD       (DX), Z0, Z0
-	VMOVUPS      128(BX), Z5
-	VPSRLD       $0x18, Z0, Z6
-	VMOVUPS      Z6, 192(AX)
-	VANDPS       all00ffffff<>+0(SB), Z0, Z6
-	VMOVUPS      Z6, 704(AX)
-	VPADDD       (DX), Z0, Z0
-	VPADDD       (DX), Z0, Z0
-	VMOVUPS      192(BX), Z6
-	VMOVUPS      1024(AX), Z7
-	MOVL         (AX), DI
-	VBROADCASTSS 512(AX), Z8
-	VPADDD       Z8, Z7, Z8
-	VPSRLD       $0x18, Z8, Z9
-	VPERMD       (CX)(DI*4), Z9, Z9
-	VPSHUFB      Z1, Z8, K1, Z2
-	VPMADDWD     Z9, Z2, Z8
-	VPADDD       Z8, Z3, Z3
-	MOVL         64(AX), DI
-	VBROADCASTSS 576(AX), Z8
-	VPADDD       Z8, Z7, Z8
-	VPSRLD       $0x18, Z8, Z9
-	VPERMD       (CX)(DI*4), Z9, Z9
-	VPSHUFB      Z1, Z8, K1, Z2
-	VPMADDWD     Z9, Z2, Z8
-	VPADDD       Z8, Z4, Z4
-	MOVL         128(AX), DI
-	VBROADCASTSS 640(AX), Z8
-	VPADDD       Z8, Z7, Z8
-	VPSRLD       $0x18, Z8, Z9
-	VPERMD       (CX)(DI*4), Z9, Z9
-	VPSHUFB      Z1, Z8, K1, Z2
-	VPMADDWD     Z9, Z2, Z8
-	VPADDD       Z8, Z5, Z5
-	MOVL         192(AX), DI
-	VBROADCASTSS 704(AX), Z8
-	VPADDD       Z8, Z7, Z7
-	VPSRLD       $0x18, Z7, Z8
-	VPERMD       (CX)(DI*4), Z8, Z8
-	VPSHUFB      Z1, Z7, K1, Z2
-	VPMADDWD     Z8, Z2, Z7
-	VPADDD       Z7, Z6, Z6
-	VMOVUPS      1088(AX), Z7
-	MOVL         4(AX), DI
-	VBROADCASTSS 516(AX), Z8
-	VPADDD       Z8, Z7, Z8
-	VPSRLD       $0x18, Z8, Z9
-	VPERMD       392(CX)(DI*4), Z9, Z9
-	VPSHUFB      Z1, Z8, K1, Z2
-	VPMADDWD     Z9, Z2, Z8
-	VPADDD       Z8, Z3, Z3
-	MOVL         68(AX), DI
-	VBROADCASTSS 580(AX), Z8
-	VPADDD       Z8, Z7, Z8
-	VPSRLD       $0x18, Z8, Z9
-	VPERMD       392(CX)(DI*4), Z9, Z9
-	VPSHUFB      Z1, Z8, K1, Z2
-	VPMADDWD     Z9, Z2, Z8
-	VPADDD       Z8, Z4, Z4
-	MOVL         132(AX), DI
-	VBROADCASTSS 644(AX), Z8
-	VPADDD       Z8, Z7, Z8
-	VPSRLD       $0x18, Z8, Z9
-	VPERMD       392(CX)(DI*4), Z9, Z9
-	VPSHUFB      Z1, Z8, K1, Z2
-	VPMADDWD     Z9, Z2, Z8
-	VPADDD       Z8, Z5, Z5
-	MOVL         196(AX), DI
-	VBROADCASTSS 708(AX), Z8
-	VPADDD       Z8, Z7, Z7
-	VPSRLD       $0x18, Z7, Z8
-	VPERMD       392(CX)(DI*4), Z8, Z8
-	VPSHUFB      Z1, Z7, K1, Z2
-	VPMADDWD     Z8, Z2, Z7
-	VPADDD       Z7, Z6, Z6
-	VMOVUPS      1152(AX), Z7
-	MOVL         8(AX), DI
-	VBROADCASTSS 520(AX), Z8
-	VPADDD       Z8, Z7, Z8
-	VPSRLD       $0x18, Z8, Z9
-	VPERMD       784(CX)(DI*4), Z9, Z9
-	VPSHUFB      Z1, Z8, K1, Z2
-	VPMADDWD     Z9, Z2, Z8
-	VPADDD       Z8, Z3, Z3
-	MOVL         72(AX), DI
-	VBROADCASTSS 584(AX), Z8
-	VPADDD       Z8, Z7, Z8
-	VPSRLD       $0x18, Z8, Z9
-	VPERMD       784(CX)(DI*4), Z9, Z9
-	VPSHUFB      Z1, Z8, K1, Z2
-	VPMADDWD     Z9, Z2, Z8
-	VPADDD       Z8, Z4, Z4
-	MOVL         136(AX), DI
-	VBROADCASTSS 648(AX), Z8
-	VPADDD       Z8, Z7, Z8
-	VPSRLD       $0x18, Z8, Z9
-	VPERMD       784(CX)(DI*4), Z9, Z9
-	VPSHUFB      Z1, Z8, K1, Z2
-	VPMADDWD     Z9, Z2, Z8
-	VPADDD       Z8, Z5, Z5
-	MOVL         200(AX), DI
-	VBROADCASTSS 712(AX), Z8
-	VPADDD       Z8, Z7, Z7
-	VPSRLD       $0x18, Z7, Z8
-	VPERMD       784(CX)(DI*4), Z8, Z8
-	VPSHUFB      Z1, Z7, K1, Z2
-	VPMADDWD     Z8, Z2, Z7
-	VPADDD       Z7, Z6, Z6
-	VMOVUPS      1216(AX), Z7
-	MOVL         12(AX), DI
-	VBROADCASTSS 524(AX), Z8
-	VPADDD       Z8, Z7, Z8
-	VPSRLD       $0x18, Z8, Z9
-	VPERMD       1176(CX)(DI*4), Z9, Z9
-	VPSHUFB      Z1, Z8, K1, Z2
-	VPMADDWD     Z9, Z2, Z8
-	VPADDD       Z8, Z3, Z3
-	MOVL         76(AX), DI
-	VBROADCASTSS 588(AX), Z8
-	VPADDD       Z8, Z7, Z8
-	VPSRLD       $0x18, Z8, Z9
-	VPERMD       1176(CX)(DI*4), Z9, Z9
-	VPSHUFB      Z1, Z8, K1, Z2
-	VPMADDWD     Z9, Z2, Z8
-	VPADDD       Z8, Z4, Z4
-	MOVL         140(AX), DI
-	VBROADCASTSS 652(AX), Z8
-	VPADDD       Z8, Z7, Z8
-	VPSRLD       $0x18, Z8, Z9
-	VPERMD       1176(CX)(DI*4), Z9, Z9
-	VPSHUFB      Z1, Z8, K1, Z2
-	VPMADDWD     Z9, Z2, Z8
-	VPADDD       Z8, Z5, Z5
-	MOVL         204(AX), DI
-	VBROADCASTSS 716(AX), Z8
-	VPADDD       Z8, Z7, Z7
-	VPSRLD       $0x18, Z7, Z8
-	VPERMD       1176(CX)(DI*4), Z8, Z8
-	VPSHUFB      Z1, Z7, K1, Z2
-	VPMADDWD     Z8, Z2, Z7
-	VPADDD       Z7, Z6, Z6
-	VMOVUPS      1280(AX), Z7
-	MOVL         16(AX), DI
-	VBROADCASTSS 528(AX), Z8
-	VPADDD       Z8, Z7, Z8
-	VPSRLD       $0x18, Z8, Z9
-	VPERMD       1568(CX)(DI*4), Z9, Z9
-	VPSHUFB      Z1, Z8, K1, Z2
-	VPMADDWD     Z9, Z2, Z8
-	VPADDD       Z8, Z3, Z3
-	MOVL         80(AX), DI
-	VBROADCASTSS 592(AX), Z8
-	VPADDD       Z8, Z7, Z8
-	VPSRLD       $0x18, Z8, Z9
-	VPERMD       1568(CX)(DI*4), Z9, Z9
-	VPSHUFB      Z1, Z8, K1, Z2
-	VPMADDWD     Z9, Z2, Z8
-	VPADDD       Z8, Z4, Z4
-	MOVL         144(AX), DI
-	VBROADCASTSS 656(AX), Z8
-	VPADDD       Z8, Z7, Z8
-	VPSRLD       $0x18, Z8, Z9
-	VPERMD       1568(CX)(DI*4), Z9, Z9
-	VPSHUFB      Z1, Z8, K1, Z2
-	VPMADDWD     Z9, Z2, Z8
-	VPADDD       Z8, Z5, Z5
-	MOVL         208(AX), DI
-	VBROADCASTSS 720(AX), Z8
-	VPADDD       Z8, Z7, Z7
-	VPSRLD       $0x18, Z7, Z8
-	VPERMD       1568(CX)(DI*4), Z8, Z8
-	VPSHUFB      Z1, Z7, K1, Z2
-	VPMADDWD     Z8, Z2, Z7
-	VPADDD       Z7, Z6, Z6
-	VMOVUPS      1344(AX), Z7
-	MOVL         20(AX), DI
-	VBROADCASTSS 532(AX), Z8
-	VPADDD       Z8, Z7, Z8
-	VPSRLD       $0x18, Z8, Z9
-	VPERMD       1960(CX)(DI*4), Z9, Z9
-	VPSHUFB      Z1, Z8, K1, Z2
-	VPMADDWD     Z9, Z2, Z8
-	VPADDD       Z8, Z3, Z3
-	MOVL         84(AX), DI
-	VBROADCASTSS 596(AX), Z8
-	VPADDD       Z8, Z7, Z8
-	VPSRLD       $0x18, Z8, Z9
-	VPERMD       1960(CX)(DI*4), Z9, Z9
-	VPSHUFB      Z1, Z8, K1, Z2
-	VPMADDWD     Z9, Z2, Z8
-	VPADDD       Z8, Z4, Z4
-	MOVL         148(AX), DI
-	VBROADCASTSS 660(AX), Z8
-	VPADDD       Z8, Z7, Z8
-	VPSRLD       $0x18, Z8, Z9
-	VPERMD       1960(CX)(DI*4), Z9, Z9
-	VPSHUFB      Z1, Z8, K1, Z2
-	VPMADDWD     Z9, Z2, Z8
-	VPADDD       Z8, Z5, Z5
-	MOVL         212(AX), DI
-	VBROADCASTSS 724(AX), Z8
-	VPADDD       Z8, Z7, Z7
-	VPSRLD       $0x18, Z7, Z8
-	VPERMD       1960(CX)(DI*4), Z8, Z8
-	VPSHUFB      Z1, Z7, K1, Z2
-	VPMADDWD     Z8, Z2, Z7
-	VPADDD       Z7, Z6, Z6
-	VMOVUPS      1408(AX), Z7
-	MOVL         24(AX), DI
-	VBROADCASTSS 536(AX), Z8
-	VPADDD       Z8, Z7, Z8
-	VPSRLD       $0x18, Z8, Z9
-	VPERMD       2352(CX)(DI*4), Z9, Z9
-	VPSHUFB      Z1, Z8, K1, Z2
-	VPMADDWD     Z9, Z2, Z8
-	VPADDD       Z8, Z3, Z3
-	MOVL         88(AX), DI
-	VBROADCASTSS 600(AX), Z8
-	VPADDD       Z8, Z7, Z8
-	VPSRLD       $0x18, Z8, Z9
-	VPERMD       2352(CX)(DI*4), Z9, Z9
-	VPSHUFB      Z1, Z8, K1, Z2
-	VPMADDWD     Z9, Z2, Z8
-	VPADDD       Z8, Z4, Z4
-	MOVL         152(AX), DI
-	VBROADCASTSS 664(AX), Z8
-	VPADDD       Z8, Z7, Z8
-	VPSRLD       $0x18, Z8, Z9
-	VPERMD       2352(CX)(DI*4), Z9, Z9
-	VPSHUFB      Z1, Z8, K1, Z2
-	VPMADDWD     Z9, Z2, Z8
-	VPADDD       Z8, Z5, Z5
-	MOVL         216(AX), DI
-	VBROADCASTSS 728(AX), Z8
-	VPADDD       Z8, Z7, Z7
-	VPSRLD       $0x18, Z7, Z8
-	VPERMD       2352(CX)(DI*4), Z8, Z8
-	VPSHUFB      Z1, Z7, K1, Z2
-	VPMADDWD     Z8, Z2, Z7
-	VPADDD       Z7, Z6, Z6
-	VMOVUPS      1472(AX), Z7
-	MOVL         28(AX), DI
-	VBROADCASTSS 540(AX), Z8
-	VPADDD       Z8, Z7, Z8
-	VPSRLD       $0x18, Z8, Z9
-	VPERMD       2744(CX)(DI*4), Z9, Z9
-	VPSHUFB      Z1, Z8, K1, Z2
-	VPMADDWD     Z9, Z2, Z8
-	VPADDD       Z8, Z3, Z3
-	MOVL         92(AX), DI
-	VBROADCASTSS 604(AX), Z8
-	VPADDD       Z8, Z7, Z8
-	VPSRLD       $0x18, Z8, Z9
-	VPERMD       2744(CX)(DI*4), Z9, Z9
-	VPSHUFB      Z1, Z8, K1, Z2
-	VPMADDWD     Z9, Z2, Z8
-	VPADDD       Z8, Z4, Z4
-	MOVL         156(AX), DI
-	VBROADCASTSS 668(AX), Z8
-	VPADDD       Z8, Z7, Z8
-	VPSRLD       $0x18, Z8, Z9
-	VPERMD       2744(CX)(DI*4), Z9, Z9
-	VPSHUFB      Z1, Z8, K1, Z2
-	VPMADDWD     Z9, Z2, Z8
-	VPADDD       Z8, Z5, Z5
-	MOVL         220(AX), DI
-	VBROADCASTSS 732(AX), Z8
-	VPADDD       Z8, Z7, Z7
-	VPSRLD       $0x18, Z7, Z8
-	VPERMD       2744(CX)(DI*4), Z8, Z8
-	VPSHUFB      Z1, Z7, K1, Z2
-	VPMADDWD     Z8, Z2, Z7
-	VPADDD       Z7, Z6, Z6
-	VMOVUPS      1536(AX), Z7
-	MOVL         32(AX), DI
-	VBROADCASTSS 544(AX), Z8
-	VPADDD       Z8, Z7, Z8
-	VPSRLD       $0x18, Z8, Z9
-	VPERMD       3136(CX)(DI*4), Z9, Z9
-	VPSHUFB      Z1, Z8, K1, Z2
-	VPMADDWD     Z9, Z2, Z8
-	VPADDD       Z8, Z3, Z3
-	MOVL         96(AX), DI
-	VBROADCASTSS 608(AX), Z8
-	VPADDD       Z8, Z7, Z8
-	VPSRLD       $0x18, Z8, Z9
-	VPERMD       3136(CX)(DI*4), Z9, Z9
-	VPSHUFB      Z1, Z8, K1, Z2
-	VPMADDWD     Z9, Z2, Z8
-	VPADDD       Z8, Z4, Z4
-	MOVL         160(AX), DI
-	VBROADCASTSS 672(AX), Z8
-	VPADDD       Z8, Z7, Z8
-	VPSRLD       $0x18, Z8, Z9
-	VPERMD       3136(CX)(DI*4), Z9, Z9
-	VPSHUFB      Z1, Z8, K1, Z2
-	VPMADDWD     Z9, Z2, Z8
-	VPADDD       Z8, Z5, Z5
-	MOVL         224(AX), DI
-	VBROADCASTSS 736(AX), Z8
-	VPADDD       Z8, Z7, Z7
-	VPSRLD       $0x18, Z7, Z8
-	VPERMD       3136(CX)(DI*4), Z8, Z8
-	VPSHUFB      Z1, Z7, K1, Z2
-	VPMADDWD     Z8, Z2, Z7
-	VPADDD       Z7, Z6, Z6
-	VMOVUPS      1600(AX), Z7
-	MOVL         36(AX), DI
-	VBROADCASTSS 548(AX), Z8
-	VPADDD       Z8, Z7, Z8
-	VPSRLD       $0x18, Z8, Z9
-	VPERMD       3528(CX)(DI*4), Z9, Z9
-	VPSHUFB      Z1, Z8, K1, Z2
-	VPMADDWD     Z9, Z2, Z8
-	VPADDD       Z8, Z3, Z3
-	MOVL         100(AX), DI
-	VBROADCASTSS 612(AX), Z8
-	VPADDD       Z8, Z7, Z8
-	VPSRLD       $0x18, Z8, Z9
-	VPERMD       3528(CX)(DI*4), Z9, Z9
-	VPSHUFB      Z1, Z8, K1, Z2
-	VPMADDWD     Z9, Z2, Z8
-	VPADDD       Z8, Z4, Z4
-	MOVL         164(AX), DI
-	VBROADCASTSS 676(AX), Z8
-	VPADDD       Z8, Z7, Z8
-	VPSRLD       $0x18, Z8, Z9
-	VPERMD       3528(CX)(DI*4), Z9, Z9
-	VPSHUFB      Z1, Z8, K1, Z2
-	VPMADDWD     Z9, Z2, Z8
-	VPADDD       Z8, Z5, Z5
-	MOVL         228(AX), DI
-	VBROADCASTSS 740(AX), Z8
-	VPADDD       Z8, Z7, Z7
-	VPSRLD       $0x18, Z7, Z8
-	VPERMD       3528(CX)(DI*4), Z8, Z8
-	VPSHUFB      Z1, Z7, K1, Z2
-	VPMADDWD     Z8, Z2, Z7
-	VPADDD       Z7, Z6, Z6
-	VMOVUPS      1664(AX), Z7
-	MOVL         40(AX), DI
-	VBROADCASTSS 552(AX), Z8
-	VPADDD       Z8, Z7, Z8
-	VPSRLD       $0x18, Z8, Z9
-	VPERMD       3920(CX)(DI*4), Z9, Z9
-	VPSHUFB      Z1, Z8, K1, Z2
-	VPMADDWD     Z9, Z2, Z8
-	VPADDD       Z8, Z3, Z3
-	MOVL         104(AX), DI
-	VBROADCASTSS 616(AX), Z8
-	VPADDD       Z8, Z7, Z8
-	VPSRLD       $0x18, Z8, Z9
-	VPERMD       3920(CX)(DI*4), Z9, Z9
-	VPSHUFB      Z1, Z8, K1, Z2
-	VPMADDWD     Z9, Z2, Z8
-	VPADDD       Z8, Z4, Z4
-	MOVL         168(AX), DI
-	VBROADCASTSS 680(AX), Z8
-	VPADDD       Z8, Z7, Z8
-	VPSRLD       $0x18, Z8, Z9
-	VPERMD       3920(CX)(DI*4), Z9, Z9
-	VPSHUFB      Z1, Z8, K1, Z2
-	VPMADDWD     Z9, Z2, Z8
-	VPADDD       Z8, Z5, Z5
-	MOVL         232(AX), DI
-	VBROADCASTSS 744(AX), Z8
-	VPADDD       Z8, Z7, Z7
-	VPSRLD       $0x18, Z7, Z8
-	VPERMD       3920(CX)(DI*4), Z8, Z8
-	VPSHUFB      Z1, Z7, K1, Z2
-	VPMADDWD     Z8, Z2, Z7
-	VPADDD       Z7, Z6, Z6
-	VMOVUPS      1728(AX), Z7
-	MOVL         44(AX), DI
-	VBROADCASTSS 556(AX), Z8
-	VPADDD       Z8, Z7, Z8
-	VPSRLD       $0x18, Z8, Z9
-	VPERMD       4312(CX)(DI*4), Z9, Z9
-	VPSHUFB      Z1, Z8, K1, Z2
-	VPMADDWD     Z9, Z2, Z8
-	VPADDD       Z8, Z3, Z3
-	MOVL         108(AX), DI
-	VBROADCASTSS 620(AX), Z8
-	VPADDD       Z8, Z7, Z8
-	VPSRLD       $0x18, Z8, Z9
-	VPERMD       4312(CX)(DI*4), Z9, Z9
-	VPSHUFB      Z1, Z8, K1, Z2
-	VPMADDWD     Z9, Z2, Z8
-	VPADDD       Z8, Z4, Z4
-	MOVL         172(AX), DI
-	VBROADCASTSS 684(AX), Z8
-	VPADDD       Z8, Z7, Z8
-	VPSRLD       $0x18, Z8, Z9
-	VPERMD       4312(CX)(DI*4), Z9, Z9
-	VPSHUFB      Z1, Z8, K1, Z2
-	VPMADDWD     Z9, Z2, Z8
-	VPADDD       Z8, Z5, Z5
-	MOVL         236(AX), DI
-	VBROADCASTSS 748(AX), Z8
-	VPADDD       Z8, Z7, Z7
-	VPSRLD       $0x18, Z7, Z8
-	VPERMD       4312(CX)(DI*4), Z8, Z8
-	VPSHUFB      Z1, Z7, K1, Z2
-	VPMADDWD     Z8, Z2, Z7
-	VPADDD       Z7, Z6, Z6
-	VMOVUPS      1792(AX), Z7
-	MOVL         48(AX), DI
-	VBROADCASTSS 560(AX), Z8
-	VPADDD       Z8, Z7, Z8
-	VPSRLD       $0x18, Z8, Z9
-	VPERMD       4704(CX)(DI*4), Z9, Z9
-	VPSHUFB      Z1, Z8, K1, Z2
-	VPMADDWD     Z9, Z2, Z8
-	VPADDD       Z8, Z3, Z3
-	MOVL         112(AX), DI
-	VBROADCASTSS 624(AX), Z8
-	VPADDD       Z8, Z7, Z8
-	VPSRLD       $0x18, Z8, Z9
-	VPERMD       4704(CX)(DI*4), Z9, Z9
-	VPSHUFB      Z1, Z8, K1, Z2
-	VPMADDWD     Z9, Z2, Z8
-	VPADDD       Z8, Z4, Z4
-	MOVL         176(AX), DI
-	VBROADCASTSS 688(AX), Z8
-	VPADDD       Z8, Z7, Z8
-	VPSRLD       $0x18, Z8, Z9
-	VPERMD       4704(CX)(DI*4), Z9, Z9
-	VPSHUFB      Z1, Z8, K1, Z2
-	VPMADDWD     Z9, Z2, Z8
-	VPADDD       Z8, Z5, Z5
-	MOVL         240(AX), DI
-	VBROADCASTSS 752(AX), Z8
-	VPADDD       Z8, Z7, Z7
-	VPSRLD       $0x18, Z7, Z8
-	VPERMD       4704(CX)(DI*4), Z8, Z8
-	VPSHUFB      Z1, Z7, K1, Z2
-	VPMADDWD     Z8, Z2, Z7
-	VPADDD       Z7, Z6, Z6
-	VMOVUPS      1856(AX), Z7
-	MOVL         52(AX), DI
-	VBROADCASTSS 564(AX), Z8
-	VPADDD       Z8, Z7, Z8
-	VPSRLD       $0x18, Z8, Z9
-	VPERMD       5096(CX)(DI*4), Z9, Z9
-	VPSHUFB      Z1, Z8, K1, Z2
-	VPMADDWD     Z9, Z2, Z8
-	VPADDD       Z8, Z3, Z3
-	MOVL         116(AX), DI
-	VBROADCASTSS 628(AX), Z8
-	VPADDD       Z8, Z7, Z8
-	VPSRLD       $0x18, Z8, Z9
-	VPERMD       5096(CX)(DI*4), Z9, Z9
-	VPSHUFB      Z1, Z8, K1, Z2
-	VPMADDWD     Z9, Z2, Z8
-	VPADDD       Z8, Z4, Z4
-	MOVL         180(AX), DI
-	VBROADCASTSS 692(AX), Z8
-	VPADDD       Z8, Z7, Z8
-	VPSRLD       $0x18, Z8, Z9
-	VPERMD       5096(CX)(DI*4), Z9, Z9
-	VPSHUFB      Z1, Z8, K1, Z2
-	VPMADDWD     Z9, Z2, Z8
-	VPADDD       Z8, Z5, Z5
-	MOVL         244(AX), DI
-	VBROADCASTSS 756(AX), Z8
-	VPADDD       Z8, Z7, Z7
-	VPSRLD       $0x18, Z7, Z8
-	VPERMD       5096(CX)(DI*4), Z8, Z8
-	VPSHUFB      Z1, Z7, K1, Z2
-	VPMADDWD     Z8, Z2, Z7
-	VPADDD       Z7, Z6, Z6
-	VMOVUPS      1920(AX), Z7
-	MOVL         56(AX), DI
-	VBROADCASTSS 568(AX), Z8
-	VPADDD       Z8, Z7, Z8
-	VPSRLD       $0x18, Z8, Z9
-	VPERMD       5488(CX)(DI*4), Z9, Z9
-	VPSHUFB      Z1, Z8, K1, Z2
-	VPMADDWD     Z9, Z2, Z8
-	VPADDD       Z8, Z3, Z3
-	MOVL         120(AX), DI
-	VBROADCASTSS 632(AX), Z8
-	VPADDD       Z8, Z7, Z8
-	VPSRLD       $0x18, Z8, Z9
-	VPERMD       5488(CX)(DI*4), Z9, Z9
-	VPSHUFB      Z1, Z8, K1, Z2
-	VPMADDWD     Z9, Z2, Z8
-	VPADDD       Z8, Z4, Z4
-	MOVL         184(AX), DI
-	VBROADCASTSS 696(AX), Z8
-	VPADDD       Z8, Z7, Z8
-	VPSRLD       $0x18, Z8, Z9
-	VPERMD       5488(CX)(DI*4), Z9, Z9
-	VPSHUFB      Z1, Z8, K1, Z2
-	VPMADDWD     Z9, Z2, Z8
-	VPADDD       Z8, Z5, Z5
-	MOVL         248(AX), DI
-	VBROADCASTSS 760(AX), Z8
-	VPADDD       Z8, Z7, Z7
-	VPSRLD       $0x18, Z7, Z8
-	VPERMD       5488(CX)(DI*4), Z8, Z8
-	VPSHUFB      Z1, Z7, K1, Z2
-	VPMADDWD     Z8, Z2, Z7
-	VPADDD       Z7, Z6, Z6
-	VMOVUPS      1984(AX), Z7
-	MOVL         60(AX), DI
-	VBROADCASTSS 572(AX), Z8
-	VPADDD       Z8, Z7, Z8
-	VPSRLD       $0x18, Z8, Z9
-	VPERMD       5880(CX)(DI*4), Z9, Z9
-	VPSHUFB      Z1, Z8, K1, Z2
-	VPMADDWD     Z9, Z2, Z8
-	VPADDD       Z8, Z3, Z3
-	MOVL         124(AX), DI
-	VBROADCASTSS 636(AX), Z8
-	VPADDD       Z8, Z7, Z8
-	VPSRLD       $0x18, Z8, Z9
-	VPERMD       5880(CX)(DI*4), Z9, Z9
-	VPSHUFB      Z1, Z8, K1, Z2
-	VPMADDWD     Z9, Z2, Z8
-	VPADDD       Z8, Z4, Z4
-	MOVL         188(AX), DI
-	VBROADCASTSS 700(AX), Z8
-	VPADDD       Z8, Z7, Z8
-	VPSRLD       $0x18, Z8, Z9
-	VPERMD       5880(CX)(DI*4), Z9, Z9
-	VPSHUFB      Z1, Z8, K1, Z2
-	VPMADDWD     Z9, Z2, Z8
-	VPADDD       Z8, Z5, Z5
-	MOVL         252(AX), DI
-	VBROADCASTSS 764(AX), Z8
-	VPADDD       Z8, Z7, Z7
-	VPSRLD       $0x18, Z7, Z8
-	VPERMD       5880(CX)(DI*4), Z8, Z8
-	VPSHUFB      Z1, Z7, K1, Z2
-	VPMADDWD     Z8, Z2, Z7
-	VPADDD       Z7, Z6, Z6
-	VMOVUPS      Z3, (BX)
-	VMOVUPS      Z4, 64(BX)
-	VMOVUPS      Z5, 128(BX)
-	VMOVUPS      Z6, 192(BX)
-	ADDQ         $+256, BX
+loop53:
+	MOVQ            pitch+104(FP), DI
+	IMUL3Q          $+1, CX, R8
+	PREFETCHT1      (R8)
+	LEAQ            (R8)(DI*2), R8
+	PREFETCHT1      (R8)
+	LEAQ            (R8)(DI*2), R8
+	PREFETCHT1      (R8)
+	LEAQ            (R8)(DI*2), R8
+	PREFETCHT1      (R8)
+	LEAQ            (R8)(DI*2), R8
+	ADDQ            $+32, CX
+	IMUL3Q          $+1, DX, R8
+	PREFETCHT1      (R8)
+	LEAQ            (R8)(DI*2), R8
+	PREFETCHT1      (R8)
+	LEAQ            (R8)(DI*2), R8
+	PREFETCHT1      (R8)
+	LEAQ            (R8)(DI*2), R8
+	PREFETCHT1      (R8)
+	LEAQ            (R8)(DI*2), R8
+	ADDQ            $+32, DX
+	MOVQ            cos+56(FP), DI
+	VPSRLD          $0x18, Z2, Z3
+	VMOVUPS         Z3, (AX)
+	VANDPS          all00ffffff<>+0(SB), Z2, Z3
+	VMOVUPS         Z3, 512(AX)
+	VPSLLD          $0x03, (DI), Z3
+	VPADDD          Z3, Z2, Z2
+	VBROADCASTI64X4 (BX), Z3
+	VINSERTI64X4    $0x01, 128(BX), Z3, Z3
+	VBROADCASTI64X4 32(BX), Z4
+	VINSERTI64X4    $0x01, 160(BX), Z4, Z4
+	VBROADCASTI64X4 64(BX), Z5
+	VINSERTI64X4    $0x01, 192(BX), Z5, Z5
+	VBROADCASTI64X4 96(BX), Z6
+	VINSERTI64X4    $0x01, 224(BX), Z6, Z6
+	VBROADCASTI64X4 256(BX), Z7
+	VINSERTI64X4    $0x01, 384(BX), Z7, Z7
+	VBROADCASTI64X4 288(BX), Z8
+	VINSERTI64X4    $0x01, 416(BX), Z8, Z8
+	VBROADCASTI64X4 320(BX), Z9
+	VINSERTI64X4    $0x01, 448(BX), Z9, Z9
+	VBROADCASTI64X4 352(BX), Z10
+	VINSERTI64X4    $0x01, 480(BX), Z10, Z10
+	VBROADCASTI64X4 512(BX), Z11
+	VINSERTI64X4    $0x01, 640(BX), Z11, Z11
+	VBROADCASTI64X4 544(BX), Z12
+	VINSERTI64X4    $0x01, 672(BX), Z12, Z12
+	VBROADCASTI64X4 576(BX), Z13
+	VINSERTI64X4    $0x01, 704(BX), Z13, Z13
+	VBROADCASTI64X4 608(BX), Z14
+	VINSERTI64X4    $0x01, 736(BX), Z14, Z14
+	VBROADCASTI64X4 768(BX), Z15
+	VINSERTI64X4    $0x01, 896(BX), Z15, Z15
+	VBROADCASTI64X4 800(BX), Z16
+	VINSERTI64X4    $0x01, 928(BX), Z16, Z16
+	VBROADCASTI64X4 832(BX), Z17
+	VINSERTI64X4    $0x01, 960(BX), Z17, Z17
+	VBROADCASTI64X4 864(BX), Z18
+	VINSERTI64X4    $0x01, 992(BX), Z18, Z18
+	LEAQ            (AX), DI
+	LEAQ            1088(AX), R8
+	MOVQ            windows_base+24(FP), R9
+	LEAQ            64(AX), R10
+	JMP             test54
 
-test50:
+loop54:
+	VMOVUPS      (R8), Z19
+	MOVL         (DI), R11
+	VMOVUPS      (R9)(R11*4), Z20
+	VMOVUPS      392(R9)(R11*4), Z21
+	VMOVUPS      784(R9)(R11*4), Z22
+	VMOVUPS      1176(R9)(R11*4), Z23
+	VBROADCASTSS 512(DI), Z24
+	VPADDD       Z24, Z19, Z19
+	VPSRLD       $0x18, Z19, Z24
+	VPSHUFB      Z0, Z19, K1, Z1
+	VPERMD       Z20, Z24, Z25
+	VPMADDWD     Z25, Z1, Z25
+	VPADDD       Z25, Z3, Z3
+	VPERMD       Z21, Z24, Z25
+	VPMADDWD     Z25, Z1, Z25
+	VPADDD       Z25, Z4, Z4
+	VPERMD       Z22, Z24, Z25
+	VPMADDWD     Z25, Z1, Z25
+	VPADDD       Z25, Z5, Z5
+	VPERMD       Z23, Z24, Z24
+	VPMADDWD     Z24, Z1, Z24
+	VPADDD       Z24, Z6, Z6
+	VPADDD.BCST  1024(DI), Z19, Z19
+	VPSRLD       $0x18, Z19, Z24
+	VPSHUFB      Z0, Z19, K1, Z1
+	VPERMD       Z20, Z24, Z25
+	VPMADDWD     Z25, Z1, Z25
+	VPADDD       Z25, Z7, Z7
+	VPERMD       Z21, Z24, Z25
+	VPMADDWD     Z25, Z1, Z25
+	VPADDD       Z25, Z8, Z8
+	VPERMD       Z22, Z24, Z25
+	VPMADDWD     Z25, Z1, Z25
+	VPADDD       Z25, Z9, Z9
+	VPERMD       Z23, Z24, Z24
+	VPMADDWD     Z24, Z1, Z24
+	VPADDD       Z24, Z10, Z10
+	VPADDD.BCST  1024(DI), Z19, Z19
+	VPSRLD       $0x18, Z19, Z24
+	VPSHUFB      Z0, Z19, K1, Z1
+	VPERMD       Z20, Z24, Z25
+	VPMADDWD     Z25, Z1, Z25
+	VPADDD       Z25, Z11, Z11
+	VPERMD       Z21, Z24, Z25
+	VPMADDWD     Z25, Z1, Z25
+	VPADDD       Z25, Z12, Z12
+	VPERMD       Z22, Z24, Z25
+	VPMADDWD     Z25, Z1, Z25
+	VPADDD       Z25, Z13, Z13
+	VPERMD       Z23, Z24, Z24
+	VPMADDWD     Z24, Z1, Z24
+	VPADDD       Z24, Z14, Z14
+	VPADDD.BCST  1024(DI), Z19, Z19
+	VPSRLD       $0x18, Z19, Z24
+	VPSHUFB      Z0, Z19, K1, Z1
+	VPERMD       Z20, Z24, Z19
+	VPMADDWD     Z19, Z1, Z19
+	VPADDD       Z19, Z15, Z15
+	VPERMD       Z21, Z24, Z19
+	VPMADDWD     Z19, Z1, Z19
+	VPADDD       Z19, Z16, Z16
+	VPERMD       Z22, Z24, Z19
+	VPMADDWD     Z19, Z1, Z19
+	VPADDD       Z19, Z17, Z17
+	VPERMD       Z23, Z24, Z19
+	VPMADDWD     Z19, Z1, Z19
+	VPADDD       Z19, Z18, Z18
+	ADDQ         $+4, DI
+	ADDQ         $+64, R8
+	ADDQ         $+1568, R9
+
+test54:
+	CMPQ          DI, R10
+	JB            loop54
+	VEXTRACTI64X4 $0x00, Z3, (BX)
+	VEXTRACTI64X4 $0x01, Z3, 128(BX)
+	VEXTRACTI64X4 $0x00, Z4, 32(BX)
+	VEXTRACTI64X4 $0x01, Z4, 160(BX)
+	VEXTRACTI64X4 $0x00, Z5, 64(BX)
+	VEXTRACTI64X4 $0x01, Z5, 192(BX)
+	VEXTRACTI64X4 $0x00, Z6, 96(BX)
+	VEXTRACTI64X4 $0x01, Z6, 224(BX)
+	VEXTRACTI64X4 $0x00, Z7, 256(BX)
+	VEXTRACTI64X4 $0x01, Z7, 384(BX)
+	VEXTRACTI64X4 $0x00, Z8, 288(BX)
+	VEXTRACTI64X4 $0x01, Z8, 416(BX)
+	VEXTRACTI64X4 $0x00, Z9, 320(BX)
+	VEXTRACTI64X4 $0x01, Z9, 448(BX)
+	VEXTRACTI64X4 $0x00, Z10, 352(BX)
+	VEXTRACTI64X4 $0x01, Z10, 480(BX)
+	VEXTRACTI64X4 $0x00, Z11, 512(BX)
+	VEXTRACTI64X4 $0x01, Z11, 640(BX)
+	VEXTRACTI64X4 $0x00, Z12, 544(BX)
+	VEXTRACTI64X4 $0x01, Z12, 672(BX)
+	VEXTRACTI64X4 $0x00, Z13, 576(BX)
+	VEXTRACTI64X4 $0x01, Z13, 704(BX)
+	VEXTRACTI64X4 $0x00, Z14, 608(BX)
+	VEXTRACTI64X4 $0x01, Z14, 736(BX)
+	VEXTRACTI64X4 $0x00, Z15, 768(BX)
+	VEXTRACTI64X4 $0x01, Z15, 896(BX)
+	VEXTRACTI64X4 $0x00, Z16, 800(BX)
+	VEXTRACTI64X4 $0x01, Z16, 928(BX)
+	VEXTRACTI64X4 $0x00, Z17, 832(BX)
+	VEXTRACTI64X4 $0x01, Z17, 960(BX)
+	VEXTRACTI64X4 $0x00, Z18, 864(BX)
+	VEXTRACTI64X4 $0x01, Z18, 992(BX)
+	ADDQ          $+1024, BX
+
+test53:
 	CMPQ BX, SI
-	JB   loop50
+	JB   loop53
 	VZEROUPPER
 	RET
 
-// func add32VNNI(sums []int32, windows []uint32, origin *[16]uint32, cos *[16]int32, sin *[16]int32, x int, y int, ahead *int16, alsoAhead *int16)
+DATA all00000007<>+0(SB)/4, $0x00000007
+DATA all00000007<>+4(SB)/4, $0x00000007
+DATA all00000007<>+8(SB)/4, $0x00000007
+DATA all00000007<>+12(SB)/4, $0x00000007
+DATA all00000007<>+16(SB)/4, $0x00000007
+DATA all00000007<>+20(SB)/4, $0x00000007
+DATA all00000007<>+24(SB)/4, $0x00000007
+DATA all00000007<>+28(SB)/4, $0x00000007
+DATA all00000007<>+32(SB)/4, $0x00000007
+DATA all00000007<>+36(SB)/4, $0x00000007
+DATA all00000007<>+40(SB)/4, $0x00000007
+DATA all00000007<>+44(SB)/4, $0x00000007
+DATA all00000007<>+48(SB)/4, $0x00000007
+DATA all00000007<>+52(SB)/4, $0x00000007
+DATA all00000007<>+56(SB)/4, $0x00000007
+DATA all00000007<>+60(SB)/4, $0x00000007
+GLOBL all00000007<>(SB), RODATA|NOPTR, $64
+
+// func add1AVX512(sums []int32, windows []uint32, origin *[16]uint32, cos *[16]int32, sin *[16]int32, x int, y int, ahead *int16, alsoAhead *int16, pitch int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
+TEXT ·add1AVX512(SB), $2176-112
+	LEAQ         63(SP), AX
+	ANDQ         $-64, AX
+	VMOVUPS      weightBytes<>+0(SB), Z0
+	VMOVUPS      all0000ff00<>+0(SB), Z1
+	MOVQ         $0x5555555555555555, CX
+	KMOVQ        CX, K1
+	MOVQ         cos+56(FP), CX
+	MOVQ         sin+64(FP), DX
+	VMOVUPS      (DX), Z2
+	VPMULLD      allfffffff9<>+0(SB), Z2, Z2
+	VPMINSD      all00000000<>+0(SB), Z2, Z2
+	VMOVUPS      (CX), Z3
+	VPMULLD      all00000007<>+0(SB), Z3, Z3
+	VPMINSD      all00000000<>+0(SB), Z3, Z3
+	VPADDD       Z3, Z2, Z2
+	VPSLLD       $0x01, (CX), Z3
+	VMOVUPS      Z3, 1024(AX)
+	VMOVUPS      Z2, 512(AX)
+	MOVQ         cos+56(FP), BX
+	MOVQ         x+72(FP), SI
+	VMOVD        SI, X3
+	VPBROADCASTD X3, Z3
+	VPMULLD      (BX), Z3, Z3
+	MOVQ         sin+64(FP), BX
+	MOVQ         y+80(FP), SI
+	VMOVD        SI, X4
+	VPBROADCASTD X4, Z4
+	VPMULLD      (BX), Z4, Z4
+	MOVQ         origin+48(FP), BX
+	VPSUBD       Z4, Z3, Z3
+	VPADDD       (BX), Z3, Z3
+	VPADDD       Z2, Z3, Z2
+	VBROADCASTSS (DX), Z3
+	VPMULLD      negatedRows<>+0(SB), Z3, Z3
+	VBROADCASTSS (CX), Z4
+	VANDPS       secondColumn<>+0(SB), Z4, Z4
+	VPADDD       Z4, Z3, Z3
+	VBROADCASTSS 512(AX), Z4
+	VPSUBD       Z4, Z3, Z3
+	VMOVUPS      Z3, 1088(AX)
+	VBROADCASTSS 4(DX), Z3
+	VPMULLD      negatedRows<>+0(SB), Z3, Z3
+	VBROADCASTSS 4(CX), Z4
+	VANDPS       secondColumn<>+0(SB), Z4, Z4
+	VPADDD       Z4, Z3, Z3
+	VBROADCASTSS 516(AX), Z4
+	VPSUBD       Z4, Z3, Z3
+	VMOVUPS      Z3, 1152(AX)
+	VBROADCASTSS 8(DX), Z3
+	VPMULLD      negatedRows<>+0(SB), Z3, Z3
+	VBROADCASTSS 8(CX), Z4
+	VANDPS       secondColumn<>+0(SB), Z4, Z4
+	VPADDD       Z4, Z3, Z3
+	VBROADCASTSS 520(AX), Z4
+	VPSUBD       Z4, Z3, Z3
+	VMOVUPS      Z3, 1216(AX)
+	VBROADCASTSS 12(DX), Z3
+	VPMULLD      negatedRows<>+0(SB), Z3, Z3
+	VBROADCASTSS 12(CX), Z4
+	VANDPS       secondColumn<>+0(SB), Z4, Z4
+	VPADDD       Z4, Z3, Z3
+	VBROADCASTSS 524(AX), Z4
+	VPSUBD       Z4, Z3, Z3
+	VMOVUPS      Z3, 1280(AX)
+	VBROADCASTSS 16(DX), Z3
+	VPMULLD      negatedRows<>+0(SB), Z3, Z3
+	VBROADCASTSS 16(CX), Z4
+	VANDPS       secondColumn<>+0(SB), Z4, Z4
+	VPADDD       Z4, Z3, Z3
+	VBROADCASTSS 528(AX), Z4
+	VPSUBD       Z4, Z3, Z3
+	VMOVUPS      Z3, 1344(AX)
+	VBROADCASTSS 20(DX), Z3
+	VPMULLD      negatedRows<>+0(SB), Z3, Z3
+	VBROADCASTSS 20(CX), Z4
+	VANDPS       secondColumn<>+0(SB), Z4, Z4
+	VPADDD       Z4, Z3, Z3
+	VBROADCASTSS 532(AX), Z4
+	VPSUBD       Z4, Z3, Z3
+	VMOVUPS      Z3, 1408(AX)
+	VBROADCASTSS 24(DX), Z3
+	VPMULLD      negatedRows<>+0(SB), Z3, Z3
+	VBROADCASTSS 24(CX), Z4
+	VANDPS       secondColumn<>+0(SB), Z4, Z4
+	VPADDD       Z4, Z3, Z3
+	VBROADCASTSS 536(AX), Z4
+	VPSUBD       Z4, Z3, Z3
+	VMOVUPS      Z3, 1472(AX)
+	VBROADCASTSS 28(DX), Z3
+	VPMULLD      negatedRows<>+0(SB), Z3, Z3
+	VBROADCASTSS 28(CX), Z4
+	VANDPS       secondColumn<>+0(SB), Z4, Z4
+	VPADDD       Z4, Z3, Z3
+	VBROADCASTSS 540(AX), Z4
+	VPSUBD       Z4, Z3, Z3
+	VMOVUPS      Z3, 1536(AX)
+	VBROADCASTSS 32(DX), Z3
+	VPMULLD      negatedRows<>+0(SB), Z3, Z3
+	VBROADCASTSS 32(CX), Z4
+	VANDPS       secondColumn<>+0(SB), Z4, Z4
+	VPADDD       Z4, Z3, Z3
+	VBROADCASTSS 544(AX), Z4
+	VPSUBD       Z4, Z3, Z3
+	VMOVUPS      Z3, 1600(AX)
+	VBROADCASTSS 36(DX), Z3
+	VPMULLD      negatedRows<>+0(SB), Z3, Z3
+	VBROADCASTSS 36(CX), Z4
+	VANDPS       secondColumn<>+0(SB), Z4, Z4
+	VPADDD       Z4, Z3, Z3
+	VBROADCASTSS 548(AX), Z4
+	VPSUBD       Z4, Z3, Z3
+	VMOVUPS      Z3, 1664(AX)
+	VBROADCASTSS 40(DX), Z3
+	VPMULLD      negatedRows<>+0(SB), Z3, Z3
+	VBROADCASTSS 40(CX), Z4
+	VANDPS       secondColumn<>+0(SB), Z4, Z4
+	VPADDD       Z4, Z3, Z3
+	VBROADCASTSS 552(AX), Z4
+	VPSUBD       Z4, Z3, Z3
+	VMOVUPS      Z3, 1728(AX)
+	VBROADCASTSS 44(DX), Z3
+	VPMULLD      negatedRows<>+0(SB), Z3, Z3
+	VBROADCASTSS 44(CX), Z4
+	VANDPS       secondColumn<>+0(SB), Z4, Z4
+	VPADDD       Z4, Z3, Z3
+	VBROADCASTSS 556(AX), Z4
+	VPSUBD       Z4, Z3, Z3
+	VMOVUPS      Z3, 1792(AX)
+	VBROADCASTSS 48(DX), Z3
+	VPMULLD      negatedRows<>+0(SB), Z3, Z3
+	VBROADCASTSS 48(CX), Z4
+	VANDPS       secondColumn<>+0(SB), Z4, Z4
+	VPADDD       Z4, Z3, Z3
+	VBROADCASTSS 560(AX), Z4
+	VPSUBD       Z4, Z3, Z3
+	VMOVUPS      Z3, 1856(AX)
+	VBROADCASTSS 52(DX), Z3
+	VPMULLD      negatedRows<>+0(SB), Z3, Z3
+	VBROADCASTSS 52(CX), Z4
+	VANDPS       secondColumn<>+0(SB), Z4, Z4
+	VPADDD       Z4, Z3, Z3
+	VBROADCASTSS 564(AX), Z4
+	VPSUBD       Z4, Z3, Z3
+	VMOVUPS      Z3, 1920(AX)
+	VBROADCASTSS 56(DX), Z3
+	VPMULLD      negatedRows<>+0(SB), Z3, Z3
+	VBROADCASTSS 56(CX), Z4
+	VANDPS       secondColumn<>+0(SB), Z4, Z4
+	VPADDD       Z4, Z3, Z3
+	VBROADCASTSS 568(AX), Z4
+	VPSUBD       Z4, Z3, Z3
+	VMOVUPS      Z3, 1984(AX)
+	VBROADCASTSS 60(DX), Z3
+	VPMULLD      negatedRows<>+0(SB), Z3, Z3
+	VBROADCASTSS 60(CX), Z4
+	VANDPS       secondColumn<>+0(SB), Z4, Z4
+	VPADDD       Z4, Z3, Z3
+	VBROADCASTSS 572(AX), Z4
+	VPSUBD       Z4, Z3, Z3
+	VMOVUPS      Z3, 2048(AX)
+	MOVQ         ahead+88(FP), CX
+	MOVQ         alsoAhead+96(FP), DX
+	MOVQ         sums_base+0(FP), BX
+	MOVQ         sums_len+8(FP), SI
+	IMUL3Q       $+4, SI, SI
+	LEAQ         (BX)(SI*1), SI
+	JMP          test55
+
+loop55:
+	MOVQ            pitch+104(FP), DI
+	IMUL3Q          $+1, CX, R8
+	PREFETCHT1      (R8)
+	LEAQ            (R8)(DI*2), R8
+	ADDQ            $+32, CX
+	IMUL3Q          $+1, DX, R8
+	PREFETCHT1      (R8)
+	LEAQ            (R8)(DI*2), R8
+	ADDQ            $+32, DX
+	MOVQ            cos+56(FP), DI
+	VPSRLD          $0x18, Z2, Z3
+	VMOVUPS         Z3, (AX)
+	VANDPS          all00ffffff<>+0(SB), Z2, Z3
+	VMOVUPS         Z3, 512(AX)
+	VPSLLD          $0x03, (DI), Z3
+	VPADDD          Z3, Z2, Z2
+	VBROADCASTI64X4 (BX), Z3
+	VINSERTI64X4    $0x01, 32(BX), Z3, Z3
+	VBROADCASTI64X4 64(BX), Z4
+	VINSERTI64X4    $0x01, 96(BX), Z4, Z4
+	VBROADCASTI64X4 128(BX), Z5
+	VINSERTI64X4    $0x01, 160(BX), Z5, Z5
+	VBROADCASTI64X4 192(BX), Z6
+	VINSERTI64X4    $0x01, 224(BX), Z6, Z6
+	LEAQ            (AX), DI
+	LEAQ            1088(AX), R8
+	MOVQ            windows_base+24(FP), R9
+	LEAQ            64(AX), R10
+	JMP             test56
+
+loop56:
+	VMOVUPS      (R8), Z7
+	MOVL         (DI), R11
+	VMOVUPS      (R9)(R11*4), Z8
+	VBROADCASTSS 512(DI), Z9
+	VPADDD       Z9, Z7, Z7
+	VPSRLD       $0x18, Z7, Z9
+	VPSHUFB      Z0, Z7, K1, Z1
+	VPERMD       Z8, Z9, Z9
+	VPMADDWD     Z9, Z1, Z9
+	VPADDD       Z9, Z3, Z3
+	VPADDD.BCST  1024(DI), Z7, Z7
+	VPSRLD       $0x18, Z7, Z9
+	VPSHUFB      Z0, Z7, K1, Z1
+	VPERMD       Z8, Z9, Z9
+	VPMADDWD     Z9, Z1, Z9
+	VPADDD       Z9, Z4, Z4
+	VPADDD.BCST  1024(DI), Z7, Z7
+	VPSRLD       $0x18, Z7, Z9
+	VPSHUFB      Z0, Z7, K1, Z1
+	VPERMD       Z8, Z9, Z9
+	VPMADDWD     Z9, Z1, Z9
+	VPADDD       Z9, Z5, Z5
+	VPADDD.BCST  1024(DI), Z7, Z7
+	VPSRLD       $0x18, Z7, Z9
+	VPSHUFB      Z0, Z7, K1, Z1
+	VPERMD       Z8, Z9, Z7
+	VPMADDWD     Z7, Z1, Z7
+	VPADDD       Z7, Z6, Z6
+	VMOVUPS      64(R8), Z7
+	MOVL         4(DI), R11
+	VMOVUPS      392(R9)(R11*4), Z8
+	VBROADCASTSS 516(DI), Z9
+	VPADDD       Z9, Z7, Z7
+	VPSRLD       $0x18, Z7, Z9
+	VPSHUFB      Z0, Z7, K1, Z1
+	VPERMD       Z8, Z9, Z9
+	VPMADDWD     Z9, Z1, Z9
+	VPADDD       Z9, Z3, Z3
+	VPADDD.BCST  1028(DI), Z7, Z7
+	VPSRLD       $0x18, Z7, Z9
+	VPSHUFB      Z0, Z7, K1, Z1
+	VPERMD       Z8, Z9, Z9
+	VPMADDWD     Z9, Z1, Z9
+	VPADDD       Z9, Z4, Z4
+	VPADDD.BCST  1028(DI), Z7, Z7
+	VPSRLD       $0x18, Z7, Z9
+	VPSHUFB      Z0, Z7, K1, Z1
+	VPERMD       Z8, Z9, Z9
+	VPMADDWD     Z9, Z1, Z9
+	VPADDD       Z9, Z5, Z5
+	VPADDD.BCST  1028(DI), Z7, Z7
+	VPSRLD       $0x18, Z7, Z9
+	VPSHUFB      Z0, Z7, K1, Z1
+	VPERMD       Z8, Z9, Z7
+	VPMADDWD     Z7, Z1, Z7
+	VPADDD       Z7, Z6, Z6
+	VMOVUPS      128(R8), Z7
+	MOVL         8(DI), R11
+	VMOVUPS      784(R9)(R11*4), Z8
+	VBROADCASTSS 520(DI), Z9
+	VPADDD       Z9, Z7, Z7
+	VPSRLD       $0x18, Z7, Z9
+	VPSHUFB      Z0, Z7, K1, Z1
+	VPERMD       Z8, Z9, Z9
+	VPMADDWD     Z9, Z1, Z9
+	VPADDD       Z9, Z3, Z3
+	VPADDD.BCST  1032(DI), Z7, Z7
+	VPSRLD       $0x18, Z7, Z9
+	VPSHUFB      Z0, Z7, K1, Z1
+	VPERMD       Z8, Z9, Z9
+	VPMADDWD     Z9, Z1, Z9
+	VPADDD       Z9, Z4, Z4
+	VPADDD.BCST  1032(DI), Z7, Z7
+	VPSRLD       $0x18, Z7, Z9
+	VPSHUFB      Z0, Z7, K1, Z1
+	VPERMD       Z8, Z9, Z9
+	VPMADDWD     Z9, Z1, Z9
+	VPADDD       Z9, Z5, Z5
+	VPADDD.BCST  1032(DI), Z7, Z7
+	VPSRLD       $0x18, Z7, Z9
+	VPSHUFB      Z0, Z7, K1, Z1
+	VPERMD       Z8, Z9, Z7
+	VPMADDWD     Z7, Z1, Z7
+	VPADDD       Z7, Z6, Z6
+	VMOVUPS      192(R8), Z7
+	MOVL         12(DI), R11
+	VMOVUPS      1176(R9)(R11*4), Z8
+	VBROADCASTSS 524(DI), Z9
+	VPADDD       Z9, Z7, Z7
+	VPSRLD       $0x18, Z7, Z9
+	VPSHUFB      Z0, Z7, K1, Z1
+	VPERMD       Z8, Z9, Z9
+	VPMADDWD     Z9, Z1, Z9
+	VPADDD       Z9, Z3, Z3
+	VPADDD.BCST  1036(DI), Z7, Z7
+	VPSRLD       $0x18, Z7, Z9
+	VPSHUFB      Z0, Z7, K1, Z1
+	VPERMD       Z8, Z9, Z9
+	VPMADDWD     Z9, Z1, Z9
+	VPADDD       Z9, Z4, Z4
+	VPADDD.BCST  1036(DI), Z7, Z7
+	VPSRLD       $0x18, Z7, Z9
+	VPSHUFB      Z0, Z7, K1, Z1
+	VPERMD       Z8, Z9, Z9
+	VPMADDWD     Z9, Z1, Z9
+	VPADDD       Z9, Z5, Z5
+	VPADDD.BCST  1036(DI), Z7, Z7
+	VPSRLD       $0x18, Z7, Z9
+	VPSHUFB      Z0, Z7, K1, Z1
+	VPERMD       Z8, Z9, Z7
+	VPMADDWD     Z7, Z1, Z7
+	VPADDD       Z7, Z6, Z6
+	ADDQ         $+16, DI
+	ADDQ         $+256, R8
+	ADDQ         $+1568, R9
+
+test56:
+	CMPQ          DI, R10
+	JB            loop56
+	VEXTRACTI64X4 $0x00, Z3, (BX)
+	VEXTRACTI64X4 $0x01, Z3, 32(BX)
+	VEXTRACTI64X4 $0x00, Z4, 64(BX)
+	VEXTRACTI64X4 $0x01, Z4, 96(BX)
+	VEXTRACTI64X4 $0x00, Z5, 128(BX)
+	VEXTRACTI64X4 $0x01, Z5, 160(BX)
+	VEXTRACTI64X4 $0x00, Z6, 192(BX)
+	VEXTRACTI64X4 $0x01, Z6, 224(BX)
+	ADDQ          $+256, BX
+
+test55:
+	CMPQ BX, SI
+	JB   loop55
+	VZEROUPPER
+	RET
+
+// func add32VNNI(sums []int32, windows []uint32, origin *[16]uint32, cos *[16]int32, sin *[16]int32, x int, y int, ahead *int16, alsoAhead *int16, pitch int)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, MMX+
-TEXT ·add32VNNI(SB), $1088-104
+TEXT ·add32VNNI(SB), $1088-112
 	LEAQ         63(SP), AX
 	ANDQ         $-64, AX
 	MOVQ         windows_base+24(FP), CX
@@ -9193,9 +7857,9 @@ TEXT ·add32VNNI(SB), $1088-104
 	MOVQ         sums_len+8(FP), R9
 	IMUL3Q       $+4, R9, R9
 	LEAQ         (R8)(R9*1), R9
-	JMP          test51
+	JMP          test57
 
-loop51:
+loop57:
 	VPSRLD     $0x18, Z0, Z1
 	VPSLLD     $0x07, Z1, Z1
 	VMOVUPS    Z1, (AX)
@@ -9261,9 +7925,9 @@ loop51:
 	ADDQ       $+96, DI
 	MOVQ       AX, R10
 	LEAQ       512(AX), R11
-	JMP        test52
+	JMP        test58
 
-loop52:
+loop58:
 	VMOVUPS      (R8), Z1
 	VMOVUPS      64(R8), Z2
 	VMOVUPS      128(R8), Z3
@@ -10131,20 +8795,20 @@ loop52:
 	ADDQ         $+512, R10
 	ADDQ         $+1024, R8
 
-test52:
+test58:
 	CMPQ R10, R11
-	JB   loop52
+	JB   loop58
 	ADDQ $+0, R8
 
-test51:
+test57:
 	CMPQ R8, R9
-	JB   loop51
+	JB   loop57
 	VZEROUPPER
 	RET
 
-// func add16VNNI(sums []int32, windows []uint32, origin *[16]uint32, cos *[16]int32, sin *[16]int32, x int, y int, ahead *int16, alsoAhead *int16)
+// func add16VNNI(sums []int32, windows []uint32, origin *[16]uint32, cos *[16]int32, sin *[16]int32, x int, y int, ahead *int16, alsoAhead *int16, pitch int)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, MMX+
-TEXT ·add16VNNI(SB), $1088-104
+TEXT ·add16VNNI(SB), $1088-112
 	LEAQ         63(SP), AX
 	ANDQ         $-64, AX
 	MOVQ         windows_base+24(FP), CX
@@ -10168,9 +8832,9 @@ TEXT ·add16VNNI(SB), $1088-104
 	MOVQ         sums_len+8(FP), R8
 	IMUL3Q       $+4, R8, R8
 	LEAQ         (DI)(R8*1), R8
-	JMP          test53
+	JMP          test59
 
-loop53:
+loop59:
 	VPSRLD     $0x18, Z0, Z1
 	VPSLLD     $0x06, Z1, Z1
 	VMOVUPS    Z1, (AX)
@@ -10233,9 +8897,9 @@ loop53:
 	ADDQ       $+96, SI
 	MOVQ       AX, R9
 	LEAQ       512(AX), R10
-	JMP        test54
+	JMP        test60
 
-loop54:
+loop60:
 	VMOVUPS      (DI), Z1
 	VMOVUPS      64(DI), Z2
 	VMOVUPS      128(DI), Z3
@@ -10959,697 +9623,673 @@ loop54:
 	ADDQ         $+512, R9
 	ADDQ         $+512, DI
 
-test54:
+test60:
 	CMPQ R9, R10
-	JB   loop54
+	JB   loop60
 	ADDQ $+0, DI
 
-test53:
+test59:
 	CMPQ DI, R8
-	JB   loop53
+	JB   loop59
 	VZEROUPPER
 	RET
 
-// func add1VNNI(sums []int32, windows []uint32, origin *[16]uint32, cos *[16]int32, sin *[16]int32, x int, y int, ahead *int16, alsoAhead *int16)
+// func add4VNNI(sums []int32, windows []uint32, origin *[16]uint32, cos *[16]int32, sin *[16]int32, x int, y int, ahead *int16, alsoAhead *int16, pitch int)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, MMX+
-TEXT ·add1VNNI(SB), $2112-104
-	MOVQ         ahead+88(FP), AX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
-	PREFETCHT0   128(AX)
-	PREFETCHT0   192(AX)
-	MOVQ         alsoAhead+96(FP), AX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
-	PREFETCHT0   128(AX)
-	PREFETCHT0   192(AX)
+TEXT ·add4VNNI(SB), $2176-112
 	LEAQ         63(SP), AX
 	ANDQ         $-64, AX
-	MOVQ         windows_base+24(FP), CX
-	MOVQ         cos+56(FP), DX
+	VMOVUPS      weightBytes<>+0(SB), Z0
+	VMOVUPS      all0000ff00<>+0(SB), Z1
+	MOVQ         $0x5555555555555555, CX
+	KMOVQ        CX, K1
+	MOVQ         cos+56(FP), CX
+	MOVQ         sin+64(FP), DX
+	VMOVUPS      (DX), Z2
+	VPMULLD      allfffffff9<>+0(SB), Z2, Z2
+	VPMINSD      all00000000<>+0(SB), Z2, Z2
+	VMOVUPS      (CX), Z3
+	VPMULLD      all00000007<>+0(SB), Z3, Z3
+	VPMINSD      all00000000<>+0(SB), Z3, Z3
+	VPADDD       Z3, Z2, Z2
+	VPSLLD       $0x01, (CX), Z3
+	VMOVUPS      Z3, 1024(AX)
+	VMOVUPS      Z2, 512(AX)
 	MOVQ         cos+56(FP), BX
-	MOVQ         sin+64(FP), SI
-	VMOVUPS      (SI), Z0
-	VPMULLD      allfffffff9<>+0(SB), Z0, Z0
-	VPMINSD      all00000000<>+0(SB), Z0, Z0
-	VMOVUPS      (BX), Z1
-	VPMINSD      all00000000<>+0(SB), Z1, Z1
-	VPADDD       Z1, Z0, Z0
-	VMOVUPS      Z0, 512(AX)
-	MOVQ         cos+56(FP), DI
-	MOVQ         x+72(FP), R8
-	VMOVD        R8, X1
-	VPBROADCASTD X1, Z1
-	VPMULLD      (DI), Z1, Z1
-	MOVQ         sin+64(FP), DI
-	MOVQ         y+80(FP), R8
-	VMOVD        R8, X2
-	VPBROADCASTD X2, Z2
-	VPMULLD      (DI), Z2, Z2
-	MOVQ         origin+48(FP), DI
-	VPSUBD       Z2, Z1, Z1
-	VPADDD       (DI), Z1, Z1
-	VPADDD       Z0, Z1, Z0
-	VBROADCASTSS (SI), Z1
-	VPMULLD      negatedRows<>+0(SB), Z1, Z1
-	VBROADCASTSS (BX), Z2
-	VANDPS       secondColumn<>+0(SB), Z2, Z2
-	VPADDD       Z2, Z1, Z1
-	VBROADCASTSS 512(AX), Z2
-	VPSUBD       Z2, Z1, Z1
-	VMOVUPS      Z1, 1024(AX)
-	VBROADCASTSS 4(SI), Z1
-	VPMULLD      negatedRows<>+0(SB), Z1, Z1
-	VBROADCASTSS 4(BX), Z2
-	VANDPS       secondColumn<>+0(SB), Z2, Z2
-	VPADDD       Z2, Z1, Z1
-	VBROADCASTSS 516(AX), Z2
-	VPSUBD       Z2, Z1, Z1
-	VMOVUPS      Z1, 1088(AX)
-	VBROADCASTSS 8(SI), Z1
-	VPMULLD      negatedRows<>+0(SB), Z1, Z1
-	VBROADCASTSS 8(BX), Z2
-	VANDPS       secondColumn<>+0(SB), Z2, Z2
-	VPADDD       Z2, Z1, Z1
-	VBROADCASTSS 520(AX), Z2
-	VPSUBD       Z2, Z1, Z1
-	VMOVUPS      Z1, 1152(AX)
-	VBROADCASTSS 12(SI), Z1
-	VPMULLD      negatedRows<>+0(SB), Z1, Z1
-	VBROADCASTSS 12(BX), Z2
-	VANDPS       secondColumn<>+0(SB), Z2, Z2
-	VPADDD       Z2, Z1, Z1
-	VBROADCASTSS 524(AX), Z2
-	VPSUBD       Z2, Z1, Z1
-	VMOVUPS      Z1, 1216(AX)
-	VBROADCASTSS 16(SI), Z1
-	VPMULLD      negatedRows<>+0(SB), Z1, Z1
-	VBROADCASTSS 16(BX), Z2
-	VANDPS       secondColumn<>+0(SB), Z2, Z2
-	VPADDD       Z2, Z1, Z1
-	VBROADCASTSS 528(AX), Z2
-	VPSUBD       Z2, Z1, Z1
-	VMOVUPS      Z1, 1280(AX)
-	VBROADCASTSS 20(SI), Z1
-	VPMULLD      negatedRows<>+0(SB), Z1, Z1
-	VBROADCASTSS 20(BX), Z2
-	VANDPS       secondColumn<>+0(SB), Z2, Z2
-	VPADDD       Z2, Z1, Z1
-	VBROADCASTSS 532(AX), Z2
-	VPSUBD       Z2, Z1, Z1
-	VMOVUPS      Z1, 1344(AX)
-	VBROADCASTSS 24(SI), Z1
-	VPMULLD      negatedRows<>+0(SB), Z1, Z1
-	VBROADCASTSS 24(BX), Z2
-	VANDPS       secondColumn<>+0(SB), Z2, Z2
-	VPADDD       Z2, Z1, Z1
-	VBROADCASTSS 536(AX), Z2
-	VPSUBD       Z2, Z1, Z1
-	VMOVUPS      Z1, 1408(AX)
-	VBROADCASTSS 28(SI), Z1
-	VPMULLD      negatedRows<>+0(SB), Z1, Z1
-	VBROADCASTSS 28(BX), Z2
-	VANDPS       secondColumn<>+0(SB), Z2, Z2
-	VPADDD       Z2, Z1, Z1
-	VBROADCASTSS 540(AX), Z2
-	VPSUBD       Z2, Z1, Z1
-	VMOVUPS      Z1, 1472(AX)
-	VBROADCASTSS 32(SI), Z1
-	VPMULLD      negatedRows<>+0(SB), Z1, Z1
-	VBROADCASTSS 32(BX), Z2
-	VANDPS       secondColumn<>+0(SB), Z2, Z2
-	VPADDD       Z2, Z1, Z1
-	VBROADCASTSS 544(AX), Z2
-	VPSUBD       Z2, Z1, Z1
-	VMOVUPS      Z1, 1536(AX)
-	VBROADCASTSS 36(SI), Z1
-	VPMULLD      negatedRows<>+0(SB), Z1, Z1
-	VBROADCASTSS 36(BX), Z2
-	VANDPS       secondColumn<>+0(SB), Z2, Z2
-	VPADDD       Z2, Z1, Z1
-	VBROADCASTSS 548(AX), Z2
-	VPSUBD       Z2, Z1, Z1
-	VMOVUPS      Z1, 1600(AX)
-	VBROADCASTSS 40(SI), Z1
-	VPMULLD      negatedRows<>+0(SB), Z1, Z1
-	VBROADCASTSS 40(BX), Z2
-	VANDPS       secondColumn<>+0(SB), Z2, Z2
-	VPADDD       Z2, Z1, Z1
-	VBROADCASTSS 552(AX), Z2
-	VPSUBD       Z2, Z1, Z1
-	VMOVUPS      Z1, 1664(AX)
-	VBROADCASTSS 44(SI), Z1
-	VPMULLD      negatedRows<>+0(SB), Z1, Z1
-	VBROADCASTSS 44(BX), Z2
-	VANDPS       secondColumn<>+0(SB), Z2, Z2
-	VPADDD       Z2, Z1, Z1
-	VBROADCASTSS 556(AX), Z2
-	VPSUBD       Z2, Z1, Z1
-	VMOVUPS      Z1, 1728(AX)
-	VBROADCASTSS 48(SI), Z1
-	VPMULLD      negatedRows<>+0(SB), Z1, Z1
-	VBROADCASTSS 48(BX), Z2
-	VANDPS       secondColumn<>+0(SB), Z2, Z2
-	VPADDD       Z2, Z1, Z1
-	VBROADCASTSS 560(AX), Z2
-	VPSUBD       Z2, Z1, Z1
-	VMOVUPS      Z1, 1792(AX)
-	VBROADCASTSS 52(SI), Z1
-	VPMULLD      negatedRows<>+0(SB), Z1, Z1
-	VBROADCASTSS 52(BX), Z2
-	VANDPS       secondColumn<>+0(SB), Z2, Z2
-	VPADDD       Z2, Z1, Z1
-	VBROADCASTSS 564(AX), Z2
-	VPSUBD       Z2, Z1, Z1
-	VMOVUPS      Z1, 1856(AX)
-	VBROADCASTSS 56(SI), Z1
-	VPMULLD      negatedRows<>+0(SB), Z1, Z1
-	VBROADCASTSS 56(BX), Z2
-	VANDPS       secondColumn<>+0(SB), Z2, Z2
-	VPADDD       Z2, Z1, Z1
-	VBROADCASTSS 568(AX), Z2
-	VPSUBD       Z2, Z1, Z1
-	VMOVUPS      Z1, 1920(AX)
-	VBROADCASTSS 60(SI), Z1
-	VPMULLD      negatedRows<>+0(SB), Z1, Z1
-	VBROADCASTSS 60(BX), Z2
-	VANDPS       secondColumn<>+0(SB), Z2, Z2
-	VPADDD       Z2, Z1, Z1
-	VBROADCASTSS 572(AX), Z2
-	VPSUBD       Z2, Z1, Z1
-	VMOVUPS      Z1, 1984(AX)
-	VMOVUPS      weightBytes<>+0(SB), Z1
-	VMOVUPS      all0000ff00<>+0(SB), Z2
-	MOVQ         $0x5555555555555555, BX
-	KMOVQ        BX, K1
+	MOVQ         x+72(FP), SI
+	VMOVD        SI, X3
+	VPBROADCASTD X3, Z3
+	VPMULLD      (BX), Z3, Z3
+	MOVQ         sin+64(FP), BX
+	MOVQ         y+80(FP), SI
+	VMOVD        SI, X4
+	VPBROADCASTD X4, Z4
+	VPMULLD      (BX), Z4, Z4
+	MOVQ         origin+48(FP), BX
+	VPSUBD       Z4, Z3, Z3
+	VPADDD       (BX), Z3, Z3
+	VPADDD       Z2, Z3, Z2
+	VBROADCASTSS (DX), Z3
+	VPMULLD      negatedRows<>+0(SB), Z3, Z3
+	VBROADCASTSS (CX), Z4
+	VANDPS       secondColumn<>+0(SB), Z4, Z4
+	VPADDD       Z4, Z3, Z3
+	VBROADCASTSS 512(AX), Z4
+	VPSUBD       Z4, Z3, Z3
+	VMOVUPS      Z3, 1088(AX)
+	VBROADCASTSS 4(DX), Z3
+	VPMULLD      negatedRows<>+0(SB), Z3, Z3
+	VBROADCASTSS 4(CX), Z4
+	VANDPS       secondColumn<>+0(SB), Z4, Z4
+	VPADDD       Z4, Z3, Z3
+	VBROADCASTSS 516(AX), Z4
+	VPSUBD       Z4, Z3, Z3
+	VMOVUPS      Z3, 1152(AX)
+	VBROADCASTSS 8(DX), Z3
+	VPMULLD      negatedRows<>+0(SB), Z3, Z3
+	VBROADCASTSS 8(CX), Z4
+	VANDPS       secondColumn<>+0(SB), Z4, Z4
+	VPADDD       Z4, Z3, Z3
+	VBROADCASTSS 520(AX), Z4
+	VPSUBD       Z4, Z3, Z3
+	VMOVUPS      Z3, 1216(AX)
+	VBROADCASTSS 12(DX), Z3
+	VPMULLD      negatedRows<>+0(SB), Z3, Z3
+	VBROADCASTSS 12(CX), Z4
+	VANDPS       secondColumn<>+0(SB), Z4, Z4
+	VPADDD       Z4, Z3, Z3
+	VBROADCASTSS 524(AX), Z4
+	VPSUBD       Z4, Z3, Z3
+	VMOVUPS      Z3, 1280(AX)
+	VBROADCASTSS 16(DX), Z3
+	VPMULLD      negatedRows<>+0(SB), Z3, Z3
+	VBROADCASTSS 16(CX), Z4
+	VANDPS       secondColumn<>+0(SB), Z4, Z4
+	VPADDD       Z4, Z3, Z3
+	VBROADCASTSS 528(AX), Z4
+	VPSUBD       Z4, Z3, Z3
+	VMOVUPS      Z3, 1344(AX)
+	VBROADCASTSS 20(DX), Z3
+	VPMULLD      negatedRows<>+0(SB), Z3, Z3
+	VBROADCASTSS 20(CX), Z4
+	VANDPS       secondColumn<>+0(SB), Z4, Z4
+	VPADDD       Z4, Z3, Z3
+	VBROADCASTSS 532(AX), Z4
+	VPSUBD       Z4, Z3, Z3
+	VMOVUPS      Z3, 1408(AX)
+	VBROADCASTSS 24(DX), Z3
+	VPMULLD      negatedRows<>+0(SB), Z3, Z3
+	VBROADCASTSS 24(CX), Z4
+	VANDPS       secondColumn<>+0(SB), Z4, Z4
+	VPADDD       Z4, Z3, Z3
+	VBROADCASTSS 536(AX), Z4
+	VPSUBD       Z4, Z3, Z3
+	VMOVUPS      Z3, 1472(AX)
+	VBROADCASTSS 28(DX), Z3
+	VPMULLD      negatedRows<>+0(SB), Z3, Z3
+	VBROADCASTSS 28(CX), Z4
+	VANDPS       secondColumn<>+0(SB), Z4, Z4
+	VPADDD       Z4, Z3, Z3
+	VBROADCASTSS 540(AX), Z4
+	VPSUBD       Z4, Z3, Z3
+	VMOVUPS      Z3, 1536(AX)
+	VBROADCASTSS 32(DX), Z3
+	VPMULLD      negatedRows<>+0(SB), Z3, Z3
+	VBROADCASTSS 32(CX), Z4
+	VANDPS       secondColumn<>+0(SB), Z4, Z4
+	VPADDD       Z4, Z3, Z3
+	VBROADCASTSS 544(AX), Z4
+	VPSUBD       Z4, Z3, Z3
+	VMOVUPS      Z3, 1600(AX)
+	VBROADCASTSS 36(DX), Z3
+	VPMULLD      negatedRows<>+0(SB), Z3, Z3
+	VBROADCASTSS 36(CX), Z4
+	VANDPS       secondColumn<>+0(SB), Z4, Z4
+	VPADDD       Z4, Z3, Z3
+	VBROADCASTSS 548(AX), Z4
+	VPSUBD       Z4, Z3, Z3
+	VMOVUPS      Z3, 1664(AX)
+	VBROADCASTSS 40(DX), Z3
+	VPMULLD      negatedRows<>+0(SB), Z3, Z3
+	VBROADCASTSS 40(CX), Z4
+	VANDPS       secondColumn<>+0(SB), Z4, Z4
+	VPADDD       Z4, Z3, Z3
+	VBROADCASTSS 552(AX), Z4
+	VPSUBD       Z4, Z3, Z3
+	VMOVUPS      Z3, 1728(AX)
+	VBROADCASTSS 44(DX), Z3
+	VPMULLD      negatedRows<>+0(SB), Z3, Z3
+	VBROADCASTSS 44(CX), Z4
+	VANDPS       secondColumn<>+0(SB), Z4, Z4
+	VPADDD       Z4, Z3, Z3
+	VBROADCASTSS 556(AX), Z4
+	VPSUBD       Z4, Z3, Z3
+	VMOVUPS      Z3, 1792(AX)
+	VBROADCASTSS 48(DX), Z3
+	VPMULLD      negatedRows<>+0(SB), Z3, Z3
+	VBROADCASTSS 48(CX), Z4
+	VANDPS       secondColumn<>+0(SB), Z4, Z4
+	VPADDD       Z4, Z3, Z3
+	VBROADCASTSS 560(AX), Z4
+	VPSUBD       Z4, Z3, Z3
+	VMOVUPS      Z3, 1856(AX)
+	VBROADCASTSS 52(DX), Z3
+	VPMULLD      negatedRows<>+0(SB), Z3, Z3
+	VBROADCASTSS 52(CX), Z4
+	VANDPS       secondColumn<>+0(SB), Z4, Z4
+	VPADDD       Z4, Z3, Z3
+	VBROADCASTSS 564(AX), Z4
+	VPSUBD       Z4, Z3, Z3
+	VMOVUPS      Z3, 1920(AX)
+	VBROADCASTSS 56(DX), Z3
+	VPMULLD      negatedRows<>+0(SB), Z3, Z3
+	VBROADCASTSS 56(CX), Z4
+	VANDPS       secondColumn<>+0(SB), Z4, Z4
+	VPADDD       Z4, Z3, Z3
+	VBROADCASTSS 568(AX), Z4
+	VPSUBD       Z4, Z3, Z3
+	VMOVUPS      Z3, 1984(AX)
+	VBROADCASTSS 60(DX), Z3
+	VPMULLD      negatedRows<>+0(SB), Z3, Z3
+	VBROADCASTSS 60(CX), Z4
+	VANDPS       secondColumn<>+0(SB), Z4, Z4
+	VPADDD       Z4, Z3, Z3
+	VBROADCASTSS 572(AX), Z4
+	VPSUBD       Z4, Z3, Z3
+	VMOVUPS      Z3, 2048(AX)
+	MOVQ         ahead+88(FP), CX
+	MOVQ         alsoAhead+96(FP), DX
 	MOVQ         sums_base+0(FP), BX
 	MOVQ         sums_len+8(FP), SI
 	IMUL3Q       $+4, SI, SI
 	LEAQ         (BX)(SI*1), SI
-	JMP          test55
+	JMP          test61
 
-loop55:
-	VPSRLD       $0x18, Z0, Z3
-	VMOVUPS      Z3, (AX)
-	VANDPS       all00ffffff<>+0(SB), Z0, Z3
-	VMOVUPS      Z3, 512(AX)
-	VPADDD       (DX), Z0, Z0
-	VPADDD       (DX), Z0, Z0
-	VMOVUPS      (BX), Z3
-	VPSRLD       $0x18, Z0, Z4
-	VMOVUPS      Z4, 64(AX)
-	VANDPS       all00ffffff<>+0(SB), Z0, Z4
-	VMOVUPS      Z4, 576(AX)
-	VPADDD       (DX), Z0, Z0
-	VPADDD       (DX), Z0, Z0
-	VMOVUPS      64(BX), Z4
-	VPSRLD       $0x18, Z0, Z5
-	VMOVUPS      Z5, 128(AX)
-	VANDPS       all00ffffff<>+0(SB), Z0, Z5
-	VMOVUPS      Z5, 640(AX)
-	VPADDD       (DX), Z0, Z0
-	VPADDD       (DX), Z0, Z0
-	VMOVUPS      128(BX), Z5
-	VPSRLD       $0x18, Z0, Z6
-	VMOVUPS      Z6, 192(AX)
-	VANDPS       all00ffffff<>+0(SB), Z0, Z6
-	VMOVUPS      Z6, 704(AX)
-	VPADDD       (DX), Z0, Z0
-	VPADDD       (DX), Z0, Z0
-	VMOVUPS      192(BX), Z6
-	VMOVUPS      1024(AX), Z7
-	MOVL         (AX), DI
-	VBROADCASTSS 512(AX), Z8
-	VPADDD       Z8, Z7, Z8
-	VPSRLD       $0x18, Z8, Z9
-	VPERMD       (CX)(DI*4), Z9, Z9
-	VPSHUFB      Z1, Z8, K1, Z2
-	VPDPWSSD     Z9, Z2, Z3
-	MOVL         64(AX), DI
-	VBROADCASTSS 576(AX), Z8
-	VPADDD       Z8, Z7, Z8
-	VPSRLD       $0x18, Z8, Z9
-	VPERMD       (CX)(DI*4), Z9, Z9
-	VPSHUFB      Z1, Z8, K1, Z2
-	VPDPWSSD     Z9, Z2, Z4
-	MOVL         128(AX), DI
-	VBROADCASTSS 640(AX), Z8
-	VPADDD       Z8, Z7, Z8
-	VPSRLD       $0x18, Z8, Z9
-	VPERMD       (CX)(DI*4), Z9, Z9
-	VPSHUFB      Z1, Z8, K1, Z2
-	VPDPWSSD     Z9, Z2, Z5
-	MOVL         192(AX), DI
-	VBROADCASTSS 704(AX), Z8
-	VPADDD       Z8, Z7, Z7
-	VPSRLD       $0x18, Z7, Z8
-	VPERMD       (CX)(DI*4), Z8, Z8
-	VPSHUFB      Z1, Z7, K1, Z2
-	VPDPWSSD     Z8, Z2, Z6
-	VMOVUPS      1088(AX), Z7
-	MOVL         4(AX), DI
-	VBROADCASTSS 516(AX), Z8
-	VPADDD       Z8, Z7, Z8
-	VPSRLD       $0x18, Z8, Z9
-	VPERMD       392(CX)(DI*4), Z9, Z9
-	VPSHUFB      Z1, Z8, K1, Z2
-	VPDPWSSD     Z9, Z2, Z3
-	MOVL         68(AX), DI
-	VBROADCASTSS 580(AX), Z8
-	VPADDD       Z8, Z7, Z8
-	VPSRLD       $0x18, Z8, Z9
-	VPERMD       392(CX)(DI*4), Z9, Z9
-	VPSHUFB      Z1, Z8, K1, Z2
-	VPDPWSSD     Z9, Z2, Z4
-	MOVL         132(AX), DI
-	VBROADCASTSS 644(AX), Z8
-	VPADDD       Z8, Z7, Z8
-	VPSRLD       $0x18, Z8, Z9
-	VPERMD       392(CX)(DI*4), Z9, Z9
-	VPSHUFB      Z1, Z8, K1, Z2
-	VPDPWSSD     Z9, Z2, Z5
-	MOVL         196(AX), DI
-	VBROADCASTSS 708(AX), Z8
-	VPADDD       Z8, Z7, Z7
-	VPSRLD       $0x18, Z7, Z8
-	VPERMD       392(CX)(DI*4), Z8, Z8
-	VPSHUFB      Z1, Z7, K1, Z2
-	VPDPWSSD     Z8, Z2, Z6
-	VMOVUPS      1152(AX), Z7
-	MOVL         8(AX), DI
-	VBROADCASTSS 520(AX), Z8
-	VPADDD       Z8, Z7, Z8
-	VPSRLD       $0x18, Z8, Z9
-	VPERMD       784(CX)(DI*4), Z9, Z9
-	VPSHUFB      Z1, Z8, K1, Z2
-	VPDPWSSD     Z9, Z2, Z3
-	MOVL         72(AX), DI
-	VBROADCASTSS 584(AX), Z8
-	VPADDD       Z8, Z7, Z8
-	VPSRLD       $0x18, Z8, Z9
-	VPERMD       784(CX)(DI*4), Z9, Z9
-	VPSHUFB      Z1, Z8, K1, Z2
-	VPDPWSSD     Z9, Z2, Z4
-	MOVL         136(AX), DI
-	VBROADCASTSS 648(AX), Z8
-	VPADDD       Z8, Z7, Z8
-	VPSRLD       $0x18, Z8, Z9
-	VPERMD       784(CX)(DI*4), Z9, Z9
-	VPSHUFB      Z1, Z8, K1, Z2
-	VPDPWSSD     Z9, Z2, Z5
-	MOVL         200(AX), DI
-	VBROADCASTSS 712(AX), Z8
-	VPADDD       Z8, Z7, Z7
-	VPSRLD       $0x18, Z7, Z8
-	VPERMD       784(CX)(DI*4), Z8, Z8
-	VPSHUFB      Z1, Z7, K1, Z2
-	VPDPWSSD     Z8, Z2, Z6
-	VMOVUPS      1216(AX), Z7
-	MOVL         12(AX), DI
-	VBROADCASTSS 524(AX), Z8
-	VPADDD       Z8, Z7, Z8
-	VPSRLD       $0x18, Z8, Z9
-	VPERMD       1176(CX)(DI*4), Z9, Z9
-	VPSHUFB      Z1, Z8, K1, Z2
-	VPDPWSSD     Z9, Z2, Z3
-	MOVL         76(AX), DI
-	VBROADCASTSS 588(AX), Z8
-	VPADDD       Z8, Z7, Z8
-	VPSRLD       $0x18, Z8, Z9
-	VPERMD       1176(CX)(DI*4), Z9, Z9
-	VPSHUFB      Z1, Z8, K1, Z2
-	VPDPWSSD     Z9, Z2, Z4
-	MOVL         140(AX), DI
-	VBROADCASTSS 652(AX), Z8
-	VPADDD       Z8, Z7, Z8
-	VPSRLD       $0x18, Z8, Z9
-	VPERMD       1176(CX)(DI*4), Z9, Z9
-	VPSHUFB      Z1, Z8, K1, Z2
-	VPDPWSSD     Z9, Z2, Z5
-	MOVL         204(AX), DI
-	VBROADCASTSS 716(AX), Z8
-	VPADDD       Z8, Z7, Z7
-	VPSRLD       $0x18, Z7, Z8
-	VPERMD       1176(CX)(DI*4), Z8, Z8
-	VPSHUFB      Z1, Z7, K1, Z2
-	VPDPWSSD     Z8, Z2, Z6
-	VMOVUPS      1280(AX), Z7
-	MOVL         16(AX), DI
-	VBROADCASTSS 528(AX), Z8
-	VPADDD       Z8, Z7, Z8
-	VPSRLD       $0x18, Z8, Z9
-	VPERMD       1568(CX)(DI*4), Z9, Z9
-	VPSHUFB      Z1, Z8, K1, Z2
-	VPDPWSSD     Z9, Z2, Z3
-	MOVL         80(AX), DI
-	VBROADCASTSS 592(AX), Z8
-	VPADDD       Z8, Z7, Z8
-	VPSRLD       $0x18, Z8, Z9
-	VPERMD       1568(CX)(DI*4), Z9, Z9
-	VPSHUFB      Z1, Z8, K1, Z2
-	VPDPWSSD     Z9, Z2, Z4
-	MOVL         144(AX), DI
-	VBROADCASTSS 656(AX), Z8
-	VPADDD       Z8, Z7, Z8
-	VPSRLD       $0x18, Z8, Z9
-	VPERMD       1568(CX)(DI*4), Z9, Z9
-	VPSHUFB      Z1, Z8, K1, Z2
-	VPDPWSSD     Z9, Z2, Z5
-	MOVL         208(AX), DI
-	VBROADCASTSS 720(AX), Z8
-	VPADDD       Z8, Z7, Z7
-	VPSRLD       $0x18, Z7, Z8
-	VPERMD       1568(CX)(DI*4), Z8, Z8
-	VPSHUFB      Z1, Z7, K1, Z2
-	VPDPWSSD     Z8, Z2, Z6
-	VMOVUPS      1344(AX), Z7
-	MOVL         20(AX), DI
-	VBROADCASTSS 532(AX), Z8
-	VPADDD       Z8, Z7, Z8
-	VPSRLD       $0x18, Z8, Z9
-	VPERMD       1960(CX)(DI*4), Z9, Z9
-	VPSHUFB      Z1, Z8, K1, Z2
-	VPDPWSSD     Z9, Z2, Z3
-	MOVL         84(AX), DI
-	VBROADCASTSS 596(AX), Z8
-	VPADDD       Z8, Z7, Z8
-	VPSRLD       $0x18, Z8, Z9
-	VPERMD       1960(CX)(DI*4), Z9, Z9
-	VPSHUFB      Z1, Z8, K1, Z2
-	VPDPWSSD     Z9, Z2, Z4
-	MOVL         148(AX), DI
-	VBROADCASTSS 660(AX), Z8
-	VPADDD       Z8, Z7, Z8
-	VPSRLD       $0x18, Z8, Z9
-	VPERMD       1960(CX)(DI*4), Z9, Z9
-	VPSHUFB      Z1, Z8, K1, Z2
-	VPDPWSSD     Z9, Z2, Z5
-	MOVL         212(AX), DI
-	VBROADCASTSS 724(AX), Z8
-	VPADDD       Z8, Z7, Z7
-	VPSRLD       $0x18, Z7, Z8
-	VPERMD       1960(CX)(DI*4), Z8, Z8
-	VPSHUFB      Z1, Z7, K1, Z2
-	VPDPWSSD     Z8, Z2, Z6
-	VMOVUPS      1408(AX), Z7
-	MOVL         24(AX), DI
-	VBROADCASTSS 536(AX), Z8
-	VPADDD       Z8, Z7, Z8
-	VPSRLD       $0x18, Z8, Z9
-	VPERMD       2352(CX)(DI*4), Z9, Z9
-	VPSHUFB      Z1, Z8, K1, Z2
-	VPDPWSSD     Z9, Z2, Z3
-	MOVL         88(AX), DI
-	VBROADCASTSS 600(AX), Z8
-	VPADDD       Z8, Z7, Z8
-	VPSRLD       $0x18, Z8, Z9
-	VPERMD       2352(CX)(DI*4), Z9, Z9
-	VPSHUFB      Z1, Z8, K1, Z2
-	VPDPWSSD     Z9, Z2, Z4
-	MOVL         152(AX), DI
-	VBROADCASTSS 664(AX), Z8
-	VPADDD       Z8, Z7, Z8
-	VPSRLD       $0x18, Z8, Z9
-	VPERMD       2352(CX)(DI*4), Z9, Z9
-	VPSHUFB      Z1, Z8, K1, Z2
-	VPDPWSSD     Z9, Z2, Z5
-	MOVL         216(AX), DI
-	VBROADCASTSS 728(AX), Z8
-	VPADDD       Z8, Z7, Z7
-	VPSRLD       $0x18, Z7, Z8
-	VPERMD       2352(CX)(DI*4), Z8, Z8
-	VPSHUFB      Z1, Z7, K1, Z2
-	VPDPWSSD     Z8, Z2, Z6
-	VMOVUPS      1472(AX), Z7
-	MOVL         28(AX), DI
-	VBROADCASTSS 540(AX), Z8
-	VPADDD       Z8, Z7, Z8
-	VPSRLD       $0x18, Z8, Z9
-	VPERMD       2744(CX)(DI*4), Z9, Z9
-	VPSHUFB      Z1, Z8, K1, Z2
-	VPDPWSSD     Z9, Z2, Z3
-	MOVL         92(AX), DI
-	VBROADCASTSS 604(AX), Z8
-	VPADDD       Z8, Z7, Z8
-	VPSRLD       $0x18, Z8, Z9
-	VPERMD       2744(CX)(DI*4), Z9, Z9
-	VPSHUFB      Z1, Z8, K1, Z2
-	VPDPWSSD     Z9, Z2, Z4
-	MOVL         156(AX), DI
-	VBROADCASTSS 668(AX), Z8
-	VPADDD       Z8, Z7, Z8
-	VPSRLD       $0x18, Z8, Z9
-	VPERMD       2744(CX)(DI*4), Z9, Z9
-	VPSHUFB      Z1, Z8, K1, Z2
-	VPDPWSSD     Z9, Z2, Z5
-	MOVL         220(AX), DI
-	VBROADCASTSS 732(AX), Z8
-	VPADDD       Z8, Z7, Z7
-	VPSRLD       $0x18, Z7, Z8
-	VPERMD       2744(CX)(DI*4), Z8, Z8
-	VPSHUFB      Z1, Z7, K1, Z2
-	VPDPWSSD     Z8, Z2, Z6
-	VMOVUPS      1536(AX), Z7
-	MOVL         32(AX), DI
-	VBROADCASTSS 544(AX), Z8
-	VPADDD       Z8, Z7, Z8
-	VPSRLD       $0x18, Z8, Z9
-	VPERMD       3136(CX)(DI*4), Z9, Z9
-	VPSHUFB      Z1, Z8, K1, Z2
-	VPDPWSSD     Z9, Z2, Z3
-	MOVL         96(AX), DI
-	VBROADCASTSS 608(AX), Z8
-	VPADDD       Z8, Z7, Z8
-	VPSRLD       $0x18, Z8, Z9
-	VPERMD       3136(CX)(DI*4), Z9, Z9
-	VPSHUFB      Z1, Z8, K1, Z2
-	VPDPWSSD     Z9, Z2, Z4
-	MOVL         160(AX), DI
-	VBROADCASTSS 672(AX), Z8
-	VPADDD       Z8, Z7, Z8
-	VPSRLD       $0x18, Z8, Z9
-	VPERMD       3136(CX)(DI*4), Z9, Z9
-	VPSHUFB      Z1, Z8, K1, Z2
-	VPDPWSSD     Z9, Z2, Z5
-	MOVL         224(AX), DI
-	VBROADCASTSS 736(AX), Z8
-	VPADDD       Z8, Z7, Z7
-	VPSRLD       $0x18, Z7, Z8
-	VPERMD       3136(CX)(DI*4), Z8, Z8
-	VPSHUFB      Z1, Z7, K1, Z2
-	VPDPWSSD     Z8, Z2, Z6
-	VMOVUPS      1600(AX), Z7
-	MOVL         36(AX), DI
-	VBROADCASTSS 548(AX), Z8
-	VPADDD       Z8, Z7, Z8
-	VPSRLD       $0x18, Z8, Z9
-	VPERMD       3528(CX)(DI*4), Z9, Z9
-	VPSHUFB      Z1, Z8, K1, Z2
-	VPDPWSSD     Z9, Z2, Z3
-	MOVL         100(AX), DI
-	VBROADCASTSS 612(AX), Z8
-	VPADDD       Z8, Z7, Z8
-	VPSRLD       $0x18, Z8, Z9
-	VPERMD       3528(CX)(DI*4), Z9, Z9
-	VPSHUFB      Z1, Z8, K1, Z2
-	VPDPWSSD     Z9, Z2, Z4
-	MOVL         164(AX), DI
-	VBROADCASTSS 676(AX), Z8
-	VPADDD       Z8, Z7, Z8
-	VPSRLD       $0x18, Z8, Z9
-	VPERMD       3528(CX)(DI*4), Z9, Z9
-	VPSHUFB      Z1, Z8, K1, Z2
-	VPDPWSSD     Z9, Z2, Z5
-	MOVL         228(AX), DI
-	VBROADCASTSS 740(AX), Z8
-	VPADDD       Z8, Z7, Z7
-	VPSRLD       $0x18, Z7, Z8
-	VPERMD       3528(CX)(DI*4), Z8, Z8
-	VPSHUFB      Z1, Z7, K1, Z2
-	VPDPWSSD     Z8, Z2, Z6
-	VMOVUPS      1664(AX), Z7
-	MOVL         40(AX), DI
-	VBROADCASTSS 552(AX), Z8
-	VPADDD       Z8, Z7, Z8
-	VPSRLD       $0x18, Z8, Z9
-	VPERMD       3920(CX)(DI*4), Z9, Z9
-	VPSHUFB      Z1, Z8, K1, Z2
-	VPDPWSSD     Z9, Z2, Z3
-	MOVL         104(AX), DI
-	VBROADCASTSS 616(AX), Z8
-	VPADDD       Z8, Z7, Z8
-	VPSRLD       $0x18, Z8, Z9
-	VPERMD       3920(CX)(DI*4), Z9, Z9
-	VPSHUFB      Z1, Z8, K1, Z2
-	VPDPWSSD     Z9, Z2, Z4
-	MOVL         168(AX), DI
-	VBROADCASTSS 680(AX), Z8
-	VPADDD       Z8, Z7, Z8
-	VPSRLD       $0x18, Z8, Z9
-	VPERMD       3920(CX)(DI*4), Z9, Z9
-	VPSHUFB      Z1, Z8, K1, Z2
-	VPDPWSSD     Z9, Z2, Z5
-	MOVL         232(AX), DI
-	VBROADCASTSS 744(AX), Z8
-	VPADDD       Z8, Z7, Z7
-	VPSRLD       $0x18, Z7, Z8
-	VPERMD       3920(CX)(DI*4), Z8, Z8
-	VPSHUFB      Z1, Z7, K1, Z2
-	VPDPWSSD     Z8, Z2, Z6
-	VMOVUPS      1728(AX), Z7
-	MOVL         44(AX), DI
-	VBROADCASTSS 556(AX), Z8
-	VPADDD       Z8, Z7, Z8
-	VPSRLD       $0x18, Z8, Z9
-	VPERMD       4312(CX)(DI*4), Z9, Z9
-	VPSHUFB      Z1, Z8, K1, Z2
-	VPDPWSSD     Z9, Z2, Z3
-	MOVL         108(AX), DI
-	VBROADCASTSS 620(AX), Z8
-	VPADDD       Z8, Z7, Z8
-	VPSRLD       $0x18, Z8, Z9
-	VPERMD       4312(CX)(DI*4), Z9, Z9
-	VPSHUFB      Z1, Z8, K1, Z2
-	VPDPWSSD     Z9, Z2, Z4
-	MOVL         172(AX), DI
-	VBROADCASTSS 684(AX), Z8
-	VPADDD       Z8, Z7, Z8
-	VPSRLD       $0x18, Z8, Z9
-	VPERMD       4312(CX)(DI*4), Z9, Z9
-	VPSHUFB      Z1, Z8, K1, Z2
-	VPDPWSSD     Z9, Z2, Z5
-	MOVL         236(AX), DI
-	VBROADCASTSS 748(AX), Z8
-	VPADDD       Z8, Z7, Z7
-	VPSRLD       $0x18, Z7, Z8
-	VPERMD       4312(CX)(DI*4), Z8, Z8
-	VPSHUFB      Z1, Z7, K1, Z2
-	VPDPWSSD     Z8, Z2, Z6
-	VMOVUPS      1792(AX), Z7
-	MOVL         48(AX), DI
-	VBROADCASTSS 560(AX), Z8
-	VPADDD       Z8, Z7, Z8
-	VPSRLD       $0x18, Z8, Z9
-	VPERMD       4704(CX)(DI*4), Z9, Z9
-	VPSHUFB      Z1, Z8, K1, Z2
-	VPDPWSSD     Z9, Z2, Z3
-	MOVL         112(AX), DI
-	VBROADCASTSS 624(AX), Z8
-	VPADDD       Z8, Z7, Z8
-	VPSRLD       $0x18, Z8, Z9
-	VPERMD       4704(CX)(DI*4), Z9, Z9
-	VPSHUFB      Z1, Z8, K1, Z2
-	VPDPWSSD     Z9, Z2, Z4
-	MOVL         176(AX), DI
-	VBROADCASTSS 688(AX), Z8
-	VPADDD       Z8, Z7, Z8
-	VPSRLD       $0x18, Z8, Z9
-	VPERMD       4704(CX)(DI*4), Z9, Z9
-	VPSHUFB      Z1, Z8, K1, Z2
-	VPDPWSSD     Z9, Z2, Z5
-	MOVL         240(AX), DI
-	VBROADCASTSS 752(AX), Z8
-	VPADDD       Z8, Z7, Z7
-	VPSRLD       $0x18, Z7, Z8
-	VPERMD       4704(CX)(DI*4), Z8, Z8
-	VPSHUFB      Z1, Z7, K1, Z2
-	VPDPWSSD     Z8, Z2, Z6
-	VMOVUPS      1856(AX), Z7
-	MOVL         52(AX), DI
-	VBROADCASTSS 564(AX), Z8
-	VPADDD       Z8, Z7, Z8
-	VPSRLD       $0x18, Z8, Z9
-	VPERMD       5096(CX)(DI*4), Z9, Z9
-	VPSHUFB      Z1, Z8, K1, Z2
-	VPDPWSSD     Z9, Z2, Z3
-	MOVL         116(AX), DI
-	VBROADCASTSS 628(AX), Z8
-	VPADDD       Z8, Z7, Z8
-	VPSRLD       $0x18, Z8, Z9
-	VPERMD       5096(CX)(DI*4), Z9, Z9
-	VPSHUFB      Z1, Z8, K1, Z2
-	VPDPWSSD     Z9, Z2, Z4
-	MOVL         180(AX), DI
-	VBROADCASTSS 692(AX), Z8
-	VPADDD       Z8, Z7, Z8
-	VPSRLD       $0x18, Z8, Z9
-	VPERMD       5096(CX)(DI*4), Z9, Z9
-	VPSHUFB      Z1, Z8, K1, Z2
-	VPDPWSSD     Z9, Z2, Z5
-	MOVL         244(AX), DI
-	VBROADCASTSS 756(AX), Z8
-	VPADDD       Z8, Z7, Z7
-	VPSRLD       $0x18, Z7, Z8
-	VPERMD       5096(CX)(DI*4), Z8, Z8
-	VPSHUFB      Z1, Z7, K1, Z2
-	VPDPWSSD     Z8, Z2, Z6
-	VMOVUPS      1920(AX), Z7
-	MOVL         56(AX), DI
-	VBROADCASTSS 568(AX), Z8
-	VPADDD       Z8, Z7, Z8
-	VPSRLD       $0x18, Z8, Z9
-	VPERMD       5488(CX)(DI*4), Z9, Z9
-	VPSHUFB      Z1, Z8, K1, Z2
-	VPDPWSSD     Z9, Z2, Z3
-	MOVL         120(AX), DI
-	VBROADCASTSS 632(AX), Z8
-	VPADDD       Z8, Z7, Z8
-	VPSRLD       $0x18, Z8, Z9
-	VPERMD       5488(CX)(DI*4), Z9, Z9
-	VPSHUFB      Z1, Z8, K1, Z2
-	VPDPWSSD     Z9, Z2, Z4
-	MOVL         184(AX), DI
-	VBROADCASTSS 696(AX), Z8
-	VPADDD       Z8, Z7, Z8
-	VPSRLD       $0x18, Z8, Z9
-	VPERMD       5488(CX)(DI*4), Z9, Z9
-	VPSHUFB      Z1, Z8, K1, Z2
-	VPDPWSSD     Z9, Z2, Z5
-	MOVL         248(AX), DI
-	VBROADCASTSS 760(AX), Z8
-	VPADDD       Z8, Z7, Z7
-	VPSRLD       $0x18, Z7, Z8
-	VPERMD       5488(CX)(DI*4), Z8, Z8
-	VPSHUFB      Z1, Z7, K1, Z2
-	VPDPWSSD     Z8, Z2, Z6
-	VMOVUPS      1984(AX), Z7
-	MOVL         60(AX), DI
-	VBROADCASTSS 572(AX), Z8
-	VPADDD       Z8, Z7, Z8
-	VPSRLD       $0x18, Z8, Z9
-	VPERMD       5880(CX)(DI*4), Z9, Z9
-	VPSHUFB      Z1, Z8, K1, Z2
-	VPDPWSSD     Z9, Z2, Z3
-	MOVL         124(AX), DI
-	VBROADCASTSS 636(AX), Z8
-	VPADDD       Z8, Z7, Z8
-	VPSRLD       $0x18, Z8, Z9
-	VPERMD       5880(CX)(DI*4), Z9, Z9
-	VPSHUFB      Z1, Z8, K1, Z2
-	VPDPWSSD     Z9, Z2, Z4
-	MOVL         188(AX), DI
-	VBROADCASTSS 700(AX), Z8
-	VPADDD       Z8, Z7, Z8
-	VPSRLD       $0x18, Z8, Z9
-	VPERMD       5880(CX)(DI*4), Z9, Z9
-	VPSHUFB      Z1, Z8, K1, Z2
-	VPDPWSSD     Z9, Z2, Z5
-	MOVL         252(AX), DI
-	VBROADCASTSS 764(AX), Z8
-	VPADDD       Z8, Z7, Z7
-	VPSRLD       $0x18, Z7, Z8
-	VPERMD       5880(CX)(DI*4), Z8, Z8
-	VPSHUFB      Z1, Z7, K1, Z2
-	VPDPWSSD     Z8, Z2, Z6
-	VMOVUPS      Z3, (BX)
-	VMOVUPS      Z4, 64(BX)
-	VMOVUPS      Z5, 128(BX)
-	VMOVUPS      Z6, 192(BX)
-	ADDQ         $+256, BX
+loop61:
+	MOVQ            pitch+104(FP), DI
+	IMUL3Q          $+1, CX, R8
+	PREFETCHT1      (R8)
+	LEAQ            (R8)(DI*2), R8
+	PREFETCHT1      (R8)
+	LEAQ            (R8)(DI*2), R8
+	PREFETCHT1      (R8)
+	LEAQ            (R8)(DI*2), R8
+	PREFETCHT1      (R8)
+	LEAQ            (R8)(DI*2), R8
+	ADDQ            $+32, CX
+	IMUL3Q          $+1, DX, R8
+	PREFETCHT1      (R8)
+	LEAQ            (R8)(DI*2), R8
+	PREFETCHT1      (R8)
+	LEAQ            (R8)(DI*2), R8
+	PREFETCHT1      (R8)
+	LEAQ            (R8)(DI*2), R8
+	PREFETCHT1      (R8)
+	LEAQ            (R8)(DI*2), R8
+	ADDQ            $+32, DX
+	MOVQ            cos+56(FP), DI
+	VPSRLD          $0x18, Z2, Z3
+	VMOVUPS         Z3, (AX)
+	VANDPS          all00ffffff<>+0(SB), Z2, Z3
+	VMOVUPS         Z3, 512(AX)
+	VPSLLD          $0x03, (DI), Z3
+	VPADDD          Z3, Z2, Z2
+	VBROADCASTI64X4 (BX), Z3
+	VINSERTI64X4    $0x01, 128(BX), Z3, Z3
+	VBROADCASTI64X4 32(BX), Z4
+	VINSERTI64X4    $0x01, 160(BX), Z4, Z4
+	VBROADCASTI64X4 64(BX), Z5
+	VINSERTI64X4    $0x01, 192(BX), Z5, Z5
+	VBROADCASTI64X4 96(BX), Z6
+	VINSERTI64X4    $0x01, 224(BX), Z6, Z6
+	VBROADCASTI64X4 256(BX), Z7
+	VINSERTI64X4    $0x01, 384(BX), Z7, Z7
+	VBROADCASTI64X4 288(BX), Z8
+	VINSERTI64X4    $0x01, 416(BX), Z8, Z8
+	VBROADCASTI64X4 320(BX), Z9
+	VINSERTI64X4    $0x01, 448(BX), Z9, Z9
+	VBROADCASTI64X4 352(BX), Z10
+	VINSERTI64X4    $0x01, 480(BX), Z10, Z10
+	VBROADCASTI64X4 512(BX), Z11
+	VINSERTI64X4    $0x01, 640(BX), Z11, Z11
+	VBROADCASTI64X4 544(BX), Z12
+	VINSERTI64X4    $0x01, 672(BX), Z12, Z12
+	VBROADCASTI64X4 576(BX), Z13
+	VINSERTI64X4    $0x01, 704(BX), Z13, Z13
+	VBROADCASTI64X4 608(BX), Z14
+	VINSERTI64X4    $0x01, 736(BX), Z14, Z14
+	VBROADCASTI64X4 768(BX), Z15
+	VINSERTI64X4    $0x01, 896(BX), Z15, Z15
+	VBROADCASTI64X4 800(BX), Z16
+	VINSERTI64X4    $0x01, 928(BX), Z16, Z16
+	VBROADCASTI64X4 832(BX), Z17
+	VINSERTI64X4    $0x01, 960(BX), Z17, Z17
+	VBROADCASTI64X4 864(BX), Z18
+	VINSERTI64X4    $0x01, 992(BX), Z18, Z18
+	LEAQ            (AX), DI
+	LEAQ            1088(AX), R8
+	MOVQ            windows_base+24(FP), R9
+	LEAQ            64(AX), R10
+	JMP             test62
 
-test55:
+loop62:
+	VMOVUPS      (R8), Z19
+	MOVL         (DI), R11
+	VMOVUPS      (R9)(R11*4), Z20
+	VMOVUPS      392(R9)(R11*4), Z21
+	VMOVUPS      784(R9)(R11*4), Z22
+	VMOVUPS      1176(R9)(R11*4), Z23
+	VBROADCASTSS 512(DI), Z24
+	VPADDD       Z24, Z19, Z19
+	VPSRLD       $0x18, Z19, Z24
+	VPSHUFB      Z0, Z19, K1, Z1
+	VPERMD       Z20, Z24, Z25
+	VPDPWSSD     Z25, Z1, Z3
+	VPERMD       Z21, Z24, Z25
+	VPDPWSSD     Z25, Z1, Z4
+	VPERMD       Z22, Z24, Z25
+	VPDPWSSD     Z25, Z1, Z5
+	VPERMD       Z23, Z24, Z24
+	VPDPWSSD     Z24, Z1, Z6
+	VPADDD.BCST  1024(DI), Z19, Z19
+	VPSRLD       $0x18, Z19, Z24
+	VPSHUFB      Z0, Z19, K1, Z1
+	VPERMD       Z20, Z24, Z25
+	VPDPWSSD     Z25, Z1, Z7
+	VPERMD       Z21, Z24, Z25
+	VPDPWSSD     Z25, Z1, Z8
+	VPERMD       Z22, Z24, Z25
+	VPDPWSSD     Z25, Z1, Z9
+	VPERMD       Z23, Z24, Z24
+	VPDPWSSD     Z24, Z1, Z10
+	VPADDD.BCST  1024(DI), Z19, Z19
+	VPSRLD       $0x18, Z19, Z24
+	VPSHUFB      Z0, Z19, K1, Z1
+	VPERMD       Z20, Z24, Z25
+	VPDPWSSD     Z25, Z1, Z11
+	VPERMD       Z21, Z24, Z25
+	VPDPWSSD     Z25, Z1, Z12
+	VPERMD       Z22, Z24, Z25
+	VPDPWSSD     Z25, Z1, Z13
+	VPERMD       Z23, Z24, Z24
+	VPDPWSSD     Z24, Z1, Z14
+	VPADDD.BCST  1024(DI), Z19, Z19
+	VPSRLD       $0x18, Z19, Z24
+	VPSHUFB      Z0, Z19, K1, Z1
+	VPERMD       Z20, Z24, Z19
+	VPDPWSSD     Z19, Z1, Z15
+	VPERMD       Z21, Z24, Z19
+	VPDPWSSD     Z19, Z1, Z16
+	VPERMD       Z22, Z24, Z19
+	VPDPWSSD     Z19, Z1, Z17
+	VPERMD       Z23, Z24, Z19
+	VPDPWSSD     Z19, Z1, Z18
+	ADDQ         $+4, DI
+	ADDQ         $+64, R8
+	ADDQ         $+1568, R9
+
+test62:
+	CMPQ          DI, R10
+	JB            loop62
+	VEXTRACTI64X4 $0x00, Z3, (BX)
+	VEXTRACTI64X4 $0x01, Z3, 128(BX)
+	VEXTRACTI64X4 $0x00, Z4, 32(BX)
+	VEXTRACTI64X4 $0x01, Z4, 160(BX)
+	VEXTRACTI64X4 $0x00, Z5, 64(BX)
+	VEXTRACTI64X4 $0x01, Z5, 192(BX)
+	VEXTRACTI64X4 $0x00, Z6, 96(BX)
+	VEXTRACTI64X4 $0x01, Z6, 224(BX)
+	VEXTRACTI64X4 $0x00, Z7, 256(BX)
+	VEXTRACTI64X4 $0x01, Z7, 384(BX)
+	VEXTRACTI64X4 $0x00, Z8, 288(BX)
+	VEXTRACTI64X4 $0x01, Z8, 416(BX)
+	VEXTRACTI64X4 $0x00, Z9, 320(BX)
+	VEXTRACTI64X4 $0x01, Z9, 448(BX)
+	VEXTRACTI64X4 $0x00, Z10, 352(BX)
+	VEXTRACTI64X4 $0x01, Z10, 480(BX)
+	VEXTRACTI64X4 $0x00, Z11, 512(BX)
+	VEXTRACTI64X4 $0x01, Z11, 640(BX)
+	VEXTRACTI64X4 $0x00, Z12, 544(BX)
+	VEXTRACTI64X4 $0x01, Z12, 672(BX)
+	VEXTRACTI64X4 $0x00, Z13, 576(BX)
+	VEXTRACTI64X4 $0x01, Z13, 704(BX)
+	VEXTRACTI64X4 $0x00, Z14, 608(BX)
+	VEXTRACTI64X4 $0x01, Z14, 736(BX)
+	VEXTRACTI64X4 $0x00, Z15, 768(BX)
+	VEXTRACTI64X4 $0x01, Z15, 896(BX)
+	VEXTRACTI64X4 $0x00, Z16, 800(BX)
+	VEXTRACTI64X4 $0x01, Z16, 928(BX)
+	VEXTRACTI64X4 $0x00, Z17, 832(BX)
+	VEXTRACTI64X4 $0x01, Z17, 960(BX)
+	VEXTRACTI64X4 $0x00, Z18, 864(BX)
+	VEXTRACTI64X4 $0x01, Z18, 992(BX)
+	ADDQ          $+1024, BX
+
+test61:
 	CMPQ BX, SI
-	JB   loop55
+	JB   loop61
+	VZEROUPPER
+	RET
+
+// func add1VNNI(sums []int32, windows []uint32, origin *[16]uint32, cos *[16]int32, sin *[16]int32, x int, y int, ahead *int16, alsoAhead *int16, pitch int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, MMX+
+TEXT ·add1VNNI(SB), $2176-112
+	LEAQ         63(SP), AX
+	ANDQ         $-64, AX
+	VMOVUPS      weightBytes<>+0(SB), Z0
+	VMOVUPS      all0000ff00<>+0(SB), Z1
+	MOVQ         $0x5555555555555555, CX
+	KMOVQ        CX, K1
+	MOVQ         cos+56(FP), CX
+	MOVQ         sin+64(FP), DX
+	VMOVUPS      (DX), Z2
+	VPMULLD      allfffffff9<>+0(SB), Z2, Z2
+	VPMINSD      all00000000<>+0(SB), Z2, Z2
+	VMOVUPS      (CX), Z3
+	VPMULLD      all00000007<>+0(SB), Z3, Z3
+	VPMINSD      all00000000<>+0(SB), Z3, Z3
+	VPADDD       Z3, Z2, Z2
+	VPSLLD       $0x01, (CX), Z3
+	VMOVUPS      Z3, 1024(AX)
+	VMOVUPS      Z2, 512(AX)
+	MOVQ         cos+56(FP), BX
+	MOVQ         x+72(FP), SI
+	VMOVD        SI, X3
+	VPBROADCASTD X3, Z3
+	VPMULLD      (BX), Z3, Z3
+	MOVQ         sin+64(FP), BX
+	MOVQ         y+80(FP), SI
+	VMOVD        SI, X4
+	VPBROADCASTD X4, Z4
+	VPMULLD      (BX), Z4, Z4
+	MOVQ         origin+48(FP), BX
+	VPSUBD       Z4, Z3, Z3
+	VPADDD       (BX), Z3, Z3
+	VPADDD       Z2, Z3, Z2
+	VBROADCASTSS (DX), Z3
+	VPMULLD      negatedRows<>+0(SB), Z3, Z3
+	VBROADCASTSS (CX), Z4
+	VANDPS       secondColumn<>+0(SB), Z4, Z4
+	VPADDD       Z4, Z3, Z3
+	VBROADCASTSS 512(AX), Z4
+	VPSUBD       Z4, Z3, Z3
+	VMOVUPS      Z3, 1088(AX)
+	VBROADCASTSS 4(DX), Z3
+	VPMULLD      negatedRows<>+0(SB), Z3, Z3
+	VBROADCASTSS 4(CX), Z4
+	VANDPS       secondColumn<>+0(SB), Z4, Z4
+	VPADDD       Z4, Z3, Z3
+	VBROADCASTSS 516(AX), Z4
+	VPSUBD       Z4, Z3, Z3
+	VMOVUPS      Z3, 1152(AX)
+	VBROADCASTSS 8(DX), Z3
+	VPMULLD      negatedRows<>+0(SB), Z3, Z3
+	VBROADCASTSS 8(CX), Z4
+	VANDPS       secondColumn<>+0(SB), Z4, Z4
+	VPADDD       Z4, Z3, Z3
+	VBROADCASTSS 520(AX), Z4
+	VPSUBD       Z4, Z3, Z3
+	VMOVUPS      Z3, 1216(AX)
+	VBROADCASTSS 12(DX), Z3
+	VPMULLD      negatedRows<>+0(SB), Z3, Z3
+	VBROADCASTSS 12(CX), Z4
+	VANDPS       secondColumn<>+0(SB), Z4, Z4
+	VPADDD       Z4, Z3, Z3
+	VBROADCASTSS 524(AX), Z4
+	VPSUBD       Z4, Z3, Z3
+	VMOVUPS      Z3, 1280(AX)
+	VBROADCASTSS 16(DX), Z3
+	VPMULLD      negatedRows<>+0(SB), Z3, Z3
+	VBROADCASTSS 16(CX), Z4
+	VANDPS       secondColumn<>+0(SB), Z4, Z4
+	VPADDD       Z4, Z3, Z3
+	VBROADCASTSS 528(AX), Z4
+	VPSUBD       Z4, Z3, Z3
+	VMOVUPS      Z3, 1344(AX)
+	VBROADCASTSS 20(DX), Z3
+	VPMULLD      negatedRows<>+0(SB), Z3, Z3
+	VBROADCASTSS 20(CX), Z4
+	VANDPS       secondColumn<>+0(SB), Z4, Z4
+	VPADDD       Z4, Z3, Z3
+	VBROADCASTSS 532(AX), Z4
+	VPSUBD       Z4, Z3, Z3
+	VMOVUPS      Z3, 1408(AX)
+	VBROADCASTSS 24(DX), Z3
+	VPMULLD      negatedRows<>+0(SB), Z3, Z3
+	VBROADCASTSS 24(CX), Z4
+	VANDPS       secondColumn<>+0(SB), Z4, Z4
+	VPADDD       Z4, Z3, Z3
+	VBROADCASTSS 536(AX), Z4
+	VPSUBD       Z4, Z3, Z3
+	VMOVUPS      Z3, 1472(AX)
+	VBROADCASTSS 28(DX), Z3
+	VPMULLD      negatedRows<>+0(SB), Z3, Z3
+	VBROADCASTSS 28(CX), Z4
+	VANDPS       secondColumn<>+0(SB), Z4, Z4
+	VPADDD       Z4, Z3, Z3
+	VBROADCASTSS 540(AX), Z4
+	VPSUBD       Z4, Z3, Z3
+	VMOVUPS      Z3, 1536(AX)
+	VBROADCASTSS 32(DX), Z3
+	VPMULLD      negatedRows<>+0(SB), Z3, Z3
+	VBROADCASTSS 32(CX), Z4
+	VANDPS       secondColumn<>+0(SB), Z4, Z4
+	VPADDD       Z4, Z3, Z3
+	VBROADCASTSS 544(AX), Z4
+	VPSUBD       Z4, Z3, Z3
+	VMOVUPS      Z3, 1600(AX)
+	VBROADCASTSS 36(DX), Z3
+	VPMULLD      negatedRows<>+0(SB), Z3, Z3
+	VBROADCASTSS 36(CX), Z4
+	VANDPS       secondColumn<>+0(SB), Z4, Z4
+	VPADDD       Z4, Z3, Z3
+	VBROADCASTSS 548(AX), Z4
+	VPSUBD       Z4, Z3, Z3
+	VMOVUPS      Z3, 1664(AX)
+	VBROADCASTSS 40(DX), Z3
+	VPMULLD      negatedRows<>+0(SB), Z3, Z3
+	VBROADCASTSS 40(CX), Z4
+	VANDPS       secondColumn<>+0(SB), Z4, Z4
+	VPADDD       Z4, Z3, Z3
+	VBROADCASTSS 552(AX), Z4
+	VPSUBD       Z4, Z3, Z3
+	VMOVUPS      Z3, 1728(AX)
+	VBROADCASTSS 44(DX), Z3
+	VPMULLD      negatedRows<>+0(SB), Z3, Z3
+	VBROADCASTSS 44(CX), Z4
+	VANDPS       secondColumn<>+0(SB), Z4, Z4
+	VPADDD       Z4, Z3, Z3
+	VBROADCASTSS 556(AX), Z4
+	VPSUBD       Z4, Z3, Z3
+	VMOVUPS      Z3, 1792(AX)
+	VBROADCASTSS 48(DX), Z3
+	VPMULLD      negatedRows<>+0(SB), Z3, Z3
+	VBROADCASTSS 48(CX), Z4
+	VANDPS       secondColumn<>+0(SB), Z4, Z4
+	VPADDD       Z4, Z3, Z3
+	VBROADCASTSS 560(AX), Z4
+	VPSUBD       Z4, Z3, Z3
+	VMOVUPS      Z3, 1856(AX)
+	VBROADCASTSS 52(DX), Z3
+	VPMULLD      negatedRows<>+0(SB), Z3, Z3
+	VBROADCASTSS 52(CX), Z4
+	VANDPS       secondColumn<>+0(SB), Z4, Z4
+	VPADDD       Z4, Z3, Z3
+	VBROADCASTSS 564(AX), Z4
+	VPSUBD       Z4, Z3, Z3
+	VMOVUPS      Z3, 1920(AX)
+	VBROADCASTSS 56(DX), Z3
+	VPMULLD      negatedRows<>+0(SB), Z3, Z3
+	VBROADCASTSS 56(CX), Z4
+	VANDPS       secondColumn<>+0(SB), Z4, Z4
+	VPADDD       Z4, Z3, Z3
+	VBROADCASTSS 568(AX), Z4
+	VPSUBD       Z4, Z3, Z3
+	VMOVUPS      Z3, 1984(AX)
+	VBROADCASTSS 60(DX), Z3
+	VPMULLD      negatedRows<>+0(SB), Z3, Z3
+	VBROADCASTSS 60(CX), Z4
+	VANDPS       secondColumn<>+0(SB), Z4, Z4
+	VPADDD       Z4, Z3, Z3
+	VBROADCASTSS 572(AX), Z4
+	VPSUBD       Z4, Z3, Z3
+	VMOVUPS      Z3, 2048(AX)
+	MOVQ         ahead+88(FP), CX
+	MOVQ         alsoAhead+96(FP), DX
+	MOVQ         sums_base+0(FP), BX
+	MOVQ         sums_len+8(FP), SI
+	IMUL3Q       $+4, SI, SI
+	LEAQ         (BX)(SI*1), SI
+	JMP          test63
+
+loop63:
+	MOVQ            pitch+104(FP), DI
+	IMUL3Q          $+1, CX, R8
+	PREFETCHT1      (R8)
+	LEAQ            (R8)(DI*2), R8
+	ADDQ            $+32, CX
+	IMUL3Q          $+1, DX, R8
+	PREFETCHT1      (R8)
+	LEAQ            (R8)(DI*2), R8
+	ADDQ            $+32, DX
+	MOVQ            cos+56(FP), DI
+	VPSRLD          $0x18, Z2, Z3
+	VMOVUPS         Z3, (AX)
+	VANDPS          all00ffffff<>+0(SB), Z2, Z3
+	VMOVUPS         Z3, 512(AX)
+	VPSLLD          $0x03, (DI), Z3
+	VPADDD          Z3, Z2, Z2
+	VBROADCASTI64X4 (BX), Z3
+	VINSERTI64X4    $0x01, 32(BX), Z3, Z3
+	VBROADCASTI64X4 64(BX), Z4
+	VINSERTI64X4    $0x01, 96(BX), Z4, Z4
+	VBROADCASTI64X4 128(BX), Z5
+	VINSERTI64X4    $0x01, 160(BX), Z5, Z5
+	VBROADCASTI64X4 192(BX), Z6
+	VINSERTI64X4    $0x01, 224(BX), Z6, Z6
+	LEAQ            (AX), DI
+	LEAQ            1088(AX), R8
+	MOVQ            windows_base+24(FP), R9
+	LEAQ            64(AX), R10
+	JMP             test64
+
+loop64:
+	VMOVUPS      (R8), Z7
+	MOVL         (DI), R11
+	VMOVUPS      (R9)(R11*4), Z8
+	VBROADCASTSS 512(DI), Z9
+	VPADDD       Z9, Z7, Z7
+	VPSRLD       $0x18, Z7, Z9
+	VPSHUFB      Z0, Z7, K1, Z1
+	VPERMD       Z8, Z9, Z9
+	VPDPWSSD     Z9, Z1, Z3
+	VPADDD.BCST  1024(DI), Z7, Z7
+	VPSRLD       $0x18, Z7, Z9
+	VPSHUFB      Z0, Z7, K1, Z1
+	VPERMD       Z8, Z9, Z9
+	VPDPWSSD     Z9, Z1, Z4
+	VPADDD.BCST  1024(DI), Z7, Z7
+	VPSRLD       $0x18, Z7, Z9
+	VPSHUFB      Z0, Z7, K1, Z1
+	VPERMD       Z8, Z9, Z9
+	VPDPWSSD     Z9, Z1, Z5
+	VPADDD.BCST  1024(DI), Z7, Z7
+	VPSRLD       $0x18, Z7, Z9
+	VPSHUFB      Z0, Z7, K1, Z1
+	VPERMD       Z8, Z9, Z7
+	VPDPWSSD     Z7, Z1, Z6
+	VMOVUPS      64(R8), Z7
+	MOVL         4(DI), R11
+	VMOVUPS      392(R9)(R11*4), Z8
+	VBROADCASTSS 516(DI), Z9
+	VPADDD       Z9, Z7, Z7
+	VPSRLD       $0x18, Z7, Z9
+	VPSHUFB      Z0, Z7, K1, Z1
+	VPERMD       Z8, Z9, Z9
+	VPDPWSSD     Z9, Z1, Z3
+	VPADDD.BCST  1028(DI), Z7, Z7
+	VPSRLD       $0x18, Z7, Z9
+	VPSHUFB      Z0, Z7, K1, Z1
+	VPERMD       Z8, Z9, Z9
+	VPDPWSSD     Z9, Z1, Z4
+	VPADDD.BCST  1028(DI), Z7, Z7
+	VPSRLD       $0x18, Z7, Z9
+	VPSHUFB      Z0, Z7, K1, Z1
+	VPERMD       Z8, Z9, Z9
+	VPDPWSSD     Z9, Z1, Z5
+	VPADDD.BCST  1028(DI), Z7, Z7
+	VPSRLD       $0x18, Z7, Z9
+	VPSHUFB      Z0, Z7, K1, Z1
+	VPERMD       Z8, Z9, Z7
+	VPDPWSSD     Z7, Z1, Z6
+	VMOVUPS      128(R8), Z7
+	MOVL         8(DI), R11
+	VMOVUPS      784(R9)(R11*4), Z8
+	VBROADCASTSS 520(DI), Z9
+	VPADDD       Z9, Z7, Z7
+	VPSRLD       $0x18, Z7, Z9
+	VPSHUFB      Z0, Z7, K1, Z1
+	VPERMD       Z8, Z9, Z9
+	VPDPWSSD     Z9, Z1, Z3
+	VPADDD.BCST  1032(DI), Z7, Z7
+	VPSRLD       $0x18, Z7, Z9
+	VPSHUFB      Z0, Z7, K1, Z1
+	VPERMD       Z8, Z9, Z9
+	VPDPWSSD     Z9, Z1, Z4
+	VPADDD.BCST  1032(DI), Z7, Z7
+	VPSRLD       $0x18, Z7, Z9
+	VPSHUFB      Z0, Z7, K1, Z1
+	VPERMD       Z8, Z9, Z9
+	VPDPWSSD     Z9, Z1, Z5
+	VPADDD.BCST  1032(DI), Z7, Z7
+	VPSRLD       $0x18, Z7, Z9
+	VPSHUFB      Z0, Z7, K1, Z1
+	VPERMD       Z8, Z9, Z7
+	VPDPWSSD     Z7, Z1, Z6
+	VMOVUPS      192(R8), Z7
+	MOVL         12(DI), R11
+	VMOVUPS      1176(R9)(R11*4), Z8
+	VBROADCASTSS 524(DI), Z9
+	VPADDD       Z9, Z7, Z7
+	VPSRLD       $0x18, Z7, Z9
+	VPSHUFB      Z0, Z7, K1, Z1
+	VPERMD       Z8, Z9, Z9
+	VPDPWSSD     Z9, Z1, Z3
+	VPADDD.BCST  1036(DI), Z7, Z7
+	VPSRLD       $0x18, Z7, Z9
+	VPSHUFB      Z0, Z7, K1, Z1
+	VPERMD       Z8, Z9, Z9
+	VPDPWSSD     Z9, Z1, Z4
+	VPADDD.BCST  1036(DI), Z7, Z7
+	VPSRLD       $0x18, Z7, Z9
+	VPSHUFB      Z0, Z7, K1, Z1
+	VPERMD       Z8, Z9, Z9
+	VPDPWSSD     Z9, Z1, Z5
+	VPADDD.BCST  1036(DI), Z7, Z7
+	VPSRLD       $0x18, Z7, Z9
+	VPSHUFB      Z0, Z7, K1, Z1
+	VPERMD       Z8, Z9, Z7
+	VPDPWSSD     Z7, Z1, Z6
+	ADDQ         $+16, DI
+	ADDQ         $+256, R8
+	ADDQ         $+1568, R9
+
+test64:
+	CMPQ          DI, R10
+	JB            loop64
+	VEXTRACTI64X4 $0x00, Z3, (BX)
+	VEXTRACTI64X4 $0x01, Z3, 32(BX)
+	VEXTRACTI64X4 $0x00, Z4, 64(BX)
+	VEXTRACTI64X4 $0x01, Z4, 96(BX)
+	VEXTRACTI64X4 $0x00, Z5, 128(BX)
+	VEXTRACTI64X4 $0x01, Z5, 160(BX)
+	VEXTRACTI64X4 $0x00, Z6, 192(BX)
+	VEXTRACTI64X4 $0x01, Z6, 224(BX)
+	ADDQ          $+256, BX
+
+test63:
+	CMPQ BX, SI
+	JB   loop63
 	VZEROUPPER
 	RET
 
@@ -11727,9 +10367,9 @@ TEXT ·rowAVX512(SB), $3136-100
 	MOVQ         totals_len+8(FP), R8
 	IMUL3Q       $+4, R8, R8
 	LEAQ         (DI)(R8*1), R8
-	JMP          test56
+	JMP          test65
 
-loop56:
+loop65:
 	VMOVUPS      (CX), Z4
 	VBROADCASTSS 128(DX), Z5
 	VMULPS       Z5, Z3, Z5
@@ -12666,9 +11306,9 @@ loop56:
 	ADDQ         $+64, CX
 	ADDQ         $+64, DI
 
-test56:
+test65:
 	CMPQ DI, R8
-	JB   loop56
+	JB   loop65
 	VZEROUPPER
 	RET
 
@@ -12689,9 +11329,9 @@ TEXT ·fanAVX512(SB), $576-64
 	MOVQ    filtered_base+24(FP), CX
 	XORQ    DX, DX
 	MOVQ    $0x00000040, BX
-	JMP     test57
+	JMP     test66
 
-loop57:
+loop66:
 	MOVQ         taps+48(FP), SI
 	LEAQ         (SI)(DX*1), SI
 	MOVQ         pitch+56(FP), DI
@@ -12706,9 +11346,9 @@ loop57:
 	XORQ         SI, SI
 	MOVQ         totals_len+8(FP), R9
 	IMUL3Q       $+4, R9, R9
-	JMP          test58
+	JMP          test67
 
-loop58:
+loop67:
 	VMULPS  (DI)(SI*1), Z0, Z2
 	VMULPS  (R8)(SI*1), Z1, Z3
 	VADDPS  Z3, Z2, Z2
@@ -12716,33 +11356,33 @@ loop58:
 	VMOVUPS Z2, (AX)(SI*1)
 	ADDQ    $+64, SI
 
-test58:
+test67:
 	CMPQ   SI, R9
-	JB     loop58
+	JB     loop67
 	MOVQ   pitch+56(FP), SI
 	MOVQ   (SI), SI
 	IMUL3Q $+4, SI, SI
 	ADDQ   SI, CX
 	ADDQ   $+4, DX
 
-test57:
+test66:
 	CMPQ   DX, BX
-	JB     loop57
+	JB     loop66
 	MOVQ   totals_base+0(FP), CX
 	XORQ   DX, DX
 	MOVQ   totals_len+8(FP), BX
 	IMUL3Q $+4, BX, BX
-	JMP    test59
+	JMP    test68
 
-loop59:
+loop68:
 	VMOVUPS (AX)(DX*1), Z0
 	VADDPS  (CX)(DX*1), Z0, Z0
 	VMOVUPS Z0, (CX)(DX*1)
 	ADDQ    $+64, DX
 
-test59:
+test68:
 	CMPQ DX, BX
-	JB   loop59
+	JB   loop68
 	VZEROUPPER
 	RET
 
@@ -12760,9 +11400,9 @@ TEXT ·coneAVX512(SB), $21056-104
 	MOVQ         heights_len+32(FP), BX
 	IMUL3Q       $+4, BX, BX
 	LEAQ         (DX)(BX*1), BX
-	JMP          test60
+	JMP          test69
 
-loop60:
+loop69:
 	VBROADCASTSS (DX), Z3
 	MOVQ         taps+72(FP), SI
 	VMULPS       192(SI), Z3, Z3
@@ -12774,9 +11414,9 @@ loop60:
 	ADDQ         $+64, CX
 	ADDQ         $+64, DX
 
-test60:
+test69:
 	CMPQ   DX, BX
-	JB     loop60
+	JB     loop69
 	MOVQ   filtered_base+48(FP), CX
 	LEAQ   1536(AX), DX
 	MOVQ   pitch+80(FP), BX
@@ -12785,9 +11425,9 @@ test60:
 	ADDQ   BX, CX
 	XORQ   BX, BX
 	MOVQ   $0x00000040, SI
-	JMP    test61
+	JMP    test70
 
-loop61:
+loop70:
 	MOVQ         taps+72(FP), DI
 	LEAQ         (DI)(BX*1), DI
 	MOVQ         pitch+80(FP), R8
@@ -12812,9 +11452,9 @@ loop61:
 	IMUL3Q       $+4, DI, DI
 	LEAQ         (R10)(DI*1), DI
 	ADDQ         $+64, DI
-	JMP          test62
+	JMP          test71
 
-loop62:
+loop71:
 	VMULPS  (R8), Z3, Z5
 	VMULPS  (R9), Z4, Z6
 	VADDPS  Z6, Z5, Z5
@@ -12823,9 +11463,9 @@ loop62:
 	ADDQ    $+64, R8
 	ADDQ    $+64, R9
 
-test62:
+test71:
 	CMPQ   R10, DI
-	JB     loop62
+	JB     loop71
 	ADDQ   $+1216, DX
 	MOVQ   pitch+80(FP), DI
 	MOVQ   (DI), DI
@@ -12833,9 +11473,9 @@ test62:
 	ADDQ   DI, CX
 	ADDQ   $+4, BX
 
-test61:
+test70:
 	CMPQ         BX, SI
-	JB           loop61
+	JB           loop70
 	MOVQ         heights_base+24(FP), CX
 	LEAQ         512(AX), DX
 	MOVQ         taps+72(FP), BX
@@ -13004,9 +11644,9 @@ test61:
 	MOVQ         totals_len+8(FP), SI
 	IMUL3Q       $+4, SI, SI
 	LEAQ         (BX)(SI*1), SI
-	JMP          test63
+	JMP          test72
 
-loop63:
+loop72:
 	VMOVUPS      (CX), Z20
 	VMOVUPS      all00000000<>+0(SB), Z21
 	VMULPS       Z20, Z4, Z22
@@ -13319,554 +11959,438 @@ loop63:
 	ADDQ         $+64, DX
 	ADDQ         $+64, BX
 
-test63:
+test72:
 	CMPQ BX, SI
-	JB   loop63
+	JB   loop72
 	VZEROUPPER
 	RET
 
-// func coneWithinAVX512(totals []float32, heights []float32, filtered []float32, taps *int32, pitch *int, down *int32, reach int)
+// func run64AVX512(totals []float32, heights []float32, filtered []float32, taps []int32, pitch *int, step int, center float32)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·coneWithinAVX512(SB), $21056-104
+TEXT ·run64AVX512(SB), $192-116
 	LEAQ         63(SP), AX
 	ANDQ         $-64, AX
-	MOVQ         down+88(FP), CX
-	VBROADCASTSS (CX), Z0
-	VBROADCASTSS 4(CX), Z1
-	VBROADCASTSS 8(CX), Z1
-	IMUL3Q       $+1, AX, CX
-	MOVQ         heights_base+24(FP), DX
-	MOVQ         heights_len+32(FP), BX
-	IMUL3Q       $+4, BX, BX
-	LEAQ         (DX)(BX*1), BX
-	JMP          test64
-
-loop64:
-	VBROADCASTSS (DX), Z1
-	MOVQ         taps+72(FP), SI
-	VMULPS       192(SI), Z1, Z1
-	VADDPS       Z0, Z1, Z1
-	VCVTTPS2DQ   Z1, Z1
-	VMOVUPS      Z1, 512(CX)
-	ADDQ         $+64, CX
-	ADDQ         $+64, DX
-
-test64:
-	CMPQ   DX, BX
-	JB     loop64
-	MOVQ   filtered_base+48(FP), CX
-	LEAQ   1536(AX), DX
-	MOVQ   pitch+80(FP), BX
-	MOVQ   16(BX), BX
-	IMUL3Q $-4, BX, BX
-	ADDQ   BX, CX
-	XORQ   BX, BX
-	MOVQ   $0x00000040, SI
-	JMP    test65
-
-loop65:
-	MOVQ         taps+72(FP), DI
-	LEAQ         (DI)(BX*1), DI
-	MOVQ         pitch+80(FP), R8
-	MOVQ         8(R8), R8
-	IMUL3Q       $+4, R8, R9
-	MOVL         (DI), R8
-	IMULQ        R9, R8
-	ADDQ         CX, R8
-	LEAQ         (R8)(R9*1), R9
-	VBROADCASTSS 64(DI), Z1
-	VBROADCASTSS 128(DI), Z2
-	MOVQ         pitch+80(FP), DI
-	MOVQ         16(DI), R10
-	MOVL         512(AX)(BX*1), DI
-	SUBQ         R10, DI
-	ANDQ         $-16, DI
-	ADDQ         R10, DI
-	IMUL3Q       $+1, DX, R10
-	LEAQ         (R8)(DI*4), R8
-	LEAQ         (R9)(DI*4), R9
-	MOVQ         reach+96(FP), DI
-	IMUL3Q       $+4, DI, DI
-	LEAQ         (R10)(DI*1), DI
-	ADDQ         $+64, DI
-	JMP          test66
-
-loop66:
-	VMULPS  (R8), Z1, Z3
-	VMULPS  (R9), Z2, Z4
-	VADDPS  Z4, Z3, Z3
-	VMOVUPS Z3, (R10)
-	ADDQ    $+64, R10
-	ADDQ    $+64, R8
-	ADDQ    $+64, R9
-
-test66:
-	CMPQ   R10, DI
-	JB     loop66
-	ADDQ   $+1216, DX
-	MOVQ   pitch+80(FP), DI
-	MOVQ   (DI), DI
-	IMUL3Q $+4, DI, DI
-	ADDQ   DI, CX
-	ADDQ   $+4, BX
-
-test65:
-	CMPQ         BX, SI
-	JB           loop65
-	MOVQ         heights_base+24(FP), CX
-	LEAQ         512(AX), DX
-	MOVQ         taps+72(FP), BX
+	MOVQ         totals_base+0(FP), CX
+	VBROADCASTSS center+112(FP), Z0
 	VMOVUPS      all00000001<>+0(SB), Z1
-	MOVQ         pitch+80(FP), SI
-	MOVQ         16(SI), DI
-	MOVL         (DX), SI
-	SUBQ         DI, SI
-	ANDQ         $-16, SI
-	ADDQ         DI, SI
-	NEGQ         SI
-	LEAQ         1536(AX)(SI*4), SI
-	MOVQ         SI, (AX)
-	VBROADCASTSS 192(BX), Z2
-	MOVQ         pitch+80(FP), SI
-	MOVQ         16(SI), DI
-	MOVL         4(DX), SI
-	SUBQ         DI, SI
-	ANDQ         $-16, SI
-	ADDQ         DI, SI
-	NEGQ         SI
-	LEAQ         2752(AX)(SI*4), SI
-	MOVQ         SI, 8(AX)
-	VBROADCASTSS 196(BX), Z3
-	MOVQ         pitch+80(FP), SI
-	MOVQ         16(SI), DI
-	MOVL         8(DX), SI
-	SUBQ         DI, SI
-	ANDQ         $-16, SI
-	ADDQ         DI, SI
-	NEGQ         SI
-	LEAQ         3968(AX)(SI*4), SI
-	MOVQ         SI, 16(AX)
-	VBROADCASTSS 200(BX), Z4
-	MOVQ         pitch+80(FP), SI
-	MOVQ         16(SI), DI
-	MOVL         12(DX), SI
-	SUBQ         DI, SI
-	ANDQ         $-16, SI
-	ADDQ         DI, SI
-	NEGQ         SI
-	LEAQ         5184(AX)(SI*4), SI
-	MOVQ         SI, 24(AX)
-	VBROADCASTSS 204(BX), Z5
-	MOVQ         pitch+80(FP), SI
-	MOVQ         16(SI), DI
-	MOVL         16(DX), SI
-	SUBQ         DI, SI
-	ANDQ         $-16, SI
-	ADDQ         DI, SI
-	NEGQ         SI
-	LEAQ         6400(AX)(SI*4), SI
-	MOVQ         SI, 32(AX)
-	VBROADCASTSS 208(BX), Z6
-	MOVQ         pitch+80(FP), SI
-	MOVQ         16(SI), DI
-	MOVL         20(DX), SI
-	SUBQ         DI, SI
-	ANDQ         $-16, SI
-	ADDQ         DI, SI
-	NEGQ         SI
-	LEAQ         7616(AX)(SI*4), SI
-	MOVQ         SI, 40(AX)
-	VBROADCASTSS 212(BX), Z7
-	MOVQ         pitch+80(FP), SI
-	MOVQ         16(SI), DI
-	MOVL         24(DX), SI
-	SUBQ         DI, SI
-	ANDQ         $-16, SI
-	ADDQ         DI, SI
-	NEGQ         SI
-	LEAQ         8832(AX)(SI*4), SI
-	MOVQ         SI, 48(AX)
-	VBROADCASTSS 216(BX), Z8
-	MOVQ         pitch+80(FP), SI
-	MOVQ         16(SI), DI
-	MOVL         28(DX), SI
-	SUBQ         DI, SI
-	ANDQ         $-16, SI
-	ADDQ         DI, SI
-	NEGQ         SI
-	LEAQ         10048(AX)(SI*4), SI
-	MOVQ         SI, 56(AX)
-	VBROADCASTSS 220(BX), Z9
-	MOVQ         pitch+80(FP), SI
-	MOVQ         16(SI), DI
-	MOVL         32(DX), SI
-	SUBQ         DI, SI
-	ANDQ         $-16, SI
-	ADDQ         DI, SI
-	NEGQ         SI
-	LEAQ         11264(AX)(SI*4), SI
-	MOVQ         SI, 64(AX)
-	VBROADCASTSS 224(BX), Z10
-	MOVQ         pitch+80(FP), SI
-	MOVQ         16(SI), DI
-	MOVL         36(DX), SI
-	SUBQ         DI, SI
-	ANDQ         $-16, SI
-	ADDQ         DI, SI
-	NEGQ         SI
-	LEAQ         12480(AX)(SI*4), SI
-	MOVQ         SI, 72(AX)
-	VBROADCASTSS 228(BX), Z11
-	MOVQ         pitch+80(FP), SI
-	MOVQ         16(SI), DI
-	MOVL         40(DX), SI
-	SUBQ         DI, SI
-	ANDQ         $-16, SI
-	ADDQ         DI, SI
-	NEGQ         SI
-	LEAQ         13696(AX)(SI*4), SI
-	MOVQ         SI, 80(AX)
-	VBROADCASTSS 232(BX), Z12
-	MOVQ         pitch+80(FP), SI
-	MOVQ         16(SI), DI
-	MOVL         44(DX), SI
-	SUBQ         DI, SI
-	ANDQ         $-16, SI
-	ADDQ         DI, SI
-	NEGQ         SI
-	LEAQ         14912(AX)(SI*4), SI
-	MOVQ         SI, 88(AX)
-	VBROADCASTSS 236(BX), Z13
-	MOVQ         pitch+80(FP), SI
-	MOVQ         16(SI), DI
-	MOVL         48(DX), SI
-	SUBQ         DI, SI
-	ANDQ         $-16, SI
-	ADDQ         DI, SI
-	NEGQ         SI
-	LEAQ         16128(AX)(SI*4), SI
-	MOVQ         SI, 96(AX)
-	VBROADCASTSS 240(BX), Z14
-	MOVQ         pitch+80(FP), SI
-	MOVQ         16(SI), DI
-	MOVL         52(DX), SI
-	SUBQ         DI, SI
-	ANDQ         $-16, SI
-	ADDQ         DI, SI
-	NEGQ         SI
-	LEAQ         17344(AX)(SI*4), SI
-	MOVQ         SI, 104(AX)
-	VBROADCASTSS 244(BX), Z15
-	MOVQ         pitch+80(FP), SI
-	MOVQ         16(SI), DI
-	MOVL         56(DX), SI
-	SUBQ         DI, SI
-	ANDQ         $-16, SI
-	ADDQ         DI, SI
-	NEGQ         SI
-	LEAQ         18560(AX)(SI*4), SI
-	MOVQ         SI, 112(AX)
-	VBROADCASTSS 248(BX), Z16
-	MOVQ         pitch+80(FP), SI
-	MOVQ         16(SI), DI
-	MOVL         60(DX), SI
-	SUBQ         DI, SI
-	ANDQ         $-16, SI
-	ADDQ         DI, SI
-	NEGQ         SI
-	LEAQ         19776(AX)(SI*4), SI
-	MOVQ         SI, 120(AX)
-	VBROADCASTSS 252(BX), Z17
-	MOVQ         totals_base+0(FP), BX
-	MOVQ         totals_len+8(FP), SI
-	IMUL3Q       $+4, SI, SI
+	MOVQ         pitch+96(FP), DX
+	MOVQ         8(DX), DX
+	IMUL3Q       $+4, DX, DX
+	MOVQ         heights_base+24(FP), BX
+	VMOVUPS      (BX), Z2
+	MOVQ         heights_base+24(FP), BX
+	VMOVUPS      64(BX), Z3
+	MOVQ         heights_base+24(FP), BX
+	VMOVUPS      128(BX), Z4
+	MOVQ         heights_base+24(FP), BX
+	VMOVUPS      192(BX), Z5
+	MOVQ         taps_base+72(FP), BX
+	MOVQ         taps_len+80(FP), SI
+	IMUL3Q       $+256, SI, SI
 	LEAQ         (BX)(SI*1), SI
-	JMP          test67
+	JMP          test73
 
-loop67:
-	VMOVUPS      (CX), Z18
-	VMOVUPS      all00000000<>+0(SB), Z19
-	VMULPS       Z18, Z2, Z20
-	VADDPS       Z0, Z20, Z20
-	MOVL         (DX), DI
-	MOVQ         (AX), R8
-	VCVTTPS2DQ   Z20, Z21
-	VPBROADCASTD DI, Z22
-	VPSUBD       Z22, Z21, Z21
-	VMOVUPS      (R8)(DI*4), Z22
-	VMOVUPS      64(R8)(DI*4), Z23
-	VPADDD       Z1, Z21, Z24
-	VPERMI2PS    Z23, Z22, Z21
-	VPERMI2PS    Z23, Z22, Z24
-	VREDUCEPS    $0x03, Z20, Z20
-	VSUBPS       Z21, Z24, Z22
-	VMULPS       Z22, Z20, Z20
-	VADDPS       Z20, Z21, Z20
-	VADDPS       Z20, Z19, Z19
-	VMULPS       Z18, Z3, Z20
-	VADDPS       Z0, Z20, Z20
-	MOVL         4(DX), DI
-	MOVQ         8(AX), R8
-	VCVTTPS2DQ   Z20, Z21
-	VPBROADCASTD DI, Z22
-	VPSUBD       Z22, Z21, Z21
-	VMOVUPS      (R8)(DI*4), Z22
-	VMOVUPS      64(R8)(DI*4), Z23
-	VPADDD       Z1, Z21, Z24
-	VPERMI2PS    Z23, Z22, Z21
-	VPERMI2PS    Z23, Z22, Z24
-	VREDUCEPS    $0x03, Z20, Z20
-	VSUBPS       Z21, Z24, Z22
-	VMULPS       Z22, Z20, Z20
-	VADDPS       Z20, Z21, Z20
-	VADDPS       Z20, Z19, Z19
-	VMULPS       Z18, Z4, Z20
-	VADDPS       Z0, Z20, Z20
-	MOVL         8(DX), DI
-	MOVQ         16(AX), R8
-	VCVTTPS2DQ   Z20, Z21
-	VPBROADCASTD DI, Z22
-	VPSUBD       Z22, Z21, Z21
-	VMOVUPS      (R8)(DI*4), Z22
-	VMOVUPS      64(R8)(DI*4), Z23
-	VPADDD       Z1, Z21, Z24
-	VPERMI2PS    Z23, Z22, Z21
-	VPERMI2PS    Z23, Z22, Z24
-	VREDUCEPS    $0x03, Z20, Z20
-	VSUBPS       Z21, Z24, Z22
-	VMULPS       Z22, Z20, Z20
-	VADDPS       Z20, Z21, Z20
-	VADDPS       Z20, Z19, Z19
-	VMULPS       Z18, Z5, Z20
-	VADDPS       Z0, Z20, Z20
-	MOVL         12(DX), DI
-	MOVQ         24(AX), R8
-	VCVTTPS2DQ   Z20, Z21
-	VPBROADCASTD DI, Z22
-	VPSUBD       Z22, Z21, Z21
-	VMOVUPS      (R8)(DI*4), Z22
-	VMOVUPS      64(R8)(DI*4), Z23
-	VPADDD       Z1, Z21, Z24
-	VPERMI2PS    Z23, Z22, Z21
-	VPERMI2PS    Z23, Z22, Z24
-	VREDUCEPS    $0x03, Z20, Z20
-	VSUBPS       Z21, Z24, Z22
-	VMULPS       Z22, Z20, Z20
-	VADDPS       Z20, Z21, Z20
-	VADDPS       Z20, Z19, Z19
-	VMULPS       Z18, Z6, Z20
-	VADDPS       Z0, Z20, Z20
-	MOVL         16(DX), DI
-	MOVQ         32(AX), R8
-	VCVTTPS2DQ   Z20, Z21
-	VPBROADCASTD DI, Z22
-	VPSUBD       Z22, Z21, Z21
-	VMOVUPS      (R8)(DI*4), Z22
-	VMOVUPS      64(R8)(DI*4), Z23
-	VPADDD       Z1, Z21, Z24
-	VPERMI2PS    Z23, Z22, Z21
-	VPERMI2PS    Z23, Z22, Z24
-	VREDUCEPS    $0x03, Z20, Z20
-	VSUBPS       Z21, Z24, Z22
-	VMULPS       Z22, Z20, Z20
-	VADDPS       Z20, Z21, Z20
-	VADDPS       Z20, Z19, Z19
-	VMULPS       Z18, Z7, Z20
-	VADDPS       Z0, Z20, Z20
-	MOVL         20(DX), DI
-	MOVQ         40(AX), R8
-	VCVTTPS2DQ   Z20, Z21
-	VPBROADCASTD DI, Z22
-	VPSUBD       Z22, Z21, Z21
-	VMOVUPS      (R8)(DI*4), Z22
-	VMOVUPS      64(R8)(DI*4), Z23
-	VPADDD       Z1, Z21, Z24
-	VPERMI2PS    Z23, Z22, Z21
-	VPERMI2PS    Z23, Z22, Z24
-	VREDUCEPS    $0x03, Z20, Z20
-	VSUBPS       Z21, Z24, Z22
-	VMULPS       Z22, Z20, Z20
-	VADDPS       Z20, Z21, Z20
-	VADDPS       Z20, Z19, Z19
-	VMULPS       Z18, Z8, Z20
-	VADDPS       Z0, Z20, Z20
-	MOVL         24(DX), DI
-	MOVQ         48(AX), R8
-	VCVTTPS2DQ   Z20, Z21
-	VPBROADCASTD DI, Z22
-	VPSUBD       Z22, Z21, Z21
-	VMOVUPS      (R8)(DI*4), Z22
-	VMOVUPS      64(R8)(DI*4), Z23
-	VPADDD       Z1, Z21, Z24
-	VPERMI2PS    Z23, Z22, Z21
-	VPERMI2PS    Z23, Z22, Z24
-	VREDUCEPS    $0x03, Z20, Z20
-	VSUBPS       Z21, Z24, Z22
-	VMULPS       Z22, Z20, Z20
-	VADDPS       Z20, Z21, Z20
-	VADDPS       Z20, Z19, Z19
-	VMULPS       Z18, Z9, Z20
-	VADDPS       Z0, Z20, Z20
-	MOVL         28(DX), DI
-	MOVQ         56(AX), R8
-	VCVTTPS2DQ   Z20, Z21
-	VPBROADCASTD DI, Z22
-	VPSUBD       Z22, Z21, Z21
-	VMOVUPS      (R8)(DI*4), Z22
-	VMOVUPS      64(R8)(DI*4), Z23
-	VPADDD       Z1, Z21, Z24
-	VPERMI2PS    Z23, Z22, Z21
-	VPERMI2PS    Z23, Z22, Z24
-	VREDUCEPS    $0x03, Z20, Z20
-	VSUBPS       Z21, Z24, Z22
-	VMULPS       Z22, Z20, Z20
-	VADDPS       Z20, Z21, Z20
-	VADDPS       Z20, Z19, Z19
-	VMULPS       Z18, Z10, Z20
-	VADDPS       Z0, Z20, Z20
-	MOVL         32(DX), DI
-	MOVQ         64(AX), R8
-	VCVTTPS2DQ   Z20, Z21
-	VPBROADCASTD DI, Z22
-	VPSUBD       Z22, Z21, Z21
-	VMOVUPS      (R8)(DI*4), Z22
-	VMOVUPS      64(R8)(DI*4), Z23
-	VPADDD       Z1, Z21, Z24
-	VPERMI2PS    Z23, Z22, Z21
-	VPERMI2PS    Z23, Z22, Z24
-	VREDUCEPS    $0x03, Z20, Z20
-	VSUBPS       Z21, Z24, Z22
-	VMULPS       Z22, Z20, Z20
-	VADDPS       Z20, Z21, Z20
-	VADDPS       Z20, Z19, Z19
-	VMULPS       Z18, Z11, Z20
-	VADDPS       Z0, Z20, Z20
-	MOVL         36(DX), DI
-	MOVQ         72(AX), R8
-	VCVTTPS2DQ   Z20, Z21
-	VPBROADCASTD DI, Z22
-	VPSUBD       Z22, Z21, Z21
-	VMOVUPS      (R8)(DI*4), Z22
-	VMOVUPS      64(R8)(DI*4), Z23
-	VPADDD       Z1, Z21, Z24
-	VPERMI2PS    Z23, Z22, Z21
-	VPERMI2PS    Z23, Z22, Z24
-	VREDUCEPS    $0x03, Z20, Z20
-	VSUBPS       Z21, Z24, Z22
-	VMULPS       Z22, Z20, Z20
-	VADDPS       Z20, Z21, Z20
-	VADDPS       Z20, Z19, Z19
-	VMULPS       Z18, Z12, Z20
-	VADDPS       Z0, Z20, Z20
-	MOVL         40(DX), DI
-	MOVQ         80(AX), R8
-	VCVTTPS2DQ   Z20, Z21
-	VPBROADCASTD DI, Z22
-	VPSUBD       Z22, Z21, Z21
-	VMOVUPS      (R8)(DI*4), Z22
-	VMOVUPS      64(R8)(DI*4), Z23
-	VPADDD       Z1, Z21, Z24
-	VPERMI2PS    Z23, Z22, Z21
-	VPERMI2PS    Z23, Z22, Z24
-	VREDUCEPS    $0x03, Z20, Z20
-	VSUBPS       Z21, Z24, Z22
-	VMULPS       Z22, Z20, Z20
-	VADDPS       Z20, Z21, Z20
-	VADDPS       Z20, Z19, Z19
-	VMULPS       Z18, Z13, Z20
-	VADDPS       Z0, Z20, Z20
-	MOVL         44(DX), DI
-	MOVQ         88(AX), R8
-	VCVTTPS2DQ   Z20, Z21
-	VPBROADCASTD DI, Z22
-	VPSUBD       Z22, Z21, Z21
-	VMOVUPS      (R8)(DI*4), Z22
-	VMOVUPS      64(R8)(DI*4), Z23
-	VPADDD       Z1, Z21, Z24
-	VPERMI2PS    Z23, Z22, Z21
-	VPERMI2PS    Z23, Z22, Z24
-	VREDUCEPS    $0x03, Z20, Z20
-	VSUBPS       Z21, Z24, Z22
-	VMULPS       Z22, Z20, Z20
-	VADDPS       Z20, Z21, Z20
-	VADDPS       Z20, Z19, Z19
-	VMULPS       Z18, Z14, Z20
-	VADDPS       Z0, Z20, Z20
-	MOVL         48(DX), DI
-	MOVQ         96(AX), R8
-	VCVTTPS2DQ   Z20, Z21
-	VPBROADCASTD DI, Z22
-	VPSUBD       Z22, Z21, Z21
-	VMOVUPS      (R8)(DI*4), Z22
-	VMOVUPS      64(R8)(DI*4), Z23
-	VPADDD       Z1, Z21, Z24
-	VPERMI2PS    Z23, Z22, Z21
-	VPERMI2PS    Z23, Z22, Z24
-	VREDUCEPS    $0x03, Z20, Z20
-	VSUBPS       Z21, Z24, Z22
-	VMULPS       Z22, Z20, Z20
-	VADDPS       Z20, Z21, Z20
-	VADDPS       Z20, Z19, Z19
-	VMULPS       Z18, Z15, Z20
-	VADDPS       Z0, Z20, Z20
-	MOVL         52(DX), DI
-	MOVQ         104(AX), R8
-	VCVTTPS2DQ   Z20, Z21
-	VPBROADCASTD DI, Z22
-	VPSUBD       Z22, Z21, Z21
-	VMOVUPS      (R8)(DI*4), Z22
-	VMOVUPS      64(R8)(DI*4), Z23
-	VPADDD       Z1, Z21, Z24
-	VPERMI2PS    Z23, Z22, Z21
-	VPERMI2PS    Z23, Z22, Z24
-	VREDUCEPS    $0x03, Z20, Z20
-	VSUBPS       Z21, Z24, Z22
-	VMULPS       Z22, Z20, Z20
-	VADDPS       Z20, Z21, Z20
-	VADDPS       Z20, Z19, Z19
-	VMULPS       Z18, Z16, Z20
-	VADDPS       Z0, Z20, Z20
-	MOVL         56(DX), DI
-	MOVQ         112(AX), R8
-	VCVTTPS2DQ   Z20, Z21
-	VPBROADCASTD DI, Z22
-	VPSUBD       Z22, Z21, Z21
-	VMOVUPS      (R8)(DI*4), Z22
-	VMOVUPS      64(R8)(DI*4), Z23
-	VPADDD       Z1, Z21, Z24
-	VPERMI2PS    Z23, Z22, Z21
-	VPERMI2PS    Z23, Z22, Z24
-	VREDUCEPS    $0x03, Z20, Z20
-	VSUBPS       Z21, Z24, Z22
-	VMULPS       Z22, Z20, Z20
-	VADDPS       Z20, Z21, Z20
-	VADDPS       Z20, Z19, Z19
-	VMULPS       Z18, Z17, Z18
-	VADDPS       Z0, Z18, Z18
-	MOVL         60(DX), DI
-	MOVQ         120(AX), R8
-	VCVTTPS2DQ   Z18, Z20
-	VPBROADCASTD DI, Z21
-	VPSUBD       Z21, Z20, Z20
-	VMOVUPS      (R8)(DI*4), Z21
-	VMOVUPS      64(R8)(DI*4), Z22
-	VPADDD       Z1, Z20, Z23
-	VPERMI2PS    Z22, Z21, Z20
-	VPERMI2PS    Z22, Z21, Z23
-	VREDUCEPS    $0x03, Z18, Z18
-	VSUBPS       Z20, Z23, Z21
-	VMULPS       Z21, Z18, Z18
-	VADDPS       Z18, Z20, Z18
-	VADDPS       Z18, Z19, Z19
-	VADDPS       (BX), Z19, Z18
-	VMOVUPS      Z18, (BX)
-	ADDQ         $+64, CX
-	ADDQ         $+64, DX
-	ADDQ         $+64, BX
+loop73:
+	MOVQ         heights_base+24(FP), DI
+	VBROADCASTSS (DI), Z6
+	VMULPS       192(BX), Z6, Z6
+	VBROADCASTSS 192(DI), Z7
+	VMULPS       192(BX), Z7, Z7
+	VSUBPS       all42400000<>+0(SB), Z7, Z7
+	VMINPS       Z6, Z7, Z6
+	VSUBPS       all3e000000<>+0(SB), Z0, Z7
+	VADDPS       Z7, Z6, Z6
+	VRNDSCALEPS  $0x01, Z6, Z6
+	VMOVUPS      all4b400000<>+0(SB), Z7
+	VSUBPS       Z6, Z7, Z7
+	VMOVUPS      Z7, 64(AX)
+	MOVQ         pitch+96(FP), DI
+	VPBROADCASTD 8(DI), Z7
+	VPMULLD      (BX), Z7, Z7
+	MOVQ         pitch+96(FP), DI
+	VPBROADCASTD 16(DI), Z8
+	VCVTTPS2DQ   Z6, Z6
+	VPSUBD       Z8, Z6, Z6
+	VPADDD       Z7, Z6, Z6
+	VMOVUPS      Z6, (AX)
+	VMOVUPS      all00000000<>+0(SB), Z6
+	VMOVUPS      all00000000<>+0(SB), Z7
+	VMOVUPS      all00000000<>+0(SB), Z8
+	VMOVUPS      all00000000<>+0(SB), Z9
+	MOVQ         filtered_base+48(FP), R8
+	XORQ         DI, DI
+	MOVQ         $0x00000010, R9
+	JMP          test74
 
-test67:
+loop74:
+	MOVLQSX       (AX)(DI*4), R10
+	LEAQ          (R8)(R10*4), R10
+	LEAQ          (R10)(DX*1), R11
+	VBROADCASTSS  64(BX)(DI*4), Z10
+	VBROADCASTSS  128(BX)(DI*4), Z11
+	VBROADCASTSS  192(BX)(DI*4), Z12
+	VBROADCASTSS  64(AX)(DI*4), Z13
+	VMULPS        (R10), Z10, Z14
+	VMULPS        (R11), Z11, Z15
+	VADDPS        Z15, Z14, Z14
+	VMULPS        64(R10), Z10, Z15
+	VMULPS        64(R11), Z11, Z16
+	VADDPS        Z16, Z15, Z15
+	VMULPS        Z2, Z12, Z16
+	VADDPS        Z0, Z16, Z16
+	VADDPS.RZ_SAE Z13, Z16, Z17
+	VPADDD        Z1, Z17, Z18
+	VPERMI2PS     Z15, Z14, Z17
+	VPERMI2PS     Z15, Z14, Z18
+	VREDUCEPS     $0x03, Z16, Z14
+	VSUBPS        Z17, Z18, Z16
+	VMULPS        Z16, Z14, Z14
+	VADDPS        Z14, Z17, Z14
+	VADDPS        Z14, Z6, Z6
+	VMULPS        128(R10), Z10, Z14
+	VMULPS        128(R11), Z11, Z16
+	VADDPS        Z16, Z14, Z14
+	VMULPS        Z3, Z12, Z16
+	VADDPS        Z0, Z16, Z16
+	VADDPS.RZ_SAE Z13, Z16, Z17
+	VPADDD        Z1, Z17, Z18
+	VPERMI2PS     Z15, Z14, Z17
+	VPERMI2PS     Z15, Z14, Z18
+	VREDUCEPS     $0x03, Z16, Z15
+	VSUBPS        Z17, Z18, Z16
+	VMULPS        Z16, Z15, Z15
+	VADDPS        Z15, Z17, Z15
+	VADDPS        Z15, Z7, Z7
+	VMULPS        192(R10), Z10, Z15
+	VMULPS        192(R11), Z11, Z16
+	VADDPS        Z16, Z15, Z15
+	VMULPS        Z4, Z12, Z16
+	VADDPS        Z0, Z16, Z16
+	VADDPS.RZ_SAE Z13, Z16, Z17
+	VPADDD        Z1, Z17, Z18
+	VPERMI2PS     Z15, Z14, Z17
+	VPERMI2PS     Z15, Z14, Z18
+	VREDUCEPS     $0x03, Z16, Z14
+	VSUBPS        Z17, Z18, Z16
+	VMULPS        Z16, Z14, Z14
+	VADDPS        Z14, Z17, Z14
+	VADDPS        Z14, Z8, Z8
+	VMULPS        256(R10), Z10, Z10
+	VMULPS        256(R11), Z11, Z11
+	VADDPS        Z11, Z10, Z10
+	VMULPS        Z5, Z12, Z11
+	VADDPS        Z0, Z11, Z11
+	VADDPS.RZ_SAE Z13, Z11, Z12
+	VPADDD        Z1, Z12, Z13
+	VPERMI2PS     Z15, Z10, Z12
+	VPERMI2PS     Z15, Z10, Z13
+	VREDUCEPS     $0x03, Z11, Z10
+	VSUBPS        Z12, Z13, Z11
+	VMULPS        Z11, Z10, Z10
+	VADDPS        Z10, Z12, Z10
+	VADDPS        Z10, Z9, Z9
+	MOVQ          pitch+96(FP), R10
+	MOVQ          (R10), R10
+	IMUL3Q        $+4, R10, R10
+	ADDQ          R10, R8
+	ADDQ          $+1, DI
+
+test74:
+	CMPQ    DI, R9
+	JB      loop74
+	VADDPS  (CX), Z6, Z6
+	VMOVUPS Z6, (CX)
+	VADDPS  64(CX), Z7, Z6
+	VMOVUPS Z6, 64(CX)
+	VADDPS  128(CX), Z8, Z6
+	VMOVUPS Z6, 128(CX)
+	VADDPS  192(CX), Z9, Z6
+	VMOVUPS Z6, 192(CX)
+	MOVQ    step+104(FP), DI
+	IMUL3Q  $+4, DI, DI
+	ADDQ    DI, CX
+	ADDQ    $+256, BX
+
+test73:
 	CMPQ BX, SI
-	JB   loop67
+	JB   loop73
+	VZEROUPPER
+	RET
+
+DATA all42400000<>+0(SB)/4, $0x42400000
+DATA all42400000<>+4(SB)/4, $0x42400000
+DATA all42400000<>+8(SB)/4, $0x42400000
+DATA all42400000<>+12(SB)/4, $0x42400000
+DATA all42400000<>+16(SB)/4, $0x42400000
+DATA all42400000<>+20(SB)/4, $0x42400000
+DATA all42400000<>+24(SB)/4, $0x42400000
+DATA all42400000<>+28(SB)/4, $0x42400000
+DATA all42400000<>+32(SB)/4, $0x42400000
+DATA all42400000<>+36(SB)/4, $0x42400000
+DATA all42400000<>+40(SB)/4, $0x42400000
+DATA all42400000<>+44(SB)/4, $0x42400000
+DATA all42400000<>+48(SB)/4, $0x42400000
+DATA all42400000<>+52(SB)/4, $0x42400000
+DATA all42400000<>+56(SB)/4, $0x42400000
+DATA all42400000<>+60(SB)/4, $0x42400000
+GLOBL all42400000<>(SB), RODATA|NOPTR, $64
+
+DATA all3e000000<>+0(SB)/4, $0x3e000000
+DATA all3e000000<>+4(SB)/4, $0x3e000000
+DATA all3e000000<>+8(SB)/4, $0x3e000000
+DATA all3e000000<>+12(SB)/4, $0x3e000000
+DATA all3e000000<>+16(SB)/4, $0x3e000000
+DATA all3e000000<>+20(SB)/4, $0x3e000000
+DATA all3e000000<>+24(SB)/4, $0x3e000000
+DATA all3e000000<>+28(SB)/4, $0x3e000000
+DATA all3e000000<>+32(SB)/4, $0x3e000000
+DATA all3e000000<>+36(SB)/4, $0x3e000000
+DATA all3e000000<>+40(SB)/4, $0x3e000000
+DATA all3e000000<>+44(SB)/4, $0x3e000000
+DATA all3e000000<>+48(SB)/4, $0x3e000000
+DATA all3e000000<>+52(SB)/4, $0x3e000000
+DATA all3e000000<>+56(SB)/4, $0x3e000000
+DATA all3e000000<>+60(SB)/4, $0x3e000000
+GLOBL all3e000000<>(SB), RODATA|NOPTR, $64
+
+DATA all4b400000<>+0(SB)/4, $0x4b400000
+DATA all4b400000<>+4(SB)/4, $0x4b400000
+DATA all4b400000<>+8(SB)/4, $0x4b400000
+DATA all4b400000<>+12(SB)/4, $0x4b400000
+DATA all4b400000<>+16(SB)/4, $0x4b400000
+DATA all4b400000<>+20(SB)/4, $0x4b400000
+DATA all4b400000<>+24(SB)/4, $0x4b400000
+DATA all4b400000<>+28(SB)/4, $0x4b400000
+DATA all4b400000<>+32(SB)/4, $0x4b400000
+DATA all4b400000<>+36(SB)/4, $0x4b400000
+DATA all4b400000<>+40(SB)/4, $0x4b400000
+DATA all4b400000<>+44(SB)/4, $0x4b400000
+DATA all4b400000<>+48(SB)/4, $0x4b400000
+DATA all4b400000<>+52(SB)/4, $0x4b400000
+DATA all4b400000<>+56(SB)/4, $0x4b400000
+DATA all4b400000<>+60(SB)/4, $0x4b400000
+GLOBL all4b400000<>(SB), RODATA|NOPTR, $64
+
+// func run32AVX512(totals []float32, heights []float32, filtered []float32, taps []int32, pitch *int, step int, center float32)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·run32AVX512(SB), $192-116
+	LEAQ         63(SP), AX
+	ANDQ         $-64, AX
+	MOVQ         totals_base+0(FP), CX
+	VBROADCASTSS center+112(FP), Z0
+	VMOVUPS      all00000001<>+0(SB), Z1
+	MOVQ         pitch+96(FP), DX
+	MOVQ         8(DX), DX
+	IMUL3Q       $+4, DX, DX
+	MOVQ         heights_base+24(FP), BX
+	VMOVUPS      (BX), Z2
+	MOVQ         heights_base+24(FP), BX
+	VMOVUPS      64(BX), Z3
+	MOVQ         taps_base+72(FP), BX
+	MOVQ         taps_len+80(FP), SI
+	IMUL3Q       $+256, SI, SI
+	LEAQ         (BX)(SI*1), SI
+	JMP          test75
+
+loop75:
+	MOVQ         heights_base+24(FP), DI
+	VBROADCASTSS (DI), Z4
+	VMULPS       192(BX), Z4, Z4
+	VBROADCASTSS 64(DI), Z5
+	VMULPS       192(BX), Z5, Z5
+	VSUBPS       all41800000<>+0(SB), Z5, Z5
+	VMINPS       Z4, Z5, Z4
+	VSUBPS       all3e000000<>+0(SB), Z0, Z5
+	VADDPS       Z5, Z4, Z4
+	VRNDSCALEPS  $0x01, Z4, Z4
+	VMOVUPS      all4b400000<>+0(SB), Z5
+	VSUBPS       Z4, Z5, Z5
+	VMOVUPS      Z5, 64(AX)
+	MOVQ         pitch+96(FP), DI
+	VPBROADCASTD 8(DI), Z5
+	VPMULLD      (BX), Z5, Z5
+	MOVQ         pitch+96(FP), DI
+	VPBROADCASTD 16(DI), Z6
+	VCVTTPS2DQ   Z4, Z4
+	VPSUBD       Z6, Z4, Z4
+	VPADDD       Z5, Z4, Z4
+	VMOVUPS      Z4, (AX)
+	VMOVUPS      all00000000<>+0(SB), Z4
+	VMOVUPS      all00000000<>+0(SB), Z5
+	MOVQ         filtered_base+48(FP), R8
+	XORQ         DI, DI
+	MOVQ         $0x00000010, R9
+	JMP          test76
+
+loop76:
+	MOVLQSX       (AX)(DI*4), R10
+	LEAQ          (R8)(R10*4), R10
+	LEAQ          (R10)(DX*1), R11
+	VBROADCASTSS  64(BX)(DI*4), Z6
+	VBROADCASTSS  128(BX)(DI*4), Z7
+	VBROADCASTSS  192(BX)(DI*4), Z8
+	VBROADCASTSS  64(AX)(DI*4), Z9
+	VMULPS        (R10), Z6, Z10
+	VMULPS        (R11), Z7, Z11
+	VADDPS        Z11, Z10, Z10
+	VMULPS        64(R10), Z6, Z11
+	VMULPS        64(R11), Z7, Z12
+	VADDPS        Z12, Z11, Z11
+	VMULPS        Z2, Z8, Z12
+	VADDPS        Z0, Z12, Z12
+	VADDPS.RZ_SAE Z9, Z12, Z13
+	VPADDD        Z1, Z13, Z14
+	VPERMI2PS     Z11, Z10, Z13
+	VPERMI2PS     Z11, Z10, Z14
+	VREDUCEPS     $0x03, Z12, Z10
+	VSUBPS        Z13, Z14, Z12
+	VMULPS        Z12, Z10, Z10
+	VADDPS        Z10, Z13, Z10
+	VADDPS        Z10, Z4, Z4
+	VMULPS        128(R10), Z6, Z6
+	VMULPS        128(R11), Z7, Z7
+	VADDPS        Z7, Z6, Z6
+	VMULPS        Z3, Z8, Z7
+	VADDPS        Z0, Z7, Z7
+	VADDPS.RZ_SAE Z9, Z7, Z8
+	VPADDD        Z1, Z8, Z9
+	VPERMI2PS     Z11, Z6, Z8
+	VPERMI2PS     Z11, Z6, Z9
+	VREDUCEPS     $0x03, Z7, Z6
+	VSUBPS        Z8, Z9, Z7
+	VMULPS        Z7, Z6, Z6
+	VADDPS        Z6, Z8, Z6
+	VADDPS        Z6, Z5, Z5
+	MOVQ          pitch+96(FP), R10
+	MOVQ          (R10), R10
+	IMUL3Q        $+4, R10, R10
+	ADDQ          R10, R8
+	ADDQ          $+1, DI
+
+test76:
+	CMPQ    DI, R9
+	JB      loop76
+	VADDPS  (CX), Z4, Z4
+	VMOVUPS Z4, (CX)
+	VADDPS  64(CX), Z5, Z4
+	VMOVUPS Z4, 64(CX)
+	MOVQ    step+104(FP), DI
+	IMUL3Q  $+4, DI, DI
+	ADDQ    DI, CX
+	ADDQ    $+256, BX
+
+test75:
+	CMPQ BX, SI
+	JB   loop75
+	VZEROUPPER
+	RET
+
+DATA all41800000<>+0(SB)/4, $0x41800000
+DATA all41800000<>+4(SB)/4, $0x41800000
+DATA all41800000<>+8(SB)/4, $0x41800000
+DATA all41800000<>+12(SB)/4, $0x41800000
+DATA all41800000<>+16(SB)/4, $0x41800000
+DATA all41800000<>+20(SB)/4, $0x41800000
+DATA all41800000<>+24(SB)/4, $0x41800000
+DATA all41800000<>+28(SB)/4, $0x41800000
+DATA all41800000<>+32(SB)/4, $0x41800000
+DATA all41800000<>+36(SB)/4, $0x41800000
+DATA all41800000<>+40(SB)/4, $0x41800000
+DATA all41800000<>+44(SB)/4, $0x41800000
+DATA all41800000<>+48(SB)/4, $0x41800000
+DATA all41800000<>+52(SB)/4, $0x41800000
+DATA all41800000<>+56(SB)/4, $0x41800000
+DATA all41800000<>+60(SB)/4, $0x41800000
+GLOBL all41800000<>(SB), RODATA|NOPTR, $64
+
+// func run16AVX512(totals []float32, heights []float32, filtered []float32, taps []int32, pitch *int, step int, center float32)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·run16AVX512(SB), $192-116
+	LEAQ         63(SP), AX
+	ANDQ         $-64, AX
+	MOVQ         totals_base+0(FP), CX
+	VBROADCASTSS center+112(FP), Z0
+	VMOVUPS      all00000001<>+0(SB), Z1
+	MOVQ         pitch+96(FP), DX
+	MOVQ         8(DX), DX
+	IMUL3Q       $+4, DX, DX
+	MOVQ         heights_base+24(FP), BX
+	VMOVUPS      (BX), Z2
+	MOVQ         taps_base+72(FP), BX
+	MOVQ         taps_len+80(FP), SI
+	IMUL3Q       $+256, SI, SI
+	LEAQ         (BX)(SI*1), SI
+	JMP          test77
+
+loop77:
+	MOVQ         heights_base+24(FP), DI
+	VBROADCASTSS (DI), Z3
+	VMULPS       192(BX), Z3, Z3
+	VSUBPS       all3e000000<>+0(SB), Z0, Z4
+	VADDPS       Z4, Z3, Z3
+	VRNDSCALEPS  $0x01, Z3, Z3
+	VMOVUPS      all4b400000<>+0(SB), Z4
+	VSUBPS       Z3, Z4, Z4
+	VMOVUPS      Z4, 64(AX)
+	MOVQ         pitch+96(FP), DI
+	VPBROADCASTD 8(DI), Z4
+	VPMULLD      (BX), Z4, Z4
+	MOVQ         pitch+96(FP), DI
+	VPBROADCASTD 16(DI), Z5
+	VCVTTPS2DQ   Z3, Z3
+	VPSUBD       Z5, Z3, Z3
+	VPADDD       Z4, Z3, Z3
+	VMOVUPS      Z3, (AX)
+	VMOVUPS      all00000000<>+0(SB), Z3
+	MOVQ         filtered_base+48(FP), R8
+	XORQ         DI, DI
+	MOVQ         $0x00000010, R9
+	JMP          test78
+
+loop78:
+	MOVLQSX       (AX)(DI*4), R10
+	LEAQ          (R8)(R10*4), R10
+	LEAQ          (R10)(DX*1), R11
+	VBROADCASTSS  64(BX)(DI*4), Z4
+	VBROADCASTSS  128(BX)(DI*4), Z5
+	VBROADCASTSS  192(BX)(DI*4), Z6
+	VBROADCASTSS  64(AX)(DI*4), Z7
+	VMULPS        (R10), Z4, Z8
+	VMULPS        (R11), Z5, Z9
+	VADDPS        Z9, Z8, Z8
+	VMULPS        64(R10), Z4, Z4
+	VMULPS        64(R11), Z5, Z5
+	VADDPS        Z5, Z4, Z4
+	VMULPS        Z2, Z6, Z5
+	VADDPS        Z0, Z5, Z5
+	VADDPS.RZ_SAE Z7, Z5, Z6
+	VPADDD        Z1, Z6, Z7
+	VPERMI2PS     Z4, Z8, Z6
+	VPERMI2PS     Z4, Z8, Z7
+	VREDUCEPS     $0x03, Z5, Z4
+	VSUBPS        Z6, Z7, Z5
+	VMULPS        Z5, Z4, Z4
+	VADDPS        Z4, Z6, Z4
+	VADDPS        Z4, Z3, Z3
+	MOVQ          pitch+96(FP), R10
+	MOVQ          (R10), R10
+	IMUL3Q        $+4, R10, R10
+	ADDQ          R10, R8
+	ADDQ          $+1, DI
+
+test78:
+	CMPQ    DI, R9
+	JB      loop78
+	VADDPS  (CX), Z3, Z3
+	VMOVUPS Z3, (CX)
+	MOVQ    step+104(FP), DI
+	IMUL3Q  $+4, DI, DI
+	ADDQ    DI, CX
+	ADDQ    $+256, BX
+
+test77:
+	CMPQ BX, SI
+	JB   loop77
 	VZEROUPPER
 	RET
 
@@ -13883,17 +12407,17 @@ TEXT ·transpose32AVX2(SB), $0-80
 	MOVQ   rows+64(FP), DI
 	IMUL3Q $+4, DI, DI
 	LEAQ   (AX)(DI*1), DI
-	JMP    test68
+	JMP    test79
 
-loop68:
+loop79:
 	IMUL3Q $+1, CX, R8
 	IMUL3Q $+1, AX, R9
 	MOVQ   columns+72(FP), R10
 	IMUL3Q $+4, R10, R10
 	LEAQ   (CX)(R10*1), R10
-	JMP    test69
+	JMP    test80
 
-loop69:
+loop80:
 	MOVQ        R8, R11
 	VMOVUPS     (R11), X0
 	VINSERTF128 $0x01, (R11)(SI*1), Y0, Y0
@@ -13925,16 +12449,16 @@ loop69:
 	ADDQ        DX, R9
 	ADDQ        $+16, R8
 
-test69:
+test80:
 	CMPQ R8, R10
-	JB   loop69
+	JB   loop80
 	ADDQ $+32, AX
 	ADDQ SI, CX
 	ADDQ SI, CX
 
-test68:
+test79:
 	CMPQ AX, DI
-	JB   loop68
+	JB   loop79
 	VZEROUPPER
 	RET
 
@@ -13951,17 +12475,17 @@ TEXT ·transpose16AVX2(SB), $0-80
 	MOVQ   rows+64(FP), DI
 	IMUL3Q $+2, DI, DI
 	LEAQ   (AX)(DI*1), DI
-	JMP    test70
+	JMP    test81
 
-loop70:
+loop81:
 	IMUL3Q $+1, CX, R8
 	IMUL3Q $+1, AX, R9
 	MOVQ   columns+72(FP), R10
 	IMUL3Q $+2, R10, R10
 	LEAQ   (CX)(R10*1), R10
-	JMP    test71
+	JMP    test82
 
-loop71:
+loop82:
 	MOVQ        R8, R11
 	VMOVUPS     (R11), X0
 	VINSERTF128 $0x01, (R11)(SI*1), Y0, Y0
@@ -14029,16 +12553,16 @@ loop71:
 	ADDQ        DX, R9
 	ADDQ        $+16, R8
 
-test71:
+test82:
 	CMPQ R8, R10
-	JB   loop71
+	JB   loop82
 	ADDQ $+32, AX
 	ADDQ SI, CX
 	ADDQ SI, CX
 
-test70:
+test81:
 	CMPQ AX, DI
-	JB   loop70
+	JB   loop81
 	VZEROUPPER
 	RET
 
@@ -14050,9 +12574,9 @@ TEXT ·streamAVX2(SB), $0-48
 	MOVQ   dst_len+8(FP), DX
 	IMUL3Q $+1, DX, DX
 	LEAQ   (CX)(DX*1), DX
-	JMP    test72
+	JMP    test83
 
-loop72:
+loop83:
 	VMOVUPS  (AX), Y0
 	VMOVNTPS Y0, (CX)
 	VMOVUPS  32(AX), Y0
@@ -14060,9 +12584,9 @@ loop72:
 	ADDQ     $+64, AX
 	ADDQ     $+64, CX
 
-test72:
+test83:
 	CMPQ CX, DX
-	JB   loop72
+	JB   loop83
 	VZEROUPPER
 	RET
 
@@ -14081,18 +12605,18 @@ TEXT ·widenAVX2(SB), $0-48
 	MOVQ   src_len+32(FP), DX
 	IMUL3Q $+2, DX, DX
 	LEAQ   (CX)(DX*1), DX
-	JMP    test73
+	JMP    test84
 
-loop73:
+loop84:
 	VPMOVZXWD (CX), Y0
 	VCVTDQ2PS Y0, Y0
 	VMOVUPS   Y0, (AX)
 	ADDQ      $+32, AX
 	ADDQ      $+16, CX
 
-test73:
+test84:
 	CMPQ CX, DX
-	JB   loop73
+	JB   loop84
 	VZEROUPPER
 	RET
 
@@ -14104,18 +12628,18 @@ TEXT ·scaleAVX2(SB), $0-48
 	MOVQ   row_len+8(FP), DX
 	IMUL3Q $+4, DX, DX
 	LEAQ   (CX)(DX*1), DX
-	JMP    test74
+	JMP    test85
 
-loop74:
+loop85:
 	VMOVUPS (CX), Y0
 	VMULPS  (AX), Y0, Y0
 	VMOVUPS Y0, (CX)
 	ADDQ    $+32, AX
 	ADDQ    $+32, CX
 
-test74:
+test85:
 	CMPQ CX, DX
-	JB   loop74
+	JB   loop85
 	VZEROUPPER
 	RET
 
@@ -14127,9 +12651,9 @@ TEXT ·screenAVX2(SB), $0-25
 	MOVQ   row_len+8(FP), CX
 	IMUL3Q $+4, CX, CX
 	LEAQ   (AX)(CX*1), CX
-	JMP    test75
+	JMP    test86
 
-loop75:
+loop86:
 	VMOVUPS  (AX), Y1
 	VANDPS   all7fffffff<>+0(SB), Y1, Y2
 	VPCMPGTD all217fffff<>+0(SB), Y2, Y3
@@ -14140,9 +12664,9 @@ loop75:
 	VMOVUPS  Y1, (AX)
 	ADDQ     $+32, AX
 
-test75:
+test86:
 	CMPQ   AX, CX
-	JB     loop75
+	JB     loop86
 	VPTEST Y0, Y0
 	SETEQ  AL
 	MOVB   AL, ret+24(FP)
@@ -14216,9 +12740,9 @@ TEXT ·logarithmAVX2(SB), $0-105
 	MOVQ         row_len+8(FP), SI
 	IMUL3Q       $+4, SI, SI
 	LEAQ         (BX)(SI*1), SI
-	JMP          test76
+	JMP          test87
 
-loop76:
+loop87:
 	VMOVUPS   (CX), Y3
 	VMOVUPS   (DX), Y4
 	VSUBPS    Y3, Y4, Y4
@@ -14288,9 +12812,9 @@ loop76:
 	VMOVUPS   Y3, (BX)
 	ADDQ      $+32, BX
 
-test76:
+test87:
 	CMPQ   BX, SI
-	JB     loop76
+	JB     loop87
 	VPTEST Y2, Y2
 	SETEQ  AL
 	MOVB   AL, ret+104(FP)
@@ -14508,9 +13032,9 @@ TEXT ·largestAVX2(SB), $0-32
 	MOVQ    points_len+16(FP), CX
 	IMUL3Q  $+128, CX, CX
 	LEAQ    (AX)(CX*1), CX
-	JMP     test77
+	JMP     test88
 
-loop77:
+loop88:
 	VANDPS  (AX), Y4, Y5
 	VPMAXSD Y5, Y0, Y0
 	VANDPS  32(AX), Y4, Y5
@@ -14521,9 +13045,9 @@ loop77:
 	VPMAXSD Y5, Y3, Y3
 	ADDQ    $+128, AX
 
-test77:
+test88:
 	CMPQ    AX, CX
-	JB      loop77
+	JB      loop88
 	MOVQ    largest+0(FP), AX
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
@@ -14550,9 +13074,9 @@ TEXT ·quantiseAVX2(SB), $0-64
 	MOVQ    points_len+32(FP), DX
 	IMUL3Q  $+128, DX, DX
 	LEAQ    (CX)(DX*1), DX
-	JMP     test78
+	JMP     test89
 
-loop78:
+loop89:
 	VMULPS    32(CX), Y1, Y8
 	VADDPS    Y5, Y8, Y8
 	VCVTPS2DQ Y8, Y8
@@ -14574,9 +13098,9 @@ loop78:
 	ADDQ      $+64, AX
 	ADDQ      $+128, CX
 
-test78:
+test89:
 	CMPQ CX, DX
-	JB   loop78
+	JB   loop89
 	VZEROUPPER
 	RET
 
@@ -14594,9 +13118,9 @@ TEXT ·foldAVX2(SB), $0-56
 	MOVQ    sums_len+32(FP), DX
 	IMUL3Q  $+4, DX, DX
 	LEAQ    (CX)(DX*1), DX
-	JMP     test79
+	JMP     test90
 
-loop79:
+loop90:
 	VCVTDQ2PS (CX), Y5
 	VMULPS    Y0, Y5, Y5
 	VADDPS    (AX), Y5, Y5
@@ -14620,8 +13144,8 @@ loop79:
 	ADDQ      $+128, AX
 	ADDQ      $+128, CX
 
-test79:
+test90:
 	CMPQ CX, DX
-	JB   loop79
+	JB   loop90
 	VZEROUPPER
 	RET

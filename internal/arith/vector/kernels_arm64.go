@@ -20,19 +20,19 @@ func multiplyNEON(points []Point, response []float32)
 func differenceNEON(points []Point, leak float32)
 
 //go:noescape
-func gather32NEON(window []uint32, samples []int16, columns int, keep uint32)
+func gather32NEON(window []uint32, samples []int16, columns, pitch int, keep uint32)
 
 //go:noescape
-func add32NEON(sums []int32, windows []uint32, origin *[16]uint32, cos, sin *[16]int32, x, y int, ahead, alsoAhead *int16)
+func add32NEON(sums []int32, windows []uint32, origin *[16]uint32, cos, sin *[16]int32, x, y int, ahead, alsoAhead *int16, pitch int)
 
 //go:noescape
-func gather16NEON(window []uint32, samples []int16, columns int, keep uint32)
+func gather16NEON(window []uint32, samples []int16, columns, pitch int, keep uint32)
 
 //go:noescape
-func add16NEON(sums []int32, windows []uint32, origin *[16]uint32, cos, sin *[16]int32, x, y int, ahead, alsoAhead *int16)
+func add16NEON(sums []int32, windows []uint32, origin *[16]uint32, cos, sin *[16]int32, x, y int, ahead, alsoAhead *int16, pitch int)
 
 //go:noescape
-func gather8NEON(window []uint32, samples []int16, columns int, keep uint32)
+func gather8NEON(window []uint32, samples []int16, columns, pitch int, keep uint32)
 
 //go:noescape
-func add8NEON(sums []int32, windows []uint32, origin *[16]uint32, cos, sin *[16]int32, x, y int, ahead, alsoAhead *int16)
+func add8NEON(sums []int32, windows []uint32, origin *[16]uint32, cos, sin *[16]int32, x, y int, ahead, alsoAhead *int16, pitch int)

@@ -779,9 +779,9 @@ test7:
 	BLO loop7
 	RET
 
-// func gather32NEON(window []uint32, samples []int16, columns int, keep uint32)
-TEXT ·gather32NEON(SB), 0, $512-60
-	MOVWU keep+56(FP), R1
+// func gather32NEON(window []uint32, samples []int16, columns, pitch int, keep uint32)
+TEXT ·gather32NEON(SB), 0, $512-68
+	MOVWU keep+64(FP), R1
 	VDUP R1, V2.H8
 	VMOVQ $0x0008000400020001, $0x0080004000200010, V3
 	VCMTST V3.H8, V2.H8, V2.H8
@@ -806,8 +806,8 @@ test8:
 	BLO loop8
 	RET
 
-// func add32NEON(sums []int32, windows []uint32, origin *[16]uint32, cos, sin *[16]int32, x, y int, ahead, alsoAhead *int16)
-TEXT ·add32NEON(SB), 0, $512-104
+// func add32NEON(sums []int32, windows []uint32, origin *[16]uint32, cos, sin *[16]int32, x, y int, ahead, alsoAhead *int16, pitch int)
+TEXT ·add32NEON(SB), 0, $512-112
 	MOVD origin+48(FP), R1
 	VLD1 (R1), [V12.S4, V13.S4, V14.S4, V15.S4]
 	MOVD cos+56(FP), R2
@@ -1299,9 +1299,9 @@ test9:
 	BLO loop9
 	RET
 
-// func gather16NEON(window []uint32, samples []int16, columns int, keep uint32)
-TEXT ·gather16NEON(SB), 0, $512-60
-	MOVWU keep+56(FP), R1
+// func gather16NEON(window []uint32, samples []int16, columns, pitch int, keep uint32)
+TEXT ·gather16NEON(SB), 0, $512-68
+	MOVWU keep+64(FP), R1
 	VDUP R1, V2.H8
 	VMOVQ $0x0008000400020001, $0x0080004000200010, V3
 	VCMTST V3.H8, V2.H8, V2.H8
@@ -1326,8 +1326,8 @@ test11:
 	BLO loop11
 	RET
 
-// func add16NEON(sums []int32, windows []uint32, origin *[16]uint32, cos, sin *[16]int32, x, y int, ahead, alsoAhead *int16)
-TEXT ·add16NEON(SB), 0, $512-104
+// func add16NEON(sums []int32, windows []uint32, origin *[16]uint32, cos, sin *[16]int32, x, y int, ahead, alsoAhead *int16, pitch int)
+TEXT ·add16NEON(SB), 0, $512-112
 	MOVD origin+48(FP), R1
 	VLD1 (R1), [V12.S4, V13.S4, V14.S4, V15.S4]
 	MOVD cos+56(FP), R2
@@ -1888,9 +1888,9 @@ test12:
 	BLO loop12
 	RET
 
-// func gather8NEON(window []uint32, samples []int16, columns int, keep uint32)
-TEXT ·gather8NEON(SB), 0, $512-60
-	MOVWU keep+56(FP), R1
+// func gather8NEON(window []uint32, samples []int16, columns, pitch int, keep uint32)
+TEXT ·gather8NEON(SB), 0, $512-68
+	MOVWU keep+64(FP), R1
 	VDUP R1, V2.H8
 	VMOVQ $0x0008000400020001, $0x0080004000200010, V3
 	VCMTST V3.H8, V2.H8, V2.H8
@@ -1915,8 +1915,8 @@ test14:
 	BLO loop14
 	RET
 
-// func add8NEON(sums []int32, windows []uint32, origin *[16]uint32, cos, sin *[16]int32, x, y int, ahead, alsoAhead *int16)
-TEXT ·add8NEON(SB), 0, $512-104
+// func add8NEON(sums []int32, windows []uint32, origin *[16]uint32, cos, sin *[16]int32, x, y int, ahead, alsoAhead *int16, pitch int)
+TEXT ·add8NEON(SB), 0, $512-112
 	MOVD origin+48(FP), R1
 	VLD1 (R1), [V12.S4, V13.S4, V14.S4, V15.S4]
 	MOVD cos+56(FP), R2

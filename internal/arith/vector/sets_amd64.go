@@ -22,7 +22,7 @@ func accelerated() []*Set {
 		Kernels: []Kernel{
 			assemblyKernel(32, 19, 8, gather32AVX2, add32AVX2),
 			assemblyKernel(16, 11, 8, gather16AVX2, add16AVX2),
-			assemblyKernel(8, 6, 8, gather8AVX2, add8AVX2),
+			assemblyKernel(Planes, 3, Planes, gather4AVX2, add4AVX2),
 			assemblyKernel(1, 1, 1, gather1AVX2, add1AVX2),
 		},
 	}
@@ -34,19 +34,21 @@ func accelerated() []*Set {
 	avx512.Difference, avx512.Forward, avx512.Inverse = differenceAVX512, forwardAVX512, inverseAVX512
 	avx512.Pairs, avx512.Multiply = pairsAVX512, multiplyAVX512
 	avx512.Aim, avx512.Row, avx512.Fan = aimAVX512, rowAVX512, fanAVX512
-	avx512.Cone, avx512.ConeWithin = coneAVX512, coneWithinAVX512
-	avx512.Kernels = wideKernels(add32AVX512, add16AVX512, add1AVX512)
+	avx512.Cone, avx512.ConeWithin = coneAVX512, coneAVX512
+	avx512.Runs = []Run{{LongestRun, run64AVX512}, {32, run32AVX512}, {16, run16AVX512}}
+	avx512.Kernels = wideKernels(add32AVX512, add16AVX512, add4AVX512, add1AVX512)
 	if cpu.X86.HasAVX512VNNI {
-		avx512.Kernels = wideKernels(add32VNNI, add16VNNI, add1VNNI)
+		avx512.Kernels = wideKernels(add32VNNI, add16VNNI, add4VNNI, add1VNNI)
 	}
 	return []*Set{&avx512, &avx2}
 }
 
-func wideKernels(add32, add16, add1 addFunc) []Kernel {
+func wideKernels(add32, add16, add4, add1 addFunc) []Kernel {
 	return []Kernel{
 		assemblyKernel(32, 23, 16, gather32AVX512, add32),
-		assemblyKernel(16, 9, 16, gather16AVX512, add16),
-		assemblyKernel(1, 1, 1, gather1AVX2, add1),
+		assemblyKernel(16, 13, 16, gather16AVX512, add16),
+		assemblyKernel(Planes, 3, Planes, gather4AVX512, add4),
+		assemblyKernel(1, 1, 1, gather1AVX512, add1),
 	}
 }
 

@@ -41,6 +41,8 @@ type Set struct {
 	Cone  func(totals, heights, filtered []float32, taps *Taps, pitch *Pitch, down *Axis, reach int)
 	// ConeWithin is Cone for voxels whose rows need no clamping.
 	ConeWithin func(totals, heights, filtered []float32, taps *Taps, pitch *Pitch, down *Axis, reach int)
+	// Runs, if there are any, are faster than ConeWithin. The longest is first, and the last has Width voxels.
+	Runs []Run
 }
 
 // Generic is the plain Go set.
