@@ -172,4 +172,3 @@ func repeat(dst []float32, sample float32) {
 		dst[i] = sample
 	}
 }
-

@@ -60,7 +60,7 @@ type fourierSpace struct {
 // space lays out a worker's memory. Its lines have room for a filtered view, a grid, or a line of the slice.
 func (l fourierLayout) space(a *arena) fourierSpace {
 	t := l.Linogram
-	line := max(l.Resampled.Len()+linogram.Slack, t.Across.Len()+2*gridMargin)
+	line := max(l.Resampled.Len()+linogram.Slack, t.Across.Len()+3*gridMargin)
 	return fourierSpace{
 		filterSpace: newWideFilterSpace(a, l.Tables, t.Along.Len(), line),
 		tile:        take[float32](a, linogram.Block*resampledRun),
@@ -80,6 +80,7 @@ type fourier struct {
 	loops          *linogram.Set
 	source         *lines
 	spectra, lines []linogram.Tile
+	inside         []contract.Span // the unmasked columns of each of the region's rows
 }
 
 func (b *Backend) runFourier(ctx context.Context, dst []float32, w workers, source *lines) error {
@@ -87,6 +88,9 @@ func (b *Backend) runFourier(ctx context.Context, dst []float32, w workers, sour
 	f := &fourier{
 		fourierLayout: newFourierLayout(w.tables, len(dst)/pixels, b.threads),
 		workers:       w, loops: linogram.SetFor(b.set), source: source,
+	}
+	for y := f.Region.Min.Y; y < f.Region.Max.Y; y++ {
+		f.inside = append(f.inside, f.Inside(y).Intersect(contract.Span{From: f.Region.Min.X, To: f.Region.Max.X}))
 	}
 	var errs [3]error
 	f.spectra, errs[0] = mem.Get[linogram.Tile](&b.filtered, f.together*f.spectraTiles())
@@ -157,27 +161,29 @@ func (f *fourier) transformViews(space fourierSpace, spectra []linogram.Tile, ro
 func (f *fourier) transformGrids(space fourierSpace, lines, spectra []linogram.Tile, half, band int) {
 	t, first := f.Linogram, band*vector.Lanes
 	from, to := t.Cells(half, first+vector.Lanes)
-	from, to = from&^7, (to+7)&^7 // whole blocks are transposed fastest
-	for line := range linogram.Block {
-		clear(space.lines[line*space.pitch+gridMargin+from:][:to-from])
+	from, to = from&^7, (to+7)&^7         // whole blocks are transposed fastest
+	pitch := 2*space.pitch - vector.Lanes // an odd number of cache lines
+	for grid := range vector.Lanes {
+		clear(space.lines[grid*pitch+2*(gridMargin+from):][:2*(to-from)])
 	}
 	f.loops.Spread(space.lines, mem.Cast[float32](spectra[band*f.batches:]), mem.Cast[[3]int32](t.Halves[half]),
-		t.Taps, space.pitch, first, int(t.Origin+gridMargin<<linogram.SlopeBits))
+		t.Taps, pitch, first, int(t.Origin+gridMargin<<linogram.SlopeBits))
 	points := space.points[:t.Across.Len()]
 	from, to = max(from, 0), min(to, len(points))
 	clear(points[:from])
 	clear(points[to:])
-	f.transpose(mem.Cast[float32](points[from:]), linogram.Block, space.lines[gridMargin+from:], space.pitch,
-		linogram.Block, to-from)
+	f.transpose(mem.Cast[float32](points[from:]), vector.Lanes, space.lines[2*(gridMargin+from):], pitch,
+		vector.Lanes, 2*(to-from))
 	t.Across.Forward(f.loops, points)
-	sorted := mem.Cast[vector.Point](space.tile)
+	sorted, turned := mem.Cast[vector.Point](space.tile), space.tile[tileBytes/4:][:tileBytes/4]
 	for i := range f.blocks[half].Len() {
 		for line, place := range t.Places[(f.blocks[half].From+i)*linogram.Block:][:linogram.Block] {
 			sorted[line] = points[place]
 		}
-		f.transpose(mem.Cast[float32](lines[i*f.bands+band][:]), linogram.Block, space.tile, linogram.Block,
-			linogram.Block, linogram.Block)
+		f.transpose(turned, linogram.Block, space.tile, linogram.Block, linogram.Block, linogram.Block)
+		f.set.Stream(mem.Cast[byte](lines[i*f.bands+band][:]), mem.Cast[byte](turned))
 	}
+	vector.Fence()
 }
 
 // transformLines returns the pixels of a block of lines, with a point for each place along the whole slice.
@@ -194,9 +200,9 @@ func (f *fourier) transformLines(space fourierSpace, tiles []linogram.Tile, bloc
 // storeColumns starts a slice with a block of its columns.
 func (f *fourier) storeColumns(slice []float32, points []vector.Point, block int) {
 	left := block * linogram.Block
-	columns := contract.Span{From: left, To: left + linogram.Block}.Intersect(f.across())
-	for y := f.Region.Min.Y; y < f.Region.Max.Y; y++ {
-		if inside := f.Inside(y).Intersect(columns); inside.Len() > 0 {
+	columns := contract.Span{From: left, To: left + linogram.Block}
+	for i, inside := range f.inside {
+		if y, inside := f.Region.Min.Y+i, inside.Intersect(columns); inside.Len() > 0 {
 			copy(f.row(slice, y)[inside.From-f.Region.Min.X:], points[y][inside.From-left:inside.To-left])
 		}
 	}
@@ -207,16 +213,12 @@ func (f *fourier) addRows(space fourierSpace, slice []float32, points []vector.P
 	top, left, width := block*linogram.Block, f.Region.Min.X, f.Region.Dx()
 	f.transpose(space.lines, space.pitch, mem.Cast[float32](points[left:]), linogram.Block, width, linogram.Block)
 	for y := max(top, f.Region.Min.Y); y < min(top+linogram.Block, f.Region.Max.Y); y++ {
-		inside := f.Inside(y).Intersect(f.across()).Shift(-left)
+		inside := f.inside[y-f.Region.Min.Y].Shift(-left)
 		row, from, to := f.row(slice, y), min(inside.From, width), min(inside.To, width)
 		clear(row[:from])
 		f.loops.Add(row[from:to], space.lines[(y-top)*space.pitch:][from:to], f.Gain)
 		clear(row[to:])
 	}
-}
-
-func (f *fourier) across() contract.Span {
-	return contract.Span{From: f.Region.Min.X, To: f.Region.Max.X}
 }
 
 func (f *fourier) row(slice []float32, y int) []float32 {

@@ -12,6 +12,7 @@ type linogramMachine interface {
 	machine
 	// index loads an int32 that is not negative.
 	index(address register, offset int) register
+	prefetch(address register, offset int)
 	generateResample()
 }
 
@@ -121,6 +122,10 @@ func generateTangles(target linogramMachine) {
 		mirrors(pointBytes, func(tile, plus, minus register) {
 			line := func(at int) number {
 				return m.scale(number{m.load(tile, at), m.load(tile, vector.Lanes*pointBytes+at)}, m.load(scales, at))
+			}
+			for _, at := range []int{0, half} { // the next band's tile follows
+				target.prefetch(tile, linogram.Block*pointBytes+at)
+				target.prefetch(tile, (linogram.Block+vector.Lanes)*pointBytes+at)
 			}
 			m.each(half, func(at int) {
 				a, b := line(at), line(half+at)

@@ -11,6 +11,10 @@ func (m *neon) index(address register, offset int) register {
 	return r
 }
 
+func (m *neon) prefetch(address register, offset int) {
+	m.line("PRFM %d(%s), PLDL1KEEP", offset, address)
+}
+
 // splatRegister returns the low 32 bits of a register in every lane.
 func (m *neon) splatRegister(r string) value {
 	v, d := m.newValue()
@@ -65,7 +69,7 @@ func (m *neon) generateResample() {
 	})
 }
 
-// generateSpread writes the twin of spreadGo, with a term's four cells in one vector.
+// generateSpread writes the twin of spreadGo, with a term's four cells in two vectors.
 func (m *neon) generateSpread() {
 	m.function("spread", spreadSignature, func() {
 		grids, spectra, taps := m.base("grids"), m.base("spectra"), m.base("taps")
@@ -85,11 +89,13 @@ func (m *neon) generateSpread() {
 				m.advanceBy(cells, taps)
 				weights := m.load(cells, 0)
 				m.line("ASR $%d, %s, %s", linogram.SlopeBits, position, cells)
-				m.line("ADD %[1]s<<2, %s, %[1]s", cells, line)
-				for part := range 2 {
-					term := m.splat(terms, frequency*termBytes+part*pointBytes/2)
-					m.store(cells, 0, m.add(m.load(cells, 0), m.mul(term, weights)))
-					m.line("ADD %s<<%d, %[3]s, %[3]s", pitch, log2(vector.Lanes), cells)
+				m.line("ADD %[1]s<<3, %s, %[1]s", cells, line)
+				re := m.mul(m.splat(terms, frequency*termBytes), weights)
+				im := m.mul(m.splat(terms, frequency*termBytes+pointBytes/2), weights)
+				for half, zip := range []string{"VZIP1", "VZIP2"} {
+					both, r := m.newValue()
+					m.line("%s V%d.S4, V%d.S4, V%d.S4", zip, m.holder(im), m.holder(re), r)
+					m.store(cells, 16*half, m.add(m.load(cells, 16*half), both))
 				}
 				m.advanceBy(line, pitch)
 				m.advanceBy(position, slope)

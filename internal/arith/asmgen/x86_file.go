@@ -19,8 +19,8 @@ func generateAMD64() ([]file, error) {
 		generateFFT(m)
 		m.generateKernels()
 		m.generateCone()
+		m.generateTransposes()
 	}
-	avx2.generateTransposes()
 	avx2.generateNormalise()
 	avx2.generateQuantise()
 

@@ -58,38 +58,55 @@ func (m x86) generateResample() {
 	})
 }
 
-// generateSpread writes the twin of spreadGo, with a term's four cells in one short vector.
+func (m x86) prefetch(address register, offset int) { PREFETCHT0(at(address, offset)) }
+
+// generateSpread writes the twin of spreadGo, with a term's four cells in one vector.
 func (m x86) generateSpread() {
 	m.function("spread", spreadSignature, func() {
 		spectra, taps := m.base("spectra").(reg.Register), m.base("taps").(reg.Register)
 		pitch, first, origin := m.scaled(m.integer("pitch"), 4), m.integer("first"), m.integer("origin")
-		apart := m.scaled(pitch, vector.Lanes)
+		twice := m.do(VMOVUPS, m.table("twice", func(i int) uint32 { return uint32(i / 2) }))
+		last := m.sum(m.base("spokes"), m.scaled(m.length("spokes"), spokeBytes))
+		m.advance(last, -spokeBytes)
 		m.over("spokes", spokeBytes, spokeBytes, func(spoke register) {
+			m.prefetchTerms(spectra, spoke, last)
 			slope, terms, position := m.index(spoke, 0).(reg.Register), m.index(spoke, 8).(reg.Register), GP64()
 			LEAQ(Mem{Base: spectra, Index: terms, Scale: 4}, terms)
 			MOVQ(first, position)
 			IMULQ(slope, position)
 			ADDQ(origin, position)
-			re := m.base("grids")
-			lines := [2]register{re, m.sum(re, apart)}
+			grid := m.base("grids")
 			for frequency := range vector.Lanes {
-				cell, offset, weights := GP64(), GP64(), XMM()
+				cell, offset, weights := GP64(), GP64(), YMM()
 				MOVQ(position, cell)
 				SARQ(U8(linogram.SlopeBits), cell)
 				MOVL(position.As32(), offset.As32())
 				SHRL(U8(tapShift), offset.As32())
 				ANDL(U32(tapMask), offset.As32())
-				VMOVUPS(Mem{Base: taps, Index: offset, Scale: 1}, weights)
-				for part, line := range lines {
-					cells, sum := Mem{Base: line.(reg.Register), Index: cell, Scale: 4}, XMM()
-					VBROADCASTSS(at(terms, frequency*termBytes+part*pointBytes/2), sum)
-					VMULPS(weights, sum, sum)
-					VADDPS(cells, sum, sum)
-					VMOVUPS(sum, cells)
-					m.advanceBy(line, pitch)
-				}
+				VMOVUPS(Mem{Base: taps, Index: offset, Scale: 1}, weights.AsX())
+				term := m.splat(terms, frequency*termBytes).(Op)
+				VBLENDPS(U8(0b10101010), m.splat(terms, frequency*termBytes+pointBytes/2).(Op), term, term)
+				cells := Mem{Base: grid.(reg.Register), Index: cell, Scale: 8}
+				VMOVUPS(m.do(VADDPS, cells, m.mul(term, m.do(VPERMPS, weights, twice)).(Op)), cells)
+				m.advanceBy(grid, pitch)
 				ADDQ(slope, position)
 			}
 		})
 	})
+}
+
+// prefetchTerms fetches a point of the tile that is needed a block of spokes later. Each view stands for another point.
+func (m x86) prefetchTerms(spectra reg.Register, spoke, last register) {
+	ahead, lane := GP64(), GP64()
+	LEAQ(at(spoke, linogram.Block*spokeBytes), ahead)
+	CMPQ(ahead, last.(Op))
+	CMOVQHI(last.(Op), ahead)
+	place := m.index(ahead, 8).(reg.Register)
+	MOVQ(place, lane)
+	ANDQ(I8(vector.Lanes-1), lane)
+	IMUL3Q(I32(termBytes-4), lane, lane)
+	LEAQ(Mem{Base: spectra, Index: place, Scale: 4}, place)
+	ADDQ(lane, place)
+	m.prefetch(place, 0)
+	m.prefetch(place, pointBytes/2)
 }

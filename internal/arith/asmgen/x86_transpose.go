@@ -9,6 +9,9 @@ import (
 // generateTransposes writes the twins of vector/transpose.go for whole blocks.
 func (m x86) generateTransposes() {
 	m.transpose("transpose32", "uint32", 4, []unpack{{VUNPCKLPS, VUNPCKHPS}, {VUNPCKLPD, VUNPCKHPD}})
+	if m.wide() {
+		return
+	}
 	m.transpose("transpose16", "uint16", 2, []unpack{{VPUNPCKLWD, VPUNPCKHWD}, {VPUNPCKLDQ, VPUNPCKHDQ}, {VPUNPCKLQDQ, VPUNPCKHQDQ}})
 
 	m.function("stream", "(dst, src []byte)", func() { // whole cache lines of dst
@@ -25,24 +28,30 @@ func (m x86) generateTransposes() {
 // unpack interleaves the low or the high halves of two vectors' 16-byte lanes.
 type unpack struct{ low, high func(...Op) }
 
-// transpose writes a function for blocks of 32 bytes of rows by 16 bytes of
-// columns. Each vector is loaded from two rows half a block apart, so that the
-// shuffles need not cross its 16-byte lanes.
+// transpose writes a function for blocks of a vector of rows by 16 bytes of columns.
+// Each 16-byte lane of a vector is loaded from another row, so that the shuffles need not cross them.
 func (m x86) transpose(name, element string, size int, rounds []unpack) {
 	side := 16 / size
 	m.function(name, "(dst []"+element+", dstStride int, src []"+element+", srcStride, rows, columns int)", func() {
 		dst, src := m.base("dst"), m.base("src")
 		dstStride, srcStride := m.scaled(m.integer("dstStride"), size), m.scaled(m.integer("srcStride"), size)
-		half := m.scaled(srcStride, side).(reg.Register)
+		apart := m.scaled(srcStride, side).(reg.Register)
+		thrice, block := m.scaled(apart, 3).(reg.Register), m.scaled(apart, m.width/16)
 		m.while(dst, m.sum(dst, m.scaled(m.integer("rows"), size)), func() {
 			from, to := m.scaled(src, 1), m.scaled(dst, 1)
 			m.while(from, m.sum(src, m.scaled(m.integer("columns"), size)), func() {
 				row, vectors := GP64(), make([]Op, side)
 				MOVQ(from.(Op), row)
 				for i := range vectors {
-					v := YMM()
+					v := m.vector()
 					VMOVUPS(at(row, 0), v.AsX())
-					VINSERTF128(U8(1), at(row, 0).Idx(half, 1), v, v)
+					if m.wide() {
+						VINSERTF32X4(U8(1), at(row, 0).Idx(apart, 1), v, v)
+						VINSERTF32X4(U8(2), at(row, 0).Idx(apart, 2), v, v)
+						VINSERTF32X4(U8(3), at(row, 0).Idx(thrice, 1), v, v)
+					} else {
+						VINSERTF128(U8(1), at(row, 0).Idx(apart, 1), v, v)
+					}
 					m.advanceBy(row, srcStride)
 					vectors[i] = v
 				}
@@ -52,9 +61,8 @@ func (m x86) transpose(name, element string, size int, rounds []unpack) {
 				}
 				m.advance(from, 16)
 			})
-			m.advance(dst, 32)
-			m.advanceBy(src, half)
-			m.advanceBy(src, half)
+			m.advance(dst, m.width)
+			m.advanceBy(src, block)
 		})
 	})
 }

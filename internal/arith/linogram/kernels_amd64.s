@@ -406,7 +406,7 @@ test4:
 	RET
 
 // func tangleAVX2(points [][32]float32, tile [][32]float32, mirrors [][2]int32, scales []float32)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·tangleAVX2(SB), $0-96
 	MOVQ   scales_base+72(FP), AX
 	MOVQ   tile_base+24(FP), CX
@@ -418,50 +418,54 @@ TEXT ·tangleAVX2(SB), $0-96
 	JMP    test5
 
 loop5:
-	MOVLQSX (BX), DI
-	IMUL3Q  $+128, DI, DI
-	ADDQ    DX, DI
-	MOVLQSX 4(BX), R8
-	IMUL3Q  $+128, R8, R8
-	ADDQ    DX, R8
-	VMOVUPS (CX), Y0
-	VMOVUPS 2048(CX), Y1
-	VMOVUPS (AX), Y2
-	VMULPS  Y2, Y0, Y0
-	VMULPS  Y2, Y1, Y1
-	VMOVUPS 64(CX), Y2
-	VMOVUPS 2112(CX), Y3
-	VMOVUPS 64(AX), Y4
-	VMULPS  Y4, Y2, Y2
-	VMULPS  Y4, Y3, Y3
-	VSUBPS  Y3, Y0, Y4
-	VADDPS  Y2, Y1, Y5
-	VMOVUPS Y4, (DI)
-	VMOVUPS Y5, 64(DI)
-	VADDPS  Y3, Y0, Y0
-	VSUBPS  Y1, Y2, Y1
-	VMOVUPS Y0, (R8)
-	VMOVUPS Y1, 64(R8)
-	VMOVUPS 32(CX), Y0
-	VMOVUPS 2080(CX), Y1
-	VMOVUPS 32(AX), Y2
-	VMULPS  Y2, Y0, Y0
-	VMULPS  Y2, Y1, Y1
-	VMOVUPS 96(CX), Y2
-	VMOVUPS 2144(CX), Y3
-	VMOVUPS 96(AX), Y4
-	VMULPS  Y4, Y2, Y2
-	VMULPS  Y4, Y3, Y3
-	VSUBPS  Y3, Y0, Y4
-	VADDPS  Y2, Y1, Y5
-	VMOVUPS Y4, 32(DI)
-	VMOVUPS Y5, 96(DI)
-	VADDPS  Y3, Y0, Y0
-	VSUBPS  Y1, Y2, Y1
-	VMOVUPS Y0, 32(R8)
-	VMOVUPS Y1, 96(R8)
-	ADDQ    $+128, CX
-	ADDQ    $+8, BX
+	MOVLQSX    (BX), DI
+	IMUL3Q     $+128, DI, DI
+	ADDQ       DX, DI
+	MOVLQSX    4(BX), R8
+	IMUL3Q     $+128, R8, R8
+	ADDQ       DX, R8
+	PREFETCHT0 4096(CX)
+	PREFETCHT0 6144(CX)
+	PREFETCHT0 4160(CX)
+	PREFETCHT0 6208(CX)
+	VMOVUPS    (CX), Y0
+	VMOVUPS    2048(CX), Y1
+	VMOVUPS    (AX), Y2
+	VMULPS     Y2, Y0, Y0
+	VMULPS     Y2, Y1, Y1
+	VMOVUPS    64(CX), Y2
+	VMOVUPS    2112(CX), Y3
+	VMOVUPS    64(AX), Y4
+	VMULPS     Y4, Y2, Y2
+	VMULPS     Y4, Y3, Y3
+	VSUBPS     Y3, Y0, Y4
+	VADDPS     Y2, Y1, Y5
+	VMOVUPS    Y4, (DI)
+	VMOVUPS    Y5, 64(DI)
+	VADDPS     Y3, Y0, Y0
+	VSUBPS     Y1, Y2, Y1
+	VMOVUPS    Y0, (R8)
+	VMOVUPS    Y1, 64(R8)
+	VMOVUPS    32(CX), Y0
+	VMOVUPS    2080(CX), Y1
+	VMOVUPS    32(AX), Y2
+	VMULPS     Y2, Y0, Y0
+	VMULPS     Y2, Y1, Y1
+	VMOVUPS    96(CX), Y2
+	VMOVUPS    2144(CX), Y3
+	VMOVUPS    96(AX), Y4
+	VMULPS     Y4, Y2, Y2
+	VMULPS     Y4, Y3, Y3
+	VSUBPS     Y3, Y0, Y4
+	VADDPS     Y2, Y1, Y5
+	VMOVUPS    Y4, 32(DI)
+	VMOVUPS    Y5, 96(DI)
+	VADDPS     Y3, Y0, Y0
+	VSUBPS     Y1, Y2, Y1
+	VMOVUPS    Y0, 32(R8)
+	VMOVUPS    Y1, 96(R8)
+	ADDQ       $+128, CX
+	ADDQ       $+8, BX
 
 test5:
 	CMPQ BX, SI
@@ -743,7 +747,7 @@ test10:
 	RET
 
 // func tangleAVX512(points [][32]float32, tile [][32]float32, mirrors [][2]int32, scales []float32)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·tangleAVX512(SB), $0-96
 	MOVQ   scales_base+72(FP), AX
 	MOVQ   tile_base+24(FP), CX
@@ -755,32 +759,36 @@ TEXT ·tangleAVX512(SB), $0-96
 	JMP    test11
 
 loop11:
-	MOVLQSX (BX), DI
-	IMUL3Q  $+128, DI, DI
-	ADDQ    DX, DI
-	MOVLQSX 4(BX), R8
-	IMUL3Q  $+128, R8, R8
-	ADDQ    DX, R8
-	VMOVUPS (CX), Z0
-	VMOVUPS 2048(CX), Z1
-	VMOVUPS (AX), Z2
-	VMULPS  Z2, Z0, Z0
-	VMULPS  Z2, Z1, Z1
-	VMOVUPS 64(CX), Z2
-	VMOVUPS 2112(CX), Z3
-	VMOVUPS 64(AX), Z4
-	VMULPS  Z4, Z2, Z2
-	VMULPS  Z4, Z3, Z3
-	VSUBPS  Z3, Z0, Z4
-	VADDPS  Z2, Z1, Z5
-	VMOVUPS Z4, (DI)
-	VMOVUPS Z5, 64(DI)
-	VADDPS  Z3, Z0, Z0
-	VSUBPS  Z1, Z2, Z1
-	VMOVUPS Z0, (R8)
-	VMOVUPS Z1, 64(R8)
-	ADDQ    $+128, CX
-	ADDQ    $+8, BX
+	MOVLQSX    (BX), DI
+	IMUL3Q     $+128, DI, DI
+	ADDQ       DX, DI
+	MOVLQSX    4(BX), R8
+	IMUL3Q     $+128, R8, R8
+	ADDQ       DX, R8
+	PREFETCHT0 4096(CX)
+	PREFETCHT0 6144(CX)
+	PREFETCHT0 4160(CX)
+	PREFETCHT0 6208(CX)
+	VMOVUPS    (CX), Z0
+	VMOVUPS    2048(CX), Z1
+	VMOVUPS    (AX), Z2
+	VMULPS     Z2, Z0, Z0
+	VMULPS     Z2, Z1, Z1
+	VMOVUPS    64(CX), Z2
+	VMOVUPS    2112(CX), Z3
+	VMOVUPS    64(AX), Z4
+	VMULPS     Z4, Z2, Z2
+	VMULPS     Z4, Z3, Z3
+	VSUBPS     Z3, Z0, Z4
+	VADDPS     Z2, Z1, Z5
+	VMOVUPS    Z4, (DI)
+	VMOVUPS    Z5, 64(DI)
+	VADDPS     Z3, Z0, Z0
+	VSUBPS     Z1, Z2, Z1
+	VMOVUPS    Z0, (R8)
+	VMOVUPS    Z1, 64(R8)
+	ADDQ       $+128, CX
+	ADDQ       $+8, BX
 
 test11:
 	CMPQ BX, SI
@@ -819,22 +827,38 @@ test12:
 	RET
 
 // func spreadAVX2(grids []float32, spectra []float32, spokes [][3]int32, taps [][4]float32, pitch int, first int, origin int)
-// Requires: AVX
-TEXT ·spreadAVX2(SB), $8-120
-	MOVQ   spectra_base+24(FP), AX
-	MOVQ   taps_base+72(FP), CX
-	MOVQ   pitch+96(FP), DX
-	IMUL3Q $+4, DX, DX
-	MOVQ   first+104(FP), BX
-	MOVQ   origin+112(FP), SI
-	IMUL3Q $+16, DX, DI
-	MOVQ   spokes_base+48(FP), R8
-	MOVQ   spokes_len+56(FP), R9
-	IMUL3Q $+12, R9, R9
-	LEAQ   (R8)(R9*1), R9
-	JMP    test13
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·spreadAVX2(SB), $0-120
+	MOVQ    spectra_base+24(FP), AX
+	MOVQ    taps_base+72(FP), CX
+	MOVQ    pitch+96(FP), DX
+	IMUL3Q  $+4, DX, DX
+	MOVQ    first+104(FP), BX
+	MOVQ    origin+112(FP), SI
+	VMOVUPS twice<>+0(SB), Y0
+	MOVQ    spokes_base+48(FP), DI
+	MOVQ    spokes_len+56(FP), R8
+	IMUL3Q  $+12, R8, R8
+	LEAQ    (DI)(R8*1), DI
+	ADDQ    $-12, DI
+	MOVQ    spokes_base+48(FP), R8
+	MOVQ    spokes_len+56(FP), R9
+	IMUL3Q  $+12, R9, R9
+	LEAQ    (R8)(R9*1), R9
+	JMP     test13
 
 loop13:
+	LEAQ         384(R8), R10
+	CMPQ         R10, DI
+	CMOVQHI      DI, R10
+	MOVLQSX      8(R10), R11
+	MOVQ         R11, R10
+	ANDQ         $+15, R10
+	IMUL3Q       $+252, R10, R10
+	LEAQ         (AX)(R11*4), R11
+	ADDQ         R10, R11
+	PREFETCHT0   (R11)
+	PREFETCHT0   64(R11)
 	MOVLQSX      (R8), R10
 	MOVLQSX      8(R8), R11
 	LEAQ         (AX)(R11*4), R11
@@ -842,278 +866,245 @@ loop13:
 	IMULQ        R10, R12
 	ADDQ         SI, R12
 	MOVQ         grids_base+0(FP), R13
-	LEAQ         (R13)(DI*1), R14
-	MOVQ         R12, R15
-	SARQ         $0x1e, R15
-	MOVL         R12, BP
-	SHRL         $0x11, BP
-	ANDL         $0x00001ff0, BP
-	VMOVUPS      (CX)(BP*1), X0
-	VBROADCASTSS (R11), X1
-	VMULPS       X0, X1, X1
-	VADDPS       (R13)(R15*4), X1, X1
-	VMOVUPS      X1, (R13)(R15*4)
+	MOVQ         R12, R14
+	SARQ         $0x1e, R14
+	MOVL         R12, R15
+	SHRL         $0x11, R15
+	ANDL         $0x00001ff0, R15
+	VMOVUPS      (CX)(R15*1), X1
+	VBROADCASTSS (R11), Y2
+	VBROADCASTSS 64(R11), Y3
+	VBLENDPS     $0xaa, Y3, Y2, Y2
+	VPERMPS      Y1, Y0, Y3
+	VMULPS       Y3, Y2, Y2
+	VADDPS       (R13)(R14*8), Y2, Y2
+	VMOVUPS      Y2, (R13)(R14*8)
 	ADDQ         DX, R13
-	VBROADCASTSS 64(R11), X1
-	VMULPS       X0, X1, X1
-	VADDPS       (R14)(R15*4), X1, X1
-	VMOVUPS      X1, (R14)(R15*4)
-	ADDQ         DX, R14
 	ADDQ         R10, R12
-	MOVQ         R12, R15
-	SARQ         $0x1e, R15
-	MOVL         R12, BP
-	SHRL         $0x11, BP
-	ANDL         $0x00001ff0, BP
-	VMOVUPS      (CX)(BP*1), X0
-	VBROADCASTSS 256(R11), X1
-	VMULPS       X0, X1, X1
-	VADDPS       (R13)(R15*4), X1, X1
-	VMOVUPS      X1, (R13)(R15*4)
+	MOVQ         R12, R14
+	SARQ         $0x1e, R14
+	MOVL         R12, R15
+	SHRL         $0x11, R15
+	ANDL         $0x00001ff0, R15
+	VMOVUPS      (CX)(R15*1), X1
+	VBROADCASTSS 256(R11), Y2
+	VBROADCASTSS 320(R11), Y3
+	VBLENDPS     $0xaa, Y3, Y2, Y2
+	VPERMPS      Y1, Y0, Y3
+	VMULPS       Y3, Y2, Y2
+	VADDPS       (R13)(R14*8), Y2, Y2
+	VMOVUPS      Y2, (R13)(R14*8)
 	ADDQ         DX, R13
-	VBROADCASTSS 320(R11), X1
-	VMULPS       X0, X1, X1
-	VADDPS       (R14)(R15*4), X1, X1
-	VMOVUPS      X1, (R14)(R15*4)
-	ADDQ         DX, R14
 	ADDQ         R10, R12
-	MOVQ         R12, R15
-	SARQ         $0x1e, R15
-	MOVL         R12, BP
-	SHRL         $0x11, BP
-	ANDL         $0x00001ff0, BP
-	VMOVUPS      (CX)(BP*1), X0
-	VBROADCASTSS 512(R11), X1
-	VMULPS       X0, X1, X1
-	VADDPS       (R13)(R15*4), X1, X1
-	VMOVUPS      X1, (R13)(R15*4)
+	MOVQ         R12, R14
+	SARQ         $0x1e, R14
+	MOVL         R12, R15
+	SHRL         $0x11, R15
+	ANDL         $0x00001ff0, R15
+	VMOVUPS      (CX)(R15*1), X1
+	VBROADCASTSS 512(R11), Y2
+	VBROADCASTSS 576(R11), Y3
+	VBLENDPS     $0xaa, Y3, Y2, Y2
+	VPERMPS      Y1, Y0, Y3
+	VMULPS       Y3, Y2, Y2
+	VADDPS       (R13)(R14*8), Y2, Y2
+	VMOVUPS      Y2, (R13)(R14*8)
 	ADDQ         DX, R13
-	VBROADCASTSS 576(R11), X1
-	VMULPS       X0, X1, X1
-	VADDPS       (R14)(R15*4), X1, X1
-	VMOVUPS      X1, (R14)(R15*4)
-	ADDQ         DX, R14
 	ADDQ         R10, R12
-	MOVQ         R12, R15
-	SARQ         $0x1e, R15
-	MOVL         R12, BP
-	SHRL         $0x11, BP
-	ANDL         $0x00001ff0, BP
-	VMOVUPS      (CX)(BP*1), X0
-	VBROADCASTSS 768(R11), X1
-	VMULPS       X0, X1, X1
-	VADDPS       (R13)(R15*4), X1, X1
-	VMOVUPS      X1, (R13)(R15*4)
+	MOVQ         R12, R14
+	SARQ         $0x1e, R14
+	MOVL         R12, R15
+	SHRL         $0x11, R15
+	ANDL         $0x00001ff0, R15
+	VMOVUPS      (CX)(R15*1), X1
+	VBROADCASTSS 768(R11), Y2
+	VBROADCASTSS 832(R11), Y3
+	VBLENDPS     $0xaa, Y3, Y2, Y2
+	VPERMPS      Y1, Y0, Y3
+	VMULPS       Y3, Y2, Y2
+	VADDPS       (R13)(R14*8), Y2, Y2
+	VMOVUPS      Y2, (R13)(R14*8)
 	ADDQ         DX, R13
-	VBROADCASTSS 832(R11), X1
-	VMULPS       X0, X1, X1
-	VADDPS       (R14)(R15*4), X1, X1
-	VMOVUPS      X1, (R14)(R15*4)
-	ADDQ         DX, R14
 	ADDQ         R10, R12
-	MOVQ         R12, R15
-	SARQ         $0x1e, R15
-	MOVL         R12, BP
-	SHRL         $0x11, BP
-	ANDL         $0x00001ff0, BP
-	VMOVUPS      (CX)(BP*1), X0
-	VBROADCASTSS 1024(R11), X1
-	VMULPS       X0, X1, X1
-	VADDPS       (R13)(R15*4), X1, X1
-	VMOVUPS      X1, (R13)(R15*4)
+	MOVQ         R12, R14
+	SARQ         $0x1e, R14
+	MOVL         R12, R15
+	SHRL         $0x11, R15
+	ANDL         $0x00001ff0, R15
+	VMOVUPS      (CX)(R15*1), X1
+	VBROADCASTSS 1024(R11), Y2
+	VBROADCASTSS 1088(R11), Y3
+	VBLENDPS     $0xaa, Y3, Y2, Y2
+	VPERMPS      Y1, Y0, Y3
+	VMULPS       Y3, Y2, Y2
+	VADDPS       (R13)(R14*8), Y2, Y2
+	VMOVUPS      Y2, (R13)(R14*8)
 	ADDQ         DX, R13
-	VBROADCASTSS 1088(R11), X1
-	VMULPS       X0, X1, X1
-	VADDPS       (R14)(R15*4), X1, X1
-	VMOVUPS      X1, (R14)(R15*4)
-	ADDQ         DX, R14
 	ADDQ         R10, R12
-	MOVQ         R12, R15
-	SARQ         $0x1e, R15
-	MOVL         R12, BP
-	SHRL         $0x11, BP
-	ANDL         $0x00001ff0, BP
-	VMOVUPS      (CX)(BP*1), X0
-	VBROADCASTSS 1280(R11), X1
-	VMULPS       X0, X1, X1
-	VADDPS       (R13)(R15*4), X1, X1
-	VMOVUPS      X1, (R13)(R15*4)
+	MOVQ         R12, R14
+	SARQ         $0x1e, R14
+	MOVL         R12, R15
+	SHRL         $0x11, R15
+	ANDL         $0x00001ff0, R15
+	VMOVUPS      (CX)(R15*1), X1
+	VBROADCASTSS 1280(R11), Y2
+	VBROADCASTSS 1344(R11), Y3
+	VBLENDPS     $0xaa, Y3, Y2, Y2
+	VPERMPS      Y1, Y0, Y3
+	VMULPS       Y3, Y2, Y2
+	VADDPS       (R13)(R14*8), Y2, Y2
+	VMOVUPS      Y2, (R13)(R14*8)
 	ADDQ         DX, R13
-	VBROADCASTSS 1344(R11), X1
-	VMULPS       X0, X1, X1
-	VADDPS       (R14)(R15*4), X1, X1
-	VMOVUPS      X1, (R14)(R15*4)
-	ADDQ         DX, R14
 	ADDQ         R10, R12
-	MOVQ         R12, R15
-	SARQ         $0x1e, R15
-	MOVL         R12, BP
-	SHRL         $0x11, BP
-	ANDL         $0x00001ff0, BP
-	VMOVUPS      (CX)(BP*1), X0
-	VBROADCASTSS 1536(R11), X1
-	VMULPS       X0, X1, X1
-	VADDPS       (R13)(R15*4), X1, X1
-	VMOVUPS      X1, (R13)(R15*4)
+	MOVQ         R12, R14
+	SARQ         $0x1e, R14
+	MOVL         R12, R15
+	SHRL         $0x11, R15
+	ANDL         $0x00001ff0, R15
+	VMOVUPS      (CX)(R15*1), X1
+	VBROADCASTSS 1536(R11), Y2
+	VBROADCASTSS 1600(R11), Y3
+	VBLENDPS     $0xaa, Y3, Y2, Y2
+	VPERMPS      Y1, Y0, Y3
+	VMULPS       Y3, Y2, Y2
+	VADDPS       (R13)(R14*8), Y2, Y2
+	VMOVUPS      Y2, (R13)(R14*8)
 	ADDQ         DX, R13
-	VBROADCASTSS 1600(R11), X1
-	VMULPS       X0, X1, X1
-	VADDPS       (R14)(R15*4), X1, X1
-	VMOVUPS      X1, (R14)(R15*4)
-	ADDQ         DX, R14
 	ADDQ         R10, R12
-	MOVQ         R12, R15
-	SARQ         $0x1e, R15
-	MOVL         R12, BP
-	SHRL         $0x11, BP
-	ANDL         $0x00001ff0, BP
-	VMOVUPS      (CX)(BP*1), X0
-	VBROADCASTSS 1792(R11), X1
-	VMULPS       X0, X1, X1
-	VADDPS       (R13)(R15*4), X1, X1
-	VMOVUPS      X1, (R13)(R15*4)
+	MOVQ         R12, R14
+	SARQ         $0x1e, R14
+	MOVL         R12, R15
+	SHRL         $0x11, R15
+	ANDL         $0x00001ff0, R15
+	VMOVUPS      (CX)(R15*1), X1
+	VBROADCASTSS 1792(R11), Y2
+	VBROADCASTSS 1856(R11), Y3
+	VBLENDPS     $0xaa, Y3, Y2, Y2
+	VPERMPS      Y1, Y0, Y3
+	VMULPS       Y3, Y2, Y2
+	VADDPS       (R13)(R14*8), Y2, Y2
+	VMOVUPS      Y2, (R13)(R14*8)
 	ADDQ         DX, R13
-	VBROADCASTSS 1856(R11), X1
-	VMULPS       X0, X1, X1
-	VADDPS       (R14)(R15*4), X1, X1
-	VMOVUPS      X1, (R14)(R15*4)
-	ADDQ         DX, R14
 	ADDQ         R10, R12
-	MOVQ         R12, R15
-	SARQ         $0x1e, R15
-	MOVL         R12, BP
-	SHRL         $0x11, BP
-	ANDL         $0x00001ff0, BP
-	VMOVUPS      (CX)(BP*1), X0
-	VBROADCASTSS 2048(R11), X1
-	VMULPS       X0, X1, X1
-	VADDPS       (R13)(R15*4), X1, X1
-	VMOVUPS      X1, (R13)(R15*4)
+	MOVQ         R12, R14
+	SARQ         $0x1e, R14
+	MOVL         R12, R15
+	SHRL         $0x11, R15
+	ANDL         $0x00001ff0, R15
+	VMOVUPS      (CX)(R15*1), X1
+	VBROADCASTSS 2048(R11), Y2
+	VBROADCASTSS 2112(R11), Y3
+	VBLENDPS     $0xaa, Y3, Y2, Y2
+	VPERMPS      Y1, Y0, Y3
+	VMULPS       Y3, Y2, Y2
+	VADDPS       (R13)(R14*8), Y2, Y2
+	VMOVUPS      Y2, (R13)(R14*8)
 	ADDQ         DX, R13
-	VBROADCASTSS 2112(R11), X1
-	VMULPS       X0, X1, X1
-	VADDPS       (R14)(R15*4), X1, X1
-	VMOVUPS      X1, (R14)(R15*4)
-	ADDQ         DX, R14
 	ADDQ         R10, R12
-	MOVQ         R12, R15
-	SARQ         $0x1e, R15
-	MOVL         R12, BP
-	SHRL         $0x11, BP
-	ANDL         $0x00001ff0, BP
-	VMOVUPS      (CX)(BP*1), X0
-	VBROADCASTSS 2304(R11), X1
-	VMULPS       X0, X1, X1
-	VADDPS       (R13)(R15*4), X1, X1
-	VMOVUPS      X1, (R13)(R15*4)
+	MOVQ         R12, R14
+	SARQ         $0x1e, R14
+	MOVL         R12, R15
+	SHRL         $0x11, R15
+	ANDL         $0x00001ff0, R15
+	VMOVUPS      (CX)(R15*1), X1
+	VBROADCASTSS 2304(R11), Y2
+	VBROADCASTSS 2368(R11), Y3
+	VBLENDPS     $0xaa, Y3, Y2, Y2
+	VPERMPS      Y1, Y0, Y3
+	VMULPS       Y3, Y2, Y2
+	VADDPS       (R13)(R14*8), Y2, Y2
+	VMOVUPS      Y2, (R13)(R14*8)
 	ADDQ         DX, R13
-	VBROADCASTSS 2368(R11), X1
-	VMULPS       X0, X1, X1
-	VADDPS       (R14)(R15*4), X1, X1
-	VMOVUPS      X1, (R14)(R15*4)
-	ADDQ         DX, R14
 	ADDQ         R10, R12
-	MOVQ         R12, R15
-	SARQ         $0x1e, R15
-	MOVL         R12, BP
-	SHRL         $0x11, BP
-	ANDL         $0x00001ff0, BP
-	VMOVUPS      (CX)(BP*1), X0
-	VBROADCASTSS 2560(R11), X1
-	VMULPS       X0, X1, X1
-	VADDPS       (R13)(R15*4), X1, X1
-	VMOVUPS      X1, (R13)(R15*4)
+	MOVQ         R12, R14
+	SARQ         $0x1e, R14
+	MOVL         R12, R15
+	SHRL         $0x11, R15
+	ANDL         $0x00001ff0, R15
+	VMOVUPS      (CX)(R15*1), X1
+	VBROADCASTSS 2560(R11), Y2
+	VBROADCASTSS 2624(R11), Y3
+	VBLENDPS     $0xaa, Y3, Y2, Y2
+	VPERMPS      Y1, Y0, Y3
+	VMULPS       Y3, Y2, Y2
+	VADDPS       (R13)(R14*8), Y2, Y2
+	VMOVUPS      Y2, (R13)(R14*8)
 	ADDQ         DX, R13
-	VBROADCASTSS 2624(R11), X1
-	VMULPS       X0, X1, X1
-	VADDPS       (R14)(R15*4), X1, X1
-	VMOVUPS      X1, (R14)(R15*4)
-	ADDQ         DX, R14
 	ADDQ         R10, R12
-	MOVQ         R12, R15
-	SARQ         $0x1e, R15
-	MOVL         R12, BP
-	SHRL         $0x11, BP
-	ANDL         $0x00001ff0, BP
-	VMOVUPS      (CX)(BP*1), X0
-	VBROADCASTSS 2816(R11), X1
-	VMULPS       X0, X1, X1
-	VADDPS       (R13)(R15*4), X1, X1
-	VMOVUPS      X1, (R13)(R15*4)
+	MOVQ         R12, R14
+	SARQ         $0x1e, R14
+	MOVL         R12, R15
+	SHRL         $0x11, R15
+	ANDL         $0x00001ff0, R15
+	VMOVUPS      (CX)(R15*1), X1
+	VBROADCASTSS 2816(R11), Y2
+	VBROADCASTSS 2880(R11), Y3
+	VBLENDPS     $0xaa, Y3, Y2, Y2
+	VPERMPS      Y1, Y0, Y3
+	VMULPS       Y3, Y2, Y2
+	VADDPS       (R13)(R14*8), Y2, Y2
+	VMOVUPS      Y2, (R13)(R14*8)
 	ADDQ         DX, R13
-	VBROADCASTSS 2880(R11), X1
-	VMULPS       X0, X1, X1
-	VADDPS       (R14)(R15*4), X1, X1
-	VMOVUPS      X1, (R14)(R15*4)
-	ADDQ         DX, R14
 	ADDQ         R10, R12
-	MOVQ         R12, R15
-	SARQ         $0x1e, R15
-	MOVL         R12, BP
-	SHRL         $0x11, BP
-	ANDL         $0x00001ff0, BP
-	VMOVUPS      (CX)(BP*1), X0
-	VBROADCASTSS 3072(R11), X1
-	VMULPS       X0, X1, X1
-	VADDPS       (R13)(R15*4), X1, X1
-	VMOVUPS      X1, (R13)(R15*4)
+	MOVQ         R12, R14
+	SARQ         $0x1e, R14
+	MOVL         R12, R15
+	SHRL         $0x11, R15
+	ANDL         $0x00001ff0, R15
+	VMOVUPS      (CX)(R15*1), X1
+	VBROADCASTSS 3072(R11), Y2
+	VBROADCASTSS 3136(R11), Y3
+	VBLENDPS     $0xaa, Y3, Y2, Y2
+	VPERMPS      Y1, Y0, Y3
+	VMULPS       Y3, Y2, Y2
+	VADDPS       (R13)(R14*8), Y2, Y2
+	VMOVUPS      Y2, (R13)(R14*8)
 	ADDQ         DX, R13
-	VBROADCASTSS 3136(R11), X1
-	VMULPS       X0, X1, X1
-	VADDPS       (R14)(R15*4), X1, X1
-	VMOVUPS      X1, (R14)(R15*4)
-	ADDQ         DX, R14
 	ADDQ         R10, R12
-	MOVQ         R12, R15
-	SARQ         $0x1e, R15
-	MOVL         R12, BP
-	SHRL         $0x11, BP
-	ANDL         $0x00001ff0, BP
-	VMOVUPS      (CX)(BP*1), X0
-	VBROADCASTSS 3328(R11), X1
-	VMULPS       X0, X1, X1
-	VADDPS       (R13)(R15*4), X1, X1
-	VMOVUPS      X1, (R13)(R15*4)
+	MOVQ         R12, R14
+	SARQ         $0x1e, R14
+	MOVL         R12, R15
+	SHRL         $0x11, R15
+	ANDL         $0x00001ff0, R15
+	VMOVUPS      (CX)(R15*1), X1
+	VBROADCASTSS 3328(R11), Y2
+	VBROADCASTSS 3392(R11), Y3
+	VBLENDPS     $0xaa, Y3, Y2, Y2
+	VPERMPS      Y1, Y0, Y3
+	VMULPS       Y3, Y2, Y2
+	VADDPS       (R13)(R14*8), Y2, Y2
+	VMOVUPS      Y2, (R13)(R14*8)
 	ADDQ         DX, R13
-	VBROADCASTSS 3392(R11), X1
-	VMULPS       X0, X1, X1
-	VADDPS       (R14)(R15*4), X1, X1
-	VMOVUPS      X1, (R14)(R15*4)
-	ADDQ         DX, R14
 	ADDQ         R10, R12
-	MOVQ         R12, R15
-	SARQ         $0x1e, R15
-	MOVL         R12, BP
-	SHRL         $0x11, BP
-	ANDL         $0x00001ff0, BP
-	VMOVUPS      (CX)(BP*1), X0
-	VBROADCASTSS 3584(R11), X1
-	VMULPS       X0, X1, X1
-	VADDPS       (R13)(R15*4), X1, X1
-	VMOVUPS      X1, (R13)(R15*4)
+	MOVQ         R12, R14
+	SARQ         $0x1e, R14
+	MOVL         R12, R15
+	SHRL         $0x11, R15
+	ANDL         $0x00001ff0, R15
+	VMOVUPS      (CX)(R15*1), X1
+	VBROADCASTSS 3584(R11), Y2
+	VBROADCASTSS 3648(R11), Y3
+	VBLENDPS     $0xaa, Y3, Y2, Y2
+	VPERMPS      Y1, Y0, Y3
+	VMULPS       Y3, Y2, Y2
+	VADDPS       (R13)(R14*8), Y2, Y2
+	VMOVUPS      Y2, (R13)(R14*8)
 	ADDQ         DX, R13
-	VBROADCASTSS 3648(R11), X1
-	VMULPS       X0, X1, X1
-	VADDPS       (R14)(R15*4), X1, X1
-	VMOVUPS      X1, (R14)(R15*4)
-	ADDQ         DX, R14
 	ADDQ         R10, R12
-	MOVQ         R12, R15
-	SARQ         $0x1e, R15
-	MOVL         R12, BP
-	SHRL         $0x11, BP
-	ANDL         $0x00001ff0, BP
-	VMOVUPS      (CX)(BP*1), X0
-	VBROADCASTSS 3840(R11), X1
-	VMULPS       X0, X1, X1
-	VADDPS       (R13)(R15*4), X1, X1
-	VMOVUPS      X1, (R13)(R15*4)
+	MOVQ         R12, R14
+	SARQ         $0x1e, R14
+	MOVL         R12, R15
+	SHRL         $0x11, R15
+	ANDL         $0x00001ff0, R15
+	VMOVUPS      (CX)(R15*1), X1
+	VBROADCASTSS 3840(R11), Y2
+	VBROADCASTSS 3904(R11), Y3
+	VBLENDPS     $0xaa, Y3, Y2, Y2
+	VPERMPS      Y1, Y0, Y3
+	VMULPS       Y3, Y2, Y2
+	VADDPS       (R13)(R14*8), Y2, Y2
+	VMOVUPS      Y2, (R13)(R14*8)
 	ADDQ         DX, R13
-	VBROADCASTSS 3904(R11), X1
-	VMULPS       X0, X1, X1
-	VADDPS       (R14)(R15*4), X1, X1
-	VMOVUPS      X1, (R14)(R15*4)
-	ADDQ         DX, R14
 	ADDQ         R10, R12
 	ADDQ         $+12, R8
 
@@ -1122,3 +1113,21 @@ test13:
 	JB   loop13
 	VZEROUPPER
 	RET
+
+DATA twice<>+0(SB)/4, $0x00000000
+DATA twice<>+4(SB)/4, $0x00000000
+DATA twice<>+8(SB)/4, $0x00000001
+DATA twice<>+12(SB)/4, $0x00000001
+DATA twice<>+16(SB)/4, $0x00000002
+DATA twice<>+20(SB)/4, $0x00000002
+DATA twice<>+24(SB)/4, $0x00000003
+DATA twice<>+28(SB)/4, $0x00000003
+DATA twice<>+32(SB)/4, $0x00000004
+DATA twice<>+36(SB)/4, $0x00000004
+DATA twice<>+40(SB)/4, $0x00000005
+DATA twice<>+44(SB)/4, $0x00000005
+DATA twice<>+48(SB)/4, $0x00000006
+DATA twice<>+52(SB)/4, $0x00000006
+DATA twice<>+56(SB)/4, $0x00000007
+DATA twice<>+60(SB)/4, $0x00000007
+GLOBL twice<>(SB), RODATA|NOPTR, $64

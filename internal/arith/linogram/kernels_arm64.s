@@ -623,6 +623,10 @@ loop5:
 	MOVW 4(R4), R8
 	LSL $7, R8
 	ADD R3, R8
+	PRFM 4096(R2), PLDL1KEEP
+	PRFM 6144(R2), PLDL1KEEP
+	PRFM 4160(R2), PLDL1KEEP
+	PRFM 6208(R2), PLDL1KEEP
 	FMOVQ 0(R2), F0
 	FMOVQ 2048(R2), F1
 	FMOVQ 0(R1), F2
@@ -759,219 +763,241 @@ loop7:
 	ADD R3, R13
 	FMOVQ 0(R13), F0
 	ASR $30, R11, R13
-	ADD R13<<2, R12, R13
+	ADD R13<<3, R12, R13
 	ADD $0, R10, R0
 	VLD1R (R0), [V1.S4]
-	FMOVQ 0(R13), F2
-	WORD $0x6e20dc23 // fmul v3.4s, v1.4s, v0.4s
-	WORD $0x4e23d444 // fadd v4.4s, v2.4s, v3.4s
-	FMOVQ F4, 0(R13)
-	ADD R4<<4, R13, R13
+	WORD $0x6e20dc22 // fmul v2.4s, v1.4s, v0.4s
 	ADD $64, R10, R0
-	VLD1R (R0), [V5.S4]
+	VLD1R (R0), [V3.S4]
+	WORD $0x6e20dc64 // fmul v4.4s, v3.4s, v0.4s
+	VZIP1 V4.S4, V2.S4, V5.S4
 	FMOVQ 0(R13), F6
-	WORD $0x6e20dca7 // fmul v7.4s, v5.4s, v0.4s
-	WORD $0x4e27d4c8 // fadd v8.4s, v6.4s, v7.4s
-	FMOVQ F8, 0(R13)
-	ADD R4<<4, R13, R13
+	WORD $0x4e25d4c7 // fadd v7.4s, v6.4s, v5.4s
+	FMOVQ F7, 0(R13)
+	VZIP2 V4.S4, V2.S4, V8.S4
+	FMOVQ 16(R13), F9
+	WORD $0x4e28d52a // fadd v10.4s, v9.4s, v8.4s
+	FMOVQ F10, 16(R13)
 	ADD R4, R12
 	ADD R9, R11
 	LSR $17, R11, R13
 	AND $8176, R13
 	ADD R3, R13
-	FMOVQ 0(R13), F9
-	ASR $30, R11, R13
-	ADD R13<<2, R12, R13
-	ADD $256, R10, R0
-	VLD1R (R0), [V10.S4]
 	FMOVQ 0(R13), F11
-	WORD $0x6e29dd4c // fmul v12.4s, v10.4s, v9.4s
-	WORD $0x4e2cd56d // fadd v13.4s, v11.4s, v12.4s
-	FMOVQ F13, 0(R13)
-	ADD R4<<4, R13, R13
+	ASR $30, R11, R13
+	ADD R13<<3, R12, R13
+	ADD $256, R10, R0
+	VLD1R (R0), [V12.S4]
+	WORD $0x6e2bdd8d // fmul v13.4s, v12.4s, v11.4s
 	ADD $320, R10, R0
 	VLD1R (R0), [V14.S4]
-	FMOVQ 0(R13), F15
-	WORD $0x6e29ddd0 // fmul v16.4s, v14.4s, v9.4s
-	WORD $0x4e30d5f1 // fadd v17.4s, v15.4s, v16.4s
-	FMOVQ F17, 0(R13)
-	ADD R4<<4, R13, R13
+	WORD $0x6e2bddcf // fmul v15.4s, v14.4s, v11.4s
+	VZIP1 V15.S4, V13.S4, V16.S4
+	FMOVQ 0(R13), F17
+	WORD $0x4e30d632 // fadd v18.4s, v17.4s, v16.4s
+	FMOVQ F18, 0(R13)
+	VZIP2 V15.S4, V13.S4, V19.S4
+	FMOVQ 16(R13), F20
+	WORD $0x4e33d695 // fadd v21.4s, v20.4s, v19.4s
+	FMOVQ F21, 16(R13)
 	ADD R4, R12
 	ADD R9, R11
 	LSR $17, R11, R13
 	AND $8176, R13
 	ADD R3, R13
-	FMOVQ 0(R13), F18
+	FMOVQ 0(R13), F22
 	ASR $30, R11, R13
-	ADD R13<<2, R12, R13
+	ADD R13<<3, R12, R13
 	ADD $512, R10, R0
-	VLD1R (R0), [V19.S4]
-	FMOVQ 0(R13), F20
-	WORD $0x6e32de75 // fmul v21.4s, v19.4s, v18.4s
-	WORD $0x4e35d696 // fadd v22.4s, v20.4s, v21.4s
-	FMOVQ F22, 0(R13)
-	ADD R4<<4, R13, R13
-	ADD $576, R10, R0
 	VLD1R (R0), [V23.S4]
-	FMOVQ 0(R13), F24
-	WORD $0x6e32def9 // fmul v25.4s, v23.4s, v18.4s
-	WORD $0x4e39d71a // fadd v26.4s, v24.4s, v25.4s
-	FMOVQ F26, 0(R13)
-	ADD R4<<4, R13, R13
+	WORD $0x6e36def8 // fmul v24.4s, v23.4s, v22.4s
+	ADD $576, R10, R0
+	VLD1R (R0), [V25.S4]
+	WORD $0x6e36df3a // fmul v26.4s, v25.4s, v22.4s
+	VZIP1 V26.S4, V24.S4, V27.S4
+	FMOVQ 0(R13), F28
+	WORD $0x4e3bd79d // fadd v29.4s, v28.4s, v27.4s
+	FMOVQ F29, 0(R13)
+	VZIP2 V26.S4, V24.S4, V30.S4
+	FMOVQ 16(R13), F0
+	WORD $0x4e3ed401 // fadd v1.4s, v0.4s, v30.4s
+	FMOVQ F1, 16(R13)
 	ADD R4, R12
 	ADD R9, R11
 	LSR $17, R11, R13
 	AND $8176, R13
 	ADD R3, R13
-	FMOVQ 0(R13), F27
-	ASR $30, R11, R13
-	ADD R13<<2, R12, R13
-	ADD $768, R10, R0
-	VLD1R (R0), [V28.S4]
-	FMOVQ 0(R13), F29
-	WORD $0x6e3bdf9e // fmul v30.4s, v28.4s, v27.4s
-	WORD $0x4e3ed7a0 // fadd v0.4s, v29.4s, v30.4s
-	FMOVQ F0, 0(R13)
-	ADD R4<<4, R13, R13
-	ADD $832, R10, R0
-	VLD1R (R0), [V1.S4]
 	FMOVQ 0(R13), F2
-	WORD $0x6e3bdc23 // fmul v3.4s, v1.4s, v27.4s
-	WORD $0x4e23d444 // fadd v4.4s, v2.4s, v3.4s
-	FMOVQ F4, 0(R13)
-	ADD R4<<4, R13, R13
+	ASR $30, R11, R13
+	ADD R13<<3, R12, R13
+	ADD $768, R10, R0
+	VLD1R (R0), [V3.S4]
+	WORD $0x6e22dc64 // fmul v4.4s, v3.4s, v2.4s
+	ADD $832, R10, R0
+	VLD1R (R0), [V5.S4]
+	WORD $0x6e22dca6 // fmul v6.4s, v5.4s, v2.4s
+	VZIP1 V6.S4, V4.S4, V7.S4
+	FMOVQ 0(R13), F8
+	WORD $0x4e27d509 // fadd v9.4s, v8.4s, v7.4s
+	FMOVQ F9, 0(R13)
+	VZIP2 V6.S4, V4.S4, V10.S4
+	FMOVQ 16(R13), F11
+	WORD $0x4e2ad56c // fadd v12.4s, v11.4s, v10.4s
+	FMOVQ F12, 16(R13)
 	ADD R4, R12
 	ADD R9, R11
 	LSR $17, R11, R13
 	AND $8176, R13
 	ADD R3, R13
-	FMOVQ 0(R13), F5
+	FMOVQ 0(R13), F13
 	ASR $30, R11, R13
-	ADD R13<<2, R12, R13
+	ADD R13<<3, R12, R13
 	ADD $1024, R10, R0
-	VLD1R (R0), [V6.S4]
-	FMOVQ 0(R13), F7
-	WORD $0x6e25dcc8 // fmul v8.4s, v6.4s, v5.4s
-	WORD $0x4e28d4e9 // fadd v9.4s, v7.4s, v8.4s
-	FMOVQ F9, 0(R13)
-	ADD R4<<4, R13, R13
+	VLD1R (R0), [V14.S4]
+	WORD $0x6e2dddcf // fmul v15.4s, v14.4s, v13.4s
 	ADD $1088, R10, R0
-	VLD1R (R0), [V10.S4]
-	FMOVQ 0(R13), F11
-	WORD $0x6e25dd4c // fmul v12.4s, v10.4s, v5.4s
-	WORD $0x4e2cd56d // fadd v13.4s, v11.4s, v12.4s
-	FMOVQ F13, 0(R13)
-	ADD R4<<4, R13, R13
-	ADD R4, R12
-	ADD R9, R11
-	LSR $17, R11, R13
-	AND $8176, R13
-	ADD R3, R13
-	FMOVQ 0(R13), F14
-	ASR $30, R11, R13
-	ADD R13<<2, R12, R13
-	ADD $1280, R10, R0
-	VLD1R (R0), [V15.S4]
-	FMOVQ 0(R13), F16
-	WORD $0x6e2eddf1 // fmul v17.4s, v15.4s, v14.4s
-	WORD $0x4e31d612 // fadd v18.4s, v16.4s, v17.4s
-	FMOVQ F18, 0(R13)
-	ADD R4<<4, R13, R13
-	ADD $1344, R10, R0
-	VLD1R (R0), [V19.S4]
-	FMOVQ 0(R13), F20
-	WORD $0x6e2ede75 // fmul v21.4s, v19.4s, v14.4s
-	WORD $0x4e35d696 // fadd v22.4s, v20.4s, v21.4s
-	FMOVQ F22, 0(R13)
-	ADD R4<<4, R13, R13
-	ADD R4, R12
-	ADD R9, R11
-	LSR $17, R11, R13
-	AND $8176, R13
-	ADD R3, R13
-	FMOVQ 0(R13), F23
-	ASR $30, R11, R13
-	ADD R13<<2, R12, R13
-	ADD $1536, R10, R0
-	VLD1R (R0), [V24.S4]
-	FMOVQ 0(R13), F25
-	WORD $0x6e37df1a // fmul v26.4s, v24.4s, v23.4s
-	WORD $0x4e3ad73b // fadd v27.4s, v25.4s, v26.4s
-	FMOVQ F27, 0(R13)
-	ADD R4<<4, R13, R13
-	ADD $1600, R10, R0
-	VLD1R (R0), [V28.S4]
-	FMOVQ 0(R13), F29
-	WORD $0x6e37df9e // fmul v30.4s, v28.4s, v23.4s
-	WORD $0x4e3ed7a0 // fadd v0.4s, v29.4s, v30.4s
-	FMOVQ F0, 0(R13)
-	ADD R4<<4, R13, R13
-	ADD R4, R12
-	ADD R9, R11
-	LSR $17, R11, R13
-	AND $8176, R13
-	ADD R3, R13
-	FMOVQ 0(R13), F1
-	ASR $30, R11, R13
-	ADD R13<<2, R12, R13
-	ADD $1792, R10, R0
-	VLD1R (R0), [V2.S4]
-	FMOVQ 0(R13), F3
-	WORD $0x6e21dc44 // fmul v4.4s, v2.4s, v1.4s
-	WORD $0x4e24d465 // fadd v5.4s, v3.4s, v4.4s
-	FMOVQ F5, 0(R13)
-	ADD R4<<4, R13, R13
-	ADD $1856, R10, R0
-	VLD1R (R0), [V6.S4]
-	FMOVQ 0(R13), F7
-	WORD $0x6e21dcc8 // fmul v8.4s, v6.4s, v1.4s
-	WORD $0x4e28d4e9 // fadd v9.4s, v7.4s, v8.4s
-	FMOVQ F9, 0(R13)
-	ADD R4<<4, R13, R13
-	ADD R4, R12
-	ADD R9, R11
-	LSR $17, R11, R13
-	AND $8176, R13
-	ADD R3, R13
-	FMOVQ 0(R13), F10
-	ASR $30, R11, R13
-	ADD R13<<2, R12, R13
-	ADD $2048, R10, R0
-	VLD1R (R0), [V11.S4]
-	FMOVQ 0(R13), F12
-	WORD $0x6e2add6d // fmul v13.4s, v11.4s, v10.4s
-	WORD $0x4e2dd58e // fadd v14.4s, v12.4s, v13.4s
-	FMOVQ F14, 0(R13)
-	ADD R4<<4, R13, R13
-	ADD $2112, R10, R0
-	VLD1R (R0), [V15.S4]
-	FMOVQ 0(R13), F16
-	WORD $0x6e2addf1 // fmul v17.4s, v15.4s, v10.4s
-	WORD $0x4e31d612 // fadd v18.4s, v16.4s, v17.4s
-	FMOVQ F18, 0(R13)
-	ADD R4<<4, R13, R13
-	ADD R4, R12
-	ADD R9, R11
-	LSR $17, R11, R13
-	AND $8176, R13
-	ADD R3, R13
+	VLD1R (R0), [V16.S4]
+	WORD $0x6e2dde11 // fmul v17.4s, v16.4s, v13.4s
+	VZIP1 V17.S4, V15.S4, V18.S4
 	FMOVQ 0(R13), F19
+	WORD $0x4e32d674 // fadd v20.4s, v19.4s, v18.4s
+	FMOVQ F20, 0(R13)
+	VZIP2 V17.S4, V15.S4, V21.S4
+	FMOVQ 16(R13), F22
+	WORD $0x4e35d6d7 // fadd v23.4s, v22.4s, v21.4s
+	FMOVQ F23, 16(R13)
+	ADD R4, R12
+	ADD R9, R11
+	LSR $17, R11, R13
+	AND $8176, R13
+	ADD R3, R13
+	FMOVQ 0(R13), F24
 	ASR $30, R11, R13
-	ADD R13<<2, R12, R13
-	ADD $2304, R10, R0
-	VLD1R (R0), [V20.S4]
+	ADD R13<<3, R12, R13
+	ADD $1280, R10, R0
+	VLD1R (R0), [V25.S4]
+	WORD $0x6e38df3a // fmul v26.4s, v25.4s, v24.4s
+	ADD $1344, R10, R0
+	VLD1R (R0), [V27.S4]
+	WORD $0x6e38df7c // fmul v28.4s, v27.4s, v24.4s
+	VZIP1 V28.S4, V26.S4, V29.S4
+	FMOVQ 0(R13), F30
+	WORD $0x4e3dd7c0 // fadd v0.4s, v30.4s, v29.4s
+	FMOVQ F0, 0(R13)
+	VZIP2 V28.S4, V26.S4, V1.S4
+	FMOVQ 16(R13), F2
+	WORD $0x4e21d443 // fadd v3.4s, v2.4s, v1.4s
+	FMOVQ F3, 16(R13)
+	ADD R4, R12
+	ADD R9, R11
+	LSR $17, R11, R13
+	AND $8176, R13
+	ADD R3, R13
+	FMOVQ 0(R13), F4
+	ASR $30, R11, R13
+	ADD R13<<3, R12, R13
+	ADD $1536, R10, R0
+	VLD1R (R0), [V5.S4]
+	WORD $0x6e24dca6 // fmul v6.4s, v5.4s, v4.4s
+	ADD $1600, R10, R0
+	VLD1R (R0), [V7.S4]
+	WORD $0x6e24dce8 // fmul v8.4s, v7.4s, v4.4s
+	VZIP1 V8.S4, V6.S4, V9.S4
+	FMOVQ 0(R13), F10
+	WORD $0x4e29d54b // fadd v11.4s, v10.4s, v9.4s
+	FMOVQ F11, 0(R13)
+	VZIP2 V8.S4, V6.S4, V12.S4
+	FMOVQ 16(R13), F13
+	WORD $0x4e2cd5ae // fadd v14.4s, v13.4s, v12.4s
+	FMOVQ F14, 16(R13)
+	ADD R4, R12
+	ADD R9, R11
+	LSR $17, R11, R13
+	AND $8176, R13
+	ADD R3, R13
+	FMOVQ 0(R13), F15
+	ASR $30, R11, R13
+	ADD R13<<3, R12, R13
+	ADD $1792, R10, R0
+	VLD1R (R0), [V16.S4]
+	WORD $0x6e2fde11 // fmul v17.4s, v16.4s, v15.4s
+	ADD $1856, R10, R0
+	VLD1R (R0), [V18.S4]
+	WORD $0x6e2fde53 // fmul v19.4s, v18.4s, v15.4s
+	VZIP1 V19.S4, V17.S4, V20.S4
 	FMOVQ 0(R13), F21
-	WORD $0x6e33de96 // fmul v22.4s, v20.4s, v19.4s
-	WORD $0x4e36d6b7 // fadd v23.4s, v21.4s, v22.4s
-	FMOVQ F23, 0(R13)
-	ADD R4<<4, R13, R13
+	WORD $0x4e34d6b6 // fadd v22.4s, v21.4s, v20.4s
+	FMOVQ F22, 0(R13)
+	VZIP2 V19.S4, V17.S4, V23.S4
+	FMOVQ 16(R13), F24
+	WORD $0x4e37d719 // fadd v25.4s, v24.4s, v23.4s
+	FMOVQ F25, 16(R13)
+	ADD R4, R12
+	ADD R9, R11
+	LSR $17, R11, R13
+	AND $8176, R13
+	ADD R3, R13
+	FMOVQ 0(R13), F26
+	ASR $30, R11, R13
+	ADD R13<<3, R12, R13
+	ADD $2048, R10, R0
+	VLD1R (R0), [V27.S4]
+	WORD $0x6e3adf7c // fmul v28.4s, v27.4s, v26.4s
+	ADD $2112, R10, R0
+	VLD1R (R0), [V29.S4]
+	WORD $0x6e3adfbe // fmul v30.4s, v29.4s, v26.4s
+	VZIP1 V30.S4, V28.S4, V0.S4
+	FMOVQ 0(R13), F1
+	WORD $0x4e20d422 // fadd v2.4s, v1.4s, v0.4s
+	FMOVQ F2, 0(R13)
+	VZIP2 V30.S4, V28.S4, V3.S4
+	FMOVQ 16(R13), F4
+	WORD $0x4e23d485 // fadd v5.4s, v4.4s, v3.4s
+	FMOVQ F5, 16(R13)
+	ADD R4, R12
+	ADD R9, R11
+	LSR $17, R11, R13
+	AND $8176, R13
+	ADD R3, R13
+	FMOVQ 0(R13), F6
+	ASR $30, R11, R13
+	ADD R13<<3, R12, R13
+	ADD $2304, R10, R0
+	VLD1R (R0), [V7.S4]
+	WORD $0x6e26dce8 // fmul v8.4s, v7.4s, v6.4s
 	ADD $2368, R10, R0
-	VLD1R (R0), [V24.S4]
-	FMOVQ 0(R13), F25
-	WORD $0x6e33df1a // fmul v26.4s, v24.4s, v19.4s
-	WORD $0x4e3ad73b // fadd v27.4s, v25.4s, v26.4s
-	FMOVQ F27, 0(R13)
-	ADD R4<<4, R13, R13
+	VLD1R (R0), [V9.S4]
+	WORD $0x6e26dd2a // fmul v10.4s, v9.4s, v6.4s
+	VZIP1 V10.S4, V8.S4, V11.S4
+	FMOVQ 0(R13), F12
+	WORD $0x4e2bd58d // fadd v13.4s, v12.4s, v11.4s
+	FMOVQ F13, 0(R13)
+	VZIP2 V10.S4, V8.S4, V14.S4
+	FMOVQ 16(R13), F15
+	WORD $0x4e2ed5f0 // fadd v16.4s, v15.4s, v14.4s
+	FMOVQ F16, 16(R13)
+	ADD R4, R12
+	ADD R9, R11
+	LSR $17, R11, R13
+	AND $8176, R13
+	ADD R3, R13
+	FMOVQ 0(R13), F17
+	ASR $30, R11, R13
+	ADD R13<<3, R12, R13
+	ADD $2560, R10, R0
+	VLD1R (R0), [V18.S4]
+	WORD $0x6e31de53 // fmul v19.4s, v18.4s, v17.4s
+	ADD $2624, R10, R0
+	VLD1R (R0), [V20.S4]
+	WORD $0x6e31de95 // fmul v21.4s, v20.4s, v17.4s
+	VZIP1 V21.S4, V19.S4, V22.S4
+	FMOVQ 0(R13), F23
+	WORD $0x4e36d6f8 // fadd v24.4s, v23.4s, v22.4s
+	FMOVQ F24, 0(R13)
+	VZIP2 V21.S4, V19.S4, V25.S4
+	FMOVQ 16(R13), F26
+	WORD $0x4e39d75b // fadd v27.4s, v26.4s, v25.4s
+	FMOVQ F27, 16(R13)
 	ADD R4, R12
 	ADD R9, R11
 	LSR $17, R11, R13
@@ -979,131 +1005,109 @@ loop7:
 	ADD R3, R13
 	FMOVQ 0(R13), F28
 	ASR $30, R11, R13
-	ADD R13<<2, R12, R13
-	ADD $2560, R10, R0
-	VLD1R (R0), [V29.S4]
-	FMOVQ 0(R13), F30
-	WORD $0x6e3cdfa0 // fmul v0.4s, v29.4s, v28.4s
-	WORD $0x4e20d7c1 // fadd v1.4s, v30.4s, v0.4s
-	FMOVQ F1, 0(R13)
-	ADD R4<<4, R13, R13
-	ADD $2624, R10, R0
-	VLD1R (R0), [V2.S4]
-	FMOVQ 0(R13), F3
-	WORD $0x6e3cdc44 // fmul v4.4s, v2.4s, v28.4s
-	WORD $0x4e24d465 // fadd v5.4s, v3.4s, v4.4s
-	FMOVQ F5, 0(R13)
-	ADD R4<<4, R13, R13
-	ADD R4, R12
-	ADD R9, R11
-	LSR $17, R11, R13
-	AND $8176, R13
-	ADD R3, R13
-	FMOVQ 0(R13), F6
-	ASR $30, R11, R13
-	ADD R13<<2, R12, R13
+	ADD R13<<3, R12, R13
 	ADD $2816, R10, R0
-	VLD1R (R0), [V7.S4]
-	FMOVQ 0(R13), F8
-	WORD $0x6e26dce9 // fmul v9.4s, v7.4s, v6.4s
-	WORD $0x4e29d50a // fadd v10.4s, v8.4s, v9.4s
-	FMOVQ F10, 0(R13)
-	ADD R4<<4, R13, R13
-	ADD $2880, R10, R0
-	VLD1R (R0), [V11.S4]
-	FMOVQ 0(R13), F12
-	WORD $0x6e26dd6d // fmul v13.4s, v11.4s, v6.4s
-	WORD $0x4e2dd58e // fadd v14.4s, v12.4s, v13.4s
-	FMOVQ F14, 0(R13)
-	ADD R4<<4, R13, R13
-	ADD R4, R12
-	ADD R9, R11
-	LSR $17, R11, R13
-	AND $8176, R13
-	ADD R3, R13
-	FMOVQ 0(R13), F15
-	ASR $30, R11, R13
-	ADD R13<<2, R12, R13
-	ADD $3072, R10, R0
-	VLD1R (R0), [V16.S4]
-	FMOVQ 0(R13), F17
-	WORD $0x6e2fde12 // fmul v18.4s, v16.4s, v15.4s
-	WORD $0x4e32d633 // fadd v19.4s, v17.4s, v18.4s
-	FMOVQ F19, 0(R13)
-	ADD R4<<4, R13, R13
-	ADD $3136, R10, R0
-	VLD1R (R0), [V20.S4]
-	FMOVQ 0(R13), F21
-	WORD $0x6e2fde96 // fmul v22.4s, v20.4s, v15.4s
-	WORD $0x4e36d6b7 // fadd v23.4s, v21.4s, v22.4s
-	FMOVQ F23, 0(R13)
-	ADD R4<<4, R13, R13
-	ADD R4, R12
-	ADD R9, R11
-	LSR $17, R11, R13
-	AND $8176, R13
-	ADD R3, R13
-	FMOVQ 0(R13), F24
-	ASR $30, R11, R13
-	ADD R13<<2, R12, R13
-	ADD $3328, R10, R0
-	VLD1R (R0), [V25.S4]
-	FMOVQ 0(R13), F26
-	WORD $0x6e38df3b // fmul v27.4s, v25.4s, v24.4s
-	WORD $0x4e3bd75c // fadd v28.4s, v26.4s, v27.4s
-	FMOVQ F28, 0(R13)
-	ADD R4<<4, R13, R13
-	ADD $3392, R10, R0
 	VLD1R (R0), [V29.S4]
-	FMOVQ 0(R13), F30
-	WORD $0x6e38dfa0 // fmul v0.4s, v29.4s, v24.4s
-	WORD $0x4e20d7c1 // fadd v1.4s, v30.4s, v0.4s
-	FMOVQ F1, 0(R13)
-	ADD R4<<4, R13, R13
+	WORD $0x6e3cdfbe // fmul v30.4s, v29.4s, v28.4s
+	ADD $2880, R10, R0
+	VLD1R (R0), [V0.S4]
+	WORD $0x6e3cdc01 // fmul v1.4s, v0.4s, v28.4s
+	VZIP1 V1.S4, V30.S4, V2.S4
+	FMOVQ 0(R13), F3
+	WORD $0x4e22d464 // fadd v4.4s, v3.4s, v2.4s
+	FMOVQ F4, 0(R13)
+	VZIP2 V1.S4, V30.S4, V5.S4
+	FMOVQ 16(R13), F6
+	WORD $0x4e25d4c7 // fadd v7.4s, v6.4s, v5.4s
+	FMOVQ F7, 16(R13)
 	ADD R4, R12
 	ADD R9, R11
 	LSR $17, R11, R13
 	AND $8176, R13
 	ADD R3, R13
-	FMOVQ 0(R13), F2
-	ASR $30, R11, R13
-	ADD R13<<2, R12, R13
-	ADD $3584, R10, R0
-	VLD1R (R0), [V3.S4]
-	FMOVQ 0(R13), F4
-	WORD $0x6e22dc65 // fmul v5.4s, v3.4s, v2.4s
-	WORD $0x4e25d486 // fadd v6.4s, v4.4s, v5.4s
-	FMOVQ F6, 0(R13)
-	ADD R4<<4, R13, R13
-	ADD $3648, R10, R0
-	VLD1R (R0), [V7.S4]
 	FMOVQ 0(R13), F8
-	WORD $0x6e22dce9 // fmul v9.4s, v7.4s, v2.4s
-	WORD $0x4e29d50a // fadd v10.4s, v8.4s, v9.4s
-	FMOVQ F10, 0(R13)
-	ADD R4<<4, R13, R13
+	ASR $30, R11, R13
+	ADD R13<<3, R12, R13
+	ADD $3072, R10, R0
+	VLD1R (R0), [V9.S4]
+	WORD $0x6e28dd2a // fmul v10.4s, v9.4s, v8.4s
+	ADD $3136, R10, R0
+	VLD1R (R0), [V11.S4]
+	WORD $0x6e28dd6c // fmul v12.4s, v11.4s, v8.4s
+	VZIP1 V12.S4, V10.S4, V13.S4
+	FMOVQ 0(R13), F14
+	WORD $0x4e2dd5cf // fadd v15.4s, v14.4s, v13.4s
+	FMOVQ F15, 0(R13)
+	VZIP2 V12.S4, V10.S4, V16.S4
+	FMOVQ 16(R13), F17
+	WORD $0x4e30d632 // fadd v18.4s, v17.4s, v16.4s
+	FMOVQ F18, 16(R13)
 	ADD R4, R12
 	ADD R9, R11
 	LSR $17, R11, R13
 	AND $8176, R13
 	ADD R3, R13
-	FMOVQ 0(R13), F11
+	FMOVQ 0(R13), F19
 	ASR $30, R11, R13
-	ADD R13<<2, R12, R13
+	ADD R13<<3, R12, R13
+	ADD $3328, R10, R0
+	VLD1R (R0), [V20.S4]
+	WORD $0x6e33de95 // fmul v21.4s, v20.4s, v19.4s
+	ADD $3392, R10, R0
+	VLD1R (R0), [V22.S4]
+	WORD $0x6e33ded7 // fmul v23.4s, v22.4s, v19.4s
+	VZIP1 V23.S4, V21.S4, V24.S4
+	FMOVQ 0(R13), F25
+	WORD $0x4e38d73a // fadd v26.4s, v25.4s, v24.4s
+	FMOVQ F26, 0(R13)
+	VZIP2 V23.S4, V21.S4, V27.S4
+	FMOVQ 16(R13), F28
+	WORD $0x4e3bd79d // fadd v29.4s, v28.4s, v27.4s
+	FMOVQ F29, 16(R13)
+	ADD R4, R12
+	ADD R9, R11
+	LSR $17, R11, R13
+	AND $8176, R13
+	ADD R3, R13
+	FMOVQ 0(R13), F30
+	ASR $30, R11, R13
+	ADD R13<<3, R12, R13
+	ADD $3584, R10, R0
+	VLD1R (R0), [V0.S4]
+	WORD $0x6e3edc01 // fmul v1.4s, v0.4s, v30.4s
+	ADD $3648, R10, R0
+	VLD1R (R0), [V2.S4]
+	WORD $0x6e3edc43 // fmul v3.4s, v2.4s, v30.4s
+	VZIP1 V3.S4, V1.S4, V4.S4
+	FMOVQ 0(R13), F5
+	WORD $0x4e24d4a6 // fadd v6.4s, v5.4s, v4.4s
+	FMOVQ F6, 0(R13)
+	VZIP2 V3.S4, V1.S4, V7.S4
+	FMOVQ 16(R13), F8
+	WORD $0x4e27d509 // fadd v9.4s, v8.4s, v7.4s
+	FMOVQ F9, 16(R13)
+	ADD R4, R12
+	ADD R9, R11
+	LSR $17, R11, R13
+	AND $8176, R13
+	ADD R3, R13
+	FMOVQ 0(R13), F10
+	ASR $30, R11, R13
+	ADD R13<<3, R12, R13
 	ADD $3840, R10, R0
-	VLD1R (R0), [V12.S4]
-	FMOVQ 0(R13), F13
-	WORD $0x6e2bdd8e // fmul v14.4s, v12.4s, v11.4s
-	WORD $0x4e2ed5af // fadd v15.4s, v13.4s, v14.4s
-	FMOVQ F15, 0(R13)
-	ADD R4<<4, R13, R13
+	VLD1R (R0), [V11.S4]
+	WORD $0x6e2add6c // fmul v12.4s, v11.4s, v10.4s
 	ADD $3904, R10, R0
-	VLD1R (R0), [V16.S4]
-	FMOVQ 0(R13), F17
-	WORD $0x6e2bde12 // fmul v18.4s, v16.4s, v11.4s
-	WORD $0x4e32d633 // fadd v19.4s, v17.4s, v18.4s
-	FMOVQ F19, 0(R13)
-	ADD R4<<4, R13, R13
+	VLD1R (R0), [V13.S4]
+	WORD $0x6e2addae // fmul v14.4s, v13.4s, v10.4s
+	VZIP1 V14.S4, V12.S4, V15.S4
+	FMOVQ 0(R13), F16
+	WORD $0x4e2fd611 // fadd v17.4s, v16.4s, v15.4s
+	FMOVQ F17, 0(R13)
+	VZIP2 V14.S4, V12.S4, V18.S4
+	FMOVQ 16(R13), F19
+	WORD $0x4e32d674 // fadd v20.4s, v19.4s, v18.4s
+	FMOVQ F20, 16(R13)
 	ADD R4, R12
 	ADD R9, R11
 	ADD $12, R7

@@ -118,19 +118,18 @@ func untangleGo(tile, points []Point, mirrors [][2]int32) {
 	}
 }
 
-// spreadGo adds each spoke's terms to the grids of 16 frequencies, from the first on. The grids' real parts are
-// pitch apart, and their imaginary parts follow. A spoke is as a [Spoke]. Its twin is shaders/glsl/gather.comp.
+// spreadGo adds each spoke's terms to the grids of 16 frequencies, from the first on. The grids are pitch
+// apart, and each cell has a real and an imaginary part. A spoke is as a [Spoke]. Its twin is shaders/glsl/gather.comp.
 func spreadGo(grids, spectra []float32, spokes [][3]int32, taps [][4]float32, pitch, first, origin int) {
 	for _, spoke := range spokes {
 		slope, terms := int(spoke[0]), spectra[spoke[2]:]
 		for m := range lanes {
 			position := origin + (first+m)*slope
-			cell := m*pitch + position>>SlopeBits
-			re, im := (*[Width]float32)(grids[cell:]), (*[Width]float32)(grids[cell+lanes*pitch:])
+			cells := (*[2 * Width]float32)(grids[m*pitch+2*(position>>SlopeBits):])
 			term := value{terms[2*Block*m], terms[2*Block*m+lanes]}
 			for i, tap := range &taps[position>>(SlopeBits-FractionBits)&(1<<FractionBits-1)] {
-				re[i] += float32(term.re * tap)
-				im[i] += float32(term.im * tap)
+				cells[2*i] += float32(term.re * tap)
+				cells[2*i+1] += float32(term.im * tap)
 			}
 		}
 	}

@@ -59,6 +59,18 @@ func coneAVX2(totals, heights, filtered []float32, taps *Taps, pitch *Pitch, dow
 func coneWithinAVX2(totals, heights, filtered []float32, taps *Taps, pitch *Pitch, down *Axis, reach int)
 
 //go:noescape
+func transpose32AVX2(dst []uint32, dstStride int, src []uint32, srcStride, rows, columns int)
+
+//go:noescape
+func transpose16AVX2(dst []uint16, dstStride int, src []uint16, srcStride, rows, columns int)
+
+//go:noescape
+func streamAVX2(dst, src []byte)
+
+//go:noescape
+func fenceAVX2()
+
+//go:noescape
 func forwardAVX512(points []Point, twiddles []Twiddle)
 
 //go:noescape
@@ -131,16 +143,7 @@ func run32AVX512(totals, heights, filtered []float32, taps []Taps, pitch *Pitch,
 func run16AVX512(totals, heights, filtered []float32, taps []Taps, pitch *Pitch, step int, center float32)
 
 //go:noescape
-func transpose32AVX2(dst []uint32, dstStride int, src []uint32, srcStride, rows, columns int)
-
-//go:noescape
-func transpose16AVX2(dst []uint16, dstStride int, src []uint16, srcStride, rows, columns int)
-
-//go:noescape
-func streamAVX2(dst, src []byte)
-
-//go:noescape
-func fenceAVX2()
+func transpose32AVX512(dst []uint32, dstStride int, src []uint32, srcStride, rows, columns int)
 
 //go:noescape
 func widenAVX2(dst []float32, src []uint16)

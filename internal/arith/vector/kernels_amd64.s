@@ -4717,6 +4717,211 @@ test37:
 	VZEROUPPER
 	RET
 
+// func transpose32AVX2(dst []uint32, dstStride int, src []uint32, srcStride int, rows int, columns int)
+// Requires: AVX
+TEXT ·transpose32AVX2(SB), $0-80
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   src_base+32(FP), CX
+	MOVQ   dstStride+24(FP), DX
+	IMUL3Q $+4, DX, DX
+	MOVQ   srcStride+56(FP), BX
+	IMUL3Q $+4, BX, BX
+	IMUL3Q $+4, BX, SI
+	IMUL3Q $+3, SI, DI
+	IMUL3Q $+2, SI, DI
+	MOVQ   rows+64(FP), R8
+	IMUL3Q $+4, R8, R8
+	LEAQ   (AX)(R8*1), R8
+	JMP    test38
+
+loop38:
+	IMUL3Q $+1, CX, R9
+	IMUL3Q $+1, AX, R10
+	MOVQ   columns+72(FP), R11
+	IMUL3Q $+4, R11, R11
+	LEAQ   (CX)(R11*1), R11
+	JMP    test39
+
+loop39:
+	MOVQ        R9, R12
+	VMOVUPS     (R12), X0
+	VINSERTF128 $0x01, (R12)(SI*1), Y0, Y0
+	ADDQ        BX, R12
+	VMOVUPS     (R12), X1
+	VINSERTF128 $0x01, (R12)(SI*1), Y1, Y1
+	ADDQ        BX, R12
+	VMOVUPS     (R12), X2
+	VINSERTF128 $0x01, (R12)(SI*1), Y2, Y2
+	ADDQ        BX, R12
+	VMOVUPS     (R12), X3
+	VINSERTF128 $0x01, (R12)(SI*1), Y3, Y3
+	ADDQ        BX, R12
+	VUNPCKLPS   Y1, Y0, Y4
+	VUNPCKHPS   Y1, Y0, Y5
+	VUNPCKLPS   Y3, Y2, Y6
+	VUNPCKHPS   Y3, Y2, Y7
+	VUNPCKLPD   Y6, Y4, Y8
+	VUNPCKHPD   Y6, Y4, Y4
+	VUNPCKLPD   Y7, Y5, Y6
+	VUNPCKHPD   Y7, Y5, Y5
+	VMOVUPS     Y8, (R10)
+	ADDQ        DX, R10
+	VMOVUPS     Y4, (R10)
+	ADDQ        DX, R10
+	VMOVUPS     Y6, (R10)
+	ADDQ        DX, R10
+	VMOVUPS     Y5, (R10)
+	ADDQ        DX, R10
+	ADDQ        $+16, R9
+
+test39:
+	CMPQ R9, R11
+	JB   loop39
+	ADDQ $+32, AX
+	ADDQ DI, CX
+
+test38:
+	CMPQ AX, R8
+	JB   loop38
+	VZEROUPPER
+	RET
+
+// func transpose16AVX2(dst []uint16, dstStride int, src []uint16, srcStride int, rows int, columns int)
+// Requires: AVX, AVX2
+TEXT ·transpose16AVX2(SB), $0-80
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   src_base+32(FP), CX
+	MOVQ   dstStride+24(FP), DX
+	IMUL3Q $+2, DX, DX
+	MOVQ   srcStride+56(FP), BX
+	IMUL3Q $+2, BX, BX
+	IMUL3Q $+8, BX, SI
+	IMUL3Q $+3, SI, DI
+	IMUL3Q $+2, SI, DI
+	MOVQ   rows+64(FP), R8
+	IMUL3Q $+2, R8, R8
+	LEAQ   (AX)(R8*1), R8
+	JMP    test40
+
+loop40:
+	IMUL3Q $+1, CX, R9
+	IMUL3Q $+1, AX, R10
+	MOVQ   columns+72(FP), R11
+	IMUL3Q $+2, R11, R11
+	LEAQ   (CX)(R11*1), R11
+	JMP    test41
+
+loop41:
+	MOVQ        R9, R12
+	VMOVUPS     (R12), X0
+	VINSERTF128 $0x01, (R12)(SI*1), Y0, Y0
+	ADDQ        BX, R12
+	VMOVUPS     (R12), X1
+	VINSERTF128 $0x01, (R12)(SI*1), Y1, Y1
+	ADDQ        BX, R12
+	VMOVUPS     (R12), X2
+	VINSERTF128 $0x01, (R12)(SI*1), Y2, Y2
+	ADDQ        BX, R12
+	VMOVUPS     (R12), X3
+	VINSERTF128 $0x01, (R12)(SI*1), Y3, Y3
+	ADDQ        BX, R12
+	VMOVUPS     (R12), X4
+	VINSERTF128 $0x01, (R12)(SI*1), Y4, Y4
+	ADDQ        BX, R12
+	VMOVUPS     (R12), X5
+	VINSERTF128 $0x01, (R12)(SI*1), Y5, Y5
+	ADDQ        BX, R12
+	VMOVUPS     (R12), X6
+	VINSERTF128 $0x01, (R12)(SI*1), Y6, Y6
+	ADDQ        BX, R12
+	VMOVUPS     (R12), X7
+	VINSERTF128 $0x01, (R12)(SI*1), Y7, Y7
+	ADDQ        BX, R12
+	VPUNPCKLWD  Y1, Y0, Y8
+	VPUNPCKHWD  Y1, Y0, Y9
+	VPUNPCKLWD  Y3, Y2, Y10
+	VPUNPCKHWD  Y3, Y2, Y11
+	VPUNPCKLWD  Y5, Y4, Y12
+	VPUNPCKHWD  Y5, Y4, Y13
+	VPUNPCKLWD  Y7, Y6, Y14
+	VPUNPCKHWD  Y7, Y6, Y15
+	VPUNPCKLDQ  Y10, Y8, Y16
+	VPUNPCKHDQ  Y10, Y8, Y8
+	VPUNPCKLDQ  Y14, Y12, Y10
+	VPUNPCKHDQ  Y14, Y12, Y12
+	VPUNPCKLQDQ Y10, Y16, Y14
+	VPUNPCKHQDQ Y10, Y16, Y10
+	VPUNPCKLQDQ Y12, Y8, Y16
+	VPUNPCKHQDQ Y12, Y8, Y8
+	VPUNPCKLDQ  Y11, Y9, Y12
+	VPUNPCKHDQ  Y11, Y9, Y9
+	VPUNPCKLDQ  Y15, Y13, Y11
+	VPUNPCKHDQ  Y15, Y13, Y13
+	VPUNPCKLQDQ Y11, Y12, Y15
+	VPUNPCKHQDQ Y11, Y12, Y11
+	VPUNPCKLQDQ Y13, Y9, Y12
+	VPUNPCKHQDQ Y13, Y9, Y9
+	VMOVUPS     Y14, (R10)
+	ADDQ        DX, R10
+	VMOVUPS     Y10, (R10)
+	ADDQ        DX, R10
+	VMOVUPS     Y16, (R10)
+	ADDQ        DX, R10
+	VMOVUPS     Y8, (R10)
+	ADDQ        DX, R10
+	VMOVUPS     Y15, (R10)
+	ADDQ        DX, R10
+	VMOVUPS     Y11, (R10)
+	ADDQ        DX, R10
+	VMOVUPS     Y12, (R10)
+	ADDQ        DX, R10
+	VMOVUPS     Y9, (R10)
+	ADDQ        DX, R10
+	ADDQ        $+16, R9
+
+test41:
+	CMPQ R9, R11
+	JB   loop41
+	ADDQ $+32, AX
+	ADDQ DI, CX
+
+test40:
+	CMPQ AX, R8
+	JB   loop40
+	VZEROUPPER
+	RET
+
+// func streamAVX2(dst []byte, src []byte)
+// Requires: AVX
+TEXT ·streamAVX2(SB), $0-48
+	MOVQ   src_base+24(FP), AX
+	MOVQ   dst_base+0(FP), CX
+	MOVQ   dst_len+8(FP), DX
+	IMUL3Q $+1, DX, DX
+	LEAQ   (CX)(DX*1), DX
+	JMP    test42
+
+loop42:
+	VMOVUPS  (AX), Y0
+	VMOVNTPS Y0, (CX)
+	VMOVUPS  32(AX), Y0
+	VMOVNTPS Y0, 32(CX)
+	ADDQ     $+64, AX
+	ADDQ     $+64, CX
+
+test42:
+	CMPQ CX, DX
+	JB   loop42
+	VZEROUPPER
+	RET
+
+// func fenceAVX2()
+// Requires: AVX, MMX+
+TEXT ·fenceAVX2(SB), $0
+	SFENCE
+	VZEROUPPER
+	RET
+
 // func forwardAVX512(points [][32]float32, twiddles [][3][2]float32)
 // Requires: AVX, AVX512F
 TEXT ·forwardAVX512(SB), $0-48
@@ -4726,17 +4931,17 @@ TEXT ·forwardAVX512(SB), $0-48
 	LEAQ   (AX)(CX*1), CX
 	MOVQ   twiddles_len+32(FP), DX
 	IMUL3Q $+128, DX, DX
-	JMP    test38
+	JMP    test43
 
-loop38:
+loop43:
 	LEAQ (AX)(DX*1), BX
 	LEAQ (BX)(DX*1), SI
 	LEAQ (SI)(DX*1), DI
 	MOVQ twiddles_base+24(FP), R8
 	LEAQ (AX)(DX*1), R9
-	JMP  test39
+	JMP  test44
 
-loop39:
+loop44:
 	VMOVUPS      (AX), Z0
 	VMOVUPS      64(AX), Z1
 	VMOVUPS      (SI), Z2
@@ -4799,16 +5004,16 @@ loop39:
 	ADDQ         $+128, DI
 	ADDQ         $+24, R8
 
-test39:
+test44:
 	CMPQ AX, R9
-	JB   loop39
+	JB   loop44
 	ADDQ DX, AX
 	ADDQ DX, AX
 	ADDQ DX, AX
 
-test38:
+test43:
 	CMPQ AX, CX
-	JB   loop38
+	JB   loop43
 	VZEROUPPER
 	RET
 
@@ -4821,17 +5026,17 @@ TEXT ·inverseAVX512(SB), $0-48
 	LEAQ   (AX)(CX*1), CX
 	MOVQ   twiddles_len+32(FP), DX
 	IMUL3Q $+128, DX, DX
-	JMP    test40
+	JMP    test45
 
-loop40:
+loop45:
 	LEAQ (AX)(DX*1), BX
 	LEAQ (BX)(DX*1), SI
 	LEAQ (SI)(DX*1), DI
 	MOVQ twiddles_base+24(FP), R8
 	LEAQ (AX)(DX*1), R9
-	JMP  test41
+	JMP  test46
 
-loop41:
+loop46:
 	VMOVUPS      (SI), Z0
 	VMOVUPS      64(SI), Z1
 	VBROADCASTSS (R8), Z2
@@ -4894,16 +5099,16 @@ loop41:
 	ADDQ         $+128, DI
 	ADDQ         $+24, R8
 
-test41:
+test46:
 	CMPQ AX, R9
-	JB   loop41
+	JB   loop46
 	ADDQ DX, AX
 	ADDQ DX, AX
 	ADDQ DX, AX
 
-test40:
+test45:
 	CMPQ AX, CX
-	JB   loop40
+	JB   loop45
 	VZEROUPPER
 	RET
 
@@ -4914,9 +5119,9 @@ TEXT ·pairsAVX512(SB), $0-24
 	MOVQ   points_len+8(FP), CX
 	IMUL3Q $+128, CX, CX
 	LEAQ   (AX)(CX*1), CX
-	JMP    test42
+	JMP    test47
 
-loop42:
+loop47:
 	VMOVUPS (AX), Z0
 	VMOVUPS 128(AX), Z1
 	VADDPS  Z1, Z0, Z2
@@ -4931,9 +5136,9 @@ loop42:
 	VMOVUPS Z0, 192(AX)
 	ADDQ    $+256, AX
 
-test42:
+test47:
 	CMPQ AX, CX
-	JB   loop42
+	JB   loop47
 	VZEROUPPER
 	RET
 
@@ -4945,9 +5150,9 @@ TEXT ·multiplyAVX512(SB), $0-48
 	IMUL3Q $+128, CX, CX
 	LEAQ   (AX)(CX*1), CX
 	MOVQ   response_base+24(FP), DX
-	JMP    test43
+	JMP    test48
 
-loop43:
+loop48:
 	VMOVUPS      (AX), Z0
 	VMOVUPS      64(AX), Z1
 	VBROADCASTSS (DX), Z2
@@ -4963,9 +5168,9 @@ loop43:
 	ADDQ         $+128, AX
 	ADDQ         $+8, DX
 
-test43:
+test48:
 	CMPQ AX, CX
-	JB   loop43
+	JB   loop48
 	VZEROUPPER
 	RET
 
@@ -4978,9 +5183,9 @@ TEXT ·differenceAVX512(SB), $0-28
 	LEAQ         (AX)(CX*1), CX
 	VBROADCASTSS leak+24(FP), Z0
 	ADDQ         $-128, CX
-	JMP          test44
+	JMP          test49
 
-loop44:
+loop49:
 	ADDQ    $-128, CX
 	VMOVUPS (CX), Z1
 	VMOVUPS 128(CX), Z2
@@ -4995,9 +5200,9 @@ loop44:
 	VADDPS  Z1, Z2, Z1
 	VMOVUPS Z1, 192(CX)
 
-test44:
+test49:
 	CMPQ AX, CX
-	JB   loop44
+	JB   loop49
 	VZEROUPPER
 	RET
 
@@ -5017,9 +5222,9 @@ TEXT ·gather32AVX512(SB), $0-68
 	MOVQ         columns+48(FP), DX
 	IMUL3Q       $+64, DX, DX
 	LEAQ         (CX)(DX*1), DX
-	JMP          test45
+	JMP          test50
 
-loop45:
+loop50:
 	VPMOVZXWD 64(CX), Z2
 	VPSLLD    $0x10, Z2, Z3
 	VORPS     Z3, Z1, Z1
@@ -5033,9 +5238,9 @@ loop45:
 	ADDQ      $+128, CX
 	ADDQ      $+256, AX
 
-test45:
+test50:
 	CMPQ CX, DX
-	JB   loop45
+	JB   loop50
 	VZEROUPPER
 	RET
 
@@ -5055,9 +5260,9 @@ TEXT ·gather16AVX512(SB), $0-68
 	MOVQ         columns+48(FP), DX
 	IMUL3Q       $+64, DX, DX
 	LEAQ         (CX)(DX*1), DX
-	JMP          test46
+	JMP          test51
 
-loop46:
+loop51:
 	VPMOVZXWD 64(CX), Z2
 	VPSLLD    $0x10, Z2, Z3
 	VORPS     Z3, Z1, Z1
@@ -5071,9 +5276,9 @@ loop46:
 	ADDQ      $+128, CX
 	ADDQ      $+128, AX
 
-test46:
+test51:
 	CMPQ CX, DX
-	JB   loop46
+	JB   loop51
 	VZEROUPPER
 	RET
 
@@ -5115,9 +5320,9 @@ TEXT ·gather4AVX512(SB), $0-68
 	MOVQ         columns+48(FP), BX
 	IMUL3Q       $+2, BX, BX
 	LEAQ         (CX)(BX*1), BX
-	JMP          test47
+	JMP          test52
 
-loop47:
+loop52:
 	VPMOVZXWD (CX), Z4
 	VPMOVZXWD 2(CX), Z5
 	VPSLLD    $0x10, Z5, Z5
@@ -5148,9 +5353,9 @@ loop47:
 	ADDQ      $+32, CX
 	ADDQ      $+64, AX
 
-test47:
+test52:
 	CMPQ CX, BX
-	JB   loop47
+	JB   loop52
 	VZEROUPPER
 	RET
 
@@ -5171,9 +5376,9 @@ TEXT ·gather1AVX512(SB), $0-68
 	MOVQ         columns+48(FP), DX
 	IMUL3Q       $+2, DX, DX
 	LEAQ         (CX)(DX*1), DX
-	JMP          test48
+	JMP          test53
 
-loop48:
+loop53:
 	VPMOVZXWD (CX), Z1
 	VPMOVZXWD 2(CX), Z2
 	VPSLLD    $0x10, Z2, Z2
@@ -5183,9 +5388,9 @@ loop48:
 	ADDQ      $+32, CX
 	ADDQ      $+64, AX
 
-test48:
+test53:
 	CMPQ CX, DX
-	JB   loop48
+	JB   loop53
 	VZEROUPPER
 	RET
 
@@ -5216,9 +5421,9 @@ TEXT ·add32AVX512(SB), $1088-112
 	MOVQ         sums_len+8(FP), R9
 	IMUL3Q       $+4, R9, R9
 	LEAQ         (R8)(R9*1), R9
-	JMP          test49
+	JMP          test54
 
-loop49:
+loop54:
 	VPSRLD     $0x18, Z0, Z1
 	VPSLLD     $0x07, Z1, Z1
 	VMOVUPS    Z1, (AX)
@@ -5284,9 +5489,9 @@ loop49:
 	ADDQ       $+96, DI
 	MOVQ       AX, R10
 	LEAQ       512(AX), R11
-	JMP        test50
+	JMP        test55
 
-loop50:
+loop55:
 	VMOVUPS      (R8), Z1
 	VMOVUPS      64(R8), Z2
 	VMOVUPS      128(R8), Z3
@@ -6282,14 +6487,14 @@ loop50:
 	ADDQ         $+512, R10
 	ADDQ         $+1024, R8
 
-test50:
+test55:
 	CMPQ R10, R11
-	JB   loop50
+	JB   loop55
 	ADDQ $+0, R8
 
-test49:
+test54:
 	CMPQ R8, R9
-	JB   loop49
+	JB   loop54
 	VZEROUPPER
 	RET
 
@@ -6319,9 +6524,9 @@ TEXT ·add16AVX512(SB), $1088-112
 	MOVQ         sums_len+8(FP), R8
 	IMUL3Q       $+4, R8, R8
 	LEAQ         (DI)(R8*1), R8
-	JMP          test51
+	JMP          test56
 
-loop51:
+loop56:
 	VPSRLD     $0x18, Z0, Z1
 	VPSLLD     $0x06, Z1, Z1
 	VMOVUPS    Z1, (AX)
@@ -6384,9 +6589,9 @@ loop51:
 	ADDQ       $+96, SI
 	MOVQ       AX, R9
 	LEAQ       512(AX), R10
-	JMP        test52
+	JMP        test57
 
-loop52:
+loop57:
 	VMOVUPS      (DI), Z1
 	VMOVUPS      64(DI), Z2
 	VMOVUPS      128(DI), Z3
@@ -7110,14 +7315,14 @@ loop52:
 	ADDQ         $+512, R9
 	ADDQ         $+512, DI
 
-test52:
+test57:
 	CMPQ R9, R10
-	JB   loop52
+	JB   loop57
 	ADDQ $+0, DI
 
-test51:
+test56:
 	CMPQ DI, R8
-	JB   loop51
+	JB   loop56
 	VZEROUPPER
 	RET
 
@@ -7290,9 +7495,9 @@ TEXT ·add4AVX512(SB), $2176-112
 	MOVQ         sums_len+8(FP), SI
 	IMUL3Q       $+4, SI, SI
 	LEAQ         (BX)(SI*1), SI
-	JMP          test53
+	JMP          test58
 
-loop53:
+loop58:
 	MOVQ            pitch+104(FP), DI
 	IMUL3Q          $+1, CX, R8
 	PREFETCHT1      (R8)
@@ -7357,9 +7562,9 @@ loop53:
 	LEAQ            1088(AX), R8
 	MOVQ            windows_base+24(FP), R9
 	LEAQ            64(AX), R10
-	JMP             test54
+	JMP             test59
 
-loop54:
+loop59:
 	VMOVUPS      (R8), Z19
 	MOVL         (DI), R11
 	VMOVUPS      (R9)(R11*4), Z20
@@ -7431,9 +7636,9 @@ loop54:
 	ADDQ         $+64, R8
 	ADDQ         $+1568, R9
 
-test54:
+test59:
 	CMPQ          DI, R10
-	JB            loop54
+	JB            loop59
 	VEXTRACTI64X4 $0x00, Z3, (BX)
 	VEXTRACTI64X4 $0x01, Z3, 128(BX)
 	VEXTRACTI64X4 $0x00, Z4, 32(BX)
@@ -7468,9 +7673,9 @@ test54:
 	VEXTRACTI64X4 $0x01, Z18, 992(BX)
 	ADDQ          $+1024, BX
 
-test53:
+test58:
 	CMPQ BX, SI
-	JB   loop53
+	JB   loop58
 	VZEROUPPER
 	RET
 
@@ -7661,9 +7866,9 @@ TEXT ·add1AVX512(SB), $2176-112
 	MOVQ         sums_len+8(FP), SI
 	IMUL3Q       $+4, SI, SI
 	LEAQ         (BX)(SI*1), SI
-	JMP          test55
+	JMP          test60
 
-loop55:
+loop60:
 	MOVQ            pitch+104(FP), DI
 	IMUL3Q          $+1, CX, R8
 	PREFETCHT1      (R8)
@@ -7692,9 +7897,9 @@ loop55:
 	LEAQ            1088(AX), R8
 	MOVQ            windows_base+24(FP), R9
 	LEAQ            64(AX), R10
-	JMP             test56
+	JMP             test61
 
-loop56:
+loop61:
 	VMOVUPS      (R8), Z7
 	MOVL         (DI), R11
 	VMOVUPS      (R9)(R11*4), Z8
@@ -7811,9 +8016,9 @@ loop56:
 	ADDQ         $+256, R8
 	ADDQ         $+1568, R9
 
-test56:
+test61:
 	CMPQ          DI, R10
-	JB            loop56
+	JB            loop61
 	VEXTRACTI64X4 $0x00, Z3, (BX)
 	VEXTRACTI64X4 $0x01, Z3, 32(BX)
 	VEXTRACTI64X4 $0x00, Z4, 64(BX)
@@ -7824,9 +8029,9 @@ test56:
 	VEXTRACTI64X4 $0x01, Z6, 224(BX)
 	ADDQ          $+256, BX
 
-test55:
+test60:
 	CMPQ BX, SI
-	JB   loop55
+	JB   loop60
 	VZEROUPPER
 	RET
 
@@ -7857,9 +8062,9 @@ TEXT ·add32VNNI(SB), $1088-112
 	MOVQ         sums_len+8(FP), R9
 	IMUL3Q       $+4, R9, R9
 	LEAQ         (R8)(R9*1), R9
-	JMP          test57
+	JMP          test62
 
-loop57:
+loop62:
 	VPSRLD     $0x18, Z0, Z1
 	VPSLLD     $0x07, Z1, Z1
 	VMOVUPS    Z1, (AX)
@@ -7925,9 +8130,9 @@ loop57:
 	ADDQ       $+96, DI
 	MOVQ       AX, R10
 	LEAQ       512(AX), R11
-	JMP        test58
+	JMP        test63
 
-loop58:
+loop63:
 	VMOVUPS      (R8), Z1
 	VMOVUPS      64(R8), Z2
 	VMOVUPS      128(R8), Z3
@@ -8795,14 +9000,14 @@ loop58:
 	ADDQ         $+512, R10
 	ADDQ         $+1024, R8
 
-test58:
+test63:
 	CMPQ R10, R11
-	JB   loop58
+	JB   loop63
 	ADDQ $+0, R8
 
-test57:
+test62:
 	CMPQ R8, R9
-	JB   loop57
+	JB   loop62
 	VZEROUPPER
 	RET
 
@@ -8832,9 +9037,9 @@ TEXT ·add16VNNI(SB), $1088-112
 	MOVQ         sums_len+8(FP), R8
 	IMUL3Q       $+4, R8, R8
 	LEAQ         (DI)(R8*1), R8
-	JMP          test59
+	JMP          test64
 
-loop59:
+loop64:
 	VPSRLD     $0x18, Z0, Z1
 	VPSLLD     $0x06, Z1, Z1
 	VMOVUPS    Z1, (AX)
@@ -8897,9 +9102,9 @@ loop59:
 	ADDQ       $+96, SI
 	MOVQ       AX, R9
 	LEAQ       512(AX), R10
-	JMP        test60
+	JMP        test65
 
-loop60:
+loop65:
 	VMOVUPS      (DI), Z1
 	VMOVUPS      64(DI), Z2
 	VMOVUPS      128(DI), Z3
@@ -9623,14 +9828,14 @@ loop60:
 	ADDQ         $+512, R9
 	ADDQ         $+512, DI
 
-test60:
+test65:
 	CMPQ R9, R10
-	JB   loop60
+	JB   loop65
 	ADDQ $+0, DI
 
-test59:
+test64:
 	CMPQ DI, R8
-	JB   loop59
+	JB   loop64
 	VZEROUPPER
 	RET
 
@@ -9803,9 +10008,9 @@ TEXT ·add4VNNI(SB), $2176-112
 	MOVQ         sums_len+8(FP), SI
 	IMUL3Q       $+4, SI, SI
 	LEAQ         (BX)(SI*1), SI
-	JMP          test61
+	JMP          test66
 
-loop61:
+loop66:
 	MOVQ            pitch+104(FP), DI
 	IMUL3Q          $+1, CX, R8
 	PREFETCHT1      (R8)
@@ -9870,9 +10075,9 @@ loop61:
 	LEAQ            1088(AX), R8
 	MOVQ            windows_base+24(FP), R9
 	LEAQ            64(AX), R10
-	JMP             test62
+	JMP             test67
 
-loop62:
+loop67:
 	VMOVUPS      (R8), Z19
 	MOVL         (DI), R11
 	VMOVUPS      (R9)(R11*4), Z20
@@ -9928,9 +10133,9 @@ loop62:
 	ADDQ         $+64, R8
 	ADDQ         $+1568, R9
 
-test62:
+test67:
 	CMPQ          DI, R10
-	JB            loop62
+	JB            loop67
 	VEXTRACTI64X4 $0x00, Z3, (BX)
 	VEXTRACTI64X4 $0x01, Z3, 128(BX)
 	VEXTRACTI64X4 $0x00, Z4, 32(BX)
@@ -9965,9 +10170,9 @@ test62:
 	VEXTRACTI64X4 $0x01, Z18, 992(BX)
 	ADDQ          $+1024, BX
 
-test61:
+test66:
 	CMPQ BX, SI
-	JB   loop61
+	JB   loop66
 	VZEROUPPER
 	RET
 
@@ -10140,9 +10345,9 @@ TEXT ·add1VNNI(SB), $2176-112
 	MOVQ         sums_len+8(FP), SI
 	IMUL3Q       $+4, SI, SI
 	LEAQ         (BX)(SI*1), SI
-	JMP          test63
+	JMP          test68
 
-loop63:
+loop68:
 	MOVQ            pitch+104(FP), DI
 	IMUL3Q          $+1, CX, R8
 	PREFETCHT1      (R8)
@@ -10171,9 +10376,9 @@ loop63:
 	LEAQ            1088(AX), R8
 	MOVQ            windows_base+24(FP), R9
 	LEAQ            64(AX), R10
-	JMP             test64
+	JMP             test69
 
-loop64:
+loop69:
 	VMOVUPS      (R8), Z7
 	MOVL         (DI), R11
 	VMOVUPS      (R9)(R11*4), Z8
@@ -10274,9 +10479,9 @@ loop64:
 	ADDQ         $+256, R8
 	ADDQ         $+1568, R9
 
-test64:
+test69:
 	CMPQ          DI, R10
-	JB            loop64
+	JB            loop69
 	VEXTRACTI64X4 $0x00, Z3, (BX)
 	VEXTRACTI64X4 $0x01, Z3, 32(BX)
 	VEXTRACTI64X4 $0x00, Z4, 64(BX)
@@ -10287,9 +10492,9 @@ test64:
 	VEXTRACTI64X4 $0x01, Z6, 224(BX)
 	ADDQ          $+256, BX
 
-test63:
+test68:
 	CMPQ BX, SI
-	JB   loop63
+	JB   loop68
 	VZEROUPPER
 	RET
 
@@ -10367,9 +10572,9 @@ TEXT ·rowAVX512(SB), $3136-100
 	MOVQ         totals_len+8(FP), R8
 	IMUL3Q       $+4, R8, R8
 	LEAQ         (DI)(R8*1), R8
-	JMP          test65
+	JMP          test70
 
-loop65:
+loop70:
 	VMOVUPS      (CX), Z4
 	VBROADCASTSS 128(DX), Z5
 	VMULPS       Z5, Z3, Z5
@@ -11306,9 +11511,9 @@ loop65:
 	ADDQ         $+64, CX
 	ADDQ         $+64, DI
 
-test65:
+test70:
 	CMPQ DI, R8
-	JB   loop65
+	JB   loop70
 	VZEROUPPER
 	RET
 
@@ -11329,9 +11534,9 @@ TEXT ·fanAVX512(SB), $576-64
 	MOVQ    filtered_base+24(FP), CX
 	XORQ    DX, DX
 	MOVQ    $0x00000040, BX
-	JMP     test66
+	JMP     test71
 
-loop66:
+loop71:
 	MOVQ         taps+48(FP), SI
 	LEAQ         (SI)(DX*1), SI
 	MOVQ         pitch+56(FP), DI
@@ -11346,9 +11551,9 @@ loop66:
 	XORQ         SI, SI
 	MOVQ         totals_len+8(FP), R9
 	IMUL3Q       $+4, R9, R9
-	JMP          test67
+	JMP          test72
 
-loop67:
+loop72:
 	VMULPS  (DI)(SI*1), Z0, Z2
 	VMULPS  (R8)(SI*1), Z1, Z3
 	VADDPS  Z3, Z2, Z2
@@ -11356,33 +11561,33 @@ loop67:
 	VMOVUPS Z2, (AX)(SI*1)
 	ADDQ    $+64, SI
 
-test67:
+test72:
 	CMPQ   SI, R9
-	JB     loop67
+	JB     loop72
 	MOVQ   pitch+56(FP), SI
 	MOVQ   (SI), SI
 	IMUL3Q $+4, SI, SI
 	ADDQ   SI, CX
 	ADDQ   $+4, DX
 
-test66:
+test71:
 	CMPQ   DX, BX
-	JB     loop66
+	JB     loop71
 	MOVQ   totals_base+0(FP), CX
 	XORQ   DX, DX
 	MOVQ   totals_len+8(FP), BX
 	IMUL3Q $+4, BX, BX
-	JMP    test68
+	JMP    test73
 
-loop68:
+loop73:
 	VMOVUPS (AX)(DX*1), Z0
 	VADDPS  (CX)(DX*1), Z0, Z0
 	VMOVUPS Z0, (CX)(DX*1)
 	ADDQ    $+64, DX
 
-test68:
+test73:
 	CMPQ DX, BX
-	JB   loop68
+	JB   loop73
 	VZEROUPPER
 	RET
 
@@ -11400,9 +11605,9 @@ TEXT ·coneAVX512(SB), $21056-104
 	MOVQ         heights_len+32(FP), BX
 	IMUL3Q       $+4, BX, BX
 	LEAQ         (DX)(BX*1), BX
-	JMP          test69
+	JMP          test74
 
-loop69:
+loop74:
 	VBROADCASTSS (DX), Z3
 	MOVQ         taps+72(FP), SI
 	VMULPS       192(SI), Z3, Z3
@@ -11414,9 +11619,9 @@ loop69:
 	ADDQ         $+64, CX
 	ADDQ         $+64, DX
 
-test69:
+test74:
 	CMPQ   DX, BX
-	JB     loop69
+	JB     loop74
 	MOVQ   filtered_base+48(FP), CX
 	LEAQ   1536(AX), DX
 	MOVQ   pitch+80(FP), BX
@@ -11425,9 +11630,9 @@ test69:
 	ADDQ   BX, CX
 	XORQ   BX, BX
 	MOVQ   $0x00000040, SI
-	JMP    test70
+	JMP    test75
 
-loop70:
+loop75:
 	MOVQ         taps+72(FP), DI
 	LEAQ         (DI)(BX*1), DI
 	MOVQ         pitch+80(FP), R8
@@ -11452,9 +11657,9 @@ loop70:
 	IMUL3Q       $+4, DI, DI
 	LEAQ         (R10)(DI*1), DI
 	ADDQ         $+64, DI
-	JMP          test71
+	JMP          test76
 
-loop71:
+loop76:
 	VMULPS  (R8), Z3, Z5
 	VMULPS  (R9), Z4, Z6
 	VADDPS  Z6, Z5, Z5
@@ -11463,9 +11668,9 @@ loop71:
 	ADDQ    $+64, R8
 	ADDQ    $+64, R9
 
-test71:
+test76:
 	CMPQ   R10, DI
-	JB     loop71
+	JB     loop76
 	ADDQ   $+1216, DX
 	MOVQ   pitch+80(FP), DI
 	MOVQ   (DI), DI
@@ -11473,9 +11678,9 @@ test71:
 	ADDQ   DI, CX
 	ADDQ   $+4, BX
 
-test70:
+test75:
 	CMPQ         BX, SI
-	JB           loop70
+	JB           loop75
 	MOVQ         heights_base+24(FP), CX
 	LEAQ         512(AX), DX
 	MOVQ         taps+72(FP), BX
@@ -11644,9 +11849,9 @@ test70:
 	MOVQ         totals_len+8(FP), SI
 	IMUL3Q       $+4, SI, SI
 	LEAQ         (BX)(SI*1), SI
-	JMP          test72
+	JMP          test77
 
-loop72:
+loop77:
 	VMOVUPS      (CX), Z20
 	VMOVUPS      all00000000<>+0(SB), Z21
 	VMULPS       Z20, Z4, Z22
@@ -11959,9 +12164,9 @@ loop72:
 	ADDQ         $+64, DX
 	ADDQ         $+64, BX
 
-test72:
+test77:
 	CMPQ BX, SI
-	JB   loop72
+	JB   loop77
 	VZEROUPPER
 	RET
 
@@ -11988,9 +12193,9 @@ TEXT ·run64AVX512(SB), $192-116
 	MOVQ         taps_len+80(FP), SI
 	IMUL3Q       $+256, SI, SI
 	LEAQ         (BX)(SI*1), SI
-	JMP          test73
+	JMP          test78
 
-loop73:
+loop78:
 	MOVQ         heights_base+24(FP), DI
 	VBROADCASTSS (DI), Z6
 	VMULPS       192(BX), Z6, Z6
@@ -12020,9 +12225,9 @@ loop73:
 	MOVQ         filtered_base+48(FP), R8
 	XORQ         DI, DI
 	MOVQ         $0x00000010, R9
-	JMP          test74
+	JMP          test79
 
-loop74:
+loop79:
 	MOVLQSX       (AX)(DI*4), R10
 	LEAQ          (R8)(R10*4), R10
 	LEAQ          (R10)(DX*1), R11
@@ -12095,9 +12300,9 @@ loop74:
 	ADDQ          R10, R8
 	ADDQ          $+1, DI
 
-test74:
+test79:
 	CMPQ    DI, R9
-	JB      loop74
+	JB      loop79
 	VADDPS  (CX), Z6, Z6
 	VMOVUPS Z6, (CX)
 	VADDPS  64(CX), Z7, Z6
@@ -12111,9 +12316,9 @@ test74:
 	ADDQ    DI, CX
 	ADDQ    $+256, BX
 
-test73:
+test78:
 	CMPQ BX, SI
-	JB   loop73
+	JB   loop78
 	VZEROUPPER
 	RET
 
@@ -12190,9 +12395,9 @@ TEXT ·run32AVX512(SB), $192-116
 	MOVQ         taps_len+80(FP), SI
 	IMUL3Q       $+256, SI, SI
 	LEAQ         (BX)(SI*1), SI
-	JMP          test75
+	JMP          test80
 
-loop75:
+loop80:
 	MOVQ         heights_base+24(FP), DI
 	VBROADCASTSS (DI), Z4
 	VMULPS       192(BX), Z4, Z4
@@ -12220,9 +12425,9 @@ loop75:
 	MOVQ         filtered_base+48(FP), R8
 	XORQ         DI, DI
 	MOVQ         $0x00000010, R9
-	JMP          test76
+	JMP          test81
 
-loop76:
+loop81:
 	MOVLQSX       (AX)(DI*4), R10
 	LEAQ          (R8)(R10*4), R10
 	LEAQ          (R10)(DX*1), R11
@@ -12267,9 +12472,9 @@ loop76:
 	ADDQ          R10, R8
 	ADDQ          $+1, DI
 
-test76:
+test81:
 	CMPQ    DI, R9
-	JB      loop76
+	JB      loop81
 	VADDPS  (CX), Z4, Z4
 	VMOVUPS Z4, (CX)
 	VADDPS  64(CX), Z5, Z4
@@ -12279,9 +12484,9 @@ test76:
 	ADDQ    DI, CX
 	ADDQ    $+256, BX
 
-test75:
+test80:
 	CMPQ BX, SI
-	JB   loop75
+	JB   loop80
 	VZEROUPPER
 	RET
 
@@ -12320,9 +12525,9 @@ TEXT ·run16AVX512(SB), $192-116
 	MOVQ         taps_len+80(FP), SI
 	IMUL3Q       $+256, SI, SI
 	LEAQ         (BX)(SI*1), SI
-	JMP          test77
+	JMP          test82
 
-loop77:
+loop82:
 	MOVQ         heights_base+24(FP), DI
 	VBROADCASTSS (DI), Z3
 	VMULPS       192(BX), Z3, Z3
@@ -12345,9 +12550,9 @@ loop77:
 	MOVQ         filtered_base+48(FP), R8
 	XORQ         DI, DI
 	MOVQ         $0x00000010, R9
-	JMP          test78
+	JMP          test83
 
-loop78:
+loop83:
 	MOVLQSX       (AX)(DI*4), R10
 	LEAQ          (R8)(R10*4), R10
 	LEAQ          (R10)(DX*1), R11
@@ -12378,9 +12583,9 @@ loop78:
 	ADDQ          R10, R8
 	ADDQ          $+1, DI
 
-test78:
+test83:
 	CMPQ    DI, R9
-	JB      loop78
+	JB      loop83
 	VADDPS  (CX), Z3, Z3
 	VMOVUPS Z3, (CX)
 	MOVQ    step+104(FP), DI
@@ -12388,15 +12593,15 @@ test78:
 	ADDQ    DI, CX
 	ADDQ    $+256, BX
 
-test77:
+test82:
 	CMPQ BX, SI
-	JB   loop77
+	JB   loop82
 	VZEROUPPER
 	RET
 
-// func transpose32AVX2(dst []uint32, dstStride int, src []uint32, srcStride int, rows int, columns int)
-// Requires: AVX
-TEXT ·transpose32AVX2(SB), $0-80
+// func transpose32AVX512(dst []uint32, dstStride int, src []uint32, srcStride int, rows int, columns int)
+// Requires: AVX, AVX512F
+TEXT ·transpose32AVX512(SB), $0-80
 	MOVQ   dst_base+0(FP), AX
 	MOVQ   src_base+32(FP), CX
 	MOVQ   dstStride+24(FP), DX
@@ -12404,196 +12609,70 @@ TEXT ·transpose32AVX2(SB), $0-80
 	MOVQ   srcStride+56(FP), BX
 	IMUL3Q $+4, BX, BX
 	IMUL3Q $+4, BX, SI
-	MOVQ   rows+64(FP), DI
-	IMUL3Q $+4, DI, DI
-	LEAQ   (AX)(DI*1), DI
-	JMP    test79
+	IMUL3Q $+3, SI, DI
+	IMUL3Q $+4, SI, R8
+	MOVQ   rows+64(FP), R9
+	IMUL3Q $+4, R9, R9
+	LEAQ   (AX)(R9*1), R9
+	JMP    test84
 
-loop79:
-	IMUL3Q $+1, CX, R8
-	IMUL3Q $+1, AX, R9
-	MOVQ   columns+72(FP), R10
-	IMUL3Q $+4, R10, R10
-	LEAQ   (CX)(R10*1), R10
-	JMP    test80
+loop84:
+	IMUL3Q $+1, CX, R10
+	IMUL3Q $+1, AX, R11
+	MOVQ   columns+72(FP), R12
+	IMUL3Q $+4, R12, R12
+	LEAQ   (CX)(R12*1), R12
+	JMP    test85
 
-loop80:
-	MOVQ        R8, R11
-	VMOVUPS     (R11), X0
-	VINSERTF128 $0x01, (R11)(SI*1), Y0, Y0
-	ADDQ        BX, R11
-	VMOVUPS     (R11), X1
-	VINSERTF128 $0x01, (R11)(SI*1), Y1, Y1
-	ADDQ        BX, R11
-	VMOVUPS     (R11), X2
-	VINSERTF128 $0x01, (R11)(SI*1), Y2, Y2
-	ADDQ        BX, R11
-	VMOVUPS     (R11), X3
-	VINSERTF128 $0x01, (R11)(SI*1), Y3, Y3
-	ADDQ        BX, R11
-	VUNPCKLPS   Y1, Y0, Y4
-	VUNPCKHPS   Y1, Y0, Y5
-	VUNPCKLPS   Y3, Y2, Y6
-	VUNPCKHPS   Y3, Y2, Y7
-	VUNPCKLPD   Y6, Y4, Y8
-	VUNPCKHPD   Y6, Y4, Y4
-	VUNPCKLPD   Y7, Y5, Y6
-	VUNPCKHPD   Y7, Y5, Y5
-	VMOVUPS     Y8, (R9)
-	ADDQ        DX, R9
-	VMOVUPS     Y4, (R9)
-	ADDQ        DX, R9
-	VMOVUPS     Y6, (R9)
-	ADDQ        DX, R9
-	VMOVUPS     Y5, (R9)
-	ADDQ        DX, R9
-	ADDQ        $+16, R8
+loop85:
+	MOVQ         R10, R13
+	VMOVUPS      (R13), X0
+	VINSERTF32X4 $0x01, (R13)(SI*1), Z0, Z0
+	VINSERTF32X4 $0x02, (R13)(SI*2), Z0, Z0
+	VINSERTF32X4 $0x03, (R13)(DI*1), Z0, Z0
+	ADDQ         BX, R13
+	VMOVUPS      (R13), X1
+	VINSERTF32X4 $0x01, (R13)(SI*1), Z1, Z1
+	VINSERTF32X4 $0x02, (R13)(SI*2), Z1, Z1
+	VINSERTF32X4 $0x03, (R13)(DI*1), Z1, Z1
+	ADDQ         BX, R13
+	VMOVUPS      (R13), X2
+	VINSERTF32X4 $0x01, (R13)(SI*1), Z2, Z2
+	VINSERTF32X4 $0x02, (R13)(SI*2), Z2, Z2
+	VINSERTF32X4 $0x03, (R13)(DI*1), Z2, Z2
+	ADDQ         BX, R13
+	VMOVUPS      (R13), X3
+	VINSERTF32X4 $0x01, (R13)(SI*1), Z3, Z3
+	VINSERTF32X4 $0x02, (R13)(SI*2), Z3, Z3
+	VINSERTF32X4 $0x03, (R13)(DI*1), Z3, Z3
+	ADDQ         BX, R13
+	VUNPCKLPS    Z1, Z0, Z4
+	VUNPCKHPS    Z1, Z0, Z5
+	VUNPCKLPS    Z3, Z2, Z6
+	VUNPCKHPS    Z3, Z2, Z7
+	VUNPCKLPD    Z6, Z4, Z8
+	VUNPCKHPD    Z6, Z4, Z4
+	VUNPCKLPD    Z7, Z5, Z6
+	VUNPCKHPD    Z7, Z5, Z5
+	VMOVUPS      Z8, (R11)
+	ADDQ         DX, R11
+	VMOVUPS      Z4, (R11)
+	ADDQ         DX, R11
+	VMOVUPS      Z6, (R11)
+	ADDQ         DX, R11
+	VMOVUPS      Z5, (R11)
+	ADDQ         DX, R11
+	ADDQ         $+16, R10
 
-test80:
-	CMPQ R8, R10
-	JB   loop80
-	ADDQ $+32, AX
-	ADDQ SI, CX
-	ADDQ SI, CX
+test85:
+	CMPQ R10, R12
+	JB   loop85
+	ADDQ $+64, AX
+	ADDQ R8, CX
 
-test79:
-	CMPQ AX, DI
-	JB   loop79
-	VZEROUPPER
-	RET
-
-// func transpose16AVX2(dst []uint16, dstStride int, src []uint16, srcStride int, rows int, columns int)
-// Requires: AVX, AVX2
-TEXT ·transpose16AVX2(SB), $0-80
-	MOVQ   dst_base+0(FP), AX
-	MOVQ   src_base+32(FP), CX
-	MOVQ   dstStride+24(FP), DX
-	IMUL3Q $+2, DX, DX
-	MOVQ   srcStride+56(FP), BX
-	IMUL3Q $+2, BX, BX
-	IMUL3Q $+8, BX, SI
-	MOVQ   rows+64(FP), DI
-	IMUL3Q $+2, DI, DI
-	LEAQ   (AX)(DI*1), DI
-	JMP    test81
-
-loop81:
-	IMUL3Q $+1, CX, R8
-	IMUL3Q $+1, AX, R9
-	MOVQ   columns+72(FP), R10
-	IMUL3Q $+2, R10, R10
-	LEAQ   (CX)(R10*1), R10
-	JMP    test82
-
-loop82:
-	MOVQ        R8, R11
-	VMOVUPS     (R11), X0
-	VINSERTF128 $0x01, (R11)(SI*1), Y0, Y0
-	ADDQ        BX, R11
-	VMOVUPS     (R11), X1
-	VINSERTF128 $0x01, (R11)(SI*1), Y1, Y1
-	ADDQ        BX, R11
-	VMOVUPS     (R11), X2
-	VINSERTF128 $0x01, (R11)(SI*1), Y2, Y2
-	ADDQ        BX, R11
-	VMOVUPS     (R11), X3
-	VINSERTF128 $0x01, (R11)(SI*1), Y3, Y3
-	ADDQ        BX, R11
-	VMOVUPS     (R11), X4
-	VINSERTF128 $0x01, (R11)(SI*1), Y4, Y4
-	ADDQ        BX, R11
-	VMOVUPS     (R11), X5
-	VINSERTF128 $0x01, (R11)(SI*1), Y5, Y5
-	ADDQ        BX, R11
-	VMOVUPS     (R11), X6
-	VINSERTF128 $0x01, (R11)(SI*1), Y6, Y6
-	ADDQ        BX, R11
-	VMOVUPS     (R11), X7
-	VINSERTF128 $0x01, (R11)(SI*1), Y7, Y7
-	ADDQ        BX, R11
-	VPUNPCKLWD  Y1, Y0, Y8
-	VPUNPCKHWD  Y1, Y0, Y9
-	VPUNPCKLWD  Y3, Y2, Y10
-	VPUNPCKHWD  Y3, Y2, Y11
-	VPUNPCKLWD  Y5, Y4, Y12
-	VPUNPCKHWD  Y5, Y4, Y13
-	VPUNPCKLWD  Y7, Y6, Y14
-	VPUNPCKHWD  Y7, Y6, Y15
-	VPUNPCKLDQ  Y10, Y8, Y16
-	VPUNPCKHDQ  Y10, Y8, Y8
-	VPUNPCKLDQ  Y14, Y12, Y10
-	VPUNPCKHDQ  Y14, Y12, Y12
-	VPUNPCKLQDQ Y10, Y16, Y14
-	VPUNPCKHQDQ Y10, Y16, Y10
-	VPUNPCKLQDQ Y12, Y8, Y16
-	VPUNPCKHQDQ Y12, Y8, Y8
-	VPUNPCKLDQ  Y11, Y9, Y12
-	VPUNPCKHDQ  Y11, Y9, Y9
-	VPUNPCKLDQ  Y15, Y13, Y11
-	VPUNPCKHDQ  Y15, Y13, Y13
-	VPUNPCKLQDQ Y11, Y12, Y15
-	VPUNPCKHQDQ Y11, Y12, Y11
-	VPUNPCKLQDQ Y13, Y9, Y12
-	VPUNPCKHQDQ Y13, Y9, Y9
-	VMOVUPS     Y14, (R9)
-	ADDQ        DX, R9
-	VMOVUPS     Y10, (R9)
-	ADDQ        DX, R9
-	VMOVUPS     Y16, (R9)
-	ADDQ        DX, R9
-	VMOVUPS     Y8, (R9)
-	ADDQ        DX, R9
-	VMOVUPS     Y15, (R9)
-	ADDQ        DX, R9
-	VMOVUPS     Y11, (R9)
-	ADDQ        DX, R9
-	VMOVUPS     Y12, (R9)
-	ADDQ        DX, R9
-	VMOVUPS     Y9, (R9)
-	ADDQ        DX, R9
-	ADDQ        $+16, R8
-
-test82:
-	CMPQ R8, R10
-	JB   loop82
-	ADDQ $+32, AX
-	ADDQ SI, CX
-	ADDQ SI, CX
-
-test81:
-	CMPQ AX, DI
-	JB   loop81
-	VZEROUPPER
-	RET
-
-// func streamAVX2(dst []byte, src []byte)
-// Requires: AVX
-TEXT ·streamAVX2(SB), $0-48
-	MOVQ   src_base+24(FP), AX
-	MOVQ   dst_base+0(FP), CX
-	MOVQ   dst_len+8(FP), DX
-	IMUL3Q $+1, DX, DX
-	LEAQ   (CX)(DX*1), DX
-	JMP    test83
-
-loop83:
-	VMOVUPS  (AX), Y0
-	VMOVNTPS Y0, (CX)
-	VMOVUPS  32(AX), Y0
-	VMOVNTPS Y0, 32(CX)
-	ADDQ     $+64, AX
-	ADDQ     $+64, CX
-
-test83:
-	CMPQ CX, DX
-	JB   loop83
-	VZEROUPPER
-	RET
-
-// func fenceAVX2()
-// Requires: AVX, MMX+
-TEXT ·fenceAVX2(SB), $0
-	SFENCE
+test84:
+	CMPQ AX, R9
+	JB   loop84
 	VZEROUPPER
 	RET
 
@@ -12605,18 +12684,18 @@ TEXT ·widenAVX2(SB), $0-48
 	MOVQ   src_len+32(FP), DX
 	IMUL3Q $+2, DX, DX
 	LEAQ   (CX)(DX*1), DX
-	JMP    test84
+	JMP    test86
 
-loop84:
+loop86:
 	VPMOVZXWD (CX), Y0
 	VCVTDQ2PS Y0, Y0
 	VMOVUPS   Y0, (AX)
 	ADDQ      $+32, AX
 	ADDQ      $+16, CX
 
-test84:
+test86:
 	CMPQ CX, DX
-	JB   loop84
+	JB   loop86
 	VZEROUPPER
 	RET
 
@@ -12628,18 +12707,18 @@ TEXT ·scaleAVX2(SB), $0-48
 	MOVQ   row_len+8(FP), DX
 	IMUL3Q $+4, DX, DX
 	LEAQ   (CX)(DX*1), DX
-	JMP    test85
+	JMP    test87
 
-loop85:
+loop87:
 	VMOVUPS (CX), Y0
 	VMULPS  (AX), Y0, Y0
 	VMOVUPS Y0, (CX)
 	ADDQ    $+32, AX
 	ADDQ    $+32, CX
 
-test85:
+test87:
 	CMPQ CX, DX
-	JB   loop85
+	JB   loop87
 	VZEROUPPER
 	RET
 
@@ -12651,9 +12730,9 @@ TEXT ·screenAVX2(SB), $0-25
 	MOVQ   row_len+8(FP), CX
 	IMUL3Q $+4, CX, CX
 	LEAQ   (AX)(CX*1), CX
-	JMP    test86
+	JMP    test88
 
-loop86:
+loop88:
 	VMOVUPS  (AX), Y1
 	VANDPS   all7fffffff<>+0(SB), Y1, Y2
 	VPCMPGTD all217fffff<>+0(SB), Y2, Y3
@@ -12664,9 +12743,9 @@ loop86:
 	VMOVUPS  Y1, (AX)
 	ADDQ     $+32, AX
 
-test86:
+test88:
 	CMPQ   AX, CX
-	JB     loop86
+	JB     loop88
 	VPTEST Y0, Y0
 	SETEQ  AL
 	MOVB   AL, ret+24(FP)
@@ -12740,9 +12819,9 @@ TEXT ·logarithmAVX2(SB), $0-105
 	MOVQ         row_len+8(FP), SI
 	IMUL3Q       $+4, SI, SI
 	LEAQ         (BX)(SI*1), SI
-	JMP          test87
+	JMP          test89
 
-loop87:
+loop89:
 	VMOVUPS   (CX), Y3
 	VMOVUPS   (DX), Y4
 	VSUBPS    Y3, Y4, Y4
@@ -12812,9 +12891,9 @@ loop87:
 	VMOVUPS   Y3, (BX)
 	ADDQ      $+32, BX
 
-test87:
+test89:
 	CMPQ   BX, SI
-	JB     loop87
+	JB     loop89
 	VPTEST Y2, Y2
 	SETEQ  AL
 	MOVB   AL, ret+104(FP)
@@ -13032,9 +13111,9 @@ TEXT ·largestAVX2(SB), $0-32
 	MOVQ    points_len+16(FP), CX
 	IMUL3Q  $+128, CX, CX
 	LEAQ    (AX)(CX*1), CX
-	JMP     test88
+	JMP     test90
 
-loop88:
+loop90:
 	VANDPS  (AX), Y4, Y5
 	VPMAXSD Y5, Y0, Y0
 	VANDPS  32(AX), Y4, Y5
@@ -13045,9 +13124,9 @@ loop88:
 	VPMAXSD Y5, Y3, Y3
 	ADDQ    $+128, AX
 
-test88:
+test90:
 	CMPQ    AX, CX
-	JB      loop88
+	JB      loop90
 	MOVQ    largest+0(FP), AX
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
@@ -13074,9 +13153,9 @@ TEXT ·quantiseAVX2(SB), $0-64
 	MOVQ    points_len+32(FP), DX
 	IMUL3Q  $+128, DX, DX
 	LEAQ    (CX)(DX*1), DX
-	JMP     test89
+	JMP     test91
 
-loop89:
+loop91:
 	VMULPS    32(CX), Y1, Y8
 	VADDPS    Y5, Y8, Y8
 	VCVTPS2DQ Y8, Y8
@@ -13098,9 +13177,9 @@ loop89:
 	ADDQ      $+64, AX
 	ADDQ      $+128, CX
 
-test89:
+test91:
 	CMPQ CX, DX
-	JB   loop89
+	JB   loop91
 	VZEROUPPER
 	RET
 
@@ -13118,9 +13197,9 @@ TEXT ·foldAVX2(SB), $0-56
 	MOVQ    sums_len+32(FP), DX
 	IMUL3Q  $+4, DX, DX
 	LEAQ    (CX)(DX*1), DX
-	JMP     test90
+	JMP     test92
 
-loop90:
+loop92:
 	VCVTDQ2PS (CX), Y5
 	VMULPS    Y0, Y5, Y5
 	VADDPS    (AX), Y5, Y5
@@ -13144,8 +13223,8 @@ loop90:
 	ADDQ      $+128, AX
 	ADDQ      $+128, CX
 
-test90:
+test92:
 	CMPQ CX, DX
-	JB   loop90
+	JB   loop92
 	VZEROUPPER
 	RET

@@ -14,8 +14,9 @@ func accelerated() []*Set {
 	}
 	avx2 := Set{
 		Name:        "avx2",
-		Transpose16: inBlocks(transpose16AVX2), Transpose32: inBlocks(transpose32AVX2), Stream: stream,
-		Widen: widen, Screen: screen, Logarithm: logarithm, Scale: scale,
+		Transpose16: inBlocks(transpose16AVX2, 16, TransposeGo), Transpose32: inBlocks(transpose32AVX2, 8, TransposeGo),
+		Stream: stream,
+		Widen:  widen, Screen: screen, Logarithm: logarithm, Scale: scale,
 		Difference: differenceAVX2, Forward: forwardAVX2, Inverse: inverseAVX2, Pairs: pairsAVX2, Multiply: multiplyAVX2,
 		Largest: largestAVX2, Quantise: quantiseAVX2, Fold: foldAVX2,
 		Width: Lanes, Aim: aimAVX2, Row: rowAVX2, Fan: fanAVX2, Cone: coneAVX2, ConeWithin: coneWithinAVX2,
@@ -30,7 +31,7 @@ func accelerated() []*Set {
 		return []*Set{&avx2}
 	}
 	avx512 := avx2
-	avx512.Name = "avx512"
+	avx512.Name, avx512.Transpose32 = "avx512", inBlocks(transpose32AVX512, 16, avx2.Transpose32)
 	avx512.Difference, avx512.Forward, avx512.Inverse = differenceAVX512, forwardAVX512, inverseAVX512
 	avx512.Pairs, avx512.Multiply = pairsAVX512, multiplyAVX512
 	avx512.Aim, avx512.Row, avx512.Fan = aimAVX512, rowAVX512, fanAVX512
@@ -61,9 +62,9 @@ func Fence() {
 
 // The functions below give whole vectors to the assembly, and the rest to plain Go.
 
-func inBlocks[T any](blocks Transpose[T]) Transpose[T] {
+func inBlocks[T any](blocks Transpose[T], blockRows int, rest Transpose[T]) Transpose[T] {
 	var element T
-	blockRows, blockColumns := 32/int(unsafe.Sizeof(element)), 16/int(unsafe.Sizeof(element))
+	blockColumns := 16 / int(unsafe.Sizeof(element))
 	return func(dst []T, dstStride int, src []T, srcStride, rows, columns int) {
 		r, c := rows&-blockRows, columns&-blockColumns
 		if r > 0 && c > 0 {
@@ -74,7 +75,7 @@ func inBlocks[T any](blocks Transpose[T]) Transpose[T] {
 			TransposeGo(dst[c*dstStride:], dstStride, src[c:], srcStride, r, columns-c)
 		}
 		if r < rows && columns > 0 {
-			TransposeGo(dst[r:], dstStride, src[r*srcStride:], srcStride, rows-r, columns)
+			rest(dst[r:], dstStride, src[r*srcStride:], srcStride, rows-r, columns)
 		}
 	}
 }
