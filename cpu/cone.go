@@ -12,8 +12,8 @@ import (
 )
 
 const (
-	// coneTile is the side of a tile of columns of voxels.
-	coneTile = 16
+	// coneTile is the side of a tile of columns of voxels. The views come from main memory, once for each tile.
+	coneTile = 32
 	// coneBytes is how much of the filtered scan is kept at a time, if a group of views fits.
 	coneBytes = 64 << 20
 	// coneSlack is the samples that kernels may read before and after a chunk.
@@ -57,7 +57,7 @@ func storedRows(tables *contract.Tables, slices contract.Span) contract.Span {
 		return rows
 	}
 	from, to := rowsMet(tables.Source, slices, tables.Reach(tables.Region))
-	most := float64(rows.Len() / 4)
+	most := float64(rows.Len() / 4 &^ (vector.Lanes - 1))
 	copies := func(wanted float64) int { return wholeVectors(int(max(0, min(wanted+1, most)))) }
 	if rows.From == 0 {
 		rows.From = -copies(-from)
@@ -70,10 +70,10 @@ func storedRows(tables *contract.Tables, slices contract.Span) contract.Span {
 
 func (l coneLayout) filteredBytes() int { return 4 * (l.chunk*l.pitch.View + coneSlack) }
 
-func coneScratchBytes(tables *contract.Tables) int {
+func coneScratchBytes(tables *contract.Tables, slices int) int {
 	var filter, tile arena
 	newFilterSpace(&filter, tables)
-	newColumns(&tile, coneTile*coneTile*vector.Depth)
+	newColumns(&tile, coneTile*coneTile*min(wholeVectors(slices), vector.Depth))
 	return max(filter.used, tile.used)
 }
 
@@ -91,7 +91,7 @@ func coneMemory(tables *contract.Tables, slices, threads int) int64 {
 	if _, samples := loneFanChunk(tables); !tables.IsCone() {
 		filtered = max(filtered, 4*samples)
 	}
-	return int64(filtered + threads*coneScratchBytes(tables) + 4*rows*tables.Columns)
+	return int64(filtered + threads*coneScratchBytes(tables, slices) + 4*rows*tables.Columns)
 }
 
 // cone is the work on a slab of a fan or cone beam.
@@ -120,7 +120,7 @@ func (b *Backend) runCone(ctx context.Context, dst []float32, w workers, source 
 		return err
 	}
 	c.filtered = c.filtered[vector.LongestRun:]
-	if c.scratch, err = b.scratch.Bytes(b.threads * coneScratchBytes(tables)); err != nil {
+	if c.scratch, err = b.scratch.Bytes(b.threads * coneScratchBytes(tables, slices.Len())); err != nil {
 		return err
 	}
 	across, down := ceilDiv(tables.Region.Dx(), coneTile), ceilDiv(tables.Region.Dy(), coneTile)

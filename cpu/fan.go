@@ -39,7 +39,7 @@ func (b *Backend) runLoneFans(ctx context.Context, dst []float32, w workers, sou
 	if f.filtered, err = mem.Get[float32](&b.filtered, samples); err != nil {
 		return err
 	}
-	if f.scratch, err = b.scratch.Bytes(b.threads * coneScratchBytes(f.Tables)); err != nil {
+	if f.scratch, err = b.scratch.Bytes(b.threads * coneScratchBytes(f.Tables, 1)); err != nil {
 		return err
 	}
 	source.cosines = f.Cosines(contract.Span{})
