@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"image"
 	"math/rand/v2"
 	"strings"
 	"sync"
@@ -71,11 +72,28 @@ func TestSmallDeviceGivesTheSameBits(t *testing.T) {
 		trial.Equal(t, v.String(), wide.Run(t, backend), wide.Run(t, host))
 	}
 	trial.Equal(t, "cone", cone.Run(t, untested(e, variants[0])), cone.Run(t, host))
+	fourier := trial.Head(100, 70, 5)
+	fourier.Method = recon.Fourier
+	trial.Equal(t, "Fourier", fourier.Run(t, untested(e, variants[0])), fourier.Run(t, host))
 
 	huge := trial.Head(3000, 64, 1)
 	_, err := untested(e, variants[0]).Reconstruct(t.Context(), make([]float32, 3000*3000), huge.Plan(t), huge.Scan)
 	if err == nil || !strings.Contains(err.Error(), "3000 columns") {
 		t.Errorf("got %v, want the detector refused", err)
+	}
+}
+
+// Its transforms are longer than shared memory, and a cell gets more spokes than one dispatch adds.
+func TestTheFourierMethodAtLargeSizes(t *testing.T) {
+	if testing.Short() {
+		t.Skip("takes some seconds")
+	}
+	backend, host := untested(openEngine(t, gllayer.Options{}), variants[0]), cpuBackend(t)
+	wide, many := trial.Head(4400, 6, 1), trial.Head(20, 2*mostSpokes+300, 1)
+	wide.Region = image.Rect(2000, 900, 2040, 930)
+	for _, c := range []trial.Case{wide, many} {
+		c.Method = recon.Fourier
+		trial.Equal(t, c.String(), c.Run(t, backend), c.Run(t, host))
 	}
 }
 

@@ -18,7 +18,7 @@ func TestEveryKernelPassesTheSelfTest(t *testing.T) {
 		t.Skip("compiles every variant")
 	}
 	found, err := Examine(Options{})
-	if err != nil || len(found.Checks) != len(variants)+2 || !found.Usable { // with the cone, and with overlap
+	if err != nil || len(found.Checks) != len(variants)+len(soleVariants)+1 || !found.Usable { // one is with overlap
 		t.Fatalf("%+v, %v", found, err)
 	}
 	for _, check := range found.Checks {
@@ -58,6 +58,7 @@ func TestSelfTestRejectsWrongKernels(t *testing.T) {
 		{"a shorter logarithm", alu, "normalise", "(sum * t) * t + t", "(sum * t + 1.0) * t"},
 		{"uncounted repairs", alu, "blank", "uint(isBlank(line))", "0u"},
 		{"a true division", coneVariant, "cone", "rise = reciprocal(depth)", "rise = 1.0 / depth"},
+		{"coarser taps", fourierVariant, "gather", "taps[fraction * WIDTH", "taps[(fraction & ~1) * WIDTH"},
 	} {
 		sabotage(t, e, fault.shader, fault.old, fault.bad)
 		if check := selfTest(e, candidate{variant: fault.variant}); check.Err != nil || check.Differing == 0 {

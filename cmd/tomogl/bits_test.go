@@ -86,7 +86,7 @@ func TestAxesSelectionThreadsAndMemoryChangeNoBit(t *testing.T) {
 		axes  string
 		order [3]int
 	}{{"angle,row,column", [3]int{0, 1, 2}}, {"row,angle,column", [3]int{1, 0, 2}}, {"angle,column,row", [3]int{0, 2, 1}}}
-	for trial := range 24 {
+	for trial := range 30 {
 		shape := [3]int{[]int{1, 7, 90, 257}[trial%4], 3 + random.IntN(70), []int{6, 17, 64, 129}[random.IntN(4)]}
 		samples := make([]float32, shape[0]*shape[1]*shape[2])
 		for i := range samples {
@@ -94,6 +94,7 @@ func TestAxesSelectionThreadsAndMemoryChangeNoBit(t *testing.T) {
 		}
 		bin := []int{1, 1, 2, 3}[random.IntN(4)]
 		common := fmt.Sprintf(" --signal transmission --bin %d --center %g%s", bin, float64(shape[2])*(0.3+0.3*random.Float64()), []string{"", " --air 0:2"}[trial%3/2])
+		common += []string{" --method fourier", "", ""}[trial/2%3]
 		w.save("a.npy", samples, shape[:]...)
 		whole := w.recon("a.npy" + common)
 

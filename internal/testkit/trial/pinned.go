@@ -57,6 +57,10 @@ func Pinned(t *testing.T, backend recon.Backend) {
 	fan := recon.Settings{Columns: 45, Angles: recon.EvenAngles(50, 2*math.Pi), Center: 22, Geometry: recon.Fan, SourceAxis: 60, SourceDetector: 100}
 	cone := fan
 	cone.Geometry, cone.Rows, cone.RowOffset, cone.Angles, cone.Filter = recon.Cone, 20, 0.4, recon.EvenAngles(50, 4), recon.Cosine
+	byFourier := func(c Case) Case {
+		c.Method = recon.Fourier
+		return c
+	}
 	for _, pinned := range []struct {
 		name   string
 		Case   Case
@@ -68,6 +72,10 @@ func Pinned(t *testing.T, backend recon.Backend) {
 		{"offset", counts(offset, 2), "7e0ef1a8c63bb871e43d9f4f33a57722"},
 		{"fan", counts(fan, 3), "b0a55adef59c623be73d547aea96f930"},
 		{"cone", counts(cone, 20), "48fb0bb0ed40b613a618e0ab344b52e3"},
+		{"Fourier, head", byFourier(Head(128, 180, 1)), "73f37dae0b10f55bcfec3d47a0c38345"},
+		{"Fourier, zinger", byFourier(zinger), "fd2fe25bddca68cf25beca3257614028"},
+		{"Fourier, counts", byFourier(counts(parallel, 3)), "d24004d34ed5cc10837c3bd35857a334"},
+		{"Fourier, offset", byFourier(counts(offset, 2)), "e8164812092cda86d2588e77cdd72cf5"},
 	} {
 		digest := sha256.Sum256(mem.Cast[byte](pinned.Case.Run(t, backend).Slices))
 		if got := hex.EncodeToString(digest[:16]); got != pinned.digest {
