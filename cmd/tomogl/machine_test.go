@@ -47,6 +47,9 @@ func TestBenchChecksTheBitsAndCleansUp(t *testing.T) {
 		if !report.Passed || len(d.Rates) != 1 || d.Rates[0].Samples != 32*48*48 || d.Rates[0].Differing != 0 || d.Pipeline.Kernel != d.Rates[0].Kernel {
 			t.Errorf("%s: the report is %+v", choice, report)
 		}
+		if f := d.Fourier; d.Backend == "cpu" && (f.Samples != 32*48*48 || f.Differing != 0 || f.BackendRate == 0) {
+			t.Errorf("%s: the Fourier method gives %+v", choice, f)
+		}
 		if _, timed := d.Rates[0].Stages["filter"]; !timed {
 			t.Errorf("%s: the stages are %v", choice, d.Rates[0].Stages)
 		}

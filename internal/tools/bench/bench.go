@@ -47,12 +47,24 @@ type Report struct {
 // Device is one device's part of the report.
 type Device struct {
 	Tested
-	Rates    []Kernel `json:"rates"`
+	Rates []Kernel `json:"rates"`
+	// Fourier is that method's run. Its rates count the updates that backprojection would need.
+	Fourier  Kernel   `json:"fourier,omitzero"`
 	Pipeline Pipeline `json:"pipeline"`
 }
 
 func (d Device) allRight() bool {
-	return d.Passed && !slices.ContainsFunc(d.Rates, func(k Kernel) bool { return k.Differing > 0 })
+	return d.Passed && !slices.ContainsFunc(d.runs(), func(k Kernel) bool { return k.Differing > 0 })
+}
+
+// runs returns those of the kernels, and that of the Fourier method under its name.
+func (d Device) runs() []Kernel {
+	if d.Fourier.Samples == 0 {
+		return d.Rates
+	}
+	fourier := d.Fourier
+	fourier.Kernel = string(recon.Fourier)
+	return append(slices.Clone(d.Rates), fourier)
 }
 
 // hear adds what a backend's driver has said.
@@ -77,14 +89,19 @@ type Kernel struct {
 }
 
 type bencher struct {
-	size      Size
-	settings  setting.Values
-	resources limits.Resources
-	scan      recon.Scan // the slab that kernels are timed on
-	plan      *recon.Plan
-	want      []float32
-	got       []float32
-	buffers   [3]mem.Buffer
+	size         Size
+	settings     setting.Values
+	resources    limits.Resources
+	scan         recon.Scan // the slab that kernels are timed on
+	fbp, fourier trial
+	got          []float32
+	buffers      [4]mem.Buffer
+}
+
+// trial is a method's plan, and the slices that the CPU makes of the slab.
+type trial struct {
+	plan *recon.Plan
+	want []float32
 }
 
 // Run tests and times the devices. Of the settings it uses those of the machine.
@@ -135,9 +152,15 @@ func (b *bencher) prepare(ctx context.Context) error {
 	if s.Columns < 1 || s.Views < 1 || s.Views > recon.MaxViews || s.Rows < 1 || s.Rows > recon.MaxRows {
 		return fmt.Errorf("--columns must be 1 to %d, --views 1 to %d and --rows 1 to %d", recon.MaxColumns, recon.MaxViews, recon.MaxRows)
 	}
-	var err error
-	b.plan, err = recon.NewPlan(recon.Settings{Columns: s.Columns, Angles: recon.EvenAngles(s.Views, math.Pi), Center: recon.Middle(s.Columns), Mask: recon.MaskNone})
-	if err != nil {
+	settings := recon.Settings{
+		Columns: s.Columns, Angles: recon.EvenAngles(s.Views, math.Pi), Center: recon.Middle(s.Columns),
+		Mask: recon.MaskNone,
+	}
+	var errs [4]error
+	b.fbp.plan, errs[0] = recon.NewPlan(settings)
+	settings.Method = recon.Fourier
+	b.fourier.plan, errs[1] = recon.NewPlan(settings)
+	if err := cmp.Or(errs[:]...); err != nil {
 		return err
 	}
 	host, err := cpu.New(cpu.Options{Threads: b.resources.Threads})
@@ -145,24 +168,30 @@ func (b *bencher) prepare(ctx context.Context) error {
 		return err
 	}
 	defer host.Close()
-	rows := min(s.Rows, 32)
-	for int64(rows)*int64(8*b.plan.Pixels()+2*s.Views*s.Columns)+2*host.Memory(b.plan, rows) > b.resources.Memory {
+	rows, pixels := min(s.Rows, 32), b.fbp.plan.Pixels()
+	work := func() int64 { return max(host.Memory(b.fbp.plan, rows), host.Memory(b.fourier.plan, rows)) }
+	for int64(rows)*int64(12*pixels+2*s.Views*s.Columns)+2*work() > b.resources.Memory {
 		if rows /= 2; rows == 0 {
 			return errors.New("one slice of that size does not fit the memory: give fewer --columns or --views")
 		}
 	}
-	counts, err1 := mem.Get[uint16](&b.buffers[0], s.Views*rows*s.Columns)
-	want, err2 := mem.Get[float32](&b.buffers[1], rows*b.plan.Pixels())
-	got, err3 := mem.Get[float32](&b.buffers[2], rows*b.plan.Pixels())
-	if err := cmp.Or(err1, err2, err3); err != nil {
+	var counts []uint16
+	counts, errs[0] = mem.Get[uint16](&b.buffers[0], s.Views*rows*s.Columns)
+	for i, slices := range []*[]float32{&b.fbp.want, &b.fourier.want, &b.got} {
+		*slices, errs[i+1] = mem.Get[float32](&b.buffers[i+1], rows*pixels)
+	}
+	if err := cmp.Or(errs[:]...); err != nil {
 		return err
 	}
-	b.want, b.got = want, got
-	if b.scan, err = makeScan(ctx, counts, b.plan, rows); err != nil {
+	if b.scan, err = makeScan(ctx, counts, b.fbp.plan, rows); err != nil {
 		return err
 	}
-	_, err = host.Reconstruct(ctx, want, b.plan, b.scan)
-	return err
+	for _, t := range []trial{b.fbp, b.fourier} {
+		if _, err := host.Reconstruct(ctx, t.want, t.plan, b.scan); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (b *bencher) device(ctx context.Context, entry device.Entry) (result Device, err error) {
@@ -174,49 +203,57 @@ func (b *bencher) device(ctx context.Context, entry device.Entry) (result Device
 		if !runs || name == "generic" && i > 0 {
 			continue
 		}
-		if err := b.kernel(ctx, &result, name); err != nil {
+		rate, err := b.kernel(ctx, &result, name, b.fbp)
+		if err != nil {
+			return result, err
+		}
+		result.Rates = append(result.Rates, rate)
+	}
+	if !result.passes(entry.Kernels...) {
+		return result, nil
+	}
+	if entry.Backend == "cpu" || result.passes(string(recon.Fourier)) {
+		if result.Fourier, err = b.kernel(ctx, &result, setting.Kernel.In(b.settings), b.fourier); err != nil {
 			return result, err
 		}
 	}
-	if slices.ContainsFunc(result.Checks, func(c Check) bool { return c.Passed && slices.Contains(entry.Kernels, c.Kernel) }) {
-		err = b.pipeline(ctx, &result)
-	}
+	err = b.pipeline(ctx, &result)
 	picked := func(k Kernel) bool { return k.Kernel == result.Pipeline.Kernel && k.Differing > 0 }
-	result.Usable = result.Usable && !slices.ContainsFunc(result.Rates, picked)
+	result.Usable = result.Usable && !slices.ContainsFunc(result.Rates, picked) && result.Fourier.Differing == 0
 	return result, err
 }
 
 // kernel runs one kernel at least twice, since the first run also fetches its memory.
-func (b *bencher) kernel(ctx context.Context, d *Device, name string) error {
+func (b *bencher) kernel(ctx context.Context, d *Device, name string, t trial) (Kernel, error) {
 	const enough = time.Second
 	backend, err := device.Open(d.Request(name, b.resources.Threads))
 	if err != nil {
-		return err
+		return Kernel{}, err
 	}
 	defer backend.Close()
-	result, work := Kernel{Kernel: name, Samples: len(b.want)}, b.size.gigaUpdates(b.scan.Samples.Shape[1])
+	result := Kernel{Kernel: backend.KernelFor(t.plan), Samples: len(t.want)}
+	work := b.size.gigaUpdates(b.scan.Samples.Shape[1])
 	for run, first := 0, time.Now(); run < 2 || time.Since(first) < enough; run++ {
 		clear(b.got)
 		start := time.Now()
-		stats, err := backend.Reconstruct(ctx, b.got, b.plan, b.scan)
+		stats, err := backend.Reconstruct(ctx, b.got, t.plan, b.scan)
 		if err != nil {
-			return err
+			return Kernel{}, err
 		}
 		if rate := work / time.Since(start).Seconds(); rate > result.BackendRate {
 			result.BackendRate, result.Stages = rate, seconds(stats.Stages)
 			result.Rate = work / max(result.Stages["backproject"], 1e-9)
 		}
 		differing := 0
-		for i, want := range b.want {
+		for i, want := range t.want {
 			if math.Float32bits(b.got[i]) != math.Float32bits(want) {
 				differing++
 			}
 		}
 		result.Differing = max(result.Differing, differing)
 	}
-	d.Rates = append(d.Rates, result)
 	d.hear(backend)
-	return nil
+	return result, nil
 }
 
 func seconds(stages map[string]time.Duration) map[string]float64 {

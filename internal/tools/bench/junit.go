@@ -35,7 +35,7 @@ func (t Tested) blame(c *junit.Case, failure string, usableIsEnough bool) {
 // Suite adds the comparisons at full size and the run from file to file to [Tested.Suite].
 func (d Device) Suite(usableIsEnough bool) junit.Suite {
 	suite := d.Tested.Suite(usableIsEnough)
-	for _, k := range d.Rates {
+	for _, k := range d.runs() {
 		c := junit.Case{
 			Name:   "full size: " + k.Kernel,
 			Output: fmt.Sprintf("%.4g GU/s alone, %.4g with all stages", k.Rate, k.BackendRate),

@@ -3,6 +3,7 @@ package bench
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/tomogl/tomogl/internal/device"
@@ -50,6 +51,11 @@ func SelfTest(ctx context.Context, entry device.Entry, threads int) (Tested, err
 		tested.Checks = append(tested.Checks, check)
 	}
 	return tested, err
+}
+
+// passes reports whether one of some kernels passed with any parameters.
+func (t Tested) passes(kernels ...string) bool {
+	return slices.ContainsFunc(t.Checks, func(c Check) bool { return c.Passed && slices.Contains(kernels, c.Kernel) })
 }
 
 func (c Check) name() string { return strings.TrimSpace(c.Kernel + " " + c.Parameters) }

@@ -43,7 +43,7 @@ func (r Report) String() string {
 		}
 		fmt.Fprintf(&text, "  self-test: %d of %d pass\n", passed, len(d.Checks))
 		fmt.Fprintf(&text, "  %-8s %12s %16s %10s  %s\n", "kernel", "alone, GU/s", "all stages, GU/s", "differing", "shares")
-		for _, k := range d.Rates {
+		for _, k := range d.runs() {
 			fmt.Fprintf(&text, "  %-8s %12.4g %16.4g %10d  %s\n", k.Kernel, k.Rate, k.BackendRate, k.Differing, shares(k.Stages, 0))
 		}
 		if p := d.Pipeline; p.Seconds > 0 {
