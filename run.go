@@ -178,6 +178,7 @@ func (u *run) fill(ctx context.Context, volume stream.Volume, pass stream.Pass) 
 	pass.Slices, pass.Sinks = u.recipe.Selection.SlicesAt(pass.Positions), []stream.Sink{u.exhibits, volume}
 	pass.Disk = int64(u.made) * int64(u.recipe.Plan.Pixels()) * int64(setting.Type.In(u.account.Settings).Size())
 	u.streamer.TellIfCramped(pass)
+	u.streamer.TellOfFourier(u.device, u.made)
 	if u.account.Timing, err = u.streamer.Run(ctx, pass); err != nil {
 		return err
 	}

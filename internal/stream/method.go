@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/tomogl/tomogl/internal/device"
+	"github.com/tomogl/tomogl/internal/setting"
 	"github.com/tomogl/tomogl/internal/sys/mem"
 	"github.com/tomogl/tomogl/internal/volume/stack"
 	"github.com/tomogl/tomogl/recon"
@@ -43,6 +44,25 @@ func (t Traits) samples() (sum int) {
 // Method returns the method that reconstructs the recipe's slices on a device, in the region of a plan.
 func (s *Streamer) Method(on *device.Opened, plan *recon.Plan) Method {
 	return planned{on, plan}
+}
+
+// TellOfFourier notes that the Fourier method would shorten a long run much, unless a method was given.
+// It knows only the processor's rates.
+func (s *Streamer) TellOfFourier(on *device.Opened, slices int) {
+	r := s.recipe
+	if !setting.Method.Given(r.Settings) && !on.Describe().Hardware &&
+		fourierPays(r.Plan.Settings(), slices, r.Resources.Threads) {
+		s.observer.Note("method: --method fourier would make nearly the same slices in under half the time")
+	}
+}
+
+// fourierPays counts both methods' work in backprojection's updates.
+func fourierPays(s recon.Settings, slices, threads int) bool {
+	const long, perPixel, perSample = 1.5e11, 300, 150 // the first takes a thread about five seconds
+	size, views := float64(s.Size), float64(len(s.Angles))
+	fbp := float64(s.Region.Dx()) * float64(s.Region.Dy()) * views
+	fourier := perPixel*size*size + perSample*float64(s.Columns)*views
+	return s.Geometry == recon.Parallel && fbp > 2.5*fourier && fbp*float64(slices) > long*float64(threads)
 }
 
 // fourierSlab is the most samples that a slab needs for the Fourier method, which takes a processor's slices one by one.
