@@ -1,8 +1,7 @@
 """Time tomogl beside its peers in one run, and print one table.
 
 tomogl is timed as a whole command, from file to file. So is scikit-image on the
-small sinogram. Elsewhere a peer is timed on one slice, without its start and its
-files, and its time for a volume is that times the slices.
+small sinogram. Elsewhere a peer is timed without its start and its files.
 """
 
 import argparse
@@ -10,6 +9,7 @@ import subprocess
 import sys
 import tempfile
 from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +17,15 @@ import tifffile
 
 ROOT = Path(__file__).resolve().parent.parent
 TOMOGL = ROOT / "bin" / "tomogl"
+# The peers, by their modules.
+PEERS = {
+    "astra": "ASTRA CPU FBP",
+    "skimage": "scikit-image",
+    "finufft": "gridding with FINUFFT",
+    "tomopy": "TomoPy gridrec",
+    "itk": "RTK CPU FDK",
+}
+CONE = {"source-axis": 20, "source-detector": 50, "pixel-size": 0.02}  # cm
 
 # A child's peak memory starts at its parent's, so a bare interpreter starts and measures each command.
 LAUNCHER = """
@@ -48,14 +57,15 @@ def run(*command: object, repeats: int = 1) -> Run:
     return min(runs, key=lambda one: one.seconds)
 
 
-def rmse(path: Path, truth: Path) -> float:
-    """Return the middle slice's error inside the circle that every view sees."""
-    with tifffile.TiffFile(path) as stack:
+def errors(path: Path, truth: Path) -> tuple[float, float]:
+    """Return the middle slice's RMSE inside the circle, as a share of the skull, and the error of a region's mean."""
+    with tifffile.TiffFile(truth) as stack:
         middle = len(stack.pages) // 2
-    got, want = (tifffile.imread(file, key=middle) for file in (path, truth))
-    y, x = np.indices(want.shape) - (len(want) - 1) / 2
-    inside = np.hypot(x, y) < len(want) / 2 - 1
-    return float(np.sqrt(np.mean((got - want)[inside].astype(float) ** 2)))
+    got, want = (tifffile.imread(file, key=middle).astype(float) for file in (path, truth))
+    y, x = (np.indices(want.shape) - (len(want) - 1) / 2) / len(want)
+    inside, brain = np.hypot(x, y) < 0.5 - 1 / len(want), np.hypot(x - 0.17, y - 0.2) < 0.03
+    rmse = np.sqrt(np.mean((got - want)[inside] ** 2)) / want.max()
+    return float(rmse), float(got[brain].mean() / want[brain].mean() - 1)
 
 
 @dataclass
@@ -66,83 +76,115 @@ class Scan:
     side: int
     views: int
     slices: int
+    cone: bool = False
+    # The seconds for each slice that ratios refer to: those of the first row.
+    baseline: float = 0
 
     def path(self, name: str) -> Path:
         """Return the path of one of the scan's files."""
         return self.folder / f"{name}.tif"
 
+    def beam(self) -> list[str]:
+        """Return the flags for the scan's geometry."""
+        lengths = [f"--{name}={length}cm" for name, length in CONE.items()]
+        return ["--geometry=cone", "--angles=0:360", *lengths] if self.cone else []
+
     def make(self) -> None:
         """Write the scan and its true slices, over those of any earlier one."""
-        shape = ["--columns", self.side, "--views", self.views, "--rows", self.slices]
+        shape = ["--columns", self.side, "--views", self.views, "--rows", self.slices, *self.beam()]
         run(TOMOGL, "phantom", "-o", self.path("scan"), "--truth", self.path("truth"), *shape, "--overwrite")
 
-    def tomogl(self, *flags: str, repeats: int) -> Run:
+    def tomogl(self, flags: str, repeats: int = 3) -> None:
         """Time the whole command."""
-        center = ["--center", (self.side - 1) / 2]
         files = [self.path("scan"), "-o", self.path("slices"), "--overwrite", "--quiet"]
-        return run(TOMOGL, "recon", *files, *center, *flags, repeats=repeats)
+        cost = run(TOMOGL, "recon", *files, "--center=middle", *self.beam(), *flags.split(), repeats=repeats)
+        self.report(f"tomogl {flags}".strip(), cost)
 
-    def peer(self, name: str, repeats: int = 1) -> Run:
-        """Time a peer's script on a scan of one slice."""
-        files = [self.path("scan"), self.path("slices")]
-        return run(sys.executable, ROOT / "scripts" / "peer.py", name, *files, (self.side - 1) / 2, repeats=repeats)
+    def peer(self, module: str, whole_script: bool = False) -> None:
+        """Time a peer, if it is installed."""
+        if not find_spec(module):
+            return
+        words = [module, self.path("scan"), self.path("slices"), *(CONE.values() if self.cone else [])]
+        quick = whole_script or module in ("finufft", "tomopy")
+        runs = [run(sys.executable, ROOT / "scripts" / "peer.py", *words) for _ in range(3 if quick else 1)]
+        for cost in runs:
+            cost.seconds = cost.seconds if whole_script else float(cost.output)
+        self.report(PEERS[module] + ", whole script" * whole_script, min(runs, key=lambda one: one.seconds))
 
-    def report(self, program: str, cost: Run, baseline: float) -> None:
-        """Print the row of the slices that were made last. The baseline is seconds for each slice."""
+    def report(self, program: str, cost: Run) -> None:
+        """Print the row of the slices that were made last."""
+        self.baseline = self.baseline or cost.seconds / self.slices
         rate = self.side**2 * self.views * self.slices / cost.seconds / 1e9
-        ratio = baseline * self.slices / cost.seconds
-        error = rmse(self.path("slices"), self.path("truth"))
-        work = f"{self.slices} x {self.views} x {self.side}"
-        cells = [f"{cost.seconds:.3g}", f"{rate:.3g}", f"{ratio:.3g}", f"{error:.5f}", f"{cost.mebibytes:.0f}"]
-        print(f"| {work} | {program} | {' | '.join(cells)} |", flush=True)
+        ratio = self.baseline * self.slices / cost.seconds
+        rmse, value = errors(self.path("slices"), self.path("truth"))
+        work = f"{self.slices} x {self.views} x {self.side}" + ", cone" * self.cone
+        cells = [digits(cost.seconds), digits(rate), digits(ratio), f"{rmse:.4f}", f"{value:+.2%}"]
+        print(f"| {work} | {program} | {' | '.join(cells)} | {cost.mebibytes:.0f} |", flush=True)
 
 
-def beside_astra(folder: Path, side: int, slices: int, variants: list[list[str]]) -> None:
-    """Print the rows for as many views as columns."""
-    one = Scan(folder, side, side, 1)
-    one.make()
-    baseline = 0.0
-    for name in ("astra", "scikit-image") if side <= 1024 else ("astra",):
-        cost = one.peer(name)
-        cost.seconds = float(cost.output)
-        baseline = baseline or cost.seconds
-        one.report({"astra": "ASTRA CPU FBP"}.get(name, name), cost, baseline)
-    for scan in (one, Scan(folder, side, side, slices)):
+def digits(number: float) -> str:
+    """Return three significant digits, without an exponent."""
+    return f"{float(f'{number:.3g}'):g}"
+
+
+def parallel(folder: Path, side: int, slices: int, variants: list[str]) -> None:
+    """Print the rows for as many views as columns. Wider scans than 2048 have fewer slices, and no slow programs."""
+    baseline, wide = 0.0, side > 2048
+    for count in (max(1, slices // 4),) if wide else (1, slices):
+        scan = Scan(folder, side, side, count, baseline=baseline)
         scan.make()
-        for flags in variants:
-            scan.report(" ".join(["tomogl", *flags]), scan.tomogl(*flags, repeats=3), baseline)
+        for module in (["astra"] if count == 1 and not wide else []) + ["finufft", "tomopy"]:
+            scan.peer(module)
+        for flags in ["", "--method fourier"] + (variants if count > 1 and not wide else []):
+            scan.tomogl(flags)
+        baseline = scan.baseline
+
+
+def cone(folder: Path, side: int, variants: list[str]) -> None:
+    """Print the rows for a cone, and for the parallel scan of its shape."""
+    scan = Scan(folder, side, side * 720 // 512, side, cone=True)
+    scan.make()
+    scan.peer("itk")
+    for flags in ["", *variants]:
+        scan.tomogl(flags)
+    scan.cone = False
+    scan.make()
+    scan.tomogl("")
 
 
 def start_to_finish(folder: Path) -> None:
     """Print the rows for a small sinogram, on which starting is much of the time."""
     small = Scan(folder, 640, 181, 1)
     small.make()
-    script = small.peer("scikit-image", repeats=3)
-    small.report("scikit-image, whole script", script, script.seconds)
-    small.report("tomogl", small.tomogl(repeats=10), script.seconds)
+    small.peer("skimage", whole_script=True)
+    small.tomogl("", repeats=10)
 
 
 def main() -> None:
     """Print the table."""
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--sides", type=int, nargs="*", default=[1024, 2048], help="the numbers of columns and views")
+    parser.add_argument("--sides", type=int, nargs="*", default=[2048, 4096], help="the numbers of columns and views")
     parser.add_argument("--slices", type=int, default=64)
+    parser.add_argument("--cones", type=int, nargs="*", default=[512], help="the sides of the cones' volumes")
     parser.add_argument("--scratch", help="the folder for the files; by default the system's temporary one")
     options = parser.parse_args()
 
     devices = run(TOMOGL, "devices").output
-    variants: list[list[str]] = [[]]
+    variants = ["--kernel avx2"] if "avx512" in devices else []
     if any(line.startswith("gpu") and "software" not in line for line in devices.splitlines()):
-        variants.append(["--backend", "cpu"])
-    if "avx512" in devices:
-        variants.append(["--kernel", "avx2"])
+        variants.append("--backend cpu")
     print(devices, end="\n\n")
-    print("| Slices x views x columns | Program | Seconds | GU/s | Times the first peer | RMSE | Peak MiB |")
-    print("|---|---|--:|--:|--:|--:|--:|")
+    print("| Slices x views x columns | Program | Seconds | GU/s | Times the first | RMSE | Value | Peak MiB |")
+    print("|---|---|--:|--:|--:|--:|--:|--:|")
     with tempfile.TemporaryDirectory(dir=options.scratch) as folder:
         for side in options.sides:
-            beside_astra(Path(folder), side, options.slices, variants)
+            both = [method + flags for flags in variants for method in ("", "--method fourier ")]
+            parallel(Path(folder), side, options.slices, ["--memory 256MiB", *both])
+        for side in options.cones:
+            cone(Path(folder), side, variants)
         start_to_finish(Path(folder))
+    if absent := [name for module, name in PEERS.items() if not find_spec(module)]:
+        print(f"\nNot installed, so not timed: {', '.join(absent)}")
 
 
 if __name__ == "__main__":
