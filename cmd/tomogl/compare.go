@@ -47,7 +47,7 @@ The exit status is 1 if any sample differs, or if the GPU is not usable.`,
 // comparedRequests returns the two sides that the settings ask for.
 func comparedRequests(c *console) (first, second device.Request, err error) {
 	first, second = device.RequestOf(c.settings), device.Request{
-		Backend: "cpu", Threads: c.settings.Resources().Threads,
+		Backend: "cpu", Threads: c.settings.Threads(),
 	}
 	switch first.Backend {
 	case "reference":

@@ -42,7 +42,7 @@ func runDevices(_ context.Context, c *console, _ []string) error {
 		if entry.Backend == "gpu" {
 			fmt.Fprintf(&text, "  OpenGL %s, by %s, through %s\n", entry.Driver, entry.Vendor, entry.Platform)
 		} else {
-			fmt.Fprintf(&text, "  threads: %d\n", c.settings.Resources().Threads)
+			fmt.Fprintf(&text, "  threads: %d\n", c.settings.Threads())
 		}
 		fmt.Fprintf(&text, "  kernels: %s\n", strings.Join(entry.Kernels, ", "))
 	}

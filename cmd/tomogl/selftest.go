@@ -54,7 +54,7 @@ func runSelftest(ctx context.Context, c *console, usableIsEnough bool) (suites [
 	passed, usable := true, true
 	for i, entry := range entries {
 		c.Progress("testing", i, len(entries))
-		result, err := bench.SelfTest(ctx, entry, c.settings.Resources().Threads)
+		result, err := bench.SelfTest(ctx, entry, c.settings.Threads())
 		if err != nil {
 			return suites, err
 		}

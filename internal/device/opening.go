@@ -14,7 +14,7 @@ import (
 func RequestOf(v setting.Values) Request {
 	return Request{
 		Backend: setting.Backend.In(v), Kernel: setting.Kernel.In(v), Device: setting.Device.In(v),
-		Threads: v.Resources().Threads, RequireHardware: setting.RequireHardware.In(v),
+		Threads: v.Threads(), RequireHardware: setting.RequireHardware.In(v),
 	}
 }
 

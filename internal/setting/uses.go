@@ -1,6 +1,8 @@
 package setting
 
 import (
+	"cmp"
+
 	"github.com/tomogl/tomogl/internal/input"
 	"github.com/tomogl/tomogl/internal/notice"
 	"github.com/tomogl/tomogl/internal/sys/limits"
@@ -8,6 +10,9 @@ import (
 
 // Resources returns the threads and the memory that the settings allow.
 func (v Values) Resources() limits.Resources { return limits.Grant(Threads.In(v), Memory.In(v)) }
+
+// Threads returns those of [Values.Resources], without the files that must be read to tell the memory.
+func (v Values) Threads() int { return cmp.Or(Threads.In(v), limits.Threads()) }
 
 // Policy returns what the settings make of warnings.
 func (v Values) Policy() notice.Policy {
@@ -20,6 +25,6 @@ func (v Values) Reading() input.Options {
 		Axes: Axes.In(v), Shape: Shape.In(v), Type: InputType.In(v),
 		Flats: Flats.In(v), Darks: Darks.In(v), Keys: Keys.In(v),
 		Angles: Angles.In(v), AngleUnit: AngleUnit.In(v), Endpoint: Endpoint.In(v),
-		Threads: v.Resources().Threads, Levelled: Air.Given(v),
+		Threads: v.Threads(), Levelled: Air.Given(v),
 	}
 }
