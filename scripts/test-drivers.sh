@@ -43,8 +43,11 @@ same_bits() {
 	for kernel in auto texture hybrid; do
 		expect 0 '^0 samples differ' compare "$work/counts.h5" --kernel "$kernel" --device "$device"
 	done
+	expect 0 '^0 samples differ' compare "$work/counts.h5" --method fourier --device "$device"
 	if [[ -e $tooth ]]; then
-		expect 0 '^0 samples differ' compare "$tooth" --device "$device"
+		for method in fbp fourier; do
+			expect 0 '^0 samples differ' compare "$tooth" --method "$method" --device "$device"
+		done
 	else
 		echo "$tooth is absent, so no measured scan was compared"
 	fi
