@@ -72,7 +72,7 @@ def with_finufft(scan: Stack) -> Work:
     batch = cores if rows % cores == 0 else 1  # a slice for each core is fastest
 
     def work() -> Stack:
-        offsets, frequencies = np.fft.fftfreq(length) * length, np.fft.rfftfreq(length)
+        offsets, frequencies = fft.fftfreq(length) * length, fft.rfftfreq(length)
         taps = np.where(offsets % 2 == 1, -1 / (np.pi * np.maximum(abs(offsets), 1)) ** 2, (offsets == 0) / 4)
         # The square of sinc stands for linear interpolation. Each frequency but the ends counts for its negative too.
         response = np.fft.rfft(taps).real * np.sinc(frequencies) ** 2 * np.pi / (views * length)

@@ -76,7 +76,7 @@ func checkTurn(ctx context.Context, q inquiry, f finder, a Alignment) (reversed 
 // place of a half that was only assumed, if the frames show one. Angles that were stated stay, and may be in doubt.
 func checkSpan(ctx context.Context, q inquiry, s signal) (_ *input.Source, doubt bool, _ error) {
 	seen := pick(q.scan.Angles, subset.Spread(surveyViews, len(q.scan.Angles)))
-	if seen == nil || s.unknown != nil || s.blankEnds {
+	if readable := s.unknown == nil; seen == nil || !readable || s.blankEnds {
 		return q.scan, false, nil
 	}
 	spans := func(angle float64) bool {

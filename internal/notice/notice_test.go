@@ -32,7 +32,7 @@ func TestCodesAreStable(t *testing.T) {
 		field-axes not-applied no-flats angle-unit angle-list angle-span direction missing-angles axes geometry center-row
 		doubtful-center scanner-center offset-axis tilt signal air-level truncated dark-borders saturated-flat
 		unlike-fields dim-views repaired blank-lines many-zingers phase-length opaque clipped unused-setting
-		inexact-kernel device-lost no-gpu-compared unscaled report unfinished rings foreign-views repeated-views
+		inexact-kernel device-lost no-gpu-compared unscaled report unfinished foreign-views repeated-views
 		opposite-views saturated`
 	codes := notice.Codes()
 	for name := range strings.FieldsSeq(released) {

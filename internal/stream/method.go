@@ -61,7 +61,7 @@ func fourierPays(s recon.Settings, slices, threads int) bool {
 	const long, perPixel, perSample = 1.5e11, 300, 150 // the first takes a thread about five seconds
 	size, views := float64(s.Size), float64(len(s.Angles))
 	fbp := float64(s.Region.Dx()) * float64(s.Region.Dy()) * views
-	fourier := perPixel*size*size + perSample*float64(s.Columns)*views
+	fourier := float64(perPixel*size*size) + float64(perSample*float64(s.Columns)*views)
 	return s.Geometry == recon.Parallel && fbp > 2.5*fourier && fbp*float64(slices) > long*float64(threads)
 }
 

@@ -20,8 +20,10 @@ import (
 const (
 	// PositionBits is the number of fraction bits of a position on the detector.
 	PositionBits = 24
-	// SlopeBits is that of a position on a grid, and FractionBits how many of those choose the taps.
-	SlopeBits, FractionBits = 30, 9
+	// SlopeBits is that of a position on a grid.
+	SlopeBits = 30
+	// FractionBits is how many of those choose the taps.
+	FractionBits = 9
 	// Width is the number of cells on which a term is spread.
 	Width = 4
 	// Block is the number of views, or of the slice's lines, that fill the lanes of a transform.

@@ -15,9 +15,10 @@ const (
 
 	// LongestRun is the most voxels of a Run, which may read that many samples before a voxel's row too.
 	LongestRun = 64
-	// RunMargin is how many rows a Run allows for rounding, which is ample for heights and rows below RunLimit.
+	// RunMargin is how many rows a Run allows for rounding.
 	RunMargin = 0.125
-	RunLimit  = 1 << 16
+	// RunLimit is the height and the row below which that is ample.
+	RunLimit = 1 << 16
 )
 
 // Run is coneGo for several columns of a few voxels, whose heights are 1 apart

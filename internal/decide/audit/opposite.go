@@ -43,7 +43,11 @@ func (s *Sheet) Opposite(g Geometry) *Mismatch {
 		return nil
 	}
 	near, far := t.energy(t.turned(t.step)), t.energy(t.turned(anyAngle))
-	least := max(near+slight*(far-near), s.floor()*s.floor()/4)
+	// Without noise, a round object about the axis leaves only rounding errors to compare.
+	const rounding = 1e-3
+	line := t.attenuation(t.chosen[0])
+	floor := max(s.floor(), rounding*(slices.Max(line)-slices.Min(line)))
+	least := max(near+slight*(far-near), floor*floor/4)
 	if far < 2*near || !(t.energy(t.mirrored(g, nil)) > least) {
 		return nil
 	}

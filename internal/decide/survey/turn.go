@@ -217,12 +217,12 @@ func (s Sample) moments() (centers, variances []float64) {
 			air := min(mean(line[:edge]), mean(line[len(line)-edge:]))
 			for point, value := range line {
 				masses[view] += value - air
-				centers[view] += (value - air) * float64(point)
-				variances[view] += (value - air) * float64(point*point)
+				centers[view] += float64((value - air) * float64(point))
+				variances[view] += float64((value - air) * float64(point*point))
 			}
 		}
 		centers[view] /= masses[view]
-		variances[view] = variances[view]/masses[view] - centers[view]*centers[view]
+		variances[view] = variances[view]/masses[view] - float64(centers[view]*centers[view])
 	}
 	if !(slices.Max(masses) < evenMass*slices.Min(masses) && mean(variances) > 0) {
 		return nil, nil
@@ -251,11 +251,11 @@ func sinusoidMisfit(values, angles []float64, rate float64) float64 {
 func EndsCoincide(s Sample, views int) bool {
 	// The energy of a difference is that of the noise, and some more for each square of the steps between the
 	// views. From the last to the first there are 0 steps or 1, and from the last but one to the second 2 or 3.
-	ends, one, across := s.distance(3, 0), (s.distance(0, 1)+s.distance(2, 3))/2, s.distance(2, 1)
+	ends, one, across := s.distance(3, 0), float64((s.distance(0, 1)+s.distance(2, 3))/2), s.distance(2, 1)
 	switch {
 	case ends < one/2:
 		return true
-	case ends < 2*one && across > 3*one:
+	case ends < float64(2*one) && across > 3*one:
 		return false
 	}
 	return views%2 == 1

@@ -82,7 +82,7 @@ func coversTurn(values []float64) bool {
 	span := spanOf(values)
 	return slices.ContainsFunc([]float64{math.Pi, 2 * math.Pi, 180, 360}, func(turn float64) bool {
 		step := turn / float64(len(values))
-		return span > turn-2*step && span < turn+step/2
+		return span > turn-float64(2*step) && span < turn+float64(step/2)
 	})
 }
 

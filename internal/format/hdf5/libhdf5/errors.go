@@ -32,7 +32,7 @@ type errorRecord struct {
 }
 
 // collectedStack receives what the callback finds.
-var collectedStack libraryError //nolint:errname // it is no sentinel
+var collectedStack libraryError
 
 func collectMessage(_ uint32, record *errorRecord, _ uintptr) uintptr {
 	collectedStack.messages = append(collectedStack.messages, goString(record.description))
