@@ -14,6 +14,7 @@ import (
 	"github.com/tomogl/tomogl/internal/report"
 	"github.com/tomogl/tomogl/internal/setting"
 	"github.com/tomogl/tomogl/internal/stream"
+	"github.com/tomogl/tomogl/internal/sys/parallel"
 )
 
 // Run makes the file or folder that the setting output names. It appears under
@@ -35,7 +36,19 @@ func (r *Recipe) RunInto(ctx context.Context, dst []float32) (*Summary, error) {
 		return nil, fmt.Errorf("dst has %d samples, but a volume of shape %v has %d",
 			len(dst), shape, shape[0]*shape[1]*shape[2])
 	}
-	return r.run(ctx, func(u *run) error { return u.intoArray(ctx, dst) })
+	pixels := shape[1] * shape[2]
+	return r.RunSlabs(ctx, func(first int, slices []float32) error {
+		return parallel.For(ctx, r.decided.Resources.Threads, len(slices)/pixels, func(_, i int) error {
+			copy(dst[(first+i)*pixels:], slices[i*pixels:][:pixels])
+			return nil
+		})
+	})
+}
+
+// RunSlabs is [Recipe.RunInto] for a volume that need not fit in memory. It calls take with each slab of consecutive
+// slices and the position of its first, one at a time but in any order. The samples are valid only during the call.
+func (r *Recipe) RunSlabs(ctx context.Context, take func(first int, slices []float32) error) (*Summary, error) {
+	return r.run(ctx, func(u *run) error { return u.intoArray(ctx, take) })
 }
 
 // run is one run of a recipe.
@@ -109,7 +122,7 @@ func (u *run) watch(ctx context.Context, slab stream.Seen) error {
 	return errors.Join(u.exhibits.Watch(ctx, slab), u.check())
 }
 
-func (u *run) intoArray(ctx context.Context, dst []float32) error {
+func (u *run) intoArray(ctx context.Context, take stream.Take) error {
 	for _, row := range []*setting.Row{setting.Output.Row, setting.Type.Row, setting.Range.Row} {
 		u.account.Settings = row.Drop(u.account.Settings)
 	}
@@ -120,7 +133,7 @@ func (u *run) intoArray(ctx context.Context, dst []float32) error {
 	spec := output.Spec{
 		Shape: u.recipe.Extent(), Digest: setting.JSON.In(u.recipe.Settings), Threads: u.recipe.Resources.Threads,
 	}
-	return u.fill(ctx, stream.NewArray(spec, dst), pass)
+	return u.fill(ctx, stream.NewArray(spec, take), pass)
 }
 
 func (u *run) intoFile(ctx context.Context, spec output.Spec) (err error) {

@@ -26,9 +26,10 @@ type Summary struct {
 	Seconds      float64
 	StageSeconds map[string]float64
 
-	recipe  *decide.Recipe
-	account report.Account
-	made    int // slices
+	recipe   *decide.Recipe
+	account  report.Account
+	made     int  // slices
+	prepared bool // the output is corrected projections
 }
 
 func newSummary(recipe *decide.Recipe, a report.Account, made int) *Summary {
@@ -81,6 +82,9 @@ func (s *Summary) MarshalJSON() ([]byte, error) {
 	}{
 		a.Written.Resumed, int64(s.made) * int64(r.Plan.Pixels()) * int64(len(r.Selection.Views)),
 		a.Written.Shard, s.Seconds, s.StageSeconds, a.Said,
+	}
+	if s.prepared {
+		result = append(result, jsonobject.Member{Key: "scan", Value: r.Prepared()})
 	}
 	return jsonobject.Joined{r, result, counts, work}.MarshalJSON()
 }

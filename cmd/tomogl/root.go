@@ -23,6 +23,7 @@ func subcommands() []*cobra.Command {
 	return []*cobra.Command{
 		reconCommand(),
 		submitCommand(),
+		prepareCommand(),
 		infoCommand(),
 		centerCommand(),
 		compareCommand(),
@@ -33,6 +34,7 @@ func subcommands() []*cobra.Command {
 		benchCommand(),
 		initCommand(),
 		manPagesCommand(),
+		workerCommand(),
 	}
 }
 

@@ -22,6 +22,8 @@ type Beam struct {
 	CenterRow                  float64 // of a cone
 	// PixelSize is on the detector, in the file's pixels. VoxelSize is the side of a slice's pixel.
 	PixelSize, VoxelSize float64
+	// pixels is how many of the detector's pixels an earlier run has binned into one of the file's, along a side.
+	pixels int
 	// Unit is that of the slices' values.
 	Unit string
 }
@@ -49,7 +51,10 @@ func decideBeam(q inquiry, s Selection) (Beam, error) {
 }
 
 func decideParallel(q inquiry, s Selection) (Beam, error) {
-	b := Beam{Geometry: recon.Parallel, Magnification: 1, Unit: "1/pixel"}
+	b := Beam{Geometry: recon.Parallel, Magnification: 1, Unit: "1/pixel", pixels: 1}
+	if prepared := q.scan.Prepared; prepared != nil {
+		b.pixels = max(1, prepared.Binned)
+	}
 	if own := scannerOf(q); own.SourceAxis > 0 {
 		q.Warnf(notice.Geometry, "%s describes a cone beam, so --geometry parallel smears and distorts the slices", own.Path)
 	}
@@ -177,7 +182,7 @@ func detectorPixel(q inquiry, magnification float64) (size float64, source strin
 
 func decideCenterRow(q inquiry, b Beam) (float64, error) {
 	_, rows, _ := q.shape()
-	row, source := setting.Number{Value: recon.Middle(rows)}, "as given"
+	row, source := setting.Number{Value: recon.Middle(rows)}, q.origin(setting.CenterRow.Row, "as the file says")
 	switch given, own := setting.CenterRow.In(q.given), scannerOf(q); {
 	case given.Word == "":
 		row = given

@@ -64,7 +64,7 @@ func align(ctx context.Context, q inquiry, f finder, a Alignment) (_ Alignment, 
 	source := setting.Guessed
 	switch {
 	case given.Word == "":
-		q.Notef("center: %g (as given)", a.Center)
+		q.Notef("center: %g (%s)", a.Center, q.origin(setting.Center.Row, "as the file says"))
 		return a, nil
 	case given.Word == setting.Middle:
 		q.Notef("center: %g (the detector's middle, as given)", a.Center)

@@ -87,6 +87,10 @@ func Decide(ctx context.Context, scan *input.Source, given setting.Values, obser
 	decided, resources := given, given.Resources()
 	q := inquiry{scan, given, resources, notice.Teller{Observer: observer}, &decided}
 	introduce(q)
+	var err error
+	if q.given, err = withPrepared(q); err != nil {
+		return nil, err
+	}
 	selection, err := choose(q)
 	if err = errors.Join(err, checkCorrections(q)); err != nil {
 		return nil, err

@@ -52,7 +52,7 @@ func decidePlan(q inquiry, s Selection, b Beam, center float64) (*recon.Plan, er
 func (b Beam) plan(s Selection, rows int, settings recon.Settings) (*recon.Plan, error) {
 	if !b.Divergent() {
 		// Without a size, values stay per pixel of the file, so binning does not change them.
-		settings.PixelSize = cmp.Or(b.VoxelSize, float64(s.ColumnsPerPixel()))
+		settings.PixelSize = cmp.Or(b.VoxelSize, float64(s.ColumnsPerPixel()*b.pixels))
 		return recon.NewPlan(settings)
 	}
 	if settings.Method == recon.Fourier {
@@ -63,7 +63,7 @@ func (b Beam) plan(s Selection, rows int, settings recon.Settings) (*recon.Plan,
 	settings.PixelSize = b.PixelSize * float64(s.ColumnsPerPixel())
 	if b.Geometry == recon.Cone {
 		settings.Rows = rows / s.RowBin
-		settings.RowOffset = (b.CenterRow-recon.Middle(s.RowBin))/float64(s.RowBin) - recon.Middle(settings.Rows)
+		settings.RowOffset = s.amongRows(b.CenterRow) - recon.Middle(settings.Rows)
 	}
 	plan, err := recon.NewPlan(settings)
 	if err != nil {

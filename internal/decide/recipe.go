@@ -13,6 +13,7 @@ import (
 	"github.com/tomogl/tomogl/internal/prepare"
 	"github.com/tomogl/tomogl/internal/setting"
 	"github.com/tomogl/tomogl/internal/sys/limits"
+	"github.com/tomogl/tomogl/internal/volume/stack"
 	"github.com/tomogl/tomogl/recon"
 )
 
@@ -35,10 +36,15 @@ type Recipe struct {
 	chain  prepare.Chain
 	// doubtsAngles is set if a warning has said that the frames contradict the angles.
 	doubtsAngles bool
+	// frames is set if the output is the corrected projections: see [Recipe.Frames].
+	frames bool
 }
 
-// Extent returns the output's slices, rows and columns.
+// Extent returns the output's slices or views, rows and columns.
 func (r *Recipe) Extent() [3]int {
+	if s := r.Selection; r.frames {
+		return [3]int{len(s.Views), s.Slices.Len(), s.Width}
+	}
 	region := setting.ROI.In(r.Settings).Rectangle()
 	return [3]int{r.Selection.Slices.Len(), region.Dy(), region.Dx()}
 }
@@ -46,6 +52,9 @@ func (r *Recipe) Extent() [3]int {
 // Shape is the extent as it is stored: that from a lone sinogram has no slices.
 func (r *Recipe) Shape() []int {
 	extent := r.Extent()
+	if r.frames && r.Scan.Projections.Info().Dims == 2 {
+		return []int{extent[0], extent[2]}
+	}
 	return extent[3-r.Scan.Projections.Info().Dims:]
 }
 
@@ -76,6 +85,15 @@ func (r *Recipe) Reader(rows []int, resources limits.Resources) *prepare.Reader 
 		}
 	}
 	return prepare.NewReader(r.signal.input, request, resources)
+}
+
+// InputRows returns the rows of the input that a slice is made from.
+func (r *Recipe) InputRows(slice int) stack.Range {
+	rows := stack.One(slice)
+	if !r.frames {
+		rows.Start, rows.Stop = r.Plan.Rows(slice, 1)
+	}
+	return r.chain.Needs(rows)
 }
 
 // MarshalJSON writes the decisions, which commands print and outputs store:

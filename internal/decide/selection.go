@@ -8,6 +8,7 @@ import (
 	"github.com/tomogl/tomogl/internal/notice"
 	"github.com/tomogl/tomogl/internal/setting"
 	"github.com/tomogl/tomogl/internal/volume/subset"
+	"github.com/tomogl/tomogl/recon"
 )
 
 // Selection is the part of the scan that is reconstructed.
@@ -110,6 +111,11 @@ func (s Selection) lastColumn() int { return s.Columns.At(s.Width*s.Bin - 1) }
 func (s Selection) inLine(column float64) float64 {
 	cropped := (column - float64(s.Columns.Start)) / float64(s.Columns.Step)
 	return (cropped - float64(float64(s.Bin-1)/2)) / float64(s.Bin)
+}
+
+// amongRows returns the place of one of the file's rows among those that are binned.
+func (s Selection) amongRows(row float64) float64 {
+	return (row - recon.Middle(s.RowBin)) / float64(s.RowBin)
 }
 
 // holds reports whether a column of the file lies within the lines.

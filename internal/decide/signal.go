@@ -151,7 +151,7 @@ func rawSample(scan recon.Scan) survey.Sample {
 
 // decideKind returns the value of --signal, or else why only the user can tell it.
 func decideKind(q inquiry, s signal, guess survey.Guess) (kind string, unknown error) {
-	kind, reason := setting.Signal.In(q.given), "as given"
+	kind, reason := setting.Signal.In(q.given), q.origin(setting.Signal.Row, "as the file says")
 	switch flats, darks := s.frames(); {
 	case flats+darks > 0:
 		if kind == setting.Auto {

@@ -26,6 +26,8 @@ type Request struct {
 	// Examine is set if the GPU itself is in question. The CPU is then no remedy for its
 	// absence, and it is used even if it fails the self-test: see [Opened.Faults].
 	Examine bool
+	// Slabs, if not nil, has the memory of slabs where the device has none of its own.
+	Slabs mem.Allocator
 }
 
 // Opened is a backend, with what the user should be told about its choice.
@@ -37,6 +39,7 @@ type Opened struct {
 	team     *team // nil for one device
 	gpus     []*shaders.Backend
 	named    bool // the user chose the kernel
+	slabs    mem.Allocator
 }
 
 // Faults returns how the kernels that auto has picked so far failed the self-test.
@@ -58,11 +61,13 @@ func (o *Opened) DriverMessages() (messages []string) {
 	return messages
 }
 
-// Allocator returns the source of memory that the device reaches directly, or nil.
+// Allocator returns the source of memory that the device reaches directly, or else the request's.
 // Several devices have none, since a slab may go to any of them.
 func (o *Opened) Allocator() mem.Allocator {
-	allocator, _ := o.Backend.(mem.Allocator)
-	return allocator
+	if allocator, ok := o.Backend.(mem.Allocator); ok {
+		return allocator
+	}
+	return o.slabs
 }
 
 // Settle returns the request with the backend that its other flags imply, which

@@ -30,7 +30,9 @@ func Start(request Request) *Opening {
 	o := &Opening{done: make(chan struct{})}
 	go func() {
 		defer close(o.done)
-		o.opened, o.err = Open(request)
+		if o.opened, o.err = Open(request); o.err == nil {
+			o.opened.slabs = request.Slabs
+		}
 	}()
 	return o
 }

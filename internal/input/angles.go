@@ -74,7 +74,7 @@ func (o *opener) countError(list angles.List, views, frames int) error {
 }
 
 func (o *opener) readAngles(name string) (angles.List, error) {
-	l, err := o.input.beside(name)
+	l, err := o.beside(name)
 	switch {
 	case errors.Is(err, fs.ErrNotExist) && !strings.ContainsAny(name, `/\`):
 		return angles.List{}, fmt.Errorf("--angles %s is neither a file that exists nor a range START:STOP, such as 0:180", name)
@@ -93,6 +93,9 @@ func (o *opener) readList(l location) (angles.List, error) {
 type textParser func(source, text, column string) (angles.List, error)
 
 func (o *opener) readListBy(parse textParser, l location) (angles.List, error) {
+	if l.kind == aLoan {
+		return o.lentList(l)
+	}
 	if l.kind != aFile {
 		return angles.List{}, fmt.Errorf("%s is not a file: name a text, CSV or NPY file, or FILE:/path", l.path)
 	}

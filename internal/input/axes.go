@@ -39,6 +39,14 @@ func parseAxes(text string) (order [3]int, dims int, ok bool) {
 	return order, dims + len(names), len(names) == 3
 }
 
+// RowAxis returns the place of the rows in a value of --axes, or -1 if it has none.
+func RowAxis(axes string) int {
+	if order, dims, ok := parseAxes(axes); ok && dims == 3 {
+		return order[1]
+	}
+	return -1
+}
+
 // UsualAxes returns the order that is assumed for an array with that many axes.
 func UsualAxes(dims int) string {
 	return map[int]string{2: "angle,column", 3: "angle,row,column"}[dims]

@@ -39,7 +39,7 @@ func (o *opener) readKeys(s *parts) (keys []float64, name string, err error) {
 		keys, err = s.keys()
 		return keys, "the image_key of " + o.input.path, err
 	}
-	l, err := o.input.beside(o.options.Keys)
+	l, err := o.beside(o.options.Keys)
 	if err != nil {
 		return nil, "", fmt.Errorf("--keys: %w", err)
 	}

@@ -79,7 +79,7 @@ func reconstructed(path string) bool {
 		}
 	}
 	description, ours := output.Describe(path)
-	return ours && description.Reconstructed
+	return ours && (description.Reconstructed || description.Prepared)
 }
 
 // glob is [filepath.Glob], for which folders that exist under the very name are no patterns. If nothing matches,

@@ -15,6 +15,7 @@ const (
 	aFile kind = iota
 	aFolder
 	aPattern
+	aLoan // one of [Options.Lent]
 )
 
 // location is a name as the user typed it, taken apart.
@@ -60,10 +61,10 @@ func isRegular(name string) bool {
 	return err == nil && info.Mode().IsRegular()
 }
 
-// beside is [locate] for a flag's value. Where the input is an HDF5 file, that
-// may be just a path inside it.
-func (l location) beside(name string) (location, error) {
-	found, err := locate(name)
+// beside locates a flag's value. Where the input is an HDF5 file, that may be just a path inside it.
+func (o *opener) beside(name string) (location, error) {
+	l := o.input
+	found, err := o.options.locate(name)
 	if err != nil && l.kind == aFile && strings.HasPrefix(strings.TrimPrefix(name, ":"), "/") {
 		if inside := (location{path: l.path, object: strings.TrimPrefix(name, ":")}); hasObject(inside) {
 			return inside, nil

@@ -19,7 +19,7 @@ func Describe(ctx context.Context, name string, options Options) (*Source, error
 	if _, ok := angles.ParseUnit(options.AngleUnit); !ok && options.AngleUnit != "" {
 		return nil, fmt.Errorf("--angle-unit %q: use deg or rad", options.AngleUnit)
 	}
-	input, err := locate(name)
+	input, err := options.locate(name)
 	if err != nil {
 		return nil, err
 	}

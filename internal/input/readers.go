@@ -26,6 +26,7 @@ var readers []reader
 // A declaration could not fill the table, since the readers use it to open their parts.
 func init() {
 	readers = []reader{
+		{name: "prepared scan", find: findPrepared},
 		{name: "Nikon scan", find: describedBy(scanner.Nikon)},
 		{name: "SkyScan scan", find: describedBy(scanner.SkyScan)},
 		{name: "Waygate scan", find: describedBy(scanner.Waygate)},
@@ -41,6 +42,7 @@ func init() {
 		{name: "folder of frames, ORNL", find: ornlFolder.find},
 		{name: "folder of frames, IMAT", find: imatFolder.find},
 
+		{name: "array", format: lentFormat},
 		{name: "array", format: tiffFormat},
 		{name: "array", format: npyFormat},
 		{name: "array", format: fitsFormat},

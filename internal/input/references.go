@@ -108,7 +108,7 @@ func (o *opener) choose(what role, flag string, frames oriented, byKey []flats, 
 
 // openNamed opens the value of --flats or --darks.
 func (o *opener) openNamed(what role, name string, frames oriented) ([]flats, error) {
-	l, err := o.input.beside(name)
+	l, err := o.beside(name)
 	if err != nil {
 		return nil, err
 	}

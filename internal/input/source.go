@@ -19,6 +19,7 @@ import (
 	"github.com/tomogl/tomogl/internal/input/scanner"
 	"github.com/tomogl/tomogl/internal/notice"
 	"github.com/tomogl/tomogl/internal/volume/stack"
+	"github.com/tomogl/tomogl/internal/volume/store"
 )
 
 // Options holds the flags that say how to read an input, as they were typed.
@@ -35,6 +36,8 @@ type Options struct {
 	Endpoint  bool   // --endpoint
 	Threads   int    // --threads
 	Levelled  bool   // whether --air evens out the views
+	// Lent has arrays that another program holds, by the names that stand for them in place of a file's.
+	Lent map[string]*store.Array
 
 	// volume is set if the array is read as it is stored, and not as a scan.
 	volume bool
@@ -89,6 +92,11 @@ type Source struct {
 	// Scanner is what a laboratory scanner's file says of the geometry, or nil.
 	Scanner *scanner.Scan
 
+	// Prepared is what a prepared scan says of itself, or nil.
+	Prepared *Prepared
+	// Lent is set if some frames are among [Options.Lent]. Nothing then tells whether they have changed.
+	Lent bool
+
 	// Layout names the kind of input, such as "Data Exchange" or "folder of frames". It is only for display.
 	Layout string
 	// Files lists every file that is read, each once.
@@ -123,7 +131,7 @@ func Open(ctx context.Context, name string, options Options) (*Source, error) {
 }
 
 // InMemory reports whether the scan was given as arrays.
-func (s *Source) InMemory() bool { return s.inMemory != nil }
+func (s *Source) InMemory() bool { return s.inMemory != nil || s.Lent }
 
 // Fingerprint returns a digest that changes when the input does: that of the files'
 // names, sizes and times, and of the samples of any arrays in memory.

@@ -27,6 +27,8 @@ type Description struct {
 	Settings   json.RawMessage `json:"settings"`
 	// Reconstructed is false for what only passed through this package, such as a test scan.
 	Reconstructed bool `json:"-"`
+	// Prepared is set for corrected projections.
+	Prepared bool `json:"-"`
 }
 
 // Unfinished describes an output that is being built, or whose run was interrupted.
@@ -65,7 +67,7 @@ func Describe(path string) (d Description, ok bool) {
 	return Description{
 		Version: m.Program, Shape: m.Shape, Type: m.Type, Unit: m.Unit, VoxelSize: m.VoxelSize, FirstSlice: m.FirstSlice, SliceStep: m.SliceStep,
 		Range: m.Range, Scale: m.Scale, Offset: m.Offset, Clipped: m.Clipped, Counters: m.Counters, Settings: m.Settings,
-		Reconstructed: len(m.Identity) > 0,
+		Reconstructed: len(m.Identity) > 0, Prepared: m.Prepared > 0,
 	}, true
 }
 

@@ -42,6 +42,8 @@ type metadata struct {
 	Counters   Counters          `json:"counters,omitempty"`
 	Settings   json.RawMessage   `json:"settings,omitempty"`
 	Identity   map[string]string `json:"identity,omitempty"`
+	Facts      json.RawMessage   `json:"scan,omitempty"`
+	Prepared   int               `json:"tomogl_prepared,omitempty"`
 
 	text []byte // as it was found in a file
 }
@@ -52,7 +54,10 @@ func (j *job) metadata() metadata {
 	m := metadata{
 		Version: metadataVersion, Program: version.Text(), Shape: v.Shape, Type: v.Type.String(), ByteOrder: "little",
 		Unit: j.Unit, VoxelSize: v.VoxelSize(1), FirstSlice: j.FirstSlice, SliceStep: j.SliceStep,
-		Scale: v.Scale, Offset: v.Offset, Settings: j.settings, Identity: j.identity(),
+		Scale: v.Scale, Offset: v.Offset, Settings: j.settings, Identity: j.identity(), Facts: j.Facts,
+	}
+	if j.Facts != nil {
+		m.Prepared = preparedVersion
 	}
 	if j.integer() {
 		m.Range = j.Range[:]

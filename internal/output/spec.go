@@ -15,6 +15,7 @@
 package output
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"math"
@@ -52,6 +53,8 @@ type Spec struct {
 	Settings any
 	// Scan, if set, makes an .h5 output a Data Exchange scan. Other formats ignore it.
 	Scan *Scan
+	// Facts, if set, make the output a prepared scan, and say how to reconstruct it.
+	Facts json.RawMessage
 
 	// Identity names the input and every setting that changes the samples, such
 	// as "center": "295.5". Resume is refused, naming the parts, if it differs.

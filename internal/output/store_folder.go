@@ -72,7 +72,9 @@ func (s *folderStore) Files(first, stop int) map[string]int64 {
 func (s *folderStore) Open(path string, write bool) (err error) {
 	v := s.job.volume()
 	v.Shape = s.job.Shape[1:]
-	if v.Metadata, err = s.job.metadata().encode(); err != nil {
+	m := s.job.metadata()
+	m.Facts = nil // the manifest has them, and they grow with the number of files
+	if v.Metadata, err = m.encode(); err != nil {
 		return err
 	}
 	s.dir = path

@@ -52,8 +52,8 @@ func (c Chain) width(columns int) int {
 	return c[len(c)-1].Width
 }
 
-// needs returns the rows that the chain reads to make some rows.
-func (c Chain) needs(rows stack.Range) stack.Range {
+// Needs returns the rows that the chain reads to make some rows.
+func (c Chain) Needs(rows stack.Range) stack.Range {
 	for _, stage := range slices.Backward(c) {
 		if stage.Rows != nil {
 			rows.Start, rows.Stop = stage.Rows(rows.Start, rows.Stop)
@@ -77,7 +77,7 @@ func (c Chain) slots(views int) int {
 // source returns the block, still without samples, that the chain reads to make another.
 func (c Chain) source(made Block, columns int) Block {
 	src := made
-	src.Data, src.Rows, src.Columns = nil, c.needs(made.Rows), columns
+	src.Data, src.Rows, src.Columns = nil, c.Needs(made.Rows), columns
 	src.neighbours = slices.Clone(made.neighbours)
 	for _, stage := range slices.Backward(c) {
 		if stage.Neighbours == nil {

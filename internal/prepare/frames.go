@@ -94,7 +94,7 @@ func (f *frames) hull(positions stack.Range) stack.Range {
 }
 
 // window returns the detector's rows that some positions are made from.
-func (f *frames) window(positions stack.Range) stack.Range { return f.chain.needs(f.hull(positions)) }
+func (f *frames) window(positions stack.Range) stack.Range { return f.chain.Needs(f.hull(positions)) }
 
 // spans cuts positions into runs whose windows overlap, and are not too tall together.
 func (f *frames) spans(positions stack.Range) (spans []stack.Range) {

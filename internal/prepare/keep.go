@@ -27,7 +27,7 @@ const progressSteps = 100
 func (r *Reader) Keep(ctx context.Context, slabs []stack.Range, room Room) error {
 	reads := make([]stack.Range, len(slabs))
 	for i, slab := range slabs {
-		reads[i] = r.tail.chain.needs(slab)
+		reads[i] = r.tail.chain.Needs(slab)
 	}
 	if r.frames == nil {
 		return r.stored.unpack(ctx, reads, room)

@@ -129,7 +129,7 @@ func (r *Reader) Read(ctx context.Context, space *Space, slab, own stack.Range) 
 	if len(tail) == 0 {
 		return r.readSource(ctx, &space.samples, &space.fields, slab, own)
 	}
-	raw, counts, err := r.readSource(ctx, &r.raw, &space.fields, tail.needs(slab), tail.needs(own))
+	raw, counts, err := r.readSource(ctx, &r.raw, &space.fields, tail.Needs(slab), tail.Needs(own))
 	if err != nil {
 		return recon.Scan{}, nil, err
 	}
@@ -173,7 +173,7 @@ func (r *Reader) readSource(ctx context.Context, samples, fields *mem.Buffer, ro
 
 // runTail makes some of a slab's rows from the slab's source.
 func (r *Reader) runTail(ctx context.Context, made Block, raw recon.Scan) (Counts, error) {
-	rows := r.tail.chain.needs(made.Rows)
+	rows := r.tail.chain.Needs(made.Rows)
 	src, stats, err := Normalize(ctx, r.tail.threads, &r.tail.blocks[0], someRows(raw, rows))
 	if err != nil {
 		return nil, err

@@ -101,6 +101,9 @@ func (r *Row) Among(names ...string) bool {
 // The others say where the input and the output are, and what does the work.
 func (r *Row) Decisive() bool { return r.Among(SelectionGroup, SliceGroup, CorrectionGroup) }
 
+// Keyword returns the name with _ for -.
+func (r *Row) Keyword() string { return strings.ReplaceAll(r.Name, "-", "_") }
+
 // Variable returns the name of the environment variable for a flag.
 func Variable(flag string) string {
 	return "TOMOGL_" + strings.ToUpper(strings.ReplaceAll(flag, "-", "_"))

@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"strconv"
 	"strings"
 
 	"github.com/tomogl/tomogl/internal/format/jsonobject"
+	"github.com/tomogl/tomogl/internal/volume/store"
 )
 
 // Source says where a value came from.
@@ -24,7 +26,10 @@ const (
 
 // Values gives every setting a value that is valid by itself. Whether they suit a scan
 // is known only when it is open. Values never change, and the zero Values are the defaults.
-type Values struct{ entries map[*Row]entry }
+type Values struct {
+	entries map[*Row]entry
+	lent    map[string]*store.Array
+}
 
 type entry struct {
 	value  any
@@ -43,8 +48,18 @@ func (v Values) with(row *Row, e entry) Values {
 	entries := map[*Row]entry{}
 	maps.Copy(entries, v.entries)
 	entries[row] = e
-	return Values{entries}
+	return Values{entries, v.lent}
 }
+
+// Only returns the values in which the settings that fail a test have their defaults.
+func (v Values) Only(keep func(*Row) bool) Values {
+	entries := maps.Clone(v.entries)
+	maps.DeleteFunc(entries, func(row *Row, _ entry) bool { return !keep(row) })
+	return Values{entries, v.lent}
+}
+
+// Lend returns the values in which some names, as an input or as a setting's value, stand for arrays and not for files.
+func (v Values) Lend(arrays map[string]*store.Array) Values { return Values{v.entries, arrays} }
 
 // With returns the values in which a setting is given, as it is written on the command line.
 func (v Values) With(name, text string) (Values, error) {
@@ -130,9 +145,20 @@ func (v Values) Decisions() jsonobject.Object {
 	var members jsonobject.Object
 	for _, row := range table {
 		if row.Decisive() && row.JSON != "-" && row.Source(v) != Unused {
-			key := cmp.Or(row.JSON, strings.ReplaceAll(row.Name, "-", "_"))
+			key := cmp.Or(row.JSON, row.Keyword())
 			members = append(members, jsonobject.Member{Key: key, Value: v.entry(row).value})
 		}
 	}
 	return members
+}
+
+// State returns the values in which the input states the setting, as it would be written on the command line.
+func (r *Row) State(v Values, text string) (Values, error) {
+	value, _, err := r.read(text)
+	if exact, failure := strconv.ParseFloat(strings.TrimSuffix(text, "cm"), 64); failure == nil {
+		if _, isLength := value.(Length); isLength { // its parser rounds what people type
+			value = Length(exact)
+		}
+	}
+	return v.with(r, entry{value: value, source: Stated}), err
 }

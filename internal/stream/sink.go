@@ -44,29 +44,31 @@ func (f File) Store(ctx context.Context, made Made) error {
 	return f.Write(ctx, made.First, made.Samples, output.Counters(made.Counts))
 }
 
-// Array is the [Volume] in memory.
+// Array is the [Volume] that hands its slices on.
 type Array struct {
 	spec    output.Spec
-	samples []float32
+	take    Take
 	digests [][]byte // of each slice
 	counts  prepare.Counts
 }
 
-// NewArray returns the volume that fills samples. Of the spec it uses Shape, Digest and Threads.
-func NewArray(spec output.Spec, samples []float32) *Array {
-	return &Array{spec, samples, make([][]byte, spec.Shape[0]), prepare.Counts{}}
+// Take is given some consecutive slices, and the position of the first. They are valid only during the call.
+type Take = func(first int, slices []float32) error
+
+// NewArray returns the volume that gives each slab to take. Of the spec it uses Shape, Digest and Threads.
+func NewArray(spec output.Spec, take Take) *Array {
+	return &Array{spec, take, make([][]byte, spec.Shape[0]), prepare.Counts{}}
 }
 
 // Store implements [Sink].
 func (a *Array) Store(ctx context.Context, made Made) error {
 	pixels := len(made.Samples) / made.Slices
 	a.counts.Add(made.Counts)
+	if err := a.take(made.First, made.Samples); err != nil || !a.spec.Digest {
+		return err
+	}
 	return parallel.For(ctx, a.spec.Threads, made.Slices, func(_, i int) error {
-		slice := made.Samples[i*pixels:][:pixels]
-		copy(a.samples[(made.First+i)*pixels:], slice)
-		if a.spec.Digest {
-			a.digests[made.First+i] = output.Digest(mem.Cast[byte](slice))
-		}
+		a.digests[made.First+i] = output.Digest(mem.Cast[byte](made.Samples[i*pixels:][:pixels]))
 		return nil
 	})
 }

@@ -32,6 +32,10 @@ func Target(settings setting.Values, inputs []string) (output.Spec, error) {
 
 // Describe completes a target with the volume that a recipe makes on a device.
 func Describe(spec output.Spec, r *decide.Recipe, on *device.Opened) (_ output.Spec, err error) {
+	if r.Scan.Lent && (spec.Resume || spec.Finish || spec.Shard.Count > 0) {
+		return spec, errors.New("--resume and --shard need a scan in files, since nothing tells whether an array " +
+			"has changed: save it, and name its file")
+	}
 	if spec.Identity, err = r.Identity(); err != nil {
 		return spec, err
 	}

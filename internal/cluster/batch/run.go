@@ -34,11 +34,15 @@ func (s Scan) Reconstruct(ctx context.Context, settings setting.Values, on *tomo
 			return nil, fmt.Errorf("output %s: %w", name, err)
 		}
 	}
-	warn := func(w tomogl.Warning) { observer.Warn(notice.Warning{Code: notice.Code(w.Code), Text: w.Text}) }
 	return tomogl.Reconstruct(ctx, s.Input, tomogl.Options{
-		Settings: config.Settings(settings), Device: on,
-		Observer: tomogl.Observer{Note: observer.Note, Warn: warn, Progress: observer.Progress},
+		Settings: config.Settings(settings), Device: on, Observer: AtTheDoor(observer),
 	})
+}
+
+// AtTheDoor returns the library's form of an observer.
+func AtTheDoor(to notice.Observer) tomogl.Observer {
+	warn := func(w tomogl.Warning) { to.Warn(notice.Warning{Code: notice.Code(w.Code), Text: w.Text}) }
+	return tomogl.Observer{Note: to.Note, Warn: warn, Progress: to.Progress}
 }
 
 // Result is what became of several scans.

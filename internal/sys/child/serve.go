@@ -23,7 +23,7 @@ func (s *Service[Q, A]) Serve() {
 	}
 	// These reach a whole job. The parent may still want answers as it ends in order.
 	signal.Ignore(os.Interrupt, syscall.SIGTERM)
-	output := bufio.NewWriter(privateOutput())
+	output := bufio.NewWriter(PrivateOutput())
 	fmt.Fprintf(output, "\n%s\n", s.argument())
 	decoder, encoder := gob.NewDecoder(os.Stdin), gob.NewEncoder(output)
 	var guard guard

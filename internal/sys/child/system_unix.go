@@ -8,8 +8,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// privateOutput returns the way to the parent, and keeps what C code prints out of it.
-func privateOutput() *os.File {
+// PrivateOutput returns the way to the parent, and keeps what C code prints out of it.
+func PrivateOutput() *os.File {
 	private, err := unix.Dup(unix.Stdout)
 	if err != nil || unix.Dup2(unix.Stderr, unix.Stdout) != nil {
 		return os.Stdout

@@ -10,7 +10,8 @@ import (
 
 func executable() (string, error) { return os.Executable() }
 
-func privateOutput() *os.File { return os.Stdout }
+// PrivateOutput returns the way to the parent.
+func PrivateOutput() *os.File { return os.Stdout }
 
 var (
 	kernel     = windows.NewLazySystemDLL("kernel32.dll")

@@ -7,7 +7,10 @@ package libhdf5
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
+	"path/filepath"
+	"regexp"
 	"strings"
 	"sync"
 	"unsafe"
@@ -44,7 +47,7 @@ var (
 const LibraryVariable = "TOMOGL_HDF5_LIBRARY"
 
 var load = sync.OnceValue(func() error {
-	names := libraryNames()
+	names := append(libraryNames(), pythonsLibraries()...)
 	if name := os.Getenv(LibraryVariable); name != "" {
 		names = []string{name}
 	}
@@ -63,6 +66,34 @@ var load = sync.OnceValue(func() error {
 	return fmt.Errorf("HDF5 files need the HDF5 library, 1.10.5 or later, and %s. %s, or set %s to the library's file",
 		reason, installAdvice, LibraryVariable)
 })
+
+// pythonsLibraries returns those that came with conda or with h5py, in the environment that the program is
+// installed in, or in the folders that the Python package names.
+func pythonsLibraries() (names []string) {
+	folders := filepath.SplitList(os.Getenv("TOMOGL_HDF5_FOLDERS"))
+	if program, err := os.Executable(); err == nil {
+		prefix := filepath.Dir(filepath.Dir(program))
+		for _, pattern := range []string{
+			"lib", "lib/python3*/site-packages/h5py.libs", "lib/python3*/site-packages/h5py/.dylibs",
+			"Library/bin", "Lib/site-packages/h5py",
+		} {
+			found, _ := fs.Glob(os.DirFS(prefix), pattern) // the patterns are sound
+			for _, folder := range found {
+				folders = append(folders, filepath.Join(prefix, folder))
+			}
+		}
+	}
+	isLibrary := regexp.MustCompile(`^(libhdf5(-[0-9a-f]+)?\.(so|.*dylib)|hdf5\.dll)`)
+	for _, folder := range folders {
+		entries, _ := os.ReadDir(folder) // most do not exist
+		for _, entry := range entries {
+			if isLibrary.MatchString(entry.Name()) {
+				names = append(names, filepath.Join(folder, entry.Name()))
+			}
+		}
+	}
+	return names
+}
 
 func start(library uintptr) error {
 	core := symbols{

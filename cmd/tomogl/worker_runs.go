@@ -1,0 +1,111 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"math"
+	"strings"
+
+	"github.com/tomogl/tomogl"
+	"github.com/tomogl/tomogl/internal/arith/contract"
+	"github.com/tomogl/tomogl/internal/decide"
+	"github.com/tomogl/tomogl/internal/input"
+	"github.com/tomogl/tomogl/internal/notice"
+	"github.com/tomogl/tomogl/internal/report"
+	"github.com/tomogl/tomogl/internal/setting"
+	"github.com/tomogl/tomogl/internal/sys/mem"
+	"github.com/tomogl/tomogl/internal/tools/worker"
+	"github.com/tomogl/tomogl/recon"
+)
+
+// make reconstructs or prepares a scan, into the output or else into the caller's array.
+func (s *server) make(ctx context.Context, r worker.Request, settings setting.Values) (any, error) {
+	if setting.Output.Given(settings) {
+		if err := report.CheckOutputs(settings, r.Input); err != nil {
+			return nil, err
+		}
+	}
+	var on *tomogl.Device
+	if r.Command == "recon" {
+		on = s.deviceFor(settings)
+	}
+	scan, recipe, err := decideAtTheDoor(ctx, r.Input, settings, on, s)
+	if err != nil {
+		return nil, err
+	}
+	defer scan.Close()
+	intoFile, inSlabs, shape := recipe.Run, recipe.RunSlabs, recipe.Shape()
+	if r.Command == "prepare" {
+		intoFile, inSlabs, shape = recipe.Prepare, recipe.PrepareSlabs, recipe.PreparedShape()
+	}
+	var summary *tomogl.Summary
+	if setting.Output.Given(settings) {
+		summary, err = intoFile(ctx)
+	} else if err = s.Send(worker.Event{"volume": shape}, nil); err == nil {
+		summary, err = inSlabs(ctx, func(first int, samples []float32) error {
+			return s.Exchange(worker.Event{"slab": first, "samples": len(samples)}, mem.Cast[byte](samples))
+		})
+	}
+	if err != nil {
+		s.closeDevice() // it may be the cause
+		return nil, err
+	}
+	return map[string]any{"summary": summary, "settings": decisions(setting.Values(recipe.Settings()))}, nil
+}
+
+// decisions returns those settings that repeat a run without a search, by name.
+func decisions(repeat setting.Values) map[string]string {
+	byName := map[string]string{}
+	for _, flag := range repeat.Flags(func(row *setting.Row) bool {
+		return !row.Decisive() && row.Group != setting.InputGroup
+	}) {
+		name, value, _ := strings.Cut(strings.TrimPrefix(flag, "--"), "=")
+		byName[name] = value
+	}
+	return byName
+}
+
+// plan decides, and tells how the work may be cut into runs of some slices each.
+func (s *server) plan(ctx context.Context, name string, settings setting.Values, frames bool) (any, error) {
+	log := notice.NewLog(settings.Policy(), s)
+	r, err := decide.Open(ctx, name, settings, log)
+	if err != nil {
+		return nil, err
+	}
+	defer r.Scan.Close()
+	if frames {
+		r = r.Frames()
+	}
+	// For each slice: its first row, and the rows that it is made from.
+	var rows [][3]int
+	for _, slice := range r.Selection.Slices.Indices() {
+		needed := r.InputRows(slice)
+		rows = append(rows, [3]int{slice * r.Selection.RowBin, needed.Start, needed.Stop})
+	}
+	summary, err := json.Marshal(r)
+	if err == nil {
+		err = log.Err()
+	}
+	return map[string]any{
+		"summary": json.RawMessage(summary), "said": log.Messages(), "settings": decisions(r.Settings.Repeat()),
+		"rows": rows, "row_axis": input.RowAxis(setting.Axes.In(r.Settings)),
+	}, err
+}
+
+// viewWeights returns the share of a half turn that each view of a parallel scan is given.
+func viewWeights(ctx context.Context, name string, settings setting.Values) (any, error) {
+	scan, err := input.Open(ctx, name, settings.Reading())
+	if err != nil {
+		return nil, err
+	}
+	defer scan.Close()
+	plan, err := recon.NewPlan(recon.Settings{Columns: 1, Angles: scan.Angles})
+	if err != nil {
+		return nil, err
+	}
+	var shares []float64
+	for _, view := range contract.Of(plan).Views {
+		shares = append(shares, float64(view.Weight)/math.Pi)
+	}
+	return shares, nil
+}

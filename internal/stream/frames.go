@@ -1,0 +1,126 @@
+package stream
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"math"
+
+	"github.com/tomogl/tomogl/array"
+	"github.com/tomogl/tomogl/cpu"
+	"github.com/tomogl/tomogl/internal/decide"
+	"github.com/tomogl/tomogl/internal/output"
+	"github.com/tomogl/tomogl/internal/prepare"
+	"github.com/tomogl/tomogl/internal/sys/mem"
+	"github.com/tomogl/tomogl/internal/sys/parallel"
+	"github.com/tomogl/tomogl/internal/volume/stack"
+	"github.com/tomogl/tomogl/internal/volume/unpack"
+	"github.com/tomogl/tomogl/recon"
+)
+
+// Sinograms is the method that makes no slices, but gives the attenuation of each row.
+type Sinograms struct{ Recipe *decide.Recipe }
+
+// Traits implements [Method].
+func (s Sinograms) Traits() Traits {
+	const rows = 16
+	return Traits{Images: []int{len(s.Recipe.Selection.Views) * s.Recipe.Selection.Width}, Unit: rows, Calls: 1}
+}
+
+// Memory implements [Method].
+func (Sinograms) Memory(int) int64 { return 0 }
+
+// Compute implements [Method].
+func (s Sinograms) Compute(ctx context.Context, dst []float32, scan recon.Scan) (recon.Stats, error) {
+	return cpu.Normalize(ctx, dst, scan, s.Recipe.Resources.Threads)
+}
+
+// DescribeFrames completes a target with the corrected projections of a recipe.
+func DescribeFrames(spec output.Spec, r *decide.Recipe) (_ output.Spec, err error) {
+	if r.Beam.Geometry == recon.Cone && r.Selection.Slices.Len() < r.Plan.Settings().Rows {
+		return spec, errors.New("a cone's slices are made from other rows than their own: " +
+			"leave out --slices here, and give it when you reconstruct")
+	}
+	facts, scan := r.Prepared(), &output.Scan{}
+	for _, angle := range facts.Angles {
+		scan.Degrees = append(scan.Degrees, angle*180/math.Pi)
+	}
+	spec.Shape, spec.VoxelSize, spec.Scan = r.Extent(), r.Beam.VoxelSize, scan
+	if len(r.Shape()) == 2 && output.HoldsImage(spec.Path) {
+		spec.Shape, spec.Dims = [3]int{1, spec.Shape[0], spec.Shape[2]}, 2
+	}
+	spec.Settings, spec.Threads = r, r.Resources.Threads
+	spec.Facts, err = json.Marshal(facts)
+	return spec, err
+}
+
+// Frames is the sink that turns sinograms into frames. A frame needs every sinogram, so they wait in a scratch file.
+type Frames struct {
+	*Streamer
+	file   unpack.FrameFile
+	Counts prepare.Counts
+}
+
+// NewFrames returns the sink for the streamer's recipe, which must be closed.
+func (s *Streamer) NewFrames() (*Frames, error) {
+	shape := s.recipe.Extent()
+	size := 4 * int64(shape[0]) * int64(shape[1]) * int64(shape[2])
+	dir, err := scratchFolder(s.recipe.Settings, size, size)
+	if err != nil {
+		return nil, err
+	}
+	file, err := unpack.NewFrameFile(stack.Info{Name: "the corrected frames", Type: array.Float32, Shape: shape}, dir)
+	return &Frames{s, file, prepare.Counts{}}, err
+}
+
+// Store implements [Sink].
+func (f *Frames) Store(ctx context.Context, made Made) error {
+	shape, threads := f.recipe.Extent(), f.recipe.Resources.Threads
+	f.Counts.Add(made.Counts)
+	lines := make([][]float32, threads)
+	return parallel.For(ctx, threads, shape[0], func(worker, view int) error {
+		lines[worker] = lines[worker][:0]
+		for row := range made.Slices {
+			lines[worker] = append(lines[worker], made.Samples[(row*shape[0]+view)*shape[2]:][:shape[2]]...)
+		}
+		return f.file.Write(view, made.First, lines[worker])
+	})
+}
+
+// Write gives the frames to an output.
+func (f *Frames) Write(ctx context.Context, spec output.Spec) (_ output.Summary, err error) {
+	const task, most = "writing", 64 << 20
+	writer, err := output.Create(ctx, spec)
+	if err != nil {
+		return output.Summary{}, err
+	}
+	defer func() { err = errors.Join(err, writer.Close()) }()
+	shape, resources := f.recipe.Extent(), f.recipe.Resources
+	frame := 4 * shape[1] * shape[2]
+	step := max(1, int(min(most, resources.Memory/2))/frame)
+	if spec.Dims == 2 { // a lone sinogram is one image
+		step = shape[0]
+	}
+	var buffer mem.Buffer
+	defer buffer.Free()
+	counters := output.Counters(f.Counts)
+	for views := range (stack.Range{Stop: shape[0]}).Chunks(step) {
+		f.observer.Progress(task, views.Start, shape[0])
+		data, err := buffer.Bytes(views.Len() * frame)
+		if err == nil {
+			_, err = f.file.Read(ctx, resources.Threads, data, stack.Box{views, {Stop: shape[1]}, {Stop: shape[2]}})
+		}
+		if err == nil {
+			err = writer.Write(ctx, views.Start, mem.Cast[float32](data), counters)
+		}
+		if err != nil {
+			return output.Summary{}, err
+		}
+		counters = nil
+	}
+	f.observer.Progress(task, shape[0], shape[0])
+	return writer.Commit(ctx)
+}
+
+// Close removes the scratch file.
+func (f *Frames) Close() error { return f.file.Close() }

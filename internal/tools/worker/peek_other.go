@@ -1,0 +1,5 @@
+//go:build !linux
+
+package worker
+
+func peek([]byte, []uintptr) bool { return false }
