@@ -1,0 +1,228 @@
+"""The functions that stand for the commands."""
+
+from __future__ import annotations
+
+import sys
+import textwrap
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, Literal, overload
+
+from . import _keywords
+from ._call import call
+from ._errors import in_python
+from ._request import Request, repeating, request
+from ._types import Deferred, Details, Path, Source, Volume
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+
+def _make(command: str, data: Any, keywords: Mapping[str, Any]) -> Any:
+    """Do the work of recon or prepare."""
+    dask = sys.modules.get("dask.array")
+    if dask and isinstance(data, dask.Array) and keywords["output"] is None:
+        from ._dask import deferred
+
+        samples, details = deferred(command, data, keywords)
+    else:
+        result, volume = call(request(command, data, keywords))
+        details = result["summary"] | {"settings": repeating(result["settings"])}
+        if volume is None:
+            return details
+        samples = volume.reshape(details["shape"])
+    return (samples, details) if keywords["details"] else samples
+
+
+@overload
+def recon(
+    data: Source,
+    angles: Source | None = None,
+    *,
+    flats: Source | None = None,
+    darks: Source | None = None,
+    output: Path,
+    details: bool = False,
+    **settings: Unpack[_keywords.Recon],
+) -> Details: ...
+@overload
+def recon(
+    data: Deferred,
+    angles: Source | None = None,
+    *,
+    flats: Source | None = None,
+    darks: Source | None = None,
+    output: None = None,
+    details: bool = False,
+    **settings: Unpack[_keywords.Recon],
+) -> Any: ...
+@overload
+def recon(
+    data: Source,
+    angles: Source | None = None,
+    *,
+    flats: Source | None = None,
+    darks: Source | None = None,
+    output: None = None,
+    details: Literal[False] = False,
+    **settings: Unpack[_keywords.Recon],
+) -> Volume: ...
+@overload
+def recon(
+    data: Source,
+    angles: Source | None = None,
+    *,
+    flats: Source | None = None,
+    darks: Source | None = None,
+    output: None = None,
+    details: Literal[True],
+    **settings: Unpack[_keywords.Recon],
+) -> tuple[Volume, Details]: ...
+def recon(
+    data: Source | Deferred,
+    angles: Source | None = None,
+    *,
+    flats: Source | None = None,
+    darks: Source | None = None,
+    output: Path | None = None,
+    details: bool = False,
+    **settings: Unpack[_keywords.Recon],
+) -> Any:
+    """Reconstruct a scan, with the bits that the command tomogl recon gives.
+
+    data is a path, or an array with the axes (angle, row, column) or (angle, column). It may have any type and
+    memory order, or be lazy, as those of h5py and Zarr are. angles is a list in degrees or radians, a range such as
+    "0:360", or a path. flats and darks are arrays or paths. All three default to the file's own.
+
+    The result is a float32 array (slice, row, column), or a lazy one for a Dask array. With details=True it comes
+    with a dictionary of the decisions, which has the command's JSON, and under "settings" the keywords that repeat
+    the run without a search. With output= the volume goes to that file, and the result is only the dictionary.
+    """
+    return _make("recon", data, dict(settings, angles=angles, flats=flats, darks=darks, output=output, details=details))
+
+
+@overload
+def prepare(
+    data: Source,
+    angles: Source | None = None,
+    *,
+    flats: Source | None = None,
+    darks: Source | None = None,
+    output: Path,
+    details: bool = False,
+    **settings: Unpack[_keywords.Prepare],
+) -> Details: ...
+@overload
+def prepare(
+    data: Deferred,
+    angles: Source | None = None,
+    *,
+    flats: Source | None = None,
+    darks: Source | None = None,
+    output: None = None,
+    details: bool = False,
+    **settings: Unpack[_keywords.Prepare],
+) -> Any: ...
+@overload
+def prepare(
+    data: Source,
+    angles: Source | None = None,
+    *,
+    flats: Source | None = None,
+    darks: Source | None = None,
+    output: None = None,
+    details: Literal[False] = False,
+    **settings: Unpack[_keywords.Prepare],
+) -> Volume: ...
+@overload
+def prepare(
+    data: Source,
+    angles: Source | None = None,
+    *,
+    flats: Source | None = None,
+    darks: Source | None = None,
+    output: None = None,
+    details: Literal[True],
+    **settings: Unpack[_keywords.Prepare],
+) -> tuple[Volume, Details]: ...
+def prepare(
+    data: Source | Deferred,
+    angles: Source | None = None,
+    *,
+    flats: Source | None = None,
+    darks: Source | None = None,
+    output: Path | None = None,
+    details: bool = False,
+    **settings: Unpack[_keywords.Prepare],
+) -> Any:
+    """Return a scan's corrected attenuation, as float32 with the axes (angle, row, column).
+
+    The arguments and results are those of recon. The details have the angles and the center of the result under
+    "scan". A file that output= names carries those itself, so recon makes the same bits from it as from the scan.
+    """
+    return _make(
+        "prepare", data, dict(settings, angles=angles, flats=flats, darks=darks, output=output, details=details)
+    )
+
+
+def center(
+    data: Source,
+    angles: Source | None = None,
+    *,
+    flats: Source | None = None,
+    darks: Source | None = None,
+    **settings: Unpack[_keywords.Center],
+) -> float:
+    """Return the column of the rotation axis, as recon finds it. info has its error, and its tilt."""
+    return float(_ask("center", data, dict(settings, angles=angles, flats=flats, darks=darks))["center"])
+
+
+def info(
+    data: Source,
+    angles: Source | None = None,
+    *,
+    flats: Source | None = None,
+    darks: Source | None = None,
+    **settings: Unpack[_keywords.Info],
+) -> Details:
+    """Describe a scan, and what recon would decide, as tomogl info --json does. It reads only a few lines."""
+    return _ask("info", data, dict(settings, angles=angles, flats=flats, darks=darks))
+
+
+def compare(
+    data: Source,
+    angles: Source | None = None,
+    *,
+    flats: Source | None = None,
+    darks: Source | None = None,
+    **settings: Unpack[_keywords.Compare],
+) -> Details:
+    """Reconstruct on the GPU and on the CPU, and return what tomogl compare --json prints: see its key "equal"."""
+    return _ask("compare", data, dict(settings, angles=angles, flats=flats, darks=darks))
+
+
+def devices() -> list[Details]:
+    """List the GPUs and the CPU. The keyword device takes their "id"."""
+    return list(call(Request("devices"))[0]["devices"])
+
+
+def _ask(command: str, data: Any, keywords: Mapping[str, Any]) -> Details:
+    result: Details = call(request(command, data, keywords))[0]
+    return result
+
+
+def _document_keywords() -> None:
+    """Add each function's keywords to its docstring."""
+    own = {
+        "config": "a YAML, TOML or JSON file of settings, which keywords beat",
+        "verbose": 'print each decision; they also go to the logger "tomogl"',
+    }
+    for function in (recon, prepare, center, info, compare):
+        lines = [function.__doc__ or "", "    Settings take their flags' text, or numbers, slices and lists:", ""]
+        for keyword in getattr(_keywords, function.__name__.title()).__annotations__:
+            default, _, _, meaning, _ = _keywords.TABLE.get(keyword) or ("", "", [], own[keyword], False)
+            line = f"{keyword}: {in_python(meaning)}" + (f"; default {default}" if default else "")
+            lines += textwrap.wrap(line, 100, initial_indent="    ", subsequent_indent="        ")
+        function.__doc__, function.__module__ = "\n".join(lines), "tomogl"
+
+
+_document_keywords()

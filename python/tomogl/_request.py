@@ -1,0 +1,101 @@
+"""Keywords and their natural values, as the worker takes them."""
+
+import difflib
+import numbers
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from . import _keywords
+from ._arrays import Loan
+from ._errors import ArgumentError
+
+# The settings whose value may be an array in place of a file.
+ARRAYS = ("angles", "flats", "darks", "keys")
+# Those that mean nothing without a file to write.
+OF_FILES = ("dtype", "range", "resume", "shard", "sync")
+
+
+@dataclass
+class Request:
+    """One call of a command."""
+
+    command: str
+    input: str = ""
+    config: str = ""
+    settings: dict[str, str] = field(default_factory=dict)
+    loans: dict[str, Loan] = field(default_factory=dict)
+    verbose: bool = False
+    quiet: bool = False
+
+    def name(self, keyword: str, source: Any) -> str:
+        """Return the path of a file, or the name under which an array is lent."""
+        if isinstance(source, str | bytes | os.PathLike):
+            return os.fsdecode(source)
+        self.loans[f"<{keyword}>"] = Loan(keyword, source)
+        return f"<{keyword}>"
+
+
+def request(command: str, data: Any, keywords: Mapping[str, Any]) -> Request:
+    """Return the request for a command. A keyword whose value is None is not given."""
+    function = command.partition(":")[0]
+    known = [*getattr(_keywords, function.title()).__annotations__, *ARRAYS]
+    if function in ("recon", "prepare"):
+        known += ["output", "details"]
+    for keyword in keywords:
+        if keyword not in known:
+            raise ArgumentError(_unknown(function, keyword, known))
+    given = {keyword: value for keyword, value in keywords.items() if value is not None}
+    r = Request(command, verbose=bool(given.pop("verbose", False)), quiet=bool(given.pop("quiet", False)))
+    r.input, r.config = r.name("data", data), _text("config", given.pop("config", ""))
+    given["json"] = bool(given.pop("details", False) or "output" in given)  # which asks for the digest
+    for keyword, value in given.items():
+        if keyword in OF_FILES and "output" not in given and value is not False and str(value) != "float32":
+            raise ArgumentError(f"{keyword}= is for a file: add output=, or leave it out and get float32 samples")
+        r.settings[keyword.replace("_", "-")] = r.name(keyword, value) if keyword in ARRAYS else _text(keyword, value)
+    return r
+
+
+def _unknown(function: str, keyword: str, known: list[str]) -> str:
+    problem = f"{function}() takes no keyword {keyword!r}"
+    if keyword in _keywords.TABLE:
+        return f"{problem}, which is for recon()"
+    others = {"theta": "angles", "algorithm": "method", "ncore": "threads"}  # as other programs call them
+    near = difflib.get_close_matches(others.get(keyword, keyword.lower()), known, 1)
+    return f"{problem}; did you mean {near[0]!r}?" if near else f"{problem}: help(tomogl.{function}) lists them"
+
+
+def _text(keyword: str, value: Any) -> str:
+    """Return a value as its flag takes it."""
+    if isinstance(value, np.ndarray) and value.dtype == bool and value.ndim == 1:
+        value = np.flatnonzero(value)
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    joiner = _keywords.TABLE[keyword][1] if keyword in _keywords.TABLE else ""
+    match value:
+        case str() | os.PathLike():
+            return os.fsdecode(value)
+        case bool():
+            return str(value).lower()
+        case numbers.Integral():
+            return f"{value}B" if keyword == "memory" else str(value)
+        case numbers.Real():
+            return repr(float(value))
+        case slice() | range():
+            return ":".join("" if end is None else str(end) for end in (value.start, value.stop, value.step))
+        case list() | tuple() if joiner:
+            return joiner.join(_text(keyword, item) for item in value)
+        case list() | tuple():
+            raise ArgumentError(f"{keyword}= takes one value, not {value!r}: write a range as slice(start, stop)")
+        case np.dtype() | type() if keyword.endswith("dtype"):
+            dtype = np.dtype(value)
+            return dtype.name if dtype.isnative else dtype.str
+    raise ArgumentError(f"{keyword}= cannot take a {type(value).__name__}: give a text or a number")
+
+
+def repeating(flags: Mapping[str, str]) -> dict[str, str]:
+    """Return settings as keywords, without those that stood for arrays."""
+    return {name.replace("-", "_"): value for name, value in flags.items() if value != f"<{name}>"}
