@@ -5,7 +5,7 @@ export PATH := $(CURDIR)/.tools/go/bin:$(CURDIR)/.tools/bin:$(PATH)
 
 PREFIX ?= /usr/local
 
-.PHONY: build install uninstall dist test-dist test-drivers test-slurm demo test lint generate bench clean help
+.PHONY: build install uninstall dist test-dist test-race test-drivers test-slurm demo test lint generate bench clean help
 .NOTPARALLEL:
 
 build: ## build bin/tomogl; with CGO_ENABLED=0, for the CPU only
@@ -26,9 +26,13 @@ demo: ## reconstruct a phantom on both backends, compare them, and leave demo/sl
 	@scripts/setup.sh demo
 	@scripts/demo.sh
 
-test: ## run every check and test, or those named in CHECKS
+test: ## run the linters and the tests, or the checks named in CHECKS
 	@scripts/setup.sh test
 	@scripts/check.sh $(CHECKS)
+
+test-race: ## run the concurrent code under the race detector
+	@scripts/setup.sh test
+	@scripts/check.sh race
 
 test-dist: dist ## make the packages and use them as a user would, under qemu and Wine too
 	@scripts/setup.sh test-dist $(TARGETS)

@@ -1,12 +1,13 @@
 #!/usr/bin/env bash
-# Runs the named checks, or all of them. One that fails does not stop the rest.
+# Runs the named checks, or all but the slow one, race. One that fails does not stop the rest.
 # scripts/setup.sh installs what they need; `make test` runs both.
 #
 # Usage: scripts/check.sh [CHECK]...
 set -uo pipefail
 cd "$(dirname "$0")/.." || exit
 
-readonly all=(format vet golangci shell python generated api test race glfw arm64 v3 cross links)
+readonly usual=(format vet golangci shell python generated api test pytest glfw arm64 v3 cross links)
+readonly all=("${usual[@]}" race)
 readonly generator=internal/arith/asmgen # a module of its own
 readonly glfw_packages=(./internal/gpu/glctx/... ./shaders/...)
 export PATH=$PWD/.tools/go/bin:$PWD/.tools/bin:$PATH
@@ -57,10 +58,10 @@ check_python() {
 	local files
 	mapfile -t files < <(sources '*.py')
 	# The oracles in testdata are left out: most of their libraries have no types.
-	/usr/bin/python3 -m mypy --strict --ignore-missing-imports --cache-dir .tools/mypy scripts/*.py
+	.tools/python/bin/mypy --cache-dir .tools/mypy scripts/*.py python/*.py python/tomogl
 	if command -v ruff >/dev/null; then
 		ruff check --no-cache "${files[@]}"
-		ruff format --no-cache --diff "${files[@]}"
+		ruff format --no-cache --force-exclude --diff "${files[@]}"
 	else
 		echo "ruff is not installed, so these were not linted: ${files[*]}"
 	fi
@@ -89,6 +90,11 @@ check_api() {
 }
 
 check_test() { go_test -v ./...; }
+
+check_pytest() {
+	scripts/build.sh
+	.tools/python/bin/pytest -p no:cacheprovider
+}
 
 # A package counts as concurrent if it imports a means of synchronising.
 check_race() {
@@ -135,7 +141,7 @@ check_links() {
 	! grep -vE '^(lib(c|dl|pthread|resolv)\.so\.[0-9]+|ld-linux.*|)$' <<<"$needed"
 }
 
-(($# > 0)) || set -- "${all[@]}"
+(($# > 0)) || set -- "${usual[@]}"
 for check; do
 	[[ " ${all[*]} " == *" $check "* ]] || { echo "unknown check $check: use ${all[*]}" >&2 && exit 2; }
 done

@@ -61,6 +61,24 @@ pack_zip() {
 	(cd "$work" && find "$name" | LC_ALL=C sort | TZ=UTC zip -q -X -@ "$archive")
 }
 
+# pack_wheel puts the binary beside the Python package, so that installing that needs no Go.
+pack_wheel() {
+	local target=$1 programs=("$work/$1"/tomogl*) platform
+	case $target in
+	linux-amd64) platform=manylinux_$(glibc_needed "${programs[0]}" | at_least 2.17 | tr . _)_x86_64 ;;
+	linux-arm64) platform=manylinux_$(glibc_needed "${programs[0]}" | at_least 2.17 | tr . _)_aarch64 ;;
+	windows-amd64) platform=win_amd64 ;;
+	darwin-amd64) platform=macosx_12_0_x86_64 ;;
+	darwin-arm64) platform=macosx_12_0_arm64 ;;
+	esac
+	TOMOGL_WHEEL_PROGRAM=${programs[0]} TOMOGL_WHEEL_PLATFORM=$platform \
+		TOMOGL_WHEEL_LICENSES=$(find "$work/tomogl-$version-$target" -name THIRD-PARTY-LICENSES) \
+		.tools/python/bin/hatchling build --target wheel --directory dist >/dev/null
+}
+
+# at_least prints the later of a version and the one on its input.
+at_least() { { cat && echo "$1"; } | sort -V | tail -n 1; }
+
 pack_deb() {
 	local root=$work/deb deb_version=${version//-/\~} # so that 1.0.0-rc1 comes before 1.0.0
 	scripts/stage.sh "$root/usr" "$runnable"
@@ -108,6 +126,7 @@ for target; do
 	windows-*) pack_zip "$target" ;;
 	*) pack_tar "$target" ;;
 	esac
+	pack_wheel "$target"
 done
 (cd dist && sha256sum tomogl* >SHA256SUMS)
 ls -1 dist/*

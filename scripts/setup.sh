@@ -20,10 +20,10 @@ export PATH=$tools/go/bin:$tools/bin:$PATH
 # libhdf5 stands for the library's package, whose name changes with each release.
 readonly build_packages=(gcc libc6-dev libgl-dev pkg-config)
 readonly run_packages=(libegl1 libegl-mesa0 libgl1-mesa-dri libhdf5)
-readonly lint_packages=(xorg-dev shellcheck mypy python3-numpy)
+readonly lint_packages=(xorg-dev shellcheck python3-venv)
 readonly test_packages=(
 	libglx-mesa0 xvfb xauth glslang-tools qemu-user libtiff-tools binutils make
-	python3-{numpy,scipy,pywt,pil,tifffile,skimage,h5py,hdf5plugin,mrcfile,zarr,fabio,astropy,venv}
+	python3-{numpy,scipy,pywt,pil,tifffile,skimage,h5py,hdf5plugin,mrcfile,zarr,fabio,astropy}
 )
 
 say() { echo "setup: $*" >&2; }
@@ -131,6 +131,18 @@ need_nxtomo() {
 	"$tools/nxtomo/bin/pip" install --quiet "nxtomo==$nxtomo_version" || die "pip could not install nxtomo"
 }
 
+# The Python package is tested with today's releases of what it works with, and its wheels are made by hatchling.
+need_python() {
+	local wanted packages
+	wanted=$(sed -n 's/^test = //p' pyproject.toml | tr -d '"' | sed 's/^.//; s/.$//; s/, / /g')
+	[[ $(cat "$tools/python/wanted" 2>/dev/null) == "$wanted" ]] && return
+	say "installing from PyPI in .tools/python: $wanted"
+	/usr/bin/python3 -m venv --clear "$tools/python"
+	read -ra packages <<<"$wanted"
+	"$tools/python/bin/pip" install --quiet "${packages[@]}" || die "pip could not install them"
+	echo "$wanted" >"$tools/python/wanted"
+}
+
 # Debian and Ubuntu have no ruff. check.sh says so if it has to do without.
 want_ruff() {
 	if have ruff || ! have micromamba || [[ -z $(find . -name '.?*' -prune -o -name '*.py' -print) ]]; then
@@ -172,11 +184,11 @@ need_for_targets() {
 	local job=$1 targets=${2:-linux-arm64 windows-amd64} packages
 	[[ $(uname -sm) == 'Linux x86_64' ]] || die "the packages are made on Linux on amd64"
 	if [[ $job == dist ]]; then
-		packages=("${build_packages[@]}" binutils)
+		packages=("${build_packages[@]}" binutils python3-venv)
 		[[ $targets != *linux-arm64* ]] || packages+=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross)
 		[[ $targets != *windows* ]] || packages+=(gcc-mingw-w64-x86-64-win32 zip)
 	else
-		packages=("${run_packages[@]}" git groff-base)
+		packages=("${run_packages[@]}" git groff-base python3-venv)
 		[[ $targets != *linux-arm64* ]] || packages+=(qemu-user)
 		[[ $targets != *windows* ]] || packages+=(wine wine64 unzip xvfb xauth libglx-mesa0)
 	fi
@@ -203,6 +215,9 @@ need_go
 if [[ $1 == lint || $1 == test ]]; then
 	need_golangci
 	want_ruff
+fi
+if [[ $1 == lint || $1 == test || $1 == dist ]]; then
+	need_python
 fi
 if [[ $1 == test ]]; then
 	need_apidiff

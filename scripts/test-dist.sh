@@ -101,6 +101,20 @@ test_library() (
 	go run ./2 | grep -x 'the middle of the disc is 1.00'
 )
 
+# test_python installs the package into a new environment, which has only what that needs and h5py.
+test_python() {
+	local name=$1 scan=$checkout/../shared/data/tooth.h5
+	step "the Python package, through $name"
+	/usr/bin/python3 -m venv "$name"
+	"$name/bin/pip" install --quiet "$2" h5py
+	if [[ ! -e $scan ]]; then
+		echo "$scan is absent, so a phantom stands in"
+		scan=$name/scan.h5
+		"$name/bin/tomogl" phantom -o "$scan" --columns 96 --views 120 --rows 5 --noise 0.01 --quiet
+	fi
+	PATH=$work/$name/bin "$name/bin/python" "$checkout/python/tests/installed.py" "$scan"
+}
+
 test_linux-amd64() {
 	step "the .tar.gz"
 	unpack linux-amd64 tar
@@ -118,6 +132,8 @@ test_linux-amd64() {
 
 	test_clone
 	test_library
+	test_python wheel "$checkout"/dist/tomogl-*manylinux*_x86_64.whl
+	test_python git "git+file://$work/clone"
 }
 
 test_linux-arm64() {
