@@ -58,6 +58,14 @@ func (a Array) Slice(axis, start, stop, step int) Array {
 	return a
 }
 
+// Part returns the view of a box of that shape, whose first element is at corner. It panics as Slice does.
+func (a Array) Part(corner, shape [3]int) Array {
+	for axis, start := range corner {
+		a = a.Slice(axis, start, start+shape[axis], 1)
+	}
+	return a
+}
+
 // Flip returns the view in which an axis runs backwards.
 func (a Array) Flip(axis int) Array {
 	a.Offset += (a.Shape[axis] - 1) * a.Strides[axis]

@@ -4,6 +4,7 @@
 // Up to 32 slices go through the stages together, one in each vector lane. Their
 // views are normalised, filtered and quantised a block at a time, and then
 // backprojected a tile at a time. The Fourier method fills the lanes from one slice.
+// The iterative methods run on a [recon.Projector].
 package cpu
 
 import (
@@ -73,6 +74,9 @@ func (b *Backend) Describe() recon.Description {
 
 // Memory implements [recon.Backend].
 func (b *Backend) Memory(plan *recon.Plan, rows int) int64 {
+	if plan.Settings().Method.Iterative() {
+		return b.solvingMemory(plan, rows)
+	}
 	if tables := contract.Of(plan); tables.Linogram != nil {
 		return newFourierLayout(tables, rows, b.threads).bytes()
 	}
@@ -108,6 +112,9 @@ func (b *Backend) Reconstruct(ctx context.Context, dst []float32, plan *recon.Pl
 	}
 	b.busy.Lock()
 	defer b.busy.Unlock()
+	if plan.Settings().Method.Iterative() {
+		return b.solve(ctx, dst, plan, scan)
+	}
 
 	w := workers{tables: contract.Of(plan), set: b.set, threads: b.threads, stages: map[string]time.Duration{}}
 	w.trace = trace.From(ctx)

@@ -124,10 +124,6 @@ func (b *Backend) runFourier(ctx context.Context, dst []float32, w workers, sour
 	return err
 }
 
-func (f *fourier) transpose(dst []float32, dstStride int, src []float32, srcStride, rows, columns int) {
-	f.set.Transpose32(mem.Cast[uint32](dst), dstStride, mem.Cast[uint32](src), srcStride, rows, columns)
-}
-
 // transformViews filters and resamples a batch of one row's views, and stores their spectra.
 func (f *fourier) transformViews(space fourierSpace, spectra []linogram.Tile, row, batch int) {
 	t := f.Linogram

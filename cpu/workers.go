@@ -7,6 +7,7 @@ import (
 	"github.com/tomogl/tomogl/internal/arith/contract"
 	"github.com/tomogl/tomogl/internal/arith/trace"
 	"github.com/tomogl/tomogl/internal/arith/vector"
+	"github.com/tomogl/tomogl/internal/sys/mem"
 	"github.com/tomogl/tomogl/internal/sys/parallel"
 )
 
@@ -29,4 +30,8 @@ func (w *workers) stage(ctx context.Context, name string, tasks int, do func(spa
 	})
 	w.stages[name] += time.Since(start)
 	return err
+}
+
+func (w *workers) transpose(dst []float32, dstStride int, src []float32, srcStride, rows, columns int) {
+	w.set.Transpose32(mem.Cast[uint32](dst), dstStride, mem.Cast[uint32](src), srcStride, rows, columns)
 }

@@ -1,7 +1,9 @@
 package recon
 
 import (
+	"cmp"
 	"context"
+	"math"
 	"time"
 )
 
@@ -54,12 +56,30 @@ type Stats struct {
 	// Stages holds the time of each stage, such as "filter" and "backproject".
 	// A GPU's times come from its own timers.
 	Stages map[string]time.Duration
+	// Misfits has the sum of the squared differences between the attenuation and the slices' projections,
+	// before the first iteration and after each. Only an iterative method has them.
+	Misfits []float64
+}
+
+// Residuals returns the length of those differences after each iteration, as a share of the attenuation's.
+// They have six decimals, so that the order in which slabs were added does not show.
+func (s Stats) Residuals() (residuals []float64) {
+	for i := 1; i < len(s.Misfits); i++ {
+		residuals = append(residuals, math.Round(1e6*math.Sqrt(s.Misfits[i]/cmp.Or(s.Misfits[0], 1)))/1e6)
+	}
+	return residuals
 }
 
 // Add adds the counts and times of other to s.
 func (s *Stats) Add(other Stats) {
 	s.Repaired += other.Repaired
 	s.Blank += other.Blank
+	for i, misfit := range other.Misfits {
+		if i == len(s.Misfits) {
+			s.Misfits = append(s.Misfits, 0)
+		}
+		s.Misfits[i] += misfit
+	}
 	for stage, spent := range other.Stages {
 		if s.Stages == nil {
 			s.Stages = map[string]time.Duration{}

@@ -57,8 +57,11 @@ func (s Settings) fieldOfView() int {
 
 // Rows returns the detector rows, from up to but without to, that count slices
 // from the slice first on are made of. Only a cone beam needs other rows than
-// the slices' own, and those are always among them.
+// the slices' own, and those are always among them. An iterative method needs all of a cone's.
 func (p *Plan) Rows(first, count int) (from, to int) {
+	if p.settings.Geometry == Cone && p.settings.Method.Iterative() {
+		return 0, p.settings.Rows
+	}
 	rows := contract.Of(p).Rows(contract.Span{From: first, To: first + count})
 	return rows.From, rows.To
 }

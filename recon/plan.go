@@ -3,6 +3,7 @@ package recon
 import (
 	"fmt"
 	"slices"
+	"sync/atomic"
 
 	"github.com/tomogl/tomogl/internal/arith/contract"
 	"github.com/tomogl/tomogl/internal/arith/linogram"
@@ -15,6 +16,8 @@ type Plan struct {
 	settings  Settings
 	weighting weighting
 	response  []float64
+	// norm is that of TV's operator, once the first slab has measured it. Every backend finds the same.
+	norm *atomic.Uint64
 }
 
 // holder gives the backends, and only them, the plan's tables: see contract.Of.
@@ -32,13 +35,14 @@ func NewPlan(settings Settings) (*Plan, error) {
 	}
 	detector := s.detector()
 	plan := &Plan{settings: s, weighting: weights, response: response(s, contract.Padded(detector.Len()))}
+	plan.norm = new(atomic.Uint64)
 	if s.Method == Fourier {
 		plan.response = linogram.Sharpen(plan.response)
 	}
 	spec := contract.Spec{
 		Columns: s.Columns, Detector: detector, Angles: s.Angles, Weights: weights.views, Redundancy: weights.columns, Center: s.Center,
 		Size: s.Size, Region: s.Region, Masked: s.Mask == MaskCircle, PadEdge: s.Pad == PadEdge,
-		Response: plan.response, Gain: 1 / s.voxelSize(), Fourier: s.Method == Fourier,
+		Response: plan.response, Gain: 1 / s.voxelSize(), Fourier: s.Method == Fourier, Projection: s.projection(),
 	}
 	if s.Geometry != Parallel {
 		spec.Source = &contract.SourceSpec{Distance: s.distance(), Cone: s.Geometry == Cone, Rows: s.Rows, CenterRow: s.centerRow()}

@@ -58,8 +58,11 @@ func newWeighting(s Settings) (weighting, error) {
 		w.columns = rayWeights(s, aroundWedges(c.wedges))
 	}
 	if lack := c.lack(s, period); lack != "" {
-		w.warnings = append(w.warnings,
-			lack+", so a wedge of angles is missing: slices will be smeared and their values too low")
+		harm := "slices will be smeared and their values too low"
+		if s.Method.Iterative() {
+			harm = "edges that no ray grazes may be smeared or misplaced"
+		}
+		w.warnings = append(w.warnings, lack+", so a wedge of angles is missing: "+harm)
 	}
 	return w, nil
 }

@@ -2,6 +2,7 @@ package recon
 
 import (
 	"context"
+	"fmt"
 	"math"
 	"time"
 
@@ -41,6 +42,9 @@ func (Reference) Close() error { return nil }
 func (r Reference) Reconstruct(ctx context.Context, dst []float32, plan *Plan, scan Scan) (Stats, error) {
 	if err := plan.Check(dst, scan); err != nil {
 		return Stats{}, err
+	}
+	if method := plan.settings.Method; method.Iterative() {
+		return Stats{}, fmt.Errorf("the reference backend has no projector, which the method %s needs: use the CPU or a GPU", method)
 	}
 	stats := Stats{Stages: map[string]time.Duration{}}
 	if plan.settings.Geometry != Cone {

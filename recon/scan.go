@@ -83,6 +83,19 @@ func (s Scan) Check() error {
 	return nil
 }
 
+// Rows returns the scan of some of the rows, from up to but without to. It panics if they are out of range.
+func (s Scan) Rows(from, to int) Scan {
+	columns := s.Samples.Shape[2]
+	part := Scan{Samples: s.Samples.Slice(1, from, to, 1), Signal: s.Signal, FirstRow: s.FirstRow + from, FirstSlice: s.FirstSlice}
+	if s.Dark != nil {
+		part.Dark = s.Dark[from*columns : to*columns]
+	}
+	for _, flat := range s.Flats {
+		part.Flats = append(part.Flats, Flat{flat.View, flat.Values[from*columns : to*columns]})
+	}
+	return part
+}
+
 // FlatsAt returns the flat of a view as Flats[before] + blend*(Flats[after] -
 // Flats[before]). The scan must have flats.
 func (s Scan) FlatsAt(view int) (before, after int, blend float64) {

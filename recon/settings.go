@@ -18,17 +18,31 @@ const (
 // These keep every float32 product finite and normal.
 const minPixelSize, maxPixelSize = 1e-12, 1e4
 
-// Method names the way in which filtered views are summed into a slice.
+// Method names the way in which views become a slice.
 type Method string
 
-// The methods. Each gives the same bits on every backend, and they differ from each other in the finest detail.
+// The methods. Each gives the same bits on every backend. The first two filter the views, and differ from each other
+// in the finest detail. The others are iterative: see [Iteration].
 const (
 	// Backprojection sums every view at every pixel.
 	Backprojection Method = "fbp"
 	// Fourier sums the views' spectra, in a time that grows little faster than the slice's area. It is for parallel
 	// beams. A region takes about half the time of the whole slice, however small it is.
 	Fourier Method = "fourier"
+	// SIRT is the simultaneous iterative reconstruction technique. It finds coarse structure first, so fewer
+	// iterations are smoother.
+	SIRT Method = "sirt"
+	// CGLS is least squares by conjugate gradients. It needs far fewer iterations than SIRT, and takes no bounds.
+	CGLS Method = "cgls"
+	// TV is least squares with a penalty on the total variation, which keeps edges and flattens what lies between.
+	TV Method = "tv"
 )
+
+// Methods returns every method, the default first.
+func Methods() []Method { return []Method{Backprojection, Fourier, SIRT, CGLS, TV} }
+
+// Iterative reports whether the method runs on a [Projector].
+func (m Method) Iterative() bool { return m == SIRT || m == CGLS || m == TV }
 
 // Filter names the window that shapes the ramp filter.
 type Filter string
@@ -113,6 +127,8 @@ type Settings struct {
 	RowOffset float64
 
 	Method Method // default Backprojection
+	// Iteration is for the iterative methods, which use no Filter, Cutoff or Pad.
+	Iteration Iteration
 }
 
 func (s Settings) centerRow() float64 { return Middle(s.Rows) + s.RowOffset }
@@ -148,6 +164,9 @@ func (s Settings) complete() Settings {
 	orDefault(&s.Size, s.fieldOfView())
 	orDefault(&s.Region, image.Rect(0, 0, s.Size, s.Size))
 	orDefault(&s.PixelSize, 1)
+	if s.Method.Iterative() {
+		s.Iteration = s.Iteration.complete(s)
+	}
 	return s
 }
 
@@ -161,8 +180,8 @@ func (s Settings) check() error {
 		return fmt.Errorf("the scan has %d views: it must have 1 to %d", len(s.Angles), MaxViews)
 	case !(s.Center >= -0.5 && s.Center <= float64(s.Columns)-0.5):
 		return fmt.Errorf("the center %g is off the detector: give a column from 0 to %d", s.Center, s.Columns-1)
-	case s.Method != Backprojection && s.Method != Fourier:
-		return fmt.Errorf("unknown method %q: use %s or %s", s.Method, Backprojection, Fourier)
+	case !slices.Contains(Methods(), s.Method):
+		return fmt.Errorf("unknown method %q: use one of %v", s.Method, Methods())
 	case s.Method == Fourier && s.Geometry != Parallel:
 		return fmt.Errorf("the method %s is for parallel beams: use %s for a %s beam", Fourier, Backprojection, s.Geometry)
 	case !slices.Contains(Filters(), s.Filter):
@@ -186,5 +205,8 @@ func (s Settings) check() error {
 			return fmt.Errorf("the angle of view %d is %g: it must be a number of radians within +-%g", view, angle, maxAngle)
 		}
 	}
-	return s.checkGeometry()
+	if err := s.checkGeometry(); err != nil || !s.Method.Iterative() {
+		return err
+	}
+	return s.checkIteration()
 }

@@ -37,12 +37,15 @@ type Options struct {
 
 // Backend is the [recon.Backend] that runs on a GPU.
 type Backend struct {
-	device Device
-	choice candidate
-	insist bool
+	device  Device
+	choice  candidate
+	insist  bool
+	threads int
 
 	open   sync.RWMutex // held for reading while the engine is in use
 	engine engine
+	// solving lets one iterative call at a time have the device's memory.
+	solving sync.Mutex
 
 	testing  sync.Mutex
 	tested   map[variant]error // those that Reconstruct has used
@@ -63,7 +66,7 @@ func Open(options Options) (*Backend, error) {
 			candidates = slices.DeleteFunc(candidates,
 				func(c candidate) bool { return c.variant.kernel != options.Kernel })
 		}
-		b := &Backend{device: device, insist: options.Insist, engine: e, tested: map[variant]error{}}
+		b := &Backend{device: device, insist: options.Insist, threads: options.Threads, engine: e, tested: map[variant]error{}}
 		if err := b.choose(candidates, named || options.Insist); err != nil {
 			return nil, err
 		}
@@ -133,6 +136,9 @@ func (b *Backend) Describe() recon.Description {
 // Memory implements [recon.Backend]. It leaves out what the driver keeps for itself.
 // A device that tells of no memory of its own is taken to use the host's.
 func (b *Backend) Memory(plan *recon.Plan, rows int) int64 {
+	if plan.Settings().Method.Iterative() {
+		return solvingMemory(plan, rows, b.device.limits)
+	}
 	s, err := newSizes(contract.Of(plan), b.choice.variant, max(rows, 1), b.device.limits)
 	if err != nil {
 		return 0 // Reconstruct will say what is wrong
@@ -178,6 +184,14 @@ func (b *Backend) Reconstruct(ctx context.Context, dst []float32, plan *recon.Pl
 	defer b.open.RUnlock()
 	if b.engine == nil {
 		return recon.Stats{}, errClosed
+	}
+	if plan.Settings().Method.Iterative() {
+		if err := b.test(projectorVariant); err != nil {
+			return recon.Stats{}, err
+		}
+		b.solving.Lock()
+		defer b.solving.Unlock()
+		return projecting{b.engine, b.choice, b.threads}.solve(ctx, dst, plan, scan)
 	}
 	s, err := newSizes(contract.Of(plan), b.choice.variant, len(dst)/plan.Pixels(), b.device.limits)
 	if err == nil {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/tomogl/tomogl/internal/arith/contract"
 	"github.com/tomogl/tomogl/internal/gpu/glctx"
 	"github.com/tomogl/tomogl/recon"
 )
@@ -15,6 +16,8 @@ type engine interface {
 	info() glctx.Info
 	// run reconstructs a scan that has been checked. It is safe for concurrent use.
 	run(ctx context.Context, w work) (recon.Stats, error)
+	// projector returns one for the most of that many slices that fit.
+	projector(ctx context.Context, tables *contract.Tables, slices, updates int) (recon.Projector, error)
 	// canOverlap reports whether the device has contexts for copies beside its kernels.
 	canOverlap() bool
 	// lend returns main memory that the device reaches directly.

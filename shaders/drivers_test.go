@@ -55,7 +55,7 @@ func amdCompiler(t *testing.T) func(source string) []string {
 func TestAMDsCompilerNeitherSpillsNorFuses(t *testing.T) {
 	faults := amdCompiler(t)
 	for _, p := range allPrograms(t) {
-		if found := faults(source(p.name, p.variant)); len(found) > 0 {
+		if found := faults(source(p.name, p.variant) + p.ending); len(found) > 0 {
 			t.Errorf("%s with %v has %q", p.name, p.variant, found)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/tomogl/tomogl/cpu"
+	"github.com/tomogl/tomogl/internal/arith/formula"
 	"github.com/tomogl/tomogl/internal/testkit/gllayer"
 	"github.com/tomogl/tomogl/recon"
 )
@@ -32,7 +33,7 @@ func openEngine(t testing.TB, layer gllayer.Options) *glEngine {
 func untested(e engine, v variant) *Backend {
 	return &Backend{
 		engine: e, device: deviceOf(0, e.info()), choice: candidate{variant: v, overlap: true},
-		forced: true, tested: map[variant]error{coneVariant: nil, fourierVariant: nil},
+		forced: true, tested: map[variant]error{coneVariant: nil, fourierVariant: nil, projectorVariant: nil},
 	}
 }
 
@@ -52,7 +53,7 @@ func firstOf(kernel string) variant {
 
 // eachKernel returns a cheap variant of every kernel. Together their self-tests run every shader.
 func eachKernel() []variant {
-	all := []variant{coneVariant, fourierVariant}
+	all := slices.Clone(soleVariants)
 	for _, kernel := range Kernels() {
 		all = append(all, firstOf(kernel).narrowed(2))
 	}
@@ -81,7 +82,7 @@ func allPrograms(t testing.TB) (all []programKey) {
 		before := len(all)
 		for _, wide := range variants {
 			for count := 1; count <= wide.slices; count *= 2 {
-				key := programKey{name, wide.narrowed(count)}
+				key := programKey{name: name, variant: wide.narrowed(count)}
 				if name == "quantise" {
 					key.variant = key.variant.layout()
 				}
@@ -90,7 +91,15 @@ func allPrograms(t testing.TB) (all []programKey) {
 				}
 			}
 		}
-		if len(all) == before {
+		switch {
+		case name == "formula":
+			var f formula.Formula // with every operation
+			x := f.Load(0).Minus(f.Beside(1, -1))
+			f.Store(0, x.Times(x).Plus(x).AtLeast(f.Constant(1)).AtMost(f.Constant(9)).OverRoot())
+			all = append(all, programKey{name: name, ending: f.GLSL()})
+		case slices.Contains([]string{"forward", "back", "shear", "stretch"}, name):
+			all = append(all, programKey{name: name}, programKey{name: name, variant: projectorVariant})
+		case len(all) == before:
 			all = append(all, programKey{name: name})
 		}
 	}

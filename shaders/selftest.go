@@ -52,7 +52,7 @@ type Examination struct {
 
 // Examine tests every kernel, or the one that the options name, with every set of
 // parameters that tuning may choose. The kernel for fan and cone beams is called "cone",
-// and that of the Fourier method "fourier".
+// that of the Fourier method "fourier", and that of the iterative methods "projector".
 func Examine(options Options) (Examination, error) {
 	return openDevice(options, func(e engine, _ Device) (Examination, error) {
 		defer e.close()
@@ -98,6 +98,8 @@ func selfTest(e engine, c candidate) Check {
 		cases = hardcase.Divergent()
 	case c.variant == fourierVariant:
 		cases = hardcase.Fourier()
+	case c.variant == projectorVariant:
+		cases = hardcase.Iterative()
 	default:
 		cases = hardcase.Parallel(c.variant.slices)
 	}
@@ -110,6 +112,9 @@ func selfTest(e engine, c candidate) Check {
 
 // runCandidate reconstructs a scan in a way that has not been chosen.
 func runCandidate(e engine, c candidate, dst []float32, plan *recon.Plan, scan recon.Scan) (recon.Stats, error) {
+	if plan.Settings().Method.Iterative() {
+		return projecting{e, c, 0}.solve(context.Background(), dst, plan, scan)
+	}
 	s, err := newSizes(contract.Of(plan), c.variant, len(dst)/plan.Pixels(), e.info().Limits)
 	if err != nil {
 		return recon.Stats{}, err

@@ -58,6 +58,9 @@ func TestSelfTestRejectsWrongKernels(t *testing.T) {
 		{"a shorter logarithm", alu, "normalise", "(sum * t) * t + t", "(sum * t + 1.0) * t"},
 		{"uncounted repairs", alu, "blank", "uint(isBlank(line))", "0u"},
 		{"a true division", coneVariant, "cone", "rise = reciprocal(depth)", "rise = 1.0 / depth"},
+		{"a ray overlooked", projectorVariant, "back", "(1.0 + SLACK)", "0.9"},
+		{"one sum of shifts", projectorVariant, "shear", "second += weights.y * pixel", "first += weights.y * pixel"},
+		{"one long sum", projectorVariant, "forward", "other += weights", "sum += weights"},
 		{"coarser taps", fourierVariant, "gather", "taps[fraction * WIDTH", "taps[(fraction & ~1) * WIDTH"},
 	} {
 		sabotage(t, e, fault.shader, fault.old, fault.bad)
@@ -128,7 +131,7 @@ func TestShadersAreValidGLSL(t *testing.T) {
 	}
 	for _, p := range allPrograms(t) {
 		validator := exec.CommandContext(t.Context(), "glslangValidator", "--stdin", "-S", "comp")
-		validator.Stdin = strings.NewReader(source(p.name, p.variant))
+		validator.Stdin = strings.NewReader(source(p.name, p.variant) + p.ending)
 		if output, err := validator.CombinedOutput(); err != nil || strings.Contains(string(output), "WARNING") {
 			t.Errorf("%s with %v: %v\n%s", p.name, p.variant, err, output)
 		}

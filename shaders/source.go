@@ -8,7 +8,9 @@ import (
 	"strings"
 
 	"github.com/tomogl/tomogl/internal/arith/contract"
+	"github.com/tomogl/tomogl/internal/arith/formula"
 	"github.com/tomogl/tomogl/internal/arith/linogram"
+	"github.com/tomogl/tomogl/internal/arith/rays"
 	"github.com/tomogl/tomogl/internal/arith/vector"
 )
 
@@ -47,6 +49,9 @@ func source(name string, v variant) string {
 		{"SIGNALS", workSignals}, {"WIDTH", linogram.Width}, {"SLOPE_BITS", linogram.SlopeBits},
 		{"FRACTION_BITS", linogram.FractionBits}, {"POSITION_BITS", linogram.PositionBits},
 		{"POSITION_UNIT", floatLiteral(1.0 / (1 << linogram.PositionBits))},
+		{"BAND", rays.Band}, {"RAY_BITS", rays.PositionBits}, {"SLACK", floatLiteral(rays.Slack)},
+		{"SPLITTER", floatLiteral(rays.Splitter)},
+		{"PERIOD", formula.Period}, {"ROOT_BITS", bitsLiteral(formula.RootBits)}, {"ROUNDER", floatLiteral(formula.Rounder)},
 		{"TILE", v.tile}, {"SLICES", v.slices}, {"LANES", v.lanes()}, {"SHARE", v.share},
 		{"PACKED", map[bool]int{true: 1}[v.packed]},
 		{"TEXEL", v.texel}, {"TEXEL_FORMAT", "rgba"[:max(v.texel, 1)] + "32f"},

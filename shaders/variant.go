@@ -40,11 +40,13 @@ var variants = []variant{
 	{kernel: "texture", tile: 16, slices: 1, texel: 1, share: 16},
 }
 
-// Fan and cone beams have one kernel, whichever is chosen for parallel ones, and so has the Fourier method.
+// Fan and cone beams have one kernel, whichever is chosen for parallel ones, and so have the Fourier
+// method and the projector.
 var (
-	coneVariant    = variant{kernel: "cone", tile: 16, slices: coneDepth}
-	fourierVariant = variant{kernel: "fourier", tile: 16, slices: 1}
-	soleVariants   = []variant{coneVariant, fourierVariant}
+	coneVariant      = variant{kernel: "cone", tile: 16, slices: coneDepth}
+	fourierVariant   = variant{kernel: "fourier", tile: 16, slices: 1}
+	projectorVariant = variant{kernel: "projector", slices: 4}
+	soleVariants     = []variant{coneVariant, fourierVariant, projectorVariant}
 )
 
 // Kernels returns the names of the GPU's kernels for parallel beams.
@@ -53,6 +55,9 @@ func Kernels() []string { return []string{"texture", "alu", "hybrid"} }
 func (v variant) String() string { return v.kernel + " " + v.parameters() }
 
 func (v variant) parameters() string {
+	if v.tile == 0 {
+		return fmt.Sprintf("slices=%d", v.slices)
+	}
 	text := fmt.Sprintf("tile=%d slices=%d", v.tile, v.slices)
 	if v.share > 0 {
 		text += fmt.Sprintf(" texel=%d", v.texel)

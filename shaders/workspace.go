@@ -27,6 +27,7 @@ type workspace struct {
 type programKey struct {
 	name    string
 	variant variant
+	ending  string // what follows the file's text
 }
 
 // jobSlot holds what a job keeps until its slices are fetched.
@@ -54,12 +55,15 @@ type mix struct {
 }
 
 func (w *workspace) program(name string, v variant) *glctx.Program {
-	key := programKey{name, v}
+	return w.programFor(programKey{name: name, variant: v})
+}
+
+func (w *workspace) programFor(key programKey) *glctx.Program {
 	if w.programs == nil {
 		w.programs = map[programKey]*glctx.Program{}
 	}
 	if w.programs[key] == nil {
-		w.programs[key] = &glctx.Program{Name: name + ".comp", Source: source(name, v)}
+		w.programs[key] = &glctx.Program{Name: key.name + ".comp", Source: source(key.name, key.variant) + key.ending}
 	}
 	return w.programs[key]
 }

@@ -4,6 +4,7 @@
 
 #include "block.glsl"
 #include "band.glsl"
+#include "reciprocal.glsl"
 
 // vector.Fan
 struct Fan {
@@ -22,12 +23,6 @@ uniform bool isCone;
 
 shared vec4 directions[BLOCK]; // cosine, sine, and both over the source's distance
 shared float weights[BLOCK];
-
-float reciprocal(float x) {
-    precise float r = uintBitsToFloat(RECIPROCAL_BITS - floatBitsToUint(x));
-    for (int i = 0; i < 3; i++) r = r * (2.0 - x * r);
-    return r;
-}
 
 // split returns the fractional and the whole part of a position, after clamping it.
 float split(vec3 axis, float offset, out int whole) {

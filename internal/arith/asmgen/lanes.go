@@ -21,22 +21,13 @@ type orderingMachine interface {
 	greatest(a, b value, double bool) value
 }
 
-// generateLanes returns the files of package lanes.
-func generateLanes() ([]file, error) {
-	shared, arm := &x86File{tables: map[string]operand.Mem{}}, &neon{}
-	arm.text.WriteString("#include \"textflag.h\"\n")
-	for _, m := range []orderingMachine{x86{"AVX2", 32, shared}, x86{"AVX512", 64, shared}, arm} {
+// generateLanes writes the functions of package lanes.
+func generateLanes(avx2, avx512 x86, arm *neon) {
+	for _, m := range []orderingMachine{avx2, avx512, arm} {
 		generateExchange(m, "exchangeKeys", "Keys", true)
 		generateExchange(m, "exchangeValues", "Point", false)
 		generateArithmetic(m)
 	}
-	assembly, err := printAvo()
-	return []file{
-		{"kernels_amd64.s", assembly},
-		{"kernels_amd64.go", []byte("package lanes\n" + shared.stubs.String())},
-		{"kernels_arm64.s", []byte(arm.text.String())},
-		{"kernels_arm64.go", []byte("package lanes\n" + arm.stubs.String())},
-	}, err
 }
 
 // walk loops over a slice whose elements have that size, stride bytes at a time.

@@ -1,8 +1,6 @@
 package main
 
 import (
-	"github.com/mmcloughlin/avo/operand"
-
 	"github.com/tomogl/tomogl/internal/arith/linogram"
 	"github.com/tomogl/tomogl/internal/arith/vector"
 )
@@ -26,12 +24,9 @@ const (
 	tapShift, tapMask = linogram.SlopeBits - linogram.FractionBits - 4, (1<<linogram.FractionBits - 1) << 4
 )
 
-// generateLinogram returns the files of package linogram.
-func generateLinogram() ([]file, error) {
-	shared, arm := &x86File{tables: map[string]operand.Mem{}}, &neon{}
-	arm.text.WriteString("#include \"textflag.h\"\n")
-	avx2 := x86{"AVX2", 32, shared}
-	for _, m := range []linogramMachine{avx2, x86{"AVX512", 64, shared}, arm} {
+// generateLinogram writes the functions of package linogram.
+func generateLinogram(avx2, avx512 x86, arm *neon) {
+	for _, m := range []linogramMachine{avx2, avx512, arm} {
 		m.generateResample()
 		generateThirds(complexMachine{m})
 		generateTangles(m)
@@ -39,13 +34,6 @@ func generateLinogram() ([]file, error) {
 	}
 	avx2.generateSpread()
 	arm.generateSpread()
-	assembly, err := printAvo()
-	return []file{
-		{"kernels_amd64.s", assembly},
-		{"kernels_amd64.go", []byte("package linogram\n" + shared.stubs.String())},
-		{"kernels_arm64.s", []byte(arm.text.String())},
-		{"kernels_arm64.go", []byte("package linogram\n" + arm.stubs.String())},
-	}, err
 }
 
 func (m complexMachine) scale(a number, x value) number {

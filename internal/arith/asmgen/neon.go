@@ -16,7 +16,8 @@ type neon struct {
 	signature   *gotypes.Signature
 	integers    int // general registers in use
 	labels      int
-	values      int // vector values made so far
+	values      int  // vector values made so far
+	lone        bool // loads and stores move one lane
 }
 
 // neonValue is the n-th vector value of a function. Values take the registers in
@@ -30,17 +31,6 @@ const (
 	scratchR, firstR  = 0, 1
 	lastUsableInteger = 15
 )
-
-func generateARM64() []file {
-	m := &neon{}
-	m.text.WriteString("#include \"textflag.h\"\n")
-	generateFFT(m)
-	m.generateKernels()
-	return []file{
-		{"kernels_arm64.s", []byte(m.text.String())},
-		{"kernels_arm64.go", []byte("package vector\n" + m.stubs.String())},
-	}
-}
 
 func (m *neon) line(format string, args ...any) { fmt.Fprintf(&m.text, "\t"+format+"\n", args...) }
 
@@ -142,7 +132,7 @@ func (m *neon) holder(v value) int {
 
 func (m *neon) load(address register, offset int) value {
 	v, r := m.newValue()
-	m.line("FMOVQ %d(%s), F%d", offset, address, r)
+	m.line("%s %d(%s), F%d", pick(m.lone, "FMOVS", "FMOVQ"), offset, address, r)
 	return v
 }
 
@@ -154,7 +144,7 @@ func (m *neon) splat(address register, offset int) value {
 }
 
 func (m *neon) store(address register, offset int, v value) {
-	m.line("FMOVQ F%d, %d(%s)", m.holder(v), offset, address)
+	m.line("%s F%d, %d(%s)", pick(m.lone, "FMOVS", "FMOVQ"), m.holder(v), offset, address)
 }
 
 func (m *neon) arithmetic(name string, code uint32, a, b value) value {

@@ -25,7 +25,8 @@ type x86File struct {
 
 // avoTypes spells the types of package vector for avo, which knows only Go's own.
 var avoTypes = strings.NewReplacer("Point", "[32]float32", "Samples", "[32]int16", "Twiddle", "[3][2]float32",
-	"Keys", "[16]uint64", "Exchange", "[4]uint16", "*Taps", "*int32", "[]Taps", "[]int32", "*Fan", "*int32", "*Axis", "*int32", "*Pitch", "*int")
+	"Keys", "[16]uint64", "Exchange", "[4]uint16", "*Taps", "*int32", "[]Taps", "[]int32", "*Fan", "*int32", "*Axis", "*int32", "*Pitch", "*int",
+	"[]Ray", "[]int32", "*Crossing", "*int32", "*Stretch", "*int32")
 
 func (m x86) function(name, signature string, body func()) {
 	fmt.Fprintf(&m.stubs, "\n//go:noescape\nfunc %s%s%s\n", name, m.suffix, signature)
@@ -40,10 +41,13 @@ func (m x86) lanes() int { return m.width / 4 }
 func (m x86) wide() bool { return m.width == 64 }
 
 func (m x86) vector() reg.VecVirtual {
-	if m.wide() {
+	switch m.width {
+	case 64:
 		return ZMM()
+	case 32:
+		return YMM()
 	}
-	return YMM()
+	return XMM()
 }
 
 // do writes an instruction whose last operand is a new vector, and returns that.
@@ -69,7 +73,12 @@ func (m x86) constant(bits uint32) Mem {
 	return m.table(fmt.Sprintf("all%08x", bits), func(int) uint32 { return bits })
 }
 
-func at(address register, offset int) Mem { return Mem{Base: address.(reg.Register), Disp: offset} }
+func at(address register, offset int) Mem {
+	if d, is := address.(indexed); is {
+		return Mem(d).Offset(offset)
+	}
+	return Mem{Base: address.(reg.Register), Disp: offset}
+}
 
 func (m x86) integer(name string) reg.Register { return Load(Param(name), GP64()) }
 
@@ -134,12 +143,14 @@ func (m x86) over(slice string, size, stride int, body func(p register)) {
 	})
 }
 
-func (m x86) load(address register, offset int) value { return m.do(VMOVUPS, at(address, offset)) }
+func (m x86) load(address register, offset int) value {
+	return m.do(pick(m.lanes() == 1, VMOVSS, VMOVUPS), at(address, offset))
+}
 func (m x86) splat(address register, offset int) value {
 	return m.do(VBROADCASTSS, at(address, offset))
 }
 func (m x86) store(address register, offset int, v value) {
-	VMOVUPS(v.(Op), at(address, offset))
+	pick(m.lanes() == 1, VMOVSS, VMOVUPS)(v.(Op), at(address, offset))
 }
 func (m x86) add(a, b value) value { return m.do(VADDPS, b.(Op), a.(Op)) }
 func (m x86) sub(a, b value) value { return m.do(VSUBPS, b.(Op), a.(Op)) }

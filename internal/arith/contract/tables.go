@@ -7,10 +7,12 @@ import (
 	"image"
 	"math"
 	"math/bits"
+	"sync"
 
 	"github.com/tomogl/tomogl/internal/arith/exact"
 	"github.com/tomogl/tomogl/internal/arith/fft"
 	"github.com/tomogl/tomogl/internal/arith/linogram"
+	"github.com/tomogl/tomogl/internal/arith/rays"
 )
 
 const (
@@ -38,7 +40,8 @@ type Spec struct {
 	PadEdge    bool
 	Response   []float64 // the filter's gain at each frequency of the padded row
 	Gain       float64   // multiplies every output
-	Fourier    bool      // the method is not backprojection
+	Fourier    bool      // the method is Fourier's
+	Projection rays.Spec
 }
 
 // Span is the columns, rows or views from From up to but without To.
@@ -84,6 +87,9 @@ type Tables struct {
 	Source *Source
 	// Linogram is nil unless the method is Fourier's.
 	Linogram *linogram.Tables
+	// Projection is the projector's geometry. Rays makes its tables when they are first needed.
+	Projection rays.Spec
+	Rays       func() *rays.Tables
 
 	// A row is filtered in FFT.Len() points, with column 0 at point Left.
 	FFT     *fft.Plan
@@ -116,7 +122,8 @@ func New(s Spec) *Tables {
 		Columns: s.Columns, Size: s.Size, Region: s.Region, Masked: s.Masked,
 		FFT: fft.NewPlan(padded), Left: (padded-s.Detector.Len())/2 - s.Detector.From, Redundancy: s.Redundancy, PadEdge: s.PadEdge,
 		Leak: min(1, 8/float32(padded)), Gain: float32(s.Gain),
-		Views: make([]View, len(s.Angles)),
+		Views:      make([]View, len(s.Angles)),
+		Projection: s.Projection, Rays: sync.OnceValue(func() *rays.Tables { return rays.New(s.Projection) }),
 	}
 	t.Response = undoDifference(s.Response, float64(t.Leak))
 	for v, angle := range s.Angles {

@@ -66,8 +66,8 @@ type Pitch struct {
 	FirstRow     int
 }
 
-// reciprocal returns 1/x within a unit in the last place, without dividing.
-func reciprocal(x float32) float32 {
+// Reciprocal returns 1/x within a unit in the last place, without dividing.
+func Reciprocal(x float32) float32 {
 	r := math.Float32frombits(ReciprocalBits - math.Float32bits(x))
 	for range 3 {
 		r *= 2 - float32(x*r)
@@ -84,7 +84,7 @@ func (a *Axis) split(offset float32) (int32, float32) {
 
 // aim returns one view's part of the Taps of the voxels at (x, y).
 func (f *Fan) aim(v int, across *Axis, x, y float32) (column int32, a, b, rise float32) {
-	rise = reciprocal((float32(y*f.NearCos[v]) - float32(x*f.NearSin[v])) + 1)
+	rise = Reciprocal((float32(y*f.NearCos[v]) - float32(x*f.NearSin[v])) + 1)
 	column, fraction := across.split(float32((float32(x*f.Cos[v]) + float32(y*f.Sin[v])) * rise))
 	weight := float32(float32(rise*rise) * f.Weight[v])
 	b = float32(fraction * weight)

@@ -65,7 +65,7 @@ func TestLogarithmIsAccurate(t *testing.T) {
 
 func TestReciprocalIsAccurate(t *testing.T) {
 	for x := float32(0.01); x < 2; x *= 1.001 {
-		if e := math.Abs(float64(reciprocal(x))*float64(x) - 1); e > 2e-7 {
+		if e := math.Abs(float64(Reciprocal(x))*float64(x) - 1); e > 2e-7 {
 			t.Fatalf("1/%g is off by %g", x, e)
 		}
 	}

@@ -55,6 +55,30 @@ var Fourier = sync.OnceValue(func() []Case {
 	return []Case{solve(wide, scan), solve(narrow, few)}
 })
 
+// Iterative returns the cases of the projector: each method, each beam, and slices alone and together.
+// Callers must not change them.
+var Iterative = sync.OnceValue(func() (cases []Case) {
+	random := rand.New(rand.NewPCG(5, 0))
+	// A projection's last bits are rounded off before it is used again, so only many samples show them.
+	for _, c := range []struct {
+		method           recon.Method
+		beam             recon.Geometry
+		rows, iterations int
+	}{{recon.TV, recon.Parallel, 1, 12}, {recon.CGLS, recon.Parallel, 3, 4}, {recon.SIRT, recon.Fan, 7, 5}, {recon.CGLS, recon.Cone, 6, 2}} {
+		s, scan := rawFrames(random, c.rows, 23)
+		s.Method, s.Geometry, s.Iteration = c.method, c.beam, recon.Iteration{Count: c.iterations, Weight: 0.01}
+		if s.Geometry != recon.Parallel {
+			s.SourceAxis, s.SourceDetector, s.Rows, s.RowOffset = 25*s.PixelSize, 50*s.PixelSize, scan.Samples.Shape[1], 1.3
+			s.Angles = recon.EvenAngles(len(s.Angles), 2*math.Pi)
+		}
+		if c.method != recon.CGLS {
+			s.Iteration.Bounds = [2]float64{0, 0.05 / s.PixelSize}
+		}
+		cases = append(cases, solve(s, scan))
+	}
+	return cases
+})
+
 // Stream returns a case of so many slices that a GPU has several batches on their way
 // at once. Callers must not change it.
 var Stream = sync.OnceValue(func() []Case {

@@ -61,6 +61,13 @@ func Pinned(t *testing.T, backend recon.Backend) {
 		c.Method = recon.Fourier
 		return c
 	}
+	by := func(method recon.Method, c Case) Case {
+		c.Method, c.Iteration = method, recon.Iteration{Count: 3, Weight: 0.1}
+		if method != recon.CGLS {
+			c.Iteration.Bounds = [2]float64{0, math.Inf(1)}
+		}
+		return c
+	}
 	for _, pinned := range []struct {
 		name   string
 		Case   Case
@@ -76,6 +83,11 @@ func Pinned(t *testing.T, backend recon.Backend) {
 		{"Fourier, zinger", byFourier(zinger), "fd2fe25bddca68cf25beca3257614028"},
 		{"Fourier, counts", byFourier(counts(parallel, 3)), "d24004d34ed5cc10837c3bd35857a334"},
 		{"Fourier, offset", byFourier(counts(offset, 2)), "e8164812092cda86d2588e77cdd72cf5"},
+		{"TV, counts", by(recon.TV, counts(parallel, 2)), "ee53c4d4877d7a5949cb3c9005aa4557"},
+		{"CGLS, offset", by(recon.CGLS, counts(offset, 1)), "92f762c196d3efa57144f03fca0eb6a0"},
+		{"SIRT, fan", by(recon.SIRT, counts(fan, 20)), "5133281b7b05eed9ec80a0b4fbb105e3"},
+		{"CGLS, fan", by(recon.CGLS, counts(fan, 1)), "0f3f7a676348e9a9c76127c68d712f29"},
+		{"TV, cone", by(recon.TV, counts(cone, 20)), "174d6d14ab3e949034033a875756268f"},
 	} {
 		digest := sha256.Sum256(mem.Cast[byte](pinned.Case.Run(t, backend).Slices))
 		if got := hex.EncodeToString(digest[:16]); got != pinned.digest {

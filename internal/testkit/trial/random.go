@@ -1,6 +1,7 @@
 package trial
 
 import (
+	"image"
 	"math"
 	"math/rand/v2"
 
@@ -41,6 +42,29 @@ func Random(random *rand.Rand, updates int) Case {
 		c.Method = recon.Fourier
 	}
 	return c
+}
+
+// RandomIterative returns a case of noise for an iterative method, of about as much work.
+func RandomIterative(random *rand.Rand, updates int) Case {
+	for {
+		c := Random(random, updates)
+		c.Method = pick(random, recon.SIRT, recon.CGLS, recon.TV)
+		c.Iteration = recon.Iteration{
+			Count: 1 + random.IntN(4), Weight: pick(random, 0, 0.01, 300), Extent: c.Size + pick(random, 0, 0, 5, 40),
+		}
+		if c.Method != recon.CGLS {
+			c.Iteration.Bounds = pick(random, [2]float64{}, [2]float64{0, math.Inf(1)}, [2]float64{-0.01, 0.02})
+		}
+		if random.IntN(3) == 0 {
+			c.Iteration.Support = image.NewAlpha(image.Rect(0, 0, c.Size, c.Size))
+			for i := range c.Iteration.Support.Pix {
+				c.Iteration.Support.Pix[i] = uint8(random.IntN(4))
+			}
+		}
+		if _, err := recon.NewPlan(c.Settings); err == nil { // its source may be too near
+			return c
+		}
+	}
 }
 
 func randomScan(random *rand.Rand, shape [3]int) recon.Scan {

@@ -1,0 +1,13 @@
+//go:build !purego
+
+package rays
+
+func accelerate(s *Set, name string) {
+	if name == "neon" {
+		*s = Set{
+			[...]Kernel{gather1NEON, gather4NEON, gather8NEON, gather16NEON, gather32NEON},
+			[...]Kernel{scatter1NEON, scatter4NEON, scatter8NEON, scatter16NEON, scatter32NEON},
+			shortenNEON, blendNEON, shareNEON, stretchGo, combineNEON,
+		}
+	}
+}

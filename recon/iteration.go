@@ -1,0 +1,77 @@
+package recon
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"image"
+	"math"
+	"slices"
+)
+
+// MaxIterations is the most that a plan may ask for.
+const MaxIterations = 1_000_000
+
+// Iteration has the settings of the iterative methods. They solve each slice of a parallel or fan
+// beam alone, and a cone's volume whole. The zero value of any field is its default.
+type Iteration struct {
+	// Count is the number of iterations; default 200 for SIRT, 20 for CGLS and 100 for TV.
+	Count int
+	// Weight is TV's. It minimises half the sum of the squared differences in attenuation, plus Weight
+	// times the sum of the lengths of the slice's gradients, with values per pixel.
+	Weight float64
+	// Bounds are the least and the largest value, in the slices' unit. They may be infinite. Default none.
+	Bounds [2]float64
+	// Support has the size of the whole slice, and is zero where there is no object. It must not change afterwards.
+	Support *image.Alpha
+	// Extent is the side of the grid that is solved, and of which the slice is the middle. What lies beyond it
+	// shows as a bright rim. The default holds both the slice and the field of view.
+	Extent int
+}
+
+var unbounded = [2]float64{math.Inf(-1), math.Inf(1)}
+
+func (i Iteration) complete(s Settings) Iteration {
+	orDefault(&i.Count, map[Method]int{SIRT: 200, CGLS: 20, TV: 100}[s.Method])
+	orDefault(&i.Bounds, unbounded)
+	if i.Support != nil {
+		orDefault(&i.Extent, s.Size)
+	}
+	orDefault(&i.Extent, max(s.Size, s.fieldOfView()))
+	i.Extent += (i.Extent - s.Size) & 1 // the slice's pixels are among the grid's
+	return i
+}
+
+func (s Settings) checkIteration() error {
+	switch i := s.Iteration; {
+	case i.Count < 1 || i.Count > MaxIterations:
+		return fmt.Errorf("%d iterations are asked for: there must be 1 to %d", i.Count, MaxIterations)
+	case s.Method == TV && !(i.Weight >= 0 && i.Weight <= math.MaxFloat32):
+		return fmt.Errorf("the weight of the total variation is %g: it must be a number from 0 up", i.Weight)
+	case !(i.Bounds[0] < i.Bounds[1]):
+		return fmt.Errorf("the bounds are %g and %g: the lower must come first", i.Bounds[0], i.Bounds[1])
+	case s.Method == CGLS && i.Bounds != unbounded:
+		return fmt.Errorf("the method %s takes no bounds: use %s or %s", CGLS, SIRT, TV)
+	case i.Extent < s.Size:
+		return fmt.Errorf("the extent is %d: it must be at least the slice's side, %d", i.Extent, s.Size)
+	case i.Support == nil:
+	case i.Support.Rect.Size() != image.Pt(s.Size, s.Size):
+		return fmt.Errorf("the support has %d x %d pixels, and the slice %d x %[3]d",
+			i.Support.Rect.Dx(), i.Support.Rect.Dy(), s.Size)
+	case !slices.ContainsFunc(i.Support.Pix, func(pixel uint8) bool { return pixel != 0 }):
+		return errors.New("the support is zero everywhere, which leaves no room for the object")
+	}
+	spec := s.projection()
+	return spec.Check()
+}
+
+// ErrDiverged is the error of an iterative method whose slices fit the scan ever worse.
+var ErrDiverged = errors.New("the iterations diverge")
+
+type progressKey struct{}
+
+// WithProgress returns a context under which iterative methods call done after each iteration, with the
+// number of slices that it was for. Concurrent calls of Reconstruct call it concurrently.
+func WithProgress(ctx context.Context, done func(slices int)) context.Context {
+	return context.WithValue(ctx, progressKey{}, done)
+}

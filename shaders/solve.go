@@ -1,0 +1,100 @@
+package shaders
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/tomogl/tomogl/cpu"
+	"github.com/tomogl/tomogl/internal/arith/contract"
+	"github.com/tomogl/tomogl/internal/arith/rays"
+	"github.com/tomogl/tomogl/internal/gpu/glctx"
+	"github.com/tomogl/tomogl/recon"
+)
+
+// transferBytes is about how much a projector copies to or from its device at a time.
+const transferBytes = 16 << 20
+
+// Projector implements [recon.Projecting].
+func (b *Backend) Projector(ctx context.Context, plan *recon.Plan, slices int) (recon.Projector, error) {
+	b.open.RLock()
+	defer b.open.RUnlock()
+	if b.engine == nil {
+		return nil, errClosed
+	}
+	if err := b.test(projectorVariant); err != nil {
+		return nil, err
+	}
+	return projecting{b.engine, b.choice, b.threads}.Projector(ctx, plan, slices)
+}
+
+// projecting has an engine's projectors, whether or not they have been tested.
+type projecting struct {
+	engine  engine
+	choice  candidate
+	threads int
+}
+
+func (p projecting) Projector(ctx context.Context, plan *recon.Plan, slices int) (recon.Projector, error) {
+	const slower = 16 // than an update of backprojection, at worst
+	slices, err := projectedTogether(plan, slices, p.engine.info().Limits)
+	if err != nil {
+		return nil, err
+	}
+	return p.engine.projector(ctx, contract.Of(plan), slices, p.choice.updates()/slower)
+}
+
+func (p projecting) solve(ctx context.Context, dst []float32, plan *recon.Plan, scan recon.Scan) (recon.Stats, error) {
+	return recon.Solve(ctx, p, dst, plan, scan, func(dst []float32, scan recon.Scan) (recon.Stats, error) {
+		return cpu.Normalize(ctx, dst, scan, p.threads)
+	})
+}
+
+// shearedBytes returns the size of a parallel beam's sheared views.
+func shearedBytes(spec *rays.Spec, lanes int) int {
+	if spec.Distance > 0 {
+		return 0
+	}
+	length, _ := spec.Sheared()
+	return 4 * len(spec.Angles) * length * lanes
+}
+
+// projectorBytes returns the device's memory that so many slices need: in one buffer, and in all.
+func projectorBytes(plan *recon.Plan, slices int) (largest, all int) {
+	spec := &contract.Of(plan).Projection
+	volume, views := spec.Shapes(slices)
+	_, buffers := plan.SolvingMemory(slices)
+	sheared := shearedBytes(spec, volume[2])
+	return max(4*volume[0]*volume[1]*volume[2], 4*views[0]*views[1]*views[2], sheared, int(spec.Bytes())),
+		int(buffers+spec.Bytes()) + sheared + transferBytes
+}
+
+// projectedTogether returns the most of some slices whose buffers fit a device.
+func projectedTogether(plan *recon.Plan, slices int, limits glctx.Limits) (int, error) {
+	if err := contract.Of(plan).Projection.Check(); err != nil {
+		return 0, err
+	}
+	buffer, device := room(limits)
+	for i := rays.LanesFor(slices); ; i-- {
+		largest, all := projectorBytes(plan, rays.Lanes[i])
+		if largest <= buffer && all <= device {
+			return rays.Lanes[i], nil
+		}
+		if i == 0 {
+			return 0, fmt.Errorf("the projector needs %d MiB of the GPU's memory, and %d MiB in one buffer, where it has "+
+				"%d and %d: use --backend cpu, or --bin", all>>20, largest>>20, device>>20, buffer>>20)
+		}
+	}
+}
+
+// solvingMemory is [Backend.Memory] for an iterative method.
+func solvingMemory(plan *recon.Plan, slices int, limits glctx.Limits) int64 {
+	if together, err := projectedTogether(plan, slices, limits); err == nil {
+		slices = together
+	}
+	host, _ := plan.SolvingMemory(slices)
+	host += contract.Of(plan).Projection.Bytes() + transferBytes
+	if _, device := projectorBytes(plan, slices); limits.Memory == 0 {
+		host += int64(device)
+	}
+	return host
+}
