@@ -9,12 +9,15 @@ import (
 	"testing"
 
 	"github.com/tomogl/tomogl"
+	"github.com/tomogl/tomogl/internal/output"
 	"github.com/tomogl/tomogl/internal/setting"
 	"github.com/tomogl/tomogl/internal/testkit/beamline"
 )
 
 // change is a value for a setting, and the other settings that it needs to have an effect.
 type change struct{ value, context string }
+
+const tv = "method=tv iterations=2"
 
 // changes has those settings for which no choice, hint or example of the table will do.
 var changes = map[string][]change{
@@ -34,6 +37,8 @@ var changes = map[string][]change{
 	"ring-large-size":      {{"9", "rings=large"}, {"9", "rings=dead"}, {"9", "rings=all"}},
 	"ring-snr":             {{"1e6", "rings=dead ring-large-size=9"}, {"1e6", "rings=all ring-large-size=9"}},
 	"ring-level":           {{"1", "rings=wavelet"}}, "ring-sigma": {{"3", "rings=wavelet"}},
+	"iterations": {{"3", tv}}, "strength": {{"9", tv}}, "strength-scale": {{"9", tv}}, "bounds": {{"none", tv}},
+	"support": {{"left.npy", tv}, {"left.npy", tv + " support=all.npy"}}, "extent": {{"50", tv}},
 	"range": {{"0:1", "dtype=uint16"}}, "output": {{"./out.zarr", ""}},
 	"backend": {{"reference", ""}}, "kernel": {{"generic", ""}}, "device": {{"cpu", ""}},
 	"threads": {{"3", ""}}, "memory": {{"2MiB", ""}}, "scratch": {{".", ""}}, "shards": {{"2", ""}},
@@ -72,6 +77,11 @@ func TestResumingIsRefusedIfASettingChangesTheSamples(t *testing.T) {
 		"keys.txt":  []byte("3\n" + strings.Repeat("0\n", 47)),
 	} {
 		must(t, os.WriteFile(name, data, 0o666))
+	}
+	for name, count := range map[string]int{"left.npy": 900, "all.npy": 1600} {
+		support := append(slices.Repeat([]float32{1}, count), make([]float32, 1600-count)...)
+		_, err := output.Save(t.Context(), output.Spec{Path: name, Shape: [3]int{1, 40, 40}}, support)
+		must(t, err)
 	}
 	const base = "shape=48,10,40 input-dtype=uint16 flats=flats.raw darks=darks.raw " +
 		"angles=0:360 center=20 output=out.zarr "

@@ -27,7 +27,7 @@ func (r *Recipe) Prepare(ctx context.Context) (*Summary, error) {
 		if err != nil {
 			return err
 		}
-		frames, err := u.streamer.NewFrames()
+		frames, err := stream.NewFrames(u.recipe.Extent(), u.recipe.Settings, u.recipe.Resources, u.log)
 		if err != nil {
 			return err
 		}

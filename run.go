@@ -195,6 +195,9 @@ func (u *run) fill(ctx context.Context, volume stream.Volume, pass stream.Pass) 
 	if u.account.Timing, err = u.streamer.Run(ctx, pass); err != nil {
 		return err
 	}
+	if residuals := u.account.Timing.Residuals(); len(residuals) > 0 {
+		u.log.Note(fmt.Sprintf("residual: %.3g%% of the attenuation after the last iteration", 100*residuals[len(residuals)-1]))
+	}
 	if u.account.Written, err = volume.Commit(ctx); err != nil {
 		return err
 	}

@@ -21,6 +21,9 @@ type Summary struct {
 	SHA256 string
 	// Warnings are those of deciding and of running, without the accepted ones.
 	Warnings []Warning
+	// Residuals has, for each iteration of an iterative method, how far the projections of the slices that this
+	// run made are from the attenuation, as a share of its length.
+	Residuals []float64
 	// Seconds is the time of opening, deciding and running. StageSeconds has
 	// how long "read", "compute" and "write" were each busy, which overlap.
 	Seconds      float64
@@ -39,7 +42,7 @@ func newSummary(recipe *decide.Recipe, a report.Account, made int) *Summary {
 		StageSeconds: map[string]float64{
 			"read": t.Read.Seconds(), "compute": t.Compute.Seconds(), "write": t.Store.Seconds(),
 		},
-		recipe: recipe, account: a, made: made,
+		Residuals: t.Residuals(), recipe: recipe, account: a, made: made,
 	}
 	for stage, spent := range t.Stages {
 		s.StageSeconds["compute."+stage] = spent.Seconds()
@@ -82,6 +85,9 @@ func (s *Summary) MarshalJSON() ([]byte, error) {
 	}{
 		a.Written.Resumed, int64(s.made) * int64(r.Plan.Pixels()) * int64(len(r.Selection.Views)),
 		a.Written.Shard, s.Seconds, s.StageSeconds, a.Said,
+	}
+	if r.Plan.Settings().Method.Iterative() && !s.prepared {
+		result = append(result, jsonobject.Member{Key: "residuals", Value: append([]float64{}, s.Residuals...)})
 	}
 	if s.prepared {
 		result = append(result, jsonobject.Member{Key: "scan", Value: r.Prepared()})

@@ -14,7 +14,7 @@ var update = flag.Bool("update", false, "write python/tomogl/_keywords.py")
 func TestPythonsKeywordsAreCurrent(t *testing.T) {
 	const module = "../../python/tomogl/_keywords.py"
 	var functions []worker.Function
-	for _, name := range []string{"recon", "prepare", "center", "info", "compare"} {
+	for _, name := range []string{"recon", "prepare", "project", "center", "info", "compare"} {
 		cmd, _, err := rootCommand().Find([]string{name})
 		if err != nil {
 			t.Fatal(err)

@@ -37,7 +37,7 @@ pattern with {name}, {parent} or {index}. One that fails does not stop the rest.
 // scanGroups returns the groups of settings that decide a recipe, followed by some more settings.
 func scanGroups(more ...string) []string {
 	return append([]string{
-		setting.InputGroup, setting.SelectionGroup, setting.SliceGroup, setting.CorrectionGroup,
+		setting.InputGroup, setting.SelectionGroup, setting.SliceGroup, setting.IterationGroup, setting.CorrectionGroup,
 		setting.WarningGroup, setting.MessageGroup,
 	}, more...)
 }

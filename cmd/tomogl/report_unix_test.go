@@ -3,6 +3,7 @@
 package main
 
 import (
+	"fmt"
 	"math"
 	"os"
 	"os/exec"
@@ -205,5 +206,16 @@ func TestReportIsRefusedUpFront(t *testing.T) {
 	p := w.page("pages/b.html")
 	if w.shows(p, "command", "recon b.npy ", "--output=out/b/", "--report=pages/b.html"); strings.Contains(p.Text["notes"], "a.npy") {
 		t.Errorf("the report on b.npy has the notes %s", p.Text["notes"])
+	}
+}
+
+func TestTheReportOfAnIterativeRunHasItsResiduals(t *testing.T) {
+	w := newWorkplace(t)
+	w.expect(0, "phantom -o a.h5 --columns 48 --rows 3 --views 30 --radius 40 --noise 0.01")
+	want := w.recon("a.h5 --method tv --iterations 7 --bounds :0.02 --center middle --report r.html")
+	p := w.page("r.html")
+	w.shows(p, "residuals", fmt.Sprint(want.Residuals[6]))
+	if w.repeat(p).SHA256 != want.SHA256 {
+		t.Errorf("%s gives other bits", p.Text["command"])
 	}
 }

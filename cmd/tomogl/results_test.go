@@ -17,6 +17,7 @@ type made struct {
 type Summary struct {
 	Decisions
 	Corrected
+	Residuals               []float64
 	Axis                    *decide.Axis
 	Output, SHA256          string
 	Type                    string `json:"dtype"`

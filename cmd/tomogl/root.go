@@ -29,6 +29,7 @@ func subcommands() []*cobra.Command {
 		compareCommand(),
 		diffCommand(),
 		phantomCommand(),
+		projectCommand(),
 		devicesCommand(),
 		selftestCommand(),
 		benchCommand(),
@@ -56,8 +57,8 @@ func rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "tomogl",
 		Short: "Reconstruct tomography scans, with the same bits on the GPU and the CPU",
-		Long: `tomogl turns tomography scans into slices by filtered backprojection, with the
-same bits on the GPU and on the CPU.
+		Long: `tomogl turns tomography scans into slices by filtered backprojection or iterative
+methods, with the same bits on the GPU and on the CPU.
 
 Exit status: 0 done or equal, 1 different or self-test failed, 2 trouble.`,
 		Example: `  tomogl phantom -o demo/scan.tif

@@ -26,6 +26,7 @@ import (
 func workerCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "worker", Short: "Serve the Python package", Hidden: true, Args: takes(),
+		Example: "  python -c 'import tomogl; tomogl.devices()'  # which starts it",
 		Run: func(cmd *cobra.Command, _ []string) {
 			ctx, session := worker.Start(cmd.Context(), os.Stdin, child.PrivateOutput())
 			(&server{Session: session, root: cmd.Root()}).serve(ctx)
@@ -100,6 +101,7 @@ func (s *server) answer(ctx context.Context, r worker.Request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
+	counts := takeCounts(r)
 	settings, err := s.Settings(r, func(row *setting.Row) bool {
 		// Only the call says whether there is a file to write.
 		return setting.RowOf(cmd.Flags().Lookup(row.Name)) != nil && row != setting.Output.Row
@@ -111,6 +113,8 @@ func (s *server) answer(ctx context.Context, r worker.Request) (any, error) {
 	switch r.Command {
 	case "recon", "prepare":
 		return s.make(ctx, r, settings)
+	case "project":
+		return s.project(ctx, r.Input, settings, counts)
 	case "recon:weights":
 		return viewWeights(ctx, r.Input, settings)
 	case "recon:plan", "prepare:plan":

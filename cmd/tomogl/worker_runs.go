@@ -4,16 +4,20 @@ import (
 	"context"
 	"encoding/json"
 	"math"
+	"strconv"
 	"strings"
 
 	"github.com/tomogl/tomogl"
 	"github.com/tomogl/tomogl/internal/arith/contract"
 	"github.com/tomogl/tomogl/internal/decide"
+	"github.com/tomogl/tomogl/internal/device"
+	"github.com/tomogl/tomogl/internal/format/jsonobject"
 	"github.com/tomogl/tomogl/internal/input"
 	"github.com/tomogl/tomogl/internal/notice"
 	"github.com/tomogl/tomogl/internal/report"
 	"github.com/tomogl/tomogl/internal/setting"
 	"github.com/tomogl/tomogl/internal/sys/mem"
+	"github.com/tomogl/tomogl/internal/tools/project"
 	"github.com/tomogl/tomogl/internal/tools/worker"
 	"github.com/tomogl/tomogl/recon"
 )
@@ -42,15 +46,48 @@ func (s *server) make(ctx context.Context, r worker.Request, settings setting.Va
 	if setting.Output.Given(settings) {
 		summary, err = intoFile(ctx)
 	} else if err = s.Send(worker.Event{"volume": shape}, nil); err == nil {
-		summary, err = inSlabs(ctx, func(first int, samples []float32) error {
-			return s.Exchange(worker.Event{"slab": first, "samples": len(samples)}, mem.Cast[byte](samples))
-		})
+		summary, err = inSlabs(ctx, s.handOver)
 	}
 	if err != nil {
 		s.closeDevice() // it may be the cause
 		return nil, err
 	}
 	return map[string]any{"summary": summary, "settings": decisions(setting.Values(recipe.Settings()))}, nil
+}
+
+func (s *server) handOver(first int, samples []float32) error {
+	return s.Exchange(worker.Event{"slab": first, "samples": len(samples)}, mem.Cast[byte](samples))
+}
+
+// takeCounts takes project's views and columns out of a request, since they are not the table's settings of those names.
+func takeCounts(r worker.Request) (counts [2]int) {
+	for i, name := range []string{"views", "columns"} {
+		if r.Command == "project" {
+			counts[i], _ = strconv.Atoi(r.Settings[name]) // the package sends a whole number or nothing
+			delete(r.Settings, name)
+		}
+	}
+	return counts
+}
+
+// project projects a volume, into the output or else into the caller's array.
+func (s *server) project(ctx context.Context, name string, settings setting.Values, counts [2]int) (any, error) {
+	log := notice.NewLog(settings.Policy(), s)
+	job, err := project.Open(ctx, name, settings, counts[0], counts[1], log)
+	if err != nil {
+		return nil, err
+	}
+	defer job.Close()
+	on := (*device.Opening)(s.deviceFor(settings))
+	if setting.Output.Given(settings) {
+		err = job.Write(ctx, on)
+	} else if err = s.Send(worker.Event{"volume": job.Extent()}, nil); err == nil {
+		err = job.Run(ctx, on, s.handOver)
+	}
+	if err != nil {
+		s.closeDevice() // it may be the cause
+	}
+	return map[string]any{"summary": jsonobject.Joined{job, log.Messages()}, "settings": job.Facts.Settings}, err
 }
 
 // decisions returns those settings that repeat a run without a search, by name.

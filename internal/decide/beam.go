@@ -114,10 +114,14 @@ func decidePointSource(q inquiry, s Selection, geometry recon.Geometry) (b Beam,
 		return b, err
 	}
 	b.Magnification = units.Tidy(b.SourceDetector / b.SourceAxis)
+	stater := "the scanner's"
+	if q.scan.Prepared != nil {
+		stater = "as the file says"
+	}
 	q.Notef("geometry: %s beam, with the source %s from the axis (%s) and %s from the detector (%s), "+
 		"which magnifies %.6g times", b.Geometry,
-		units.FormatLength(b.SourceAxis), q.origin(setting.SourceAxis.Row, "the scanner's"),
-		units.FormatLength(b.SourceDetector), q.origin(setting.SourceDetector.Row, "the scanner's"), b.Magnification)
+		units.FormatLength(b.SourceAxis), q.origin(setting.SourceAxis.Row, stater),
+		units.FormatLength(b.SourceDetector), q.origin(setting.SourceDetector.Row, stater), b.Magnification)
 
 	stated, source := detectorPixel(q, b.Magnification)
 	b.PixelSize = float64(givenOr(q, setting.PixelSize, setting.Length(stated)))
@@ -174,7 +178,7 @@ func detectorPixel(q inquiry, magnification float64) (size float64, source strin
 	switch own := scannerOf(q); {
 	case own.PixelSize > 0:
 		return units.Tidy(own.PixelSize), source
-	case q.scan.PixelOnDetector:
+	case q.scan.PixelOnDetector || q.scan.Prepared != nil:
 		return q.scan.PixelSize, source
 	}
 	return units.Tidy(q.scan.PixelSize * magnification), source + ", taken as the size at the sample and magnified"

@@ -92,7 +92,7 @@ func Decide(ctx context.Context, scan *input.Source, given setting.Values, obser
 		return nil, err
 	}
 	selection, err := choose(q)
-	if err = errors.Join(err, checkCorrections(q)); err != nil {
+	if err = errors.Join(err, checkCorrections(q), checkMethod(q)); err != nil {
 		return nil, err
 	}
 	q.given = withStatedOffset(q, selection)
@@ -126,12 +126,19 @@ func Decide(ctx context.Context, scan *input.Source, given setting.Values, obser
 	}
 	recipe := Recipe{Scan: q.scan, Resources: resources, Selection: selection, Beam: beam, Alignment: alignment,
 		given: q.given, signal: signal, doubtsAngles: doubtsAngles || reversed}
-	return recipe.finished(q)
+	if recipe.support, err = readSupport(ctx, q); err != nil {
+		return nil, err
+	}
+	finished, err := recipe.finished(q)
+	if err != nil || !setting.Method.In(q.given).Iterative() {
+		return finished, err
+	}
+	return finished.withIteration(ctx, q)
 }
 
 // finished returns the recipe with its plan and its chain, which follow from the other decisions.
 func (r Recipe) finished(q inquiry) (_ *Recipe, err error) {
-	if r.Plan, err = decidePlan(q, r.Selection, r.Beam, r.Center); err != nil {
+	if r.Plan, err = decidePlan(q, r.Selection, r.Beam, r.Center, r.support); err != nil {
 		return nil, err
 	}
 	r.Settings = *q.decided

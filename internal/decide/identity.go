@@ -32,6 +32,9 @@ func (r *Recipe) Identity() (map[string]string, error) {
 			identity[row.Name] = text
 		}
 	}
+	if r.support != nil {
+		identity[setting.Support.Name] = digest(r.support.Pix)
+	}
 	return identity, nil
 }
 

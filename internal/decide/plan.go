@@ -16,7 +16,7 @@ import (
 const degree = math.Pi / 180
 
 // decidePlan settles the slice's size and region. It returns their plan, or nil if the angles are unknown.
-func decidePlan(q inquiry, s Selection, b Beam, center float64) (*recon.Plan, error) {
+func decidePlan(q inquiry, s Selection, b Beam, center float64, support *image.Alpha) (*recon.Plan, error) {
 	offset := setting.OffsetAxis.In(q.given)
 	size := cmp.Or(setting.Size.In(q.given), fieldOfView(s, center, offset))
 	whole := image.Rect(0, 0, size, size)
@@ -24,6 +24,10 @@ func decidePlan(q inquiry, s Selection, b Beam, center float64) (*recon.Plan, er
 	if !region.Rectangle().In(whole) {
 		return nil, fmt.Errorf("--roi %d,%d,%d,%d does not lie inside the slice of %d x %[5]d pixels",
 			region[0], region[1], region[2], region[3], size)
+	}
+	if support != nil && support.Rect != whole {
+		return nil, fmt.Errorf("--support %s has %d x %d pixels, and the slice has %d x %[4]d: make it the whole slice's size, "+
+			"whatever --roi says", setting.Support.In(q.given), support.Rect.Dx(), support.Rect.Dy(), size)
 	}
 	complete(q, setting.Size, size)
 	complete(q, setting.ROI, region)
@@ -38,6 +42,7 @@ func decidePlan(q inquiry, s Selection, b Beam, center float64) (*recon.Plan, er
 		Columns: s.Width, Angles: s.Angles, Center: s.inLine(center), OffsetAxis: offset,
 		Filter: setting.Filter.In(q.given), Cutoff: setting.Cutoff.In(q.given), Pad: setting.Pad.In(q.given),
 		Mask: setting.Mask.In(q.given), Size: size, Region: region.Rectangle(), Method: setting.Method.In(q.given),
+		Iteration: iterationOf(*q.decided, size, support),
 	})
 	if err != nil {
 		return nil, err

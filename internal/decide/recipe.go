@@ -31,9 +31,10 @@ type Recipe struct {
 	// Plan is for the region that the settings ask for. It is nil if the angles are unknown.
 	Plan *recon.Plan
 
-	given  setting.Values
-	signal signal
-	chain  prepare.Chain
+	given   setting.Values
+	signal  signal
+	chain   prepare.Chain
+	support *image.Alpha // nil if there is none
 	// doubtsAngles is set if a warning has said that the frames contradict the angles.
 	doubtsAngles bool
 	// frames is set if the output is the corrected projections: see [Recipe.Frames].

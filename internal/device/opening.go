@@ -1,9 +1,11 @@
 package device
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 
+	"github.com/tomogl/tomogl/internal/arith/rays"
 	"github.com/tomogl/tomogl/internal/notice"
 	"github.com/tomogl/tomogl/internal/setting"
 	"github.com/tomogl/tomogl/recon"
@@ -78,8 +80,29 @@ func (o *Opened) DriverMemory() int64 {
 	return int64(len(o.gpus)) * eachDriver
 }
 
+// SolvingSlab returns the slices that keep the device busy with an iterative method. A processor gives
+// each thread its own slices of a parallel beam, and everything else has them in its lanes.
+func (o *Opened) SolvingSlab(plan *recon.Plan, threads int) int {
+	if len(o.gpus) == 0 && plan.Settings().Geometry == recon.Parallel {
+		return threads
+	}
+	return rays.Lanes[len(rays.Lanes)-1]
+}
+
+// Projecting returns the backend as the source of projectors. Of several devices it is the first.
+func (o *Opened) Projecting() (recon.Projecting, error) {
+	backend := o.Backend
+	if o.team != nil {
+		backend = o.team.members[0].Backend
+	}
+	if projecting, can := backend.(recon.Projecting); can {
+		return projecting, nil
+	}
+	return nil, errors.New("--backend reference has no projector: use cpu or gpu")
+}
+
 // KernelFor names the kernel that each device uses for a plan.
-// A GPU has only one for a point source, and one for the Fourier method.
+// A GPU has only one for a point source, one for the Fourier method and one for the iterative methods.
 func (o *Opened) KernelFor(plan *recon.Plan) string {
 	backends := []recon.Backend{o.Backend}
 	if o.team != nil {
@@ -92,6 +115,8 @@ func (o *Opened) KernelFor(plan *recon.Plan) string {
 	for i, backend := range backends {
 		kernels[i] = backend.Describe().Kernel
 		switch _, isGPU := backend.(*shaders.Backend); {
+		case isGPU && plan.Settings().Method.Iterative():
+			kernels[i] = "projector"
 		case isGPU && plan.Settings().Geometry != recon.Parallel:
 			kernels[i] = "cone"
 		case isGPU && plan.Settings().Method == recon.Fourier:

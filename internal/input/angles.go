@@ -2,6 +2,7 @@ package input
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -11,6 +12,7 @@ import (
 	"github.com/tomogl/tomogl/internal/input/angles"
 	"github.com/tomogl/tomogl/internal/notice"
 	"github.com/tomogl/tomogl/internal/volume/store"
+	"github.com/tomogl/tomogl/internal/volume/subset"
 )
 
 // UsualAngles are assumed if nothing gives others.
@@ -58,6 +60,21 @@ func (o *opener) setAngles(s *parts, views []int, frames int) error {
 		o.scan.AngleSource, o.scan.GuessedUnit = list.Source+", in degrees (assumed)", angles.Degrees
 	}
 	return nil
+}
+
+// Angles returns the options' angles for a scan that is yet to be made, in a source that has nothing else.
+// A range is divided among so many views.
+func Angles(ctx context.Context, options Options, views int) (*Source, error) {
+	options.browsed = new(browsed)
+	o := &opener{ctx: ctx, options: options}
+	if _, isRange := angles.ParseRange(options.Angles); !isRange {
+		list, err := o.readAngles(options.Angles)
+		if err != nil {
+			return nil, err
+		}
+		views = len(list.Values)
+	}
+	return &o.scan, o.setAngles(&parts{}, subset.Count(0, views), views)
 }
 
 func (o *opener) countError(list angles.List, views, frames int) error {

@@ -90,9 +90,9 @@ func (o *opener) flip(a *store.Array) *store.Array {
 	return a
 }
 
-// OpenVolume opens any stored array as it is. Of the options it uses Shape and Type.
+// OpenVolume opens any stored array as it is. Of the options it uses Shape, Type and Lent.
 func OpenVolume(ctx context.Context, name string, options Options) (*store.Array, error) {
-	l, err := locate(name)
+	l, err := options.locate(name)
 	if err != nil {
 		return nil, err
 	}

@@ -39,6 +39,8 @@ type Page struct {
 	Sinogram *Sinogram
 	Voxels   *Voxels
 	Axis     Axis
+	// Residuals are those of an iterative method.
+	Residuals []float64
 }
 
 // Write writes the page.
@@ -53,7 +55,7 @@ func (p Page) Write(w io.Writer) error {
 	}
 	return page.Execute(w, map[string]any{
 		"Page": p, "Decisions": decisions, "Slices": slices,
-		"Data": []*chart{sinogram, p.Voxels.chart(p.Unit)}, "Axis": p.Axis.charts(),
+		"Data": []*chart{sinogram, p.Voxels.chart(p.Unit)}, "Residuals": residualChart(p.Residuals), "Axis": p.Axis.charts(),
 	})
 }
 

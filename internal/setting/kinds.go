@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"image"
+	"math"
 	"strconv"
 	"strings"
 
@@ -57,6 +58,31 @@ func (l Length) String() string { return fmt.Sprint(float64(l), "cm") }
 type Interval [2]float64
 
 func (i Interval) String() string { return fmt.Sprintf("%g:%g", i[0], i[1]) }
+
+// Limits is LOW:HIGH, with an infinity for an end that is left out. Zero is auto.
+type Limits [2]float64
+
+// Unlimited is the value none of limits.
+var Unlimited = Limits{math.Inf(-1), math.Inf(1)}
+
+func (l Limits) String() string {
+	end := func(x float64) string {
+		if math.IsInf(x, 0) {
+			return ""
+		}
+		return fmt.Sprint(x)
+	}
+	switch l {
+	case Limits{}:
+		return Auto
+	case Unlimited:
+		return None
+	}
+	return end(l[0]) + ":" + end(l[1])
+}
+
+// MarshalText makes the limits a string in JSON.
+func (l Limits) MarshalText() ([]byte, error) { return []byte(l.String()), nil }
 
 // Region is X,Y,WIDTH,HEIGHT. Zero is the whole slice.
 type Region [4]int

@@ -173,6 +173,30 @@ func parseInterval(text string) (Interval, error) {
 	return Interval{low, high}, nil
 }
 
+func parseBounds(text string) (Limits, error) {
+	switch strings.ToLower(strings.TrimSpace(text)) {
+	case Auto:
+		return Limits{}, nil
+	case None:
+		return Unlimited, nil
+	}
+	limits, ends := Unlimited, strings.Split(text, ":")
+	for i, end := range ends {
+		x, err := units.ParseNumber(end)
+		open := slices.Contains([]string{"", "inf", "-inf"}, strings.ToLower(strings.TrimSpace(end)))
+		if len(ends) != len(limits) || err != nil && !open {
+			return limits, errors.New("give auto, none, or LOW:HIGH with either end left out, such as 0: or 0:0.5")
+		}
+		if !open {
+			limits[i] = x + 0 // the sum turns -0 into 0
+		}
+	}
+	if limits[0] >= limits[1] {
+		return limits, errors.New("LOW must be below HIGH")
+	}
+	return limits, nil
+}
+
 func parseLength(text string) (Length, error) {
 	cm, err := units.ParseLength(text)
 	return Length(cm), err

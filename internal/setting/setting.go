@@ -23,6 +23,7 @@ const (
 	InputGroup      Group = "Input"
 	SelectionGroup  Group = "Normalisation and selection"
 	SliceGroup      Group = "Reconstruction"
+	IterationGroup  Group = "Iterative method"
 	CorrectionGroup Group = "Corrections"
 	OutputGroup     Group = "Output"
 	MachineGroup    Group = "Machine"
@@ -99,7 +100,9 @@ func (r *Row) Among(names ...string) bool {
 
 // Decisive reports whether the setting is one of a run's decisions, which say how the input becomes samples.
 // The others say where the input and the output are, and what does the work.
-func (r *Row) Decisive() bool { return r.Among(SelectionGroup, SliceGroup, CorrectionGroup) }
+func (r *Row) Decisive() bool {
+	return r.Among(SelectionGroup, SliceGroup, IterationGroup, CorrectionGroup)
+}
 
 // Keyword returns the name with _ for -.
 func (r *Row) Keyword() string { return strings.ReplaceAll(r.Name, "-", "_") }

@@ -103,8 +103,9 @@ var (
 	})
 	Method = add(text[recon.Method], Row{
 		Group: SliceGroup, Name: "method", Value: "NAME", Preset: string(recon.Backprojection),
-		Choices: names(recon.Backprojection, recon.Fourier),
-		Help:    "filtered backprojection, or for parallel beams the Fourier method, which is faster for wide slices",
+		Choices: names(recon.Methods()...),
+		Help: "filtered backprojection; for parallel beams the Fourier method, which is faster for wide slices; " +
+			"or an iterative method, for few, noisy or missing views",
 	})
 	Filter = add(text[recon.Filter], Row{
 		Group: SliceGroup, Name: "filter", Value: "NAME", Preset: string(recon.Ramp),
@@ -159,6 +160,34 @@ var (
 		Group: SliceGroup, Name: "center-row", Value: "ROW", Preset: Auto, Hints: []string{Auto, Middle},
 		Help: "the file's row that a cone beam's central ray meets, such as 1011.5, or middle; auto is the " +
 			"scanner's own, else the middle",
+	})
+)
+
+// The iterative methods.
+var (
+	Iterations = add(orAuto(count(recon.MaxIterations)), Row{
+		Group: IterationGroup, Name: "iterations", Value: "N", Preset: Auto,
+		Help: "how many there are; auto is 200 for sirt, 20 for cgls and 100 for tv, or 300 if a wedge of angles is missing",
+	})
+	Strength = add(orWords(between(0, 1e6), ", or auto", Auto), Row{
+		Group: IterationGroup, Name: "strength", Value: "NUMBER", Preset: Auto, Hints: []string{Auto},
+		Help: "how much tv flattens, whatever the unit of the data; auto follows the noise and the number of views",
+	})
+	StrengthScale = add(orAuto(between(1e-30, 1e30)), Row{
+		Group: IterationGroup, Name: "strength-scale", Value: "ATTENUATION", Preset: Auto,
+		Help: "what --strength is a multiple of; auto is the scan's RMS attenuation; fix it to treat several scans alike",
+	})
+	Bounds = add(parseBounds, Row{
+		Group: IterationGroup, Name: "bounds", Value: "LOW:HIGH", Preset: Auto, Hints: []string{Auto, None}, Joiner: ":",
+		Help: "the least and largest value in the output's unit, with either end left out, or none; auto is 0: for sirt and tv",
+	})
+	Support = add(text[string], Row{
+		Group: IterationGroup, Name: "support", Value: "FILE", Example: "mask.png", IsPath: true,
+		Help: "an image of the slice's size; the object lies where it is not zero",
+	})
+	Extent = add(orAuto(count(recon.MaxSize)), Row{
+		Group: IterationGroup, Name: "extent", Value: "N", Preset: Auto,
+		Help: "the side in pixels of the grid that is solved; auto is wider than the slice if the object is",
 	})
 )
 

@@ -4,8 +4,10 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/tomogl/tomogl/internal/arith/contract"
 	"github.com/tomogl/tomogl/internal/format/units"
 	"github.com/tomogl/tomogl/internal/notice"
+	"github.com/tomogl/tomogl/internal/setting"
 )
 
 // TellIfCramped gives a note if the memory budget makes a pass much slower, with the budget that would not.
@@ -30,4 +32,23 @@ func (s *Streamer) TellIfCramped(p Pass) {
 	}
 	s.observer.Note(fmt.Sprintf("memory: %s holds slabs of only %s, which is slow: --memory %s gives full speed",
 		units.FormatBytes(budget), notice.Count(got, "slice"), units.FormatBytes(enough)))
+}
+
+// tooLargeWhole refuses a cone that needs so much memory. Binning shrinks its volumes by the cube, and the rest by the square.
+func (s *Streamer) tooLargeWhole(needed int64) error {
+	const fewestVolumes, narrowest = 4, 16
+	const spare = 1.15 // for the margins, which shrink less
+	r := s.recipe
+	shape, _ := contract.Of(r.Plan).Projection.Shapes(1)
+	volumes := min(needed, fewestVolumes*4*int64(shape[0])*int64(shape[1])*int64(shape[2]))
+	remedy := "--memory " + units.FormatBytes(needed)
+	for bin := r.Selection.Bin + 1; bin*narrowest <= r.Selection.Width*r.Selection.Bin; bin++ {
+		by := float64(bin) / float64(r.Selection.Bin)
+		if spare*(float64(volumes)/by+float64(needed-volumes))/by/by <= float64(r.Resources.Memory) {
+			remedy = fmt.Sprintf("--bin %d or %s", bin, remedy)
+			break
+		}
+	}
+	return fmt.Errorf("--method %s solves a cone whole, which needs %s of memory whatever --slices says, and the budget is %s: %s would do",
+		setting.Method.In(r.Settings), units.FormatBytes(needed), units.FormatBytes(r.Resources.Memory), remedy)
 }

@@ -9,8 +9,12 @@ import (
 	"github.com/tomogl/tomogl/array"
 	"github.com/tomogl/tomogl/cpu"
 	"github.com/tomogl/tomogl/internal/decide"
+	"github.com/tomogl/tomogl/internal/input"
+	"github.com/tomogl/tomogl/internal/notice"
 	"github.com/tomogl/tomogl/internal/output"
 	"github.com/tomogl/tomogl/internal/prepare"
+	"github.com/tomogl/tomogl/internal/setting"
+	"github.com/tomogl/tomogl/internal/sys/limits"
 	"github.com/tomogl/tomogl/internal/sys/mem"
 	"github.com/tomogl/tomogl/internal/sys/parallel"
 	"github.com/tomogl/tomogl/internal/volume/stack"
@@ -41,41 +45,49 @@ func DescribeFrames(spec output.Spec, r *decide.Recipe) (_ output.Spec, err erro
 		return spec, errors.New("a cone's slices are made from other rows than their own: " +
 			"leave out --slices here, and give it when you reconstruct")
 	}
-	facts, scan := r.Prepared(), &output.Scan{}
-	for _, angle := range facts.Angles {
-		scan.Degrees = append(scan.Degrees, angle*180/math.Pi)
-	}
-	spec.Shape, spec.VoxelSize, spec.Scan = r.Extent(), r.Beam.VoxelSize, scan
-	if len(r.Shape()) == 2 && output.HoldsImage(spec.Path) {
-		spec.Shape, spec.Dims = [3]int{1, spec.Shape[0], spec.Shape[2]}, 2
-	}
+	spec.Shape, spec.Dims, spec.VoxelSize = r.Extent(), len(r.Shape()), r.Beam.VoxelSize
 	spec.Settings, spec.Threads = r, r.Resources.Threads
+	return AsScan(spec, r.Prepared())
+}
+
+// AsScan completes the target of some frames with the facts by which they are reconstructed.
+func AsScan(spec output.Spec, facts input.Prepared) (_ output.Spec, err error) {
+	spec.Scan = &output.Scan{}
+	for _, angle := range facts.Angles {
+		spec.Scan.Degrees = append(spec.Scan.Degrees, angle*180/math.Pi)
+	}
+	if spec.Dims == 2 && output.HoldsImage(spec.Path) {
+		spec.Shape = [3]int{1, spec.Shape[0], spec.Shape[2]}
+	} else {
+		spec.Dims = 3
+	}
 	spec.Facts, err = json.Marshal(facts)
 	return spec, err
 }
 
 // Frames is the sink that turns sinograms into frames. A frame needs every sinogram, so they wait in a scratch file.
 type Frames struct {
-	*Streamer
-	file   unpack.FrameFile
-	Counts prepare.Counts
+	shape     [3]int
+	resources limits.Resources
+	observer  notice.Observer
+	file      unpack.FrameFile
+	Counts    prepare.Counts
 }
 
-// NewFrames returns the sink for the streamer's recipe, which must be closed.
-func (s *Streamer) NewFrames() (*Frames, error) {
-	shape := s.recipe.Extent()
+// NewFrames returns the sink for frames of that shape, which must be closed. The settings say where its file goes.
+func NewFrames(shape [3]int, settings setting.Values, resources limits.Resources, observer notice.Observer) (*Frames, error) {
 	size := 4 * int64(shape[0]) * int64(shape[1]) * int64(shape[2])
-	dir, err := scratchFolder(s.recipe.Settings, size, size)
+	dir, err := scratchFolder(settings, size, size)
 	if err != nil {
 		return nil, err
 	}
-	file, err := unpack.NewFrameFile(stack.Info{Name: "the corrected frames", Type: array.Float32, Shape: shape}, dir)
-	return &Frames{s, file, prepare.Counts{}}, err
+	file, err := unpack.NewFrameFile(stack.Info{Name: "the frames", Type: array.Float32, Shape: shape}, dir)
+	return &Frames{shape, resources, observer, file, prepare.Counts{}}, err
 }
 
 // Store implements [Sink].
 func (f *Frames) Store(ctx context.Context, made Made) error {
-	shape, threads := f.recipe.Extent(), f.recipe.Resources.Threads
+	shape, threads := f.shape, f.resources.Threads
 	f.Counts.Add(made.Counts)
 	lines := make([][]float32, threads)
 	return parallel.For(ctx, threads, shape[0], func(worker, view int) error {
@@ -95,7 +107,7 @@ func (f *Frames) Write(ctx context.Context, spec output.Spec) (_ output.Summary,
 		return output.Summary{}, err
 	}
 	defer func() { err = errors.Join(err, writer.Close()) }()
-	shape, resources := f.recipe.Extent(), f.recipe.Resources
+	shape, resources := f.shape, f.resources
 	frame := 4 * shape[1] * shape[2]
 	step := max(1, int(min(most, resources.Memory/2))/frame)
 	if spec.Dims == 2 { // a lone sinogram is one image

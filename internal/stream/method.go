@@ -25,6 +25,10 @@ type Traits struct {
 	Images []int
 	// Halo returns the rows that some slices are made from. It is nil if each is made from its own row alone.
 	Halo func(slices stack.Range) stack.Range
+	// Whole is set if any slice takes as much work and memory as all do, so that slabs are never cut for size.
+	Whole bool
+	// Iterations is how often it tells of its progress with each slice, or 0.
+	Iterations int
 	// Unit is the height at whose multiples it is fastest, and Calls is how many calls at once keep its device busy.
 	Unit, Calls int
 	// Driver is an allowance for the memory of the device's driver.
@@ -43,7 +47,7 @@ func (t Traits) samples() (sum int) {
 
 // Method returns the method that reconstructs the recipe's slices on a device, in the region of a plan.
 func (s *Streamer) Method(on *device.Opened, plan *recon.Plan) Method {
-	return planned{on, plan}
+	return planned{on, plan, s.recipe.Resources.Threads}
 }
 
 // TellOfFourier notes that the Fourier method would shorten a long run much, unless a method was given.
@@ -68,10 +72,11 @@ func fourierPays(s recon.Settings, slices, threads int) bool {
 // fourierSlab is the most samples that a slab needs for the Fourier method, which takes a processor's slices one by one.
 const fourierSlab = 16 << 20
 
-// planned is the method that a plan names, which backends run by themselves: backprojection or Fourier's.
+// planned is the method that a plan names, which backends run by themselves.
 type planned struct {
-	device *device.Opened
-	plan   *recon.Plan
+	device  *device.Opened
+	plan    *recon.Plan
+	threads int
 }
 
 func (b planned) Traits() Traits {
@@ -82,6 +87,10 @@ func (b planned) Traits() Traits {
 	}
 	if b.plan.Settings().Method == recon.Fourier && !about.Hardware {
 		t.Unit = max(1, min(t.Unit, fourierSlab/b.plan.Pixels()))
+	}
+	if s := b.plan.Settings(); s.Method.Iterative() {
+		t.Whole, t.Iterations, t.Allocator = s.Geometry == recon.Cone, s.Iteration.Count, nil
+		t.Unit = b.device.SolvingSlab(b.plan, b.threads)
 	}
 	if b.plan.Settings().Geometry == recon.Cone {
 		t.Halo = func(slices stack.Range) (rows stack.Range) {
@@ -108,6 +117,7 @@ func (t Together) Traits() Traits {
 		one, earlier := method.Traits(), all.Halo
 		all.Images = append(all.Images, one.Images...)
 		all.Unit, all.Driver, all.Halo = max(all.Unit, one.Unit), max(all.Driver, one.Driver), one.Halo
+		all.Whole, all.Iterations = all.Whole || one.Whole, all.Iterations+one.Iterations
 		if earlier != nil {
 			all.Halo = func(slices stack.Range) stack.Range {
 				a, b := earlier(slices), one.Halo(slices)

@@ -67,6 +67,8 @@ func (c cutter) groups(height int) (groups []stack.Range) {
 		switch {
 		case c.position(i) != c.position(i-1)+1:
 			return false
+		case c.traits.Whole:
+			return true
 		case c.traits.Halo == nil:
 			return group.Len() < height
 		}
@@ -115,8 +117,13 @@ func (c cutter) fit(budget int64, grain int, memory func(slices, rows int) (slab
 		Slices: c.computed, Unit: max(1, c.traits.Unit), Grain: grain, InFlight: max(1, c.traits.Calls),
 		Memory: func(height int) (slab, shared int64) { return memory(c.extent(height)) },
 	}
-	if c.traits.Halo != nil {
+	switch {
+	case c.traits.Whole:
+		d.Unit, d.Grain, d.Slices = 1, 1, 1
+	case c.traits.Halo != nil:
 		d.Unit, d.Grain = c.haloUnit(d.Unit), 1
+	case c.traits.Iterations > 0: // reading and a slab's fixed costs count for nothing, and an interruption loses less
+		d.Grain, d.Tallest = 1, d.Unit
 	}
 	layout := pipeline.Fit(d, budget)
 	layout.Height, _ = c.extent(layout.Height)

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
+	"sync"
 	"time"
 
 	"github.com/tomogl/tomogl/internal/decide"
@@ -93,6 +95,8 @@ func (s *Streamer) Afford(passes ...Pass) error {
 	switch {
 	case enough == budget:
 		return nil
+	case slices.ContainsFunc(passes, func(p Pass) bool { return p.Method.Traits().Whole }):
+		return s.tooLargeWhole(enough)
 	case setting.Memory.In(s.recipe.Settings) == 0:
 		return fmt.Errorf("one slice needs %s of memory, and this machine or job has only %s to spare: "+
 			"ask for less with --bin, --roi or --views, or insist with --memory %[1]s",
@@ -131,7 +135,7 @@ func (s *Streamer) Run(ctx context.Context, p Pass) (timing pipeline.Timing, err
 		return timing, err
 	}
 	keeping := time.Since(start)
-	s.observer.Progress(p.Task, 0, len(p.Slices))
+	ctx = t.begin(ctx)
 	work := pipeline.Work{
 		Read: t.read, Samples: c.traits.samples(), Compute: p.Method.Compute, Store: t.store, Allocator: c.traits.Allocator,
 	}
@@ -147,7 +151,29 @@ type trip struct {
 	slabs    []slab
 	reader   *prepare.Reader
 	observer notice.Observer
-	done     int // slices
+	counting sync.Mutex
+	done     int // slices, or with an iterative method the iterations of each slice
+}
+
+// begin starts the progress. It returns the context under which an iterative method tells of its own.
+func (t *trip) begin(ctx context.Context) context.Context {
+	if t.traits.Iterations == 0 {
+		t.observer.Progress(t.Task, 0, len(t.Slices))
+		return ctx
+	}
+	task, computed, told := t.Task+", iteration", 0, 0
+	for _, s := range t.slabs {
+		computed += s.computed.Len()
+	}
+	t.observer.Progress(task, 0, t.traits.Iterations)
+	return recon.WithProgress(ctx, func(slices int) {
+		t.counting.Lock()
+		defer t.counting.Unlock()
+		if t.done += slices; t.done/computed > told {
+			told = t.done / computed
+			t.observer.Progress(task, told, t.traits.Iterations)
+		}
+	})
 }
 
 func (t *trip) read(ctx context.Context, space *prepare.Space, i int) (recon.Scan, prepare.Counts, error) {
@@ -172,8 +198,10 @@ func (t *trip) store(ctx context.Context, i int, results []float32, counts prepa
 			return err
 		}
 	}
-	t.done += made.Slices
-	t.observer.Progress(t.Task, t.done, len(t.Slices))
+	if t.traits.Iterations == 0 {
+		t.done += made.Slices
+		t.observer.Progress(t.Task, t.done, len(t.Slices))
+	}
 	return nil
 }
 

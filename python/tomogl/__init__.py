@@ -5,7 +5,7 @@
 Each function takes a path or arrays, and the flags of the command of its name as keywords, with _ for -.
 """
 
-from ._api import center, compare, devices, info, prepare, recon
+from ._api import center, compare, devices, info, prepare, project, recon
 from ._errors import ArgumentError, Error, ScanWarning
 from ._others import algorithm, iradon
 
@@ -20,5 +20,6 @@ __all__ = [
     "info",
     "iradon",
     "prepare",
+    "project",
     "recon",
 ]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import numbers
 import sys
 import textwrap
 from collections.abc import Mapping
@@ -9,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal, overload
 
 from . import _keywords
 from ._call import call
-from ._errors import in_python
+from ._errors import ArgumentError, in_python
 from ._request import Request, repeating, request
 from ._types import Deferred, Details, Path, Source, Volume
 
@@ -18,9 +19,9 @@ if TYPE_CHECKING:
 
 
 def _make(command: str, data: Any, keywords: Mapping[str, Any]) -> Any:
-    """Do the work of recon or prepare."""
+    """Do the work of recon, prepare or project."""
     dask = sys.modules.get("dask.array")
-    if dask and isinstance(data, dask.Array) and keywords["output"] is None:
+    if dask and isinstance(data, dask.Array) and keywords["output"] is None and command != "project":
         from ._dask import deferred
 
         samples, details = deferred(command, data, keywords)
@@ -164,6 +165,63 @@ def prepare(
     )
 
 
+@overload
+def project(
+    volume: Source,
+    angles: Source | None = None,
+    *,
+    views: int | None = None,
+    columns: int | None = None,
+    output: Path,
+    details: bool = False,
+    **settings: Unpack[_keywords.Project],
+) -> Details: ...
+@overload
+def project(
+    volume: Source,
+    angles: Source | None = None,
+    *,
+    views: int | None = None,
+    columns: int | None = None,
+    output: None = None,
+    details: Literal[False] = False,
+    **settings: Unpack[_keywords.Project],
+) -> Volume: ...
+@overload
+def project(
+    volume: Source,
+    angles: Source | None = None,
+    *,
+    views: int | None = None,
+    columns: int | None = None,
+    output: None = None,
+    details: Literal[True],
+    **settings: Unpack[_keywords.Project],
+) -> tuple[Volume, Details]: ...
+def project(
+    volume: Source,
+    angles: Source | None = None,
+    *,
+    views: int | None = None,
+    columns: int | None = None,
+    output: Path | None = None,
+    details: bool = False,
+    **settings: Unpack[_keywords.Project],
+) -> Any:
+    """Return the attenuation that a scan of a volume would measure, with the axes (angle, row, column).
+
+    volume has square slices, and a lone one gives a sinogram. angles is as for recon, and views divides a range: by
+    default 360 of them over 0:180, or for a fan or cone over 0:360. The detector has as many columns as the slice,
+    unless columns says otherwise. Under "settings", the details have the keywords that recon needs besides the angles.
+    """
+    for keyword, count in (("views", views), ("columns", columns)):
+        if count is not None and not (isinstance(count, numbers.Integral) and count > 0):
+            raise ArgumentError(f"{keyword}= takes a whole number from 1 up, not {count!r}")
+    return _make(
+        "project", volume, dict(settings, angles=angles, views=views, columns=columns, output=output, details=details)
+    )
+
+
 def center(
     data: Source,
     angles: Source | None = None,
@@ -216,7 +274,7 @@ def _document_keywords() -> None:
         "config": "a YAML, TOML or JSON file of settings, which keywords beat",
         "verbose": 'print each decision; they also go to the logger "tomogl"',
     }
-    for function in (recon, prepare, center, info, compare):
+    for function in (recon, prepare, project, center, info, compare):
         lines = [function.__doc__ or "", "    Settings take their flags' text, or numbers, slices and lists:", ""]
         for keyword in getattr(_keywords, function.__name__.title()).__annotations__:
             default, _, _, meaning, _ = _keywords.TABLE.get(keyword) or ("", "", [], own[keyword], False)

@@ -61,7 +61,7 @@ def call(request: Request) -> tuple[Any, Volume | None]:
                 if "volume" in event:
                     volume = np.empty(event["volume"], np.float32)
                 elif "slab" in event and volume is not None:
-                    _store(worker, volume, event, request.command == "prepare")
+                    _store(worker, volume, event, request.command != "recon")
                 elif "read" in event:
                     worker.send({"reply": "follow"})
                     for piece in request.loans[event["read"]].read(event["origin"], event["shape"]):

@@ -25,7 +25,7 @@ class Recon(TypedDict, total=False):
     bin: Value | None
     center: Value | None
     offset_axis: bool | None
-    method: Literal["fbp", "fourier"] | None
+    method: Literal["fbp", "fourier", "sirt", "cgls", "tv"] | None
     filter: Literal["ramp", "shepp-logan", "cosine", "hamming", "hann", "parzen", "none"] | None
     cutoff: Value | None
     pad: Literal["edge", "zero"] | None
@@ -37,6 +37,12 @@ class Recon(TypedDict, total=False):
     source_axis: Value | None
     source_detector: Value | None
     center_row: Value | None
+    iterations: Value | None
+    strength: Value | None
+    strength_scale: Value | None
+    bounds: Value | None
+    support: Source | None
+    extent: Value | None
     zingers: Value | None
     phase: Literal["none", "paganin"] | None
     delta_beta: Value | None
@@ -115,6 +121,35 @@ class Prepare(TypedDict, total=False):
     quiet: bool | None
 
 
+class Project(TypedDict, total=False):
+    """Those of project."""
+
+    config: Path | None
+    verbose: bool
+    endpoint: bool | None
+    angle_unit: Literal["auto", "deg", "rad"] | None
+    shape: Value | None
+    input_dtype: Value | None
+    center: Value | None
+    pixel_size: Value | None
+    geometry: Literal["auto", "parallel", "fan", "cone"] | None
+    source_axis: Value | None
+    source_detector: Value | None
+    center_row: Value | None
+    overwrite: bool | None
+    sync: bool | None
+    backend: Literal["auto", "gpu", "cpu", "reference"] | None
+    kernel: Literal["auto", "texture", "alu", "hybrid", "generic", "avx2", "avx512", "neon"] | None
+    device: Value | None
+    require_hardware: bool | None
+    threads: Value | None
+    memory: Value | None
+    scratch: Path | None
+    strict: bool | None
+    accept: Value | None
+    quiet: bool | None
+
+
 class Center(TypedDict, total=False):
     """Those of center."""
 
@@ -133,7 +168,7 @@ class Center(TypedDict, total=False):
     columns: Value | None
     bin: Value | None
     offset_axis: bool | None
-    method: Literal["fbp", "fourier"] | None
+    method: Literal["fbp", "fourier", "sirt", "cgls", "tv"] | None
     filter: Literal["ramp", "shepp-logan", "cosine", "hamming", "hann", "parzen", "none"] | None
     cutoff: Value | None
     pad: Literal["edge", "zero"] | None
@@ -145,6 +180,12 @@ class Center(TypedDict, total=False):
     source_axis: Value | None
     source_detector: Value | None
     center_row: Value | None
+    iterations: Value | None
+    strength: Value | None
+    strength_scale: Value | None
+    bounds: Value | None
+    support: Source | None
+    extent: Value | None
     zingers: Value | None
     phase: Literal["none", "paganin"] | None
     delta_beta: Value | None
@@ -189,7 +230,7 @@ class Info(TypedDict, total=False):
     bin: Value | None
     center: Value | None
     offset_axis: bool | None
-    method: Literal["fbp", "fourier"] | None
+    method: Literal["fbp", "fourier", "sirt", "cgls", "tv"] | None
     filter: Literal["ramp", "shepp-logan", "cosine", "hamming", "hann", "parzen", "none"] | None
     cutoff: Value | None
     pad: Literal["edge", "zero"] | None
@@ -201,6 +242,12 @@ class Info(TypedDict, total=False):
     source_axis: Value | None
     source_detector: Value | None
     center_row: Value | None
+    iterations: Value | None
+    strength: Value | None
+    strength_scale: Value | None
+    bounds: Value | None
+    support: Source | None
+    extent: Value | None
     zingers: Value | None
     phase: Literal["none", "paganin"] | None
     delta_beta: Value | None
@@ -240,7 +287,7 @@ class Compare(TypedDict, total=False):
     bin: Value | None
     center: Value | None
     offset_axis: bool | None
-    method: Literal["fbp", "fourier"] | None
+    method: Literal["fbp", "fourier", "sirt", "cgls", "tv"] | None
     filter: Literal["ramp", "shepp-logan", "cosine", "hamming", "hann", "parzen", "none"] | None
     cutoff: Value | None
     pad: Literal["edge", "zero"] | None
@@ -252,6 +299,12 @@ class Compare(TypedDict, total=False):
     source_axis: Value | None
     source_detector: Value | None
     center_row: Value | None
+    iterations: Value | None
+    strength: Value | None
+    strength_scale: Value | None
+    bounds: Value | None
+    support: Source | None
+    extent: Value | None
     zingers: Value | None
     phase: Literal["none", "paganin"] | None
     delta_beta: Value | None
@@ -296,7 +349,7 @@ TABLE: dict[str, tuple[str, str, list[str], str, bool]] = {
     "bin": ("1", "", [], "average the attenuation of N x N detector pixels", False),
     "center": ("auto", "", ["auto", "middle"], "the file's column on which the rotation axis lies, such as 295.5, or middle; auto searches for it", False),
     "offset_axis": ("", "", [], "a full turn with the axis near one edge of the detector: the slice grows to the doubled field of view", True),
-    "method": ("fbp", "", ["fbp", "fourier"], "filtered backprojection, or for parallel beams the Fourier method, which is faster for wide slices (fbp, fourier)", False),
+    "method": ("fbp", "", ["fbp", "fourier", "sirt", "cgls", "tv"], "filtered backprojection; for parallel beams the Fourier method, which is faster for wide slices; or an iterative method, for few, noisy or missing views (fbp, fourier, sirt, cgls, tv)", False),
     "filter": ("ramp", "", ["ramp", "shepp-logan", "cosine", "hamming", "hann", "parzen", "none"], "the filter, from sharp to smooth (ramp, shepp-logan, cosine, hamming, hann, parzen, none)", False),
     "cutoff": ("1", "", [], "where the filter ends, as a fraction of the Nyquist frequency", False),
     "pad": ("edge", "", ["edge", "zero"], "what continues a row beyond the detector (edge, zero)", False),
@@ -308,6 +361,12 @@ TABLE: dict[str, tuple[str, str, list[str], str, bool]] = {
     "source_axis": ("auto", "", [], "from the source of a fan or cone beam to the rotation axis, such as 400mm; auto is the scanner's own", False),
     "source_detector": ("auto", "", [], "from that source to the detector, such as 900mm; auto is the scanner's own", False),
     "center_row": ("auto", "", ["auto", "middle"], "the file's row that a cone beam's central ray meets, such as 1011.5, or middle; auto is the scanner's own, else the middle", False),
+    "iterations": ("auto", "", [], "how many there are; auto is 200 for sirt, 20 for cgls and 100 for tv, or 300 if a wedge of angles is missing", False),
+    "strength": ("auto", "", ["auto"], "how much tv flattens, whatever the unit of the data; auto follows the noise and the number of views", False),
+    "strength_scale": ("auto", "", [], "what --strength is a multiple of; auto is the scan's RMS attenuation; fix it to treat several scans alike", False),
+    "bounds": ("auto", ":", ["auto", "none"], "the least and largest value in the output's unit, with either end left out, or none; auto is 0: for sirt and tv", False),
+    "support": ("", "", [], "an image of the slice's size; the object lies where it is not zero", False),
+    "extent": ("auto", "", [], "the side in pixels of the grid that is solved; auto is wider than the slice if the object is", False),
     "zingers": ("none", "", ["none", "auto"], "remove spots from single frames, flats too: none, auto, or a change of attenuation such as 0.1, which is about 10% of the intensity", False),
     "phase": ("none", "", ["none", "paganin"], "single-distance phase retrieval; it needs --delta-beta, the energy, the distance and the pixel size (none, paganin)", False),
     "delta_beta": ("", "", [], "the material's delta/beta, for --phase; more is smoother", False),

@@ -14,7 +14,7 @@ from ._arrays import Loan
 from ._errors import ArgumentError
 
 # The settings whose value may be an array in place of a file.
-ARRAYS = ("angles", "flats", "darks", "keys")
+ARRAYS = ("angles", "flats", "darks", "keys", "support")
 # Those that mean nothing without a file to write.
 OF_FILES = ("dtype", "range", "resume", "shard", "sync")
 
@@ -42,8 +42,9 @@ class Request:
 def request(command: str, data: Any, keywords: Mapping[str, Any]) -> Request:
     """Return the request for a command. A keyword whose value is None is not given."""
     function = command.partition(":")[0]
-    known = [*getattr(_keywords, function.title()).__annotations__, *ARRAYS]
-    if function in ("recon", "prepare"):
+    known = [*getattr(_keywords, function.title()).__annotations__, "angles"]
+    known += ["views", "columns"] if function == "project" else ["flats", "darks"]
+    if function in ("recon", "prepare", "project"):
         known += ["output", "details"]
     for keyword in keywords:
         if keyword not in known:
@@ -87,7 +88,7 @@ def _text(keyword: str, value: Any) -> str:
         case slice() | range():
             return ":".join("" if end is None else str(end) for end in (value.start, value.stop, value.step))
         case list() | tuple() if joiner:
-            return joiner.join(_text(keyword, item) for item in value)
+            return joiner.join("" if item is None else _text(keyword, item) for item in value)
         case list() | tuple():
             raise ArgumentError(f"{keyword}= takes one value, not {value!r}: write a range as slice(start, stop)")
         case np.dtype() | type() if keyword.endswith("dtype"):

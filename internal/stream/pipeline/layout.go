@@ -1,5 +1,7 @@
 package pipeline
 
+import "cmp"
+
 // Layout is how a run uses its memory.
 type Layout struct {
 	Height   int // slices in a slab
@@ -16,6 +18,8 @@ type Demand struct {
 	Unit int
 	// Grain is a height at whose multiples reading is fastest.
 	Grain int
+	// Tallest bounds the height, unless it is 0.
+	Tallest int
 	// InFlight is the number of calls of Compute that keep the device busy.
 	InFlight int
 	// Memory returns the bytes of one slab, read and computed, and those that all slabs share.
@@ -48,7 +52,7 @@ func (d Demand) bestHeight() int {
 		height *= max(1, (d.Grain+d.Unit-1)/d.Unit)
 	}
 	slab, _ := d.Memory(height)
-	return min(d.Slices, height*int(max(1, smallSlab/slab)))
+	return min(d.Slices, cmp.Or(d.Tallest, d.Slices), height*int(max(1, smallSlab/slab)))
 }
 
 // lower returns the next height to try: multiples of the unit, and below it powers of two.

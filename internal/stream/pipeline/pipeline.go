@@ -33,8 +33,8 @@ type Work struct {
 type Timing struct {
 	Wall                 time.Duration
 	Read, Compute, Store time.Duration
-	// Stages are the backend's own, within Compute.
-	Stages map[string]time.Duration
+	// Stats are the backend's own. Their stages are within Compute.
+	recon.Stats
 }
 
 // Run takes slabs of some heights through the work. None is above the layout's Height.
@@ -42,7 +42,7 @@ func Run(ctx context.Context, layout Layout, heights []int, work Work) (Timing, 
 	r := &run{
 		work: work, height: layout.Height,
 		spaces: newPool[prepare.Space](layout.Buffers), results: newPool[mem.Buffer](layout.Buffers),
-		computing: make(chan struct{}, layout.InFlight), timing: Timing{Stages: map[string]time.Duration{}},
+		computing: make(chan struct{}, layout.InFlight),
 	}
 	r.spaces.each(func(s *prepare.Space) { s.TakeFrom(work.Allocator) })
 	r.results.each(func(b *mem.Buffer) { b.From = work.Allocator })
@@ -83,7 +83,7 @@ type slab struct {
 	space          *prepare.Space
 	scan           recon.Scan
 	counts         prepare.Counts
-	stages         map[string]time.Duration
+	stats          recon.Stats
 	spent          time.Duration // in Compute
 }
 
@@ -114,9 +114,7 @@ func (r *run) finish(ctx context.Context, s *slab) error {
 	err = r.work.Store(ctx, s.number, results, s.counts)
 	r.timing.Store += time.Since(start)
 	r.timing.Compute += s.spent
-	for stage, spent := range s.stages {
-		r.timing.Stages[stage] += spent
-	}
+	r.timing.Add(s.stats)
 	return err
 }
 
@@ -139,7 +137,7 @@ func (r *run) compute(ctx context.Context, s *slab) (*mem.Buffer, error) {
 	start := time.Now()
 	stats, err := r.work.Compute(ctx, results[:s.height*r.work.Samples], s.scan)
 	s.spent = time.Since(start)
-	s.stages = stats.Stages
+	s.stats = stats
 	s.counts.AddStats(stats)
 	r.spaces.put(s.space)
 	return buffer, err

@@ -49,22 +49,25 @@ type Device struct {
 	Tested
 	Rates []Kernel `json:"rates"`
 	// Fourier is that method's run. Its rates count the updates that backprojection would need.
-	Fourier  Kernel   `json:"fourier,omitzero"`
-	Pipeline Pipeline `json:"pipeline"`
+	Fourier Kernel `json:"fourier,omitzero"`
+	// Projector is a run of SIRT. Its rates count the updates of each projection and backprojection.
+	Projector Kernel   `json:"projector,omitzero"`
+	Pipeline  Pipeline `json:"pipeline"`
 }
 
 func (d Device) allRight() bool {
 	return d.Passed && !slices.ContainsFunc(d.runs(), func(k Kernel) bool { return k.Differing > 0 })
 }
 
-// runs returns those of the kernels, and that of the Fourier method under its name.
+// runs returns those of the kernels, and those of the other methods under their names.
 func (d Device) runs() []Kernel {
-	if d.Fourier.Samples == 0 {
-		return d.Rates
+	runs := slices.Clone(d.Rates)
+	for i, run := range []Kernel{d.Fourier, d.Projector} {
+		if run.Kernel = []string{string(recon.Fourier), string(recon.SIRT)}[i]; run.Samples > 0 {
+			runs = append(runs, run)
+		}
 	}
-	fourier := d.Fourier
-	fourier.Kernel = string(recon.Fourier)
-	return append(slices.Clone(d.Rates), fourier)
+	return runs
 }
 
 // hear adds what a backend's driver has said.
@@ -89,19 +92,30 @@ type Kernel struct {
 }
 
 type bencher struct {
-	size         Size
-	settings     setting.Values
-	resources    limits.Resources
-	scan         recon.Scan // the slab that kernels are timed on
-	fbp, fourier trial
-	got          []float32
-	buffers      [4]mem.Buffer
+	size               Size
+	settings           setting.Values
+	resources          limits.Resources
+	scan               recon.Scan // the slab that kernels are timed on
+	fbp, fourier, sirt trial
+	got                []float32
+	buffers            [5]mem.Buffer
 }
 
 // trial is a method's plan, and the slices that the CPU makes of the slab.
 type trial struct {
 	plan *recon.Plan
 	want []float32
+}
+
+// SIRT is timed for so many iterations, on up to so many slices. Its start costs one iteration more.
+const sirtIterations, sirtRows = 2, 4
+
+// rows returns how many of a slab's rows the trial takes.
+func (t trial) rows(slab int) int {
+	if t.plan.Settings().Method.Iterative() {
+		return min(slab, sirtRows)
+	}
+	return slab
 }
 
 // Run tests and times the devices. Of the settings it uses those of the machine.
@@ -156,10 +170,12 @@ func (b *bencher) prepare(ctx context.Context) error {
 		Columns: s.Columns, Angles: recon.EvenAngles(s.Views, math.Pi), Center: recon.Middle(s.Columns),
 		Mask: recon.MaskNone,
 	}
-	var errs [4]error
+	var errs [5]error
 	b.fbp.plan, errs[0] = recon.NewPlan(settings)
 	settings.Method = recon.Fourier
 	b.fourier.plan, errs[1] = recon.NewPlan(settings)
+	settings.Method, settings.Iteration.Count = recon.SIRT, sirtIterations
+	b.sirt.plan, _ = recon.NewPlan(settings) // nil if the size is beyond the projector
 	if err := cmp.Or(errs[:]...); err != nil {
 		return err
 	}
@@ -169,15 +185,21 @@ func (b *bencher) prepare(ctx context.Context) error {
 	}
 	defer host.Close()
 	rows, pixels := min(s.Rows, 32), b.fbp.plan.Pixels()
-	work := func() int64 { return max(host.Memory(b.fbp.plan, rows), host.Memory(b.fourier.plan, rows)) }
-	for int64(rows)*int64(12*pixels+2*s.Views*s.Columns)+2*work() > b.resources.Memory {
+	trials := slices.DeleteFunc([]*trial{&b.fbp, &b.fourier, &b.sirt}, func(t *trial) bool { return t.plan == nil })
+	work := func() (most int64) {
+		for _, t := range trials {
+			most = max(most, host.Memory(t.plan, t.rows(rows)))
+		}
+		return most
+	}
+	for int64(rows)*int64(16*pixels+2*s.Views*s.Columns)+2*work() > b.resources.Memory {
 		if rows /= 2; rows == 0 {
 			return errors.New("one slice of that size does not fit the memory: give fewer --columns or --views")
 		}
 	}
 	var counts []uint16
 	counts, errs[0] = mem.Get[uint16](&b.buffers[0], s.Views*rows*s.Columns)
-	for i, slices := range []*[]float32{&b.fbp.want, &b.fourier.want, &b.got} {
+	for i, slices := range []*[]float32{&b.fbp.want, &b.fourier.want, &b.sirt.want, &b.got} {
 		*slices, errs[i+1] = mem.Get[float32](&b.buffers[i+1], rows*pixels)
 	}
 	if err := cmp.Or(errs[:]...); err != nil {
@@ -186,8 +208,9 @@ func (b *bencher) prepare(ctx context.Context) error {
 	if b.scan, err = makeScan(ctx, counts, b.fbp.plan, rows); err != nil {
 		return err
 	}
-	for _, t := range []trial{b.fbp, b.fourier} {
-		if _, err := host.Reconstruct(ctx, t.want, t.plan, b.scan); err != nil {
+	for _, t := range trials {
+		t.want = t.want[:t.rows(rows)*pixels]
+		if _, err := host.Reconstruct(ctx, t.want, t.plan, b.scan.Rows(0, t.rows(rows))); err != nil {
 			return err
 		}
 	}
@@ -217,9 +240,15 @@ func (b *bencher) device(ctx context.Context, entry device.Entry) (result Device
 			return result, err
 		}
 	}
+	if b.sirt.plan != nil && (entry.Backend == "cpu" || result.passes("projector")) {
+		if result.Projector, err = b.kernel(ctx, &result, setting.Kernel.In(b.settings), b.sirt); err != nil {
+			return result, err
+		}
+	}
 	err = b.pipeline(ctx, &result)
 	picked := func(k Kernel) bool { return k.Kernel == result.Pipeline.Kernel && k.Differing > 0 }
-	result.Usable = result.Usable && !slices.ContainsFunc(result.Rates, picked) && result.Fourier.Differing == 0
+	result.Usable = result.Usable && !slices.ContainsFunc(result.Rates, picked) &&
+		result.Fourier.Differing+result.Projector.Differing == 0
 	return result, err
 }
 
@@ -232,17 +261,21 @@ func (b *bencher) kernel(ctx context.Context, d *Device, name string, t trial) (
 	}
 	defer backend.Close()
 	result := Kernel{Kernel: backend.KernelFor(t.plan), Samples: len(t.want)}
-	work := b.size.gigaUpdates(b.scan.Samples.Shape[1])
+	scan := b.scan.Rows(0, t.rows(b.scan.Samples.Shape[1]))
+	work := b.size.gigaUpdates(scan.Samples.Shape[1])
+	if t.plan.Settings().Method.Iterative() {
+		work *= 2 * (sirtIterations + 1)
+	}
 	for run, first := 0, time.Now(); run < 2 || time.Since(first) < enough; run++ {
 		clear(b.got)
 		start := time.Now()
-		stats, err := backend.Reconstruct(ctx, b.got, t.plan, b.scan)
+		stats, err := backend.Reconstruct(ctx, b.got[:len(t.want)], t.plan, scan)
 		if err != nil {
 			return Kernel{}, err
 		}
 		if rate := work / time.Since(start).Seconds(); rate > result.BackendRate {
 			result.BackendRate, result.Stages = rate, seconds(stats.Stages)
-			result.Rate = work / max(result.Stages["backproject"], 1e-9)
+			result.Rate = work / max(result.Stages["project"]+result.Stages["backproject"], 1e-9)
 		}
 		differing := 0
 		for i, want := range t.want {

@@ -6,7 +6,9 @@ import (
 )
 
 // stageOrder is the order in which data meets the stages.
-var stageOrder = []string{"read", "compute", "write", "upload", "normalise", "filter", "quantise", "backproject", "download"}
+var stageOrder = []string{
+	"read", "compute", "write", "upload", "normalise", "filter", "quantise", "project", "backproject", "update", "transfer", "download",
+}
 
 // shares words each stage's seconds as a share of a total, or of their sum if that is 0.
 func shares(stages map[string]float64, total float64) string {

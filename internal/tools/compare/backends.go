@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"image"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -83,9 +84,16 @@ func (r Report) String() string {
 	for _, message := range r.DriverMessages {
 		text += "the driver says: " + message + "\n"
 	}
+	measured := len(r.Reference.Slices) > 0
 	for _, side := range r.Sides {
-		text += fmt.Sprintf("%s, kernel %s, on %s: %.3g s, relative L2 error %.2e against float64\n",
-			side.Backend, side.Kernel, side.Device, side.Seconds, side.Error)
+		text += fmt.Sprintf("%s, kernel %s, on %s: %.3g s", side.Backend, side.Kernel, side.Device, side.Seconds)
+		if measured {
+			text += fmt.Sprintf(", relative L2 error %.2e against float64", side.Error)
+		}
+		text += "\n"
+	}
+	if !measured {
+		return text
 	}
 	region := r.Reference.Region
 	return text + fmt.Sprintf("float64 reference: %.3g s, for %d x %d pixels at %d,%d of slices %v\n",
@@ -128,10 +136,14 @@ func Backends(ctx context.Context, r *decide.Recipe, a, b *device.Opened, pictur
 		return against[1].add(ctx, threads, results[1], results[2], first)
 	})
 	three.Task, three.Slices = "reference", r.Selection.SlicesAt(sample.Slices)
-	if err := s.Afford(both, three); err != nil {
+	passes := []stream.Pass{both, three}
+	if len(sample.Slices) == 0 {
+		passes = passes[:1]
+	}
+	if err := s.Afford(passes...); err != nil {
 		return Report{}, err
 	}
-	for _, pass := range []stream.Pass{both, three} {
+	for _, pass := range passes {
 		if _, err := s.Run(ctx, pass); err != nil {
 			return Report{}, err
 		}
@@ -144,6 +156,9 @@ func Backends(ctx context.Context, r *decide.Recipe, a, b *device.Opened, pictur
 	report := Report{Difference: between.result(r.Plan.Shape()), Reference: sample}
 	for i, side := range sides[:2] {
 		about, accuracy := side.Describe(), against[i].result(plan.Shape())
+		if len(sample.Slices) == 0 {
+			accuracy.RelativeL2, accuracy.RMSE = Number(math.NaN()), Number(math.NaN())
+		}
 		report.Sides[i] = Side{
 			about.Backend, about.Device, side.KernelFor(r.Plan), spent[i].Seconds(), accuracy.RelativeL2, accuracy.RMSE,
 		}
@@ -203,6 +218,9 @@ func chooseSample(r *decide.Recipe) (Sample, *recon.Plan, error) {
 		mostSlices = 8
 	)
 	settings := r.Plan.Settings()
+	if settings.Method.Iterative() { // which the reference lacks
+		return Sample{Slices: []int{}}, r.Plan, nil
+	}
 	region, views, all := settings.Region, len(settings.Angles), r.Selection.Slices.Len()
 	from, to := r.Plan.Rows(r.Selection.Slices.Start, 1) // a cone beam's slice has many rows to filter
 	count := min(all, mostSlices, updates/(views*(r.Plan.Pixels()+filterCost*settings.Columns*(to-from))))

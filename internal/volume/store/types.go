@@ -18,9 +18,9 @@ func TypeOf(kind byte, size int) (array.Type, bool) {
 	return t, err == nil
 }
 
-// ParseDescr reads NumPy's code for a type, such as "<f4" or ">u2".
+// ParseDescr reads NumPy's code for a type, such as "<f4" or ">u2". Booleans, as of a mask, are bytes of 0 and 1.
 func ParseDescr(descr string) (t array.Type, bigEndian bool, err error) {
-	if code := strings.TrimLeft(descr, "<>|="); len(code) == 2 {
+	if code := strings.Replace(strings.TrimLeft(descr, "<>|="), "b1", "u1", 1); len(code) == 2 {
 		if t, ok := TypeOf(code[0], int(code[1]-'0')); ok {
 			return t, descr[0] == '>', nil
 		}

@@ -1,0 +1,196 @@
+// Package project makes the scan of a stored volume.
+package project
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/tomogl/tomogl/internal/device"
+	"github.com/tomogl/tomogl/internal/format/jsonobject"
+	"github.com/tomogl/tomogl/internal/format/units"
+	"github.com/tomogl/tomogl/internal/input"
+	"github.com/tomogl/tomogl/internal/notice"
+	"github.com/tomogl/tomogl/internal/output"
+	"github.com/tomogl/tomogl/internal/setting"
+	"github.com/tomogl/tomogl/internal/stream"
+	"github.com/tomogl/tomogl/internal/sys/mem"
+	"github.com/tomogl/tomogl/internal/volume/stack"
+	"github.com/tomogl/tomogl/internal/volume/store"
+	"github.com/tomogl/tomogl/recon"
+)
+
+// Job is an open volume, and the scan that is to be made of it.
+type Job struct {
+	// Facts are those by which the scan is reconstructed.
+	Facts input.Prepared
+
+	volume   *store.Array
+	stored   output.Description // what tomogl wrote of it, if anything
+	files    []string           // all that are read
+	settings setting.Values
+	plan     *recon.Plan
+	log      *notice.Log
+
+	device  recon.Description
+	written output.Summary
+}
+
+// Open opens a volume and settles its scan. Zero views or columns are the defaults. The caller must close the job.
+func Open(ctx context.Context, name string, settings setting.Values, views, columns int, log *notice.Log) (*Job, error) {
+	volume, err := input.OpenVolume(ctx, name, settings.Reading())
+	if err != nil {
+		return nil, err
+	}
+	j := &Job{volume: volume, files: volume.Files, settings: settings, log: log}
+	for _, warning := range volume.Warnings {
+		log.Warn(warning)
+	}
+	var ours bool
+	if j.stored, ours = output.Describe(name); !ours {
+		j.stored.Scale = 1
+	}
+	if err := j.decide(ctx, views, columns); err != nil {
+		return nil, errors.Join(err, volume.Close())
+	}
+	return j, nil
+}
+
+// Close closes the volume.
+func (j *Job) Close() error { return j.volume.Close() }
+
+// Extent returns the scan's views, rows and columns.
+func (j *Job) Extent() [3]int {
+	return [3]int{len(j.Facts.Angles), j.volume.Shape[0], j.plan.Settings().Columns}
+}
+
+// Shape is the extent as it is stored: a lone slice gives a sinogram.
+func (j *Job) Shape() []int {
+	extent := j.Extent()
+	if j.volume.Dims == 2 {
+		return []int{extent[0], extent[2]}
+	}
+	return extent[:]
+}
+
+// MarshalJSON writes what the command prints.
+func (j *Job) MarshalJSON() ([]byte, error) {
+	return jsonobject.Object{
+		{Key: "input", Value: j.volume.Name}, {Key: "output", Value: setting.Output.In(j.settings)},
+		{Key: "shape", Value: j.Shape()}, {Key: "scan", Value: j.Facts}, {Key: "sha256", Value: j.written.SHA256},
+		{Key: "backend", Value: j.device.Backend}, {Key: "device", Value: j.device.Device},
+	}.MarshalJSON()
+}
+
+// Write stores the scan in the output that the settings name.
+func (j *Job) Write(ctx context.Context, on *device.Opening) (err error) {
+	spec, err := stream.Target(j.settings, j.files)
+	if err != nil {
+		return err
+	}
+	resources := j.settings.Resources()
+	spec.Shape, spec.Dims, spec.Threads = j.Extent(), j.volume.Dims, resources.Threads
+	if spec, err = stream.AsScan(spec, j.Facts); err == nil {
+		err = output.Check(spec)
+	}
+	if err != nil {
+		return err
+	}
+	frames, err := stream.NewFrames(j.Extent(), j.settings, resources, j.log)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, frames.Close()) }()
+	rays := j.Extent()[0] * j.Extent()[2]
+	err = j.Run(ctx, on, func(first int, sinograms []float32) error {
+		return frames.Store(ctx, stream.Made{First: first, Slices: len(sinograms) / rays, Samples: sinograms})
+	})
+	if err == nil {
+		j.written, err = frames.Write(ctx, spec)
+	}
+	return err
+}
+
+// Run gives take the sinograms of each slab of slices.
+func (j *Job) Run(ctx context.Context, opening *device.Opening, take stream.Take) error {
+	on, err := opening.Wait(j.log)
+	if err != nil {
+		return err
+	}
+	j.device = on.Describe()
+	projecting, err := on.Projecting()
+	height, tooLarge := j.height()
+	if err = errors.Join(err, tooLarge, j.log.Err()); err != nil {
+		return err
+	}
+	var stored, slices, sinograms mem.Buffer
+	defer stored.Free()
+	defer slices.Free()
+	defer sinograms.Free()
+	extent := j.Extent()
+	for slab := range (stack.Range{Stop: extent[1]}).Chunks(height) {
+		j.log.Progress("projecting", slab.Start, extent[1])
+		src, err := j.read(ctx, &stored, &slices, slab)
+		if err != nil {
+			return err
+		}
+		dst, err := mem.Get[float32](&sinograms, slab.Len()*extent[0]*extent[2])
+		if err != nil {
+			return err
+		}
+		if _, err := recon.Project(ctx, projecting, dst, j.plan, src); err != nil {
+			return fmt.Errorf("%s, slices %d:%d: %w", j.volume.Name, slab.Start, slab.Stop, err)
+		}
+		if err := take(slab.Start, dst); err != nil {
+			return err
+		}
+	}
+	j.log.Progress("projecting", extent[1], extent[1])
+	return nil
+}
+
+// height returns how many slices are projected together: up to 32 that fit the budget, or all of a cone.
+func (j *Job) height() (int, error) {
+	extent, budget := j.Extent(), j.settings.Resources().Memory
+	whole := j.plan.Settings().Geometry == recon.Cone
+	height := min(extent[1], 32)
+	if whole {
+		height = extent[1]
+	}
+	for ; ; height /= 2 {
+		host, device := j.plan.SolvingMemory(height)
+		needed := host + device + int64(height)*int64((4+j.volume.Type.Size())*j.plan.Pixels()+4*extent[0]*extent[2])
+		switch {
+		case needed <= budget:
+			return height, nil
+		case whole || height == 1:
+			return 0, fmt.Errorf("projecting %s needs %s of memory, and there are only %s: raise --memory, or use fewer --views",
+				j.volume.Name, units.FormatBytes(needed), units.FormatBytes(budget))
+		}
+	}
+}
+
+// read returns the values of some slices.
+func (j *Job) read(ctx context.Context, stored, slices *mem.Buffer, slab stack.Range) ([]float32, error) {
+	box := stack.Whole(j.volume.Shape)
+	box[0] = slab
+	room, errStored := stored.Bytes(box.Len() * j.volume.Type.Size())
+	values, err := mem.Get[float32](slices, box.Len())
+	if err = errors.Join(err, errStored); err != nil {
+		return nil, err
+	}
+	samples, err := j.volume.Read(ctx, j.settings.Threads(), room, box)
+	if err != nil {
+		return nil, err
+	}
+	side, scale, offset := j.volume.Shape[2], float32(j.stored.Scale), float32(j.stored.Offset)
+	for line := range slab.Len() * side {
+		samples.Row(values[line*side:][:side], line/side, line%side)
+	}
+	if scale != 1 || offset != 0 {
+		for i, value := range values {
+			values[i] = float32(value*scale) + offset
+		}
+	}
+	return values, nil
+}
