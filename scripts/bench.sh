@@ -29,4 +29,6 @@ from_pypi() {
 has tomopy || from_conda tomopy || true
 has finufft || from_pypi finufft || true
 has itk || from_pypi itk-rtk || true
-exec "$peers/bin/python" scripts/bench.py "$@"
+has svmbir || from_pypi svmbir || true
+"$peers/bin/python" scripts/bench.py "$@"
+exec "$peers/bin/python" scripts/bench_iterative.py

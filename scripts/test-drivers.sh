@@ -44,6 +44,7 @@ same_bits() {
 		expect 0 '^0 samples differ' compare "$work/counts.h5" --kernel "$kernel" --device "$device"
 	done
 	expect 0 '^0 samples differ' compare "$work/counts.h5" --method fourier --device "$device"
+	expect 0 '^0 samples differ' compare "$work/counts.h5" --method tv --iterations 2 --slices 0:3 --device "$device"
 	if [[ -e $tooth ]]; then
 		for method in fbp fourier; do
 			expect 0 '^0 samples differ' compare "$tooth" --method "$method" --device "$device"
