@@ -200,6 +200,7 @@ func TestSupportsAndBounds(t *testing.T) {
 	} {
 		w.expect(2, "recon -o refused.npy "+scan+flags, phrase)
 	}
+	w.expect(2, "recon -o s.tif --overwrite "+scan+"sirt --support s.tif", "never overwritten")
 }
 
 func TestProjectedScansCarryTheirGeometry(t *testing.T) {

@@ -95,6 +95,13 @@ func Decide(ctx context.Context, scan *input.Source, given setting.Values, obser
 	if err = errors.Join(err, checkCorrections(q), checkMethod(q)); err != nil {
 		return nil, err
 	}
+	support, files, err := readSupport(ctx, q)
+	if err != nil {
+		return nil, err
+	}
+	for _, file := range files {
+		q.scan = q.scan.Guarding(file)
+	}
 	q.given = withStatedOffset(q, selection)
 	beam, err := decideBeam(q, selection)
 	if err != nil {
@@ -125,10 +132,7 @@ func Decide(ctx context.Context, scan *input.Source, given setting.Values, obser
 		return nil, err
 	}
 	recipe := Recipe{Scan: q.scan, Resources: resources, Selection: selection, Beam: beam, Alignment: alignment,
-		given: q.given, signal: signal, doubtsAngles: doubtsAngles || reversed}
-	if recipe.support, err = readSupport(ctx, q); err != nil {
-		return nil, err
-	}
+		given: q.given, signal: signal, doubtsAngles: doubtsAngles || reversed, support: support}
 	finished, err := recipe.finished(q)
 	if err != nil || !setting.Method.In(q.given).Iterative() {
 		return finished, err

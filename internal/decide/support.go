@@ -18,24 +18,25 @@ import (
 	"github.com/tomogl/tomogl/internal/setting"
 )
 
-// readSupport returns the support, or nil if there is none.
-func readSupport(ctx context.Context, q inquiry) (support *image.Alpha, err error) {
+// readSupport returns the support, or nil if there is none, and the files that hold it.
+func readSupport(ctx context.Context, q inquiry) (support *image.Alpha, files []string, err error) {
 	name := setting.Support.In(q.given)
 	switch {
 	case name == "":
-		return nil, nil
+		return nil, nil, nil
 	case strings.EqualFold(filepath.Ext(name), ".png"):
+		files = []string{name}
 		support, err = drawnSupport(name)
 	default:
-		support, err = storedSupport(ctx, name, input.Options{Lent: q.given.Reading().Lent})
+		support, files, err = storedSupport(ctx, name, input.Options{Lent: q.given.Reading().Lent})
 	}
 	if err == nil && slices.Max(support.Pix) == 0 {
 		err = fmt.Errorf("%s is zero everywhere, which leaves no room for the object", name)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("--support: %w", err)
+		return nil, nil, fmt.Errorf("--support: %w", err)
 	}
-	return support, nil
+	return support, files, nil
 }
 
 // newSupport returns the support in which a test marks the object's pixels.
@@ -75,17 +76,18 @@ func drawnSupport(name string) (*image.Alpha, error) {
 	})
 }
 
-func storedSupport(ctx context.Context, name string, options input.Options) (*image.Alpha, error) {
+func storedSupport(ctx context.Context, name string, options input.Options) (*image.Alpha, []string, error) {
 	stored, err := input.OpenVolume(ctx, name, options)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	defer stored.Close()
 	if stored.Shape[0] != 1 {
-		return nil, fmt.Errorf("%s has %d images: give one, which then holds for every slice", name, stored.Shape[0])
+		return nil, nil, fmt.Errorf("%s has %d images: give one, which then holds for every slice", name, stored.Shape[0])
 	}
-	return newSupport(name, stored.Shape[2], stored.Shape[1], func() (func(x, y int) bool, error) {
+	support, err := newSupport(name, stored.Shape[2], stored.Shape[1], func() (func(x, y int) bool, error) {
 		values, err := stored.Float64s(ctx)
 		return func(x, y int) bool { return math.Abs(values[y*stored.Shape[2]+x]) > 0 }, err
 	})
+	return support, stored.Files, err
 }

@@ -13,6 +13,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/tomogl/tomogl/array"
 	"github.com/tomogl/tomogl/internal/input/angles"
@@ -150,6 +151,13 @@ func (s *Source) Fingerprint() (string, error) {
 		digest.Write(a.Data)
 	}
 	return fmt.Sprintf("%x", digest.Sum(nil)), nil
+}
+
+// Guarding returns the source with one more file that no output may replace. It is no part of the fingerprint.
+func (s *Source) Guarding(path string) *Source {
+	more := *s
+	more.Files, more.links = append(slices.Clip(s.Files), path), s.links+1
+	return &more
 }
 
 // Close releases what the scan holds.
