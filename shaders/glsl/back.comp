@@ -58,7 +58,8 @@ void main() {
             if (isCone) whole = stretched(number, column, ray.path, line, slice);
             else whole = views[number * rows + slice] * ray.path;
             if (!isCone) whole = shorten(whole);
-            total += weightsOf(position >> (RAY_BITS - 8))[second] * whole;
+            vec2 weights = weightsOf(position >> (RAY_BITS - 8));
+            total += (second == 0 ? weights.x : weights.y) * whole;
         }
     }
     volume[NUMBER] = total;
