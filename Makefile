@@ -5,7 +5,7 @@ export PATH := $(CURDIR)/.tools/go/bin:$(CURDIR)/.tools/bin:$(PATH)
 
 PREFIX ?= /usr/local
 
-.PHONY: build install uninstall dist test-dist test-race test-drivers test-slurm demo test lint generate bench clean help
+.PHONY: build install uninstall dist test-dist test-race test-arch test-drivers test-slurm demo test lint generate bench clean help
 .NOTPARALLEL:
 
 build: ## build bin/tomogl; with CGO_ENABLED=0, for the CPU only
@@ -33,6 +33,10 @@ test: ## run the linters and the tests, or the checks named in CHECKS
 test-race: ## run the concurrent code under the race detector
 	@scripts/setup.sh test
 	@scripts/check.sh race
+
+test-arch: ## check the bits on arm64 and at GOAMD64=v3, and build for every system
+	@scripts/setup.sh test
+	@scripts/check.sh arm64 v3 cross
 
 test-dist: dist ## make the packages and use them as a user would, under qemu and Wine too
 	@scripts/setup.sh test-dist $(TARGETS)

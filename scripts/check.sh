@@ -6,7 +6,7 @@
 set -uo pipefail
 cd "$(dirname "$0")/.." || exit
 
-readonly usual=(format vet golangci shell python generated api test pytest glfw arm64 v3 cross links)
+readonly usual=(format vet golangci shell python generated api test pytest glfw links)
 readonly all=("${usual[@]}" race)
 readonly generator=internal/arith/asmgen # a module of its own
 readonly glfw_packages=(./internal/gpu/glctx/... ./shaders/...)

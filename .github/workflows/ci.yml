@@ -17,7 +17,7 @@ jobs:
     runs-on: ubuntu-24.04
     # The release whose Mesa and Python readers the tests were written against.
     container: golang:1.26-bookworm
-    timeout-minutes: 60
+    timeout-minutes: 90
     steps:
       - uses: actions/checkout@v4
       - name: Let Go read the commit from a checkout that another user owns

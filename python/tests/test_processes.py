@@ -17,8 +17,10 @@ from tomogl._worker import POOL
 
 # A run of hours, from an array that takes no memory.
 ENDLESS = """
-import sys, numpy as np, tomogl
+import signal, sys, numpy as np, tomogl
 from tomogl._worker import POOL
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background job starts with it ignored
+signal.alarm(120)  # so that a failing test ends
 def endless():
     scan = np.broadcast_to(np.hanning(4096).astype("f4"), (4096, 9999, 4096))
     tomogl.recon(scan, center="middle", signal="attenuation", backend="reference", roi=(0, 0, 999, 9), verbose=True)
