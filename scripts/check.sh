@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs the named checks, or all but the slow one, race. One that fails does not stop the rest.
+# Runs the named checks, or all but the slow ones. One that fails does not stop the rest.
 # scripts/setup.sh installs what they need; `make test` runs both.
 #
 # Usage: scripts/check.sh [CHECK]...
@@ -7,7 +7,7 @@ set -uo pipefail
 cd "$(dirname "$0")/.." || exit
 
 readonly usual=(format vet golangci shell python generated api test pytest glfw links)
-readonly all=("${usual[@]}" race)
+readonly all=("${usual[@]}" race arm64 v3 cross)
 readonly generator=internal/arith/asmgen # a module of its own
 readonly glfw_packages=(./internal/gpu/glctx/... ./shaders/...)
 export PATH=$PWD/.tools/go/bin:$PWD/.tools/bin:$PATH
