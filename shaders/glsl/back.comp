@@ -15,10 +15,11 @@ uniform ivec2 sheafRange;
 uniform bool isTurned; // the lines are the columns
 uniform float center, near;
 
-// columnOf tells where a point is seen. It only narrows the search, so it need not be exact.
+// columnOf tells where a point is seen. It only narrows the search, so it has no twin.
 float columnOf(Sheaf s, vec2 point) {
-    float depth = 1.0 - (point.y * s.cosine + point.x * s.sine) * near;
-    return center + (point.x * s.cosine - point.y * s.sine) / depth;
+    precise float depth = 1.0 - (point.y * s.cosine + point.x * s.sine) * near;
+    precise float column = center + (point.x * s.cosine - point.y * s.sine) * reciprocal(depth);
+    return column;
 }
 
 // stretched returns what the rows of a ray's column give one slice on a line.
@@ -43,7 +44,7 @@ void main() {
     ivec2 at = ivec2(pixel % side, pixel / side);
     int line = isTurned ? at.x : at.y, place = isTurned ? at.y : at.x;
     if (place < inside[line].x || place >= inside[line].y) return;
-    vec2 point = vec2(at) - 0.5 * float(side - 1), reach = (1.0 + SLACK) * (isTurned ? vec2(0.0, 1.0) : vec2(1.0, 0.0));
+    precise vec2 point = vec2(at) - 0.5 * float(side - 1), reach = (1.0 + SLACK) * (isTurned ? vec2(0.0, 1.0) : vec2(1.0, 0.0));
     precise Value total = volume[NUMBER];
     for (int i = sheafRange.x; i < sheafRange.y; i++) {
         Sheaf s = sheaves[i];
