@@ -69,10 +69,17 @@ func (r *Recipe) prepare(fill func(*run, stream.Pass) error) (*Summary, error) {
 	for _, row := range []*setting.Row{setting.Type.Row, setting.Range.Row, setting.Resume.Row, setting.Shard.Row} {
 		u.account.Settings = row.Drop(u.account.Settings)
 	}
+	shifts := recipe.Settings.Only(func(row *setting.Row) bool { return !row.Among("preview", "report") })
+	if err := report.CheckFiles(shifts, recipe.Scan.Files); err != nil {
+		return nil, err
+	}
 	err := fill(u, stream.Pass{
 		Task: "preparing", Slices: recipe.Selection.Slices.Indices(), Method: stream.Sinograms{Recipe: recipe},
 		Audit: true, Watch: func(context.Context, stream.Seen) error { return log.Err() },
 	})
+	if err == nil {
+		err = report.SaveShifts(recipe)
+	}
 	if err != nil {
 		return nil, err
 	}

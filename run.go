@@ -93,7 +93,7 @@ func (r *Recipe) run(ctx context.Context, fill func(*run) error) (_ *Summary, er
 	}
 	u.account.Said, u.account.Seconds = log.Messages(), (r.spent + time.Since(start)).Seconds()
 	if u.account.Written.Finished() {
-		if err := errors.Join(u.exhibits.SavePreview(), u.exhibits.SaveReport(u.account)); err != nil {
+		if err := errors.Join(report.SaveShifts(recipe), u.exhibits.SavePreview(), u.exhibits.SaveReport(u.account)); err != nil {
 			return nil, err
 		}
 	}
@@ -131,7 +131,7 @@ func (u *run) intoArray(ctx context.Context, take stream.Take) error {
 		return err
 	}
 	spec := output.Spec{
-		Shape: u.recipe.Extent(), Digest: setting.JSON.In(u.recipe.Settings), Threads: u.recipe.Resources.Threads,
+		Shape: u.recipe.Stored(), Digest: setting.JSON.In(u.recipe.Settings), Threads: u.recipe.Resources.Threads,
 	}
 	return u.fill(ctx, stream.NewArray(spec, take), pass)
 }
@@ -179,6 +179,14 @@ func (u *run) prepareFile(ctx context.Context, spec *output.Spec, pass stream.Pa
 
 // fill makes the slices that a volume lacks, and completes it.
 func (u *run) fill(ctx context.Context, volume stream.Volume, pass stream.Pass) (err error) {
+	if u.recipe.InPlanes() {
+		planes, err := stream.NewPlanes(volume, u.recipe, u.log)
+		if err != nil {
+			return err
+		}
+		defer planes.Close()
+		volume = planes
+	}
 	var kept []int
 	for position, done := range volume.Done() {
 		if done {

@@ -119,8 +119,8 @@ type Recipe struct {
 	spent   time.Duration // in opening and deciding
 }
 
-// Shape returns the volume's slices, rows and columns.
-func (r *Recipe) Shape() [3]int { return r.decided.Extent() }
+// Shape returns the volume's slices, rows and columns. With the setting planes, its planes stand for the slices.
+func (r *Recipe) Shape() [3]int { return r.decided.Stored() }
 
 // Center returns the detector's column on which the rotation axis lies.
 func (r *Recipe) Center() float64 { return r.decided.Center }

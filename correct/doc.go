@@ -1,11 +1,11 @@
 // Package correct removes what a detector and a beamline add to a scan: rings,
-// zingers, phase fringes and the tilt of the axis.
+// zingers, phase fringes, motion, the tilt of the axis and beam hardening.
 //
 // Everything works on finite attenuation samples, such as cpu.Normalize gives.
 // [ZingerFilter] and [RingFilter] take a sinogram, in (view, column) order.
-// [PhaseFilter] and [Rotation] take rows of a frame, in (row, column) order, and
+// [PhaseFilter], [Mover] and [Rotation] take rows of a frame, in (row, column) order, and
 // say which rows they need, so that a tall scan can pass through in parts. The
-// usual order is zingers, phase, tilt, rings.
+// usual order is zingers, phase, motion, tilt, rings, [Polynomial].
 //
 // Results have the same bits on every architecture, for any number of threads,
 // and whichever other rows are in a call. Goroutines may share a filter. A

@@ -72,17 +72,7 @@ func (r *Rotation) paths(row int) (down, along path) {
 }
 
 // Needs returns the rows that Apply reads to make those from start up to but without stop.
-func (r *Rotation) Needs(start, stop int) (first, end int) {
-	first, end = r.rows-1, 1
-	for _, row := range []int{start, stop - 1} {
-		down, _ := r.paths(row)
-		for _, k := range []int{0, r.columns - 1} {
-			top, _ := down.at(k)
-			first, end = min(first, top), max(end, top+4)
-		}
-	}
-	return max(first, 0), min(end, r.rows)
-}
+func (r *Rotation) Needs(start, stop int) (first, end int) { return r.reach(start, stop, r.paths) }
 
 // Apply stores the rows from start up to but without stop in dst. The rows that they need are in src.
 func (r *Rotation) Apply(dst, src []float32, start, stop int) error {
@@ -90,20 +80,38 @@ func (r *Rotation) Apply(dst, src []float32, start, stop int) error {
 		return err
 	}
 	first, _ := r.Needs(start, stop)
-	n, crossed := r.columns, make([]float32, r.columns)
+	r.follow(dst, src, first, start, stop, r.paths)
+	return nil
+}
+
+// reach returns the rows that follow reads.
+func (f frame) reach(start, stop int, paths func(row int) (down, along path)) (first, end int) {
+	first, end = f.rows-1, 1
+	for _, row := range []int{start, stop - 1} {
+		down, _ := paths(row)
+		for _, k := range []int{0, f.columns - 1} {
+			top, _ := down.at(k)
+			first, end = min(first, top), max(end, top+4)
+		}
+	}
+	return max(first, 0), min(end, f.rows)
+}
+
+// follow makes some rows along their paths through src, which has the frame's rows from first on.
+func (f frame) follow(dst, src []float32, first, start, stop int, paths func(row int) (down, along path)) {
+	n, crossed := f.columns, make([]float32, f.columns)
 	for row := start; row < stop; row++ {
-		down, along := r.paths(row)
+		down, along := paths(row)
 		for k := 0; k < n; {
 			top, _ := down.at(k)
 			var four [4][]float32
 			for i := range four {
-				four[i] = src[(min(max(top+i, 0), r.rows-1)-first)*n:][:n]
+				four[i] = src[(min(max(top+i, 0), f.rows-1)-first)*n:][:n]
 			}
 			k = cross(crossed, four, down, k)
 		}
 		resample(dst[(row-start)*n:][:n], crossed, along)
 	}
-	return nil
 }
 
 // cross interpolates between four rows, from column k for as long as the path stays between them.

@@ -8,8 +8,8 @@ import (
 )
 
 const (
-	// zingerReach is half the width of the median that a zinger stands out from. It finds those up to 3 columns wide.
-	zingerReach = 3
+	// MaxZingerSize is the width of the widest spot that can be asked for, and usualZingerSize the default.
+	MaxZingerSize, usualZingerSize = 32, 3
 	// An automatic threshold is this many standard deviations of the noise, and at least this share of a line's range.
 	zingerDeviations = 7
 	zingerFloor      = 0.03
@@ -23,6 +23,7 @@ const (
 // with the object. It is replaced by the median of those three neighbours.
 type ZingerFilter struct {
 	threshold  float32
+	size       int // half the width of the median that a zinger stands out from
 	columns    int
 	neighbours [][2]int
 	travel     []int // how many columns a detail can move from each view to its neighbours
@@ -38,7 +39,7 @@ func NewZingerFilter(threshold float64, angles []float64, columns int) (*ZingerF
 	}
 	const farthest = 64
 	n := len(order)
-	f := &ZingerFilter{float32(threshold), columns, make([][2]int, n), make([]int, n)}
+	f := &ZingerFilter{float32(threshold), usualZingerSize, columns, make([][2]int, n), make([]int, n)}
 	for i, view := range order {
 		before, after := i-1, i+1
 		if before < 0 {
@@ -51,6 +52,13 @@ func NewZingerFilter(threshold float64, angles []float64, columns int) (*ZingerF
 		f.neighbours[view], f.travel[view] = [2]int{a, b}, 2+int(min(farthest, turn*float64(columns)/2))
 	}
 	return f, nil
+}
+
+// UpTo returns the filter for spots up to that many columns wide, from 1 to [MaxZingerSize]. The default is 3.
+func (f *ZingerFilter) UpTo(size int) *ZingerFilter {
+	sized := *f
+	sized.size = min(max(size, 1), MaxZingerSize)
+	return &sized
 }
 
 func checkThreshold(threshold float64) error {
@@ -91,7 +99,7 @@ func (f *ZingerFilter) Line(dst []float32, view int, src func(view int) []float3
 			continue
 		}
 		if f.isZinger(l, k, threshold, f.travel[view]) {
-			three := [...]float32{l.before[k], l.after[k], sample - spike(l.here, k)}
+			three := [...]float32{l.before[k], l.after[k], sample - f.spike(l.here, k)}
 			slices.Sort(three[:])
 			dst[k] = three[1]
 			zingers++
@@ -103,12 +111,12 @@ func (f *ZingerFilter) Line(dst []float32, view int, src func(view int) []float3
 // isZinger judges a sample that stands out from both neighbouring views.
 func (f *ZingerFilter) isZinger(l lines, k int, threshold float32, travel int) bool {
 	sign := float32(math.Copysign(1, float64(l.here[k]-l.before[k])))
-	height := sign * spike(l.here, k)
+	height := sign * f.spike(l.here, k)
 	if height <= threshold {
 		return false
 	}
 	if f.threshold == 0 {
-		const reach = 16 // noise grows where the object is dark
+		reach := max(16, 5*f.size) // noise grows where the object is dark
 		threshold = max(threshold, zingerDeviations*l.noise(max(0, k-reach), min(len(l.here), k+reach+1), 0.75, 1.150))
 		if min(height, magnitude(l.here[k]-l.before[k]), magnitude(l.here[k]-l.after[k])) <= threshold {
 			return false
@@ -116,7 +124,7 @@ func (f *ZingerFilter) isZinger(l lines, k int, threshold float32, travel int) b
 	}
 	echoes := func(line []float32) bool {
 		for i := max(0, k-travel); i < min(len(line), k+travel+1); i++ {
-			if sign*spike(line, i) > max(height/4, threshold/2) {
+			if sign*f.spike(line, i) > max(height/4, threshold/2) {
 				return true
 			}
 		}
@@ -154,9 +162,10 @@ func (l lines) span() float32 {
 }
 
 // spike returns how far a sample is above the median of those around it.
-func spike(line []float32, k int) float32 {
-	var space [2*zingerReach + 1]float32
-	near := space[:copy(space[:], line[max(0, min(k-zingerReach, len(line)-len(space))):])]
+func (f *ZingerFilter) spike(line []float32, k int) float32 {
+	var space [2*MaxZingerSize + 1]float32
+	width := 2*f.size + 1
+	near := space[:copy(space[:width], line[max(0, min(k-f.size, len(line)-width)):])]
 	slices.Sort(near)
 	return line[k] - near[len(near)/2]
 }

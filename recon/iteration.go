@@ -24,6 +24,8 @@ type Iteration struct {
 	Bounds [2]float64
 	// Support has the size of the whole slice, and is zero where there is no object. It must not change afterwards.
 	Support *image.Alpha
+	// Thickness, unless it is 0, keeps the object to that many of the slice's middle rows, however wide the grid is.
+	Thickness int
 	// Extent is the side of the grid that is solved, and of which the slice is the middle. What lies beyond it
 	// shows as a bright rim. The default holds both the slice and the field of view.
 	Extent int
@@ -54,6 +56,8 @@ func (s Settings) checkIteration() error {
 		return fmt.Errorf("the method %s takes no bounds: use %s or %s", CGLS, SIRT, TV)
 	case i.Extent < s.Size:
 		return fmt.Errorf("the extent is %d: it must be at least the slice's side, %d", i.Extent, s.Size)
+	case i.Thickness < 0 || i.Thickness > s.Size:
+		return fmt.Errorf("the thickness is %d: it must be from 0 to the slice's side, %d", i.Thickness, s.Size)
 	case i.Support == nil:
 	case i.Support.Rect.Size() != image.Pt(s.Size, s.Size):
 		return fmt.Errorf("the support has %d x %d pixels, and the slice %d x %[3]d",

@@ -122,6 +122,9 @@ func newProblem(projector Projector, plan *Plan) *problem {
 	side, support := p.Shape(Volume)[0], p.Iteration.Support
 	mask, margin := make([]float32, side*side), (side-p.Size)/2
 	for y, inside := range contract.Of(plan).Rays().Inside {
+		if thickness := p.Iteration.Thickness; thickness > 0 && uint(y-margin-(p.Size-thickness)/2) >= uint(thickness) {
+			continue
+		}
 		for x := int(inside[0]); x < int(inside[1]); x++ {
 			if support == nil || support.AlphaAt(support.Rect.Min.X+x-margin, support.Rect.Min.Y+y-margin).A != 0 {
 				mask[y*side+x] = 1

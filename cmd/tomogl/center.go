@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tomogl/tomogl/internal/decide"
-	"github.com/tomogl/tomogl/internal/device"
+	"github.com/tomogl/tomogl/internal/session"
 	"github.com/tomogl/tomogl/internal/setting"
 	"github.com/tomogl/tomogl/internal/tools/sweep"
 	"github.com/tomogl/tomogl/recon"
@@ -33,38 +33,47 @@ be picked by eye. The slice is the middle one of --slices, or of the scan.`,
 	}
 	cmd.Flags().StringVar(&f.sweep, "sweep", "", "the trial centers, as `FIRST:LAST:STEP` with both ends")
 	cmd.Flags().StringVarP(&f.dir, "output", "o", "", "the `DIR` for the slices of --sweep; it is made if it is missing")
-	bind(cmd, scanGroups("overwrite", setting.MachineGroup)...)
+	bind(cmd, sliceGroups("overwrite", setting.MachineGroup)...)
 	cmd.Flags().Lookup("center").Hidden = true
 	return cmd
 }
 
-// trials returns those of --sweep, or none.
-func (f *centerFlags) trials() ([]sweep.Trial, error) {
+// plan returns the sweep of --sweep, which may be empty, and its centers.
+func (f *centerFlags) plan() (sweep.Sweep, []float64, error) {
 	switch {
 	case f.sweep == "" && f.dir == "":
-		return []sweep.Trial{}, nil
+		return sweep.Sweep{}, nil, nil
 	case f.sweep == "":
-		return nil, errors.New("-o is for the slices of a sweep: add --sweep FIRST:LAST:STEP, or leave it out")
+		return sweep.Sweep{}, nil, errors.New("-o is for the slices of a sweep: add --sweep FIRST:LAST:STEP, or leave it out")
 	case f.dir == "":
-		return nil, errors.New("--sweep needs a folder for its slices: add -o DIR")
+		return sweep.Sweep{}, nil, errors.New("--sweep needs a folder for its slices: add -o DIR")
 	}
-	return sweep.Parse(f.sweep, f.dir)
+	return sweep.Centers(f.sweep, f.dir)
 }
 
 func (f *centerFlags) run(ctx context.Context, c *console, args []string) error {
-	trials, err := f.trials()
+	trials, centers, err := f.plan()
 	if err != nil {
 		return err
 	}
 	// The center in a config file that recon shares, or in a scanner's file, is what this command is to check.
 	settings := setting.Center.Set(c.settings, setting.Number{Word: setting.Auto}, setting.Given)
-	recipe, err := decide.Open(ctx, args[0], settings, c)
+	scan := session.New(args[0], settings.Resources().Memory)
+	defer scan.Close()
+	recipe, err := scan.Decide(ctx, settings, c)
 	if err != nil {
 		return err
 	}
-	defer recipe.Scan.Close()
-	if len(trials) > 0 {
-		if err := writeSweep(ctx, c, recipe, trials); err != nil {
+	type trial struct {
+		Center float64 `json:"center"`
+		Path   string  `json:"file"`
+	}
+	written := []trial{}
+	for i, center := range centers {
+		written = append(written, trial{center, trials.Trials[i].Path})
+	}
+	if centers != nil {
+		if err := writeSweep(ctx, c, scan, trials); err != nil {
 			return err
 		}
 	}
@@ -76,19 +85,6 @@ func (f *centerFlags) run(ctx context.Context, c *console, args []string) error 
 	return c.result(fmt.Sprintln(recipe.Center), struct {
 		Input string `json:"input"`
 		decide.Axis
-		Sweep []sweep.Trial `json:"sweep"`
-	}{args[0], found, trials})
-}
-
-func writeSweep(ctx context.Context, c *console, recipe *decide.Recipe, trials []sweep.Trial) error {
-	opening := device.Start(device.RequestOf(c.settings))
-	defer opening.Close()
-	backend, err := opening.Wait(c)
-	if err == nil {
-		err = c.Err()
-	}
-	if err != nil {
-		return err
-	}
-	return sweep.Write(ctx, recipe, backend, trials, c)
+		Sweep []trial `json:"sweep"`
+	}{args[0], found, written})
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"math"
 	"path/filepath"
 	"slices"
@@ -14,6 +15,9 @@ import (
 
 	"github.com/tomogl/tomogl/internal/decide/survey"
 	"github.com/tomogl/tomogl/internal/format/units"
+	"github.com/tomogl/tomogl/internal/input/angles"
+	"github.com/tomogl/tomogl/internal/input/shifts"
+	"github.com/tomogl/tomogl/internal/output"
 	"github.com/tomogl/tomogl/internal/setting"
 	"github.com/tomogl/tomogl/internal/tools/simulate"
 	"github.com/tomogl/tomogl/recon"
@@ -25,6 +29,8 @@ type phantomFlags struct {
 	simulate.Scan
 	beam                                phantomBeam
 	output, truth, angles, center, axes string
+	faults                              []string
+	shifts                              string
 	views                               int
 	endpoint                            bool
 }
@@ -36,7 +42,7 @@ const (
 )
 
 var (
-	phantomObjects = []string{simulate.SheppLogan, simulate.Disc, simulate.Sphere}
+	phantomObjects = []string{simulate.SheppLogan, simulate.Disc, simulate.Sphere, simulate.Porous}
 	phantomSignals = []string{setting.Auto, survey.Attenuation, survey.Transmission, survey.Counts}
 	phantomOrders  = []string{projectionOrder, sinogramOrder}
 )
@@ -46,13 +52,23 @@ func phantomCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "phantom -o FILE",
 		Short: "Make an analytic test scan, and its true slices",
-		Long: `Make a test scan from the exact projections of the Shepp-Logan head, a disc or a
-sphere, in a parallel, fan or cone beam.
+		Long: `Make a test scan from the exact projections of the Shepp-Logan head, a disc, a
+sphere or a porous rod, in a parallel, fan or cone beam.
+
+--faults spoils it as real scans are spoilt. Each fault may have a strength after =:
+  rings=0.02      the standard deviation of the pixels' gains
+  zingers=0.0002  the share of the pixels that get one
+  spots=6         the largest side of gamma spots, in pixels
+  flicker=0.1     how far the beam wavers
+  fringes=2       the length of phase contrast, in pixels
+  hardening=0.5   how far the attenuation at two energies lies from its mean
+  motion=2        the standard deviation of each view's shift, in pixels
 
 FILE has any of recon's output formats. An .h5 is a Data Exchange scan with its
 angles, and with flats and darks if it holds counts. One row makes a 2-D sinogram.`,
 		Example: `  tomogl phantom -o demo/scan.tif --truth demo/truth.tif
   tomogl phantom -o scan.h5 --columns 2048 --views 1800 --rows 64 --noise 0.02 --center 1000.25
+  tomogl phantom -o faulty.h5 --object porous --noise 0.01 --faults rings,zingers,hardening,motion=1
   tomogl phantom -o disc.npy --object disc --radius 40 --columns 128 --rows 1
   tomogl phantom -o cone.h5 --geometry cone --object sphere --radius 20 --position 40,-25,8`,
 		Args: takes(),
@@ -61,13 +77,13 @@ angles, and with flats and darks if it holds counts. One row makes a 2-D sinogra
 	flags := cmd.Flags()
 	flags.StringVarP(&f.output, "output", "o", "", "the scan's `FILE`; a missing folder is made")
 	flags.StringVar(&f.truth, "truth", "", "also write the true slices to this `FILE`")
-	flags.StringVar(&f.Object, "object", simulate.SheppLogan, "the object's `NAME`: shepp-logan, disc or sphere")
+	flags.StringVar(&f.Object, "object", simulate.SheppLogan, "the object's `NAME`: shepp-logan, disc, sphere or porous")
 	flags.Float64Var(&f.Radius, "radius", 0, "the object's radius in `PIXELS`; by default it fits the detector")
-	flags.Float64Var(&f.Value, "value", 0, "the object's or skull's `ATTENUATION` per pixel, or for fan and cone per cm; by default 1, or for intensities one that leaves light")
+	flags.Float64Var(&f.Value, "value", 0, "the object's or skull's `ATTENUATION` per pixel, or for fan and cone per cm; by default 1, or for intensities and faults one that leaves light")
 	flags.IntVar(&f.Columns, "columns", 256, "the detector's width, `N` pixels")
 	flags.IntVar(&f.Rows, "rows", 64, "the detector's height, `N` pixels")
 	flags.IntVar(&f.views, "views", 360, "the number `N` of views")
-	flags.StringVar(&f.angles, "angles", halfTurn, "the angles in degrees, as `START:STOP` without STOP; a full turn for fan and cone")
+	flags.StringVar(&f.angles, "angles", halfTurn, "the angles in degrees, as `START:STOP` without STOP, or START:STOP:STEP with it; a full turn for fan and cone")
 	flags.BoolVar(&f.endpoint, "endpoint", false, "the last view is at STOP of --angles")
 	flags.StringVar(&f.center, "center", "middle", "the `COLUMN` of the rotation axis")
 	flags.StringVar(&f.Signal, "signal", setting.Auto,
@@ -75,7 +91,10 @@ angles, and with flats and darks if it holds counts. One row makes a 2-D sinogra
 	flags.Float64Var(&f.Noise, "noise", 0, "the noise's standard `DEVIATION` in the attenuation; for intensities, that in air")
 	flags.Uint64Var(&f.Seed, "seed", 1, "the noise's seed, a whole number `N`")
 	flags.StringVar(&f.axes, "axes", projectionOrder, "the stored `ORDER`: "+strings.Join(phantomOrders, " or "))
+	flags.StringSliceVar(&f.faults, "faults", nil, "a `LIST` of faults, as above")
+	flags.StringVar(&f.shifts, "save-shifts", "", "also write the true shifts of the fault motion to this `FILE`")
 	f.beam.bind(cmd)
+	complete(cmd, "faults", simulate.FaultNames()...)
 	complete(cmd, "object", phantomObjects...)
 	complete(cmd, "signal", phantomSignals...)
 	complete(cmd, "axes", phantomOrders...)
@@ -119,28 +138,55 @@ func (f *phantomFlags) complete() (err error) {
 	if err := f.completeBeam(); err != nil {
 		return err
 	}
-	first, second, _ := strings.Cut(f.angles, ":")
-	start, errStart := units.ParseNumber(first)
-	stop, errStop := units.ParseNumber(second)
-	if errStart != nil || errStop != nil || start == stop {
-		return fmt.Errorf("--angles %q: give START:STOP in degrees, such as 0:360", f.angles)
+	if err := f.completeAngles(); err != nil {
+		return err
 	}
-	steps := f.views
-	if f.endpoint {
-		steps = max(1, steps-1)
-	}
-	for view := range f.views {
-		f.Angles = append(f.Angles, (start+(stop-start)*float64(view)/float64(steps))*(math.Pi/180))
+	if f.Faults, err = simulate.ParseFaults(f.faults); err != nil {
+		return err
 	}
 	if f.Signal == setting.Auto {
 		f.Signal = map[bool]string{true: survey.Counts, false: survey.Attenuation}[simulate.IsExchange(f.output)]
 	}
 	f.Radius = cmp.Or(f.Radius, f.Fit()*map[bool]float64{true: 1, false: 0.75}[f.Object == simulate.SheppLogan])
 	if f.Value == 0 {
-		f.Value = map[bool]float64{true: 1, false: 1 / f.Radius / f.Voxel()}[f.Signal == survey.Attenuation]
+		f.Value = map[bool]float64{true: 1, false: 1 / f.Radius / f.Voxel()}[f.Signal == survey.Attenuation && f.Faults == nil]
 	}
 	f.Sinograms = f.axes == sinogramOrder
 	return f.CheckSource()
+}
+
+func (f *phantomFlags) completeAngles() error {
+	var numbers []float64
+	for part := range strings.SplitSeq(f.angles, ":") {
+		number, err := units.ParseNumber(part)
+		if numbers = append(numbers, number); err != nil {
+			numbers = nil
+			break
+		}
+	}
+	r, isRange := angles.ParseRange(f.angles)
+	if len(numbers) < 2 || !isRange || numbers[0] == numbers[1] {
+		return fmt.Errorf("--angles %q: give START:STOP in degrees, such as 0:360, or START:STOP:STEP", f.angles)
+	}
+	if len(numbers) == 3 {
+		list, err := r.List(f.views, f.endpoint)
+		if err == nil && len(list.Values) != f.views && f.beam.cmd.Flags().Changed("views") {
+			return fmt.Errorf("--views is %d, but --angles %s has %d: leave out --views", f.views, f.angles, len(list.Values))
+		}
+		for _, degrees := range list.Values {
+			f.Angles = append(f.Angles, degrees*(math.Pi/180))
+		}
+		f.views = len(f.Angles)
+		return err
+	}
+	start, stop, steps := numbers[0], numbers[1], f.views
+	if f.endpoint {
+		steps = max(1, steps-1)
+	}
+	for view := range f.views {
+		f.Angles = append(f.Angles, (start+(stop-start)*float64(view)/float64(steps))*(math.Pi/180))
+	}
+	return nil
 }
 
 // reconFlags returns what recon cannot tell from the file.
@@ -174,6 +220,10 @@ func (f *phantomFlags) run(ctx context.Context, c *console, _ []string) error {
 			err = target(path).Check()
 		}
 	}
+	table := output.File{Path: f.shifts, Overwrite: setting.Overwrite.In(c.settings), Inputs: []string{f.output, f.truth}}
+	if err == nil && f.shifts != "" {
+		err = table.Check()
+	}
 	if err != nil {
 		return err
 	}
@@ -187,6 +237,15 @@ func (f *phantomFlags) run(ctx context.Context, c *console, _ []string) error {
 			return err
 		}
 		text += fmt.Sprintf("wrote %s: the true slices\n", f.truth)
+	}
+	if f.shifts != "" {
+		if err := table.Write(func(w io.Writer) error { return shifts.Write(w, f.Moves(), 0) }); err != nil {
+			return err
+		}
+		text += fmt.Sprintf("wrote %s: the true shifts\n", f.shifts)
+	}
+	if flags := f.PhaseFlags(); flags != nil {
+		text += "the fringes go with " + strings.Join(flags, " ") + "\n"
 	}
 	if flags := f.reconFlags(); len(flags) > 0 {
 		text += "recon needs " + strings.Join(flags, " ") + "\n"

@@ -32,7 +32,7 @@ its slices, such as --filter, and gives the bits that it would from the scan its
 	}
 	var names []string
 	for _, row := range setting.Table() {
-		if row.Among(scanGroups("output", "overwrite", "sync", "threads", "memory", "scratch")...) &&
+		if row.Among(scanGroups("output", "save-shifts", "overwrite", "sync", "threads", "memory", "scratch")...) &&
 			!slices.Contains(decide.SliceSettings(), row) {
 			names = append(names, row.Name)
 		}

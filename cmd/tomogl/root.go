@@ -26,6 +26,7 @@ func subcommands() []*cobra.Command {
 		prepareCommand(),
 		infoCommand(),
 		centerCommand(),
+		sweepCommand(),
 		compareCommand(),
 		diffCommand(),
 		phantomCommand(),

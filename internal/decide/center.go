@@ -53,7 +53,7 @@ func checkCenter(q inquiry, s Selection, center float64) error {
 func align(ctx context.Context, q inquiry, f finder, a Alignment) (_ Alignment, err error) {
 	given := setting.Center.In(q.given)
 	if f.ready && (given.Word == setting.Auto || f.autoTilt) {
-		if a.Axis, a.Tilt, err = f.findUpright(ctx, a.Tilt); err != nil {
+		if a.Axis, a.Tilt, err = f.recall(ctx, q, a.Tilt); err != nil {
 			return a, err
 		}
 	}
@@ -81,6 +81,16 @@ func align(ctx context.Context, q inquiry, f finder, a Alignment) (_ Alignment, 
 	}
 	settle(q, setting.Center, setting.Number{Value: a.Center}, source)
 	return a, err
+}
+
+// recall is findUpright, unless the inquiry remembers its result.
+func (f finder) recall(ctx context.Context, q inquiry, tilt float64) (*Axis, float64, error) {
+	step := axisStep.given(fmt.Sprint(f.autoTilt, f.moves != nil, tilt))
+	a, err := remember(q, step, func(inquiry) (a Alignment, err error) {
+		a.Axis, a.Tilt, err = f.findUpright(ctx, tilt)
+		return a, err
+	})
+	return a.Axis, a.Tilt, err
 }
 
 // foundCenter returns the center that the search gives.

@@ -8,5 +8,9 @@ import (
 func init() { register(setting.Air.Row, correction{stage: airStage}) }
 
 func airStage(_ inquiry, r *Recipe) (prepare.Stage, error) {
-	return r.signal.airFrom(r.readColumns().Start).Stage(), nil
+	air := r.signal.airFrom(r.readColumns().Start)
+	if !setting.Zingers.AtPreset(r.Settings) {
+		air.Spot, air.Threshold = setting.ZingerSize.In(r.Settings), float32(setting.Zingers.In(r.Settings).Value)
+	}
+	return air.Stage(), nil
 }

@@ -4,8 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 
 	"github.com/tomogl/tomogl/correct"
+	"github.com/tomogl/tomogl/internal/input"
+	"github.com/tomogl/tomogl/internal/input/shifts"
+	"github.com/tomogl/tomogl/internal/notice"
 	"github.com/tomogl/tomogl/internal/prepare"
 	"github.com/tomogl/tomogl/internal/setting"
 	"github.com/tomogl/tomogl/internal/volume/stack"
@@ -13,9 +17,7 @@ import (
 )
 
 func init() {
-	register(setting.Tilt.Row, correction{
-		check: checkTilt, stage: tiltStage, centred: func(setting.Values) bool { return true },
-	})
+	register(setting.Tilt.Row, correction{check: checkTilt, stage: tiltStage})
 }
 
 func checkTilt(q inquiry) error {
@@ -28,6 +30,9 @@ func checkTilt(q inquiry) error {
 }
 
 func tiltStage(q inquiry, r *Recipe) (prepare.Stage, error) {
+	if r.Tilt == 0 { // quarter turns were all that it took
+		return prepare.Stage{}, nil
+	}
 	_, rows, _ := q.shape()
 	columns := r.readColumns()
 	rotation, err := correct.NewRotation(r.Tilt*degree, r.Center-float64(columns.Start), rows, columns.Len())
@@ -47,4 +52,38 @@ func tiltStage(q inquiry, r *Recipe) (prepare.Stage, error) {
 		return nil
 	}
 	return prepare.Stage{Unit: prepare.Frames, Rows: rotation.Needs, Apply: turn}, nil
+}
+
+// splitTilt returns the quarter turns in a tilt, and the degrees that they leave.
+func splitTilt(tilt float64) (turns int, rest float64) {
+	if math.Abs(tilt) <= 45 {
+		return 0, tilt
+	}
+	quarters := math.Round(tilt / 90)
+	return int(quarters) & 3, rounded(tilt-float64(90*quarters), 1e9)
+}
+
+// upright returns the scan with the quarter turns that its tilt, or a table of transforms, asks for.
+func upright(q inquiry, table *shifts.Table) (*input.Source, error) {
+	turns, _ := splitTilt(setting.Tilt.In(q.given).Value)
+	cause := "--tilt " + setting.Tilt.Text(q.given)
+	if table != nil && table.Transforms {
+		if turns != 0 {
+			return nil, fmt.Errorf("%s already turns the frames upright: leave out %s", table.Source, cause)
+		}
+		turns, cause = table.Turns, table.Source
+	}
+	switch _, rows, _ := q.shape(); {
+	case turns == 0:
+		return q.scan, nil
+	case rows == 1 || rows > recon.MaxColumns:
+		return nil, fmt.Errorf("%s would turn frames of %s on their side", cause, notice.Count(rows, "row"))
+	case q.scan.Scanner != nil || q.scan.Prepared != nil:
+		return nil, fmt.Errorf("%s says where its axis lies, and %s would turn it by over 45 degrees", q.scan.Name, cause)
+	}
+	scan := q.scan.Turned(turns)
+	shape := scan.Projections.Info().Shape
+	q.Notef("turn: %s for %s, after which frames have %d rows of %d columns; --center, --slices, --columns and --air count those",
+		notice.Count(turns, "quarter turn"), cause, shape[1], shape[2])
+	return scan, nil
 }

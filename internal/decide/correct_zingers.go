@@ -26,11 +26,17 @@ func zingerStage(q inquiry, r *Recipe) (prepare.Stage, error) {
 	if threshold > 0 {
 		text = fmt.Sprintf("zingers: a threshold of %g", threshold)
 	}
+	size := setting.ZingerSize.In(r.Settings)
+	text += fmt.Sprintf(", for spots up to %s wide", notice.Count(size, "pixel"))
 	if slices.ContainsFunc(r.signal.input.Flats, func(g prepare.FlatGroup) bool { return g.Frames.Info().Shape[0] == 1 }) {
 		text += "; a lone flat has no other to compare with, so any in it become rings, which --rings removes"
 	}
 	q.Note(text)
 	filter, err := correct.NewZingerFilter(threshold, r.Selection.Angles, r.readColumns().Len())
+	if err != nil {
+		return prepare.Stage{}, fmt.Errorf("--zingers: %w", err)
+	}
+	filter = filter.UpTo(size)
 	return prepare.Stage{
 		Counter: zingers,
 		Neighbours: func(view int) []int {
@@ -44,7 +50,7 @@ func zingerStage(q inquiry, r *Recipe) (prepare.Stage, error) {
 		},
 		FieldCounter: flatZingers,
 		FieldMean:    func(columns int) (prepare.RowMean, error) { return correct.NewFlatMean(threshold, columns) },
-	}, err
+	}, nil
 }
 
 func tellZingers(t notice.Teller, r *Recipe, counts prepare.Counts) {

@@ -17,9 +17,8 @@ type correction struct {
 	// check refuses, before anything is read, what cannot be done.
 	check func(q inquiry) error
 	// stage returns the correction's work, for lines with the columns of [Recipe.readColumns].
+	// It is empty if there turns out to be none.
 	stage func(q inquiry, r *Recipe) (prepare.Stage, error)
-	// centred tells whether that work depends on the center. Nil means that it does not.
-	centred func(settings setting.Values) bool
 	// facts returns what the decisions say of it, beyond its settings.
 	facts func(settings setting.Values) jsonobject.Object
 	// counters are those of its stage, and tell words their totals.
@@ -67,7 +66,9 @@ func decideChain(q inquiry, r *Recipe) (chain prepare.Chain, err error) {
 		if err != nil {
 			return nil, err
 		}
-		chain = append(chain, stage)
+		if stage.Apply != nil {
+			chain = append(chain, stage)
+		}
 	}
 	if s, columns := r.Selection, r.readColumns(); columns.Len() != s.Width {
 		bin := prepare.Bin{
@@ -76,16 +77,6 @@ func decideChain(q inquiry, r *Recipe) (chain prepare.Chain, err error) {
 		chain = append(chain, bin.Stage())
 	}
 	return chain, chain.Check()
-}
-
-// CorrectsAboutCenter reports whether the corrected sinograms would differ at another center.
-func (r *Recipe) CorrectsAboutCenter() bool {
-	for c, on := range inOrder(r.Settings) {
-		if on && c.centred != nil && c.centred(r.Settings) {
-			return true
-		}
-	}
-	return false
 }
 
 // readColumns returns the file's columns that are read: from the first to the last that is used, the air's too.

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/tomogl/tomogl/internal/input"
+	"github.com/tomogl/tomogl/internal/input/shifts"
 	"github.com/tomogl/tomogl/internal/notice"
 	"github.com/tomogl/tomogl/internal/setting"
 	"github.com/tomogl/tomogl/internal/sys/limits"
@@ -22,6 +23,7 @@ type inquiry struct {
 	notice.Teller
 	// decided starts as given, and takes each decision with its source.
 	decided *setting.Values
+	memo    *Memo // or nil
 }
 
 func (q inquiry) shape() (views, rows, columns int) {
@@ -84,64 +86,79 @@ func Open(ctx context.Context, name string, given setting.Values, observer notic
 
 // Decide makes the recipe for an open scan. With an [*UndecidedError] it returns a recipe too.
 func Decide(ctx context.Context, scan *input.Source, given setting.Values, observer notice.Observer) (*Recipe, error) {
-	decided, resources := given, given.Resources()
-	q := inquiry{scan, given, resources, notice.Teller{Observer: observer}, &decided}
-	introduce(q)
-	var err error
-	if q.given, err = withPrepared(q); err != nil {
-		return nil, err
-	}
-	selection, err := choose(q)
-	if err = errors.Join(err, checkCorrections(q), checkMethod(q)); err != nil {
-		return nil, err
-	}
-	support, files, err := readSupport(ctx, q)
+	return (*Memo)(nil).Decide(ctx, scan, given, observer)
+}
+
+// Decide is the function of that name, without the work that m has seen done for the same scan.
+func (m *Memo) Decide(ctx context.Context, scan *input.Source, given setting.Values, observer notice.Observer) (*Recipe, error) {
+	decided := given
+	q := inquiry{scan, given, given.Resources(), notice.Teller{Observer: observer}, &decided, m}
+	r, table, err := q.begin(ctx)
 	if err != nil {
 		return nil, err
 	}
-	for _, file := range files {
-		q.scan = q.scan.Guarding(file)
-	}
-	q.given = withStatedOffset(q, selection)
-	beam, err := decideBeam(q, selection)
-	if err != nil {
+	if r.signal, err = remember(q, signalStep, func(q inquiry) (signal, error) { return decideSignal(ctx, q, r.Selection) }); err != nil {
 		return nil, err
 	}
-	start, err := presetAlignment(q, selection)
-	if err = errors.Join(err, checkOffsetAxis(q, selection)); err != nil {
-		return nil, err
-	}
-	signal, err := decideSignal(ctx, q, selection)
-	if err != nil {
-		return nil, err
-	}
-	doubtsAngles := checkUpright(ctx, q, signal)
-	if !doubtsAngles && !beam.Divergent() { // only then are opposite views mirror images
-		if q.scan, doubtsAngles, err = checkSpan(ctx, q, signal); err != nil {
+	r.doubtsAngles = checkUpright(ctx, q, r.signal)
+	if !r.doubtsAngles && !r.Beam.Divergent() { // only then are opposite views mirror images
+		if q.scan, r.doubtsAngles, err = checkSpan(ctx, q, r.signal); err != nil {
 			return nil, err
 		}
-		selection.Angles = pick(q.scan.Angles, selection.Views)
+		r.Selection.Angles = pick(q.scan.Angles, r.Selection.Views)
 	}
-	search := newFinder(q, selection, beam, signal)
-	alignment, err := align(ctx, q, search, start)
-	if err != nil {
+	search := newFinder(q, r.Selection, r.Beam, r.signal)
+	if r.Alignment, search.moves, err = alignViews(ctx, q, search, r.Alignment, table); err != nil {
 		return nil, err
 	}
-	reversed := checkTurn(ctx, q, search, alignment)
+	r.doubtsAngles = checkTurn(ctx, q, search, r.Alignment) || r.doubtsAngles
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	recipe := Recipe{Scan: q.scan, Resources: resources, Selection: selection, Beam: beam, Alignment: alignment,
-		given: q.given, signal: signal, doubtsAngles: doubtsAngles || reversed, support: support}
-	finished, err := recipe.finished(q)
+	r.Scan, r.given, r.signal.moves = q.scan, q.given, search.moves
+	finished, err := r.finished(ctx, q)
 	if err != nil || !setting.Method.In(q.given).Iterative() {
 		return finished, err
 	}
 	return finished.withIteration(ctx, q)
 }
 
+// begin decides all that needs none of the scan's samples. It also returns the table of shifts, or nil.
+func (q *inquiry) begin(ctx context.Context) (r Recipe, table *shifts.Table, err error) {
+	table, files, err := readShifts(ctx, *q)
+	if err != nil {
+		return r, nil, err
+	}
+	introduce(*q, table)
+	if q.scan, err = upright(*q, table); err != nil {
+		return r, nil, err
+	}
+	if q.given, err = withPrepared(*q); err != nil {
+		return r, nil, err
+	}
+	r.Resources = q.resources
+	r.Selection, err = choose(*q)
+	if err = errors.Join(err, checkCorrections(*q), checkMethod(*q)); err != nil {
+		return r, nil, err
+	}
+	var more []string
+	if r.support, more, err = readSupport(ctx, *q); err != nil {
+		return r, nil, err
+	}
+	for _, file := range append(files, more...) {
+		q.scan = q.scan.Guarding(file)
+	}
+	q.given = withStatedOffset(*q, r.Selection)
+	q.given = withMiddleAxis(*q, table)
+	if r.Beam, err = decideBeam(*q, r.Selection); err != nil {
+		return r, nil, err
+	}
+	r.Alignment, err = presetAlignment(*q, r.Selection)
+	return r, table, errors.Join(err, checkOffsetAxis(*q, r.Selection), checkPlanes(*q, r.Selection))
+}
+
 // finished returns the recipe with its plan and its chain, which follow from the other decisions.
-func (r Recipe) finished(q inquiry) (_ *Recipe, err error) {
+func (r Recipe) finished(ctx context.Context, q inquiry) (_ *Recipe, err error) {
 	if r.Plan, err = decidePlan(q, r.Selection, r.Beam, r.Center, r.support); err != nil {
 		return nil, err
 	}
@@ -149,6 +166,9 @@ func (r Recipe) finished(q inquiry) (_ *Recipe, err error) {
 	problems := slices.DeleteFunc([]error{q.scan.AngleError, r.signal.unknown}, func(e error) bool { return e == nil })
 	if len(problems) > 0 {
 		return &r, &UndecidedError{problems}
+	}
+	if r.hardening, err = decideHardening(ctx, q, r); err != nil {
+		return nil, err
 	}
 	if r.chain, err = decideChain(q, &r); err != nil {
 		return nil, err
@@ -158,7 +178,7 @@ func (r Recipe) finished(q inquiry) (_ *Recipe, err error) {
 }
 
 // introduce tells what was read, and records what the reader had to assume.
-func introduce(q inquiry) {
+func introduce(q inquiry, table *shifts.Table) {
 	scan, info := q.scan, q.scan.Projections.Info()
 	q.Notef("input: %s, %s of %s %v samples (%s)", scan.Name, notice.Count(info.Shape[0], "view"),
 		store.ShapeText(info.Shape, info.Dims-1), info.Type, scan.Layout)
@@ -176,6 +196,10 @@ func introduce(q inquiry) {
 		q.Note(note)
 	}
 	for _, warning := range scan.Warnings {
-		q.Warn(warning)
+		// What the input asks for is no longer missing once its setting is on.
+		row, _ := setting.Find(warning.Setting)
+		if mended := row != nil && !row.AtPreset(q.given) || row == setting.Tilt.Row && table != nil && table.Transforms; !mended {
+			q.Warn(warning)
+		}
 	}
 }

@@ -3,6 +3,7 @@ package decide_test
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"maps"
 	"math"
 	"slices"
@@ -135,22 +136,26 @@ func describe(t *testing.T, r *decide.Recipe) map[string]string {
 	return parts
 }
 
-func TestATrialIsTheRecipeOfItsSettingsAndChangesNoOther(t *testing.T) {
-	scan := beamline.Head(60, 8, 64, 20)
-	const line = "offset-axis=true bin=2 tilt=1 rings=sorting "
-	recipe := beamline.Recipe(t, scan, line+"center=20")
-	before := describe(t, recipe)
-	trial, err := recipe.Trial(2, 17.5, "a.tif")
-	if err != nil {
-		t.Fatal(err)
-	}
-	got, want := describe(t, trial), describe(t, beamline.Recipe(t, scan, line+"center=17.5 slices=4"))
-	if !maps.Equal(got, want) {
-		t.Errorf("got %v, want %v", got, want)
-	}
-	_, err = recipe.FindAxis(t.Context())
-	if err != nil || recipe.Axis != nil || !maps.Equal(describe(t, recipe), before) {
-		t.Errorf("the recipe has changed: %v", err)
+func TestAMemoChangesNoDecisionAndNoMessage(t *testing.T) {
+	scan := beamline.Recipe(t, beamline.Head(60, 24, 64, 30), "center=30").Scan
+	var memo decide.Memo
+	for _, line := range []string{
+		"", "center=31", "filter=hann", "tilt=auto", "tilt=auto bin=2", "air=0:2", "air=0:2 rings=all", "dose=0,0,2,8", "tilt=90",
+		"shifts=auto", "shifts=auto center=29", "hardening=auto", "hardening=auto slices=3", "views=0:50", "",
+	} {
+		var got [2]map[string]string
+		for i, m := range []*decide.Memo{nil, &memo} {
+			log := notice.NewLog(notice.Policy{}, notice.Silent{})
+			recipe, err := m.Decide(t.Context(), scan, beamline.Settings(t, line), log)
+			if err != nil {
+				t.Fatal(err)
+			}
+			got[i] = describe(t, recipe)
+			got[i]["said"] = fmt.Sprint(log.Messages(), recipe.Settings.Flags(func(*setting.Row) bool { return false }))
+		}
+		if !maps.Equal(got[0], got[1]) {
+			t.Errorf("%s: got %v, want %v", line, got[1], got[0])
+		}
 	}
 }
 

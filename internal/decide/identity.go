@@ -23,6 +23,7 @@ func (r *Recipe) Identity() (map[string]string, error) {
 		"angles": digest(mem.Cast[byte](r.Scan.Angles)), "axes": setting.Axes.In(r.given),
 	}
 	fixed := r.fixedSpellings()
+	fixed[setting.Shifts.Row] = "" // the moves themselves count, wherever they came from
 	for _, row := range setting.Table() {
 		text, isFixed := fixed[row]
 		if !isFixed && row.Decisive() && row.Source(r.Settings) != setting.Unused && !row.AtPreset(r.Settings) {
@@ -34,6 +35,9 @@ func (r *Recipe) Identity() (map[string]string, error) {
 	}
 	if r.support != nil {
 		identity[setting.Support.Name] = digest(r.support.Pix)
+	}
+	if r.signal.moves != nil {
+		identity[setting.Shifts.Name] = digest(fmt.Append(nil, pick(r.signal.moves, r.Selection.Views)))
 	}
 	return identity, nil
 }
@@ -59,7 +63,7 @@ func (r *Recipe) fixedSpellings() map[*setting.Row]string {
 		fixed[setting.PixelSize.Row] = ""
 	}
 	if !setting.Rings.AtPreset(s) {
-		fixed[setting.Rings.Row] = ringText(ringSettings(s))
+		fixed[setting.Rings.Row] = ringText(s)
 	}
 	if !setting.Phase.AtPreset(s) {
 		fixed[setting.Phase.Row] += fmt.Sprintf(" (delta/beta %g, %g keV, %g cm, pixels of %g cm)",

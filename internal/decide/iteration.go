@@ -10,10 +10,8 @@ import (
 	"github.com/tomogl/tomogl/internal/arith/contract"
 	"github.com/tomogl/tomogl/internal/arith/rays"
 	"github.com/tomogl/tomogl/internal/notice"
-	"github.com/tomogl/tomogl/internal/prepare"
 	"github.com/tomogl/tomogl/internal/setting"
 	"github.com/tomogl/tomogl/internal/sys/mem"
-	"github.com/tomogl/tomogl/internal/volume/stack"
 	"github.com/tomogl/tomogl/recon"
 )
 
@@ -95,17 +93,9 @@ type traits struct {
 
 func (r *Recipe) traits(ctx context.Context) (t traits, err error) {
 	rows := fixedRows(iterationRows, r.Scan.Projections.Info().Shape[1]/r.Selection.RowBin)
-	reader := r.Reader(rows, r.Resources)
-	defer reader.Close()
-	var space prepare.Space
-	defer space.Free()
 	var buffer mem.Buffer
 	defer buffer.Free()
-	scan, _, err := reader.Read(ctx, &space, stack.Range{Stop: len(rows)}, stack.Range{})
-	if err != nil {
-		return t, err
-	}
-	lines, _, err := prepare.Normalize(ctx, r.Resources.Threads, &buffer, scan)
+	lines, err := r.sinograms(ctx, &buffer, rows)
 	if err != nil {
 		return t, err
 	}

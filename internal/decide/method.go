@@ -49,7 +49,7 @@ func checkMethod(q inquiry) (err error) {
 func iterationOf(decided setting.Values, size int, support *image.Alpha) recon.Iteration {
 	i := recon.Iteration{
 		Count: setting.Iterations.In(decided), Weight: setting.Strength.In(decided).Value * setting.StrengthScale.In(decided),
-		Bounds: setting.Bounds.In(decided), Support: support,
+		Bounds: setting.Bounds.In(decided), Support: support, Thickness: setting.Thickness.In(decided),
 	}
 	if extent := setting.Extent.In(decided); extent > 0 {
 		i.Extent = max(extent, size)

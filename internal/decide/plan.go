@@ -2,6 +2,7 @@ package decide
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"image"
 	"math"
@@ -19,15 +20,20 @@ const degree = math.Pi / 180
 func decidePlan(q inquiry, s Selection, b Beam, center float64, support *image.Alpha) (*recon.Plan, error) {
 	offset := setting.OffsetAxis.In(q.given)
 	size := cmp.Or(setting.Size.In(q.given), fieldOfView(s, center, offset))
-	whole := image.Rect(0, 0, size, size)
-	region := cmp.Or(setting.ROI.In(q.given), setting.RegionOf(whole))
-	if !region.Rectangle().In(whole) {
-		return nil, fmt.Errorf("--roi %d,%d,%d,%d does not lie inside the slice of %d x %[5]d pixels",
-			region[0], region[1], region[2], region[3], size)
+	if thickness := setting.Thickness.In(q.given); thickness > size {
+		return nil, fmt.Errorf("--thickness %d is more than the slice's side, %d: it counts the slice's own pixels, after --bin; "+
+			"--size makes the slice larger", thickness, size)
 	}
-	if support != nil && support.Rect != whole {
+	whole := wholeSlice(size, setting.Thickness.In(q.given))
+	region := cmp.Or(setting.ROI.In(q.given), setting.Region{0, 0, size, whole.Dy()})
+	part := region.Rectangle().Add(whole.Min)
+	if !part.In(whole) {
+		return nil, fmt.Errorf("--roi %d,%d,%d,%d does not lie inside the slice of %d x %d pixels",
+			region[0], region[1], region[2], region[3], size, whole.Dy())
+	}
+	if support != nil && support.Rect != image.Rect(0, 0, size, size) {
 		return nil, fmt.Errorf("--support %s has %d x %d pixels, and the slice has %d x %[4]d: make it the whole slice's size, "+
-			"whatever --roi says", setting.Support.In(q.given), support.Rect.Dx(), support.Rect.Dy(), size)
+			"whatever --roi and --thickness say", setting.Support.In(q.given), support.Rect.Dx(), support.Rect.Dy(), size)
 	}
 	complete(q, setting.Size, size)
 	complete(q, setting.ROI, region)
@@ -41,7 +47,7 @@ func decidePlan(q inquiry, s Selection, b Beam, center float64, support *image.A
 	plan, err := b.plan(s, rows, recon.Settings{
 		Columns: s.Width, Angles: s.Angles, Center: s.inLine(center), OffsetAxis: offset,
 		Filter: setting.Filter.In(q.given), Cutoff: setting.Cutoff.In(q.given), Pad: setting.Pad.In(q.given),
-		Mask: setting.Mask.In(q.given), Size: size, Region: region.Rectangle(), Method: setting.Method.In(q.given),
+		Mask: setting.Mask.In(q.given), Size: size, Region: part, Method: setting.Method.In(q.given),
 		Iteration: iterationOf(*q.decided, size, support),
 	})
 	if err != nil {
@@ -51,6 +57,12 @@ func decidePlan(q inquiry, s Selection, b Beam, center float64, support *image.A
 		q.Warnf(notice.MissingAngles, "%s", text)
 	}
 	return plan, nil
+}
+
+// wholeSlice returns the part of a square slice that a thickness, which may be 0, leaves.
+func wholeSlice(size, thickness int) image.Rectangle {
+	height := cmp.Or(thickness, size)
+	return image.Rect(0, 0, size, height).Add(image.Pt(0, (size-height)/2))
 }
 
 // plan adds the beam to the other settings of a plan, for a detector with that many rows.
@@ -93,4 +105,16 @@ func angleSpan(angles []float64) [2]float64 {
 	// Rounding hides what the turn into radians and back adds.
 	inDegrees := func(radians float64) float64 { return math.Round(radians/degree*1e9) / 1e9 }
 	return [2]float64{inDegrees(slices.Min(angles)), inDegrees(slices.Max(angles))}
+}
+
+// checkPlanes refuses planes whose pixels would not be square.
+func checkPlanes(q inquiry, s Selection) error {
+	switch {
+	case setting.Planes.In(q.given) != setting.Specimen:
+	case q.scan.Projections.Info().Dims == 2:
+		return errors.New("--planes specimen needs frames, and this input has only one row: leave it out")
+	case s.Slices.Step*s.RowBin != s.ColumnsPerPixel():
+		return errors.New("--planes specimen needs slices that are one pixel apart: use --bin in place of a step in --slices or --columns")
+	}
+	return nil
 }

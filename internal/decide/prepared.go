@@ -13,7 +13,8 @@ import (
 func SliceSettings() []*setting.Row {
 	return []*setting.Row{
 		setting.Method.Row, setting.Filter.Row, setting.Cutoff.Row, setting.Pad.Row, setting.Mask.Row,
-		setting.Size.Row, setting.ROI.Row, setting.Iterations.Row, setting.Strength.Row, setting.StrengthScale.Row,
+		setting.Size.Row, setting.Thickness.Row, setting.ROI.Row, setting.Planes.Row,
+		setting.Iterations.Row, setting.Strength.Row, setting.StrengthScale.Row,
 		setting.Bounds.Row, setting.Support.Row, setting.Extent.Row,
 	}
 }

@@ -41,11 +41,7 @@ func (p probe) read(ctx context.Context, from sampler, buffer *mem.Buffer) (prep
 	defer work.Free()
 	_, _, width := from.shape()
 	for batch := range sums.Views.Chunks(max(1, searchSamples*5/4/len(rows)/width)) {
-		raw, err := from.look(ctx, &space, p.views[batch.Start:batch.Stop], rows)
-		if err != nil {
-			return sums, err
-		}
-		lines, _, err := from.attenuation(ctx, &work, raw)
+		lines, err := from.lines(ctx, &space, &work, p.views[batch.Start:batch.Stop], rows)
 		if err != nil {
 			return sums, err
 		}

@@ -2,11 +2,10 @@ package decide
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"image"
 	"slices"
 
+	"github.com/tomogl/tomogl/correct"
 	"github.com/tomogl/tomogl/internal/format/jsonobject"
 	"github.com/tomogl/tomogl/internal/input"
 	"github.com/tomogl/tomogl/internal/notice"
@@ -35,6 +34,8 @@ type Recipe struct {
 	signal  signal
 	chain   prepare.Chain
 	support *image.Alpha // nil if there is none
+	// hardening is the polynomial that --hardening comes to, or nil.
+	hardening correct.Polynomial
 	// doubtsAngles is set if a warning has said that the frames contradict the angles.
 	doubtsAngles bool
 	// frames is set if the output is the corrected projections: see [Recipe.Frames].
@@ -50,9 +51,26 @@ func (r *Recipe) Extent() [3]int {
 	return [3]int{r.Selection.Slices.Len(), region.Dy(), region.Dx()}
 }
 
-// Shape is the extent as it is stored: that from a lone sinogram has no slices.
-func (r *Recipe) Shape() []int {
+// InPlanes reports whether the output's images are parallel to the specimen.
+func (r *Recipe) InPlanes() bool { return setting.Planes.In(r.Settings) == setting.Specimen }
+
+// Stored is the extent in the order of the output's axes.
+func (r *Recipe) Stored() [3]int {
 	extent := r.Extent()
+	if r.InPlanes() {
+		extent[0], extent[1] = extent[1], extent[0]
+	}
+	return extent
+}
+
+// WholeSlice returns the part of the plan's square that --roi counts in.
+func (r *Recipe) WholeSlice() image.Rectangle {
+	return wholeSlice(setting.Size.In(r.Settings), setting.Thickness.In(r.Settings))
+}
+
+// Shape is [Recipe.Stored] without the slices, if there is only a lone sinogram.
+func (r *Recipe) Shape() []int {
+	extent := r.Stored()
 	if r.frames && r.Scan.Projections.Info().Dims == 2 {
 		return []int{extent[0], extent[2]}
 	}
@@ -123,27 +141,7 @@ func (r *Recipe) MarshalJSON() ([]byte, error) {
 // reopen returns a silent inquiry that starts from the recipe's decisions.
 func (r *Recipe) reopen() inquiry {
 	decided := r.Settings
-	return inquiry{r.Scan, r.given, r.Resources, notice.Teller{Observer: notice.Silent{}}, &decided}
-}
-
-// Trial returns the recipe for one slice at another center, into another output.
-func (r *Recipe) Trial(slice int, center float64, output string) (*Recipe, error) {
-	trial, q := *r, r.reopen()
-	rows := setting.Span{Start: slice * r.Selection.RowBin, Stop: slice*r.Selection.RowBin + 1, Step: 1}
-	settle(q, setting.Slices, rows, setting.Given)
-	settle(q, setting.Center, setting.Number{Value: center}, setting.Given)
-	settle(q, setting.Output, output, setting.Given)
-	var err error
-	trial.Center = center
-	trial.Selection.Slices, err = chooseSlices(q, rows, r.Selection.RowBin)
-	if err = errors.Join(err, checkCenter(q, r.Selection, center)); err != nil {
-		return nil, err
-	}
-	finished, err := trial.finished(q)
-	if err != nil {
-		return nil, fmt.Errorf("at %g: %w", center, err)
-	}
-	return finished, nil
+	return inquiry{r.Scan, r.given, r.Resources, notice.Teller{Observer: notice.Silent{}}, &decided, nil}
 }
 
 // FindAxis returns what the frames show of the axis. It searches for it if the decisions did not.

@@ -106,12 +106,21 @@ func (f finder) quickProbe(views []int, columns stack.Range, rows int) probe {
 // fans only near the source's plane. Over a full turn their errors cancel, and the
 // whole height shows a tilt, so only a short scan keeps to that plane.
 func (f finder) firstRows(count int) []int {
-	const slope, leastReach = 0.035, 8 // 2 degrees; rows
 	_, height, _ := f.shape()
 	_, full := f.selection.widestGap()
 	if full || f.beam.Geometry != recon.Cone || f.autoTilt {
 		return fixedRows(count, height)
 	}
+	return f.rowsNearSource(count)
+}
+
+// rowsNearSource returns that many rows of a cone, which are nearly fans. Other beams have none.
+func (f finder) rowsNearSource(count int) []int {
+	const slope, leastReach = 0.035, 8 // 2 degrees; rows
+	if f.beam.Geometry != recon.Cone {
+		return nil
+	}
+	_, height, _ := f.shape()
 	near := int(min(2*max(leastReach, slope*f.beam.SourceDetector/f.beam.PixelSize), float64(height)))
 	rows := fixedRows(count, near)
 	for i := range rows {

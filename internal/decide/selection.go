@@ -1,10 +1,13 @@
 package decide
 
 import (
+	"context"
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
 
+	"github.com/tomogl/tomogl/internal/input"
 	"github.com/tomogl/tomogl/internal/notice"
 	"github.com/tomogl/tomogl/internal/setting"
 	"github.com/tomogl/tomogl/internal/volume/subset"
@@ -185,4 +188,26 @@ func spansOf(indices []int) (spans setting.Spans) {
 		indices = indices[n:]
 	}
 	return spans
+}
+
+// OneSlice returns the settings that select only the middle one of the slices that some others select.
+func OneSlice(ctx context.Context, scan *input.Source, given setting.Values) (setting.Values, error) {
+	decided := given
+	q := inquiry{scan: scan, given: given, Teller: notice.Teller{Observer: notice.Silent{}}, decided: &decided}
+	table, _, err := readShifts(ctx, q)
+	if err == nil {
+		q.scan, err = upright(q, table)
+	}
+	if err != nil {
+		return given, err
+	}
+	s, err := choose(q)
+	if err != nil {
+		return given, err
+	}
+	given = given.Only(func(row *setting.Row) bool { return row != setting.Planes.Row })
+	if scan.Projections.Info().Dims == 2 {
+		return given, nil
+	}
+	return given.With(setting.Slices.Name, strconv.Itoa(s.MiddleSlice()*s.RowBin))
 }

@@ -63,6 +63,9 @@ func decideSignal(ctx context.Context, q inquiry, selection Selection) (s signal
 	if kind == "" {
 		return s, nil
 	}
+	if s.dose, err = measureDose(ctx, q, selection, s.sampler); err != nil {
+		return s, err
+	}
 	s.air = decideAir(q, selection, kind, s.input.Flats != nil, seen.raw)
 	if s.surveyed, err = inspect(ctx, q, selection, s.sampler, kind, seen.scan); err != nil {
 		return s, err
@@ -207,7 +210,7 @@ func decideAir(q inquiry, s Selection, kind string, hasFlats bool, raw survey.Sa
 				image.Start, image.Stop)
 		}
 	}
-	if kind == survey.Counts && !hasFlats && air == nil {
+	if kind == survey.Counts && !hasFlats && air == nil && setting.Dose.AtPreset(q.given) {
 		found, seesAir := survey.FindAir(raw)
 		for _, columns := range found {
 			air = append(air, subset.Count(columns.Start, columns.Stop)...)
@@ -230,19 +233,19 @@ func inspect(ctx context.Context, q inquiry, s Selection, from sampler, kind str
 ) {
 	var buffer mem.Buffer
 	defer buffer.Free()
-	lines, stats, err := from.attenuation(ctx, &buffer, scan)
+	views, rows, _ := q.shape()
+	lines, stats, err := from.attenuation(ctx, &buffer, scan, subset.Spread(surveyViews, views))
 	if err != nil {
 		return survey.Sample{}, err
 	}
 	// Without flats to blame, rows that were not looked at may still be good.
-	_, rows, _ := q.shape()
 	if stats.Repaired == int64(len(lines.Data)) && (from.input.Flats != nil || lines.Rows.Len() == rows) {
 		return survey.Sample{}, nothingValid(q.scan.Name, kind)
 	}
 	columns := stack.Range{Start: s.Columns.Start, Stop: s.Columns.Stop}
 	sample := survey.NewSample(lines.Rows.Len(), lines.Views.Len(), columns, lines.Line)
 	offset := setting.OffsetAxis.In(q.given)
-	for _, warning := range survey.CheckEdges(sample, kind != survey.Attenuation, offset, s.air != nil) {
+	for _, warning := range survey.CheckEdges(sample, kind != survey.Attenuation, offset, from.dose != nil || s.air != nil) {
 		q.Warn(warning)
 	}
 	return sample, nil

@@ -17,7 +17,8 @@ func presetTilt(q inquiry) (float64, error) {
 	_, rows, _ := q.shape()
 	switch own := scannerOf(q); {
 	case own.Tilt == 0 || setting.Tilt.Given(q.given):
-		return setting.Tilt.In(q.given).Value, nil
+		_, rest := splitTilt(setting.Tilt.In(q.given).Value)
+		return rest, nil
 	case math.Abs(own.Tilt)*degree > correct.MaxTilt:
 		return 0, fmt.Errorf("%s gives the axis a tilt of %.4g degrees, and at most %g are supported",
 			own.Path, own.Tilt, correct.MaxTilt/degree)

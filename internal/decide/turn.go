@@ -117,7 +117,7 @@ func takeFullTurn(ctx context.Context, q inquiry, s signal) (*input.Source, erro
 	}
 	settle(q, setting.Angles, fullTurn, setting.Guessed)
 	turn, _ := angles.ParseRange(fullTurn)
-	list := turn.List(views, endpoint)
+	list, _ := turn.List(views, endpoint) // only a step can be refused
 	resolved, err := list.Resolve(angles.Degrees)
 	scan := *q.scan
 	scan.Angles, scan.AngleSource = resolved.Radians, list.Source+", in degrees (a guess)"
@@ -134,11 +134,7 @@ func (s sampler) sample(ctx context.Context, views []int, count int) (survey.Sam
 	defer space.Free()
 	defer buffer.Free()
 	_, rows, columns := s.shape()
-	scan, err := s.look(ctx, &space, views, fixedRows(count, rows))
-	if err != nil {
-		return survey.Sample{}, err
-	}
-	lines, _, err := s.attenuation(ctx, &buffer, scan)
+	lines, err := s.lines(ctx, &space, &buffer, views, fixedRows(count, rows))
 	if err != nil {
 		return survey.Sample{}, err
 	}

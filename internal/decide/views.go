@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/tomogl/tomogl/correct"
 	"github.com/tomogl/tomogl/internal/decide/audit"
 	"github.com/tomogl/tomogl/internal/notice"
 	"github.com/tomogl/tomogl/internal/prepare"
@@ -30,7 +31,7 @@ func (r *Recipe) Auditor(rows []int, observer notice.Observer) prepare.Witness {
 	a := &auditor{Recipe: r, observer: observer, sheets: map[int]*audit.Sheet{}}
 	s := r.Selection
 	a.scan = audit.Scan{
-		Angles: s.Angles, Signal: r.signal.input.Signal, Levelled: r.signal.air != nil, Threads: r.Resources.Threads,
+		Angles: s.Angles, Signal: r.signal.input.Signal, Levelled: r.signal.levels(), Threads: r.Resources.Threads,
 		Columns: stack.Range{Start: s.Columns.Start, Stop: s.lastColumn() + 1}.From(r.readColumns().Start),
 	}
 	for _, row := range pick(rows, fixedRows(min(most, (len(rows)+rowsToOne-1)/rowsToOne), len(rows))) {
@@ -65,7 +66,8 @@ func (a *auditor) judge(sheet *audit.Sheet, row int) {
 	faults := sheet.Neighbours()
 	a.warnOfViews(notice.DimViews, faults.Dim, "almost no beam reached the detector in %s, which draws streaks: "+
 		"if the beam was lost, or darks are among the views, %s")
-	a.warnOfViews(notice.ForeignViews, faults.Foreign, "the scan breaks off at %s, by more than turning explains: "+
+	foreign := slices.DeleteFunc(slices.Clone(faults.Foreign), a.jumps)
+	a.warnOfViews(notice.ForeignViews, foreign, "the scan breaks off at %s, by more than turning explains: "+
 		"if the sample was out or had moved, or the frames are saturated or out of order, %s")
 	a.warnOfViews(notice.RepeatedViews, faults.Repeated, "the frame before is repeated, noise and all, in %s: "+
 		"if the camera was stuck, %s")
@@ -78,6 +80,17 @@ func (a *auditor) judge(sheet *audit.Sheet, row int) {
 	if a.expectsOpposites() && !slices.Contains(a.told, notice.OppositeViews) {
 		a.judgeOpposites(sheet)
 	}
+}
+
+// jumps reports whether the view at a place in the selection has moved against those beside it, which is undone.
+func (a *auditor) jumps(place int) bool {
+	if a.signal.moves == nil {
+		return false
+	}
+	near := pick(a.signal.moves, a.Selection.Views[max(0, place-1):min(place+2, len(a.Selection.Views))])
+	return slices.ContainsFunc(near, func(m correct.Move) bool {
+		return math.Hypot(m.Shift[0]-near[0].Shift[0], m.Shift[1]-near[0].Shift[1]) > 0.5
+	})
 }
 
 // once passes on the first warning of each kind.
@@ -113,7 +126,7 @@ func (a *auditor) warnOfViews(code notice.Code, places []int, format string) {
 // expectsOpposites reports whether a stored row must hold its own opposite rays, and nothing has told why it does not.
 func (r *Recipe) expectsOpposites() bool {
 	tilted := r.Tilt != 0 || r.Axis != nil && r.Axis.Tilted
-	return r.Beam.Geometry != recon.Cone && !tilted && !r.doubtsAngles
+	return r.Beam.Geometry != recon.Cone && !tilted && !r.doubtsAngles && r.signal.moves == nil
 }
 
 func (a *auditor) judgeOpposites(sheet *audit.Sheet) {

@@ -27,11 +27,12 @@ func (o *opener) setAngles(s *parts, views []int, frames int) error {
 	r, isRange := angles.ParseRange(cmp.Or(o.options.Angles, UsualAngles))
 	switch {
 	case guessed:
-		list, unit = r.List(len(views), o.options.Endpoint), angles.Degrees
+		list, err = r.List(len(views), o.options.Endpoint)
+		unit = angles.Degrees
 	case o.options.Angles == "":
 		list, err = s.angles()
 	case isRange:
-		list = r.List(len(views), o.options.Endpoint)
+		list, err = r.List(len(views), o.options.Endpoint)
 	default:
 		list, err = o.readAngles(o.options.Angles)
 	}
@@ -63,17 +64,21 @@ func (o *opener) setAngles(s *parts, views []int, frames int) error {
 }
 
 // Angles returns the options' angles for a scan that is yet to be made, in a source that has nothing else.
-// A range is divided among so many views.
+// A range without a step is divided among so many views.
 func Angles(ctx context.Context, options Options, views int) (*Source, error) {
 	options.browsed = new(browsed)
 	o := &opener{ctx: ctx, options: options}
-	if _, isRange := angles.ParseRange(options.Angles); !isRange {
-		list, err := o.readAngles(options.Angles)
-		if err != nil {
-			return nil, err
-		}
-		views = len(list.Values)
+	var list angles.List
+	var err error
+	if r, isRange := angles.ParseRange(options.Angles); isRange {
+		list, err = r.List(views, options.Endpoint)
+	} else {
+		list, err = o.readAngles(options.Angles)
 	}
+	if err != nil {
+		return nil, err
+	}
+	views = len(list.Values)
 	return &o.scan, o.setAngles(&parts{}, subset.Count(0, views), views)
 }
 

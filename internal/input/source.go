@@ -18,6 +18,7 @@ import (
 	"github.com/tomogl/tomogl/array"
 	"github.com/tomogl/tomogl/internal/input/angles"
 	"github.com/tomogl/tomogl/internal/input/scanner"
+	"github.com/tomogl/tomogl/internal/input/shifts"
 	"github.com/tomogl/tomogl/internal/notice"
 	"github.com/tomogl/tomogl/internal/volume/stack"
 	"github.com/tomogl/tomogl/internal/volume/store"
@@ -36,7 +37,7 @@ type Options struct {
 	AngleUnit string // --angle-unit
 	Endpoint  bool   // --endpoint
 	Threads   int    // --threads
-	Levelled  bool   // whether --air evens out the views
+	Levelled  bool   // whether --air or --dose evens out the views
 	// Lent has arrays that another program holds, by the names that stand for them in place of a file's.
 	Lent map[string]*store.Array
 
@@ -92,6 +93,12 @@ type Source struct {
 
 	// Scanner is what a laboratory scanner's file says of the geometry, or nil.
 	Scanner *scanner.Scan
+
+	// Shifts are those that the scan's own file has for its views, or nil. ShiftsFile names a table of them beside it.
+	Shifts     *shifts.Table
+	ShiftsFile string
+	// Turns is how many quarter turns the frames have had.
+	Turns int
 
 	// Prepared is what a prepared scan says of itself, or nil.
 	Prepared *Prepared

@@ -11,6 +11,7 @@ import (
 	"github.com/tomogl/tomogl/internal/format/units"
 	"github.com/tomogl/tomogl/internal/input/angles"
 	"github.com/tomogl/tomogl/internal/input/scanner"
+	"github.com/tomogl/tomogl/internal/input/shifts"
 	"github.com/tomogl/tomogl/internal/notice"
 	"github.com/tomogl/tomogl/internal/volume/store"
 	"github.com/tomogl/tomogl/recon"
@@ -102,7 +103,7 @@ func (o *opener) openZeiss(t *target) (*parts, error) {
 	if z.Integer("ImageInfo/OriginalDataRefCorrected") == 0 {
 		s.flats, o.scan.Counts = z.references, z.frames.Type != array.Float32
 	}
-	z.warnOfCorrections()
+	z.readCorrections()
 	return s, z.Err
 }
 
@@ -148,15 +149,19 @@ func (z zeiss) references() ([]flats, error) {
 	return groupFlats(frames, after, exposure), z.Err
 }
 
-func (z zeiss) warnOfCorrections() {
-	const harmless = 1 // pixel
-	if shift := max(z.spread("Alignment/X-Shifts"), z.spread("Alignment/Y-Shifts")); shift > harmless {
-		z.warn(notice.NotApplied, "%s asks for its views to be shifted against each other by up to %.3g pixels, "+
-			"which is not applied and blurs the slices as much", z.frames.Name, shift)
+func (z zeiss) readCorrections() {
+	const harmless, across, down = 1, "Alignment/X-Shifts", "Alignment/Y-Shifts" // the first is in pixels
+	ask := func(what, flag string) {
+		z.scan.Warnings = append(z.scan.Warnings, notice.Asked(z.frames.Name, what, flag))
+	}
+	if z.Has(across) && z.Has(down) {
+		z.scan.Shifts = shifts.Undoing(z.frames.Name+":/Alignment", z.perView(across), z.perView(down))
+	}
+	if shift := max(z.spread(across), z.spread(down)); shift > harmless {
+		ask(fmt.Sprintf("a shift of its views against each other by up to %.3g pixels", shift), "--shifts scanner")
 	}
 	if strength := max(z.size("ReconSettings/BeamHardening"), z.size("AutoRecon/BeamHardening")); strength > 0 {
-		z.warn(notice.NotApplied, "%s asks for a correction of beam hardening (%g), which is not applied",
-			z.frames.Name, strength)
+		ask(fmt.Sprintf("a correction of beam hardening (%g)", strength), "--hardening auto")
 	}
 }
 

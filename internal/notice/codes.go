@@ -68,6 +68,9 @@ var (
 	Repaired      = code("repaired", "invalid samples were filled from their neighbours")
 	BlankLines    = code("blank-lines", "lines of the detector had no valid sample")
 	ManyZingers   = code("many-zingers", "too many samples were taken for zingers")
+	Dose          = code("dose", "the object seems to enter the region of `--dose`")
+	Motion        = code("motion", "the views' shifts could not be found, or the frames do not confirm a scanner's")
+	Hardening     = code("hardening", "`--hardening auto` cannot tell the beam's hardening, and does nothing")
 	PhaseLength   = code("phase-length", "phase retrieval smooths unusually much or little")
 	Opaque        = code("opaque", "phase retrieval found no beam in some samples")
 	Clipped       = code("clipped", "more than 0.1% of the voxels lie outside an integer output's range")
@@ -80,7 +83,7 @@ var (
 	DeviceLost    = code("device-lost", "one of several devices failed, and the others do its work")
 	NoGPU         = code("no-gpu-compared", "`compare` compares two CPU kernels")
 	Unscaled      = code("unscaled", "`diff` compares integers of different types without a scale")
-	Report        = code("report", "the report lacks the scores for the center")
+	Report        = code("report", "the report lacks its frames, or the scores for the center")
 	Unfinished    = code("unfinished", "a run that failed left slices for `--resume`")
 )
 

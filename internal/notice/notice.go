@@ -2,17 +2,32 @@
 // with stable codes, and progress.
 package notice
 
-import "fmt"
+import (
+	"fmt"
+	"strings"
+)
 
 // Warning says that something may be wrong. Programs look at its code, and people at its text.
 type Warning struct {
 	Code Code
 	Text string
+	// Setting names the one that mends it, where the code alone does not tell.
+	Setting string
 }
 
 // Warningf returns the warning with this code and a formatted text.
 func (c Code) Warningf(format string, args ...any) Warning {
-	return Warning{c, fmt.Sprintf(format, args...)}
+	return Warning{Code: c, Text: fmt.Sprintf(format, args...)}
+}
+
+// Asked returns the warning that a file asks for a correction. The flag that makes it, with its value, may be empty.
+func Asked(file, what, flag string) Warning {
+	w := NotApplied.Warningf("%s asks for %s, which is not applied", file, what)
+	if flag != "" {
+		w.Text += ": give " + flag
+		w.Setting, _, _ = strings.Cut(strings.TrimPrefix(flag, "--"), " ")
+	}
+	return w
 }
 
 // Observer is told what a run has to say. It is used concurrently.

@@ -15,14 +15,19 @@ import (
 )
 
 // Save writes a whole volume that is in memory, in C order.
-func Save(ctx context.Context, spec Spec, samples []float32) (summary Summary, err error) {
+func Save(ctx context.Context, spec Spec, samples []float32) (Summary, error) {
+	return SaveCounted(ctx, spec, samples, nil)
+}
+
+// SaveCounted is [Save] for samples that have counters.
+func SaveCounted(ctx context.Context, spec Spec, samples []float32, counters Counters) (summary Summary, err error) {
 	spec.Resume = false
 	w, err := Create(ctx, spec)
 	if err != nil {
 		return summary, err
 	}
 	defer func() { err = errors.Join(err, w.release(false)) }()
-	if err := w.Write(ctx, 0, samples, nil); err != nil {
+	if err := w.Write(ctx, 0, samples, counters); err != nil {
 		return summary, err
 	}
 	return w.Commit(ctx)

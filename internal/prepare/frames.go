@@ -1,6 +1,7 @@
 package prepare
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
@@ -26,6 +27,7 @@ type frames struct {
 	bandRows int         // how many positions the band holds, unless one read asks for more
 	held     stack.Range // the positions in band
 	band     mem.Buffer  // in (row, view, column) order
+	lent     *mem.Buffer // a shelf's, which stands for band unless it is nil
 }
 
 // workload is the size of the blocks that go through the head.
@@ -172,7 +174,7 @@ func (f *frames) hold(ctx context.Context, read stack.Range) (Block, error) {
 		f.bandRows, f.held = read.Len(), stack.Range{}
 	}
 	shape := f.Info().Shape
-	band, err := NewBlock(&f.band, f.bandRows, shape[0], shape[2])
+	band, err := NewBlock(cmp.Or(f.lent, &f.band), f.bandRows, shape[0], shape[2])
 	band.Rows = f.held
 	if err != nil || f.held.Covers(read) {
 		return band, err

@@ -2,6 +2,7 @@ package prepare
 
 import (
 	"context"
+	"slices"
 
 	"github.com/tomogl/tomogl/internal/arith/exact"
 )
@@ -12,6 +13,10 @@ type Air struct {
 	// Intensity averages the columns' transmission, as dividing counts by their
 	// mean in air does. Otherwise their attenuation is averaged, whatever its unit.
 	Intensity bool
+	// Spot is the width of the bright spots that are left out of the average, or 0.
+	// They stand out by Threshold, or if that is 0 by much more than the noise.
+	Spot      int
+	Threshold float32
 }
 
 // Stage returns the stage that levels every line.
@@ -31,19 +36,79 @@ func (a Air) Level(dst, src []float32) {
 }
 
 func (a Air) mean(line []float32) float32 {
-	var sum float64
-	for _, k := range a.Columns {
-		if a.Intensity {
+	var sum, count float64
+	limit := float32(-1)
+	for i, k := range a.Columns {
+		switch {
+		case a.Spot > 0 && a.inSpot(line, i, &limit):
+			continue
+		case a.Intensity:
 			sum += exact.Exp(-float64(line[k]))
-		} else {
+		default:
 			sum += float64(line[k])
 		}
+		count++
 	}
-	mean := sum / float64(len(a.Columns))
 	if a.Intensity {
-		return float32(-exact.Log(mean))
+		return float32(-exact.Log(sum / count))
 	}
-	return float32(mean)
+	return float32(sum / count)
+}
+
+// inSpot reports whether each run of air that holds the i-th column, and is wider than two spots, has one far darker.
+// It works out the limit for that when it first needs it.
+func (a Air) inSpot(line []float32, i int, limit *float32) bool {
+	const least, deviations = 0.05, 7
+	own, width := line[a.Columns[i]], min(2*a.Spot+1, len(a.Columns))
+	darker := func(by float32) bool {
+		run := 1
+		for k := i - 1; k >= 0 && run < width && line[a.Columns[k]]-own <= by; k-- {
+			run++
+		}
+		for k := i + 1; k < len(a.Columns) && run < width && line[a.Columns[k]]-own <= by; k++ {
+			run++
+		}
+		return run < width
+	}
+	if a.Threshold > 0 || !darker(least) {
+		return a.Threshold > 0 && darker(a.Threshold)
+	}
+	if *limit < 0 {
+		*limit = max(least, deviations*noise(line))
+	}
+	return darker(*limit)
+}
+
+// noise estimates a line's standard deviation from the steps between its samples.
+func noise(line []float32) float32 {
+	const probes, perDeviation = 48, 0.954 // the median step
+	var space [probes]float32
+	steps := space[:min(probes, len(line)-1)]
+	for i := range steps {
+		k := i * (len(line) - 1) / len(steps)
+		steps[i] = max(line[k+1]-line[k], line[k]-line[k+1])
+	}
+	slices.Sort(steps)
+	return steps[len(steps)/2] / perDeviation
+}
+
+// Dose has, for each view, the attenuation that it shows in air.
+type Dose []float32
+
+// Stage returns the stage that takes it off.
+func (d Dose) Stage() Stage {
+	return Stage{Apply: func(_ context.Context, t Task) error {
+		d.Level(t.Dst, t.Src.Line(t.Rows.Start, t.View), t.View)
+		return nil
+	}}
+}
+
+// Level stores a view's line without its dose in dst, which may be src itself.
+func (d Dose) Level(dst, src []float32, view int) {
+	level, out := d[view], dst[:len(src)]
+	for k, value := range src {
+		out[k] = value - level
+	}
 }
 
 // Bin takes every Step-th column from Start, and averages blocks of Rows by Columns of them

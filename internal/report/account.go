@@ -46,7 +46,7 @@ func (e *Exhibits) SaveReport(a Account) error {
 		Notes: a.Said.Notes, Warnings: a.Said.Warnings,
 		Result: resultRows(r, a), Counts: countRows(r, a), Timings: timingRows(a), Decisions: r,
 		Command: command,
-		Slices:  e.picture(), Sinogram: e.sinogram, Voxels: e.voxels, Axis: shownAxis(r, e.axis),
+		Slices:  e.picture(), Frames: e.frames, Sinogram: e.sinogram, Voxels: e.voxels, Axis: shownAxis(r, e.axis),
 		Residuals: a.Timing.Residuals(),
 	}
 	return file(setting.Report.In(r.Settings), r.Settings, r.Scan.Files).Write(page.Write)

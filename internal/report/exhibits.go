@@ -33,7 +33,7 @@ func CheckOutputs(s setting.Values, input string) error {
 	return CheckFiles(s, spec.Inputs)
 }
 
-// CheckFiles refuses a preview or a report that could not be written.
+// CheckFiles refuses a preview, a report or a table of shifts that could not be written.
 func CheckFiles(s setting.Values, inputs []string) error {
 	picture, page := setting.Preview.In(s), setting.Report.In(s)
 	ending := func(path string) string { return strings.ToLower(filepath.Ext(path)) }
@@ -44,7 +44,7 @@ func CheckFiles(s setting.Values, inputs []string) error {
 		return fmt.Errorf("--report %s: the name must end in .html", page)
 	}
 	folder := setting.Output.In(s)
-	for _, path := range []string{picture, page} {
+	for _, path := range []string{picture, page, shiftsFile(s)} {
 		// They may go into the output's folder, which does not exist yet.
 		if path == "" || folder != "" && filepath.Dir(path) == filepath.Clean(folder) {
 			continue
@@ -63,6 +63,7 @@ type Exhibits struct {
 	// These are nil without a report.
 	voxels   *Voxels
 	sinogram *Sinogram // of the middle slice
+	frames   []Frame
 	axis     *decide.Axis
 }
 
@@ -88,6 +89,10 @@ func NewExhibits(ctx context.Context, r *decide.Recipe, observer notice.Observer
 		e.axis = nil
 		observer.Warn(notice.Report.Warningf("the report has no scores for the center, since the search failed: %v", err))
 	}
+	if e.frames, err = readFrames(ctx, r); err != nil && ctx.Err() == nil {
+		e.frames = nil
+		observer.Warn(notice.Report.Warningf("the report shows no frames, since reading them failed: %v", err))
+	}
 	return e, ctx.Err()
 }
 
@@ -96,7 +101,11 @@ func (e *Exhibits) Memory() int64 {
 	if e.voxels == nil {
 		return e.sections.Memory()
 	}
-	return e.voxels.Memory() + 2*e.sinogram.Memory() + 2*e.sections.Memory()
+	bytes := e.voxels.Memory() + 2*e.sinogram.Memory() + 2*e.sections.Memory()
+	for _, frame := range e.frames {
+		bytes += 2 * 4 * int64(len(frame.Samples))
+	}
+	return bytes
 }
 
 // Store implements [stream.Sink].
@@ -116,6 +125,23 @@ func (e *Exhibits) Watch(ctx context.Context, slab stream.Seen) error {
 		return nil
 	}
 	return e.sinogram.Take(ctx, slab.Scan, slices.Index(slab.Rows, middle))
+}
+
+// shiftsFile returns where the shifts are to be saved, or nothing.
+func shiftsFile(s setting.Values) string {
+	if setting.Shifts.AtPreset(s) {
+		return ""
+	}
+	return setting.SaveShifts.In(s)
+}
+
+// SaveShifts writes a recipe's table of shifts, if it is wanted.
+func SaveShifts(r *decide.Recipe) error {
+	path := shiftsFile(r.Settings)
+	if path == "" {
+		return nil
+	}
+	return file(path, r.Settings, r.Scan.Files).Write(r.WriteShifts)
 }
 
 // SavePreview writes the preview, if one is wanted.

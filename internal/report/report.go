@@ -36,6 +36,7 @@ type Page struct {
 	Command   string
 
 	Slices   preview.Picture
+	Frames   []Frame
 	Sinogram *Sinogram
 	Voxels   *Voxels
 	Axis     Axis
@@ -50,11 +51,16 @@ func (p Page) Write(w io.Writer) error {
 	decisions, unlisted := members(p.Decisions)
 	slices, undrawn := dataURI(p.Slices)
 	sinogram, err := p.Sinogram.chart()
+	var frames []*chart
+	for _, frame := range p.Frames {
+		c, failure := frame.chart()
+		frames, err = append(frames, c), errors.Join(err, failure)
+	}
 	if err = errors.Join(unparsed, unlisted, undrawn, err); err != nil {
 		return err
 	}
 	return page.Execute(w, map[string]any{
-		"Page": p, "Decisions": decisions, "Slices": slices,
+		"Page": p, "Decisions": decisions, "Slices": slices, "Frames": frames,
 		"Data": []*chart{sinogram, p.Voxels.chart(p.Unit)}, "Residuals": residualChart(p.Residuals), "Axis": p.Axis.charts(),
 	})
 }

@@ -1,6 +1,7 @@
 package setting
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"image"
@@ -8,15 +9,18 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/tomogl/tomogl/correct"
 	"github.com/tomogl/tomogl/internal/output"
 )
 
 // The words that stand in place of a value.
 const (
-	Auto   = "auto"
-	None   = "none"
-	Middle = "middle"
-	Finish = "finish"
+	Auto     = "auto"
+	None     = "none"
+	Middle   = "middle"
+	Finish   = "finish"
+	Scanner  = "scanner"
+	Specimen = "specimen"
 )
 
 // Number is a number, unless Word stands in its place.
@@ -92,6 +96,46 @@ func RegionOf(r image.Rectangle) Region { return Region{r.Min.X, r.Min.Y, r.Dx()
 
 // Rectangle returns the region's pixels.
 func (r Region) Rectangle() image.Rectangle { return image.Rect(r[0], r[1], r[0]+r[2], r[1]+r[3]) }
+
+// Patch is a [Region] of the detector. Zero is none.
+type Patch Region
+
+func (p Patch) String() string { return joined(p[:]) }
+
+// Rectangle returns the patch's pixels.
+func (p Patch) Rectangle() image.Rectangle { return Region(p).Rectangle() }
+
+// MarshalJSON writes the four numbers, or null.
+func (p Patch) MarshalJSON() ([]byte, error) {
+	if p == (Patch{}) {
+		return json.Marshal(nil)
+	}
+	return json.Marshal(Region(p))
+}
+
+// RingMethods are applied in turn. Nil is none.
+type RingMethods []correct.RingMethod
+
+func (m RingMethods) String() string { return cmp.Or(joined(m), None) }
+
+// MarshalText makes the list one string in JSON.
+func (m RingMethods) MarshalText() ([]byte, error) { return []byte(m.String()), nil }
+
+// Curve is the coefficients of a polynomial from the second power on, unless Word stands in their place.
+type Curve struct {
+	Word  string
+	Terms []float64
+}
+
+func (c Curve) String() string { return cmp.Or(c.Word, joined(c.Terms)) }
+
+// MarshalText makes the curve one string in JSON.
+func (c Curve) MarshalText() ([]byte, error) { return []byte(c.String()), nil }
+
+// joined writes a list with commas.
+func joined[T any](list []T) string {
+	return strings.ReplaceAll(strings.Trim(fmt.Sprint(list), "[]"), " ", ",")
+}
 
 // Part is the value of --shard.
 type Part struct {

@@ -3,13 +3,11 @@ package setting
 import (
 	"errors"
 	"fmt"
-	"math"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/tomogl/tomogl/correct"
 	"github.com/tomogl/tomogl/internal/format/units"
 	"github.com/tomogl/tomogl/internal/notice"
 	"github.com/tomogl/tomogl/internal/output"
@@ -215,19 +213,6 @@ func parseWindow(text string) (int, error) {
 		return 0, errors.New("give an odd number from 3 to 1001")
 	}
 	return n, nil
-}
-
-func parseZingers(text string) (Threshold, error) {
-	threshold, err := orWords(between(1e-9, 1e9), "", None, Auto)(text)
-	if err != nil {
-		return Threshold{}, errors.New("give none, auto, or a positive change of attenuation such as 0.1")
-	}
-	return Threshold{threshold}, nil
-}
-
-func parseTilt(text string) (Number, error) {
-	const most = correct.MaxTilt * 180 / math.Pi
-	return orWords(between(-most, most), ", in degrees, or auto", Auto)(text)
 }
 
 func parseShard(text string) (Part, error) {

@@ -22,9 +22,9 @@ var (
 		Help:  "the input's axes, slowest first; by default the file's own, else angle,column or angle,row,column",
 	})
 	Angles = add(text[string], Row{
-		Group: InputGroup, Name: "angles", Value: "START:STOP|FILE", Example: "0:360", IsPath: true,
-		Help: "the views' angles: a range that leaves STOP out, or a text, CSV or NPY file, FILE:COLUMN " +
-			"by name or from 1, or FILE:/dataset; by default the file's own, else 0:180 for a parallel beam",
+		Group: InputGroup, Name: "angles", Value: "START:STOP[:STEP]|FILE", Example: "0:360", IsPath: true,
+		Help: "the views' angles: a range that leaves STOP out, one with a STEP that ends at STOP, or a text, CSV or NPY " +
+			"file, FILE:COLUMN by name or from 1, or FILE:/dataset; by default the file's own, else 0:180 for a parallel beam",
 	})
 	Endpoint = add(parseBool, Row{
 		Group: InputGroup, Name: "endpoint",
@@ -66,6 +66,10 @@ var (
 		Choices: []string{Auto, "attenuation", "transmission", "counts"}, Searched: true,
 		Help: "what the samples measure; auto is counts where there are flats, else told from the air at the " +
 			"edges",
+	})
+	Dose = add(parsePatch, Row{
+		Group: SelectionGroup, Name: "dose", Value: "X,Y,WIDTH,HEIGHT", Example: "0,0,20,8", Joiner: ",",
+		Help: "a part of the detector that sees only air, to even out the beam with one factor for each frame",
 	})
 	Air = add(parseSpans, Row{
 		Group: SelectionGroup, Name: "air", Value: "COLUMNS", Example: "0:30", Joiner: ",",
@@ -131,9 +135,17 @@ var (
 		Help: "the slice's side in its own pixels; auto is the detector's width after --columns and --bin, or the " +
 			"field of view of --offset-axis",
 	})
+	Thickness = add(orAuto(count(recon.MaxSize)), Row{
+		Group: SliceGroup, Name: "thickness", Value: "N", Preset: Auto,
+		Help: "for a slab-like sample, the slice's height in its own pixels, about the axis; auto is its side",
+	})
 	ROI = add(parseRegion, Row{
 		Group: SliceGroup, Name: "roi", Value: "X,Y,WIDTH,HEIGHT", Example: "256,256,512,512", Joiner: ",",
 		Help: "the part of each slice to compute, counted from the whole slice's top left",
+	})
+	Planes = add(text[string], Row{
+		Group: SliceGroup, Name: "planes", Value: "KIND", Preset: "slices", Choices: []string{"slices", Specimen},
+		Help: "the output's images: slices across the axis, or planes parallel to the specimen of a tilt series",
 	})
 	PixelSize = add(orAuto(parsePixelSize), Row{
 		Group: SliceGroup, Name: "pixel-size", Value: "LENGTH", Preset: Auto, Hints: []string{Auto, None},
@@ -198,6 +210,10 @@ var (
 		Help: "remove spots from single frames, flats too: none, auto, or a change of attenuation such as 0.1, " +
 			"which is about 10% of the intensity",
 	})
+	ZingerSize = add(count(correct.MaxZingerSize), Row{
+		Group: CorrectionGroup, Name: "zinger-size", Value: "N", Preset: "3", Of: Zingers.Row,
+		Help: "the widest spot that --zingers removes, in pixels",
+	})
 	Phase = add(text[string], Row{
 		Group: CorrectionGroup, Name: "phase", Value: "METHOD", Preset: None, Choices: []string{None, "paganin"},
 		Help: "single-distance phase retrieval; it needs --delta-beta, the energy, the distance and the pixel " +
@@ -216,16 +232,23 @@ var (
 		JSON: "propagation_distance_cm",
 		Help: "from the sample to the detector, such as 100mm, for --phase; auto is the file's own",
 	})
+	Shifts = add(wordOrPath(None, Auto, Scanner), Row{
+		Group: CorrectionGroup, Name: "shifts", Value: "FILE", Preset: None, Hints: []string{None, Auto, Scanner},
+		IsPath: true,
+		Help: "undo each view's motion: none, auto, scanner for the scan's own, IMOD's .xf, or a table of column,row " +
+			"by which each picture has moved towards higher indices",
+	})
 	Tilt = add(parseTilt, Row{
 		Group: CorrectionGroup, Name: "tilt", Value: "DEGREES", Preset: "0", Hints: []string{Auto}, JSON: "tilt_deg",
 		Searched: true,
 		Help: "the axis's lean in the detector's plane, or auto; positive if its column grows with the row, and " +
-			"--center holds at the detector's middle row",
+			"--center holds at the detector's middle row; beyond 45, frames get quarter turns first",
 	})
-	Rings = add(text[correct.RingMethod], Row{
-		Group: CorrectionGroup, Name: "rings", Value: "METHOD", Preset: None,
-		Choices: append([]string{None}, names(correct.RingMethods()...)...),
-		Help:    "remove rings; all is the one to try first",
+	Rings = add(parseRings, Row{
+		Group: CorrectionGroup, Name: "rings", Value: "METHODS", Preset: None, Joiner: ",",
+		Hints: append([]string{None}, names(correct.RingMethods()...)...),
+		Help: "remove rings: none, all, sorting, large, dead or wavelet, or several in turn, as in all,wavelet; " +
+			"all is the one to try first",
 	})
 	RingSize = add(parseWindow, Row{
 		Group: CorrectionGroup, Name: "ring-size", Value: "N", Preset: "21", Of: Rings.Row, JSON: "-",
@@ -239,14 +262,20 @@ var (
 		Group: CorrectionGroup, Name: "ring-snr", Value: "RATIO", Preset: "3", Of: Rings.Row, JSON: "-",
 		Help: "how far a large or dead stripe must stand out; lower finds more",
 	})
-	RingLevel = add(count(16), Row{
-		Group: CorrectionGroup, Name: "ring-level", Value: "N", Preset: "4", Of: Rings.Row, JSON: "-",
-		Help: "the levels of wavelet, which reaches stripes about 2^N columns wide",
+	RingLevel = add(orAuto(count(16)), Row{
+		Group: CorrectionGroup, Name: "ring-level", Value: "N", Preset: "4", Hints: []string{Auto}, Of: Rings.Row, JSON: "-",
+		Help: "the levels of wavelet, which reaches stripes about 2^N columns wide; auto follows the detector's width",
 	})
 	RingSigma = add(between(0.01, 32), Row{
 		Group: CorrectionGroup, Name: "ring-sigma", Value: "CYCLES", Preset: "1", Of: Rings.Row, JSON: "-",
 		Help: "the width of the damping of wavelet, in cycles per scan; more removes stripes that drift, and more " +
 			"of the object",
+	})
+	Hardening = add(parseCurve, Row{
+		Group: CorrectionGroup, Name: "hardening", Value: "C2,C3,...", Preset: None, Hints: []string{None, Auto, Scanner},
+		Joiner: ",",
+		Help: "correct beam hardening: attenuation p becomes p + C2 p^2 + C3 p^3 + ...; or none, scanner for the " +
+			"scanner file's own polynomial, or auto for the one that makes one material flat",
 	})
 )
 
@@ -273,6 +302,10 @@ var (
 		Group: OutputGroup, Name: "report", Value: "FILE.html", Example: "report.html", IsPath: true,
 		Help: "also write a web page with the slices, a sinogram, the histogram, the center's scores, repairs, " +
 			"warnings, timings and the command that repeats the run",
+	})
+	SaveShifts = add(text[string], Row{
+		Group: OutputGroup, Name: "save-shifts", Value: "FILE", Example: "shifts.csv", IsPath: true, Of: Shifts.Row,
+		Help: "also write the table of shifts that was used, as --shifts reads it",
 	})
 	Overwrite = add(parseBool, Row{
 		Group: OutputGroup, Name: "overwrite",

@@ -58,6 +58,22 @@ func (v Values) Only(keep func(*Row) bool) Values {
 	return Values{entries, v.lent}
 }
 
+// Since returns the values that have been set since some earlier ones.
+func (v Values) Since(earlier Values) Values {
+	return v.Only(func(row *Row) bool {
+		now, then := v.entry(row), earlier.entry(row)
+		return now.source != then.source || now.text != then.text || row.Text(v) != row.Text(earlier)
+	})
+}
+
+// Over returns other values, with those that v has set in place of their own.
+func (v Values) Over(others Values) Values {
+	for row, e := range v.entries {
+		others = others.with(row, e)
+	}
+	return others
+}
+
 // Lend returns the values in which some names, as an input or as a setting's value, stand for arrays and not for files.
 func (v Values) Lend(arrays map[string]*store.Array) Values { return Values{v.entries, arrays} }
 

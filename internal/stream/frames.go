@@ -72,6 +72,7 @@ type Frames struct {
 	observer  notice.Observer
 	file      unpack.FrameFile
 	Counts    prepare.Counts
+	reversed  bool // the last line of each image makes the first frame
 }
 
 // NewFrames returns the sink for frames of that shape, which must be closed. The settings say where its file goes.
@@ -82,7 +83,7 @@ func NewFrames(shape [3]int, settings setting.Values, resources limits.Resources
 		return nil, err
 	}
 	file, err := unpack.NewFrameFile(stack.Info{Name: "the frames", Type: array.Float32, Shape: shape}, dir)
-	return &Frames{shape, resources, observer, file, prepare.Counts{}}, err
+	return &Frames{shape, resources, observer, file, prepare.Counts{}, false}, err
 }
 
 // Store implements [Sink].
@@ -95,43 +96,56 @@ func (f *Frames) Store(ctx context.Context, made Made) error {
 		for row := range made.Slices {
 			lines[worker] = append(lines[worker], made.Samples[(row*shape[0]+view)*shape[2]:][:shape[2]]...)
 		}
+		if f.reversed {
+			view = shape[0] - 1 - view
+		}
 		return f.file.Write(view, made.First, lines[worker])
 	})
 }
 
 // Write gives the frames to an output.
 func (f *Frames) Write(ctx context.Context, spec output.Spec) (_ output.Summary, err error) {
-	const task, most = "writing", 64 << 20
 	writer, err := output.Create(ctx, spec)
 	if err != nil {
 		return output.Summary{}, err
 	}
 	defer func() { err = errors.Join(err, writer.Close()) }()
+	counters, least := output.Counters(f.Counts), 1
+	if spec.Dims == 2 { // a lone sinogram is one image
+		least = f.shape[0]
+	}
+	err = f.each(ctx, least, func(views stack.Range, samples []float32) error {
+		defer func() { counters = nil }()
+		return writer.Write(ctx, views.Start, samples, counters)
+	})
+	if err != nil {
+		return output.Summary{}, err
+	}
+	return writer.Commit(ctx)
+}
+
+// each gives take all the frames in turn, at least so many at once.
+func (f *Frames) each(ctx context.Context, least int, take func(views stack.Range, samples []float32) error) error {
+	const task, most = "writing", 64 << 20
 	shape, resources := f.shape, f.resources
 	frame := 4 * shape[1] * shape[2]
-	step := max(1, int(min(most, resources.Memory/2))/frame)
-	if spec.Dims == 2 { // a lone sinogram is one image
-		step = shape[0]
-	}
 	var buffer mem.Buffer
 	defer buffer.Free()
-	counters := output.Counters(f.Counts)
-	for views := range (stack.Range{Stop: shape[0]}).Chunks(step) {
+	for views := range (stack.Range{Stop: shape[0]}).Chunks(max(least, int(min(most, resources.Memory/2))/frame)) {
 		f.observer.Progress(task, views.Start, shape[0])
 		data, err := buffer.Bytes(views.Len() * frame)
 		if err == nil {
 			_, err = f.file.Read(ctx, resources.Threads, data, stack.Box{views, {Stop: shape[1]}, {Stop: shape[2]}})
 		}
 		if err == nil {
-			err = writer.Write(ctx, views.Start, mem.Cast[float32](data), counters)
+			err = take(views, mem.Cast[float32](data))
 		}
 		if err != nil {
-			return output.Summary{}, err
+			return err
 		}
-		counters = nil
 	}
 	f.observer.Progress(task, shape[0], shape[0])
-	return writer.Commit(ctx)
+	return nil
 }
 
 // Close removes the scratch file.

@@ -22,6 +22,8 @@ func Target(settings setting.Values, inputs []string) (output.Spec, error) {
 	switch {
 	case spec.Path == "":
 		return spec, errors.New("no output is named: add -o FILE.tif, or -o FOLDER/ for one TIFF per slice")
+	case setting.Planes.In(settings) == setting.Specimen && (spec.Resume || spec.Finish || spec.Shard.Count > 0):
+		return spec, errors.New("each plane of --planes specimen needs every slice, so it can be neither resumed nor made in shards")
 	case hasRange && spec.Type == array.Float32:
 		return spec, errors.New("--range is for an integer output: add --dtype uint16 or uint8, or leave it out")
 	case hasRange:
@@ -44,9 +46,12 @@ func Describe(spec output.Spec, r *decide.Recipe, on *device.Opened) (_ output.S
 		spec.Identity["arithmetic"] = "reference"
 	}
 	s := r.Selection
-	spec.Shape, spec.Dims = r.Extent(), len(r.Shape())
+	spec.Shape, spec.Dims = r.Stored(), len(r.Shape())
 	spec.VoxelSize, spec.SliceSpacing, spec.Unit = r.Beam.VoxelSize, r.SliceSpacing(), r.Beam.Unit
 	spec.FirstSlice, spec.SliceStep = s.Slices.Start*s.RowBin, s.Slices.Step*s.RowBin
+	if r.InPlanes() {
+		spec.FirstSlice, spec.SliceStep = 0, 1
+	}
 	spec.Settings, spec.Threads = r, r.Resources.Threads
 	return spec, nil
 }

@@ -37,6 +37,8 @@ type Pass struct {
 	Watch func(ctx context.Context, slab Seen) error
 	// Audit holds the scan against itself as it is read, and warns of what is wrong.
 	Audit bool
+	// Shelf, if not nil, keeps the corrected frames' rows for the next pass that needs the same.
+	Shelf *prepare.Shelf
 	// Memory and Disk are the bytes that the sinks need.
 	Memory, Disk int64
 }
@@ -127,10 +129,16 @@ func (s *Streamer) Run(ctx context.Context, p Pass) (timing pipeline.Timing, err
 		heights, reads = append(heights, slab.computed.Len()), append(reads, slab.reads)
 	}
 	start := time.Now()
-	err = reader.Keep(ctx, reads, prepare.Room{
-		Spare: max(0, budget-layout.Bytes), Idle: layout.Own, Teller: notice.Teller{Observer: s.observer},
-		Folder: func(size int64) (string, error) { return scratchFolder(s.recipe.Settings, size, p.Disk) },
-	})
+	var shelved bool
+	if p.Shelf != nil {
+		shelved, err = reader.Shelve(ctx, p.Shelf, s.recipe.FramesKey())
+	}
+	if !shelved {
+		err = reader.Keep(ctx, reads, prepare.Room{
+			Spare: max(0, budget-layout.Bytes), Idle: layout.Own, Teller: notice.Teller{Observer: s.observer},
+			Folder: func(size int64) (string, error) { return scratchFolder(s.recipe.Settings, size, p.Disk) },
+		})
+	}
 	if err != nil {
 		return timing, err
 	}

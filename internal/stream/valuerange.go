@@ -3,7 +3,6 @@ package stream
 import (
 	"context"
 	"fmt"
-	"image"
 	"math"
 	"slices"
 	"strconv"
@@ -28,8 +27,7 @@ func NeedsRange(settings setting.Values) bool {
 // for the others. It does not start unless the later passes fit the memory too.
 func (s *Streamer) FindRange(ctx context.Context, on *device.Opened, later ...Pass) (setting.Interval, error) {
 	r := s.recipe
-	size := setting.Size.In(r.Settings)
-	whole, err := r.PlanFor(image.Rect(0, 0, size, size))
+	whole, err := r.PlanFor(r.WholeSlice())
 	if err != nil {
 		return setting.Interval{}, err
 	}

@@ -14,7 +14,7 @@ from ._arrays import Loan
 from ._errors import ArgumentError
 
 # The settings whose value may be an array in place of a file.
-ARRAYS = ("angles", "flats", "darks", "keys", "support")
+ARRAYS = ("angles", "flats", "darks", "keys", "support", "shifts")
 # Those that mean nothing without a file to write.
 OF_FILES = ("dtype", "range", "resume", "shard", "sync")
 

@@ -19,7 +19,7 @@ import (
 
 // Scan is an input and the names of what is made from it.
 type Scan struct {
-	Input, Output, Preview, Report string
+	Input, Output, Preview, Report, Shifts string
 }
 
 var field = regexp.MustCompile(`\{(name|parent|index)\}`)
@@ -52,6 +52,7 @@ func Plan(ctx context.Context, inputs []string, s setting.Values) ([]Scan, error
 		scans[i] = Scan{
 			Input: name, Output: fill.Replace(target),
 			Preview: fill.Replace(setting.Preview.In(s)), Report: fill.Replace(setting.Report.In(s)),
+			Shifts: fill.Replace(setting.SaveShifts.In(s)),
 		}
 	}
 	if len(inputs) == 1 {
@@ -132,7 +133,7 @@ func fields(source string, index, count int) *strings.Replacer {
 func checkCollisions(scans []Scan, sources []string) error {
 	users := map[string]string{}
 	for _, scan := range scans {
-		for _, path := range []string{scan.Output, scan.Preview, scan.Report} {
+		for _, path := range []string{scan.Output, scan.Preview, scan.Report, scan.Shifts} {
 			if path == "" {
 				continue
 			}

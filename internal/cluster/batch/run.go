@@ -20,7 +20,9 @@ import (
 func (s Scan) Reconstruct(ctx context.Context, settings setting.Values, on *tomogl.Device, observer notice.Observer) (
 	*tomogl.Summary, error,
 ) {
-	names := map[setting.Key[string]]string{setting.Output: s.Output, setting.Preview: s.Preview, setting.Report: s.Report}
+	names := map[setting.Key[string]]string{
+		setting.Output: s.Output, setting.Preview: s.Preview, setting.Report: s.Report, setting.SaveShifts: s.Shifts,
+	}
 	for key, name := range names {
 		if name == key.In(settings) {
 			continue

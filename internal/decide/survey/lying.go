@@ -21,7 +21,7 @@ func SwayOf(s Sample) Sway {
 		}
 		rows, columns = append(rows, means), append(columns, profile(frame))
 	}
-	low, high := s.extremes()
+	low, high := s.Extremes()
 	least, noise := ofContrast*(high-low), s.noise()
 	return Sway{sway(rows), sway(columns), float64(least*least) + 4*noise*noise/float64(s.points())}
 }

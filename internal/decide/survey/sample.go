@@ -108,8 +108,8 @@ func (s Sample) someValues(of func(left, point float64) float64) []float64 {
 	return values
 }
 
-// extremes returns the lowest and the highest value, apart from outliers.
-func (s Sample) extremes() (low, high float64) {
+// Extremes returns the lowest and the highest value, apart from outliers.
+func (s Sample) Extremes() (low, high float64) {
 	values := s.someValues(func(_, point float64) float64 { return point })
 	return quantile(values, 0.005), quantile(values, 0.995)
 }

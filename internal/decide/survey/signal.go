@@ -27,7 +27,7 @@ type Guess struct {
 
 // GuessSignal looks for air at either edge, and compares it with the object.
 func GuessSignal(s Sample) Guess {
-	low, high := s.extremes()
+	low, high := s.Extremes()
 	switch {
 	case !finite(low):
 		return Guess{Reason: "the samples that were looked at are all NaN or infinite"}
@@ -44,7 +44,7 @@ type candidate struct {
 }
 
 func guessFromEdges(s Sample) Guess {
-	low, high := s.extremes()
+	low, high := s.Extremes()
 	noise := s.noise()
 	var dark, bright *candidate
 	brightEdges := 0
@@ -86,7 +86,7 @@ func guessFromEdges(s Sample) Guess {
 // brighter edge, and the other if it is as bright. It reports whether they seem to see air.
 func FindAir(s Sample) (columns []stack.Range, seesAir bool) {
 	s = s.withoutBorders()
-	low, high := s.extremes()
+	low, high := s.Extremes()
 	noise, edges := s.noise(), s.edges()
 	best, other := edges[0], edges[1]
 	if other.level() > best.level() || !finite(best.level()) {

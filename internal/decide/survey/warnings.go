@@ -18,7 +18,7 @@ func CheckEdges(s Sample, fromIntensity, offsetAxis, levelled bool) []notice.War
 	if s.points() < fewestPoints {
 		return nil
 	}
-	low, high := s.extremes()
+	low, high := s.Extremes()
 	noise, edges := s.noise(), s.edges()
 	air := edges[0]
 	if edges[1].level() < air.level() {

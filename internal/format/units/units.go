@@ -39,15 +39,17 @@ func canonical(unit string) string {
 }
 
 var lengthWords = strings.NewReplacer("\u00b5", "u", "\u03bc", "u", "metre", "m", "meter", "m", "micron", "um",
-	"micro", "u", "milli", "m", "centi", "c", "nano", "n")
+	"micro", "u", "milli", "m", "centi", "c", "nano", "n", "pico", "p",
+	"angstrom", "a", "angstroem", "a", "\u00e5ngstr\u00f6m", "a", "\u00e5", "a")
 
-// Centimetres returns the size of a unit of length, such as "mm", "µm" or "Microns", or 0 if it is none.
+// Centimetres returns the size of a unit of length, such as "mm", "µm", "Microns" or "Å", or 0 if it is none.
 func Centimetres(unit string) float64 {
 	unit = canonical(unit)
 	if unit != "ms" { // which is a time
 		unit = strings.TrimSuffix(unit, "s")
 	}
-	return map[string]float64{"m": 100, "cm": 1, "mm": 0.1, "um": 1e-4, "nm": 1e-7}[lengthWords.Replace(unit)]
+	sizes := map[string]float64{"m": 100, "cm": 1, "mm": 0.1, "um": 1e-4, "nm": 1e-7, "a": 1e-8, "pm": 1e-10}
+	return sizes[lengthWords.Replace(unit)]
 }
 
 // Kiloelectronvolts returns the size of a unit of energy, or 0 if it is none.
@@ -87,7 +89,7 @@ func parseQuantity(text string, size func(unit string) float64) (float64, bool) 
 func ParseLength(text string) (float64, error) {
 	length, ok := parseQuantity(text, Centimetres)
 	if !ok {
-		return 0, errors.New("give a length above 0 with its unit (nm, um, mm, cm or m), such as 0.65um or 400mm")
+		return 0, errors.New("give a length above 0 with its unit (A, nm, um, mm, cm or m), such as 0.65um or 400mm")
 	}
 	return Tidy(length), nil
 }
@@ -128,8 +130,10 @@ func FormatLength[L ~float64](cm L) string {
 		return fmt.Sprintf("%.6gmm", float64(cm*10))
 	case cm >= 1e-5:
 		return fmt.Sprintf("%.6gum", float64(cm*1e4))
+	case cm >= 1e-7:
+		return fmt.Sprintf("%.6gnm", float64(cm*1e7))
 	}
-	return fmt.Sprintf("%.6gnm", float64(cm*1e7))
+	return fmt.Sprintf("%.6gÅ", float64(cm*1e8))
 }
 
 // FormatShape writes the lengths of some axes, such as "180 x 64".

@@ -19,21 +19,22 @@ type List struct {
 	Unit   Unit  // what the source says
 }
 
-// Range is START:STOP.
+// Range is START:STOP, or START:STOP:STEP.
 type Range struct {
-	text        string
-	start, stop float64
-	unit        Unit
+	text              string
+	start, stop, step float64
+	stepped           bool
+	unit              Unit
 }
 
-// ParseRange reads a range such as 0:180, -90:90deg or 0:2pi.
+// ParseRange reads a range such as 0:180, -90:90deg, 0:2pi or -60:60:3.
 func ParseRange(text string) (r Range, ok bool) {
 	ends := strings.Split(text, ":")
-	if len(ends) != 2 {
+	if len(ends) != 2 && len(ends) != 3 {
 		return r, false
 	}
-	r.text = text
-	for i, into := range []*float64{&r.start, &r.stop} {
+	r.text, r.stepped = text, len(ends) == 3
+	for i, into := range []*float64{&r.start, &r.stop, &r.step}[:len(ends)] {
 		end, factor := strings.TrimSpace(ends[i]), 1.0
 		if pi := regexp.MustCompile(`^([-+]?)([\d.]*)\*?(?:pi|π)$`).FindStringSubmatch(end); pi != nil {
 			if end, factor = pi[1]+pi[2]+"rad", math.Pi; pi[2] == "" {
@@ -52,7 +53,30 @@ func ParseRange(text string) (r Range, ok bool) {
 }
 
 // List divides the range into n angles, as NumPy's linspace does.
-func (r Range) List(n int, endpoint bool) List {
+// A range with a STEP has as many angles as reach STOP, which is left out only where it would repeat START.
+func (r Range) List(n int, endpoint bool) (List, error) {
+	if !r.stepped {
+		return r.divided(n, endpoint), nil
+	}
+	const most, slack = 1 << 20, 1e-6
+	span := math.Abs(r.stop - r.start)
+	steps := span / math.Abs(r.step)
+	if !(steps < most) {
+		return List{}, fmt.Errorf("--angles %s: STEP is too small for the range", r.text)
+	}
+	count := int(steps+slack) + 1
+	turn := map[bool]float64{false: 180, true: math.Pi}[r.unit == Radians]
+	if n == count-1 && !endpoint && math.Abs(math.Remainder(span, turn)) < slack && math.Abs(steps-float64(n)) < slack {
+		count = n
+	}
+	list := List{Source: r.text, Values: make([]float64, count), Unit: r.unit}
+	for i := range list.Values {
+		list.Values[i] = float64(float64(i)*math.Copysign(r.step, r.stop-r.start)) + r.start
+	}
+	return list, nil
+}
+
+func (r Range) divided(n int, endpoint bool) List {
 	list, steps := List{Source: r.text, Values: make([]float64, n), Unit: r.unit}, n
 	if endpoint {
 		list.Source, steps = r.text+" with both ends", max(n-1, 1)

@@ -111,13 +111,14 @@ func TestRangesAndUnits(t *testing.T) {
 		if !ok {
 			t.Fatalf("%s is no range", c.text)
 		}
-		got, err := r.List(180, true).Resolve(c.given)
+		list, _ := r.List(180, true)
+		got, err := list.Resolve(c.given)
 		if err != nil || math.Abs(got.Radians[0]-c.first) > 1e-9 || math.Abs(got.Radians[179]-c.first-c.span) > 1e-9 ||
 			!strings.Contains(got.Warning, c.warning) || (got.Warning == "") != (c.warning == "") {
 			t.Errorf("%s: got %s, %g to %g, the warning %q, %v", c.text, got.Source, got.Radians[0], got.Radians[179], got.Warning, err)
 		}
 	}
-	for _, text := range []string{"180", "0:", "0:180:1", "a.h5:/theta", "0deg:3rad", `C:\angles.txt`} {
+	for _, text := range []string{"180", "0:", "0:180:1:1", "a.h5:/theta", "0deg:3rad", `C:\angles.txt`} {
 		if _, ok := angles.ParseRange(text); ok {
 			t.Errorf("%s passes for a range", text)
 		}
@@ -129,8 +130,10 @@ func FuzzParse(f *testing.F) {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		if r, ok := angles.ParseRange(text); ok && len(r.List(3, true).Values) != 3 {
-			t.Fatal("a range gave the wrong number of angles")
+		if r, ok := angles.ParseRange(text); ok {
+			if list, err := r.List(3, true); strings.Count(text, ":") == 1 && (err != nil || len(list.Values) != 3) {
+				t.Fatal("a range gave the wrong number of angles")
+			}
 		}
 		list, err := angles.Parse("a.txt", text)
 		if err != nil {

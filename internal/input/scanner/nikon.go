@@ -54,7 +54,7 @@ func (s *Scan) readNikon(file *ini) error {
 		return file.err
 	}
 	s.placeNikonAxis(keys, pixel)
-	s.warnOfNikonCorrections(keys)
+	s.readNikonCorrections(keys)
 	if file.err != nil {
 		return file.err
 	}
@@ -104,17 +104,19 @@ func (s *Scan) placeNikonAxis(keys section, pixel float64) {
 	}
 }
 
-// warnOfNikonCorrections tells of what Nikon's own reconstruction would add.
-func (s *Scan) warnOfNikonCorrections(keys section) {
+// readNikonCorrections reads, and warns of, what Nikon's own reconstruction would add.
+func (s *Scan) readNikonCorrections(keys section) {
 	var terms []string
-	for power, rest := range []float64{0, 1, 0, 0, 0} {
-		if key := fmt.Sprint("CoefX", power); keys.has(key) && keys.number(key) != rest {
-			terms = append(terms, key+"="+keys.text(key))
+	scale := cmp.Or(keys.number("Scale"), 1)
+	for power, term := range []float64{0, 1, 0, 0, 0} {
+		if key := fmt.Sprint("CoefX", power); keys.has(key) && keys.number(key) != term {
+			term, terms = keys.number(key), append(terms, key+"="+keys.text(key))
 		}
+		s.Hardening = append(s.Hardening, scale*term)
 	}
 	if terms != nil {
-		s.warn(notice.NotApplied, "%s asks for a correction of beam hardening (%s), which is not applied",
-			s.Path, strings.Join(terms, ", "))
+		what := fmt.Sprintf("a correction of beam hardening (%s)", strings.Join(terms, ", "))
+		s.Warnings = append(s.Warnings, notice.Asked(s.Path, what, "--hardening scanner"))
 	}
 	s.notApplied(keys, "Scattering", 0, "a correction of scattering")
 }

@@ -37,6 +37,10 @@ type Scan struct {
 	Tilt float64
 	// White is the count without sample, or 0 if it is not known.
 	White float64
+	// Hardening has the coefficients of the polynomial against beam hardening, from the power 0 on, or is nil.
+	Hardening []float64
+	// ShiftsFile is the table of each view's drift, if there is one.
+	ShiftsFile string
 
 	// Angles are in degrees, and AngleSource says what gave them.
 	Angles      []float64
@@ -58,8 +62,13 @@ func (s *Scan) warn(code notice.Code, format string, args ...any) {
 
 // notApplied warns of a correction that the maker's own reconstruction would make, if its key is not at rest.
 func (s *Scan) notApplied(keys section, key string, rest float64, what string) {
+	s.asksFor(keys, key, rest, what, "")
+}
+
+// asksFor is notApplied for a correction that a flag, such as "--rings all", stands in for.
+func (s *Scan) asksFor(keys section, key string, rest float64, what, flag string) {
 	if value, ok := parseNumber(keys.text(key)); ok && value != rest {
-		s.warn(notice.NotApplied, "%s asks for %s (%s=%s), which is not applied", s.Path, what, key, keys.text(key))
+		s.Warnings = append(s.Warnings, notice.Asked(s.Path, fmt.Sprintf("%s (%s=%s)", what, key, keys.text(key)), flag))
 	}
 }
 

@@ -51,8 +51,8 @@ func (s *Scan) readSkyScan(file *ini) error {
 		s.White = max(0, keys.number("Reference Intensity"))
 	}
 	reconstruction := file.section("Reconstruction")
-	s.notApplied(reconstruction, "Beam Hardening Correction (%)", 0, "a correction of beam hardening")
-	s.notApplied(reconstruction, "Ring Artifact Correction", 0, "NRecon's correction of rings")
+	s.asksFor(reconstruction, "Beam Hardening Correction (%)", 0, "a correction of beam hardening", "--hardening auto")
+	s.asksFor(reconstruction, "Ring Artifact Correction", 0, "NRecon's correction of rings", "--rings all")
 	count := keys.count("Number of Files", recon.MaxViews)
 	if file.err != nil {
 		return file.err
@@ -122,7 +122,8 @@ func (s *Scan) findSkyScanFrames(keys section, count int) error {
 		return err
 	}
 	if _, err := os.Stat(filepath.Join(folder, prefix+"_TS.csv")); err == nil {
-		s.warn(notice.NotApplied, "the shifts for thermal drift in %s_TS.csv are not applied", prefix)
+		s.ShiftsFile = filepath.Join(folder, prefix+"_TS.csv")
+		s.Warnings = append(s.Warnings, notice.Asked(s.ShiftsFile, "a correction of thermal drift", "--shifts scanner"))
 	}
 	first := 0
 	switch {

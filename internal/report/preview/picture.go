@@ -9,16 +9,11 @@ import (
 	"io"
 	"math"
 	"slices"
-
-	"golang.org/x/image/font"
-	"golang.org/x/image/font/basicfont"
-	"golang.org/x/image/math/fixed"
 )
 
 // The picture's measures, in its own pixels.
 const (
 	margin     = 10
-	lineHeight = 18
 	smallest   = 384 // a smaller slice is enlarged
 	background = 32
 )
@@ -73,24 +68,32 @@ func share(panels []panel, suffix string) string {
 
 // draw puts panels side by side, above a scale bar and a legend.
 func (s *Sections) draw(panels []panel, voxel float64, legend string) Picture {
-	textWidth := func(text string) int { return len(text) * basicfont.Face7x13.Advance }
-	places := make([]image.Rectangle, len(panels))
+	var width int
+	for _, p := range panels {
+		width += p.width * s.enlarge()
+	}
+	pen, places := newPen(width), make([]image.Rectangle, len(panels))
 	x, footer := margin, 0
 	for i, p := range panels {
-		places[i] = image.Rect(0, 0, p.width*s.enlarge(), p.height).Add(image.Pt(x, margin/2+lineHeight))
-		x, footer = x+max(places[i].Dx(), textWidth(p.title))+margin, max(footer, places[i].Max.Y+margin)
+		places[i] = image.Rect(0, 0, p.width*s.enlarge(), p.height).Add(image.Pt(x, margin/2+pen.line))
+		x, footer = x+max(places[i].Dx(), pen.width(p.title))+margin, max(footer, places[i].Max.Y+margin)
 	}
-	picture := Picture{image.NewGray(image.Rect(0, 0, max(x, textWidth(legend)+2*margin), footer+2*lineHeight+margin/2))}
-	picture.fill(picture.Rect, background)
+	picture := blank(max(x, pen.width(legend)+2*margin), footer+2*pen.line+margin/2)
 	for i, p := range panels {
 		picture.paint(p, places[i])
-		picture.write(places[i].Min.X, places[i].Min.Y-lineHeight, p.title)
+		pen.write(picture, places[i].Min.X, places[i].Min.Y-pen.line, p.title)
 	}
 	length, label := scaleBar(float64(s.shape[2])/4, voxel)
-	bar := image.Rect(0, 5, int(math.Round(length*s.zoom())), 11).Add(image.Pt(margin, footer))
+	bar := image.Rect(0, pen.line*3/8, int(math.Round(length*s.zoom())), pen.line*5/8).Add(image.Pt(margin, footer))
 	picture.fill(bar, 255)
-	picture.write(bar.Max.X+margin, footer, label)
-	picture.write(margin, footer+lineHeight, legend)
+	pen.write(picture, bar.Max.X+margin, footer, label)
+	pen.write(picture, margin, footer+pen.line, legend)
+	return picture
+}
+
+func blank(width, height int) Picture {
+	picture := Picture{image.NewGray(image.Rect(0, 0, width, height))}
+	picture.fill(picture.Rect, background)
 	return picture
 }
 
@@ -135,6 +138,9 @@ func scaleBar(pixels, voxel float64) (float64, string) {
 	}
 	nanometres := round(pixels * voxel * 1e7)
 	number, units := nanometres, []string{"nm", "um", "mm", "m"}
+	if nanometres < 1 {
+		number, units = 10*nanometres, []string{"Å"}
+	}
 	for number >= 1000 && len(units) > 1 {
 		number, units = number/1000, units[1:]
 	}
@@ -143,12 +149,6 @@ func scaleBar(pixels, voxel float64) (float64, string) {
 
 func (p Picture) fill(r image.Rectangle, grey uint8) {
 	draw.Draw(p, r, image.NewUniform(color.Gray{Y: grey}), image.Point{}, draw.Src)
-}
-
-// write draws a line of text whose top left is at (x, y).
-func (p Picture) write(x, y int, text string) {
-	face := basicfont.Face7x13
-	(&font.Drawer{Dst: p, Src: image.White, Face: face, Dot: fixed.P(x, y+face.Ascent+1)}).DrawString(text)
 }
 
 func (p Picture) paint(from panel, place image.Rectangle) {

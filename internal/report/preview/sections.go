@@ -26,9 +26,11 @@ type Sections struct {
 }
 
 // New returns the sections of a volume of shape (slices, rows, columns).
-func New(shape [3]int, spacing float64) *Sections {
+func New(shape [3]int, spacing float64) *Sections { return newSections(shape, spacing, longestSide) }
+
+func newSections(shape [3]int, spacing float64, longest int) *Sections {
 	s := &Sections{shape: shape, spacing: spacing}
-	s.shrink, s.stride = divideUp(max(shape[1], shape[2]), longestSide), divideUp(shape[0], longestSide)
+	s.shrink, s.stride = divideUp(max(shape[1], shape[2]), longest), divideUp(shape[0], longest)
 	width, height, depth := divideUp(shape[2], s.shrink), divideUp(shape[1], s.shrink), divideUp(shape[0], s.stride)
 	s.across, s.rows, s.columns = newPlane(width, height), newPlane(width, depth), newPlane(height, depth)
 	return s

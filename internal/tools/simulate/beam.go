@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/tomogl/tomogl/correct"
 	"github.com/tomogl/tomogl/internal/tools/phantom"
 	"github.com/tomogl/tomogl/recon"
 )
@@ -33,14 +34,27 @@ func (b Beam) voxelSize() float64 {
 // Voxel returns a voxel's side in the unit that the object's value is per: cm, or for a parallel beam pixels.
 func (b Beam) Voxel() float64 { return cmp.Or(b.voxelSize(), 1) }
 
-// project stores the line integrals of one row of one view in dst.
-func (s Scan) project(dst []float32, object phantom.Phantom, view, row int) {
-	z := phantom.Height(row, s.Rows)
+// record stores the attenuation that one row of one view shows in dst, with all its faults but the noise.
+func (s Scan) record(dst []float32, object phantom.Phantom, view, row int, move correct.Move) {
+	line := func(dst []float32, row int) []float32 {
+		s.project(dst, object, view, phantom.Height(row, s.Rows)-move.Shift[1], s.Center+move.Shift[0])
+		s.harden(dst)
+		return dst
+	}
+	line(dst, row)
+	if s.Faults[Fringes] > 0 {
+		s.propagate(line(make([]float32, len(dst)), max(row-1, 0)), dst, line(make([]float32, len(dst)), min(row+1, s.Rows-1)))
+	}
+	s.spoil(dst, view, row)
+}
+
+// project stores the line integrals at the height z of one view in dst.
+func (s Scan) project(dst []float32, object phantom.Phantom, view int, z, center float64) {
 	if s.Geometry == "" {
-		object.Project(dst, s.Angles[view], s.Center, z)
+		object.Project(dst, s.Angles[view], center, z)
 		return
 	}
-	ray := phantom.Ray{Angle: s.Angles[view], Center: s.Center, Distance: s.Distance(), SourceZ: z, Z: z}
+	ray := phantom.Ray{Angle: s.Angles[view], Center: center, Distance: s.Distance(), SourceZ: z, Z: z}
 	if s.Geometry == recon.Cone {
 		ray.SourceZ = s.RowOffset
 	}

@@ -24,6 +24,7 @@ const (
 	SheppLogan = "shepp-logan"
 	Disc       = "disc"
 	Sphere     = "sphere"
+	Porous     = "porous"
 )
 
 // Scan describes a test scan. It is stored in the files that are made of it.
@@ -44,7 +45,8 @@ type Scan struct {
 	Noise float64 `json:"noise"`
 	Seed  uint64  `json:"seed"`
 	// Sinograms stores the axes as (row, view, column), not (view, row, column).
-	Sinograms bool `json:"sinograms"`
+	Sinograms bool   `json:"sinograms"`
+	Faults    Faults `json:"faults,omitempty"`
 	Beam
 }
 
@@ -68,6 +70,8 @@ func (s Scan) object(value float64) phantom.Phantom {
 	switch s.Object {
 	case Sphere:
 		object = phantom.Sphere(0, 0, 0, s.Radius)
+	case Porous:
+		object = phantom.Porous(s.Radius, float64(s.Rows))
 	case SheppLogan:
 		// The head is taller than the detector, so that every row has a slice.
 		object = phantom.SheppLogan(2*s.Radius, float64(s.Rows)*0.75)
@@ -100,13 +104,13 @@ func (s Scan) Write(ctx context.Context, to Target) ([]int, error) {
 	if exchange {
 		spec.Scan = camera.exchange()
 	}
-	object := s.object(s.Value * s.Voxel())
+	object, moves := s.object(s.Value*s.Voxel()), s.Moves()
 	return spec.Shape[3-spec.Dims:], s.stream(ctx, to, spec, spec.Shape[1], func(dst []float32, image, line int) {
 		view, row := image, line
 		if sinograms {
 			view, row = line, image
 		}
-		s.project(dst, object, view, row)
+		s.record(dst, object, view, row, moves[view])
 		camera.expose(dst, view, row)
 	})
 }

@@ -1,0 +1,137 @@
+package decide
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/tomogl/tomogl/correct"
+	"github.com/tomogl/tomogl/internal/decide/motion"
+	"github.com/tomogl/tomogl/internal/prepare"
+	"github.com/tomogl/tomogl/internal/setting"
+	"github.com/tomogl/tomogl/internal/sys/mem"
+	"github.com/tomogl/tomogl/internal/sys/parallel"
+	"github.com/tomogl/tomogl/internal/volume/stack"
+	"github.com/tomogl/tomogl/internal/volume/subset"
+	"github.com/tomogl/tomogl/recon"
+)
+
+// band is the rows in which motion is looked for, and how coarsely. It follows from the input's shape and its
+// samples, and never from the memory budget or the slices.
+type band struct {
+	top           int    // its first row
+	by            [2]int // the columns and rows of a coarse pixel
+	rows, columns int    // coarse
+}
+
+func (f finder) chooseBand(ctx context.Context) (b band, err error) {
+	const leastRows, usualSamples, mostSamples = 16, 1 << 20, 8 << 20
+	_, height, _ := f.shape()
+	views, width := len(f.selection.Views), f.columns().Len()
+	// Few views leave time for finer ones.
+	columns := min(max(width/8, 128, min(width/2, 16384/views)), 512, max(32, mostSamples/leastRows/views))
+	b.by[0] = (width + columns - 1) / columns
+	b.by[1] = min(b.by[0], max(1, height/leastRows))
+	b.columns = width / b.by[0]
+	b.rows = min(height/b.by[1], max(leastRows, usualSamples/views/b.columns))
+	middle := int(f.beam.CenterRow)
+	if f.beam.Geometry != recon.Cone && b.rows < height/b.by[1] {
+		busy, err := f.busyBands(ctx, 1, probe{views: f.selection.Views, depth: 1, columns: f.columns()})
+		if err != nil {
+			return b, err
+		}
+		middle = busy[0]
+	}
+	b.top = min(max(middle-b.rows*b.by[1]/2, 0), height-b.rows*b.by[1])
+	return b, nil
+}
+
+// geometry returns the band's, without its samples.
+func (b band) geometry(q inquiry, f finder, center float64) motion.Scan {
+	s, by := f.selection, float64(b.by[0])
+	scan := motion.Scan{Height: b.rows, Settings: recon.Settings{
+		Columns: b.columns, Angles: s.Angles, OffsetAxis: setting.OffsetAxis.In(q.given), Geometry: f.beam.Geometry, PixelSize: 1,
+		Center: min(max((center-float64(s.Columns.Start)-recon.Middle(b.by[0]))/by, 0), float64(b.columns-1)),
+	}}
+	scan.Thickness = float64(setting.Thickness.In(q.given)) / float64(s.Width)
+	if f.beam.Divergent() {
+		scan.SourceDetector = f.beam.SourceDetector / f.beam.PixelSize / by
+		scan.Geometry, scan.SourceAxis = recon.Fan, scan.SourceDetector
+	}
+	if f.beam.Geometry == recon.Cone && b.by[0] == b.by[1] {
+		scan.Geometry, scan.Rows = recon.Cone, b.rows
+		scan.RowOffset = (f.beam.CenterRow-float64(b.top)-recon.Middle(b.by[1]))/by - recon.Middle(b.rows)
+	}
+	return scan
+}
+
+// read returns the band of the selected views, in frames that are turned by a tilt about a center.
+func (b band) read(ctx context.Context, q inquiry, f finder, center, tilt float64) (_ motion.Scan, err error) {
+	const task, batchSamples = "reading for --shifts", 2 * searchSamples
+	scan, frame := b.geometry(q, f, center), b.rows*b.columns
+	_, height, width := f.shape()
+	rows := stack.Range{Start: max(0, b.top-b.by[1]/2), Stop: min(height, b.top+b.rows*b.by[1]+b.by[1]/2)}
+	needed := rows
+	var rotation *correct.Rotation
+	if tilt != 0 {
+		if rotation, err = correct.NewRotation(tilt*degree, center, height, width); err != nil {
+			return scan, fmt.Errorf("--tilt: %w", err)
+		}
+		needed.Start, needed.Stop = rotation.Needs(rows.Start, rows.Stop)
+	}
+	views := f.selection.Views
+	scan.Samples = make([]float32, len(views)*frame)
+	var space prepare.Space
+	var buffer mem.Buffer
+	defer space.Free()
+	defer buffer.Free()
+	for batch := range (stack.Range{Stop: len(views)}).Chunks(max(1, batchSamples/needed.Len()/width)) {
+		q.Progress(task, batch.Start, len(views))
+		lines, err := f.lines(ctx, &space, &buffer, views[batch.Start:batch.Stop], subset.Count(needed.Start, needed.Stop))
+		if err != nil {
+			return scan, err
+		}
+		err = parallel.For(ctx, f.resources.Threads, batch.Len(), func(_, i int) (err error) {
+			line := func(row int) []float32 { return lines.Line(row-needed.Start, i) }
+			if rotation != nil {
+				stored, turned := make([]float32, 0, needed.Len()*width), make([]float32, rows.Len()*width)
+				for row := needed.Start; row < needed.Stop; row++ {
+					stored = append(stored, line(row)...)
+				}
+				err = rotation.Apply(turned, stored, rows.Start, rows.Stop)
+				line = func(row int) []float32 { return turned[(row-rows.Start)*width:] }
+			}
+			motion.NewShrinker(f.columns().Len(), b.by).Shrink(scan.Samples[(batch.Start+i)*frame:][:frame], b.columns,
+				func(row int) []float32 { return line(min(max(b.top+row, rows.Start), rows.Stop-1))[f.columns().Start:] })
+			return err
+		})
+		if err != nil {
+			return scan, err
+		}
+	}
+	q.Progress(task, len(views), len(views))
+	scan.Truncated = reachesEdge(scan.Samples, scan.Settings)
+	return scan, nil
+}
+
+// reachesEdge reports whether the ends of some lines of attenuation are far from air in more than a few of them.
+func reachesEdge(lines []float32, s recon.Settings) bool {
+	const share, few = 0.1, 50
+	n, count := s.Columns, len(lines)/s.Columns
+	var sum float64
+	for _, value := range lines {
+		sum += float64(max(value, -value))
+	}
+	limit, over := float32(share*sum/float64(len(lines))), 0
+	for ; len(lines) > 0; lines = lines[n:] {
+		left, right := (lines[0]+lines[1]+lines[2])/3, (lines[n-1]+lines[n-2]+lines[n-3])/3
+		if s.OffsetAxis && s.Center < recon.Middle(n) { // its near end is always in the shadow
+			left = right
+		} else if s.OffsetAxis {
+			right = left
+		}
+		if max(left, -left, right, -right) > limit {
+			over++
+		}
+	}
+	return over > count/few
+}

@@ -1,0 +1,75 @@
+package motion
+
+import (
+	"github.com/tomogl/tomogl/internal/arith/lanes"
+	"github.com/tomogl/tomogl/recon"
+)
+
+// Shrinker makes coarse frames. It weights by a triangle twice as wide as a coarse pixel, which leaves so little
+// aliasing that they can be shifted by a fraction of one. Each goroutine needs its own.
+type Shrinker struct {
+	by      [2]int
+	weights [2][]float32
+	line    []float32
+}
+
+// NewShrinker returns the one that makes so many columns and rows of frames of that width into one pixel.
+func NewShrinker(width int, by [2]int) *Shrinker {
+	s := &Shrinker{by: by, line: make([]float32, width)}
+	for axis, n := range by {
+		length := n + n/2*2
+		for i := range length {
+			s.weights[axis] = append(s.weights[axis], float32(2*n-max(2*i+1-length, length-2*i-1))/float32(2*n*n))
+		}
+	}
+	return s
+}
+
+// Shrink fills a frame of that many columns. Row is also asked for those within half a coarse pixel beyond the ends.
+func (s *Shrinker) Shrink(dst []float32, columns int, row func(int) []float32) {
+	along, n := s.weights[0], len(s.line)
+	for y := 0; len(dst) > 0; y, dst = y+1, dst[columns:] {
+		clear(s.line)
+		for i, weight := range s.weights[1] {
+			lanes.Best.AddScaled(s.line, row(y*s.by[1]-s.by[1]/2+i), weight)
+		}
+		for k := range columns {
+			var sum float32
+			if first := k*s.by[0] - s.by[0]/2; first >= 0 && first+len(along) <= n {
+				for i, value := range s.line[first:][:len(along)] {
+					sum += float32(along[i] * value)
+				}
+			} else {
+				for i, weight := range along {
+					sum += float32(weight * s.line[min(max(first+i, 0), n-1)])
+				}
+			}
+			dst[k] = sum
+		}
+	}
+}
+
+// halved returns the scan with half as many columns, and rows too if there are plenty.
+func (s Scan) halved() Scan {
+	h, merge := s, 1
+	h.Columns, h.Center = s.Columns/2, float64((s.Center-0.5)/2)
+	h.Center = min(max(h.Center, 0), float64(h.Columns-1))
+	h.PixelSize = 2 * s.PixelSize
+	switch {
+	case s.Height >= 4*fewestRows:
+		h.Height, merge = s.Height/2, 2
+		if s.Geometry == recon.Cone {
+			h.Rows, h.RowOffset = h.Height, float64((recon.Middle(s.Rows)+s.RowOffset-0.5)/2)-recon.Middle(h.Height)
+		}
+	case s.Geometry == recon.Cone:
+		h.Geometry, h.Rows, h.RowOffset = recon.Fan, 0, 0
+	}
+	h.Samples = make([]float32, len(s.Angles)*h.frame())
+	shrinker := NewShrinker(s.Columns, [2]int{2, merge})
+	for view := range s.Angles {
+		shrinker.Shrink(h.Samples[view*h.frame():][:h.frame()], h.Columns, func(row int) []float32 {
+			return s.Samples[view*s.frame()+min(max(row, 0), s.Height-1)*s.Columns:]
+		})
+	}
+	return h
+}

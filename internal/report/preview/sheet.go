@@ -1,0 +1,73 @@
+package preview
+
+import (
+	"image"
+	"math"
+	"slices"
+)
+
+// Sheet gathers some slices, small enough to be shown side by side.
+type Sheet struct {
+	across, side int // tiles in a line, and the most samples along a tile's side
+	panels       []panel
+	unit         string
+}
+
+// NewSheet returns the sheet for that many slices.
+func NewSheet(count int) *Sheet {
+	const widest, least = 3072, 32
+	across := int(math.Ceil(math.Sqrt(1.5 * float64(count))))
+	across = divideUp(count, divideUp(count, across))
+	return &Sheet{across: across, side: max(least, min(longestSide, widest/across))}
+}
+
+// Add adds a slice of that width, whose values have that unit.
+func (s *Sheet) Add(title string, samples []float32, width int, unit string) {
+	small := newSections([3]int{1, len(samples) / width, width}, 1, s.side)
+	small.addAcross(samples)
+	s.panels, s.unit = append(s.panels, panel{plane: small.across, title: title}), unit
+}
+
+// Picture draws the slices with their titles. They share a grey scale, unless that would leave one of them blank.
+func (s *Sheet) Picture() Picture {
+	const unlike = 4
+	var spans []float32
+	var tile image.Point
+	for i := range s.panels {
+		p := &s.panels[i]
+		p.low, p.high = window(s.panels[i : i+1])
+		spans = append(spans, p.high-p.low)
+	}
+	legend := "each slice has its own grey scale"
+	if slices.Max(spans) <= unlike*slices.Min(spans) {
+		legend = share(s.panels, " ("+s.unit+")")
+	}
+	side := min(s.side, smallest)
+	for _, p := range s.panels {
+		side = max(side, p.width, p.plane.height)
+	}
+	sizes := make([]image.Point, len(s.panels))
+	for i, p := range s.panels {
+		longest := max(p.width, p.plane.height)
+		shown := side
+		if 2*longest <= side { // whole pixels look sharper
+			shown = side / longest * longest
+		}
+		sizes[i] = image.Pt(max(1, p.width*shown/longest), max(1, p.plane.height*shown/longest))
+		tile = image.Pt(max(tile.X, sizes[i].X), max(tile.Y, sizes[i].Y))
+	}
+	pen := newPen(min(s.across*tile.X, 6*tile.X))
+	for _, p := range s.panels {
+		tile.X = max(tile.X, min(pen.width(p.title), 2*side))
+	}
+	pitch := tile.Add(image.Pt(margin, pen.line+margin))
+	footer := divideUp(len(s.panels), s.across) * pitch.Y
+	picture := blank(max(s.across*pitch.X, pen.width(legend)+margin)+margin, footer+pen.line+margin)
+	for i, p := range s.panels {
+		corner := image.Pt(margin+i%s.across*pitch.X, margin/2+i/s.across*pitch.Y)
+		pen.write(picture, corner.X, corner.Y, p.title)
+		picture.paint(p, image.Rectangle{Max: sizes[i]}.Add(corner).Add(image.Pt(0, pen.line)))
+	}
+	pen.write(picture, margin, footer+margin/2, legend)
+	return picture
+}
