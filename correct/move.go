@@ -150,8 +150,15 @@ var lanczos = sync.OnceValue(func() (all *[1 << phaseBits][2 * lobes]float32) {
 			weights[i] = main * window / (x * x)
 			sum += weights[i]
 		}
+		// The kernel alone would misplace a slope by up to 0.02 samples.
+		late := -float64(float64(phase) / (1 << phaseBits))
+		for i := range weights {
+			weights[i] /= sum
+			late += float64(weights[i] * float64(i+1-lobes))
+		}
+		weights[lobes-1], weights[lobes] = weights[lobes-1]+late, weights[lobes]-late
 		for i, weight := range weights {
-			all[phase][i] = float32(weight / sum)
+			all[phase][i] = float32(weight)
 		}
 	}
 	return all

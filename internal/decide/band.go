@@ -3,6 +3,7 @@ package decide
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/tomogl/tomogl/correct"
 	"github.com/tomogl/tomogl/internal/decide/motion"
@@ -115,21 +116,26 @@ func (b band) read(ctx context.Context, q inquiry, f finder, center, tilt float6
 
 // reachesEdge reports whether the ends of some lines of attenuation are far from air in more than a few of them.
 func reachesEdge(lines []float32, s recon.Settings) bool {
-	const share, few = 0.1, 50
-	n, count := s.Columns, len(lines)/s.Columns
+	const share, few, together = 0.1, 50, 8 // lines, against noise
+	n := s.Columns
 	var sum float64
 	for _, value := range lines {
 		sum += float64(max(value, -value))
 	}
-	limit, over := float32(share*sum/float64(len(lines))), 0
-	for ; len(lines) > 0; lines = lines[n:] {
-		left, right := (lines[0]+lines[1]+lines[2])/3, (lines[n-1]+lines[n-2]+lines[n-3])/3
+	limit, over, count, ends := float32(share*sum/float64(len(lines))), 0, 0, min(3, n)
+	for group := range slices.Chunk(lines, together*n) {
+		var left, right float32
+		for line := range slices.Chunk(group, n) {
+			for k := range ends {
+				left, right = left+line[k], right+line[n-1-k]
+			}
+		}
 		if s.OffsetAxis && s.Center < recon.Middle(n) { // its near end is always in the shadow
 			left = right
 		} else if s.OffsetAxis {
 			right = left
 		}
-		if max(left, -left, right, -right) > limit {
+		if count++; max(left, -left, right, -right) > limit*float32(ends*len(group)/n) {
 			over++
 		}
 	}

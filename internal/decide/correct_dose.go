@@ -31,15 +31,20 @@ func init() {
 	})
 }
 
-// doseRegion returns the region of --dose in the frames, which may have been turned since they were stored.
-func doseRegion(q inquiry) (image.Rectangle, error) {
+// wholeDetector returns the frames' extent as they are stored.
+func wholeDetector(q inquiry) setting.Patch {
 	_, rows, columns := q.shape()
 	if q.scan.Turns%2 == 1 {
 		rows, columns = columns, rows
 	}
-	given := setting.Dose.In(q.given)
-	region := given.Rectangle()
-	if !region.In(image.Rect(0, 0, columns, rows)) {
+	return setting.Patch{0, 0, columns, rows}
+}
+
+// doseRegion returns the region of --dose in the frames, which may have been turned since they were stored.
+func doseRegion(q inquiry) (image.Rectangle, error) {
+	given, whole := setting.Dose.In(q.given), wholeDetector(q)
+	region, columns, rows := given.Rectangle(), whole[2], whole[3]
+	if !region.In(whole.Rectangle()) {
 		return region, fmt.Errorf("--dose %v does not lie on the detector of %s and %s: give X,Y,WIDTH,HEIGHT within those",
 			given, notice.Count(columns, "column"), notice.Count(rows, "row"))
 	}
@@ -126,6 +131,10 @@ func levelOf(lines prepare.Block, view int, intensity bool) (level, spread float
 func tellDose(q inquiry, dose, spreads []float32) {
 	const few, uneven, slight = 0.1, 2.5, 0.01
 	region := setting.Dose.In(q.given)
+	if region == wholeDetector(q) {
+		q.Note("dose: each frame is levelled as a whole, so values count from the sample's mean")
+		return
+	}
 	q.Notef("dose: each frame is levelled by its region %v, where the beam changes by %.2g%%",
 		region, 100*(1-exact.Exp(float64(slices.Min(dose)-slices.Max(dose)))))
 	if usual, high := quantile(spreads, few), quantile(spreads, 1-few/2); high > float64(uneven*usual)+slight {

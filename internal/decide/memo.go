@@ -46,7 +46,7 @@ var (
 
 	axisStep      = step{"axis", slices.Concat(ofSlices, ofSinograms, ofFrames, []string{"center"})}
 	motionStep    = step{"motion", axisStep.ignores}
-	signalStep    = step{"signal", slices.Concat(axisStep.ignores, []string{"tilt", "shifts", "thickness"})}
+	signalStep    = step{"signal", slices.Concat(axisStep.ignores, []string{"tilt", "shifts"})}
 	hardeningStep = step{"hardening", ofSlices}
 )
 

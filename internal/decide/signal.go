@@ -63,10 +63,10 @@ func decideSignal(ctx context.Context, q inquiry, selection Selection) (s signal
 	if kind == "" {
 		return s, nil
 	}
+	s.air = decideAir(q, selection, kind, s.input.Flats != nil, seen.raw)
 	if s.dose, err = measureDose(ctx, q, selection, s.sampler); err != nil {
 		return s, err
 	}
-	s.air = decideAir(q, selection, kind, s.input.Flats != nil, seen.raw)
 	if s.surveyed, err = inspect(ctx, q, selection, s.sampler, kind, seen.scan); err != nil {
 		return s, err
 	}
@@ -212,6 +212,9 @@ func decideAir(q inquiry, s Selection, kind string, hasFlats bool, raw survey.Sa
 	}
 	if kind == survey.Counts && !hasFlats && air == nil && setting.Dose.AtPreset(q.given) {
 		found, seesAir := survey.FindAir(raw)
+		if setting.Thickness.In(q.given) > 0 {
+			q.Notef("a slab that fills the frames has no air at their edges: --dose %v levels each as a whole", wholeDetector(q))
+		}
 		for _, columns := range found {
 			air = append(air, subset.Count(columns.Start, columns.Stop)...)
 		}
@@ -244,6 +247,9 @@ func inspect(ctx context.Context, q inquiry, s Selection, from sampler, kind str
 	}
 	columns := stack.Range{Start: s.Columns.Start, Stop: s.Columns.Stop}
 	sample := survey.NewSample(lines.Rows.Len(), lines.Views.Len(), columns, lines.Line)
+	if setting.Dose.In(q.given) == wholeDetector(q) { // which says that there is no air
+		return sample, nil
+	}
 	offset := setting.OffsetAxis.In(q.given)
 	for _, warning := range survey.CheckEdges(sample, kind != survey.Attenuation, offset, from.dose != nil || s.air != nil) {
 		q.Warn(warning)

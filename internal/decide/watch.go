@@ -20,9 +20,9 @@ type sighting struct {
 	// frames cannot show: a shift of the whole object, and of the axis.
 	shifts [2][]float64
 	errors [2]float64
-	// center is where the axis lies once they are undone.
-	center float64
-	tilt   float64
+	// center is the one that the search started from, and offset is how much further on the axis lies once they are undone.
+	center, offset float64
+	tilt           float64
 	// unable says why there was no search.
 	unable string
 }
@@ -73,9 +73,8 @@ func (f finder) sight(ctx context.Context, q inquiry, tilt float64) (seen sighti
 		}
 		seen.errors[axis] = result.Errors[axis] * float64(by)
 	}
-	var offset float64
-	seen.shifts, offset = visible(seen.shifts, f.selection.Angles)
-	seen.center = center + offset
+	seen.center = center
+	seen.shifts, seen.offset = visible(seen.shifts, f.selection.Angles)
 	return seen, nil
 }
 
@@ -165,12 +164,12 @@ func (s sighting) about(ctx context.Context, q inquiry, f finder, a Alignment) (
 	if err != nil {
 		return nil, err
 	}
+	center, offset := s.center, s.offset
 	if !found.Doubtful {
-		s.center = found.CenterAt(f.middleRow(), a.Tilt)
+		center, offset = found.CenterAt(f.middleRow(), a.Tilt), 0
 	}
-	offset := s.center - a.Center
-	if math.Abs(offset) > 3*rootMeanSquare(s.shifts[0]) {
-		offset = 0
+	if math.Abs(center-a.Center) <= 3*rootMeanSquare(s.shifts[0]) {
+		offset += center - a.Center
 	}
 	return s.table(q, f.selection, offset), nil
 }

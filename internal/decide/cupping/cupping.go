@@ -112,7 +112,7 @@ func (s slicer) powers(ctx context.Context, sinograms []float32, bin int) (all [
 
 // fit returns the polynomial, given the slices of the powers of the attenuation over its largest, and of the paths.
 func (m *material) fit(measured, ideal [degree][]float32, largest float64) Fit {
-	const flat, explained, slight, certain = 0.01, 0.2, 0.004, 4
+	const flat, explained, slight, certain = 0.01, 0.1, 0.003, 6
 	var likeness [degree][]float64
 	var rest []float64
 	for range 2 { // the second time without what is another material
@@ -129,27 +129,38 @@ func (m *material) fit(measured, ideal [degree][]float32, largest float64) Fit {
 		}
 	}
 	cup, spread := m.span(likeness[0]), rootMeanSquare(likeness[0])/m.level
-	noise, uneven := m.patches(rest)
-	switch doubt := noise / math.Sqrt(float64(m.cells)); {
-	case uneven > max(slight, explained*spread)+noise:
+	doubt, unexplained := m.doubtOfMean(rest), max(slight, float64(explained*spread))
+	switch {
+	case m.unevenness(rest) > unexplained:
 		return Fit{Cupping: cup, Doubt: "the object is not of one even material"}
-	case cup < flat:
+	case cup < flat, spread < certain*doubt && certain*doubt < flat:
 		return Fit{Cupping: cup}
-	case spread < certain*doubt && certain*doubt > flat:
-		return Fit{Cupping: cup, Doubt: "noise or pores hide how flat the material is"}
 	case spread < certain*doubt:
-		return Fit{Cupping: cup}
+		return Fit{Cupping: cup, Doubt: "noise or pores hide how flat the material is"}
 	}
-	terms := flatten(likeness, m.level*max(slight/4, noise/math.Sqrt(float64(m.cells))), largest)
-	if p := slices.Concat(correct.Polynomial{0, 1}, terms); terms == nil || p.At(largest) <= largest {
-		return Fit{Cupping: cup, Doubt: "the material does not read lower inside, as a hardening beam makes it"}
+	terms, left := flatten(likeness, m.level*max(slight/3, doubt), largest)
+	if left/m.level > unexplained+float64(2*doubt) {
+		return Fit{Cupping: cup, Doubt: "the material is uneven in a way that no hardening of the beam explains"}
 	}
 	return Fit{Terms: terms, Cupping: cup}
 }
 
-// flatten returns the polynomial of the lowest degree that leaves no more than a tolerance, or nil.
-// It rises everywhere, since other rows may be darker than those that were seen.
-func flatten(likeness [degree][]float64, tolerance, largest float64) []float64 {
+// hardens reports whether a polynomial could undo a hardening beam: it grows ever steeper up to the largest sample.
+// It must rise beyond that too, since other rows may be darker than those that were seen.
+func hardens(p correct.Polynomial, largest float64) bool {
+	const steps, slack = 32, 0.97
+	var steepest float64
+	for i := range steps {
+		slope := p.At(largest*float64(i+1)/steps) - p.At(largest*float64(i)/steps)
+		if steepest = max(steepest, slope); slope < slack*steepest {
+			return false
+		}
+	}
+	return math.IsInf(p.RisesTo(), 1)
+}
+
+// flatten returns the polynomial of the lowest degree that leaves no more than a tolerance, or else the best, and what it leaves.
+func flatten(likeness [degree][]float64, tolerance, largest float64) (best []float64, least float64) {
 	// try fits some powers, with the highest one given.
 	try := func(count int, highest float64) (terms []float64, left float64) {
 		goal := make([]float64, len(likeness[0]))
@@ -165,12 +176,12 @@ func flatten(likeness [degree][]float64, tolerance, largest float64) []float64 {
 			scale *= largest
 			terms[i], _ = strconv.ParseFloat(strconv.FormatFloat(terms[i]/scale, 'e', 3, 64), 64) // parses whatever was formatted
 		}
-		if !math.IsInf(slices.Concat(correct.Polynomial{0, 1}, terms).RisesTo(), 1) {
+		if !hardens(slices.Concat(correct.Polynomial{0, 1}, terms), largest) {
 			return nil, math.Inf(1)
 		}
 		return terms, rootMeanSquare(rest)
 	}
-	best, least := try(1, 0)
+	best, least = try(1, 0)
 	consider := func(terms []float64, left float64) {
 		if least > tolerance && left < least {
 			best, least = terms, left
@@ -180,7 +191,7 @@ func flatten(likeness [degree][]float64, tolerance, largest float64) []float64 {
 	for highest := 1e-3; highest < 2; highest *= 1.5 {
 		consider(try(2, highest))
 	}
-	return best
+	return best, least
 }
 
 func rootMeanSquare(values []float64) float64 {

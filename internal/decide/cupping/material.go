@@ -14,7 +14,6 @@ type material struct {
 	outline []float32
 	// pixels lie well inside it, and rise. They are at most every second one along each side.
 	pixels []int
-	cells  int // that patches has compared
 	doubt  string
 }
 
@@ -44,7 +43,7 @@ func newMaterial(all []float32, side int) *material {
 	var filled int
 	var air float64
 	for i, value := range core {
-		if value > 0 && i%2 == 0 && i/side%2 == 0 {
+		if value > 0 && i%side%2 == 0 && i/side%side%2 == 0 {
 			m.pixels = append(m.pixels, i)
 		}
 		if filled += int(m.outline[i]); near[i] == 0 {
@@ -128,7 +127,7 @@ func (m *material) dropOutliers(rest []float64) bool {
 		}
 	}
 	m.pixels = kept
-	return len(kept) >= max(fewestPixels, len(rest)*3/4)
+	return len(kept) >= max(fewestPixels, len(rest)*9/10)
 }
 
 // span returns how far some values inside the material lie apart, as a share of the highest.
@@ -138,45 +137,41 @@ func (m *material) span(values []float64) float64 {
 	return (high - low) / (m.level + high)
 }
 
-// patches cuts the material into cells, and each into the two colours of a chequerboard. It returns what noise and small
-// pores do to a cell's mean of some values, and how uneven those means are beyond that, as shares of the level.
-func (m *material) patches(values []float64) (noise, uneven float64) {
-	const square = 4
-	cell := 2 * square * max(1, int(math.Sqrt(float64(4*len(m.pixels)/m.count()))/(16*square)))
-	type halves struct{ sum, n [2]float64 }
-	var all []halves
-	places := map[[2]int]int{}
-	for i, pixel := range m.pixels {
-		x, y := pixel%m.side, pixel/m.side
-		place, known := places[[2]int{x / cell, y / cell}]
-		if !known {
-			place, all = len(all), append(all, halves{})
-			places[[2]int{x / cell, y / cell}] = place
-		}
-		colour := (2*x/cell + 2*y/cell) % 2
-		all[place].sum[colour] += values[i]
-		all[place].n[colour]++
-	}
-	var apart, together float64
-	m.cells = 0
-	for _, h := range all {
-		if min(h.n[0], h.n[1]) >= float64(cell*cell/16) {
-			a, b := h.sum[0]/h.n[0], h.sum[1]/h.n[1]
-			apart, together, m.cells = apart+float64((a-b)*(a-b)), together+float64(a*b), m.cells+1
+// pairs calls visit with the values of every two pixels of the material that lie an even number of columns or rows apart.
+func (m *material) pairs(values []float64, apart int, visit func(a, b float64)) {
+	for _, step := range []int{apart, apart * m.side} {
+		other := 0
+		for i, pixel := range m.pixels {
+			for other < len(m.pixels)-1 && m.pixels[other] < pixel+step {
+				other++
+			}
+			if m.pixels[other] == pixel+step {
+				visit(values[i], values[other])
+			}
 		}
 	}
-	m.cells = max(m.cells, 1)
-	n := float64(m.cells)
-	return math.Sqrt(apart/n/4) / m.level, math.Sqrt(max(0, together/n)) / m.level
 }
 
-// count returns the number of slices that have some of the material.
-func (m *material) count() (n int) {
-	last := -1
-	for _, pixel := range m.pixels {
-		if slice := pixel / m.side / m.side; slice != last {
-			n, last = n+1, slice
-		}
-	}
-	return n
+// covariance returns that of values so far apart, as a share of the level's square, and its standard error.
+func (m *material) covariance(values []float64, apart int) (mean, within float64) {
+	var n, sum, squares float64
+	m.pairs(values, apart, func(a, b float64) {
+		product := float64(a * b / m.level / m.level)
+		n, sum, squares = n+1, sum+product, squares+float64(product*product)
+	})
+	n = max(n, 1)
+	return sum / n, math.Sqrt(squares) / n
+}
+
+// unevenness returns how much some values surely vary over more pixels than noise and small pores do, as a share of the level.
+func (m *material) unevenness(values []float64) float64 {
+	mean, within := m.covariance(values, 2*max(3, m.side/100))
+	return math.Sqrt(max(0, mean-float64(3*within)))
+}
+
+// doubtOfMean returns what noise and small pores do to the mean of some values, as a share of the level.
+func (m *material) doubtOfMean(values []float64) float64 {
+	own, _ := m.covariance(values, 0)
+	near, _ := m.covariance(values, 2)
+	return math.Sqrt((own + float64(4*max(0, near))) / float64(len(values)))
 }

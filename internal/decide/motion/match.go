@@ -1,6 +1,9 @@
 package motion
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // fewestRows are those that it takes to see a shift across them.
 const fewestRows = 6
@@ -9,27 +12,29 @@ const fewestRows = 6
 type matcher struct {
 	rows, columns int
 	truncated     bool
+	blurs         int // how often both are smoothed
 	view, model   []float32
 	line, weights []float32
 }
 
-func newMatcher(s Scan) *matcher {
+func newMatcher(s Scan, blurs int) *matcher {
 	return &matcher{
-		s.Height, s.Columns, s.Truncated, make([]float32, s.frame()), make([]float32, s.frame()),
+		s.Height, s.Columns, s.Truncated, blurs, make([]float32, s.frame()), make([]float32, s.frame()),
 		make([]float32, s.Columns), make([]float32, s.Columns),
 	}
 }
 
 // step is how far a view still lies from its model. Doubt is half of what the frame's two sides differ by in that.
-type step struct{ by, doubt [2]float64 }
+// Shared is how much of the slopes the view and its model have in common.
+type step struct{ by, doubt, shared [2]float64 }
 
-// sums are the normal equations of a step.
-type sums struct{ x, y, xx, xy, yy float64 }
+// sums are the normal equations of a step, and the squares of what the two frames' slopes differ by.
+type sums struct{ x, y, xx, xy, yy, apartX, apartY float64 }
 
 // keepDetail takes the running mean off each line of a frame. What is wider than that, a truncated scan does not determine.
 func (m *matcher) keepDetail(frame []float32) {
 	n := m.columns
-	reach := max(3, n/16)
+	reach := max(2, n/12)
 	share := 1 / float32(2*reach+1)
 	for ; len(frame) > 0; frame = frame[n:] {
 		copy(m.line, frame)
@@ -60,6 +65,23 @@ func fade(place, length int, shift, width float64) float32 {
 	return float32(min(max((room-0.5)/width, 0), 1))
 }
 
+// fadeEnds gives the weights of a shifted line, which rise over a share of it from each end.
+func (m *matcher) fadeEnds(shift, share float64) {
+	for k := range m.weights {
+		m.weights[k] = fade(k, m.columns, shift, max(2, float64(m.columns)*share))
+	}
+}
+
+// taper takes a frame's lines to zero at both ends, so that their truncation draws nothing.
+func (m *matcher) taper(frame []float32, shift float64) {
+	m.fadeEnds(shift, 0.15)
+	for line := range slices.Chunk(frame, m.columns) {
+		for k, weight := range m.weights {
+			line[k] *= weight
+		}
+	}
+}
+
 // match returns the step towards the peak of the correlation between a view, which has had a shift undone, and its model.
 func (m *matcher) match(aligned []float32, shift [2]float64, model func(row int) []float32) step {
 	n := m.columns
@@ -67,14 +89,18 @@ func (m *matcher) match(aligned []float32, shift [2]float64, model func(row int)
 		// Backprojection and projection each interpolate, which blurs the model as much as this does the view.
 		smooth(m.view[row*n:][:n], aligned[row*n:], 1.0/6)
 		copy(m.model[row*n:][:n], model(row))
+		for range m.blurs {
+			for _, frame := range [][]float32{m.view, m.model} {
+				copy(m.line, frame[row*n:])
+				smooth(frame[row*n:][:n], m.line, 0.25)
+			}
+		}
 	}
 	if m.truncated {
 		m.keepDetail(m.view)
 		m.keepDetail(m.model)
 	}
-	for k := range m.weights {
-		m.weights[k] = fade(k, n, shift[0], max(2, float64(n)/32))
-	}
+	m.fadeEnds(shift[0], map[bool]float64{false: 0.03, true: 0.1}[m.truncated])
 	var sides [2]sums
 	for row := range m.rows {
 		weight, above, below := float32(1), row, row
@@ -93,7 +119,7 @@ func (m *matcher) match(aligned []float32, shift [2]float64, model func(row int)
 	by := whole.solve(whole.x, whole.y)
 	left := sides[0]
 	doubt := whole.solve(2*(left.x-float64(left.xx*by[0])-float64(left.xy*by[1])), 2*(left.y-float64(left.xy*by[0])-float64(left.yy*by[1])))
-	return step{by, doubt}
+	return step{by, doubt, [2]float64{1 - whole.apartX/max(whole.xx, 1e-300), 1 - whole.apartY/max(whole.yy, 1e-300)}}
 }
 
 // sum adds up some columns of one row.
@@ -101,21 +127,24 @@ func (m *matcher) sum(row, above, below int, ends [2]int) sums {
 	n := m.columns
 	p, pUp, pDown := m.view[row*n:][:n], m.view[above*n:][:n], m.view[below*n:][:n]
 	q, qUp, qDown := m.model[row*n:][:n], m.model[above*n:][:n], m.model[below*n:][:n]
-	var x, y, xx, xy, yy float32
+	var x, y, xx, xy, yy, apartX, apartY float32
 	for k := ends[0]; k < ends[1]; k++ {
 		w, rest := m.weights[k], q[k]-p[k]
 		// Four times the slopes of their mean.
-		across, down := (p[k+1]-p[k-1])+(q[k+1]-q[k-1]), (pDown[k]-pUp[k])+(qDown[k]-qUp[k])
+		px, qx, py, qy := p[k+1]-p[k-1], q[k+1]-q[k-1], pDown[k]-pUp[k], qDown[k]-qUp[k]
+		across, down := px+qx, py+qy
+		apartX, apartY = apartX+float32(w*(px-qx)*(px-qx)), apartY+float32(w*(py-qy)*(py-qy))
 		wx, wy := float32(w*across), float32(w*down)
 		x, y = x+float32(wx*rest), y+float32(wy*rest)
 		xx, xy, yy = xx+float32(wx*across), xy+float32(wx*down), yy+float32(wy*down)
 	}
-	return sums{float64(4 * x), float64(4 * y), float64(xx), float64(xy), float64(yy)}
+	return sums{float64(4 * x), float64(4 * y), float64(xx), float64(xy), float64(yy), float64(apartX), float64(apartY)}
 }
 
 func (s *sums) add(other sums, weight float64) {
 	s.x, s.y = s.x+float64(weight*other.x), s.y+float64(weight*other.y)
 	s.xx, s.xy, s.yy = s.xx+float64(weight*other.xx), s.xy+float64(weight*other.xy), s.yy+float64(weight*other.yy)
+	s.apartX, s.apartY = s.apartX+float64(weight*other.apartX), s.apartY+float64(weight*other.apartY)
 }
 
 // solve returns the step that answers a pull, of at most a pixel. An axis along which nothing changes gets none.

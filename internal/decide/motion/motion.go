@@ -41,47 +41,89 @@ type Found struct {
 	Errors [2]float64
 }
 
+// still reports whether the shifts are no more than twice their errors.
+func (f Found) still() bool {
+	for axis, e := range f.Errors {
+		var sum, squares float64
+		for _, shift := range f.Shifts {
+			sum, squares = sum+shift[axis], squares+float64(shift[axis]*shift[axis])
+		}
+		n := float64(len(f.Shifts))
+		if squares/n-float64(sum/n*sum/n) > float64(4*e*e) {
+			return false
+		}
+	}
+	return true
+}
+
 // Find returns each view's shift against the others, and against the scan's center.
 func Find(ctx context.Context, scan Scan, threads int) (Found, error) {
-	const narrowest, coarseRounds, fineRounds = 32, 8, 3
 	backend, err := cpu.New(cpu.Options{Threads: threads})
 	if err != nil {
 		return Found{}, err
 	}
 	defer backend.Close()
-	levels := []Scan{scan}
-	for last := scan; last.Columns >= 2*narrowest; levels = append(levels, last) {
-		last = last.halved()
-	}
 	found := Found{Shifts: make([][2]float64, len(scan.Angles))}
-	for i, level := range slices.Backward(levels) {
-		s, err := newSearch(level, backend, threads)
-		if err != nil {
-			return found, err
+	return found, refine(ctx, scan, &found, backend, threads, true)
+}
+
+// refine improves the shifts on one level. It turns to a coarser one only if they are beyond its reach,
+// since a coarse model's errors bend the object in ways that no finer one can see.
+func refine(ctx context.Context, scan Scan, found *Found, backend *cpu.Backend, threads int, finest bool) error {
+	// Far, linear and settled are root mean squares of a round's steps, in pixels.
+	const narrowest, far, linear = 32, 0.4, 0.2
+	rounds, settled, blurs := 4, 0.1, 2
+	if finest {
+		rounds, settled, blurs = 8, 0.01, 0
+	}
+	s, err := newSearch(scan, backend, threads, blurs)
+	if err != nil {
+		return err
+	}
+	start := slices.Clone(found.Shifts)
+	if err := s.alignAll(ctx, found); err != nil {
+		return err
+	}
+	moved, err := s.round(ctx, found)
+	if finest && err == nil && found.still() {
+		return nil
+	}
+	if err == nil && moved > far && scan.Columns >= 2*narrowest {
+		coarser := scan.halved()
+		by := [2]float64{2, float64(scan.Height / coarser.Height)}
+		for view, shift := range start {
+			found.Shifts[view] = [2]float64{shift[0] / by[0], shift[1] / by[1]}
 		}
-		rounds := coarseRounds
-		if i == 0 {
-			rounds = fineRounds
+		if err := refine(ctx, coarser, found, backend, threads, false); err != nil {
+			return err
 		}
-		if err := s.refine(ctx, &found, rounds); err != nil {
-			return found, err
+		for view, shift := range found.Shifts {
+			found.Shifts[view] = [2]float64{shift[0] * by[0], shift[1] * by[1]}
 		}
-		for view := 0; i > 0 && view < len(found.Shifts); view++ {
-			found.Shifts[view][0] *= 2
-			found.Shifts[view][1] *= float64(levels[i-1].Height / level.Height)
+		if scan.Truncated {
+			dropSway(found.Shifts, scan.Angles)
+		}
+		err = s.alignAll(ctx, found)
+	}
+	var earlier history
+	for round := 0; round < rounds && moved > settled && err == nil; round++ {
+		before := flat(found.Shifts)
+		if moved, err = s.round(ctx, found); err == nil && finest && moved < linear {
+			moved = earlier.leap(before, found.Shifts)
+			err = s.alignAll(ctx, found)
 		}
 	}
-	return found, nil
+	return err
 }
 
 // search is the work on one level.
 type search struct {
 	Scan
-	backend *cpu.Backend
-	threads int
-	halves  [2]half
-	slices  []float32
-	model   []float32 // the projections for one half, in (row, view, column) order
+	backend  *cpu.Backend
+	matchers []*matcher // one for each thread
+	halves   [2]half
+	slices   []float32
+	model    []float32 // the projections for one half, in (row, view, column) order
 }
 
 // half is every second view, by angle.
@@ -93,8 +135,11 @@ type half struct {
 	back, forward *recon.Plan
 }
 
-func newSearch(scan Scan, backend *cpu.Backend, threads int) (_ *search, err error) {
-	s := &search{Scan: scan, backend: backend, threads: threads}
+func newSearch(scan Scan, backend *cpu.Backend, threads, blurs int) (_ *search, err error) {
+	s := &search{Scan: scan, backend: backend}
+	for range threads {
+		s.matchers = append(s.matchers, newMatcher(scan, blurs))
+	}
 	order := make([]int, len(scan.Angles))
 	for view := range order {
 		order[view] = view
@@ -116,8 +161,12 @@ func newSearch(scan Scan, backend *cpu.Backend, threads int) (_ *search, err err
 			return nil, err
 		}
 		size := h.forward.Settings().Size
-		if scan.Thickness > 0 {
-			margin := max(0, size-int(math.Ceil(scan.Thickness*float64(scan.Columns)))-2) / 2
+		thickness := scan.Thickness
+		if thickness == 0 && scan.Truncated && len(h.forward.Warnings()) > 0 {
+			thickness = 0.3 // a tilt series, whose streaks would swamp a deep slice
+		}
+		if thickness > 0 {
+			margin := max(0, size-int(math.Ceil(thickness*float64(scan.Columns)))-2) / 2
 			settings.Region = image.Rect(0, margin, size, size-margin)
 		}
 		if h.back, err = recon.NewPlan(settings); err != nil {
@@ -131,45 +180,49 @@ func newSearch(scan Scan, backend *cpu.Backend, threads int) (_ *search, err err
 
 func (s Scan) frame() int { return s.Height * s.Columns }
 
-// refine improves the shifts in up to that many rounds.
-func (s *search) refine(ctx context.Context, found *Found, rounds int) error {
-	const settled = 0.005 // in pixels
-	matchers := make([]*matcher, s.threads)
-	for i := range matchers {
-		matchers[i] = newMatcher(s.Scan)
-	}
-	each := func(h half, do func(m *matcher, i, view int, aligned []float32) error) error {
-		return parallel.For(ctx, s.threads, len(h.views), func(worker, i int) error {
-			return do(matchers[worker], i, h.views[i], h.aligned[i*s.frame():][:s.frame()])
-		})
-	}
+// each works on every view of a half.
+func (s *search) each(ctx context.Context, h half, do func(m *matcher, i int, aligned []float32) error) error {
+	return parallel.For(ctx, len(s.matchers), len(h.views), func(worker, i int) error {
+		return do(s.matchers[worker], i, h.aligned[i*s.frame():][:s.frame()])
+	})
+}
+
+func (s *search) alignAll(ctx context.Context, found *Found) (err error) {
 	for _, h := range s.halves {
-		err := each(h, func(m *matcher, _, view int, aligned []float32) error {
-			return s.align(m, aligned, view, found.Shifts[view])
+		err = cmp.Or(err, s.each(ctx, h, func(m *matcher, i int, aligned []float32) error {
+			return s.align(m, aligned, h.views[i], found.Shifts[h.views[i]])
+		}))
+	}
+	return err
+}
+
+// round matches each half to the other, and returns the root mean square of how far that has moved the views.
+func (s *search) round(ctx context.Context, found *Found) (moved float64, err error) {
+	const tries, near = 4, 0.5
+	steps := make([]step, len(found.Shifts))
+	for i, h := range s.halves {
+		if err := s.predict(ctx, h, s.halves[1-i]); err != nil {
+			return 0, err
+		}
+		err := s.each(ctx, h, func(m *matcher, i int, aligned []float32) error {
+			view := h.views[i]
+			shift, start := &found.Shifts[view], found.Shifts[view]
+			for range tries {
+				last := m.match(aligned, *shift, func(row int) []float32 { return s.model[(row*len(h.views)+i)*s.Columns:] })
+				shift[0], shift[1] = shift[0]+last.by[0], shift[1]+last.by[1]
+				steps[view] = step{[2]float64{shift[0] - start[0], shift[1] - start[1]}, last.doubt, last.shared}
+				if err := s.align(m, aligned, view, *shift); err != nil || max(math.Abs(last.by[0]), math.Abs(last.by[1])) < near {
+					return err
+				}
+			}
+			return nil
 		})
 		if err != nil {
-			return err
+			return 0, err
 		}
 	}
-	steps := make([]step, len(found.Shifts))
-	for round, moved := 0, math.Inf(1); round < rounds && moved > settled; round++ {
-		for i, h := range s.halves {
-			if err := s.predict(ctx, h, s.halves[1-i]); err != nil {
-				return err
-			}
-			err := each(h, func(m *matcher, i, view int, aligned []float32) error {
-				shift := &found.Shifts[view]
-				steps[view] = m.match(aligned, *shift, func(row int) []float32 { return s.model[(row*len(h.views)+i)*s.Columns:] })
-				shift[0], shift[1] = shift[0]+steps[view].by[0], shift[1]+steps[view].by[1]
-				return s.align(m, aligned, view, *shift)
-			})
-			if err != nil {
-				return err
-			}
-		}
-		moved, found.Errors = summarise(steps)
-	}
-	return nil
+	moved, found.Errors = summarise(steps)
+	return moved, nil
 }
 
 // align stores a view with a shift undone.
@@ -180,6 +233,9 @@ func (s *search) align(m *matcher, dst []float32, view int, shift [2]float64) er
 	}
 	if s.Truncated {
 		m.keepDetail(dst)
+		if !s.OffsetAxis { // whose near end is no edge of the slice
+			m.taper(dst, shift[0])
+		}
 	}
 	return err
 }
@@ -203,12 +259,18 @@ func (s *search) predict(ctx context.Context, h, other half) error {
 
 // summarise returns the root mean square of some steps, and their errors.
 func summarise(steps []step) (moved float64, errors [2]float64) {
+	var shared [2]float64
 	for _, s := range steps {
 		for axis, by := range s.by {
 			moved += float64(by * by)
 			errors[axis] += float64(s.doubt[axis] * s.doubt[axis])
+			shared[axis] += s.shared[axis]
 		}
 	}
 	n := float64(len(steps))
-	return math.Sqrt(moved / n), [2]float64{math.Sqrt(errors[0] / n), math.Sqrt(errors[1] / n)}
+	for axis := range errors {
+		// Noise adds to the curvature, which shortens the steps but does not hold the views in place.
+		errors[axis] = math.Sqrt(errors[axis]/n) / max(shared[axis]/n, 1e-3)
+	}
+	return math.Sqrt(moved / n), errors
 }
