@@ -23,7 +23,7 @@ const (
 // with the object. It is replaced by the median of those three neighbours.
 type ZingerFilter struct {
 	threshold  float32
-	size       int // half the width of the median that a zinger stands out from
+	reach      int // half the width of the median that a zinger stands out from
 	columns    int
 	neighbours [][2]int
 	travel     []int // how many columns a detail can move from each view to its neighbours
@@ -55,11 +55,18 @@ func NewZingerFilter(threshold float64, angles []float64, columns int) (*ZingerF
 }
 
 // UpTo returns the filter for spots up to that many columns wide, from 1 to [MaxZingerSize]. The default is 3.
+//
+// Wider ones cover so much that they meet. So two may also overlap, a bright one need stand out from only one of
+// the nearest views, and it is kept only if the spots that those show are about as bright.
 func (f *ZingerFilter) UpTo(size int) *ZingerFilter {
 	sized := *f
-	sized.size = min(max(size, 1), MaxZingerSize)
+	if sized.reach = min(max(size, 1), MaxZingerSize); sized.reach > usualZingerSize {
+		sized.reach *= 2
+	}
 	return &sized
 }
+
+func (f *ZingerFilter) wide() bool { return f.reach > usualZingerSize }
 
 func checkThreshold(threshold float64) error {
 	if !(threshold == 0 || threshold >= 1e-30 && threshold <= 1e30) {
@@ -94,8 +101,10 @@ func (f *ZingerFilter) Line(dst []float32, view int, src func(view int) []float3
 	if threshold == 0 {
 		threshold = max(zingerFloor*l.span(), (zingerDeviations-2)*l.noise(0, n, 0.5, 0.6745))
 	}
+	wide := f.wide()
 	for k, sample := range l.here {
-		if a, b := sample-l.before[k], sample-l.after[k]; magnitude(a) <= threshold || magnitude(b) <= threshold || (a > 0) != (b > 0) {
+		a, b := sample-l.before[k], sample-l.after[k]
+		if (magnitude(a) <= threshold || magnitude(b) <= threshold || (a > 0) != (b > 0)) && !(wide && (a < -threshold || b < -threshold)) {
 			continue
 		}
 		if f.isZinger(l, k, threshold, f.travel[view]) {
@@ -108,23 +117,32 @@ func (f *ZingerFilter) Line(dst []float32, view int, src func(view int) []float3
 	return zingers
 }
 
-// isZinger judges a sample that stands out from both neighbouring views.
+// isZinger judges a sample that stands out from the neighbouring views.
 func (f *ZingerFilter) isZinger(l lines, k int, threshold float32, travel int) bool {
-	sign := float32(math.Copysign(1, float64(l.here[k]-l.before[k])))
+	a, b := l.here[k]-l.before[k], l.here[k]-l.after[k]
+	sign, apart := float32(math.Copysign(1, float64(a))), min(magnitude(a), magnitude(b))
+	gamma := f.wide() && min(a, b) < -threshold
+	if gamma {
+		sign, apart = -1, -min(a, b)
+	}
 	height := sign * f.spike(l.here, k)
 	if height <= threshold {
 		return false
 	}
 	if f.threshold == 0 {
-		reach := max(16, 5*f.size) // noise grows where the object is dark
+		reach := max(16, 3*f.reach) // noise grows where the object is dark
 		threshold = max(threshold, zingerDeviations*l.noise(max(0, k-reach), min(len(l.here), k+reach+1), 0.75, 1.150))
-		if min(height, magnitude(l.here[k]-l.before[k]), magnitude(l.here[k]-l.after[k])) <= threshold {
+		if min(height, apart) <= threshold {
 			return false
 		}
 	}
+	least, most := max(height/4, threshold/2), float32(math.Inf(1))
+	if gamma {
+		least, most = max(height/2, threshold/2), 2*height
+	}
 	echoes := func(line []float32) bool {
 		for i := max(0, k-travel); i < min(len(line), k+travel+1); i++ {
-			if sign*f.spike(line, i) > max(height/4, threshold/2) {
+			if echo := sign * f.spike(line, i); echo > least && echo <= most {
 				return true
 			}
 		}
@@ -163,9 +181,9 @@ func (l lines) span() float32 {
 
 // spike returns how far a sample is above the median of those around it.
 func (f *ZingerFilter) spike(line []float32, k int) float32 {
-	var space [2*MaxZingerSize + 1]float32
-	width := 2*f.size + 1
-	near := space[:copy(space[:width], line[max(0, min(k-f.size, len(line)-width)):])]
+	var space [4*MaxZingerSize + 1]float32
+	width := 2*f.reach + 1
+	near := space[:copy(space[:width], line[max(0, min(k-f.reach, len(line)-width)):])]
 	slices.Sort(near)
 	return line[k] - near[len(near)/2]
 }

@@ -19,14 +19,24 @@ func BenchmarkCorrections(b *testing.B) {
 		return (command.ProcessState.UserTime() + command.ProcessState.SystemTime()).Seconds()
 	}
 	run(b, "phantom -o a.h5 --columns 2048 --views 2048 --rows 64 --noise 0.01")
+	run(b, "phantom -o b.h5 --columns 2048 --views 2048 --rows 64 --noise 0.01 --object porous "+
+		"--faults spots,flicker,hardening,motion --save-shifts b.csv")
 	const phase = "--phase paganin --energy 25keV --propagation-distance 100mm --pixel-size 0.65um --delta-beta "
-	const recon = "recon a.h5 -o out.raw --overwrite --backend cpu --center middle "
-	run(b, recon+phase+"100") // the first use of a virtual machine's memory is slow, and would inflate the plain run
+	const recon = "recon -o out.raw --overwrite --backend cpu --center middle "
+	run(b, recon+phase+"100 a.h5") // the first use of a virtual machine's memory is slow, and would inflate the plain run
 	var plain float64
 	for _, c := range [][2]string{
 		{"plain", ""}, {"rings=all", "--rings all"}, {"rings=wavelet", "--rings wavelet"}, {"zingers", "--zingers auto"},
 		{"phase=100", phase + "100"}, {"phase=1000", phase + "1000"}, {"tilt", "--tilt 0.5"},
+		{"rings=all,wavelet", "--rings all,wavelet --ring-level auto"}, {"spots", "--zingers auto --zinger-size 6 b.h5"},
+		{"dose", "--dose 0,0,100,64 b.h5"}, {"hardening", "--hardening 0.2,0.01,0.001 b.h5"}, {"shifts", "--shifts b.csv b.h5"},
+		{"planes", "--planes specimen"},
+		// A search with one slice.
+		{"search=hardening", "--hardening auto --dose 0,0,100,64 --slices 32 b.h5"}, {"search=shifts", "--shifts auto --slices 32 b.h5"},
 	} {
+		if !strings.HasSuffix(c[1], ".h5") {
+			c[1] += " a.h5"
+		}
 		b.Run(c[0], func(b *testing.B) {
 			var seconds float64
 			for b.Loop() {

@@ -54,7 +54,7 @@ func zingerStage(q inquiry, r *Recipe) (prepare.Stage, error) {
 }
 
 func tellZingers(t notice.Teller, r *Recipe, counts prepare.Counts) {
-	const plausible = 1 // per cent
+	plausible := max(1, float64(setting.ZingerSize.In(r.Settings)-2)) // per cent
 	text := fmt.Sprintf("removed zingers: %s of the projections, and %d of the flats and darks",
 		notice.Count(counts[zingers], "sample"), counts[flatZingers])
 	if percent := r.percent(counts[zingers]); percent > plausible {
