@@ -23,7 +23,10 @@ wavelet 0 b4c0a5733d47
 all about 10 2972ddd0a701
 zingers 81 bc4e6e5e3e3e
 phase 0 4924477d4096
-tilt 0 cba87f0e9be7`
+tilt 0 cba87f0e9be7
+spots 0 x
+moves 0 x
+hardening 0 x`
 
 func TestPinnedDigests(t *testing.T) {
 	noise := uniform(300 * 290)
@@ -53,6 +56,12 @@ func TestPinnedDigests(t *testing.T) {
 		add("zingers", after.samples, found)
 		add("phase", retrieve(withLength(2.3), s.samples, 290), 0)
 		add("tilt", rotate(0.03, 140.7, s.samples, 290), 0)
+		changed := make([]float32, len(s.samples))
+		add("spots", changed, must(must(correct.NewZingerFilter(0, s.angles, s.columns)).UpTo(6).Remove(changed, s.samples)))
+		turn := correct.Move{Shift: [2]float64{0.4, 2}, Warp: [2][2]float64{{0.01, -0.1}, {0.1, -0.02}}}
+		add("moves", append(moved(correct.Move{Shift: [2]float64{-2.3, 0.7}}, s.samples, 290), moved(turn, s.samples, 290)...), 0)
+		correct.Polynomial{0, 1, 0.21, -0.013}.Apply(changed, s.samples)
+		add("hardening", changed, 0)
 		if text := strings.Join(got, "\n"); text != pinned {
 			t.Errorf("%s gives\n%s", lanes.Best.Name, text)
 		}
@@ -75,6 +84,8 @@ func TestBadSettingsAreRefused(t *testing.T) {
 		"positive settings":   errorOf(correct.NewPhaseFilter(correct.Paganin{Energy: 20}, 4, 4)),
 		"check the units":     errorOf(correct.NewPhaseFilter(withLength(1e6), 4, 4)),
 		"rows 3:5":            errorOf(must(correct.NewPhaseFilter(good, 4, 4)).Apply(nil, nil, nil, 3, 5)),
+		"beyond any frame":    errorOf(correct.NewMover([]correct.Move{{Shift: [2]float64{math.NaN(), 0}}}, 2, 4, 4)),
+		"which src lacks":     must(correct.NewMover(make([]correct.Move, 1), 2, 4, 4)).Apply(make([]float32, 4), nil, 0, 0, 0, 1),
 		"from -45 to 45":      errorOf(correct.NewRotation(1, 2, 4, 4)),
 		"src has 0 samples":   must(correct.NewRotation(0.1, 2, 4, 4)).Apply(make([]float32, 4), nil, 0, 1),
 	} {

@@ -125,10 +125,10 @@ func (f *ZingerFilter) isZinger(l lines, k int, threshold float32, travel int) b
 	if gamma {
 		sign, apart = -1, -min(a, b)
 	}
-	height := sign * f.spike(l.here, k)
-	if height <= threshold {
+	if !f.exceeds(l.here, k, sign, threshold) {
 		return false
 	}
+	height := sign * f.spike(l.here, k)
 	if f.threshold == 0 {
 		reach := max(16, 3*f.reach) // noise grows where the object is dark
 		threshold = max(threshold, zingerDeviations*l.noise(max(0, k-reach), min(len(l.here), k+reach+1), 0.75, 1.150))
@@ -142,7 +142,7 @@ func (f *ZingerFilter) isZinger(l lines, k int, threshold float32, travel int) b
 	}
 	echoes := func(line []float32) bool {
 		for i := max(0, k-travel); i < min(len(line), k+travel+1); i++ {
-			if echo := sign * f.spike(line, i); echo > least && echo <= most {
+			if f.exceeds(line, i, sign, least) && !f.exceeds(line, i, sign, most) {
 				return true
 			}
 		}
@@ -179,13 +179,35 @@ func (l lines) span() float32 {
 	return max(0, high-low)
 }
 
+// around returns the samples whose median one is compared with.
+func (f *ZingerFilter) around(line []float32, k int) []float32 {
+	width := min(2*f.reach+1, len(line))
+	return line[max(0, min(k-f.reach, len(line)-width)):][:width]
+}
+
 // spike returns how far a sample is above the median of those around it.
 func (f *ZingerFilter) spike(line []float32, k int) float32 {
 	var space [4*MaxZingerSize + 1]float32
-	width := 2*f.reach + 1
-	near := space[:copy(space[:width], line[max(0, min(k-f.reach, len(line)-width)):])]
+	near := space[:copy(space[:], f.around(line, k))]
 	slices.Sort(near)
 	return line[k] - near[len(near)/2]
+}
+
+// exceeds reports whether a spike times a sign is above a height. It counts where spike sorts, which is quicker.
+func (f *ZingerFilter) exceeds(line []float32, k int, sign, height float32) bool {
+	near, sample := f.around(line, k), line[k]
+	spare := len(near) / 2 // how many may be nearer than that
+	if sign > 0 {
+		spare = (len(near) - 1) / 2
+	}
+	for _, other := range near {
+		if sign*(sample-other) <= height {
+			if spare--; spare < 0 {
+				return false
+			}
+		}
+	}
+	return true
 }
 
 func magnitude(x float32) float32 { return math.Float32frombits(math.Float32bits(x) &^ (1 << 31)) }

@@ -23,6 +23,7 @@ for name, options in ("a.h5", {}), ("b.h5", dict(chunks=(1, 300, 40), compressio
     with h5py.File(name, "w") as f:
         f.create_dataset("frames", data=np.concatenate([darks, flats[:4], data, flats[4:]]).astype("u2"), **options)
         f["keys"], f["theta"] = [2] * 4 + [1] * 4 + [0] * 75 + [1] * 4, theta
+np.save("shifts.npy", r.normal(0, 2, (75, 2)))
 `
 
 func TestCorrectionsDoNotDependOnSlabsSlicesOrThreads(t *testing.T) {
@@ -32,6 +33,8 @@ func TestCorrectionsDoNotDependOnSlabsSlicesOrThreads(t *testing.T) {
 	for _, corrections := range []string{
 		"--rings all --zingers auto", "--tilt 3 --rings wavelet --air 0:3", "--zingers 0.5 --views 0:20,23:75:2" + phase,
 		"--tilt -20 --zingers auto --rings all --bin 2" + phase,
+		"--dose 0,10,4,200 --zingers auto --zinger-size 6 --shifts auto --rings all,wavelet --hardening 0.1",
+		"--shifts shifts.npy --hardening auto --tilt 1 --bin 2",
 	} {
 		common := ".h5:/frames --keys a.h5:/keys --angles a.h5:/theta --center 19.5 " + corrections
 		whole := w.reconOnBoth("a" + common)
@@ -149,7 +152,7 @@ func TestCorrectionsThatCannotBeMadeAreRefusedByName(t *testing.T) {
 		"--phase paganin --delta-beta 9 --pixel-size 1um --propagation-distance 1m":                  "values for --energy 25keV\n",
 		"--phase paganin --delta-beta 1e6 --pixel-size 1nm --propagation-distance 1m --energy 25keV": "check the units",
 		"--energy 25": "with its unit", "--rings wavelets": `did you mean "wavelet"`, "--ring-size 20": "odd number",
-		"--zingers -1": "positive change", "--tilt 90": "from -45 to 45", "--tilt 1": "only one row",
+		"--zingers -1": "positive change", "--tilt 400": "from -360 to 360", "--tilt 90": "on their side", "--tilt 1": "only one row",
 	} {
 		w.expect(2, recon+flags, phrase)
 	}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"image"
-	"math"
 	"slices"
 
 	"github.com/tomogl/tomogl/internal/arith/exact"
@@ -96,10 +95,10 @@ func measureDose(ctx context.Context, q inquiry, selection Selection, s sampler)
 	return dose, nil
 }
 
-// levelOf returns the mean attenuation of one view of a block without its spots, and the spread of those samples.
+// levelOf returns the mean attenuation of one view of a block without its spots, and how near most samples lie to it.
 // For an intensity it is that of the mean transmission, which the variance tells to the second order.
 func levelOf(lines prepare.Block, view int, intensity bool) (level, spread float32) {
-	const probes, perDeviation, deviations = 1023, 0.6745, 4
+	const probes, perDeviation, deviations, most = 1023, 0.6745, 4, 0.8
 	count := lines.Rows.Len() * lines.Columns
 	values := make([]float32, min(probes, count))
 	for i := range values {
@@ -125,7 +124,7 @@ func levelOf(lines prepare.Block, view int, intensity bool) (level, spread float
 	if intensity {
 		mean -= float64(variance / 2)
 	}
-	return median + float32(mean), float32(math.Sqrt(variance))
+	return median + float32(mean), float32(quantile(values, most))
 }
 
 func tellDose(q inquiry, dose, spreads []float32) {

@@ -66,7 +66,8 @@ func remember[T any](q inquiry, s step, work func(inquiry) (T, error)) (T, error
 	m.mutex.Lock()
 	entry := recollection{}
 	if i := slices.IndexFunc(m.entries, func(e recollection) bool { return e.key == key }); i >= 0 {
-		entry, m.entries = m.entries[i], slices.Delete(m.entries, i, i+1)
+		entry = m.entries[i]
+		m.entries = slices.Delete(m.entries, i, i+1)
 	}
 	m.mutex.Unlock()
 	if entry.said != nil {

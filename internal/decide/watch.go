@@ -23,6 +23,8 @@ type sighting struct {
 	// center is the one that the search started from, and offset is how much further on the axis lies once they are undone.
 	center, offset float64
 	tilt           float64
+	// doubted is the size of a sway that was left out.
+	doubted float64
 	// unable says why there was no search.
 	unable string
 }
@@ -66,7 +68,7 @@ func (f finder) sight(ctx context.Context, q inquiry, tilt float64) (seen sighti
 	if err != nil {
 		return seen, fmt.Errorf("--shifts: %w", err)
 	}
-	seen.tilt = tilt
+	seen.tilt, seen.doubted = tilt, result.Doubted*float64(band.by[0])
 	for axis, by := range band.by {
 		for _, shift := range result.Shifts {
 			seen.shifts[axis] = append(seen.shifts[axis], shift[axis]*float64(by))
@@ -95,16 +97,12 @@ func visible(shifts [2][]float64, angles []float64) (rest [2][]float64, offset f
 	return [2][]float64{along, across}, multiples[0]
 }
 
-func rootMeanSquare(values []float64) float64 {
-	return math.Sqrt(linear.Dot(values, values) / float64(len(values)))
-}
-
 // slightShift is the root mean square, in pixels, of the shifts that are not worth undoing.
 const slightShift = 0.15
 
 // moves reports whether the views have moved along an axis by more than the search errs.
 func (s sighting) moves(axis int) bool {
-	return rootMeanSquare(s.shifts[axis]) > max(slightShift, 2*s.errors[axis])
+	return linear.RootMeanSquare(s.shifts[axis]) > max(slightShift, 2*s.errors[axis])
 }
 
 func (s sighting) error() (most float64) {
@@ -119,6 +117,10 @@ func (s sighting) error() (most float64) {
 // judge returns the moves of all the file's views, or nil, and tells why it finds none.
 func (s sighting) judge(q inquiry, selection Selection) []correct.Move {
 	const vague = 0.5 // pixels
+	if s.doubted > slightShift {
+		q.Notef("shifts: a slow sway of %.2g pixels is left out, since the views' sums waver enough to feign it, "+
+			"as in a hardened beam", s.doubted)
+	}
 	switch {
 	case s.unable != "":
 		q.Warnf(notice.Motion, "--shifts auto does nothing, since %s", s.unable)
@@ -128,7 +130,7 @@ func (s sighting) judge(q inquiry, selection Selection) []correct.Move {
 			"check the angles and the geometry, or give a table", s.errors[0])
 		return nil
 	case !s.moves(0) && !s.moves(1):
-		q.Notef("shifts: none (the views agree to about %.2g pixels)", max(rootMeanSquare(s.shifts[0]), s.errors[0]))
+		q.Notef("shifts: none (the views agree to about %.2g pixels)", max(linear.RootMeanSquare(s.shifts[0]), s.errors[0]))
 		return nil
 	}
 	return s.table(q, selection, 0)
@@ -168,7 +170,7 @@ func (s sighting) about(ctx context.Context, q inquiry, f finder, a Alignment) (
 	if !found.Doubtful {
 		center, offset = found.CenterAt(f.middleRow(), a.Tilt), 0
 	}
-	if math.Abs(center-a.Center) <= 3*rootMeanSquare(s.shifts[0]) {
+	if math.Abs(center-a.Center) <= 3*linear.RootMeanSquare(s.shifts[0]) {
 		offset += center - a.Center
 	}
 	return s.table(q, f.selection, offset), nil
@@ -187,7 +189,7 @@ func (s sighting) confirm(q inquiry, selection Selection, moves []correct.Move, 
 			continue
 		}
 		var likeness float64
-		if s.unable == "" && rootMeanSquare(s.shifts[axis]) > rootMeanSquare(shown[axis])/4 {
+		if s.unable == "" && linear.RootMeanSquare(s.shifts[axis]) > linear.RootMeanSquare(shown[axis])/4 {
 			likeness = linear.Dot(shown[axis], s.shifts[axis]) /
 				math.Sqrt(linear.Dot(shown[axis], shown[axis])*linear.Dot(s.shifts[axis], s.shifts[axis]))
 		}

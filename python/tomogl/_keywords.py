@@ -18,6 +18,7 @@ class Recon(TypedDict, total=False):
     shape: Value | None
     input_dtype: Value | None
     signal: Literal["auto", "attenuation", "transmission", "counts"] | None
+    dose: Value | None
     air: Value | None
     slices: Value | None
     views: Value | None
@@ -31,7 +32,9 @@ class Recon(TypedDict, total=False):
     pad: Literal["edge", "zero"] | None
     mask: Literal["circle", "none"] | None
     size: Value | None
+    thickness: Value | None
     roi: Value | None
+    planes: Literal["slices", "specimen"] | None
     pixel_size: Value | None
     geometry: Literal["auto", "parallel", "fan", "cone"] | None
     source_axis: Value | None
@@ -44,21 +47,25 @@ class Recon(TypedDict, total=False):
     support: Source | None
     extent: Value | None
     zingers: Value | None
+    zinger_size: Value | None
     phase: Literal["none", "paganin"] | None
     delta_beta: Value | None
     energy: Value | None
     propagation_distance: Value | None
+    shifts: Source | None
     tilt: Value | None
-    rings: Literal["none", "all", "sorting", "large", "dead", "wavelet"] | None
+    rings: Value | None
     ring_size: Value | None
     ring_large_size: Value | None
     ring_snr: Value | None
     ring_level: Value | None
     ring_sigma: Value | None
+    hardening: Value | None
     dtype: Value | None
     range: Value | None
     preview: Path | None
     report: Path | None
+    save_shifts: Path | None
     overwrite: bool | None
     resume: bool | None
     sync: bool | None
@@ -87,6 +94,7 @@ class Prepare(TypedDict, total=False):
     shape: Value | None
     input_dtype: Value | None
     signal: Literal["auto", "attenuation", "transmission", "counts"] | None
+    dose: Value | None
     air: Value | None
     slices: Value | None
     views: Value | None
@@ -100,17 +108,21 @@ class Prepare(TypedDict, total=False):
     source_detector: Value | None
     center_row: Value | None
     zingers: Value | None
+    zinger_size: Value | None
     phase: Literal["none", "paganin"] | None
     delta_beta: Value | None
     energy: Value | None
     propagation_distance: Value | None
+    shifts: Source | None
     tilt: Value | None
-    rings: Literal["none", "all", "sorting", "large", "dead", "wavelet"] | None
+    rings: Value | None
     ring_size: Value | None
     ring_large_size: Value | None
     ring_snr: Value | None
     ring_level: Value | None
     ring_sigma: Value | None
+    hardening: Value | None
+    save_shifts: Path | None
     overwrite: bool | None
     sync: bool | None
     threads: Value | None
@@ -162,6 +174,7 @@ class Center(TypedDict, total=False):
     shape: Value | None
     input_dtype: Value | None
     signal: Literal["auto", "attenuation", "transmission", "counts"] | None
+    dose: Value | None
     air: Value | None
     slices: Value | None
     views: Value | None
@@ -174,6 +187,7 @@ class Center(TypedDict, total=False):
     pad: Literal["edge", "zero"] | None
     mask: Literal["circle", "none"] | None
     size: Value | None
+    thickness: Value | None
     roi: Value | None
     pixel_size: Value | None
     geometry: Literal["auto", "parallel", "fan", "cone"] | None
@@ -187,17 +201,20 @@ class Center(TypedDict, total=False):
     support: Source | None
     extent: Value | None
     zingers: Value | None
+    zinger_size: Value | None
     phase: Literal["none", "paganin"] | None
     delta_beta: Value | None
     energy: Value | None
     propagation_distance: Value | None
+    shifts: Source | None
     tilt: Value | None
-    rings: Literal["none", "all", "sorting", "large", "dead", "wavelet"] | None
+    rings: Value | None
     ring_size: Value | None
     ring_large_size: Value | None
     ring_snr: Value | None
     ring_level: Value | None
     ring_sigma: Value | None
+    hardening: Value | None
     overwrite: bool | None
     backend: Literal["auto", "gpu", "cpu", "reference"] | None
     kernel: Literal["auto", "texture", "alu", "hybrid", "generic", "avx2", "avx512", "neon"] | None
@@ -223,6 +240,7 @@ class Info(TypedDict, total=False):
     shape: Value | None
     input_dtype: Value | None
     signal: Literal["auto", "attenuation", "transmission", "counts"] | None
+    dose: Value | None
     air: Value | None
     slices: Value | None
     views: Value | None
@@ -236,7 +254,9 @@ class Info(TypedDict, total=False):
     pad: Literal["edge", "zero"] | None
     mask: Literal["circle", "none"] | None
     size: Value | None
+    thickness: Value | None
     roi: Value | None
+    planes: Literal["slices", "specimen"] | None
     pixel_size: Value | None
     geometry: Literal["auto", "parallel", "fan", "cone"] | None
     source_axis: Value | None
@@ -249,17 +269,20 @@ class Info(TypedDict, total=False):
     support: Source | None
     extent: Value | None
     zingers: Value | None
+    zinger_size: Value | None
     phase: Literal["none", "paganin"] | None
     delta_beta: Value | None
     energy: Value | None
     propagation_distance: Value | None
+    shifts: Source | None
     tilt: Value | None
-    rings: Literal["none", "all", "sorting", "large", "dead", "wavelet"] | None
+    rings: Value | None
     ring_size: Value | None
     ring_large_size: Value | None
     ring_snr: Value | None
     ring_level: Value | None
     ring_sigma: Value | None
+    hardening: Value | None
     dtype: Value | None
     threads: Value | None
     memory: Value | None
@@ -280,6 +303,7 @@ class Compare(TypedDict, total=False):
     shape: Value | None
     input_dtype: Value | None
     signal: Literal["auto", "attenuation", "transmission", "counts"] | None
+    dose: Value | None
     air: Value | None
     slices: Value | None
     views: Value | None
@@ -293,7 +317,9 @@ class Compare(TypedDict, total=False):
     pad: Literal["edge", "zero"] | None
     mask: Literal["circle", "none"] | None
     size: Value | None
+    thickness: Value | None
     roi: Value | None
+    planes: Literal["slices", "specimen"] | None
     pixel_size: Value | None
     geometry: Literal["auto", "parallel", "fan", "cone"] | None
     source_axis: Value | None
@@ -306,17 +332,20 @@ class Compare(TypedDict, total=False):
     support: Source | None
     extent: Value | None
     zingers: Value | None
+    zinger_size: Value | None
     phase: Literal["none", "paganin"] | None
     delta_beta: Value | None
     energy: Value | None
     propagation_distance: Value | None
+    shifts: Source | None
     tilt: Value | None
-    rings: Literal["none", "all", "sorting", "large", "dead", "wavelet"] | None
+    rings: Value | None
     ring_size: Value | None
     ring_large_size: Value | None
     ring_snr: Value | None
     ring_level: Value | None
     ring_sigma: Value | None
+    hardening: Value | None
     overwrite: bool | None
     backend: Literal["auto", "gpu", "cpu", "reference"] | None
     kernel: Literal["auto", "texture", "alu", "hybrid", "generic", "avx2", "avx512", "neon"] | None
@@ -333,7 +362,7 @@ class Compare(TypedDict, total=False):
 # For each keyword: its default, what joins a list, its usual values, its meaning, whether it is a switch.
 TABLE: dict[str, tuple[str, str, list[str], str, bool]] = {
     "axes": ("", ",", ["angle,column", "column,angle", "angle,row,column", "row,angle,column", "angle,column,row"], "the input's axes, slowest first; by default the file's own, else angle,column or angle,row,column", False),
-    "angles": ("", "", [], "the views' angles: a range that leaves STOP out, or a text, CSV or NPY file, FILE:COLUMN by name or from 1, or FILE:/dataset; by default the file's own, else 0:180 for a parallel beam", False),
+    "angles": ("", "", [], "the views' angles: a range that leaves STOP out, one with a STEP that ends at STOP, or a text, CSV or NPY file, FILE:COLUMN by name or from 1, or FILE:/dataset; by default the file's own, else 0:180 for a parallel beam", False),
     "endpoint": ("", "", [], "the last view is at STOP of --angles", True),
     "angle_unit": ("auto", "", ["auto", "deg", "rad"], "the angles' unit; auto is the file's own, else told from their span (auto, deg, rad)", False),
     "flats": ("", "", [], "the images without sample: a file, folder, pattern or FILE:/dataset; by default the scan's own, which none ignores", False),
@@ -342,6 +371,7 @@ TABLE: dict[str, tuple[str, str, list[str], str, bool]] = {
     "shape": ("", ",", [], "the shape of a raw input, slowest axis first", False),
     "input_dtype": ("", "", ["uint8", "int8", "uint16", "int16", "uint32", "int32", "uint64", "int64", "float16", "float32", "float64"], "the sample type of a raw input, such as uint16, float32 or, big-endian, >u2", False),
     "signal": ("auto", "", ["auto", "attenuation", "transmission", "counts"], "what the samples measure; auto is counts where there are flats, else told from the air at the edges (auto, attenuation, transmission, counts)", False),
+    "dose": ("", ",", [], "a part of the detector that sees only air, to even out the beam with one factor for each frame", False),
     "air": ("", ",", [], "columns that see only air, such as 0:30 or 0:30,610:640, to even out the beam from view to view", False),
     "slices": ("", "", [], "the detector rows to reconstruct: START:STOP[:STEP] from 0 without STOP, or one index", False),
     "views": ("", ",", [], "the views to use: a list of ranges and indices", False),
@@ -355,7 +385,9 @@ TABLE: dict[str, tuple[str, str, list[str], str, bool]] = {
     "pad": ("edge", "", ["edge", "zero"], "what continues a row beyond the detector (edge, zero)", False),
     "mask": ("circle", "", ["circle", "none"], "circle sets the corners of a slice to zero (circle, none)", False),
     "size": ("auto", "", [], "the slice's side in its own pixels; auto is the detector's width after --columns and --bin, or the field of view of --offset-axis", False),
+    "thickness": ("auto", "", [], "for a slab-like sample, the slice's height in its own pixels, about the axis; auto is its side", False),
     "roi": ("", ",", [], "the part of each slice to compute, counted from the whole slice's top left", False),
+    "planes": ("slices", "", ["slices", "specimen"], "the output's images: slices across the axis, or planes parallel to the specimen of a tilt series (slices, specimen)", False),
     "pixel_size": ("auto", "", ["auto", "none"], "a detector pixel's size, such as 0.65um, for values in 1/cm: at the sample, but on the detector for fan and cone; auto is the file's own; none gives values per pixel", False),
     "geometry": ("auto", "", ["auto", "parallel", "fan", "cone"], "the beam's shape; auto is cone for a laboratory scanner's file, else parallel; fan and cone need both distances, --pixel-size and --angles (auto, parallel, fan, cone)", False),
     "source_axis": ("auto", "", [], "from the source of a fan or cone beam to the rotation axis, such as 400mm; auto is the scanner's own", False),
@@ -368,22 +400,26 @@ TABLE: dict[str, tuple[str, str, list[str], str, bool]] = {
     "support": ("", "", [], "an image of the slice's size; the object lies where it is not zero", False),
     "extent": ("auto", "", [], "the side in pixels of the grid that is solved; auto is wider than the slice if the object is", False),
     "zingers": ("none", "", ["none", "auto"], "remove spots from single frames, flats too: none, auto, or a change of attenuation such as 0.1, which is about 10% of the intensity", False),
+    "zinger_size": ("3", "", [], "the widest spot that --zingers removes, in pixels", False),
     "phase": ("none", "", ["none", "paganin"], "single-distance phase retrieval; it needs --delta-beta, the energy, the distance and the pixel size (none, paganin)", False),
     "delta_beta": ("", "", [], "the material's delta/beta, for --phase; more is smoother", False),
     "energy": ("auto", "", [], "the photons' energy, such as 25keV, for --phase; auto is the file's own", False),
     "propagation_distance": ("auto", "", [], "from the sample to the detector, such as 100mm, for --phase; auto is the file's own", False),
-    "tilt": ("0", "", ["auto"], "the axis's lean in the detector's plane, or auto; positive if its column grows with the row, and --center holds at the detector's middle row", False),
-    "rings": ("none", "", ["none", "all", "sorting", "large", "dead", "wavelet"], "remove rings; all is the one to try first (none, all, sorting, large, dead, wavelet)", False),
+    "shifts": ("none", "", ["none", "auto", "scanner"], "undo each view's motion: none, auto, scanner for the scan's own, IMOD's .xf, or a table of column,row by which each picture has moved towards higher indices", False),
+    "tilt": ("0", "", ["auto"], "the axis's lean in the detector's plane, or auto; positive if its column grows with the row, and --center holds at the detector's middle row; beyond 45, frames get quarter turns first", False),
+    "rings": ("none", ",", ["none", "all", "sorting", "large", "dead", "wavelet"], "remove rings: none, all, sorting, large, dead or wavelet, or several in turn, as in all,wavelet; all is the one to try first", False),
     "ring_size": ("21", "", [], "the width in columns of the median of sorting and all: odd, and over twice a narrow stripe's", False),
     "ring_large_size": ("61", "", [], "the same for the median of large, dead and all, which finds wide stripes", False),
     "ring_snr": ("3", "", [], "how far a large or dead stripe must stand out; lower finds more", False),
-    "ring_level": ("4", "", [], "the levels of wavelet, which reaches stripes about 2^N columns wide", False),
+    "ring_level": ("4", "", ["auto"], "the levels of wavelet, which reaches stripes about 2^N columns wide; auto follows the detector's width", False),
     "ring_sigma": ("1", "", [], "the width of the damping of wavelet, in cycles per scan; more removes stripes that drift, and more of the object", False),
+    "hardening": ("none", ",", ["none", "auto", "scanner"], "correct beam hardening: attenuation p becomes p + C2 p^2 + C3 p^3 + ...; or none, scanner for the scanner file's own polynomial, or auto for the one that makes one material flat", False),
     "output": ("", "", [], "where the slices go: a .tif, .npy, .raw, .h5, .mrc or .zarr, or a folder of TIFFs if it ends in /", False),
     "dtype": ("float32", "", ["float32", "uint16", "uint8"], "the output's sample type (float32, uint16, uint8)", False),
     "range": ("auto", ":", [], "the values that become 0 and the largest integer of --dtype; auto is decided from a few slices", False),
     "preview": ("", "", [], "also write a picture of three orthogonal slices with a scale bar", False),
     "report": ("", "", [], "also write a web page with the slices, a sinogram, the histogram, the center's scores, repairs, warnings, timings and the command that repeats the run", False),
+    "save_shifts": ("", "", [], "also write the table of shifts that was used, as --shifts reads it", False),
     "overwrite": ("", "", [], "replace an existing output, once the new one is complete", True),
     "resume": ("", "", [], "continue an interrupted run from its last whole slab", True),
     "sync": ("", "", [], "wait until the output is on disk, so that a power cut after the run cannot damage it", True),
@@ -395,7 +431,7 @@ TABLE: dict[str, tuple[str, str, list[str], str, bool]] = {
     "memory": ("auto", "", [], "the most memory to use, such as 4GiB; auto follows what the machine, container or Slurm job allows", False),
     "scratch": ("", "", [], "where to put an unpacked scan, or corrected frames, that do not fit in memory; by default beside the output", False),
     "strict": ("", "", [], "end with status 2, and with no finished output, at any warning", True),
-    "accept": ("", ",", ["incomplete-input", "unmapped-pixels", "files-left-out", "frame-order", "frame-gap", "no-image-keys", "unused-data", "field-axes", "not-applied", "no-flats", "angle-unit", "angle-list", "angle-span", "direction", "missing-angles", "axes", "geometry", "center-row", "doubtful-center", "scanner-center", "offset-axis", "tilt", "signal", "air-level", "truncated", "dark-borders", "saturated-flat", "unlike-fields", "dim-views", "foreign-views", "repeated-views", "opposite-views", "saturated", "repaired", "blank-lines", "many-zingers", "phase-length", "opaque", "clipped", "unused-setting", "inexact-kernel", "device-lost", "no-gpu-compared", "unscaled", "report", "unfinished"], "turn the warnings with these codes into notes", False),
+    "accept": ("", ",", ["incomplete-input", "unmapped-pixels", "files-left-out", "frame-order", "frame-gap", "no-image-keys", "unused-data", "field-axes", "not-applied", "no-flats", "angle-unit", "angle-list", "angle-span", "direction", "missing-angles", "axes", "geometry", "center-row", "doubtful-center", "scanner-center", "offset-axis", "tilt", "signal", "air-level", "truncated", "dark-borders", "saturated-flat", "unlike-fields", "dim-views", "foreign-views", "repeated-views", "opposite-views", "saturated", "repaired", "blank-lines", "many-zingers", "dose", "motion", "hardening", "phase-length", "opaque", "clipped", "unused-setting", "inexact-kernel", "device-lost", "no-gpu-compared", "unscaled", "report", "unfinished"], "turn the warnings with these codes into notes", False),
     "json": ("", "", [], "print the result as one JSON object", True),
     "quiet": ("", "", [], "print no decisions and no progress, only warnings, errors and the result", True),
     "shard": ("", "", ["finish"], "make only part I, counted from 0, of N parts of a folder or Zarr output; the last to end completes it; finish only checks and completes", False),

@@ -11,6 +11,11 @@ func Dot(a, b []float64) (sum float64) {
 	return sum
 }
 
+// RootMeanSquare returns that of some values.
+func RootMeanSquare(values []float64) float64 {
+	return math.Sqrt(Dot(values, values) / float64(len(values)))
+}
+
 // Fit returns the multiples of some terms whose sum is nearest to the values, and what that sum leaves of them.
 // A term that the earlier ones nearly make up gets the multiple 0.
 func Fit(values []float64, terms ...[]float64) (multiples, rest []float64) {

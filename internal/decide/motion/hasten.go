@@ -2,9 +2,7 @@ package motion
 
 import (
 	"math"
-	"slices"
 
-	"github.com/tomogl/tomogl/internal/arith/exact"
 	"github.com/tomogl/tomogl/internal/arith/linear"
 )
 
@@ -52,28 +50,4 @@ func (h *history) leap(before []float64, after [][2]float64) (moved float64) {
 	}
 	change := minus(flat(after), before)
 	return math.Sqrt(linear.Dot(change, change) / float64(len(after)))
-}
-
-// dropSway takes what is smooth over the angles off some shifts, but for their mean.
-// The coarse detail of a truncated scan does not determine that.
-func dropSway(shifts [][2]float64, angles []float64) {
-	const perRadian, viewsToOne, most = 3, 16, 40
-	first, span := slices.Min(angles), slices.Max(angles)-slices.Min(angles)
-	waves := make([][]float64, 1+min(int(perRadian*span), len(angles)/viewsToOne, most))
-	for k := range waves {
-		for _, angle := range angles {
-			_, cos := exact.SincosTurns(float64(k) * (angle - first) / (2 * span))
-			waves[k] = append(waves[k], cos)
-		}
-	}
-	for axis := range 2 {
-		values := make([]float64, len(shifts))
-		for view, shift := range shifts {
-			values[view] = shift[axis]
-		}
-		multiples, rest := linear.Fit(values, waves...)
-		for view := range shifts {
-			shifts[view][axis] = rest[view] + multiples[0]
-		}
-	}
 }

@@ -39,6 +39,8 @@ type Found struct {
 	Shifts [][2]float64
 	// Errors are their standard deviations, as far as the band's two sides disagree.
 	Errors [2]float64
+	// Doubted is the root mean square of a sideways sway that was left out, since it may be no motion.
+	Doubted float64
 }
 
 // still reports whether the shifts are no more than twice their errors.
@@ -101,7 +103,8 @@ func refine(ctx context.Context, scan Scan, found *Found, backend *cpu.Backend, 
 			found.Shifts[view] = [2]float64{shift[0] * by[0], shift[1] * by[1]}
 		}
 		if scan.Truncated {
-			dropSway(found.Shifts, scan.Angles)
+			dropSway(found.Shifts, 0, scan.Angles)
+			dropSway(found.Shifts, 1, scan.Angles)
 		}
 		err = s.alignAll(ctx, found)
 	}
@@ -112,6 +115,9 @@ func refine(ctx context.Context, scan Scan, found *Found, backend *cpu.Backend, 
 			moved = earlier.leap(before, found.Shifts)
 			err = s.alignAll(ctx, found)
 		}
+	}
+	if finest && !scan.Truncated {
+		s.vetSway(found)
 	}
 	return err
 }
@@ -124,6 +130,8 @@ type search struct {
 	halves   [2]half
 	slices   []float32
 	model    []float32 // the projections for one half, in (row, view, column) order
+	// astray is how far the light that each view has more or less than its model could pass for a shift.
+	astray []float64
 }
 
 // half is every second view, by angle.
@@ -136,7 +144,7 @@ type half struct {
 }
 
 func newSearch(scan Scan, backend *cpu.Backend, threads, blurs int) (_ *search, err error) {
-	s := &search{Scan: scan, backend: backend}
+	s := &search{Scan: scan, backend: backend, astray: make([]float64, len(scan.Angles))}
 	for range threads {
 		s.matchers = append(s.matchers, newMatcher(scan, blurs))
 	}
@@ -207,8 +215,10 @@ func (s *search) round(ctx context.Context, found *Found) (moved float64, err er
 		err := s.each(ctx, h, func(m *matcher, i int, aligned []float32) error {
 			view := h.views[i]
 			shift, start := &found.Shifts[view], found.Shifts[view]
+			model := func(row int) []float32 { return s.model[(row*len(h.views)+i)*s.Columns:] }
+			s.astray[view] = s.strayOf(aligned, model)
 			for range tries {
-				last := m.match(aligned, *shift, func(row int) []float32 { return s.model[(row*len(h.views)+i)*s.Columns:] })
+				last := m.match(aligned, *shift, model)
 				shift[0], shift[1] = shift[0]+last.by[0], shift[1]+last.by[1]
 				steps[view] = step{[2]float64{shift[0] - start[0], shift[1] - start[1]}, last.doubt, last.shared}
 				if err := s.align(m, aligned, view, *shift); err != nil || max(math.Abs(last.by[0]), math.Abs(last.by[1])) < near {

@@ -37,7 +37,8 @@ func TestOneDifferingPixelOfALargeSliceShows(t *testing.T) {
 	zero, one := make([]float32, side*side), make([]float32, side*side)
 	one[1001*side+701] = -1e-30
 	picture := Difference([3][]float32{zero, zero, one}, [2]string{"A", "B"}, 0, side)
-	if x, y := margin+2*(side/2+margin)+350, margin/2+lineHeight+500; picture.GrayAt(x, y).Y != 255 || picture.GrayAt(x+1, y).Y != 0 {
+	x, y := margin+2*(side/2+margin)+350, margin/2+newPen(3*side/2).line+500
+	if picture.GrayAt(x, y).Y != 255 || picture.GrayAt(x+1, y).Y != 0 {
 		t.Error("the pixel is not white on black")
 	}
 }
