@@ -39,7 +39,11 @@ var changes = map[string][]change{
 	"ring-level":           {{"1", "rings=wavelet"}}, "ring-sigma": {{"3", "rings=wavelet"}},
 	"iterations": {{"3", tv}}, "strength": {{"9", tv}}, "strength-scale": {{"9", tv}}, "bounds": {{"none", tv}},
 	"support": {{"left.npy", tv}, {"left.npy", tv + " support=all.npy"}}, "extent": {{"50", tv}},
-	"range": {{"0:1", "dtype=uint16"}}, "output": {{"./out.zarr", ""}},
+	"thickness": {{"30", "roi=0,0,9,9"}}, "dose": {{"0,0,3,10", ""}}, "zinger-size": {{"8", "zingers=0.01"}},
+	"shifts": {{"a.txt", ""}, {"a.txt", "shifts=b.txt"}}, "save-shifts": {{"saved.csv", "shifts=a.txt"}},
+	"hardening": {{"0.1", ""}, {"0.1", "hardening=0.2"}}, "rings": {{"all", ""}, {"all,wavelet", "rings=all"}},
+	"planes": {{"slices", "planes=specimen"}},
+	"range":  {{"0:1", "dtype=uint16"}}, "output": {{"./out.zarr", ""}},
 	"backend": {{"reference", ""}}, "kernel": {{"generic", ""}}, "device": {{"cpu", ""}},
 	"threads": {{"3", ""}}, "memory": {{"2MiB", ""}}, "scratch": {{".", ""}}, "shards": {{"2", ""}},
 	"strict": {{"true", "accept=repaired"}}, "shard": {{"0/1", ""}},
@@ -73,8 +77,8 @@ func TestResumingIsRefusedIfASettingChangesTheSamples(t *testing.T) {
 	}
 	for name, data := range map[string][]byte{
 		"scan.raw": a.Projections.Data, "flats.raw": a.Flats.Data, "flats2.raw": a.Flats.Data[:800],
-		"darks.raw": a.Darks.Data,
-		"keys.txt":  []byte("3\n" + strings.Repeat("0\n", 47)),
+		"darks.raw": a.Darks.Data, "a.txt": []byte(strings.Repeat("0.5 1\n", 48)), "b.txt": []byte(strings.Repeat("1 0.5\n", 48)),
+		"keys.txt": []byte("3\n" + strings.Repeat("0\n", 47)),
 	} {
 		must(t, os.WriteFile(name, data, 0o666))
 	}

@@ -24,9 +24,9 @@ all about 10 2972ddd0a701
 zingers 81 bc4e6e5e3e3e
 phase 0 4924477d4096
 tilt 0 cba87f0e9be7
-spots 0 x
-moves 0 x
-hardening 0 x`
+spots 80 75e69ff7b447
+moves 0 8c1e0ce0ddc7
+hardening 0 3d3691f48d28`
 
 func TestPinnedDigests(t *testing.T) {
 	noise := uniform(300 * 290)

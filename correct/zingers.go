@@ -128,7 +128,7 @@ func (f *ZingerFilter) isZinger(l lines, k int, threshold float32, travel int) b
 	if !f.exceeds(l.here, k, sign, threshold) {
 		return false
 	}
-	height := sign * f.spike(l.here, k)
+	height := float32(sign * f.spike(l.here, k))
 	if f.threshold == 0 {
 		reach := max(16, 3*f.reach) // noise grows where the object is dark
 		threshold = max(threshold, zingerDeviations*l.noise(max(0, k-reach), min(len(l.here), k+reach+1), 0.75, 1.150))
@@ -138,7 +138,7 @@ func (f *ZingerFilter) isZinger(l lines, k int, threshold float32, travel int) b
 	}
 	least, most := max(height/4, threshold/2), float32(math.Inf(1))
 	if gamma {
-		least, most = max(height/2, threshold/2), 2*height
+		least, most = max(height/2, threshold/2), float32(2*height)
 	}
 	echoes := func(line []float32) bool {
 		for i := max(0, k-travel); i < min(len(line), k+travel+1); i++ {
@@ -201,7 +201,7 @@ func (f *ZingerFilter) exceeds(line []float32, k int, sign, height float32) bool
 		spare = (len(near) - 1) / 2
 	}
 	for _, other := range near {
-		if sign*(sample-other) <= height {
+		if float32(sign*(sample-other)) <= height {
 			if spare--; spare < 0 {
 				return false
 			}

@@ -1,23 +1,47 @@
 #!/usr/bin/env bash
-# Draws the pictures of docs/iterative.md with bin/tomogl.
+# Draws the pictures of docs/iterative.md and docs/tutorial.md with bin/tomogl.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
-# draw NAME ANGLES VIEWS NOISE makes a picture of a head by each method, all on one grey scale.
-draw() {
+# picture FILE RANGE SCAN FLAG... draws one slice, from black to white over a range.
+picture() {
+	bin/tomogl recon "${@:3}" -o "$work/slice.tif" --dtype uint8 --range "$2" --accept clipped,missing-angles --overwrite --quiet
+	mkdir -p "$(dirname "$1")"
+	/usr/bin/python3 -c 'import sys; from PIL import Image; Image.open(sys.argv[1]).save(sys.argv[2], optimize=True)' \
+		"$work/slice.tif" "$1"
+}
+
+# methods NAME ANGLES VIEWS NOISE draws a head by each method.
+methods() {
 	bin/tomogl phantom -o "$work/$1.h5" --rows 1 --angles "$2" --views "$3" --noise "$4" --value 0.02 --quiet
 	for method in fbp sirt tv; do
-		bin/tomogl recon "$work/$1.h5" -o "$work/slice.tif" --center middle --method "$method" --dtype uint8 --range 0:0.01 \
-			--accept clipped,missing-angles --overwrite --quiet
-		/usr/bin/python3 -c 'import sys; from PIL import Image; Image.open(sys.argv[1]).save(sys.argv[2], optimize=True)' \
-			"$work/slice.tif" "docs/iterative/$1-$method.png"
+		picture "docs/iterative/$1-$method.png" 0:0.01 "$work/$1.h5" --center middle --method "$method"
 	done
 }
 
-mkdir -p docs/iterative
-draw few 0:180 45 0.007
-draw noisy 0:180 360 0.05
-draw wedge -60:60 61 0.007
+methods few 0:180 45 0.007
+methods noisy 0:180 360 0.05
+methods wedge -60:60 61 0.007
+
+# step NAME FLAG... draws the tutorial's slice with these flags and those of the steps before.
+step() {
+	flags+=("${@:2}")
+	picture "docs/tutorial/$1.png" 15:55 "${flags[@]}" --slices 32 --pixel-size 2um
+}
+
+rod=(phantom --object porous --radius 120 --views 600 --center 131.5 --noise 0.005 --quiet)
+bin/tomogl "${rod[@]}" -o "$work/scan.h5" --faults rings=0.005,zingers=0.0005,fringes=1.2,hardening=0.6
+flags=("$work/scan.h5")
+step raw
+step rings --rings all
+step zingers --zingers auto
+step phase --phase paganin --delta-beta 30 --energy 25keV --propagation-distance 50mm
+step hardening --hardening auto
+
+bin/tomogl "${rod[@]}" -o "$work/shaken.h5" --faults motion
+flags=("$work/shaken.h5")
+step shaken
+step shifts --shifts auto

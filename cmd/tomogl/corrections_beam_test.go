@@ -19,7 +19,7 @@ def box(a, b):
     c, s = abs(np.cos(np.radians(degrees)))[:, None] + 1e-9, abs(np.sin(np.radians(degrees)))[:, None] + 1e-9
     return np.clip((a * c + b * s - abs(t)) / (c * s), 0, np.minimum(2 * a / s, 2 * b / c)), lambda d: (abs(x) < a + d) & (abs(y) < b + d)
 energy = np.linspace(25, 100, 16)
-share, mu = (100 - energy + 3) / (100 - energy + 3).sum(), 0.004 + 0.017 * (45 / energy)**3
+share, mu = (100 - energy + 3) / (100 - energy + 3).sum(), 0.003 + 0.022 * (45 / energy)**3
 def hardened(length): return -np.log(np.exp(-length[..., None] * mu) @ share)
 pores = [ellipse(cx, cy, size, size) for cx, cy, size in [(30, 20, 7), (-40, 5, 4), (0, -35, 9), (-15, 30, 3), (45, -20, 5)]]
 for name, (length, within) in dict(disc=ellipse(0, 0, 100, 100), oval=ellipse(8, -5, 105, 65), box=box(88, 62)).items():

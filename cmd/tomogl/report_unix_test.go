@@ -33,7 +33,8 @@ print(json.dumps(dict(Tags=list(p.tags), Attributes=list(p.attributes), Text=p.t
 			w.Errorf("%s has the tag or attribute %q", name, word)
 		}
 	}
-	if text := p.Text[""]; strings.Contains(text, "url(") || strings.Contains(text, "@import") || len(p.Pictures) != 2 {
+	lacks := p.Pictures["slices"] == "" || p.Pictures["sinogram"] == ""
+	if text := p.Text[""]; strings.Contains(text, "url(") || strings.Contains(text, "@import") || lacks {
 		w.Errorf("%s loads something, or lacks a picture: %v", name, p.Pictures)
 	}
 	return p
@@ -155,6 +156,9 @@ f = h5py.File("scan.h5")["exchange"]
 data, flat, dark = f["data"][:, 9].astype(float), f["data_white"][:, 9].mean(0), f["data_dark"][:, 9].mean(0)
 data[5, 3] = data[5, 2]
 print(np.corrcoef(-np.log((data - dark) / (flat - dark)).ravel(), page.Page("r.html").pictures["sinogram"].ravel())[0, 1])`), 1, 1e-4)
+	w.near("the frames' correlation with the file's", w.number(`import page
+f, shown = h5py.File("scan.h5")["exchange"], page.Page("r.html").pictures
+print(min(np.corrcoef(f[name][0].ravel(), shown[key].ravel())[0, 1] for key, name in (("projection", "data"), ("flat", "data_white"))))`), 1, 1e-2)
 }
 
 func TestReportAfterOtherRuns(t *testing.T) {

@@ -110,13 +110,14 @@ func (b band) read(ctx context.Context, q inquiry, f finder, center, tilt float6
 		}
 	}
 	q.Progress(task, len(views), len(views))
-	scan.Truncated = reachesEdge(scan.Samples, scan.Settings)
+	const grazing = 0.15 // a moving object may touch the edge now and then
+	scan.Truncated = atEdge(scan.Samples, scan.Settings) > grazing
 	return scan, nil
 }
 
-// reachesEdge reports whether the ends of some lines of attenuation are far from air in more than a few of them.
-func reachesEdge(lines []float32, s recon.Settings) bool {
-	const share, few, together = 0.1, 50, 8 // lines, against noise
+// atEdge returns the share of some lines of attenuation whose ends are far from air.
+func atEdge(lines []float32, s recon.Settings) float64 {
+	const share, together = 0.1, 8 // lines, against noise
 	n := s.Columns
 	var sum float64
 	for _, value := range lines {
@@ -139,5 +140,5 @@ func reachesEdge(lines []float32, s recon.Settings) bool {
 			over++
 		}
 	}
-	return over > count/few
+	return float64(over) / float64(count)
 }

@@ -101,7 +101,7 @@ func polynomialText(p correct.Polynomial) string {
 
 // fitHardening fits the polynomial to fixed rows, after every other correction.
 func (r Recipe) fitHardening(ctx context.Context) (_ cupping.Fit, err error) {
-	const count = 5
+	const count, few = 5, 0.02
 	if len(r.Plan.Warnings()) > 0 {
 		return cupping.Fit{Doubt: "the missing angles leave no material flat"}, nil
 	}
@@ -132,7 +132,7 @@ func (r Recipe) fitHardening(ctx context.Context) (_ cupping.Fit, err error) {
 		settings.Geometry, settings.SourceDetector = recon.Fan, s.SourceDetector/s.PixelSize
 		settings.SourceAxis = settings.SourceDetector
 	}
-	if reachesEdge(lines.Data, settings) {
+	if atEdge(lines.Data, settings) > few {
 		return cupping.Fit{Doubt: "the detector's edge does not read as air, which cups a slice too"}, nil
 	}
 	return cupping.Find(ctx, settings, lines.Data, r.Resources.Threads)

@@ -25,6 +25,8 @@ type sighting struct {
 	tilt           float64
 	// doubted is the size of a sway that was left out.
 	doubted float64
+	// truncated is set if the object is wider than the detector, which hides any sway.
+	truncated bool
 	// unable says why there was no search.
 	unable string
 }
@@ -68,7 +70,7 @@ func (f finder) sight(ctx context.Context, q inquiry, tilt float64) (seen sighti
 	if err != nil {
 		return seen, fmt.Errorf("--shifts: %w", err)
 	}
-	seen.tilt, seen.doubted = tilt, result.Doubted*float64(band.by[0])
+	seen.tilt, seen.doubted, seen.truncated = tilt, result.Doubted*float64(band.by[0]), scan.Truncated
 	for axis, by := range band.by {
 		for _, shift := range result.Shifts {
 			seen.shifts[axis] = append(seen.shifts[axis], shift[axis]*float64(by))
@@ -132,6 +134,9 @@ func (s sighting) judge(q inquiry, selection Selection) []correct.Move {
 	case !s.moves(0) && !s.moves(1):
 		q.Notef("shifts: none (the views agree to about %.2g pixels)", max(linear.RootMeanSquare(s.shifts[0]), s.errors[0]))
 		return nil
+	case s.truncated:
+		q.Warnf(notice.Motion, "the object is wider than the detector, so --shifts auto finds how views jump but not how they "+
+			"drift: about a quarter of the motion may stay, and bend the object")
 	}
 	return s.table(q, selection, 0)
 }

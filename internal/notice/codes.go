@@ -69,7 +69,7 @@ var (
 	BlankLines    = code("blank-lines", "lines of the detector had no valid sample")
 	ManyZingers   = code("many-zingers", "too many samples were taken for zingers")
 	Dose          = code("dose", "the object seems to enter the region of `--dose`")
-	Motion        = code("motion", "the views' shifts could not be found, or the frames do not confirm a scanner's")
+	Motion        = code("motion", "the views' shifts could not be found, or only in part, or the frames do not confirm a scanner's")
 	Hardening     = code("hardening", "`--hardening auto` cannot tell the beam's hardening, and does nothing")
 	PhaseLength   = code("phase-length", "phase retrieval smooths unusually much or little")
 	Opaque        = code("opaque", "phase retrieval found no beam in some samples")

@@ -37,7 +37,7 @@ func (b Beam) Voxel() float64 { return cmp.Or(b.voxelSize(), 1) }
 // record stores the attenuation that one row of one view shows in dst, with all its faults but the noise.
 func (s Scan) record(dst []float32, object phantom.Phantom, view, row int, move correct.Move) {
 	line := func(dst []float32, row int) []float32 {
-		s.project(dst, object, view, phantom.Height(row, s.Rows)-move.Shift[1], s.Center+move.Shift[0])
+		s.project(dst, object, view, float64(phantom.Height(row, s.Rows))-move.Shift[1], s.Center+move.Shift[0])
 		s.harden(dst)
 		return dst
 	}

@@ -80,15 +80,15 @@ func (s *cached) recall(buf []byte, box stack.Box) (missing []stack.Box) {
 	info := s.Info()
 	size := info.Type.Size()
 	for r := box[1].Start; r < box[1].Stop; r++ {
-		lines, skip := s.lines(key{s, r, box[2]}, box[0]), 0
-		if lines == nil {
-			lines, skip = s.lines(key{s, r, stack.Range{Stop: info.Shape[2]}}, box[0]), box[2].Start*size
-		}
+		exact, whole := s.lines(key{s, r, box[2]}, box[0]), s.lines(key{s, r, stack.Range{Stop: info.Shape[2]}}, box[0])
 		lacks := stack.Range{Start: box[0].Stop, Stop: box[0].Start}
 		for i := range box[0].Len() {
-			if lines != nil && lines[i] != nil {
-				copy(buf[(i*box[1].Len()+r-box[1].Start)*box[2].Len()*size:][:box[2].Len()*size], lines[i][skip:])
-			} else {
+			switch dst := buf[(i*box[1].Len()+r-box[1].Start)*box[2].Len()*size:][:box[2].Len()*size]; {
+			case exact != nil && exact[i] != nil:
+				copy(dst, exact[i])
+			case whole != nil && whole[i] != nil:
+				copy(dst, whole[i][box[2].Start*size:])
+			default:
 				lacks = stack.Range{Start: min(lacks.Start, box[0].Start+i), Stop: box[0].Start + i + 1}
 			}
 		}
