@@ -151,7 +151,9 @@ func TestShiftsInAConeBeam(t *testing.T) {
 	w.expect(0, scan+"-o ideal.h5")
 	w.expect(0, scan+"-o still.h5 --noise 0.005")
 	w.expect(0, scan+"-o shaken.h5 --noise 0.005 --faults motion")
-	run := func(name string) made { return w.recon(name + " --geometry cone --center middle --slices 16:32:3" + labBeam) }
+	run := func(name string) made {
+		return w.recon(name + " --geometry cone --center middle --slices 16:32:3" + labBeam)
+	}
 	if share := removed(run("ideal.h5"), run("still.h5"), run("shaken.h5"), run("shaken.h5 --shifts auto")); !(share >= 0.75) {
 		t.Errorf("auto removes %.3f of the error", share)
 	}
