@@ -1,13 +1,15 @@
 package main
 
 import (
+	"math"
 	"os/exec"
 	"strings"
 	"testing"
 )
 
 // BenchmarkCorrections times whole runs on the CPU, on counts of 2048 views by
-// 64 rows by 2048 columns. It reports each run's processor time as a multiple of a plain run's.
+// 64 rows by 2048 columns. It reports the least processor time of each as a multiple of the least of
+// the plain runs that take turns with it, since a shared machine's speed drifts.
 func BenchmarkCorrections(b *testing.B) {
 	dir := b.TempDir()
 	run := func(b *testing.B, line string) (seconds float64) {
@@ -24,9 +26,8 @@ func BenchmarkCorrections(b *testing.B) {
 	const phase = "--phase paganin --energy 25keV --propagation-distance 100mm --pixel-size 0.65um --delta-beta "
 	const recon = "recon -o out.raw --overwrite --backend cpu --center middle "
 	run(b, recon+phase+"100 a.h5") // the first use of a virtual machine's memory is slow, and would inflate the plain run
-	var plain float64
 	for _, c := range [][2]string{
-		{"plain", ""}, {"rings=all", "--rings all"}, {"rings=wavelet", "--rings wavelet"}, {"zingers", "--zingers auto"},
+		{"rings=all", "--rings all"}, {"rings=wavelet", "--rings wavelet"}, {"zingers", "--zingers auto"},
 		{"phase=100", phase + "100"}, {"phase=1000", phase + "1000"}, {"tilt", "--tilt 0.5"},
 		{"rings=all,wavelet", "--rings all,wavelet --ring-level auto"}, {"spots", "--zingers auto --zinger-size 6 b.h5"},
 		{"dose", "--dose 0,0,100,64 b.h5"}, {"hardening", "--hardening 0.2,0.01,0.001 b.h5"}, {"shifts", "--shifts b.csv b.h5"},
@@ -38,16 +39,12 @@ func BenchmarkCorrections(b *testing.B) {
 			c[1] += " a.h5"
 		}
 		b.Run(c[0], func(b *testing.B) {
-			var seconds float64
+			plain, seconds := math.Inf(1), math.Inf(1)
 			for b.Loop() {
-				seconds += run(b, recon+c[1])
+				plain, seconds = min(plain, run(b, recon+"a.h5")), min(seconds, run(b, recon+c[1]))
 			}
-			if seconds /= float64(b.N); c[0] == "plain" {
-				plain = seconds
-			}
-			if b.ReportMetric(seconds, "cpu-s/op"); plain > 0 {
-				b.ReportMetric(seconds/plain, "x-plain")
-			}
+			b.ReportMetric(seconds, "cpu-s/op")
+			b.ReportMetric(seconds/plain, "x-plain")
 		})
 	}
 }

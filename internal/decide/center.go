@@ -86,7 +86,7 @@ func align(ctx context.Context, q inquiry, f finder, a Alignment) (_ Alignment, 
 // recall is findUpright, unless the inquiry remembers its result.
 func (f finder) recall(ctx context.Context, q inquiry, tilt float64) (*Axis, float64, error) {
 	step := axisStep.given(fmt.Sprint(f.autoTilt, f.moves != nil, tilt))
-	a, err := remember(q, step, func(inquiry) (a Alignment, err error) {
+	a, err := remember(ctx, q, step, func(inquiry) (a Alignment, err error) {
 		a.Axis, a.Tilt, err = f.findUpright(ctx, tilt)
 		return a, err
 	})

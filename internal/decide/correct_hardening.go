@@ -61,7 +61,7 @@ func decideHardening(ctx context.Context, q inquiry, r Recipe) (correct.Polynomi
 		q.Notef("hardening: %s (from %s)", polynomialText(own.Hardening), own.Path)
 		return own.Hardening, nil
 	case setting.Auto:
-		fit, err := remember(q, hardeningStep, func(inquiry) (cupping.Fit, error) { return r.fitHardening(ctx) })
+		fit, err := remember(ctx, q, hardeningStep, func(inquiry) (cupping.Fit, error) { return r.fitHardening(ctx) })
 		if err != nil {
 			return nil, err
 		}

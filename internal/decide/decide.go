@@ -97,7 +97,7 @@ func (m *Memo) Decide(ctx context.Context, scan *input.Source, given setting.Val
 	if err != nil {
 		return nil, err
 	}
-	if r.signal, err = remember(q, signalStep, func(q inquiry) (signal, error) { return decideSignal(ctx, q, r.Selection) }); err != nil {
+	if r.signal, err = remember(ctx, q, signalStep, func(q inquiry) (signal, error) { return decideSignal(ctx, q, r.Selection) }); err != nil {
 		return nil, err
 	}
 	r.doubtsAngles = checkUpright(ctx, q, r.signal)

@@ -1,6 +1,8 @@
 package decide
 
 import (
+	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"sync"
@@ -56,7 +58,7 @@ func (s step) key(given setting.Values, turns int) string {
 }
 
 // remember returns what some work gives, with all that it says and settles. It does the work unless the inquiry has seen it done.
-func remember[T any](q inquiry, s step, work func(inquiry) (T, error)) (T, error) {
+func remember[T any](ctx context.Context, q inquiry, s step, work func(inquiry) (T, error)) (T, error) {
 	const most = 32
 	m := q.memo
 	if m == nil {
@@ -77,7 +79,7 @@ func remember[T any](q inquiry, s step, work func(inquiry) (T, error)) (T, error
 		before, tape := *q.decided, &notice.Tape{Observer: q.Observer}
 		q.Observer = tape
 		result, err := work(q)
-		if err != nil {
+		if err = cmp.Or(err, ctx.Err()); err != nil { // a check that is cut short has no error of its own
 			return result, err
 		}
 		entry = recollection{key, result, q.decided.Since(before), tape}

@@ -41,7 +41,7 @@ func (f finder) watch(ctx context.Context, q inquiry, a Alignment) (_ Alignment,
 		settle(q, setting.Tilt, setting.Number{Value: a.Tilt}, setting.Guessed)
 		a.Axis, f.autoTilt = nil, false
 	}
-	seen, err = remember(q, motionStep, func(q inquiry) (sighting, error) { return f.sight(ctx, q, a.Tilt) })
+	seen, err = remember(ctx, q, motionStep, func(q inquiry) (sighting, error) { return f.sight(ctx, q, a.Tilt) })
 	return a, seen, err
 }
 

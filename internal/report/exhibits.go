@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/tomogl/tomogl/internal/decide"
@@ -78,10 +77,7 @@ func NewExhibits(ctx context.Context, r *decide.Recipe, observer notice.Observer
 	if !wantsPage {
 		return e, nil
 	}
-	s := r.Selection
-	left := float64(s.Columns.Start) - float64(s.Columns.Step)/2
-	e.voxels = NewVoxels(s.Slices.Len(), r.Plan.Pixels())
-	e.sinogram = NewSinogram(s.MiddleSlice()*s.RowBin, s.Angles, s.Width, left, left+float64(s.Width*s.ColumnsPerPixel()))
+	e.voxels, e.sinogram = NewVoxels(r.Selection.Slices.Len(), r.Plan.Pixels()), SinogramOf(r.Selection)
 	var err error
 	e.axis, err = r.FindAxis(ctx)
 	// The search may read what the run leaves out, so its failure is not the run's.
@@ -120,11 +116,10 @@ func (e *Exhibits) Store(_ context.Context, made stream.Made) error {
 
 // Watch takes the sinogram from the slab that has it.
 func (e *Exhibits) Watch(ctx context.Context, slab stream.Seen) error {
-	middle := e.recipe.Selection.MiddleSlice()
-	if e.sinogram == nil || !slices.Contains(slab.Slices, middle) {
+	if e.sinogram == nil {
 		return nil
 	}
-	return e.sinogram.Take(ctx, slab.Scan, slices.Index(slab.Rows, middle))
+	return e.sinogram.Watch(ctx, e.recipe, slab)
 }
 
 // shiftsFile returns where the shifts are to be saved, or nothing.

@@ -8,7 +8,9 @@ import (
 	"slices"
 
 	"github.com/tomogl/tomogl/cpu"
+	"github.com/tomogl/tomogl/internal/decide"
 	"github.com/tomogl/tomogl/internal/report/preview"
+	"github.com/tomogl/tomogl/internal/stream"
 	"github.com/tomogl/tomogl/internal/volume/subset"
 	"github.com/tomogl/tomogl/recon"
 )
@@ -76,6 +78,29 @@ func (s *Sinogram) Take(ctx context.Context, slab recon.Scan, row int) error {
 		}
 	}
 	return nil
+}
+
+// Samples returns its lines, their length, and the file's columns at their edges.
+func (s *Sinogram) Samples() (values []float32, width int, left, right float64) {
+	return s.values, s.width, s.left, s.right
+}
+
+// Degrees returns the angles of its first and last line.
+func (s *Sinogram) Degrees() (first, last float64) { return s.first, s.last }
+
+// Watch takes the sinogram of a recipe from the slab that has its slice.
+func (s *Sinogram) Watch(ctx context.Context, r *decide.Recipe, slab stream.Seen) error {
+	middle := r.Selection.MiddleSlice()
+	if !slices.Contains(slab.Slices, middle) {
+		return nil
+	}
+	return s.Take(ctx, slab.Scan, slices.Index(slab.Rows, middle))
+}
+
+// SinogramOf returns the empty sinogram of a selection's middle slice.
+func SinogramOf(s decide.Selection) *Sinogram {
+	left := float64(s.Columns.Start) - float64(s.Columns.Step)/2
+	return NewSinogram(s.MiddleSlice()*s.RowBin, s.Angles, s.Width, left, left+float64(s.Width*s.ColumnsPerPixel()))
 }
 
 func (s *Sinogram) chart() (c *chart, err error) {

@@ -128,6 +128,8 @@ func (s *Session) Slice(ctx context.Context, r *decide.Recipe, on *device.Opened
 	stocked := s.shelf.Stocked
 	_, err = streamer.Run(ctx, pass)
 	switch {
+	case s.shelf.Stocked != stocked && err != nil:
+		s.shelf.Clear() // its audit is not whole
 	case s.shelf.Stocked != stocked:
 		s.audit = audit
 	case s.shelf.Served:

@@ -7,9 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/tomogl/tomogl/array"
 	"github.com/tomogl/tomogl/internal/format/units"
-	"github.com/tomogl/tomogl/internal/input"
 	"github.com/tomogl/tomogl/internal/notice"
 	"github.com/tomogl/tomogl/internal/output"
 	"github.com/tomogl/tomogl/internal/report/preview"
@@ -54,20 +52,19 @@ func (v Verdict) String() string {
 // Run opens the volumes and compares them.
 func (d Diff) Run(ctx context.Context, log *notice.Log) (Verdict, error) {
 	v := Verdict{diff: d}
-	var volumes [2]stack.Stack
-	for i, name := range d.Names {
-		volume, err := d.open(ctx, name, log)
-		if err != nil {
-			return v, err
-		}
-		defer volume.Close()
-		info := volume.Info()
-		volumes[i], v.Shapes[i], v.Types[i] = volume, info.Shape[3-info.Dims:], info.Type.String()
+	stored, err := Open(ctx, d.Names[:], d.Settings, log)
+	if err != nil {
+		return v, err
 	}
-	if volumes[0].Info().Shape != volumes[1].Info().Shape {
+	defer stored.Close()
+	for i, volume := range stored.Volumes {
+		info := volume.Info()
+		v.Shapes[i], v.Types[i] = info.Shape[3-info.Dims:], info.Type.String()
+	}
+	if stored.Volumes[0].Info().Shape != stored.Volumes[1].Info().Shape {
 		return v, nil
 	}
-	volumes = d.scaled(volumes, log)
+	volumes := stored.Values(log)
 	if err := log.Err(); err != nil {
 		return v, err
 	}
@@ -75,49 +72,6 @@ func (d Diff) Run(ctx context.Context, log *notice.Log) (Verdict, error) {
 	v.Difference = &difference
 	v.Equal = difference.Differing == 0 || d.Tolerance != nil && float64(difference.Largest) <= *d.Tolerance
 	return v, err
-}
-
-func (d Diff) open(ctx context.Context, name string, observer notice.Observer) (stack.Stack, error) {
-	options := d.Settings.Reading()
-	own, ours := output.Describe(name)
-	if ours && strings.EqualFold(filepath.Ext(name), ".raw") {
-		options.Shape, options.Type = strings.ReplaceAll(units.FormatShape(own.Shape), " x ", ","), own.Type
-	}
-	volume, err := input.OpenVolume(ctx, name, options)
-	if err != nil {
-		return nil, err
-	}
-	for _, warning := range volume.Warnings {
-		// The reader of one of our integer TIFFs warns that its scale is not applied, which scaled does.
-		if !ours || warning.Code != notice.NotApplied {
-			observer.Warn(warning)
-		}
-	}
-	return volume, nil
-}
-
-// scaled makes our integer outputs stand for their values, unless the other side holds integers of unknown scale.
-func (d Diff) scaled(stored [2]stack.Stack, observer notice.Observer) [2]stack.Stack {
-	volumes, changed := stored, false
-	for i, name := range d.Names {
-		kind := stored[i].Info().Type
-		own, ours := output.Describe(strings.TrimSuffix(name, ":/exchange/data"))
-		switch {
-		case kind == array.Float16 || kind == array.Float32 || kind == array.Float64:
-		case !ours || own.Type != kind.String() || len(own.Range) != 2:
-			if a, b := stored[0].Info().Type, stored[1].Info().Type; a != b {
-				observer.Warn(notice.Unscaled.Warningf(
-					"%s is %v and %s is %v: their stored values are compared, without any scale", d.Names[0], a, d.Names[1], b))
-			}
-			return stored
-		case own.Scale != 1 || own.Offset != 0:
-			volumes[i], changed = Scaled(stored[i], own.Scale, own.Range[0]), true
-		}
-	}
-	if changed {
-		observer.Note("integers are compared as the values that their stored scale gives")
-	}
-	return volumes
 }
 
 // inputs returns the files that the image must not replace.
