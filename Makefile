@@ -5,7 +5,7 @@ export PATH := $(CURDIR)/.tools/go/bin:$(CURDIR)/.tools/bin:$(PATH)
 
 PREFIX ?= /usr/local
 
-.PHONY: build install uninstall dist test-dist test-race test-arch test-drivers test-slurm demo test lint generate bench clean help
+.PHONY: build install uninstall dist test-dist test-race test-arch test-drivers test-slurm test-view demo test lint generate bench clean help
 .NOTPARALLEL:
 
 build: ## build bin/tomogl; with CGO_ENABLED=0, for the CPU only
@@ -50,9 +50,13 @@ test-slurm: build ## run tomogl submit on a private Slurm of one node
 	@scripts/setup.sh test-slurm
 	@scripts/test-slurm.sh
 
+test-view: build ## drive the viewer in headless Chromium
+	@scripts/setup.sh test-view
+	@.tools/browser/bin/pytest -p no:cacheprovider internal/view/browser
+
 lint: ## run the formatters' checks and the linters
 	@scripts/setup.sh lint
-	@scripts/check.sh format vet golangci shell python
+	@scripts/check.sh format vet golangci shell python javascript
 
 generate: ## write the generated assembly afresh
 	@scripts/setup.sh go

@@ -6,7 +6,7 @@
 set -uo pipefail
 cd "$(dirname "$0")/.." || exit
 
-readonly usual=(format vet golangci shell python generated api test pytest glfw links)
+readonly usual=(format vet golangci shell python javascript generated api test pytest glfw links)
 readonly all=("${usual[@]}" race arm64 v3 cross)
 readonly generator=internal/arith/asmgen # a module of its own
 readonly glfw_packages=(./internal/gpu/glctx/... ./shaders/...)
@@ -65,6 +65,12 @@ check_python() {
 	else
 		echo "ruff is not installed, so these were not linted: ${files[*]}"
 	fi
+}
+
+check_javascript() {
+	local modules=$PWD/.tools/node/node_modules
+	"$modules/.bin/tsc" --project internal/view
+	(cd internal/view && NODE_PATH=$modules "$modules/.bin/eslint" .)
 }
 
 check_generated() {

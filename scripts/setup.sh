@@ -2,7 +2,7 @@
 # Installs what a job needs and this machine lacks, and says so. System packages
 # come from apt, through sudo unless run by root; tools go into .tools/.
 #
-# Usage: scripts/setup.sh go|build|demo|lint|test|test-drivers|test-slurm
+# Usage: scripts/setup.sh go|build|demo|lint|test|test-drivers|test-slurm|test-view
 #        scripts/setup.sh dist|test-dist [TARGET]...
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -12,6 +12,7 @@ readonly golangci_version=2.15.0
 readonly apidiff_version=v0.0.0-20261211212107-2c960c75c82f # of golang.org/x/exp
 readonly ruff_series=0.16 # its default rules change from one to the next
 readonly nxtomo_version=3.1.2
+readonly node_packages=(eslint@9 @eslint/js@9 globals@16 typescript@5.9) # the last that run on Debian's Node
 readonly mesa_series=26
 readonly oldest_glibc=2.17 # that of CentOS 7
 readonly tools=$PWD/.tools
@@ -123,24 +124,31 @@ need_apidiff() {
 	GOBIN=$tools/bin go install "golang.org/x/exp/cmd/apidiff@$apidiff_version"
 }
 
-# ESRF's own package writes the NXtomo files of a test. It needs newer modules than Debian's, so it has its own.
-need_nxtomo() {
-	compgen -G "$tools/nxtomo/lib/*/site-packages/nxtomo-$nxtomo_version.dist-info" >/dev/null && return
-	say "installing nxtomo $nxtomo_version from PyPI in .tools/nxtomo"
-	/usr/bin/python3 -m venv --clear "$tools/nxtomo"
-	"$tools/nxtomo/bin/pip" install --quiet "nxtomo==$nxtomo_version" || die "pip could not install nxtomo"
+# need_venv FOLDER PACKAGE... makes a virtual environment in .tools.
+need_venv() {
+	local venv=$tools/$1 wanted=${*:2}
+	[[ $(cat "$venv/wanted" 2>/dev/null) == "$wanted" ]] && return
+	say "installing from PyPI in .tools/$1: $wanted"
+	/usr/bin/python3 -m venv --clear "$venv"
+	"$venv/bin/pip" install --quiet "${@:2}" || die "pip could not install them"
+	echo "$wanted" >"$venv/wanted"
 }
 
 # The Python package is tested with today's releases of what it works with, and its wheels are made by hatchling.
 need_python() {
-	local wanted packages
-	wanted=$(sed -n 's/^test = //p' pyproject.toml | tr -d '"' | sed 's/^.//; s/.$//; s/, / /g')
-	[[ $(cat "$tools/python/wanted" 2>/dev/null) == "$wanted" ]] && return
-	say "installing from PyPI in .tools/python: $wanted"
-	/usr/bin/python3 -m venv --clear "$tools/python"
-	read -ra packages <<<"$wanted"
-	"$tools/python/bin/pip" install --quiet "${packages[@]}" || die "pip could not install them"
-	echo "$wanted" >"$tools/python/wanted"
+	local packages
+	read -ra packages < <(sed -n 's/^test = //p' pyproject.toml | tr -d '"' | sed 's/^.//; s/.$//; s/, / /g')
+	need_venv python "${packages[@]}"
+}
+
+# Only the checks of the viewer's page need Node.
+need_node() {
+	[[ $(cat "$tools/node/wanted" 2>/dev/null) == "${node_packages[*]}" ]] && have node && return
+	have npm || need_packages npm
+	say "installing from npm in .tools/node: ${node_packages[*]}"
+	mkdir -p "$tools/node"
+	npm install --prefix "$tools/node" --silent --no-audit --no-fund --ignore-scripts "${node_packages[@]}" || die "npm could not install them"
+	echo "${node_packages[*]}" >"$tools/node/wanted"
 }
 
 # Debian and Ubuntu have no ruff. check.sh says so if it has to do without.
@@ -208,18 +216,24 @@ test-drivers)
 	want_mesa
 	;;
 test-slurm) need_packages slurmctld slurmd slurm-client munge libnss-wrapper iproute2 libhdf5 ;;
+test-view)
+	need_packages "${run_packages[@]}" chromium fonts-dejavu-core python3-venv
+	need_venv browser pytest playwright numpy tifffile h5py
+	;;
 dist | test-dist) need_for_targets "$1" "${*:2}" ;;
-*) die "usage: $0 go|build|demo|lint|dist|test-dist|test-drivers|test-slurm|test" ;;
+*) die "usage: $0 go|build|demo|lint|dist|test-dist|test-drivers|test-slurm|test-view|test" ;;
 esac
 need_go
 if [[ $1 == lint || $1 == test ]]; then
 	need_golangci
 	want_ruff
+	need_node
 fi
 if [[ $1 == lint || $1 == test || $1 == dist ]]; then
 	need_python
 fi
 if [[ $1 == test ]]; then
 	need_apidiff
-	need_nxtomo
+	# ESRF's own package writes the NXtomo files of a test. It needs newer modules than Debian's, so it has its own.
+	need_venv nxtomo "nxtomo==$nxtomo_version"
 fi

@@ -22,6 +22,7 @@ import (
 func subcommands() []*cobra.Command {
 	return []*cobra.Command{
 		reconCommand(),
+		viewCommand(),
 		submitCommand(),
 		prepareCommand(),
 		infoCommand(),

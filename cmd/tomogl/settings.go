@@ -20,6 +20,16 @@ func bind(cmd *cobra.Command, names ...string) {
 	})
 }
 
+// except returns the names of the settings in some groups, but for one.
+func except(unwanted *setting.Row, groups []string) (names []string) {
+	for _, row := range setting.Table() {
+		if row.Among(groups...) && row != unwanted {
+			names = append(names, row.Name)
+		}
+	}
+	return names
+}
+
 // complete makes shells offer those values for one of cmd's flags.
 func complete(cmd *cobra.Command, flag string, values ...string) {
 	// It fails only for a flag that does not exist or has its completion already.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -38,18 +37,8 @@ both ends, or a list. Part the list with semicolons if its values have commas.`,
 	}
 	cmd.Flags().StringArrayVar(&f.vary, "vary", nil, "the setting and its values, as `FLAG=VALUES`")
 	cmd.Flags().StringVarP(&f.dir, "output", "o", "", "the `DIR` for the slices and the sheet; it is made if it is missing")
-	bind(cmd, sliceGroups("overwrite", setting.MachineGroup)...)
+	bind(cmd, except(setting.Planes.Row, scanGroups("overwrite", setting.MachineGroup))...)
 	return cmd
-}
-
-// sliceGroups is scanGroups for a command that shows slices, and so has no use for other planes.
-func sliceGroups(more ...string) (names []string) {
-	for _, row := range setting.Table() {
-		if row.Among(scanGroups(more...)...) {
-			names = append(names, row.Name)
-		}
-	}
-	return slices.DeleteFunc(names, func(name string) bool { return name == setting.Planes.Name })
 }
 
 func (f *sweepFlags) run(ctx context.Context, c *console, args []string) error {

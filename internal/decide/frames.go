@@ -8,7 +8,6 @@ import (
 	"github.com/tomogl/tomogl/internal/prepare"
 	"github.com/tomogl/tomogl/internal/setting"
 	"github.com/tomogl/tomogl/internal/sys/mem"
-	"github.com/tomogl/tomogl/internal/volume/stack"
 	"github.com/tomogl/tomogl/internal/volume/subset"
 )
 
@@ -28,13 +27,7 @@ func stepFor(longest int, lengths ...int) int { return (slices.Max(lengths) + lo
 
 // stored returns some indices of a stored array, in their logical order.
 func (r *Recipe) stored(ctx context.Context, from subset.Source, indices [3][]int) ([]float32, error) {
-	chosen := subset.New(from, indices, r.Resources.Threads, r.Resources.Memory/8)
-	box := stack.Whole(chosen.Info().Shape)
-	read, err := chosen.Read(ctx, r.Resources.Threads, mem.Aligned[byte](box.Len()*from.Info().Type.Size()), box)
-	if err != nil {
-		return nil, err
-	}
-	return read.Float32s(), nil
+	return from.Float32s(ctx, indices, r.Resources.Threads, r.Resources.Memory/8)
 }
 
 func (r *Recipe) storedFrame(ctx context.Context, from subset.Source, frame, longest int) (Image, error) {

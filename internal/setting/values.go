@@ -131,6 +131,9 @@ func (r *Row) Given(v Values) bool { return v.entry(r).source == Given }
 // Text returns the setting's value in one spelling, whichever way it was given.
 func (r *Row) Text(v Values) string { return fmt.Sprint(v.entry(r).value) }
 
+// Flag returns the setting's value as its flag would give it, or nothing if it needs none.
+func (r *Row) Flag(v Values) string { return v.entry(r).text }
+
 // AtPreset reports whether the setting has its default value.
 func (r *Row) AtPreset(v Values) bool { return r.Text(v) == fmt.Sprint(r.preset) }
 

@@ -44,6 +44,17 @@ func Probe(ctx context.Context, s stack.Stack) (Source, error) {
 	return source, nil
 }
 
+// Float32s returns some rising indices of the source, in C order. The other arguments are those of [New].
+func (source Source) Float32s(ctx context.Context, indices [3][]int, threads int, scratch int64) ([]float32, error) {
+	chosen := New(source, indices, threads, scratch)
+	box := stack.Whole(chosen.Info().Shape)
+	read, err := chosen.Read(ctx, threads, mem.Aligned[byte](box.Len()*source.Info().Type.Size()), box)
+	if err != nil {
+		return nil, err
+	}
+	return read.Float32s(), nil
+}
+
 // Subset is a [stack.Stack] of some indices along each axis of a source.
 type Subset struct {
 	source  Source

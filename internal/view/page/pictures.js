@@ -1,0 +1,121 @@
+// Arithmetic on pictures, and their grey images.
+
+/** @typedef {import("./server.js").Picture} Picture */
+/** @typedef {[number, number]} Range */
+
+/** @type {WeakMap<Picture, Float32Array>} */
+const probes = new WeakMap();
+
+/**
+ * Returns some of a picture's samples in order, without those that are not finite, or 0 as a mask's are.
+ * @param {Picture} picture
+ */
+export function probe(picture) {
+  let sorted = probes.get(picture);
+  if (!sorted) {
+    const most = 60000;
+    const { samples } = picture;
+    const count = Math.min(most, samples.length);
+    // The golden ratio keeps the probes from falling on a few columns.
+    const jitter = (/** @type {number} */ i) => (count < most ? 0 : (i * 0.618034) % 1);
+    sorted = new Float32Array(count);
+    let n = 0;
+    for (let i = 0; i < count; i++) {
+      const value = samples[Math.floor(((i + jitter(i)) * samples.length) / count)];
+      if (value !== 0 && Number.isFinite(value)) sorted[n++] = value;
+    }
+    probes.set(picture, (sorted = sorted.subarray(0, n).sort()));
+  }
+  return sorted;
+}
+
+/**
+ * Returns the range of some pictures' values, but for a share at each end. It is never empty.
+ * @param {Picture[]} pictures
+ * @param {number} share
+ * @returns {Range}
+ */
+export function rangeOf(pictures, share) {
+  let [low, high] = [Infinity, -Infinity];
+  for (const sorted of pictures.map(probe).filter((values) => values.length > 0)) {
+    const skipped = Math.floor(share * sorted.length);
+    [low, high] = [Math.min(low, sorted[skipped]), Math.max(high, sorted[sorted.length - 1 - skipped])];
+  }
+  if (low < high) return [low, high];
+  return low === high ? [Math.min(low, 0), Math.max(high, 0)] : [0, 1];
+}
+
+/**
+ * Returns a - b, with the number of samples whose bits differ and a grey scale for it; or nothing for other grids.
+ * @param {Picture} a
+ * @param {Picture} b
+ */
+export function subtract(a, b) {
+  const grid = (/** @type {Picture} */ p) => String([p.width, p.height, p.first, p.step]);
+  if (grid(a) !== grid(b)) return undefined;
+  const [bitsA, bitsB] = [a, b].map(({ samples }) => new Uint32Array(samples.buffer, samples.byteOffset, samples.length));
+  const samples = new Float32Array(a.samples.length);
+  let [differing, largest] = [0, 0];
+  for (let i = 0; i < samples.length; i++) {
+    if (bitsA[i] === bitsB[i]) continue;
+    samples[i] = a.samples[i] - b.samples[i];
+    differing++;
+    if (Math.abs(samples[i]) > largest) largest = Math.abs(samples[i]);
+  }
+  const picture = { ...a, samples };
+  const reach = (probe(picture).length > 0 ? Math.max(...rangeOf([picture], 0.001).map(Math.abs)) : largest) || 1;
+  return { picture, differing, largest, range: /** @type {Range} */ ([-reach, reach]) };
+}
+
+/** @type {WeakMap<Picture, {canvas: HTMLCanvasElement, range: string}>} */
+const images = new WeakMap();
+
+/**
+ * Returns a picture from black to white over a range. What is not a number is red.
+ * @param {Picture} picture
+ * @param {Range} range
+ */
+export function greyImage(picture, [black, white]) {
+  const image = images.get(picture) ?? { canvas: document.createElement("canvas"), range: "" };
+  images.set(picture, image);
+  if (image.range === String([black, white])) return image.canvas;
+  const { width, height, samples } = picture;
+  const data = new ImageData(width, height);
+  const pixels = new Uint32Array(data.data.buffer);
+  const scale = 255 / (white - black);
+  for (let i = 0; i < samples.length; i++) {
+    const grey = (samples[i] - black) * scale + 0.5;
+    pixels[i] = grey >= 255 ? 0xffffffff : grey >= 0 ? 0xff000000 | ((grey | 0) * 0x10101) : grey < 0 ? 0xff000000 : 0xff0000ff;
+  }
+  Object.assign(image.canvas, { width, height }).getContext("2d")?.putImageData(data, 0, 0);
+  image.range = String([black, white]);
+  return image.canvas;
+}
+
+/**
+ * Returns the values along a line between two samples, about one sample apart, by linear interpolation.
+ * @param {Picture} picture
+ * @param {number[]} from
+ * @param {number[]} to
+ */
+export function profileOf({ width, height, samples }, [x0, y0], [x1, y1]) {
+  const steps = Math.max(1, Math.round(Math.hypot(x1 - x0, y1 - y0)));
+  const at = (/** @type {number} */ x, /** @type {number} */ y) => samples[Math.min(y, height - 1) * width + Math.min(x, width - 1)];
+  return Array.from({ length: steps + 1 }, (_, i) => {
+    const [x, y] = [x0 + ((x1 - x0) * i) / steps, y0 + ((y1 - y0) * i) / steps];
+    const [left, top] = [Math.floor(x), Math.floor(y)];
+    const along = (/** @type {number} */ row) => at(left, row) + (x - left) * (at(left + 1, row) - at(left, row));
+    return along(top) + (y - top) * (along(top + 1) - along(top));
+  });
+}
+
+/**
+ * Words a length in cm.
+ * @param {number} cm
+ */
+export function lengthText(cm) {
+  /** @type {[string, number][]} */
+  const units = [["mm", 0.1], ["µm", 1e-4], ["nm", 1e-7], ["Å", 1e-8]];
+  const [name, size] = units.find(([, size]) => cm >= 0.9999 * size) ?? units[3];
+  return `${Number((cm / size).toPrecision(4))} ${name}`;
+}
