@@ -49,7 +49,7 @@ func action(run func(ctx context.Context, c *console, args []string) error) func
 	}
 }
 
-// confine keeps Go's runtime to the resources of the process's one run. No other package touches it.
+// confine keeps Go's runtime to the resources of the process's one run. No other package changes its settings.
 func confine(resources limits.Resources) {
 	const runtimeOwn = 24 << 20
 	runtime.GOMAXPROCS(resources.Threads)

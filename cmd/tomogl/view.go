@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -47,6 +48,9 @@ It is served at 127.0.0.1 until Ctrl-C; from another machine, use an SSH tunnel.
 }
 
 func (f *viewFlags) run(ctx context.Context, c *console, args []string) (err error) {
+	// The lines that are kept live long, and would otherwise earn as much garbage again.
+	const garbage = 15 // per cent
+	debug.SetGCPercent(garbage)
 	viewer, err := view.Open(ctx, args, f.volume, c.settings, c)
 	defer func() { err = errors.Join(err, viewer.Close()) }()
 	if err != nil {

@@ -67,7 +67,7 @@ func (b band) geometry(q inquiry, f finder, center float64) motion.Scan {
 
 // read returns the band of the selected views, in frames that are turned by a tilt about a center.
 func (b band) read(ctx context.Context, q inquiry, f finder, center, tilt float64) (_ motion.Scan, err error) {
-	const task, batchSamples = "reading for --shifts", 2 * searchSamples
+	const task = "reading for --shifts"
 	scan, frame := b.geometry(q, f, center), b.rows*b.columns
 	_, height, width := f.shape()
 	rows := stack.Range{Start: max(0, b.top-b.by[1]/2), Stop: min(height, b.top+b.rows*b.by[1]+b.by[1]/2)}
@@ -85,7 +85,7 @@ func (b band) read(ctx context.Context, q inquiry, f finder, center, tilt float6
 	var buffer mem.Buffer
 	defer space.Free()
 	defer buffer.Free()
-	for batch := range (stack.Range{Stop: len(views)}).Chunks(max(1, batchSamples/needed.Len()/width)) {
+	for batch := range (stack.Range{Stop: len(views)}).Chunks(f.framesAtOnce(needed.Len() * width)) {
 		q.Progress(task, batch.Start, len(views))
 		lines, err := f.lines(ctx, &space, &buffer, views[batch.Start:batch.Stop], subset.Count(needed.Start, needed.Stop))
 		if err != nil {

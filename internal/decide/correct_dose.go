@@ -69,8 +69,7 @@ func measureDose(ctx context.Context, q inquiry, selection Selection, s sampler)
 	var buffer mem.Buffer
 	defer space.Free()
 	defer buffer.Free()
-	const batchSamples = 2 * searchSamples
-	for batch := range (stack.Range{Stop: views}).Chunks(max(1, batchSamples/region.Dx()/region.Dy())) {
+	for batch := range (stack.Range{Stop: views}).Chunks(s.framesAtOnce(region.Dx() * region.Dy())) {
 		reader := prepare.NewReader(s.input, prepare.Request{
 			Views: subset.Count(batch.Start, batch.Stop), Rows: subset.Count(region.Min.Y, region.Max.Y),
 			Columns: stack.Range{Start: region.Min.X, Stop: region.Max.X},

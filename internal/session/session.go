@@ -53,7 +53,7 @@ func (s *Session) close() (err error) {
 	if s.scan != nil {
 		err = s.scan.Close()
 	}
-	s.scan = nil
+	s.scan, s.memo = nil, nil
 	s.shelf.Clear()
 	return err
 }
@@ -106,8 +106,9 @@ type Slice struct {
 	Counts  prepare.Counts
 }
 
-// Slice makes the slice of a recipe that Decide returned. Watch may be nil, or is shown the corrected rows.
-func (s *Session) Slice(ctx context.Context, r *decide.Recipe, on *device.Opened, observer notice.Observer,
+// Slice makes the slice of a recipe that Decide returned. It uses space for the samples if that is large enough.
+// Watch may be nil, or is shown the corrected rows.
+func (s *Session) Slice(ctx context.Context, space []float32, r *decide.Recipe, on *device.Opened, observer notice.Observer,
 	watch func(context.Context, stream.Seen) error,
 ) (slice Slice, err error) {
 	s.mutex.Lock()
@@ -118,7 +119,7 @@ func (s *Session) Slice(ctx context.Context, r *decide.Recipe, on *device.Opened
 		Task: "reconstructing", Slices: r.Selection.Slices.Indices(), Method: streamer.Method(on, r.Plan), Watch: watch,
 		Audit: true, Shelf: &s.shelf, Memory: 4 * int64(r.Plan.Pixels()),
 		Sinks: []stream.Sink{stream.SinkFunc(func(_ context.Context, made stream.Made) error {
-			slice = Slice{append([]float32(nil), made.Samples...), made.Counts}
+			slice = Slice{append(space[:0], made.Samples...), made.Counts}
 			return nil
 		})},
 	}

@@ -15,6 +15,8 @@ import (
 type answer struct {
 	Facts    any       `json:"facts"`
 	Pictures []picture `json:"pictures"`
+	// spare, if it has room, takes the first picture's samples once they are sent.
+	spare chan<- []float32
 }
 
 // picture is an image, with the places of its samples in the coordinates that the user knows.
@@ -48,6 +50,12 @@ func (a answer) write(w http.ResponseWriter) error {
 	w.Header().Set("Content-Length", fmt.Sprint(length))
 	for _, part := range parts {
 		_, _ = w.Write(part) // a page that has gone wants no answer
+	}
+	if a.spare != nil {
+		select {
+		case a.spare <- a.Pictures[0].samples:
+		default:
+		}
 	}
 	return nil
 }

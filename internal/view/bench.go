@@ -21,6 +21,8 @@ type bench struct {
 	name, dir string
 	given     setting.Values
 	activity  activity
+	// spare has the samples of a slice that has been sent. The next one is spared the page faults of fresh memory.
+	spare chan []float32
 
 	// turn is held by the one request, or the run, that may use the rest.
 	turn    chan struct{}
@@ -35,7 +37,7 @@ func openBench(ctx context.Context, name string, given setting.Values, observer 
 		return nil, err
 	}
 	b := &bench{
-		name: name, dir: dir, given: given, turn: make(chan struct{}, 1),
+		name: name, dir: dir, given: given, turn: make(chan struct{}, 1), spare: make(chan []float32, 1),
 		session: session.New(name, given.Resources().Memory), device: device.Start(device.RequestOf(given)),
 	}
 	if _, err := b.session.Open(ctx, given); err != nil {
@@ -169,7 +171,12 @@ func (b *bench) factsOf(t *trial) sliceFacts {
 // reconstruct makes the trial's slice on a device, and returns it with its corrected sinogram.
 func (b *bench) reconstruct(ctx context.Context, t *trial, on *device.Opened, observer notice.Observer) ([]picture, error) {
 	sinogram := report.SinogramOf(t.recipe.Selection)
-	slice, err := b.session.Slice(ctx, t.recipe, on, observer, func(ctx context.Context, slab stream.Seen) error {
+	var space []float32
+	select {
+	case space = <-b.spare:
+	default:
+	}
+	slice, err := b.session.Slice(ctx, space, t.recipe, on, observer, func(ctx context.Context, slab stream.Seen) error {
 		return sinogram.Watch(ctx, t.recipe, slab)
 	})
 	region := setting.ROI.In(t.recipe.Settings).Rectangle()
@@ -188,6 +195,7 @@ func (b *bench) slice(ctx context.Context, q request) (answer, error) {
 		on, err := b.device.Wait(t.log)
 		if err == nil && t.problems == nil {
 			a.Pictures, err = b.reconstruct(ctx, t, on, t.log)
+			a.spare = b.spare
 		}
 		a.Facts = b.factsOf(t)
 		return a, err
@@ -212,7 +220,7 @@ func (b *bench) frames(ctx context.Context, q request) (answer, error) {
 			if err != nil {
 				return answer{}, err
 			}
-			return answer{facts, []picture{pictureOf(frame)}}, nil
+			return answer{Facts: facts, Pictures: []picture{pictureOf(frame)}}, nil
 		}
 		frame, err := r.RawFrame(ctx, view, longest)
 		if err != nil {
@@ -222,7 +230,7 @@ func (b *bench) frames(ctx context.Context, q request) (answer, error) {
 		if err != nil {
 			return answer{}, err
 		}
-		return answer{facts, []picture{pictureOf(frame), pictureOf(sinogram)}}, nil
+		return answer{Facts: facts, Pictures: []picture{pictureOf(frame), pictureOf(sinogram)}}, nil
 	})
 }
 
@@ -260,6 +268,7 @@ func (b *bench) backends(ctx context.Context, q request) (answer, error) {
 		}
 		facts := b.factsOf(t)
 		facts.Sides = names
-		return answer{facts, a.Pictures}, nil
+		a.Facts = facts
+		return a, nil
 	})
 }

@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/tomogl/tomogl/internal/format/units"
 	"github.com/tomogl/tomogl/internal/notice"
 	"github.com/tomogl/tomogl/internal/setting"
 )
@@ -121,13 +122,20 @@ type choice struct {
 }
 
 func choices(given, decided setting.Values) map[string]choice {
-	hows := map[setting.Source]string{setting.Stated: "from the file", setting.Assumed: "assumed", setting.Guessed: "found"}
+	hows := map[setting.Source]string{setting.Stated: "from the file", setting.Assumed: "assumed", setting.Guessed: "from the frames"}
+	// These are worded as people type them.
+	typed := map[*setting.Row]string{
+		setting.ROI.Row: fmt.Sprint(setting.Patch(setting.ROI.In(decided))), setting.Energy.Row: fmt.Sprintf("%.6gkeV", setting.Energy.In(decided)),
+	}
+	for _, key := range []setting.Key[setting.Length]{setting.PixelSize, setting.SourceAxis, setting.SourceDetector, setting.Distance} {
+		typed[key.Row] = map[bool]string{true: units.FormatLength(float64(key.In(decided))), false: setting.None}[key.In(decided) > 0]
+	}
 	all := map[string]choice{}
 	for _, row := range setting.Table() {
 		source, text := row.Source(decided), row.Text(decided)
 		open := !row.Given(given) || slices.Contains([]string{setting.Auto, setting.Middle}, row.Flag(given))
-		if onPage(row) && open && source != setting.Unused && (text != row.Text(given) || source == setting.Guessed) {
-			all[row.Name] = choice{text, hows[source]}
+		if onPage(row) && row != setting.Slices.Row && open && source != setting.Unused && (text != row.Text(given) || source == setting.Guessed) {
+			all[row.Name] = choice{cmp.Or(typed[row], text), hows[source]}
 		}
 	}
 	return all

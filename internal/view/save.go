@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -117,6 +118,7 @@ func (v *Viewer) runWhole(ctx context.Context, settings setting.Values) run {
 	b, ended := v.bench, run{State: "done"}
 	// The run gets the memory that trials keep, and may replace the volume on show.
 	err := errors.Join(b.session.Close(), v.shelf.close())
+	debug.FreeOSMemory()
 	var summary *tomogl.Summary
 	if err == nil {
 		summary, err = tomogl.Reconstruct(ctx, b.name, tomogl.Options{

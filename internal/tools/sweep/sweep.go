@@ -32,13 +32,14 @@ func (s Sweep) Write(ctx context.Context, scan *session.Session, settings settin
 		return err
 	}
 	sheet := preview.NewSheet(len(s.Trials))
+	var slice session.Slice
 	for i, t := range s.Trials {
 		log.Progress(task, i, len(s.Trials))
 		said := trialObserver{w, t, i == 0 && s.Sheet != ""}
 		if r, err = w.decide(ctx, t, said); err != nil {
 			return err
 		}
-		slice, err := scan.Slice(ctx, r, on, said, nil)
+		slice, err = scan.Slice(ctx, slice.Samples, r, on, said, nil)
 		if err = cmp.Or(s.blame(t, err), log.Err()); err != nil {
 			return err
 		}

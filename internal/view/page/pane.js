@@ -218,9 +218,16 @@ export class Pane extends EventTarget {
     const [x, y, width, height] = this.#box();
     /** @param {Picture} shown */
     const paint = (shown) => {
+      // Only what is in sight is made grey, in blocks of about a pixel of the screen.
+      const [across, down] = [[shown.width, x, width, room], [shown.height, y, height, depth]].map(([n, start, length, sight]) => {
+        const each = length / n;
+        const size = Math.max(1, Math.floor(1 / each / devicePixelRatio));
+        const first = clamp(Math.floor(-start / each / size) * size, 0, n - 1);
+        const count = Math.max(1, Math.ceil((Math.min(n, (sight - start) / each) - first) / size));
+        return { first, count, size, start: start + first * each, length: count * size * each };
+      });
       pen.imageSmoothingEnabled = width * devicePixelRatio < 2 * shown.width; // beyond that, samples show as squares
-      pen.imageSmoothingQuality = width * devicePixelRatio < shown.width / 2 ? "medium" : "low";
-      pen.drawImage(greyImage(shown, range), x, y, width, height);
+      pen.drawImage(greyImage(shown, range, [across, down]), across.start, down.start, across.length, down.length);
     };
     /** @type {(color: string, dashes: number[], ends: number[][]) => void} */
     const stroke = (color, dashes, ends) => {

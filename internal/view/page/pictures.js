@@ -13,7 +13,7 @@ const probes = new WeakMap();
 export function probe(picture) {
   let sorted = probes.get(picture);
   if (!sorted) {
-    const most = 60000;
+    const most = 30000;
     const { samples } = picture;
     const count = Math.min(most, samples.length);
     // The golden ratio keeps the probes from falling on a few columns.
@@ -67,28 +67,44 @@ export function subtract(a, b) {
   return { picture, differing, largest, range: /** @type {Range} */ ([-reach, reach]) };
 }
 
-/** @type {WeakMap<Picture, {canvas: HTMLCanvasElement, range: string}>} */
+/** @type {WeakMap<Picture, {canvas: HTMLCanvasElement, key: string}>} */
 const images = new WeakMap();
 
 /**
- * Returns a picture from black to white over a range. What is not a number is red.
+ * Returns the means of some blocks of a picture, from black to white over a range. What is not a number is red.
  * @param {Picture} picture
  * @param {Range} range
+ * @param {{first: number, count: number, size: number}[]} blocks across and down: the first's sample, how many, and their side
  */
-export function greyImage(picture, [black, white]) {
-  const image = images.get(picture) ?? { canvas: document.createElement("canvas"), range: "" };
+export function greyImage(picture, [black, white], [across, down]) {
+  const image = images.get(picture) ?? { canvas: document.createElement("canvas"), key: "" };
+  const key = JSON.stringify([black, white, across, down]);
   images.set(picture, image);
-  if (image.range === String([black, white])) return image.canvas;
+  if (image.key === key) return image.canvas;
   const { width, height, samples } = picture;
-  const data = new ImageData(width, height);
+  const { first, count, size } = across;
+  const data = new ImageData(count, down.count);
   const pixels = new Uint32Array(data.data.buffer);
+  const sums = new Float64Array(count * size);
+  const used = Math.min(sums.length, width - first);
   const scale = 255 / (white - black);
-  for (let i = 0; i < samples.length; i++) {
-    const grey = (samples[i] - black) * scale + 0.5;
-    pixels[i] = grey >= 255 ? 0xffffffff : grey >= 0 ? 0xff000000 | ((grey | 0) * 0x10101) : grey < 0 ? 0xff000000 : 0xff0000ff;
+  for (let y = 0; y < down.count; y++) {
+    sums.fill(0);
+    // The last blocks repeat the picture's edges.
+    for (let i = 0; i < down.size; i++) {
+      const start = Math.min(down.first + y * down.size + i, height - 1) * width + first;
+      for (let k = 0; k < used; k++) sums[k] += samples[start + k];
+    }
+    sums.fill(sums[used - 1], used);
+    for (let x = 0; x < count; x++) {
+      let sum = 0;
+      for (let k = 0; k < size; k++) sum += sums[x * size + k];
+      const grey = (sum / (size * down.size) - black) * scale + 0.5;
+      pixels[y * count + x] = grey >= 255 ? 0xffffffff : grey >= 0 ? 0xff000000 | ((grey | 0) * 0x10101) : grey < 0 ? 0xff000000 : 0xff0000ff;
+    }
   }
-  Object.assign(image.canvas, { width, height }).getContext("2d")?.putImageData(data, 0, 0);
-  image.range = String([black, white]);
+  Object.assign(image.canvas, { width: count, height: down.count }).getContext("2d")?.putImageData(data, 0, 0);
+  image.key = key;
   return image.canvas;
 }
 
