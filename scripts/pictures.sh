@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Draws the pictures of docs/iterative.md and docs/tutorial.md with bin/tomogl.
+# Draws the pictures of the manual with bin/tomogl, after make test-view.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -45,3 +45,5 @@ bin/tomogl "${rod[@]}" -o "$work/shaken.h5" --faults motion
 flags=("$work/shaken.h5")
 step shaken
 step shifts --shifts auto
+
+.tools/browser/bin/pytest -q -p no:cacheprovider internal/view/browser/picture.py
