@@ -24,7 +24,9 @@ func BenchmarkCorrections(b *testing.B) {
 	run(b, "phantom -o b.h5 --columns 2048 --views 2048 --rows 64 --noise 0.01 --object porous "+
 		"--faults spots,flicker,hardening,motion --save-shifts b.csv")
 	const phase = "--phase paganin --energy 25keV --propagation-distance 100mm --pixel-size 0.65um --delta-beta "
-	const recon = "recon -o out.raw --overwrite --backend cpu --center middle "
+	// In this budget the slabs use their memory again, as those of a tall scan do. In an ample one, 64 rows
+	// touch each page only once, which on a virtual machine can cost more than the correction.
+	const recon = "recon -o out.raw --overwrite --backend cpu --center middle --memory 768MiB "
 	run(b, recon+phase+"100 a.h5") // the first use of a virtual machine's memory is slow, and would inflate the plain run
 	for _, c := range [][2]string{
 		{"rings=all", "--rings all"}, {"rings=wavelet", "--rings wavelet"}, {"zingers", "--zingers auto"},

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"math"
 	"strconv"
 	"strings"
@@ -112,6 +113,9 @@ func (s *server) plan(ctx context.Context, name string, settings setting.Values,
 	defer r.Scan.Close()
 	if frames {
 		r = r.Frames()
+	}
+	if r.InPlanes() || r.Scan.Turns != 0 || setting.SaveShifts.Given(r.Settings) {
+		return nil, errors.New("--planes specimen, --save-shifts and quarter turns need a single run: add --output, or leave them out")
 	}
 	// For each slice: its first row, and the rows that it is made from.
 	var rows [][3]int

@@ -117,7 +117,7 @@ func (v *Viewer) startRun(ctx, life context.Context, q request) (answer, error) 
 func (v *Viewer) runWhole(ctx context.Context, settings setting.Values) run {
 	b, ended := v.bench, run{State: "done"}
 	// The run gets the memory that trials keep, and may replace the volume on show.
-	err := errors.Join(b.session.Close(), v.shelf.close())
+	err := errors.Join(b.session.Close(), v.volumes.close())
 	debug.FreeOSMemory()
 	var summary *tomogl.Summary
 	if err == nil {
@@ -128,15 +128,16 @@ func (v *Viewer) runWhole(ctx context.Context, settings setting.Values) run {
 			},
 		})
 	}
-	if err == nil {
-		ended.Text = summary.String()
-		err = v.shelf.open(ctx, []string{setting.Output.In(settings)}, notice.Silent{})
-	}
 	switch {
 	case errors.Is(err, context.Canceled):
 		return run{State: "cancelled", Text: "cancelled: run it again to continue"}
 	case err != nil:
 		ended.State, ended.Text = "failed", err.Error()
+	default:
+		ended.Text = summary.String()
+		if err := v.volumes.open(context.WithoutCancel(ctx), []string{setting.Output.In(settings)}, notice.Silent{}); err != nil {
+			ended.Warnings = append(ended.Warnings, "the volume cannot be shown: "+err.Error())
+		}
 	}
 	return ended
 }

@@ -31,20 +31,20 @@ var files embed.FS
 
 // Viewer is an open scan, or one or two volumes.
 type Viewer struct {
-	names []string
-	given setting.Values // on the command line
-	token string
-	bench *bench // nil if there is no scan
-	shelf volumes
+	names   []string
+	given   setting.Values // on the command line
+	token   string
+	bench   *bench // nil if there is no scan
+	volumes volumes
 	// working counts the requests and the run, which use what Close releases.
 	working sync.WaitGroup
 }
 
 // Open opens a scan, or the volumes that the names are if there are two, if tomogl made them or if volume is set.
 func Open(ctx context.Context, names []string, volume bool, given setting.Values, observer notice.Observer) (*Viewer, error) {
-	v := &Viewer{names: names, given: given, token: rand.Text(), shelf: volumes{settings: given}}
+	v := &Viewer{names: names, given: given, token: rand.Text(), volumes: volumes{settings: given}}
 	if own, ours := output.Describe(names[0]); volume || len(names) > 1 || ours && own.Reconstructed {
-		return v, v.shelf.open(ctx, names, observer)
+		return v, v.volumes.open(ctx, names, observer)
 	}
 	var err error
 	v.bench, err = openBench(ctx, names[0], given, observer)
@@ -54,7 +54,7 @@ func Open(ctx context.Context, names []string, volume bool, given setting.Values
 // Close releases the inputs and the devices. It may follow an Open that failed.
 func (v *Viewer) Close() error {
 	v.working.Wait()
-	return errors.Join(v.shelf.close(), v.bench.close())
+	return errors.Join(v.volumes.close(), v.bench.close())
 }
 
 // Listen takes a port of the loopback interface, or any that is free for 0. It returns the page's address too.
@@ -96,8 +96,8 @@ func (v *Viewer) handler(life context.Context) http.Handler {
 	}
 	route("about", v.about)
 	route("status", v.status)
-	route("plane", v.shelf.plane)
-	route("difference", v.shelf.difference)
+	route("plane", v.volumes.plane)
+	route("difference", v.volumes.difference)
 	if b := v.bench; b != nil {
 		route("slice", b.slice)
 		route("frames", b.frames)
@@ -188,6 +188,6 @@ func (v *Viewer) status(context.Context, request) (answer, error) {
 	if v.bench != nil {
 		facts.Activity = v.bench.activity.now()
 	}
-	facts.Volume = v.shelf.facts.Load()
+	facts.Volume = v.volumes.facts.Load()
 	return answer{Facts: facts}, nil
 }

@@ -73,3 +73,11 @@ def test_the_guesses_are_made_and_told_once():
 def test_a_file_is_written_at_once(scan):
     details = tomogl.recon(da.from_array(scan.data), scan.theta, flats=scan.flats, darks=scan.darks, output="a.npy")
     assert details["sha256"] == digest(tomogl.recon(scan.path, pixel_size="none"))
+
+
+@pytest.mark.parametrize(
+    "settings", [{"planes": "specimen"}, {"tilt": 180}, {"shifts": "auto", "save_shifts": "a.csv"}]
+)
+def test_what_needs_a_single_run_is_refused(scan, settings):
+    with pytest.raises(tomogl.Error, match="need a single run: add output="):
+        tomogl.recon(da.from_array(scan.data), scan.theta, flats=scan.flats, darks=scan.darks, **settings)

@@ -22,6 +22,16 @@ def test_a_path_and_arrays_give_the_commands_digest(scan):
     assert digest(tomogl.recon(scan.path, scan.theta, flats=scan.flats, rings="all", pixel_size="2um")) == want
 
 
+def test_shifts_as_an_array_and_planes(scan):
+    shifts = np.random.default_rng(1).normal(size=(90, 2))
+    np.save("shifts.npy", shifts)
+    flags = "--shifts shifts.npy --hardening 0.1,0.02 --rings all,wavelet --dose 0,0,3,40 --thickness 20"
+    want = command("recon", scan.path, "-o", "out.npy", *flags.split(), "--planes", "specimen")["sha256"]
+    settings = {"hardening": (0.1, 0.02), "rings": ["all", "wavelet"], "dose": (0, 0, 3, 40), "thickness": 20}
+    volume = recon(scan, shifts=shifts, planes="specimen", **settings)
+    assert volume.shape == (20, 40, 72) and digest(volume) == want
+
+
 def test_the_measured_tooth():
     path = ROOT.parent / "shared/data/tooth.h5"
     if not path.exists():

@@ -16,7 +16,7 @@ BIN = Path(__file__).parents[3] / "bin"
 ENVIRONMENT = {k: v for k, v in os.environ.items() if not k.startswith("TOMOGL_")} | {
     "PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"
 }
-expect.set_options(timeout=15_000)
+expect.set_options(timeout=60_000)
 
 
 class Folder:

@@ -7,13 +7,13 @@ from playwright.sync_api import expect
 
 def test_picture(folder):
     folder.sh(
-        "tomogl phantom -o scan.h5 --object porous --columns 512 --rows 160 --views 720 --center 259.5 --noise 0.004"
-        " --faults rings=0.006,zingers=0.0004,hardening=0.6"
+        "tomogl phantom -o scan.h5 --object porous --columns 512 --rows 160 --views 720 --center 259.5 --radius 235"
+        " --noise 0.003 --faults rings=0.004,zingers=0.0004,hardening=0.6"
     )
     viewer = folder.view("scan.h5", "--pixel-size", "2um").settled()
     viewer["pin"].click()
     viewer.set("rings", "all").set("zingers", "auto").set("hardening", "auto").settled()["split"].click()
-    for name, value in ("black", "5"), ("white", "30"):
+    for name, value in ("black", "8"), ("white", "28"):
         viewer[name].fill(value)
         viewer[name].press("Enter")
     viewer["view"].fill("200")

@@ -24,7 +24,9 @@ def greys(viewer):
 
 def test_the_slice_has_the_samples_of_its_command(viewer):
     viewer.check_command()
-    expect(viewer["set-center"].locator("xpath=../small")).to_have_text(re.compile(r"6(6(\.0\d)?|5\.9\d?), from the frames"))
+    expect(viewer["set-center"].locator("xpath=../small")).to_have_text(
+        re.compile(r"6(6(\.0\d)?|5\.9\d?), from the frames")
+    )
     for changes in (
         {"rings": "all", "zingers": "auto", "hardening": "auto"},
         {"phase": "paganin", "delta-beta": "20", "energy": "25keV", "propagation-distance": "50mm"},

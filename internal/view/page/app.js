@@ -101,5 +101,5 @@ document.addEventListener("keydown", (event) => {
 await poll();
 open(tab === "volume" && !volume.facts && trial ? "slice" : tab);
 (function again() {
-  setTimeout(() => poll().finally(again), running || (trial && !trial.current) ? 250 : 1000);
+  setTimeout(() => poll().finally(again), running ? 250 : 1000);
 })();

@@ -7,7 +7,7 @@ import { ask, Newest, Refusal } from "./server.js";
 import { differenceOf, markOld, show } from "./stage.js";
 
 /**
- * @typedef {object} SliceFacts as bench.go describes them
+ * @typedef {object} SliceFacts as slices.go describes them
  * @property {string[]} notes
  * @property {import("./form.js").Remark[]} warnings
  * @property {import("./form.js").Remark[]} questions

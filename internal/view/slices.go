@@ -1,0 +1,160 @@
+package view
+
+import (
+	"context"
+	"fmt"
+	"math"
+
+	"github.com/tomogl/tomogl/internal/decide"
+	"github.com/tomogl/tomogl/internal/device"
+	"github.com/tomogl/tomogl/internal/notice"
+	"github.com/tomogl/tomogl/internal/report"
+	"github.com/tomogl/tomogl/internal/setting"
+	"github.com/tomogl/tomogl/internal/stream"
+)
+
+// sliceFacts is what the page shows beside a slice.
+type sliceFacts struct {
+	hearing
+	Questions []remark          `json:"questions"`
+	Chosen    map[string]choice `json:"chosen"`
+	// Commands make the slice, and the volume.
+	Commands [2]string `json:"commands"`
+
+	Shape  [3]int  `json:"shape"` // the scan's views, rows and columns
+	Row    int     `json:"row"`
+	RowBin int     `json:"rowBin"`
+	Center float64 `json:"center"`
+	Slope  float64 `json:"slope"` // the columns by which the stored axis moves in a row
+	Unit   string  `json:"unit"`
+	Voxel  float64 `json:"voxel"` // in cm, or 0
+	// Sides name what made each picture, if backends are compared.
+	Sides []string `json:"sides"`
+}
+
+func (b *bench) factsOf(t *trial) sliceFacts {
+	r := t.recipe
+	flags := func(v setting.Values) []string {
+		return v.Flags(func(row *setting.Row) bool { return row.Among(setting.Output.Name, setting.MessageGroup) })
+	}
+	facts := sliceFacts{
+		hearing: t.hearing, Questions: []remark{}, Chosen: choices(t.whole, r.Settings),
+		Commands: [2]string{
+			report.Command(b.dir, b.name, append(flags(t.one), "--output=slice.tif")), report.Command(b.dir, b.name, flags(t.whole)),
+		},
+		Shape: r.Scan.Projections.Info().Shape, Row: t.row(), RowBin: r.Selection.RowBin, Center: r.Center,
+		Slope: decide.Drift(r.Tilt, 1), Unit: r.Beam.Unit, Voxel: r.Beam.VoxelSize,
+	}
+	for _, problem := range t.problems {
+		facts.Questions = append(facts.Questions, remarkOf(notice.Warning{Text: problem.Error()}))
+	}
+	if setting.Angles.Source(r.Settings) == setting.Assumed && t.problems == nil {
+		facts.Questions = append(facts.Questions, remark{"the scan states no angles, so half a turn is assumed: which are they?", setting.Angles.Name})
+	}
+	return facts
+}
+
+// reconstruct makes the trial's slice on a device, and returns it with its corrected sinogram.
+func (b *bench) reconstruct(ctx context.Context, t *trial, on *device.Opened, observer notice.Observer) ([]picture, error) {
+	sinogram := report.SinogramOf(t.recipe.Selection)
+	var space []float32
+	select {
+	case space = <-b.spare:
+	default:
+	}
+	slice, err := b.session.Slice(ctx, space, t.recipe, on, observer, func(ctx context.Context, slab stream.Seen) error {
+		return sinogram.Watch(ctx, t.recipe, slab)
+	})
+	region := setting.ROI.In(t.recipe.Settings).Rectangle()
+	values, width, left, right := sinogram.Samples()
+	first, last := sinogram.Degrees()
+	height, step := len(values)/width, (right-left)/float64(width)
+	return []picture{
+		{region.Dx(), region.Dy(), [2]float64{float64(region.Min.X), float64(region.Min.Y)}, [2]float64{1, 1}, slice.Samples},
+		{width, height, [2]float64{left + step/2, first}, [2]float64{step, max(last-first, 1e-9) / float64(max(1, height-1))}, values},
+	}, err
+}
+
+// slice answers with the slice and its sinogram, or with neither if something is still to be told.
+func (b *bench) slice(ctx context.Context, q request) (answer, error) {
+	return b.try(ctx, q, func(t *trial) (a answer, err error) {
+		on, err := b.device.Wait(t.log)
+		if err == nil && t.problems == nil {
+			a.Pictures, err = b.reconstruct(ctx, t, on, t.log)
+			a.spare = b.spare
+		}
+		a.Facts = b.factsOf(t)
+		return a, err
+	})
+}
+
+// frames answers with one projection, and unless that is to be corrected, with the stored sinogram too.
+func (b *bench) frames(ctx context.Context, q request) (answer, error) {
+	const longest = 1024
+	return b.try(ctx, q, func(t *trial) (answer, error) {
+		r := t.recipe
+		view := min(max(q.View, 0), r.Scan.Projections.Info().Shape[0]-1)
+		var facts struct {
+			Degrees *float64 `json:"degrees"`
+		}
+		if r.Scan.Angles != nil {
+			degrees := r.Scan.Angles[view] * 180 / math.Pi
+			facts.Degrees = &degrees
+		}
+		if q.Corrected {
+			frame, err := r.CorrectedFrame(ctx, view, longest)
+			if err != nil {
+				return answer{}, err
+			}
+			return answer{Facts: facts, Pictures: []picture{pictureOf(frame)}}, nil
+		}
+		frame, err := r.RawFrame(ctx, view, longest)
+		if err != nil {
+			return answer{}, err
+		}
+		sinogram, err := r.RawSinogram(ctx, t.row(), longest)
+		if err != nil {
+			return answer{}, err
+		}
+		return answer{Facts: facts, Pictures: []picture{pictureOf(frame), pictureOf(sinogram)}}, nil
+	})
+}
+
+// backends answers with the slices of the GPU and of the CPU, and the sinogram. Any GL device counts as the GPU.
+func (b *bench) backends(ctx context.Context, q request) (answer, error) {
+	return b.try(ctx, q, func(t *trial) (a answer, err error) {
+		if t.problems != nil {
+			return answer{Facts: b.factsOf(t)}, nil
+		}
+		if b.sides == nil {
+			gpu := device.RequestOf(b.given)
+			gpu.Backend, gpu.Examine = "gpu", true
+			if _, err := gpu.Settle(); err != nil { // the flags were meant for the CPU
+				gpu.Kernel, gpu.Device = setting.Auto, setting.Auto
+			}
+			b.sides = []*device.Opening{device.Start(gpu), device.Start(device.Request{Backend: "cpu", Threads: gpu.Threads})}
+		}
+		var names []string
+		for _, side := range b.sides {
+			on, err := side.Wait(notice.Silent{})
+			if err != nil {
+				return a, err
+			}
+			observer := map[bool]notice.Observer{true: t.log, false: notice.Silent{}}[names == nil]
+			pictures, err := b.reconstruct(ctx, t, on, observer)
+			if err != nil {
+				return a, err
+			}
+			about := on.Describe()
+			name := fmt.Sprintf("%s, kernel %s", about.Device, on.KernelFor(t.recipe.Plan))
+			if about.Backend == "gpu" && !about.Hardware {
+				name = "a software renderer: " + name
+			}
+			names, a.Pictures = append(names, name), append(a.Pictures[:len(names)], pictures...)
+		}
+		facts := b.factsOf(t)
+		facts.Sides = names
+		a.Facts = facts
+		return a, nil
+	})
+}
