@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"regexp"
+	"strings"
 	"testing"
 )
 
@@ -82,6 +83,26 @@ print(abs(np.load("b.npy") - (p + 0.2 * p**2 - 0.03 * p**3 + 0.01 * p**4)).max()
 	}
 	if w.exists("out.npy") {
 		t.Error("a refused run left its output")
+	}
+}
+
+func TestScannersOwnCorrectionsAreAskedForAndApplied(t *testing.T) {
+	w := newWorkplace(t)
+	w.python(`import labscan
+labscan.nikon("nikon", 6, 60), labscan.skyscan("skyscan", 6, 60)
+open("nikon/part.xtekct", "a").write("\nCoefX0=0\nCoefX1=0.75\nCoefX2=0.25\nScale=1.32\n")
+open("skyscan/bone__TS.csv", "w").write("".join("bone_%04d.tif, 0.5, 0.25\n" % view for view in range(60)))
+np.save("undone.npy", [[-0.5, -0.25]] * 60)`)
+	w.expect(0, "prepare nikon -o plain.npy", "give --hardening scanner")
+	if o := w.expect(0, "prepare nikon -o own.npy --hardening scanner"); strings.Contains(o.stderr, "not applied") {
+		t.Error(o.stderr)
+	}
+	w.near("the error of Nikon's polynomial", w.number(`
+p = np.load("plain.npy").astype(float)
+print(abs(np.load("own.npy") - 1.32 * (0.75 * p + 0.25 * p**2)).max())`), 0, 1e-5)
+	const line = "skyscan --center 49 --slices 30 --shifts "
+	if !w.recon(line+"none").warns("--shifts scanner") || w.recon(line+"scanner").SHA256 != w.recon(line+"undone.npy").SHA256 {
+		t.Error("the SkyScan's drifts are not asked for, or not applied")
 	}
 }
 

@@ -71,7 +71,7 @@ func (b *bench) reconstruct(ctx context.Context, t *trial, on *device.Opened, ob
 	height, step := len(values)/width, (right-left)/float64(width)
 	return []picture{
 		{region.Dx(), region.Dy(), [2]float64{float64(region.Min.X), float64(region.Min.Y)}, [2]float64{1, 1}, slice.Samples},
-		{width, height, [2]float64{left + step/2, first}, [2]float64{step, max(last-first, 1e-9) / float64(max(1, height-1))}, values},
+		{width, height, [2]float64{left + float64(step/2), first}, [2]float64{step, max(last-first, 1e-9) / float64(max(1, height-1))}, values},
 	}, err
 }
 
