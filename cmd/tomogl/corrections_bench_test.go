@@ -24,9 +24,7 @@ func BenchmarkCorrections(b *testing.B) {
 	run(b, "phantom -o b.h5 --columns 2048 --views 2048 --rows 64 --noise 0.01 --object porous "+
 		"--faults spots,flicker,hardening,motion --save-shifts b.csv")
 	const phase = "--phase paganin --energy 25keV --propagation-distance 100mm --pixel-size 0.65um --delta-beta "
-	// In this budget the slabs use their memory again, as those of a tall scan do. In an ample one, 64 rows
-	// touch each page only once, which on a virtual machine can cost more than the correction.
-	const recon = "recon -o out.raw --overwrite --backend cpu --center middle --memory 768MiB "
+	const recon = "recon -o out.raw --overwrite --backend cpu --center middle "
 	run(b, recon+phase+"100 a.h5") // the first use of a virtual machine's memory is slow, and would inflate the plain run
 	for _, c := range [][2]string{
 		{"rings=all", "--rings all"}, {"rings=wavelet", "--rings wavelet"}, {"zingers", "--zingers auto"},
@@ -40,13 +38,17 @@ func BenchmarkCorrections(b *testing.B) {
 		if !strings.HasSuffix(c[1], ".h5") {
 			c[1] += " a.h5"
 		}
-		b.Run(c[0], func(b *testing.B) {
-			plain, seconds := math.Inf(1), math.Inf(1)
-			for b.Loop() {
-				plain, seconds = min(plain, run(b, recon+"a.h5")), min(seconds, run(b, recon+c[1]))
-			}
-			b.ReportMetric(seconds, "cpu-s/op")
-			b.ReportMetric(seconds/plain, "x-plain")
-		})
+		// In the small budget the slabs use their memory again, as those of a tall scan do. In the ample one,
+		// 64 rows touch each page only once, which on a virtual machine can cost more than the correction.
+		for _, memory := range []string{"auto", "768MiB"} {
+			b.Run(c[0]+"/memory="+memory, func(b *testing.B) {
+				line, plain, seconds := recon+"--memory "+memory+" ", math.Inf(1), math.Inf(1)
+				for b.Loop() {
+					plain, seconds = min(plain, run(b, line+"a.h5")), min(seconds, run(b, line+c[1]))
+				}
+				b.ReportMetric(seconds, "cpu-s/op")
+				b.ReportMetric(seconds/plain, "x-plain")
+			})
+		}
 	}
 }
