@@ -150,7 +150,11 @@ func (p planar) addViews(frame reg.Register, held []Op, weigh func(positions Op)
 				MOVL(at(numbers, offsetsAt+block*viewsBytes+4*view), column.As32())
 				var pairs []Op
 				for plane := range p.planes {
-					pairs = append(pairs, p.do(VMOVUPS, at(windows, (view*p.planes+plane)*planeBytes).Idx(column, 4)))
+					var from Op = at(windows, (view*p.planes+plane)*planeBytes).Idx(column, 4)
+					if perBlock > p.planes { // pairs that are permuted only once need no register
+						from = p.do(VMOVUPS, from)
+					}
+					pairs = append(pairs, from)
 				}
 				positions := p.do(VPADDD, p.splat(numbers, lowestsAt+block*viewsBytes+4*view).(Op), spread)
 				for i := 0; i < perBlock; i += p.planes {

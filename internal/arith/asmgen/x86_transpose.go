@@ -43,13 +43,15 @@ func (m x86) transpose(name, element string, size int, rounds []unpack) {
 				row, vectors := GP64(), make([]Op, side)
 				MOVQ(from.(Op), row)
 				for i := range vectors {
+					// A load into part of a register would make avo keep the rest alive for the whole loop.
 					v := m.vector()
-					VMOVUPS(at(row, 0), v.AsX())
 					if m.wide() {
+						VBROADCASTF32X4(at(row, 0), v)
 						VINSERTF32X4(U8(1), at(row, 0).Idx(apart, 1), v, v)
 						VINSERTF32X4(U8(2), at(row, 0).Idx(apart, 2), v, v)
 						VINSERTF32X4(U8(3), at(row, 0).Idx(thrice, 1), v, v)
 					} else {
+						VBROADCASTF128(at(row, 0), v)
 						VINSERTF128(U8(1), at(row, 0).Idx(apart, 1), v, v)
 					}
 					m.advanceBy(row, srcStride)
