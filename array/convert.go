@@ -17,7 +17,7 @@ func (a Array) Row(dst []float32, i, j int) {
 	case a.Type == Float32 && stride == 1:
 		copy(dst, mem.Cast[float32](a.Data)[at:at+len(dst)])
 	case a.Type == Uint16 && stride == 1:
-		vector.Best.Widen(dst, mem.Cast[uint16](a.Data)[at:at+len(dst)])
+		vector.Best().Widen(dst, mem.Cast[uint16](a.Data)[at:at+len(dst)])
 	case a.Type == Float16:
 		halves := mem.Cast[uint16](a.Data)
 		for k := range dst {

@@ -34,9 +34,9 @@ func Copy(dst, src Array) {
 	case 1:
 		copyPlanes(dst, src, vector.TransposeGo[uint8])
 	case 2:
-		copyPlanes(dst, src, vector.Best.Transpose16)
+		copyPlanes(dst, src, vector.Best().Transpose16)
 	case 4:
-		copyPlanes(dst, src, vector.Best.Transpose32)
+		copyPlanes(dst, src, vector.Best().Transpose32)
 	default:
 		copyPlanes(dst, src, vector.TransposeGo[uint64])
 	}

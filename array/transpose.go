@@ -42,7 +42,8 @@ func transposeTiled[T any](dst []T, dstStride int, src []T, srcStride, rows, col
 func transposeLarge[T any](dst []T, dstStride int, src []T, srcStride, rows, columns int, transpose vector.Transpose[T]) {
 	buffer, _ := tiles.Get().(*[]byte)
 	defer tiles.Put(buffer)
-	defer vector.Fence()
+	set := vector.Best()
+	defer set.Fence()
 	tile, size := mem.Cast[T](*buffer), int(unsafe.Sizeof(dst[0]))
 	pitch, run := tilePitch/size, tileRun/size
 	// skew returns how many elements of a row of dst come before its first whole cache line.
@@ -62,7 +63,7 @@ func transposeLarge[T any](dst []T, dstStride int, src []T, srcStride, rows, col
 				if r == 0 {
 					from = 0
 				}
-				vector.Best.Stream(mem.Cast[byte](dst[(c+i)*dstStride+r:][from:to]), mem.Cast[byte](tile[i*pitch:][from:to]))
+				set.Stream(mem.Cast[byte](dst[(c+i)*dstStride+r:][from:to]), mem.Cast[byte](tile[i*pitch:][from:to]))
 			}
 		}
 	}

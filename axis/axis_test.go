@@ -13,7 +13,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/tomogl/tomogl/internal/arith/vector"
+	"github.com/tomogl/tomogl/internal/arith/isa"
 	"github.com/tomogl/tomogl/internal/sys/mem"
 	"github.com/tomogl/tomogl/internal/tools/phantom"
 	"github.com/tomogl/tomogl/recon"
@@ -210,9 +210,8 @@ func TestBadScansAreRefused(t *testing.T) {
 // The checksum is amd64's. It is here for the run of the tests on arm64.
 func TestPinnedChecksum(t *testing.T) {
 	const want = 0xac23a997
-	defer func(set *vector.Set) { vector.Best = set }(vector.Best)
-	for threads, set := range vector.Sets {
-		vector.Best = set
+	for threads, kernel := range isa.Kernels() {
+		defer isa.Limit(kernel.String())() // each is narrower than the last
 		sum := crc32.NewIEEE()
 		for _, c := range [][2]float64{{180, 0}, {150, 0}, {192, 0}, {200, 0}, {360, 0}, {360, 900}, {195, 900}} {
 			scan := Scan{Columns: 150, Angles: recon.EvenAngles(151, c[0]*degree), SourceDetector: c[1], Threads: threads + 1}
@@ -226,7 +225,7 @@ func TestPinnedChecksum(t *testing.T) {
 				r.Center, r.Row, r.Error, r.Confidence, r.Doubt, r.Tilt, r.DriftError, r.Tilted, r.Rows)
 		}
 		if sum.Sum32() != want {
-			t.Errorf("%s: checksum %#x, want %#x", set.Name, sum.Sum32(), want)
+			t.Errorf("%s: checksum %#x, want %#x", kernel, sum.Sum32(), want)
 		}
 	}
 }

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/tomogl/tomogl/correct"
-	"github.com/tomogl/tomogl/internal/arith/lanes"
+	"github.com/tomogl/tomogl/internal/arith/isa"
 	"github.com/tomogl/tomogl/internal/sys/mem"
 	"github.com/tomogl/tomogl/internal/tools/phantom"
 )
@@ -24,12 +24,12 @@ func BenchmarkCorrections(b *testing.B) {
 			b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*side*side), "ns/sample")
 		})
 	}
-	defer func(best *lanes.Set) { lanes.Best = best }(lanes.Best)
-	for _, lanes.Best = range lanes.Sets {
+	for _, kernel := range isa.Kernels() {
+		lift := isa.Limit(kernel.String())
 		for _, method := range correct.RingMethods() {
 			filter := must(correct.NewRingFilter(correct.Rings{Method: method}, s.angles, side))
 			scratch := mem.Aligned[float32](filter.Scratch(1))
-			run(fmt.Sprintf("%s/rings=%s", lanes.Best.Name, method), func() {
+			run(fmt.Sprintf("%s/rings=%s", kernel, method), func() {
 				copy(dst, s.samples)
 				must(filter.Remove(b.Context(), dst, scratch, 1))
 			})
@@ -37,8 +37,9 @@ func BenchmarkCorrections(b *testing.B) {
 		for _, length := range []float64{3, 10, 30, 100} {
 			filter := must(correct.NewPhaseFilter(withLength(length), side, side))
 			scratch := mem.Aligned[float32](filter.Scratch(0, side))
-			run(fmt.Sprintf("%s/phase=%g", lanes.Best.Name, length), func() { must(filter.Apply(dst, s.samples, scratch, 0, side)) })
+			run(fmt.Sprintf("%s/phase=%g", kernel, length), func() { must(filter.Apply(dst, s.samples, scratch, 0, side)) })
 		}
+		lift()
 	}
 	zingers, rotation := must(correct.NewZingerFilter(0, s.angles, side)), must(correct.NewRotation(0.01, 1000, side, side))
 	run("zingers", func() { must(zingers.Remove(dst, s.samples)) })

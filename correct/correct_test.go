@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/tomogl/tomogl/correct"
-	"github.com/tomogl/tomogl/internal/arith/lanes"
+	"github.com/tomogl/tomogl/internal/arith/isa"
 	"github.com/tomogl/tomogl/internal/sys/mem"
 	"github.com/tomogl/tomogl/internal/tools/phantom"
 )
@@ -39,8 +39,8 @@ func TestPinnedDigests(t *testing.T) {
 		}
 		return x
 	})
-	defer func(best *lanes.Set) { lanes.Best = best }(lanes.Best)
-	for _, lanes.Best = range lanes.Sets {
+	for _, kernel := range isa.Kernels() {
+		lift := isa.Limit(kernel.String())
 		var got []string
 		add := func(name string, samples []float32, count int) {
 			got = append(got, fmt.Sprintf("%s %d %.6x", name, count, sha256.Sum256(mem.Cast[byte](samples))))
@@ -63,8 +63,9 @@ func TestPinnedDigests(t *testing.T) {
 		correct.Polynomial{0, 1, 0.21, -0.013}.Apply(changed, s.samples)
 		add("hardening", changed, 0)
 		if text := strings.Join(got, "\n"); text != pinned {
-			t.Errorf("%s gives\n%s", lanes.Best.Name, text)
+			t.Errorf("%s gives\n%s", kernel, text)
 		}
+		lift()
 	}
 }
 

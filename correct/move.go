@@ -117,7 +117,7 @@ func (m *Mover) shift(dst, src []float32, by [2]float64, first, start, stop int)
 		inside := crossed[at:][:high-low]
 		clear(inside)
 		for i, weight := range down {
-			lanes.Best.AddScaled(inside, src[(min(max(row+top+i, 0), m.rows-1)-first)*n+low:], weight)
+			lanes.Best().AddScaled(inside, src[(min(max(row+top+i, 0), m.rows-1)-first)*n+low:], weight)
 		}
 		for k := range crossed[:at] {
 			crossed[k] = inside[0]
@@ -128,7 +128,7 @@ func (m *Mover) shift(dst, src []float32, by [2]float64, first, start, stop int)
 		line := dst[(row-start)*n:][:n]
 		clear(line)
 		for i, weight := range along {
-			lanes.Best.AddScaled(line, crossed[i:], weight)
+			lanes.Best().AddScaled(line, crossed[i:], weight)
 		}
 	}
 }

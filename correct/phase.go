@@ -151,7 +151,7 @@ func (f *PhaseFilter) Apply(dst, src, scratch []float32, start, stop int) (dark 
 		}
 	}
 	for line := range slices.Chunk(dst, f.columns) {
-		vector.Best.Logarithm(line, f.faint, f.ones, f.ones, 0)
+		vector.Best().Logarithm(line, f.faint, f.ones, f.ones, 0)
 		for k, value := range line {
 			if !(value < Opaque) {
 				line[k] = Opaque

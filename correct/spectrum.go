@@ -35,16 +35,16 @@ func (s *spectrum) load(src []float32, row, rows int) {
 	for i, tile := range s.pair {
 		origin := tile*t.step - t.margin
 		from, to := max(0, -origin), min(len(work), t.size-origin)
-		vector.Best.Transpose32(part(work[from:], i), pointLen, mem.Cast[uint32](src[origin+from:]), t.size, rows, to-from)
+		vector.Best().Transpose32(part(work[from:], i), pointLen, mem.Cast[uint32](src[origin+from:]), t.size, rows, to-from)
 		repeat(work[:from], &work[from], i)
 		repeat(work[to:], &work[to-1], i)
 	}
-	lanes.Best.Clamp(work, &[2]float32{-Opaque, Opaque})
-	lanes.Best.Transmit(work, &lanes.Exponential)
-	t.plan.Forward(vector.Best, work)
+	lanes.Best().Clamp(work, &[2]float32{-Opaque, Opaque})
+	lanes.Best().Transmit(work, &lanes.Exponential)
+	t.plan.Forward(vector.Best(), work)
 	for band := range len(work) / vector.Lanes {
 		for i := range s.pair {
-			vector.Best.Transpose32(part(s.band(band)[row-s.first:], i), pointLen, part(work[band*vector.Lanes:], i), pointLen, vector.Lanes, rows)
+			vector.Best().Transpose32(part(s.band(band)[row-s.first:], i), pointLen, part(work[band*vector.Lanes:], i), pointLen, vector.Lanes, rows)
 		}
 	}
 }
@@ -73,9 +73,9 @@ func (s *spectrum) filter(i, start, stop int) {
 		for k := to; k < len(work); k++ {
 			work[k] = work[to-1]
 		}
-		t.plan.Forward(vector.Best, work)
-		lanes.Best.Divide(work, (*[vector.Lanes]float32)(s.across.terms[i*vector.Lanes:]), t.terms)
-		t.plan.Inverse(vector.Best, work)
+		t.plan.Forward(vector.Best(), work)
+		lanes.Best().Divide(work, (*[vector.Lanes]float32)(s.across.terms[i*vector.Lanes:]), t.terms)
+		t.plan.Inverse(vector.Best(), work)
 		wanted := max(start, top)
 		copy(band[wanted-s.first:], work[wanted-origin:min(stop, top+t.step)-origin])
 	}
@@ -87,12 +87,12 @@ func (s *spectrum) store(dst []float32, row, rows int) {
 	work := s.work[:t.plan.Len()]
 	for band := range len(work) / vector.Lanes {
 		for i := range s.pair {
-			vector.Best.Transpose32(part(work[band*vector.Lanes:], i), pointLen, part(s.band(band)[row-s.first:], i), pointLen, rows, vector.Lanes)
+			vector.Best().Transpose32(part(work[band*vector.Lanes:], i), pointLen, part(s.band(band)[row-s.first:], i), pointLen, rows, vector.Lanes)
 		}
 	}
-	t.plan.Inverse(vector.Best, work)
+	t.plan.Inverse(vector.Best(), work)
 	for i, tile := range s.pair {
 		left := tile * t.step
-		vector.Best.Transpose32(mem.Cast[uint32](dst[left:]), t.size, part(work[t.margin:], i), pointLen, min(t.step, t.size-left), rows)
+		vector.Best().Transpose32(mem.Cast[uint32](dst[left:]), t.size, part(work[t.margin:], i), pointLen, min(t.step, t.size-left), rows)
 	}
 }

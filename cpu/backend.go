@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/tomogl/tomogl/internal/arith/contract"
+	"github.com/tomogl/tomogl/internal/arith/isa"
 	"github.com/tomogl/tomogl/internal/arith/trace"
 	"github.com/tomogl/tomogl/internal/arith/vector"
 	"github.com/tomogl/tomogl/internal/sys/mem"
@@ -35,8 +36,9 @@ type Options struct {
 // Backend is the [recon.Backend] that runs on the CPU. It keeps its working
 // memory from one call to the next, until Close.
 type Backend struct {
-	set     *vector.Set
-	threads int
+	features isa.Features
+	set      *vector.Set
+	threads  int
 
 	// A call uses every thread, so concurrent calls take turns and share these.
 	busy                         sync.Mutex
@@ -44,32 +46,34 @@ type Backend struct {
 }
 
 // Kernels returns the names of the kernels that this processor runs, the
-// fastest first: some of "avx512", "avx2" and "neon", and then "generic".
+// fastest first: some of "avx512vnni", "avx512", "avx2" and "neon", and then "generic".
 func Kernels() []string {
 	var names []string
-	for _, set := range vector.Sets {
-		names = append(names, set.Name)
+	for _, features := range isa.Kernels() {
+		names = append(names, features.String())
 	}
 	return names
 }
 
 // New returns a backend, or an error if this processor cannot run the kernel.
 func New(options Options) (*Backend, error) {
-	choice := slices.Index(Kernels(), options.Kernel)
+	features, found := isa.Named(options.Kernel)
 	if options.Kernel == "" || options.Kernel == "auto" {
-		choice = 0
+		features, found = isa.Kernels()[0], true
 	}
-	if choice < 0 {
+	if !found {
 		return nil, fmt.Errorf("this processor has no kernel %q: use auto, %s", options.Kernel, strings.Join(Kernels(), ", "))
 	}
-	b := &Backend{set: vector.Sets[choice], threads: parallel.Threads(options.Threads)}
+	b := &Backend{features: features, set: vector.Loops.For(features), threads: parallel.Threads(options.Threads)}
 	runtime.SetFinalizer(b, (*Backend).Close) // its buffers are outside the collected heap
 	return b, nil
 }
 
 // Describe implements [recon.Backend].
 func (b *Backend) Describe() recon.Description {
-	return recon.Description{Backend: "cpu", Device: processorName(), Kernel: b.set.Name, Slab: b.set.Kernels[0].Lanes, Calls: 1}
+	return recon.Description{
+		Backend: "cpu", Device: processorName(), Kernel: b.features.String(), Slab: b.set.Kernels[0].Lanes, Calls: 1,
+	}
 }
 
 // Memory implements [recon.Backend].

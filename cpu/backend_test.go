@@ -12,6 +12,7 @@ import (
 
 	"github.com/tomogl/tomogl/array"
 	"github.com/tomogl/tomogl/cpu"
+	"github.com/tomogl/tomogl/internal/arith/isa"
 	"github.com/tomogl/tomogl/internal/testkit/trial"
 	"github.com/tomogl/tomogl/recon"
 )
@@ -39,8 +40,14 @@ func cases(seed uint64, count int, check func(c trial.Case, random *rand.Rand)) 
 }
 
 func TestPinnedDigests(t *testing.T) {
-	for _, kernel := range cpu.Kernels() {
-		trial.Pinned(t, open(t, kernel, 0))
+	for _, kernel := range isa.Names() {
+		t.Run(kernel, func(t *testing.T) {
+			if _, runs := isa.Named(kernel); !runs {
+				t.Skip("this processor lacks the kernel's instructions, so no test runs it")
+			}
+			defer isa.Limit(kernel)()
+			trial.Pinned(t, open(t, kernel, 0))
+		})
 	}
 }
 

@@ -87,7 +87,7 @@ func (b *Backend) runFourier(ctx context.Context, dst []float32, w workers, sour
 	pixels := w.tables.Region.Dx() * w.tables.Region.Dy()
 	f := &fourier{
 		fourierLayout: newFourierLayout(w.tables, len(dst)/pixels, b.threads),
-		workers:       w, loops: linogram.SetFor(b.set), source: source,
+		workers:       w, loops: linogram.Loops.For(b.features), source: source,
 	}
 	for y := f.Region.Min.Y; y < f.Region.Max.Y; y++ {
 		f.inside = append(f.inside, f.Inside(y).Intersect(contract.Span{From: f.Region.Min.X, To: f.Region.Max.X}))
@@ -179,7 +179,7 @@ func (f *fourier) transformGrids(space fourierSpace, lines, spectra []linogram.T
 		f.transpose(turned, linogram.Block, space.tile, linogram.Block, linogram.Block, linogram.Block)
 		f.set.Stream(mem.Cast[byte](lines[i*f.bands+band][:]), mem.Cast[byte](turned))
 	}
-	vector.Fence()
+	f.set.Fence()
 }
 
 // transformLines returns the pixels of a block of lines, with a point for each place along the whole slice.

@@ -29,7 +29,7 @@ func Normalize(ctx context.Context, dst []float32, scan recon.Scan, threads int)
 	}
 	const side = 16 // a task takes this many views of this many rows
 	views, rows, columns := scan.Samples.Shape[0], scan.Samples.Shape[1], scan.Samples.Shape[2]
-	source := newLines(vector.Best, scan)
+	source := newLines(vector.Best(), scan)
 	spaces := make([]lineSpace, parallel.Threads(threads))
 	err := parallel.For(ctx, threads, ceilDiv(views, side)*ceilDiv(rows, side), func(worker, task int) error {
 		if spaces[worker].spare == nil {

@@ -38,7 +38,7 @@ func (b *Backend) Projector(ctx context.Context, plan *recon.Plan, slices int) (
 	}
 	p := &projector{
 		Tables: tables.Rays(), workers: workers{set: b.set, threads: b.threads, stages: map[string]time.Duration{}},
-		ctx: ctx, loops: rays.SetFor(b.set), arithmetic: formula.SetFor(b.set),
+		ctx: ctx, loops: rays.Loops.For(b.features), arithmetic: formula.Loops.For(b.features),
 	}
 	_, slices = b.solvers(plan, slices)
 	p.shapes[recon.Volume], p.shapes[recon.Views] = p.Shapes(slices)

@@ -34,7 +34,7 @@ func (b *Backend) solve(ctx context.Context, dst []float32, plan *recon.Plan, sc
 	err = parallel.For(ctx, count, len(parts), func(_, i int) (err error) {
 		// The last few slices share the threads that would be idle.
 		sharing, part := min(count, len(parts)-i/count*count), scan
-		own := &Backend{set: b.set, threads: b.threads / sharing}
+		own := &Backend{features: b.features, set: b.set, threads: b.threads / sharing}
 		if len(parts) > 1 {
 			part = scan.Rows(i, i+1)
 		}

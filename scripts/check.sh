@@ -6,8 +6,8 @@
 set -uo pipefail
 cd "$(dirname "$0")/.." || exit
 
-readonly usual=(format vet golangci shell python javascript generated api test pytest glfw links)
-readonly all=("${usual[@]}" race arm64 v3 cross)
+readonly usual=(format vet golangci shell python javascript generated api test haswell pytest glfw links)
+readonly all=("${usual[@]}" race nehalem sandybridge nofma arm64 v3 cross surveys)
 readonly generator=internal/arith/asmgen # a module of its own
 readonly glfw_packages=(./internal/gpu/glctx/... ./shaders/...)
 export PATH=$PWD/.tools/go/bin:$PWD/.tools/bin:$PATH
@@ -63,7 +63,7 @@ check_python() {
 		ruff check --no-cache "${files[@]}"
 		ruff format --no-cache --force-exclude --diff "${files[@]}"
 	else
-		echo "ruff is not installed, so these were not linted: ${files[*]}"
+		echo "SKIPPED ruff: it is not installed"
 	fi
 }
 
@@ -95,11 +95,39 @@ check_api() {
 	return "$status"
 }
 
-check_test() { go_test -v ./...; }
+check_test() {
+	go_test -v ./...
+	go -C "$generator" test -count=1 -v ./...
+}
+
+# emulated MODEL KERNELS runs the self-test and the pinned digests on an emulated processor, which must have those kernels.
+emulated() {
+	local emulator="qemu-x86_64 -cpu $1" pinned said
+	if [[ $(uname -m) == x86_64 ]]; then
+		scripts/build.sh
+	else
+		export GOARCH=amd64 CGO_ENABLED=0
+		go build -o bin/amd64/ ./cmd/tomogl
+	fi
+	said=$($emulator "bin/${GOARCH:+amd64/}tomogl" selftest --backend cpu)
+	echo "$said"
+	[[ $(awk '$2 == "ok," { print $1 }' <<<"$said" | xargs) == "$2" ]] || { echo "the kernels should be: $2" && return 1; }
+	mapfile -t pinned < <(pinned_packages)
+	go_test_some -exec "$emulator" -run Pinned "${pinned[@]}"
+}
+
+# The features that are taken off are those that qemu cannot emulate, and would warn of.
+readonly haswell=Haswell-noTSX,-pcid,-x2apic,-tsc-deadline,-invpcid
+check_haswell() { emulated "$haswell" 'avx2 generic'; }
+check_nofma() { emulated "$haswell,-fma" 'avx2 generic'; } # as some virtual machines are
+check_sandybridge() { emulated SandyBridge,-x2apic,-tsc-deadline generic; }
+check_nehalem() { emulated Nehalem generic; }
+
+check_surveys() { go_test_some -run Survey ./internal/decide -phantoms 200; }
 
 check_pytest() {
 	scripts/build.sh
-	.tools/python/bin/pytest -p no:cacheprovider
+	.tools/python/bin/pytest -p no:cacheprovider -rs
 }
 
 # A package counts as concurrent if it imports a means of synchronising.
@@ -107,7 +135,7 @@ check_race() {
 	local packages
 	mapfile -t packages < <(go list -f '{{.ImportPath}} {{join .Imports " "}} ' ./... |
 		grep -E ' (sync|sync/atomic|[^ ]*/errgroup|[^ ]*/internal/sys/parallel) ' | cut -d ' ' -f 1 | grep -v /cmd/)
-	go_test -race -short . "${packages[@]}" # the root's tests have several runs at once
+	go_test -v -race -short . "${packages[@]}" # the root's tests have several runs at once
 	# The command's tests build it and run it, and through GOFLAGS that build gets the detector too.
 	GOFLAGS="${GOFLAGS:-} -race" go_test_some -run 'Together|ZingersAndStripes|OtherCommandsOnACone|OneBadScan|ReportShows|ShardsThatRun' ./cmd/tomogl
 }
@@ -119,7 +147,8 @@ check_glfw() { go_test_some -p 1 -exec 'xvfb-run --auto-servernum' -tags glfw -r
 check_arm64() {
 	local pinned
 	mapfile -t pinned < <(pinned_packages | grep -vxE './(cpu|internal/arith/exact)')
-	GOARCH=arm64 CGO_ENABLED=0 go_test -short -exec qemu-aarch64 ./cpu ./internal/arith/vector ./internal/arith/exact ./array ./internal/arith/lanes
+	export QEMU_CPU=cortex-a53 # which has nothing beyond the first ARMv8
+	GOARCH=arm64 CGO_ENABLED=0 go_test -v -short -exec qemu-aarch64 ./cpu ./internal/arith/vector ./internal/arith/exact ./array ./internal/arith/lanes
 	GOARCH=arm64 CGO_ENABLED=0 go_test_some -exec qemu-aarch64 -run Pinned "${pinned[@]}"
 }
 
@@ -136,6 +165,8 @@ check_cross() {
 		echo "$target"
 		GOOS=${target%/*} GOARCH=${target#*/} CGO_ENABLED=0 go build ./...
 	done
+	[[ $(GOOS=linux GOARCH=s390x CGO_ENABLED=0 go build ./array 2>&1) == *'only on little-endian'* ]] ||
+		{ echo "a big-endian build is not refused" && return 1; }
 }
 
 # The binary must start on a node without GL, X11 or HDF5. The names allowed here are all parts of glibc.

@@ -50,7 +50,7 @@ same_bits() {
 			expect 0 '^0 samples differ' compare "$tooth" --method "$method" --device "$device"
 		done
 	else
-		echo "$tooth is absent, so no measured scan was compared"
+		echo "SKIPPED the measured scan: $tooth is absent"
 	fi
 }
 
@@ -78,7 +78,7 @@ check_swiftshader() {
 check_newer() {
 	local mesa=$PWD/.tools/mesa
 	if [[ ! -d $mesa/conda-meta ]]; then
-		echo "there is no Mesa in .tools/mesa, which takes micromamba: this check did not run"
+		echo "SKIPPED the whole check: there is no Mesa in .tools/mesa, which takes micromamba"
 		return
 	fi
 	export __EGL_VENDOR_LIBRARY_FILENAMES=$mesa/share/glvnd/egl_vendor.d/50_mesa.json LD_LIBRARY_PATH=$mesa/lib
@@ -92,7 +92,7 @@ check_faulty() {
 	use_zink "$icds/lvp_icd.$(uname -m).json"
 	device=$(software 'zink.*llvmpipe')
 	if [[ $("$tomogl" devices) != *'Mesa 22.3'* ]]; then
-		echo "the fault is that of Mesa 22.3, and this is another: this check did not run"
+		echo "SKIPPED the whole check: the fault is that of Mesa 22.3, and this is another"
 		return
 	fi
 	expect 1 'not usable' selftest --device "$device" --usable

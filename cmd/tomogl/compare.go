@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/tomogl/tomogl/internal/arith/isa"
 	"github.com/tomogl/tomogl/internal/decide"
 	"github.com/tomogl/tomogl/internal/device"
 	"github.com/tomogl/tomogl/internal/notice"
@@ -57,7 +58,7 @@ func comparedRequests(c *console) (first, second device.Request, err error) {
 		c.Warn(notice.NoGPU.Warningf("--backend cpu compares two CPU kernels, and no GPU"))
 	default:
 		first.Backend, first.Examine = "gpu", true
-		if slices.Contains(setting.CPUKernels(), first.Kernel) {
+		if slices.Contains(isa.Names(), first.Kernel) {
 			first.Kernel, second.Kernel = setting.Auto, first.Kernel
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tomogl/tomogl/config"
+	"github.com/tomogl/tomogl/internal/arith/isa"
 	"github.com/tomogl/tomogl/internal/format/jsonobject"
 	"github.com/tomogl/tomogl/internal/notice"
 	"github.com/tomogl/tomogl/internal/setting"
@@ -38,6 +39,7 @@ func action(run func(ctx context.Context, c *console, args []string) error) func
 		}
 		settings := setting.Values(loaded)
 		confine(settings.Resources())
+		defer isa.Limit(setting.Kernel.In(settings))()
 		shown := &screen{stderr: cmd.ErrOrStderr(), quiet: setting.Quiet.In(settings)}
 		defer shown.endProgress()
 		c := &console{notice.NewLog(settings.Policy(), shown), settings, shown, cmd.OutOrStdout(), time.Now()}

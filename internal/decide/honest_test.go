@@ -51,7 +51,7 @@ func (s *specimen) judge(found *decide.Axis, center, tilt *score) bool {
 
 func TestSurveyOfStatedErrors(t *testing.T) {
 	if *phantoms == 0 {
-		t.Skip("takes minutes: give -phantoms 200")
+		t.Skip("takes minutes: make test-surveys runs it")
 	}
 	lines := [...]string{"tilt=0", "tilt=auto"}
 	var centers, tilts [len(lines)]score
@@ -76,7 +76,7 @@ func TestSurveyOfStatedErrors(t *testing.T) {
 
 func TestSurveyOfWarnings(t *testing.T) {
 	if *phantoms == 0 {
-		t.Skip("takes minutes: give -phantoms 200")
+		t.Skip("takes minutes: make test-surveys runs it")
 	}
 	warned := 0
 	for seed := range *phantoms {

@@ -28,6 +28,8 @@ type Request struct {
 	Examine bool
 	// Slabs, if not nil, has the memory of slabs where the device has none of its own.
 	Slabs mem.Allocator
+
+	limit string // the kernel that the user named
 }
 
 // Opened is a backend, with what the user should be told about its choice.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/tomogl/tomogl/internal/arith/isa"
 	"github.com/tomogl/tomogl/internal/arith/rays"
 	"github.com/tomogl/tomogl/internal/notice"
 	"github.com/tomogl/tomogl/internal/setting"
@@ -16,7 +17,7 @@ import (
 func RequestOf(v setting.Values) Request {
 	return Request{
 		Backend: setting.Backend.In(v), Kernel: setting.Kernel.In(v), Device: setting.Device.In(v),
-		Threads: v.Threads(), RequireHardware: setting.RequireHardware.In(v),
+		Threads: v.Threads(), RequireHardware: setting.RequireHardware.In(v), limit: setting.Kernel.In(v),
 	}
 }
 
@@ -25,11 +26,13 @@ type Opening struct {
 	done   chan struct{}
 	opened *Opened
 	err    error
+	lift   func() // ends the limit that a named kernel puts on the other loops
 }
 
 // Start begins to open a backend. The caller must Close it.
+// Until then a CPU kernel that the settings name bounds the instructions of readers and corrections too.
 func Start(request Request) *Opening {
-	o := &Opening{done: make(chan struct{})}
+	o := &Opening{done: make(chan struct{}), lift: isa.Limit(request.limit)}
 	go func() {
 		defer close(o.done)
 		if o.opened, o.err = Open(request); o.err == nil {
@@ -58,6 +61,7 @@ func (o *Opening) Wait(observer notice.Observer) (*Opened, error) {
 
 // Close releases the backend, if it opens.
 func (o *Opening) Close() error {
+	defer o.lift()
 	<-o.done
 	if o.opened == nil {
 		return nil

@@ -3,6 +3,7 @@ package setting
 import (
 	"github.com/tomogl/tomogl/array"
 	"github.com/tomogl/tomogl/correct"
+	"github.com/tomogl/tomogl/internal/arith/isa"
 	"github.com/tomogl/tomogl/internal/format/units"
 	"github.com/tomogl/tomogl/internal/notice"
 	"github.com/tomogl/tomogl/internal/output"
@@ -10,9 +11,6 @@ import (
 )
 
 const maxThreads = 4096
-
-// CPUKernels returns the values of --kernel that belong to the CPU, on any architecture.
-func CPUKernels() []string { return []string{"generic", "avx2", "avx512", "neon"} }
 
 // How the input is read.
 var (
@@ -331,7 +329,7 @@ var (
 	})
 	Kernel = add(text[string], Row{
 		Group: MachineGroup, Name: "kernel", Value: "NAME", Preset: Auto,
-		Choices: append([]string{Auto, "texture", "alu", "hybrid"}, CPUKernels()...),
+		Choices: append([]string{Auto, "texture", "alu", "hybrid"}, isa.Names()...),
 		Help:    "the backprojection kernel; the first three names are the GPU's, the rest the CPU's",
 	})
 	Device = add(text[string], Row{

@@ -70,7 +70,7 @@ class Recon(TypedDict, total=False):
     resume: bool | None
     sync: bool | None
     backend: Literal["auto", "gpu", "cpu", "reference"] | None
-    kernel: Literal["auto", "texture", "alu", "hybrid", "generic", "avx2", "avx512", "neon"] | None
+    kernel: Literal["auto", "texture", "alu", "hybrid", "avx512vnni", "avx512", "avx2", "neon", "generic"] | None
     device: Value | None
     require_hardware: bool | None
     threads: Value | None
@@ -151,7 +151,7 @@ class Project(TypedDict, total=False):
     overwrite: bool | None
     sync: bool | None
     backend: Literal["auto", "gpu", "cpu", "reference"] | None
-    kernel: Literal["auto", "texture", "alu", "hybrid", "generic", "avx2", "avx512", "neon"] | None
+    kernel: Literal["auto", "texture", "alu", "hybrid", "avx512vnni", "avx512", "avx2", "neon", "generic"] | None
     device: Value | None
     require_hardware: bool | None
     threads: Value | None
@@ -217,7 +217,7 @@ class Center(TypedDict, total=False):
     hardening: Value | None
     overwrite: bool | None
     backend: Literal["auto", "gpu", "cpu", "reference"] | None
-    kernel: Literal["auto", "texture", "alu", "hybrid", "generic", "avx2", "avx512", "neon"] | None
+    kernel: Literal["auto", "texture", "alu", "hybrid", "avx512vnni", "avx512", "avx2", "neon", "generic"] | None
     device: Value | None
     require_hardware: bool | None
     threads: Value | None
@@ -348,7 +348,7 @@ class Compare(TypedDict, total=False):
     hardening: Value | None
     overwrite: bool | None
     backend: Literal["auto", "gpu", "cpu", "reference"] | None
-    kernel: Literal["auto", "texture", "alu", "hybrid", "generic", "avx2", "avx512", "neon"] | None
+    kernel: Literal["auto", "texture", "alu", "hybrid", "avx512vnni", "avx512", "avx2", "neon", "generic"] | None
     device: Value | None
     require_hardware: bool | None
     threads: Value | None
@@ -424,7 +424,7 @@ TABLE: dict[str, tuple[str, str, list[str], str, bool]] = {
     "resume": ("", "", [], "continue an interrupted run from its last whole slab", True),
     "sync": ("", "", [], "wait until the output is on disk, so that a power cut after the run cannot damage it", True),
     "backend": ("auto", "", ["auto", "gpu", "cpu", "reference"], "what computes; auto is a hardware GPU that passes the self-test, else the CPU; reference is plain float64 (auto, gpu, cpu, reference)", False),
-    "kernel": ("auto", "", ["auto", "texture", "alu", "hybrid", "generic", "avx2", "avx512", "neon"], "the backprojection kernel; the first three names are the GPU's, the rest the CPU's (auto, texture, alu, hybrid, generic, avx2, avx512, neon)", False),
+    "kernel": ("auto", "", ["auto", "texture", "alu", "hybrid", "avx512vnni", "avx512", "avx2", "neon", "generic"], "the backprojection kernel; the first three names are the GPU's, the rest the CPU's (auto, texture, alu, hybrid, avx512vnni, avx512, avx2, neon, generic)", False),
     "device": ("auto", ",", ["auto", "all", "cpu"], "the devices that share the work, as tomogl devices names them, such as 0 or 0,1,cpu; all is every hardware GPU and the CPU", False),
     "require_hardware": ("", "", [], "fail unless a hardware GPU does the work", True),
     "threads": ("auto", "", [], "the processor threads to use; auto is what the machine, container or Slurm job allows", False),

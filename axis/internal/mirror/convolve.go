@@ -39,10 +39,10 @@ func (c *convolver) flush() {
 	clear(c.lines[(vector.Lanes+used)*columns:])
 	lines, points := mem.Cast[uint32](c.lines), mem.Cast[uint32](c.points)
 	for k := 0; k < columns; k += tile {
-		vector.Best.Transpose32(points[k*width:], width, lines[k:], columns, width, min(tile, columns-k))
+		vector.Best().Transpose32(points[k*width:], width, lines[k:], columns, width, min(tile, columns-k))
 	}
 	clear(c.points[columns:])
-	c.plan.fft.Forward(vector.Best, c.points)
+	c.plan.fft.Forward(vector.Best(), c.points)
 	for i := range c.points {
 		point := &c.points[i]
 		for lane := range vector.Lanes {
@@ -50,9 +50,9 @@ func (c *convolver) flush() {
 			point[lane], point[vector.Lanes+lane] = (re-im)*(re+im), (re+re)*im
 		}
 	}
-	c.plan.fft.Inverse(vector.Best, c.points)
+	c.plan.fft.Inverse(vector.Best(), c.points)
 	for i := 0; i < length; i += tile {
-		vector.Best.Transpose32(lines[i:], length, points[i*width+vector.Lanes:], width, min(tile, length-i), vector.Lanes)
+		vector.Best().Transpose32(lines[i:], length, points[i*width+vector.Lanes:], width, min(tile, length-i), vector.Lanes)
 	}
 	scale := 0.5 / float32(len(c.points))
 	for lane, dst := range c.targets {

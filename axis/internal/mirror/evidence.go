@@ -25,7 +25,7 @@ func (m *Matcher) Evidence() []float32 {
 				logs[i] = 1e-5
 			}
 		}
-		vector.Best.Logarithm(logs, m.zeros, m.ones, m.ones, 0) // the negative logarithm
+		vector.Best().Logarithm(logs, m.zeros, m.ones, m.ones, 0) // the negative logarithm
 		half := float32(b.density / 2)
 		if !b.moving {
 			half /= 2 // the detail and the slope of still lines say much the same

@@ -58,7 +58,7 @@ func (s Sinogram) RemoveOffsets(ctx context.Context, center float64) (Levelled, 
 	const views = 64
 	return levelled, s.each(ctx, ceilDiv(len(s.Order), views), func(_, task int) {
 		for view := task * views; view < min(len(s.Order), (task+1)*views); view++ {
-			lanes.Best.AddScaled(s.line(view), offsets, -1)
+			lanes.Best().AddScaled(s.line(view), offsets, -1)
 		}
 	})
 }

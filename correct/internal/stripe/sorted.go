@@ -80,7 +80,7 @@ func (s *Sorter) Sort(ctx context.Context, sinogram Sinogram, scratch []float32)
 
 func (s *Sorter) sort(keys []lanes.Keys) {
 	if len(keys) <= mostViews {
-		lanes.Best.ExchangeKeys(keys, s.program)
+		lanes.Best().ExchangeKeys(keys, s.program)
 		return
 	}
 	column := make([]uint64, len(keys))
@@ -165,7 +165,7 @@ func (s *Sorted) eachBlock(ctx context.Context, median *lanes.Median, do func(ra
 		do(s.ranks(b), func(runs ...run) []lanes.Point {
 			dst := mem.Cast[lanes.Point](s.spaces[worker])[:s.Columns]
 			for _, r := range runs {
-				median.Apply(lanes.Best, dst[r.start:r.stop], s.ranks(b), r.start, slots[worker])
+				median.Apply(lanes.Best(), dst[r.start:r.stop], s.ranks(b), r.start, slots[worker])
 			}
 			return dst
 		})

@@ -31,7 +31,7 @@ func (s Sinogram) steady(ctx context.Context) (steady, error) {
 	err := s.each(ctx, groups, func(_, group int) {
 		first, end := group*len(s.Order)/groups, (group+1)*len(s.Order)/groups
 		for view := first; view < end; view++ {
-			lanes.Best.AddScaled(means[group*s.Columns:][:s.Columns], s.line(view), 1/float32(end-first))
+			lanes.Best().AddScaled(means[group*s.Columns:][:s.Columns], s.line(view), 1/float32(end-first))
 		}
 	})
 	if err != nil {

@@ -78,7 +78,7 @@ func innerMean(values []float32) float64 {
 // medians returns the running median of a row of points.
 func medians(median *lanes.Median, points []lanes.Point) []lanes.Point {
 	dst := make([]lanes.Point, len(points))
-	median.Apply(lanes.Best, dst, points, 0, make([]lanes.Point, median.Slots()))
+	median.Apply(lanes.Best(), dst, points, 0, make([]lanes.Point, median.Slots()))
 	return dst
 }
 

@@ -62,7 +62,9 @@ func (d *Damper) Damp(ctx context.Context, s Sinogram, scratch []float32) error 
 		})
 	}
 	clear(scratch[:d.Scratch()*s.Columns])
-	err := eachTerm(func(samples, amplitudes []float32, cosine float32) { lanes.Best.AddScaled(amplitudes, samples, cosine) })
+	err := eachTerm(func(samples, amplitudes []float32, cosine float32) {
+		lanes.Best().AddScaled(amplitudes, samples, cosine)
+	})
 	if err != nil {
 		return err
 	}
@@ -75,7 +77,7 @@ func (d *Damper) Damp(ctx context.Context, s Sinogram, scratch []float32) error 
 			amplitudes(frequency)[k] = float32(weight * (coarse - signal[k]))
 		}
 	}
-	return eachTerm(lanes.Best.AddScaled)
+	return eachTerm(lanes.Best().AddScaled)
 }
 
 // approximate returns a signal without its wavelet details of that many levels.

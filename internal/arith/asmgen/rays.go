@@ -37,8 +37,10 @@ type bandFunc func(step func(line int, place register, first, second value))
 
 // generateRays writes the functions of package rays.
 func generateRays(avx2, avx512 x86, arm *neon) {
+	fma := avx2
+	fma.suffix = "FMA"
 	for _, lanes := range rays.Lanes {
-		narrow := avx2
+		narrow := fma
 		narrow.width = min(avx2.width, 4*lanes)
 		generateRayKernels(narrow, lanes)
 		if 4*lanes >= avx512.width {
@@ -57,7 +59,7 @@ func generateRays(avx2, avx512 x86, arm *neon) {
 	}
 	avx2.generateStretch()
 	avx512.generateStretch()
-	avx2.generateCombine()
+	fma.generateCombine()
 	avx512.generateCombine()
 	arm.generateCombine()
 }

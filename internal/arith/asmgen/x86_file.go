@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 
 	"github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/pass"
 )
 
 // printAvo returns the code in avo's global context, which it prints only to a
@@ -18,6 +19,7 @@ func printAvo() ([]byte, error) {
 		return nil, err
 	}
 	path := filepath.Join(folder, "out.s")
+	pass.Compile = pass.Concat(pass.Compile, pass.FunctionPass(checkInstructionSet))
 	if err = flag.CommandLine.Parse([]string{"-out", path}); err == nil {
 		build.Generate()
 	}

@@ -3,6 +3,7 @@ package formula
 import (
 	"math"
 
+	"github.com/tomogl/tomogl/internal/arith/isa"
 	"github.com/tomogl/tomogl/internal/arith/vector"
 )
 
@@ -46,13 +47,8 @@ var generic = Set{
 	},
 }
 
-// SetFor returns the loops that go with a set of package vector.
-func SetFor(v *vector.Set) *Set {
-	if set, found := accelerated[v.Name]; found {
-		return set
-	}
-	return &generic
-}
+// Loops has the set for each processor.
+var Loops = isa.NewTable(&generic)
 
 // Do stores an operation's result for each of dst's samples. Dst may be a or b.
 func (s *Set) Do(op Op, dst, a, b []float32) {

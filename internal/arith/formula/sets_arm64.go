@@ -2,6 +2,8 @@
 
 package formula
 
-var accelerated = map[string]*Set{
-	"neon": {Add: addNEON, Sub: subNEON, Mul: mulNEON, Min: minNEON, Max: maxNEON, Root: rootNEON},
+import "github.com/tomogl/tomogl/internal/arith/isa"
+
+func init() {
+	Loops.Add(isa.NEON, &Set{Add: addNEON, Sub: subNEON, Mul: mulNEON, Min: minNEON, Max: maxNEON, Root: rootNEON})
 }

@@ -5,7 +5,10 @@ package lanes
 
 //go:generate go run -C ../asmgen -tags purego . ../lanes
 
-import "github.com/tomogl/tomogl/internal/arith/vector"
+import (
+	"github.com/tomogl/tomogl/internal/arith/isa"
+	"github.com/tomogl/tomogl/internal/arith/vector"
+)
 
 // Point is 32 values, or 16 complex numbers.
 type Point = vector.Point
@@ -24,7 +27,6 @@ type Exchange struct{ A, B, Low, High uint16 }
 // Set is one implementation of every loop. A field is documented by the plain
 // Go function that Generic has in it. The twins check no bounds.
 type Set struct {
-	Name           string
 	ExchangeKeys   func(slots []Keys, program []Exchange)
 	ExchangeValues func(slots []Point, program []Exchange)
 	Divide         func(points []Point, byLane *[16]float32, byPlace []float32)
@@ -35,13 +37,13 @@ type Set struct {
 }
 
 // Generic is the plain Go set.
-var Generic = &Set{"generic", exchangeKeysGo, exchangeValuesGo, divideGo, transmitGo, clampGo, addScaledGo}
+var Generic = &Set{exchangeKeysGo, exchangeValuesGo, divideGo, transmitGo, clampGo, addScaledGo}
 
-// Sets are the sets that this processor runs, the fastest first.
-var Sets = append(accelerated(), Generic)
+// Loops has the set for each processor.
+var Loops = isa.NewTable(Generic)
 
-// Best is the fastest set that this processor runs.
-var Best = Sets[0]
+// Best returns the fastest set that may be used.
+func Best() *Set { return Loops.For(isa.Allowed()) }
 
 func exchangeKeysGo(slots []Keys, program []Exchange) {
 	for _, e := range program {

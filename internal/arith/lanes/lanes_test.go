@@ -5,6 +5,8 @@ import (
 	"math/rand/v2"
 	"slices"
 	"testing"
+
+	"github.com/tomogl/tomogl/internal/arith/isa"
 )
 
 func randomPoints(n int, scale float32) []Point {
@@ -19,7 +21,8 @@ func randomPoints(n int, scale float32) []Point {
 
 func TestSorterSortsEveryLane(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	for _, set := range Sets {
+	for _, kernel := range isa.Kernels() {
+		set := Loops.For(kernel)
 		for _, n := range []int{1, 2, 3, 5, 8, 13, 31, 32, 33, 100, 181, 1025} {
 			keys, want := make([]Keys, n), make([][]uint64, len(Keys{}))
 			for k := range keys {
@@ -32,7 +35,7 @@ func TestSorterSortsEveryLane(t *testing.T) {
 			for lane := range want {
 				for k, key := range slices.Sorted(slices.Values(want[lane])) {
 					if keys[Place(k, n)][lane] != key {
-						t.Fatalf("%s, %d keys: lane %d is wrong at %d", set.Name, n, lane, k)
+						t.Fatalf("%s, %d keys: lane %d is wrong at %d", kernel, n, lane, k)
 					}
 				}
 			}
@@ -48,7 +51,8 @@ func TestMedianEqualsSortingEachWindow(t *testing.T) {
 		}
 		for _, n := range []int{1, 4, 150} {
 			src, dst := randomPoints(n, 1), make([]Point, n-n/3)
-			for _, set := range Sets {
+			for _, kernel := range isa.Kernels() {
+				set := Loops.For(kernel)
 				median.Apply(set, dst, src, n/3, make([]Point, median.Slots()))
 				for k := range dst {
 					lane, values := k%len(Point{}), make([]float32, window)
@@ -56,7 +60,7 @@ func TestMedianEqualsSortingEachWindow(t *testing.T) {
 						values[i] = src[Reflect(n/3+k+i-window/2, n)][lane]
 					}
 					if slices.Sort(values); dst[k][lane] != values[window/2] {
-						t.Fatalf("%s, window %d of %d: median %d is %g, want %g", set.Name, window, n, k, dst[k][lane], values[window/2])
+						t.Fatalf("%s, window %d of %d: median %d is %g, want %g", kernel, window, n, k, dst[k][lane], values[window/2])
 					}
 				}
 			}
@@ -74,10 +78,11 @@ func TestTwinsGiveTheSameBits(t *testing.T) {
 	} {
 		want := randomPoints(9, 3)
 		run(Generic, want[1:8])
-		for _, set := range Sets {
+		for _, kernel := range isa.Kernels() {
+			set := Loops.For(kernel)
 			got := randomPoints(9, 3)
 			if run(set, got[1:8]); !slices.Equal(got, want) {
-				t.Errorf("%s of %s differs from plain Go", name, set.Name)
+				t.Errorf("%s of %s differs from plain Go", name, kernel)
 			}
 		}
 	}
@@ -87,7 +92,7 @@ func TestTransmitIsTheExponential(t *testing.T) {
 	for x := -16.0; x <= 16; x += 0.01 {
 		points := []Point{{float32(x)}}
 		want := math.Exp(-float64(points[0][0]))
-		Best.Transmit(points, &Exponential)
+		Best().Transmit(points, &Exponential)
 		if got := float64(points[0][0]); math.Abs(got-want) > 2e-7+want*1e-6*math.Abs(x) {
 			t.Fatalf("exp(%g) = %g, want %g", -x, got, want)
 		}

@@ -2,6 +2,8 @@
 
 package lanes
 
-func accelerated() []*Set {
-	return []*Set{{"neon", exchangeKeysNEON, exchangeValuesNEON, divideNEON, transmitNEON, clampNEON, addScaledNEON}}
+import "github.com/tomogl/tomogl/internal/arith/isa"
+
+func init() {
+	Loops.Add(isa.NEON, &Set{exchangeKeysNEON, exchangeValuesNEON, divideNEON, transmitNEON, clampNEON, addScaledNEON})
 }

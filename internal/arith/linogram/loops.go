@@ -1,6 +1,7 @@
 package linogram
 
 import (
+	"github.com/tomogl/tomogl/internal/arith/isa"
 	"github.com/tomogl/tomogl/internal/arith/vector"
 )
 
@@ -32,12 +33,8 @@ type Set struct {
 	Finish        func(dst, src []float32, constants [][2]float32)
 }
 
-// SetFor returns the loops that go with a set of package vector.
-func SetFor(v *vector.Set) *Set {
-	set := &Set{v, resampleGo, forwardThirdsGo, inverseThirdsGo, untangleGo, spreadGo, tangleGo, finishGo}
-	accelerate(set)
-	return set
-}
+// Loops has the set for each processor.
+var Loops = isa.NewTable(&Set{vector.Generic, resampleGo, forwardThirdsGo, inverseThirdsGo, untangleGo, spreadGo, tangleGo, finishGo})
 
 // resampleGo stores twice a quadratic spline of a line, times a weight. Dst has a multiple of 16 points, of which the
 // k-th is centred on the sample after that at position + k*step. Its twin is shaders/glsl/resample.comp.

@@ -2,14 +2,16 @@
 
 package linogram
 
-func accelerate(s *Set) {
-	switch s.Vector.Name {
-	case "avx2":
-		*s = Set{s.Vector, resampleAVX2, forwardThirdsAVX2, inverseThirdsAVX2, untangleAVX2, spreadAVX2, tangleAVX2, finishAVX2}
-	case "avx512":
-		*s = Set{
-			s.Vector, resampleAVX512, forwardThirdsAVX512, inverseThirdsAVX512, untangleAVX512,
-			spreadAVX2, tangleAVX512, finishAVX512,
-		}
-	}
+import (
+	"github.com/tomogl/tomogl/internal/arith/isa"
+	"github.com/tomogl/tomogl/internal/arith/vector"
+)
+
+func init() {
+	Loops.Add(isa.AVX2, &Set{
+		vector.Loops.For(isa.AVX2), resampleAVX2, forwardThirdsAVX2, inverseThirdsAVX2, untangleAVX2, spreadAVX2, tangleAVX2, finishAVX2,
+	})
+	Loops.Add(isa.AVX512, &Set{
+		vector.Loops.For(isa.AVX512), resampleAVX512, forwardThirdsAVX512, inverseThirdsAVX512, untangleAVX512, spreadAVX2, tangleAVX512, finishAVX512,
+	})
 }

@@ -2,8 +2,13 @@
 
 package linogram
 
-func accelerate(s *Set) {
-	if s.Vector.Name == "neon" {
-		*s = Set{s.Vector, resampleNEON, forwardThirdsNEON, inverseThirdsNEON, untangleNEON, spreadNEON, tangleNEON, finishNEON}
-	}
+import (
+	"github.com/tomogl/tomogl/internal/arith/isa"
+	"github.com/tomogl/tomogl/internal/arith/vector"
+)
+
+func init() {
+	Loops.Add(isa.NEON, &Set{
+		vector.Loops.For(isa.NEON), resampleNEON, forwardThirdsNEON, inverseThirdsNEON, untangleNEON, spreadNEON, tangleNEON, finishNEON,
+	})
 }

@@ -5,28 +5,28 @@
 package rays
 
 //go:noescape
-func gather1AVX2(values, tile []float32, rays []Ray, crossing *Crossing)
+func gather1FMA(values, tile []float32, rays []Ray, crossing *Crossing)
 
 //go:noescape
-func scatter1AVX2(values, tile []float32, rays []Ray, crossing *Crossing)
+func scatter1FMA(values, tile []float32, rays []Ray, crossing *Crossing)
 
 //go:noescape
-func gather4AVX2(values, tile []float32, rays []Ray, crossing *Crossing)
+func gather4FMA(values, tile []float32, rays []Ray, crossing *Crossing)
 
 //go:noescape
-func scatter4AVX2(values, tile []float32, rays []Ray, crossing *Crossing)
+func scatter4FMA(values, tile []float32, rays []Ray, crossing *Crossing)
 
 //go:noescape
-func gather8AVX2(values, tile []float32, rays []Ray, crossing *Crossing)
+func gather8FMA(values, tile []float32, rays []Ray, crossing *Crossing)
 
 //go:noescape
-func scatter8AVX2(values, tile []float32, rays []Ray, crossing *Crossing)
+func scatter8FMA(values, tile []float32, rays []Ray, crossing *Crossing)
 
 //go:noescape
-func gather16AVX2(values, tile []float32, rays []Ray, crossing *Crossing)
+func gather16FMA(values, tile []float32, rays []Ray, crossing *Crossing)
 
 //go:noescape
-func scatter16AVX2(values, tile []float32, rays []Ray, crossing *Crossing)
+func scatter16FMA(values, tile []float32, rays []Ray, crossing *Crossing)
 
 //go:noescape
 func gather16AVX512(values, tile []float32, rays []Ray, crossing *Crossing)
@@ -35,10 +35,10 @@ func gather16AVX512(values, tile []float32, rays []Ray, crossing *Crossing)
 func scatter16AVX512(values, tile []float32, rays []Ray, crossing *Crossing)
 
 //go:noescape
-func gather32AVX2(values, tile []float32, rays []Ray, crossing *Crossing)
+func gather32FMA(values, tile []float32, rays []Ray, crossing *Crossing)
 
 //go:noescape
-func scatter32AVX2(values, tile []float32, rays []Ray, crossing *Crossing)
+func scatter32FMA(values, tile []float32, rays []Ray, crossing *Crossing)
 
 //go:noescape
 func gather32AVX512(values, tile []float32, rays []Ray, crossing *Crossing)
@@ -71,7 +71,7 @@ func stretchAVX2(dst, src []float32, s *Stretch)
 func stretchAVX512(dst, src []float32, s *Stretch)
 
 //go:noescape
-func combineAVX2(first, second, lines []float32, shifts []int32, weights [][2]float32, at, pitch int)
+func combineFMA(first, second, lines []float32, shifts []int32, weights [][2]float32, at, pitch int)
 
 //go:noescape
 func combineAVX512(first, second, lines []float32, shifts []int32, weights [][2]float32, at, pitch int)

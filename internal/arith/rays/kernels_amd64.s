@@ -4,9 +4,9 @@
 
 #include "textflag.h"
 
-// func gather1AVX2(values []float32, tile []float32, rays []int32, crossing *int32)
+// func gather1FMA(values []float32, tile []float32, rays []int32, crossing *int32)
 // Requires: AVX, AVX2, FMA3
-TEXT ·gather1AVX2(SB), $256-80
+TEXT ·gather1FMA(SB), $256-80
 	MOVQ   values_base+0(FP), AX
 	MOVQ   tile_base+24(FP), CX
 	MOVQ   crossing+72(FP), DX
@@ -252,9 +252,9 @@ DATA all3f800000<>+56(SB)/4, $0x3f800000
 DATA all3f800000<>+60(SB)/4, $0x3f800000
 GLOBL all3f800000<>(SB), RODATA|NOPTR, $64
 
-// func scatter1AVX2(values []float32, tile []float32, rays []int32, crossing *int32)
+// func scatter1FMA(values []float32, tile []float32, rays []int32, crossing *int32)
 // Requires: AVX, AVX2, FMA3
-TEXT ·scatter1AVX2(SB), $256-80
+TEXT ·scatter1FMA(SB), $256-80
 	MOVQ   values_base+0(FP), AX
 	MOVQ   tile_base+24(FP), CX
 	MOVQ   crossing+72(FP), DX
@@ -480,9 +480,9 @@ DATA all43808000<>+56(SB)/4, $0x43808000
 DATA all43808000<>+60(SB)/4, $0x43808000
 GLOBL all43808000<>(SB), RODATA|NOPTR, $64
 
-// func gather4AVX2(values []float32, tile []float32, rays []int32, crossing *int32)
+// func gather4FMA(values []float32, tile []float32, rays []int32, crossing *int32)
 // Requires: AVX, AVX2, FMA3
-TEXT ·gather4AVX2(SB), $256-80
+TEXT ·gather4FMA(SB), $256-80
 	MOVQ   values_base+0(FP), AX
 	MOVQ   tile_base+24(FP), CX
 	MOVQ   crossing+72(FP), DX
@@ -639,9 +639,9 @@ test5:
 	VZEROUPPER
 	RET
 
-// func scatter4AVX2(values []float32, tile []float32, rays []int32, crossing *int32)
+// func scatter4FMA(values []float32, tile []float32, rays []int32, crossing *int32)
 // Requires: AVX, AVX2, FMA3
-TEXT ·scatter4AVX2(SB), $256-80
+TEXT ·scatter4FMA(SB), $256-80
 	MOVQ   values_base+0(FP), AX
 	MOVQ   tile_base+24(FP), CX
 	MOVQ   crossing+72(FP), DX
@@ -864,9 +864,9 @@ test7:
 	VZEROUPPER
 	RET
 
-// func gather8AVX2(values []float32, tile []float32, rays []int32, crossing *int32)
+// func gather8FMA(values []float32, tile []float32, rays []int32, crossing *int32)
 // Requires: AVX, AVX2, FMA3
-TEXT ·gather8AVX2(SB), $256-80
+TEXT ·gather8FMA(SB), $256-80
 	MOVQ   values_base+0(FP), AX
 	MOVQ   tile_base+24(FP), CX
 	MOVQ   crossing+72(FP), DX
@@ -1023,9 +1023,9 @@ test9:
 	VZEROUPPER
 	RET
 
-// func scatter8AVX2(values []float32, tile []float32, rays []int32, crossing *int32)
+// func scatter8FMA(values []float32, tile []float32, rays []int32, crossing *int32)
 // Requires: AVX, AVX2, FMA3
-TEXT ·scatter8AVX2(SB), $256-80
+TEXT ·scatter8FMA(SB), $256-80
 	MOVQ   values_base+0(FP), AX
 	MOVQ   tile_base+24(FP), CX
 	MOVQ   crossing+72(FP), DX
@@ -1248,9 +1248,9 @@ test11:
 	VZEROUPPER
 	RET
 
-// func gather16AVX2(values []float32, tile []float32, rays []int32, crossing *int32)
+// func gather16FMA(values []float32, tile []float32, rays []int32, crossing *int32)
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·gather16AVX2(SB), $256-80
+TEXT ·gather16FMA(SB), $256-80
 	MOVQ   values_base+0(FP), AX
 	MOVQ   tile_base+24(FP), CX
 	MOVQ   crossing+72(FP), DX
@@ -1443,9 +1443,9 @@ test13:
 	VZEROUPPER
 	RET
 
-// func scatter16AVX2(values []float32, tile []float32, rays []int32, crossing *int32)
+// func scatter16FMA(values []float32, tile []float32, rays []int32, crossing *int32)
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·scatter16AVX2(SB), $256-80
+TEXT ·scatter16FMA(SB), $256-80
 	MOVQ   values_base+0(FP), AX
 	MOVQ   tile_base+24(FP), CX
 	MOVQ   crossing+72(FP), DX
@@ -2131,9 +2131,9 @@ test19:
 	VZEROUPPER
 	RET
 
-// func gather32AVX2(values []float32, tile []float32, rays []int32, crossing *int32)
+// func gather32FMA(values []float32, tile []float32, rays []int32, crossing *int32)
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·gather32AVX2(SB), $256-80
+TEXT ·gather32FMA(SB), $256-80
 	MOVQ   values_base+0(FP), AX
 	MOVQ   tile_base+24(FP), CX
 	MOVQ   crossing+72(FP), DX
@@ -2397,9 +2397,9 @@ test21:
 	VZEROUPPER
 	RET
 
-// func scatter32AVX2(values []float32, tile []float32, rays []int32, crossing *int32)
+// func scatter32FMA(values []float32, tile []float32, rays []int32, crossing *int32)
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·scatter32AVX2(SB), $256-80
+TEXT ·scatter32FMA(SB), $256-80
 	MOVQ   values_base+0(FP), AX
 	MOVQ   tile_base+24(FP), CX
 	MOVQ   crossing+72(FP), DX
@@ -3828,9 +3828,9 @@ DATA all41800000<>+56(SB)/4, $0x41800000
 DATA all41800000<>+60(SB)/4, $0x41800000
 GLOBL all41800000<>(SB), RODATA|NOPTR, $64
 
-// func combineAVX2(first []float32, second []float32, lines []float32, shifts []int32, weights [][2]float32, at int, pitch int)
+// func combineFMA(first []float32, second []float32, lines []float32, shifts []int32, weights [][2]float32, at int, pitch int)
 // Requires: AVX, FMA3
-TEXT ·combineAVX2(SB), $0-136
+TEXT ·combineFMA(SB), $0-136
 	MOVQ   first_base+0(FP), AX
 	MOVQ   second_base+24(FP), CX
 	MOVQ   first_len+8(FP), DX

@@ -1,6 +1,6 @@
 package rays
 
-import "github.com/tomogl/tomogl/internal/arith/vector"
+import "github.com/tomogl/tomogl/internal/arith/isa"
 
 // A tile holds a band of lines of as many slices as there are lanes, in (line, place, slice) order.
 const (
@@ -83,15 +83,12 @@ type Set struct {
 	combine func(first, second, lines []float32, shifts []int32, weights [][2]float32, at, pitch int)
 }
 
-// SetFor returns the loops that go with a set of package vector.
-func SetFor(v *vector.Set) *Set {
-	set := &Set{Shorten: shortenGo, Blend: blendGo, Share: shareGo, stretch: stretchGo, combine: combineGo}
-	for i := range Lanes {
-		set.Gather[i], set.Scatter[i] = gatherGo, scatterGo
-	}
-	accelerate(set, v.Name)
-	return set
-}
+// Loops has the set for each processor.
+var Loops = isa.NewTable(&Set{
+	[...]Kernel{gatherGo, gatherGo, gatherGo, gatherGo, gatherGo},
+	[...]Kernel{scatterGo, scatterGo, scatterGo, scatterGo, scatterGo},
+	shortenGo, blendGo, shareGo, stretchGo, combineGo,
+})
 
 // gatherGo adds to each ray's values the sum of what it takes from the tile's lines, whose samples are short.
 func gatherGo(values, tile []float32, rays []Ray, c *Crossing) {

@@ -5,18 +5,14 @@ package vector
 import (
 	"unsafe"
 
-	"golang.org/x/sys/cpu"
+	"github.com/tomogl/tomogl/internal/arith/isa"
 )
 
-func accelerated() []*Set {
-	if !cpu.X86.HasAVX2 {
-		return nil
-	}
+func init() {
 	avx2 := Set{
-		Name:        "avx2",
 		Transpose16: inBlocks(transpose16AVX2, 16, TransposeGo), Transpose32: inBlocks(transpose32AVX2, 8, TransposeGo),
-		Stream: stream,
-		Widen:  widen, Screen: screen, Logarithm: logarithm, Scale: scale,
+		Stream: stream, Fence: fenceAVX2,
+		Widen: widen, Screen: screen, Logarithm: logarithm, Scale: scale,
 		Difference: differenceAVX2, Forward: forwardAVX2, Inverse: inverseAVX2, Pairs: pairsAVX2, Multiply: multiplyAVX2,
 		Largest: largestAVX2, Quantise: quantiseAVX2, Fold: foldAVX2,
 		Width: Lanes, Aim: aimAVX2, Row: rowAVX2, Fan: fanAVX2, Cone: coneAVX2, ConeWithin: coneWithinAVX2,
@@ -27,21 +23,19 @@ func accelerated() []*Set {
 			assemblyKernel(1, 1, 1, gather1AVX2, add1AVX2),
 		},
 	}
-	if !cpu.X86.HasAVX512BW || !cpu.X86.HasAVX512DQ || !cpu.X86.HasAVX512VL {
-		return []*Set{&avx2}
-	}
 	avx512 := avx2
-	avx512.Name, avx512.Transpose32 = "avx512", inBlocks(transpose32AVX512, 16, avx2.Transpose32)
+	avx512.Transpose32 = inBlocks(transpose32AVX512, 16, avx2.Transpose32)
 	avx512.Difference, avx512.Forward, avx512.Inverse = differenceAVX512, forwardAVX512, inverseAVX512
 	avx512.Pairs, avx512.Multiply = pairsAVX512, multiplyAVX512
 	avx512.Aim, avx512.Row, avx512.Fan = aimAVX512, rowAVX512, fanAVX512
 	avx512.Cone, avx512.ConeWithin = coneAVX512, coneAVX512
 	avx512.Runs = []Run{{LongestRun, run64AVX512}, {32, run32AVX512}, {16, run16AVX512}}
 	avx512.Kernels = wideKernels(add32AVX512, add16AVX512, add4AVX512, add1AVX512)
-	if cpu.X86.HasAVX512VNNI {
-		avx512.Kernels = wideKernels(add32VNNI, add16VNNI, add4VNNI, add1VNNI)
-	}
-	return []*Set{&avx512, &avx2}
+	vnni := avx512
+	vnni.Kernels = wideKernels(add32VNNI, add16VNNI, add4VNNI, add1VNNI)
+	Loops.Add(isa.AVX2, &avx2)
+	Loops.Add(isa.AVX512, &avx512)
+	Loops.Add(isa.VNNI, &vnni)
 }
 
 func wideKernels(add32, add16, add4, add1 addFunc) []Kernel {
@@ -50,13 +44,6 @@ func wideKernels(add32, add16, add4, add1 addFunc) []Kernel {
 		assemblyKernel(16, 13, 16, gather16AVX512, add16),
 		assemblyKernel(Planes, 3, Planes, gather4AVX512, add4),
 		assemblyKernel(1, 1, 1, gather1AVX512, add1),
-	}
-}
-
-// Fence orders the stores of Set.Stream before those that follow.
-func Fence() {
-	if cpu.X86.HasAVX2 {
-		fenceAVX2()
 	}
 }
 

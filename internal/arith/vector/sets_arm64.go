@@ -2,11 +2,11 @@
 
 package vector
 
-// accelerated returns the NEON set, which every arm64 processor runs. It
-// replaces the backprojection and the FFT, where nearly all the time goes.
-func accelerated() []*Set {
+import "github.com/tomogl/tomogl/internal/arith/isa"
+
+// NEON replaces the backprojection and the FFT, where nearly all the time goes.
+func init() {
 	neon := *Generic
-	neon.Name = "neon"
 	neon.Difference, neon.Forward, neon.Inverse = differenceNEON, forwardNEON, inverseNEON
 	neon.Pairs, neon.Multiply = pairsNEON, multiplyNEON
 	neon.Kernels = []Kernel{
@@ -14,8 +14,5 @@ func accelerated() []*Set {
 		assemblyKernel(16, 9, 8, gather16NEON, add16NEON),
 		assemblyKernel(8, 1, 8, gather8NEON, add8NEON),
 	}
-	return []*Set{&neon}
+	Loops.Add(isa.NEON, &neon)
 }
-
-// Fence orders the stores of Set.Stream before those that follow.
-func Fence() {}

@@ -6,14 +6,16 @@ package vector
 
 //go:generate go run -C ../asmgen -tags purego . ../vector
 
+import "github.com/tomogl/tomogl/internal/arith/isa"
+
 // Set is one implementation of every loop. A field is documented by the plain
 // Go function that Generic has in it.
 type Set struct {
-	Name string
-
 	Transpose16 Transpose[uint16]
 	Transpose32 Transpose[uint32]
 	Stream      func(dst, src []byte)
+	// Fence orders the stores of Stream before those that follow.
+	Fence func()
 
 	Widen     func(dst []float32, src []uint16)
 	Screen    func(row []float32) (valid bool)
@@ -47,8 +49,7 @@ type Set struct {
 
 // Generic is the plain Go set.
 var Generic = &Set{
-	Name:        "generic",
-	Transpose16: TransposeGo[uint16], Transpose32: TransposeGo[uint32], Stream: streamGo,
+	Transpose16: TransposeGo[uint16], Transpose32: TransposeGo[uint32], Stream: streamGo, Fence: func() {},
 	Widen: widenGo, Screen: screenGo, Logarithm: logarithmGo, Scale: scaleGo,
 	Difference: differenceGo, Forward: forwardGo, Inverse: inverseGo, Pairs: pairsGo, Multiply: multiplyGo,
 	Largest: largestGo, Quantise: quantiseGo,
@@ -56,8 +57,8 @@ var Generic = &Set{
 	Width: 1, Aim: aimGo, Row: rowGo, Fan: fanGo, Cone: coneGo, ConeWithin: coneGo,
 }
 
-// Sets are the sets that this processor runs, the fastest first.
-var Sets = append(accelerated(), Generic)
+// Loops has the set for each processor.
+var Loops = isa.NewTable(Generic)
 
-// Best is the fastest set that this processor runs.
-var Best = Sets[0]
+// Best returns the fastest set that may be used.
+func Best() *Set { return Loops.For(isa.Allowed()) }

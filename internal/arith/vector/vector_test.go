@@ -6,6 +6,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/tomogl/tomogl/internal/arith/isa"
 	"github.com/tomogl/tomogl/internal/sys/mem"
 )
 
@@ -26,7 +27,8 @@ func hostile(random *rand.Rand, n int) []float32 {
 
 func TestRowTwinsAtEverySmallLength(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 0))
-	for _, set := range Sets[:len(Sets)-1] {
+	for _, kernel := range isa.Kernels() {
+		set := Loops.For(kernel)
 		for n := range 70 {
 			row, dark, before, after := hostile(random, n), hostile(random, n), hostile(random, n), hostile(random, n)
 			clear(dark[:n/2])
@@ -38,13 +40,13 @@ func TestRowTwinsAtEverySmallLength(t *testing.T) {
 				"widen":     func(s *Set, row []float32) bool { s.Widen(row, mem.Cast[uint16](after)[:n]); return true },
 				"stream": func(s *Set, row []float32) bool {
 					s.Stream(mem.Cast[byte](row), mem.Cast[byte](after[:n]))
-					Fence()
+					s.Fence()
 					return true
 				},
 			} {
 				got, want := slices.Clone(row), slices.Clone(row)
 				if run(set, got[guard:][:n]) != run(Generic, want[guard:][:n]) || !slices.Equal(mem.Cast[uint32](got), mem.Cast[uint32](want)) {
-					t.Fatalf("%s %s of %d gives\n%v, want\n%v", set.Name, name, n, got, want)
+					t.Fatalf("%s %s of %d gives\n%v, want\n%v", kernel, name, n, got, want)
 				}
 			}
 		}
@@ -96,8 +98,9 @@ func checkTranspose[T uint16 | uint32](t *testing.T, name string, transpose Tran
 }
 
 func TestTransposesAtEverySmallSize(t *testing.T) {
-	for _, set := range Sets {
-		checkTranspose(t, set.Name, set.Transpose16)
-		checkTranspose(t, set.Name, set.Transpose32)
+	for _, kernel := range isa.Kernels() {
+		set := Loops.For(kernel)
+		checkTranspose(t, kernel.String(), set.Transpose16)
+		checkTranspose(t, kernel.String(), set.Transpose32)
 	}
 }

@@ -31,7 +31,7 @@ func (s *Shrinker) Shrink(dst []float32, columns int, row func(int) []float32) {
 	for y := 0; len(dst) > 0; y, dst = y+1, dst[columns:] {
 		clear(s.line)
 		for i, weight := range s.weights[1] {
-			lanes.Best.AddScaled(s.line, row(y*s.by[1]-s.by[1]/2+i), weight)
+			lanes.Best().AddScaled(s.line, row(y*s.by[1]-s.by[1]/2+i), weight)
 		}
 		for k := range columns {
 			var sum float32
