@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/tomogl/tomogl/internal/inventory"
 	"github.com/tomogl/tomogl/internal/output"
 	"github.com/tomogl/tomogl/internal/prepare"
 	"github.com/tomogl/tomogl/internal/report"
@@ -16,13 +17,13 @@ import (
 // Prepare writes the corrected attenuation, as float32 with the axes (view, row, column), to the file or folder that
 // the setting output names. Its angles, center and geometry go with it, so reconstructing it gives the recipe's bits.
 func (r *Recipe) Prepare(ctx context.Context) (*Summary, error) {
-	return r.prepare(func(u *run, pass stream.Pass) (err error) {
-		spec, err := stream.Target(u.account.Settings, u.recipe.Scan.Files)
+	return r.prepare(true, func(u *run, pass stream.Pass) (err error) {
+		spec, err := stream.Target(u.account.Settings)
 		if err == nil {
 			spec, err = stream.DescribeFrames(spec, u.recipe)
 		}
 		if err == nil {
-			err = errors.Join(output.Check(spec), u.streamer.Afford(pass))
+			err = errors.Join(output.Files{Volumes: []output.Spec{spec}}.Check(), u.streamer.Afford(pass))
 		}
 		if err != nil {
 			return err
@@ -43,8 +44,7 @@ func (r *Recipe) Prepare(ctx context.Context) (*Summary, error) {
 // PrepareSlabs gives the corrected attenuation to take, as [Recipe.RunSlabs] gives it slices. Here each is the
 // sinogram of a row, so a slab has the axes (row, view, column).
 func (r *Recipe) PrepareSlabs(ctx context.Context, take func(first int, sinograms []float32) error) (*Summary, error) {
-	return r.prepare(func(u *run, pass stream.Pass) error {
-		u.account.Settings = setting.Output.Drop(u.account.Settings)
+	return r.prepare(false, func(u *run, pass stream.Pass) error {
 		counts := prepare.Counts{}
 		u.account.Written.Counters = output.Counters(counts)
 		if err := u.streamer.Afford(pass); err != nil {
@@ -61,7 +61,7 @@ func (r *Recipe) PrepareSlabs(ctx context.Context, take func(first int, sinogram
 func (r *Recipe) PreparedShape() [3]int { return r.decided.Frames().Extent() }
 
 // prepare sets up a run that needs no device, and has fill make its frames.
-func (r *Recipe) prepare(fill func(*run, stream.Pass) error) (*Summary, error) {
+func (r *Recipe) prepare(toFile bool, fill func(*run, stream.Pass) error) (*Summary, error) {
 	start, recipe := time.Now(), r.decided.Frames()
 	log := r.said.Fork(adapter{r.options.Observer})
 	u := &run{recipe: recipe, log: log, streamer: stream.New(recipe, log)}
@@ -69,8 +69,11 @@ func (r *Recipe) prepare(fill func(*run, stream.Pass) error) (*Summary, error) {
 	for _, row := range []*setting.Row{setting.Type.Row, setting.Range.Row, setting.Resume.Row, setting.Shard.Row} {
 		u.account.Settings = row.Drop(u.account.Settings)
 	}
-	shifts := recipe.Settings.Only(func(row *setting.Row) bool { return !row.Among("preview", "report") })
-	if err := report.CheckFiles(shifts, recipe.Scan.Files); err != nil {
+	if !toFile {
+		u.account.Settings = setting.Output.Drop(u.account.Settings)
+	}
+	written := u.account.Settings.Only(func(row *setting.Row) bool { return !row.Among("preview", "report") })
+	if err := inventory.CheckRun(written, recipe.Scan.Files...); err != nil {
 		return nil, err
 	}
 	err := fill(u, stream.Pass{

@@ -8,6 +8,7 @@ import (
 
 	"github.com/tomogl/tomogl/internal/decide"
 	"github.com/tomogl/tomogl/internal/device"
+	"github.com/tomogl/tomogl/internal/inventory"
 	"github.com/tomogl/tomogl/internal/notice"
 	"github.com/tomogl/tomogl/internal/output"
 	"github.com/tomogl/tomogl/internal/prepare"
@@ -18,13 +19,13 @@ import (
 )
 
 // Run makes the file or folder that the setting output names. It appears under
-// that name only when it is complete. If ctx ends before, the setting resume continues it.
+// that name only when it is complete. If ctx ends before, the next run of the same recipe continues it.
 func (r *Recipe) Run(ctx context.Context) (*Summary, error) {
-	spec, err := stream.Target(r.decided.Settings, r.decided.Scan.Files)
+	spec, err := stream.Target(r.decided.Settings)
 	if err != nil {
 		return nil, err
 	}
-	return r.run(ctx, func(u *run) error { return u.intoFile(ctx, spec) })
+	return r.run(ctx, r.decided.Settings, func(u *run) error { return u.intoFile(ctx, spec) })
 }
 
 // RunInto fills dst with the volume, in (slice, row, column) order. Its length must be the product of
@@ -48,7 +49,11 @@ func (r *Recipe) RunInto(ctx context.Context, dst []float32) (*Summary, error) {
 // RunSlabs is [Recipe.RunInto] for a volume that need not fit in memory. It calls take with each slab of consecutive
 // slices and the position of its first, one at a time but in any order. The samples are valid only during the call.
 func (r *Recipe) RunSlabs(ctx context.Context, take func(first int, slices []float32) error) (*Summary, error) {
-	return r.run(ctx, func(u *run) error { return u.intoArray(ctx, take) })
+	settings := r.decided.Settings
+	for _, row := range []*setting.Row{setting.Output.Row, setting.Type.Row, setting.Range.Row} {
+		settings = row.Drop(settings)
+	}
+	return r.run(ctx, settings, func(u *run) error { return u.intoArray(ctx, take) })
 }
 
 // run is one run of a recipe.
@@ -65,9 +70,14 @@ type run struct {
 }
 
 // run sets up a run, has fill make its volume, and writes what goes with that.
-func (r *Recipe) run(ctx context.Context, fill func(*run) error) (_ *Summary, err error) {
+// The settings are the recipe's, without those that play no part.
+func (r *Recipe) run(ctx context.Context, settings setting.Values, fill func(*run) error) (_ *Summary, err error) {
 	start, recipe := time.Now(), r.decided
-	if err := report.CheckFiles(recipe.Settings, recipe.Scan.Files); err != nil {
+	all, err := inventory.OfRun(settings, recipe.Scan.Files...)
+	if err == nil {
+		err = all.Check()
+	}
+	if err != nil {
 		return nil, err
 	}
 	on := r.options.Device
@@ -83,13 +93,18 @@ func (r *Recipe) run(ctx context.Context, fill func(*run) error) (_ *Summary, er
 	if u.exhibits, err = report.NewExhibits(ctx, recipe, log); err != nil {
 		return nil, err
 	}
-	u.account = report.Account{Settings: recipe.Settings, Device: u.device.Describe()}
+	u.account = report.Account{Settings: settings, Device: u.device.Describe()}
 	u.account.Device.Kernel = u.device.KernelFor(recipe.Plan)
 	if err := u.check(); err != nil {
 		return nil, err
 	}
 	if err := fill(u); err != nil {
 		return nil, err
+	}
+	for _, file := range all.Small {
+		if file.Kept() {
+			log.Note(fmt.Sprintf("%s stays as it is: --overwrite would write it again", file.Path))
+		}
 	}
 	u.account.Said, u.account.Seconds = log.Messages(), (r.spent + time.Since(start)).Seconds()
 	if u.account.Written.Finished() {
@@ -123,9 +138,6 @@ func (u *run) watch(ctx context.Context, slab stream.Seen) error {
 }
 
 func (u *run) intoArray(ctx context.Context, take stream.Take) error {
-	for _, row := range []*setting.Row{setting.Output.Row, setting.Type.Row, setting.Range.Row} {
-		u.account.Settings = row.Drop(u.account.Settings)
-	}
 	pass := u.pass()
 	if err := u.streamer.Afford(pass); err != nil {
 		return err
@@ -154,7 +166,7 @@ func (u *run) intoFile(ctx context.Context, spec output.Spec) (err error) {
 	}
 	err = u.fill(ctx, stream.File{Writer: writer}, pass)
 	if err != nil && writer.Partial() != "" {
-		u.log.Warn(notice.Unfinished.Warningf("the slices that are finished stay in %s: add --resume to continue",
+		u.log.Warn(notice.Unfinished.Warningf("the slices that are finished stay in %s: repeat the command to continue",
 			writer.Partial()))
 	}
 	return errors.Join(err, writer.Close())
@@ -165,11 +177,6 @@ func (u *run) prepareFile(ctx context.Context, spec *output.Spec, pass stream.Pa
 	spec.Approve = u.approve
 	if !stream.NeedsRange(u.recipe.Settings) {
 		return u.streamer.Afford(pass)
-	}
-	if !spec.Resume && !spec.Finish { // only a fresh run can be checked without its range
-		if err := output.Check(*spec); err != nil {
-			return err
-		}
 	}
 	found, err := u.streamer.FindRange(ctx, u.device, pass)
 	spec.Range = found

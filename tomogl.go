@@ -21,9 +21,10 @@ import (
 	"github.com/tomogl/tomogl/internal/decide"
 	"github.com/tomogl/tomogl/internal/device"
 	"github.com/tomogl/tomogl/internal/input"
+	"github.com/tomogl/tomogl/internal/inventory"
 	"github.com/tomogl/tomogl/internal/notice"
-	"github.com/tomogl/tomogl/internal/report"
 	"github.com/tomogl/tomogl/internal/setting"
+	"github.com/tomogl/tomogl/internal/stream"
 )
 
 // Options say how a scan is read and reconstructed. The zero value is the command's defaults, in silence.
@@ -36,7 +37,11 @@ type Options struct {
 
 // Reconstruct makes the file or folder that the setting output names, from the named scan.
 func Reconstruct(ctx context.Context, name string, options Options) (*Summary, error) {
-	if err := report.CheckOutputs(setting.Values(options.Settings), name); err != nil {
+	given := setting.Values(options.Settings)
+	if _, err := stream.Target(given); err != nil {
+		return nil, err
+	}
+	if err := inventory.CheckRun(given, name); err != nil {
 		return nil, err
 	}
 	if options.Device == nil {

@@ -18,7 +18,7 @@ import (
 
 // ReadFile returns the settings of a YAML, TOML or JSON file, as its ending says. It looks at no variable.
 func ReadFile(path string) (Settings, error) {
-	var s Settings
+	s := Settings(setting.Values{}.From(path))
 	values, err := readFile(path)
 	for _, row := range setting.Table() {
 		if text, ok := values[row.Name].(string); ok && err == nil {

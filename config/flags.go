@@ -51,7 +51,7 @@ func Load(flags *pflag.FlagSet) (Settings, error) {
 		file, err := readFile(path)
 		failure = errors.Join(failure, err, sources.MergeConfigMap(file))
 	}
-	var s Settings
+	s := Settings(setting.Values{}.From(path))
 	for _, row := range setting.Table() {
 		flag := flags.Lookup(row.Name)
 		if setting.RowOf(flag) != nil && sources.IsSet(row.Name) {

@@ -42,7 +42,7 @@ func TestCollidingOutputsAreRefusedBeforeAnyWork(t *testing.T) {
 	for _, name := range []string{"x/scan.tif", "y/scan.tif", "y/other.npy", "x/other.tif"} {
 		w.expect(0, "phantom --columns 32 --views 40 --rows 2 -o "+name)
 	}
-	w.expect(2, "recon y/other.npy x/scan.tif y/scan.tif -o out/", "x/scan.tif and y/scan.tif would both be written to out/scan/", "{parent}")
+	w.expect(2, "recon y/other.npy x/scan.tif y/scan.tif -o out/", "would both be written to out/scan/", "{parent}")
 	w.expect(2, "recon x/scan.tif x/other.tif -o out/ --preview p.png", "both be written to p.png")
 	w.expect(2, "recon x/scan.tif x/other.tif -o out.tif", "an output each")
 	w.expect(2, "recon y/scan.tif x/scan.tif -o {parent}/ --overwrite", "holds the input")

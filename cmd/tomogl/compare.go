@@ -14,6 +14,7 @@ import (
 	"github.com/tomogl/tomogl/internal/arith/isa"
 	"github.com/tomogl/tomogl/internal/decide"
 	"github.com/tomogl/tomogl/internal/device"
+	"github.com/tomogl/tomogl/internal/inventory"
 	"github.com/tomogl/tomogl/internal/notice"
 	"github.com/tomogl/tomogl/internal/output"
 	"github.com/tomogl/tomogl/internal/report/junit"
@@ -83,7 +84,12 @@ func runCompare(ctx context.Context, c *console, name, image string) ([]junit.Su
 	defer recipe.Scan.Close()
 	var picture *output.File
 	if image != "" {
-		picture = &output.File{Path: image, Overwrite: setting.Overwrite.In(c.settings), Inputs: recipe.Scan.Files}
+		picture = &output.File{Path: image, Overwrite: setting.Overwrite.In(c.settings)}
+		all := inventory.Read(c.settings, recipe.Scan.Files...)
+		all.Small = []output.File{*picture}
+		if err := all.Check(); err != nil {
+			return nil, err
+		}
 	}
 	var backends [2]*device.Opened
 	for i, o := range openings {

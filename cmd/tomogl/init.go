@@ -1,14 +1,12 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"io"
-	"io/fs"
-	"os"
 
 	"github.com/spf13/cobra"
 
+	"github.com/tomogl/tomogl/internal/output"
 	"github.com/tomogl/tomogl/internal/setting"
 )
 
@@ -55,16 +53,12 @@ func writeTemplate(path string, overwrite bool) error {
 	if format == "json" {
 		return fmt.Errorf("%s: JSON has no comments; name the file .yaml or .toml", path)
 	}
-	mode := os.O_EXCL
-	if overwrite {
-		mode = os.O_TRUNC
-	}
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|mode, 0o666)
-	if errors.Is(err, fs.ErrExist) {
-		return fmt.Errorf("%s exists: give --overwrite to replace it", path)
-	} else if err != nil {
+	file := output.File{Path: path, Overwrite: overwrite}
+	if err := (output.Files{Small: []output.File{file}}).Check(); err != nil {
 		return err
 	}
-	_, err = file.WriteString(setting.Template(format))
-	return errors.Join(err, file.Close())
+	return file.Write(func(w io.Writer) error {
+		_, err := io.WriteString(w, setting.Template(format))
+		return err
+	})
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/tomogl/tomogl/internal/inventory"
 	"github.com/tomogl/tomogl/internal/output"
 	"github.com/tomogl/tomogl/internal/report/junit"
 )
@@ -30,7 +31,12 @@ func withJUnit(cmd *cobra.Command, check checking) {
 			return fmt.Errorf("--junit %s: it exists, and is not a report of tomogl's: choose another name", path)
 		}
 		file := output.File{Path: path, Overwrite: true}
-		if err := file.Check(); err != nil {
+		all := inventory.Read(c.settings, args...)
+		all.Small = []output.File{file}
+		if image := cmd.Flags().Lookup("image"); image != nil && image.Changed {
+			all.Small = append(all.Small, output.File{Path: image.Value.String(), Overwrite: true}) // compare judges that by itself
+		}
+		if err := all.Check(); err != nil {
 			return err
 		}
 		suites, err := check(ctx, c, args)

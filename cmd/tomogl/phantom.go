@@ -17,6 +17,7 @@ import (
 	"github.com/tomogl/tomogl/internal/format/units"
 	"github.com/tomogl/tomogl/internal/input/angles"
 	"github.com/tomogl/tomogl/internal/input/shifts"
+	"github.com/tomogl/tomogl/internal/inventory"
 	"github.com/tomogl/tomogl/internal/output"
 	"github.com/tomogl/tomogl/internal/setting"
 	"github.com/tomogl/tomogl/internal/tools/simulate"
@@ -115,11 +116,8 @@ func (f *phantomFlags) check() error {
 		}
 		return fmt.Errorf("--%s %g: give a number from %.0f to %.0f", flag, value, least, most)
 	}
-	switch {
-	case f.output == "":
+	if f.output == "" {
 		return errors.New("no output is named: add -o FILE, such as -o scan.tif")
-	case filepath.Clean(f.truth) == filepath.Clean(f.output):
-		return errors.New("--truth names the scan's own file: choose another")
 	}
 	return cmp.Or(
 		oneOf("object", f.Object, phantomObjects), oneOf("signal", f.Signal, phantomSignals), oneOf("axes", f.axes, phantomOrders),
@@ -214,17 +212,20 @@ func (f *phantomFlags) run(ctx context.Context, c *console, _ []string) error {
 	if err := f.check(); err != nil {
 		return err
 	}
-	err := f.complete()
+	if err := f.complete(); err != nil {
+		return err
+	}
+	all, table := inventory.Read(c.settings), output.File{Path: f.shifts, Overwrite: setting.Overwrite.In(c.settings)}
 	for _, path := range []string{f.output, f.truth} {
-		if err == nil && path != "" {
-			err = target(path).Check()
+		if path != "" {
+			all.Volumes = append(all.Volumes, output.Spec{Path: path, Overwrite: table.Overwrite})
+			all.Folders = append(all.Folders, filepath.Dir(filepath.Clean(path)))
 		}
 	}
-	table := output.File{Path: f.shifts, Overwrite: setting.Overwrite.In(c.settings), Inputs: []string{f.output, f.truth}}
-	if err == nil && f.shifts != "" {
-		err = table.Check()
+	if f.shifts != "" {
+		all.Small = []output.File{table}
 	}
-	if err != nil {
+	if err := all.Check(); err != nil {
 		return err
 	}
 	shape, err := f.Write(ctx, target(f.output))

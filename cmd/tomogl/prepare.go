@@ -10,8 +10,8 @@ import (
 	"github.com/tomogl/tomogl/config"
 	"github.com/tomogl/tomogl/internal/cluster/batch"
 	"github.com/tomogl/tomogl/internal/decide"
+	"github.com/tomogl/tomogl/internal/inventory"
 	"github.com/tomogl/tomogl/internal/notice"
-	"github.com/tomogl/tomogl/internal/output"
 	"github.com/tomogl/tomogl/internal/setting"
 	"github.com/tomogl/tomogl/internal/stream"
 )
@@ -44,9 +44,9 @@ its slices, such as --filter, and gives the bits that it would from the scan its
 }
 
 func runPrepare(ctx context.Context, c *console, args []string) error {
-	spec, err := stream.Target(c.settings, args)
+	_, err := stream.Target(c.settings)
 	if err == nil {
-		err = output.Check(spec)
+		err = inventory.CheckRun(c.settings, args...)
 	}
 	if err != nil {
 		return err

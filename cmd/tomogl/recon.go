@@ -48,7 +48,7 @@ func takesInputs(cmd *cobra.Command, args []string) error {
 }
 
 func runRecon(ctx context.Context, c *console, inputs []string) error {
-	if _, err := stream.Target(c.settings, inputs); err != nil {
+	if _, err := stream.Target(c.settings); err != nil {
 		return err
 	}
 	scans, err := batch.Plan(ctx, inputs, c.settings)

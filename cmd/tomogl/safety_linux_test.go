@@ -148,7 +148,7 @@ func TestAnInterruptKeepsTheEarlierOutputAndTheFinishedSlabs(t *testing.T) {
 			time.Sleep(time.Millisecond)
 		}
 	})
-	if o.status != 2 || !strings.Contains(o.stderr, "--resume") || !bytes.Equal(w.read("out.tif"), earlier) {
+	if o.status != 2 || !strings.Contains(o.stderr, "repeat the command") || !bytes.Equal(w.read("out.tif"), earlier) {
 		t.Fatalf("status %d, or the earlier output changed:\n%s", o.status, o.stderr)
 	}
 	w.expect(2, "recon --resume --center 60 "+line, "center")

@@ -14,8 +14,8 @@ import (
 	"github.com/tomogl/tomogl/internal/device"
 	"github.com/tomogl/tomogl/internal/format/jsonobject"
 	"github.com/tomogl/tomogl/internal/input"
+	"github.com/tomogl/tomogl/internal/inventory"
 	"github.com/tomogl/tomogl/internal/notice"
-	"github.com/tomogl/tomogl/internal/report"
 	"github.com/tomogl/tomogl/internal/setting"
 	"github.com/tomogl/tomogl/internal/sys/mem"
 	"github.com/tomogl/tomogl/internal/tools/project"
@@ -26,7 +26,7 @@ import (
 // make reconstructs or prepares a scan, into the output or else into the caller's array.
 func (s *server) make(ctx context.Context, r worker.Request, settings setting.Values) (any, error) {
 	if setting.Output.Given(settings) {
-		if err := report.CheckOutputs(settings, r.Input); err != nil {
+		if err := inventory.CheckRun(settings, r.Input); err != nil {
 			return nil, err
 		}
 	}

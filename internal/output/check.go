@@ -15,17 +15,14 @@ var (
 	errNotEmpty = errors.New("the folder exists and is not empty: add --overwrite to replace earlier slices in it, or choose another")
 )
 
-// Check returns the error that Create would, for everything that can be told
+// check returns the error that Create would, for everything that can be told
 // without writing: an unknown ending, a missing parent folder, an output that
-// exists or is an input, a changed identity, too little free space. With a zero
+// exists, a changed identity, too little free space. With a zero
 // Shape it leaves out the last two, so it can run before the input is opened.
-func Check(spec Spec) error {
+func check(spec Spec) error {
 	j, err := newJob(spec)
 	if err == nil && spec.Shape != [3]int{} {
 		err = j.validate()
-	}
-	if err == nil {
-		err = j.checkInputs()
 	}
 	// Create completes an interrupted renaming before it judges what exists.
 	if err == nil && !j.place.Unsettled() {
@@ -46,13 +43,13 @@ func (j *job) inspect() (s state, err error) {
 		return j.inspectShard()
 	}
 	var sharded bool
-	if s.earlier, sharded, err = j.takeOver(); j.Resume && !sharded {
+	if s.earlier, sharded, err = j.takeOver(); !sharded {
 		s.earlier, err = j.resumable()
 	}
 	if err != nil {
 		return s, err
 	}
-	j.Overwrite = j.Overwrite || s.earlier.Overwrite
+	j.Overwrite = j.Overwrite || j.Resume && s.earlier.Overwrite
 	s, err = j.judgeTarget(s)
 	if err == nil && j.Finish && len(s.earlier.Slabs) == 0 && s.finished == nil && (j.Shape != [3]int{} || !staging.Exists(j.place.Target)) {
 		err = errors.New("it is not finished: no shard has begun it")
@@ -174,12 +171,4 @@ func (j *job) checkFolder() (occupied bool, err error) {
 		}
 	}
 	return len(names) > 0, nil
-}
-
-func (j *job) checkInputs() error {
-	paths := []string{j.place.Target, j.place.Dir}
-	if j.format.sidecar {
-		paths = append(paths, j.place.SidecarPath())
-	}
-	return staging.CheckInputs(paths, j.Inputs)
 }

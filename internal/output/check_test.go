@@ -16,7 +16,7 @@ var small = [3]int{4, 3, 5}
 func wantRefusal(t *testing.T, dir string, spec Spec, words ...string) {
 	t.Helper()
 	before := snapshot(t, dir)
-	refused(t, Check(spec), append(words, spec.Path)...)
+	refused(t, check(spec), append(words, spec.Path)...)
 	_, err := Create(t.Context(), spec)
 	refused(t, err, words...)
 	sameFiles(t, snapshot(t, dir), before)
@@ -68,7 +68,7 @@ func TestEarlierOutputStaysUntilTheNewOneIsComplete(t *testing.T) {
 		earlier := snapshot(t, dir)
 		spec, samples := testSpec(in(dir, name), small, array.Float32), noise(small, 2)
 		wantRefusal(t, dir, spec, "exists", "--overwrite")
-		refused(t, Check(Spec{Path: spec.Path}), "exists")
+		refused(t, check(Spec{Path: spec.Path}), "exists")
 
 		spec.Overwrite = true
 		must(t, create(t, spec).Close())
@@ -101,11 +101,11 @@ func TestInputsAreNeverReplaced(t *testing.T) {
 		{"deep/../../scan.tif", "scan.tif"}, {"out/", "out"}, {"out/", "out/deep/scan.h5"}, {"out/", "into.h5"},
 		{"out/", "out/outward.tif"}, {"out/", "deep/scan.h5"}, {"./", "scan.tif"}, {"v.tif", "v.tif.partial/lock"}, {"v.raw", "v.raw.json"},
 	} {
-		spec := Spec{Path: in(dir, pair[0]), Shape: small, Overwrite: true, Inputs: []string{in(dir, pair[1])}}
-		wantRefusal(t, dir, spec, "the input "+spec.Inputs[0])
+		f := Files{Volumes: []Spec{{Path: in(dir, pair[0]), Shape: small, Overwrite: true}}, Reads: []string{in(dir, pair[1])}}
+		refused(t, f.Check(), "the input "+f.Reads[0], pair[0])
 	}
 	// Beside the frames of a scan is a usual place for its slices.
-	save(t, Spec{Path: in(dir, "out/rec/"), Shape: small, Inputs: []string{in(dir, "out")}}, noise(small, 1))
+	must(t, Files{Volumes: []Spec{{Path: in(dir, "out/rec/")}}, Reads: []string{in(dir, "out")}}.Check())
 }
 
 func TestFolderKeepsWhatIsNotOurs(t *testing.T) {
@@ -203,7 +203,7 @@ func TestSmallFileAppearsOnlyWhenComplete(t *testing.T) {
 	refused(t, file.Write(writing("second", nil)), "a.png", "--overwrite")
 	file.Overwrite = true
 	refused(t, file.Write(writing("half", io.ErrShortWrite)), "short write")
-	refused(t, File{Path: file.Path, Overwrite: true, Inputs: []string{file.Path}}.Check(), "the input")
+	refused(t, Files{Small: []File{file}, Reads: []string{file.Path}}.Check(), "the input")
 	sameFiles(t, snapshot(t, dir), map[string]string{"": "", "/a.png": "first"})
 	must(t, file.Write(writing("third", nil)))
 	sameFiles(t, snapshot(t, dir), map[string]string{"": "", "/a.png": "third"})

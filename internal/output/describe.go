@@ -71,6 +71,13 @@ func Describe(path string) (d Description, ok bool) {
 	}, true
 }
 
+// Finished reports whether path is a complete output of tomogl, which no unfinished run is to replace.
+func Finished(path string) bool {
+	_, ours := Describe(path)
+	pending, err := Pending(path)
+	return ours && pending == nil && err == nil
+}
+
 // Pending describes the unfinished output that will be named path. It returns nil if there is none.
 func Pending(path string) (*Unfinished, error) {
 	j, ok := locate(path)

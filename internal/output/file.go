@@ -21,7 +21,7 @@ func Save(ctx context.Context, spec Spec, samples []float32) (Summary, error) {
 
 // SaveCounted is [Save] for samples that have counters.
 func SaveCounted(ctx context.Context, spec Spec, samples []float32, counters Counters) (summary Summary, err error) {
-	spec.Resume = false
+	spec.Resume, spec.Once = false, true
 	w, err := Create(ctx, spec)
 	if err != nil {
 		return summary, err
@@ -37,12 +37,18 @@ func SaveCounted(ctx context.Context, spec Spec, samples []float32, counters Cou
 type File struct {
 	Path      string
 	Overwrite bool
-	Inputs    []string // never replaced, even with Overwrite
+	// Keep, without Overwrite, leaves a file that exists as it is, and takes that for success.
+	Keep bool
 }
 
-// Check returns an error if the file exists without Overwrite, is an input, or
-// has no folder that it can be written in.
-func (f File) Check() error {
+// Kept reports whether Write would leave the file as it is.
+func (f File) Kept() bool { return f.Keep && !f.Overwrite && staging.Exists(f.Path) }
+
+// check returns an error if the file exists without Overwrite, or has no folder that it can be written in.
+func (f File) check() error {
+	if f.Kept() {
+		return nil
+	}
 	target, err := f.target()
 	if err != nil {
 		return about(f.Path, err)
@@ -76,9 +82,6 @@ func (f File) target() (string, error) {
 		return target, nil
 	}
 	if err == nil {
-		err = staging.CheckInputs([]string{target}, f.Inputs)
-	}
-	if err == nil {
 		err = checkRegular(info)
 	}
 	if err == nil && !f.Overwrite {
@@ -87,9 +90,11 @@ func (f File) target() (string, error) {
 	return target, err
 }
 
-// Write makes the checks of Check, and stores what content writes. The file
-// appears under its name only when it is complete.
+// Write stores what content writes. The file appears under its name only when it is complete.
 func (f File) Write(content func(io.Writer) error) error {
+	if f.Kept() {
+		return nil
+	}
 	target, err := f.target()
 	if err != nil {
 		return about(f.Path, err)

@@ -66,7 +66,7 @@ func save(t testing.TB, spec Spec, samples []float32) Summary {
 
 func create(t testing.TB, spec Spec) *Writer {
 	t.Helper()
-	must(t, Check(spec))
+	must(t, check(spec))
 	w, err := Create(t.Context(), spec)
 	must(t, err)
 	t.Cleanup(func() { must(t, w.Close()) })

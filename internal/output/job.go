@@ -31,6 +31,10 @@ type format struct {
 	layout func(j *job) store
 }
 
+func (f *format) staged() staging.Kind {
+	return staging.Kind{Owns: f.owns, Manifest: f.manifest, Sidecar: f.sidecar}
+}
+
 // store keeps slices on disk. Different slices may be used concurrently.
 type store interface {
 	// Size estimates the bytes on disk of the finished output.
@@ -72,7 +76,7 @@ func newJob(spec Spec) (*job, error) {
 			return nil, fmt.Errorf("cannot store the settings: %w", err)
 		}
 	}
-	j.place, err = staging.Locate(spec.Path, staging.Kind{Owns: j.format.owns, Manifest: j.format.manifest, Sidecar: j.format.sidecar})
+	j.place, err = staging.Locate(spec.Path, j.format.staged())
 	return j, err
 }
 
@@ -141,7 +145,7 @@ func Memory(spec Spec) int64 {
 	const perSlice = 1024 // its entry in the record, and its page in a TIFF
 	s := j.format.layout(j)
 	band := int64(0) // float32 samples are written from the caller's buffer
-	if j.integer() || j.Resume {
+	if j.integer() {
 		band = int64(s.BandRows()) * int64(j.Shape[2]) * int64(j.Type.Size())
 	}
 	return int64(j.workers())*(band+s.Memory()) + int64(j.Shape[0])*perSlice

@@ -13,9 +13,6 @@ import (
 // start locks the output and takes over what earlier runs left.
 func (w *Writer) start(ctx context.Context) (err error) {
 	j := w.job
-	if err := j.checkInputs(); err != nil {
-		return err
-	}
 	if j.Shard.Count > 0 {
 		if err := w.startShard(ctx); err != nil {
 			return errors.Join(err, w.release(true))
@@ -72,8 +69,8 @@ func (w *Writer) discardEarlier() error {
 	switch {
 	case w.job.Resume:
 		w.notes = append(w.notes, "nothing to resume: starting from the first slice")
-	case len(earlier.Slabs) > 0 || errors.Is(err, record.ErrVersion):
-		w.notes = append(w.notes, "discarded the slices of an interrupted run, which --resume would have kept")
+	case len(earlier.Slabs) > 0 && earlier.Identity != nil || errors.Is(err, record.ErrVersion):
+		w.notes = append(w.notes, "discarded the slices of an interrupted run that this one cannot continue")
 	}
 	return w.work.Discard()
 }
@@ -99,6 +96,10 @@ func (w *Writer) adoptSlabs(ctx context.Context, slabs []record.Slab) ([]record.
 	})
 	if err != nil {
 		return nil, err
+	}
+	for range cap(w.buffers) { // float32 slices are written without them, and Memory counts none
+		<-w.buffers
+		w.buffers <- &scratch{}
 	}
 	var kept []record.Slab
 	damaged := 0
@@ -173,24 +174,41 @@ func (w *Writer) adoptFinished(ctx context.Context, m *metadata) error {
 	return nil
 }
 
-// resumable returns the record of the interrupted run, which is empty if there
-// is none, or an error if this run must not continue it.
+// resumable returns the record of the interrupted run, which is empty if there is none or it may be discarded.
+// It returns an error if this run can neither continue nor discard it.
 func (j *job) resumable() (record.Record, error) {
-	const remedy = "leave out --resume to start afresh"
-	earlier, err := record.Read(j.place.RecordPath())
+	earlier, err := j.interrupted()
+	if err == nil && len(earlier.Slabs) > 0 && j.Shape != [3]int{} {
+		err = j.continues(earlier.Identity)
+	}
 	switch {
-	case errors.Is(err, fs.ErrNotExist), err == nil && len(earlier.Slabs) == 0:
-		return record.Record{}, nil
-	case err != nil:
-		return earlier, fmt.Errorf("cannot resume: %w; %s", err, remedy)
-	case j.Shape == [3]int{}:
+	case err == nil:
 		return earlier, nil
+	case j.Resume:
+		return earlier, fmt.Errorf("cannot resume: %w; to discard its slices and start afresh, give --overwrite in place of --resume", err)
+	case j.Overwrite:
+		return record.Record{}, nil
 	}
-	if changed := changes(earlier.Identity, j.metadata().parts()); changed != "" {
-		return earlier, fmt.Errorf("cannot resume, because the input or settings changed (%s): restore them, or %s", changed, remedy)
+	return earlier, fmt.Errorf("an interrupted run left slices in %s, and %w; repeat its command to continue it, "+
+		"or add --overwrite to discard them", j.place.Dir, err)
+}
+
+// interrupted returns the record of a run without shards, which is empty unless some run could continue it.
+func (j *job) interrupted() (record.Record, error) {
+	earlier, err := record.Read(j.place.RecordPath())
+	if errors.Is(err, fs.ErrNotExist) || err == nil && (len(earlier.Slabs) == 0 || earlier.Identity == nil) {
+		return record.Record{}, nil
 	}
-	if err := revised(earlier.Identity, j.metadata().parts()); err != nil {
-		return earlier, fmt.Errorf("cannot resume: %w; %s", err, remedy)
+	return earlier, err
+}
+
+// continues returns why this run cannot keep the slices of one with that identity, or nil if it can.
+func (j *job) continues(identity map[string]string) error {
+	if j.Once {
+		return errors.New("this kind of run cannot continue another")
 	}
-	return earlier, nil
+	if changed := changes(identity, j.metadata().parts()); changed != "" {
+		return fmt.Errorf("the input or settings changed (%s)", changed)
+	}
+	return revised(identity, j.metadata().parts())
 }

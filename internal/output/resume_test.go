@@ -128,7 +128,7 @@ func TestResumeRefusesChangesAndKeepsTheSlabs(t *testing.T) {
 		} {
 			changed := spec
 			change(&changed)
-			refused(t, Check(changed), want)
+			refused(t, check(changed), want)
 			_, err := Create(t.Context(), changed)
 			refused(t, err, want, "v.h5")
 			sameFiles(t, snapshot(t, dir), before)
@@ -155,12 +155,14 @@ func TestRecordOfAnotherVersionIsKept(t *testing.T) {
 	}
 }
 
-func TestRunWithoutResumeStartsAfreshAndSaysSo(t *testing.T) {
+func TestOnlyOverwriteDiscardsAnotherRun(t *testing.T) {
 	eachFormat(t, func(t *testing.T, dir, name string) {
 		interrupt(t, testSpec(in(dir, name), resumeShape, array.Float32), noise(resumeShape, 8))
 		spec := testSpec(in(dir, name), [3]int{2, 3, 4}, array.Float32)
 		samples := noise(spec.Shape, 9)
 		files, _ := unbroken(t, spec, name, samples)
+		wantRefusal(t, dir, spec, "an interrupted run", "output shape", "--overwrite")
+		spec.Overwrite = true
 		w := create(t, spec)
 		if notes := strings.Join(w.Notes(), ""); !strings.Contains(notes, "discarded") {
 			t.Errorf("the notes are %q", notes)

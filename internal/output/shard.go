@@ -106,6 +106,9 @@ func (j *job) checkShard() error {
 
 // plan returns what this run's shards would agree on.
 func (j *job) plan() record.Header {
+	if j.Once && j.Shard.Count == 0 {
+		return record.Header{}
+	}
 	return record.Header{Identity: j.metadata().parts(), Overwrite: j.Overwrite, Shards: j.Shard.Count}
 }
 
@@ -155,6 +158,10 @@ func (j *job) inspectShard() (s state, err error) {
 		return s, err
 	}
 	if plan.Shards == 0 {
+		if earlier, err := j.interrupted(); (err != nil || len(earlier.Slabs) > 0) && !j.Overwrite {
+			return s, fmt.Errorf("an interrupted run without shards left slices in %s: repeat its command to continue it, "+
+				"or add --overwrite to discard them", j.place.Dir)
+		}
 		return j.judgeTarget(s)
 	}
 	j.Overwrite = j.Overwrite || plan.Overwrite
@@ -168,7 +175,7 @@ func (j *job) inspectShard() (s state, err error) {
 func Reserve(spec Spec) (missing []int, err error) {
 	j, err := newJob(spec)
 	if err == nil {
-		err = errors.Join(j.validate(), j.checkInputs())
+		err = j.validate()
 	}
 	if err == nil {
 		missing, err = j.reserve()

@@ -147,7 +147,7 @@ func present(files map[string]int64) bool {
 // it resumes. ok is false if there is no set.
 func (j *job) takeOver() (earlier record.Record, ok bool, err error) {
 	if _, ok = j.place.Shards(); !ok || j.Overwrite && !j.Resume {
-		return earlier, false, nil
+		return earlier, ok, nil
 	}
 	if !j.Resume {
 		return earlier, true, j.shardsError()

@@ -91,7 +91,7 @@ func (w *Writer) lockShard() (err error) {
 	return err
 }
 
-// beginShard opens the store and the shard's record, with its intact slabs if it resumes.
+// beginShard opens the store and the shard's record, with its intact slabs.
 func (w *Writer) beginShard(ctx context.Context) (err error) {
 	j, s := w.job, w.share
 	if s.Slices[0] == s.Slices[1] {
@@ -107,12 +107,9 @@ func (w *Writer) beginShard(ctx context.Context) (err error) {
 		return err
 	}
 	now := record.Record{Header: j.plan()}
-	if earlier, _ := record.Read(s.set.RecordPath(s.Index)); j.Resume { // without a record, it starts afresh
-		if now.Slabs, err = w.adoptSlabs(ctx, earlier.Slabs); err != nil {
-			return err
-		}
-	} else if len(earlier.Slabs) > 0 {
-		w.notes = append(w.notes, "making again the slices of this shard's earlier run, which --resume would have kept")
+	earlier, _ := record.Read(s.set.RecordPath(s.Index)) // without a record, it starts afresh
+	if now.Slabs, err = w.adoptSlabs(ctx, earlier.Slabs); err != nil {
+		return err
 	}
 	w.log, err = record.Create(s.set.RecordPath(s.Index), now)
 	return err

@@ -179,7 +179,7 @@ func TestShardsResume(t *testing.T) {
 		}
 		sameFiles(t, snapshot(t, dir), want)
 		spec.Resume = false
-		refused(t, Check(shardOf(spec, 0, 2)), "--overwrite")
+		refused(t, check(shardOf(spec, 0, 2)), "--overwrite")
 	})
 }
 
@@ -205,7 +205,7 @@ func TestShardsRefuseToMix(t *testing.T) {
 		sameFiles(t, snapshot(t, dir), before)
 	})
 	for _, name := range names[:5] {
-		refused(t, Check(Spec{Path: in(t.TempDir(), name), Shard: Shard{0, 2}}), "cannot share one "+filepath.Ext(name), ".zarr")
+		refused(t, check(Spec{Path: in(t.TempDir(), name), Shard: Shard{0, 2}}), "cannot share one "+filepath.Ext(name), ".zarr")
 	}
 }
 
@@ -225,7 +225,7 @@ func TestARunWithoutShardsTakesThemOver(t *testing.T) {
 	eachShared(t, func(t *testing.T, dir string, spec Spec, samples []float32, want map[string]string, single Summary) {
 		finishing := spec
 		finishing.Finish = true
-		refused(t, Check(finishing), "no shard has begun")
+		refused(t, check(finishing), "no shard has begun")
 		part := finish(t, create(t, shardOf(spec, 1, 3)), samples).Shard.Slices
 		_, err := Create(t.Context(), finishing)
 		refused(t, err, "missing: 0,2")

@@ -3,7 +3,7 @@
 //
 // A run goes:
 //
-//	err := output.Check(spec)             // cheap refusals, before any work
+//	err := files.Check()                  // cheap refusals, before any work
 //	w, err := output.Create(ctx, spec)    // locks the output, finds what an earlier run finished
 //	defer w.Close()
 //	done := w.Done()
@@ -28,7 +28,7 @@ type Spec struct {
 	// Path picks the format by its ending: .tif, .npy, .raw, .h5, .mrc, .zarr,
 	// or a trailing separator for a folder with one TIFF per slice.
 	Path string
-	// Shape is (slices, rows, columns). Check accepts a zero Shape, and then
+	// Shape is (slices, rows, columns). [Files.Check] accepts a zero Shape, and then
 	// leaves out what depends on the volume.
 	Shape [3]int
 	// Dims is 2 to store a lone slice as an image. 3 and 0 store a volume.
@@ -63,14 +63,14 @@ type Spec struct {
 	// Revisions numbers each piece of the arithmetic that was corrected after a release, if this run uses it.
 	// Resume is refused if those differ too.
 	Revisions map[string]int
-	// Inputs are files and folders that must not be replaced or removed.
-	Inputs []string
+	// Once is set if no later run can continue this one, as when Identity is empty or does not cover the input.
+	Once bool
 
-	// Overwrite allows an earlier output to be replaced, once the new one is complete.
+	// Overwrite allows an earlier output to be replaced, once the new one is complete, and the slabs of an
+	// interrupted run with another identity to be discarded. Those with this identity are always kept.
 	Overwrite bool
-	// Resume keeps the slabs that an interrupted run finished. If there is none
-	// the run starts afresh; if the output is finished and has the same
-	// identity, every slice is done and Commit changes nothing.
+	// Resume never discards an interrupted run, and takes over the slabs of shards. If the output is
+	// finished and has the same identity, every slice is done and Commit changes nothing.
 	Resume bool
 	// Shard makes this run one of several that share a folder or Zarr output.
 	// The slices of the others count as done, and the last Commit completes the output.
@@ -81,7 +81,7 @@ type Spec struct {
 	// Sync makes Commit wait until the output is on disk. Shards always do.
 	Sync bool
 	// Approve, if set, is shown the counts before Commit marks a shard as done or gives the
-	// output its name. If it returns an error, so does Commit, and the slices stay for Resume.
+	// output its name. If it returns an error, so does Commit, and the slices stay for another run.
 	Approve func(Summary) error
 	// Digest asks for Summary.SHA256.
 	Digest bool
@@ -125,6 +125,7 @@ func (s Summary) Finished() bool { return s.Shard == nil || s.Shard.Finished }
 // withDefaults replaces zero fields by what they mean.
 func (s Spec) withDefaults() Spec {
 	s.Resume, s.Sync = s.Resume || s.Finish, s.Sync || s.Finish || s.Shard.Count > 0
+	s.Once = s.Once || len(s.Identity) == 0
 	if s.Dims == 0 {
 		s.Dims = 3
 	}

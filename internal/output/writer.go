@@ -39,8 +39,8 @@ type Writer struct {
 	counters Counters
 }
 
-// Create makes the checks of [Check] and locks the output against other runs.
-// With Spec.Resume it reads back what an earlier run wrote, and keeps the slabs
+// Create locks the output against other runs, and checks it as [Files.Check] does each by
+// itself. It reads back what an interrupted run with the same identity wrote, and keeps the slabs
 // that are intact. The caller must Close the Writer.
 func Create(ctx context.Context, spec Spec) (*Writer, error) {
 	j, err := newJob(spec)
@@ -196,7 +196,7 @@ func (w *Writer) publish(ctx context.Context) error {
 	// A run can take hours, in which someone may have used the name.
 	replacing, err := w.job.checkTarget()
 	if err == nil && replacing && !w.job.Overwrite {
-		err = errors.New("it was made by something else during this run: add --resume --overwrite to replace it")
+		err = errors.New("it was made by something else during this run: add --overwrite to replace it")
 	}
 	if err = cmp.Or(err, ctx.Err()); err != nil {
 		return err
@@ -274,17 +274,17 @@ func Digest(parts ...[]byte) []byte {
 	return all.Sum(nil)
 }
 
-// Partial returns the folder in which Close leaves the finished slabs for a run
-// with Resume, or "" if there are none or the output is complete.
+// Partial returns the folder in which Close leaves the finished slabs for another
+// run, or "" if there are none, none could use them or the output is complete.
 func (w *Writer) Partial() string {
-	if w.finished != nil || !slices.Contains(w.Done(), true) {
+	if w.finished != nil || w.job.Once || !slices.Contains(w.Done(), true) {
 		return ""
 	}
 	return w.job.place.Dir
 }
 
 // Close abandons an output that was not committed. It keeps the finished slabs
-// for a run with Resume; if there are none, nothing is left behind. After
+// for another run; if there are none, nothing is left behind. After
 // Commit, or a second time, it does nothing.
 func (w *Writer) Close() error {
 	return about(w.job.Path, w.release(w.Partial() != "" || w.share != nil))

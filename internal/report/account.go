@@ -11,6 +11,7 @@ import (
 	"github.com/tomogl/tomogl/internal/decide"
 	"github.com/tomogl/tomogl/internal/format/units"
 	"github.com/tomogl/tomogl/internal/input"
+	"github.com/tomogl/tomogl/internal/inventory"
 	"github.com/tomogl/tomogl/internal/notice"
 	"github.com/tomogl/tomogl/internal/output"
 	"github.com/tomogl/tomogl/internal/prepare"
@@ -49,7 +50,7 @@ func (e *Exhibits) SaveReport(a Account) error {
 		Slices:  e.picture(), Frames: e.frames, Sinogram: e.sinogram, Voxels: e.voxels, Axis: shownAxis(r, e.axis),
 		Residuals: a.Timing.Residuals(),
 	}
-	return file(setting.Report.In(r.Settings), r.Settings, r.Scan.Files).Write(page.Write)
+	return inventory.Beside(setting.Report, r.Settings).Write(page.Write)
 }
 
 // repeatCommand returns the command that makes the whole output again in one run.

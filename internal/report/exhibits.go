@@ -2,58 +2,14 @@ package report
 
 import (
 	"context"
-	"fmt"
-	"path/filepath"
-	"strings"
 
 	"github.com/tomogl/tomogl/internal/decide"
+	"github.com/tomogl/tomogl/internal/inventory"
 	"github.com/tomogl/tomogl/internal/notice"
-	"github.com/tomogl/tomogl/internal/output"
 	"github.com/tomogl/tomogl/internal/report/preview"
 	"github.com/tomogl/tomogl/internal/setting"
 	"github.com/tomogl/tomogl/internal/stream"
 )
-
-// file describes the preview or the report.
-func file(path string, s setting.Values, inputs []string) output.File {
-	replace := setting.Overwrite.In(s) || setting.Resume.In(s) || setting.Shard.In(s).Finish
-	return output.File{Path: path, Overwrite: replace, Inputs: inputs}
-}
-
-// CheckOutputs refuses what can be refused of the output, the preview and the report before the input is opened.
-func CheckOutputs(s setting.Values, input string) error {
-	spec, err := stream.Target(s, []string{input})
-	if err == nil {
-		err = output.Check(spec)
-	}
-	if err != nil {
-		return err
-	}
-	return CheckFiles(s, spec.Inputs)
-}
-
-// CheckFiles refuses a preview, a report or a table of shifts that could not be written.
-func CheckFiles(s setting.Values, inputs []string) error {
-	picture, page := setting.Preview.In(s), setting.Report.In(s)
-	ending := func(path string) string { return strings.ToLower(filepath.Ext(path)) }
-	switch {
-	case picture != "" && ending(picture) != ".png":
-		return fmt.Errorf("--preview %s: the name must end in .png", picture)
-	case page != "" && ending(page) != ".html" && ending(page) != ".htm":
-		return fmt.Errorf("--report %s: the name must end in .html", page)
-	}
-	folder := setting.Output.In(s)
-	for _, path := range []string{picture, page, shiftsFile(s)} {
-		// They may go into the output's folder, which does not exist yet.
-		if path == "" || folder != "" && filepath.Dir(path) == filepath.Clean(folder) {
-			continue
-		}
-		if err := file(path, s, inputs).Check(); err != nil {
-			return err
-		}
-	}
-	return nil
-}
 
 // Exhibits is the [stream.Sink] that gathers what the preview and the report show, while the volume streams past.
 type Exhibits struct {
@@ -122,31 +78,22 @@ func (e *Exhibits) Watch(ctx context.Context, slab stream.Seen) error {
 	return e.sinogram.Watch(ctx, e.recipe, slab)
 }
 
-// shiftsFile returns where the shifts are to be saved, or nothing.
-func shiftsFile(s setting.Values) string {
-	if setting.Shifts.AtPreset(s) {
-		return ""
-	}
-	return setting.SaveShifts.In(s)
-}
-
 // SaveShifts writes a recipe's table of shifts, if it is wanted.
 func SaveShifts(r *decide.Recipe) error {
-	path := shiftsFile(r.Settings)
-	if path == "" {
+	file := inventory.Beside(setting.SaveShifts, r.Settings)
+	if file.Path == "" {
 		return nil
 	}
-	return file(path, r.Settings, r.Scan.Files).Write(r.WriteShifts)
+	return file.Write(r.WriteShifts)
 }
 
 // SavePreview writes the preview, if one is wanted.
 func (e *Exhibits) SavePreview() error {
-	r := e.recipe
-	path := setting.Preview.In(r.Settings)
-	if path == "" {
+	file := inventory.Beside(setting.Preview, e.recipe.Settings)
+	if file.Path == "" {
 		return nil
 	}
-	return file(path, r.Settings, r.Scan.Files).Write(e.picture().Encode)
+	return file.Write(e.picture().Encode)
 }
 
 func (e *Exhibits) picture() preview.Picture {

@@ -29,6 +29,7 @@ const (
 type Values struct {
 	entries map[*Row]entry
 	lent    map[string]*store.Array
+	config  string
 }
 
 type entry struct {
@@ -48,14 +49,14 @@ func (v Values) with(row *Row, e entry) Values {
 	entries := map[*Row]entry{}
 	maps.Copy(entries, v.entries)
 	entries[row] = e
-	return Values{entries, v.lent}
+	return Values{entries, v.lent, v.config}
 }
 
 // Only returns the values in which the settings that fail a test have their defaults.
 func (v Values) Only(keep func(*Row) bool) Values {
 	entries := maps.Clone(v.entries)
 	maps.DeleteFunc(entries, func(row *Row, _ entry) bool { return !keep(row) })
-	return Values{entries, v.lent}
+	return Values{entries, v.lent, v.config}
 }
 
 // Since returns the values that have been set since some earlier ones.
@@ -75,7 +76,15 @@ func (v Values) Over(others Values) Values {
 }
 
 // Lend returns the values in which some names, as an input or as a setting's value, stand for arrays and not for files.
-func (v Values) Lend(arrays map[string]*store.Array) Values { return Values{v.entries, arrays} }
+func (v Values) Lend(arrays map[string]*store.Array) Values {
+	return Values{v.entries, arrays, v.config}
+}
+
+// From returns the values that remember the config file which gave some of them.
+func (v Values) From(config string) Values { return Values{v.entries, v.lent, config} }
+
+// ConfigFile returns the path that was given to [Values.From], or nothing.
+func (v Values) ConfigFile() string { return v.config }
 
 // With returns the values in which a setting is given, as it is written on the command line.
 func (v Values) With(name, text string) (Values, error) {

@@ -11,10 +11,10 @@ import (
 )
 
 // Target returns what the settings say of the output, before the input is opened.
-func Target(settings setting.Values, inputs []string) (output.Spec, error) {
+func Target(settings setting.Values) (output.Spec, error) {
 	shard := setting.Shard.In(settings)
 	spec := output.Spec{
-		Path: setting.Output.In(settings), Type: setting.Type.In(settings), Range: [2]float64{0, 1}, Inputs: inputs,
+		Path: setting.Output.In(settings), Type: setting.Type.In(settings), Range: [2]float64{0, 1},
 		Overwrite: setting.Overwrite.In(settings), Resume: setting.Resume.In(settings), Sync: setting.Sync.In(settings),
 		Shard: shard.Shard, Finish: shard.Finish, Digest: setting.JSON.In(settings),
 	}
@@ -45,6 +45,7 @@ func Describe(spec output.Spec, r *decide.Recipe, on *device.Opened) (_ output.S
 	if on.IsReference() {
 		spec.Identity["arithmetic"] = "reference"
 	}
+	spec.Once = r.Scan.Lent || r.InPlanes()
 	s := r.Selection
 	spec.Shape, spec.Dims = r.Stored(), len(r.Shape())
 	spec.VoxelSize, spec.SliceSpacing, spec.Unit = r.Beam.VoxelSize, r.SliceSpacing(), r.Beam.Unit

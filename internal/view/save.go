@@ -15,10 +15,10 @@ import (
 
 	"github.com/tomogl/tomogl"
 	"github.com/tomogl/tomogl/config"
+	"github.com/tomogl/tomogl/internal/inventory"
 	"github.com/tomogl/tomogl/internal/notice"
 	"github.com/tomogl/tomogl/internal/output"
 	"github.com/tomogl/tomogl/internal/output/staging"
-	"github.com/tomogl/tomogl/internal/report"
 	"github.com/tomogl/tomogl/internal/setting"
 )
 
@@ -53,7 +53,10 @@ func (b *bench) saveConfig(ctx context.Context, q request) (answer, error) {
 				document.Set(row.Name, text)
 			}
 		}
-		file := output.File{Path: q.Path, Overwrite: q.Existing == replace, Inputs: t.recipe.Scan.Files}
+		file := output.File{Path: q.Path, Overwrite: q.Existing == replace}
+		if err := (output.Files{Reads: t.recipe.Scan.Files, Small: []output.File{file}}).Check(); err != nil {
+			return answer{}, err
+		}
 		return answer{Facts: "wrote " + q.Path}, file.Write(document.WriteConfigTo)
 	})
 }
@@ -90,7 +93,7 @@ func (b *bench) runSettings(q request) (setting.Values, error) {
 	case len(taken) > 0:
 		return settings, ask(strings.Join(taken, " and ")+" would be replaced", replace)
 	}
-	return settings, report.CheckOutputs(settings, b.name)
+	return settings, inventory.CheckRun(settings, b.name)
 }
 
 // startRun begins to make the whole volume, which goes on until it ends, is cancelled, or life does.

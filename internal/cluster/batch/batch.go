@@ -4,6 +4,7 @@ package batch
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -12,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/tomogl/tomogl/internal/input"
+	"github.com/tomogl/tomogl/internal/inventory"
 	"github.com/tomogl/tomogl/internal/output"
 	"github.com/tomogl/tomogl/internal/output/staging"
 	"github.com/tomogl/tomogl/internal/setting"
@@ -45,10 +47,9 @@ func Plan(ctx context.Context, inputs []string, s setting.Values) ([]Scan, error
 				"if they are the frames of one scan, %s", len(inputs), quoteIt)
 		}
 	}
-	scans, sources := make([]Scan, len(inputs)), make([]string, len(inputs))
+	scans := make([]Scan, len(inputs))
 	for i, name := range inputs {
-		sources[i] = source(name)
-		fill := fields(sources[i], i, len(inputs))
+		fill := fields(source(name), i, len(inputs))
 		scans[i] = Scan{
 			Input: name, Output: fill.Replace(target),
 			Preview: fill.Replace(setting.Preview.In(s)), Report: fill.Replace(setting.Report.In(s)),
@@ -58,39 +59,51 @@ func Plan(ctx context.Context, inputs []string, s setting.Values) ([]Scan, error
 	if len(inputs) == 1 {
 		return scans, nil
 	}
-	if err := checkCollisions(scans, sources); err != nil {
-		return nil, err
-	}
-	return scans, checkLinkedFiles(ctx, scans, s)
+	return scans, checkOverlap(ctx, scans, s)
 }
 
-// checkLinkedFiles refuses to replace a file that another of the scans is read from, as through a link.
-// That takes opening them all, so it is only done if a file that is no reconstruction would be replaced.
-func checkLinkedFiles(ctx context.Context, scans []Scan, s setting.Values) error {
-	var replaced []string
+// settings returns the batch's settings, with the scan's names.
+func (s Scan) settings(settings setting.Values) setting.Values {
+	for key, name := range s.names() {
+		if name != key.In(settings) {
+			settings = key.Set(settings, name, setting.Given)
+		}
+	}
+	return settings
+}
+
+func (s Scan) names() map[setting.Key[string]]string {
+	return map[setting.Key[string]]string{
+		setting.Output: s.Output, setting.Preview: s.Preview, setting.Report: s.Report, setting.SaveShifts: s.Shifts,
+	}
+}
+
+// checkOverlap holds the outputs of all scans against each other and all inputs.
+// Whatever else is wrong with an output fails only its scan.
+func checkOverlap(ctx context.Context, scans []Scan, s setting.Values) error {
+	all := inventory.Read(s)
 	for _, scan := range scans {
-		if info, err := os.Stat(scan.Output); err == nil && !info.IsDir() {
-			if earlier, _ := output.Describe(scan.Output); !earlier.Reconstructed {
-				replaced = append(replaced, scan.Output)
+		own, err := inventory.OfRun(scan.settings(s), scan.Input, source(scan.Input))
+		if err != nil {
+			return err
+		}
+		all.Reads = append(all.Reads, own.Reads...)
+		all.Volumes, all.Small = append(all.Volumes, own.Volumes...), append(all.Small, own.Small...)
+	}
+	// Only opening a scan tells all its files, such as those behind links.
+	if setting.Overwrite.In(s) && len(all.Replaced()) > 0 {
+		for _, scan := range scans {
+			if opened, err := input.Describe(ctx, scan.Input, s.Reading()); err == nil { // else it fails in its turn
+				all.Reads = append(all.Reads, opened.Files...)
+				_ = opened.Close() // it was only read
 			}
 		}
 	}
-	if len(replaced) == 0 || !setting.Overwrite.In(s) {
-		return nil
+	err := all.Overlap()
+	if errors.Is(err, output.ErrCollision) {
+		return fmt.Errorf("%w, with {name}, {parent} or {index}", err)
 	}
-	var files []string
-	for _, scan := range scans {
-		if opened, err := input.Describe(ctx, scan.Input, s.Reading()); err == nil { // else it fails in its turn
-			files = append(files, opened.Files...)
-			_ = opened.Close() // it was only read
-		}
-	}
-	for _, path := range replaced {
-		if err := staging.CheckInputs([]string{path}, files); err != nil {
-			return fmt.Errorf("output %s: %w", path, err)
-		}
-	}
-	return nil
+	return err
 }
 
 // isFolder reports whether an output's name is that of a folder of TIFFs.
@@ -130,26 +143,6 @@ func fields(source string, index, count int) *strings.Replacer {
 		"{index}", fmt.Sprintf("%0*d", len(strconv.Itoa(count-1)), index))
 }
 
-func checkCollisions(scans []Scan, sources []string) error {
-	users := map[string]string{}
-	for _, scan := range scans {
-		for _, path := range []string{scan.Output, scan.Preview, scan.Report, scan.Shifts} {
-			if path == "" {
-				continue
-			}
-			key := strings.ToLower(absolute(path)) // some file systems ignore case
-			if other, taken := users[key]; taken {
-				return fmt.Errorf("%s and %s would both be written to %s: tell them apart with {name}, {parent} or {index}", other, scan.Input, path)
-			}
-			users[key] = scan.Input
-			if err := staging.CheckInputs([]string{path}, sources); err != nil {
-				return fmt.Errorf("output %s: %w", path, err)
-			}
-		}
-	}
-	return nil
-}
-
 var digits = regexp.MustCompile(`\d+`)
 
 // checkFrames refuses what a shell makes of a pattern of frames without quotes.
@@ -172,11 +165,11 @@ func checkFrames(ctx context.Context, inputs []string, s setting.Values) error {
 	}
 	for _, name := range inputs {
 		dir := filepath.Dir(name)
-		files := folders[dir]
+		images := folders[dir]
 		delete(folders, dir)
-		if len(files) >= fewestFrames && strings.Count(setting.Axes.In(s), ",") != 1 && isImage(ctx, files[len(files)/2], s) {
+		if len(images) >= fewestFrames && strings.Count(setting.Axes.In(s), ",") != 1 && isImage(ctx, images[len(images)/2], s) {
 			return fmt.Errorf("%d inputs look like the frames of one scan: %s, as in '%s'; if each is a sinogram, add --axes angle,column",
-				len(files), quoteIt, filepath.Join(dir, series(files[len(files)/2])))
+				len(images), quoteIt, filepath.Join(dir, series(images[len(images)/2])))
 		}
 	}
 	return nil

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -13,6 +14,7 @@ import (
 	"github.com/tomogl/tomogl/config"
 	"github.com/tomogl/tomogl/internal/device"
 	"github.com/tomogl/tomogl/internal/notice"
+	"github.com/tomogl/tomogl/internal/output"
 	"github.com/tomogl/tomogl/internal/setting"
 )
 
@@ -20,14 +22,10 @@ import (
 func (s Scan) Reconstruct(ctx context.Context, settings setting.Values, on *tomogl.Device, observer notice.Observer) (
 	*tomogl.Summary, error,
 ) {
-	names := map[setting.Key[string]]string{
-		setting.Output: s.Output, setting.Preview: s.Preview, setting.Report: s.Report, setting.SaveShifts: s.Shifts,
-	}
-	for key, name := range names {
+	for key, name := range s.names() {
 		if name == key.In(settings) {
 			continue
 		}
-		settings = key.Set(settings, name, setting.Given)
 		dir := filepath.Dir(filepath.Clean(name))
 		if dir == filepath.Clean(s.Output) { // the output's own folder appears when it is complete
 			continue
@@ -37,7 +35,7 @@ func (s Scan) Reconstruct(ctx context.Context, settings setting.Values, on *tomo
 		}
 	}
 	return tomogl.Reconstruct(ctx, s.Input, tomogl.Options{
-		Settings: config.Settings(settings), Device: on, Observer: AtTheDoor(observer),
+		Settings: config.Settings(s.settings(settings)), Device: on, Observer: AtTheDoor(observer),
 	})
 }
 
@@ -92,13 +90,19 @@ func Run(ctx context.Context, scans []Scan, settings setting.Values, observer Ob
 		return Result{}, err
 	}
 	result := Result{Failed: []string{}}
+	// A batch that was interrupted is continued, so the scans that it finished are passed over.
+	continued := !setting.Overwrite.In(settings) && slices.ContainsFunc(scans, func(s Scan) bool { return !output.Finished(s.Output) })
 	for i, scan := range scans {
 		log := notice.NewLog(notice.Policy{}, observer)
 		var summary *tomogl.Summary
 		err := ctx.Err()
 		if err == nil {
 			observer.Begin(fmt.Sprintf("scan %d of %d: %s", i+1, len(scans), scan.Input))
-			summary, err = scan.Reconstruct(ctx, settings, (*tomogl.Device)(opening), log)
+			own := settings
+			if continued && output.Finished(scan.Output) {
+				own = setting.Resume.Set(own, true, setting.Given)
+			}
+			summary, err = scan.Reconstruct(ctx, own, (*tomogl.Device)(opening), log)
 		}
 		switch {
 		case err == nil:

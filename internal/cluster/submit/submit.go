@@ -12,9 +12,9 @@ import (
 	"github.com/tomogl/tomogl/internal/cluster/slurm"
 	"github.com/tomogl/tomogl/internal/decide"
 	"github.com/tomogl/tomogl/internal/device"
+	"github.com/tomogl/tomogl/internal/inventory"
 	"github.com/tomogl/tomogl/internal/notice"
 	"github.com/tomogl/tomogl/internal/output"
-	"github.com/tomogl/tomogl/internal/report"
 	"github.com/tomogl/tomogl/internal/setting"
 	"github.com/tomogl/tomogl/internal/stream"
 	"github.com/tomogl/tomogl/internal/volume/subset"
@@ -103,7 +103,10 @@ func (r Request) check() (pending output.Unfinished, err error) {
 	}
 	found = cmp.Or(found, &output.Unfinished{})
 	shard := setting.Part{Shard: output.Shard{Count: max(1, found.Shards)}}
-	if err := report.CheckOutputs(setting.Shard.Complete(r.Settings, shard), r.Input); err != nil {
+	if _, err := stream.Target(r.Settings); err != nil {
+		return pending, err
+	}
+	if err := inventory.CheckRun(setting.Shard.Complete(r.Settings, shard), r.Input); err != nil {
 		return pending, err
 	}
 	if setting.Resume.In(r.Settings) {
@@ -126,8 +129,9 @@ func hostBackend(settings setting.Values) string {
 // settle decides what a run would still have to.
 // It returns the output, and the settings that spare the tasks every search.
 func settle(ctx context.Context, r *decide.Recipe, observer notice.Observer) (output.Spec, setting.Values, error) {
-	spec, err := stream.Target(r.Settings, r.Scan.Files)
-	if err = errors.Join(err, report.CheckFiles(r.Settings, r.Scan.Files)); err != nil {
+	all, err := inventory.OfRun(r.Settings, r.Scan.Files...)
+	spec := all.Volumes[0]
+	if err = cmp.Or(err, all.Overlap()); err != nil {
 		return spec, r.Settings, err
 	}
 	host, err := device.Open(device.Request{Backend: hostBackend(r.Settings), Threads: r.Resources.Threads})

@@ -36,7 +36,7 @@ type Record struct {
 // Header identifies a run.
 type Header struct {
 	Version   int               `json:"tomogl_record"`
-	Identity  map[string]string `json:"identity"`
+	Identity  map[string]string `json:"identity"`            // nil if no run can continue this one
 	Overwrite bool              `json:"overwrite,omitempty"` // the run may replace an earlier output
 	Shards    int               `json:"shards,omitempty"`    // how many runs share the volume
 }

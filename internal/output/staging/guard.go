@@ -5,47 +5,74 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 )
 
-// CheckInputs returns an error if one of paths is one of inputs under any name,
-// or a folder that holds one.
-func CheckInputs(paths, inputs []string) error {
+// Inputs are files and folders that must not be replaced or removed.
+type Inputs struct {
+	named map[int64][]input // by size, which spares most comparisons; a folder's changes, and counts as 0
+	above []input
+}
+
+type input struct {
+	name string
+	info fs.FileInfo // of the input, or of a folder above it
+}
+
+func sizeOf(info fs.FileInfo) int64 {
+	if info.IsDir() {
+		return 0
+	}
+	return info.Size()
+}
+
+// NewInputs looks up those of some paths that exist.
+func NewInputs(paths []string) Inputs {
+	in := Inputs{named: map[int64][]input{}}
+	seen := map[string]bool{} // a scan's thousands of frames share a folder
 	for _, path := range paths {
-		target, err := os.Stat(path)
+		info, err := os.Lstat(path)
+		dir, _ := filepath.Split(strings.TrimRight(path, `/`+string(filepath.Separator)))
+		dirs := []string{dir + "."}
+		if err == nil && info.Mode()&fs.ModeSymlink != 0 {
+			linked, _ := filepath.EvalSymlinks(path) // Stat fails too
+			dirs = append(dirs, filepath.Dir(linked))
+			info, err = os.Stat(path)
+		}
 		if err != nil {
 			continue
 		}
-		outside := map[string]bool{} // a scan's thousands of frames share a folder
-		for _, input := range inputs {
-			if info, err := os.Stat(input); err == nil && os.SameFile(info, target) {
-				return fmt.Errorf("it is the input %s, which is never overwritten: choose another name", input)
+		in.named[sizeOf(info)] = append(in.named[sizeOf(info)], input{path, info})
+		for _, dir := range dirs {
+			if seen[dir] {
+				continue
 			}
-			if target.IsDir() && holds(target, input, outside) {
-				return fmt.Errorf("it holds the input %s, which is never overwritten: choose another folder", input)
+			seen[dir] = true
+			for dir, last := Anticipate(dir), ""; dir != last; dir, last = filepath.Dir(dir), dir {
+				if info, err := os.Stat(dir); err == nil {
+					in.above = append(in.above, input{path, info})
+				}
 			}
 		}
 	}
-	return nil
+	return in
 }
 
-// holds reports whether input, or what it links to, lies below folder.
-func holds(folder fs.FileInfo, input string, outside map[string]bool) bool {
-	dirs := []string{filepath.Dir(input)}
-	if info, err := os.Lstat(input); err == nil && info.Mode()&fs.ModeSymlink != 0 {
-		if linked, err := filepath.EvalSymlinks(input); err == nil {
-			dirs = append(dirs, filepath.Dir(linked))
-		}
+// Check returns an error if path is one of the inputs under any name, or a folder that holds one or a link's end.
+func (in Inputs) Check(path string) error {
+	target, err := os.Stat(path)
+	if err != nil {
+		return nil //nolint:nilerr // nothing is there to lose
 	}
-	for _, dir := range dirs {
-		if outside[dir] {
-			continue
-		}
-		if resolved, err := realPath(dir); err == nil && within(resolved, folder) {
-			return true
-		}
-		outside[dir] = true
+	same := func(other input) bool { return os.SameFile(other.info, target) }
+	if i := slices.IndexFunc(in.named[sizeOf(target)], same); i >= 0 {
+		return fmt.Errorf("it is the input %s, which is never overwritten: choose another name", in.named[sizeOf(target)][i].name)
 	}
-	return false
+	if i := slices.IndexFunc(in.above, same); i >= 0 {
+		return fmt.Errorf("it holds the input %s, which is never overwritten: choose another folder", in.above[i].name)
+	}
+	return nil
 }
 
 // within reports whether an absolute path without links is folder or lies below it.

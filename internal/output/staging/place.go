@@ -13,12 +13,14 @@
 package staging
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"syscall"
 )
 
@@ -60,11 +62,29 @@ func Locate(path string, kind Kind) (Place, error) {
 	if err != nil {
 		return Place{}, err
 	}
+	p := At(target, kind)
+	return p, p.checkDir()
+}
+
+// At returns the place of an output whose path is absolute and without symbolic links.
+func At(target string, kind Kind) Place {
 	p := Place{Kind: kind, Target: target, Dir: target + ".partial"}
 	if inner := filepath.Join(target, innerName); kind.Owns != nil && !Exists(p.Dir) && (Exists(inner) || pinned(target)) {
 		p.Dir = inner
 	}
-	return p, p.checkDir()
+	return p
+}
+
+// Anticipate returns the absolute path that path will lead to, once its missing folders are made.
+func Anticipate(path string) string {
+	if resolved, err := realPath(path); err == nil {
+		return resolved
+	}
+	dir, name := filepath.Split(strings.TrimRight(path, `/`+string(filepath.Separator)))
+	if dir = cmp.Or(dir, "."); dir == path || name == "" {
+		return path
+	}
+	return filepath.Join(Anticipate(dir), name)
 }
 
 // Resolve returns the absolute path that path leads to, whose folder must exist.
@@ -165,7 +185,7 @@ func list(dir string) ([]string, error) {
 // Explain adds the remedy to an error that a full disk caused.
 func Explain(err error) error {
 	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
-		return fmt.Errorf("%w: free some space, then run again with --resume", err)
+		return fmt.Errorf("%w: free some space, then repeat the command", err)
 	}
 	return err
 }

@@ -16,10 +16,13 @@ func TestARunWithCorrectedArithmeticIsNotResumed(t *testing.T) {
 	check(t, os.Chtimes(filepath.Join(dir, "stored", "scan.h5"), scanTime, scanTime))
 	args := strings.Fields(correctedRun)
 	o := run(t, command(dir, nil, append(args, "--resume")...))
-	if o.status != 2 || !strings.Contains(o.stderr, "other arithmetic for --rings all; leave out --resume") {
+	if o.status != 2 || !strings.Contains(o.stderr, "other arithmetic for --rings all; to discard") {
 		t.Errorf("status %d\n%s", o.status, o.stderr)
 	}
-	if o = run(t, command(dir, nil, args...)); o.status != 0 {
+	if o = run(t, command(dir, nil, args...)); o.status != 2 || !strings.Contains(o.stderr, "--overwrite") {
+		t.Errorf("repeated, status %d\n%s", o.status, o.stderr)
+	}
+	if o = run(t, command(dir, nil, append(args, "--overwrite")...)); o.status != 0 {
 		t.Errorf("afresh, status %d\n%s", o.status, o.stderr)
 	}
 }

@@ -106,11 +106,6 @@ func (r Report) String() string {
 func Backends(ctx context.Context, r *decide.Recipe, a, b *device.Opened, picture *output.File,
 	observer notice.Observer,
 ) (Report, error) {
-	if picture != nil {
-		if err := picture.Check(); err != nil {
-			return Report{}, err
-		}
-	}
 	sample, plan, err := chooseSample(r)
 	if err != nil {
 		return Report{}, err

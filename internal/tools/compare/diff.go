@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/tomogl/tomogl/internal/format/units"
+	"github.com/tomogl/tomogl/internal/inventory"
 	"github.com/tomogl/tomogl/internal/notice"
 	"github.com/tomogl/tomogl/internal/output"
 	"github.com/tomogl/tomogl/internal/report/preview"
@@ -57,6 +58,9 @@ func (d Diff) Run(ctx context.Context, log *notice.Log) (Verdict, error) {
 		return v, err
 	}
 	defer stored.Close()
+	if err := d.check(stored); err != nil {
+		return v, err
+	}
 	for i, volume := range stored.Volumes {
 		info := volume.Info()
 		v.Shapes[i], v.Types[i] = info.Shape[3-info.Dims:], info.Type.String()
@@ -74,14 +78,21 @@ func (d Diff) Run(ctx context.Context, log *notice.Log) (Verdict, error) {
 	return v, err
 }
 
-// inputs returns the files that the image must not replace.
-func (d Diff) inputs() (paths []string) {
-	for _, name := range d.Names {
-		file, _, _ := strings.Cut(name, ":/")
-		matches, _ := filepath.Glob(name) // a malformed pattern names no file
-		paths = append(append(paths, name, file), matches...)
+func (d Diff) draws() bool { return strings.EqualFold(filepath.Ext(d.Image), ".png") }
+
+func (d Diff) picture() output.File {
+	return output.File{Path: d.Image, Overwrite: setting.Overwrite.In(d.Settings)}
+}
+
+// check refuses an image that must not be written.
+func (d Diff) check(stored Stored) error {
+	all := inventory.Read(d.Settings, append(stored.Files, d.Names[:]...)...)
+	if d.draws() {
+		all.Small = []output.File{d.picture()}
+	} else if d.Image != "" {
+		all.Volumes = []output.Spec{{Path: d.Image, Overwrite: setting.Overwrite.In(d.Settings)}}
 	}
-	return paths
+	return all.Check()
 }
 
 // measure returns the difference, and writes the image if one is wanted.
@@ -90,11 +101,11 @@ func (d Diff) measure(ctx context.Context, a, b stack.Stack) (difference Differe
 	switch {
 	case d.Image == "":
 		return Volumes(ctx, a, b, resources, nil)
-	case strings.EqualFold(filepath.Ext(d.Image), ".png"):
+	case d.draws():
 		return d.measureAndDraw(ctx, a, b)
 	}
 	writer, err := output.Create(ctx, output.Spec{
-		Path: d.Image, Shape: info.Shape, Dims: info.Dims, Inputs: d.inputs(),
+		Path: d.Image, Shape: info.Shape, Dims: info.Dims,
 		Overwrite: setting.Overwrite.In(d.Settings), Threads: resources.Threads,
 	})
 	if err != nil {
@@ -110,10 +121,6 @@ func (d Diff) measure(ctx context.Context, a, b stack.Stack) (difference Differe
 }
 
 func (d Diff) measureAndDraw(ctx context.Context, a, b stack.Stack) (difference Difference, err error) {
-	file := output.File{Path: d.Image, Overwrite: setting.Overwrite.In(d.Settings), Inputs: d.inputs()}
-	if err := file.Check(); err != nil {
-		return difference, err
-	}
 	resources, shape := d.Settings.Resources(), a.Info().Shape
 	if difference, err = Volumes(ctx, a, b, resources, nil); err != nil {
 		return difference, err
@@ -126,5 +133,5 @@ func (d Diff) measureAndDraw(ctx context.Context, a, b stack.Stack) (difference 
 	if err != nil {
 		return difference, err
 	}
-	return difference, file.Write(preview.Difference(images, [2]string{"A", "B"}, slice, shape[1]).Encode)
+	return difference, d.picture().Write(preview.Difference(images, [2]string{"A", "B"}, slice, shape[1]).Encode)
 }

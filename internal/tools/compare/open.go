@@ -20,6 +20,8 @@ import (
 type Stored struct {
 	Names   []string
 	Volumes []stack.Stack
+	// Files are all that they are read from.
+	Files []string
 }
 
 // Open opens volumes in any formats. The caller must Close them.
@@ -35,7 +37,7 @@ func Open(ctx context.Context, names []string, settings setting.Values, observer
 		if err != nil {
 			return Stored{}, errors.Join(err, s.Close())
 		}
-		s.Volumes = append(s.Volumes, volume)
+		s.Volumes, s.Files = append(s.Volumes, volume), append(s.Files, volume.Files...)
 		for _, warning := range volume.Warnings {
 			// The reader of one of our integer TIFFs warns that its scale is not applied, which Values does.
 			if !ours || warning.Code != notice.NotApplied {

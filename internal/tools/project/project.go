@@ -10,6 +10,7 @@ import (
 	"github.com/tomogl/tomogl/internal/format/jsonobject"
 	"github.com/tomogl/tomogl/internal/format/units"
 	"github.com/tomogl/tomogl/internal/input"
+	"github.com/tomogl/tomogl/internal/inventory"
 	"github.com/tomogl/tomogl/internal/notice"
 	"github.com/tomogl/tomogl/internal/output"
 	"github.com/tomogl/tomogl/internal/setting"
@@ -42,7 +43,7 @@ func Open(ctx context.Context, name string, settings setting.Values, views, colu
 	if err != nil {
 		return nil, err
 	}
-	j := &Job{volume: volume, files: volume.Files, settings: settings, log: log}
+	j := &Job{volume: volume, files: append([]string{name}, volume.Files...), settings: settings, log: log}
 	for _, warning := range volume.Warnings {
 		log.Warn(warning)
 	}
@@ -84,14 +85,16 @@ func (j *Job) MarshalJSON() ([]byte, error) {
 
 // Write stores the scan in the output that the settings name.
 func (j *Job) Write(ctx context.Context, on *device.Opening) (err error) {
-	spec, err := stream.Target(j.settings, j.files)
+	spec, err := stream.Target(j.settings)
 	if err != nil {
 		return err
 	}
 	resources := j.settings.Resources()
 	spec.Shape, spec.Dims, spec.Threads = j.Extent(), j.volume.Dims, resources.Threads
 	if spec, err = stream.AsScan(spec, j.Facts); err == nil {
-		err = output.Check(spec)
+		all := inventory.Read(j.settings, j.files...)
+		all.Volumes = []output.Spec{spec}
+		err = all.Check()
 	}
 	if err != nil {
 		return err

@@ -5,9 +5,7 @@ package simulate
 import (
 	"context"
 	"errors"
-	"fmt"
 	"math"
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -123,14 +121,6 @@ func (s Scan) WriteTruth(ctx context.Context, to Target, dims int) error {
 		spec.Unit = "1/cm"
 	}
 	return s.stream(ctx, to, spec, 1, func(dst []float32, row, _ int) { object.Slice(dst, s.Columns, phantom.Height(row, s.Rows)) })
-}
-
-// Check makes the target's folder, and refuses a target that could not be written.
-func (t Target) Check() error {
-	if err := os.MkdirAll(filepath.Dir(filepath.Clean(t.Path)), 0o777); err != nil {
-		return fmt.Errorf("output %s: %w", t.Path, err)
-	}
-	return output.Check(output.Spec{Path: t.Path, Overwrite: t.Overwrite})
 }
 
 // stream writes a volume whose images each have that many equal parts, which fill makes.

@@ -4,15 +4,19 @@ package sweep
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"sync"
 
 	"github.com/tomogl/tomogl/internal/decide"
 	"github.com/tomogl/tomogl/internal/device"
+	"github.com/tomogl/tomogl/internal/inventory"
 	"github.com/tomogl/tomogl/internal/notice"
 	"github.com/tomogl/tomogl/internal/output"
+	"github.com/tomogl/tomogl/internal/output/staging"
 	"github.com/tomogl/tomogl/internal/report/preview"
 	"github.com/tomogl/tomogl/internal/session"
 	"github.com/tomogl/tomogl/internal/setting"
@@ -43,7 +47,10 @@ func (s Sweep) Write(ctx context.Context, scan *session.Session, settings settin
 		if err = cmp.Or(s.blame(t, err), log.Err()); err != nil {
 			return err
 		}
-		spec, err := stream.Describe(w.target(t, r), r, on)
+		spec, err := stream.Describe(w.target(t), r, on)
+		if err == nil {
+			err = w.clear()
+		}
 		if err == nil {
 			_, err = output.SaveCounted(ctx, spec, slice.Samples, output.Counters(slice.Counts))
 		}
@@ -61,7 +68,7 @@ func (s Sweep) Write(ctx context.Context, scan *session.Session, settings settin
 	if s.Sheet == "" {
 		return nil
 	}
-	return w.sheetFile(r).Write(sheet.Picture().Encode)
+	return w.file(s.Sheet).Write(sheet.Picture().Encode)
 }
 
 type writer struct {
@@ -69,6 +76,7 @@ type writer struct {
 	scan     *session.Session
 	settings setting.Values
 	log      *notice.Log
+	earlier  []string // the files of an earlier sweep that are still there
 	mutex    sync.Mutex
 	warned   map[notice.Code]bool
 }
@@ -92,34 +100,78 @@ func (w *writer) decide(ctx context.Context, t Trial, observer notice.Observer) 
 
 // check refuses a sweep before any of it is written. If a value does not suit the scan, it is mostly one at an end.
 func (w *writer) check(ctx context.Context) (r *decide.Recipe, err error) {
+	var read []string
 	for _, t := range []Trial{w.Trials[len(w.Trials)-1], w.Trials[0]} {
 		if r, err = w.decide(ctx, t, notice.Silent{}); err != nil {
 			return nil, err
 		}
+		read = append(read, r.Scan.Files...)
 	}
 	if of := w.Setting.Of; of != nil && of.AtPreset(w.settings) {
 		return nil, fmt.Errorf("--%s does nothing without --%s: add that", w.Setting.Name, of.Name)
 	}
-	if err := os.MkdirAll(filepath.Dir(w.Trials[0].Path), 0o777); err != nil {
+	dir := filepath.Dir(w.Trials[0].Path)
+	if w.earlier, err = earlierSweep(dir); err != nil {
 		return nil, err
 	}
+	all := inventory.Read(w.settings, read...)
+	all.Folders = []string{dir}
 	for _, t := range w.Trials {
-		if err := output.Check(w.target(t, r)); err != nil {
-			return nil, err
+		all.Volumes = append(all.Volumes, w.target(t))
+		if w.Setting.IsPath {
+			all.Reads = append(all.Reads, t.Value)
 		}
 	}
-	if w.Sheet == "" {
-		return r, nil
+	if w.Sheet != "" {
+		all.Small = []output.File{w.file(w.Sheet)}
 	}
-	return r, w.sheetFile(r).Check()
+	for _, path := range w.earlier {
+		all.Stale = append(all.Stale, w.file(path))
+	}
+	return r, all.Check()
 }
 
-func (w *writer) target(t Trial, r *decide.Recipe) output.Spec {
-	return output.Spec{Path: t.Path, Inputs: r.Scan.Files, Overwrite: setting.Overwrite.In(w.settings)}
+func (w *writer) target(t Trial) output.Spec {
+	return output.Spec{Path: t.Path, Overwrite: setting.Overwrite.In(w.settings)}
 }
 
-func (w *writer) sheetFile(r *decide.Recipe) output.File {
-	return output.File{Path: w.Sheet, Inputs: r.Scan.Files, Overwrite: setting.Overwrite.In(w.settings)}
+func (w *writer) file(path string) output.File {
+	return output.File{Path: path, Overwrite: setting.Overwrite.In(w.settings)}
+}
+
+// earlierSweep returns the slices that sweeps have written to a folder, and their sheet.
+func earlierSweep(dir string) (paths []string, err error) {
+	entries, err := os.ReadDir(dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	sheet := false
+	for _, entry := range entries {
+		match, path := trialName.FindStringSubmatch(entry.Name()), filepath.Join(dir, entry.Name())
+		if match == nil || !entry.Type().IsRegular() {
+			continue
+		}
+		if _, unknown := setting.Find(cmp.Or(match[1], setting.Center.Name)); unknown != nil {
+			continue
+		}
+		if made, _ := output.Describe(path); made.Reconstructed && (len(made.Shape) == 2 || made.Shape[0] == 1) {
+			paths, sheet = append(paths, path), sheet || match[1] != ""
+		}
+	}
+	if path := filepath.Join(dir, sheetName); sheet && staging.Exists(path) {
+		paths = append(paths, path)
+	}
+	return paths, err
+}
+
+// clear removes the earlier sweep, so that not even an interrupted one stands among its slices.
+func (w *writer) clear() error {
+	for ; len(w.earlier) > 0; w.earlier = w.earlier[1:] {
+		if err := os.Remove(w.earlier[0]); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // trialObserver passes on what one trial says.

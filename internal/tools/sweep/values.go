@@ -31,6 +31,11 @@ type Sweep struct {
 	Sheet string
 }
 
+const sheetName = "sheet.png"
+
+// trialName matches the names that [Parse] gives, with their setting, and those of [Centers].
+var trialName = regexp.MustCompile(`^(?:\d{2,}_([a-z-]+)_.*|center_\d{4,}\.\d{2,})\.tif$`)
+
 var unfit = regexp.MustCompile(`[^\pL\pN.,+-]+`)
 
 // Parse returns the sweep that FLAG=VALUES asks for, into dir. The files' names sort as the values come.
@@ -50,7 +55,7 @@ func Parse(text, dir string) (Sweep, error) {
 	if err != nil {
 		return Sweep{}, fmt.Errorf("--vary %s: %w", text, err)
 	}
-	s := Sweep{Setting: row, Sheet: filepath.Join(dir, "sheet.png")}
+	s := Sweep{Setting: row, Sheet: filepath.Join(dir, sheetName)}
 	for i, value := range values {
 		if _, err := (setting.Values{}).With(row.Name, value); err != nil {
 			return s, fmt.Errorf("--vary: --%s %q: %w", row.Name, value, err)
