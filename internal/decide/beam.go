@@ -8,6 +8,7 @@ import (
 
 	"github.com/tomogl/tomogl/internal/arith/exact"
 	"github.com/tomogl/tomogl/internal/format/units"
+	"github.com/tomogl/tomogl/internal/input"
 	"github.com/tomogl/tomogl/internal/input/scanner"
 	"github.com/tomogl/tomogl/internal/notice"
 	"github.com/tomogl/tomogl/internal/setting"
@@ -68,7 +69,11 @@ func decideParallel(q inquiry, s Selection) (Beam, error) {
 		}
 		q.drop(row)
 	}
-	b.PixelSize = max(0, float64(givenOr(q, setting.PixelSize, setting.Length(q.scan.PixelSize))))
+	stated, source := q.scan.PixelSize, "from "+q.scan.PixelSizeSource
+	if m := q.scan.Magnification(); m > 1 && q.scan.PixelOnDetector {
+		stated, source = units.Tidy(stated/m), fmt.Sprintf("%s, over the magnification of %.6g that its distances give", source, m)
+	}
+	b.PixelSize = max(0, float64(givenOr(q, setting.PixelSize, setting.Length(stated))))
 	complete(q, setting.PixelSize, setting.Length(b.PixelSize))
 	if b.PixelSize == 0 {
 		q.Note("pixel size: none, so values are per detector pixel; --pixel-size gives them in 1/cm")
@@ -76,8 +81,17 @@ func decideParallel(q inquiry, s Selection) (Beam, error) {
 	}
 	b.Unit, b.VoxelSize = "1/cm", b.PixelSize*float64(s.ColumnsPerPixel())
 	q.Notef("pixel size: %s (%s), so values are in 1/cm",
-		units.FormatLength(b.PixelSize), q.origin(setting.PixelSize.Row, "from "+q.scan.PixelSizeSource))
+		units.FormatLength(b.PixelSize), q.origin(setting.PixelSize.Row, source))
 	return b, nil
+}
+
+// statedDistance returns the input's propagation distance. A point source that is taken for a parallel beam gives the
+// fringes of a distance that is shorter by its magnification.
+func statedDistance(scan *input.Source, geometry recon.Geometry) float64 {
+	if m := scan.Magnification(); m > 1 && cmp.Or(geometry, recon.Parallel) == recon.Parallel {
+		return units.Tidy(scan.Distance / m)
+	}
+	return scan.Distance
 }
 
 // warnOfNearSource tells of a file whose source is too near for a parallel beam.

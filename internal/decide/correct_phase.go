@@ -32,7 +32,8 @@ func checkPhase(q inquiry) error {
 	}
 	need(setting.DeltaBeta.In(q.given) > 0, "--delta-beta 500")
 	need(givenOr(q, setting.Energy, q.scan.Energy) > 0, "--energy 25keV")
-	need(givenOr(q, setting.Distance, setting.Length(q.scan.Distance)) > 0, "--propagation-distance 100mm")
+	distance := statedDistance(q.scan, setting.Geometry.In(q.given))
+	need(givenOr(q, setting.Distance, setting.Length(distance)) > 0, "--propagation-distance 100mm")
 	need(knowsPixelSize(q), "--pixel-size 0.65um")
 	if missing != nil {
 		return fmt.Errorf("--phase paganin needs more than the input and the settings tell: add your own values for %s",

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/tomogl/tomogl/internal/input"
 	"github.com/tomogl/tomogl/internal/input/shifts"
@@ -125,11 +126,19 @@ func (m *Memo) Decide(ctx context.Context, scan *input.Source, given setting.Val
 
 // begin decides all that needs none of the scan's samples. It also returns the table of shifts, or nil.
 func (q *inquiry) begin(ctx context.Context) (r Recipe, table *shifts.Table, err error) {
+	var repeated []string
+	if q.given, repeated, err = withoutApplied(q.scan, q.given); err != nil {
+		return r, nil, err
+	}
+	*q.decided = q.given
 	table, files, err := readShifts(ctx, *q)
 	if err != nil {
 		return r, nil, err
 	}
 	introduce(*q, table)
+	if repeated != nil {
+		q.Notef("prepared: the scan has had %s, which is not repeated", strings.Join(repeated, " "))
+	}
 	if q.scan, err = upright(*q, table); err != nil {
 		return r, nil, err
 	}

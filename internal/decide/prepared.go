@@ -1,7 +1,11 @@
 package decide
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/tomogl/tomogl/internal/decide/survey"
 	"github.com/tomogl/tomogl/internal/input"
@@ -50,8 +54,79 @@ func (r *Recipe) Prepared() input.Prepared {
 	}
 	return input.Prepared{
 		Settings: stated, Binned: s.ColumnsPerPixel() * max(1, b.pixels), Angles: s.Angles,
-		Energy: r.Scan.Energy, Distance: r.Scan.Distance,
+		Energy: r.Scan.Energy, Distance: statedDistance(r.Scan, b.Geometry), Applied: r.applied(),
 	}
+}
+
+// shapesFrames reports whether a setting says how the stored samples become corrected projections.
+func shapesFrames(row *setting.Row) bool {
+	return (row.Decisive() || row.Among(setting.InputGroup)) && !slices.Contains(SliceSettings(), row)
+}
+
+// applied returns the settings that the frames have had, in this run and in those that made its input.
+func (r *Recipe) applied() map[string][]string {
+	applied := map[string][]string{}
+	if earlier := r.Scan.Prepared; earlier != nil {
+		maps.Copy(applied, earlier.Applied)
+	}
+	for _, row := range setting.Table() {
+		source := row.Source(r.Settings)
+		if !shapesFrames(row) || source == setting.Unused || source == setting.Default && row.Of == nil {
+			continue
+		}
+		texts := slices.Clone(applied[row.Keyword()])
+		for _, text := range []string{row.Flag(r.given), row.Text(r.Settings)} {
+			if _, err := row.State(r.given, text); err == nil && !slices.Contains(texts, text) {
+				texts = append(texts, text)
+				applied[row.Keyword()] = texts
+			}
+		}
+	}
+	return applied
+}
+
+// withoutApplied returns the given settings without those that a prepared scan has had, and the flags of those.
+// So one config file serves prepare and recon.
+func withoutApplied(scan *input.Source, given setting.Values) (_ setting.Values, flags []string, err error) {
+	if scan.Prepared == nil {
+		return given, nil, nil
+	}
+	// had returns the values that the scan has had of a setting.
+	had := func(row *setting.Row) (values []setting.Values) {
+		for _, text := range scan.Prepared.Applied[row.Keyword()] {
+			if value, err := (setting.Values{}).With(row.Name, text); err == nil {
+				values = append(values, value)
+			}
+		}
+		return values
+	}
+	differs := func(row *setting.Row) bool {
+		return row.Given(given) && had(row) != nil &&
+			!slices.ContainsFunc(had(row), func(v setting.Values) bool { return row.Text(v) == row.Text(given) })
+	}
+	var repeated []*setting.Row
+	for _, row := range setting.Table() {
+		if !row.Decisive() || !shapesFrames(row) || row.Of != nil || !row.Given(given) || had(row) == nil {
+			continue
+		}
+		if !slices.ContainsFunc(setting.Table(), func(r *setting.Row) bool { return (r == row || r.Of == row) && differs(r) }) {
+			repeated = append(repeated, row)
+			if !row.AtPreset(given) {
+				flags = append(flags, "--"+row.Name+" "+row.Flag(given))
+			}
+			continue
+		}
+		// The other corrections remove only what they still find, and so does a search.
+		addsUp := row.Among("phase", "shifts", "tilt", "hardening") && !row.AtPreset(given) && row.Text(given) != setting.Auto
+		made := slices.IndexFunc(had(row), func(v setting.Values) bool {
+			return !row.AtPreset(v) && (row.Text(v) != setting.Auto || row == setting.Shifts.Row)
+		})
+		if addsUp && made >= 0 {
+			err = errors.Join(err, fmt.Errorf("%s was prepared with --%s %s, and other values would correct it a second time: "+
+				"leave out --%[2]s, or start from the original scan", scan.Name, row.Name, row.Flag(had(row)[made])))
+		}
+	}
+	return given.Only(func(row *setting.Row) bool { return !slices.Contains(repeated, cmp.Or(row.Of, row)) }), flags, err
 }
 
 // withPrepared returns the given settings, with those that a prepared scan states and the user has not spoken of.

@@ -192,8 +192,11 @@ func spansOf(indices []int) (spans setting.Spans) {
 
 // OneSlice returns the settings that select only the middle one of the slices that some others select.
 func OneSlice(ctx context.Context, scan *input.Source, given setting.Values) (setting.Values, error) {
-	decided := given
-	q := inquiry{scan: scan, given: given, Teller: notice.Teller{Observer: notice.Silent{}}, decided: &decided}
+	decided, _, err := withoutApplied(scan, given)
+	if err != nil {
+		return given, err
+	}
+	q := inquiry{scan: scan, given: decided, Teller: notice.Teller{Observer: notice.Silent{}}, decided: &decided}
 	table, _, err := readShifts(ctx, q)
 	if err == nil {
 		q.scan, err = upright(q, table)

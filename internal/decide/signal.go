@@ -63,6 +63,11 @@ func decideSignal(ctx context.Context, q inquiry, selection Selection) (s signal
 	if kind == "" {
 		return s, nil
 	}
+	if kind == survey.Attenuation {
+		if err := checkSize(q, seen.scan.Samples.Float32s()); err != nil {
+			return s, err
+		}
+	}
 	s.air = decideAir(q, selection, kind, s.input.Flats != nil, seen.raw)
 	if s.dose, err = measureDose(ctx, q, selection, s.sampler); err != nil {
 		return s, err
@@ -197,6 +202,22 @@ func doubtSignal(q inquiry, kind string, guess survey.Guess) {
 		q.Warnf(notice.Signal, "--signal %s takes the logarithm, but the samples look like attenuation already (%s): "+
 			"try --signal attenuation", kind, guess.Reason)
 	}
+}
+
+// checkSize refuses attenuation so small that the arithmetic would take much of it for zero.
+func checkSize(q inquiry, samples []float32) error {
+	const least = 1e-12
+	var largest float32
+	for _, sample := range samples {
+		if size := max(sample, -sample); size > largest { // which a NaN is not
+			largest = size
+		}
+	}
+	if largest > 0 && largest < least {
+		return fmt.Errorf("the samples of %s reach only %.2g, and attenuation below %g is lost in rounding: "+
+			"multiply them by %.0e, and divide the slices by that", q.scan.Name, largest, least, 1/float64(largest))
+	}
+	return nil
 }
 
 // decideAir returns the columns that see air. It looks for them if they must stand in for the flat of counts.

@@ -108,7 +108,7 @@ func takeFullTurn(ctx context.Context, q inquiry, s signal) (*input.Source, erro
 	views, _, _ := q.shape()
 	endpoint := setting.Endpoint.In(q.given)
 	if !setting.Endpoint.Given(q.given) {
-		ends, err := s.sample(ctx, []int{0, 1, views - 2, views - 1}, surveyRows)
+		ends, err := s.sample(ctx, survey.ViewsForEnds(views), surveyRows)
 		if err != nil {
 			return nil, err
 		}

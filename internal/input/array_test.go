@@ -125,7 +125,7 @@ open('page.mrc', 'w').write('<html>Not found</html>')
 	} {
 		check(t, expectation{name: name, refusal: words(name, cause)})
 	}
-	check(t, expectation{name: "a.npy:/data", refusal: words("only HDF5")}, expectation{name: "absent.h5:/data", refusal: words("absent.h5: ")})
+	check(t, expectation{name: "a.npy:/data", refusal: words("only MATLAB or HDF5")}, expectation{name: "absent.h5:/data", refusal: words("absent.h5: ")})
 }
 
 func TestScanThatWasMadeAtFullSizeAndNotFilled(t *testing.T) {

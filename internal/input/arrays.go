@@ -8,7 +8,6 @@ import (
 	"github.com/tomogl/tomogl/internal/format/npy"
 	"github.com/tomogl/tomogl/internal/format/raw"
 	"github.com/tomogl/tomogl/internal/format/tiff"
-	"github.com/tomogl/tomogl/internal/format/zarr"
 	"github.com/tomogl/tomogl/internal/input/angles"
 	"github.com/tomogl/tomogl/internal/volume/store"
 )
@@ -64,10 +63,4 @@ var rawFormat = &format{
 	array: func(_ *opener, t *target) (*store.Array, error) {
 		return raw.Open(t.file, t.options.Shape, t.options.Type)
 	},
-}
-
-var zarrFormat = &format{
-	name:  "Zarr",
-	holds: func(l location) bool { return l.kind == aFolder && zarr.Recognise(l.path) },
-	array: func(_ *opener, t *target) (*store.Array, error) { return zarr.Open(t.path, t.options.volume) },
 }

@@ -69,8 +69,8 @@ func (o *opener) orient(a *store.Array, stated string) (oriented, error) {
 	if dims != a.Dims {
 		return oriented{}, fmt.Errorf("--axes %s names %d axes, but %s has %d (%s): give an order such as %s", text, dims, a.Name, a.Dims, store.ShapeText(a.Shape, a.Dims), usual)
 	}
-	if o.options.Axes == "" && order != [3]int{0, 1, 2} && dims == 3 {
-		o.note(fmt.Sprintf("%s has the axes %s, as its attribute says", a.Name, text))
+	if o.options.Axes == "" && stated != "" && order != map[int][3]int{2: {1, 0, 2}, 3: {0, 1, 2}}[dims] {
+		o.note(fmt.Sprintf("%s has the axes %s, as its file says", a.Name, text))
 	}
 	a = a.Permute(order)
 	if a.Fastest() == 1 {

@@ -35,8 +35,8 @@ func (b *browsed) damageOr(err error) error {
 }
 
 // addLinks adds to a scan's files those that only lead to others, or hold only metadata.
-func (b *browsed) addLinks(s *Source) {
-	all := slices.Clone(s.Files)
+func (b *browsed) addLinks(s *Source, consulted []string) {
+	all := slices.Concat(s.Files, consulted)
 	for _, f := range b.files {
 		all = append(all, f.Reached()...)
 	}

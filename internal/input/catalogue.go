@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -47,6 +49,59 @@ func (c catalogue) images() []hdf5.Entry {
 	return c.where(func(e hdf5.Entry) bool { return len(longAxes(e)) >= 2 })
 }
 
+// matching returns the datasets whose paths match a pattern.
+func (c catalogue) matching(pattern string) (paths []string) {
+	for _, e := range c.entries {
+		for _, p := range e.Paths {
+			if matched, _ := path.Match(pattern, p); matched { // a bad pattern matches nothing
+				paths = append(paths, p)
+			}
+		}
+	}
+	return paths
+}
+
+// seriesOf is [groupSeries] for datasets, in whose names a point starts no ending.
+func seriesOf(paths []string) []*series {
+	ended := make([]string, len(paths))
+	for i, p := range paths {
+		ended[i] = p + "."
+	}
+	all := groupSeries("", ended)
+	for _, s := range all {
+		s.pattern = strings.TrimSuffix(s.pattern, ".")
+		for i := range s.files {
+			s.files[i].path = strings.TrimSuffix(s.files[i].path, ".")
+		}
+	}
+	return all
+}
+
+// joined returns the catalogue in which each series of like frames or single numbers is one entry, under its pattern.
+func (c catalogue) joined() catalogue {
+	const fewest = 3
+	single := map[string]hdf5.Entry{}
+	for _, e := range c.entries {
+		if axes := len(longAxes(e)); e.Err == nil && (axes == 0 || axes == 2) {
+			single[e.Paths[0]] = e
+		}
+	}
+	gone := map[string]bool{}
+	var series []hdf5.Entry
+	for _, s := range seriesOf(slices.Collect(maps.Keys(single))) {
+		first := single[s.files[0].path]
+		if len(s.files) < fewest || slices.ContainsFunc(s.paths(), func(p string) bool { return !slices.Equal(single[p].Shape, first.Shape) }) {
+			continue
+		}
+		for _, p := range s.paths() {
+			gone[p] = true
+		}
+		shape := append([]int64{int64(len(s.files))}, longAxes(first)...)
+		series = append(series, hdf5.Entry{Paths: []string{s.pattern}, Shape: shape, Type: first.Type})
+	}
+	return catalogue{c.path, append(c.where(func(e hdf5.Entry) bool { return !gone[e.Paths[0]] }), series...)}
+}
+
 func (c catalogue) lists() []hdf5.Entry {
 	return c.where(func(e hdf5.Entry) bool { return len(longAxes(e)) == 1 })
 }
@@ -68,9 +123,15 @@ func (c catalogue) list(entries []hdf5.Entry) string {
 }
 
 // warnOfUnused names the flags that would complete an image to a scan.
-func (o *opener) warnOfUnused(c catalogue, object string) {
+func (o *opener) warnOfUnused(c catalogue, object string, inUse Options) {
+	if strings.ContainsAny(object, wildcards) {
+		c = c.joined()
+	}
 	for _, image := range c.images() {
-		if flags := c.flagsFor(image, o.options); flags != "" && slices.Contains(image.Paths, object) {
+		if !slices.Contains(image.Paths, object) {
+			continue
+		}
+		if flags := c.flagsFor(image, inUse); flags != "" {
 			o.warn(notice.UnusedData,
 				"%s has datasets that seem to belong to this scan, and are not used; to use them add%s", c.path, flags)
 		}
@@ -105,6 +166,10 @@ func (c catalogue) keysFor(image hdf5.Entry) string {
 	return nearest(image, c.perFrame(image), `(image_?keys?|/keys?|frame_?types?)$`)
 }
 
+func (c catalogue) anglesFor(image hdf5.Entry) string {
+	return nearest(image, c.perFrame(image), `(angle|theta|omega|rot)[^/]*(/value|/data)?$`)
+}
+
 // flagsFor returns the flags that seem to complete an image to a scan, but for those that are given.
 func (c catalogue) flagsFor(image hdf5.Entry, given Options) string {
 	frame := image.Shape[len(image.Shape)-2:]
@@ -112,7 +177,7 @@ func (c catalogue) flagsFor(image hdf5.Entry, given Options) string {
 	var flags string
 	for _, flag := range []struct{ name, given, object string }{
 		{"keys", given.Keys, c.keysFor(image)},
-		{"angles", given.Angles, nearest(image, c.perFrame(image), `(angle|theta|omega|rot)[^/]*(/value|/data)?$`)},
+		{"angles", given.Angles, c.anglesFor(image)},
 		{"flats", given.Flats, nearest(image, alike, `flat|white|bright|open_?beam|/refs?\b`)},
 		{"darks", given.Darks, nearest(image, alike, `dark`)},
 	} {
@@ -133,11 +198,15 @@ func quote(name string) string {
 
 // unrecognised returns the error for a file of unknown layout.
 func (c catalogue) unrecognised() error {
+	c = c.joined()
 	images := c.images()
 	text := c.path + " has no layout that tomogl knows: name the stack of frames as FILE:/path." + c.list(images)
+	// The largest that can be read is likely, unless only a smaller one has angles.
+	images = slices.DeleteFunc(images, func(e hdf5.Entry) bool { return len(longAxes(e)) > 3 })
 	if len(images) > 0 {
+		likely := images[max(0, slices.IndexFunc(images, func(e hdf5.Entry) bool { return c.anglesFor(e) != "" }))]
 		text += fmt.Sprintf("\nThe likely input and flags are:\n  %s%s",
-			quote(c.path+":"+images[0].Paths[0]), c.flagsFor(images[0], Options{}))
+			quote(c.path+":"+likely.Paths[0]), c.flagsFor(likely, Options{}))
 	}
 	// A lost stack of frames is most likely behind a link named data.
 	broken := c.where(func(e hdf5.Entry) bool { return e.Err != nil })

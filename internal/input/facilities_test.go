@@ -143,15 +143,12 @@ with open('new.mat', 'r+b') as f:
 		expectation{name: "one.mat:/about", refusal: words("real numbers")},
 		expectation{name: "all.mat", refusal: words("FILE:/name", "/scan/views  12 x 5 x 7 uint16")},
 		expectation{name: "all.mat:/scan", refusal: words("has no array /scan", "/scan/views")},
-		expectation{name: "all.mat:/scan/views", guessed: true, warnings: words("--angles all.mat:/scan/theta")},
+		expectation{name: "all.mat:/scan/views", step: 30, warnings: words("--flats all.mat:/flat")},
 		expectation{
 			name: "all.mat:/scan/views", options: flags{Angles: "/scan/theta", Flats: "all.mat:/flat", Darks: "/dark"},
 			flats: oneGroup, darks: "darks", step: 30,
 		},
-		expectation{
-			name: "new.mat:/views", options: flags{Axes: "column,row,angle", Angles: "/theta"},
-			step: 30, notes: words("in reverse"),
-		},
+		expectation{name: "new.mat:/views", options: flags{Angles: "/theta"}, step: 30},
 	)
 }
 

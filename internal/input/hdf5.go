@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/tomogl/tomogl/internal/format/hdf5"
 	"github.com/tomogl/tomogl/internal/format/mat"
@@ -37,14 +38,15 @@ func (o *opener) openUnrecognised(t *target) (*parts, error) {
 		}
 		object, o.scan.AngleError = images[0].Paths[0], c.unrecognised()
 	}
-	frames, err := openDataset(f, object)
+	frames, series, err := openDatasets(f, object)
 	if err != nil {
 		return nil, err
 	}
-	o.warnOfUnused(c, t.object)
-	if f.Attribute(object, "MATLAB_class").Text != "" {
-		o.note("MATLAB 7.3 stores an array's axes in reverse, and --axes names them in that order")
+	if series != nil {
+		o.note("the projections are " + strings.Replace(series.String(), " files)", " datasets)", 1))
+		o.reportGaps(series, nil)
 	}
+	o.warnOfUnused(c, t.object, o.options)
 	return &parts{frames: opened(frames)}, nil
 }
 
@@ -62,17 +64,37 @@ func hasObject(l location) bool {
 		return false
 	}
 	defer f.Close()
-	return f.Has(l.object)
+	return f.Has(l.object) || catalogueOf(f).matching(l.object) != nil
 }
 
-// openDataset opens a dataset, and lists the likely ones if there is none at that path.
 func openDataset(f *hdf5.File, object string) (*store.Array, error) {
-	a, err := f.Array(object)
-	if errors.Is(err, hdf5.ErrNoObject) {
-		c := catalogueOf(f)
-		return nil, fmt.Errorf("%w against the file's images and stacks.%s", err, c.list(c.images()))
-	}
+	a, _, err := openDatasets(f, object)
 	return a, err
+}
+
+// openDatasets opens a dataset, or joins the series that a pattern matches. It lists the likely ones if there is none.
+func openDatasets(f *hdf5.File, object string) (*store.Array, *series, error) {
+	a, err := f.Array(object)
+	if !errors.Is(err, hdf5.ErrNoObject) {
+		return a, nil, err
+	}
+	c := catalogueOf(f)
+	all := seriesOf(c.matching(object))
+	switch {
+	case len(all) == 0:
+		return nil, nil, fmt.Errorf("%w against the file's images and stacks.%s", err, c.list(c.images()))
+	case len(all) > 1:
+		return nil, nil, fmt.Errorf("%s:%s matches several series of datasets, such as %s and %s: name one",
+			f.Path, object, all[0].pattern, all[1].pattern)
+	}
+	arrays := make([]*store.Array, len(all[0].files))
+	for i, name := range all[0].paths() {
+		if arrays[i], err = f.Array(name); err != nil {
+			return nil, nil, err
+		}
+	}
+	a, err = store.Join(f.Path+":"+object, arrays)
+	return a, all[0], err
 }
 
 // openHDF5Array opens the named dataset, else the file's one stack or image, else the frames of its one scan.
@@ -136,6 +158,12 @@ func (o *opener) readHDF5List(t *target) (angles.List, error) {
 // readDataset reads a dataset of angles or keys, with its unit if it has one.
 func (o *opener) readDataset(f *hdf5.File, object string) (angles.List, error) {
 	a, err := f.Array(object)
+	if errors.Is(err, hdf5.ErrNoObject) && strings.ContainsAny(object, wildcards) {
+		var found *series
+		if a, found, err = openDatasets(f, object); err == nil {
+			object = found.files[0].path
+		}
+	}
 	if err != nil {
 		return angles.List{}, err
 	}

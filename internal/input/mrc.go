@@ -1,6 +1,7 @@
 package input
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"path/filepath"
@@ -31,32 +32,10 @@ func (o *opener) openTiltSeries(t *target) (*parts, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &parts{frames: opened(stack.Array), bare: true}
 	if stack.PixelSize > 0 {
 		o.scan.PixelSize, o.scan.PixelSizeSource = stack.PixelSize, "the cell in the MRC header"
 	}
-	o.warnOfTiltAxis(t.path, stack.Labels)
-	s.angles = o.tiltsOf(t.path, stack.Tilts)
-	return s, nil
-}
-
-// tiltsOf returns how to read the angles of an MRC file, given those in its header, or nil.
-func (o *opener) tiltsOf(path string, inHeader []float64) func() (angles.List, error) {
-	stem := strings.TrimSuffix(path, filepath.Ext(path))
-	for _, name := range []string{stem + ".tlt", stem + ".rawtlt"} { // IMOD's; the first is the refined one
-		if isFile(name) {
-			return func() (angles.List, error) { return o.readList(location{path: name}) }
-		}
-	}
-	if inHeader != nil {
-		return inDegrees("the extended header of "+path, inHeader)
-	}
-	for _, name := range []string{path + ".mdoc", stem + ".mdoc"} {
-		if isRegular(name) {
-			return func() (angles.List, error) { return o.readMdoc(name) }
-		}
-	}
-	return nil
+	return &parts{frames: opened(stack.Array), bare: true, angles: o.describeTilts(t.path, stack)}, nil
 }
 
 // ownAngles returns how to read the angles that a folder's only stack states, or nil.
@@ -69,22 +48,46 @@ func (o *opener) ownAngles(path string) func() (angles.List, error) {
 	if err != nil { // it has been opened before, so it has another format
 		return nil
 	}
-	o.warnOfTiltAxis(path, stack.Labels)
-	return o.tiltsOf(path, stack.Tilts)
+	return o.describeTilts(path, stack)
 }
 
-// readMdoc reads the angles in the text file that SerialEM writes beside a stack.
-func (o *opener) readMdoc(path string) (angles.List, error) {
-	text, err := textfile.Read(path)
-	if err != nil {
-		return angles.List{}, err
+// describeTilts takes from SerialEM's .mdoc file what a stack's header lacks. It returns how to read the angles, or nil.
+func (o *opener) describeTilts(path string, stack mrc.Stack) func() (angles.List, error) {
+	stem := strings.TrimSuffix(path, filepath.Ext(path))
+	mdoc := either(isRegular(path+".mdoc"), path, stem) + ".mdoc"
+	var text string
+	var unreadable error
+	if isRegular(mdoc) {
+		text, unreadable = textfile.Read(mdoc)
+		o.consulted = append(o.consulted, mdoc)
 	}
-	o.scan.Files = append(o.scan.Files, path)
-	tilts, err := mrc.MdocTilts(text)
-	if err != nil {
-		return angles.List{}, fmt.Errorf("%s: %w: mend it, or give --angles", path, err)
+	if size := mrc.MdocPixelSize(text, stack.Shape[1], stack.Shape[2]); size > 0 && stack.PixelSize == 0 {
+		o.scan.PixelSize, o.scan.PixelSizeSource = size, "PixelSpacing of "+mdoc
 	}
-	return angles.List{Source: path, Values: tilts, Unit: angles.Degrees}, nil
+	if _, stated := mrc.TiltAxis(stack.Labels); stated || strings.EqualFold(filepath.Ext(path), ".ali") {
+		o.warnOfTiltAxis(path, stack.Labels)
+	} else {
+		o.warnOfTiltAxis(mdoc, stack.Labels+text) // the labels tell whether the frames have been aligned since
+	}
+	for _, name := range []string{stem + ".tlt", stem + ".rawtlt"} { // IMOD's; the first is the refined one
+		if isFile(name) {
+			return func() (angles.List, error) { return o.readList(location{path: name}) }
+		}
+	}
+	switch {
+	case stack.Tilts != nil:
+		return inDegrees("the extended header of "+path, stack.Tilts)
+	case !isRegular(mdoc):
+		return nil
+	}
+	return func() (angles.List, error) {
+		o.scan.Files = append(o.scan.Files, mdoc)
+		tilts, err := mrc.MdocTilts(text)
+		if err = cmp.Or(unreadable, err); err != nil {
+			return angles.List{}, fmt.Errorf("%s: %w: mend it, or give --angles", mdoc, err)
+		}
+		return angles.List{Source: mdoc, Values: tilts, Unit: angles.Degrees}, nil
+	}
 }
 
 // warnOfTiltAxis tells of a series as SerialEM took it, with an axis that is not upright.

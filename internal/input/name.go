@@ -18,6 +18,9 @@ const (
 	aLoan // one of [Options.Lent]
 )
 
+// wildcards make a name a pattern.
+const wildcards = "*?["
+
 // location is a name as the user typed it, taken apart.
 type location struct {
 	kind   kind
@@ -44,7 +47,7 @@ func locate(name string) (location, error) {
 	}
 	if i := strings.LastIndex(name, ":/"); i > 1 { // after one letter it would be a drive
 		name = name[:i]
-	} else if strings.ContainsAny(name, "*?[") {
+	} else if strings.ContainsAny(name, wildcards) {
 		return location{kind: aPattern, path: name}, nil
 	}
 	return location{}, fmt.Errorf("%s: %w", name, fs.ErrNotExist)
@@ -65,7 +68,7 @@ func isRegular(name string) bool {
 func (o *opener) beside(name string) (location, error) {
 	l := o.input
 	found, err := o.options.locate(name)
-	if err != nil && l.kind == aFile && strings.HasPrefix(strings.TrimPrefix(name, ":"), "/") {
+	if (err != nil || found.kind == aPattern) && l.kind == aFile && strings.HasPrefix(strings.TrimPrefix(name, ":"), "/") {
 		if inside := (location{path: l.path, object: strings.TrimPrefix(name, ":")}); hasObject(inside) {
 			return inside, nil
 		}

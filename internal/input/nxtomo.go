@@ -80,6 +80,10 @@ func (o *opener) readNXtomoInstrument(f *hdf5.File, entry, detector string) {
 	o.scan.SourceAxis = math.Abs(place) * units.Centimetres(unitOf(f, source))
 	if behind, _ := o.measure(f, distance, detector, "distance"); behind > 0 && o.scan.SourceAxis > 0 {
 		o.scan.SourceDetector = o.scan.SourceAxis + behind
+		// A propagation_distance may be the detector's, or already that over the magnification: the nearer counts.
+		if m := o.scan.Magnification(); m > 1 && o.scan.Distance*math.Sqrt(m) < behind {
+			o.scan.Distance = units.Tidy(o.scan.Distance * m)
+		}
 	}
 	if field := path.Join(detector, "field_of_view"); strings.EqualFold(textOf(f, field), "half") {
 		o.scan.OffsetAxisSource = field

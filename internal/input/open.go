@@ -34,7 +34,7 @@ func Describe(ctx context.Context, name string, options Options) (*Source, error
 	if err := options.browsed.damageOr(err); err != nil {
 		return nil, err
 	}
-	options.browsed.addLinks(&o.scan)
+	options.browsed.addLinks(&o.scan, o.consulted)
 	return &o.scan, nil
 }
 

@@ -49,6 +49,8 @@ type opener struct {
 	options Options
 	input   location
 	scan    Source
+	// consulted are the files that hold only metadata. They are guarded, and not fingerprinted.
+	consulted []string
 }
 
 func (o *opener) note(text string) { o.scan.Notes = append(o.scan.Notes, text) }

@@ -3,6 +3,7 @@ package input
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/tomogl/tomogl/internal/input/angles"
@@ -19,6 +20,49 @@ type Prepared struct {
 	Energy   float64   `json:"energy_kev"`
 	Distance float64   `json:"distance_cm"`
 	Angles   []float64 `json:"angles_rad"`
+	// Applied has the settings that made it, under the same names: each as it was given, and as it was decided.
+	Applied map[string][]string `json:"applied,omitempty"`
+}
+
+// appliedBy returns [Prepared.Applied] for a file that has only the decisions in its metadata.
+func appliedBy(decisions json.RawMessage) map[string][]string {
+	var members map[string]json.RawMessage
+	_ = json.Unmarshal(decisions, &members) // the output of project has none
+	applied := map[string][]string{}
+	for key, value := range members {
+		var text string
+		if json.Unmarshal(value, &text) != nil {
+			text = strings.Trim(string(value), "[]")
+		}
+		for ending, unit := range map[string]string{"_cm": "cm", "_kev": "keV", "_deg": ""} {
+			if name, found := strings.CutSuffix(key, ending); found {
+				key, text = name, text+unit
+			}
+		}
+		if key == "angle_source" {
+			text, _, _ = strings.Cut(text, ", in ")
+			key, text = "angles", strings.TrimSuffix(text, " with both ends")
+		}
+		applied[key] = []string{text}
+	}
+	return applied
+}
+
+// remaining returns some options without those that were for the scan from which this one was made.
+func (p *Prepared) remaining(o Options) Options {
+	for keyword, text := range map[string]*string{"axes": &o.Axes, "flats": &o.Flats, "darks": &o.Darks, "keys": &o.Keys} {
+		if slices.Contains(p.Applied[keyword], *text) {
+			*text = ""
+		}
+	}
+	// While it has all the frames, the angles still fit, and their file may have been mended since.
+	if slices.Contains(p.Applied["angles"], o.Angles) && (p.Applied["views"] != nil || p.Applied["keys"] != nil) {
+		o.Angles, o.Endpoint = "", false
+	}
+	if o.Angles == "" {
+		o.AngleUnit, o.Endpoint = "", o.Endpoint && p.Applied["endpoint"] == nil
+	}
+	return o
 }
 
 // findPrepared recognises tomogl's own corrected projections, in any format of output.
@@ -35,6 +79,10 @@ func findPrepared(t *target) ([]candidate, error) {
 	if err := json.Unmarshal(text, facts); err != nil || !known {
 		return nil, fmt.Errorf("%s was prepared by a newer tomogl, or its metadata are damaged: prepare it again", t.path)
 	}
+	if facts.Applied == nil {
+		description, _ := output.Describe(t.path)
+		facts.Applied = appliedBy(description.Settings)
+	}
 	return []candidate{{open: func(o *opener) (*parts, error) {
 		if t.format == hdf5Format {
 			t.object = dataset
@@ -46,6 +94,10 @@ func findPrepared(t *target) ([]candidate, error) {
 				return angles.List{Source: "the metadata of " + t.path, Values: facts.Angles, Unit: angles.Radians}, nil
 			},
 			instrument: func() error {
+				o.options = facts.remaining(o.options)
+				if order, _, ok := parseAxes(o.options.Axes); ok && order != [3]int{0, 1, 2} && len(shape) == 3 {
+					return fmt.Errorf("%s is a prepared scan, with the axes angle,row,column: leave out --axes", t.path)
+				}
 				o.scan.Prepared, o.scan.PixelSizeSource = facts, t.path
 				o.scan.Energy, o.scan.Distance = facts.Energy, facts.Distance
 				return nil

@@ -138,6 +138,15 @@ func Open(ctx context.Context, name string, options Options) (*Source, error) {
 	return scan, err
 }
 
+// Magnification returns that of SourceAxis and SourceDetector. It is 1 if they are unknown, or magnify by under a percent.
+func (s *Source) Magnification() float64 {
+	const slight = 1.01
+	if s.SourceAxis == 0 || s.SourceDetector < slight*s.SourceAxis {
+		return 1
+	}
+	return s.SourceDetector / s.SourceAxis
+}
+
 // InMemory reports whether the scan was given as arrays.
 func (s *Source) InMemory() bool { return s.inMemory != nil || s.Lent }
 

@@ -246,17 +246,59 @@ func sinusoidMisfit(values, angles []float64, rate float64) float64 {
 	return floats.Dot(rest, rest) / float64(len(rest))
 }
 
+// oppositeViews returns some views of a full turn's first half, each with the three around its opposite.
+func oppositeViews(views int) (groups [][]int) {
+	const count = 8
+	half := views / 2
+	for i := range count {
+		view := i * (views - half - 1) / count
+		groups = append(groups, []int{view, view + half - 1, view + half, view + half + 1})
+	}
+	return groups
+}
+
+// ViewsForEnds returns the rising views of a full turn that [EndsCoincide] needs.
+func ViewsForEnds(views int) []int {
+	all := append(slices.Concat(oppositeViews(views)...), 1, views-2, views-1)
+	slices.Sort(all)
+	return slices.Compact(all)
+}
+
 // EndsCoincide reports whether a full turn's last view is at the angle of its first, and not one step before it.
-// The sample has the first two and the last two of that many views. If noise hides the steps, an odd number decides.
+// The sample has [ViewsForEnds] of that many views. If noise hides the steps, an odd number decides.
 func EndsCoincide(s Sample, views int) bool {
-	// The energy of a difference is that of the noise, and some more for each square of the steps between the
-	// views. From the last to the first there are 0 steps or 1, and from the last but one to the second 2 or 3.
-	ends, one, across := s.distance(3, 0), float64((s.distance(0, 1)+s.distance(2, 3))/2), s.distance(2, 1)
+	seen, odd := ViewsForEnds(views), views%2 == 1
+	var misfits [3]float64
+	for i := range misfits {
+		var pairs [][2]int
+		for _, group := range oppositeViews(views) {
+			pairs = append(pairs, [2]int{slices.Index(seen, group[0]), slices.Index(seen, group[1+i])})
+		}
+		misfits[i] = s.mirrorMisfit(pairs)
+	}
+	// With an even number of steps the middle one of the three is opposite. With an odd number the opposite
+	// lies between it and the inner one, and the outer one is three times as far off as they are.
+	inner, middle, outer := misfits[0], misfits[1], misfits[2]
+	if odd {
+		inner, outer = outer, inner
+	}
 	switch {
-	case ends < one/2:
+	case min(inner, outer) > 3*middle:
+		return odd
+	case outer > 4*max(inner, middle):
+		return !odd
+	}
+	// That fails if the sample drifts, and the ends fail if it hardly changes there. The energy of a difference is
+	// that of the noise, and some more for each square of the steps between the views. From the last to the first
+	// there are 0 steps or 1, and from the last but one to the second 2 or 3.
+	last := len(seen) - 1
+	before, after := s.distance(last-1, last), s.distance(0, 1)
+	ends, one, across := s.distance(last, 0), float64((before+after)/2), s.distance(last-1, 1)
+	switch {
+	case ends < min(before, after)/2: // a sharp edge that crosses a pixel makes one step far larger than the next
 		return true
 	case ends < float64(2*one) && across > 3*one:
 		return false
 	}
-	return views%2 == 1
+	return odd
 }

@@ -31,6 +31,11 @@ func byteOrder(head []byte) binary.ByteOrder {
 // Recognise reports whether a file that starts with head is of level 5.
 func Recognise(head []byte) bool { return byteOrder(head) != nil }
 
+// IsHDF5 reports whether a file that starts with head is of -v7.3, which stores each array's axes in reverse.
+func IsHDF5(head []byte) bool {
+	return len(head) >= headerSize && string(head[headerSize-4:headerSize]) == "\x00\x02IM"
+}
+
 // Variable is a variable, or a field of a structure.
 type Variable struct {
 	Path  string  // such as /name or /name/field

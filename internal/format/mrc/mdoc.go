@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/tomogl/tomogl/internal/format/units"
 )
 
 // MdocTilts returns the angle of each section, in degrees, from the text of SerialEM's .mdoc file.
@@ -45,10 +47,10 @@ func MdocTilts(text string) ([]float64, error) {
 	return tilts, nil
 }
 
-var tiltAxis = regexp.MustCompile(`(?i)tilt axis angle *= *(-?\d+\.?\d*)`)
+var tiltAxis = regexp.MustCompile(`(?i)tilt ?axis ?angle *= *(-?\d+\.?\d*)`)
 
-// TiltAxis returns the angle from upright, in degrees, that SerialEM gives the axis in a header's labels. It no longer
-// holds once IMOD has transformed the frames.
+// TiltAxis returns the angle from upright, in degrees, that SerialEM gives the axis in a header's labels or an
+// .mdoc file. It no longer holds once IMOD has transformed the frames.
 func TiltAxis(labels string) (angle float64, stated bool) {
 	match := tiltAxis.FindStringSubmatch(labels)
 	if match == nil || strings.Contains(labels, "transformed") {
@@ -56,4 +58,23 @@ func TiltAxis(labels string) (angle float64, stated bool) {
 	}
 	angle, err := strconv.ParseFloat(match[1], 64)
 	return angle, err == nil
+}
+
+var (
+	pixelSpacing = regexp.MustCompile(`(?m)^\s*PixelSpacing *= *(\S+)`)
+	imageSize    = regexp.MustCompile(`(?m)^\s*ImageSize *= *(\d+) +(\d+)`)
+)
+
+// MdocPixelSize returns the size in cm that an .mdoc file gives the pixels of frames with so many rows and columns.
+// It is 0 if the file states none, or is about frames of another size.
+func MdocPixelSize(text string, rows, columns int) float64 {
+	size, spacing := imageSize.FindStringSubmatch(text), pixelSpacing.FindStringSubmatch(text)
+	if spacing == nil || size != nil && size[1]+" "+size[2] != fmt.Sprint(columns, rows) && size[1]+" "+size[2] != fmt.Sprint(rows, columns) {
+		return 0
+	}
+	angstroms, err := units.ParseNumber(spacing[1])
+	if err != nil || angstroms <= 0 || angstroms == 1 { // as in a header, 1 stands for unknown
+		return 0
+	}
+	return units.Tidy(angstroms / 1e8)
 }

@@ -5,7 +5,6 @@ package zarr
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -147,34 +146,16 @@ func readJSON(path string, value any) error {
 	return nil
 }
 
-// image is the attributes of an OME-Zarr image.
-type image struct {
-	Multiscales []struct{ Datasets []struct{ Path string } }
-}
-
 // findArray returns the folder itself, or that of its first multiscale level.
 func findArray(folder string) (string, error) {
 	if exists(folder, arrayFile2) {
 		return folder, nil
 	}
-	var old image
-	var node struct {
-		Type       string `json:"node_type"`
-		Attributes struct {
-			image
-			OME image // from OME-Zarr 0.5 on
-		}
+	n, err := readNode(folder)
+	if err != nil || n.Type == "array" {
+		return folder, err
 	}
-	for name, into := range map[string]any{".zattrs": &old, nodeFile3: &node} {
-		if err := readJSON(filepath.Join(folder, name), into); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return "", err
-		}
-	}
-	if node.Type == "array" {
-		return folder, nil
-	}
-	m := slices.Concat(node.Attributes.OME.Multiscales, node.Attributes.Multiscales, old.Multiscales)
-	if len(m) > 0 && len(m[0].Datasets) > 0 && filepath.IsLocal(m[0].Datasets[0].Path) {
+	if m := n.multiscales(); len(m) > 0 && len(m[0].Datasets) > 0 && filepath.IsLocal(m[0].Datasets[0].Path) {
 		return filepath.Join(folder, m[0].Datasets[0].Path), nil
 	}
 	return "", fmt.Errorf("%s is a Zarr group, but no finished OME-Zarr image: name the folder of an array inside it",

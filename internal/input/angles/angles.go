@@ -154,6 +154,8 @@ func (l List) Resolve(given Unit) (Resolved, error) {
 		unit, why = l.Unit, "as stated"
 	case golden:
 		unit, why = Radians, "told from the golden-angle steps"
+	case span <= twoTurns && span > 0 && narrowDegrees(l.Values):
+		unit, why = Degrees, "told from the values"
 	case span <= twoTurns && span > 0:
 		unit, why = Radians, "told from the span"
 	default:
@@ -193,6 +195,18 @@ func (l List) inWholeUnits() List {
 }
 
 func spanOf(values []float64) float64 { return slices.Max(values) - slices.Min(values) }
+
+// narrowDegrees reports whether values are degrees, though their span suits radians: they are whole or half numbers,
+// or would lie turns away from zero without making whole half turns, as one scan of a time series does.
+func narrowDegrees(values []float64) bool {
+	const fewest = 16
+	if !slices.ContainsFunc(values, func(x float64) bool { return math.Remainder(x, 0.5) != 0 }) {
+		return true
+	}
+	span := spanOf(values)
+	halfTurns := len(values) >= fewest && span > math.Pi/2 && math.Abs(math.Remainder(span, math.Pi)) <= 2*span/float64(len(values))
+	return max(slices.Max(values), -slices.Min(values)) > twoTurns && !halfTurns
+}
 
 // goldenSteps reports whether values rise by a golden angle in radians. Over
 // their many turns they would pass for degrees.

@@ -1,0 +1,119 @@
+package input
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/tomogl/tomogl/internal/format/units"
+	"github.com/tomogl/tomogl/internal/format/zarr"
+	"github.com/tomogl/tomogl/internal/input/angles"
+	"github.com/tomogl/tomogl/internal/notice"
+	"github.com/tomogl/tomogl/internal/volume/store"
+)
+
+var zarrFormat = &format{
+	name:  "Zarr",
+	holds: func(l location) bool { return l.kind == aFolder && zarr.Recognise(l.path) },
+	array: func(_ *opener, t *target) (*store.Array, error) { return zarr.Open(t.path, t.options.volume) },
+	scan:  (*opener).openZarr,
+}
+
+// openZarr opens an array with what its metadata say of its axes: their order, the angles and the pixel size.
+func (o *opener) openZarr(t *target) (*parts, error) {
+	a, err := zarr.Open(t.path, false)
+	if err != nil {
+		return nil, err
+	}
+	axes, err := zarr.Axes(t.path)
+	if err != nil {
+		return nil, err
+	}
+	s, text := &parts{frames: opened(a), bare: true}, o.options.Axes
+	if text == "" && a.Dims > 1 {
+		var names []string
+		for _, axis := range axes {
+			names = append(names, axis.Name)
+		}
+		if s.axes, err = axesNamed(names); err != nil {
+			return nil, fmt.Errorf("%s: %w", t.path, err)
+		}
+		s.bare, text = s.axes == "", either(s.axes == "", UsualAxes(a.Dims), s.axes)
+	}
+	order, dims, ok := parseAxes(text)
+	if !ok || dims != a.Dims { // orient says what is wrong
+		return s, nil
+	}
+	axes = append(make([]zarr.Axis, 3-dims), axes...)
+	view, row, column := axes[order[0]], axes[order[1]], axes[order[2]]
+	s.angles = o.anglesAlong(t.path, view, a.Shape[order[0]])
+	width, height := column.Step*units.Centimetres(column.Unit), row.Step*units.Centimetres(row.Unit)
+	if usable(width) {
+		o.scan.PixelSize, o.scan.PixelSizeSource = units.Tidy(width), "the scale of "+t.path
+	}
+	if usable(width) && usable(height) && math.Abs(height-width)*float64(a.Shape[order[1]]) > width {
+		o.warn(notice.Geometry, "%s has pixels of %s by %s, and they are taken as square: the slices lie %[3]s apart, "+
+			"whatever the output states", t.path, units.FormatLength(width), units.FormatLength(height))
+	}
+	return s, nil
+}
+
+// anglesAlong returns how to read the angles that an axis of so many views states, or nil.
+func (o *opener) anglesAlong(name string, axis zarr.Axis, views int) func() (angles.List, error) {
+	unit, isAngle := angles.ParseUnit(axis.Unit)
+	switch {
+	case axis.Coordinates != "" && (isAngle || slices.Contains(angleNames, strings.ToLower(axis.Name))):
+		return func() (angles.List, error) {
+			a, err := zarr.Open(axis.Coordinates, false)
+			if err != nil {
+				return angles.List{}, err
+			}
+			list, err := o.listOf(a)
+			list.Unit = unit
+			return list, err
+		}
+	case isAngle && axis.Step != 0:
+		list := angles.List{Source: "the scale of " + name, Unit: unit}
+		for view := range views {
+			list.Values = append(list.Values, axis.Start+float64(float64(view)*axis.Step))
+		}
+		return func() (angles.List, error) { return list, nil }
+	}
+	return nil
+}
+
+// angleNames are those of an axis whose coordinates are angles, and not the views' numbers.
+var angleNames = []string{"angle", "angles", "theta", "phi", "omega", "tilt", "rotation", "rotation_angle"}
+
+// axesNamed returns the value of --axes for axes of some names, or nothing if those leave the usual order open.
+func axesNamed(names []string) (string, error) {
+	usual := strings.Split(UsualAxes(len(names)), ",")
+	roles := make([]string, len(names))
+	assign := func(role string, words ...string) {
+		i := slices.IndexFunc(names, func(name string) bool { return slices.Contains(words, strings.ToLower(name)) })
+		if i >= 0 && roles[i] == "" && slices.Contains(usual, role) && !slices.Contains(roles, role) {
+			roles[i] = role
+		}
+	}
+	assign("angle", append([]string{"view", "views", "projection", "projections", "proj", "frame", "frames"}, angleNames...)...)
+	hasAngle := slices.Contains(roles, "angle")
+	assign("row", "row", "rows", "slice", "slices", "vertical", "height", "v", "detector_y")
+	assign("column", "column", "columns", "col", "cols", "horizontal", "width", "u", "detector_x", "x")
+	if hasAngle { // else z runs through a stack of images
+		assign("row", "z")
+	}
+	assign("row", "y")
+	open := slices.DeleteFunc(slices.Clone(usual), func(role string) bool { return slices.Contains(roles, role) })
+	for _, role := range open {
+		roles[slices.Index(roles, "")] = role
+	}
+	switch {
+	case slices.Equal(roles, usual) && (!hasAngle || len(open) > 1):
+		return "", nil
+	case len(open) > 1:
+		return "", fmt.Errorf("its axes are named %s, which leaves their order open: give --axes, such as %s",
+			strings.Join(names, ", "), strings.Join(roles, ","))
+	}
+	return strings.Join(roles, ","), nil
+}
