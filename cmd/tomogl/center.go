@@ -52,6 +52,7 @@ func (f *centerFlags) plan() (sweep.Sweep, []float64, error) {
 }
 
 func (f *centerFlags) run(ctx context.Context, c *console, args []string) error {
+	c.OnlyLook()
 	trials, centers, err := f.plan()
 	if err != nil {
 		return err

@@ -67,6 +67,7 @@ func comparedRequests(c *console) (first, second device.Request, err error) {
 }
 
 func runCompare(ctx context.Context, c *console, name, image string) ([]junit.Suite, error) {
+	c.OnlyLook()
 	if image != "" && !strings.EqualFold(filepath.Ext(image), ".png") {
 		return nil, fmt.Errorf("--image %s: the name must end in .png", image)
 	}

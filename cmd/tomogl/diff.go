@@ -35,6 +35,7 @@ by more than --tolerance if that is given.`,
 }
 
 func runDiff(ctx context.Context, c *console, names []string, tolerance, image string) error {
+	c.OnlyLook()
 	diff := compare.Diff{Names: [2]string(names), Image: image, Settings: c.settings}
 	if tolerance != "" {
 		largest, err := units.ParseNumber(tolerance)

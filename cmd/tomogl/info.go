@@ -59,6 +59,7 @@ type description struct {
 }
 
 func runInfo(ctx context.Context, c *console, args []string) error {
+	c.OnlyLook()
 	if ours, err := describeOutput(c, args[0]); ours || err != nil {
 		return err
 	}
@@ -79,6 +80,9 @@ func runInfo(ctx context.Context, c *console, args []string) error {
 	d := describe(recipe)
 	for _, problem := range undecided.Problems {
 		d.Problems = append(d.Problems, problem.Error())
+	}
+	if err := c.Stop(); err != nil {
+		d.Problems = append(d.Problems, err.Error())
 	}
 	return c.result(d.text(c.Messages().Notes), d)
 }

@@ -61,7 +61,7 @@ func TestFanBeamDiscs(t *testing.T) {
 	}
 }
 
-func TestTheWrongDirectionIsAWarning(t *testing.T) {
+func TestTheWrongDirectionIsNamed(t *testing.T) {
 	w := newWorkplace(t)
 	w.expect(0, "phantom -o fan.npy --geometry fan --columns 128 --rows 1 --radius 25 --position 25,-14"+labBeam)
 	for _, center := range []string{"", " --center middle"} {

@@ -48,6 +48,7 @@ func (f *sweepFlags) run(ctx context.Context, c *console, args []string) error {
 	case f.dir == "":
 		return errors.New("a sweep needs a folder for its slices: add -o DIR/")
 	}
+	c.OnlyLook()
 	s, err := sweep.Parse(f.vary[0], f.dir)
 	if err != nil {
 		return err

@@ -95,7 +95,7 @@ func (s *server) project(ctx context.Context, name string, settings setting.Valu
 func decisions(repeat setting.Values) map[string]string {
 	byName := map[string]string{}
 	for _, flag := range repeat.Flags(func(row *setting.Row) bool {
-		return !row.Decisive() && row.Group != setting.InputGroup
+		return !row.Decisive() && !row.Among(setting.InputGroup, setting.Accept.Name)
 	}) {
 		name, value, _ := strings.Cut(strings.TrimPrefix(flag, "--"), "=")
 		byName[name] = value

@@ -203,7 +203,7 @@ func TestAFullTurnIsTakenWhereAHalfWasOnlyAssumed(t *testing.T) {
 		a.Angles = nil
 		recipe, warnings := audited(t, a, s.centered())
 		last := len(s.angles) - 1
-		if math.Abs(recipe.Scan.Angles[last]-s.angles[last]) > 1e-9 || warnings[notice.AngleSpan] == "" ||
+		if math.Abs(recipe.Scan.Angles[last]-s.angles[last]) > 1e-9 || warnings[notice.DoubtfulAngles] == "" ||
 			setting.Angles.In(recipe.Settings.Repeat()) != "0:360" {
 			return fmt.Sprint(s, " ends at ", recipe.Scan.Angles[last], s.angles[last], warnings)
 		}
@@ -217,7 +217,8 @@ func TestAHalfTurnIsNeverTakenForAFullOne(t *testing.T) {
 		s := newScene(1000+seed, kind, 180)
 		a := s.arrays()
 		a.Angles = nil
-		if _, said, err := beamline.Try(t, a, s.centered()); err != nil || slices.Contains(said.Codes, notice.AngleSpan) {
+		if _, said, err := beamline.Try(t, a, s.centered()); err != nil || slices.Contains(said.Codes, notice.AngleSpan) ||
+			slices.Contains(said.Codes, notice.DoubtfulAngles) {
 			return fmt.Sprint(s, said.Warnings, err)
 		}
 		return ""

@@ -12,7 +12,7 @@ func withStatedOffset(q inquiry, s Selection) setting.Values {
 		return q.given
 	}
 	if _, full := s.widestGap(); !full {
-		q.Warnf(notice.NotApplied, "%s says that the axis is near the detector's edge, but the views do not make "+
+		q.Warnf(notice.Uncorrected, "%s says that the axis is near the detector's edge, but the views do not make "+
 			"the full turn that would double the field of view", field)
 		return q.given
 	}

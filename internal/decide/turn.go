@@ -27,7 +27,7 @@ func checkAxes(q inquiry, raw survey.Sample) bool {
 		order = "column,angle as scikit-image and MATLAB store a sinogram"
 	}
 	q.Warnf(notice.Axes, "the first and last views see no object, so the first axis may not be the angle: "+
-		"give --axes, such as %s", order)
+		"give --axes, such as %s; if those views are flats, give --keys", order)
 	return true
 }
 
@@ -92,7 +92,11 @@ func checkSpan(ctx context.Context, q inquiry, s signal) (_ *input.Source, doubt
 		}
 		q.Warnf(notice.AngleSpan, advice, "a full turn", "half of one", 360)
 	case spans(math.Pi) && survey.CirclesTwiceAsFast(s.surveyed, seen):
-		q.Warnf(notice.AngleSpan, "the object circles the axis twice as fast as the angles say, so the scan looks like "+
+		code := notice.DoubtfulAngles // a sample that drifts can look so too
+		if q.scan.AnglesGuessed {
+			code = notice.AngleSpan // and nothing speaks for half a turn
+		}
+		q.Warnf(code, "the object circles the axis twice as fast as the angles say, so the scan looks like "+
 			"a full turn: give --angles 0:360, and for a point source --geometry with its distances")
 	case spans(2*math.Pi) && !setting.OffsetAxis.In(q.given) && survey.FitsBetter(s.surveyed, seen, 0.5):
 		q.Warnf(notice.AngleSpan, advice, "half a turn", "a full one", 180)
@@ -121,7 +125,7 @@ func takeFullTurn(ctx context.Context, q inquiry, s signal) (*input.Source, erro
 	resolved, err := list.Resolve(angles.Degrees)
 	scan := *q.scan
 	scan.Angles, scan.AngleSource = resolved.Radians, list.Source+", in degrees (a guess)"
-	q.Warnf(notice.AngleSpan, "nothing states the angles, and the scan looks like a full turn, so %s is taken in "+
+	q.Warnf(notice.DoubtfulAngles, "nothing states the angles, and the scan looks like a full turn, so %s is taken in "+
 		"place of %s: check that, and give --angles, with --endpoint if the last view repeats the first",
 		list.Source, input.UsualAngles)
 	return &scan, err

@@ -107,7 +107,7 @@ func (a aps) placeByMode(count int) []int {
 	case count%2 == 0 && (!stated || 2*each == float64(count)):
 		return slices.Concat(make([]int, count/2), slices.Repeat([]int{atEnd}, count/2))
 	case float64(count) > each:
-		a.warn(notice.NotApplied, "%s has flats from before and after the scan, but its %d do not part into those two "+
+		a.warn(notice.Uncorrected, "%s has flats from before and after the scan, but its %d do not part into those two "+
 			"groups: they are averaged, so a beam that drifts will draw rings", a.file.Path, count)
 	}
 	return nil

@@ -13,13 +13,26 @@ type Code string
 var meanings []meaning
 
 type meaning struct {
-	code Code
-	text string
+	code  Code
+	text  string
+	stops bool
 }
 
+// code declares a warning that describes the scan, or a suspicion. The run goes on.
 func code(name, text string) Code {
-	meanings = append(meanings, meaning{Code(name), text})
+	meanings = append(meanings, meaning{Code(name), text, false})
 	return Code(name)
+}
+
+// stop declares a warning that the result is known to be wrong. No scan that would come out right may get it.
+func stop(name, text string) Code {
+	meanings = append(meanings, meaning{Code(name), text, true})
+	return Code(name)
+}
+
+// Stops reports whether a warning with this code ends a run, unless it is accepted.
+func (c Code) Stops() bool {
+	return slices.ContainsFunc(meanings, func(m meaning) bool { return m.code == c && m.stops })
 }
 
 // The warnings about the input's files.
@@ -32,24 +45,26 @@ var (
 	NoKeys         = code("no-image-keys", "an NXtomo file does not say which frames are projections")
 	UnusedData     = code("unused-data", "the input has flats, darks or angles that are not used")
 	FieldAxes      = code("field-axes", "the flats or darks would fit in another order of axes too")
-	NotApplied     = code("not-applied", "the input asks for a correction, shift, turn or join that is not made")
+	NotApplied     = stop("not-applied", "the input states a shift, turn or scale of its frames that is not applied")
+	Uncorrected    = code("uncorrected", "the input asks for a correction, as of rings or beam hardening, or for a join, that is not made")
 	NoFlats        = code("no-flats", "a scanner's frames were not divided by a flat")
 )
 
 // The warnings about angles and geometry.
 var (
-	AngleUnit     = code("angle-unit", "the span of the angles is unlikely in their unit")
-	AngleList     = code("angle-list", "a scanner's list of angles is missing, or disagrees with its description")
-	AngleSpan     = code("angle-span", "the views show a full turn and the angles half of one, or the reverse")
-	Direction     = code("direction", "the scan may turn the other way than its angles say")
-	MissingAngles = code("missing-angles", "a wedge of angles is missing, or all views look one way")
-	Axes          = code("axes", "the input's first axis may not be the angle, or the rotation axis is horizontal")
-	Geometry      = code("geometry", "the input describes another geometry than is used")
-	CenterRow     = code("center-row", "a cone's center row is off the detector")
-	Center        = code("doubtful-center", "the search for the axis is in doubt")
-	ScannerCenter = code("scanner-center", "the frames show the axis elsewhere than the scanner's file")
-	OffsetAxis    = code("offset-axis", "the axis of a full turn is near the detector's edge")
-	Tilt          = code("tilt", "the axis is tilted, or its tilt could not be measured")
+	AngleUnit      = code("angle-unit", "the span of the angles is unlikely in their unit")
+	AngleList      = code("angle-list", "a scanner's list of angles is missing, or disagrees with its description")
+	AngleSpan      = stop("angle-span", "the views show a full turn and the angles half of one, or the reverse")
+	Direction      = stop("direction", "the views turn the other way than their angles say")
+	DoubtfulAngles = code("doubtful-angles", "the span of the angles, or their direction, is a guess or may be wrong")
+	MissingAngles  = code("missing-angles", "a wedge of angles is missing, or all views look one way")
+	Axes           = stop("axes", "the input's first axis is not the angle, or the rotation axis is horizontal")
+	Geometry       = stop("geometry", "the input states, or its views show, another geometry than is used")
+	CenterRow      = code("center-row", "a cone's center row is off the detector")
+	Center         = code("doubtful-center", "the search for the axis is in doubt")
+	ScannerCenter  = code("scanner-center", "the frames show the axis elsewhere than the scanner's file")
+	OffsetAxis     = code("offset-axis", "the axis of a full turn is near the detector's edge")
+	Tilt           = code("tilt", "the axis is tilted, or its tilt could not be measured")
 )
 
 // The warnings about samples.
@@ -79,7 +94,7 @@ var (
 // The warnings about a command and its run.
 var (
 	UnusedSetting = code("unused-setting", "a setting has no effect")
-	InexactKernel = code("inexact-kernel", "the kernel that was named failed the self-test")
+	InexactKernel = stop("inexact-kernel", "the kernel that was named failed the self-test")
 	DeviceLost    = code("device-lost", "one of several devices failed, and the others do its work")
 	NoGPU         = code("no-gpu-compared", "`compare` compares two CPU kernels")
 	Unscaled      = code("unscaled", "`diff` compares integers of different types without a scale")
@@ -100,8 +115,12 @@ func Codes() []string {
 func Markdown() string {
 	var rows []string
 	for _, m := range meanings {
-		rows = append(rows, fmt.Sprintf("| `%s` | %s |\n", m.code, m.text))
+		effect := "warns"
+		if m.stops {
+			effect = "**stops**"
+		}
+		rows = append(rows, fmt.Sprintf("| `%s` | %s | %s |\n", m.code, effect, m.text))
 	}
 	slices.Sort(rows)
-	return "| Code | Meaning |\n|---|---|\n" + strings.Join(rows, "")
+	return "| Code | Effect | Meaning |\n|---|---|---|\n" + strings.Join(rows, "")
 }

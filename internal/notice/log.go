@@ -13,7 +13,7 @@ import (
 type Policy struct {
 	// Strict makes any warning an error.
 	Strict bool
-	// Accept lists the warnings that become notes.
+	// Accept lists the warnings that become notes, and so stop nothing.
 	Accept []Code
 }
 
@@ -34,8 +34,9 @@ func (m Messages) clone() Messages {
 
 // Log is the [Observer] that applies a policy, keeps what is said, and passes it on.
 type Log struct {
-	policy Policy
-	next   Observer
+	policy  Policy
+	next    Observer
+	looking bool
 
 	mutex sync.Mutex
 	said  Messages
@@ -45,7 +46,9 @@ type Log struct {
 func NewLog(policy Policy, next Observer) *Log { return &Log{policy: policy, next: next} }
 
 // Fork returns a log that starts with l's messages, and passes its later ones on to next.
-func (l *Log) Fork(next Observer) *Log { return &Log{policy: l.policy, next: next, said: l.Messages()} }
+func (l *Log) Fork(next Observer) *Log {
+	return &Log{policy: l.policy, next: next, looking: l.looking, said: l.Messages()}
+}
 
 // Note implements [Observer].
 func (l *Log) Note(text string) {
@@ -82,18 +85,44 @@ func (l *Log) Messages() Messages {
 	return l.said.clone()
 }
 
-// Err returns an error if the policy is strict and there has been a warning.
+// OnlyLook keeps the codes that stop a run from making an error, for a command that shows a scan and makes no volume.
+// It must be called before the log is shared.
+func (l *Log) OnlyLook() { l.looking = true }
+
+// Stop returns the error with which a run ends, if a warning so far has a code that stops it.
+func (l *Log) Stop() error {
+	said := l.Messages()
+	first := slices.IndexFunc(said.Codes, Code.Stops)
+	if first < 0 {
+		return nil
+	}
+	text := said.Warnings[first]
+	if !l.policy.Strict {
+		said.Codes = slices.DeleteFunc(said.Codes, func(c Code) bool { return !c.Stops() })
+	}
+	return fmt.Errorf("the result would be wrong: %s; to go on all the same, give --accept %s", text, l.accepting(said.Codes))
+}
+
+// Err returns an error if a warning has stopped the run, as any does if the policy is strict.
 func (l *Log) Err() error {
+	if err := l.Stop(); err != nil && !l.looking {
+		return err
+	}
 	said := l.Messages()
 	if !l.policy.Strict || len(said.Codes) == 0 {
 		return nil
 	}
+	return fmt.Errorf("--strict stops at %s, starting with %q: mend the cause, or give --accept %s",
+		Count(len(said.Codes), "warning"), said.Warnings[0], l.accepting(said.Codes))
+}
+
+// accepting returns the value of --accept with some more codes.
+func (l *Log) accepting(more []Code) string {
 	var codes []string
-	for _, code := range slices.Concat(l.policy.Accept, said.Codes) {
+	for _, code := range slices.Concat(l.policy.Accept, more) {
 		if !slices.Contains(codes, string(code)) {
 			codes = append(codes, string(code))
 		}
 	}
-	return fmt.Errorf("--strict stops at %s, starting with %q: mend the cause, or give --accept %s",
-		Count(len(said.Codes), "warning"), said.Warnings[0], strings.Join(codes, ","))
+	return strings.Join(codes, ",")
 }

@@ -21,8 +21,8 @@ func (c Code) Warningf(format string, args ...any) Warning {
 }
 
 // Asked returns the warning that a file asks for a correction. The flag that makes it, with its value, may be empty.
-func Asked(file, what, flag string) Warning {
-	w := NotApplied.Warningf("%s asks for %s, which is not applied", file, what)
+func (c Code) Asked(file, what, flag string) Warning {
+	w := c.Warningf("%s asks for %s, which is not applied", file, what)
 	if flag != "" {
 		w.Text += ": give " + flag
 		w.Setting, _, _ = strings.Cut(strings.TrimPrefix(flag, "--"), " ")

@@ -366,7 +366,7 @@ var (
 	Accept = add(parseCodes, Row{
 		Group: WarningGroup, Name: "accept", Value: "CODES", Example: "repaired,truncated", Joiner: ",",
 		Hints: notice.Codes(),
-		Help:  "turn the warnings with these codes into notes",
+		Help:  "turn the warnings with these codes into notes, and go on where they would stop the run",
 	})
 	JSON = add(parseBool, Row{
 		Group: MessageGroup, Name: "json",

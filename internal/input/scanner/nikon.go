@@ -116,7 +116,7 @@ func (s *Scan) readNikonCorrections(keys section) {
 	}
 	if terms != nil {
 		what := fmt.Sprintf("a correction of beam hardening (%s)", strings.Join(terms, ", "))
-		s.Warnings = append(s.Warnings, notice.Asked(s.Path, what, "--hardening scanner"))
+		s.Warnings = append(s.Warnings, notice.Uncorrected.Asked(s.Path, what, "--hardening scanner"))
 	}
 	s.notApplied(keys, "Scattering", 0, "a correction of scattering")
 }

@@ -68,7 +68,7 @@ func (s *Scan) notApplied(keys section, key string, rest float64, what string) {
 // asksFor is notApplied for a correction that a flag, such as "--rings all", stands in for.
 func (s *Scan) asksFor(keys section, key string, rest float64, what, flag string) {
 	if value, ok := parseNumber(keys.text(key)); ok && value != rest {
-		s.Warnings = append(s.Warnings, notice.Asked(s.Path, fmt.Sprintf("%s (%s=%s)", what, key, keys.text(key)), flag))
+		s.Warnings = append(s.Warnings, notice.Uncorrected.Asked(s.Path, fmt.Sprintf("%s (%s=%s)", what, key, keys.text(key)), flag))
 	}
 }
 

@@ -75,7 +75,7 @@ func (s *Scan) checkSkyScanKind(keys section) {
 	case keys.number(parts) > 1 && !keys.has("Current scan number"):
 		keys.fail("%s is %s: the parts of an oversize scan are not joined; name the log of one part", parts, keys.text(parts))
 	case keys.number(parts) > 1:
-		s.warn(notice.NotApplied, "%s is one of %s connected scans, which are not joined: the volume is of this part alone",
+		s.warn(notice.Uncorrected, "%s is one of %s connected scans, which are not joined: the volume is of this part alone",
 			s.Path, keys.text(parts))
 	}
 }
@@ -123,7 +123,7 @@ func (s *Scan) findSkyScanFrames(keys section, count int) error {
 	}
 	if _, err := os.Stat(filepath.Join(folder, prefix+"_TS.csv")); err == nil {
 		s.ShiftsFile = filepath.Join(folder, prefix+"_TS.csv")
-		s.Warnings = append(s.Warnings, notice.Asked(s.ShiftsFile, "a correction of thermal drift", "--shifts scanner"))
+		s.Warnings = append(s.Warnings, notice.Uncorrected.Asked(s.ShiftsFile, "a correction of thermal drift", "--shifts scanner"))
 	}
 	first := 0
 	switch {
@@ -154,7 +154,7 @@ func (s *Scan) skyScanAngles(keys section, files int) {
 	case "cw":
 		sense = -1
 	case "":
-		s.warn(notice.Direction, "%s has no %s, so the usual CC is assumed: if slices are smeared, give --angles that fall",
+		s.warn(notice.DoubtfulAngles, "%s has no %s, so the usual CC is assumed: if slices are smeared, give --angles that fall",
 			s.Path, direction)
 	default:
 		keys.fail("%s is %q, and must be CC or CW", direction, keys.text(direction))
