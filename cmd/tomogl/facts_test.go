@@ -71,3 +71,51 @@ for name, more in enumerate([{}, {"sample/x_pixel_size": (1, "um")}, {"sample/pr
 		t.Error("a prepared scan loses the magnification")
 	}
 }
+
+func TestEachWaygateFrameIsDividedByItsOwnLevel(t *testing.T) {
+	w := newWorkplace(t)
+	w.python(`
+u = np.arange(48) - 23.5
+p, levels = np.tile(0.06 * np.sqrt(np.maximum(196 - u * u, 0)), (8, 1)), np.linspace(24000, 30000, 40)
+np.save("true.npy", p)
+for i, level in enumerate(levels):
+    tifffile.imwrite(f"p{i + 1:05d}.tif", np.rint(level * np.exp(-p)).astype("u2"))
+open("p.pca", "w").write("[Geometry]\nFDD=800\nFOD=100\nVoxelSizeX=0.025\n[CT]\nNumberImages=40\nRotationSector=360\n[Image]\nDimX=48\nDimY=8\nFreeRay=30000\n")
+open("p.pcp", "w").write("ImgNr\tRotPos\tMeanGV\n" + "".join(f"{i + 1}\t{9 * i}\t{level:.1f}\n" for i, level in enumerate(levels)))`)
+	for _, flags := range []string{"", " --views 5::3", " --air 0:4", " --dose 0,0,4,8"} {
+		w.expect(0, "prepare p.pca --center middle --overwrite --strict -o a.npy"+flags)
+		w.near("the largest error with"+flags, w.number(`print(abs(np.load("a.npy") - np.load("true.npy")).max())`), 0, 2e-4)
+	}
+}
+
+func TestTheFramesDecideWhetherASkyScansDriftWasUndone(t *testing.T) {
+	w := newWorkplace(t)
+	w.python(grainyScan + `
+degrees = np.arange(120) * 3
+by = np.stack([3 * np.sin(np.arange(120) / 8), np.arange(120) / 40], 1).round(2)
+np.save("true.npy", by)
+for name, p in ("still", scan(degrees, 40, 104)), ("moved", scan(degrees, 40, 104, moved(by))):
+    os.mkdir(name)
+    for i, frame in enumerate(p):
+        tifffile.imwrite(f"{name}/s_{i:04d}.tif", r.poisson(2e4 * np.exp(-frame)).astype("u2"))
+    open(name + "/s_.log", "w").write("[Acquisition]\nNumber Of Files=120\nNumber Of Rows=40\nNumber Of Columns=104\nObject to Source (mm)=1e5\n"
+        "Image Pixel Size (um)=10\nReference Intensity=20000\nRotation Step (deg)=3\nRotation Direction=CC\nTS modified at=May01 --- 120 of 120 projections\n")
+    open(name + "/s__TS.csv", "w").write("".join(f"s_{i:04d}.tif, {-x}, {-y}\n" for i, (x, y) in enumerate(by)))`)
+	const flags = " --center middle --slices 20"
+	want := w.recon("still --shifts none" + flags).SHA256
+	for _, line := range []string{"still", "still --shifts scanner"} {
+		if m := w.recon(line + flags); m.SHA256 != want || len(m.Warnings) > 0 {
+			t.Errorf("%s moves frames that are in place, or warns: %q", line, m.Warnings)
+		}
+	}
+	if !w.recon("moved"+flags).warns("give --shifts scanner") ||
+		w.recon("moved --shifts scanner"+flags).SHA256 != w.recon("moved --shifts true.npy"+flags).SHA256 {
+		t.Error("a drift that the frames show is not named, or not undone")
+	}
+}
+
+func TestOneViewStopsARun(t *testing.T) {
+	w := newWorkplace(t)
+	w.expect(0, "phantom -o a.npy --columns 32 --rows 1 --views 20")
+	w.expect(2, "recon a.npy -o b.npy --center middle --views 3", "a single view", "--accept one-view")
+}

@@ -24,6 +24,7 @@ func init() {
 			_, err := doseRegion(q)
 			return err
 		},
+		stated: func(r *Recipe) bool { return r.signal.dose != nil },
 		stage: func(_ inquiry, r *Recipe) (prepare.Stage, error) {
 			return prepare.Dose(pick(r.signal.dose, r.Selection.Views)).Stage(), nil
 		},
@@ -54,10 +55,11 @@ func doseRegion(q inquiry) (image.Rectangle, error) {
 	return region, nil
 }
 
-// measureDose returns the attenuation of the region of --dose in every view, or nil if there is none.
+// measureDose returns the attenuation of the region of --dose in every view. Without one it returns what the input
+// states of the beam, or nil.
 func measureDose(ctx context.Context, q inquiry, selection Selection, s sampler) (prepare.Dose, error) {
 	if setting.Dose.AtPreset(q.given) {
-		return nil, nil
+		return statedDose(q, s), nil
 	}
 	region, err := doseRegion(q)
 	if err != nil {
@@ -92,6 +94,16 @@ func measureDose(ctx context.Context, q inquiry, selection Selection, s sampler)
 	}
 	tellDose(q, pick(dose, selection.Views), pick(spreads, selection.Views))
 	return dose, nil
+}
+
+func statedDose(q inquiry, s sampler) (dose prepare.Dose) {
+	if s.input.Flats == nil { // those that the beam is a share of are not used
+		return nil
+	}
+	for _, share := range q.scan.Beam {
+		dose = append(dose, float32(-exact.Log(share)))
+	}
+	return dose
 }
 
 // levelOf returns the mean attenuation of one view of a block without its spots, and how near most samples lie to it.

@@ -149,11 +149,16 @@ func alignViews(ctx context.Context, q inquiry, f finder, a Alignment, table *sh
 	_ Alignment, moves []correct.Move, err error,
 ) {
 	auto := setting.Shifts.In(q.given) == setting.Auto
+	undone := scannerOf(q).ShiftsUndone && (table == nil || table.Source == q.scan.ShiftsFile)
 	if table != nil {
 		if moves, err = movesOf(q, table); err != nil {
 			return a, nil, err
 		}
 		tellMoves(q, f.selection, moves, "from "+table.Source)
+	} else if undone && f.ready && !setting.Shifts.Given(q.given) {
+		if a, err = f.checkUndone(ctx, q, a); err != nil {
+			return a, nil, err
+		}
 	}
 	var seen sighting
 	if f.ready && (auto || table != nil && table.Unsure) {
@@ -164,7 +169,7 @@ func alignViews(ctx context.Context, q inquiry, f finder, a Alignment, table *sh
 		if auto {
 			moves = seen.judge(q, f.selection)
 		} else {
-			seen.confirm(q, f.selection, moves, table.Source)
+			seen.confirm(q, f.selection, moves, table.Source, undone)
 		}
 	}
 	if !slices.ContainsFunc(moves, func(m correct.Move) bool { return m != correct.Move{} }) {
@@ -184,4 +189,31 @@ func alignViews(ctx context.Context, q inquiry, f finder, a Alignment, table *sh
 	}
 	tellMoves(q, f.selection, moves, source)
 	return a, moves, nil
+}
+
+// checkUndone warns if the frames still show the drift of which a scanner's file says that it was undone.
+func (f *finder) checkUndone(ctx context.Context, q inquiry, a Alignment) (_ Alignment, err error) {
+	own := q
+	own.given = setting.Shifts.Set(q.given, setting.Scanner, setting.Stated)
+	var moves []correct.Move
+	table, _, err := readShifts(ctx, own)
+	if err == nil {
+		moves, err = movesOf(q, table)
+	}
+	if err != nil {
+		q.Notef("shifts: none, since %s says that its drift was undone; its table cannot confirm that (%v)", scannerOf(q).Path, err)
+		return a, nil
+	}
+	var seen sighting
+	if stated := along(moves, f.selection); spansAPixel(stated[0]) || spansAPixel(stated[1]) {
+		if a, seen, err = f.watch(ctx, q, a); err != nil {
+			return a, err
+		}
+		f.autoTilt = false
+	}
+	seen.confirm(q, f.selection, moves, table.Source, true)
+	if slices.ContainsFunc(moves, func(m correct.Move) bool { return m != correct.Move{} }) {
+		q.Warn(notice.Uncorrected.Asked(table.Source, "a correction of thermal drift that the frames still show", "--shifts scanner"))
+	}
+	return a, nil
 }

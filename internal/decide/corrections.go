@@ -16,6 +16,8 @@ import (
 type correction struct {
 	// check refuses, before anything is read, what cannot be done.
 	check func(q inquiry) error
+	// stated reports whether the input turns it on, though its setting has its default.
+	stated func(r *Recipe) bool
 	// stage returns the correction's work, for lines with the columns of [Recipe.readColumns].
 	// It is empty if there turns out to be none.
 	stage func(q inquiry, r *Recipe) (prepare.Stage, error)
@@ -59,7 +61,7 @@ func checkCorrections(q inquiry) (err error) {
 // decideChain returns the corrections that are on, followed by the crop and the binning.
 func decideChain(q inquiry, r *Recipe) (chain prepare.Chain, err error) {
 	for c, on := range inOrder(r.Settings) {
-		if !on {
+		if !on && (c.stated == nil || !c.stated(r)) {
 			continue
 		}
 		stage, err := c.stage(q, r)

@@ -53,6 +53,9 @@ func decidePlan(q inquiry, s Selection, b Beam, center float64, support *image.A
 	if err != nil {
 		return nil, err
 	}
+	if len(s.Angles) == 1 {
+		q.Warnf(notice.OneView, "a single view gives no slice: check --views and --axes, or name all the frames as the input")
+	}
 	for _, text := range plan.Warnings() {
 		q.Warnf(notice.MissingAngles, "%s", text)
 	}

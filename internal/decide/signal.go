@@ -272,7 +272,8 @@ func inspect(ctx context.Context, q inquiry, s Selection, from sampler, kind str
 		return sample, nil
 	}
 	offset := setting.OffsetAxis.In(q.given)
-	for _, warning := range survey.CheckEdges(sample, kind != survey.Attenuation, offset, from.dose != nil || s.air != nil) {
+	levelled := !setting.Dose.AtPreset(q.given) || s.air != nil
+	for _, warning := range survey.CheckEdges(sample, kind != survey.Attenuation, offset, levelled) {
 		q.Warn(warning)
 	}
 	return sample, nil

@@ -181,20 +181,26 @@ func (s sighting) about(ctx context.Context, q inquiry, f finder, a Alignment) (
 	return s.table(q, f.selection, offset), nil
 }
 
-// confirm holds a scanner's shifts against the frames, and turns the signs that those contradict.
-func (s sighting) confirm(q inquiry, selection Selection, moves []correct.Move, source string) {
-	const clearly = 0.5
-	var stated [2][]float64
+// along returns the selected views' shifts along each axis.
+func along(moves []correct.Move, selection Selection) (shifts [2][]float64) {
 	for _, m := range pick(moves, selection.Views) {
-		stated[0], stated[1] = append(stated[0], m.Shift[0]), append(stated[1], m.Shift[1])
+		shifts[0], shifts[1] = append(shifts[0], m.Shift[0]), append(shifts[1], m.Shift[1])
 	}
+	return shifts
+}
+
+func spansAPixel(shifts []float64) bool { return slices.Max(shifts)-slices.Min(shifts) >= 1 }
+
+// confirm holds a scanner's shifts against the frames, and turns the signs that those contradict.
+// If the scanner may have undone them already, it clears those that the frames do not show.
+func (s sighting) confirm(q inquiry, selection Selection, moves []correct.Move, source string, undone bool) {
+	const clearly = 0.5
+	stated := along(moves, selection)
 	shown, _ := visible(stated, selection.Angles)
 	for axis, name := range []string{"sideways", "upright"} {
-		if slices.Max(stated[axis])-slices.Min(stated[axis]) < 1 {
-			continue
-		}
 		var likeness float64
-		if s.unable == "" && linear.RootMeanSquare(s.shifts[axis]) > linear.RootMeanSquare(shown[axis])/4 {
+		large, factor := spansAPixel(stated[axis]), 1.0
+		if large && s.unable == "" && linear.RootMeanSquare(s.shifts[axis]) > linear.RootMeanSquare(shown[axis])/4 {
 			likeness = linear.Dot(shown[axis], s.shifts[axis]) /
 				math.Sqrt(linear.Dot(shown[axis], shown[axis])*linear.Dot(s.shifts[axis], s.shifts[axis]))
 		}
@@ -203,12 +209,18 @@ func (s sighting) confirm(q inquiry, selection Selection, moves []correct.Move, 
 			q.Notef("the frames confirm the %s shifts of %s", name, source)
 		case likeness < -clearly:
 			q.Notef("the frames show the %s shifts of %s with the other sign, which is taken", name, source)
-			for view := range moves {
-				moves[view].Shift[axis] = 0 - moves[view].Shift[axis]
-			}
-		default:
+			factor = -1
+		case undone:
+			q.Notef("the frames do not show the %s shifts of %s, so those count as undone, as the log says", name, source)
+			factor = 0
+		case large:
 			q.Warnf(notice.Motion, "the frames do not confirm the %s shifts of %s, so those may have the other sign or have "+
 				"been undone already: compare with --shifts none and auto", name, source)
+		}
+		for view := range moves {
+			if factor != 1 {
+				moves[view].Shift[axis] = 0 + float64(factor*moves[view].Shift[axis])
+			}
 		}
 	}
 }

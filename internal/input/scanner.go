@@ -3,6 +3,7 @@ package input
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
 
 	"github.com/tomogl/tomogl/internal/input/scanner"
 	"github.com/tomogl/tomogl/internal/volume/store"
@@ -57,7 +58,7 @@ func (o *opener) openScanner(maker scanner.Maker, path string) (*parts, error) {
 		return nil, fmt.Errorf("%s says how its frames lie: leave out --axes", path)
 	}
 	o.use(&store.Array{Files: d.Files, Notes: d.Notes, Warnings: d.Warnings})
-	o.scan.Scanner, o.scan.ShiftsFile = d, d.ShiftsFile
+	o.scan.Scanner, o.scan.ShiftsFile, o.consulted = d, d.ShiftsFile, d.Consulted
 	o.scan.PixelSize, o.scan.PixelSizeSource = d.PixelSize/d.Magnification(), path
 	s := &parts{frames: opened(frames)}
 	s.angles = inDegrees(d.AngleSource, d.Angles)
@@ -70,6 +71,12 @@ func (o *opener) openScanner(maker scanner.Maker, path string) (*parts, error) {
 	if d.White > 0 {
 		s.flats = func() ([]flats, error) {
 			o.note(fmt.Sprintf("the flat is the white level of %s, %g in every pixel", filepath.Base(path), d.White))
+			if d.Levels != nil && o.options.Keys == "" {
+				o.note(fmt.Sprintf("each frame has its own level, from %g to %g", slices.Min(d.Levels), slices.Max(d.Levels)))
+				for _, level := range d.Levels {
+					o.scan.Beam = append(o.scan.Beam, level/d.White)
+				}
+			}
 			return oneGroup(constantFrame(fmt.Sprintf("white level %g", d.White), d.White, d.Rows, d.Columns), nil)
 		}
 	}

@@ -56,6 +56,8 @@ type Source struct {
 	Projections stack.Stack
 	// Flats are the groups of images without sample, at rising views.
 	Flats []FlatGroup
+	// Beam has each view's intensity over that of the flats, or is nil unless the input states it.
+	Beam []float64
 	// Darks has the axes (frame, row, column), or is nil.
 	Darks stack.Stack
 

@@ -58,6 +58,7 @@ var (
 	Direction      = stop("direction", "the views turn the other way than their angles say")
 	DoubtfulAngles = code("doubtful-angles", "the span of the angles, or their direction, is a guess or may be wrong")
 	MissingAngles  = code("missing-angles", "a wedge of angles is missing, or all views look one way")
+	OneView        = stop("one-view", "there is only one view")
 	Axes           = stop("axes", "the input's first axis is not the angle, or the rotation axis is horizontal")
 	Geometry       = stop("geometry", "the input states, or its views show, another geometry than is used")
 	CenterRow      = code("center-row", "a cone's center row is off the detector")

@@ -2,11 +2,9 @@ package scanner
 
 import (
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strconv"
 
 	"github.com/tomogl/tomogl/internal/notice"
@@ -59,13 +57,6 @@ func (f series) first() int {
 		return 0
 	}
 	return 1
-}
-
-func (f series) inOrder() (paths []string) {
-	for _, number := range slices.Sorted(maps.Keys(f.paths)) {
-		paths = append(paths, f.paths[number])
-	}
-	return paths
 }
 
 func (f series) name(number int) string {

@@ -91,7 +91,7 @@ func TestTESCAN(t *testing.T) {
 	if err != nil || len(s.Flats) != 2 || len(s.Darks) != 1 || s.Warnings != nil {
 		t.Fatalf("got %+v, %v", s, err)
 	}
-	near(t, "the geometry", geometry(s), 5, 15, 0.03, 48, 0, 10, 130, 250, 370)
+	near(t, "the geometry", geometry(s), 5, 15, 0.03, 47.5, 0, 10, 130, 250, 370)
 
 	const older = "[CT-parameters IN]\nStart angle = \"0\"\nLast angle = \"360\"\nSOD = \"20\"\nSDD = \"80\"\n" +
 		"Voxel size = \"100\"\n"

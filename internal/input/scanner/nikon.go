@@ -67,12 +67,14 @@ func (s *Scan) readNikon(file *ini) error {
 // placeNikonAxis reads the offsets and tilts, which are in the unit of pixel.
 // Newer files place the axis at the object, and older ones on the detector.
 func (s *Scan) placeNikonAxis(keys section, pixel float64) {
-	const harmless = 0.5 // pixels at the detector's edge
 	half := float64(s.Columns) / 2
 	if tilt := keys.number("ObjectTilt"); math.Abs(tilt)*degree*half > harmless {
 		keys.fail("ObjectTilt is %g degrees: an axis that leans towards the source is not supported, only one that leans in the detector's plane", tilt)
 	} else if tilt != 0 {
 		s.note("ObjectTilt is %g degrees, which moves nothing by half a pixel, and is ignored", tilt)
+	}
+	if math.Abs(keys.number("ObjectOffsetY"))*half > harmless*keys.number("SrcToObject") {
+		s.notApplied(keys, "ObjectOffsetY", 0, "a shift of the axis along the beam", "--source-axis with its true distance")
 	}
 	s.CenterRow += keys.number("DetectorOffsetY") / pixel
 
@@ -114,20 +116,29 @@ func (s *Scan) readNikonCorrections(keys section) {
 		}
 		s.Hardening = append(s.Hardening, scale*term)
 	}
+	if scale != 1 {
+		terms = append(terms, "Scale="+keys.text("Scale"))
+	}
 	if terms != nil {
 		what := fmt.Sprintf("a correction of beam hardening (%s)", strings.Join(terms, ", "))
 		s.Warnings = append(s.Warnings, notice.Uncorrected.Asked(s.Path, what, "--hardening scanner"))
 	}
-	s.notApplied(keys, "Scattering", 0, "a correction of scattering")
+	if table := keys.text("BeamHardeningLUTFile"); table != "" {
+		s.Warnings = append(s.Warnings, notice.Uncorrected.Asked(s.Path, "a correction of beam hardening by the table "+table, "--hardening auto"))
+	}
+	s.asksFor(keys, "Scattering", 0, "a correction of scattering", "")
 }
+
+// nikonName returns that of the frames. Where there is an InputName, Name may be that of a reconstruction.
+func nikonName(keys section) string { return cmp.Or(keys.text("InputName"), keys.text("Name")) }
 
 func (s *Scan) findNikonFrames(keys section, count int) error {
 	folders := []string{filepath.Dir(s.Path)}
 	if inside := filepath.FromSlash(strings.ReplaceAll(keys.text("InputFolderName"), `\`, "/")); inside != "" {
 		folders = []string{filepath.Join(folders[0], inside), folders[0]}
 	}
-	name, separator := cmp.Or(keys.text("Name"), stem(s.Path)), cmp.Or(keys.text("InputSeparator"), "_")
-	frames, err := s.findSeries(folders, []string{name + separator, stem(s.Path) + separator, name})
+	name, separator := cmp.Or(nikonName(keys), stem(s.Path)), cmp.Or(keys.text("InputSeparator"), "_")
+	frames, err := s.findSeries(folders, []string{name + separator, keys.text("Name") + separator, stem(s.Path) + separator, name})
 	if err != nil {
 		return err
 	}

@@ -3,12 +3,10 @@ package scanner
 import (
 	"fmt"
 	"math"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/tomogl/tomogl/internal/format/textfile"
 	"github.com/tomogl/tomogl/internal/notice"
 )
 
@@ -22,7 +20,7 @@ func (s *Scan) nikonAngles(keys, reconstruction section) error {
 	if reconstruction.is(useList, "false") && step != 0 {
 		return nil
 	}
-	path, turns, err := s.firstList(s.nikonLists(keys.text("Name"))...)
+	path, turns, err := s.firstList(s.nikonLists(nikonName(keys))...)
 	switch {
 	case err != nil:
 		return err
@@ -90,13 +88,12 @@ func (s *Scan) nikonLists(name string) (files []string) {
 // turns since the first frame. They are nil if there is none.
 func (s *Scan) firstList(files ...string) (path string, turns []float64, err error) {
 	for _, file := range files {
-		path = filepath.Join(filepath.Dir(s.Path), file)
-		if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-			continue
-		}
-		text, err := textfile.Read(path)
+		path, text, err := s.beside(file)
 		if err != nil {
 			return path, nil, err
+		}
+		if path == "" {
+			continue
 		}
 		s.Files = append(s.Files, path)
 		if turns = parseList(text); len(turns) == len(s.Frames) || len(turns) == len(s.Frames)+1 {

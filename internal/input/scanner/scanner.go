@@ -6,6 +6,7 @@ package scanner
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -37,19 +38,25 @@ type Scan struct {
 	Tilt float64
 	// White is the count without sample, or 0 if it is not known.
 	White float64
+	// Levels has each frame's own count without sample, or is nil if that is White in all.
+	Levels []float64
 	// Hardening has the coefficients of the polynomial against beam hardening, from the power 0 on, or is nil.
 	Hardening []float64
 	// ShiftsFile is the table of each view's drift, if there is one.
 	ShiftsFile string
+	// ShiftsUndone is set if the description reads as if the frames had been moved back by that table.
+	ShiftsUndone bool
 
 	// Angles are in degrees, and AngleSource says what gave them.
 	Angles      []float64
 	AngleSource string
 
 	// Files are the descriptions that were read, without the frames.
-	Files    []string
-	Notes    []string
-	Warnings []notice.Warning
+	Files []string
+	// Consulted are the other files that were read, which gave only warnings.
+	Consulted []string
+	Notes     []string
+	Warnings  []notice.Warning
 }
 
 func (s *Scan) note(format string, args ...any) {
@@ -60,16 +67,42 @@ func (s *Scan) warn(code notice.Code, format string, args ...any) {
 	s.Warnings = append(s.Warnings, code.Warningf(format, args...))
 }
 
-// notApplied warns of a correction that the maker's own reconstruction would make, if its key is not at rest.
-func (s *Scan) notApplied(keys section, key string, rest float64, what string) {
-	s.asksFor(keys, key, rest, what, "")
+// asksFor warns of a correction that the maker's own reconstruction would make, if its key is not at rest.
+// A flag, such as "--rings all", may stand in for it.
+func (s *Scan) asksFor(keys section, key string, rest float64, what, flag string) {
+	s.unlessAtRest(notice.Uncorrected, keys, key, rest, what, flag)
 }
 
-// asksFor is notApplied for a correction that a flag, such as "--rings all", stands in for.
-func (s *Scan) asksFor(keys section, key string, rest float64, what, flag string) {
+// notApplied is asksFor for a key without which the slices are wrong, so that the run stops.
+func (s *Scan) notApplied(keys section, key string, rest float64, what, flag string) {
+	s.unlessAtRest(notice.NotApplied, keys, key, rest, what, flag)
+}
+
+func (s *Scan) unlessAtRest(code notice.Code, keys section, key string, rest float64, what, flag string) {
 	if value, ok := parseNumber(keys.text(key)); ok && value != rest {
-		s.Warnings = append(s.Warnings, notice.Uncorrected.Asked(s.Path, fmt.Sprintf("%s (%s=%s)", what, key, keys.text(key)), flag))
+		s.Warnings = append(s.Warnings, code.Asked(keys.path, fmt.Sprintf("%s (%s=%s)", what, key, keys.text(key)), flag))
 	}
+}
+
+// harmless is how far, in pixels, a key that is ignored may move the detector's edge.
+const harmless = 0.5
+
+// notTurned is notApplied for an angle in degrees, unless that is harmless.
+func (s *Scan) notTurned(keys section, key, what, flag string) {
+	half := float64(max(s.Rows, s.Columns)) / 2
+	if angle, _ := parseNumber(keys.text(key)); half == 0 || math.Abs(angle)*degree*half > harmless {
+		s.notApplied(keys, key, 0, what, flag)
+	}
+}
+
+// beside reads a file that may lie beside the description. It returns no path if there is none.
+func (s *Scan) beside(name string) (path, text string, err error) {
+	path = filepath.Join(filepath.Dir(s.Path), name)
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return "", "", nil //nolint:nilerr // it need not exist
+	}
+	text, err = textfile.Read(path)
+	return path, text, err
 }
 
 // Magnification returns the size of a detector pixel over that of a voxel.

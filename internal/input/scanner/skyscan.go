@@ -112,6 +112,7 @@ func (s *Scan) readSkyScanBeam(keys, system section) {
 	if keys.has(opticalAxis) {
 		// SkyScan numbers lines and slices from the bottom.
 		s.CenterRow = float64(s.Rows-1) - keys.number(opticalAxis)
+		s.notApplied(keys, "Image crop origin Y", 0, "a crop that may have moved its optical axis", "--center-row")
 	}
 }
 
@@ -122,7 +123,9 @@ func (s *Scan) findSkyScanFrames(keys section, count int) error {
 		return err
 	}
 	if _, err := os.Stat(filepath.Join(folder, prefix+"_TS.csv")); err == nil {
-		s.ShiftsFile = filepath.Join(folder, prefix+"_TS.csv")
+		s.ShiftsFile, s.ShiftsUndone = filepath.Join(folder, prefix+"_TS.csv"), keys.has("TS modified at")
+	}
+	if s.ShiftsFile != "" && !s.ShiftsUndone {
 		s.Warnings = append(s.Warnings, notice.Uncorrected.Asked(s.ShiftsFile, "a correction of thermal drift", "--shifts scanner"))
 	}
 	first := 0

@@ -3,10 +3,13 @@ package scanner
 import (
 	"cmp"
 	"maps"
+	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/tomogl/tomogl/internal/notice"
 	"github.com/tomogl/tomogl/recon"
 )
 
@@ -29,21 +32,19 @@ func (k tescanKeys) number(names ...string) float64 {
 }
 
 func (s *Scan) readTESCAN(file *ini) error {
-	const mm, um = 0.1, 1e-4
+	const mm = 0.1
 	k := tescanKeys{file}
+	k.checkKind()
 	distances, _ := k.find("SOD")
 	s.readDistances(distances, "SOD", "SDD", mm)
 	if camera, _ := k.find("Rows"); camera.has("Rows") {
 		s.readDetector(camera, "Rows", "Columns")
 	}
 	if row := k.number("VC"); row > 0 && s.Rows > 0 {
-		s.CenterRow = row
+		s.CenterRow = row - 0.5 // it counts from the first row's edge
 	}
-	s.PixelSize = cmp.Or(max(0, k.number("Binned pixelsize (mm)", "Pixel size"))*mm,
-		max(0, k.number("Voxel size"))*um*s.Magnification())
-	for _, key := range []string{"Tilt", "Skew", "Slant"} {
-		s.notApplied(distances, key, 0, "a turn of the detector")
-	}
+	s.PixelSize = cmp.Or(max(0, k.number("Binned pixelsize (mm)", "Pixel size")), k.magnifiedVoxel(s.Magnification())) * mm
+	s.readTESCANCorrections(k)
 	first, last := k.number("CT start angle", "Start angle"), k.number("CT stop angle", "Last angle")
 	if first == last {
 		file.fail("it has no CT stop angle or Last angle apart from the first: the file may be cut off")
@@ -64,6 +65,52 @@ func (s *Scan) readTESCAN(file *ini) error {
 	return file.err
 }
 
+// checkKind refuses all but one circle.
+func (k tescanKeys) checkKind() {
+	const remedy = "helical and stacked scans are not supported, only one circle"
+	if keys, mode := k.find("Vertical mode"); keys.has(mode) && !keys.is(mode, "cone") {
+		k.fail("%s is %q: %s", mode, keys.text(mode), remedy)
+	}
+	if speed := k.number("vertical speed"); speed != 0 {
+		k.fail("vertical speed is %g: %s", speed, remedy)
+	}
+	if sections := k.number("nr of sections"); sections > 1 {
+		k.fail("nr of sections is %g: %s", sections, remedy)
+	}
+}
+
+// magnifiedVoxel returns the pixel's size in mm that the voxel's gives. That is in mm, or in um in older files.
+func (k tescanKeys) magnifiedVoxel(magnification float64) float64 {
+	const largest = 2 // mm; no detector's pixels are larger, or a thousand times smaller
+	size := max(0, k.number("Voxel size")) * magnification
+	if size > largest {
+		return size / 1000
+	}
+	return size
+}
+
+func (s *Scan) readTESCANCorrections(k tescanKeys) {
+	keys, _ := k.find("SOD")
+	for _, key := range []string{"Tilt", "Skew", "Slant"} {
+		s.notTurned(keys, key, "a turn of the detector", "")
+	}
+	s.notApplied(keys, "EFOV axis", 0, "an extended field of view", "--offset-axis")
+	s.asksFor(keys, "bhc", 0, "a correction of beam hardening", "--hardening auto")
+	s.asksFor(keys, "bhc2", 0, "a correction of beam hardening", "--hardening auto")
+	s.asksFor(keys, "Scatter", 0, "a correction of scattering", "")
+	s.asksFor(keys, "Phase delta", 0, "phase retrieval", "--phase paganin")
+	if keys.number("Direction") != 0 {
+		s.warn(notice.DoubtfulAngles, "%s has Direction=%s, which may reverse its angles: if slices are smeared, give --angles "+
+			"with the opposite sign", s.Path, keys.text("Direction"))
+	}
+	if data, use := k.find("import use slope/offset"); data.is(use, "true") {
+		s.notApplied(data, "Offset", 0, "an offset of its samples", "")
+	}
+	if info, key := k.find("Succeeded"); info.is(key, "false") {
+		s.warn(notice.Incomplete, "%s says that the scan did not succeed (%s): check its last frames", s.Path, info.text("Error"))
+	}
+}
+
 // findTESCANFrames takes that many frames, or if the count is 0 all up to the highest number.
 func (s *Scan) findTESCANFrames(prefix string, count int) error {
 	folder := []string{filepath.Dir(s.Path)}
@@ -75,9 +122,18 @@ func (s *Scan) findTESCANFrames(prefix string, count int) error {
 	if err := s.takeFrames(frames, frames.first(), cmp.Or(count, highest+1-frames.first())); err != nil {
 		return err
 	}
-	// A scan without flats or darks is read as any other that has none.
-	flats, _ := s.findSeries(folder, []string{"io"})
-	darks, _ := s.findSeries(folder, []string{"di"})
-	s.Flats, s.Darks = flats.inOrder(), darks.inOrder()
-	return nil
+	entries, err := os.ReadDir(folder[0])
+	for _, entry := range entries {
+		switch match := tescanReference.FindStringSubmatch(strings.ToLower(entry.Name())); {
+		case match == nil:
+		case match[1] == "io":
+			s.Flats = append(s.Flats, filepath.Join(folder[0], entry.Name()))
+		default:
+			s.Darks = append(s.Darks, filepath.Join(folder[0], entry.Name()))
+		}
+	}
+	return err
 }
+
+// tescanReference matches the names of flats and darks, which have one number or two.
+var tescanReference = regexp.MustCompile(`^(io|di)(_?\d+)+\.tiff?$`)
