@@ -111,3 +111,17 @@ func TestSubmitThatCannotQueue(t *testing.T) {
 		t.Error("a refused job left its work folder")
 	}
 }
+
+// Each cluster counts its jobs by itself, so the number alone is somebody else's job.
+func TestJobsFollowTheArrayToItsCluster(t *testing.T) {
+	w := newWorkplace(t).withSbatch(`[ -e first ] && { echo "$*" >second; exit 1; }; : >first; echo '4711;beta'`)
+	if err := os.WriteFile(w.path("scancel"), []byte("#!/bin/sh\necho \"$*\" >cancelled\n"), 0o777); err != nil {
+		t.Fatal(err)
+	}
+	w.expect(0, smallScan)
+	w.expect(2, "submit scan.h5 -o v/ --sbatch-arg=--clusters=alpha,beta", "job 4711 is cancelled")
+	if second, cancelled := string(w.read("second")), string(w.read("cancelled")); cancelled != "--clusters=beta 4711\n" ||
+		!strings.HasSuffix(second, " --clusters=beta --dependency=afterany:4711\n") {
+		t.Errorf("ran sbatch %sand scancel %s", second, cancelled)
+	}
+}

@@ -81,15 +81,16 @@ func TestSubmit(t *testing.T) {
 		t.Errorf("without sbatch: %v", err)
 	}
 	for body, want := range map[string]string{
-		"echo 'Welcome to node 7'; echo '12;alpha'; echo slow >&2": "12slow",
+		"echo 'Welcome to node 7'; echo '12;alpha'; echo slow >&2": "12 alpha slow",
 		"echo 'invalid partition' >&2; exit 1":                     "invalid partition",
 		"echo fine":                                                "no job number",
 	} {
 		if err := os.WriteFile(filepath.Join(dir, "sbatch"), []byte("#!/bin/sh\n"+body+"\n"), 0o777); err != nil {
 			t.Fatal(err)
 		}
-		got, remarks, err := Submit(t.Context(), Job{Dir: "/"})
-		if got += remarks; err != nil {
+		job, remarks, err := Submit(t.Context(), Job{Dir: "/"})
+		got := job.ID + " " + job.Cluster + " " + remarks
+		if err != nil {
 			got = err.Error()
 		}
 		if !strings.Contains(got, want) {

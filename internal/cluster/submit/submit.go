@@ -42,6 +42,7 @@ type Submission struct {
 	Tasks        []int             `json:"tasks"`
 	ArrayJob     string            `json:"array_job"`
 	FinishJob    string            `json:"finish_job"`
+	Cluster      string            `json:"cluster,omitempty"`
 	Script       string            `json:"script"`
 	FinishScript string            `json:"finish_script"`
 }
@@ -173,18 +174,19 @@ func (s *Submission) queue(ctx context.Context, spec output.Spec, tasks, finish 
 	observer notice.Observer,
 ) (err error) {
 	submit := func(j slurm.Job) (string, error) {
-		id, remarks, err := slurm.Submit(ctx, j)
+		job, remarks, err := slurm.Submit(ctx, j)
 		if remarks != "" {
 			observer.Note(remarks)
 		}
-		return id, err
+		s.Cluster = cmp.Or(s.Cluster, job.Cluster)
+		return job.ID, err
 	}
 	if len(s.Tasks) > 0 {
 		if s.ArrayJob, err = submit(tasks); err != nil {
 			return errors.Join(err, output.Cancel(spec))
 		}
 		// It runs after a failure too, to say which shards are missing.
-		finish.Options = append(finish.Options, "--dependency=afterany:"+s.ArrayJob)
+		finish.Options = append(append(finish.Options, s.array().Where()...), "--dependency=afterany:"+s.ArrayJob)
 	}
 	s.FinishJob, err = submit(finish)
 	if gpus := setting.GPUs.In(s.Recipe.Settings); err != nil && gpus != "" {
@@ -200,13 +202,15 @@ func (s *Submission) queue(ctx context.Context, spec output.Spec, tasks, finish 
 		return err
 	}
 	// An interrupt must not leave the array behind either.
-	if stays := slurm.Cancel(context.WithoutCancel(ctx), s.ArrayJob); stays != nil {
+	if stays := slurm.Cancel(context.WithoutCancel(ctx), s.array()); stays != nil {
 		return fmt.Errorf("%sbut the job that checks the output is not queued: %w; and %w", s.arrayText(), err, stays)
 	}
 	err = fmt.Errorf("the job that checks the output was refused, so job %s is cancelled and nothing is queued: %w",
 		s.ArrayJob, err)
 	return errors.Join(err, output.Cancel(spec))
 }
+
+func (s *Submission) array() slurm.Queued { return slurm.Queued{ID: s.ArrayJob, Cluster: s.Cluster} }
 
 func (s *Submission) arrayText() string {
 	if s.ArrayJob == "" {
