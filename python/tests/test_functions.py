@@ -179,3 +179,11 @@ def test_a_keyword_of_another_function(scan):
     with pytest.raises(TypeError, match="prepare.. takes no keyword 'filter', which is for recon"):
         tomogl.prepare(scan.path, filter="hann")
     assert "ring_large_size: " in tomogl.prepare.__doc__ and "filter: " not in tomogl.prepare.__doc__
+
+
+def test_a_file_opens_that_only_h5pys_own_library_reads(tmp_path):
+    frames = np.random.default_rng(1).random((12, 3, 16), dtype=np.float32)
+    with h5py.File(tmp_path / "new.h5", "w", libver="latest") as file:
+        file.create_dataset("frames", data=frames, chunks=(1, 3, 16), compression="gzip")
+    settings = {"angles": "0:180", "center": "middle", "signal": "attenuation"}
+    assert np.array_equal(tomogl.recon(tmp_path / "new.h5", **settings), tomogl.recon(frames, **settings))

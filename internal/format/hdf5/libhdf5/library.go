@@ -5,12 +5,15 @@
 package libhdf5
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"unsafe"
@@ -47,7 +50,7 @@ var (
 const LibraryVariable = "TOMOGL_HDF5_LIBRARY"
 
 var load = sync.OnceValue(func() error {
-	names := append(libraryNames(), pythonsLibraries()...)
+	names := newestFirst(append(pythonsLibraries(), libraryNames()...))
 	if name := os.Getenv(LibraryVariable); name != "" {
 		names = []string{name}
 	}
@@ -67,10 +70,27 @@ var load = sync.OnceValue(func() error {
 		reason, installAdvice, LibraryVariable)
 })
 
-// pythonsLibraries returns those that came with conda or with h5py, in the environment that the program is
-// installed in, or in the folders that the Python package names.
+// newestFirst sorts libraries by the number of their interface, as in libhdf5.so.310 or libhdf5.310.dylib.
+// A newer one opens every file that an older one does.
+func newestFirst(names []string) []string {
+	numbered := regexp.MustCompile(`\.(\d+)`)
+	number := func(name string) (n int) {
+		if match := numbered.FindStringSubmatch(filepath.Base(name)); match != nil {
+			n, _ = strconv.Atoi(match[1])
+		}
+		return n
+	}
+	slices.SortStableFunc(names, func(a, b string) int { return cmp.Compare(number(b), number(a)) })
+	return names
+}
+
+// pythonsLibraries returns those that came with conda or with h5py: in the folders that the Python package names,
+// in conda's active environment, and in the environment that the program is installed in.
 func pythonsLibraries() (names []string) {
 	folders := filepath.SplitList(os.Getenv("TOMOGL_HDF5_FOLDERS"))
+	if conda := os.Getenv("CONDA_PREFIX"); filepath.IsAbs(conda) {
+		folders = append(folders, filepath.Join(conda, "lib"))
+	}
 	if program, err := os.Executable(); err == nil {
 		prefix := filepath.Dir(filepath.Dir(program))
 		for _, pattern := range []string{

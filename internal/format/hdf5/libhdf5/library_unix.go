@@ -5,7 +5,6 @@ package libhdf5
 import (
 	"errors"
 	"os"
-	"path/filepath"
 	"runtime"
 	"syscall"
 
@@ -15,21 +14,14 @@ import (
 const installAdvice = "Install the package libhdf5-103-1 (Debian 12, Ubuntu 22.04), libhdf5-103-1t64 (Ubuntu 24.04), " +
 	"libhdf5-310 (Debian 13) or hdf5 (Fedora, Homebrew, conda)"
 
-// libraryNames lists the names that distributions use, newest first: a newer
-// library opens every file that an older one does.
-func libraryNames() []string {
-	var names []string
-	plain := "libhdf5.so"
+// libraryNames lists the names that distributions use.
+func libraryNames() (names []string) {
 	if runtime.GOOS == "darwin" {
-		plain = "libhdf5.dylib"
-		names = []string{plain, "/opt/homebrew/lib/" + plain, "/usr/local/lib/" + plain, "/opt/local/lib/" + plain}
-	} else {
-		for _, suffix := range []string{".320", ".310", ".200", ".103", ""} {
-			names = append(names, "libhdf5_serial.so"+suffix, plain+suffix)
-		}
+		const plain = "libhdf5.dylib"
+		return []string{plain, "/opt/homebrew/lib/" + plain, "/usr/local/lib/" + plain, "/opt/local/lib/" + plain}
 	}
-	if conda := os.Getenv("CONDA_PREFIX"); filepath.IsAbs(conda) {
-		names = append(names, filepath.Join(conda, "lib", plain))
+	for _, suffix := range []string{".320", ".310", ".200", ".103", ""} {
+		names = append(names, "libhdf5_serial.so"+suffix, "libhdf5.so"+suffix)
 	}
 	return names
 }
