@@ -29,7 +29,7 @@ import numpy.typing as npt
 from ._errors import Error
 
 # A worker reads these when it starts, so a change of them takes a new one.
-_VARIABLES = re.compile(r"TOMOGL_HDF5|HDF5_|TMPDIR$|.*_VISIBLE_DEVICES$|GPU_DEVICE_ORDINAL$|ZE_AFFINITY_MASK$")
+_VARIABLES = re.compile(r"TOMOGL_HDF5|HDF5_|TMPDIR$|.*_(VISIBLE_DEVICES|DEVICE_ORDER|DEVICE_ORDINAL|AFFINITY_MASK)$")
 _LIBC = ctypes.CDLL(None) if sys.platform == "linux" else None
 
 

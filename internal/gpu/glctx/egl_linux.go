@@ -131,6 +131,9 @@ func listEGLDevices() ([]attach, error) {
 	}
 	var list []attach
 	for i, device := range devices[:count] {
+		if isRepeat(identities, i) {
+			continue
+		}
 		if reason := withheld(identities, i, os.LookupEnv); reason != nil {
 			err = fmt.Errorf("%w: %w", errWithheld, reason)
 			continue

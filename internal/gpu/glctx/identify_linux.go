@@ -17,6 +17,9 @@ const (
 	eglDeviceUUID    = 0x335c
 )
 
+// vendors has the PCI number of each vendor whose GPUs can be granted.
+var vendors = map[string]string{"0x10de": "nvidia", "0x1002": "amd", "0x8086": "intel"}
+
 // identify asks EGL and the kernel about a device.
 func (e *egl) identify(device uintptr) identity {
 	var id identity
@@ -33,7 +36,8 @@ func (e *egl) identify(device uintptr) identity {
 		}
 	}
 	if has("EGL_NV_device_cuda") {
-		id.vendor, id.bus = "nvidia", nvidiaBus(id.uuid)
+		id.vendor = "nvidia"
+		id.bus, id.model = nvidiaCard(id.uuid)
 	}
 	var file string
 	if has("EGL_EXT_device_drm_render_node") {
@@ -45,22 +49,25 @@ func (e *egl) identify(device uintptr) identity {
 	if folder, err := filepath.EvalSymlinks(filepath.Join("/sys/class/drm", filepath.Base(file),
 		"device")); file != "" && err == nil {
 		vendor, _ := os.ReadFile(filepath.Join(folder, "vendor"))
-		id.bus = cmp.Or(id.bus, filepath.Base(folder))
-		// Mesa lists NVIDIA's cards a second time, and those must not count among NVIDIA's.
-		id.vendor = cmp.Or(id.vendor, map[string]string{"0x1002": "amd", "0x8086": "intel"}[strings.TrimSpace(string(vendor))])
+		model, _ := os.ReadFile(filepath.Join(folder, "device"))
+		driver, _ := os.Readlink(filepath.Join(folder, "driver"))
+		id.bus, id.model = cmp.Or(id.bus, filepath.Base(folder)), cmp.Or(id.model, string(model))
+		id.foreign = id.vendor == "" && filepath.Base(driver) == "nvidia"
+		id.vendor = cmp.Or(id.vendor, vendors[strings.TrimSpace(string(vendor))])
 	}
 	id.vendor = cmp.Or(id.vendor, "other")
 	return id
 }
 
-// nvidiaBus finds a GPU's address in its driver's list, since a headless node may have no DRM files.
-func nvidiaBus(uuid string) string {
+// nvidiaCard finds a GPU in its driver's list, since a headless node may have no DRM files.
+func nvidiaCard(uuid string) (bus, model string) {
 	files, _ := filepath.Glob("/proc/driver/nvidia/gpus/*/information")
 	for _, file := range files {
 		if text, _ := os.ReadFile(file); uuid != "" &&
 			strings.Contains(strings.ReplaceAll(string(text), "-", ""), uuid) {
-			return filepath.Base(filepath.Dir(file))
+			model, _, _ = strings.Cut(string(text), "\n") // its first line
+			return filepath.Base(filepath.Dir(file)), model
 		}
 	}
-	return ""
+	return "", ""
 }

@@ -34,27 +34,28 @@ var errWithheld = errors.New("there is a GPU, but not for this process")
 
 // Each opens the working devices one after the other, always in the same order,
 // until visit returns false. Each context is visit's to close. If there is no
-// device, the error says why on every platform.
+// device, the error says why on every platform. It also tells of a GPU that is
+// withheld, unless other hardware opened.
 func Each(visit func(*Context) bool) error {
 	var reasons []string
 	for _, platform := range Platforms {
 		devices, listErr := platform.list()
 		err := listErr
-		found := false
+		var found, hardware bool
 		for _, device := range devices {
 			var context *Context
 			if context, err = open(platform.Name, device, new(family)); err != nil {
 				continue
 			}
-			if found = true; !visit(context) {
+			if found, hardware = true, hardware || context.Hardware; !visit(context) {
 				break
 			}
 		}
+		if errors.Is(listErr, errWithheld) && !hardware { // the next platform would take that GPU without asking
+			return listErr
+		}
 		if found {
 			return nil
-		}
-		if errors.Is(listErr, errWithheld) { // the next platform would take that GPU without asking
-			return listErr
 		}
 		if err == nil {
 			err = errors.New("no device")
