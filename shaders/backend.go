@@ -7,6 +7,7 @@
 package shaders
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -79,7 +80,7 @@ func Open(options Options) (*Backend, error) {
 func (b *Backend) choose(candidates []candidate, force bool) error {
 	var failure Check
 	for _, c := range candidates {
-		check := selfTest(b.engine, candidate{variant: c.variant})
+		check := selfTest(b.engine, candidate{variant: c.variant, copying: copying{anywhere: c.anywhere}})
 		// A driver that gets shared contexts wrong is used without them.
 		c.overlap = c.overlap && check.Passed() && selfTest(b.engine, c).Passed()
 		if check.Passed() {
@@ -158,7 +159,7 @@ func (b *Backend) Allocate(n int) (data []byte, release func(), err error) {
 	if b.engine == nil {
 		return nil, nil, errClosed
 	}
-	data, giveBack, err := b.engine.lend(n)
+	data, giveBack, err := b.engine.lend(n, b.choice.anywhere)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -173,6 +174,32 @@ func (b *Backend) Allocate(n int) (data []byte, release func(), err error) {
 
 var errClosed = errors.New("the GPU backend is closed")
 
+// Check returns the error that any call of Reconstruct with a plan would meet: the method's
+// kernel fails the self-test, one slice does not fit, or the device has been given up.
+func (b *Backend) Check(plan *recon.Plan) error {
+	b.open.RLock()
+	defer b.open.RUnlock()
+	_, err := b.admit(plan, mostBatch)
+	return err
+}
+
+// admit cuts the work on that many slices, and tests its kernel. An iterative method has no sizes.
+func (b *Backend) admit(plan *recon.Plan, slices int) (s sizes, err error) {
+	switch {
+	case b.engine == nil:
+		return s, errClosed
+	case plan.Settings().Method.Iterative():
+		s.variant = projectorVariant
+		_, err = projectedTogether(plan, slices, b.device.limits)
+	default:
+		s, err = newSizes(contract.Of(plan), b.choice.variant, slices, b.device.limits)
+	}
+	if err = cmp.Or(b.engine.failure(), err); err != nil {
+		return s, err
+	}
+	return s, b.test(s.variant)
+}
+
 // Reconstruct implements [recon.Backend]. The device overlaps concurrent calls.
 func (b *Backend) Reconstruct(ctx context.Context, dst []float32, plan *recon.Plan, scan recon.Scan) (
 	recon.Stats, error,
@@ -182,29 +209,20 @@ func (b *Backend) Reconstruct(ctx context.Context, dst []float32, plan *recon.Pl
 	}
 	b.open.RLock()
 	defer b.open.RUnlock()
-	if b.engine == nil {
-		return recon.Stats{}, errClosed
+	s, err := b.admit(plan, len(dst)/plan.Pixels())
+	if err != nil {
+		return recon.Stats{}, err
 	}
 	if plan.Settings().Method.Iterative() {
-		if err := b.test(projectorVariant); err != nil {
-			return recon.Stats{}, err
-		}
 		b.solving.Lock()
 		defer b.solving.Unlock()
 		return projecting{b.engine, b.choice, b.threads}.solve(ctx, dst, plan, scan)
-	}
-	s, err := newSizes(contract.Of(plan), b.choice.variant, len(dst)/plan.Pixels(), b.device.limits)
-	if err == nil {
-		err = b.test(s.variant)
-	}
-	if err != nil {
-		return recon.Stats{}, err
 	}
 	updates := b.choice.updates()
 	if s.Source != nil {
 		updates /= 8 // an update takes about that much longer
 	}
-	return b.engine.run(ctx, work{sizes: s, dst: dst, scan: scan, updates: updates, overlap: b.choice.overlap})
+	return b.engine.run(ctx, work{sizes: s, dst: dst, scan: scan, updates: updates, copying: b.choice.copying})
 }
 
 // test runs the self-test on a narrower variant, or a sole one, the first time that it is needed.
@@ -221,7 +239,7 @@ func (b *Backend) test(v variant) error {
 	case b.insist && check.Err == nil:
 		b.warn(check)
 	default:
-		b.tested[v] = fmt.Errorf("on %s %s: use another kernel, or the CPU", b.device.Name, check)
+		b.tested[v] = fmt.Errorf("on %s %s", b.device.Name, check)
 	}
 	return b.tested[v]
 }

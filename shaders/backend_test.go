@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"image"
+	"math"
 	"math/rand/v2"
 	"strings"
 	"sync"
@@ -80,6 +81,22 @@ func TestSmallDeviceGivesTheSameBits(t *testing.T) {
 	_, err := untested(e, variants[0]).Reconstruct(t.Context(), make([]float32, 3000*3000), huge.Plan(t), huge.Scan)
 	if err == nil || !strings.Contains(err.Error(), "3000 columns") {
 		t.Errorf("got %v, want the detector refused", err)
+	}
+}
+
+// The rays that cross a slice's columns run through the volume's parts in either order, and TV reads across their borders.
+func TestAnIterativeConeSpansSeveralBuffers(t *testing.T) {
+	e, host := openEngine(t, gllayer.Options{Hostile: true}), cpuBackend(t)
+	e.context.Limits.StorageBlock, e.context.Limits.Memory = 64<<10, 1<<30
+	c := trial.Head(27, 29, 21)
+	c.Geometry, c.SourceAxis, c.SourceDetector, c.Rows, c.Angles = recon.Cone, 40, 70, 21, recon.EvenAngles(29, 2*math.Pi)
+	for _, c.Method = range []recon.Method{recon.CGLS, recon.TV} {
+		c.Iteration = recon.Iteration{Count: 2, Weight: 0.1}
+		volume, views := contract.Of(c.Plan(t)).Projection.Shapes(1)
+		if a, b := partsOf(volume, true, e.context.Limits), partsOf(views, true, e.context.Limits); len(a) < 3 || len(b) < 3 {
+			t.Fatalf("the volume has the parts %v, and the views %v", a, b)
+		}
+		trial.Equal(t, string(c.Method), c.Run(t, untested(e, variants[0])), c.Run(t, host))
 	}
 }
 

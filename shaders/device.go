@@ -21,9 +21,11 @@ type engine interface {
 	// canOverlap reports whether the device has contexts for copies beside its kernels.
 	canOverlap() bool
 	// lend returns main memory that the device reaches directly.
-	lend(n int) (data []byte, release func(), err error)
+	lend(n int, anywhere bool) (data []byte, release func(), err error)
 	// messages returns what the driver has said.
 	messages() []string
+	// failure returns why the device was given up, or nil.
+	failure() error
 	close()
 }
 
@@ -34,8 +36,15 @@ type work struct {
 	scan recon.Scan
 	// updates is the most pixel-view updates in one dispatch.
 	updates int
-	// overlap gives the copies to and from the device contexts of their own.
+	copying
+}
+
+// copying is a way to copy to and from a device.
+type copying struct {
+	// overlap gives the copies contexts of their own.
 	overlap bool
+	// anywhere lets the driver place the staging areas.
+	anywhere bool
 }
 
 // Device is an OpenGL 4.3 device.
@@ -66,7 +75,10 @@ func Devices() ([]Device, error) {
 		e.close()
 		return true
 	})
-	return devices, err
+	if len(devices) == 0 {
+		return nil, err
+	}
+	return devices, nil
 }
 
 // openDevice returns what use makes of the first device that the options allow

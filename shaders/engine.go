@@ -54,6 +54,7 @@ func eachEngine(threads int, visit func(engine) bool) error {
 
 func (e *glEngine) info() glctx.Info   { return e.context.Info }
 func (e *glEngine) messages() []string { return e.context.Messages() }
+func (e *glEngine) failure() error     { return e.context.Failure() }
 func (e *glEngine) canOverlap() bool   { return e.copiers.open(e.context) == nil }
 
 func (e *glEngine) close() {

@@ -32,7 +32,7 @@ func openEngine(t testing.TB, layer gllayer.Options) *glEngine {
 // untested returns a backend that uses a variant without the self-test.
 func untested(e engine, v variant) *Backend {
 	return &Backend{
-		engine: e, device: deviceOf(0, e.info()), choice: candidate{variant: v, overlap: true},
+		engine: e, device: deviceOf(0, e.info()), choice: candidate{variant: v, copying: copying{overlap: true}},
 		forced: true, tested: map[variant]error{coneVariant: nil, fourierVariant: nil, projectorVariant: nil},
 	}
 }

@@ -91,7 +91,7 @@ func TestTheLayerFindsAMissingBarrierOrFence(t *testing.T) {
 	} {
 		t.Run(want, func(t *testing.T) {
 			selfTest(openEngine(t, gllayer.Options{Replace: replace}),
-				candidate{variant: firstOf("texture"), overlap: true})
+				candidate{variant: firstOf("texture"), copying: copying{overlap: true}})
 			if found := gllayer.Findings(); !slices.ContainsFunc(found,
 				func(text string) bool { return strings.HasPrefix(text, want) }) {
 				t.Errorf("found only %q", found)

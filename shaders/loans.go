@@ -20,7 +20,7 @@ type loans struct {
 	all   []*glctx.Staging
 }
 
-func (e *glEngine) lend(n int) (data []byte, release func(), err error) {
+func (e *glEngine) lend(n int, anywhere bool) (data []byte, release func(), err error) {
 	switch {
 	case !e.context.Limits.Storage:
 		return nil, nil, errors.New("this driver cannot keep a buffer mapped")
@@ -29,7 +29,7 @@ func (e *glEngine) lend(n int) (data []byte, release func(), err error) {
 	}
 	q, staging := e.context.NewQueue(), new(glctx.Staging)
 	var made glctx.Fence // other contexts may use it only after that
-	err = cmp.Or(q.Stage(staging, n, glctx.Both), q.Mark(&made), made.Wait(context.Background()))
+	err = cmp.Or(q.Stage(staging, n, glctx.Both, anywhere), q.Mark(&made), made.Wait(context.Background()))
 	if err != nil {
 		return nil, nil, err
 	}

@@ -32,8 +32,11 @@ type projector struct {
 	times   recon.Stats
 
 	shapes  [2][3]int
-	buffers []*glctx.Buffer
+	spans   [2][]contract.Span // the lines in each part of a space's buffers
+	buffers [][]*glctx.Buffer  // their parts
 	spaces  []recon.Space
+	// windows hold a part together with what lies beside it.
+	windows [formula.MostBuffers]glctx.Buffer
 
 	variant  variant        // its slices are those that a thread takes
 	geometry glctx.Uniforms // those that project.glsl and its includers have
@@ -51,6 +54,9 @@ func (e *glEngine) projector(ctx context.Context, tables *contract.Tables, count
 	if p.Rows > 0 || p.shapes[recon.Volume][2] < p.variant.slices {
 		p.variant.slices = 1
 	}
+	for space, shape := range p.shapes {
+		p.spans[space] = partsOf(shape, p.Rows > 0, e.context.Limits)
+	}
 	p.setTables()
 	return p, nil
 }
@@ -62,19 +68,42 @@ func (p *projector) Times() map[string]time.Duration {
 	return p.times.Stages
 }
 
-// lines returns the length of a buffer's first axis, and the samples at each place on it.
-func (p *projector) lines(b recon.Buffer) (count, samples int) {
+// parts returns which places on a buffer's first axis each of its parts has, and the samples at each place.
+func (p *projector) parts(b recon.Buffer) (lines []contract.Span, samples int) {
 	shape := p.shapes[p.spaces[b]]
-	return shape[0], shape[1] * shape[2]
+	return p.spans[p.spaces[b]], shape[1] * shape[2]
 }
 
 func (p *projector) New(space recon.Space) recon.Buffer {
 	b := recon.Buffer(len(p.buffers))
-	p.buffers, p.spaces = append(p.buffers, new(glctx.Buffer)), append(p.spaces, space)
-	count, samples := p.lines(b)
-	p.q.Reserve(p.buffers[b], 4*count*samples)
-	p.q.Fill(p.buffers[b], 0, 4*count*samples, 0)
+	p.buffers, p.spaces = append(p.buffers, nil), append(p.spaces, space)
+	parts, samples := p.parts(b)
+	for _, lines := range parts {
+		part := new(glctx.Buffer)
+		p.buffers[b] = append(p.buffers[b], part)
+		p.q.Reserve(part, 4*lines.Len()*samples)
+		p.q.Fill(part, 0, 4*lines.Len()*samples, 0)
+	}
 	return b
+}
+
+// window copies a run of a buffer's samples from its parts to one of the windows. Beyond the buffer's ends it has zeros.
+func (p *projector) window(number int, b recon.Buffer, run contract.Span) *glctx.Buffer {
+	window := &p.windows[number]
+	if buffer, _ := room(p.e.context.Limits); 4*run.Len() > buffer {
+		p.err = cmp.Or(p.err, fmt.Errorf("the projector needs %d MiB in one buffer, where the GPU has %d", run.Len()>>18, buffer>>20))
+		return window
+	}
+	parts, samples := p.parts(b)
+	p.q.Reserve(window, 4*run.Len())
+	p.q.Fill(window, 0, 4*run.Len(), 0)
+	for i, lines := range parts {
+		start := lines.From * samples
+		if from, to := max(run.From, start), min(run.To, lines.To*samples); from < to {
+			p.q.Copy(window, 4*(from-run.From), p.buffers[b][i], 4*(from-start), 4*(to-from))
+		}
+	}
+	return window
 }
 
 // finish waits for the commands so far.
@@ -86,33 +115,36 @@ func (p *projector) finish() error {
 	return p.err
 }
 
-// transfer calls move for each run of the lines that some samples have in a buffer. It gives it room
-// for those lines, their offset in the buffer, and the samples' part both there and where they are.
+// transfer calls move for each run of the lines that some samples have in a buffer. It gives it room for those lines,
+// the buffer's part and their offset in it, and the samples both as they lie in the room and where they are.
 func (p *projector) transfer(b recon.Buffer, corner [3]int, samples array.Array,
-	move func(room []float32, offset int, there, here array.Array),
+	move func(room []float32, part *glctx.Buffer, offset int, there, here array.Array),
 ) {
-	_, line := p.lines(b)
+	parts, line := p.parts(b)
 	shape, step := p.shapes[p.spaces[b]], min(samples.Shape[0], max(1, transferBytes/(4*line)))
 	room := make([]float32, step*line)
-	for first := 0; first < samples.Shape[0] && p.finish() == nil; first += step {
-		here := samples.Slice(0, first, min(first+step, samples.Shape[0]), 1)
-		lines := room[:here.Shape[0]*line]
-		there := array.Of(lines, [3]int{here.Shape[0], shape[1], shape[2]}).Part([3]int{0, corner[1], corner[2]}, here.Shape)
-		move(lines, 4*(corner[0]+first)*line, there, here)
+	for i, own := range parts {
+		stop := min(own.To, corner[0]+samples.Shape[0])
+		for first := max(own.From, corner[0]); first < stop && p.finish() == nil; first += step {
+			here := samples.Slice(0, first-corner[0], min(first+step, stop)-corner[0], 1)
+			lines := room[:here.Shape[0]*line]
+			there := array.Of(lines, [3]int{here.Shape[0], shape[1], shape[2]}).Part([3]int{0, corner[1], corner[2]}, here.Shape)
+			move(lines, p.buffers[b][i], 4*(first-own.From)*line, there, here)
+		}
 	}
 }
 
 func (p *projector) Write(dst recon.Buffer, corner [3]int, src array.Array) {
-	p.transfer(dst, corner, src, func(room []float32, offset int, there, here array.Array) {
+	p.transfer(dst, corner, src, func(room []float32, part *glctx.Buffer, offset int, there, here array.Array) {
 		array.Copy(there, here)
 		glctx.Set(p.q, &p.arriving, room)
-		p.q.Copy(p.buffers[dst], offset, &p.arriving, 4*len(room))
+		p.q.Copy(part, offset, &p.arriving, 0, 4*len(room))
 	})
 }
 
 func (p *projector) Read(dst array.Array, src recon.Buffer, corner [3]int) error {
-	p.transfer(src, corner, dst, func(room []float32, offset int, there, here array.Array) {
-		glctx.ReadAt(p.q, room, p.buffers[src], offset)
+	p.transfer(src, corner, dst, func(room []float32, part *glctx.Buffer, offset int, there, here array.Array) {
+		glctx.ReadAt(p.q, room, part, offset)
 		p.err = p.q.Submit()
 		array.Copy(here, there)
 	})
@@ -136,26 +168,45 @@ func (p *projector) run(stage string, key programKey, count, work int, uniforms 
 }
 
 func (p *projector) Evaluate(f *formula.Formula) {
-	count, samples := p.lines(f.Buffers[0])
-	uniforms, buffers := glctx.Uniforms{"samples": count * samples}, []*glctx.Buffer{&p.constants}
-	for i, offset := range f.Offsets {
-		uniforms[fmt.Sprint("offset", i)] = offset
+	parts, samples := p.parts(f.Buffers[0])
+	// What is read beside its own place may lie in another part, so it is read from a window.
+	reach, margins := 0, make([]int, len(f.Buffers))
+	for _, step := range f.Steps {
+		if step.Op == formula.Load && len(parts) > 1 {
+			margins[step.A] = max(margins[step.A], f.Offsets[step.B], -f.Offsets[step.B])
+			reach = max(reach, margins[step.A])
+		}
 	}
-	for _, b := range f.Buffers {
-		buffers = append(buffers, p.buffers[b])
+	uniforms, key := glctx.Uniforms{}, programKey{name: "formula", ending: f.GLSL()}
+	for _, step := range f.Steps {
+		if step.Op == formula.Load {
+			uniforms[fmt.Sprint("offset", step.B)] = f.Offsets[step.B] + margins[step.A]
+		}
 	}
 	glctx.Set(p.q, &p.constants, f.Constants)
-	p.run("update", programKey{name: "formula", ending: f.GLSL()}, count*samples, 1, uniforms, buffers...)
+	for i, lines := range parts {
+		buffers, windows := []*glctx.Buffer{&p.constants}, 0
+		for j, b := range f.Buffers {
+			buffers = append(buffers, p.buffers[b][i])
+			if margins[j] > 0 {
+				buffers[1+j] = p.window(windows, b, contract.Span{From: lines.From*samples - margins[j], To: lines.To*samples + margins[j]})
+				windows++
+			}
+		}
+		uniforms["samples"] = lines.Len()*samples + 2*reach
+		p.run("update", key, lines.Len()*samples, 1, uniforms, buffers...)
+	}
 }
 
 func (p *projector) Dot(a, b recon.Buffer) ([]float32, error) {
-	count, samples := p.lines(a)
+	parts, samples := p.parts(a)
 	p.q.Reserve(&p.sums, 4*samples)
 	p.q.Fill(&p.sums, 0, 4*samples, 0)
-	for first := 0; first < count; first += mostTurns {
-		last := min(first+mostTurns, count)
-		p.run("update", programKey{name: "dot"}, samples, last-first, glctx.Uniforms{"lines": [2]int{first, last}, "samples": samples},
-			&p.sums, p.buffers[a], p.buffers[b])
+	for i, part := range parts {
+		for _, lines := range cut(part.Len(), mostTurns) {
+			p.run("update", programKey{name: "dot"}, samples, lines.Len(), glctx.Uniforms{"lines": [2]int{lines.From, lines.To}, "samples": samples},
+				&p.sums, p.buffers[a][i], p.buffers[b][i])
+		}
 	}
 	sums := make([]float32, samples)
 	if p.finish() == nil {
@@ -169,8 +220,11 @@ func (p *projector) Dot(a, b recon.Buffer) ([]float32, error) {
 func (p *projector) Close() error {
 	p.q.Times()
 	q := p.e.context.NewQueue() // the other may have failed
-	q.Free(new(glctx.Staging), slices.Concat(p.buffers, p.tables,
-		[]*glctx.Buffer{&p.arriving, &p.constants, &p.sums, &p.last[0], &p.last[1]})...)
+	all := slices.Concat(slices.Concat(p.buffers...), p.tables, []*glctx.Buffer{&p.arriving, &p.constants, &p.sums, &p.last[0], &p.last[1]})
+	for i := range p.windows {
+		all = append(all, &p.windows[i])
+	}
+	q.Free(new(glctx.Staging), all...)
 	if err := q.Submit(); p.err == nil {
 		return err
 	}

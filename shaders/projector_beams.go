@@ -5,7 +5,9 @@ package shaders
 import (
 	"maps"
 	"slices"
+	"sort"
 
+	"github.com/tomogl/tomogl/internal/arith/contract"
 	"github.com/tomogl/tomogl/internal/arith/rays"
 	"github.com/tomogl/tomogl/internal/gpu/glctx"
 	"github.com/tomogl/tomogl/recon"
@@ -47,39 +49,70 @@ func (p *projector) setTables() {
 }
 
 // shader returns the function that runs one of the projector's shaders on so many samples, each of that many terms.
-func (p *projector) shader(stage string, volume, views recon.Buffer) func(name string, samples, terms, last int, uniforms glctx.Uniforms) {
+func (p *projector) shader(stage string, volume, views *glctx.Buffer) func(name string, samples, terms, last int, uniforms glctx.Uniforms) {
 	return func(name string, samples, terms, last int, uniforms glctx.Uniforms) {
-		buffers := slices.Concat([]*glctx.Buffer{p.buffers[volume], p.buffers[views]}, p.tables, []*glctx.Buffer{&p.last[last]})
+		buffers := slices.Concat([]*glctx.Buffer{volume, views}, p.tables, []*glctx.Buffer{&p.last[last]})
 		p.run(stage, programKey{name: name, variant: p.variant}, samples/p.variant.slices, terms*p.variant.slices, uniforms, buffers...)
 	}
 }
 
 func (p *projector) Forward(views, volume recon.Buffer) {
-	run := p.shader("project", volume, views)
-	count, samples := p.lines(views)
-	if p.Shear == nil {
-		run("forward", count*samples, p.Side, 0, nil)
+	if p.Shear != nil {
+		run, shape := p.shader("project", p.buffers[volume][0], p.buffers[views][0]), p.shapes[recon.Views]
+		run("shear", shearedBytes(&p.Spec, shape[2])/4, p.Side, 0, glctx.Uniforms{"isBack": false})
+		run("stretch", shape[0]*shape[1]*shape[2], 1, 0, glctx.Uniforms{"isBack": false})
 		return
 	}
-	run("shear", shearedBytes(&p.Spec, p.shapes[recon.Views][2])/4, p.Side, 0, glctx.Uniforms{"isBack": false})
-	run("stretch", count*samples, 1, 0, glctx.Uniforms{"isBack": false})
+	rows, rowSamples := p.parts(volume)
+	parts, samples := p.parts(views)
+	orders := []int{1, -1}
+	if len(rows) == 1 {
+		orders = []int{0}
+	}
+	for _, order := range orders {
+		for step := range rows {
+			own, part := rows[step], p.buffers[volume][step]
+			if order < 0 {
+				own = rows[len(rows)-1-step]
+			}
+			if order != 0 {
+				part = p.window(0, volume, contract.Span{From: own.From * rowSamples, To: (own.To + 1) * rowSamples})
+			}
+			for i, lines := range parts {
+				p.shader("project", part, p.buffers[views][i])("forward", lines.Len()*samples, p.Side, 0, glctx.Uniforms{
+					"firstRay": lines.From * p.Columns, "owned": [2]int{own.From, own.To},
+					"order": order, "isFirst": step == 0, "isLast": step == len(rows)-1,
+				})
+			}
+		}
+	}
 }
 
 func (p *projector) Back(volume, views recon.Buffer) {
-	run := p.shader("backproject", volume, views)
-	count, samples := p.lines(volume)
+	parts, samples := p.parts(volume)
 	if p.Shear != nil {
+		run := p.shader("backproject", p.buffers[volume][0], p.buffers[views][0])
 		run("stretch", shearedBytes(&p.Spec, p.shapes[recon.Views][2])/4, 1, 1, glctx.Uniforms{"isBack": true})
-		run("shear", count*samples, len(p.Angles), 1, glctx.Uniforms{"isBack": true})
+		run("shear", p.Side*samples, len(p.Angles), 1, glctx.Uniforms{"isBack": true})
 		return
 	}
-	p.q.Fill(p.buffers[volume], 0, 4*count*samples, 0)
 	// A voxel next to the source is met by more rays, and by more rows of each.
-	step := max(1, int(mostTurns/16*p.Nearest()*p.Nearest()))
-	for half, sheaves := range p.Sheaves {
-		for first := 0; first < len(sheaves); first += step {
-			last := min(first+step, len(sheaves))
-			run("back", count*samples, last-first, half, glctx.Uniforms{"isTurned": half == rays.Columns, "sheafRange": [2]int{first, last}})
+	most := max(1, int(mostTurns/16*p.Nearest()*p.Nearest()))
+	for i, rows := range parts {
+		p.q.Fill(p.buffers[volume][i], 0, 4*rows.Len()*samples, 0)
+		for half, sheaves := range p.Sheaves {
+			firstOf := func(view int) int {
+				return sort.Search(len(sheaves), func(i int) bool { return int(sheaves[i].View) >= view })
+			}
+			for j, own := range p.spans[recon.Views] {
+				run, first := p.shader("backproject", p.buffers[volume][i], p.buffers[views][j]), firstOf(own.From)
+				for _, some := range cut(firstOf(own.To)-first, most) {
+					run("back", rows.Len()*samples, some.Len(), half, glctx.Uniforms{
+						"isTurned": half == rays.Columns, "sheafRange": [2]int{first + some.From, first + some.To},
+						"firstRow": rows.From, "firstRay": own.From * p.Columns,
+					})
+				}
+			}
 		}
 	}
 }

@@ -71,7 +71,7 @@ func Examine(options Options) (Examination, error) {
 		}
 		parallel := len(exact) > 0 && !slices.Contains(soleVariants, exact[0])
 		if parallel && e.canOverlap() {
-			result.Checks = append(result.Checks, selfTest(e, candidate{variant: exact[0], overlap: true}))
+			result.Checks = append(result.Checks, selfTest(e, candidate{variant: exact[0], copying: copying{overlap: true}}))
 		}
 		result.Usable, result.DriverMessages = parallel, e.messages()
 		for _, v := range soleVariants {
@@ -119,5 +119,5 @@ func runCandidate(e engine, c candidate, dst []float32, plan *recon.Plan, scan r
 	if err != nil {
 		return recon.Stats{}, err
 	}
-	return e.run(context.Background(), work{sizes: s, dst: dst, scan: scan, updates: c.updates(), overlap: c.overlap})
+	return e.run(context.Background(), work{sizes: s, dst: dst, scan: scan, updates: c.updates(), copying: c.copying})
 }

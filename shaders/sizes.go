@@ -141,7 +141,7 @@ func (s *sizes) fit(limits glctx.Limits) bool {
 
 func (s sizes) tooLarge(limits glctx.Limits) error {
 	buffer, device := room(limits)
-	return fmt.Errorf("a detector of %d columns does not fit this GPU's %d MiB, of which a buffer may have %d: use the CPU",
+	return fmt.Errorf("a detector of %d columns does not fit this GPU's %d MiB, of which a buffer may have %d",
 		s.Columns, device>>20, buffer>>20)
 }
 
@@ -191,6 +191,14 @@ func (s sizes) blockBytes() int {
 
 // deviceBytes returns the size of all the large buffers on the device.
 func (s sizes) deviceBytes() int { return s.blockBytes() + jobSlots*s.totalBytes() }
+
+// cut divides the numbers below n into runs of up to that length.
+func cut(n, length int) (runs []contract.Span) {
+	for from := 0; from < n; from += length {
+		runs = append(runs, contract.Span{From: from, To: min(from+length, n)})
+	}
+	return runs
+}
 
 // divide cuts a rectangle into parts of up to that many rows.
 func divide(r image.Rectangle, rows int) []image.Rectangle {

@@ -65,3 +65,18 @@ func TestLargeScansAreUploadedAtMostTwiceOn16GiB(t *testing.T) {
 		uploads(t, cone, variant{}, card(2), 2048, slab)
 	}
 }
+
+func TestAnIterativeConeFitsUpToTheCardsMemory(t *testing.T) {
+	for side, fits := range map[int]bool{640: true, 1024: true, 2048: false} {
+		plan, err := recon.NewPlan(recon.Settings{
+			Columns: side, Rows: side, Angles: recon.EvenAngles(720, 2*math.Pi), Center: recon.Middle(side), Method: recon.TV,
+			Geometry: recon.Cone, SourceAxis: 2000, SourceDetector: 4000, PixelSize: 1, Iteration: recon.Iteration{Count: 1, Weight: 1},
+		})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if _, err := projectedTogether(plan, side, card(80)); (err == nil) != fits {
+			t.Errorf("a cone of %d on 80 GiB: %v", side, err)
+		}
+	}
+}

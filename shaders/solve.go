@@ -58,14 +58,34 @@ func shearedBytes(spec *rays.Spec, lanes int) int {
 	return 4 * len(spec.Angles) * length * lanes
 }
 
+// partsOf cuts the first axis of a projector's buffer into parts that a device can address. Only a cone's
+// has several, since other beams can take fewer slices. A part leaves room for a window round it.
+func partsOf(shape [3]int, isCone bool, limits glctx.Limits) []contract.Span {
+	buffer, device := room(limits)
+	line := 4 * shape[1] * shape[2]
+	if !isCone || shape[0]*line <= buffer {
+		return cut(shape[0], shape[0])
+	}
+	// An even number of lines is a whole number of a formula's periods.
+	return cut(shape[0], max(2, min(buffer/2, device/64)/line&^1))
+}
+
 // projectorBytes returns the device's memory that so many slices need: in one buffer, and in all.
-func projectorBytes(plan *recon.Plan, slices int) (largest, all int) {
+func projectorBytes(plan *recon.Plan, slices int, limits glctx.Limits) (largest, all int) {
+	const windows = 3 // that the methods need at once
 	spec := &contract.Of(plan).Projection
 	volume, views := spec.Shapes(slices)
 	_, buffers := plan.SolvingMemory(slices)
-	sheared := shearedBytes(spec, volume[2])
-	return max(4*volume[0]*volume[1]*volume[2], 4*views[0]*views[1]*views[2], sheared, int(spec.Bytes())),
-		int(buffers+spec.Bytes()) + sheared + transferBytes
+	sheared, window := shearedBytes(spec, volume[2]), 0
+	largest = max(sheared, int(spec.Bytes()))
+	for _, shape := range [][3]int{volume, views} {
+		parts, line := partsOf(shape, spec.Rows > 0, limits), 4*shape[1]*shape[2]
+		largest = max(largest, parts[0].Len()*line)
+		if len(parts) > 1 {
+			window = max(window, (parts[0].Len()+2)*line)
+		}
+	}
+	return max(largest, window), int(buffers+spec.Bytes()) + sheared + windows*window + transferBytes
 }
 
 // projectedTogether returns the most of some slices whose buffers fit a device.
@@ -75,13 +95,13 @@ func projectedTogether(plan *recon.Plan, slices int, limits glctx.Limits) (int, 
 	}
 	buffer, device := room(limits)
 	for i := rays.LanesFor(slices); ; i-- {
-		largest, all := projectorBytes(plan, rays.Lanes[i])
+		largest, all := projectorBytes(plan, rays.Lanes[i], limits)
 		if largest <= buffer && all <= device {
 			return rays.Lanes[i], nil
 		}
 		if i == 0 {
 			return 0, fmt.Errorf("the projector needs %d MiB of the GPU's memory, and %d MiB in one buffer, where it has "+
-				"%d and %d: use --backend cpu, or --bin", all>>20, largest>>20, device>>20, buffer>>20)
+				"%d and %d", all>>20, largest>>20, device>>20, buffer>>20)
 		}
 	}
 }
@@ -93,7 +113,7 @@ func solvingMemory(plan *recon.Plan, slices int, limits glctx.Limits) int64 {
 	}
 	host, _ := plan.SolvingMemory(slices)
 	host += contract.Of(plan).Projection.Bytes() + transferBytes
-	if _, device := projectorBytes(plan, slices); limits.Memory == 0 {
+	if _, device := projectorBytes(plan, slices, limits); limits.Memory == 0 {
 		host += int64(device)
 	}
 	return host

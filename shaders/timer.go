@@ -26,7 +26,7 @@ var fullTimer = timer{side: 256, run: 20 * time.Millisecond, least: 100 * time.M
 const spread = 1.03
 
 // measure times each variant by the device's own clock, and leaves out those that cannot
-// run. It then times whole calls of the fastest, with and without overlap.
+// run. It then times whole calls of the fastest, in each way to copy.
 func (t timer) measure(e engine) tuning {
 	const retry = 24 * time.Hour
 	result := tuning{
@@ -50,10 +50,20 @@ func (t timer) measure(e engine) tuning {
 		}
 	}
 	best := result.candidates()[0]
-	plain := settle(func() time.Duration { return l.streamTime(e, best) })
-	best.overlap = true
-	overlapped := settle(func() time.Duration { return l.streamTime(e, best) })
-	result.Overlap = overlapped > 0 && spread*float64(overlapped) < float64(plain) // in doubt, the simpler way
+	// faster times a load in two ways. In doubt, the first stays.
+	faster := func(l *load, first, second copying) bool {
+		var spent [2]time.Duration
+		for i, way := range []copying{first, second} {
+			best.copying = way
+			spent[i] = settle(func() time.Duration { return l.streamTime(e, best) })
+		}
+		return spent[1] > 0 && spread*float64(spent[1]) < float64(spent[0])
+	}
+	// With few views, the copies and the host's use of the staging areas take the time.
+	if copies, err := newLoad(l.plan.Settings().Size, contract.Block); err == nil {
+		result.Anywhere = faster(copies, copying{}, copying{anywhere: true})
+	}
+	result.Overlap = faster(l, copying{anywhere: result.Anywhere}, copying{true, result.Anywhere})
 	return result
 }
 

@@ -67,7 +67,7 @@ func (b *block) send(ctx context.Context) error {
 		parts = b.e.loans.planes(raw)
 	}
 	if parts == nil {
-		err := b.up.Stage(&slot.staging, raw.Len()*kind.Size(), glctx.Up)
+		err := b.up.Stage(&slot.staging, raw.Len()*kind.Size(), glctx.Up, b.anywhere)
 		if err == nil {
 			err = pack(ctx, b.e.threads, array.New(slot.staging.Data, kind, raw.Shape), raw)
 		}
@@ -115,7 +115,7 @@ func (e *glEngine) drain(ctx context.Context, j *job) (stats recon.Stats, err er
 			}
 			continue
 		}
-		if err := j.down.Stage(&band.staging, 4*j.count*band.pixels(), glctx.Down); err != nil {
+		if err := j.down.Stage(&band.staging, 4*j.count*band.pixels(), glctx.Down, j.anywhere); err != nil {
 			return stats, err
 		}
 		parts[i] = []glctx.Part{band.staging.Whole()}
@@ -150,7 +150,7 @@ func (j *job) place(b *band, slice int) int {
 
 // fetch brings each band's totals to its parts, and returns the job's counts.
 func (j *job) fetch(ctx context.Context, parts [][]glctx.Part) ([]uint32, error) {
-	if err := j.down.Stage(&j.countsCopy, j.countBytes(), glctx.Down); err != nil {
+	if err := j.down.Stage(&j.countsCopy, j.countBytes(), glctx.Down, j.anywhere); err != nil {
 		return nil, err
 	}
 	j.down.After(ctx, &j.computed)

@@ -14,11 +14,11 @@ import (
 )
 
 // candidate is a way to run: a variant, with its rate in updates a second or 0 if
-// that is not known, and whether copies overlap it.
+// that is not known, and a way to copy.
 type candidate struct {
 	variant variant
 	rate    float64
-	overlap bool
+	copying
 }
 
 // updates returns how much work one dispatch may have. Windows and amdgpu reset
@@ -52,6 +52,8 @@ type tuning struct {
 	Rates   map[string]float64 `json:"updates_per_second"`
 	// Overlap is set if copies in contexts of their own were faster.
 	Overlap bool `json:"overlap"`
+	// Anywhere is set if staging areas were faster without GL's CLIENT_STORAGE_BIT.
+	Anywhere bool `json:"without_client_storage"`
 	// Expires is set if the rates did not settle, as on a GPU that others were using.
 	Expires time.Time `json:"expires,omitzero"`
 }
@@ -61,7 +63,7 @@ const tuningVersion = 1
 func (t tuning) candidates() []candidate {
 	var all []candidate
 	for _, v := range variants {
-		all = append(all, candidate{v, t.Rates[v.String()], t.Overlap})
+		all = append(all, candidate{v, t.Rates[v.String()], copying{t.Overlap, t.Anywhere}})
 	}
 	slices.SortStableFunc(all, func(a, b candidate) int { return cmp.Compare(b.rate, a.rate) })
 	return all

@@ -74,10 +74,11 @@ func TestOnlyASoundCacheIsUsed(t *testing.T) {
 	start := fmt.Sprintf(`{"version": 1, "device": "d", "driver": "4.6", "updates_per_second": {%q: 2e12, %q: 1e12}`,
 		fastest, variants[0])
 	for end, want := range map[string]candidate{
-		`}`:                                    {fastest, 2e12, false},
-		`, "overlap": true}`:                   {fastest, 2e12, true},
-		`, "expires": "2999-01-01T00:00:00Z"}`: {fastest, 2e12, false},
+		`}`:                                    {fastest, 2e12, copying{}},
+		`, "overlap": true}`:                   {fastest, 2e12, copying{overlap: true}},
+		`, "expires": "2999-01-01T00:00:00Z"}`: {fastest, 2e12, copying{}},
 		`, "expires": "2020-01-01T00:00:00Z"}`: {variant: variants[0]},
+		`, "without_client_storage": true}`:    {fastest, 2e12, copying{anywhere: true}},
 		`, "overl`:                             {variant: variants[0]},
 	} {
 		if err := os.WriteFile(path, []byte(start+end), 0o600); err != nil {

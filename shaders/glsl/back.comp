@@ -11,6 +11,7 @@ struct Sheaf {
 
 layout(std430, binding = 6) readonly buffer Sheaves { Sheaf sheaves[]; };
 
+uniform int firstRow; // of the part of the volume that is bound
 uniform ivec2 sheafRange;
 uniform bool isTurned; // the lines are the columns
 uniform float center, near;
@@ -31,7 +32,7 @@ Value stretched(int number, int column, float path, int line, int slice) {
     precise Value sum = Value(0.0);
     for (int last = row + int(twice); row <= last; row++) {
         if (row >= 0 && row < rows) {
-            sum += triangle(apart, depth) * ((views[number * rows + row] * obliquity[column * rows + row]) * path);
+            sum += triangle(apart, depth) * ((views[(number - firstRay) * rows + row] * obliquity[column * rows + row]) * path);
         }
         apart -= 1.0;
     }
@@ -41,7 +42,7 @@ Value stretched(int number, int column, float path, int line, int slice) {
 void main() {
     if (NUMBER >= range.y) return;
     int pixel = NUMBER / slices, slice = NUMBER - pixel * slices;
-    ivec2 at = ivec2(pixel % side, pixel / side);
+    ivec2 at = ivec2(pixel % side, firstRow + pixel / side);
     int line = isTurned ? at.x : at.y, place = isTurned ? at.y : at.x;
     if (place < inside[line].x || place >= inside[line].y) return;
     precise vec2 point = vec2(at) - 0.5 * float(side - 1), reach = (1.0 + SLACK) * (isTurned ? vec2(0.0, 1.0) : vec2(1.0, 0.0));

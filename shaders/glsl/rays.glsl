@@ -14,6 +14,7 @@ layout(std430, binding = 3) readonly buffer Rays { Ray rays[]; };
 layout(std430, binding = 4) readonly buffer Depths { vec2 depths[]; };
 layout(std430, binding = 5) readonly buffer Obliquity { float obliquity[]; };
 
+uniform int firstRay; // of the part of the views that is bound
 uniform bool isCone;
 uniform float nearest, planeRow, planeSlice, lastRow, lastSlice; // rays.Cone
 

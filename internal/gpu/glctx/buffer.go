@@ -84,11 +84,6 @@ func (q *Queue) Fill(b *Buffer, offset, size int, word uint32) {
 	})
 }
 
-// Copy copies the first size bytes of src into dst, from an offset on.
-func (q *Queue) Copy(dst *Buffer, offset int, src *Buffer, size int) {
-	q.copy(dst, offset, src, 0, size)
-}
-
 // Read copies the start of a buffer to dst. The context waits for the device meanwhile.
 func Read[T any](q *Queue, dst []T, src *Buffer) { q.read(mem.Cast[byte](dst), src, 0) }
 

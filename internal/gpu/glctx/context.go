@@ -173,6 +173,14 @@ func (c *Context) call(function func() error) error {
 // Messages returns what the driver has said about this context and those that share with it.
 func (c *Context) Messages() []string { return c.family.messages() }
 
+// Failure returns why the device was given up, or nil.
+func (c *Context) Failure() error {
+	if err := c.family.failure(); err != nil {
+		return fmt.Errorf("%s: %w", c.Renderer, err)
+	}
+	return nil
+}
+
 // Abandon gives up a device that has lost work without reporting it. Later commands fail at once.
 func (c *Context) Abandon() error { return fmt.Errorf("%s: %w", c.Renderer, c.family.fail(ErrLost)) }
 

@@ -46,7 +46,7 @@ void main() { numbers[gl_LocalInvocationID.x] *= factor; }`
 			program, compute, down := &Program{Name: "double", Source: double}, c.NewQueue(), other.NewQueue()
 			Set(compute, &numbers, []int32{1, 2, 3, 4})
 			compute.Run(program, [3]int{1, 1, 1}, Uniforms{"factor": 2}, &numbers)
-			err = cmp.Or(compute.Mark(&computed), down.Stage(&staging, 16, Down))
+			err = cmp.Or(compute.Mark(&computed), down.Stage(&staging, 16, Down, false))
 			down.After(t.Context(), &computed)
 			down.Fetch(&numbers, staging.Whole())
 			err = cmp.Or(err, down.Mark(&fetched), fetched.Wait(t.Context()))

@@ -56,16 +56,20 @@ func (q *Queue) Mark(f *Fence) error {
 // After makes later commands follow a fence. Only another context's has to be waited for.
 func (q *Queue) After(ctx context.Context, f *Fence) {
 	if q.err == nil && f.context != q.context {
-		q.err = f.Wait(ctx)
+		q.err = f.waitIn(ctx, q.context)
 	}
 }
 
-// Wait returns when the device has passed the fence. It polls, since a driver that
-// waits may keep a processor busy, and would hold up the context's other commands.
-func (f *Fence) Wait(ctx context.Context) error {
-	const shortest, longest = 50 * time.Microsecond, time.Millisecond
-	for pause, waited := shortest, time.Duration(0); f.id != 0; pause = min(2*pause, longest) {
-		err := f.context.do(f.poll)
+// Wait returns when the device has passed the fence.
+func (f *Fence) Wait(ctx context.Context) error { return f.waitIn(ctx, f.context) }
+
+// waitIn has a context of the fence's family wait for it. The driver's wait ends the moment that the fence passes, but
+// holds up that context's other commands, so it is asked for little at a time, and for least while there are others.
+func (f *Fence) waitIn(ctx context.Context, c *Context) error {
+	const shortest, longest = 50 * time.Microsecond, 2 * time.Millisecond
+	for timeout, waited := shortest, time.Duration(0); f.id != 0; {
+		start, commands := time.Now(), c.progress.Load()
+		err := c.do(func() error { return f.await(timeout, c.reportsReset) })
 		switch {
 		case err != nil:
 			return err
@@ -73,23 +77,25 @@ func (f *Fence) Wait(ctx context.Context) error {
 			return nil
 		case ctx.Err() != nil:
 			return ctx.Err()
-		case waited > f.context.Patience:
-			return fmt.Errorf("%s: %w", f.context.Renderer, f.context.family.fail(ErrHung))
+		case waited > c.Patience:
+			return fmt.Errorf("%s: %w", c.Renderer, c.family.fail(ErrHung))
 		}
-		time.Sleep(pause)
-		waited += pause
+		waited += min(time.Since(start), 10*longest) // the device is not to blame for a suspended process
+		if timeout = min(2*timeout, longest); c.progress.Load() > commands+1 {
+			timeout = shortest
+		}
 	}
 	return nil
 }
 
-func (f *Fence) poll() error {
-	if gl.ClientWaitSync(f.id, 0, 0) == gl.TIMEOUT_EXPIRED {
+func (f *Fence) await(timeout time.Duration, reportsReset bool) error {
+	if gl.ClientWaitSync(f.id, 0, uint64(timeout)) == gl.TIMEOUT_EXPIRED {
 		return nil
 	}
 	gl.DeleteSync(f.id)
 	f.id = 0
 	// A reset passes every fence.
-	if f.context.reportsReset && gl.GetGraphicsResetStatus() != gl.NO_ERROR {
+	if reportsReset && gl.GetGraphicsResetStatus() != gl.NO_ERROR {
 		return ErrLost
 	}
 	return nil

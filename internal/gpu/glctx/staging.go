@@ -17,6 +17,7 @@ type Staging struct {
 	// Data may be used while no copy is under way.
 	Data   []byte
 	buffer Buffer
+	flags  uint32 // of its storage
 }
 
 // Direction says which way a staging area's data goes.
@@ -29,8 +30,9 @@ const (
 	Both           = Up | Down
 )
 
-// Stage makes a staging area's Data that long. It may lose the content.
-func (q *Queue) Stage(s *Staging, size int, direction Direction) error {
+// Stage makes a staging area's Data that long. It may lose the content. The driver is asked to keep
+// it in the host's memory, unless anywhere is set. Drivers differ in which they copy faster.
+func (q *Queue) Stage(s *Staging, size int, direction Direction, anywhere bool) error {
 	q.add(func() error {
 		if !q.context.Limits.Storage {
 			if size > cap(s.Data) {
@@ -40,7 +42,15 @@ func (q *Queue) Stage(s *Staging, size int, direction Direction) error {
 			return nil
 		}
 		access := gl.MAP_PERSISTENT_BIT | gl.MAP_COHERENT_BIT | uint32(direction)
-		renewed, err := s.buffer.resize(size, access|gl.CLIENT_STORAGE_BIT, q.context.Limits)
+		flags := access
+		if !anywhere {
+			flags |= gl.CLIENT_STORAGE_BIT
+		}
+		if flags != s.flags {
+			s.buffer.free()
+			s.flags = flags
+		}
+		renewed, err := s.buffer.resize(size, s.flags, q.context.Limits)
 		if renewed && err == nil {
 			err = s.mapBuffer(access)
 		}
@@ -93,7 +103,7 @@ func (q *Queue) Send(dst *Buffer, parts ...Part) {
 	offset := 0
 	for _, part := range parts {
 		if q.context.Limits.Storage {
-			q.copy(dst, offset, &part.staging.buffer, part.offset, part.size)
+			q.Copy(dst, offset, &part.staging.buffer, part.offset, part.size)
 		} else {
 			q.write(dst, offset, part.Bytes())
 		}
@@ -106,7 +116,7 @@ func (q *Queue) Fetch(src *Buffer, parts ...Part) {
 	offset := 0
 	for _, part := range parts {
 		if q.context.Limits.Storage {
-			q.copy(&part.staging.buffer, part.offset, src, offset, part.size)
+			q.Copy(&part.staging.buffer, part.offset, src, offset, part.size)
 		} else {
 			q.read(part.Bytes(), src, offset)
 		}
@@ -114,7 +124,8 @@ func (q *Queue) Fetch(src *Buffer, parts ...Part) {
 	}
 }
 
-func (q *Queue) copy(dst *Buffer, to int, src *Buffer, from, size int) {
+// Copy copies size bytes from an offset in src to one in dst.
+func (q *Queue) Copy(dst *Buffer, to int, src *Buffer, from, size int) {
 	q.addCalls(func() {
 		src.bind(gl.COPY_READ_BUFFER)
 		dst.bind(gl.COPY_WRITE_BUFFER)

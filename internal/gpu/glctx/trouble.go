@@ -14,9 +14,9 @@ import (
 
 // The failures that are the machine's fault and not the program's.
 var (
-	ErrOutOfMemory = errors.New("the GPU is out of memory: close other programs that use it, lower --memory, or use the CPU")
-	ErrLost        = errors.New("the GPU was reset and its work is lost: try again, or use the CPU")
-	ErrHung        = errors.New("the GPU has stopped answering: try again, or use the CPU")
+	ErrOutOfMemory = errors.New("the GPU is out of memory, which other programs may be using")
+	ErrLost        = errors.New("the GPU was reset and its work is lost")
+	ErrHung        = errors.New("the GPU has stopped answering")
 )
 
 // misuseError is a GL error that a correct program does not get from a correct driver.
