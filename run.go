@@ -93,8 +93,7 @@ func (r *Recipe) run(ctx context.Context, settings setting.Values, fill func(*ru
 	if u.exhibits, err = report.NewExhibits(ctx, recipe, log); err != nil {
 		return nil, err
 	}
-	u.account = report.Account{Settings: settings, Device: u.device.Describe()}
-	u.account.Device.Kernel = u.device.KernelFor(recipe.Plan)
+	u.account = report.Account{Settings: settings}
 	if err := u.check(); err != nil {
 		return nil, err
 	}
@@ -106,6 +105,9 @@ func (r *Recipe) run(ctx context.Context, settings setting.Values, fill func(*ru
 			log.Note(fmt.Sprintf("%s stays as it is: --overwrite would write it again", file.Path))
 		}
 	}
+	used := u.streamer.Used(u.device)
+	u.account.Device = used.Describe()
+	u.account.Device.Kernel = used.KernelFor(recipe.Plan)
 	u.account.Said, u.account.Seconds = log.Messages(), (r.spent + time.Since(start)).Seconds()
 	if u.account.Written.Finished() {
 		if err := errors.Join(report.SaveShifts(recipe), u.exhibits.SavePreview(), u.exhibits.SaveReport(u.account)); err != nil {

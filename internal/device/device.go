@@ -29,7 +29,8 @@ type Request struct {
 	// Slabs, if not nil, has the memory of slabs where the device has none of its own.
 	Slabs mem.Allocator
 
-	limit string // the kernel that the user named
+	limit    string // the kernel that the user named
+	software bool   // auto takes a software renderer too, as tests need
 }
 
 // Opened is a backend, with what the user should be told about its choice.
@@ -40,6 +41,7 @@ type Opened struct {
 	warnings []notice.Warning
 	team     *team // nil for one device
 	gpus     []*shaders.Backend
+	standby  *Opened
 	named    bool // the user chose the kernel
 	slabs    mem.Allocator
 }
@@ -113,7 +115,7 @@ func (r Request) Settle() (Request, error) {
 
 // GPUOptions returns the options for the GPU of a settled request.
 func (r Request) GPUOptions() shaders.Options {
-	options := shaders.Options{Kernel: r.Kernel, Threads: r.Threads, RequireHardware: r.RequireHardware || r.Backend == auto}
+	options := shaders.Options{Kernel: r.Kernel, Threads: r.Threads, RequireHardware: r.RequireHardware || r.Backend == auto && !r.software}
 	options.Insist = r.Examine && r.Kernel == auto
 	if index, err := strconv.Atoi(r.Device); err == nil {
 		options.Device = &index
@@ -138,7 +140,11 @@ func Open(request Request) (*Opened, error) {
 		gpu, err := shaders.Open(r.GPUOptions())
 		switch {
 		case err == nil && r.Kernel == auto:
-			return &Opened{Backend: gpu, gpus: []*shaders.Backend{gpu}}, nil
+			opened := &Opened{Backend: gpu, gpus: []*shaders.Backend{gpu}}
+			if r.Backend == auto {
+				opened.standby, err = Open(Request{Backend: "cpu", Threads: r.Threads})
+			}
+			return opened, err
 		case err == nil:
 			opened := &Opened{Backend: gpu, gpus: []*shaders.Backend{gpu}, named: true}
 			for _, text := range gpu.Warnings() {
@@ -152,7 +158,7 @@ func Open(request Request) (*Opened, error) {
 		case r.Backend != auto:
 			return nil, fmt.Errorf("cannot use a GPU: %w; --backend cpu gives the same bits", err)
 		}
-		notes = []string{fmt.Sprintf("using the CPU, because %v", err)}
+		notes = []string{Instead(err)}
 	}
 	backend, err := cpu.New(cpu.Options{Kernel: r.Kernel, Threads: r.Threads})
 	if err != nil {

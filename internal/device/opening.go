@@ -1,7 +1,6 @@
 package device
 
 import (
-	"errors"
 	"fmt"
 	"strings"
 
@@ -91,18 +90,6 @@ func (o *Opened) SolvingSlab(plan *recon.Plan, threads int) int {
 		return threads
 	}
 	return rays.Lanes[len(rays.Lanes)-1]
-}
-
-// Projecting returns the backend as the source of projectors. Of several devices it is the first.
-func (o *Opened) Projecting() (recon.Projecting, error) {
-	backend := o.Backend
-	if o.team != nil {
-		backend = o.team.members[0].Backend
-	}
-	if projecting, can := backend.(recon.Projecting); can {
-		return projecting, nil
-	}
-	return nil, errors.New("--backend reference has no projector: use cpu or gpu")
 }
 
 // KernelFor names the kernel that each device uses for a plan.

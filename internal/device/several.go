@@ -2,7 +2,6 @@ package device
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -34,7 +33,7 @@ func (r Request) names() (names []string, note string) {
 		}
 	}
 	if noGPU != nil {
-		note = fmt.Sprintf("using the CPU, because %v", noGPU)
+		note = Instead(noGPU)
 	} else if !hardware && r.Backend == auto {
 		note = "using the CPU, because no GPU is hardware"
 	}
@@ -77,6 +76,9 @@ func openSeveral(r Request) (*Opened, error) {
 			continue
 		}
 		members.add(names[i], one.Backend)
+		if names[i] == "cpu" {
+			result.standby = one
+		}
 		result.warnings = append(result.warnings, one.warnings...)
 		result.gpus, result.named = append(result.gpus, one.gpus...), result.named || one.named
 	}

@@ -47,7 +47,7 @@ func (t *team) Reconstruct(ctx context.Context, dst []float32, plan *recon.Plan,
 			return recon.Stats{}, err
 		}
 		stats, err := m.Reconstruct(ctx, dst, plan, scan)
-		if err == nil || ctx.Err() != nil || errors.Is(err, recon.ErrDiverged) { // as it would anywhere
+		if err == nil || anywhere(ctx, err) {
 			t.give(m, nil)
 			return stats, err
 		}

@@ -62,6 +62,7 @@ type Streamer struct {
 	recipe   *decide.Recipe
 	observer notice.Observer
 	held     int64 // the bytes that devices keep from earlier passes
+	onCPU    bool  // a pass has gone from a GPU to its standby
 }
 
 // New returns a streamer that tells the observer of its progress and its scratch files.
@@ -88,6 +89,7 @@ func (s *Streamer) Afford(passes ...Pass) error {
 	for settled := false; !settled; {
 		settled = true
 		for _, p := range passes {
+			p, _ = s.place(p, enough)
 			_, layout := s.fit(newCutter(p), enough)
 			if layout.Bytes > enough {
 				enough, settled = (layout.Bytes+mebibyte-1)/mebibyte*mebibyte, false
@@ -107,11 +109,8 @@ func (s *Streamer) Afford(passes ...Pass) error {
 	return fmt.Errorf("the memory budget is too small for one slice: --memory %s would do", units.FormatBytes(enough))
 }
 
-// Run runs a pass in the memory budget, or as near to it as it can.
-func (s *Streamer) Run(ctx context.Context, p Pass) (timing pipeline.Timing, err error) {
-	if len(p.Slices) == 0 {
-		return timing, nil
-	}
+// run runs a pass on its method's device, and marks each slice that the sinks have taken.
+func (s *Streamer) run(ctx context.Context, p Pass, stored []bool) (timing pipeline.Timing, err error) {
 	c, budget := newCutter(p), s.recipe.Resources.Memory
 	// A driver's allowance makes slabs smaller, but is too uncertain to refuse a run for.
 	budget -= min(budget/4*3, c.traits.Driver)
@@ -122,7 +121,7 @@ func (s *Streamer) Run(ctx context.Context, p Pass) (timing pipeline.Timing, err
 	}
 	s.held = max(s.held, p.Method.Memory(layout.Height))
 
-	t := &trip{cutter: c, slabs: c.cut(layout.Height), reader: reader, observer: s.observer}
+	t := &trip{cutter: c, slabs: c.cut(layout.Height), reader: reader, observer: s.observer, stored: stored}
 	var heights []int
 	var reads []stack.Range
 	for _, slab := range t.slabs {
@@ -145,7 +144,11 @@ func (s *Streamer) Run(ctx context.Context, p Pass) (timing pipeline.Timing, err
 	keeping := time.Since(start)
 	ctx = t.begin(ctx)
 	work := pipeline.Work{
-		Read: t.read, Samples: c.traits.samples(), Compute: p.Method.Compute, Store: t.store, Allocator: c.traits.Allocator,
+		Read: t.read, Samples: c.traits.samples(), Compute: p.Method.Compute, Allocator: c.traits.Allocator,
+		// Another slab's failure must not leave this one half stored.
+		Store: func(_ context.Context, i int, results []float32, counts prepare.Counts) error {
+			return t.store(ctx, i, results, counts)
+		},
 	}
 	timing, err = pipeline.Run(ctx, layout, heights, work)
 	timing.Wall += keeping
@@ -159,6 +162,7 @@ type trip struct {
 	slabs    []slab
 	reader   *prepare.Reader
 	observer notice.Observer
+	stored   []bool // by slice
 	counting sync.Mutex
 	done     int // slices, or with an iterative method the iterations of each slice
 }
@@ -205,6 +209,9 @@ func (t *trip) store(ctx context.Context, i int, results []float32, counts prepa
 		if err := sink.Store(ctx, made); err != nil {
 			return err
 		}
+	}
+	for k := s.wanted.Start; k < s.wanted.Stop; k++ {
+		t.stored[k] = true
 	}
 	if t.traits.Iterations == 0 {
 		t.done += made.Slices

@@ -35,6 +35,9 @@ func (c Call) Pass() uintptr {
 	return result
 }
 
+// Pointer returns an argument that is an address.
+func (c Call) Pointer(i int) unsafe.Pointer { return pointer(c.Args[i]) }
+
 func (c Call) word(i int) uint32 { return uint32(c.Args[i]) }
 
 // Options say how the layer disturbs the calls. Those for shaders apply when one is compiled.
@@ -65,6 +68,8 @@ var hooks = map[string]func(Call) uintptr{
 	"glFlush":                  flush,
 	"glClientWaitSync":         wait,
 	"glGetGraphicsResetStatus": Call.Pass,
+	"glGetError":               Call.Pass,
+	"glGetInteger64v":          Call.Pass,
 	"glGetQueryObjectuiv":      Call.Pass,
 	"glGetQueryObjectui64v":    Call.Pass,
 }

@@ -121,9 +121,8 @@ func (j *Job) Run(ctx context.Context, opening *device.Opening, take stream.Take
 		return err
 	}
 	j.device = on.Describe()
-	projecting, err := on.Projecting()
 	height, tooLarge := j.height()
-	if err = errors.Join(err, tooLarge, j.log.Err()); err != nil {
+	if err = errors.Join(tooLarge, j.log.Err()); err != nil {
 		return err
 	}
 	var stored, slices, sinograms mem.Buffer
@@ -141,7 +140,13 @@ func (j *Job) Run(ctx context.Context, opening *device.Opening, take stream.Take
 		if err != nil {
 			return err
 		}
-		if _, err := recon.Project(ctx, projecting, dst, j.plan, src); err != nil {
+		err = on.Project(ctx, dst, j.plan, src)
+		if device.Failed(err) && on.Standby() != nil {
+			j.log.Note(device.Instead(err))
+			on = on.Standby()
+			j.device, err = on.Describe(), on.Project(ctx, dst, j.plan, src)
+		}
+		if err != nil {
 			return fmt.Errorf("%s, slices %d:%d: %w", j.volume.Name, slab.Start, slab.Stop, err)
 		}
 		if err := take(slab.Start, dst); err != nil {
