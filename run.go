@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/tomogl/tomogl/array"
 	"github.com/tomogl/tomogl/internal/decide"
 	"github.com/tomogl/tomogl/internal/device"
 	"github.com/tomogl/tomogl/internal/inventory"
@@ -156,9 +157,10 @@ func (u *run) intoFile(ctx context.Context, spec output.Spec) (err error) {
 	}
 	pass := u.pass()
 	pass.Memory += output.Memory(spec)
-	if err := u.prepareFile(ctx, &spec, pass); err != nil {
+	if err := u.streamer.Afford(pass); err != nil {
 		return err
 	}
+	spec.Approve, spec.Progress = u.approve, u.log.Progress
 	writer, err := output.Create(ctx, spec)
 	if err != nil {
 		return err
@@ -172,18 +174,6 @@ func (u *run) intoFile(ctx context.Context, spec output.Spec) (err error) {
 			writer.Partial()))
 	}
 	return errors.Join(err, writer.Close())
-}
-
-// prepareFile checks the memory, and gives spec what the run decides.
-func (u *run) prepareFile(ctx context.Context, spec *output.Spec, pass stream.Pass) error {
-	spec.Approve = u.approve
-	if !stream.NeedsRange(u.recipe.Settings) {
-		return u.streamer.Afford(pass)
-	}
-	found, err := u.streamer.FindRange(ctx, u.device, pass)
-	spec.Range = found
-	u.account.Settings = setting.Range.Set(u.account.Settings, found, setting.Guessed)
-	return err
 }
 
 // fill makes the slices that a volume lacks, and completes it.
@@ -206,7 +196,11 @@ func (u *run) fill(ctx context.Context, volume stream.Volume, pass stream.Pass) 
 	}
 	u.made = len(pass.Positions)
 	pass.Slices, pass.Sinks = u.recipe.Selection.SlicesAt(pass.Positions), []stream.Sink{u.exhibits, volume}
-	pass.Disk = int64(u.made) * int64(u.recipe.Plan.Pixels()) * int64(setting.Type.In(u.account.Settings).Size())
+	size := setting.Type.In(u.account.Settings).Size()
+	if stream.NeedsRange(u.account.Settings) {
+		size += array.Float32.Size()
+	}
+	pass.Disk = int64(u.made) * int64(u.recipe.Plan.Pixels()) * int64(size)
 	u.streamer.TellIfCramped(pass)
 	u.streamer.TellOfFourier(u.device, u.made)
 	if u.account.Timing, err = u.streamer.Run(ctx, pass); err != nil {
@@ -218,6 +212,7 @@ func (u *run) fill(ctx context.Context, volume stream.Volume, pass stream.Pass) 
 	if u.account.Written, err = volume.Commit(ctx); err != nil {
 		return err
 	}
+	u.learnRange(u.account.Written)
 	u.tellCounts(u.account.Written, u.log)
 	if err := u.check(); err != nil || !u.account.Written.Finished() {
 		return err
@@ -227,12 +222,21 @@ func (u *run) fill(ctx context.Context, volume stream.Volume, pass stream.Pass) 
 
 // approve keeps a strict run from finishing an output whose counts call for a warning.
 func (u *run) approve(written output.Summary) error {
+	u.learnRange(written)
 	rehearsal := u.log.Fork(notice.Silent{})
 	u.tellCounts(written, rehearsal)
 	if rehearsal.Err() != nil {
 		u.tellCounts(written, u.log)
 	}
 	return u.check()
+}
+
+// learnRange takes the range that the output has settled, if the settings left it open.
+func (u *run) learnRange(written output.Summary) {
+	if found := setting.Interval(written.Range); stream.NeedsRange(u.account.Settings) && found != (setting.Interval{}) {
+		u.account.Settings = setting.Range.Set(u.account.Settings, found, setting.Guessed)
+		u.log.Note(fmt.Sprintf("range: %v (from the volume's values: --range sets another)", found))
+	}
 }
 
 func (u *run) tellCounts(written output.Summary, observer notice.Observer) {

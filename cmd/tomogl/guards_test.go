@@ -40,25 +40,6 @@ with h5py.File('scan.h5') as scan, h5py.File('damaged.h5', 'w') as f:
 	w.expect(2, "recon damaged.h5 scan.h5 --backend cpu -o {name}.npy", "damaged.h5 is damaged", "1 of 2 scans done")
 }
 
-func TestGuessedRangeThatMissesAGrainIsWarnedOf(t *testing.T) {
-	w := newWorkplace(t)
-	w.python(`
-chord = lambda r: 2 * np.sqrt(np.maximum(r * r - (np.arange(64) - 31.5) ** 2, 0))
-scan = np.tile(0.01 * chord(25), (60, 40, 1)).astype('f4')
-scan[:, 2] += 0.08 * chord(3)
-np.save('scan.npy', scan)`)
-	const line = "recon scan.npy -o v.npy --backend cpu --center middle --signal attenuation --dtype uint16 --strict "
-	w.expect(2, line, "which was guessed")
-	advice := regexp.MustCompile(`--range (\S+) keeps them`).FindStringSubmatch(w.expect(0, line+"--strict=false").stderr)
-	if advice == nil {
-		t.Fatal("no range is advised")
-	}
-	w.expect(2, line+"--resume", "which was guessed")
-	if said := w.expect(0, line+"--overwrite --range="+advice[1]).stderr; strings.Contains(said, "clipped") {
-		t.Errorf("the advised range clips too:\n%s", said)
-	}
-}
-
 func TestCrampedConeNamesTheBudgetForFullSpeed(t *testing.T) {
 	w := newWorkplace(t)
 	const cone = " --geometry cone --source-axis 100mm --source-detector 250mm --pixel-size 0.8mm"

@@ -115,8 +115,8 @@ np.save("a.npy", np.broadcast_to(np.array([-0.5, 1, 0.25])[:, None] * disc, (180
 import json
 v, about = np.load("out.npy"), json.load(open("out.npy.json"))
 assert v.dtype == np.uint16 and np.allclose(v[:, 50:78, 50:78].mean((1, 2)) * about["scale"] + about["offset"], [-0.5, 1, 0.25], atol=0.005)`)
-	if part := w.recon("a.npy --dtype uint16 --slices 2 --roi 60,60,4,4 --memory 12MiB --threads 2"); *part.Range != *whole.Range || whole.Clipped != 0 {
-		t.Errorf("the range is %v for a part and %v for the whole, which clips %d", *part.Range, *whole.Range, whole.Clipped)
+	if cramped := w.recon("a.npy --dtype uint16 --memory 12MiB --threads 2"); *cramped.Range != *whole.Range || whole.Clipped != 0 {
+		t.Errorf("the range is %v in little memory and else %v, which clips %d", *cramped.Range, *whole.Range, whole.Clipped)
 	}
 	if m := w.recon("a.npy --dtype uint8 --range 0:0.5 --roi 60,60,4,4"); m.Clipped != 32 || !m.warns("clipped 32") {
 		t.Errorf("%d clipped, warnings %q", m.Clipped, m.Warnings)

@@ -14,7 +14,7 @@ func submitCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "submit INPUT -o OUTPUT",
 		Short: "Reconstruct a scan as a Slurm job array",
-		Long: `Decide the center, tilt, signal and range here, once. Then queue a Slurm job array
+		Long: `Decide the center, tilt and signal here, once. Then queue a Slurm job array
 whose tasks each make a shard of a folder or Zarr output, and a job that checks
 and finishes the output when they have ended. A task that is requeued resumes.
 

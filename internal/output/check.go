@@ -23,6 +23,7 @@ func check(spec Spec) error {
 	j, err := newJob(spec)
 	if err == nil && spec.Shape != [3]int{} {
 		err = j.validate()
+		j.inheritRange()
 	}
 	// Create completes an interrupted renaming before it judges what exists.
 	if err == nil && !j.place.Unsettled() {
@@ -77,7 +78,7 @@ func (j *job) judgeTarget(s state) (state, error) {
 	if exists && !j.Overwrite {
 		return s, j.existsError()
 	}
-	return s, j.place.CheckSpace(j.format.layout(j).Size())
+	return s, j.checkSpace()
 }
 
 func (j *job) existsError() error {
@@ -97,10 +98,14 @@ func (j *job) sameFinished() (*metadata, error) {
 	if len(j.Identity) == 0 {
 		return nil, j.existsError()
 	}
-	if changed := changes(m.parts(), j.metadata().parts()); changed != "" {
+	now := j.metadata()
+	if j.lacksRange() && len(m.Range) == 2 && !m.RangeGiven {
+		now.Range = m.Range
+	}
+	if changed := changes(m.parts(), now.parts()); changed != "" {
 		return nil, fmt.Errorf("it is finished, but the input or settings changed (%s): add --overwrite to replace it", changed)
 	}
-	if err := revised(m.parts(), j.metadata().parts()); err != nil {
+	if err := revised(m.parts(), now.parts()); err != nil {
 		return nil, fmt.Errorf("it is finished, but %w: add --overwrite to replace it", err)
 	}
 	return &m, nil

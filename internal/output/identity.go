@@ -23,9 +23,12 @@ func (j *job) identity() map[string]string {
 // parts returns, by name, everything that must match for two runs to share slices.
 func (m metadata) parts() map[string]string {
 	parts := map[string]string{
-		"output shape": fmt.Sprint(m.Shape), "output type": m.Type, "output range": fmt.Sprint(m.Range),
+		"output shape": fmt.Sprint(m.Shape), "output type": m.Type, rangePart: fmt.Sprint(m.Range),
 		"output voxel size": fmt.Sprint(m.VoxelSize), "output unit": m.Unit,
 		"first slice and step": fmt.Sprint(m.FirstSlice, m.SliceStep),
+	}
+	if slices.Equal(m.Range, []float64{0, 0}) {
+		parts[rangePart] = "auto"
 	}
 	for name, value := range m.Identity {
 		// As JSON stores it: a file name need not be valid UTF-8.

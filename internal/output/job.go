@@ -60,10 +60,13 @@ type job struct {
 	format   *format
 	place    staging.Place
 	settings json.RawMessage
+	// rangeGiven is set if Range came with the Spec.
+	rangeGiven bool
 }
 
 func newJob(spec Spec) (*job, error) {
 	j := &job{Spec: spec.withDefaults()}
+	j.rangeGiven = j.integer() && !j.lacksRange()
 	var err error
 	if j.format, err = formatOf(spec.Path); err != nil {
 		return nil, err
@@ -147,6 +150,9 @@ func Memory(spec Spec) int64 {
 	band := int64(0) // float32 samples are written from the caller's buffer
 	if j.integer() {
 		band = int64(s.BandRows()) * int64(j.Shape[2]) * int64(j.Type.Size())
+	}
+	if j.lacksRange() {
+		band += 4 * int64(max(s.BandRows(), j.bandRows())) * int64(j.Shape[2])
 	}
 	return int64(j.workers())*(band+s.Memory()) + int64(j.Shape[0])*perSlice
 }

@@ -37,6 +37,7 @@ type metadata struct {
 	Scale      float64           `json:"scale"`
 	Offset     float64           `json:"offset"`
 	Clipped    int64             `json:"clipped,omitempty"`
+	RangeGiven bool              `json:"range_given,omitempty"` // only if some samples were clipped
 	Needed     []float64         `json:"range_needed,omitempty"`
 	SHA256     string            `json:"sha256,omitempty"`
 	Counters   Counters          `json:"counters,omitempty"`

@@ -54,7 +54,13 @@ func (w *Writer) begin(ctx context.Context, earlier []record.Slab) (err error) {
 			return err
 		}
 	}
-	if err := w.store.Open(j.place.DataPath(), true); err != nil {
+	if j.lacksRange() { // the output takes its place in the work folder, and on the disk, from the start
+		final := j.format.layout(j)
+		if err := errors.Join(final.Open(j.place.DataPath(), true), final.Close()); err != nil {
+			return err
+		}
+	}
+	if err := w.store.Open(w.storePath(), true); err != nil {
 		return err
 	}
 	if now.Slabs, err = w.adoptSlabs(ctx, earlier); err != nil {
@@ -152,6 +158,8 @@ const makeAgain = "make it again with --overwrite in place of --resume"
 // adoptFinished takes the summary from an output that this run would only
 // repeat, and reads it to see that every slice is still there.
 func (w *Writer) adoptFinished(ctx context.Context, m *metadata) error {
+	copy(w.job.Range[:], m.Range)
+	w.hold(w.job)
 	if err := w.store.Open(w.job.place.Target, false); err != nil {
 		return err
 	}

@@ -109,7 +109,7 @@ func (j *job) plan() record.Header {
 	if j.Once && j.Shard.Count == 0 {
 		return record.Header{}
 	}
-	return record.Header{Identity: j.metadata().parts(), Overwrite: j.Overwrite, Shards: j.Shard.Count}
+	return record.Header{Identity: j.metadata().parts(), Overwrite: j.Overwrite, Shards: j.Shard.Count, RangeGiven: j.rangeGiven}
 }
 
 // readPlan returns the set that is building the output, and its plan. That has no Shards if there is none.
@@ -197,6 +197,7 @@ func (j *job) reserve() (missing []int, err error) {
 			return nil, err
 		}
 	}
+	j.inheritRange()
 	if s, err := j.inspectShard(); err != nil || s.finished != nil {
 		return nil, err
 	}

@@ -87,7 +87,7 @@ func (w *Writer) complete(ctx context.Context) (err error) {
 	if w.work, err = w.job.place.Lock(); err != nil {
 		return err
 	}
-	if err := s.store.Open(s.set.DataPath(), false); err != nil {
+	if err := s.store.Open(w.storePath(), false); err != nil {
 		return err
 	}
 	if err := w.gather(ctx); err != nil {
@@ -185,6 +185,9 @@ func (w *Writer) adoptSet(earlier record.Record) error {
 	}
 	if err == nil {
 		err = w.work.Adopt(set)
+	}
+	if err == nil && staging.Exists(set.FloatsPath()) {
+		err = os.Rename(set.FloatsPath(), w.work.FloatsPath())
 	}
 	if err != nil {
 		return err

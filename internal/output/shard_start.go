@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
+	"os"
 	"slices"
 
 	"github.com/tomogl/tomogl/internal/output/record"
@@ -103,7 +105,12 @@ func (w *Writer) beginShard(ctx context.Context) (err error) {
 		w.notes = append(w.notes, "shards do not use the slices of the interrupted run without --shard, which go when the output is complete")
 	}
 	s.store.Confine(s.Slices[0], s.Slices[1])
-	if err := s.store.Open(s.set.DataPath(), false); err != nil {
+	if j.lacksRange() { // never with its parents, in case the set is gone
+		if err := os.Mkdir(w.storePath(), 0o777); err != nil && !errors.Is(err, fs.ErrExist) {
+			return err
+		}
+	}
+	if err := s.store.Open(w.storePath(), false); err != nil {
 		return err
 	}
 	now := record.Record{Header: j.plan()}

@@ -19,8 +19,18 @@ import (
 // castagnoli is the CRC that processors compute in hardware.
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
-// scratch is one worker's buffer for a band of stored samples.
-type scratch struct{ band []byte }
+// scratch is one worker's buffers for a band of stored samples, and for the float32 samples that they are rounded from.
+type scratch struct {
+	band   []byte
+	source []float32
+}
+
+func (s *scratch) floats(n int) []float32 {
+	if len(s.source) < n {
+		s.source = make([]float32, n)
+	}
+	return s.source[:n]
+}
 
 func (s *scratch) bytes(n int) []byte {
 	if len(s.band) < n {
@@ -30,8 +40,8 @@ func (s *scratch) bytes(n int) []byte {
 }
 
 // writeSlice converts, hashes and stores slice k, band by band, so that the
-// samples are fetched from memory once.
-func (w *Writer) writeSlice(k int, samples []float32, buffer *scratch) (entry record.Slice, err error) {
+// samples are fetched from memory once. Source returns n samples from the slice's sample at on.
+func (w *Writer) writeSlice(k int, buffer *scratch, source func(at, n int) ([]float32, error)) (entry record.Slice, err error) {
 	p, err := w.store.Plane(k, true)
 	if err != nil {
 		return entry, err
@@ -41,22 +51,31 @@ func (w *Writer) writeSlice(k int, samples []float32, buffer *scratch) (entry re
 	// A later run can take the digest of float32 samples from the disk, but not
 	// of those that were rounded. The last shard should not have to read them all.
 	var digest hash.Hash
-	if w.job.Digest || w.job.integer() || w.share != nil {
+	waiting := w.held != w.job
+	if !waiting && (w.held.Digest || w.held.integer() || w.share != nil) {
 		digest = sha256.New()
 	}
-	step, size := w.store.BandRows()*w.job.Shape[2], w.job.Type.Size()
-	for at := 0; at < len(samples); at += step {
-		band := samples[at:min(at+step, len(samples))]
+	step, size := w.store.BandRows()*w.held.Shape[2], w.held.Type.Size()
+	extremes := NoExtremes()
+	for at, total := 0, w.held.sliceSamples(); at < total; at += step {
+		band, err := source(at, min(step, total-at))
+		if err != nil {
+			return entry, err
+		}
 		stored := mem.Cast[byte](band)
 		if digest != nil {
 			digest.Write(stored)
 		}
-		if w.job.integer() {
+		if w.held.integer() {
 			stored = buffer.bytes(len(band) * size)
-			entry.Clipped += w.job.quantize(stored, band)
+			entry.Clipped += w.held.quantize(stored, band)
 		}
-		if w.job.format.statistics {
-			entry.Statistics = entry.Statistics.Merge(header.Measure(stored, w.job.storedType()))
+		if waiting || entry.Clipped > 0 { // the bands before lie within the range
+			extremes = extremes.With(band)
+			entry.Extremes = extremes
+		}
+		if w.held.format.statistics {
+			entry.Statistics = entry.Statistics.Merge(header.Measure(stored, w.held.storedType()))
 		}
 		entry.CRC = crc32.Update(entry.CRC, castagnoli, stored)
 		if _, err := p.WriteAt(stored, int64(at)*int64(size)); err != nil {
@@ -66,40 +85,7 @@ func (w *Writer) writeSlice(k int, samples []float32, buffer *scratch) (entry re
 	if digest != nil {
 		entry.SHA256 = digest.Sum(nil)
 	}
-	if entry.Clipped > 0 {
-		entry.Extremes = extremes(samples)
-	}
 	return entry, nil
-}
-
-// extremes returns the least and the greatest sample, as finite numbers.
-func extremes(samples []float32) [2]float32 {
-	low, high := float32(math.MaxFloat32), float32(-math.MaxFloat32)
-	for _, v := range samples { // min and max would pass a NaN on
-		if v < low {
-			low = v
-		}
-		if v > high {
-			high = v
-		}
-	}
-	return [2]float32{max(low, -math.MaxFloat32), min(high, math.MaxFloat32)}
-}
-
-// rangeNeeded returns the range that would hold every sample, if one lies far outside the output's, and else nil.
-func (j *job) rangeNeeded(entries []record.Slice) []float64 {
-	const far = 0.25 // of the range's width; the noise of slices that did not decide it stays nearer
-	low, high := j.Range[0], j.Range[1]
-	margin := float64(far * (high - low))
-	for _, entry := range entries {
-		if entry.Extremes != [2]float32{} {
-			low, high = min(low, float64(entry.Extremes[0])), max(high, float64(entry.Extremes[1]))
-		}
-	}
-	if low >= j.Range[0]-margin && high <= j.Range[1]+margin {
-		return nil
-	}
-	return []float64{low, high}
 }
 
 // readSlice returns the checksum of slice k as it is on disk, and its digest if
@@ -111,8 +97,8 @@ func (w *Writer) readSlice(k int, buffer *scratch) (entry record.Slice, err erro
 	}
 	defer p.Close()
 
-	digest, hashing := sha256.New(), w.job.Digest && !w.job.integer()
-	step, total := int64(w.store.BandRows()*w.job.Shape[2]*w.job.Type.Size()), w.job.sliceBytes()
+	digest, hashing := sha256.New(), w.held.Digest && !w.held.integer()
+	step, total := int64(w.store.BandRows()*w.held.Shape[2]*w.held.Type.Size()), w.held.sliceBytes()
 	for at := int64(0); at < total; at += step {
 		stored := buffer.bytes(int(min(step, total-at)))
 		if _, err := p.ReadAt(stored, at); err != nil {

@@ -37,6 +37,7 @@ type Spec struct {
 	Type array.Type
 	// Range holds the values that become 0 and the largest integer of Type. To
 	// store whole numbers as they are, give 0 and 65535. Float32 ignores it.
+	// If it is zero, Commit takes the range that holds every sample.
 	Range [2]float64
 
 	// VoxelSize is the side of a pixel in cm, or 0 if it is not known.
@@ -83,6 +84,8 @@ type Spec struct {
 	// Approve, if set, is shown the counts before Commit marks a shard as done or gives the
 	// output its name. If it returns an error, so does Commit, and the slices stay for another run.
 	Approve func(Summary) error
+	// Progress, if set, is told how far Commit is with rounding the slices that waited for their range.
+	Progress func(task string, done, total int)
 	// Digest asks for Summary.SHA256.
 	Digest bool
 	// Threads bounds how many slices are written at once. Zero means one per processor.
@@ -106,7 +109,9 @@ type Summary struct {
 	// each slice's float32 little-endian samples, before any conversion to
 	// Spec.Type. It is empty without Spec.Digest.
 	SHA256 string
-	// Clipped counts the samples outside Spec.Range, for integer types.
+	// Range is that of an integer output. It is zero while it is not known.
+	Range [2]float64
+	// Clipped counts the samples outside it.
 	Clipped int64
 	// Needed is the range that would have held every sample, if one lies far outside the output's. Else it is nil.
 	Needed []float64
@@ -154,7 +159,7 @@ func (s Spec) validate() error {
 		return fmt.Errorf("%d slices cannot be stored in %d dimensions", s.Shape[0], s.Dims)
 	case s.Type != array.Float32 && s.Type != array.Uint16 && s.Type != array.Uint8:
 		return fmt.Errorf("samples cannot be stored as %v: use --dtype float32, uint16 or uint8", s.Type)
-	case s.integer() && !(finite(span) && span > 0 && finite(s.top()/span)):
+	case s.integer() && !s.lacksRange() && !(finite(span) && span > 0 && finite(s.top()/span)):
 		return fmt.Errorf("the range %g:%g is not usable: give --range LOW:HIGH with LOW below HIGH", s.Range[0], s.Range[1])
 	case !finite(s.VoxelSize) || s.VoxelSize < 0 || !finite(s.SliceSpacing) || s.SliceSpacing < 0:
 		return errors.New("the voxel size must be a positive length")

@@ -23,6 +23,7 @@ import (
 type Writer struct {
 	job     *job
 	work    *staging.Work // nil once closed, and for an output that was already finished
+	held    *job          // describes what store holds
 	store   store
 	log     *record.Log
 	buffers chan *scratch // one per worker, which bounds the memory of concurrent calls
@@ -50,10 +51,12 @@ func Create(ctx context.Context, spec Spec) (*Writer, error) {
 	if err != nil {
 		return nil, about(spec.Path, err)
 	}
+	j.inheritRange()
 	w := &Writer{
-		job: j, store: j.format.layout(j), buffers: make(chan *scratch, j.workers()), counters: Counters{},
+		job: j, buffers: make(chan *scratch, j.workers()), counters: Counters{},
 		taken: make([]bool, j.Shape[0]), done: make([]bool, j.Shape[0]), entries: make([]record.Slice, j.Shape[0]),
 	}
+	w.hold(j.held())
 	for range j.workers() {
 		w.buffers <- &scratch{}
 	}
@@ -61,6 +64,20 @@ func Create(ctx context.Context, spec Spec) (*Writer, error) {
 		return nil, about(spec.Path, err)
 	}
 	return w, nil
+}
+
+func (w *Writer) hold(j *job) { w.held, w.store = j, j.format.layout(j) }
+
+// storePath returns the file or folder of the store.
+func (w *Writer) storePath() string {
+	data, floats := w.job.place.DataPath(), w.job.place.FloatsPath()
+	if w.share != nil {
+		data, floats = w.share.set.DataPath(), w.share.set.FloatsPath()
+	}
+	if w.job.lacksRange() {
+		return floats
+	}
+	return data
 }
 
 // Notes returns what the user should be told about earlier runs, a sentence each.
@@ -88,7 +105,8 @@ func (w *Writer) Write(ctx context.Context, first int, samples []float32, counte
 	}
 	slab := record.Slab{First: first, Slices: make([]record.Slice, count), Counters: counters}
 	err := w.each(ctx, count, func(i int, buffer *scratch) (err error) {
-		if slab.Slices[i], err = w.writeSlice(first+i, samples[i*size:][:size], buffer); err != nil {
+		source := func(at, n int) ([]float32, error) { return samples[i*size+at:][:n], nil }
+		if slab.Slices[i], err = w.writeSlice(first+i, buffer, source); err != nil {
 			return err
 		}
 		return w.store.Stored(first + i)
@@ -157,7 +175,7 @@ func (w *Writer) Commit(ctx context.Context) (Summary, error) {
 	if err != nil {
 		return Summary{}, about(w.job.Path, err)
 	}
-	summary := Summary{Counters: w.counters, Resumed: w.resumed}
+	summary := Summary{Counters: w.counters, Resumed: w.resumed, Range: w.job.Range}
 	if w.share != nil {
 		w.share.Finished, summary.Shard = w.finished != nil, &w.share.ShardSummary
 	}
@@ -181,6 +199,11 @@ func (w *Writer) publish(ctx context.Context) error {
 	}
 	if k := slices.Index(w.done, false); k >= 0 {
 		return fmt.Errorf("slice %d was never written", k)
+	}
+	if w.job.lacksRange() {
+		if err := w.round(ctx); err != nil {
+			return err
+		}
 	}
 	err := w.approve()
 	if err != nil {
@@ -216,7 +239,7 @@ func (w *Writer) approve() error {
 		return nil
 	}
 	m, _ := w.describe()
-	return w.job.Approve(Summary{Counters: m.Counters, Clipped: m.Clipped, Needed: m.Needed})
+	return w.job.Approve(Summary{Counters: m.Counters, Range: w.job.Range, Clipped: m.Clipped, Needed: m.Needed})
 }
 
 // name gives the complete data the output's name. With Sync they reach the disk before it does.
@@ -251,8 +274,9 @@ func (w *Writer) describe() (metadata, header.Volume) {
 	}
 	m.Counters = maps.Clone(w.counters)
 	maps.DeleteFunc(m.Counters, func(_ string, n int64) bool { return n == 0 })
-	if w.job.integer() {
+	if w.held.integer() {
 		m.SHA256, m.Needed = w.digest(), w.job.rangeNeeded(w.entries)
+		m.RangeGiven = w.job.rangeGiven && m.Clipped > 0
 	}
 	return m, v
 }

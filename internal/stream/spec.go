@@ -14,7 +14,7 @@ import (
 func Target(settings setting.Values) (output.Spec, error) {
 	shard := setting.Shard.In(settings)
 	spec := output.Spec{
-		Path: setting.Output.In(settings), Type: setting.Type.In(settings), Range: [2]float64{0, 1},
+		Path: setting.Output.In(settings), Type: setting.Type.In(settings),
 		Overwrite: setting.Overwrite.In(settings), Resume: setting.Resume.In(settings), Sync: setting.Sync.In(settings),
 		Shard: shard.Shard, Finish: shard.Finish, Digest: setting.JSON.In(settings),
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/tomogl/tomogl/internal/notice"
 	"github.com/tomogl/tomogl/internal/output"
 	"github.com/tomogl/tomogl/internal/setting"
+	"github.com/tomogl/tomogl/internal/stream"
 )
 
 // Reconstruct makes one scan's outputs, and the folders for those that a pattern named. On may be nil.
@@ -81,12 +82,16 @@ type Observer interface {
 	Fail(err error)
 }
 
-// Run reconstructs the scans in turn, on one device. It fails only if that does not open.
+// Run reconstructs the scans in turn, on one device. It fails only if that does not open, or if their integers can have no common range.
 func Run(ctx context.Context, scans []Scan, settings setting.Values, observer Observer) (Result, error) {
 	start := time.Now()
 	opening := device.Start(device.RequestOf(settings))
 	defer opening.Close()
-	if _, err := opening.Wait(notice.Silent{}); err != nil {
+	on, err := opening.Wait(notice.Silent{})
+	if err == nil && stream.NeedsRange(settings) {
+		settings, err = withOneRange(ctx, scans, settings, on, observer)
+	}
+	if err != nil {
 		return Result{}, err
 	}
 	result := Result{Failed: []string{}}

@@ -46,9 +46,6 @@ func (r Request) jobs(settled setting.Values, tasks []int, shards int) (array, f
 		flags(forTasks, setting.MessageGroup, setting.Preview.Name, setting.Report.Name, setting.SaveShifts.Name))
 
 	settled = setting.Backend.Set(settled, hostBackend(settled), setting.Given)
-	if setting.Range.Source(settled) == setting.Guessed { // only a guess that proves too narrow is warned of
-		settled = setting.Range.Drop(settled)
-	}
 	settled = setting.JSON.Set(settled, true, setting.Given)
 	finish = recon([]string{name + "-finish"}, setting.Finish,
 		flags(settled, setting.Quiet.Name, setting.Kernel.Name, setting.Device.Name, setting.RequireHardware.Name))

@@ -61,7 +61,8 @@ func Run(ctx context.Context, r Request, log *notice.Log) (*Submission, error) {
 	if err := log.Err(); err != nil {
 		return nil, err
 	}
-	spec, settled, err := settle(ctx, recipe, log)
+	settled := recipe.Settings
+	spec, err := describe(recipe)
 	if err != nil {
 		return nil, err
 	}
@@ -127,26 +128,18 @@ func hostBackend(settings setting.Values) string {
 	return "cpu"
 }
 
-// settle decides what a run would still have to.
-// It returns the output, and the settings that spare the tasks every search.
-func settle(ctx context.Context, r *decide.Recipe, observer notice.Observer) (output.Spec, setting.Values, error) {
+// describe returns the output that the tasks will make.
+func describe(r *decide.Recipe) (output.Spec, error) {
 	all, err := inventory.OfRun(r.Settings, r.Scan.Files...)
-	spec := all.Volumes[0]
 	if err = cmp.Or(err, all.Overlap()); err != nil {
-		return spec, r.Settings, err
+		return output.Spec{}, err
 	}
 	host, err := device.Open(device.Request{Backend: hostBackend(r.Settings), Threads: r.Resources.Threads})
 	if err != nil {
-		return spec, r.Settings, err
+		return output.Spec{}, err
 	}
 	defer host.Close()
-	spec, err = stream.Describe(spec, r, host)
-	if err != nil || !stream.NeedsRange(r.Settings) {
-		return spec, r.Settings, err
-	}
-	found, err := stream.New(r, observer).FindRange(ctx, host)
-	spec.Range = found
-	return spec, setting.Range.Set(r.Settings, found, setting.Guessed), err
+	return stream.Describe(all.Volumes[0], r, host)
 }
 
 func countShards(spec output.Spec, settings setting.Values, pending output.Unfinished, observer notice.Observer) int {

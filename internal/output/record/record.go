@@ -39,6 +39,8 @@ type Header struct {
 	Identity  map[string]string `json:"identity"`            // nil if no run can continue this one
 	Overwrite bool              `json:"overwrite,omitempty"` // the run may replace an earlier output
 	Shards    int               `json:"shards,omitempty"`    // how many runs share the volume
+	// RangeGiven is set if the integers' range was no guess of the run's own.
+	RangeGiven bool `json:"range_given,omitempty"`
 }
 
 // Slab is a run of slices that were written together.
@@ -53,7 +55,7 @@ type Slice struct {
 	CRC     uint32 `json:"crc32c"`           // of the stored samples
 	SHA256  []byte `json:"sha256,omitempty"` // of the float32 samples
 	Clipped int64  `json:"clipped,omitempty"`
-	// Extremes are the least and greatest samples before rounding, if some were clipped.
+	// Extremes are the least and greatest samples before rounding, if some were clipped or the range is not known yet.
 	Extremes   [2]float32        `json:"extremes,omitzero"`
 	Statistics header.Statistics `json:"statistics,omitzero"`
 }

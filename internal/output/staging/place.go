@@ -6,7 +6,8 @@
 //	lock     locked for as long as a run uses the folder
 //	record   what the run has finished
 //	data     the file or folder that will become NAME
-//	shards   in place of the last two, what the runs of a [Set] share
+//	floats   the slices of an integer output, until its range is known
+//	shards   in place of the last three, what the runs of a [Set] share
 //
 // and, while the output is being renamed, entries from which the next run can
 // tell how far that got. Nothing here ever removes a file of another program.
@@ -29,6 +30,7 @@ const (
 	lockName       = "lock"
 	recordName     = "record"
 	dataName       = "data"
+	floatsName     = "floats"
 	sidecarName    = "sidecar"     // the new output's metadata
 	oldSidecarName = "old-sidecar" // the replaced output's
 	swapName       = "swap"        // a folder that changes places with the target
@@ -154,6 +156,9 @@ func (p Place) inPlace() bool           { return filepath.Dir(p.Dir) == p.Target
 
 // DataPath returns the file or folder that will become the output.
 func (p Place) DataPath() string { return p.path(dataName) }
+
+// FloatsPath returns the folder in which slices wait for the range of their integers.
+func (p Place) FloatsPath() string { return p.path(floatsName) }
 
 // RecordPath returns the file for the record of finished slabs.
 func (p Place) RecordPath() string { return p.path(recordName) }

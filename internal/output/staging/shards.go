@@ -24,6 +24,7 @@ const (
 //
 //	plan      what they all agree on
 //	data      the folder that will become the output; no two shards write one file
+//	floats    in place of that, the slices of an integer output until its range is known
 //	I.record  what shard I has written so far
 //	I.done    the same record, once all of that is on disk
 //	I.lock    locked while shard I runs
@@ -105,6 +106,9 @@ func (s Set) PlanPath() string { return s.path(planName) }
 
 // DataPath returns the folder that the shards fill.
 func (s Set) DataPath() string { return s.path(dataName) }
+
+// FloatsPath returns the folder that they fill while the range of their integers is not known.
+func (s Set) FloatsPath() string { return s.path(floatsName) }
 
 // Adopted reports whether the data have left the set.
 func (s Set) Adopted() bool { return !Exists(s.DataPath()) }
