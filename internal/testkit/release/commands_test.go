@@ -14,8 +14,10 @@ import (
 
 // result is a line of results.txt: what the release did for each step of a line of commands.txt.
 type result struct {
-	Line  string  `json:"line"`
-	Steps []facts `json:"steps"`
+	Line string `json:"line"`
+	// Stored is the release whose stored files the line was given, if it reads any.
+	Stored string  `json:"stored,omitempty"`
+	Steps  []facts `json:"steps"`
 }
 
 // TestCommands runs each line of commands.txt with its settings as flags, as variables and in a config file.
@@ -30,19 +32,34 @@ func TestCommands(t *testing.T) {
 		name := strings.ReplaceAll(line[:min(len(line), 100)], "/", ":") // -run would split it at a slash
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			if results[line] == nil {
-				t.Fatal("this line has no recorded result: run scripts/pin-release.sh")
-			}
 			if !withGPU && strings.Contains(line, "--backend=gpu") {
 				t.Skip("this build has no GPU backend")
 			}
-			for _, way := range spellingsOf(line, keys) {
-				for i, got := range play(t, line, way) {
-					compare(t, fmt.Sprintf("step %d, by %s", i+1, way), got, results[line][i])
+			for _, stored := range storesOf(t, line) {
+				want, ways := results[[2]string{line, stored}], spellingsOf(line, keys)
+				if want == nil {
+					t.Fatal("this line has no recorded result: run scripts/pin-release.sh")
+				}
+				if stored != "" && stored != latest {
+					ways = ways[:1]
+				}
+				for _, way := range ways {
+					for i, got := range play(t, line, stored, way) {
+						compare(t, strings.TrimSpace(fmt.Sprintf("%s step %d, by %s", stored, i+1, way)), got, want[i])
+					}
 				}
 			}
 		})
 	}
+}
+
+// storesOf returns the releases whose stored files a line is run with. For a line that reads none, that is "".
+func storesOf(t *testing.T, line string) []string {
+	t.Helper()
+	if !strings.Contains(line, "stored/") {
+		return []string{""}
+	}
+	return storedReleases(t, line)
 }
 
 func compare(t *testing.T, what string, got, want facts) {
@@ -59,13 +76,12 @@ func compare(t *testing.T, what string, got, want facts) {
 }
 
 // play runs the steps of a line in a new folder, and returns the facts of each.
-func play(t *testing.T, line string, way spelling) []facts {
+func play(t *testing.T, line, stored string, way spelling) []facts {
 	t.Helper()
 	dir := t.TempDir()
 	check(t, os.Symlink(scans, filepath.Join(dir, "scans")))
-	if strings.Contains(line, "stored/") {
-		check(t, os.CopyFS(filepath.Join(dir, "stored"), os.DirFS(filepath.Join(data, "stored"))))
-		check(t, os.Chtimes(filepath.Join(dir, "stored", "scan.h5"), scanTime, scanTime))
+	if stored != "" {
+		copyStored(t, dir, stored)
 	}
 	keys := readLines(t, "keys.txt")
 	var all []facts
@@ -94,20 +110,22 @@ func recordResults(t *testing.T) {
 	t.Helper()
 	var lines []string
 	for _, line := range readLines(t, "commands.txt") {
-		text, err := json.Marshal(result{line, play(t, line, asFlags)})
-		check(t, err)
-		lines = append(lines, string(text))
+		for _, stored := range storesOf(t, line) {
+			text, err := json.Marshal(result{line, stored, play(t, line, stored, asFlags)})
+			check(t, err)
+			lines = append(lines, string(text))
+		}
 	}
 	writeLines(t, "results.txt", lines)
 }
 
-func readResults(t *testing.T) map[string][]facts {
+func readResults(t *testing.T) map[[2]string][]facts {
 	t.Helper()
-	results := map[string][]facts{}
+	results := map[[2]string][]facts{}
 	for _, line := range readLines(t, "results.txt") {
 		var r result
 		check(t, json.Unmarshal([]byte(line), &r))
-		results[r.Line] = r.Steps
+		results[[2]string{r.Line, r.Stored}] = r.Steps
 	}
 	return results
 }

@@ -1,28 +1,42 @@
 package release
 
 import (
-	"os"
-	"path/filepath"
+	"encoding/json"
 	"strings"
 	"testing"
 )
 
-func TestARunWithCorrectedArithmeticIsNotResumed(t *testing.T) {
+// Repeating the command of a run that a release began either continues it to today's samples, or
+// names the arithmetic that has changed since and keeps its slices.
+func TestInterruptedRunsAreContinuedOrKept(t *testing.T) {
 	if recording() {
-		t.Skip("the release resumes it")
+		t.Skip("it is about later versions")
 	}
-	dir := t.TempDir()
-	check(t, os.CopyFS(filepath.Join(dir, "stored"), os.DirFS(filepath.Join(data, "stored"))))
-	check(t, os.Chtimes(filepath.Join(dir, "stored", "scan.h5"), scanTime, scanTime))
-	args := strings.Fields(correctedRun)
-	o := run(t, command(dir, nil, append(args, "--resume")...))
-	if o.status != 2 || !strings.Contains(o.stderr, "other arithmetic for --rings all; to discard") {
-		t.Errorf("status %d\n%s", o.status, o.stderr)
-	}
-	if o = run(t, command(dir, nil, args...)); o.status != 2 || !strings.Contains(o.stderr, "--overwrite") {
-		t.Errorf("repeated, status %d\n%s", o.status, o.stderr)
-	}
-	if o = run(t, command(dir, nil, append(args, "--overwrite")...)); o.status != 0 {
-		t.Errorf("afresh, status %d\n%s", o.status, o.stderr)
+	for _, line := range interruptedRuns {
+		for _, release := range storedReleases(t, line) {
+			dir := t.TempDir()
+			copyStored(t, dir, release)
+			args := append(strings.Fields(line), "--backend=cpu", "--json")
+			var got, fresh struct {
+				SHA256  string
+				Resumed int
+			}
+			o := run(t, command(dir, nil, args...))
+			if o.status != 0 || line == correctedRun && release == beforeCorrection {
+				if o.status != 2 || !strings.Contains(o.stderr, "other arithmetic for") {
+					t.Errorf("%s, %s: status %d\n%s", release, line, o.status, o.stderr)
+				}
+				check(t, json.Unmarshal([]byte(run(t, command(dir, nil, append(args, "--overwrite")...)).stdout), &got))
+				if got.Resumed != 0 || got.SHA256 == "" {
+					t.Errorf("%s, %s --overwrite gives %+v", release, line, got)
+				}
+				continue
+			}
+			check(t, json.Unmarshal([]byte(o.stdout), &got))
+			check(t, json.Unmarshal([]byte(run(t, command(dir, nil, append(args, "--output=fresh.npy")...)).stdout), &fresh))
+			if got.Resumed == 0 || got.SHA256 != fresh.SHA256 {
+				t.Errorf("%s, %s gives %+v, and a fresh run %+v", release, line, got, fresh)
+			}
+		}
 	}
 }

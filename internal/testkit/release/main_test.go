@@ -21,6 +21,7 @@ var (
 	root    string // the repository
 	program string // the binary under test
 	data    string // testdata/release
+	latest  string // the release that is pinned, as its folder of stored files is named
 	scans   string // the folder that scans.py filled
 )
 
@@ -58,6 +59,11 @@ func setUp(dir string) error {
 		return err
 	}
 	data = filepath.Join(root, "testdata", "release")
+	commit, err := os.ReadFile(filepath.Join(data, "commit"))
+	if err != nil {
+		return err
+	}
+	latest = fmt.Sprintf("%.7s", commit)
 	scans = filepath.Join(dir, "scans")
 	program = cmp.Or(*released, filepath.Join(dir, "tomogl.exe"))
 
@@ -72,7 +78,7 @@ func setUp(dir string) error {
 		}
 	}
 	if recording() {
-		return remakeStored(filepath.Join(data, "stored"))
+		return store(dir, filepath.Join(data, "stored", latest))
 	}
 	return nil
 }

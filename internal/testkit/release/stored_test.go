@@ -5,11 +5,14 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
+	"testing"
 )
 
-// finishedRuns and interruptedRuns make testdata/release/stored. Their paths count from the folder above it, as do
-// those of the lines in commands.txt that read them.
+// finishedRuns and interruptedRuns make a release's folder in testdata/release/stored. They call it stored, as do
+// the lines in commands.txt that read it.
 var finishedRuns = []string{
 	"recon stored/scan.h5 --config stored/small.yaml -o stored/volume.tif",
 	"recon stored/scan.h5 --config stored/small.yaml -o stored/volume.h5",
@@ -23,6 +26,15 @@ var finishedRuns = []string{
 	"recon stored/scan.h5 --config stored/small.yaml -o stored/uint8.mrc --dtype uint8",
 	"recon stored/scan.h5 --config stored/small.yaml -o stored/shards/ --shard 1/3",
 	"recon stored/scan.h5 --roi 9,9,6,5 -o stored/shards.zarr --shard 0/2",
+	"recon stored/scan.h5 --roi 9,9,6,5 --dtype uint8 -o stored/integers.zarr --shard 1/2",
+	"recon stored/scan.h5 --config stored/corrections.toml -o stored/corrections.tif --save-shifts stored/saved.csv",
+	"prepare stored/scan.h5 --config stored/small.yaml --rings sorting -o stored/prepared.h5",
+	"prepare stored/scan.h5 --config stored/small.yaml --hardening 0.1 -o stored/prepared.npy",
+	"prepare stored/scan.h5 --config stored/small.yaml --zingers auto --bin 2 -o stored/prepared.tif",
+	"prepare stored/scan.h5 --config stored/small.yaml -o stored/prepared.zarr",
+	"prepare stored/scan.h5 --config stored/small.yaml --views ::2 -o stored/prepared/",
+	"phantom -o stored/phantom.raw --columns 8 --rows 1 --views 4 --truth stored/truth.npy",
+	"project stored/truth.npy --views 12 --geometry fan -o stored/projected.mrc",
 	"init stored/init.yaml",
 	"init stored/init.toml",
 }
@@ -32,12 +44,16 @@ var interruptedRuns = []string{
 	"recon stored/scan.h5 --roi 9,9,6,5 -o stored/killed.zarr",
 	"recon stored/scan.h5 --roi 9,9,6,5 --dtype uint16 --rings sorting --zingers auto -o stored/killed.h5",
 	correctedRun,
+	"recon stored/scan.h5 --roi 9,9,6,5 --method fourier -o stored/fourier.tif",
+	"recon stored/scan.h5 --roi 9,9,6,5 --method sirt --iterations 5 -o stored/sirt.npy",
 	"recon stored/scan.h5 --roi 9,9,6,5 --geometry cone --source-axis 90mm --source-detector 200mm " +
 		"--pixel-size 0.2mm -o stored/killed.mrc",
 }
 
-// correctedRun has arithmetic that was corrected after the release.
+// correctedRun has arithmetic that was corrected after the release beforeCorrection.
 const correctedRun = "recon stored/scan.h5 --roi 9,9,6,5 --rings all -o stored/corrected.npy"
+
+const beforeCorrection = "869a5d8"
 
 const storedRows = 40
 
@@ -51,20 +67,64 @@ filter: shepp-logan
 pixel-size: 0.65um
 `
 
-// remakeStored fills the folder with files that the released binary writes.
-func remakeStored(stored string) error {
-	if err := os.RemoveAll(stored); err != nil {
-		return err
+const correctionsConfig = `slices = "19:22"
+center = 11.5
+method = "fourier"
+shifts = "stored/shifts.csv"
+hardening = [0.1, 0.01]
+dose = [0, 0, 2, 8]
+accept = ["opposite-views"]
+`
+
+// storedReleases returns the folders in testdata/release/stored that have each file or work folder that a line names.
+func storedReleases(t *testing.T, line string) (releases []string) {
+	t.Helper()
+	entries, err := os.ReadDir(filepath.Join(data, "stored"))
+	check(t, err)
+	for _, entry := range entries {
+		lacks := func(match []string) bool {
+			path := filepath.Join(data, "stored", entry.Name(), match[1])
+			_, finished := os.Stat(path)
+			_, unfinished := os.Stat(path + ".partial")
+			return finished != nil && unfinished != nil
+		}
+		if !slices.ContainsFunc(storedName.FindAllStringSubmatch(line, -1), lacks) {
+			releases = append(releases, entry.Name())
+		}
 	}
-	dir := filepath.Dir(stored)
+	if len(releases) == 0 {
+		t.Fatalf("no release has stored the files of %s", line)
+	}
+	return releases
+}
+
+var storedName = regexp.MustCompile(`stored/([\w.]+)`)
+
+// copyStored gives dir what a release has stored, as the folder stored.
+func copyStored(t *testing.T, dir, release string) {
+	t.Helper()
+	check(t, os.CopyFS(filepath.Join(dir, "stored"), os.DirFS(filepath.Join(data, "stored", release))))
+	check(t, os.Chtimes(filepath.Join(dir, "stored", "scan.h5"), scanTime, scanTime))
+}
+
+// store has the released binary write its files in dir, and copies them to its folder. One that exists is never remade.
+func store(dir, folder string) error {
+	if _, err := os.Stat(folder); err == nil {
+		return nil
+	}
+	stored := filepath.Join(dir, "stored")
 	if err := succeed(dir, storedScan); err != nil {
 		return err
 	}
 	if err := os.Chtimes(filepath.Join(stored, "scan.h5"), scanTime, scanTime); err != nil {
 		return err
 	}
-	if err := os.WriteFile(filepath.Join(stored, "small.yaml"), []byte(smallConfig), 0o666); err != nil {
-		return err
+	for name, text := range map[string]string{
+		"small.yaml": smallConfig, "corrections.toml": correctionsConfig, "shifts.csv": strings.Repeat("0.25,0\n-0.25,0.5\n", 10),
+	} {
+		if err := os.WriteFile(filepath.Join(stored, name), []byte(text), 0o666); err != nil {
+			return err
+		}
 	}
 	for _, line := range finishedRuns {
 		if err := succeed(dir, line); err != nil {
@@ -76,7 +136,7 @@ func remakeStored(stored string) error {
 			return err
 		}
 	}
-	return nil
+	return os.CopyFS(folder, os.DirFS(stored))
 }
 
 func succeed(dir, line string) error {
