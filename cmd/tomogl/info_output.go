@@ -94,7 +94,7 @@ func writeVolume(table *tabwriter.Writer, d *output.Description) {
 func writeShards(table *tabwriter.Writer, u *output.Unfinished) {
 	switch {
 	case u.Shards == 0:
-		fmt.Fprintln(table, "if its run has stopped, repeat it with --resume")
+		fmt.Fprintln(table, "if its run has stopped, repeat its command")
 	case len(u.Missing) == 0:
 		fmt.Fprintf(table, "  shards\tall %d are done\nif none of them is still running, repeat recon with --shard finish, or submit with --resume\n", u.Shards)
 	default:

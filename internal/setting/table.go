@@ -290,7 +290,7 @@ var (
 	})
 	Range = add(orAuto(parseInterval), Row{
 		Group: OutputGroup, Name: "range", Value: "LOW:HIGH", Preset: Auto, Joiner: ":",
-		Help: "the values that become 0 and the largest integer of --dtype; auto is decided from a few slices",
+		Help: "the values that become 0 and the largest integer of --dtype; auto holds every voxel, in all scans of a batch",
 	})
 	Preview = add(text[string], Row{
 		Group: OutputGroup, Name: "preview", Value: "FILE.png", Example: "preview.png", IsPath: true,
@@ -307,11 +307,11 @@ var (
 	})
 	Overwrite = add(parseBool, Row{
 		Group: OutputGroup, Name: "overwrite",
-		Help: "replace an existing output, once the new one is complete",
+		Help: "replace an existing output, once the new one is complete, or an interrupted run of other settings",
 	})
 	Resume = add(parseBool, Row{
 		Group: OutputGroup, Name: "resume",
-		Help: "continue an interrupted run from its last whole slab",
+		Help: "accept an output that is already finished, and take over from shards; an interrupted run is continued even without it",
 	})
 	Sync = add(parseBool, Row{
 		Group: OutputGroup, Name: "sync",
