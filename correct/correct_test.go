@@ -20,7 +20,7 @@ sorting 0 d3d876fae40e
 large 9 948914eaa702
 dead 1 3a07c2fc3dc4
 wavelet 0 b4c0a5733d47
-all about 10 2972ddd0a701
+all about 10 8c3d8e2083f8
 zingers 81 bc4e6e5e3e3e
 phase 0 4924477d4096
 tilt 0 cba87f0e9be7

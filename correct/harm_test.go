@@ -176,3 +176,40 @@ func TestAllTakesNoObjectForDeadOrLargeStripes(t *testing.T) {
 		}
 	}
 }
+
+// Algotom's combination ends with the sorting method, which is what acts on a soft spot. At best it removes about a fifth.
+func TestAllRemovesMoreOfASoftSpotThanSorting(t *testing.T) {
+	faint := phantom.Phantom{disc(2, 1, 140, 1), disc(50, 20, 15, 0.02), disc(-70, -40, 10, -0.02)}
+	var total float64
+	spots := []struct {
+		object              phantom.Phantom
+		column, width, peak float64
+	}{{faint, 100, 2, 0.03}, {faint, 230, 4, -0.03}, {faint, 215, 8, 0.05}, {rod(15), 210, 5, 0.15}, {rod(0), 100, 3, 0.05}}
+	for _, c := range spots {
+		clean := newSpecimen(c.object, 162.3, 1.5)
+		spotted := specimen{clean.changed(func(_, k int, x float32) float32 {
+			return x + float32(c.peak*math.Exp(-math.Pow((float64(k)-c.column)/c.width, 2)/2))
+		}), clean.center}
+		want := clean.slice(t)
+		removed := func(method correct.RingMethod) float64 {
+			mended, _ := spotted.mended(t, method, clean.center)
+			return 1 - rmse(mended.slice(t), want)/rmse(spotted.slice(t), want)
+		}
+		all, sorting := removed(correct.AllRings), removed(correct.SortingRings)
+		if total += all; all < max(sorting, 0) {
+			t.Errorf("a spot of %g, %g columns wide: all removes %.0f%% of its error, and sorting %.0f%%", c.peak, c.width, 100*all, 100*sorting)
+		}
+	}
+	if mean := total / float64(len(spots)); mean < 0.4 {
+		t.Errorf("%.0f%% of the error is removed on average", 100*mean)
+	}
+}
+
+func TestAllKeepsWhatHardlyMovesInANarrowRange(t *testing.T) {
+	angles := recon.EvenAngles(100, math.Pi/3)
+	object := phantom.Phantom{disc(0, 0, 140, 0.005), disc(35, 20, 12, 0.01)}
+	clean := specimen{scan{object.Scan(angles, 1, side, 162.3), angles, side}.noisy(1e5), 162.3}
+	if after, _ := clean.mended(t, correct.AllRings, clean.center); rmse(after.samples, clean.samples) > 0.001 {
+		t.Errorf("the samples change by %.2g", rmse(after.samples, clean.samples))
+	}
+}

@@ -18,8 +18,8 @@ type RingMethod string
 // 26, 28396 (2018), and the last Münch, Trtik, Marone and Stampanoni, Optics
 // Express 17, 8567 (2009).
 const (
-	// AllRings mends dead columns, levels the columns' gains, mends large stripes,
-	// and ends with partial ones. It changes only what it finds to be a stripe, and
+	// AllRings mends dead columns, levels the columns' gains, mends large stripes
+	// and partial ones, and ends with soft ones. It changes only what it finds to be a stripe, and
 	// finds that best with [RingFilter.About].
 	AllRings RingMethod = "all"
 	// SortingRings sorts each column, takes a running median across the columns,
@@ -61,6 +61,7 @@ type RingFilter struct {
 	order        []int
 	columns      int
 	center       float64 // NaN if it is unknown
+	halfTurn     bool    // or more
 	narrow, wide *lanes.Median
 	sorter       *stripe.Sorter
 	damper       *stripe.Damper
@@ -78,7 +79,7 @@ func NewRingFilter(settings Rings, angles []float64, columns int) (*RingFilter, 
 		return nil, err
 	}
 	f := &RingFilter{
-		settings: s, order: order, columns: columns, center: math.NaN(),
+		settings: s, order: order, columns: columns, center: math.NaN(), halfTurn: coversHalfATurn(angles),
 		narrow: lanes.NewMedian(s.Size), wide: lanes.NewMedian(s.LargeSize),
 	}
 	if s.Method == WaveletRings {
@@ -87,6 +88,21 @@ func NewRingFilter(settings Rings, angles []float64, columns int) (*RingFilter, 
 		f.sorter = stripe.NewSorter(len(order), columns)
 	}
 	return f, nil
+}
+
+// coversHalfATurn reports whether the views turn so far that the object's soft details cannot seem to stand still.
+func coversHalfATurn(angles []float64) bool {
+	const nearly = 170 * math.Pi / 180
+	turned := make([]float64, len(angles))
+	for i, angle := range angles {
+		turned[i] = math.Remainder(angle, 2*math.Pi)
+	}
+	slices.Sort(turned)
+	gap := 2*math.Pi - (turned[len(turned)-1] - turned[0])
+	for i, angle := range turned[1:] {
+		gap = max(gap, angle-turned[i])
+	}
+	return 2*math.Pi-gap >= nearly
 }
 
 func (s Rings) check() error {
@@ -160,7 +176,10 @@ func (f *RingFilter) Remove(ctx context.Context, sinogram, scratch []float32, th
 	if err != nil {
 		return 0, err
 	}
-	return columns + large, sorted.Restore(ctx)
+	if err := sorted.Restore(ctx); err != nil || !f.halfTurn {
+		return columns + large, err
+	}
+	return columns + large, s.RemoveSoft(ctx, levelled)
 }
 
 // smooth runs the steps that share one sort.

@@ -31,7 +31,7 @@ The slice is the middle one of --slices, or of the scan. VALUES is FIRST:LAST:ST
 both ends, or a list. Part the list with semicolons if its values have commas.`,
 		Example: `  tomogl sweep scan.h5 --vary center=290:300:0.5 -o trials/
   tomogl sweep scan.h5 --phase paganin --vary delta-beta=50,100,200,500 -o trials/
-  tomogl sweep scan.h5 --slices 800 --vary 'rings=none;all;all,wavelet' -o trials/`,
+  tomogl sweep scan.h5 --slices 800 --vary 'rings=none;all;dead,sorting' -o trials/`,
 		Args: takes("INPUT"),
 		RunE: action(f.run),
 	}

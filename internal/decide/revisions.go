@@ -18,7 +18,7 @@ type revision struct {
 }
 
 var revisions = []revision{
-	{"--rings all", 2, func(r *Recipe) bool { return slices.Contains(setting.Rings.In(r.Settings), correct.AllRings) }},
+	{"--rings all", 3, func(r *Recipe) bool { return slices.Contains(setting.Rings.In(r.Settings), correct.AllRings) }},
 	{"--air with --zingers", 2, func(r *Recipe) bool { return r.signal.air != nil && !setting.Zingers.AtPreset(r.Settings) }},
 	{"a fan or cone with several gaps", 2, func(r *Recipe) bool {
 		s := r.Plan.Settings()

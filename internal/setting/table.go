@@ -245,7 +245,7 @@ var (
 	Rings = add(parseRings, Row{
 		Group: CorrectionGroup, Name: "rings", Value: "METHODS", Preset: None, Joiner: ",",
 		Hints: append([]string{None}, names(correct.RingMethods()...)...),
-		Help: "remove rings: none, all, sorting, large, dead or wavelet, or several in turn, as in all,wavelet; " +
+		Help: "remove rings: none, all, sorting, large, dead or wavelet, or several in turn, as in dead,sorting; " +
 			"all is the one to try first",
 	})
 	RingSize = add(parseWindow, Row{

@@ -407,7 +407,7 @@ TABLE: dict[str, tuple[str, str, list[str], str, bool]] = {
     "propagation_distance": ("auto", "", [], "from the sample to the detector, such as 100mm, for --phase; auto is the file's own", False),
     "shifts": ("none", "", ["none", "auto", "scanner"], "undo each view's motion: none, auto, scanner for the scan's own, IMOD's .xf, or a table of column,row by which each picture has moved towards higher indices", False),
     "tilt": ("0", "", ["auto"], "the axis's lean in the detector's plane, or auto; positive if its column grows with the row, and --center holds at the detector's middle row; beyond 45, frames get quarter turns first", False),
-    "rings": ("none", ",", ["none", "all", "sorting", "large", "dead", "wavelet"], "remove rings: none, all, sorting, large, dead or wavelet, or several in turn, as in all,wavelet; all is the one to try first", False),
+    "rings": ("none", ",", ["none", "all", "sorting", "large", "dead", "wavelet"], "remove rings: none, all, sorting, large, dead or wavelet, or several in turn, as in dead,sorting; all is the one to try first", False),
     "ring_size": ("21", "", [], "the width in columns of the median of sorting and all: odd, and over twice a narrow stripe's", False),
     "ring_large_size": ("61", "", [], "the same for the median of large, dead and all, which finds wide stripes", False),
     "ring_snr": ("3", "", [], "how far a large or dead stripe must stand out; lower finds more", False),

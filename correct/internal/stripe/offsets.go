@@ -51,12 +51,20 @@ func (s Sinogram) RemoveOffsets(ctx context.Context, center float64) (Levelled, 
 	shapes = slices.DeleteFunc(shapes, func(h shape) bool { return !h.sheer && levelled.explains(h) })
 
 	ofOffsets, ofObject := found.variances(deviation, shapes, levelled.edges, least)
+	return levelled, s.subtract(ctx, fitOffsets(found.bends, ofOffsets, ofObject))
+}
+
+// subtract takes a line from every view.
+func (s Sinogram) subtract(ctx context.Context, line []float64) error {
+	if !slices.ContainsFunc(line, func(offset float64) bool { return offset != 0 }) {
+		return nil
+	}
 	offsets := make([]float32, s.Columns)
-	for k, offset := range fitOffsets(found.bends, ofOffsets, ofObject) {
+	for k, offset := range line {
 		offsets[k] = float32(offset)
 	}
 	const views = 64
-	return levelled, s.each(ctx, ceilDiv(len(s.Order), views), func(_, task int) {
+	return s.each(ctx, ceilDiv(len(s.Order), views), func(_, task int) {
 		for view := task * views; view < min(len(s.Order), (task+1)*views); view++ {
 			lanes.Best().AddScaled(s.line(view), offsets, -1)
 		}

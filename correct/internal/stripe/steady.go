@@ -25,15 +25,20 @@ type steady struct {
 	stray []float64
 }
 
-func (s Sinogram) steady(ctx context.Context) (steady, error) {
-	groups := min(sectors, len(s.Order))
+// sectorMeans returns the mean line of each of so many groups of neighbouring views.
+func (s Sinogram) sectorMeans(ctx context.Context, groups int) ([]float32, error) {
 	means := make([]float32, groups*s.Columns)
-	err := s.each(ctx, groups, func(_, group int) {
+	return means, s.each(ctx, groups, func(_, group int) {
 		first, end := group*len(s.Order)/groups, (group+1)*len(s.Order)/groups
 		for view := first; view < end; view++ {
 			lanes.Best().AddScaled(means[group*s.Columns:][:s.Columns], s.line(view), 1/float32(end-first))
 		}
 	})
+}
+
+func (s Sinogram) steady(ctx context.Context) (steady, error) {
+	groups := min(sectors, len(s.Order))
+	means, err := s.sectorMeans(ctx, groups)
 	if err != nil {
 		return steady{}, err
 	}
