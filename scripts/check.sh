@@ -100,26 +100,31 @@ check_test() {
 	go -C "$generator" test -count=1 -v ./...
 }
 
-# emulated MODEL KERNELS runs the self-test and the pinned digests on an emulated processor, which must have those kernels.
+# emulated MODEL KERNEL runs the self-test and the pinned digests on an emulated processor, whose fastest kernel that must be.
 emulated() {
-	local emulator="qemu-x86_64 -cpu $1" pinned said
+	local emulator="qemu-x86_64 -cpu $1" program=bin/tomogl pinned selftest status=0 slower=
 	if [[ $(uname -m) == x86_64 ]]; then
 		scripts/build.sh
 	else
 		export GOARCH=amd64 CGO_ENABLED=0
-		go build -o bin/amd64/ ./cmd/tomogl
+		program=bin/amd64/tomogl
+		go build -o "$program" ./cmd/tomogl
 	fi
-	said=$($emulator "bin/${GOARCH:+amd64/}tomogl" selftest --backend cpu)
-	echo "$said"
-	[[ $(awk '$2 == "ok," { print $1 }' <<<"$said" | xargs) == "$2" ]] || { echo "the kernels should be: $2" && return 1; }
+	[[ $($emulator "$program" selftest --kernel neon 2>&1) == *"use auto, $2"* ]] ||
+		{ echo "the fastest kernel should be $2" && return 1; }
+	$emulator "$program" selftest --kernel "$2" --threads 1 &
+	selftest=$!
 	mapfile -t pinned < <(pinned_packages)
-	go_test_some -exec "$emulator" -run Pinned "${pinned[@]}"
+	[[ $2 == generic ]] || slower=TestPinnedDigests/generic
+	go_test_some -exec "$emulator" -run Pinned -skip "$slower" "${pinned[@]}" || status=$?
+	wait "$selftest"
+	return "$status"
 }
 
 # The features that are taken off are those that qemu cannot emulate, and would warn of.
 readonly haswell=Haswell-noTSX,-pcid,-x2apic,-tsc-deadline,-invpcid
-check_haswell() { emulated "$haswell" 'avx2 generic'; }
-check_nofma() { emulated "$haswell,-fma" 'avx2 generic'; } # as some virtual machines are
+check_haswell() { emulated "$haswell" avx2; }
+check_nofma() { emulated "$haswell,-fma" avx2; } # as some virtual machines are
 check_sandybridge() { emulated SandyBridge,-x2apic,-tsc-deadline generic; }
 check_nehalem() { emulated Nehalem generic; }
 
