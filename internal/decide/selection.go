@@ -190,11 +190,11 @@ func spansOf(indices []int) (spans setting.Spans) {
 	return spans
 }
 
-// OneSlice returns the settings that select only the middle one of the slices that some others select.
-func OneSlice(ctx context.Context, scan *input.Source, given setting.Values) (setting.Values, error) {
+// Select returns the part of a scan that some settings select. It reads no samples.
+func Select(ctx context.Context, scan *input.Source, given setting.Values) (Selection, error) {
 	decided, _, err := withoutApplied(scan, given)
 	if err != nil {
-		return given, err
+		return Selection{}, err
 	}
 	q := inquiry{scan: scan, given: decided, Teller: notice.Teller{Observer: notice.Silent{}}, decided: &decided}
 	table, _, err := readShifts(ctx, q)
@@ -202,9 +202,14 @@ func OneSlice(ctx context.Context, scan *input.Source, given setting.Values) (se
 		q.scan, err = upright(q, table)
 	}
 	if err != nil {
-		return given, err
+		return Selection{}, err
 	}
-	s, err := choose(q)
+	return choose(q)
+}
+
+// OneSlice returns the settings that select only the middle one of the slices that some others select.
+func OneSlice(ctx context.Context, scan *input.Source, given setting.Values) (setting.Values, error) {
+	s, err := Select(ctx, scan, given)
 	if err != nil {
 		return given, err
 	}

@@ -84,13 +84,22 @@ func (s *Session) open(ctx context.Context, settings setting.Values) (*input.Sou
 // Decide returns the recipe for one slice: the middle one of those that the settings select.
 // With a [*decide.UndecidedError] it returns a recipe too.
 func (s *Session) Decide(ctx context.Context, settings setting.Values, observer notice.Observer) (*decide.Recipe, error) {
+	scan, err := s.Open(ctx, settings)
+	if err == nil {
+		settings, err = decide.OneSlice(ctx, scan, settings)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return s.DecideAll(ctx, settings, observer)
+}
+
+// DecideAll is [Session.Decide] for all the slices that the settings select.
+func (s *Session) DecideAll(ctx context.Context, settings setting.Values, observer notice.Observer) (*decide.Recipe, error) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	scan, err := s.open(ctx, settings)
 	if err != nil {
-		return nil, err
-	}
-	if settings, err = decide.OneSlice(ctx, scan, settings); err != nil {
 		return nil, err
 	}
 	recipe, err := s.memo.Decide(ctx, scan, settings, observer)
@@ -115,17 +124,14 @@ func (s *Session) Slice(ctx context.Context, space []float32, r *decide.Recipe, 
 	defer s.mutex.Unlock()
 	audit := &notice.Tape{Observer: observer}
 	streamer := stream.New(r, audit)
-	pass := stream.Pass{
-		Task: "reconstructing", Slices: r.Selection.Slices.Indices(), Method: streamer.Method(on, r.Plan), Watch: watch,
-		Audit: true, Shelf: &s.shelf, Memory: 4 * int64(r.Plan.Pixels()),
-		Sinks: []stream.Sink{stream.SinkFunc(func(_ context.Context, made stream.Made) error {
-			slice = Slice{append(space[:0], made.Samples...), made.Counts}
-			return nil
-		})},
+	pass, err := s.pass(streamer, r, on)
+	if err != nil {
+		return slice, err
 	}
-	if err := streamer.Afford(pass); err != nil {
-		return slice, fmt.Errorf("half of --memory is for what is kept between slices, and %w, twice over", err)
-	}
+	pass.Watch, pass.Sinks = watch, []stream.Sink{stream.SinkFunc(func(_ context.Context, made stream.Made) error {
+		slice = Slice{append(space[:0], made.Samples...), made.Counts}
+		return nil
+	})}
 	stocked := s.shelf.Stocked
 	_, err = streamer.Run(ctx, pass)
 	switch {
@@ -141,4 +147,24 @@ func (s *Session) Slice(ctx context.Context, space []float32, r *decide.Recipe, 
 		r.TellCounts(slice.Counts, observer)
 	}
 	return slice, err
+}
+
+// Afford returns the error that [Session.Slice] would for want of memory.
+func (s *Session) Afford(r *decide.Recipe, on *device.Opened) error {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	_, err := s.pass(stream.New(r, notice.Silent{}), r, on)
+	return err
+}
+
+// pass returns the one that makes a recipe's slice, still without its sink.
+func (s *Session) pass(streamer *stream.Streamer, r *decide.Recipe, on *device.Opened) (stream.Pass, error) {
+	pass := stream.Pass{
+		Task: "reconstructing", Slices: r.Selection.Slices.Indices(), Method: streamer.Method(on, r.Plan),
+		Audit: true, Shelf: &s.shelf, Memory: 4 * int64(r.Plan.Pixels()),
+	}
+	if err := streamer.Afford(pass); err != nil {
+		return pass, fmt.Errorf("half of --memory is for what is kept between slices, and %w, twice over", err)
+	}
+	return pass, nil
 }

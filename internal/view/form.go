@@ -35,7 +35,7 @@ var menders = map[notice.Code]*setting.Row{
 
 // onPage reports whether the page may change a setting. It may not change what the machine is asked for, or what is written.
 func onPage(row *setting.Row) bool {
-	return row.Decisive() || row.Among(setting.InputGroup, setting.Type.Name, setting.Range.Name)
+	return row.Decisive() || row.Among(setting.InputGroup, setting.Type.Name, setting.Range.Name, setting.Accept.Name)
 }
 
 // wordsOf returns the values to offer for a setting. None of them names a file.
@@ -92,7 +92,7 @@ func fields(given setting.Values) (all []field) {
 }
 
 // changed returns the command line's settings with the page's changes.
-func changed(given setting.Values, input string, changes map[string]string) (setting.Values, error) {
+func changed(given setting.Values, input string, changes changes) (setting.Values, error) {
 	settings := given
 	for _, name := range slices.Sorted(maps.Keys(changes)) {
 		row, err := setting.Find(name)
@@ -106,9 +106,7 @@ func changed(given setting.Values, input string, changes map[string]string) (set
 				return given, err
 			}
 			if settings, err = settings.With(name, text); err != nil {
-				return given, &refusalError{
-					Text: fmt.Sprintf("--%s %q: %v", name, text, err), Settings: []string{name}, status: http.StatusUnprocessableEntity,
-				}
+				return given, refusalOf(name, http.StatusUnprocessableEntity, fmt.Sprintf("--%s %q: %v", name, text, err))
 			}
 		}
 	}
@@ -154,14 +152,19 @@ func namedIn(text string) []string {
 	return names
 }
 
-// remark is a warning, or a question, and the setting that it stands beside.
+// remark is a warning, a question or the reason for a refusal, and the setting that it stands beside.
 type remark struct {
 	Text    string `json:"text"`
 	Setting string `json:"setting"`
+	// Stops is the code of a warning that would stop a run.
+	Stops notice.Code `json:"stops"`
 }
 
 func remarkOf(w notice.Warning) remark {
-	r := remark{w.Text, w.Setting}
+	r := remark{Text: w.Text, Setting: w.Setting}
+	if w.Code.Stops() {
+		r.Stops = w.Code
+	}
 	if row := menders[w.Code]; row != nil {
 		r.Setting = row.Name
 	}

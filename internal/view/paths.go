@@ -14,7 +14,7 @@ import (
 )
 
 func forbidden(name, format string, args ...any) error {
-	return &refusalError{Text: fmt.Sprintf(format, args...), Settings: []string{name}, status: http.StatusForbidden}
+	return refusalOf(name, http.StatusForbidden, fmt.Sprintf(format, args...))
 }
 
 // checkReads refuses a value from the page that names a file which is not on the command line.

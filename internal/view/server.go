@@ -44,7 +44,7 @@ type Viewer struct {
 func Open(ctx context.Context, names []string, volume bool, given setting.Values, observer notice.Observer) (*Viewer, error) {
 	v := &Viewer{names: names, given: given, token: rand.Text(), volumes: volumes{settings: given}}
 	if own, ours := output.Describe(names[0]); volume || len(names) > 1 || ours && own.Reconstructed {
-		return v, v.volumes.open(ctx, names, observer)
+		return v, v.volumes.open(ctx, names, nil, observer)
 	}
 	var err error
 	v.bench, err = openBench(ctx, names[0], given, observer)
@@ -111,16 +111,16 @@ func (v *Viewer) handler(life context.Context) http.Handler {
 
 // request is all that the page can ask with. Each route reads some of it.
 type request struct {
-	// Settings has those that were changed on the page. An empty text stands for the default.
-	Settings map[string]string `json:"settings"`
+	Settings changes `json:"settings"`
 	// Row is the detector's row on show, or nil for the middle one of those selected.
 	Row       *int `json:"row"`
 	View      int  `json:"view"`
 	Corrected bool `json:"corrected"`
 
-	// Path is what is to be written, and Existing says "replace" or "resume" if something is there.
+	// Path is what is to be written. If something is there, Existing answers the Question with "replace" or "resume".
 	Path     string `json:"path"`
 	Existing string `json:"existing"`
+	Question string `json:"question"`
 	Whole    bool   `json:"whole"` // a config file is to make the volume, and not the slice
 
 	Axis  int `json:"axis"` // that a plane of the volume lies across
@@ -130,14 +130,18 @@ type request struct {
 // refusalError is an error with what the page needs to show it in its place.
 type refusalError struct {
 	Text string `json:"error"`
-	// Settings are those that it concerns, the likeliest first.
-	Settings []string `json:"settings"`
+	// Reasons has one for each setting that is refused.
+	Reasons []remark `json:"reasons"`
 	// Choices are the values of [request.Existing] that would let the request pass.
 	Choices []string `json:"choices"`
 	status  int
 }
 
 func (r *refusalError) Error() string { return r.Text }
+
+func refusalOf(name string, status int, text string) error {
+	return &refusalError{Text: text, Reasons: []remark{{Text: text, Setting: name}}, status: status}
+}
 
 func (v *Viewer) answer(w http.ResponseWriter, r *http.Request, work func(context.Context, request) (answer, error)) {
 	const longest = 1 << 20
@@ -159,7 +163,7 @@ func (v *Viewer) answer(w http.ResponseWriter, r *http.Request, work func(contex
 	if err == nil {
 		return
 	}
-	refused := &refusalError{Text: err.Error(), Settings: namedIn(err.Error()), status: http.StatusUnprocessableEntity}
+	refused := &refusalError{Text: err.Error(), Reasons: []remark{remarkOf(notice.Warning{Text: err.Error()})}, status: http.StatusUnprocessableEntity}
 	errors.As(err, &refused)
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(refused.status)
@@ -180,14 +184,15 @@ func (v *Viewer) about(context.Context, request) (answer, error) {
 }
 
 // status tells what is going on. The page asks for it all the time, and so learns that the server has stopped.
-func (v *Viewer) status(context.Context, request) (answer, error) {
+func (v *Viewer) status(ctx context.Context, _ request) (answer, error) {
 	var facts struct {
 		Activity
-		Volume *volumeFacts `json:"volume"`
+		Version int          `json:"version"` // of the scan's files
+		Volume  *volumeFacts `json:"volume"`
 	}
 	if v.bench != nil {
-		facts.Activity = v.bench.activity.now()
+		facts.Activity, facts.Version = v.bench.activity.now(), v.bench.files.version()
 	}
-	facts.Volume = v.volumes.facts.Load()
+	facts.Volume = v.volumes.facts(ctx)
 	return answer{Facts: facts}, nil
 }

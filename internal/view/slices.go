@@ -1,6 +1,7 @@
 package view
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -28,28 +29,37 @@ type sliceFacts struct {
 	Slope  float64 `json:"slope"` // the columns by which the stored axis moves in a row
 	Unit   string  `json:"unit"`
 	Voxel  float64 `json:"voxel"` // in cm, or 0
+	// A pixel is as wide as so many Columns of the detector, and has that Side in the length of Unit.
+	Columns int     `json:"columns"`
+	Side    float64 `json:"side"`
+	// Corner is where the slice begins, in pixels from the axis.
+	Corner [2]float64 `json:"corner"`
+	// Version is that of the scan's files.
+	Version int `json:"version"`
 	// Sides name what made each picture, if backends are compared.
 	Sides []string `json:"sides"`
 }
 
 func (b *bench) factsOf(t *trial) sliceFacts {
 	r := t.recipe
-	flags := func(v setting.Values) []string {
-		return v.Flags(func(row *setting.Row) bool { return row.Among(setting.Output.Name, setting.MessageGroup) })
-	}
 	facts := sliceFacts{
 		hearing: t.hearing, Questions: []remark{}, Chosen: choices(t.whole, r.Settings),
-		Commands: [2]string{
-			report.Command(b.dir, b.name, append(flags(t.one), "--output=slice.tif")), report.Command(b.dir, b.name, flags(t.whole)),
-		},
-		Shape: r.Scan.Projections.Info().Shape, Row: t.row(), RowBin: r.Selection.RowBin, Center: r.Center,
-		Slope: decide.Drift(r.Tilt, 1), Unit: r.Beam.Unit, Voxel: r.Beam.VoxelSize,
+		Commands: [2]string{b.command(t.one, "--output=slice.tif"), b.command(setting.Output.Drop(t.whole))},
+		Shape:    r.Scan.Projections.Info().Shape, Row: t.row(), RowBin: r.Selection.RowBin, Center: r.Center,
+		Slope: decide.Drift(r.Tilt, 1), Unit: r.Beam.Unit, Voxel: r.Beam.VoxelSize, Version: b.version,
+	}
+	if r.Plan != nil {
+		plan := r.Plan.Settings()
+		facts.Columns, facts.Side = r.Selection.ColumnsPerPixel(), cmp.Or(r.Beam.VoxelSize, plan.PixelSize)
+		facts.Corner = [2]float64{float64(2*plan.Region.Min.X-plan.Size) / 2, float64(2*plan.Region.Min.Y-plan.Size) / 2}
 	}
 	for _, problem := range t.problems {
 		facts.Questions = append(facts.Questions, remarkOf(notice.Warning{Text: problem.Error()}))
 	}
 	if setting.Angles.Source(r.Settings) == setting.Assumed && t.problems == nil {
-		facts.Questions = append(facts.Questions, remark{"the scan states no angles, so half a turn is assumed: which are they?", setting.Angles.Name})
+		facts.Questions = append(facts.Questions, remark{
+			Text: "the scan states no angles, so half a turn is assumed: which are they?", Setting: setting.Angles.Name,
+		})
 	}
 	return facts
 }

@@ -45,7 +45,7 @@ type reader struct {
 
 // entry is a tag's list of values.
 type entry struct {
-	size   int64 // of one value; 0 for types that are neither integers nor text
+	size   int64 // of one value; 0 for types that are neither integers, fractions nor text
 	count  int64
 	inline [8]byte // the values if they fit, else their offset
 }
@@ -114,7 +114,7 @@ func (r *reader) directory(offset int64) (directory, int64, error) {
 	if data, err = r.file.Bytes(what, offset+countSize, count*entrySize+r.word); err != nil {
 		return directory{}, 0, err
 	}
-	sizes := [...]int64{1: 1, 2: 1, 3: 2, 4: 4, 6: 1, 7: 1, 8: 2, 9: 4, 13: 4, 16: 8, 17: 8, 18: 8} // by field type
+	sizes := [...]int64{1: 1, 2: 1, 3: 2, 4: 4, 5: 8, 6: 1, 7: 1, 8: 2, 9: 4, 13: 4, 16: 8, 17: 8, 18: 8} // by field type
 	d := directory{reader: r, offset: offset, entries: make(map[uint16]entry, count)}
 	for range count {
 		e := entry{count: r.unsigned(data[4:], r.word)}

@@ -1,4 +1,4 @@
-"""The built command, and a headless Chromium that drives its viewer."""
+"""The built command, and the headless browsers that drive its viewer."""
 
 import base64
 import os
@@ -24,10 +24,11 @@ class Folder:
 
     def __init__(self, path, browser):
         self.path, self.browser, self.viewers = path, browser, []
+        self.environment = dict(ENVIRONMENT)
 
     def sh(self, command):
         done = subprocess.run(
-            command, shell=True, cwd=self.path, env=ENVIRONMENT, capture_output=True, text=True, check=False
+            command, shell=True, cwd=self.path, env=self.environment, capture_output=True, text=True, check=False
         )
         assert done.returncode == 0, done.stderr
         return done.stdout
@@ -43,7 +44,7 @@ class Viewer:
         self.server = subprocess.Popen(
             [BIN / "tomogl", "view", "--no-browser", *arguments],
             cwd=folder.path,
-            env=ENVIRONMENT,
+            env=folder.environment,
             stdout=subprocess.PIPE,
             text=True,
         )
@@ -67,10 +68,36 @@ class Viewer:
         field.evaluate("field => field.closest('details')?.setAttribute('open', '')")
         if field.evaluate("field => field.tagName") == "SELECT":
             field.select_option(text)
-        else:
-            field.fill(text)
-            field.press("Enter")
+            return self
+        return self.type(f"set-{name}", text)
+
+    def type(self, name, text):
+        """Replaces a field's text by keys, without which Firefox would tell of no change."""
+        self[name].press("Control+a")
+        self.page.keyboard.press("Delete")
+        self.page.keyboard.type(text)
+        self.page.keyboard.press("Enter")
         return self
+
+    def drawn(self, pane=0):
+        """Returns the blue of each pixel of a large pane."""
+        width, data = self.page.evaluate(
+            """async (pane) => {
+                await new Promise((drawn) => requestAnimationFrame(() => requestAnimationFrame(drawn)));
+                const canvas = document.querySelectorAll("#stage canvas")[pane];
+                const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
+                const blue = data.filter((_, i) => i % 4 === 2);
+                return [canvas.width, btoa(Array.from(blue, (byte) => String.fromCharCode(byte)).join(""))];
+            }""",
+            pane,
+        )
+        return np.frombuffer(base64.b64decode(data), "u1").reshape(-1, width).astype(int)
+
+    def run(self):
+        """Makes the volume, and waits until it is on show."""
+        self["run"].click()
+        expect(self["tab-volume"]).to_have_attribute("aria-pressed", "true")
+        return self.settled()
 
     def samples(self, pane=0):
         """Returns those that a large pane shows."""
@@ -95,14 +122,23 @@ class Viewer:
         self.server.stdout.close()
 
 
-@pytest.fixture(scope="session")
-def browser():
+@pytest.fixture(scope="session", params=["chromium", "firefox"])
+def browser(request):
+    """Each of the system's own browsers. No name resolves in them, so they reach nothing but this machine."""
+    name, variable = request.param, f"TOMOGL_TEST_{request.param.upper()}"
+    program = os.environ.get(variable) or shutil.which(f"{name}-esr") or shutil.which(name)
+    assert program, f"install {name}, or name it in {variable}"
+    rules = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"
+    options = {
+        "chromium": {"args": [rules, "--disable-gpu", "--disable-quic"]},
+        # This channel drives an unpatched Firefox, by WebDriver BiDi.
+        "firefox": {
+            "channel": "moz-firefox",
+            "firefox_user_prefs": {"network.dns.disabled": True, "network.proxy.type": 0},
+        },
+    }[name]
     with sync_playwright() as playwright:
-        program = os.environ.get("TOMOGL_TEST_CHROMIUM") or shutil.which("chromium")
-        assert program, "install Chromium, or name it in TOMOGL_TEST_CHROMIUM"
-        # No name resolves, so the browser reaches nothing but this machine.
-        rules = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"
-        yield playwright.chromium.launch(executable_path=program, args=[rules, "--disable-gpu", "--disable-quic"])
+        yield getattr(playwright, name).launch(executable_path=program, **options)
 
 
 @pytest.fixture

@@ -14,8 +14,7 @@ def test_picture(folder):
     viewer["pin"].click()
     viewer.set("rings", "all").set("zingers", "auto").set("hardening", "auto").settled()["split"].click()
     for name, value in ("black", "8"), ("white", "28"):
-        viewer[name].fill(value)
-        viewer[name].press("Enter")
+        viewer.type(name, value)
     viewer["view"].fill("200")
     expect(viewer["frames"]).to_contain_text("view 200")
     # The temporary folder's name would differ in every picture.

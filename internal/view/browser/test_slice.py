@@ -10,16 +10,8 @@ from playwright.sync_api import expect
 
 def greys(viewer):
     """Returns the middle line of the large pane, as it is drawn."""
-    return np.array(
-        viewer.page.evaluate(
-            """async () => {
-                await new Promise((drawn) => requestAnimationFrame(() => requestAnimationFrame(drawn)));
-                const canvas = document.querySelector("#stage canvas");
-                const { data } = canvas.getContext("2d").getImageData(0, canvas.height / 2 + 1, canvas.width, 1);
-                return Array.from(data.filter((_, i) => i % 4 === 2));
-            }"""
-        )
-    )
+    drawn = viewer.drawn()
+    return drawn[len(drawn) // 2 + 1]
 
 
 def test_the_slice_has_the_samples_of_its_command(viewer):
@@ -45,8 +37,7 @@ def test_the_slice_has_the_samples_of_its_command(viewer):
 def test_the_picture_follows_the_grey_scale_and_the_pointer(viewer):
     samples = viewer.samples()
     for name, value in ("black", "0"), ("white", "100"):
-        viewer[name].fill(value)
-        viewer[name].press("Enter")
+        viewer.type(name, value)
     box = viewer["stage"].bounding_box()
     side = min(box["width"], box["height"])
     left = (box["width"] - side) / 2
@@ -212,7 +203,7 @@ def test_dragging_builds_no_queue_and_old_slices_are_marked(viewer):
 
 
 def test_a_reload_keeps_the_settings(viewer):
-    viewer["row"].fill("5")
+    viewer.type("row", "5")
     before = viewer.set("rings", "all").set("pixel-size", "").settled().samples()
     viewer.page.reload()
     assert np.array_equal(viewer.settled().samples(), before)

@@ -41,8 +41,7 @@ def test_the_volume_is_run_and_shown_in_three_planes(viewer):
     expect(viewer["stage"]).to_contain_text("x 64")
     volume = np.load(folder.path / "my volume.npy")
     assert np.array_equal(volume[12], shown)
-    viewer["place-y"].fill("30")
-    viewer["place-y"].press("Enter")
+    viewer.type("place-y", "30")
     viewer["place-y"].press("PageDown")
     viewer.settled()
     for pane, want in enumerate((volume[13], volume[:, 30], volume[:, :, 64])):

@@ -13,6 +13,7 @@ import { Volume } from "./volume.js";
  * @property {string} task
  * @property {number} done
  * @property {number} total
+ * @property {number} version
  * @property {import("./footer.js").Run | null} run
  * @property {import("./volume.js").VolumeFacts | null} volume
  */
@@ -43,6 +44,7 @@ function open(chosen) {
   for (const name of ["slice", "backends", "volume"]) press(`tab-${name}`, name === tab);
   trial?.open(tab === "volume" ? undefined : tab);
   volume.open(tab === "volume");
+  footer?.standUnder(tab === "volume" ? volume.facts : undefined);
 }
 
 function showStatus(busy = "") {
@@ -62,9 +64,13 @@ function follow(status) {
   button("tab-volume").disabled = !status.volume;
   if (run && (running || JSON.stringify(run) !== runBefore)) footer?.showRun(run, status);
   runBefore = JSON.stringify(run);
-  if (status.volume?.serial !== volume.facts?.serial) volume.take(status.volume ?? undefined);
-  if (ended) open(status.volume ? "volume" : tab === "volume" ? "slice" : tab);
+  volume.take(status.volume ?? undefined);
+  if (ended) open(!status.volume && tab === "volume" ? "slice" : status.volume && run?.state === "done" ? "volume" : tab);
   else if (running && tab === "volume") markOld("An earlier volume: the new one is being made");
+  if (!running) {
+    trial?.followFiles(status.version);
+    footer?.standUnder(tab === "volume" ? volume.facts : undefined);
+  }
   showStatus(!running && !trial?.current && done < total ? `${task}: ${Math.round((100 * done) / total)}%` : "");
 }
 

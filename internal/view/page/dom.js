@@ -43,6 +43,17 @@ export function press(id, on) {
 }
 
 /**
+ * Shows why what some fields hold is refused, or with no reason, that it is not.
+ * @param {string} id of the place for that
+ * @param {string} reason
+ * @param {HTMLElement[]} fields
+ */
+export function refuseIn(id, reason, ...fields) {
+  element(id).replaceChildren(...(reason ? [make("p", { className: "refusal", role: "alert" }, reason)] : []));
+  for (const field of fields) field.ariaInvalid = reason ? "true" : null;
+}
+
+/**
  * Writes a number with at most so many significant digits.
  * @param {number} x
  */

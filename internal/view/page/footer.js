@@ -10,6 +10,8 @@ export class Footer extends EventTarget {
   #whole = false;
   #running = false;
   #trial;
+  /** @type {import("./volume.js").VolumeFacts["made"] | undefined} while a volume is on show, how it was made */
+  #volume;
 
   /**
    * @param {import("./trial.js").Trial} trial
@@ -19,12 +21,13 @@ export class Footer extends EventTarget {
     super();
     this.#trial = trial;
     trial.addEventListener("change", () => this.#update());
+    trial.form.addEventListener("change", () => this.#withdraw());
     input("output-path").value = output;
     for (const field of [input("output-path"), input("config-path")]) {
       field.value = kept.get(field.id) ?? field.value;
       field.oninput = () => {
         kept.set(field.id, field.value);
-        element("choices").replaceChildren();
+        this.#withdraw();
         this.#update();
       };
     }
@@ -45,6 +48,17 @@ export class Footer extends EventTarget {
   }
 
   /**
+   * Stands under a volume, or with nothing under the slice.
+   * @param {import("./volume.js").VolumeFacts | undefined} volume
+   */
+  standUnder(volume) {
+    if (JSON.stringify(volume?.made) === JSON.stringify(this.#volume)) return;
+    this.#volume = volume?.made;
+    this.#withdraw();
+    this.#update();
+  }
+
+  /**
    * Shows how a run is going, or how it has ended.
    * @param {Run} run
    * @param {{task: string, done: number, total: number}} activity
@@ -59,14 +73,24 @@ export class Footer extends EventTarget {
     this.#update();
   }
 
+  /** Takes back a question that no longer holds. */
+  #withdraw() {
+    if (element("choices").hasChildNodes()) this.#say("");
+  }
+
   #update() {
-    const { facts, current } = this.#trial;
+    const { facts } = this.#trial;
     const path = input("output-path").value;
     const output = /^[\w./-]+$/.test(path) ? path : `'${path.replaceAll("'", "'\\''")}'`;
-    element("command").textContent = !facts ? "" : this.#whole ? `${facts.commands[1]} --output=${output}` : facts.commands[0];
+    const ofSlice = !facts ? "" : this.#whole ? `${facts.commands[1]} --output=${output}` : facts.commands[0];
+    const underVolume = this.#volume !== undefined;
+    const current = underVolume ? this.#volume !== null : this.#trial.current;
+    const command = underVolume ? (this.#volume?.command ?? "# The page did not make this volume.") : ofSlice;
+    element("command").textContent = command;
     element("command").classList.toggle("old", !current);
-    press("for-slice", !this.#whole);
-    press("for-volume", this.#whole);
+    press("for-slice", !this.#whole && !underVolume);
+    press("for-volume", this.#whole || underVolume);
+    button("for-slice").disabled = underVolume;
     for (const id of ["copy", "save", "run"]) button(id).disabled = !current || this.#running;
     button("run").hidden = this.#running;
     button("cancel").hidden = element("progress").hidden = !this.#running;
@@ -87,16 +111,17 @@ export class Footer extends EventTarget {
    * @param {"config" | "run"} route
    * @param {string} path
    */
-  async #write(route, path, existing = "") {
+  async #write(route, path, existing = "", question = "") {
+    const shown = this.#volume ? { settings: this.#volume.settings, whole: true } : { ...this.#trial.request(), whole: this.#whole };
     try {
       /** @type {{facts: string | null}} */
-      const { facts } = await ask(route, { ...this.#trial.request(), path, existing, whole: this.#whole });
+      const { facts } = await ask(route, { ...shown, path, existing, question });
       this.#say(facts ?? "");
       if (route === "run") this.dispatchEvent(new Event("start"));
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       const choices = error.choices.map((choice) =>
-        make("button", { onclick: () => this.#write(route, path, choice) }, choice === "resume" ? "Continue" : "Replace"));
+        make("button", { onclick: () => this.#write(route, path, choice, error.message) }, choice === "resume" ? "Continue" : "Replace"));
       if (choices.length > 0) choices.push(make("button", { onclick: () => this.#say("") }, "Keep"));
       this.#say(error.message, choices.length === 0, choices);
     }

@@ -15,7 +15,7 @@ import { element, kept, make } from "./dom.js";
  * @property {number} step
  * @property {string} start
  */
-/** @typedef {{text: string, setting: string}} Remark */
+/** @typedef {{text: string, setting: string, stops: string}} Remark */
 /** @typedef {Record<string, {value: string, how: string} | undefined>} Chosen */
 
 const leadingNumber = /^\s*(-?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)([^:]*)$/i;
@@ -91,8 +91,6 @@ export class Form extends EventTarget {
   changes = kept.get("settings") ?? {};
   /** @type {Map<string, Field>} */
   #fields = new Map();
-  /** @type {string[]} the settings that were changed since the last slice, the newest first */
-  #fresh = [];
   #center = make("input", { type: "range", step: "0.1", ariaLabel: "center", tabIndex: -1, id: "center-slider" });
   #dragging = false;
 
@@ -127,7 +125,6 @@ export class Form extends EventTarget {
     this.#fields.get(name)?.show(text);
     if (text === this.#text(name)) return;
     kept.set("settings", (this.changes = { ...this.changes, [name]: text }));
-    this.#fresh = [name, ...this.#fresh.filter((other) => other !== name)];
     this.#showParts();
     this.dispatchEvent(new Event("change"));
   }
@@ -137,7 +134,6 @@ export class Form extends EventTarget {
    * @param {{chosen: Chosen, warnings: Remark[], questions: Remark[], notes: string[], center: number}} facts
    */
   accept({ chosen, warnings, questions, notes, center }) {
-    this.#fresh = [];
     this.#clear(".remarks > *, #general > *");
     for (const [name, field] of this.#fields) {
       const { value = "", how = "" } = chosen[name] ?? {};
@@ -145,21 +141,28 @@ export class Form extends EventTarget {
       field.note.textContent = value && (how ? `${value}, ${how}` : value);
     }
     for (const { text, setting } of questions) this.#remark("question", text, setting);
-    for (const { text, setting } of warnings) this.#remark("warning", text, setting);
+    for (const { text, setting, stops } of warnings) {
+      const remark = this.#remark(stops ? "stop" : "warning", stops ? `A run stops here: ${text}\n` : text, setting);
+      const onclick = () => this.set("accept", [this.#text("accept"), stops].filter(Boolean).join(","));
+      if (stops) remark.append(make("button", { onclick }, `Accept ${stops}`));
+    }
     element("notes").replaceChildren(...notes.map((note) => make("li", {}, note)));
     const reach = 16; // columns
     if (!this.#dragging) Object.assign(this.#center, { min: Math.round(center) - reach, max: Math.round(center) + reach, value: center });
   }
 
   /**
-   * Shows a reason beside the setting that is likeliest to be its cause.
+   * Shows each reason beside the setting that is its cause.
    * @param {import("./server.js").Refusal} refusal
    */
-  refuse({ message, settings }) {
-    this.#clear(".refusal");
-    const name = settings.find((named) => this.#fresh.includes(named)) ?? this.#fresh[0] ?? settings[0];
-    this.#remark("refusal", message, name).scrollIntoView({ block: "nearest" });
-    this.#fields.get(name)?.control.setAttribute("aria-invalid", "true");
+  refuse({ reasons }) {
+    const before = [...element("settings").querySelectorAll(".refusal")].map((remark) => remark.textContent);
+    this.#clear(":is(.remarks, #general) > .refusal");
+    for (const { text, setting } of reasons) {
+      const remark = this.#remark("refusal", text, setting);
+      if (!before.includes(text)) remark.scrollIntoView({ block: "nearest" });
+      this.#fields.get(setting)?.control.setAttribute("aria-invalid", "true");
+    }
   }
 
   /**
@@ -203,7 +206,7 @@ export class Form extends EventTarget {
     (field && !field.root.hidden ? field.remarks : element("general")).append(remark);
     // A group opens for a remark once, so that the user can close it again.
     const group = remark.closest("details");
-    if (group && (kind === "refusal" || !group.dataset.opened)) Object.assign(group, { open: true }).dataset.opened = "yes";
+    if (group && (kind === "refusal" || kind === "stop" || !group.dataset.opened)) Object.assign(group, { open: true }).dataset.opened = "yes";
     return remark;
   }
 }

@@ -11,7 +11,9 @@ import { greyImage, lengthText } from "./pictures.js";
  * @property {Picture} picture
  * @property {string} title
  * @property {[string, string]} axes the names of the coordinates
- * @property {import("./pictures.js").Range} [range] its own grey scale
+ * @property {import("./pictures.js").Range} [range] of its grey scale, where that is not the range of its values
+ * @property {string} [scale] names a grey scale that it does not share with the others
+ * @property {number[]} [ring] a place to draw the eye to
  * @property {string} [unit] of the values
  * @property {[number, number]} [pixel] the sides of a unit of each coordinate, in cm if metric; without it the picture fills the pane
  * @property {boolean} [metric]
@@ -59,7 +61,7 @@ export class Pane extends EventTarget {
 
   /** @param {Scene | undefined} scene */
   show(scene) {
-    this.scene = scene;
+    [this.scene, this.range] = [scene, scene?.range ?? this.range];
     this.canvas.ariaLabel = this.caption.textContent = scene?.title ?? "";
     this.redraw();
   }
@@ -86,7 +88,9 @@ export class Pane extends EventTarget {
     const { picture } = left && x + this.cursor[0] * width < left.share * this.canvas.clientWidth ? left : this.scene;
     const at = Pane.sample(picture, this.cursor);
     const place = at.map((i, axis) => `${axes[axis]} ${digits(picture.first[axis] + i * picture.step[axis], 6)}`);
-    return `${place.join(", ")}: ${digits(picture.samples[at[1] * picture.width + at[0]], 6)} ${unit ?? ""}`.trim();
+    const value = picture.samples[at[1] * picture.width + at[0]];
+    const text = picture.partial && Number.isNaN(value) ? "outside the pinned slice" : `${digits(value, 6)} ${unit ?? ""}`;
+    return `${place.join(", ")}: ${text}`.trim();
   }
 
   /** @param {string} what */
@@ -214,20 +218,20 @@ export class Pane extends EventTarget {
   #draw() {
     const [pen, room, depth] = surface(this.canvas);
     if (!this.scene || room === 0) return;
-    const { picture, left, axis, marks, range = this.range } = this.scene;
+    const { picture, left, axis, marks, ring } = this.scene;
     const [x, y, width, height] = this.#box();
     /** @param {Picture} shown */
     const paint = (shown) => {
-      // Only what is in sight is made grey, in blocks of about a pixel of the screen.
+      // Only what is in sight is made grey, in blocks of about a pixel of the screen. A peak gets two, so that none is lost.
       const [across, down] = [[shown.width, x, width, room], [shown.height, y, height, depth]].map(([n, start, length, sight]) => {
         const each = length / n;
-        const size = Math.max(1, Math.floor(1 / each / devicePixelRatio));
+        const size = shown.peaks ? Math.ceil(2 / each / devicePixelRatio) : Math.max(1, Math.floor(1 / each / devicePixelRatio));
         const first = clamp(Math.floor(-start / each / size) * size, 0, n - 1);
         const count = Math.max(1, Math.ceil((Math.min(n, (sight - start) / each) - first) / size));
         return { first, count, size, start: start + first * each, length: count * size * each };
       });
-      pen.imageSmoothingEnabled = width * devicePixelRatio < 2 * shown.width; // beyond that, samples show as squares
-      pen.drawImage(greyImage(shown, range, [across, down]), across.start, down.start, across.length, down.length);
+      pen.imageSmoothingEnabled = !shown.peaks && width * devicePixelRatio < 2 * shown.width; // beyond that, samples show as squares
+      pen.drawImage(greyImage(shown, this.range, [across, down]), across.start, down.start, across.length, down.length);
     };
     /** @type {(color: string, dashes: number[], ends: number[][]) => void} */
     const stroke = (color, dashes, ends) => {
@@ -253,6 +257,10 @@ export class Pane extends EventTarget {
     const [across, down] = placed([marks?.[0] ?? NaN, marks?.[1] ?? NaN]);
     stroke(colors.accent + "a0", [], [[across, y], [across, y + height]]);
     stroke(colors.accent + "a0", [], [[x, down], [x + width, down]]);
+    if (ring) {
+      const [u, v] = placed(ring);
+      stroke(colors.mark, [], Array.from({ length: 25 }, (_, i) => [u + 12 * Math.cos((i * Math.PI) / 12), v + 12 * Math.sin((i * Math.PI) / 12)]));
+    }
     if (axis) stroke(colors.mark, [6, 4], axis.map(placed));
     if (this.line) stroke(colors.mark, [], this.line.map(spot));
     if (this.cursor && this.#byKeys) {

@@ -46,32 +46,69 @@ export function rangeOf(pictures, share) {
 }
 
 /**
- * Returns a - b, with the number of samples whose bits differ and a grey scale for it; or nothing for other grids.
+ * @typedef {object} Difference
+ * @property {Picture} picture
+ * @property {number} samples that were compared
+ * @property {number} differing in their bits
+ * @property {number} largest
+ * @property {number[]} at the place of that
+ */
+
+/**
+ * Returns a - b, which lie on one grid.
  * @param {Picture} a
  * @param {Picture} b
+ * @returns {Difference}
  */
 export function subtract(a, b) {
-  const grid = (/** @type {Picture} */ p) => String([p.width, p.height, p.first, p.step]);
-  if (grid(a) !== grid(b)) return undefined;
   const [bitsA, bitsB] = [a, b].map(({ samples }) => new Uint32Array(samples.buffer, samples.byteOffset, samples.length));
   const samples = new Float32Array(a.samples.length);
-  let [differing, largest] = [0, 0];
+  let [outside, differing, largest, index] = [0, 0, 0, 0];
   for (let i = 0; i < samples.length; i++) {
     if (bitsA[i] === bitsB[i]) continue;
     samples[i] = a.samples[i] - b.samples[i];
-    differing++;
-    if (Math.abs(samples[i]) > largest) largest = Math.abs(samples[i]);
+    if (b.partial && Number.isNaN(b.samples[i])) outside++;
+    else if (differing++ === 0) index = i;
+    if (Math.abs(samples[i]) > largest) [largest, index] = [Math.abs(samples[i]), i];
   }
-  const picture = { ...a, samples };
-  const reach = (probe(picture).length > 0 ? Math.max(...rangeOf([picture], 0.001).map(Math.abs)) : largest) || 1;
-  return { picture, differing, largest, range: /** @type {Range} */ ([-reach, reach]) };
+  const at = [index % a.width, Math.floor(index / a.width)].map((i, axis) => a.first[axis] + i * a.step[axis]);
+  return { picture: { ...a, samples, partial: b.partial }, samples: samples.length - outside, differing, largest, at };
 }
+
+/**
+ * Returns a picture on another's grid, with its values times a factor. Each sample is the mean of what it covers.
+ * @param {Picture} picture
+ * @param {Picture} onto
+ * @param {number[]} start where the other begins, across and down, in the picture's samples
+ * @param {number} size of the other's samples, in those
+ * @param {number} factor
+ * @returns {Picture}
+ */
+export function resample(picture, onto, start, size, factor) {
+  const [columns, rows] = [[onto.width, picture.width], [onto.height, picture.height]].map(([count, n], axis) =>
+    Array.from({ length: count }, (_, i) => {
+      const [from, to] = [start[axis] + i * size, start[axis] + (i + 1) * size];
+      const covered = from < 0 || to > n ? [] : Array.from({ length: Math.ceil(to) - Math.floor(from) }, (_, k) => Math.floor(from) + k);
+      return covered.map((index) => ({ index, share: (Math.min(to, index + 1) - Math.max(from, index)) / size }));
+    }));
+  const samples = new Float32Array(onto.samples.length).fill(NaN);
+  rows.forEach((down, y) => columns.forEach((across, x) => {
+    let sum = -0; // which keeps the bits of a lone sample
+    for (const row of down) for (const { index, share } of across) sum += picture.samples[row.index * picture.width + index] * share * row.share;
+    if (down.length > 0 && across.length > 0) samples[y * onto.width + x] = sum * factor;
+  }));
+  return { ...onto, samples, partial: true };
+}
+
+/** @type {(a: number, b: number) => number} the one that is further from 0, or is not a number */
+const further = (a, b) => (Math.abs(a) >= Math.abs(b) || Number.isNaN(a) ? a : b);
 
 /** @type {WeakMap<Picture, {canvas: HTMLCanvasElement, key: string}>} */
 const images = new WeakMap();
 
 /**
- * Returns the means of some blocks of a picture, from black to white over a range. What is not a number is red.
+ * Returns the means or the peaks of some blocks of a picture, from black to white over a range.
+ * What is not a number is red, and what lies outside dark blue.
  * @param {Picture} picture
  * @param {Range} range
  * @param {{first: number, count: number, size: number}[]} blocks across and down: the first's sample, how many, and their side
@@ -81,7 +118,8 @@ export function greyImage(picture, [black, white], [across, down]) {
   const key = JSON.stringify([black, white, across, down]);
   images.set(picture, image);
   if (image.key === key) return image.canvas;
-  const { width, height, samples } = picture;
+  const { width, height, samples, peaks, partial } = picture;
+  const [unknown, each] = [partial ? 0xff402010 : 0xff0000ff, peaks ? 1 : across.size * down.size];
   const { first, count, size } = across;
   const data = new ImageData(count, down.count);
   const pixels = new Uint32Array(data.data.buffer);
@@ -93,14 +131,15 @@ export function greyImage(picture, [black, white], [across, down]) {
     // The last blocks repeat the picture's edges.
     for (let i = 0; i < down.size; i++) {
       const start = Math.min(down.first + y * down.size + i, height - 1) * width + first;
-      for (let k = 0; k < used; k++) sums[k] += samples[start + k];
+      if (peaks) for (let k = 0; k < used; k++) sums[k] = further(sums[k], samples[start + k]);
+      else for (let k = 0; k < used; k++) sums[k] += samples[start + k];
     }
     sums.fill(sums[used - 1], used);
     for (let x = 0; x < count; x++) {
       let sum = 0;
-      for (let k = 0; k < size; k++) sum += sums[x * size + k];
-      const grey = (sum / (size * down.size) - black) * scale + 0.5;
-      pixels[y * count + x] = grey >= 255 ? 0xffffffff : grey >= 0 ? 0xff000000 | ((grey | 0) * 0x10101) : grey < 0 ? 0xff000000 : 0xff0000ff;
+      for (let k = 0; k < size; k++) sum = peaks ? further(sum, sums[x * size + k]) : sum + sums[x * size + k];
+      const grey = (sum / each - black) * scale + 0.5;
+      pixels[y * count + x] = grey >= 255 ? 0xffffffff : grey >= 0 ? 0xff000000 | ((grey | 0) * 0x10101) : grey < 0 ? 0xff000000 : unknown;
     }
   }
   Object.assign(image.canvas, { width: count, height: down.count }).getContext("2d")?.putImageData(data, 0, 0);
@@ -120,8 +159,8 @@ export function profileOf({ width, height, samples }, [x0, y0], [x1, y1]) {
   return Array.from({ length: steps + 1 }, (_, i) => {
     const [x, y] = [x0 + ((x1 - x0) * i) / steps, y0 + ((y1 - y0) * i) / steps];
     const [left, top] = [Math.floor(x), Math.floor(y)];
-    const along = (/** @type {number} */ row) => at(left, row) + (x - left) * (at(left + 1, row) - at(left, row));
-    return along(top) + (y - top) * (along(top + 1) - along(top));
+    const along = (/** @type {number} */ row) => at(left, row) + (x - left) * (at(Math.ceil(x), row) - at(left, row));
+    return along(top) + (y - top) * (along(Math.ceil(y)) - along(top));
   });
 }
 

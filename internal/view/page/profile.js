@@ -5,7 +5,20 @@ import { Pane } from "./pane.js";
 import { lengthText, profileOf } from "./pictures.js";
 
 /**
- * Plots a pane's line, or else its middle row. A second picture's values are drawn behind.
+ * Returns the part of a line that lies in a picture, or nothing. Its ends are shares of the picture.
+ * @param {number[][]} line
+ */
+function clip([start, end]) {
+  let [from, to] = [0, 1];
+  for (const axis of [0, 1]) {
+    const crossings = [0, 1].map((edge) => (edge - start[axis]) / (end[axis] - start[axis] || Number.MIN_VALUE));
+    [from, to] = [Math.max(from, Math.min(...crossings)), Math.min(to, Math.max(...crossings))];
+  }
+  return from > to ? undefined : [from, to].map((along) => start.map((share, axis) => share + along * (end[axis] - share)));
+}
+
+/**
+ * Plots a pane's line, or else its middle row. The values of a second picture, on the same grid, are drawn behind.
  * @param {Pane} pane
  * @param {import("./server.js").Picture} [other]
  */
@@ -13,9 +26,13 @@ export function drawProfile({ scene, line }, other) {
   const [pen, width, depth] = surface(find("profile", HTMLCanvasElement));
   if (!scene) return;
   const { picture, pixel = [1, 1], metric, axes } = scene;
-  const ends = (/** @type {import("./server.js").Picture} */ of) => (line ?? [[0, 0.5], [1, 0.5]]).map((end) => Pane.sample(of, end));
-  const [from, to] = ends(picture);
-  const curves = (other ? [other, picture] : [picture]).map((of) => profileOf(of, ends(of)[0], ends(of)[1]));
+  const ends = clip(line ?? [[0, 0.5], [1, 0.5]]);
+  if (!ends) {
+    element("profile-title").textContent = "Profile: the line misses the picture";
+    return;
+  }
+  const [from, to] = ends.map((end) => Pane.sample(picture, end));
+  const curves = (other ? [other, picture] : [picture]).map((of) => profileOf(of, from, to));
   const finite = curves.flat().filter(Number.isFinite).sort((a, b) => a - b);
   const [low, high] = [finite[0] ?? 0, finite.at(-1) ?? 0];
   const length = Math.hypot(...[0, 1].map((axis) => (to[axis] - from[axis]) * picture.step[axis] * pixel[axis]));

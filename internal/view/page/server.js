@@ -7,14 +7,16 @@
  * @property {[number, number]} first the place of the first sample, across and down
  * @property {[number, number]} step how far apart the samples are
  * @property {Float32Array} samples
+ * @property {boolean} [partial] what is not a number lies outside it
+ * @property {boolean} [peaks] it is a difference, of which no sample may be averaged away
  */
 
 /** The server's reason for not doing something. */
 export class Refusal extends Error {
-  /** @param {{error: string, settings?: string[], choices?: string[]}} said */
+  /** @param {{error: string, reasons?: import("./form.js").Remark[], choices?: string[]}} said */
   constructor(said) {
     super(said.error);
-    this.settings = said.settings ?? [];
+    this.reasons = said.reasons ?? [{ text: said.error, setting: "", stops: "" }];
     this.choices = said.choices ?? [];
   }
 }

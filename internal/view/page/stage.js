@@ -3,7 +3,7 @@
 import { button, digits, element, onNextFrame, press } from "./dom.js";
 import { GreyScale } from "./grey.js";
 import { Pane, wholeView } from "./pane.js";
-import { subtract } from "./pictures.js";
+import { probe, rangeOf } from "./pictures.js";
 import { drawProfile } from "./profile.js";
 
 /** @typedef {import("./pane.js").Scene} Scene */
@@ -15,11 +15,21 @@ let profiled = panes[0];
 /** @type {import("./server.js").Picture | undefined} */
 let behind;
 let linked = true;
+/** @type {(import("./grey.js").Scale | undefined)[]} each pane's */
+let scales = [];
+/** The pane whose grey scale the fields set. */
+let chosen = 0;
 /** @type {Pane | undefined} */
 let pointed;
 
 const redrawProfile = onNextFrame(() => drawProfile(profiled.scene ? profiled : panes[0], profiled === panes[0] ? behind : undefined));
 const read = () => (element("readout").textContent = pointed?.reading() ?? "");
+
+/** @param {number} pane */
+function choose(pane) {
+  chosen = pane;
+  grey.follow(scales[pane] ?? scales[0] ?? { name: "", unit: "", pictures: [] });
+}
 
 /**
  * Has the value under a pane's cursor shown.
@@ -36,6 +46,7 @@ for (const pane of panes) {
   pane.figure.hidden = pane !== panes[0];
   root.append(pane.figure);
   readFrom(pane);
+  pane.canvas.addEventListener("focus", () => choose(panes.indexOf(pane)));
   pane.addEventListener("view", () => panes.forEach((other) => linked && other.redraw()));
   pane.addEventListener("line", () => {
     for (const other of panes.filter((other) => other !== pane)) {
@@ -47,10 +58,14 @@ for (const pane of panes) {
   });
 }
 grey.addEventListener("change", () => {
-  for (const pane of panes) {
-    pane.range = grey.range;
+  panes.forEach((pane, i) => {
+    const scale = scales[i];
+    if (!scale || !pane.scene) return;
+    pane.range = grey.rangeOf(scale);
+    const [black, white] = pane.range.map((end) => digits(end, 3));
+    pane.caption.textContent = pane.scene.title + (scale.name && `; black to white is ${black} to ${white} ${scale.unit}`.trimEnd());
     pane.redraw();
-  }
+  });
 });
 new ResizeObserver(() => {
   root.classList.toggle("wide", !root.classList.contains("one") && root.clientWidth > 1.5 * root.clientHeight);
@@ -69,10 +84,9 @@ button("line").onclick = () => {
  * @param {(Scene | undefined)[]} scenes
  * @param {object} [how]
  * @param {boolean} [how.apart] they are of different planes, so each is zoomed alone
- * @param {import("./server.js").Picture[]} [how.measured] set the grey scale, in place of those shown
- * @param {import("./server.js").Picture} [how.other] has its profile drawn too
+ * @param {import("./server.js").Picture} [how.other] shares the first one's grey scale, and has its profile drawn too
  */
-export function show(scenes, { apart = false, measured = undefined, other = undefined } = {}) {
+export function show(scenes, { apart = false, other = undefined } = {}) {
   if (linked === apart) panes.forEach((pane) => Object.assign(pane, { view: wholeView(), line: undefined }));
   [linked, behind] = [!apart, other];
   root.classList.toggle("one", scenes.length < 2);
@@ -83,7 +97,18 @@ export function show(scenes, { apart = false, measured = undefined, other = unde
     if (linked) Object.assign(pane, { view: panes[0].view, line: panes[0].line });
     pane.show(scenes[i]);
   });
-  grey.follow(measured ?? scenes.flatMap((scene) => (scene && !scene.range ? [scene.picture] : [])), scenes[0]?.unit ?? "");
+  /** @type {Map<string, import("./grey.js").Scale>} */
+  const byName = new Map();
+  scales = scenes.map((scene) => {
+    if (!scene) return undefined;
+    const { scale: name = "", unit = "", range: auto, picture } = scene;
+    const scale = byName.get(name) ?? { name, unit, auto, pictures: [] };
+    byName.set(name, scale);
+    scale.pictures.push(picture);
+    return scale;
+  });
+  if (other && !scales[0]?.pictures.includes(other)) scales[0]?.pictures.push(other);
+  choose(chosen);
   redrawProfile();
   read();
 }
@@ -99,16 +124,18 @@ export function markOld(reason = "", refused = false) {
 }
 
 /**
- * Returns the scene of one picture less another, or nothing if their grids differ.
- * @param {Scene} a
- * @param {Scene} b
+ * Returns the scene of a difference from another.
+ * @param {Scene} scene
+ * @param {import("./pictures.js").Difference} difference
  * @param {string} name
- * @returns {Scene | undefined}
+ * @returns {Scene}
  */
-export function differenceOf(a, b, name) {
-  const d = subtract(a.picture, b.picture);
-  if (!d) return undefined;
-  const count = `${d.differing.toLocaleString("en")} of ${d.picture.samples.length.toLocaleString("en")} samples differ`;
-  const size = d.differing > 0 ? `, by up to ${digits(d.largest, 3)}; black to white is ±${digits(d.range[1], 3)}` : "";
-  return { ...a, picture: d.picture, range: d.range, title: `${name}: ${count}${size}` };
+export function differenceScene(scene, { picture, samples, differing, largest, at }, name) {
+  const peaks = { ...picture, peaks: true };
+  const reach = (probe(peaks).length > 0 ? Math.max(...rangeOf([peaks], 0.001).map(Math.abs)) : largest) || 1;
+  const count = `${differing.toLocaleString("en")} of ${samples.toLocaleString("en")} samples differ`;
+  const size = differing > 0 ? `, by up to ${digits(largest, 3)} at ${at.map((n, axis) => `${scene.axes[axis]} ${n}`).join(", ")}` : "";
+  return {
+    ...scene, picture: peaks, scale: "Difference", range: [-reach, reach], ring: differing > 0 ? at : undefined, title: `${name}: ${count}${size}`,
+  };
 }

@@ -1,10 +1,11 @@
 // One slice that follows the settings, alone, beside a pinned one, or from both backends.
 
-import { button, clamp, element, input, kept, press } from "./dom.js";
+import { button, clamp, digits, element, input, kept, press, refuseIn } from "./dom.js";
 import { Form } from "./form.js";
 import { Frames } from "./frames.js";
+import { resample, subtract } from "./pictures.js";
 import { ask, Newest, Refusal } from "./server.js";
-import { differenceOf, markOld, show } from "./stage.js";
+import { differenceScene, markOld, show } from "./stage.js";
 
 /**
  * @typedef {object} SliceFacts as slices.go describes them
@@ -20,10 +21,15 @@ import { differenceOf, markOld, show } from "./stage.js";
  * @property {number} slope
  * @property {string} unit
  * @property {number} voxel
+ * @property {number} columns
+ * @property {number} side
+ * @property {[number, number]} corner
+ * @property {number} version
  * @property {string[] | null} sides
  */
 /** @typedef {import("./pane.js").Scene} Scene */
 /** @typedef {{settings: Record<string, string>, row: number | null}} Request */
+/** @typedef {{scenes: Scene[], facts: SliceFacts, request: Request}} Shown */
 
 /** Tells with the event "change" that its facts, or whether they are current, have changed. */
 export class Trial extends EventTarget {
@@ -39,10 +45,14 @@ export class Trial extends EventTarget {
   #row = kept.get("row");
   #newest = new Newest();
   #frames = new Frames((row) => this.#setRow(row));
-  /** @type {{scenes: Scene[], request: Request} | undefined} */
+  /** @type {Shown | undefined} */
   #shown;
-  /** @type {{scene: Scene, request: Request} | undefined} */
+  /** @type {Shown | undefined} */
   #pinned;
+  /** @type {ReturnType<typeof aligned> | undefined} the pinned slice on the grid of the one on show, once that is needed */
+  #beside;
+  /** That of the scan's files, as last heard of. */
+  #version = 0;
   /** @type {"" | "flip" | "split" | "subtract"} */
   #against = "";
 
@@ -51,10 +61,15 @@ export class Trial extends EventTarget {
     super();
     this.form = new Form(settings);
     this.form.addEventListener("change", () => this.load());
-    for (const field of [input("row"), input("row-slider")]) {
-      field.addEventListener(field.type === "range" ? "input" : "change", () => this.#setRow(field.valueAsNumber));
-    }
-    button("pin").onclick = () => this.#pin(this.#shown && this.current ? { scene: this.#shown.scenes[0], request: this.#shown.request } : this.#pinned);
+    input("row").onchange = () => this.#readRow();
+    input("row").onkeydown = (event) => {
+      const sign = { ArrowUp: 1, ArrowDown: -1 }[event.key];
+      if (!sign) return;
+      event.preventDefault();
+      this.step(sign * (event.shiftKey ? 10 : 1));
+    };
+    input("row-slider").oninput = () => this.#setRow(input("row-slider").valueAsNumber);
+    button("pin").onclick = () => this.#pin(this.#shown && this.current ? this.#shown : this.#pinned);
     button("unpin").onclick = () => this.#pin(undefined);
     for (const how of /** @type {const} */ (["flip", "split", "subtract"])) {
       button(how).onclick = () => {
@@ -84,7 +99,17 @@ export class Trial extends EventTarget {
 
   /** @param {number} slices */
   step(slices) {
-    if (this.facts) this.#setRow((this.#row ?? this.facts.row) + slices * this.facts.rowBin);
+    if (this.facts) this.#setRow(input("row-slider").valueAsNumber + slices * this.facts.rowBin);
+  }
+
+  /**
+   * Asks again if the scan's files have changed.
+   * @param {number} version
+   */
+  followFiles(version) {
+    if (version <= this.#version) return;
+    this.#version = version;
+    this.load();
   }
 
   /** Asks for the slice of the present settings. */
@@ -98,9 +123,10 @@ export class Trial extends EventTarget {
         /** @type {{facts: SliceFacts, pictures: import("./server.js").Picture[]}} */
         const { facts, pictures } = await ask(route, request, signal);
         if (signal.aborted) return;
+        this.#version = Math.max(this.#version, facts.version);
         if (pictures.length > 0) {
           this.facts = facts;
-          this.#shown = { scenes: scenesOf(facts, pictures), request };
+          [this.#shown, this.#beside] = [{ scenes: scenesOf(facts, pictures), facts, request }, undefined];
           this.#present();
         }
         if (!wanted()) return;
@@ -122,8 +148,9 @@ export class Trial extends EventTarget {
    */
   #accept(facts, made) {
     this.form.accept(facts);
-    const last = facts.shape[1] - 1 - (facts.shape[1] % facts.rowBin);
-    for (const field of [input("row"), input("row-slider")]) Object.assign(field, { max: last, step: facts.rowBin, value: facts.row });
+    const last = facts.shape[1] - facts.rowBin - (facts.shape[1] % facts.rowBin);
+    Object.assign(input("row-slider"), { max: last, step: facts.rowBin, value: facts.row });
+    if (!input("row").ariaInvalid) input("row").value = String(facts.row);
     element("row-field").hidden = facts.shape[1] === 1;
     const waiting = this.#shown ? "This is the last slice, of earlier settings" : "No slice yet";
     this.#setCurrent(made, made ? "" : `${waiting}: answer the question among the settings`, true);
@@ -139,17 +166,23 @@ export class Trial extends EventTarget {
     this.dispatchEvent(new Event("change"));
   }
 
-  /** @param {number} row or NaN for the middle one */
+  #readRow() {
+    const [text, rows] = [input("row").value.trim(), this.facts?.shape[1] ?? Infinity];
+    if (text === "" || (/^\d{1,9}$/.test(text) && Number(text) < rows)) this.#setRow(text === "" ? null : Number(text));
+    else refuseIn("about-row", `row "${text}": give a whole number${this.facts ? ` from 0 to ${rows - 1}` : ""}`, input("row"));
+  }
+
+  /** @param {number | null} row or null for the middle one */
   #setRow(row) {
-    const last = Number(input("row").max || Infinity);
-    kept.set("row", (this.#row = Number.isNaN(row) ? null : clamp(Math.round(row), 0, last)));
+    kept.set("row", (this.#row = row === null ? null : clamp(Math.round(row), 0, (this.facts?.shape[1] ?? Infinity) - 1)));
+    refuseIn("about-row", "", input("row"));
     for (const field of [input("row"), input("row-slider")]) field.value = String(this.#row ?? "");
     this.load();
   }
 
-  /** @param {{scene: Scene, request: Request} | undefined} pinned */
+  /** @param {Shown | undefined} pinned */
   #pin(pinned) {
-    [this.#pinned, this.#against] = [pinned, ""];
+    [this.#pinned, this.#against, this.#beside] = [pinned, "", undefined];
     this.#present();
   }
 
@@ -160,20 +193,40 @@ export class Trial extends EventTarget {
     if (!this.#shown) return;
     const { scenes, request } = this.#shown;
     if (this.#route !== "slice" || !this.#pinned) return show(scenes);
-    const [now, then] = [scenes[0], this.#pinned.scene];
+    const [now, { picture, done }] = [scenes[0], (this.#beside ??= aligned(this.#pinned, this.#shown))];
     const [before, after] = [[this.#pinned.request, request], [request, this.#pinned.request]].map(([a, b]) => this.form.contrast(a.settings, b.settings));
-    const [pinned, present] = [`Pinned: ${then.title}${before}`, `${now.title}${after}`];
-    const scene = {
-      "": () => ({ ...now, title: present }),
-      flip: () => ({ ...then, title: pinned }),
-      split: () => ({ ...now, title: `${pinned} ◂ ▸ ${present}`, left: { picture: then.picture, share: input("divide").valueAsNumber / 100 } }),
-      subtract: () => differenceOf(now, then, "Present less pinned") ?? { ...now, title: `${present} (the pinned slice has another size)` },
-    }[this.#against]();
-    // One grey scale serves both, unless their units differ.
-    const alike = now.unit === then.unit;
-    const other = this.#against === "flip" ? now : then;
-    show([scene], alike && this.#against !== "subtract" ? { measured: [now.picture, then.picture], other: other.picture } : {});
+    const [pinned, present] = [`Pinned: ${this.#pinned.scenes[0].title}${before}`, `${now.title}${after}`];
+    if (!picture) {
+      const why = this.#against ? " (the two slices have no place in common)" : "";
+      return show([this.#against === "flip" ? { ...this.#pinned.scenes[0], title: pinned + why } : { ...now, title: present + why }]);
+    }
+    const share = input("divide").valueAsNumber / 100;
+    ({
+      "": () => show([{ ...now, title: present }], { other: picture }),
+      flip: () => show([{ ...now, picture, title: pinned + done }], { other: now.picture }),
+      split: () => show([{ ...now, title: `${pinned}${done} ◂ ▸ ${present}`, left: { picture, share } }], { other: picture }),
+      subtract: () => show([differenceScene(now, subtract(now.picture, picture), `Present less pinned${done}`)]),
+    })[this.#against]();
   }
+}
+
+/**
+ * Returns one slice on the grid and in the unit of another, or no picture if they do not overlap, and words what that took.
+ * A place is the same in both if it lies as many of the detector's columns from the axis.
+ * @param {Shown} slice
+ * @param {Shown} other
+ */
+function aligned({ scenes: [{ picture }], facts: from }, { scenes: [{ picture: onto }], facts: to }) {
+  const size = to.columns / from.columns;
+  const start = to.corner.map((at, axis) => at * size - from.corner[axis]);
+  const factor = Number(((from.side * size) / to.side).toPrecision(12));
+  const done = [
+    size !== 1 || !start.every(Number.isInteger) ? "resampled" : "",
+    factor !== 1 ? `times ${digits(factor)} for the present pixel size` : "",
+  ].filter(Boolean).join(", ");
+  const same = !done && String([start, picture.width, picture.height]) === String([0, 0, onto.width, onto.height]);
+  const moved = same ? { ...onto, samples: picture.samples } : resample(picture, onto, start, size, factor);
+  return { picture: moved.samples.every(Number.isNaN) ? undefined : moved, done: done && ` (${done})` };
 }
 
 /**
@@ -186,5 +239,5 @@ function scenesOf({ row, unit, voxel, sides }, pictures) {
   const slice = { picture: pictures[0], title: `Row ${row}`, axes: ["x", "y"], unit, pixel: [voxel || 1, voxel || 1], metric: voxel > 0 };
   if (!sides) return [slice];
   const [gpu, cpu] = ["GPU", "CPU"].map((name, i) => ({ ...slice, picture: pictures[i], title: `${name}, row ${row}: ${sides[i]}` }));
-  return [gpu, cpu, differenceOf(gpu, cpu, "GPU less CPU") ?? slice];
+  return [gpu, cpu, differenceScene(gpu, subtract(gpu.picture, cpu.picture), "GPU less CPU")];
 }

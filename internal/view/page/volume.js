@@ -3,17 +3,27 @@
 import { button, clamp, element, find, kept, make } from "./dom.js";
 import { lengthText } from "./pictures.js";
 import { ask, Newest, Refusal } from "./server.js";
-import { differenceOf, markOld, show } from "./stage.js";
+import { differenceScene, markOld, show } from "./stage.js";
 
+/**
+ * @typedef {object} Grid as grid.go describes it
+ * @property {string} name
+ * @property {string} unit
+ * @property {number[]} first
+ * @property {number[]} step
+ * @property {number[]} voxel
+ * @property {number[]} aspect
+ */
 /**
  * @typedef {object} VolumeFacts as volumes.go describes them
  * @property {number} serial
- * @property {string[]} names
  * @property {number[]} shape
- * @property {number[]} voxel
- * @property {string} unit
+ * @property {Grid[]} grids
+ * @property {string} unlike
  * @property {string[]} warnings
+ * @property {{command: string, settings: Record<string, string> | null} | null} made
  */
+/** @typedef {Omit<import("./pictures.js").Difference, "picture"> | null} Tally */
 
 const names = ["slice", "y", "x"];
 /** For the plane across each axis, the axes that run across and down it. */
@@ -23,8 +33,9 @@ export class Volume {
   /** @type {VolumeFacts | undefined} */
   facts;
   #open = false;
+  /** In indices, where the user sees numbers. */
   #place = [0, 0, 0];
-  /** @type {({index: number, pictures: import("./server.js").Picture[]} | undefined)[]} */
+  /** @type {({index: number, tally: Tally, pictures: import("./server.js").Picture[]} | undefined)[]} */
   #planes = [];
   /** @type {(number | undefined)[]} the planes that were asked for last */
   #asked = [];
@@ -32,8 +43,9 @@ export class Volume {
   #across = find("across", HTMLSelectElement);
   #controls = names.map((name, axis) => {
     const fields = ["number", "range"].map((type) => make("input", { type, min: "0", step: "1", ariaLabel: name }));
-    Object.assign(fields[0], { id: `place-${name}`, onchange: () => this.#moveAlong(axis, fields[0].valueAsNumber) });
-    Object.assign(fields[1], { tabIndex: -1, oninput: () => this.#moveAlong(axis, fields[1].valueAsNumber) });
+    const move = (/** @type {HTMLInputElement} */ field) => this.facts && this.#moveAlong(axis, indexOf(this.facts.grids[0], axis, field.valueAsNumber));
+    Object.assign(fields[0], { id: `place-${name}`, onchange: () => move(fields[0]) });
+    Object.assign(fields[1], { tabIndex: -1, oninput: () => move(fields[1]) });
     element("sliders").append(make("div", { className: "field" }, make("label", { htmlFor: fields[0].id }, name), ...fields));
     return fields;
   });
@@ -58,15 +70,17 @@ export class Volume {
 
   /** @param {VolumeFacts | undefined} facts */
   take(facts) {
+    if (JSON.stringify(facts) === JSON.stringify(this.facts)) return;
     [this.facts, this.#planes, this.#asked] = [facts, [], []];
     if (!facts) return;
-    const { shape, voxel, warnings } = facts;
-    const lines = facts.names.map((name, i) => (facts.names.length > 1 ? `${"AB"[i]}: ${name}` : name));
-    lines.push(`${shape.join(" × ")} voxels${voxel[2] > 0 ? ` of ${lengthText(voxel[2])}` : ""}`);
+    const { shape, grids, unlike, warnings } = facts;
+    const lines = grids.map((grid, i) => `${grids.length > 1 ? `${"AB"[i]}: ` : ""}${grid.name}\n${shape.join(" × ")} voxels${sidesText(grid)}`);
     element("volume-about").textContent = lines.join("\n");
-    element("volume-warnings").replaceChildren(...warnings.map((warning) => make("p", { className: "warning" }, warning)));
-    element("pair-tools").hidden = facts.names.length < 2;
-    this.#controls.forEach((fields, axis) => fields.forEach((field) => (field.max = String(shape[axis] - 1))));
+    element("volume-warnings").replaceChildren(...[unlike, ...warnings].filter(Boolean).map((text) => make("p", { className: "warning" }, text)));
+    element("pair-tools").hidden = grids.length < 2;
+    element("verdict").textContent = "";
+    this.#controls.forEach((fields, axis) => fields.forEach((field) =>
+      Object.assign(field, { min: numbered(grids[0], axis, 0), max: numbered(grids[0], axis, shape[axis] - 1), step: grids[0].step[axis] })));
     this.#moveTo(kept.get(`place ${facts.serial}`) ?? shape.map((n) => Math.floor(n / 2)));
   }
 
@@ -85,7 +99,7 @@ export class Volume {
 
   /** Returns the axes across which planes are shown. */
   #axes() {
-    if (this.facts?.names.length === 2) return [this.#across.selectedIndex];
+    if (this.facts?.grids.length === 2) return [this.#across.selectedIndex];
     return this.facts?.shape[0] === 1 ? [0] : [0, 1, 2];
   }
 
@@ -100,9 +114,9 @@ export class Volume {
   /** @param {number[]} place */
   #moveTo(place) {
     if (!this.facts) return;
-    const { shape, serial } = this.facts;
+    const { shape, serial, grids } = this.facts;
     kept.set(`place ${serial}`, (this.#place = place.map((at, axis) => clamp(Math.round(at), 0, shape[axis] - 1))));
-    this.#controls.forEach((fields, axis) => fields.forEach((field) => (field.valueAsNumber = this.#place[axis])));
+    this.#controls.forEach((fields, axis) => fields.forEach((field) => (field.valueAsNumber = numbered(grids[0], axis, this.#place[axis]))));
     this.#load();
   }
 
@@ -113,9 +127,10 @@ export class Volume {
       const index = (this.#asked[axis] = this.#place[axis]);
       this.#loaders[axis].run(async (signal) => {
         try {
-          const { pictures } = await ask("plane", { axis, index }, signal);
+          /** @type {{facts: Tally, pictures: import("./server.js").Picture[]}} */
+          const { facts: tally, pictures } = await ask("plane", { axis, index }, signal);
           if (this.facts !== facts) return;
-          this.#planes[axis] = { index, pictures };
+          this.#planes[axis] = { index, tally, pictures };
           this.#present();
         } catch (error) {
           if (!(error instanceof Refusal)) throw error;
@@ -131,9 +146,14 @@ export class Volume {
     if (!this.#open || !this.facts) return;
     const axes = this.#axes();
     markOld(axes.every((axis) => this.#planes[axis]?.index === this.#place[axis]) ? "" : "Reading the planes");
-    if (this.facts.names.length < 2) return show(axes.map((axis) => this.#scene(axis, 0, "")), { apart: true });
+    if (this.facts.grids.length < 2) return show(axes.map((axis) => this.#scene(axis, 0, "")), { apart: true });
     const [a, b] = ["A, ", "B, "].map((name, i) => this.#scene(axes[0], i, name));
-    show([a, b, a && b && differenceOf(a, b, "A less B")], { other: b?.picture });
+    const plane = this.#planes[axes[0]];
+    if (!a || !b || !plane?.tally) return show([a && { ...a, scale: "A" }, b && { ...b, scale: "B" }]);
+    const { grids } = this.facts;
+    const at = plane.tally.at.map((index, i) => numbered(grids[0], within[axes[0]][i], index));
+    const difference = differenceScene(a, { ...plane.tally, at, picture: { ...a.picture, samples: plane.pictures[2].samples } }, "A less B");
+    show([a, b, difference], { other: b.picture });
   }
 
   /**
@@ -145,15 +165,28 @@ export class Volume {
   #scene(axis, volume, name) {
     const plane = this.#planes[axis];
     if (!plane || !this.facts) return undefined;
-    const { voxel, unit } = this.facts;
-    const [across, down] = within[axis];
-    const picture = plane.pictures[volume];
-    const side = (/** @type {number} */ along) => voxel[along] || voxel[2] || 1;
+    const grid = this.facts.grids[volume];
+    /** @type {(of: (along: number) => number) => [number, number]} */
+    const both = (of) => [of(within[axis][0]), of(within[axis][1])];
+    const [{ step: [thinned] }, metric] = [plane.pictures[volume], within[axis].every((along) => grid.voxel[along] > 0)];
     return {
-      picture, unit, axes: [names[across], names[down]], pixel: [side(across), side(down)], metric: voxel[2] > 0,
-      title: `${name}${names[axis]} ${plane.index}${picture.step[0] > 1 ? `, 1 sample in ${picture.step[0]} each way` : ""}`,
-      marks: [this.#place[across], this.#place[down]],
-      pick: ([u, v]) => this.#moveTo(this.#place.map((at, i) => (i === across ? u : i === down ? v : at))),
+      picture: { ...plane.pictures[volume], first: both((along) => grid.first[along]), step: both((along) => thinned * grid.step[along]) },
+      unit: grid.unit, axes: [names[within[axis][0]], names[within[axis][1]]],
+      pixel: both((along) => (metric ? grid.voxel : grid.aspect)[along] / grid.step[along]), metric,
+      title: `${name}${names[axis]} ${numbered(grid, axis, plane.index)}${thinned > 1 ? `, 1 sample in ${thinned} each way` : ""}`,
+      marks: both((along) => numbered(grid, along, this.#place[along])),
+      pick: (place) => this.#moveTo(this.#place.map((at, i) => (i === axis ? at : indexOf(grid, i, place[within[axis].indexOf(i)])))),
     };
   }
+}
+
+/** @type {(grid: Grid, axis: number, index: number) => number} */
+const numbered = ({ first, step }, axis, index) => first[axis] + index * step[axis];
+/** @type {(grid: Grid, axis: number, number: number) => number} */
+const indexOf = ({ first, step }, axis, number) => (number - first[axis]) / step[axis];
+
+/** @param {Grid} grid */
+function sidesText({ voxel }) {
+  if (!(voxel[2] > 0)) return "";
+  return ` of ${voxel.every((side) => side === voxel[2]) ? lengthText(voxel[2]) : voxel.map((side) => (side > 0 ? lengthText(side) : "?")).join(" × ")}`;
 }
