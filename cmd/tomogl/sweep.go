@@ -53,7 +53,7 @@ func (f *sweepFlags) run(ctx context.Context, c *console, args []string) error {
 	if err != nil {
 		return err
 	}
-	scan := session.New(args[0], c.settings.Resources().Memory)
+	scan := session.New(args[0], c.settings.Resources().Memory-s.SheetMemory(c.settings))
 	defer scan.Close()
 	if err := writeSweep(ctx, c, scan, s); err != nil {
 		return err

@@ -99,7 +99,8 @@ func blank(width, height int) Picture {
 
 // window returns the values to draw as black and as white.
 func window(panels []panel) (low, high float32) {
-	const enough, outliers = 1 << 15, 1000
+	const outliers = 1000
+	enough := max(1, min(1<<15, 1<<17/len(panels))) // from each panel
 	var values []float32
 	for _, p := range panels {
 		for i := 0; i < len(p.values); i += len(p.values)/enough | 1 {

@@ -9,20 +9,36 @@ import (
 // Sheet gathers some slices, small enough to be shown side by side.
 type Sheet struct {
 	across, side int // tiles in a line, and the most samples along a tile's side
+	every, added int // of the slices that are added, the first and then one in every so many is shown
 	panels       []panel
 	unit         string
 }
 
-// NewSheet returns the sheet for that many slices.
-func NewSheet(count int) *Sheet {
+// NewSheet returns the sheet for that many slices, which takes no more than so many bytes.
+func NewSheet(count int, memory int64) *Sheet {
 	const widest, least = 3072, 32
-	across := int(math.Ceil(math.Sqrt(1.5 * float64(count))))
-	across = divideUp(count, divideUp(count, across))
-	return &Sheet{across: across, side: max(least, min(longestSide, widest/across))}
+	// A tile's samples, and its place in the picture, which its title can make twice as wide.
+	bytes := func(side int) int64 { return int64(4*side*side + (2*side+margin)*(side+4*margin)) }
+	memory -= memory / 8 // for the legend, and the empty places of the last line
+	s := &Sheet{every: divideUp(count, int(max(1, min(int64(count), memory/bytes(least)))))}
+	count = divideUp(count, s.every)
+	s.across = int(math.Ceil(math.Sqrt(1.5 * float64(count))))
+	s.across = divideUp(count, divideUp(count, s.across))
+	s.side = max(least, min(longestSide, widest/s.across))
+	for s.side > least && int64(count)*bytes(s.side) > memory {
+		s.side--
+	}
+	return s
 }
+
+// Every returns 1 if the sheet shows each slice, 2 if every other, and so on.
+func (s *Sheet) Every() int { return s.every }
 
 // Add adds a slice of that width, whose values have that unit.
 func (s *Sheet) Add(title string, samples []float32, width int, unit string) {
+	if s.added++; (s.added-1)%s.every != 0 {
+		return
+	}
 	small := newSections([3]int{1, len(samples) / width, width}, 1, s.side)
 	small.addAcross(samples)
 	s.panels, s.unit = append(s.panels, panel{plane: small.across, title: title}), unit

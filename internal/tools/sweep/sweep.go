@@ -35,7 +35,7 @@ func (s Sweep) Write(ctx context.Context, scan *session.Session, settings settin
 	if err != nil {
 		return err
 	}
-	sheet := preview.NewSheet(len(s.Trials))
+	sheet := preview.NewSheet(len(s.Trials), s.SheetMemory(settings))
 	var slice session.Slice
 	for i, t := range s.Trials {
 		log.Progress(task, i, len(s.Trials))
@@ -68,7 +68,18 @@ func (s Sweep) Write(ctx context.Context, scan *session.Session, settings settin
 	if s.Sheet == "" {
 		return nil
 	}
+	if sheet.Every() > 1 {
+		log.Note(fmt.Sprintf("sheet: it shows one slice in %d, since --memory has no room for more", sheet.Every()))
+	}
 	return w.file(s.Sheet).Write(sheet.Picture().Encode)
+}
+
+// SheetMemory returns the part of the memory budget that is the sheet's. The session has the rest.
+func (s Sweep) SheetMemory(settings setting.Values) int64 {
+	if s.Sheet == "" {
+		return 0
+	}
+	return settings.Resources().Memory / 8
 }
 
 type writer struct {
