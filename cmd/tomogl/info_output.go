@@ -2,6 +2,7 @@ package main
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -33,7 +34,7 @@ func describeOutput(c *console, name string) (bool, error) {
 		}
 	}
 	if d, ok := output.Describe(name); ok && d.Reconstructed {
-		info.Description = &d
+		info.Description, err = &d, errors.Join(err, output.CheckSlices(name))
 	}
 	if err != nil || info.Unfinished == nil && info.Description == nil {
 		return false, err

@@ -44,7 +44,7 @@ angles, the center and the geometry go with the scan, so recon needs no flags fo
 		return c.result(fmt.Sprintf("wrote %s: %s attenuation\n", setting.Output.In(c.settings), units.FormatShape(job.Shape())), job)
 	})
 	cmd.Flags().IntVar(&views, "views", 0, "the number `N` of views in a range of angles; by default 360")
-	cmd.Flags().IntVar(&columns, "columns", 0, "the detector's width, `N` pixels; by default the slice's")
+	cmd.Flags().IntVar(&columns, "columns", 0, "the detector's width, `N` pixels; by default the slice's, or what holds the object in every view")
 	bind(cmd, "angles", "endpoint", "angle-unit", "shape", "input-dtype", "center", "geometry", "source-axis", "source-detector",
 		"pixel-size", "center-row", "output", "overwrite", "sync", setting.MachineGroup, setting.WarningGroup, setting.MessageGroup)
 	for name, usage := range map[string]string{

@@ -94,9 +94,9 @@ func (o *opener) folderParts(f *folder) (s *parts, err error) {
 	}
 	o.reportStrays(l, projections, byRole[roleProjection])
 	if !f.anglesByName {
-		o.reportGaps(projections, slices.Concat(byRole[roleFlat], byRole[roleDark]))
+		err = o.reportGaps(projections, slices.Concat(byRole[roleFlat], byRole[roleDark]))
 	}
-	return s, nil
+	return s, err
 }
 
 // abridged returns the first warning with each code, and how many more the named stack gave.
@@ -270,14 +270,15 @@ func (o *opener) reportStrays(l *listing, projections *series, unused []*series)
 }
 
 // reportGaps warns of numbers that neither the projections nor the flats and darks among them have.
-func (o *opener) reportGaps(projections *series, references []*series) {
+// It refuses a volume, whose later slices would move up.
+func (o *opener) reportGaps(projections *series, references []*series) error {
 	numbers := projections.indices()
 	if numbers == nil {
 		if len(projections.files) > 1 {
 			o.warn(notice.FrameOrder,
 				"no one number in the names tells the frames apart: they are ordered by all their numbers, from the left")
 		}
-		return
+		return nil
 	}
 	all := slices.Clone(numbers)
 	for _, s := range references {
@@ -286,9 +287,13 @@ func (o *opener) reportGaps(projections *series, references []*series) {
 		}
 	}
 	slices.Sort(all)
-	if missing := gaps(slices.Compact(all)); missing != nil {
+	if missing := gaps(slices.Compact(all)); missing != nil && o.options.volume {
+		return fmt.Errorf("%s has a gap in its numbers, missing %s: restore those slices, or name a pattern of files without a gap",
+			o.input.path, some(missing))
+	} else if missing != nil {
 		o.warn(notice.FrameGap, "%s has a gap in its numbers, missing %s: a range of angles is spread over "+
 			"the frames that are there, so if frames were lost, list the angles with --angles FILE",
 			o.input.path, some(missing))
 	}
+	return nil
 }

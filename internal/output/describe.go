@@ -2,6 +2,7 @@ package output
 
 import (
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -69,6 +70,26 @@ func Describe(path string) (d Description, ok bool) {
 		Range: m.Range, Scale: m.Scale, Offset: m.Offset, Clipped: m.Clipped, Counters: m.Counters, Settings: m.Settings,
 		Reconstructed: len(m.Identity) > 0, Prepared: m.Prepared > 0,
 	}, true
+}
+
+// CheckSlices returns an error that names a slice which tomogl's folder of TIFFs at path has lost. Any other path passes.
+func CheckSlices(path string) error {
+	j, ok := locate(path)
+	if !ok || j.format != tiffFolder {
+		return nil
+	}
+	m, ok := readMetadata(j.metadataPath())
+	if !ok {
+		return nil
+	}
+	j.Shape[0], j.FirstSlice, j.SliceStep = m.slices(), m.FirstSlice, max(1, m.SliceStep)
+	for k := range j.Shape[0] {
+		name := (&folderStore{job: j}).name(k)
+		if _, err := os.Stat(filepath.Join(j.place.Target, name)); err != nil {
+			return fmt.Errorf("%s lacks %s, one of its %d slices: copy or reconstruct it again, or name the others by a pattern", path, name, j.Shape[0])
+		}
+	}
+	return nil
 }
 
 // Finished reports whether path is a complete output of tomogl, which no unfinished run is to replace.

@@ -28,13 +28,16 @@ func (m metadata) lists(name string) bool {
 	if match == nil {
 		return true
 	}
-	slices := 1
-	if len(m.Shape) == 3 {
-		slices = m.Shape[0]
-	}
 	row, err := strconv.Atoi(match[1])
 	row, step := row-m.FirstSlice, max(1, m.SliceStep)
-	return err == nil && row >= 0 && row%step == 0 && row/step < slices
+	return err == nil && row >= 0 && row%step == 0 && row/step < m.slices()
+}
+
+func (m metadata) slices() int {
+	if len(m.Shape) == 3 {
+		return m.Shape[0]
+	}
+	return 1
 }
 
 // folderStore keeps each slice in a TIFF file of its own.

@@ -27,7 +27,7 @@ def _make(command: str, data: Any, keywords: Mapping[str, Any]) -> Any:
         samples, details = deferred(command, data, keywords)
     else:
         result, volume = call(request(command, data, keywords))
-        details = result["summary"] | {"settings": repeating(result["settings"])}
+        details = result["summary"] | {"settings": repeating(result["settings"], keywords)}
         if volume is None:
             return details
         samples = volume.reshape(details["shape"])
@@ -211,8 +211,9 @@ def project(
     """Return the attenuation that a scan of a volume would measure, with the axes (angle, row, column).
 
     volume has square slices, and a lone one gives a sinogram. angles is as for recon, and views divides a range: by
-    default 360 of them over 0:180, or for a fan or cone over 0:360. The detector has as many columns as the slice,
-    unless columns says otherwise. Under "settings", the details have the keywords that recon needs besides the angles.
+    default 360 of them over 0:180, or for a fan or cone over 0:360. By default the detector has as many columns as
+    the slice, or more if some view would lose part of the object. Under "settings", the details have the keywords that
+    recon needs besides the angles.
     """
     for keyword, count in (("views", views), ("columns", columns)):
         if count is not None and not (isinstance(count, numbers.Integral) and count > 0):

@@ -15,6 +15,8 @@ from ._errors import ArgumentError
 
 # The settings whose value may be an array in place of a file.
 ARRAYS = ("angles", "flats", "darks", "keys", "support", "shifts")
+# Those of them that are arguments of the functions, beside the settings.
+ARGUMENTS = ("angles", "flats", "darks")
 # Those that mean nothing without a file to write.
 OF_FILES = ("dtype", "range", "resume", "shard", "sync")
 
@@ -41,7 +43,7 @@ class Request:
 
 def request(command: str, data: Any, keywords: Mapping[str, Any]) -> Request:
     """Return the request for a command. A keyword whose value is None is not given."""
-    function = command.partition(":")[0]
+    function, keywords = command.partition(":")[0], with_arguments(keywords)
     known = [*getattr(_keywords, function.title()).__annotations__, "angles"]
     known += ["views", "columns"] if function == "project" else ["flats", "darks"]
     if function in ("recon", "prepare", "project"):
@@ -97,6 +99,33 @@ def _text(keyword: str, value: Any) -> str:
     raise ArgumentError(f"{keyword}= cannot take a {type(value).__name__}: give a text or a number")
 
 
-def repeating(flags: Mapping[str, str]) -> dict[str, str]:
-    """Return settings as keywords, without those that stood for arrays."""
-    return {name.replace("-", "_"): value for name, value in flags.items() if value != f"<{name}>"}
+class Arguments(str):
+    """The names of the arguments that were arrays, as a text that also holds them. Saved as JSON, it loses them."""
+
+    arrays: Mapping[str, Any]
+
+
+def repeating(flags: Mapping[str, str], given: Mapping[str, Any]) -> dict[str, Any]:
+    """Return settings as keywords, with the arrays that were given among them.
+
+    Angles, flats and darks go under one keyword of their own, so that a caller may still pass them again.
+    """
+    given = with_arguments(given)
+    arrays = {name: given[name] for name, value in flags.items() if value == f"<{name}>"}
+    settings = {name.replace("-", "_"): arrays.get(name, value) for name, value in flags.items()}
+    if arguments := {name: settings.pop(name) for name in ARGUMENTS if name in arrays}:
+        settings["arrays"] = Arguments(",".join(arguments))
+        settings["arrays"].arrays = arguments
+    return settings
+
+
+def with_arguments(keywords: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the keywords, in which the arrays of an earlier call's settings stand for those that are not given."""
+    keywords = dict(keywords)
+    earlier = keywords.pop("arrays", None) or ""
+    for name in ARGUMENTS:
+        if name in str(earlier).split(",") and keywords.get(name) is None:
+            if not isinstance(earlier, Arguments):
+                raise ArgumentError(f"these settings are for {name} that were an array: give {name}= again")
+            keywords[name] = earlier.arrays[name]
+    return keywords

@@ -3,16 +3,12 @@ package compare
 import (
 	"context"
 	"errors"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/tomogl/tomogl/array"
-	"github.com/tomogl/tomogl/internal/format/units"
-	"github.com/tomogl/tomogl/internal/input"
 	"github.com/tomogl/tomogl/internal/notice"
-	"github.com/tomogl/tomogl/internal/output"
 	"github.com/tomogl/tomogl/internal/setting"
+	"github.com/tomogl/tomogl/internal/tools/saved"
 	"github.com/tomogl/tomogl/internal/volume/stack"
 )
 
@@ -28,22 +24,11 @@ type Stored struct {
 func Open(ctx context.Context, names []string, settings setting.Values, observer notice.Observer) (Stored, error) {
 	s := Stored{Names: names}
 	for _, name := range names {
-		options := settings.Reading()
-		own, ours := output.Describe(name)
-		if ours && strings.EqualFold(filepath.Ext(name), ".raw") {
-			options.Shape, options.Type = strings.ReplaceAll(units.FormatShape(own.Shape), " x ", ","), own.Type
-		}
-		volume, err := input.OpenVolume(ctx, name, options)
+		volume, err := saved.Open(ctx, name, settings.Reading(), observer)
 		if err != nil {
 			return Stored{}, errors.Join(err, s.Close())
 		}
 		s.Volumes, s.Files = append(s.Volumes, volume), append(s.Files, volume.Files...)
-		for _, warning := range volume.Warnings {
-			// The reader of one of our integer TIFFs warns that its scale is not applied, which Values does.
-			if !ours || warning.Code != notice.NotApplied {
-				observer.Warn(warning)
-			}
-		}
 	}
 	return s, nil
 }
@@ -61,7 +46,7 @@ func (s Stored) Values(observer notice.Observer) []stack.Stack {
 	volumes, changed := slices.Clone(s.Volumes), false
 	for i, name := range s.Names {
 		kind := s.Volumes[i].Info().Type
-		own, ours := output.Describe(strings.TrimSuffix(name, ":/exchange/data"))
+		own, ours := saved.Describe(name)
 		switch {
 		case kind == array.Float16 || kind == array.Float32 || kind == array.Float64:
 		case !ours || own.Type != kind.String() || len(own.Range) != 2:

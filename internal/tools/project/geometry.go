@@ -32,19 +32,22 @@ func (j *Job) decide(ctx context.Context, views, columns int) error {
 		return fmt.Errorf("--views must be 1 to %d, and --columns 1 to %d", recon.MaxViews, recon.MaxColumns)
 	}
 	s := recon.Settings{
-		Columns: cmp.Or(columns, shape[2]), Size: shape[2], Mask: recon.MaskNone,
+		Columns: columns, Size: shape[2], Mask: recon.MaskNone,
 		Geometry: cmp.Or(setting.Geometry.In(given), recon.Parallel),
 	}
-	s.Center = place(setting.Center.In(given), s.Columns)
 	j.Facts = input.Prepared{Binned: 1, Settings: map[string]string{}}
 	j.state(setting.Signal.Row, survey.Attenuation)
-	j.state(setting.Center.Row, s.Center)
 	j.state(setting.Geometry.Row, s.Geometry)
 	err := j.decideLengths(&s)
 	if err == nil {
 		s.Angles, err = j.decideAngles(ctx, s.Geometry, views)
 	}
+	if err == nil && columns == 0 {
+		s.Columns, err = j.fittingColumns(ctx, s)
+	}
 	if err == nil {
+		s.Center = place(setting.Center.In(given), s.Columns)
+		j.state(setting.Center.Row, s.Center)
 		j.Facts.Angles = s.Angles
 		j.plan, err = recon.NewPlan(s)
 	}

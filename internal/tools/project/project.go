@@ -16,6 +16,7 @@ import (
 	"github.com/tomogl/tomogl/internal/setting"
 	"github.com/tomogl/tomogl/internal/stream"
 	"github.com/tomogl/tomogl/internal/sys/mem"
+	"github.com/tomogl/tomogl/internal/tools/saved"
 	"github.com/tomogl/tomogl/internal/volume/stack"
 	"github.com/tomogl/tomogl/internal/volume/store"
 	"github.com/tomogl/tomogl/recon"
@@ -39,19 +40,19 @@ type Job struct {
 
 // Open opens a volume and settles its scan. Zero views or columns are the defaults. The caller must close the job.
 func Open(ctx context.Context, name string, settings setting.Values, views, columns int, log *notice.Log) (*Job, error) {
-	volume, err := input.OpenVolume(ctx, name, settings.Reading())
+	volume, err := saved.Open(ctx, name, settings.Reading(), log)
 	if err != nil {
 		return nil, err
 	}
 	j := &Job{volume: volume, files: append([]string{name}, volume.Files...), settings: settings, log: log}
-	for _, warning := range volume.Warnings {
-		log.Warn(warning)
-	}
 	var ours bool
-	if j.stored, ours = output.Describe(name); !ours {
-		j.stored.Scale = 1
+	if j.stored, ours = saved.Describe(name); !ours || j.stored.Type != volume.Type.String() {
+		j.stored = output.Description{Scale: 1}
 	}
-	if err := j.decide(ctx, views, columns); err != nil {
+	if err = inventory.CheckRun(settings, j.files...); err == nil {
+		err = j.decide(ctx, views, columns)
+	}
+	if err != nil {
 		return nil, errors.Join(err, volume.Close())
 	}
 	return j, nil
@@ -157,11 +158,14 @@ func (j *Job) Run(ctx context.Context, opening *device.Opening, take stream.Take
 	return nil
 }
 
-// height returns how many slices are projected together: up to 32 that fit the budget, or all of a cone.
+// tallest is the most slices that are read at once, but of a cone.
+const tallest = 32
+
+// height returns how many slices are projected together: up to tallest that fit the budget, or all of a cone.
 func (j *Job) height() (int, error) {
 	extent, budget := j.Extent(), j.settings.Resources().Memory
 	whole := j.plan.Settings().Geometry == recon.Cone
-	height := min(extent[1], 32)
+	height := min(extent[1], tallest)
 	if whole {
 		height = extent[1]
 	}
