@@ -88,8 +88,9 @@ check_api() {
 	for pinned in testdata/release/api/*.export; do
 		package=./$(basename "$pinned" .export)
 		[[ $package != ./tomogl ]] || package=. # the module's root
-		changes=$(apidiff -incompatible "$pinned" "$package")
-		echo "$package: ${changes:-compatible with the release}"
+		changes=$(apidiff -incompatible "$pinned" "$package" | sed "s|^|$package: |")
+		changes=$(grep -vxFf testdata/release/api/removed.txt <<<"$changes" || true)
+		echo "${changes:-$package: compatible with the release}"
 		[[ -z $changes ]] || status=1
 	done
 	return "$status"

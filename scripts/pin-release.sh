@@ -19,8 +19,7 @@ go -C "$source" build -tags purego -o tomogl-released ./cmd/tomogl # the same bi
 echo "$commit" >"$pins/commit"
 go test -count=1 ./internal/testkit/release -released "$source/tomogl-released"
 
-rm -rf "$pins/api"
-mkdir "$pins/api"
+rm -f "$pins"/api/*.export
 for package in $(go -C "$source" list ./... | grep -vE '/(cmd|internal)/'); do
 	(cd "$source" && GOFLAGS=-trimpath apidiff -w "$pins/api/${package##*/}.export" "$package")
 done

@@ -81,12 +81,6 @@ func Examine(options Options) (Examination, error) {
 	})
 }
 
-// SelfTest returns the checks of [Examine].
-func SelfTest(options Options) ([]Check, error) {
-	result, err := Examine(options)
-	return result.Checks, err
-}
-
 // selfTest tests a variant's arithmetic or, with overlap, that of a parallel beam in a stream of batches.
 func selfTest(e engine, c candidate) Check {
 	check := Check{Kernel: c.variant.kernel, Parameters: c.variant.parameters()}

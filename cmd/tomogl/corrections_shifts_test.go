@@ -140,7 +140,7 @@ open("a_TS.csv", "w").write("Thermal shifts\n" + "".join("a%08d.tif, %r, %r\n" %
 			t.Errorf("%s gives other samples, or warns: %q", line, m.Warnings)
 		}
 	}
-	if !w.recon("other.txrm"+flags+"scanner").warns("do not confirm") {
+	if !w.recon("other.txrm" + flags + "scanner").warns("do not confirm") {
 		t.Error("shifts that the frames contradict give no warning")
 	}
 	w.expect(2, "recon -o left.npy back.txrm"+flags+"none", "--shifts scanner", "--accept not-applied")

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"math"
 	"os"
 	"strings"
@@ -102,6 +103,7 @@ func TestDiffWarnsOfAbsentChunks(t *testing.T) {
 	if err := os.Remove(w.path("a.zarr/0/0/0/0")); err != nil {
 		t.Fatal(err)
 	}
+	w.write("a.zarr/.zattrs", bytes.ReplaceAll(w.read("a.zarr/.zattrs"), []byte("tomogl"), []byte("another"))) // which may leave chunks out
 	w.expect(0, "diff a.npy a.zarr", "warning: a.zarr has only", "fill value")
 }
 

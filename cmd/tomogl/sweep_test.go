@@ -23,7 +23,7 @@ func TestEachFileOfASweepIsASingleRun(t *testing.T) {
 		{"energy=20keV:30keV:10keV", "20keV 30keV", phase},
 		{"rings=none;all;all,wavelet", "none all all,wavelet", " --zingers auto" + phase},
 		{"filter=ramp,hann", "ramp hann", " --bin 2"},
-		{"tilt=-1,0,90", "-1 0 90", " --center 11"},
+		{"tilt=-1,0,90", "-1 0 90", " --center 11 --accept axes"},
 		{"hardening=0:0.2:0.1", "0 0.1 0.2", ""},
 		{"zingers=none,auto,0.1", "none auto 0.1", " --tilt 1"},
 		{"angles=0:180;0:-180", "0:180 0:-180", ""},

@@ -63,11 +63,6 @@ func (r *Recipe) Stored() [3]int {
 	return extent
 }
 
-// WholeSlice returns the part of the plan's square that --roi counts in.
-func (r *Recipe) WholeSlice() image.Rectangle {
-	return wholeSlice(setting.Size.In(r.Settings), setting.Thickness.In(r.Settings))
-}
-
 // Shape is [Recipe.Stored] without the slices, if there is only a lone sinogram.
 func (r *Recipe) Shape() []int {
 	extent := r.Stored()
