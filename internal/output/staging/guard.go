@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 )
 
 // Inputs are files and folders that must not be replaced or removed.
@@ -33,7 +32,7 @@ func NewInputs(paths []string) Inputs {
 	seen := map[string]bool{} // a scan's thousands of frames share a folder
 	for _, path := range paths {
 		info, err := os.Lstat(path)
-		dir, _ := filepath.Split(strings.TrimRight(path, `/`+string(filepath.Separator)))
+		dir, _ := filepath.Split(trimmed(path))
 		dirs := []string{dir + "."}
 		if err == nil && info.Mode()&fs.ModeSymlink != 0 {
 			linked, _ := filepath.EvalSymlinks(path) // Stat fails too

@@ -21,7 +21,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"syscall"
 )
 
@@ -82,7 +81,7 @@ func Anticipate(path string) string {
 	if resolved, err := realPath(path); err == nil {
 		return resolved
 	}
-	dir, name := filepath.Split(strings.TrimRight(path, `/`+string(filepath.Separator)))
+	dir, name := filepath.Split(trimmed(path))
 	if dir = cmp.Or(dir, "."); dir == path || name == "" {
 		return path
 	}
@@ -91,9 +90,7 @@ func Anticipate(path string) string {
 
 // Resolve returns the absolute path that path leads to, whose folder must exist.
 func Resolve(path string) (string, error) {
-	for len(path) > 1 && os.IsPathSeparator(path[len(path)-1]) {
-		path = path[:len(path)-1]
-	}
+	path = trimmed(path)
 	if resolved, err := realPath(path); err == nil {
 		return resolved, nil
 	}
@@ -109,6 +106,14 @@ func Resolve(path string) (string, error) {
 		return "", fmt.Errorf("cannot use the folder %s: %w", filepath.Clean(dir), err)
 	}
 	return filepath.Join(parent, name), nil
+}
+
+// trimmed returns a path without the separators at its end.
+func trimmed(path string) string {
+	for len(path) > 1 && os.IsPathSeparator(path[len(path)-1]) {
+		path = path[:len(path)-1]
+	}
+	return path
 }
 
 // realPath resolves links before it cleans the path, as the system does: link/..
