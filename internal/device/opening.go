@@ -25,13 +25,14 @@ type Opening struct {
 	done   chan struct{}
 	opened *Opened
 	err    error
-	lift   func() // ends the limit that a named kernel puts on the other loops
+	// lift ends the limit that a named kernel puts on the other loops. As a pointer it keeps tomogl.Device comparable.
+	lift *func()
 }
 
 // Start begins to open a backend. The caller must Close it.
 // Until then a CPU kernel that the settings name bounds the instructions of readers and corrections too.
 func Start(request Request) *Opening {
-	o := &Opening{done: make(chan struct{}), lift: isa.Limit(request.limit)}
+	o := &Opening{done: make(chan struct{}), lift: new(isa.Limit(request.limit))}
 	go func() {
 		defer close(o.done)
 		if o.opened, o.err = Open(request); o.err == nil {
@@ -60,7 +61,7 @@ func (o *Opening) Wait(observer notice.Observer) (*Opened, error) {
 
 // Close releases the backend, if it opens.
 func (o *Opening) Close() error {
-	defer o.lift()
+	defer (*o.lift)()
 	<-o.done
 	if o.opened == nil {
 		return nil
