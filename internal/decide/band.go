@@ -65,8 +65,8 @@ func (b band) geometry(q inquiry, f finder, center float64) motion.Scan {
 	return scan
 }
 
-// read returns the band of the selected views, in frames that are turned by a tilt about a center.
-func (b band) read(ctx context.Context, q inquiry, f finder, center, tilt float64) (_ motion.Scan, err error) {
+// read returns the band of the selected views in samples, from frames that are turned by a tilt about a center.
+func (b band) read(ctx context.Context, q inquiry, f finder, samples *mem.Buffer, center, tilt float64) (_ motion.Scan, err error) {
 	const task = "reading for --shifts"
 	scan, frame := b.geometry(q, f, center), b.rows*b.columns
 	_, height, width := f.shape()
@@ -80,21 +80,39 @@ func (b band) read(ctx context.Context, q inquiry, f finder, center, tilt float6
 		needed.Start, needed.Stop = rotation.Needs(rows.Start, rows.Stop)
 	}
 	views := f.selection.Views
-	scan.Samples = make([]float32, len(views)*frame)
+	reading := f.batchMemory(needed.Len() * width)
+	threads := min(f.resources.Threads, framesAtOnce(needed.Len()*width))
+	turning := make([]mem.Buffer, threads)
+	for i := range turning {
+		defer turning[i].Free()
+	}
+	if rotation != nil {
+		reading += 4 * int64(threads) * int64((needed.Len()+rows.Len())*width)
+	}
+	if err := affordMotion(f, scan, reading); err != nil {
+		return scan, err
+	}
+	if scan.Samples, err = mem.Get[float32](samples, len(views)*frame); err != nil {
+		return scan, err
+	}
 	var space prepare.Space
 	var buffer mem.Buffer
 	defer space.Free()
 	defer buffer.Free()
-	for batch := range (stack.Range{Stop: len(views)}).Chunks(f.framesAtOnce(needed.Len() * width)) {
+	for batch := range (stack.Range{Stop: len(views)}).Chunks(framesAtOnce(needed.Len() * width)) {
 		q.Progress(task, batch.Start, len(views))
 		lines, err := f.lines(ctx, &space, &buffer, views[batch.Start:batch.Stop], subset.Count(needed.Start, needed.Stop))
 		if err != nil {
 			return scan, err
 		}
-		err = parallel.For(ctx, f.resources.Threads, batch.Len(), func(_, i int) (err error) {
+		err = parallel.For(ctx, threads, batch.Len(), func(worker, i int) (err error) {
 			line := func(row int) []float32 { return lines.Line(row-needed.Start, i) }
 			if rotation != nil {
-				stored, turned := make([]float32, 0, needed.Len()*width), make([]float32, rows.Len()*width)
+				var both []float32
+				if both, err = mem.Get[float32](&turning[worker], (rows.Len()+needed.Len())*width); err != nil {
+					return err
+				}
+				turned, stored := both[:rows.Len()*width], both[rows.Len()*width:][:0]
 				for row := needed.Start; row < needed.Stop; row++ {
 					stored = append(stored, line(row)...)
 				}
@@ -111,32 +129,58 @@ func (b band) read(ctx context.Context, q inquiry, f finder, center, tilt float6
 	}
 	q.Progress(task, len(views), len(views))
 	const grazing = 0.15 // a moving object may touch the edge now and then
-	scan.Truncated = atEdge(scan.Samples, scan.Settings) > grazing
-	return scan, nil
+	edges := edgeMeter{Settings: scan.Settings}
+	edges.add(scan.Samples)
+	scan.Truncated = edges.share() > grazing
+	return scan, affordMotion(f, scan, 0)
 }
 
-// atEdge returns the share of some lines of attenuation whose ends are far from air.
-func atEdge(lines []float32, s recon.Settings) float64 {
-	const share, together = 0.1, 8 // lines, against noise
-	n := s.Columns
-	var sum float64
-	for _, value := range lines {
-		sum += float64(max(value, -value))
+// affordMotion refuses a search that the budget cannot hold, or whose band takes too many bytes to read.
+func affordMotion(f finder, scan motion.Scan, reading int64) error {
+	searching, err := motion.Memory(scan, f.resources.Threads)
+	if err != nil {
+		return fmt.Errorf("--shifts: %w", err)
 	}
-	limit, over, count, ends := float32(share*sum/float64(len(lines))), 0, 0, min(3, n)
-	for group := range slices.Chunk(lines, together*n) {
-		var left, right float32
-		for line := range slices.Chunk(group, n) {
-			for k := range ends {
-				left, right = left+line[k], right+line[n-1-k]
-			}
+	band := 4 * int64(len(scan.Angles)) * int64(scan.Height*scan.Columns)
+	return afford(f.resources, "the search for the views' motion", band+max(reading, searching), "--shifts a table, or none")
+}
+
+// edgeMeter tells how many lines of attenuation have ends that are far from air.
+type edgeMeter struct {
+	recon.Settings
+	sum  float64   // of the samples' sizes
+	ends []float32 // of each line, a left and a right sample in turn
+}
+
+func (m *edgeMeter) width() int { return min(3, m.Columns) }
+
+func (m *edgeMeter) add(lines []float32) {
+	for line := range slices.Chunk(lines, m.Columns) {
+		for _, value := range line {
+			m.sum += float64(max(value, -value))
 		}
-		if s.OffsetAxis && s.Center < recon.Middle(n) { // its near end is always in the shadow
+		for k := range m.width() {
+			m.ends = append(m.ends, line[k], line[m.Columns-1-k])
+		}
+	}
+}
+
+// share returns that of the lines so far.
+func (m *edgeMeter) share() float64 {
+	const share, together = 0.1, 8 // lines, against noise
+	samples := len(m.ends) / (2 * m.width()) * m.Columns
+	limit, over, count := float32(share*m.sum/float64(samples)), 0, 0
+	for group := range slices.Chunk(m.ends, together*2*m.width()) {
+		var left, right float32
+		for pair := range slices.Chunk(group, 2) {
+			left, right = left+pair[0], right+pair[1]
+		}
+		if m.OffsetAxis && m.Center < recon.Middle(m.Columns) { // its near end is always in the shadow
 			left = right
-		} else if s.OffsetAxis {
+		} else if m.OffsetAxis {
 			right = left
 		}
-		if count++; max(left, -left, right, -right) > limit*float32(ends*len(group)/n) {
+		if count++; max(left, -left, right, -right) > limit*float32(len(group)/2) {
 			over++
 		}
 	}

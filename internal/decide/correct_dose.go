@@ -67,29 +67,21 @@ func measureDose(ctx context.Context, q inquiry, selection Selection, s sampler)
 	}
 	views, _, _ := q.shape()
 	dose, spreads := make(prepare.Dose, views), make([]float32, views)
-	var space prepare.Space
-	var buffer mem.Buffer
-	defer space.Free()
-	defer buffer.Free()
-	for batch := range (stack.Range{Stop: views}).Chunks(s.framesAtOnce(region.Dx() * region.Dy())) {
-		reader := prepare.NewReader(s.input, prepare.Request{
-			Views: subset.Count(batch.Start, batch.Stop), Rows: subset.Count(region.Min.Y, region.Max.Y),
-			Columns: stack.Range{Start: region.Min.X, Stop: region.Max.X},
-		}, s.resources)
-		scan, _, err := reader.Read(ctx, &space, stack.Range{Stop: region.Dy()}, stack.Range{})
-		if err = errors.Join(err, reader.Close()); err != nil {
-			return nil, err
+	lines := regionReader{sampler: s, region: region}
+	defer lines.free()
+	for batch := range (stack.Range{Stop: views}).Chunks(framesAtOnce(region.Dx() * region.Dy())) {
+		levels := make([]levelMeter, batch.Len())
+		for _, pass := range []func(m *levelMeter, row int, line []float32){(*levelMeter).probe, (*levelMeter).add} {
+			err := lines.each(ctx, batch, func(view, row int, line []float32) {
+				levels[view].rows = region.Dy()
+				pass(&levels[view], row, line)
+			})
+			if err != nil {
+				return nil, err
+			}
 		}
-		lines, _, err := prepare.Normalize(ctx, s.resources.Threads, &buffer, scan)
-		if err != nil {
-			return nil, err
-		}
-		err = parallel.For(ctx, s.resources.Threads, batch.Len(), func(_, i int) error {
-			dose[batch.Start+i], spreads[batch.Start+i] = levelOf(lines, i, s.input.Signal == recon.Intensity)
-			return nil
-		})
-		if err != nil {
-			return nil, err
+		for i, m := range levels {
+			dose[batch.Start+i], spreads[batch.Start+i] = m.level(s.input.Signal == recon.Intensity), m.spread
 		}
 	}
 	tellDose(q, pick(dose, selection.Views), pick(spreads, selection.Views))
@@ -106,36 +98,102 @@ func statedDose(q inquiry, s sampler) (dose prepare.Dose) {
 	return dose
 }
 
-// levelOf returns the mean attenuation of one view of a block without its spots, and how near most samples lie to it.
-// For an intensity it is that of the mean transmission, which the variance tells to the second order.
-func levelOf(lines prepare.Block, view int, intensity bool) (level, spread float32) {
-	const probes, perDeviation, deviations, most = 1023, 0.6745, 4, 0.8
-	count := lines.Rows.Len() * lines.Columns
-	values := make([]float32, min(probes, count))
-	for i := range values {
-		at := i * count / len(values)
-		values[i] = lines.Line(at/lines.Columns, view)[at%lines.Columns]
-	}
-	median := float32(quantile(values, 0.5))
-	for i, value := range values {
-		values[i] = max(value-median, median-value)
-	}
-	// Few photons make counts so coarse that half of them may be equal.
-	limit := float32(max(quantile(values, 0.5)/perDeviation, quantile(values, 0.6)) * deviations)
-	var n, sum, squares float64
-	for row := range lines.Rows.Len() {
-		for _, value := range lines.Line(row, view) {
-			if off := value - median; off <= limit && off >= -limit {
-				n, sum, squares = n+1, sum+float64(off), squares+float64(off*off)
+// regionReader reads a region of the frames. One that is too large for the budget comes in bands of rows.
+type regionReader struct {
+	sampler
+	region image.Rectangle
+	held   [2]stack.Range // the views and rows in lines
+	lines  prepare.Block
+	space  prepare.Space
+	buffer mem.Buffer
+}
+
+func (r *regionReader) free() {
+	r.space.Free()
+	r.buffer.Free()
+}
+
+// each gives visit the attenuation of each view's rows in turn. Both count from 0, and views are visited concurrently.
+func (r *regionReader) each(ctx context.Context, views stack.Range, visit func(view, row int, line []float32)) error {
+	const perPixel = 32 // bytes
+	height := max(1, int(min(spare(r.resources)/perPixel/int64(r.region.Dx()), int64(r.region.Dy()))))
+	for rows := range (stack.Range{Stop: r.region.Dy()}).Chunks(height) {
+		if wanted := [2]stack.Range{views, rows}; wanted != r.held {
+			reader := prepare.NewReader(r.input, prepare.Request{
+				Views: subset.Count(views.Start, views.Stop), Rows: subset.Count(r.region.Min.Y+rows.Start, r.region.Min.Y+rows.Stop),
+				Columns: stack.Range{Start: r.region.Min.X, Stop: r.region.Max.X},
+			}, r.resources)
+			scan, _, err := reader.Read(ctx, &r.space, stack.Range{Stop: rows.Len()}, stack.Range{})
+			if err = errors.Join(err, reader.Close()); err != nil {
+				return err
 			}
+			if r.lines, _, err = prepare.Normalize(ctx, r.resources.Threads, &r.buffer, scan); err != nil {
+				return err
+			}
+			r.held = wanted
+		}
+		err := parallel.For(ctx, r.resources.Threads, views.Len(), func(_, view int) error {
+			for row := range rows.Len() {
+				visit(view, rows.Start+row, r.lines.Line(row, view))
+			}
+			return nil
+		})
+		if err != nil {
+			return err
 		}
 	}
-	mean := sum / n
-	variance := max(0, squares/n-float64(mean*mean))
+	return nil
+}
+
+// levelMeter finds the mean attenuation of a view without its spots. It takes all the rows by probe, and then by add.
+type levelMeter struct {
+	rows   int
+	probes []float32
+	// Spots lie further than limit from the median, and most samples within spread.
+	median, limit, spread float32
+	n, sum, squares       float64
+}
+
+func (m *levelMeter) probe(row int, line []float32) {
+	const probes, perDeviation, deviations, most = 1023, 0.6745, 4, 0.8
+	samples := m.rows * len(line)
+	for count := min(probes, samples); len(m.probes) < count; {
+		at := len(m.probes)*samples/count - row*len(line)
+		if at >= len(line) {
+			break
+		}
+		m.probes = append(m.probes, line[at])
+	}
+	if row < m.rows-1 {
+		return
+	}
+	m.median = float32(quantile(m.probes, 0.5))
+	for i, value := range m.probes {
+		m.probes[i] = max(value-m.median, m.median-value)
+	}
+	// Few photons make counts so coarse that half of them may be equal.
+	m.limit = float32(max(quantile(m.probes, 0.5)/perDeviation, quantile(m.probes, 0.6)) * deviations)
+	m.spread, m.probes = float32(quantile(m.probes, most)), nil
+}
+
+func (m *levelMeter) add(_ int, line []float32) {
+	n, sum, squares := m.n, m.sum, m.squares
+	for _, value := range line {
+		if off := value - m.median; off <= m.limit && off >= -m.limit {
+			n, sum, squares = n+1, sum+float64(off), squares+float64(off*off)
+		}
+	}
+	m.n, m.sum, m.squares = n, sum, squares
+}
+
+// level returns the mean. For an intensity it is that of the mean transmission, which the variance tells to the second order.
+func (m *levelMeter) level(intensity bool) float32 {
+	mean := m.sum / m.n
+	variance := max(0, m.squares/m.n-float64(mean*mean))
 	if intensity {
 		mean -= float64(variance / 2)
 	}
-	return median + float32(mean), float32(quantile(values, most))
+	return m.median + float32(mean)
 }
 
 func tellDose(q inquiry, dose, spreads []float32) {

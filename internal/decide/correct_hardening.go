@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -12,8 +13,6 @@ import (
 	"github.com/tomogl/tomogl/internal/notice"
 	"github.com/tomogl/tomogl/internal/prepare"
 	"github.com/tomogl/tomogl/internal/setting"
-	"github.com/tomogl/tomogl/internal/sys/mem"
-	"github.com/tomogl/tomogl/internal/volume/stack"
 	"github.com/tomogl/tomogl/recon"
 )
 
@@ -120,34 +119,40 @@ func (r Recipe) fitHardening(ctx context.Context) (_ cupping.Fit, err error) {
 	for i := range rows {
 		rows[i] = min(rows[i]/r.Selection.RowBin, height/r.Selection.RowBin-1)
 	}
-	var buffer mem.Buffer
-	defer buffer.Free()
-	lines, err := r.sinograms(ctx, &buffer, slices.Compact(rows))
-	if err != nil {
-		return cupping.Fit{}, err
-	}
+	rows = slices.Compact(rows)
 	s := r.Plan.Settings()
 	settings := recon.Settings{Columns: s.Columns, Angles: s.Angles, Center: s.Center, OffsetAxis: s.OffsetAxis}
 	if r.Beam.Divergent() {
 		settings.Geometry, settings.SourceDetector = recon.Fan, s.SourceDetector/s.PixelSize
 		settings.SourceAxis = settings.SourceDetector
 	}
-	if atEdge(lines.Data, settings) > few {
+	search, err := cupping.New(settings, len(rows), r.Resources.Threads, r.Resources.Memory/4)
+	if err != nil {
+		return cupping.Fit{}, err
+	}
+	defer debug.FreeOSMemory() // or the collector would keep its garbage beside the slabs
+	defer search.Close()
+	reading, fitting := search.Memory()
+	lines, need := r.openSinograms(rows, reading)
+	defer lines.close()
+	if err := afford(r.Resources, "--hardening auto", max(need, fitting), "its coefficients"); err != nil {
+		return cupping.Fit{}, err
+	}
+	edges, largest := edgeMeter{Settings: settings}, float32(0)
+	err = lines.each(ctx, func(sinogram []float32) error {
+		edges.add(sinogram)
+		largest = max(largest, slices.Max(sinogram))
+		return nil
+	})
+	if err != nil {
+		return cupping.Fit{}, err
+	}
+	if edges.share() > few {
 		return cupping.Fit{Doubt: "the detector's edge does not read as air, which cups a slice too"}, nil
 	}
-	return cupping.Find(ctx, settings, lines.Data, r.Resources.Threads)
-}
-
-// sinograms returns the corrected attenuation of some rising rows, counted after binning, in buffer.
-func (r *Recipe) sinograms(ctx context.Context, buffer *mem.Buffer, rows []int) (prepare.Block, error) {
-	reader := r.Reader(rows, r.Resources)
-	defer reader.Close()
-	var space prepare.Space
-	defer space.Free()
-	scan, _, err := reader.Read(ctx, &space, stack.Range{Stop: len(rows)}, stack.Range{})
-	if err != nil {
-		return prepare.Block{}, err
+	if err := lines.each(ctx, func(sinogram []float32) error { return search.Add(ctx, sinogram, largest) }); err != nil {
+		return cupping.Fit{}, err
 	}
-	lines, _, err := prepare.Normalize(ctx, r.Resources.Threads, buffer, scan)
-	return lines, err
+	lines.close()
+	return search.Fit(ctx)
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/tomogl/tomogl/internal/prepare"
 	"github.com/tomogl/tomogl/internal/setting"
 	"github.com/tomogl/tomogl/internal/sys/mem"
+	"github.com/tomogl/tomogl/internal/volume/stack"
 	"github.com/tomogl/tomogl/internal/volume/subset"
 )
 
@@ -94,4 +95,18 @@ func (r *Recipe) CorrectedFrame(ctx context.Context, view, longest int) (Image, 
 		image.Samples = append(image.Samples, pick(lines.Line(row, view-first), columns)...)
 	}
 	return image, nil
+}
+
+// sinograms returns the corrected attenuation of some rising rows, counted after binning, in buffer.
+func (r *Recipe) sinograms(ctx context.Context, buffer *mem.Buffer, rows []int) (prepare.Block, error) {
+	reader := r.Reader(rows, r.Resources)
+	defer reader.Close()
+	var space prepare.Space
+	defer space.Free()
+	scan, _, err := reader.Read(ctx, &space, stack.Range{Stop: len(rows)}, stack.Range{})
+	if err != nil {
+		return prepare.Block{}, err
+	}
+	lines, _, err := prepare.Normalize(ctx, r.Resources.Threads, buffer, scan)
+	return lines, err
 }

@@ -11,7 +11,6 @@ import (
 	"github.com/tomogl/tomogl/internal/arith/rays"
 	"github.com/tomogl/tomogl/internal/notice"
 	"github.com/tomogl/tomogl/internal/setting"
-	"github.com/tomogl/tomogl/internal/sys/mem"
 	"github.com/tomogl/tomogl/recon"
 )
 
@@ -92,40 +91,67 @@ type traits struct {
 }
 
 func (r *Recipe) traits(ctx context.Context) (t traits, err error) {
-	rows := fixedRows(iterationRows, r.Scan.Projections.Info().Shape[1]/r.Selection.RowBin)
-	var buffer mem.Buffer
-	defer buffer.Free()
-	lines, err := r.sinograms(ctx, &buffer, rows)
-	if err != nil {
+	s, rows := r.Plan.Settings(), fixedRows(iterationRows, r.Scan.Projections.Info().Shape[1]/r.Selection.RowBin)
+	all := len(rows) * len(s.Angles) * s.Columns
+	noise := noiseMeter{columns: s.Columns, step: all/mostBends | 1}
+	lines, need := r.openSinograms(rows, 16*int64(all/noise.step))
+	defer lines.close()
+	if err := afford(r.Resources, "the guesses of --method "+string(s.Method), need, "--bin or --views"); err != nil {
 		return t, err
 	}
 	var mean float64
-	for _, sample := range lines.Data {
-		mean, t.rms = mean+float64(sample), t.rms+float64(float64(sample)*float64(sample))
+	var rims []rim
+	err = lines.each(ctx, func(sinogram []float32) error {
+		for _, sample := range sinogram {
+			mean, t.rms = mean+float64(sample), t.rms+float64(float64(sample)*float64(sample))
+		}
+		noise.add(sinogram)
+		rims = append(rims, rimOf(sinogram, s))
+		return nil
+	})
+	t.rms, t.noise = math.Sqrt(t.rms/float64(all)), noise.above(float32(mean/float64(all)))
+	for _, rim := range rims {
+		t.rim, t.usualRim = max(t.rim, rim.share(t, rim.high)), max(t.usualRim, rim.share(t, rim.usual))
 	}
-	s, all := r.Plan.Settings(), len(lines.Data)
-	t.rms, t.noise = math.Sqrt(t.rms/float64(all)), noiseOf(lines.Data, s.Columns, float32(mean/float64(all)))
-	for sinogram := range slices.Chunk(lines.Data, len(s.Angles)*s.Columns) {
-		t.rim = max(t.rim, rimOf(sinogram, s, t, 0.95))
-		t.usualRim = max(t.usualRim, rimOf(sinogram, s, t, 0.5))
-	}
-	return t, nil
+	return t, err
 }
 
-// noiseOf returns the noise where lines are above a level, from the median of their bends. A scintillator spreads
-// noise over neighbours, so bends over two columns count too.
-func noiseOf(lines []float32, columns int, level float32) (noise float64) {
-	const most, perDeviation = 1 << 18, 0.6745 * 2.4495 // the median of a normal bend's size, whose variance is 6
-	for _, apart := range []int{1, 2} {
-		var bends []float32
-		for i := apart; i < len(lines)-apart; i += len(lines)/most | 1 {
-			if k := i % columns; k >= apart && k < columns-apart && lines[i-apart]+lines[i]+lines[i+apart] >= 3*level {
+// mostBends is about how many places show the noise.
+const mostBends = 1 << 18
+
+// noiseMeter tells the noise from the bends of some lines, at samples a step apart. A scintillator spreads noise over
+// neighbours, so bends over two columns count too.
+type noiseMeter struct {
+	columns, step int
+	seen          int // samples
+	// bends has, for neighbours one and two columns away, the sum of three samples and the size of their bend.
+	bends [2][][2]float32
+}
+
+func (m *noiseMeter) add(lines []float32) {
+	for apart := 1; apart <= len(m.bends); apart++ {
+		for i := apart + (max(0, m.seen-apart)+m.step-1)/m.step*m.step - m.seen; i < len(lines); i += m.step {
+			if k := i % m.columns; k >= apart && k < m.columns-apart {
 				bend := (lines[i-apart] - lines[i]) + (lines[i+apart] - lines[i])
-				bends = append(bends, max(bend, -bend))
+				m.bends[apart-1] = append(m.bends[apart-1], [2]float32{lines[i-apart] + lines[i] + lines[i+apart], max(bend, -bend)})
 			}
 		}
-		if len(bends) > 0 {
-			noise = max(noise, quantile(bends, 0.5)/perDeviation)
+	}
+	m.seen += len(lines)
+}
+
+// above returns the noise where the lines are above a level.
+func (m *noiseMeter) above(level float32) (noise float64) {
+	const perDeviation = 0.6745 * 2.4495 // the median of a normal bend's size, whose variance is 6
+	for _, bends := range m.bends {
+		var sizes []float32
+		for _, bend := range bends {
+			if bend[0] >= 3*level {
+				sizes = append(sizes, bend[1])
+			}
+		}
+		if len(sizes) > 0 {
+			noise = max(noise, quantile(sizes, 0.5)/perDeviation)
 		}
 	}
 	return noise
@@ -137,29 +163,44 @@ func quantile(values []float32, share float64) float64 {
 	return float64(values[int(share*float64(len(values)-1))])
 }
 
-// rimOf returns the rim that a share of one sinogram's views stay below, less what noise can do.
-// The axis counts as having at least the RMS attenuation, which it lacks in a row of air.
-func rimOf(sinogram []float32, s recon.Settings, t traits, share float64) (rim float64) {
-	width := max(1, s.Columns/50)
-	level := func(first int, share float64) float64 {
-		var means []float32
+// rim is the attenuation of one sinogram at the axis, in the median view, and at the detector's more shadowed end.
+type rim struct {
+	axis float64
+	// usual is that of the median view, and high that which 95% of the views stay below.
+	usual, high float64
+	width       int // of the ends
+}
+
+func rimOf(sinogram []float32, s recon.Settings) rim {
+	r := rim{usual: math.Inf(-1), high: math.Inf(-1), width: max(1, s.Columns/50)}
+	means := func(first int) (means []float32) {
 		for line := range slices.Chunk(sinogram, s.Columns) {
 			var sum float32
-			for _, sample := range line[first:][:width] {
+			for _, sample := range line[first:][:r.width] {
 				sum += sample
 			}
-			means = append(means, sum/float32(width))
+			means = append(means, sum/float32(r.width))
 		}
-		return quantile(means, share)
+		return means
 	}
-	axis := max(level(min(max(int(s.Center)-width/2, 0), s.Columns-width), 0.5), t.rms)
-	for _, first := range []int{0, s.Columns - width} {
+	r.axis = quantile(means(min(max(int(s.Center)-r.width/2, 0), s.Columns-r.width)), 0.5)
+	for _, first := range []int{0, s.Columns - r.width} {
 		// The near end of an offset axis is always in the shadow.
-		if near := (first == 0) == (s.Center < recon.Middle(s.Columns)); axis > 0 && !(near && s.OffsetAxis) {
-			rim = max(rim, (level(first, share)-3*t.noise/math.Sqrt(float64(width)))/axis)
+		if near := (first == 0) == (s.Center < recon.Middle(s.Columns)); !(near && s.OffsetAxis) {
+			end := means(first)
+			r.usual, r.high = max(r.usual, quantile(end, 0.5)), max(r.high, quantile(end, 0.95))
 		}
 	}
-	return rim
+	return r
+}
+
+// share returns an end's level, less what noise can do, as a share of the axis's.
+// The axis counts as having at least the RMS attenuation, which it lacks in a row of air.
+func (r rim) share(t traits, level float64) float64 {
+	if axis := max(r.axis, t.rms); axis > 0 {
+		return (level - 3*t.noise/math.Sqrt(float64(r.width))) / axis
+	}
+	return 0
 }
 
 // extent returns the side of a grid that holds the object. A disc has the share rim of its diameter

@@ -24,23 +24,28 @@ type probe struct {
 
 // read returns the probe's attenuation in buffer, summed over the rows of each band.
 func (p probe) read(ctx context.Context, from sampler, buffer *mem.Buffer) (prepare.Block, error) {
-	sums, err := prepare.NewBlock(buffer, len(p.bands), len(p.views), p.columns.Len())
-	if err != nil {
-		return sums, err
-	}
-	clear(sums.Data)
 	var rows []int
 	for band := range p.bands {
 		rows = append(rows, subset.Count(p.needs(band))...)
 	}
 	slices.Sort(rows)
 	rows = slices.Compact(rows)
+	_, _, width := from.shape()
+	const perSample = 6 // bytes, with what package axis makes of it
+	need := perSample*int64(len(p.bands)*len(p.views))*int64(p.columns.Len()) + from.batchMemory(len(rows)*width)
+	if err := afford(from.resources, "the search for the axis", need, "--center and --tilt"); err != nil {
+		return prepare.Block{}, err
+	}
+	sums, err := prepare.NewBlock(buffer, len(p.bands), len(p.views), p.columns.Len())
+	if err != nil {
+		return sums, err
+	}
+	clear(sums.Data)
 	var space prepare.Space
 	var work mem.Buffer
 	defer space.Free()
 	defer work.Free()
-	_, _, width := from.shape()
-	for batch := range sums.Views.Chunks(max(1, searchSamples*5/4/len(rows)/width)) {
+	for batch := range sums.Views.Chunks(framesAtOnce(len(rows) * width)) {
 		lines, err := from.lines(ctx, &space, &work, p.views[batch.Start:batch.Stop], rows)
 		if err != nil {
 			return sums, err

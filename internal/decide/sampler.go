@@ -121,9 +121,3 @@ func (s sampler) airFrom(origin int) prepare.Air {
 	}
 	return air
 }
-
-// framesAtOnce returns how many frames of so many samples to read together, where each is judged alone.
-func (s sampler) framesAtOnce(samples int) int {
-	const budgetPerSample = 128 // bytes, of which a sample takes about ten
-	return max(1, int(min(2*searchSamples, s.resources.Memory/budgetPerSample))/samples)
-}

@@ -16,7 +16,7 @@ import (
 // What the search for the axis reads depends on the input's shape alone, never
 // on its format or the memory budget. These bound it.
 const (
-	searchSamples = 2 << 20 // held at once, in sinograms and again in frames
+	searchSamples = 2 << 20 // held at once, in sinograms
 	// A compressed frame is decoded whole for a few of its rows. So the first look
 	// takes the views that hold quickPixels, but at least quickViews.
 	quickPixels, quickViews = 16 << 20, 96

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"runtime/debug"
 	"slices"
 
 	"github.com/tomogl/tomogl/correct"
@@ -12,6 +13,7 @@ import (
 	"github.com/tomogl/tomogl/internal/decide/motion"
 	"github.com/tomogl/tomogl/internal/notice"
 	"github.com/tomogl/tomogl/internal/setting"
+	"github.com/tomogl/tomogl/internal/sys/mem"
 )
 
 // sighting is the motion that the frames show, in the file's pixels. It does not depend on --center.
@@ -62,7 +64,12 @@ func (f finder) sight(ctx context.Context, q inquiry, tilt float64) (seen sighti
 	if err != nil {
 		return seen, err
 	}
-	scan, err := band.read(ctx, q, f, center, tilt)
+	var samples mem.Buffer
+	defer samples.Free()
+	// The collector would keep the axis search's garbage beside this one, and this one's beside the slabs.
+	debug.FreeOSMemory()
+	defer debug.FreeOSMemory()
+	scan, err := band.read(ctx, q, f, &samples, center, tilt)
 	if err != nil {
 		return seen, err
 	}

@@ -97,8 +97,8 @@ func Normalize(ctx context.Context, threads int, buffer *mem.Buffer, scan recon.
 	return dst, stats, err
 }
 
-// someRows returns the view of some rows of a scan.
-func someRows(scan recon.Scan, rows stack.Range) recon.Scan {
+// SomeRows returns the view of some rows of a scan.
+func SomeRows(scan recon.Scan, rows stack.Range) recon.Scan {
 	part := someFields(scan, rows, scan.Samples.Shape[2])
 	part.Samples = scan.Samples.Slice(1, rows.Start, rows.Stop, 1)
 	return part

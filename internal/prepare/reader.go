@@ -174,7 +174,7 @@ func (r *Reader) readSource(ctx context.Context, samples, fields *mem.Buffer, ro
 // runTail makes some of a slab's rows from the slab's source.
 func (r *Reader) runTail(ctx context.Context, made Block, raw recon.Scan) (Counts, error) {
 	rows := r.tail.chain.Needs(made.Rows)
-	src, stats, err := Normalize(ctx, r.tail.threads, &r.tail.blocks[0], someRows(raw, rows))
+	src, stats, err := Normalize(ctx, r.tail.threads, &r.tail.blocks[0], SomeRows(raw, rows))
 	if err != nil {
 		return nil, err
 	}

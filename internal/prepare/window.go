@@ -151,7 +151,7 @@ func (w *window) normalize(ctx context.Context, dst Block, views stack.Range) er
 	blank := make([]bool, dst.Rows.Len())
 	err = parallel.For(ctx, w.stored.threads, dst.Rows.Len(), func(worker, i int) error {
 		sinogram := sinograms[worker*size:][:size]
-		stats, err := cpu.Normalize(ctx, sinogram, someRows(scan, stack.One(i)), 1)
+		stats, err := cpu.Normalize(ctx, sinogram, SomeRows(scan, stack.One(i)), 1)
 		dst.setLines(dst.Rows.Start+i, views, sinogram)
 		blank[i] = stats.Blank > 0
 		if views == dst.Views {

@@ -16,6 +16,7 @@ import (
 	"github.com/tomogl/tomogl/correct"
 	"github.com/tomogl/tomogl/cpu"
 	"github.com/tomogl/tomogl/internal/arith/linear"
+	"github.com/tomogl/tomogl/internal/sys/mem"
 	"github.com/tomogl/tomogl/recon"
 )
 
@@ -32,83 +33,159 @@ type Fit struct {
 	Doubt string
 }
 
-// Find fits the polynomial to some sinograms of a parallel or fan beam, whose lengths are in columns.
-func Find(ctx context.Context, settings recon.Settings, sinograms []float32, threads int) (Fit, error) {
-	backend, err := cpu.New(cpu.Options{Threads: threads})
-	if err != nil {
-		return Fit{}, err
-	}
-	defer backend.Close()
-	s, err := newSlicer(backend, settings, len(sinograms))
-	if err != nil {
-		return Fit{}, err
-	}
-	measured, largest, err := s.powers(ctx, sinograms, s.bin)
-	if err != nil {
-		return Fit{}, err
-	}
-	m := newMaterial(measured[0], s.side)
-	if m.doubt != "" {
-		return Fit{Doubt: m.doubt}, nil
-	}
-	paths := make([]float32, s.rows*len(settings.Angles)*s.columns)
-	if _, err := recon.Project(ctx, backend, paths, s.plan, m.outline); err != nil {
-		return Fit{}, err
-	}
-	ideal, _, err := s.powers(ctx, paths, 1)
-	if err != nil {
-		return Fit{}, err
-	}
-	return m.fit(measured, ideal, largest), nil
+// Search takes some sinograms of a parallel or fan beam one by one, and fits the polynomial to their coarse slices.
+type Search struct {
+	backend                         *cpu.Backend
+	plan                            *recon.Plan
+	bin, rows, views, columns, side int
+	together                        int // sinograms whose slices are made at once
+	largest                         float32
+	measured                        powers
+
+	coarse, made mem.Buffer
 }
 
-// slicer makes coarse slices.
-type slicer struct {
-	backend                  *cpu.Backend
-	plan                     *recon.Plan
-	bin, rows, columns, side int
-	width                    int // of the lines that it was made for
+// powers is the slices of each power of some sinograms, from the first on, at every second pixel along each side.
+type powers struct {
+	all   [degree][]float32
+	first []float32 // with every pixel, if it has room for them
+	taken int       // sinograms
 }
 
-func newSlicer(backend *cpu.Backend, settings recon.Settings, samples int) (s slicer, err error) {
+// New returns the search for that many sinograms, whose lengths are in columns. It must be closed.
+// If it can do with some bytes of memory it is faster, with the same result.
+func New(settings recon.Settings, rows, threads int, ample int64) (s *Search, err error) {
 	const widest = 512
-	s = slicer{backend: backend, width: settings.Columns, rows: samples / settings.Columns / len(settings.Angles)}
-	s.bin = (s.width + widest - 1) / widest
-	s.columns = s.width / s.bin
+	s = &Search{rows: rows, views: len(settings.Angles), bin: (settings.Columns + widest - 1) / widest}
+	s.columns = settings.Columns / s.bin
 	by := float64(s.bin)
 	settings.Columns, settings.Center = s.columns, min(max((settings.Center-recon.Middle(s.bin))/by, 0), float64(s.columns-1))
 	settings.SourceAxis, settings.SourceDetector, settings.Filter = settings.SourceAxis/by, settings.SourceDetector/by, recon.Hann
-	if s.plan, err = recon.NewPlan(settings); err == nil {
-		s.side = s.plan.Settings().Size
+	if s.plan, err = recon.NewPlan(settings); err != nil {
+		return nil, err
 	}
-	return s, err
+	s.side = s.plan.Settings().Size
+	if s.backend, err = cpu.New(cpu.Options{Threads: threads}); err != nil {
+		return nil, err
+	}
+	s.together = rows
+	if _, fitting := s.Memory(); fitting > ample {
+		s.together = 1
+	}
+	s.measured.first = make([]float32, 0, rows*s.side*s.side)
+	return s, nil
 }
 
-// powers returns the slices of each power of some sinograms, from the first on, and their largest sample.
-// The samples are divided by that first, and so many of a line are averaged afterwards.
-func (s slicer) powers(ctx context.Context, sinograms []float32, bin int) (all [degree][]float32, largest float64, err error) {
-	views := len(s.plan.Settings().Angles)
-	width, top := len(sinograms)/s.rows/views, max(slices.Max(sinograms), 1e-30)
-	size := s.rows * views * s.columns
-	coarse, scale, share := make([]float32, degree*size), 1/top, 1/float32(bin)
-	for line := range s.rows * views {
+// Close gives the memory back.
+func (s *Search) Close() {
+	_ = s.backend.Close() // it only frees memory
+	s.coarse.Free()
+	s.made.Free()
+}
+
+// Memory returns the bytes that the search holds while it takes sinograms, and while it fits.
+func (s *Search) Memory() (adding, fitting int64) {
+	const copies = 6 // more of each slice, for the material's outline and the fit
+	rows, slice, sinogram := int64(s.rows), 4*int64(s.side*s.side), 4*int64(s.views*s.columns)
+	coarse := int64(degree*s.together) * sinogram
+	held := (2*rows+int64(degree*s.together))*slice + s.backend.Memory(s.plan, degree*s.together)
+	projected := s.rows
+	if s.plan.Settings().Geometry == recon.Parallel {
+		projected = 1
+	}
+	projecting, _ := s.plan.SolvingMemory(projected)
+	return held + coarse, held + rows*(copies*slice+sinogram) + max(coarse, 2*projecting)
+}
+
+// Add takes the next sinogram. Largest is the largest sample of all.
+func (s *Search) Add(ctx context.Context, sinogram []float32, largest float32) error {
+	s.largest = max(largest, 1e-30)
+	return s.add(ctx, &s.measured, sinogram, s.largest, s.bin)
+}
+
+// Fit returns the result, once it has all the sinograms.
+func (s *Search) Fit(ctx context.Context) (Fit, error) {
+	m := newMaterial(s.measured.first, s.side)
+	if s.measured.first = nil; m.doubt != "" {
+		return Fit{Doubt: m.doubt}, nil
+	}
+	ideal, err := s.idealPowers(ctx, m.outline)
+	if m.outline = nil; err != nil {
+		return Fit{}, err
+	}
+	return m.fit(s.measured.all, ideal.all, float64(s.largest)), nil
+}
+
+// idealPowers returns the slices of the powers of the paths through an outline.
+func (s *Search) idealPowers(ctx context.Context, outline []float32) (ideal powers, err error) {
+	var buffer mem.Buffer
+	defer buffer.Free()
+	defer s.coarse.Free()
+	s.coarse.Free()
+	paths, err := mem.Get[float32](&buffer, s.rows*s.views*s.columns)
+	if err != nil {
+		return ideal, err
+	}
+	if _, err := recon.Project(ctx, s.backend, paths, s.plan, outline); err != nil {
+		return ideal, err
+	}
+	longest := max(slices.Max(paths), 1e-30)
+	for sinogram := range slices.Chunk(paths, s.views*s.columns) {
+		if err := s.add(ctx, &ideal, sinogram, longest, 1); err != nil {
+			return ideal, err
+		}
+	}
+	return ideal, nil
+}
+
+// add takes a sinogram among some powers. Its samples are divided by top, and so many of a line are averaged afterwards.
+func (s *Search) add(ctx context.Context, p *powers, sinogram []float32, top float32, bin int) error {
+	width, size, pixels := len(sinogram)/s.views, s.views*s.columns, s.side*s.side
+	coarse, err := mem.Get[float32](&s.coarse, s.together*degree*size)
+	if err != nil {
+		return err
+	}
+	own := coarse[p.taken%s.together*degree*size:]
+	scale, share := 1/top, 1/float32(bin)
+	for line := range s.views {
 		for k := range s.columns {
 			var sums [degree]float32
-			for _, sample := range sinograms[line*width+k*bin:][:bin] {
+			for _, sample := range sinogram[line*width+k*bin:][:bin] {
 				x := float32(sample * scale)
 				square := float32(x * x)
 				sums[0], sums[1], sums[2], sums[3] = sums[0]+x, sums[1]+square, sums[2]+float32(square*x), sums[3]+float32(square*square)
 			}
 			for power, sum := range sums {
-				coarse[power*size+line*s.columns+k] = sum * share
+				own[power*size+line*s.columns+k] = sum * share
 			}
 		}
 	}
-	made := make([]float32, degree*s.rows*s.side*s.side)
-	scan := recon.Scan{Samples: array.Of(coarse, [3]int{degree * s.rows, views, s.columns}).Permute([3]int{1, 0, 2})}
+	if p.taken++; p.taken%s.together != 0 {
+		return nil
+	}
+	made, err := mem.Get[float32](&s.made, s.together*degree*pixels)
+	if err != nil {
+		return err
+	}
+	scan := recon.Scan{Samples: array.Of(coarse, [3]int{s.together * degree, s.views, s.columns}).Permute([3]int{1, 0, 2})}
 	_, err = s.backend.Reconstruct(ctx, made, s.plan, scan)
-	return [degree][]float32(slices.Collect(slices.Chunk(made, len(made)/degree))), float64(top), err
+	for i := range s.together * degree {
+		slice, kept := made[i*pixels:][:pixels], &p.all[i%degree]
+		if i%degree == 0 && cap(p.first) > 0 {
+			p.first = append(p.first, slice...)
+		}
+		*kept = slices.Grow(*kept, s.rows*halved(s.side)*halved(s.side)-len(*kept))
+		for y := 0; y < s.side; y += 2 {
+			for x := 0; x < s.side; x += 2 {
+				*kept = append(*kept, slice[y*s.side+x])
+			}
+		}
+	}
+	return err
 }
+
+// halved returns how many of so many pixels are left if every second one is kept.
+func halved(side int) int { return (side + 1) / 2 }
 
 // fit returns the polynomial, given the slices of the powers of the attenuation over its largest, and of the paths.
 func (m *material) fit(measured, ideal [degree][]float32, largest float64) Fit {

@@ -97,12 +97,14 @@ func massMedian(values []float32) float64 {
 }
 
 // inside returns the values of the pixels inside the material, less their mean in each slice.
+// The slices have only every second pixel along each side.
 func (m *material) inside(all []float32) []float64 {
 	values := make([]float64, len(m.pixels))
 	for first, i := 0, 0; first < len(values); first = i {
 		var sum float64
 		for ; i < len(values) && m.pixels[i]/m.side/m.side == m.pixels[first]/m.side/m.side; i++ {
-			values[i] = float64(all[m.pixels[i]])
+			pixel, half := m.pixels[i], halved(m.side)
+			values[i] = float64(all[(pixel/m.side/m.side*half+pixel/m.side%m.side/2)*half+pixel%m.side/2])
 			sum += values[i]
 		}
 		for k := first; k < i; k++ {

@@ -13,13 +13,15 @@ type matcher struct {
 	rows, columns int
 	truncated     bool
 	blurs         int // how often both are smoothed
-	view, model   []float32
-	line, weights []float32
+	// aligned is a view with its shift undone. View and model are what is compared.
+	aligned, view, model []float32
+	line, weights        []float32
 }
 
 func newMatcher(s Scan, blurs int) *matcher {
 	return &matcher{
-		s.Height, s.Columns, s.Truncated, blurs, make([]float32, s.frame()), make([]float32, s.frame()),
+		s.Height, s.Columns, s.Truncated, blurs,
+		make([]float32, s.frame()), make([]float32, s.frame()), make([]float32, s.frame()),
 		make([]float32, s.Columns), make([]float32, s.Columns),
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/tomogl/tomogl/array"
 	"github.com/tomogl/tomogl/correct"
 	"github.com/tomogl/tomogl/cpu"
+	"github.com/tomogl/tomogl/internal/sys/mem"
 	"github.com/tomogl/tomogl/internal/sys/parallel"
 	"github.com/tomogl/tomogl/recon"
 )
@@ -66,37 +67,78 @@ func Find(ctx context.Context, scan Scan, threads int) (Found, error) {
 	}
 	defer backend.Close()
 	found := Found{Shifts: make([][2]float64, len(scan.Angles))}
-	return found, refine(ctx, scan, &found, backend, threads, true)
+	w := &workspace{backend: backend, threads: threads}
+	defer w.frames.Free()
+	defer w.slices.Free()
+	return found, refine(ctx, scan, &found, w, true)
 }
+
+// Memory returns the bytes that [Find] holds beside the scan's samples, which need not be there yet.
+func Memory(scan Scan, threads int) (int64, error) {
+	backend, err := cpu.New(cpu.Options{Threads: threads})
+	if err != nil {
+		return 0, err
+	}
+	defer backend.Close()
+	halves, err := scan.split()
+	if err != nil {
+		return 0, err
+	}
+	h := halves[0]
+	samples := (len(h.views)+3*threads)*scan.frame() + scan.Height*h.forward.Pixels()
+	for level := scan; level.Columns >= 2*narrowest; {
+		level = level.halvedShape()
+		samples += len(level.Angles) * level.frame()
+	}
+	together := scan.Height
+	if scan.Geometry == recon.Parallel {
+		together = 1
+	}
+	host, device := h.forward.SolvingMemory(together)
+	return 4*int64(samples) + backend.Memory(h.back, scan.Height) + host + device, nil
+}
+
+// workspace is what all levels share. Its buffers hold nothing from one round to the next.
+type workspace struct {
+	backend *cpu.Backend
+	threads int
+	// frames holds one half with its shifts undone, and then the other's model, in (row, view, column) order.
+	frames, slices mem.Buffer
+}
+
+// narrowest is the fewest columns of a level.
+const narrowest = 32
 
 // refine improves the shifts on one level. It turns to a coarser one only if they are beyond its reach,
 // since a coarse model's errors bend the object in ways that no finer one can see.
-func refine(ctx context.Context, scan Scan, found *Found, backend *cpu.Backend, threads int, finest bool) error {
+func refine(ctx context.Context, scan Scan, found *Found, w *workspace, finest bool) error {
 	// Far, linear and settled are root mean squares of a round's steps, in pixels.
-	const narrowest, far, linear = 32, 0.4, 0.2
+	const far, linear = 0.4, 0.2
 	rounds, settled, blurs := 4, 0.1, 2
 	if finest {
 		rounds, settled, blurs = 8, 0.01, 0
 	}
-	s, err := newSearch(scan, backend, threads, blurs)
+	s, err := newSearch(scan, w, blurs)
 	if err != nil {
 		return err
 	}
 	start := slices.Clone(found.Shifts)
-	if err := s.alignAll(ctx, found); err != nil {
-		return err
-	}
 	moved, err := s.round(ctx, found)
 	if finest && err == nil && found.still() {
 		return nil
 	}
 	if err == nil && moved > far && scan.Columns >= 2*narrowest {
-		coarser := scan.halved()
+		var samples mem.Buffer
+		defer samples.Free()
+		coarser, err := scan.halved(&samples)
+		if err != nil {
+			return err
+		}
 		by := [2]float64{2, float64(scan.Height / coarser.Height)}
 		for view, shift := range start {
 			found.Shifts[view] = [2]float64{shift[0] / by[0], shift[1] / by[1]}
 		}
-		if err := refine(ctx, coarser, found, backend, threads, false); err != nil {
+		if err := refine(ctx, coarser, found, w, false); err != nil {
 			return err
 		}
 		for view, shift := range found.Shifts {
@@ -106,14 +148,12 @@ func refine(ctx context.Context, scan Scan, found *Found, backend *cpu.Backend, 
 			dropSway(found.Shifts, 0, scan.Angles)
 			dropSway(found.Shifts, 1, scan.Angles)
 		}
-		err = s.alignAll(ctx, found)
 	}
 	var earlier history
 	for round := 0; round < rounds && moved > settled && err == nil; round++ {
 		before := flat(found.Shifts)
 		if moved, err = s.round(ctx, found); err == nil && finest && moved < linear {
 			moved = earlier.leap(before, found.Shifts)
-			err = s.alignAll(ctx, found)
 		}
 	}
 	if finest && !scan.Truncated {
@@ -125,11 +165,9 @@ func refine(ctx context.Context, scan Scan, found *Found, backend *cpu.Backend, 
 // search is the work on one level.
 type search struct {
 	Scan
-	backend  *cpu.Backend
+	*workspace
 	matchers []*matcher // one for each thread
 	halves   [2]half
-	slices   []float32
-	model    []float32 // the projections for one half, in (row, view, column) order
 	// astray is how far the light that each view has more or less than its model could pass for a shift.
 	astray []float64
 }
@@ -137,92 +175,84 @@ type search struct {
 // half is every second view, by angle.
 type half struct {
 	views []int
-	// aligned has their frames, with the shifts that are known so far undone.
-	aligned []float32
 	// back reconstructs from them, and forward projects to them.
 	back, forward *recon.Plan
 }
 
-func newSearch(scan Scan, backend *cpu.Backend, threads, blurs int) (_ *search, err error) {
-	s := &search{Scan: scan, backend: backend, astray: make([]float64, len(scan.Angles))}
-	for range threads {
+func newSearch(scan Scan, w *workspace, blurs int) (s *search, err error) {
+	s = &search{Scan: scan, workspace: w, astray: make([]float64, len(scan.Angles))}
+	for range w.threads {
 		s.matchers = append(s.matchers, newMatcher(scan, blurs))
 	}
-	order := make([]int, len(scan.Angles))
+	s.halves, err = scan.split()
+	return s, err
+}
+
+// split deals the views into halves, of which the first is never the smaller.
+func (s Scan) split() (halves [2]half, err error) {
+	order := make([]int, len(s.Angles))
 	for view := range order {
 		order[view] = view
 	}
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(scan.Angles[a], scan.Angles[b]) })
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(s.Angles[a], s.Angles[b]) })
 	for i, view := range order {
-		s.halves[i%2].views = append(s.halves[i%2].views, view)
+		halves[i%2].views = append(halves[i%2].views, view)
 	}
-	for i := range s.halves {
-		h, settings := &s.halves[i], scan.Settings
+	for i := range halves {
+		h, settings := &halves[i], s.Settings
 		settings.Angles = nil
 		for _, view := range h.views {
-			settings.Angles = append(settings.Angles, scan.Angles[view])
+			settings.Angles = append(settings.Angles, s.Angles[view])
 		}
-		if scan.Truncated && !scan.OffsetAxis && scan.Geometry == recon.Parallel {
-			settings.Size = scan.Columns * 3 / 2
+		if s.Truncated && !s.OffsetAxis && s.Geometry == recon.Parallel {
+			settings.Size = s.Columns * 3 / 2
 		}
 		if h.forward, err = recon.NewPlan(settings); err != nil {
-			return nil, err
+			return halves, err
 		}
 		size := h.forward.Settings().Size
-		thickness := scan.Thickness
-		if thickness == 0 && scan.Truncated && len(h.forward.Warnings()) > 0 {
+		thickness := s.Thickness
+		if thickness == 0 && s.Truncated && len(h.forward.Warnings()) > 0 {
 			thickness = 0.3 // a tilt series, whose streaks would swamp a deep slice
 		}
 		if thickness > 0 {
-			margin := max(0, size-int(math.Ceil(thickness*float64(scan.Columns)))-2) / 2
+			margin := max(0, size-int(math.Ceil(thickness*float64(s.Columns)))-2) / 2
 			settings.Region = image.Rect(0, margin, size, size-margin)
 		}
 		if h.back, err = recon.NewPlan(settings); err != nil {
-			return nil, err
+			return halves, err
 		}
-		h.aligned = make([]float32, len(h.views)*s.frame())
 	}
-	s.slices, s.model = make([]float32, scan.Height*s.halves[0].forward.Pixels()), make([]float32, len(s.halves[0].aligned))
-	return s, nil
+	return halves, nil
 }
 
 func (s Scan) frame() int { return s.Height * s.Columns }
-
-// each works on every view of a half.
-func (s *search) each(ctx context.Context, h half, do func(m *matcher, i int, aligned []float32) error) error {
-	return parallel.For(ctx, len(s.matchers), len(h.views), func(worker, i int) error {
-		return do(s.matchers[worker], i, h.aligned[i*s.frame():][:s.frame()])
-	})
-}
-
-func (s *search) alignAll(ctx context.Context, found *Found) (err error) {
-	for _, h := range s.halves {
-		err = cmp.Or(err, s.each(ctx, h, func(m *matcher, i int, aligned []float32) error {
-			return s.align(m, aligned, h.views[i], found.Shifts[h.views[i]])
-		}))
-	}
-	return err
-}
 
 // round matches each half to the other, and returns the root mean square of how far that has moved the views.
 func (s *search) round(ctx context.Context, found *Found) (moved float64, err error) {
 	const tries, near = 4, 0.5
 	steps := make([]step, len(found.Shifts))
 	for i, h := range s.halves {
-		if err := s.predict(ctx, h, s.halves[1-i]); err != nil {
+		models, err := s.predict(ctx, h, s.halves[1-i], found)
+		if err != nil {
 			return 0, err
 		}
-		err := s.each(ctx, h, func(m *matcher, i int, aligned []float32) error {
-			view := h.views[i]
+		err = parallel.For(ctx, s.threads, len(h.views), func(worker, i int) error {
+			m, view := s.matchers[worker], h.views[i]
 			shift, start := &found.Shifts[view], found.Shifts[view]
-			model := func(row int) []float32 { return s.model[(row*len(h.views)+i)*s.Columns:] }
-			s.astray[view] = s.strayOf(aligned, model)
-			for range tries {
-				last := m.match(aligned, *shift, model)
+			model := func(row int) []float32 { return models[(row*len(h.views)+i)*s.Columns:] }
+			for try := range tries {
+				if err := s.align(m, m.aligned, view, *shift); err != nil {
+					return err
+				}
+				if try == 0 {
+					s.astray[view] = s.strayOf(m.aligned, model)
+				}
+				last := m.match(m.aligned, *shift, model)
 				shift[0], shift[1] = shift[0]+last.by[0], shift[1]+last.by[1]
 				steps[view] = step{[2]float64{shift[0] - start[0], shift[1] - start[1]}, last.doubt, last.shared}
-				if err := s.align(m, aligned, view, *shift); err != nil || max(math.Abs(last.by[0]), math.Abs(last.by[1])) < near {
-					return err
+				if max(math.Abs(last.by[0]), math.Abs(last.by[1])) < near {
+					break
 				}
 			}
 			return nil
@@ -250,21 +280,36 @@ func (s *search) align(m *matcher, dst []float32, view int, shift [2]float64) er
 	return err
 }
 
-// predict makes the model of one half from the other.
-func (s *search) predict(ctx context.Context, h, other half) error {
+// predict returns the model of one half, made from the other with the shifts that are known so far undone.
+func (s *search) predict(ctx context.Context, h, other half, found *Found) ([]float32, error) {
 	part, whole := other.back.Pixels(), h.forward.Pixels()
-	scan := recon.Scan{Samples: array.Of(other.aligned, [3]int{len(other.views), s.Height, s.Columns})}
-	if _, err := s.backend.Reconstruct(ctx, s.slices[:s.Height*part], other.back, scan); err != nil {
-		return err
+	frames, err := mem.Get[float32](&s.frames, len(s.halves[0].views)*s.frame())
+	if err != nil {
+		return nil, err
+	}
+	made, err := mem.Get[float32](&s.slices, s.Height*whole)
+	if err != nil {
+		return nil, err
+	}
+	err = parallel.For(ctx, s.threads, len(other.views), func(worker, i int) error {
+		return s.align(s.matchers[worker], frames[i*s.frame():][:s.frame()], other.views[i], found.Shifts[other.views[i]])
+	})
+	if err != nil {
+		return nil, err
+	}
+	aligned := array.Of(frames[:len(other.views)*s.frame()], [3]int{len(other.views), s.Height, s.Columns})
+	if _, err := s.backend.Reconstruct(ctx, made[:s.Height*part], other.back, recon.Scan{Samples: aligned}); err != nil {
+		return nil, err
 	}
 	for row, margin := s.Height-1, (whole-part)/2; margin > 0 && row >= 0; row-- {
-		slice := s.slices[row*whole:][:whole]
-		copy(slice[margin:], s.slices[row*part:][:part])
+		slice := made[row*whole:][:whole]
+		copy(slice[margin:], made[row*part:][:part])
 		clear(slice[:margin])
 		clear(slice[whole-margin:])
 	}
-	_, err := recon.Project(ctx, s.backend, s.model[:len(h.aligned)], h.forward, s.slices)
-	return err
+	frames = frames[:len(h.views)*s.frame()]
+	_, err = recon.Project(ctx, s.backend, frames, h.forward, made)
+	return frames, err
 }
 
 // summarise returns the root mean square of some steps, and their errors.

@@ -2,6 +2,7 @@ package motion
 
 import (
 	"github.com/tomogl/tomogl/internal/arith/lanes"
+	"github.com/tomogl/tomogl/internal/sys/mem"
 	"github.com/tomogl/tomogl/recon"
 )
 
@@ -49,27 +50,36 @@ func (s *Shrinker) Shrink(dst []float32, columns int, row func(int) []float32) {
 	}
 }
 
-// halved returns the scan with half as many columns, and rows too if there are plenty.
-func (s Scan) halved() Scan {
-	h, merge := s, 1
+// halvedShape returns the scan with half as many columns, and rows too if there are plenty. It has no samples.
+func (s Scan) halvedShape() Scan {
+	h := s
+	h.Samples = nil
 	h.Columns, h.Center = s.Columns/2, float64((s.Center-0.5)/2)
 	h.Center = min(max(h.Center, 0), float64(h.Columns-1))
 	h.PixelSize = 2 * s.PixelSize
 	switch {
 	case s.Height >= 4*fewestRows:
-		h.Height, merge = s.Height/2, 2
+		h.Height = s.Height / 2
 		if s.Geometry == recon.Cone {
 			h.Rows, h.RowOffset = h.Height, float64((recon.Middle(s.Rows)+s.RowOffset-0.5)/2)-recon.Middle(h.Height)
 		}
 	case s.Geometry == recon.Cone:
 		h.Geometry, h.Rows, h.RowOffset = recon.Fan, 0, 0
 	}
-	h.Samples = make([]float32, len(s.Angles)*h.frame())
-	shrinker := NewShrinker(s.Columns, [2]int{2, merge})
+	return h
+}
+
+// halved returns that scan with its samples, which lie in buffer.
+func (s Scan) halved(buffer *mem.Buffer) (h Scan, err error) {
+	h = s.halvedShape()
+	if h.Samples, err = mem.Get[float32](buffer, len(s.Angles)*h.frame()); err != nil {
+		return h, err
+	}
+	shrinker := NewShrinker(s.Columns, [2]int{2, s.Height / h.Height})
 	for view := range s.Angles {
 		shrinker.Shrink(h.Samples[view*h.frame():][:h.frame()], h.Columns, func(row int) []float32 {
 			return s.Samples[view*s.frame()+min(max(row, 0), s.Height-1)*s.Columns:]
 		})
 	}
-	return h
+	return h, nil
 }
