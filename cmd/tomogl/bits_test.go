@@ -93,7 +93,7 @@ func TestAxesSelectionThreadsAndMemoryChangeNoBit(t *testing.T) {
 			samples[i] = float32(random.IntN(200)) / 200 // with zeros to repair
 		}
 		bin := []int{1, 1, 2, 3}[random.IntN(4)]
-		common := fmt.Sprintf(" --accept one-view --signal transmission --bin %d --center %g%s", bin, float64(shape[2])*(0.3+0.3*random.Float64()), []string{"", " --air 0:2"}[trial%3/2])
+		common := fmt.Sprintf(" --accept one-view,axes --signal transmission --bin %d --center %g%s", bin, float64(shape[2])*(0.3+0.3*random.Float64()), []string{"", " --air 0:2"}[trial%3/2])
 		common += []string{" --method fourier", "", ""}[trial/2%3]
 		w.save("a.npy", samples, shape[:]...)
 		whole := w.recon("a.npy" + common)

@@ -114,6 +114,9 @@ func FuzzMdoc(f *testing.F) {
 	f.Add(mdoc)
 	f.Fuzz(func(t *testing.T, text string) {
 		mrc.TiltAxis(text)
+		if size := mrc.MdocPixelSize(text, 5, 7); !(size >= 0) {
+			t.Errorf("got the pixel size %g", size)
+		}
 		if tilts, err := mrc.MdocTilts(text); err == nil && len(tilts) == 0 {
 			t.Error("there are neither angles nor an error")
 		}
