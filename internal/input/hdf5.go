@@ -44,10 +44,10 @@ func (o *opener) openUnrecognised(t *target) (*parts, error) {
 	}
 	if series != nil {
 		o.note("the projections are " + strings.Replace(series.String(), " files)", " datasets)", 1))
-		o.reportGaps(series, nil)
+		err = o.reportGaps(series, nil)
 	}
 	o.warnOfUnused(c, t.object, o.options)
-	return &parts{frames: opened(frames)}, nil
+	return &parts{frames: opened(frames)}, err
 }
 
 func hasObject(l location) bool {
