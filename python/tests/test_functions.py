@@ -182,7 +182,7 @@ def test_a_keyword_of_another_function(scan):
 
 
 def test_a_file_opens_that_only_h5pys_own_library_reads(tmp_path):
-    frames = np.random.default_rng(1).random((12, 3, 16), dtype=np.float32)
+    frames = np.tile(np.sqrt(np.maximum(25 - (np.arange(16, dtype=np.float32) - 7.5) ** 2, 0)), (12, 3, 1))
     with h5py.File(tmp_path / "new.h5", "w", libver="latest") as file:
         file.create_dataset("exchange/data", data=frames, chunks=(1, 3, 16), compression="gzip")
     settings = {"angles": "0:180", "center": "middle", "signal": "attenuation"}
