@@ -217,9 +217,7 @@ func TestOffsetAxisDoublesTheFieldOfView(t *testing.T) {
 				t.Fatalf("center %g: pixel %d, %d is %g", center, i/224, i%224, value)
 			}
 		}
-		if plain := w.recon("a.npy --angles 0:360"); !plain.warns("--offset-axis") {
-			t.Errorf("the flag is not suggested: %q", plain.Warnings)
-		}
+		w.expect(2, "recon a.npy -o b.npy --angles 0:360", "--offset-axis joins", "--accept offset-axis")
 	}
 	w.expect(2, "recon a.npy -o b.npy --offset-axis", "needs a full turn", "--angles 0:360")
 	w.expect(2, "recon a.npy -o b.npy --offset-axis --angles 0:360 --views 0:300", "cover 299 degrees")

@@ -31,7 +31,7 @@ np.save("striped.npy", ellipse[:180] + 60 * np.isin(np.arange(128), [50, 82]))`)
 		"full.npy": "looks like a full turn", "half.npy --angles 0:360": "looks like half a turn",
 	} {
 		for _, center := range []string{"", " --center 63.5"} {
-			if strings.Contains(warning, "half a turn") { // the angles that were given are wrong
+			if line == "half.npy --angles 0:360" { // a lone disc near the axis might have drifted
 				w.expect(2, "recon -o wrong.npy "+line+center, warning)
 			} else if m := w.recon(line + center); warning == "" && len(m.Warnings) > 0 || !m.warns(warning) {
 				t.Errorf("%s: warnings %q, want %q", line+center, m.Warnings, warning)

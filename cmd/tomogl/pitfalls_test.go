@@ -93,9 +93,7 @@ func TestAnglesInTheWrongUnitOrFile(t *testing.T) {
 	if m := w.recon("a.npy --angles good.txt --angle-unit rad"); !m.warns("radians") {
 		t.Errorf("degrees as radians: warnings %q", m.Warnings)
 	}
-	if m := w.recon("a.npy --angles 0:3.14159 --angle-unit deg"); !m.warns("degrees") {
-		t.Errorf("radians as degrees: warnings %q", m.Warnings)
-	}
+	w.expect(2, "recon a.npy -o b.tif --angles 0:3.14159 --angle-unit deg", "give --angle-unit rad")
 	if m := w.recon("a.npy --angles good.txt"); m.samples[63*128+93] < 0.95 || len(m.Warnings) > 0 {
 		t.Errorf("the disc right of the middle is %g, with warnings %q", m.samples[63*128+93], m.Warnings)
 	}

@@ -25,3 +25,15 @@ func TestAResultThatIsKnownToBeWrongIsNotWritten(t *testing.T) {
 		t.Errorf("got %q", m.Warnings)
 	}
 }
+
+func TestBlankViewsStopARunOnlyIfTheyAreAir(t *testing.T) {
+	w := newWorkplace(t)
+	w.sinogram("a.npy", phantom.Disc(20, 10, 25), asIs)
+	w.python(`
+np.save("turned.npy", np.load("a.npy").T.copy())
+a, t = np.deg2rad(np.arange(180) + 0.5)[:, None], np.arange(128) - 63.5
+np.save("foil.npy", np.where(abs(t) < 500 * abs(np.cos(a)), 0.1 / abs(np.cos(a)), 0).astype("f4"))`)
+	const line = "recon --backend cpu -o out.npy --signal attenuation --center middle "
+	w.expect(2, line+"turned.npy", "--axes, such as column,angle", "--accept axes")
+	w.expect(0, line+"foil.npy", "[doubtful-axes]")
+}

@@ -119,7 +119,7 @@ func TestABadFlatOrDarkIsLeftOutWhereverItIs(t *testing.T) {
 	}
 }
 
-func TestFlatsWithoutAMajorityAreOnlyWarnedOf(t *testing.T) {
+func TestFlatsWithoutAMajorityStopARun(t *testing.T) {
 	s := newScene(1, "rod", 180)
 	for _, shut := range []int{4, 6} {
 		a := s.arrays()
@@ -127,7 +127,7 @@ func TestFlatsWithoutAMajorityAreOnlyWarnedOf(t *testing.T) {
 			copy(frame(a.Flats, 7-i), frame(a.Darks, i))
 		}
 		_, warnings := audited(t, a, s.centered())
-		if text := warnings[notice.UnlikeFields]; !strings.Contains(text, "means from") || strings.Contains(text, "leaves out") {
+		if !strings.Contains(warnings[notice.MixedFields], "means from") || warnings[notice.UnlikeFields] != "" {
 			t.Errorf("%d shut flats: %v", shut, warnings)
 		}
 	}
@@ -164,10 +164,10 @@ func TestAFanIsNotTakenForAParallelBeam(t *testing.T) {
 		a := s.arrays()
 		_, warnings := audited(t, a, s.centered())
 		var source float64
-		if found := regexp.MustCompile(`about (\d+) pixels`).FindStringSubmatch(warnings[notice.OppositeViews]); found != nil {
+		if found := regexp.MustCompile(`about (\d+) pixels`).FindStringSubmatch(warnings[notice.Geometry]); found != nil {
 			source, _ = strconv.ParseFloat(found[1], 64)
 		}
-		if math.Abs(source/s.source-1) > 0.1 || strings.Contains(warnings[notice.OppositeViews], "opposite sign") {
+		if math.Abs(source/s.source-1) > 0.1 || strings.Contains(warnings[notice.Geometry], "opposite sign") {
 			return fmt.Sprint(s, " source ", s.source, warnings)
 		}
 		fan := fmt.Sprintf("geometry=fan source-axis=%gcm source-detector=%gcm pixel-size=1cm", s.source/2, s.source)
@@ -225,7 +225,7 @@ func TestAHalfTurnIsNeverTakenForAFullOne(t *testing.T) {
 	})
 }
 
-func TestStatedAnglesThatTheFramesContradictAreWarnedOf(t *testing.T) {
+func TestStatedAnglesThatTheFramesContradictStopARun(t *testing.T) {
 	tally(t, 40, 2, []string{"rod", "head", "plate", "beads"}, func(seed int, kind string) string {
 		degrees := float64(180 + seed/4%2*180)
 		s := newScene(seed, kind, degrees)

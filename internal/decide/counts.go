@@ -49,7 +49,8 @@ func (r *Recipe) TellCounts(counts prepare.Counts, observer notice.Observer) {
 		if r.signal.input.Signal == recon.Attenuation {
 			cause = "NaN or infinite"
 		}
-		t.Warnf(notice.Repaired, "repaired %s (%.2g%%) from their neighbours", notice.Count(n, cause+" sample"), r.percent(n))
+		t.Warnf(notice.Repaired, "repaired %s (%.2g%%) from their neighbours; if rings or streaks are left, try --rings all",
+			notice.Count(n, cause+" sample"), r.percent(n))
 	}
 	if n := counts[prepare.BlankLines]; n > 0 {
 		t.Warnf(notice.BlankLines, "%s of the detector had no valid sample at all: nearby views, or else zeros, stand in; "+

@@ -112,7 +112,7 @@ func (m *Memo) Decide(ctx context.Context, scan *input.Source, given setting.Val
 	if r.Alignment, search.moves, err = alignViews(ctx, q, search, r.Alignment, table); err != nil {
 		return nil, err
 	}
-	r.doubtsAngles = checkTurn(ctx, q, search, r.Alignment) || r.doubtsAngles
+	r.doubtsAngles = checkTurn(ctx, q, search, r.Alignment, r.signal.surveyed) || r.doubtsAngles
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}

@@ -81,7 +81,9 @@ func (t tolerances) vet(q inquiry, group audit.Group, usual, brightest float64, 
 	}
 	levels := group.Without(odd).Levels()
 	if low, high := slices.Min(levels), slices.Max(levels); brightest > 0 && high-low > t.spread*brightest {
-		q.Warnf(notice.UnlikeFields, "the %ss differ, with means from %.4g to %.4g in %s, so their average falsifies "+
+		const beyondFlicker = 2.5
+		code := provenOr(high-low > beyondFlicker*t.spread*brightest, notice.MixedFields, notice.UnlikeFields)
+		q.Warnf(code, "the %ss differ, with means from %.4g to %.4g in %s, so their average falsifies "+
 			"every value: the shutter or the sample may have been in the wrong place for some; "+
 			"give --%[1]ss only the good ones", t.kind, low, high, name)
 	}
@@ -90,11 +92,12 @@ func (t tolerances) vet(q inquiry, group audit.Group, usual, brightest float64, 
 
 // warnOfShutGroup warns of a group of flats that has far less beam than another.
 func warnOfShutGroup(q inquiry, beams []float64) {
-	const least = 0.25
+	const least, shut = 0.25, 0.05
 	if len(beams) < 2 || !(slices.Min(beams) < least*slices.Max(beams)) {
 		return
 	}
-	q.Warnf(notice.UnlikeFields, "the flats differ: group %d of %d has %.2g%% of another's beam, which falsifies the "+
+	code := provenOr(slices.Min(beams) < shut*slices.Max(beams), notice.MixedFields, notice.UnlikeFields)
+	q.Warnf(code, "the flats differ: group %d of %d has %.2g%% of another's beam, which falsifies the "+
 		"views near it if the shutter was closed; give --flats only the good ones",
 		slices.Index(beams, slices.Min(beams))+1, len(beams), 100*max(0, slices.Min(beams))/slices.Max(beams))
 }
@@ -131,7 +134,7 @@ func checkSaturation(ctx context.Context, q inquiry, s Selection, in prepare.Inp
 		}
 		if c := clippingOf(flat, s); c.OfFlat() > 0 {
 			q.Warnf(notice.SaturatedFlat, "about %.3g%% of the flat's pixels are saturated, at %g: "+
-				"the beam there is brighter than they say, so values will be too low", 100*c.OfFlat(), c.Top)
+				"the beam there is brighter than they say, so values will be too low; give --flats others, or scan with a shorter exposure", 100*c.OfFlat(), c.Top)
 		}
 	}
 	c := clippingOf(views, s)

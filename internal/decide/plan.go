@@ -53,11 +53,14 @@ func decidePlan(q inquiry, s Selection, b Beam, center float64, support *image.A
 	if err != nil {
 		return nil, err
 	}
+	const narrowest = 6.5 // degrees, as a full turn in radians has
 	if len(s.Angles) == 1 {
 		q.Warnf(notice.OneView, "a single view gives no slice: check --views and --axes, or name all the frames as the input")
+	} else if all := angleSpan(q.scan.Angles); all[1]-all[0] < narrowest {
+		q.Warnf(notice.OneView, "the views span only %.3g degrees, which gives no slice: check --angles and --angle-unit", all[1]-all[0])
 	}
 	for _, text := range plan.Warnings() {
-		q.Warnf(notice.MissingAngles, "%s", text)
+		q.Warnf(notice.MissingAngles, "%s; if the scan has more, check --angles and --views, and if not, an iterative --method does least harm", text)
 	}
 	return plan, nil
 }

@@ -92,7 +92,7 @@ func chooseFields(ctx context.Context, q inquiry) (in prepare.Input, err error) 
 		case setting.Flats.Given(q.given) && scan.Flats != nil || setting.Darks.Given(q.given) && scan.Darks != nil:
 			return in, fmt.Errorf("--signal %s uses no flats or darks: leave out either it, or --flats and --darks", kind)
 		case scan.Flats != nil || scan.Darks != nil:
-			q.Warnf(notice.UnusedData, "the scan's flats and darks are not used, because of --signal %s", kind)
+			q.Warnf(notice.UnusedData, "the scan's flats and darks are not used, because of --signal %s: leave that out to use them", kind)
 		}
 		return in, nil
 	}

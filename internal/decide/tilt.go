@@ -90,7 +90,7 @@ func judgeTilt(q inquiry, f finder, a Alignment) float64 {
 	case found == nil:
 	case found.TiltError == 0 || found.Doubtful:
 		q.Warnf(notice.Tilt, "--tilt auto needs the axis to show clearly in three rows or more, and it does not: "+
-			"frames stay as they are")
+			"frames stay as they are, unless --tilt is given a value")
 		return 0
 	case a.Tilt != 0:
 		q.Notef("tilt: %g degrees (found in %s, to about %g)", a.Tilt, notice.Count(len(found.Rows), "row"), found.TiltError)

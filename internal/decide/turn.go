@@ -17,6 +17,14 @@ import (
 	"github.com/tomogl/tomogl/internal/volume/subset"
 )
 
+// provenOr returns a code that stops the run if its cause is proven, and otherwise the one for its suspicion.
+func provenOr(proven bool, stop, doubt notice.Code) notice.Code {
+	if proven {
+		return stop
+	}
+	return doubt
+}
+
 // checkAxes warns, and returns true, if the first axis of a plain array does not seem to be the angle.
 func checkAxes(q inquiry, raw survey.Sample) bool {
 	if !q.scan.AxesGuessed || setting.OffsetAxis.In(q.given) || !survey.EndsAreBlank(raw) {
@@ -26,25 +34,28 @@ func checkAxes(q inquiry, raw survey.Sample) bool {
 	if q.scan.Projections.Info().Dims == 2 {
 		order = "column,angle as scikit-image and MATLAB store a sinogram"
 	}
-	q.Warnf(notice.Axes, "the first and last views see no object, so the first axis may not be the angle: "+
+	code := provenOr(survey.EndsSeeAir(raw), notice.Axes, notice.DoubtfulAxes)
+	q.Warnf(code, "the first and last views see no object, so the first axis may not be the angle: "+
 		"give --axes, such as %s; if those views are flats, give --keys", order)
 	return true
 }
 
 // checkUpright warns, and returns true, if the axis seems to lie along the frames' rows.
 func checkUpright(ctx context.Context, q inquiry, s signal) bool {
-	const fewestRows, closerRows, closerViews = 16, 96, 7
+	const fewestRows, closerRows, closerViews = 16, 96, 11
 	views, rows, _ := q.shape()
 	if s.unknown != nil || s.blankEnds || rows < fewestRows || setting.Axes.Given(q.given) ||
 		!survey.SwayOf(s.surveyed).RowsChange() {
 		return false
 	}
 	// This look may read what the run leaves out, so its failure is not the run's.
-	frames, err := s.sample(ctx, subset.Spread(closerViews, views), closerRows)
+	seen := subset.Spread(closerViews, views)
+	frames, err := s.sample(ctx, seen, closerRows)
 	if err != nil || !survey.SwayOf(frames).Lying() {
 		return false
 	}
-	q.Warnf(notice.Axes, "as the sample turns, it moves up and down the frames and not across them, so its axis "+
+	proven := q.scan.Angles != nil && len(seen) == closerViews && survey.TurnsUpAndDown(frames, pick(q.scan.Angles, seen))
+	q.Warnf(provenOr(proven, notice.Axes, notice.DoubtfulAxes), "as the sample turns, it moves up and down the frames and not across them, so its axis "+
 		"seems to be horizontal: give --axes angle,column,row")
 	return true
 }
@@ -63,8 +74,8 @@ func checkOffsetAxis(q inquiry, s Selection) error {
 }
 
 // checkTurn warns if the frames ask for --offset-axis, or turn against their angles. It reports the latter.
-func checkTurn(ctx context.Context, q inquiry, f finder, a Alignment) (reversed bool) {
-	suggestOffsetAxis(q, f.selection, a.Center)
+func checkTurn(ctx context.Context, q inquiry, f finder, a Alignment, surveyed survey.Sample) (reversed bool) {
+	suggestOffsetAxis(q, f, a, surveyed)
 	if reversed = f.seemsReversed(ctx, a); reversed {
 		q.Warnf(notice.Direction, "the scan seems to turn the other way than its angles say, which smears the slices "+
 			"of a point source: give --angles with the opposite sign, such as 0:-360 for 0:360")
@@ -84,22 +95,20 @@ func checkSpan(ctx context.Context, q inquiry, s signal) (_ *input.Source, doubt
 	}
 	const advice = "the scan looks like %s, since its views agree far better as one, but its angles cover %s: " +
 		"give --angles 0:%d, with --endpoint if the last view is at %[3]d"
+	code := func(proven bool) notice.Code { return provenOr(proven, notice.AngleSpan, notice.DoubtfulAngles) }
 	switch {
 	case spans(math.Pi) && survey.FitsBetter(s.surveyed, seen, 2):
 		if q.scan.AnglesGuessed {
 			scan, err := takeFullTurn(ctx, q, s)
 			return scan, false, err
 		}
-		q.Warnf(notice.AngleSpan, advice, "a full turn", "half of one", 360)
+		q.Warnf(code(survey.InSight(s.surveyed)), advice, "a full turn", "half of one", 360)
 	case spans(math.Pi) && survey.CirclesTwiceAsFast(s.surveyed, seen):
-		code := notice.DoubtfulAngles // a sample that drifts can look so too
-		if q.scan.AnglesGuessed {
-			code = notice.AngleSpan // and nothing speaks for half a turn
-		}
-		q.Warnf(code, "the object circles the axis twice as fast as the angles say, so the scan looks like "+
+		// A sample that drifts can look so too, but nothing speaks for angles that were only assumed.
+		q.Warnf(code(q.scan.AnglesGuessed), "the object circles the axis twice as fast as the angles say, so the scan looks like "+
 			"a full turn: give --angles 0:360, and for a point source --geometry with its distances")
 	case spans(2*math.Pi) && !setting.OffsetAxis.In(q.given) && survey.FitsBetter(s.surveyed, seen, 0.5):
-		q.Warnf(notice.AngleSpan, advice, "half a turn", "a full one", 180)
+		q.Warnf(code(survey.NotAFullTurn(s.surveyed)), advice, "half a turn", "a full one", 180)
 	default:
 		return q.scan, false, nil
 	}
@@ -146,18 +155,27 @@ func (s sampler) sample(ctx context.Context, views []int, count int) (survey.Sam
 }
 
 // suggestOffsetAxis warns of a full turn whose axis is so near an edge that it was surely put there.
-func suggestOffsetAxis(q inquiry, s Selection, center float64) {
+// That stops the run if the object reaches past the near edge alone, since the flag would then give its true values,
+// unless the flag was turned off.
+func suggestOffsetAxis(q inquiry, f finder, a Alignment, surveyed survey.Sample) {
 	const narrowest = 16
-	if setting.OffsetAxis.In(q.given) || s.Angles == nil || s.Width < narrowest {
+	s := f.selection
+	if setting.OffsetAxis.In(q.given) || !f.ready || s.Width < narrowest {
 		return
 	}
-	left, width := s.inLine(center)+0.5, float64(s.Width)
-	_, full := s.widestGap()
-	if full && min(left, width-left) <= width/4 {
-		q.Warnf(notice.OffsetAxis, "the axis of this full turn is near the detector's edge: --offset-axis joins opposite "+
+	left, width := s.inLine(a.Center)+0.5, float64(s.Width)
+	if _, full := s.widestGap(); !full || min(left, width-left) > width/4 {
+		return
+	}
+	near, far := survey.Covered(surveyed)
+	if left > width/2 {
+		near, far = far, near
+	}
+	proven := near && !far && (a.Axis == nil || !a.Axis.Doubtful) && !setting.OffsetAxis.Given(q.given)
+	q.Warnf(provenOr(proven, notice.OffsetAxis, notice.Truncated),
+		"the axis of this full turn is near the detector's edge: --offset-axis joins opposite "+
 			"views into the doubled field of view, and without it an object that reaches past the near edge "+
 			"gives no true values")
-	}
 }
 
 // seemsReversed reports whether a point source seems to turn against its angles.

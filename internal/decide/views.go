@@ -77,7 +77,7 @@ func (a *auditor) judge(sheet *audit.Sheet, row int) {
 	if share := sheet.Clipping.OfViews(); share > 0 && a.signal.counts && !a.signal.saturated {
 		a.once(saturation(share, sheet.Clipping.Top, fmt.Sprintf("samples in row %d", row)))
 	}
-	if a.expectsOpposites() && !slices.Contains(a.told, notice.OppositeViews) {
+	if a.expectsOpposites() && !slices.Contains(a.told, notice.OppositeViews) && !slices.Contains(a.told, notice.Geometry) {
 		a.judgeOpposites(sheet)
 	}
 }
@@ -138,19 +138,21 @@ func (a *auditor) judgeOpposites(sheet *audit.Sheet) {
 	if mismatch == nil {
 		return
 	}
-	cause := "the sample may have moved or changed, the axis may be tilted, or the angles or the geometry wrong"
+	code, cause := notice.OppositeViews, "the sample may have moved or changed, or the axis be tilted: "+
+		"try --shifts auto and --tilt auto, and check the angles and the geometry"
 	switch {
 	case mismatch.Source != 0:
+		code = notice.Geometry
 		cause = fmt.Sprintf("they would agree in the beam of a point source about %.0f pixels from the detector, "+
 			"so give --geometry cone or fan with its distances", math.Abs(mismatch.Source))
 		if mismatch.Source < 0 {
 			cause += ", and --angles with the opposite sign"
 		}
 	case mismatch.Motion != 0:
-		cause = fmt.Sprintf("they would agree but for a sideways motion of the sample, of about %.2g columns",
+		cause = fmt.Sprintf("they would agree but for a sideways motion of the sample, of about %.2g columns: give --shifts auto",
 			mismatch.Motion)
 	}
-	a.once(notice.OppositeViews.Warningf("opposite views disagree, which smears the slices: %s", cause))
+	a.once(code.Warningf("opposite views disagree, which smears the slices: %s", cause))
 }
 
 // saturation returns the warning that a share of some samples is at the camera's full scale.

@@ -132,7 +132,7 @@ func (s sighting) judge(q inquiry, selection Selection) []correct.Move {
 	}
 	switch {
 	case s.unable != "":
-		q.Warnf(notice.Motion, "--shifts auto does nothing, since %s", s.unable)
+		q.Warnf(notice.Motion, "--shifts auto does nothing, since %s: give it a table", s.unable)
 		return nil
 	case !s.moves(0) && s.errors[0] > vague*float64(selection.ColumnsPerPixel()):
 		q.Warnf(notice.Motion, "--shifts auto does nothing, since the views show their places only to about %.2g pixels: "+
@@ -143,7 +143,7 @@ func (s sighting) judge(q inquiry, selection Selection) []correct.Move {
 		return nil
 	case s.truncated:
 		q.Warnf(notice.Motion, "the object is wider than the detector, so --shifts auto finds how views jump but not how they "+
-			"drift: about a quarter of the motion may stay, and bend the object")
+			"drift: about a quarter of the motion may stay, and bend the object; a table of measured shifts would undo it all")
 	}
 	return s.table(q, selection, 0)
 }

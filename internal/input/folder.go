@@ -263,7 +263,7 @@ func (o *opener) reportStrays(l *listing, projections *series, unused []*series)
 	}
 	switch text := "left out, as not part of the series: " + some(strays); {
 	case len(unused) > 0:
-		o.warn(notice.FilesLeftOut, "%s", text)
+		o.warn(notice.FilesLeftOut, "%s; if they are the scan, name them by a pattern", text)
 	case len(strays) > 0:
 		o.note(text)
 	}
@@ -276,7 +276,8 @@ func (o *opener) reportGaps(projections *series, references []*series) error {
 	if numbers == nil {
 		if len(projections.files) > 1 {
 			o.warn(notice.FrameOrder,
-				"no one number in the names tells the frames apart: they are ordered by all their numbers, from the left")
+				"no one number in the names tells the frames apart: they are ordered by all their numbers, from the left; "+
+					"if that is not the order of the angles, rename them, or list their angles with --angles FILE")
 		}
 		return nil
 	}

@@ -59,6 +59,12 @@ func (o *opener) warn(code notice.Code, format string, args ...any) {
 	o.scan.Warnings = append(o.scan.Warnings, code.Warningf(format, args...))
 }
 
+// warnUnless warns of what a setting mends once it is on.
+func (o *opener) warnUnless(setting string, code notice.Code, format string, args ...any) {
+	o.warn(code, format, args...)
+	o.scan.Warnings[len(o.scan.Warnings)-1].Setting = setting
+}
+
 // use records that an array is read, and passes on what its reader said.
 func (o *opener) use(a *store.Array) {
 	o.scan.Files = append(o.scan.Files, a.Files...)

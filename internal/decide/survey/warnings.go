@@ -8,7 +8,7 @@ import (
 )
 
 // Wider is the warning for a truncated object.
-const Wider = "an object wider than the detector gives no true values"
+const Wider = "an object wider than the detector gives no true values: rely on its shapes alone, or scan a wider field"
 
 // CheckEdges returns warnings about the edges of a sample of attenuation, which
 // should see air and read zero. FromIntensity says that it is the logarithm of a transmission.

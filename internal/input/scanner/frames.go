@@ -77,7 +77,8 @@ func (s *Scan) takeFrames(f series, first, count int) error {
 	case extra == 1 && f.paths[first+count] != "":
 		s.note("left out, as the frame that closes the turn: %s", filepath.Base(f.paths[first+count]))
 	case extra > 0:
-		s.warn(notice.FilesLeftOut, "%s describes %d frames, so %d more of that name are left out", s.Path, count, extra)
+		s.warn(notice.FilesLeftOut, "%s describes %d frames, so %d more of that name are left out: "+
+			"to use them, name the frames by a pattern", s.Path, count, extra)
 	}
 	return nil
 }

@@ -27,7 +27,8 @@ func (s *Scan) nikonAngles(keys, reconstruction section) error {
 	case turns == nil && step == 0:
 		return fmt.Errorf("%s: AngularStep is missing or 0, and no _ctdata.txt or .ang file beside it lists the angles", s.Path)
 	case turns == nil && reconstruction.is(useList, "true"):
-		s.warn(notice.AngleList, "%s asks for a list of angles (%s), and none beside it fits: its even steps are used",
+		s.warn(notice.AngleList, "%s asks for a list of angles (%s), and none beside it fits: its even steps are used, "+
+			"unless --angles names a list",
 			s.Path, useList)
 		return nil
 	case turns == nil:
@@ -43,7 +44,7 @@ func (s *Scan) nikonAngles(keys, reconstruction section) error {
 	s.AngleSource = path + ", from the negated InitialAngle on"
 	if step != 0 && !reconstruction.is(useList, "true") {
 		s.warn(notice.AngleList,
-			"the angles in %s are not the even steps of %g degrees that %s states: the list is used",
+			"the angles in %s are not the even steps of %g degrees that %s states: the list is used, unless --angles is given",
 			path, step, filepath.Base(s.Path))
 	}
 	return nil
@@ -99,7 +100,8 @@ func (s *Scan) firstList(files ...string) (path string, turns []float64, err err
 		if turns = parseList(text); len(turns) == len(s.Frames) || len(turns) == len(s.Frames)+1 {
 			return path, turns[:len(s.Frames)], nil
 		}
-		s.warn(notice.AngleList, "%s lists %d angles for %d frames, and is not used", path, len(turns), len(s.Frames))
+		s.warn(notice.AngleList, "%s lists %d angles for %d frames, and is not used: give --angles if the steps were uneven",
+			path, len(turns), len(s.Frames))
 	}
 	return "", nil, nil
 }
