@@ -12,6 +12,7 @@ import (
 	"github.com/tomogl/tomogl/internal/input"
 	"github.com/tomogl/tomogl/internal/output"
 	"github.com/tomogl/tomogl/internal/setting"
+	"github.com/tomogl/tomogl/internal/tools/saved"
 	"github.com/tomogl/tomogl/internal/volume/stack"
 )
 
@@ -31,7 +32,7 @@ type grid struct {
 // gridOf describes a volume that is read as values, from some files.
 func gridOf(name string, values stack.Info, files []string) (g grid, err error) {
 	g = grid{Name: name, Step: [3]int{1, 1, 1}, Aspect: [3]float64{1, 1, 1}}
-	own, ours := output.Describe(strings.TrimSuffix(name, ":/exchange/data"))
+	own, ours := saved.Describe(name)
 	if ours {
 		g.Unit = own.Unit
 		copy(g.Voxel[max(0, 3-len(own.VoxelSize)):], own.VoxelSize)

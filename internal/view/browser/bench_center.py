@@ -21,6 +21,7 @@ STEP = """async () => {
 
 
 @pytest.mark.parametrize("scan", ["tooth", "2048", "2048 --method fourier", "2048 --rings all --zingers auto"])
+@pytest.mark.parametrize("browser", ["chromium"], indirect=True)
 def test_center(folder, scan):
     name, *flags = scan.split()
     if name == "2048":

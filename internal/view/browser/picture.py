@@ -2,9 +2,11 @@
 
 from pathlib import Path
 
+import pytest
 from playwright.sync_api import expect
 
 
+@pytest.mark.parametrize("browser", ["chromium"], indirect=True)
 def test_picture(folder):
     folder.sh(
         "tomogl phantom -o scan.h5 --object porous --columns 512 --rows 160 --views 720 --center 259.5 --radius 235"
