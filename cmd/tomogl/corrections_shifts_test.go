@@ -143,7 +143,12 @@ open("a_TS.csv", "w").write("Thermal shifts\n" + "".join("a%08d.tif, %r, %r\n" %
 	if !w.recon("other.txrm" + flags + "scanner").warns("do not confirm") {
 		t.Error("shifts that the frames contradict give no warning")
 	}
-	w.expect(2, "recon -o left.npy back.txrm"+flags+"none", "--shifts scanner", "--accept not-applied")
+	w.expect(2, "recon -o left.npy back.txrm --center middle", "--shifts scanner", "--accept uncalibrated")
+	for _, line := range []string{"back.txrm" + flags + "none", "other.txrm --center middle --slices 20"} {
+		if !w.recon(line).warns("--shifts scanner") {
+			t.Errorf("%s does not warn of the shifts that are left out", line)
+		}
+	}
 }
 
 func TestShiftsInAConeBeam(t *testing.T) {

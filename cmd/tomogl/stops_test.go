@@ -14,14 +14,14 @@ func TestAResultThatIsKnownToBeWrongIsNotWritten(t *testing.T) {
 	w.save("turn.npy", object.Scan(recon.EvenAngles(90, 2*math.Pi), 1, 128, 63.5), 90, 128)
 	const scan = " turn.npy --angles 0:180 --center middle"
 	for _, line := range []string{"recon -o out.npy --backend cpu", "prepare -o out.h5", "submit -o v/ --dry-run"} {
-		w.expect(2, line+scan, "--angles 0:360", "--accept angle-span")
+		w.expect(2, line+scan, "--angles 0:360", "--accept wrong-span")
 		if w.exists("out.h5") || w.exists("v") || w.exists("out.npy") {
 			t.Errorf("%s left an output", line)
 		}
 	}
-	w.expect(0, "info"+scan, "[angle-span]", "recon would stop: the result would be wrong")
-	w.expect(0, "sweep --backend cpu --vary cutoff=0.5,1 -o trials/"+scan, "[angle-span]")
-	if m := w.recon(scan + " --accept angle-span"); m.warns("full turn") {
+	w.expect(0, "info"+scan, "[wrong-span]", "recon would stop: the result would be wrong")
+	w.expect(0, "sweep --backend cpu --vary cutoff=0.5,1 -o trials/"+scan, "[wrong-span]")
+	if m := w.recon(scan + " --accept wrong-span"); m.warns("full turn") {
 		t.Errorf("got %q", m.Warnings)
 	}
 }

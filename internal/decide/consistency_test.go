@@ -183,7 +183,7 @@ func TestDriftIsNeverCalledAHalfTurn(t *testing.T) {
 		s := newScene(seed, kind, 360)
 		s.drift = float64(s.columns) * (0.01 + 0.02*float64(seed%3))
 		_, warnings := audited(t, s.arrays(), s.centered())
-		if text := warnings[notice.OppositeViews]; warnings[notice.AngleSpan] != "" || strings.Contains(text, "point source") {
+		if text := warnings[notice.OppositeViews]; warnings[notice.WrongSpan] != "" || strings.Contains(text, "point source") {
 			return fmt.Sprint(s, warnings)
 		}
 		return ""
@@ -203,7 +203,7 @@ func TestAFullTurnIsTakenWhereAHalfWasOnlyAssumed(t *testing.T) {
 		a.Angles = nil
 		recipe, warnings := audited(t, a, s.centered())
 		last := len(s.angles) - 1
-		if math.Abs(recipe.Scan.Angles[last]-s.angles[last]) > 1e-9 || warnings[notice.DoubtfulAngles] == "" ||
+		if math.Abs(recipe.Scan.Angles[last]-s.angles[last]) > 1e-9 || warnings[notice.AngleSpan] == "" ||
 			setting.Angles.In(recipe.Settings.Repeat()) != "0:360" {
 			return fmt.Sprint(s, " ends at ", recipe.Scan.Angles[last], s.angles[last], warnings)
 		}
@@ -217,8 +217,8 @@ func TestAHalfTurnIsNeverTakenForAFullOne(t *testing.T) {
 		s := newScene(1000+seed, kind, 180)
 		a := s.arrays()
 		a.Angles = nil
-		if _, said, err := beamline.Try(t, a, s.centered()); err != nil || slices.Contains(said.Codes, notice.AngleSpan) ||
-			slices.Contains(said.Codes, notice.DoubtfulAngles) {
+		if _, said, err := beamline.Try(t, a, s.centered()); err != nil || slices.Contains(said.Codes, notice.WrongSpan) ||
+			slices.Contains(said.Codes, notice.AngleSpan) {
 			return fmt.Sprint(s, said.Warnings, err)
 		}
 		return ""
@@ -233,7 +233,7 @@ func TestStatedAnglesThatTheFramesContradictStopARun(t *testing.T) {
 		a := s.arrays()
 		a.Angles = recon.EvenAngles(len(s.angles), (540-degrees)*math.Pi/180)
 		recipe, warnings := audited(t, a, s.centered())
-		if !strings.Contains(warnings[notice.AngleSpan], fmt.Sprint("--angles 0:", degrees)) ||
+		if !strings.Contains(warnings[notice.WrongSpan], fmt.Sprint("--angles 0:", degrees)) ||
 			!slices.Equal(recipe.Scan.Angles, a.Angles) {
 			return fmt.Sprint(s, " of ", degrees, warnings)
 		}
@@ -287,7 +287,7 @@ func TestAConesFullTurnDoesNotPassForAParallelHalf(t *testing.T) {
 	}
 	scan := s.scan()
 	scan.Angles = nil
-	if _, said, err := beamline.Try(t, scan, ""); err != nil || !slices.Contains(said.Codes, notice.AngleSpan) {
+	if _, said, err := beamline.Try(t, scan, ""); err != nil || !slices.Contains(said.Codes, notice.WrongSpan) {
 		t.Errorf("%v: %v, %q", s, err, said.Warnings)
 	}
 }

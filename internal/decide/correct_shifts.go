@@ -118,7 +118,7 @@ func movesOf(q inquiry, table *shifts.Table) ([]correct.Move, error) {
 		}
 	}
 	if rows == 1 && slices.ContainsFunc(moves, leavesItsRow) {
-		q.Warnf(notice.NotApplied, "%s moves views up or down, which cannot be undone in a single row", table.Source)
+		q.Warnf(notice.Uncalibrated, "%s moves views up or down, which cannot be undone in a single row", table.Source)
 		for view, m := range moves {
 			moves[view] = correct.Move{Shift: [2]float64{m.Shift[0], 0}}
 		}
@@ -159,6 +159,8 @@ func alignViews(ctx context.Context, q inquiry, f finder, a Alignment, table *sh
 		if a, err = f.checkUndone(ctx, q, a); err != nil {
 			return a, nil, err
 		}
+	} else if f.ready && !setting.Shifts.Given(q.given) {
+		f.checkStated(ctx, q, a.Tilt)
 	}
 	var seen sighting
 	if f.ready && (auto || table != nil && table.Unsure) {

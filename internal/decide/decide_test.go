@@ -92,7 +92,7 @@ func TestWarningsHaveTheirCodes(t *testing.T) {
 	scan := beamline.Head(90, 6, 96, 47.5)
 	for line, want := range map[string]notice.Code{
 		"ring-size=5": notice.UnusedSetting, "columns=30:66 center=middle": notice.Truncated,
-		"views=0:30 center=middle": notice.MissingAngles, "angles=0:180 center=middle": notice.AngleSpan,
+		"views=0:30 center=middle": notice.MissingAngles, "angles=0:180 center=middle": notice.WrongSpan,
 		"signal=transmission": notice.UnusedData, cone + "center-row=40": notice.CenterRow,
 	} {
 		if _, said, err := beamline.Try(t, scan, line); err != nil || !slices.Contains(said.Codes, want) {

@@ -95,7 +95,7 @@ func checkSpan(ctx context.Context, q inquiry, s signal) (_ *input.Source, doubt
 	}
 	const advice = "the scan looks like %s, since its views agree far better as one, but its angles cover %s: " +
 		"give --angles 0:%d, with --endpoint if the last view is at %[3]d"
-	code := func(proven bool) notice.Code { return provenOr(proven, notice.AngleSpan, notice.DoubtfulAngles) }
+	code := func(proven bool) notice.Code { return provenOr(proven, notice.WrongSpan, notice.AngleSpan) }
 	switch {
 	case spans(math.Pi) && survey.FitsBetter(s.surveyed, seen, 2):
 		if q.scan.AnglesGuessed {
@@ -134,7 +134,7 @@ func takeFullTurn(ctx context.Context, q inquiry, s signal) (*input.Source, erro
 	resolved, err := list.Resolve(angles.Degrees)
 	scan := *q.scan
 	scan.Angles, scan.AngleSource = resolved.Radians, list.Source+", in degrees (a guess)"
-	q.Warnf(notice.DoubtfulAngles, "nothing states the angles, and the scan looks like a full turn, so %s is taken in "+
+	q.Warnf(notice.AngleSpan, "nothing states the angles, and the scan looks like a full turn, so %s is taken in "+
 		"place of %s: check that, and give --angles, with --endpoint if the last view repeats the first",
 		list.Source, input.UsualAngles)
 	return &scan, err

@@ -198,19 +198,43 @@ func along(moves []correct.Move, selection Selection) (shifts [2][]float64) {
 
 func spansAPixel(shifts []float64) bool { return slices.Max(shifts)-slices.Min(shifts) >= 1 }
 
+// clearly is the correlation from which the frames count as showing a scanner's shifts.
+const clearly = 0.5
+
+// likeness returns the correlation of the motion along an axis with what can be shown of some stated shifts,
+// or 0 if either is too slight to tell.
+func (s sighting) likeness(axis int, stated, shown []float64) float64 {
+	if !spansAPixel(stated) || s.unable != "" || !(linear.RootMeanSquare(s.shifts[axis]) > linear.RootMeanSquare(shown)/4) {
+		return 0
+	}
+	return linear.Dot(shown, s.shifts[axis]) / math.Sqrt(linear.Dot(shown, shown)*linear.Dot(s.shifts[axis], s.shifts[axis]))
+}
+
+// checkStated stops a run that leaves out shifts which the input states and its frames show, as dithering makes them.
+func (f finder) checkStated(ctx context.Context, q inquiry, tilt float64) {
+	table := q.scan.Shifts
+	if table == nil || len(table.Moves) != len(f.angles) || q.scan.Turns != 0 {
+		return
+	}
+	stated := along(table.Moves, f.selection)
+	if !spansAPixel(stated[0]) && !spansAPixel(stated[1]) {
+		return
+	}
+	// This look may read what the run leaves out, so its failure is not the run's.
+	seen, err := remember(ctx, q, motionStep, func(q inquiry) (sighting, error) { return f.sight(ctx, q, tilt) })
+	shown, _ := visible(stated, f.selection.Angles)
+	if err == nil && max(math.Abs(seen.likeness(0, stated[0], shown[0])), math.Abs(seen.likeness(1, stated[1], shown[1]))) > clearly {
+		q.Warnf(notice.Uncalibrated, "the frames move as %s says, which smears the slices: give --shifts scanner", table.Source)
+	}
+}
+
 // confirm holds a scanner's shifts against the frames, and turns the signs that those contradict.
 // If the scanner may have undone them already, it clears those that the frames do not show.
 func (s sighting) confirm(q inquiry, selection Selection, moves []correct.Move, source string, undone bool) {
-	const clearly = 0.5
 	stated := along(moves, selection)
 	shown, _ := visible(stated, selection.Angles)
 	for axis, name := range []string{"sideways", "upright"} {
-		var likeness float64
-		large, factor := spansAPixel(stated[axis]), 1.0
-		if large && s.unable == "" && linear.RootMeanSquare(s.shifts[axis]) > linear.RootMeanSquare(shown[axis])/4 {
-			likeness = linear.Dot(shown[axis], s.shifts[axis]) /
-				math.Sqrt(linear.Dot(shown[axis], shown[axis])*linear.Dot(s.shifts[axis], s.shifts[axis]))
-		}
+		likeness, large, factor := s.likeness(axis, stated[axis], shown[axis]), spansAPixel(stated[axis]), 1.0
 		switch {
 		case likeness > clearly:
 			q.Notef("the frames confirm the %s shifts of %s", name, source)

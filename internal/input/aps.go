@@ -52,7 +52,7 @@ func (a aps) complete(s *parts) {
 		}
 		unknown := (views == 0 || flat == 0) && strings.EqualFold(a.flatExposureMode(), "different")
 		if unknown && a.options.Flats == "" && !a.options.Levelled {
-			a.warn(notice.NotApplied, "%s says that its flats have another exposure than its views, "+
+			a.warn(notice.Uncalibrated, "%s says that its flats have another exposure than its views, "+
 				"but does not give both: --air levels each view by columns that see only air", a.file.Path)
 		}
 		a.readInstrument(a.opener)

@@ -64,7 +64,7 @@ func (o *opener) viewExposure(views exposures, darks float64) float64 {
 	}
 	least, most, mean := slices.Min(views), slices.Max(views), views.mean()
 	if most > visible*least && !o.options.Levelled {
-		o.warn(notice.NotApplied, "%s says that its views were exposed for %g to %g s, which is not evened out: "+
+		o.warn(notice.Uncalibrated, "%s says that its views were exposed for %g to %g s, which is not evened out: "+
 			"--air levels each view by columns that see only air", o.input.path, least, most)
 	}
 	if differ(mean, darks) && o.options.Darks == "" {

@@ -96,7 +96,7 @@ func (o *opener) warnOfTiltAxis(path, labels string) {
 	angle, stated := mrc.TiltAxis(labels)
 	if stated && math.Abs(math.Remainder(angle, 180)) > slight && o.options.Axes == "" {
 		// SerialEM counts anticlockwise, with the rows running upwards.
-		o.warnUnless("tilt", notice.NotApplied, "%s says that its tilt axis lies %g degrees from upright, and its frames are not "+
+		o.warnUnless("tilt", notice.Uncalibrated, "%s says that its tilt axis lies %g degrees from upright, and its frames are not "+
 			"turned or aligned: give --tilt %g --shifts auto, or IMOD's transforms as --shifts FILE.xf", path, angle, -angle)
 	}
 }

@@ -160,7 +160,7 @@ func (o *opener) halfTurns(f *hdf5.File, group string) (turned [3]bool) {
 		}
 		const slight = 1e-4 // of a half turn
 		if math.Abs(math.Remainder(value[0]/half, 1)) > slight {
-			o.warnUnless("tilt", notice.NotApplied, "%s:%s turns the detector by %.4g degrees, which is not undone: "+
+			o.warnUnless("tilt", notice.Uncalibrated, "%s:%s turns the detector by %.4g degrees, which is not undone: "+
 				"--tilt corrects a lean of the axis, and --axes a quarter turn", f.Path, step, 180*value[0]/half)
 		}
 		for axis, component := range vector {
@@ -196,7 +196,7 @@ func (o *opener) warnOfMotion(e nxtomoEntry) {
 			continue
 		}
 		if travel := slices.Max(places) - slices.Min(places); travel > pixel {
-			o.warnUnless("shifts", notice.NotApplied, "%s:%s moves the sample by %s during the scan, which is not followed: "+
+			o.warnUnless("shifts", notice.Uncalibrated, "%s:%s moves the sample by %s during the scan, which is not followed: "+
 				"--shifts undoes small moves between views, and helical scans are not supported",
 				e.file.Path, field, units.FormatLength(travel))
 		}

@@ -151,17 +151,17 @@ func (z zeiss) references() ([]flats, error) {
 
 func (z zeiss) readCorrections() {
 	const harmless, across, down = 1, "Alignment/X-Shifts", "Alignment/Y-Shifts" // the first is in pixels
-	ask := func(code notice.Code, what, flag string) {
-		z.scan.Warnings = append(z.scan.Warnings, code.Asked(z.frames.Name, what, flag))
+	ask := func(what, flag string) {
+		z.scan.Warnings = append(z.scan.Warnings, notice.Uncorrected.Asked(z.frames.Name, what, flag))
 	}
 	if z.Has(across) && z.Has(down) {
 		z.scan.Shifts = shifts.Undoing(z.frames.Name+":/Alignment", z.perView(across), z.perView(down))
 	}
 	if shift := max(z.spread(across), z.spread(down)); shift > harmless {
-		ask(notice.NotApplied, fmt.Sprintf("a shift of its views against each other by up to %.3g pixels", shift), "--shifts scanner")
+		ask(fmt.Sprintf("a shift of its views against each other by up to %.3g pixels", shift), "--shifts scanner")
 	}
 	if strength := max(z.size("ReconSettings/BeamHardening"), z.size("AutoRecon/BeamHardening")); strength > 0 {
-		ask(notice.Uncorrected, fmt.Sprintf("a correction of beam hardening (%g)", strength), "--hardening auto")
+		ask(fmt.Sprintf("a correction of beam hardening (%g)", strength), "--hardening auto")
 	}
 }
 

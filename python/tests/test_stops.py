@@ -13,7 +13,7 @@ def test_a_wrong_span_raises_until_it_is_accepted():
         for radius, reach, phase in ((12, 27, 0.4), (6, 21, 2.0))
     )
     keywords = {"angles": "0:180", "center": "middle", "signal": "attenuation", "backend": "cpu"}
-    with pytest.warns(tomogl.ScanWarning), pytest.raises(tomogl.Error, match='accept="angle-span"'):
+    with pytest.warns(tomogl.ScanWarning), pytest.raises(tomogl.Error, match='accept="wrong-span"'):
         tomogl.recon(turn, **keywords)
-    image, details = tomogl.recon(turn, accept="angle-span", details=True, **keywords)
+    image, details = tomogl.recon(turn, accept="wrong-span", details=True, **keywords)
     assert np.array_equal(tomogl.recon(turn, backend="cpu", **details["settings"]), image)

@@ -131,7 +131,7 @@ func (c *contents) add(d directory, name string) error {
 			c.notes = append(c.notes, d.file.Path+" is marked as white for zero: its values are used as they are stored")
 		}
 		if _, ok := c.description.imageJ["cf"]; ok {
-			c.warnings = append(c.warnings, notice.NotApplied.Warningf(
+			c.warnings = append(c.warnings, notice.Uncalibrated.Warningf(
 				"%s has an ImageJ calibration function, which is not applied: "+
 					"save it as 32-bit to keep calibrated values", d.file.Path))
 		}

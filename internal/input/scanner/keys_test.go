@@ -35,7 +35,7 @@ func pcp(names string, cells ...string) []string {
 }
 
 func TestAKeyThatMovesTheFramesStopsARunAndOneThatCorrectsThemWarns(t *testing.T) {
-	const log, stops, warns = "bone~01.log", notice.Code("not-applied"), notice.Code("uncorrected")
+	const log, stops, warns = "bone~01.log", notice.Code("uncalibrated"), notice.Code("not-applied")
 	for _, c := range []struct {
 		maker           Maker
 		name, text, key string
@@ -57,7 +57,7 @@ func TestAKeyThatMovesTheFramesStopsARunAndOneThatCorrectsThemWarns(t *testing.T
 		{TESCAN, settings, tescan + `Phase delta = "0.6"`, "--phase", warns, nil},
 		{TESCAN, settings, tescan + `Slant = "2"`, "Slant", stops, nil},
 		{TESCAN, settings, tescan + `EFOV axis = "1"`, "EFOV", stops, nil},
-		{TESCAN, settings, tescan + `Direction = "1"`, "Direction", notice.DoubtfulAngles, nil},
+		{TESCAN, settings, tescan + `Direction = "1"`, "Direction", notice.DoubtfulDirection, nil},
 		{TESCAN, settings, tescan + "[Scan info]\nSucceeded = FALSE\n", "did not succeed", notice.Incomplete, nil},
 		{Nikon, "part.xtekct", edit(nikon, "Name=part_01", "InputName=part", "Scale=1.0", "ObjectOffsetY=0.1"), "", "", nil},
 		{Nikon, "part.xtekct", edit(nikon, "Scale=1.32"), "Scale=1.32", warns, nil},

@@ -75,7 +75,7 @@ func (s *Scan) asksFor(keys section, key string, rest float64, what, flag string
 
 // notApplied is asksFor for a key without which the slices are wrong, so that the run stops.
 func (s *Scan) notApplied(keys section, key string, rest float64, what, flag string) {
-	s.unlessAtRest(notice.NotApplied, keys, key, rest, what, flag)
+	s.unlessAtRest(notice.Uncalibrated, keys, key, rest, what, flag)
 }
 
 func (s *Scan) unlessAtRest(code notice.Code, keys section, key string, rest float64, what, flag string) {

@@ -157,7 +157,7 @@ func (s *Scan) skyScanAngles(keys section, files int) {
 	case "cw":
 		sense = -1
 	case "":
-		s.warn(notice.DoubtfulAngles, "%s has no %s, so the usual CC is assumed: if slices are smeared, give --angles that fall",
+		s.warn(notice.DoubtfulDirection, "%s has no %s, so the usual CC is assumed: if slices are smeared, give --angles that fall",
 			s.Path, direction)
 	default:
 		keys.fail("%s is %q, and must be CC or CW", direction, keys.text(direction))

@@ -100,7 +100,7 @@ func (s *Scan) readTESCANCorrections(k tescanKeys) {
 	s.asksFor(keys, "Scatter", 0, "a correction of scattering", "")
 	s.asksFor(keys, "Phase delta", 0, "phase retrieval", "--phase paganin")
 	if keys.number("Direction") != 0 {
-		s.warn(notice.DoubtfulAngles, "%s has Direction=%s, which may reverse its angles: if slices are smeared, give --angles "+
+		s.warn(notice.DoubtfulDirection, "%s has Direction=%s, which may reverse its angles: if slices are smeared, give --angles "+
 			"with the opposite sign", s.Path, keys.text("Direction"))
 	}
 	if data, use := k.find("import use slope/offset"); data.is(use, "true") {

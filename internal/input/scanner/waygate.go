@@ -92,7 +92,7 @@ func (s *Scan) readWaygateLog() error {
 		return columns[name][:len(s.Frames)]
 	}
 	if shifts := column("CValue"); shifts != nil && slices.Max(shifts)-slices.Min(shifts) > 2*harmless {
-		s.Warnings = append(s.Warnings, notice.NotApplied.Asked(path, "a center that changes from frame to frame (CValue)", "--shifts auto"))
+		s.Warnings = append(s.Warnings, notice.Uncalibrated.Asked(path, "a center that changes from frame to frame (CValue)", "--shifts auto"))
 	}
 	levels := column("MeanGV")
 	if use := column("Use"); slices.Contains(use, 0) && slices.Max(use) > 0 {

@@ -39,7 +39,7 @@ func Open(ctx context.Context, name string, options input.Options, observer noti
 		switch {
 		case ours && warning.Code == notice.Incomplete: // tomogl leaves out no chunk, not even an empty one
 			return nil, errors.Join(fmt.Errorf("%s is not whole: copy or reconstruct it again (%s)", name, warning.Text), volume.Close())
-		case !ours || warning.Code != notice.NotApplied: // a TIFF's reader says that of the scale
+		case !ours || warning.Code != notice.Uncalibrated: // a TIFF's reader says that of the scale
 			observer.Warn(warning)
 		}
 	}

@@ -91,6 +91,6 @@ def test_what_stops_a_run_is_shown_and_can_be_accepted(folder):
     viewer["run"].click()
     expect(viewer["outcome-text"]).to_contain_text("would be wrong")
     assert not (folder.path / "slices").exists()
-    viewer.page.get_by_role("button", name="Accept angle-span").click()
+    viewer.page.get_by_role("button", name="Accept wrong-span").click()
     viewer.check_command()
     viewer.run()
