@@ -150,16 +150,18 @@ func alignViews(ctx context.Context, q inquiry, f finder, a Alignment, table *sh
 ) {
 	auto := setting.Shifts.In(q.given) == setting.Auto
 	undone := scannerOf(q).ShiftsUndone && (table == nil || table.Source == q.scan.ShiftsFile)
-	if table != nil {
+	switch {
+	case table != nil:
 		if moves, err = movesOf(q, table); err != nil {
 			return a, nil, err
 		}
 		tellMoves(q, f.selection, moves, "from "+table.Source)
-	} else if undone && f.ready && !setting.Shifts.Given(q.given) {
+	case !f.ready || setting.Shifts.Given(q.given):
+	case undone:
 		if a, err = f.checkUndone(ctx, q, a); err != nil {
 			return a, nil, err
 		}
-	} else if f.ready && !setting.Shifts.Given(q.given) {
+	default:
 		f.checkStated(ctx, q, a.Tilt)
 	}
 	var seen sighting
