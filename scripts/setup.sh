@@ -13,6 +13,7 @@ readonly apidiff_version=v0.0.0-20261211212107-2c960c75c82f # of golang.org/x/ex
 readonly ruff_series=0.16 # its default rules change from one to the next
 readonly nxtomo_version=3.1.2
 readonly node_packages=(eslint@9 @eslint/js@9 globals@16 typescript@5.9) # the last that run on Debian's Node
+readonly playwright_version=1.63.0 # later ones send a command that Debian's Firefox lacks
 readonly mesa_series=26
 readonly oldest_glibc=2.17 # that of CentOS 7
 readonly tools=$PWD/.tools
@@ -217,8 +218,8 @@ test-drivers)
 	;;
 test-slurm) need_packages slurmctld slurmd slurm-client munge libnss-wrapper iproute2 libhdf5 ;;
 test-view)
-	need_packages "${run_packages[@]}" chromium fonts-dejavu-core python3-venv
-	need_venv browser pytest playwright numpy tifffile h5py
+	need_packages "${run_packages[@]}" chromium firefox-esr fonts-dejavu-core python3-venv
+	need_venv browser pytest "playwright==$playwright_version" numpy tifffile h5py
 	;;
 dist | test-dist) need_for_targets "$1" "${*:2}" ;;
 *) die "usage: $0 go|build|demo|lint|dist|test-dist|test-drivers|test-slurm|test-view|test" ;;
