@@ -43,6 +43,6 @@ install -m 755 "$binary" "$dir/bin/"
 "$runnable" completion bash >"$share/bash-completion/completions/tomogl"
 "$runnable" completion zsh >"$share/zsh/site-functions/_tomogl"
 "$runnable" completion fish >"$share/fish/vendor_completions.d/tomogl.fish"
-find "$root" -maxdepth 1 \( -name README.md -o -name LICENSE \) -exec install -m 644 {} "$doc/" \;
+find "$root" -maxdepth 1 \( -name README.md -o -name CHANGELOG.md -o -name LICENSE \) -exec install -m 644 {} "$doc/" \;
 cp -R "$root/docs/." "$doc/docs/"
 third_party >"$doc/THIRD-PARTY-LICENSES"
