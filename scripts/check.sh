@@ -22,8 +22,8 @@ packages_with() { sources '*.go' | xargs grep -lE "$1" | xargs dirname | sort -u
 # pinned_packages prints those that pin their bits and need no GPU.
 pinned_packages() { packages_with '^func Test.*Pinned' | grep -v '^./shaders'; }
 
-# go_test never replays a cached result: Go cannot see a change of driver or of Python.
-go_test() { go test -count=1 -timeout 30m "$@"; }
+# go_test never replays a cached result: Go cannot see a change of driver or of Python. Vet has a check of its own.
+go_test() { go test -count=1 -vet=off -timeout 30m "$@"; }
 
 # go_test_some fails if its -run pattern matches no test, as after a renaming.
 go_test_some() {

@@ -21,6 +21,7 @@ import (
 )
 
 func TestPinnedDigests(t *testing.T) {
+	var cases []string // the first kernel runs all
 	for _, kernel := range Kernels() {
 		backend, err := Open(Options{Kernel: kernel})
 		if err != nil {
@@ -29,7 +30,8 @@ func TestPinnedDigests(t *testing.T) {
 		if about := backend.Describe(); about.Kernel != kernel || backend.Warnings() != nil {
 			t.Errorf("asked for %s, got %+v with the warnings %q", kernel, about, backend.Warnings())
 		}
-		trial.Pinned(t, backend)
+		trial.Pinned(t, backend, cases...)
+		cases = []string{"head", "zinger", "counts", "offset"} // the others do not depend on the kernel
 		if err := backend.Close(); err != nil || testing.Short() {
 			break
 		}

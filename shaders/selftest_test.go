@@ -101,7 +101,7 @@ func TestAFilterThatIsOneULPLowGivesTheSameBits(t *testing.T) {
 
 func TestADriverWithoutSoundSharedContextsIsUsedWithoutThem(t *testing.T) {
 	var computing atomic.Int64
-	gllayer.Use(t, gllayer.Options{Replace: replacements{
+	e := openEngine(t, gllayer.Options{Replace: replacements{
 		"glBufferSubData": func(c gllayer.Call) uintptr {
 			computing.Store(int64(unix.Gettid()))
 			return c.Check()
@@ -114,11 +114,10 @@ func TestADriverWithoutSoundSharedContextsIsUsedWithoutThem(t *testing.T) {
 			return c.Check()
 		},
 	}})
-	b, err := Open(Options{Kernel: "texture"})
-	if err != nil {
+	b := &Backend{engine: e, device: deviceOf(0, e.info()), tested: map[variant]error{}}
+	if err := b.choose([]candidate{{variant: firstOf("texture"), copying: copying{overlap: true}}}, false); err != nil {
 		t.Fatal(err)
 	}
-	defer b.Close()
 	if b.choice.overlap || b.Warnings() != nil {
 		t.Errorf("chose %v, with the warnings %q", b.choice, b.Warnings())
 	}

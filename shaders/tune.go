@@ -34,10 +34,9 @@ func (c candidate) updates() int {
 	return int(c.rate * seconds)
 }
 
-// rank returns the candidates, the fastest first. A software renderer is not worth timing.
-// It overlaps its copies, so that a machine without a GPU tests the longer way.
+// rank returns the candidates, the fastest first. A software renderer is not worth timing, and overlaps nothing.
 func rank(e engine) []candidate {
-	timed := tuning{Overlap: true}
+	var timed tuning
 	if e.info().Hardware {
 		timed = cachedTuning(e, fullTimer)
 	}

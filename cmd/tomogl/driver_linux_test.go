@@ -184,3 +184,14 @@ func TestABrokenEGLFailsTheJob(t *testing.T) {
 	w.expect(2, "selftest --backend cpu --junit notes.xml", "not a report")
 	w.expect(2, "compare sc*.tif --backend cpu --overwrite --junit scan.tif", "not a report")
 }
+
+func TestANamedKernelThatIsInexactStopsARun(t *testing.T) {
+	t.Chdir(t.TempDir())
+	runHere(t, 0, "phantom -o scan.tif --columns 32 --views 20 --rows 1")
+	gllayer.Use(t, gllayer.Fault(t, "texture", "ivec4(moved);", "ivec4(moved) & ~255;"))
+	const line = "recon scan.tif -o slice.npy --kernel texture --json"
+	if said := runHere(t, 2, line); !strings.Contains(said, "--accept inexact-kernel") {
+		t.Errorf("got %s", said)
+	}
+	runHere(t, 0, line+" --accept inexact-kernel")
+}

@@ -48,7 +48,7 @@ func (o *opener) openZarr(t *target) (*parts, error) {
 	axes = append(make([]zarr.Axis, 3-dims), axes...)
 	view, row, column := axes[order[0]], axes[order[1]], axes[order[2]]
 	s.angles = o.anglesAlong(t.path, view, a.Shape[order[0]])
-	width, height := column.Step*units.Centimetres(column.Unit), row.Step*units.Centimetres(row.Unit)
+	width, height := float64(column.Step*units.Centimetres(column.Unit)), float64(row.Step*units.Centimetres(row.Unit))
 	if usable(width) {
 		o.scan.PixelSize, o.scan.PixelSizeSource = units.Tidy(width), "the scale of "+t.path
 	}

@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/tomogl/tomogl/array"
@@ -47,7 +48,8 @@ func counts(settings recon.Settings, rows int) Case {
 
 // Pinned fails the test unless a backend gives the released bits. They may change
 // only to correct a wrong result, since users compare volumes across versions.
-func Pinned(t *testing.T, backend recon.Backend) {
+// It runs the named cases, or all.
+func Pinned(t *testing.T, backend recon.Backend, names ...string) {
 	t.Helper()
 	zinger := Head(67, 300, 9)
 	zinger.Filter, zinger.Mask, zinger.Pad, zinger.Center = recon.Hann, recon.MaskNone, recon.PadZero, 32.7
@@ -89,6 +91,9 @@ func Pinned(t *testing.T, backend recon.Backend) {
 		{"CGLS, fan", by(recon.CGLS, counts(fan, 1)), "0f3f7a676348e9a9c76127c68d712f29"},
 		{"TV, cone", by(recon.TV, counts(cone, 20)), "174d6d14ab3e949034033a875756268f"},
 	} {
+		if names != nil && !slices.Contains(names, pinned.name) {
+			continue
+		}
 		digest := sha256.Sum256(mem.Cast[byte](pinned.Case.Run(t, backend).Slices))
 		if got := hex.EncodeToString(digest[:16]); got != pinned.digest {
 			t.Errorf("%s: kernel %s gives the digest %s, want %s", pinned.name, backend.Describe().Kernel, got, pinned.digest)
