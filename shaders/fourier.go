@@ -79,7 +79,11 @@ func (b *block) walk(s signals, part int, twiddles *glctx.Buffer, forward, back 
 		}
 	}
 	uniforms := s.uniforms(glctx.Uniforms{"size": size, "goesForward": forward, "goesBack": back})
-	b.run("convolve", each(s.points/size), uniforms, s.buffer, twiddles, &b.e.response)
+	var form variant
+	if size <= shortLeaf {
+		form = shortVariant
+	}
+	b.runVariant("convolve", form, each(s.points/size), uniforms, s.buffer, twiddles, &b.e.response)
 	for ; size < part && back; size *= 4 {
 		stage(size, false)
 	}

@@ -97,6 +97,8 @@ func allPrograms(t testing.TB) (all []programKey) {
 			x := f.Load(0).Minus(f.Beside(1, -1))
 			f.Store(0, x.Times(x).Plus(x).AtLeast(f.Constant(1)).AtMost(f.Constant(9)).OverRoot())
 			all = append(all, programKey{name: name, ending: f.GLSL()})
+		case name == "convolve":
+			all = append(all, programKey{name: name}, programKey{name: name, variant: shortVariant})
 		case slices.Contains([]string{"forward", "back", "shear", "stretch"}, name):
 			all = append(all, programKey{name: name}, programKey{name: name, variant: projectorVariant})
 		case len(all) == before:

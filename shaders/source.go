@@ -21,12 +21,13 @@ var glsl embed.FS
 const (
 	threads   = 256          // in a work group
 	leaf      = 4096         // the most points of an FFT that fit 32 KiB of shared memory
+	shortLeaf = 512          // the most points that the smaller group of shortVariant takes
 	group     = vector.Group // views that the ALU caches, or the cone kernel sums, at a time
 	coneDepth = 8            // slices that a thread of the cone kernel sums
 	margin    = 96           // zero columns on either side of the samples: the widest tile's window
 )
 
-// source returns a whole compute shader. The variant matters only to the
+// source returns a whole compute shader. The variant matters only to the FFT, the
 // quantiser and the kernels; for the other stages it is zero.
 func source(name string, v variant) string {
 	var polynomial []string
@@ -36,7 +37,7 @@ func source(name string, v variant) string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "#version 430 core\n// %s.comp\n", name)
 	for _, define := range [][2]any{
-		{"THREADS", threads}, {"LEAF", leaf}, {"GROUP", group}, {"MARGIN", margin},
+		{"THREADS", threads}, {"LEAF", leaf}, {"SHORT_LEAF", shortLeaf}, {"GROUP", group}, {"MARGIN", margin},
 		{"BLOCK", contract.Block}, {"BLANK_RUN", contract.BlankRun}, {"DEPTH", coneDepth},
 		{"RECIPROCAL_BITS", bitsLiteral(vector.ReciprocalBits)},
 		{"MAX_SAMPLE", contract.MaxSample}, {"OUTLIER_RATIO", contract.OutlierRatio},

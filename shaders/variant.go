@@ -49,6 +49,9 @@ var (
 	soleVariants     = []variant{coneVariant, fourierVariant, projectorVariant}
 )
 
+// shortVariant is the FFT of short signals. Its tile is the number of threads in a group.
+var shortVariant = variant{tile: 32}
+
 // Kernels returns the names of the GPU's kernels for parallel beams.
 func Kernels() []string { return []string{"texture", "alu", "hybrid"} }
 

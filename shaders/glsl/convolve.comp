@@ -3,6 +3,14 @@
 
 #include "butterfly.glsl"
 
+// Short parts leave most of a full group idle, so they have a smaller one.
+#if TILE > 0
+#undef THREADS
+#undef LEAF
+#define THREADS TILE
+#define LEAF SHORT_LEAF
+#endif
+
 layout(local_size_x = THREADS) in;
 
 layout(std430, binding = 2) readonly buffer Response { vec2 response[]; };
