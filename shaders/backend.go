@@ -216,7 +216,7 @@ func (b *Backend) Reconstruct(ctx context.Context, dst []float32, plan *recon.Pl
 	if plan.Settings().Method.Iterative() {
 		b.solving.Lock()
 		defer b.solving.Unlock()
-		return projecting{b.engine, b.choice, b.threads}.solve(ctx, dst, plan, scan)
+		return projecting{b.engine, b.choice, b.threads, b.device.limits}.solve(ctx, dst, plan, scan)
 	}
 	updates := b.choice.updates()
 	if s.Source != nil {

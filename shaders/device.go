@@ -17,7 +17,7 @@ type engine interface {
 	// run reconstructs a scan that has been checked. It is safe for concurrent use.
 	run(ctx context.Context, w work) (recon.Stats, error)
 	// projector returns one for the most of that many slices that fit.
-	projector(ctx context.Context, tables *contract.Tables, slices, updates int) (recon.Projector, error)
+	projector(ctx context.Context, tables *contract.Tables, slices, updates int, limits glctx.Limits) (recon.Projector, error)
 	// canOverlap reports whether the device has contexts for copies beside its kernels.
 	canOverlap() bool
 	// lend returns main memory that the device reaches directly.

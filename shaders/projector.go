@@ -30,6 +30,7 @@ type projector struct {
 	err     error
 	updates int // in one dispatch
 	times   recon.Stats
+	limits  glctx.Limits
 
 	shapes  [2][3]int
 	spans   [2][]contract.Span // the lines in each part of a space's buffers
@@ -48,14 +49,17 @@ type projector struct {
 	arriving, constants, sums glctx.Buffer
 }
 
-func (e *glEngine) projector(ctx context.Context, tables *contract.Tables, count, updates int) (recon.Projector, error) {
+func (e *glEngine) projector(ctx context.Context, tables *contract.Tables, count, updates int, limits glctx.Limits) (
+	recon.Projector, error,
+) {
 	p := &projector{Tables: tables.Rays(), e: e, ctx: ctx, q: e.context.NewQueue(), updates: updates, variant: projectorVariant}
+	p.limits = limits
 	p.shapes[recon.Volume], p.shapes[recon.Views] = p.Shapes(count)
 	if p.Rows > 0 || p.shapes[recon.Volume][2] < p.variant.slices {
 		p.variant.slices = 1
 	}
 	for space, shape := range p.shapes {
-		p.spans[space] = partsOf(shape, p.Rows > 0, e.context.Limits)
+		p.spans[space] = partsOf(shape, p.Rows > 0, limits)
 	}
 	p.setTables()
 	return p, nil
@@ -90,7 +94,7 @@ func (p *projector) New(space recon.Space) recon.Buffer {
 // window copies a run of a buffer's samples from its parts to one of the windows. Beyond the buffer's ends it has zeros.
 func (p *projector) window(number int, b recon.Buffer, run contract.Span) *glctx.Buffer {
 	window := &p.windows[number]
-	if buffer, _ := room(p.e.context.Limits); 4*run.Len() > buffer {
+	if buffer, _ := room(p.limits); 4*run.Len() > buffer {
 		p.err = cmp.Or(p.err, fmt.Errorf("the projector needs %d MiB in one buffer, where the GPU has %d", run.Len()>>18, buffer>>20))
 		return window
 	}

@@ -107,7 +107,11 @@ func selfTest(e engine, c candidate) Check {
 // runCandidate reconstructs a scan in a way that has not been chosen.
 func runCandidate(e engine, c candidate, dst []float32, plan *recon.Plan, scan recon.Scan) (recon.Stats, error) {
 	if plan.Settings().Method.Iterative() {
-		return projecting{e, c, 0}.solve(context.Background(), dst, plan, scan)
+		limits := e.info().Limits
+		if plan.Settings().Geometry == recon.Cone {
+			limits.StorageBlock = 64 << 10 // so that it spans several buffers
+		}
+		return projecting{e, c, 0, limits}.solve(context.Background(), dst, plan, scan)
 	}
 	s, err := newSizes(contract.Of(plan), c.variant, len(dst)/plan.Pixels(), e.info().Limits)
 	if err != nil {

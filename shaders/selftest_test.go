@@ -61,6 +61,7 @@ func TestSelfTestRejectsWrongKernels(t *testing.T) {
 		{"a ray overlooked", projectorVariant, "back", "(1.0 + SLACK)", "0.9"},
 		{"one sum of shifts", projectorVariant, "shear", "second += weights.y * pixel", "first += weights.y * pixel"},
 		{"one long sum", projectorVariant, "forward", "other += weights", "sum += weights"},
+		{"parts in one order", projectorVariant, "forward", "ray.lines == 1 && ray.slope < 0", "false"},
 		{"coarser taps", fourierVariant, "gather", "taps[fraction * WIDTH", "taps[(fraction & ~1) * WIDTH"},
 	} {
 		sabotage(t, e, fault.shader, fault.old, fault.bad)

@@ -24,7 +24,7 @@ func (b *Backend) Projector(ctx context.Context, plan *recon.Plan, slices int) (
 	if err := b.test(projectorVariant); err != nil {
 		return nil, err
 	}
-	return projecting{b.engine, b.choice, b.threads}.Projector(ctx, plan, slices)
+	return projecting{b.engine, b.choice, b.threads, b.device.limits}.Projector(ctx, plan, slices)
 }
 
 // projecting has an engine's projectors, whether or not they have been tested.
@@ -32,15 +32,16 @@ type projecting struct {
 	engine  engine
 	choice  candidate
 	threads int
+	limits  glctx.Limits
 }
 
 func (p projecting) Projector(ctx context.Context, plan *recon.Plan, slices int) (recon.Projector, error) {
 	const slower = 16 // than an update of backprojection, at worst
-	slices, err := projectedTogether(plan, slices, p.engine.info().Limits)
+	slices, err := projectedTogether(plan, slices, p.limits)
 	if err != nil {
 		return nil, err
 	}
-	return p.engine.projector(ctx, contract.Of(plan), slices, p.choice.updates()/slower)
+	return p.engine.projector(ctx, contract.Of(plan), slices, p.choice.updates()/slower, p.limits)
 }
 
 func (p projecting) solve(ctx context.Context, dst []float32, plan *recon.Plan, scan recon.Scan) (recon.Stats, error) {
