@@ -38,7 +38,7 @@ func newSource(t *Tables, s Spec) *Source {
 	source := &Source{SourceSpec: *s.Source, center: s.Center, radius: t.Reach(s.Region)}
 	d := source.Distance
 	// The ray that grazes a circle meets the plane of the axis outside it.
-	t.Live = Span{-t.Left, t.FFT.Len() - t.Left}
+	t.Live = Span{From: -t.Left, To: t.FFT.Len() - t.Left}
 	t.Used = around(s.Center, source.radius*d/math.Sqrt((d-source.radius)*(d+source.radius))).Intersect(t.Live)
 	source.Across = vector.Axis{
 		Center: float32(s.Center + float64(t.Left+1)), Low: float32(t.Used.From + t.Left), High: float32(t.Used.To + t.Left + 1),
@@ -87,7 +87,7 @@ func (t *Tables) Rows(slices Span) Span {
 	// The kernels' float32 arithmetic is good to a few parts in 1e7 of the depth.
 	slack := 0.01 + float64(1e-6*most*(max(-low, high)+math.Abs(s.CenterRow)))
 	row := func(v float64) int { return int(min(max(s.CenterRow+v, 0), float64(s.Rows-1))) }
-	return Span{row(low - slack), min(row(high+slack)+2, s.Rows)}
+	return Span{From: row(low - slack), To: min(row(high+slack)+2, s.Rows)}
 }
 
 // MostRows returns the most detector rows that any count consecutive slices are made of.
@@ -96,7 +96,7 @@ func (t *Tables) MostRows(count int) (most int) {
 		return count
 	}
 	for first := range max(1, t.Source.Rows-count+1) {
-		most = max(most, t.Rows(Span{first, min(first+count, t.Source.Rows)}).Len())
+		most = max(most, t.Rows(Span{From: first, To: min(first+count, t.Source.Rows)}).Len())
 	}
 	return most
 }

@@ -9,6 +9,7 @@ import (
 	"math/bits"
 	"sync"
 
+	"github.com/tomogl/tomogl/geometry"
 	"github.com/tomogl/tomogl/internal/arith/exact"
 	"github.com/tomogl/tomogl/internal/arith/fft"
 	"github.com/tomogl/tomogl/internal/arith/linogram"
@@ -45,19 +46,7 @@ type Spec struct {
 }
 
 // Span is the columns, rows or views from From up to but without To.
-type Span struct{ From, To int }
-
-// Len returns the number of columns.
-func (s Span) Len() int { return s.To - s.From }
-
-// Shift returns the span moved by that many columns.
-func (s Span) Shift(by int) Span { return Span{s.From + by, s.To + by} }
-
-// Intersect returns the columns that are in both spans.
-func (s Span) Intersect(other Span) Span {
-	from := max(s.From, other.From)
-	return Span{from, max(from, min(s.To, other.To))}
-}
+type Span = geometry.Span
 
 // View holds a view's constants. Positions have FractionBits fraction bits.
 type View struct {
@@ -138,7 +127,7 @@ func New(s Spec) *Tables {
 	// settings, lets a smaller size or a mask leave the other pixels' bits alone.
 	whole := image.Rect(0, 0, s.Size, s.Size)
 	live := max(t.Reach(whole), float64(s.Detector.Len())/math.Sqrt2)
-	t.Live = around(s.Center, live).Intersect(Span{-t.Left, padded - t.Left})
+	t.Live = around(s.Center, live).Intersect(Span{From: -t.Left, To: padded - t.Left})
 	t.Used = around(s.Center, t.Reach(s.Region)).Intersect(t.Live)
 	if s.Fourier {
 		t.Linogram = linogram.New(linogram.Spec{
@@ -190,14 +179,14 @@ func (t *Tables) Reach(r image.Rectangle) float64 {
 
 // around returns the columns that interpolation within radius of center reads.
 func around(center, radius float64) Span {
-	return Span{int(math.Floor(center-radius)) - 1, int(math.Floor(center+radius)) + 3}
+	return Span{From: int(math.Floor(center-radius)) - 1, To: int(math.Floor(center+radius)) + 3}
 }
 
 // Inside returns the unmasked pixels of the whole slice's row y: those whose
 // centre is at most half the slice's side from the axis.
 func (t *Tables) Inside(y int) Span {
 	if !t.Masked {
-		return Span{0, t.Size}
+		return Span{From: 0, To: t.Size}
 	}
 	dy := 2*y - (t.Size - 1)
 	if dy*dy > t.Size*t.Size {
@@ -205,14 +194,14 @@ func (t *Tables) Inside(y int) Span {
 	}
 	dx := int(math.Sqrt(float64(t.Size*t.Size - dy*dy)))
 	from := (t.Size - dx) / 2
-	return Span{from, t.Size - from}
+	return Span{From: from, To: t.Size - from}
 }
 
 // LineBlocks returns the blocks of a slice's lines that a region touches, for each half of the Fourier method.
 func LineBlocks(r image.Rectangle) (blocks [2]Span) {
 	const block = linogram.Block
-	blocks[linogram.AlongColumns] = Span{r.Min.X / block, (r.Max.X + block - 1) / block}
-	blocks[linogram.AlongRows] = Span{r.Min.Y / block, (r.Max.Y + block - 1) / block}
+	blocks[linogram.AlongColumns] = Span{From: r.Min.X / block, To: (r.Max.X + block - 1) / block}
+	blocks[linogram.AlongRows] = Span{From: r.Min.Y / block, To: (r.Max.Y + block - 1) / block}
 	return blocks
 }
 
@@ -238,7 +227,7 @@ func (t *Tables) Blocks() int { return (len(t.Views) + Block - 1) / Block }
 
 // BlockViews returns the views of a block.
 func (t *Tables) BlockViews(block int) Span {
-	return Span{block * Block, min((block+1)*Block, len(t.Views))}
+	return Span{From: block * Block, To: min((block+1)*Block, len(t.Views))}
 }
 
 // Holder is embedded in recon.Plan, to carry its tables without exporting them.
