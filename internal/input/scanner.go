@@ -58,7 +58,7 @@ func (o *opener) openScanner(maker scanner.Maker, path string) (*parts, error) {
 		return nil, fmt.Errorf("%s says how its frames lie: leave out --axes", path)
 	}
 	o.use(&store.Array{Files: d.Files, Notes: d.Notes, Warnings: d.Warnings})
-	o.scan.Scanner, o.scan.ShiftsFile, o.consulted = d, d.ShiftsFile, d.Consulted
+	o.scan.Scanner, o.scan.Bench, o.scan.ShiftsFile, o.consulted = d, d.Bench, d.ShiftsFile, d.Consulted
 	o.scan.PixelSize, o.scan.PixelSizeSource = d.PixelSize/d.Magnification(), path
 	s := &parts{frames: opened(frames)}
 	s.angles = inDegrees(d.AngleSource, d.Angles)

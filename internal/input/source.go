@@ -19,6 +19,7 @@ import (
 	"github.com/tomogl/tomogl/internal/input/angles"
 	"github.com/tomogl/tomogl/internal/input/scanner"
 	"github.com/tomogl/tomogl/internal/input/shifts"
+	"github.com/tomogl/tomogl/internal/input/vectors"
 	"github.com/tomogl/tomogl/internal/notice"
 	"github.com/tomogl/tomogl/internal/volume/stack"
 	"github.com/tomogl/tomogl/internal/volume/store"
@@ -92,6 +93,13 @@ type Source struct {
 	SourceAxis, SourceDetector float64
 	// OffsetAxisSource names the field that says that the axis is near the detector's edge, or is empty.
 	OffsetAxisSource string
+
+	// Bench is how the input says that the scan departs from a circle with a square detector.
+	Bench scanner.Bench
+	// VectorsFile names the poses that belong to the input, as --vectors would, or is empty.
+	VectorsFile string
+	// Placement is where a MetaImage's frames lie in RTK's detector coordinates, or nil.
+	Placement *vectors.Placement
 
 	// Scanner is what a laboratory scanner's file says of the geometry, or nil.
 	Scanner *scanner.Scan

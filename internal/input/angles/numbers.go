@@ -10,6 +10,7 @@ import (
 type Column struct {
 	Name   string // empty if the table has no header
 	Values []float64
+	Lines  []int // of the text, if there is one
 }
 
 // Counts reports whether the column only counts the lines.
@@ -38,8 +39,9 @@ func Columns(source, text string) ([]Column, error) {
 	if !found {
 		return nil, fmt.Errorf("%s holds no numbers", source)
 	}
+	var numbers []int
 	for _, r := range t.rows {
-		if r.kinds != t.rows[0].kinds {
+		if numbers = append(numbers, r.number); r.kinds != t.rows[0].kinds {
 			return nil, fmt.Errorf("%s, line %d: %.40q does not have its numbers where line %d has them: "+
 				"correct it, or start it with #", source, r.number, r.text, t.rows[0].number)
 		}
@@ -47,7 +49,7 @@ func Columns(source, text string) ([]Column, error) {
 	var columns []Column
 	for i, kind := range t.rows[0].kinds {
 		if kind == 'n' {
-			columns = append(columns, Column{t.name(i), t.numbers(i)})
+			columns = append(columns, Column{t.name(i), t.numbers(i), numbers})
 		}
 	}
 	return columns, nil

@@ -17,6 +17,20 @@ import (
 	"github.com/tomogl/tomogl/recon"
 )
 
+// Bench is how a scan departs from a circle with a square detector. Its zero value departs in nothing.
+// Lengths are in cm and angles in degrees, with the signs of the flags.
+type Bench struct {
+	Pitch, LaminoAngle, Slant, Tip float64
+	// StageOffset is how far the axis stands towards higher columns from the ray that is square to the detector.
+	// The source's distances then run along that ray.
+	StageOffset float64
+	// Aspect is a pixel's height over its width, or 0 for a square one.
+	Aspect float64
+	Curved bool
+	// Source names the file or field that says so. It is only for display.
+	Source string
+}
+
 // Scan is what a scanner's file says. Lengths are in cm, and detector positions
 // count the frames' own pixels.
 type Scan struct {
@@ -35,7 +49,8 @@ type Scan struct {
 	Center    *float64
 	CenterRow float64
 	// Tilt is in degrees, and positive if the axis's column grows with the row.
-	Tilt float64
+	Tilt  float64
+	Bench Bench
 	// White is the count without sample, or 0 if it is not known.
 	White float64
 	// Levels has each frame's own count without sample, or is nil if that is White in all.
