@@ -21,6 +21,8 @@ import (
 // Lengths are in cm and angles in degrees, with the signs of the flags.
 type Bench struct {
 	Pitch, LaminoAngle, Slant, Tip float64
+	// PitchRows is the pitch in the detector's rows at the axis, for a file that states it so.
+	PitchRows float64
 	// StageOffset is how far the axis stands towards higher columns from the ray that is square to the detector.
 	// The source's distances then run along that ray.
 	StageOffset float64
