@@ -162,6 +162,23 @@ func (s Setup) check() error {
 	return nil
 }
 
+// MoveStage returns the setup of a point source after the rotation axis has moved that far along U. The new central ray
+// is the one through the axis, so the detector is slanted, and the distances, the center and the angles change with it.
+func (s Setup) MoveStage(offset float64) Setup {
+	tangent := offset / s.SourceAxis
+	angle, longer := exact.Atan(tangent), math.Sqrt(1+float64(tangent*tangent))
+	if s.Curved {
+		s.Center += float64(angle * s.Distance())
+	} else {
+		s.Center, s.Slant, s.SourceDetector = s.Center+float64(tangent*s.Distance()), s.Slant+angle, s.SourceDetector*longer
+	}
+	s.SourceAxis, s.Angles = s.SourceAxis*longer, slices.Clone(s.Angles)
+	for i := range s.Angles {
+		s.Angles[i] -= angle
+	}
+	return s
+}
+
 // Distance returns that from the source to the detector in its columns, or 0 for a parallel beam.
 func (s Setup) Distance() float64 { return s.SourceDetector / s.PixelWidth }
 

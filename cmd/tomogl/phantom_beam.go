@@ -64,7 +64,7 @@ func (f *phantomFlags) completeBeam() error {
 		}
 	}
 	beam := simulate.Beam{
-		Geometry: setting.Geometry.In(s), PixelSize: float64(setting.PixelSize.In(s)),
+		Geometry: setting.Geometry.In(s), PixelSize: float64(setting.PixelSize.In(s).Width),
 		SourceAxis: float64(setting.SourceAxis.In(s)), SourceDetector: float64(setting.SourceDetector.In(s)),
 	}
 	switch {

@@ -73,8 +73,8 @@ func decideParallel(q inquiry, s Selection) (Beam, error) {
 	if m := q.scan.Magnification(); m > 1 && q.scan.PixelOnDetector {
 		stated, source = units.Tidy(stated/m), fmt.Sprintf("%s, over the magnification of %.6g that its distances give", source, m)
 	}
-	b.PixelSize = max(0, float64(givenOr(q, setting.PixelSize, setting.Length(stated))))
-	complete(q, setting.PixelSize, setting.Length(b.PixelSize))
+	b.PixelSize = max(0, float64(givenOr(q, setting.PixelSize, setting.PixelOf(stated, 0)).Width))
+	complete(q, setting.PixelSize, setting.PixelOf(b.PixelSize, 0))
 	if b.PixelSize == 0 {
 		q.Note("pixel size: none, so values are per detector pixel; --pixel-size gives them in 1/cm")
 		return b, nil
@@ -138,7 +138,7 @@ func decidePointSource(q inquiry, s Selection, geometry recon.Geometry) (b Beam,
 		units.FormatLength(b.SourceDetector), q.origin(setting.SourceDetector.Row, stater), b.Magnification)
 
 	stated, source := detectorPixel(q, b.Magnification)
-	b.PixelSize = float64(givenOr(q, setting.PixelSize, setting.Length(stated)))
+	b.PixelSize = float64(givenOr(q, setting.PixelSize, setting.PixelOf(stated, 0)).Width)
 	b.VoxelSize = units.Tidy(b.PixelSize * float64(s.ColumnsPerPixel()) * b.SourceAxis / b.SourceDetector)
 	q.Notef("pixel size: %s on the detector (%s), so a voxel is %s and values are in 1/cm",
 		units.FormatLength(b.PixelSize), q.origin(setting.PixelSize.Row, source), units.FormatLength(b.VoxelSize))
@@ -183,7 +183,7 @@ func checkPointSource(q inquiry, s Selection, b Beam) error {
 }
 
 func knowsPixelSize(q inquiry) bool {
-	return cmp.Or(float64(setting.PixelSize.In(q.given)), q.scan.PixelSize) > 0
+	return cmp.Or(float64(setting.PixelSize.In(q.given).Width), q.scan.PixelSize) > 0
 }
 
 // detectorPixel returns the size that the input gives a pixel on the detector, and words for its source.

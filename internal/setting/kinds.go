@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/tomogl/tomogl/correct"
+	"github.com/tomogl/tomogl/internal/format/units"
 	"github.com/tomogl/tomogl/internal/output"
 )
 
@@ -21,6 +22,8 @@ const (
 	Finish   = "finish"
 	Scanner  = "scanner"
 	Specimen = "specimen"
+	Flat     = "flat"
+	Curved   = "curved"
 )
 
 // Number is a number, unless Word stands in its place.
@@ -50,13 +53,66 @@ type Threshold struct{ Number }
 // MarshalJSON implements [json.Marshaler].
 func (t Threshold) MarshalJSON() ([]byte, error) { return json.Marshal(t.String()) }
 
-// Length is in cm. Zero is auto, and [NoLength] is none.
+// Length is in cm. Zero is auto.
 type Length float64
 
-// NoLength is the value none of a length.
-const NoLength Length = -1
-
 func (l Length) String() string { return fmt.Sprint(float64(l), "cm") }
+
+// Pixel is a detector pixel's size. Height is 0 if it is square. Zero is auto, and [NoPixel] is none.
+type Pixel struct{ Width, Height Length }
+
+// NoPixel is the value none of a pixel's size.
+var NoPixel = Pixel{Width: -1}
+
+// PixelOf returns the pixel that has those sides in cm. A height of 0 makes it square.
+func PixelOf(width, height float64) Pixel {
+	if height == width {
+		height = 0
+	}
+	return Pixel{Length(width), Length(height)}
+}
+
+func (p Pixel) String() string {
+	if p.Height == 0 {
+		return p.Width.String()
+	}
+	return fmt.Sprint(p.Width, ",", p.Height)
+}
+
+// Typed returns the size as people type it.
+func (p Pixel) Typed() string {
+	switch {
+	case p.Width <= 0:
+		return None
+	case p.Height == 0:
+		return units.FormatLength(float64(p.Width))
+	}
+	return units.FormatLength(float64(p.Width)) + "," + units.FormatLength(float64(p.Height))
+}
+
+// MarshalJSON writes one number, or the two sides if they differ.
+func (p Pixel) MarshalJSON() ([]byte, error) {
+	if p.Height == 0 {
+		return json.Marshal(p.Width)
+	}
+	return json.Marshal([]Length{p.Width, p.Height})
+}
+
+// Point is X,Y,Z. Zero is a point that is not given.
+type Point struct {
+	Millimetres [3]float64
+	Set         bool
+}
+
+func (p Point) String() string {
+	if !p.Set {
+		return ""
+	}
+	return joined(p.Millimetres[:])
+}
+
+// MarshalJSON writes the three numbers.
+func (p Point) MarshalJSON() ([]byte, error) { return json.Marshal(p.Millimetres) }
 
 // Interval is LOW:HIGH. Zero is auto.
 type Interval [2]float64

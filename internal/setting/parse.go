@@ -200,11 +200,51 @@ func parseLength(text string) (Length, error) {
 	return Length(cm), err
 }
 
-func parsePixelSize(text string) (Length, error) {
-	if strings.EqualFold(text, None) {
-		return NoLength, nil
+// parseTravel reads a length that may be 0 or negative.
+func parseTravel(text string) (Length, error) {
+	size, negative := strings.CutPrefix(strings.TrimSpace(text), "-")
+	if x, err := units.ParseNumber(strings.TrimRight(size, "Aµμumcn ")); err == nil && x == 0 {
+		return 0, nil
 	}
-	return parseLength(text)
+	length, err := parseLength(size)
+	if err != nil {
+		return 0, errors.New("give a length with its sign and its unit (nm, um, mm, cm or m), such as -2.5mm")
+	}
+	if negative {
+		return -length, nil
+	}
+	return length, nil
+}
+
+func parsePixelSize(text string) (Pixel, error) {
+	if strings.EqualFold(text, None) {
+		return NoPixel, nil
+	}
+	if side, err := parseLength(text); err == nil || !strings.Contains(text, ",") {
+		return Pixel{Width: side}, err
+	}
+	first, second, _ := strings.Cut(strings.Trim(text, "()[] "), ",")
+	width, errWidth := units.ParseLength(first)
+	height, errHeight := units.ParseLength(second)
+	if errWidth != nil || errHeight != nil {
+		return Pixel{}, errors.New("give one length, or WIDTH,HEIGHT, each above 0 and with its unit, such as 0.65um or 0.2mm,0.4mm")
+	}
+	return PixelOf(width, height), nil
+}
+
+func parsePoint(text string) (Point, error) {
+	point, parts := Point{Set: true}, strings.Split(strings.Trim(text, "()[] "), ",")
+	for i, part := range parts {
+		mm, err := between(-1e9, 1e9)(part)
+		if length, unread := parseTravel(part); unread == nil {
+			mm, err = units.Tidy(float64(length)*10), nil
+		}
+		if err != nil || len(parts) != len(point.Millimetres) {
+			return Point{}, errors.New("give X,Y,Z in mm, such as 1.5,0,-20")
+		}
+		point.Millimetres[i] = mm
+	}
+	return point, nil
 }
 
 func parseWindow(text string) (int, error) {

@@ -55,8 +55,11 @@ func TestValues(t *testing.T) {
 		want  any
 	}{
 		{Memory.Row, "256MiB", int64(256 << 20)},
-		{PixelSize.Row, "650 nm", Length(6.5e-5)},
-		{PixelSize.Row, "None", NoLength},
+		{PixelSize.Row, "650 nm", Pixel{Width: 6.5e-5}},
+		{PixelSize.Row, "None", NoPixel},
+		{PixelSize.Row, "1mm, 2 mm", Pixel{0.1, 0.2}}, {PixelSize.Row, "1mm,1000um", Pixel{Width: 0.1}},
+		{Pitch.Row, "-2.5mm", Length(-0.25)}, {Pitch.Row, "0", Length(0)}, {StageOffset.Row, "+3cm", Length(3)},
+		{Origin.Row, "(1.5, -2cm, 0)", Point{[3]float64{1.5, -20, 0}, true}},
 		{Slices.Row, "7", Span{7, 8, 1}},
 		{Slices.Row, "::3", Span{0, -1, 3}},
 		{Filter.Row, "Hann", recon.Hann},
@@ -68,7 +71,7 @@ func TestValues(t *testing.T) {
 		}
 	}
 	for name, values := range map[string][]string{
-		"memory": {"256"}, "pixel-size": {"0.65"}, "accept": {"repaired,", "repared"},
+		"memory": {"256"}, "pixel-size": {"0.65", "0.1,0.2mm", "1mm,"}, "pitch": {"3", "--3mm"}, "origin": {"1,2", "1,2,3,4", "1,2,nan"}, "accept": {"repaired,", "repared"},
 		"slices": {"5:5", "-1", "1:2:0", "1:2:3:4", "a", "1,2", ""}, "center": {"nan", "inf", "1,024"},
 		"roi": {"1,2,3", "0,0,0,5", "-1,0,5,5"}, "range": {"1:1", "2:1", "1"}, "cutoff": {"0", "1.5"},
 		"bin": {"0", "1.5"}, "threads": {"-2"},
@@ -86,7 +89,7 @@ func TestFlagsRepeatWhatTheInputDoesNotState(t *testing.T) {
 	v := Center.Set(before, Number{Value: 12.25}, Guessed)
 	v = Axes.Set(v, "angle,column", Assumed)
 	v = Signal.Set(v, "counts", Stated) // which spares a search
-	v = PixelSize.Set(v, 1e-4, Stated)
+	v = PixelSize.Set(v, Pixel{Width: 1e-4}, Stated)
 	v = CenterRow.Drop(Size.Complete(v, 64))
 	want := []string{"--axes=angle,column", "--signal=counts", "--center=12.25", "--size=auto"}
 	for _, values := range []Values{v, v.Repeat()} {

@@ -75,7 +75,7 @@ var (
 	})
 	Slices = add(parseSpan, Row{
 		Group: SelectionGroup, Name: "slices", Value: "RANGE", Example: "100:200",
-		Help: "the detector rows to reconstruct: START:STOP[:STEP] from 0 without STOP, or one index",
+		Help: "the detector rows, or a free grid's slices, to reconstruct: START:STOP[:STEP] from 0 without STOP, or one index",
 	})
 	Views = add(parseSpans, Row{
 		Group: SelectionGroup, Name: "views", Value: "RANGES", Example: "0:900,905:1800", Joiner: ",",
@@ -141,14 +141,26 @@ var (
 		Group: SliceGroup, Name: "roi", Value: "X,Y,WIDTH,HEIGHT", Example: "256,256,512,512", Joiner: ",",
 		Help: "the part of each slice to compute, counted from the whole slice's top left",
 	})
+	VoxelSize = add(orAuto(parseLength), Row{
+		Group: SliceGroup, Name: "voxel-size", Value: "LENGTH", Preset: Auto, Hints: []string{Auto}, JSON: "-",
+		Help: "the side of a free grid's cubic voxels, such as 50um; auto is a pixel's width at the axis",
+	})
+	Height = add(orAuto(count(recon.MaxViews)), Row{
+		Group: SliceGroup, Name: "height", Value: "N", Preset: Auto, Hints: []string{Auto},
+		Help: "the number of a free grid's slices; auto is what the scan covers",
+	})
+	Origin = add(parsePoint, Row{
+		Group: SliceGroup, Name: "origin", Value: "X,Y,Z", Example: "1.5,0,-2", Joiner: ",", JSON: "origin_mm",
+		Help: "the middle of a free grid in mm: to the right, up and towards later slices, from where the central ray meets the axis",
+	})
 	Planes = add(text[string], Row{
 		Group: SliceGroup, Name: "planes", Value: "KIND", Preset: "slices", Choices: []string{"slices", Specimen},
 		Help: "the output's images: slices across the axis, or planes parallel to the specimen of a tilt series",
 	})
 	PixelSize = add(orAuto(parsePixelSize), Row{
 		Group: SliceGroup, Name: "pixel-size", Value: "LENGTH", Preset: Auto, Hints: []string{Auto, None},
-		JSON: "pixel_size_cm",
-		Help: "a detector pixel's size, such as 0.65um, for values in 1/cm: at the sample, but on the detector " +
+		JSON: "pixel_size_cm", Joiner: ",",
+		Help: "a detector pixel's size, such as 0.65um, or WIDTH,HEIGHT, for values in 1/cm: at the sample, but on the detector " +
 			"for fan and cone; auto is the file's own; none gives values per pixel",
 	})
 	Geometry = add(orAuto(text[recon.Geometry]), Row{
@@ -170,6 +182,35 @@ var (
 		Group: SliceGroup, Name: "center-row", Value: "ROW", Preset: Auto, Hints: []string{Auto, Middle},
 		Help: "the file's row that a cone beam's central ray meets, such as 1011.5, or middle; auto is the " +
 			"scanner's own, else the middle",
+	})
+	Pitch = add(parseTravel, Row{
+		Group: SliceGroup, Name: "pitch", Value: "LENGTH", Example: "12mm", JSON: "pitch_cm",
+		Help: "a helix's travel in one turn, positive if the beam moves towards later rows as the angle grows; by default the file's own",
+	})
+	LaminoAngle = add(between(-80, 80), Row{
+		Group: SliceGroup, Name: "lamino-angle", Value: "DEGREES", Example: "30", JSON: "lamino_angle_deg",
+		Help: "for laminography, how far the beam leans along the axis, where 0 is ordinary tomography; by default the file's own",
+	})
+	Slant = add(between(-80, 80), Row{
+		Group: SliceGroup, Name: "slant", Value: "DEGREES", Example: "1.5", JSON: "slant_deg",
+		Help: "the detector's turn about the axis's direction, positive if higher columns lie farther from the source; by default the file's own",
+	})
+	Tip = add(between(-80, 80), Row{
+		Group: SliceGroup, Name: "tip", Value: "DEGREES", Example: "-0.8", JSON: "tip_deg",
+		Help: "the detector's turn about its rows, positive if later rows lie farther from the source; by default the file's own",
+	})
+	StageOffset = add(parseTravel, Row{
+		Group: SliceGroup, Name: "stage-offset", Value: "LENGTH", Example: "-25mm", JSON: "stage_offset_cm",
+		Help: "how far the stage was moved sideways in a fan or cone beam, towards higher columns; by default the file's own",
+	})
+	Detector = add(text[string], Row{
+		Group: SliceGroup, Name: "detector", Value: "SHAPE", Preset: Flat, Choices: []string{Flat, Curved},
+		Help: "curved has its columns on an arc about the source; by default the file's own",
+	})
+	Vectors = add(text[string], Row{
+		Group: SliceGroup, Name: "vectors", Value: "FILE", Example: "poses.txt", IsPath: true,
+		Help: "a pose for each view, in mm, in place of the angles, distances and center: ASTRA's 12 numbers, a 3 x 4 matrix " +
+			"or RTK's XML; the beam is a cone unless --geometry is parallel",
 	})
 )
 
@@ -304,6 +345,10 @@ var (
 	SaveShifts = add(text[string], Row{
 		Group: OutputGroup, Name: "save-shifts", Value: "FILE", Example: "shifts.csv", IsPath: true, Of: Shifts.Row,
 		Help: "also write the table of shifts that was used, as --shifts reads it",
+	})
+	SaveVectors = add(text[string], Row{
+		Group: OutputGroup, Name: "save-vectors", Value: "FILE", Example: "poses.txt", IsPath: true,
+		Help: "also write the poses that were used, as --vectors reads them",
 	})
 	Overwrite = add(parseBool, Row{
 		Group: OutputGroup, Name: "overwrite",

@@ -183,10 +183,19 @@ func (v Values) Decisions() jsonobject.Object {
 // State returns the values in which the input states the setting, as it would be written on the command line.
 func (r *Row) State(v Values, text string) (Values, error) {
 	value, _, err := r.read(text)
-	if exact, failure := strconv.ParseFloat(strings.TrimSuffix(text, "cm"), 64); failure == nil {
-		if _, isLength := value.(Length); isLength { // its parser rounds what people type
-			value = Length(exact)
+	// The parser of lengths rounds what people type.
+	exactly := func(text string, rounded Length) Length {
+		if exact, failure := strconv.ParseFloat(strings.TrimSuffix(text, "cm"), 64); failure == nil {
+			return Length(exact)
 		}
+		return rounded
+	}
+	switch rounded := value.(type) {
+	case Length:
+		value = exactly(text, rounded)
+	case Pixel:
+		width, height, _ := strings.Cut(text, ",")
+		value = Pixel{exactly(width, rounded.Width), exactly(height, rounded.Height)}
 	}
 	return v.with(r, entry{value: value, source: Stated}), err
 }

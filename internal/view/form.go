@@ -125,9 +125,10 @@ func choices(given, decided setting.Values) map[string]choice {
 	typed := map[*setting.Row]string{
 		setting.ROI.Row: fmt.Sprint(setting.Patch(setting.ROI.In(decided))), setting.Energy.Row: fmt.Sprintf("%.6gkeV", setting.Energy.In(decided)),
 	}
-	for _, key := range []setting.Key[setting.Length]{setting.PixelSize, setting.SourceAxis, setting.SourceDetector, setting.Distance} {
+	for _, key := range []setting.Key[setting.Length]{setting.SourceAxis, setting.SourceDetector, setting.Distance} {
 		typed[key.Row] = map[bool]string{true: units.FormatLength(float64(key.In(decided))), false: setting.None}[key.In(decided) > 0]
 	}
+	typed[setting.PixelSize.Row] = setting.PixelSize.In(decided).Typed()
 	all := map[string]choice{}
 	for _, row := range setting.Table() {
 		source, text := row.Source(decided), row.Text(decided)

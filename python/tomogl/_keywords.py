@@ -34,12 +34,22 @@ class Recon(TypedDict, total=False):
     size: Value | None
     thickness: Value | None
     roi: Value | None
+    voxel_size: Value | None
+    height: Value | None
+    origin: Value | None
     planes: Literal["slices", "specimen"] | None
     pixel_size: Value | None
     geometry: Literal["auto", "parallel", "fan", "cone"] | None
     source_axis: Value | None
     source_detector: Value | None
     center_row: Value | None
+    pitch: Value | None
+    lamino_angle: Value | None
+    slant: Value | None
+    tip: Value | None
+    stage_offset: Value | None
+    detector: Literal["flat", "curved"] | None
+    vectors: Source | None
     iterations: Value | None
     strength: Value | None
     strength_scale: Value | None
@@ -66,6 +76,7 @@ class Recon(TypedDict, total=False):
     preview: Path | None
     report: Path | None
     save_shifts: Path | None
+    save_vectors: Path | None
     overwrite: bool | None
     resume: bool | None
     sync: bool | None
@@ -102,11 +113,21 @@ class Prepare(TypedDict, total=False):
     bin: Value | None
     center: Value | None
     offset_axis: bool | None
+    voxel_size: Value | None
+    height: Value | None
+    origin: Value | None
     pixel_size: Value | None
     geometry: Literal["auto", "parallel", "fan", "cone"] | None
     source_axis: Value | None
     source_detector: Value | None
     center_row: Value | None
+    pitch: Value | None
+    lamino_angle: Value | None
+    slant: Value | None
+    tip: Value | None
+    stage_offset: Value | None
+    detector: Literal["flat", "curved"] | None
+    vectors: Source | None
     zingers: Value | None
     zinger_size: Value | None
     phase: Literal["none", "paganin"] | None
@@ -189,11 +210,21 @@ class Center(TypedDict, total=False):
     size: Value | None
     thickness: Value | None
     roi: Value | None
+    voxel_size: Value | None
+    height: Value | None
+    origin: Value | None
     pixel_size: Value | None
     geometry: Literal["auto", "parallel", "fan", "cone"] | None
     source_axis: Value | None
     source_detector: Value | None
     center_row: Value | None
+    pitch: Value | None
+    lamino_angle: Value | None
+    slant: Value | None
+    tip: Value | None
+    stage_offset: Value | None
+    detector: Literal["flat", "curved"] | None
+    vectors: Source | None
     iterations: Value | None
     strength: Value | None
     strength_scale: Value | None
@@ -256,12 +287,22 @@ class Info(TypedDict, total=False):
     size: Value | None
     thickness: Value | None
     roi: Value | None
+    voxel_size: Value | None
+    height: Value | None
+    origin: Value | None
     planes: Literal["slices", "specimen"] | None
     pixel_size: Value | None
     geometry: Literal["auto", "parallel", "fan", "cone"] | None
     source_axis: Value | None
     source_detector: Value | None
     center_row: Value | None
+    pitch: Value | None
+    lamino_angle: Value | None
+    slant: Value | None
+    tip: Value | None
+    stage_offset: Value | None
+    detector: Literal["flat", "curved"] | None
+    vectors: Source | None
     iterations: Value | None
     strength: Value | None
     strength_scale: Value | None
@@ -319,12 +360,22 @@ class Compare(TypedDict, total=False):
     size: Value | None
     thickness: Value | None
     roi: Value | None
+    voxel_size: Value | None
+    height: Value | None
+    origin: Value | None
     planes: Literal["slices", "specimen"] | None
     pixel_size: Value | None
     geometry: Literal["auto", "parallel", "fan", "cone"] | None
     source_axis: Value | None
     source_detector: Value | None
     center_row: Value | None
+    pitch: Value | None
+    lamino_angle: Value | None
+    slant: Value | None
+    tip: Value | None
+    stage_offset: Value | None
+    detector: Literal["flat", "curved"] | None
+    vectors: Source | None
     iterations: Value | None
     strength: Value | None
     strength_scale: Value | None
@@ -373,7 +424,7 @@ TABLE: dict[str, tuple[str, str, list[str], str, bool]] = {
     "signal": ("auto", "", ["auto", "attenuation", "transmission", "counts"], "what the samples measure; auto is counts where there are flats, else told from the air at the edges (auto, attenuation, transmission, counts)", False),
     "dose": ("", ",", [], "a part of the detector that sees only air, to even out the beam with one factor for each frame", False),
     "air": ("", ",", [], "columns that see only air, such as 0:30 or 0:30,610:640, to even out the beam from view to view", False),
-    "slices": ("", "", [], "the detector rows to reconstruct: START:STOP[:STEP] from 0 without STOP, or one index", False),
+    "slices": ("", "", [], "the detector rows, or a free grid's slices, to reconstruct: START:STOP[:STEP] from 0 without STOP, or one index", False),
     "views": ("", ",", [], "the views to use: a list of ranges and indices", False),
     "columns": ("", "", [], "the detector columns to use", False),
     "bin": ("1", "", [], "average the attenuation of N x N detector pixels", False),
@@ -387,12 +438,22 @@ TABLE: dict[str, tuple[str, str, list[str], str, bool]] = {
     "size": ("auto", "", [], "the slice's side in its own pixels; auto is the detector's width after --columns and --bin, or the field of view of --offset-axis", False),
     "thickness": ("auto", "", [], "for a slab-like sample, the slice's height in its own pixels, about the axis; auto is its side", False),
     "roi": ("", ",", [], "the part of each slice to compute, counted from the whole slice's top left", False),
+    "voxel_size": ("auto", "", ["auto"], "the side of a free grid's cubic voxels, such as 50um; auto is a pixel's width at the axis", False),
+    "height": ("auto", "", ["auto"], "the number of a free grid's slices; auto is what the scan covers", False),
+    "origin": ("", ",", [], "the middle of a free grid in mm: to the right, up and towards later slices, from where the central ray meets the axis", False),
     "planes": ("slices", "", ["slices", "specimen"], "the output's images: slices across the axis, or planes parallel to the specimen of a tilt series (slices, specimen)", False),
-    "pixel_size": ("auto", "", ["auto", "none"], "a detector pixel's size, such as 0.65um, for values in 1/cm: at the sample, but on the detector for fan and cone; auto is the file's own; none gives values per pixel", False),
+    "pixel_size": ("auto", ",", ["auto", "none"], "a detector pixel's size, such as 0.65um, or WIDTH,HEIGHT, for values in 1/cm: at the sample, but on the detector for fan and cone; auto is the file's own; none gives values per pixel", False),
     "geometry": ("auto", "", ["auto", "parallel", "fan", "cone"], "the beam's shape; auto is cone for a laboratory scanner's file, else parallel; fan and cone need both distances, --pixel-size and --angles (auto, parallel, fan, cone)", False),
     "source_axis": ("auto", "", [], "from the source of a fan or cone beam to the rotation axis, such as 400mm; auto is the scanner's own", False),
     "source_detector": ("auto", "", [], "from that source to the detector, such as 900mm; auto is the scanner's own", False),
     "center_row": ("auto", "", ["auto", "middle"], "the file's row that a cone beam's central ray meets, such as 1011.5, or middle; auto is the scanner's own, else the middle", False),
+    "pitch": ("", "", [], "a helix's travel in one turn, positive if the beam moves towards later rows as the angle grows; by default the file's own", False),
+    "lamino_angle": ("", "", [], "for laminography, how far the beam leans along the axis, where 0 is ordinary tomography; by default the file's own", False),
+    "slant": ("", "", [], "the detector's turn about the axis's direction, positive if higher columns lie farther from the source; by default the file's own", False),
+    "tip": ("", "", [], "the detector's turn about its rows, positive if later rows lie farther from the source; by default the file's own", False),
+    "stage_offset": ("", "", [], "how far the stage was moved sideways in a fan or cone beam, towards higher columns; by default the file's own", False),
+    "detector": ("flat", "", ["flat", "curved"], "curved has its columns on an arc about the source; by default the file's own (flat, curved)", False),
+    "vectors": ("", "", [], "a pose for each view, in mm, in place of the angles, distances and center: ASTRA's 12 numbers, a 3 x 4 matrix or RTK's XML; the beam is a cone unless --geometry is parallel", False),
     "iterations": ("auto", "", [], "how many there are; auto is 200 for sirt, 20 for cgls and 100 for tv, or 300 if a wedge of angles is missing", False),
     "strength": ("auto", "", ["auto"], "how much tv flattens, whatever the unit of the data; auto follows the noise and the number of views", False),
     "strength_scale": ("auto", "", [], "what --strength is a multiple of; auto is the scan's RMS attenuation; fix it to treat several scans alike", False),
@@ -420,6 +481,7 @@ TABLE: dict[str, tuple[str, str, list[str], str, bool]] = {
     "preview": ("", "", [], "also write a picture of three orthogonal slices with a scale bar", False),
     "report": ("", "", [], "also write a web page with the slices, a sinogram, the histogram, the center's scores, repairs, warnings, timings and the command that repeats the run", False),
     "save_shifts": ("", "", [], "also write the table of shifts that was used, as --shifts reads it", False),
+    "save_vectors": ("", "", [], "also write the poses that were used, as --vectors reads them", False),
     "overwrite": ("", "", [], "replace an existing output, once the new one is complete, or an interrupted run of other settings", True),
     "resume": ("", "", [], "accept an output that is already finished, and take over from shards; an interrupted run is continued even without it", True),
     "sync": ("", "", [], "wait until the output is on disk, so that a power cut after the run cannot damage it", True),

@@ -114,7 +114,7 @@ func (j *Job) decideLengths(s *recon.Settings) error {
 		j.state(setting.CenterRow.Row, row)
 	}
 	origin := "as given"
-	switch s.PixelSize = float64(setting.PixelSize.In(given)); {
+	switch s.PixelSize = float64(setting.PixelSize.In(given).Width); {
 	case s.PixelSize > 0:
 	case s.PixelSize == 0 && len(voxels) > 0:
 		s.PixelSize, origin = voxels[len(voxels)-1]*magnification, "from the volume's voxels"

@@ -59,7 +59,7 @@ func annotation(row *setting.Row) string {
 	switch {
 	case row.Value == "":
 		return "bool"
-	case row.IsPath && row.Among(setting.InputGroup, setting.IterationGroup, setting.CorrectionGroup):
+	case row.IsPath && row.Among(setting.InputGroup, setting.IterationGroup, setting.CorrectionGroup, setting.Vectors.Name):
 		return "Source"
 	case row.IsPath:
 		return "Path"
