@@ -7,6 +7,16 @@ import (
 	"slices"
 )
 
+// PoseError tells of a view whose pose or matrix cannot be used.
+type PoseError struct {
+	View        int
+	what, fault string
+}
+
+func (e PoseError) Error() string {
+	return fmt.Sprintf("the %s of view %d %s", e.what, e.View, e.fault)
+}
+
 // FromVectors returns the trajectory of measured poses. Of the setup it takes Beam, which must be Parallel or Cone,
 // Columns, Rows and Curved. It finds the orbit that the poses are near to, about whichever axis.
 func FromVectors(s Setup, poses []Pose) (*Trajectory, error) {
@@ -21,7 +31,7 @@ func FromVectors(s Setup, poses []Pose) (*Trajectory, error) {
 	t := &Trajectory{Setup: Setup{Beam: s.Beam, Columns: s.Columns, Rows: s.Rows, Curved: s.Curved}, poses: slices.Clone(poses)}
 	for view, pose := range poses {
 		if err := pose.check(s.Beam); err != nil {
-			return nil, fmt.Errorf("the pose of view %d %w", view, err)
+			return nil, PoseError{view, "pose", err.Error()}
 		}
 	}
 	t.fitOrbit()
@@ -59,10 +69,10 @@ func FromMatrices(s Setup, matrices []Matrix) (*Trajectory, error) {
 	for view, m := range matrices {
 		var beam Beam
 		if poses[view], beam = m.pose(s); view > 0 && beam != s.Beam {
-			return nil, fmt.Errorf("the matrix of view %d is a %s beam's, and those before it are a %s beam's", view, beam, s.Beam)
+			return nil, PoseError{view, "matrix", fmt.Sprintf("is a %s beam's, and those before it are a %s beam's", beam, s.Beam)}
 		}
 		if s.Beam = beam; poses[view].check(beam) != nil {
-			return nil, fmt.Errorf("the matrix of view %d is degenerate or not finite, or has its source level with the origin", view)
+			return nil, PoseError{view, "matrix", "is degenerate or not finite, or has its source level with the origin"}
 		}
 	}
 	return FromVectors(s, poses)

@@ -42,11 +42,10 @@ func (a aps) complete(s *parts) {
 	if a.angles == "" {
 		s.angles = a.evenAngles(s)
 	}
+	if a.says("helical", "scan_type") {
+		s.travel = func([]int, int) { a.readHelix(s) }
+	}
 	s.instrument = func() error {
-		if a.says("helical", "scan_type") {
-			return fmt.Errorf("%s is a helical scan, as its scan_type says, and only circular ones are supported",
-				a.file.Path)
-		}
 		if a.says("yes", "flip_stitch") {
 			a.scan.OffsetAxisSource = a.field("flip_stitch")
 		}

@@ -148,16 +148,20 @@ exchange('dropped.h5', none | {R + 'start': [-90.], R + 'step': [10.], R + 'num_
     'defaults/HDF5FrameLocation': [b'/exchange/data_dark'] + [b'/exchange/data'] * 12,
     'defaults/NDArrayUniqueId': np.r_[1, 5:8, 9:18]})
 exchange('helical.h5', {P + 'scan_type': [b'Helical']})
-exchange('stitch.h5', {P + 'scan_type': [b'Single'], P + 'flip_stitch': [b'Yes'],
+exchange('pitch.h5', {P + 'scan_type': [b'Helical'], P + 'pixels_y_per_360_deg': [-4.]})
+exchange('stitch.h5', {P + 'pixels_y_per_360_deg': [9.], P + 'scan_type': [b'Single'], P + 'flip_stitch': [b'Yes'],
     I + 'sample_motor_stack/detector_distance': [100.], I + 'sample_motor_stack/detector_distance@units': 'mm'})
 `)
 	check(t,
 		expectation{name: "old.h5", flats: oneGroup, darks: "darks", step: -2},
 		expectation{name: "stopped.h5", flats: oneGroup, darks: "darks", warnings: words("12 of the 24")},
-		expectation{name: "helical.h5", refusal: words("helical.h5", "scan_type")},
+		expectation{name: "helical.h5", flats: oneGroup, darks: "darks", warnings: words("scan_type", "--pitch")},
 	)
+	for angles, want := range map[string]float64{"": -4, "0:-180": 4} {
+		near(t, "the pitch", []float64{open(t, "pitch.h5", flags{Angles: angles}).Bench.PitchRows}, want)
+	}
 	near(t, "the angles", degrees(open(t, "dropped.h5", flags{}))[1:5], -80, -70, -50, -40)
-	if scan := open(t, "stitch.h5", flags{}); scan.Distance != 10 || scan.OffsetAxisSource == "" {
+	if scan := open(t, "stitch.h5", flags{}); scan.Distance != 10 || scan.Bench.PitchRows != 0 || scan.OffsetAxisSource == "" {
 		t.Errorf("got %+v", scan)
 	}
 }
@@ -183,6 +187,30 @@ hdf5('fxi.h5', {'img_tomo': views, 'img_bkg': flats, 'img_bkg_avg': flats[:1], '
 		expectation{name: "cycle.h5", flats: cycles, darks: "darks"},
 		expectation{name: "fxi.h5", flats: oneGroup, darks: "darks", step: 2, pixelSize: 2e-6},
 	)
+}
+
+func TestNXtomosTranslations(t *testing.T) {
+	generate(t, `
+def moved(name, system=None, **along):
+    fields = {'instrument/detector/x_pixel_size': 1., 'instrument/detector/y_pixel_size': 2.}
+    fields |= {'sample/%s_translation' % axis: places for axis, places in along.items()}
+    nxtomo(name, fields | {k + '@units': 'um' for k in fields} | ({'@NeXus_Coordinate_System': system} if system else {}))
+jumps = np.where(np.isnan(turn), 0, 4. * (turn // 15 % 2))
+moved('esrf.nx', z=-turn / 36), moved('nexus.nx', y=theta / 36), moved('beam.nx', 'McStas', z=turn)
+moved('jumps.nx', 'McStas', x=jumps, y=-2 * jumps)
+`)
+	for name, pitch := range map[string]float64{"esrf.nx": -1e-3, "nexus.nx": 1e-3} {
+		if scan := open(t, name, flags{}); scan.Bench.Pitch != pitch || scan.Bench.Aspect != 2 || scan.Warnings != nil {
+			t.Errorf("%s: got %+v, %q", name, scan.Bench, scan.Warnings)
+		}
+		if scan := open(t, name, flags{Shifted: true}); scan.Bench.Pitch != 0 {
+			t.Errorf("%s: what --shifts undoes is a pitch too", name)
+		}
+	}
+	contains(t, open(t, "beam.nx", flags{}).Warnings, "z_translation", "165um", "--shifts auto")
+	scan := open(t, "jumps.nx", flags{})
+	contains(t, scan.Warnings, "x_translation", "y_translation", "--shifts scanner")
+	near(t, "the second view's shift", append(scan.Shifts.Moves[1].Shift[:], scan.Bench.Pitch), -2, 2, 0)
 }
 
 // The files are written by ESRF's own package, which scripts/setup.sh installs.
@@ -238,7 +266,9 @@ save('named.nx', entry='my_sample', at_sample=False)
 			t.Errorf("%s: the offset axis is stated by %q", name, scan.OffsetAxisSource)
 		}
 	}
-	contains(t, open(t, "helical.nx", flags{}).Warnings, "y_translation", "1.65mm")
+	if scan := open(t, "helical.nx", flags{}); scan.Bench.Pitch != 0.36 || scan.Warnings != nil {
+		t.Errorf("got %+v, %q", scan.Bench, scan.Warnings)
+	}
 	if scan := open(t, "named.nx", flags{}); !scan.PixelOnDetector {
 		t.Errorf("the pixel size from %s is taken for the one at the sample", scan.PixelSizeSource)
 	}

@@ -59,8 +59,11 @@ func (e nxtomoEntry) complete(o *opener, s *parts) {
 				"if some are not, give --keys", e.file.Path, e.group)
 		}
 		o.readNXtomoInstrument(e.file, e.group, e.detector)
-		o.warnOfMotion(e)
 		return nil
+	}
+	s.travel = func(views []int, frames int) {
+		o.readPixelHeight(e.file)
+		o.followSample(e, views, frames)
 	}
 }
 
@@ -93,6 +96,17 @@ func (o *opener) readNXtomoInstrument(f *hdf5.File, entry, detector string) {
 	}
 	o.readFlips(f, entry, detector)
 }
+
+// readPixelHeight reads the y_pixel_size beside the field that gave the width.
+func (o *opener) readPixelHeight(f *hdf5.File) {
+	group, _, found := strings.Cut(o.scan.PixelSizeSource, "/x_pixel_size")
+	if found {
+		height, field := o.measure(f, nexusPixel, group, "y_pixel_size")
+		o.scan.Bench.SetPixel(o.scan.PixelSize, height, o.scan.Projections.Info().Shape[1], field)
+	}
+}
+
+func isMcStas(system string) bool { return strings.EqualFold(system, "McStas") }
 
 func isSet(f *hdf5.File, flag string) bool {
 	v := f.Value(flag)
@@ -131,7 +145,7 @@ func (o *opener) readFlips(f *hdf5.File, entry, detector string) {
 	// that do not claim those, and have no turn about x, are in ESRF's: y, z and x.
 	horizontal, vertical, beam := turned[0], turned[1], turned[2]
 	system := f.Attribute(entry, "NeXus_Coordinate_System").Text
-	if !strings.EqualFold(system, "McStas") && (system != "" || !f.Has(transformations+"/rx")) {
+	if !isMcStas(system) && (system != "" || !f.Has(transformations+"/rx")) {
 		horizontal, vertical, beam = turned[1], turned[2], turned[0]
 	}
 	o.scan.FlippedColumns = flag("x_flipped") || vertical != beam
@@ -170,35 +184,4 @@ func (o *opener) halfTurns(f *hdf5.File, group string) (turned [3]bool) {
 		}
 	}
 	return turned
-}
-
-// warnOfMotion tells of a sample that is moved between the views, as in a helical scan.
-func (o *opener) warnOfMotion(e nxtomoEntry) {
-	const coarsePixel = 0.01 // cm, for a file that states none
-	pixel := o.scan.PixelSize
-	if pixel == 0 {
-		pixel = coarsePixel
-	}
-	keys, control := e.file.Value(e.keys).Numbers, e.file.Value(e.keysControl).Numbers
-	if len(control) == len(keys) {
-		keys = control
-	}
-	for _, name := range []string{"x_translation", "y_translation", "z_translation"} {
-		field := path.Join(e.group, "sample", name)
-		all := e.file.Value(field).Numbers
-		var places []float64
-		for frame, place := range all {
-			if len(keys) == len(all) && keys[frame] == keyProjection && !math.IsNaN(place) {
-				places = append(places, place*units.Centimetres(unitOf(e.file, field)))
-			}
-		}
-		if places == nil {
-			continue
-		}
-		if travel := slices.Max(places) - slices.Min(places); travel > pixel {
-			o.warnUnless("shifts", notice.Uncalibrated, "%s:%s moves the sample by %s during the scan, which is not followed: "+
-				"--shifts undoes small moves between views, and helical scans are not supported",
-				e.file.Path, field, units.FormatLength(travel))
-		}
-	}
 }

@@ -75,6 +75,9 @@ func (o *opener) assemble(s *parts) error {
 	if o.scan.AngleError == nil {
 		o.scan.AngleError = o.setAngles(s, sorted.views, frames.Shape[0])
 	}
+	if s.travel != nil {
+		s.travel(sorted.views, frames.Shape[0])
+	}
 	o.scan.Files, o.scan.Notes, o.scan.Warnings = unique(o.scan.Files), unique(o.scan.Notes), unique(o.scan.Warnings)
 	return nil
 }

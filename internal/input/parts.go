@@ -27,6 +27,8 @@ type parts struct {
 	// instrument records the sizes, energy and flips in the opener's scan, or refuses it. It is not called for a scan
 	// that only lends its flats or darks to another.
 	instrument func() error
+	// travel records how the sample moves, once the angles are known. Views holds their places among so many frames.
+	travel func(views []int, frames int)
 }
 
 // opened returns the part for an array that is open already.

@@ -51,6 +51,7 @@ func init() {
 		{name: "dataset", format: hdf5Format},
 		{name: "Zeiss scan", format: txrmFormat},
 		{name: "array", format: mrcFormat},
+		{name: "array", format: metaImageFormat},
 		{name: "array", format: rawFormat},
 		{name: "array", format: zarrFormat},
 		{name: "folder of frames", format: framesFormat},

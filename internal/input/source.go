@@ -39,6 +39,7 @@ type Options struct {
 	Endpoint  bool   // --endpoint
 	Threads   int    // --threads
 	Levelled  bool   // whether --air or --dose evens out the views
+	Shifted   bool   // whether --shifts moves them
 	// Lent has arrays that another program holds, by the names that stand for them in place of a file's.
 	Lent map[string]*store.Array
 

@@ -85,8 +85,9 @@ ome('oblong.zarr', dict(name='z'), [1, 1, 8, 2])
 		expectation{name: "ome.zarr", guessed: true, pixelSize: 6e-4},
 		expectation{name: "ome.zarr/0", guessed: true, pixelSize: 6e-4},
 		expectation{name: "turn.zarr", step: 30, pixelSize: 2e-4},
-		expectation{name: "oblong.zarr", guessed: true, pixelSize: 2e-4, warnings: words("2um by 8um")},
+		expectation{name: "oblong.zarr", guessed: true, pixelSize: 2e-4},
 	)
+	near(t, "the aspect", []float64{open(t, "oblong.zarr", flags{}).Bench.Aspect}, 4)
 }
 
 func TestAnMdocStatesWhatTheHeaderLacks(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/tomogl/tomogl/internal/format/hdf5"
+	"github.com/tomogl/tomogl/internal/format/metaimage"
 	"github.com/tomogl/tomogl/internal/format/mrc"
 	"github.com/tomogl/tomogl/internal/format/tiff"
 	"github.com/tomogl/tomogl/internal/format/units"
@@ -26,6 +27,13 @@ func VoxelSize(name string, files []string) (sides [3]float64, err error) {
 		sides, err = tiff.VoxelSize(t.file)
 	case mrcFormat:
 		sides, err = mrc.VoxelSize(t.file)
+	case metaImageFormat:
+		var image metaimage.Image
+		if image, err = metaimage.Open(t.file); image.Placed() {
+			for axis, side := range image.Spacing {
+				sides[2-axis] = side * units.Centimetres("mm")
+			}
+		}
 	case zarrFormat:
 		var axes []zarr.Axis
 		axes, err = zarr.Axes(t.path)

@@ -2,14 +2,12 @@ package input
 
 import (
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 
 	"github.com/tomogl/tomogl/internal/format/units"
 	"github.com/tomogl/tomogl/internal/format/zarr"
 	"github.com/tomogl/tomogl/internal/input/angles"
-	"github.com/tomogl/tomogl/internal/notice"
 	"github.com/tomogl/tomogl/internal/volume/store"
 )
 
@@ -51,10 +49,7 @@ func (o *opener) openZarr(t *target) (*parts, error) {
 	width, height := float64(column.Step*units.Centimetres(column.Unit)), float64(row.Step*units.Centimetres(row.Unit))
 	if usable(width) {
 		o.scan.PixelSize, o.scan.PixelSizeSource = units.Tidy(width), "the scale of "+t.path
-	}
-	if usable(width) && usable(height) && math.Abs(height-width)*float64(a.Shape[order[1]]) > width {
-		o.warn(notice.Geometry, "%s has pixels of %s by %s, and they are taken as square: the slices lie %[3]s apart, "+
-			"whatever the output states", t.path, units.FormatLength(width), units.FormatLength(height))
+		o.scan.Bench.SetPixel(width, height, a.Shape[order[1]], o.scan.PixelSizeSource)
 	}
 	return s, nil
 }

@@ -13,15 +13,24 @@ func TestScansThatAreNoCircleAreRefused(t *testing.T) {
 		maker             Maker
 		name, text, cause string
 	}{
-		{Waygate, pca, waygate + "[Helixscan]\nActive=1\n", "[Helixscan] is active"},
 		{Waygate, pca, waygate + "[CT]\nNoRotation=1\n", "radiographs"},
-		{TESCAN, settings, edit(tescan, `Vertical mode = "Helical"`), "Vertical mode"},
-		{TESCAN, settings, edit(tescan, `Vertical mode = "Cone beam"`, "vertical speed = 0.2"), "vertical speed"},
 		{TESCAN, settings, edit(tescan, "nr of sections = 3"), "stacked"},
 	} {
 		if _, err := readAs(t, c.maker, c.name, c.text); err == nil || !strings.Contains(err.Error(), c.cause) {
 			t.Errorf("got %v, want %q", err, c.cause)
 		}
+	}
+}
+
+func TestNikonsBench(t *testing.T) {
+	for changes, want := range map[string][]float64{ // laminography angle, stage offset, aspect, center row
+		"ObjectTilt=0.01 ObjectOffsetX=1":                  {0, 0, 0, 49.5},
+		"ObjectTilt=30":                                    {-30, 0, 0, 49.5},
+		"SrcToObject=25 SrcToDetector=50 ObjectOffsetX=-2": {0, -0.2, 0, 49.5},
+		"DetectorPixelSizeY=0.4 DetectorOffsetY=0.8":       {0, 0, 2, 51.5},
+	} {
+		s := read(t, edit(nikon, strings.Fields(changes)...))
+		near(t, changes, []float64{s.Bench.LaminoAngle, s.Bench.StageOffset, s.Bench.Aspect, s.CenterRow}, want...)
 	}
 }
 
@@ -43,6 +52,12 @@ func TestAKeyThatMovesTheFramesStopsARunAndOneThatCorrectsThemWarns(t *testing.T
 		files           []string
 	}{
 		{Waygate, pca, waygate + "[Helixscan]\nActive=0\n[BHC_Values]\nBHC_Param=0\n", "", "", nil},
+		{Waygate, pca, waygate + "[Helixscan]\nActive=1\n", "--pitch", stops, nil},
+		{Waygate, pca, edit(waygate, "Active=1"), "--vectors", stops, nil},
+		{Waygate, pca, waygate + "[Geometry]\nTilt=20\n", "--lamino-angle", stops, nil},
+		{TESCAN, settings, edit(tescan, `Vertical mode = "Helical"`), "--pitch", stops, nil},
+		{TESCAN, settings, edit(tescan, `Vertical mode = "Cone beam"`, "vertical speed = 0.2"), "--pitch", stops, nil},
+		{SkyScan, log, edit(skyScan, "Scanning Trajectory=SPIRAL"), "--pitch", stops, nil},
 		{Waygate, pca, edit(waygate, "DetectorRot=0.01"), "", "", nil},
 		{Waygate, pca, edit(waygate, "DetectorRot=0.5"), "DetectorRot", stops, nil},
 		{Waygate, pca, waygate + "[Image]\nRotation=90\n", "Rotation", stops, nil},

@@ -107,11 +107,9 @@ func TestWaygateAndTESCANRefusals(t *testing.T) {
 		maker             Maker
 		name, text, cause string
 	}{
-		{Waygate, pca, edit(waygate, "Active=1"), "helical"},
 		{Waygate, pca, edit(waygate, "FOD"), "FOD is missing"},
 		{Waygate, pca, edit(waygate, "RotationSector"), "RotationSector is missing"},
 		{Waygate, pca, edit(waygate, "VoxelSizeX", "Binning=1"), "VoxelSizeX is missing"},
-		{Waygate, pca, edit(waygate, "VoxelSizeY=0.2"), "square"},
 		{Waygate, pca, edit(waygate, "NumberImages=6"), "part_0005.tif is missing"},
 		{TESCAN, settings, edit(tescan, "SDD "), "SDD is missing"},
 		{TESCAN, settings, edit(tescan, "CT start angle ", "CT stop angle "), "Last angle"},

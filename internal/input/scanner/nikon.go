@@ -32,7 +32,8 @@ func (s *Scan) readNikon(file *ini) error {
 	keys := file.section("XTekCT")
 	for name := range file.sections {
 		if strings.Contains(name, "heli") || strings.Contains(strings.ToLower(filepath.Ext(s.Path)), "heli") {
-			file.fail("it describes a helical scan, and only circular ones are supported")
+			file.fail("it describes a helical scan, whose keys are not published: name its frames with a pattern, and give --geometry cone, " +
+				"the distances, --pixel-size, --angles and --pitch")
 		}
 	}
 	if keys.keys == nil {
@@ -45,9 +46,7 @@ func (s *Scan) readNikon(file *ini) error {
 	s.readDistances(keys, "SrcToObject", "SrcToDetector", unit)
 	s.readDetector(keys, "DetectorPixelsY", "DetectorPixelsX")
 	pixel := keys.positive("DetectorPixelSizeX")
-	if height := cmp.Or(keys.number("DetectorPixelSizeY"), pixel); math.Abs(height-pixel)*float64(s.Rows) > pixel {
-		file.fail("DetectorPixelSizeX is %g and DetectorPixelSizeY is %g, and only square pixels are supported", pixel, height)
-	}
+	s.Bench.SetPixel(pixel, keys.number("DetectorPixelSizeY"), s.Rows, s.Path)
 	s.PixelSize, s.White = pixel*unit, max(0, keys.number("WhiteLevel"))
 	count := keys.count("Projections", recon.MaxViews)
 	if file.err != nil {
@@ -67,16 +66,16 @@ func (s *Scan) readNikon(file *ini) error {
 // placeNikonAxis reads the offsets and tilts, which are in the unit of pixel.
 // Newer files place the axis at the object, and older ones on the detector.
 func (s *Scan) placeNikonAxis(keys section, pixel float64) {
-	half := float64(s.Columns) / 2
+	half, aspect := float64(s.Columns)/2, cmp.Or(s.Bench.Aspect, 1)
 	if tilt := keys.number("ObjectTilt"); math.Abs(tilt)*degree*half > harmless {
-		keys.fail("ObjectTilt is %g degrees: an axis that leans towards the source is not supported, only one that leans in the detector's plane", tilt)
+		s.Bench.LaminoAngle, s.Bench.Source = -tilt, s.Path // the axis's upper end leans towards the detector
 	} else if tilt != 0 {
 		s.note("ObjectTilt is %g degrees, which moves nothing by half a pixel, and is ignored", tilt)
 	}
 	if math.Abs(keys.number("ObjectOffsetY"))*half > harmless*keys.number("SrcToObject") {
 		s.notApplied(keys, "ObjectOffsetY", 0, "a shift of the axis along the beam", "--source-axis with its true distance")
 	}
-	s.CenterRow += keys.number("DetectorOffsetY") / pixel
+	s.CenterRow += keys.number("DetectorOffsetY") / pixel / aspect
 
 	top, bottom := keys.number("CentreOfRotationTop")/pixel, keys.number("CentreOfRotationBottom")/pixel
 	if !keys.has("CentreOfRotationBottom") {
@@ -84,7 +83,7 @@ func (s *Scan) placeNikonAxis(keys section, pixel float64) {
 	}
 	shift := float64((top + bottom) / 2)
 	if s.Tilt = keys.number("ObjectRoll"); !keys.has("ObjectRoll") {
-		s.Tilt = exact.Atan((bottom-top)/float64(s.Rows)) / degree
+		s.Tilt = exact.Atan((bottom-top)/float64(s.Rows)/aspect) / degree
 	}
 	if keys.has("ObjectOffsetX") {
 		shift = float64(keys.number("ObjectOffsetX") * s.Magnification() / pixel)
@@ -94,15 +93,13 @@ func (s *Scan) placeNikonAxis(keys section, pixel float64) {
 		return
 	}
 	sin, cos := exact.Sincos(s.Tilt * degree)
-	center := recon.Middle(s.Columns) + shift - keys.number("DetectorOffsetX")/pixel + (recon.Middle(s.Rows)-s.CenterRow)*sin/cos
+	center := recon.Middle(s.Columns) + shift - keys.number("DetectorOffsetX")/pixel + (recon.Middle(s.Rows)-s.CenterRow)*aspect*sin/cos
 	s.Center = &center
 
-	// An axis beside the central ray is taken to lie on it, which turns the detector.
+	// Taking an axis beside the central ray to lie on it turns the detector, which blurs a slice's rim.
 	distance := s.SourceDetector / s.PixelSize
-	if blur := math.Abs(shift) * half * half / (distance * distance); blur > 2*harmless {
-		s.warn(notice.Geometry, "the axis lies %.0f columns beside the ray that is square to the detector, "+
-			"which is not modelled: the rim of a slice may be blurred by %.1f pixels",
-			math.Abs(shift), blur)
+	if blur := math.Abs(shift) * half * half / (distance * distance); blur > harmless {
+		s.Bench.StageOffset, s.Bench.Source = units.Tidy(shift*s.PixelSize/s.Magnification()), s.Path
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/tomogl/tomogl/internal/format/textfile"
+	"github.com/tomogl/tomogl/internal/format/units"
 	"github.com/tomogl/tomogl/internal/notice"
 	"github.com/tomogl/tomogl/recon"
 )
@@ -31,6 +32,13 @@ type Bench struct {
 	Curved bool
 	// Source names the file or field that says so. It is only for display.
 	Source string
+}
+
+// SetPixel sets the aspect of a pixel whose sides a source states, unless so many rows differ from square ones by under a pixel in all.
+func (b *Bench) SetPixel(width, height float64, rows int, source string) {
+	if height > 0 && !math.IsInf(height, 0) && math.Abs(height-width)*float64(rows) > width {
+		b.Aspect, b.Source = units.Tidy(height/width), source
+	}
 }
 
 // Scan is what a scanner's file says. Lengths are in cm, and detector positions
@@ -100,6 +108,13 @@ func (s *Scan) unlessAtRest(code notice.Code, keys section, key string, rest flo
 		s.Warnings = append(s.Warnings, code.Asked(keys.path, fmt.Sprintf("%s (%s=%s)", what, key, keys.text(key)), flag))
 	}
 }
+
+// notFollowed stops a scan on another path than a circle, unless a flag describes that. No maker publishes the keys that do.
+func (s *Scan) notFollowed(what, flag string) {
+	s.Warnings = append(s.Warnings, notice.Uncalibrated.Asked(s.Path, what, flag))
+}
+
+const givePitch = "--pitch with the travel in one turn"
 
 // harmless is how far, in pixels, a key that is ignored may move the detector's edge.
 const harmless = 0.5

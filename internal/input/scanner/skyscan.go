@@ -2,6 +2,7 @@ package scanner
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"os"
 	"path/filepath"
@@ -64,12 +65,13 @@ func (s *Scan) readSkyScan(file *ini) error {
 	return file.err
 }
 
-// checkSkyScanKind refuses all but one circle with one position of the camera.
+// checkSkyScanKind stops all but one circle with one position of the camera.
 func (s *Scan) checkSkyScanKind(keys section) {
 	const trajectory, positions, parts = "Scanning Trajectory", "Number Of Horizontal Offset Positions", "Number of connected scans"
+	if keys.has(trajectory) && !keys.is(trajectory, "round") {
+		s.notFollowed(fmt.Sprintf("another path than a circle (%s=%s)", trajectory, keys.text(trajectory)), givePitch)
+	}
 	switch {
-	case keys.has(trajectory) && !keys.is(trajectory, "round"):
-		keys.fail("%s is %s: helical and spiral scans are not supported, only ROUND ones", trajectory, keys.text(trajectory))
 	case keys.number(positions) > 1:
 		keys.fail("%s is %s: scans that join several positions of the camera are not supported", positions, keys.text(positions))
 	case keys.number(parts) > 1 && !keys.has("Current scan number"):

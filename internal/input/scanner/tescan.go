@@ -2,6 +2,7 @@ package scanner
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
@@ -34,7 +35,7 @@ func (k tescanKeys) number(names ...string) float64 {
 func (s *Scan) readTESCAN(file *ini) error {
 	const mm = 0.1
 	k := tescanKeys{file}
-	k.checkKind()
+	s.checkTESCANKind(k)
 	distances, _ := k.find("SOD")
 	s.readDistances(distances, "SOD", "SDD", mm)
 	if camera, _ := k.find("Rows"); camera.has("Rows") {
@@ -65,17 +66,16 @@ func (s *Scan) readTESCAN(file *ini) error {
 	return file.err
 }
 
-// checkKind refuses all but one circle.
-func (k tescanKeys) checkKind() {
-	const remedy = "helical and stacked scans are not supported, only one circle"
-	if keys, mode := k.find("Vertical mode"); keys.has(mode) && !keys.is(mode, "cone") {
-		k.fail("%s is %q: %s", mode, keys.text(mode), remedy)
-	}
-	if speed := k.number("vertical speed"); speed != 0 {
-		k.fail("vertical speed is %g: %s", speed, remedy)
-	}
-	if sections := k.number("nr of sections"); sections > 1 {
-		k.fail("nr of sections is %g: %s", sections, remedy)
+// checkTESCANKind stops all but one circle.
+func (s *Scan) checkTESCANKind(k tescanKeys) {
+	keys, mode := k.find("Vertical mode")
+	switch speed := k.number("vertical speed"); {
+	case k.number("nr of sections") > 1:
+		k.fail("nr of sections is %g: stacked scans are not joined", k.number("nr of sections"))
+	case speed != 0:
+		s.notFollowed(fmt.Sprintf("a helical path (vertical speed=%g)", speed), givePitch)
+	case keys.has(mode) && !keys.is(mode, "cone"):
+		s.notFollowed(fmt.Sprintf("another path than a circle (%s=%s)", mode, keys.text(mode)), givePitch)
 	}
 }
 
@@ -91,9 +91,9 @@ func (k tescanKeys) magnifiedVoxel(magnification float64) float64 {
 
 func (s *Scan) readTESCANCorrections(k tescanKeys) {
 	keys, _ := k.find("SOD")
-	for _, key := range []string{"Tilt", "Skew", "Slant"} {
-		s.notTurned(keys, key, "a turn of the detector", "")
-	}
+	s.notTurned(keys, "Skew", "a turn of the detector", "--tilt auto")
+	s.notTurned(keys, "Slant", "a turn of the detector", "--slant auto")
+	s.notTurned(keys, "Tilt", "a turn of the detector", "--tip with that angle, and the sign that gives round sections")
 	s.notApplied(keys, "EFOV axis", 0, "an extended field of view", "--offset-axis")
 	s.asksFor(keys, "bhc", 0, "a correction of beam hardening", "--hardening auto")
 	s.asksFor(keys, "bhc2", 0, "a correction of beam hardening", "--hardening auto")

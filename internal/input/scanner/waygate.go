@@ -22,10 +22,11 @@ var Waygate = Maker{
 func (s *Scan) readWaygate(file *ini) error {
 	const mm = 0.1
 	geometry, scan, image := file.section("Geometry"), file.section("CT"), file.section("Image")
-	for _, name := range []string{"Trajectory", "Helixscan", "Helix"} {
-		if file.section(name).number("Active") != 0 {
-			file.fail("its [%s] is active: helical and other paths are not supported, only circular ones", name)
-		}
+	helix := slices.ContainsFunc([]string{"Helixscan", "Helix"}, func(name string) bool { return file.section(name).number("Active") != 0 })
+	if helix {
+		s.notFollowed("a helical path (an active [Helixscan])", givePitch)
+	} else if file.section("Trajectory").number("Active") != 0 {
+		s.notFollowed("another path than a circle (an active [Trajectory])", "--vectors with each view's pose")
 	}
 	if scan.number("NoRotation") != 0 {
 		file.fail("NoRotation is set, so its frames are radiographs from one side")
@@ -37,7 +38,7 @@ func (s *Scan) readWaygate(file *ini) error {
 	}
 	s.PixelSize, s.White = s.waygatePixel(file)*mm, max(0, image.number("FreeRay"))
 	s.notTurned(geometry, "DetectorRot", "a turn of the detector", "--tilt auto")
-	s.notTurned(geometry, "Tilt", "a tilt of the axis", "")
+	s.notTurned(geometry, "Tilt", "a tilt of the axis", "--lamino-angle with that angle, and the sign that gives sharp slices")
 	s.notApplied(image, "Rotation", 0, "a turn of the frames", "")
 	s.notApplied(image, "MirrorX", 0, "mirrored frames", "")
 	s.notApplied(image, "MirrorY", 0, "mirrored frames", "")
@@ -150,8 +151,6 @@ func (s *Scan) waygatePixel(file *ini) float64 {
 		keys, across, down, scale = file.section("Detector"), "PixelsizeX", "PixelsizeY", 1
 	}
 	width := keys.positive(across)
-	if height := cmp.Or(keys.number(down), width); math.Abs(height-width)*float64(s.Rows) > width {
-		file.fail("%s is %g and %s is %g, and only square pixels are supported", across, width, down, height)
-	}
+	s.Bench.SetPixel(width, keys.number(down), s.Rows, s.Path)
 	return width * scale
 }

@@ -5,15 +5,18 @@ package vectors
 import (
 	"bufio"
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"math"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/tomogl/tomogl/geometry"
 	"github.com/tomogl/tomogl/internal/input/angles"
+	"github.com/tomogl/tomogl/recon"
 )
 
 const (
@@ -31,34 +34,38 @@ type Frames struct {
 	Placement *Placement
 }
 
-// Placement is where frames lie in RTK's detector coordinates.
-type Placement struct {
-	// First is the first pixel's centre. Column and Row are the steps to the next ones.
-	First, Column, Row [2]float64
-}
-
 // Poses is what a file says.
 type Poses struct {
 	Trajectory *geometry.Trajectory
-	// Scaled is set unless the file leaves the pixels' size open, as matrices do.
-	Scaled bool
 	// Notes tell the user what the file was taken for.
 	Notes []string
 	// Files lists those that were read.
 	Files []string
 }
 
-// Table is the numbers of some views.
+// Table is the numbers of some views, of which each has [Width].
 type Table struct {
-	Source string
-	Views  [][Width]float64
+	Source  string
+	Numbers []float64
 	// Matrices is set if they are 3 x 4 matrices, and not ASTRA's vectors.
 	Matrices bool
 	lines    []int
 }
 
+// ownHeading is how [Write] starts a table.
+var ownHeading = regexp.MustCompile(`^\W*#\s*(cone|parallel) beam on a (flat|curved) detector`)
+
 // Parse reads poses from the text of the named file.
 func Parse(source, text string, frames Frames) (Poses, error) {
+	if strings.HasPrefix(strings.TrimSpace(text), "<") {
+		return parseRTK(source, text, frames)
+	}
+	if own := ownHeading.FindStringSubmatch(text); own != nil {
+		if err := agree(source, frames.Detector.Beam, geometry.Beam(own[1])); err != nil {
+			return Poses{}, err
+		}
+		frames.Detector.Beam, frames.Detector.Curved = geometry.Beam(own[1]), frames.Detector.Curved || own[2] == "curved"
+	}
 	columns, err := angles.Columns(source, text)
 	if err != nil {
 		return Poses{}, err
@@ -72,71 +79,68 @@ func Parse(source, text string, frames Frames) (Poses, error) {
 		return Poses{}, fmt.Errorf("%s has %d lines of %d numbers: each view needs a line of 12, which are the source, the detector's middle, "+
 			"the step to the next column and that to the next row, or three lines of 4 for a matrix", source, len(lines), len(columns))
 	}
-	var values []float64
 	for row, line := range lines {
-		if len(values)%Width == 0 {
+		if len(t.Numbers)%Width == 0 {
 			t.lines = append(t.lines, line)
 		}
 		for _, column := range columns {
-			values = append(values, column.Values[row])
+			t.Numbers = append(t.Numbers, column.Values[row])
 		}
 	}
-	t.Fill(values)
 	return t.Poses(frames)
-}
-
-// Fill sets the views to some numbers, of which each has [Width].
-func (t *Table) Fill(values []float64) {
-	for view := range slices.Chunk(values, Width) {
-		t.Views = append(t.Views, [Width]float64(view))
-	}
 }
 
 // Poses returns the table's.
 func (t Table) Poses(frames Frames) (Poses, error) {
-	if err := frames.check(t.Source, len(t.Views)); err != nil {
+	if err := frames.check(t.Source, len(t.Numbers)/Width); err != nil {
 		return Poses{}, err
 	}
-	for view, numbers := range t.Views {
-		if i := slices.IndexFunc(numbers[:], func(x float64) bool { return math.IsNaN(x - x) }); i >= 0 {
-			return Poses{}, fmt.Errorf("%s: number %d of view %d is %v, which is not finite", place(t.Source, t.lines, view), i+1, view, numbers[i])
-		}
+	if i := slices.IndexFunc(t.Numbers, func(x float64) bool { return math.IsNaN(x - x) }); i >= 0 {
+		return Poses{}, fmt.Errorf("%s: number %d of view %d is %v, which is not finite", place(t.Source, t.lines, i/Width), i%Width+1, i/Width, t.Numbers[i])
 	}
+	read := t.vectors
 	if t.Matrices {
-		return t.matrices(frames.Detector)
+		read = t.matrices
 	}
-	setup := frames.Detector
-	setup.Beam = cmp.Or(setup.Beam, geometry.Cone)
-	poses := make([]geometry.Pose, len(t.Views))
-	for view, numbers := range t.Views {
-		for i := range numbers {
-			numbers[i] /= mm
-		}
-		at := func(i int) geometry.Vector { return geometry.Vector(numbers[3*i:]) }
-		poses[view] = geometry.Pose{Source: at(0), Detector: at(1), Column: at(2), Row: at(3)}
-	}
-	trajectory, err := geometry.FromVectors(setup, poses)
+	trajectory, err := read(frames.Detector)
 	if err != nil {
 		return Poses{}, located(t.Source, t.lines, err)
 	}
-	return Poses{Trajectory: trajectory, Scaled: true}, nil
+	return Poses{Trajectory: trajectory}, agree(t.Source, frames.Detector.Beam, trajectory.Beam)
 }
 
-func (t Table) matrices(setup geometry.Setup) (Poses, error) {
-	matrices := make([]geometry.Matrix, len(t.Views))
-	for view, n := range t.Views {
-		for row := range matrices[view] {
-			matrices[view][row] = [4]float64{n[4*row] * mm, n[4*row+1] * mm, n[4*row+2] * mm, n[4*row+3]}
+func (t Table) vectors(setup geometry.Setup) (*geometry.Trajectory, error) {
+	const rounding = 1e-4
+	var poses []geometry.Pose
+	directions := setup.Beam == ""
+	for view := range slices.Chunk(t.Numbers, Width) {
+		at := func(i int) geometry.Vector { return geometry.Vector{view[i] / mm, view[i+1] / mm, view[i+2] / mm} }
+		poses = append(poses, geometry.Pose{Source: at(0), Detector: at(3), Column: at(6), Row: at(9)})
+		directions = directions && math.Abs(geometry.Vector(view).Length()-1) < rounding
+	}
+	if directions {
+		return nil, errors.New("each view starts with a vector of length 1, as a parallel beam's direction is: " +
+			"add --geometry parallel, or --geometry cone for a source 1mm from the origin")
+	}
+	setup.Beam = cmp.Or(setup.Beam, geometry.Cone)
+	return geometry.FromVectors(setup, poses)
+}
+
+func (t Table) matrices(setup geometry.Setup) (*geometry.Trajectory, error) {
+	matrices := make([]geometry.Matrix, len(t.Numbers)/Width)
+	for i, number := range t.Numbers {
+		if i%4 < 3 {
+			number *= mm
 		}
+		matrices[i/Width][i/4%3][i%4] = number
 	}
-	trajectory, err := geometry.FromMatrices(setup, matrices)
-	if err != nil {
-		return Poses{}, located(t.Source, t.lines, err)
-	}
-	return Poses{Trajectory: trajectory}, agree(t.Source, setup.Beam, trajectory.Beam)
+	return geometry.FromMatrices(setup, matrices)
 }
 
 func (f Frames) check(source string, poses int) error {
+	if poses == 0 || poses > recon.MaxViews {
+		return fmt.Errorf("%s has %d poses, and a scan has 1 to %d views", source, poses, recon.MaxViews)
+	}
 	if f.Views != 0 && poses != f.Views {
 		return fmt.Errorf("%s has %d poses, but the scan has %d views: give one for each view, without flats and darks", source, poses, f.Views)
 	}
@@ -159,16 +163,28 @@ func place(source string, lines []int, view int) string {
 	return fmt.Sprintf("%s, line %d", source, lines[view])
 }
 
-func located(source string, _ []int, err error) error { return fmt.Errorf("%s: %w", source, err) }
+// located adds to an error the file, and the line of the view that it is about.
+func located(source string, lines []int, err error) error {
+	if bad := (geometry.PoseError{}); errors.As(err, &bad) {
+		source = place(source, lines, bad.View)
+	}
+	return fmt.Errorf("%s: %w", source, err)
+}
 
-// Numbers returns ASTRA's vectors of a trajectory, view by view.
-func Numbers(t *geometry.Trajectory) (numbers []float64) {
+// Numbers returns ASTRA's vectors of a trajectory, view by view. A parallel beam's direction has the length 1.
+func Numbers(t *geometry.Trajectory) (numbers []float64, err error) {
+	if t.Beam == geometry.Fan && t.Rows > 1 {
+		return nil, errors.New("each row of a fan beam has a source of its own, which no pose can describe: use --geometry cone")
+	}
 	for _, p := range t.Poses() {
 		for _, length := range slices.Concat(p.Source[:], p.Detector[:], p.Column[:], p.Row[:]) {
 			numbers = append(numbers, millimetres(length))
 		}
+		if direction := p.Source.Unit(); t.SourceAxis == 0 {
+			copy(numbers[len(numbers)-Width:], direction[:])
+		}
 	}
-	return numbers
+	return numbers, nil
 }
 
 // millimetres returns, where there is one, the length that reads back as the same number of cm.
@@ -182,16 +198,21 @@ func millimetres(length float64) float64 {
 	return product
 }
 
-// Write writes a trajectory as a table of ASTRA's vectors.
-func Write(w io.Writer, t *geometry.Trajectory) error {
+// Write writes the [Numbers] of a trajectory as a table, under a comment that tells [Parse] its beam and its detector.
+func Write(w io.Writer, s geometry.Setup, numbers []float64, separator string) error {
 	text := bufio.NewWriter(w)
-	fmt.Fprintf(text, "# %s beam, in mm: the source or the rays' direction, the detector's middle, the steps to the next column and row\n", t.Beam)
-	for view := range slices.Chunk(Numbers(t), Width) {
+	beam, first := geometry.Cone, "the source"
+	if s.SourceAxis == 0 {
+		beam, first = geometry.Parallel, "the rays' direction"
+	}
+	fmt.Fprintf(text, "# %s beam on a %s detector. In mm: %s / the detector's middle / the step to the next column / to the next row\n",
+		beam, map[bool]string{false: "flat", true: "curved"}[s.Curved], first)
+	for view := range slices.Chunk(numbers, Width) {
 		var fields []string
 		for _, number := range view {
 			fields = append(fields, strconv.FormatFloat(number, 'g', -1, 64))
 		}
-		fmt.Fprintln(text, strings.Join(fields, " "))
+		fmt.Fprintln(text, strings.Join(fields, separator))
 	}
 	return text.Flush()
 }
