@@ -193,6 +193,25 @@ func (s Setup) AtAxis(length float64) float64 {
 	return length * s.SourceAxis / s.SourceDetector
 }
 
+// Magnification returns the size of the image on the detector of a unit length at the axis.
+func (s Setup) Magnification() float64 {
+	if s.Beam == Parallel {
+		return 1
+	}
+	return s.SourceDetector / s.SourceAxis
+}
+
+// Aspect returns a pixel's height over its width.
+func (s Setup) Aspect() float64 { return s.PixelHeight / s.PixelWidth }
+
+// RowSlope returns how much steeper the rays of each row are than those of the row before, or 0 if they are not.
+func (s Setup) RowSlope() float64 {
+	if s.Beam != Cone {
+		return 0
+	}
+	return s.PixelHeight / s.SourceDetector
+}
+
 // Measured reports whether the poses were given one by one.
 func (t *Trajectory) Measured() bool { return t.poses != nil }
 
@@ -203,6 +222,9 @@ func (t *Trajectory) Level() bool { return !t.Measured() && t.Pitch == 0 && t.La
 func (t *Trajectory) Square() bool {
 	return !t.Measured() && !t.Curved && t.Slant == 0 && t.Tip == 0 && t.Tilt == 0
 }
+
+// Plain reports whether it is a level circle with a square detector and square pixels.
+func (t *Trajectory) Plain() bool { return t.Level() && t.Square() && t.PixelHeight == t.PixelWidth }
 
 // Axis returns the direction of the rotation axis, about which the angles rise anticlockwise.
 func (t *Trajectory) Axis() Vector { return t.frame.z }
@@ -216,6 +238,20 @@ func (t *Trajectory) Bench(view int) (point, u, b Vector) {
 	f := t.frame
 	return f.origin.Plus(f.z.Times(t.Pitch * (t.Angles[view] - t.middle) / (2 * math.Pi))),
 		f.x.Times(cos).Plus(f.y.Times(sin)), f.y.Times(cos).Minus(f.x.Times(sin))
+}
+
+// Chord describes the plane, parallel to the axis, in which a view has the rays that a square and flat detector would
+// see in a column. It returns the plane's point that is nearest to that of [Trajectory.Bench], and its fan angle.
+func (t *Trajectory) Chord(view int, column float64) (nearest Vector, fan float64) {
+	point, u, b := t.Bench(view)
+	aside := t.AtAxis((column - t.Center) * t.PixelWidth)
+	if t.Beam != Parallel {
+		_, level := exact.Sincos(t.LaminoAngle)
+		fan = exact.Atan(aside / (t.SourceAxis * level))
+	}
+	_, cos := exact.Sincos(fan)
+	normal, _ := turn(u, b, -fan)
+	return point.Plus(normal.Times(aside * cos)), fan
 }
 
 // Pose returns a view's.
