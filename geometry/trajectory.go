@@ -318,9 +318,11 @@ func (t *Trajectory) Sample(columns, rows Sampling) *Trajectory {
 	return &n
 }
 
-// Redetect returns the trajectory with another flat detector of that size, which has a pose for each view.
-func (t *Trajectory) Redetect(columns, rows int, poses []Pose) *Trajectory {
+// WithDetector returns the trajectory that has the same sources and another, flat detector.
+// Of the setup it takes that detector's size, its pixel's size, Center and RowOffset.
+func (t *Trajectory) WithDetector(s Setup, poses []Pose) *Trajectory {
 	n := *t
-	n.Columns, n.Rows, n.Curved, n.Slant, n.Tip, n.Tilt, n.poses = columns, rows, false, 0, 0, 0, poses
+	n.Columns, n.Rows, n.PixelWidth, n.PixelHeight, n.Center, n.RowOffset = s.Columns, s.Rows, s.PixelWidth, s.PixelHeight, s.Center, s.RowOffset
+	n.Curved, n.Slant, n.Tip, n.Tilt, n.poses = false, 0, 0, 0, poses
 	return &n
 }

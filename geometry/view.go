@@ -40,7 +40,12 @@ func (t *Trajectory) View(view int) View {
 // Project returns the column and the row that see a point.
 func (v *View) Project(p Vector) (column, row float64) {
 	depth := v.Depth.At(p)
-	column, row = v.Across.At(p)/depth, v.Down.At(p)/depth
+	return v.Pixel(v.Across.At(p)/depth, v.Down.At(p)/depth)
+}
+
+// Pixel returns the column and the row whose ray meets the detector's plane that many steps from the principal point.
+func (v *View) Pixel(across, down float64) (column, row float64) {
+	column, row = across, down
 	if v.arc != 0 {
 		tangent := column / v.arc
 		column, row = float64(v.arc*exact.Atan(tangent)), row/math.Sqrt(1+float64(tangent*tangent))
@@ -60,6 +65,18 @@ func (v *View) Ray(column, row float64) (end, direction Vector) {
 		return end, v.Source
 	}
 	return end, end.Minus(v.Source)
+}
+
+// Edges returns the middles of the detector's four edges, as (column, row).
+func (v *View) Edges() [4][2]float64 {
+	c, r := v.middle[0], v.middle[1]
+	return [4][2]float64{{-0.5, r}, {c + c + 0.5, r}, {c, -0.5}, {c, r + r + 0.5}}
+}
+
+// Corners returns the detector's, as (column, row).
+func (v *View) Corners() [4][2]float64 {
+	c, r := v.middle[0]+v.middle[0]+0.5, v.middle[1]+v.middle[1]+0.5
+	return [4][2]float64{{-0.5, -0.5}, {c, -0.5}, {-0.5, r}, {c, r}}
 }
 
 // Aside returns the function that tells, in one view, how far the ray of a column in the middle row passes beside the

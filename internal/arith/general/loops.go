@@ -1,0 +1,190 @@
+// Package general holds the tables and the inner loops of the backprojector and the projector that take any poses.
+//
+// Both work on blocks of voxels or rays in two steps. The first finds where each falls among the samples of a plane,
+// and the second interpolates there, or for the projector's transpose adds there. The four samples of one interpolation
+// lie side by side in memory, so no processor needs a gather instruction.
+package general
+
+//go:generate go run -C ../asmgen -tags purego . ../general
+
+import (
+	"math"
+
+	"github.com/tomogl/tomogl/internal/arith/formula"
+	"github.com/tomogl/tomogl/internal/arith/isa"
+	"github.com/tomogl/tomogl/internal/arith/vector"
+)
+
+// Block is the most voxels or rays that one call takes. Their number n must be a multiple of vector.Lanes.
+// A loop may fill more of its result's arrays than n.
+const Block = 256
+
+// Affine has the factors of x, y and z, and an offset.
+type Affine [4]float32
+
+func (f *Affine) at(x, y, z float32) float32 {
+	return ((float32(x*f[0]) + float32(y*f[1])) + float32(z*f[2])) + f[3]
+}
+
+// Pixels are some of a slice's.
+type Pixels struct{ X, Y [Block]float32 }
+
+// Taps say where each voxel or ray falls on a plane of samples.
+type Taps struct {
+	// Index counts pairs of samples. From there on lie the upper and the lower one on the left, and those on the right.
+	Index [Block]int32
+	// Left and Right are the weights of the two columns, and Down the share of the lower row.
+	Left, Right, Down [Block]float32
+}
+
+// Plane describes the samples. Positions are clamped to Low and High, which have a column and a row and are not
+// negative. Their Index is Base + column*Steps[0] + row*Steps[1].
+type Plane struct {
+	Low, High [2]float32
+	Steps     [2]int32
+	Base      int32
+}
+
+// split returns one direction's part of an index, and the fraction that is left of the position.
+func (p *Plane) split(direction int, position float32) (int32, float32) {
+	position = min(max(position, p.Low[direction]), p.High[direction])
+	whole := int32(position)
+	return whole * p.Steps[direction], position - float32(whole)
+}
+
+// set fills in one of the taps.
+func (t *Taps) set(i int, plane *Plane, column, row, weight float32) {
+	across, right := plane.split(0, column)
+	down, lower := plane.split(1, row)
+	t.Index[i], t.Right[i], t.Down[i] = across+plane.Base+down, float32(right*weight), lower
+	t.Left[i] = weight - t.Right[i]
+}
+
+// Set is one implementation of every loop. A field is documented by the plain Go function that defines its
+// result. The assembly twins give the same bits, and so do the shaders general*.comp.
+type Set struct {
+	Project          func(taps *Taps, pixels *Pixels, view *View, plane *Plane, z float32, n int)
+	Turns, HalfTurns func(taps *Taps, pixels *Pixels, view *View, z float32, n int)
+
+	Aim   func(rays *Rays, column *Column, rows, present []float32, first int)
+	Cross func(taps *Taps, rays *Rays, plane *Plane, depth float32, n int)
+
+	Interpolate func(sums, samples []float32, taps *Taps)
+	Scatter     func(cells, values []float32, taps *Taps)
+}
+
+// Loops has the set for each processor.
+var Loops = isa.NewTable(&Set{projectGo, turnsGo, halfTurnsGo, aimGo, crossGo, interpolateGo, scatterGo})
+
+// projectGo finds where a view sees some pixels of the slice at z. They are weighted by the squared magnification.
+func projectGo(taps *Taps, pixels *Pixels, view *View, plane *Plane, z float32, n int) {
+	for i := range n {
+		x, y := pixels.X[i], pixels.Y[i]
+		magnification := vector.Reciprocal(view.Depth.at(x, y, z))
+		column := float32(view.Across.at(x, y, z)*magnification) + view.Principal[0]
+		row := float32(view.Down.at(x, y, z)*magnification) + view.Principal[1]
+		taps.set(i, plane, column, row, float32(float32(magnification*magnification)*view.Weight))
+	}
+}
+
+// ramp goes from -1/2 to 1/2 while x does.
+func ramp(x float32) float32 { return min(max(x, -0.5), 0.5) }
+
+// share returns how much of a ramp of that steepness lies between two places.
+func share(phase, behind, ahead, steepness float32) float32 {
+	return ramp(float32((ahead-phase)*steepness)) - ramp(float32((behind-phase)*steepness))
+}
+
+// LeastOverlap bounds the width of a helix's ramps from below, in radians, for voxels outside the field of view.
+const LeastOverlap = 1.0 / 64
+
+// turnsGo gives a view of a helix its share among those that see a voxel from the same side: see [Helix].
+func turnsGo(taps *Taps, pixels *Pixels, view *View, z float32, n int) {
+	for i := range n {
+		x, y := pixels.X[i], pixels.Y[i]
+		steepness := vector.Reciprocal(max(view.Overlap.at(x, y, z), LeastOverlap))
+		weight := share(view.Phase.at(x, y, z), view.Behind, view.Ahead, steepness)
+		taps.Left[i] *= weight
+		taps.Right[i] *= weight
+	}
+}
+
+// Arctangent has the factors of t, t³, t⁵ and t⁷ in (1 + t²) atan(t).
+var Arctangent = [4]float32{1, 2.0 / 3, -2.0 / 15, 2.0 / 35}
+
+// halfTurnsGo gives a view of a cone's helix its share among those that see a voxel along the same line, from either side.
+func halfTurnsGo(taps *Taps, pixels *Pixels, view *View, z float32, n int) {
+	for i := range n {
+		x, y := pixels.X[i], pixels.Y[i]
+		depth := view.Depth.at(x, y, z)
+		t := min(max(float32(view.Tangent.at(x, y, z)*vector.Reciprocal(depth)), -1), 1)
+		square, odd := float32(t*t), Arctangent[3]
+		for k := 2; k >= 0; k-- {
+			odd = float32(odd*square) + Arctangent[k]
+		}
+		phase := view.Phase.at(x, y, z) + float32(float32(odd*t)*depth)
+		reach := float32(float32((square+1)*(math.Pi/2)) * depth)
+		weight := float32(share(phase, 0-reach, reach, view.Steepness) * depth)
+		taps.Left[i] *= weight
+		taps.Right[i] *= weight
+	}
+}
+
+// Rays cross the planes of a volume at Origin + depth*Slope, which have a column and a row of the plane.
+type Rays struct {
+	Origin, Slope [2][Block]float32
+	// Length is the path from one plane to the next.
+	Length [Block]float32
+}
+
+// overRoot returns the reciprocal square root, as a formula does.
+func overRoot(x float32) float32 {
+	r := math.Float32frombits(formula.RootBits - math.Float32bits(x)>>1)
+	for range 2 {
+		r *= 1.5 - float32(float32(float32(x*0.5)*r)*r)
+	}
+	return r
+}
+
+// aimGo works out the rays of some of a column's rows, into the places from first on. Present is 0 for a row that is not there.
+func aimGo(rays *Rays, column *Column, rows, present []float32, first int) {
+	for k, row := range rows {
+		i, square := first+k, column.Squares[0]
+		scale := vector.Reciprocal(column.Lead.at(row))
+		for d := range 2 {
+			slope := float32(column.Slope[d].at(row) * scale)
+			rays.Origin[d][i], rays.Slope[d][i] = column.Origin[d].at(row)*scale, slope
+			square += float32(float32(slope*slope) * column.Squares[1+d])
+		}
+		rays.Length[i] = float32(square*overRoot(square)) * present[k]
+	}
+}
+
+// crossGo finds where rays cross the plane at a depth. They are weighted by their length.
+func crossGo(taps *Taps, rays *Rays, plane *Plane, depth float32, n int) {
+	for i := range n {
+		taps.set(i, plane, float32(depth*rays.Slope[0][i])+rays.Origin[0][i], float32(depth*rays.Slope[1][i])+rays.Origin[1][i], rays.Length[i])
+	}
+}
+
+// interpolateGo adds to each sum what its taps take from the samples.
+func interpolateGo(sums, samples []float32, taps *Taps) {
+	for i := range sums {
+		near := samples[2*int(taps.Index[i]):][:4]
+		upper := float32(near[0]*taps.Left[i]) + float32(near[2]*taps.Right[i])
+		lower := float32(near[1]*taps.Left[i]) + float32(near[3]*taps.Right[i])
+		sums[i] += upper + float32(taps.Down[i]*(lower-upper))
+	}
+}
+
+// scatterGo is the transpose of interpolateGo. Each index is even, and has a cell of four sums to itself.
+func scatterGo(cells, values []float32, taps *Taps) {
+	for i, value := range values {
+		cell, lower := cells[2*int(taps.Index[i]):][:4], float32(value*taps.Down[i])
+		upper := value - lower
+		cell[0] += float32(upper * taps.Left[i])
+		cell[1] += float32(lower * taps.Left[i])
+		cell[2] += float32(upper * taps.Right[i])
+		cell[3] += float32(lower * taps.Right[i])
+	}
+}

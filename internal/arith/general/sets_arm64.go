@@ -1,0 +1,9 @@
+//go:build !purego
+
+package general
+
+import "github.com/tomogl/tomogl/internal/arith/isa"
+
+func init() {
+	Loops.Add(isa.NEON, &Set{projectNEON, turnsNEON, halfTurnsNEON, aimNEON, crossNEON, interpolateNEON, scatterNEON})
+}
