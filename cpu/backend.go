@@ -43,6 +43,7 @@ type Backend struct {
 	// A call uses every thread, so concurrent calls take turns and share these.
 	busy                         sync.Mutex
 	filtered, quantised, scratch mem.Buffer
+	rebinner                     Rebinner
 }
 
 // Kernels returns the names of the kernels that this processor runs, the
@@ -65,6 +66,7 @@ func New(options Options) (*Backend, error) {
 		return nil, fmt.Errorf("this processor has no kernel %q: use auto, %s", options.Kernel, strings.Join(Kernels(), ", "))
 	}
 	b := &Backend{features: features, set: vector.Loops.For(features), threads: parallel.Threads(options.Threads)}
+	b.rebinner.Threads = b.threads
 	runtime.SetFinalizer(b, (*Backend).Close) // its buffers are outside the collected heap
 	return b, nil
 }
@@ -81,6 +83,14 @@ func (b *Backend) Memory(plan *recon.Plan, rows int) int64 {
 	if plan.Settings().Method.Iterative() {
 		return b.solvingMemory(plan, rows)
 	}
+	if plan.Fetches() {
+		return b.generalMemory(plan, max(rows, 1))
+	}
+	return b.rebinner.Memory(plan, rows, len(contract.Of(plan).Views)) + b.circleMemory(plan, rows)
+}
+
+// circleMemory returns the bytes that the kernels of a square detector hold.
+func (b *Backend) circleMemory(plan *recon.Plan, rows int) int64 {
 	if tables := contract.Of(plan); tables.Linogram != nil {
 		return newFourierLayout(tables, rows, b.threads).bytes()
 	}
@@ -106,11 +116,12 @@ func (b *Backend) Close() error {
 	b.filtered.Free()
 	b.quantised.Free()
 	b.scratch.Free()
+	b.rebinner.Free()
 	return nil
 }
 
 // Reconstruct implements [recon.Backend].
-func (b *Backend) Reconstruct(ctx context.Context, dst []float32, plan *recon.Plan, scan recon.Scan) (recon.Stats, error) {
+func (b *Backend) Reconstruct(ctx context.Context, dst []float32, plan *recon.Plan, scan recon.Scan) (stats recon.Stats, err error) {
 	if err := plan.Check(dst, scan); err != nil || len(dst) == 0 {
 		return recon.Stats{}, err
 	}
@@ -122,8 +133,17 @@ func (b *Backend) Reconstruct(ctx context.Context, dst []float32, plan *recon.Pl
 
 	w := workers{tables: contract.Of(plan), set: b.set, threads: b.threads, stages: map[string]time.Duration{}}
 	w.trace = trace.From(ctx)
+	slices, _ := w.tables.Slab(scan.FirstSlice, scan.FirstRow, len(dst)/plan.Pixels())
+	defer w.tables.ClearUnseen(dst, slices)
+	if w.tables.General != nil {
+		return b.runGeneral(ctx, dst, w, plan, scan)
+	}
+	if w.tables.Rebin != nil {
+		if scan, stats, err = b.rebinner.Rebin(ctx, plan, scan, slices, w.tables.ViewsOf(slices)); err != nil {
+			return stats, err
+		}
+	}
 	source := newLines(b.set, scan)
-	var err error
 	switch {
 	case w.tables.Linogram != nil:
 		err = b.runFourier(ctx, dst, w, source)
@@ -134,8 +154,8 @@ func (b *Backend) Reconstruct(ctx context.Context, dst []float32, plan *recon.Pl
 	default:
 		err = b.runCone(ctx, dst, w, source, scan)
 	}
-	stats := source.stats()
-	stats.Stages = w.stages
+	stats.Add(source.stats())
+	stats.Add(recon.Stats{Stages: w.stages})
 	return stats, err
 }
 

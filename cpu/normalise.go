@@ -56,6 +56,8 @@ type lines struct {
 	scattered bool
 	// cosines are those of a fan or cone beam: see contract.ViewRow.
 	cosines []float32
+	// firstView is the plan's number of the scan's first view. Only read counts from it.
+	firstView int
 	// counted are the rows whose repairs count.
 	counted         contract.Span
 	repaired, blank atomic.Int64
@@ -81,6 +83,7 @@ func (l *lines) stats() recon.Stats {
 
 // read stores the lines of some views and rows where place says.
 func (l *lines) read(space lineSpace, views, rows contract.Span, place func(view, row int) []float32) {
+	views = views.Shift(-l.firstView)
 	raw := l.samples.Slice(0, views.From, views.To, 1).Slice(1, rows.From, rows.To, 1)
 	if l.scattered {
 		packed := array.New(space.packed, raw.Type, raw.Shape)
@@ -90,7 +93,7 @@ func (l *lines) read(space lineSpace, views, rows contract.Span, place func(view
 	var repaired, blank int
 	for view := views.From; view < views.To; view++ {
 		for row := rows.From; row < rows.To; row++ {
-			line := place(view, row)
+			line := place(l.firstView+view, row)
 			raw.Row(line, view-views.From, row-rows.From)
 			invalid := l.normalise(line, view, row)
 			if invalid == len(line) {

@@ -7,6 +7,7 @@ import (
 	"github.com/tomogl/tomogl/array"
 	"github.com/tomogl/tomogl/internal/arith/contract"
 	"github.com/tomogl/tomogl/internal/arith/formula"
+	"github.com/tomogl/tomogl/internal/arith/general"
 	"github.com/tomogl/tomogl/internal/arith/rays"
 	"github.com/tomogl/tomogl/internal/sys/mem"
 	"github.com/tomogl/tomogl/recon"
@@ -19,13 +20,14 @@ type projector struct {
 	ctx        context.Context
 	err        error
 	loops      *rays.Set
+	posed      *general.Set
 	arithmetic *formula.Set
 
 	shapes  [2][3]int
 	buffers []array.Array
 	memory  []*mem.Buffer
 	// A point source has tiles for backprojecting and for projecting. A parallel beam has a copy of the slice,
-	// and the sheared views.
+	// and the sheared views. For any poses, slice has a band of planes.
 	tiles          [2][]rayTile
 	slice, sheared []float32
 }
@@ -38,14 +40,14 @@ func (b *Backend) Projector(ctx context.Context, plan *recon.Plan, slices int) (
 	}
 	p := &projector{
 		Tables: tables.Rays(), workers: workers{set: b.set, threads: b.threads, stages: map[string]time.Duration{}},
-		ctx: ctx, loops: rays.Loops.For(b.features), arithmetic: formula.Loops.For(b.features),
+		ctx: ctx, loops: rays.Loops.For(b.features), posed: general.Loops.For(b.features), arithmetic: formula.Loops.For(b.features),
 	}
 	_, slices = b.solvers(plan, slices)
 	p.shapes[recon.Volume], p.shapes[recon.Views] = p.Shapes(slices)
 	p.scratch = p.allocate(b.threads * projectorScratch(&p.Spec, slices))
 	slice, sheared := projectorRoom(&p.Spec)
 	p.slice, p.sheared = mem.Cast[float32](p.allocate(4*slice)), mem.Cast[float32](p.allocate(4*sheared))
-	if p.Shear == nil {
+	if p.Rays != nil {
 		p.tiles = [2][]rayTile{p.cut(0), p.cut(rays.Band + 1)}
 	}
 	return p, nil
@@ -55,6 +57,8 @@ func (b *Backend) Projector(ctx context.Context, plan *recon.Plan, slices int) (
 func projectorScratch(spec *rays.Spec, slices int) int {
 	var a arena
 	switch volume, _ := spec.Shapes(slices); {
+	case spec.Poses != nil:
+		newRaySpace(&a, spec)
 	case spec.Distance == 0:
 		newShearSpace(&a, spec)
 	case spec.Rows > 0:
@@ -107,17 +111,25 @@ func (p *projector) Read(dst array.Array, src recon.Buffer, corner [3]int) error
 }
 
 func (p *projector) Forward(views, volume recon.Buffer) {
-	if p.Shear != nil {
+	switch {
+	case p.err != nil:
+	case p.General != nil:
+		p.generalForward(views, volume)
+	case p.Shear != nil:
 		p.shearForward(p.samples(views), p.samples(volume))
-	} else {
+	default:
 		p.tiledForward(views, volume)
 	}
 }
 
 func (p *projector) Back(volume, views recon.Buffer) {
-	if p.Shear != nil {
+	switch {
+	case p.err != nil:
+	case p.General != nil:
+		p.generalBack(volume, views)
+	case p.Shear != nil:
 		p.shearBack(p.samples(volume), p.samples(views))
-	} else {
+	default:
 		p.tiledBack(volume, views)
 	}
 }

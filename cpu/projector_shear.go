@@ -24,8 +24,11 @@ func shearPitches(spec *rays.Spec) (slice, views int) {
 	return oddLines(spec.Side + 2*shearMargin), oddLines(length)
 }
 
-// projectorRoom returns the samples of those two, which only a parallel beam has.
+// projectorRoom returns the samples of those two, which only a parallel beam has, or of the general projector's band.
 func projectorRoom(spec *rays.Spec) (slice, views int) {
+	if spec.Poses != nil {
+		return 2 * planeBand * planeCells(spec), 0
+	}
 	if spec.Distance > 0 {
 		return 0, 0
 	}

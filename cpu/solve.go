@@ -12,7 +12,7 @@ import (
 // solvers returns how many problems are solved at once, and how many slices each has. A parallel beam's
 // projector takes one slice, which then stays in its own processor's caches.
 func (b *Backend) solvers(plan *recon.Plan, slices int) (count, each int) {
-	if contract.Of(plan).Source != nil {
+	if !plan.SolvesSingly() {
 		return 1, slices
 	}
 	return max(1, min(b.threads, slices)), 1
@@ -35,7 +35,7 @@ func (b *Backend) solve(ctx context.Context, dst []float32, plan *recon.Plan, sc
 		// The last few slices share the threads that would be idle.
 		sharing, part := min(count, len(parts)-i/count*count), scan
 		own := &Backend{features: b.features, set: b.set, threads: b.threads / sharing}
-		if len(parts) > 1 {
+		if part.FirstSlice += i * each; len(parts) > 1 && plan.OwnRows() {
 			part = scan.Rows(i, i+1)
 		}
 		parts[i], err = recon.Solve(ctx, own, dst[i*each*plan.Pixels():][:each*plan.Pixels()], plan, part,

@@ -139,8 +139,8 @@ func (s Setup) check() error {
 		}
 		return nil
 	case Fan:
-		if s.Pitch != 0 || s.LaminoAngle != 0 || s.Tip != 0 {
-			return errors.New("each row of a fan beam lies in a plane of its own, so it has no pitch, laminography angle or tip: set the geometry to cone")
+		if s.Pitch != 0 || s.LaminoAngle != 0 || s.Tip != 0 || s.Tilt != 0 {
+			return errors.New("each row of a fan beam lies in a plane of its own, so it has no pitch, laminography angle, tip or tilt: set the geometry to cone")
 		}
 	case Cone:
 	default:
@@ -315,14 +315,5 @@ func (t *Trajectory) Sample(columns, rows Sampling) *Trajectory {
 		p.Detector = p.Detector.Plus(p.Column.Times(Middle(n.Columns) - columns.Place(Middle(t.Columns)))).
 			Plus(p.Row.Times(Middle(n.Rows) - rows.Place(Middle(t.Rows))))
 	}
-	return &n
-}
-
-// WithDetector returns the trajectory that has the same sources and another, flat detector.
-// Of the setup it takes that detector's size, its pixel's size, Center and RowOffset.
-func (t *Trajectory) WithDetector(s Setup, poses []Pose) *Trajectory {
-	n := *t
-	n.Columns, n.Rows, n.PixelWidth, n.PixelHeight, n.Center, n.RowOffset = s.Columns, s.Rows, s.PixelWidth, s.PixelHeight, s.Center, s.RowOffset
-	n.Curved, n.Slant, n.Tip, n.Tilt, n.poses = false, 0, 0, 0, poses
 	return &n
 }

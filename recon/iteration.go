@@ -65,8 +65,7 @@ func (s Settings) checkIteration() error {
 	case !slices.ContainsFunc(i.Support.Pix, func(pixel uint8) bool { return pixel != 0 }):
 		return errors.New("the support is zero everywhere, which leaves no room for the object")
 	}
-	spec := s.projection()
-	return spec.Check()
+	return nil
 }
 
 // ErrDiverged is the error of an iterative method whose slices fit the scan ever worse.

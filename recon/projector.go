@@ -8,8 +8,12 @@ import (
 	"time"
 
 	"github.com/tomogl/tomogl/array"
+	"github.com/tomogl/tomogl/geometry"
+	"github.com/tomogl/tomogl/internal/arith/contract"
 	"github.com/tomogl/tomogl/internal/arith/formula"
 	"github.com/tomogl/tomogl/internal/arith/rays"
+	"github.com/tomogl/tomogl/internal/arith/vector"
+	"github.com/tomogl/tomogl/internal/sys/mem"
 )
 
 // Buffer names samples that a [Projector] keeps on its device.
@@ -62,13 +66,10 @@ type Projecting interface {
 	Projector(ctx context.Context, plan *Plan, slices int) (Projector, error)
 }
 
-// projection returns the geometry of the plan's projectors.
+// projection returns the geometry of the projectors for a detector that is square to the beam.
 func (s Settings) projection() rays.Spec {
 	spec := rays.Spec{
-		Angles: s.Angles, Columns: s.Columns, Center: s.Center, Side: s.Size, Round: s.Mask == MaskCircle,
-	}
-	if s.Geometry != Parallel {
-		spec.Distance = s.distance()
+		Angles: s.Angles, Columns: s.Columns, Center: s.Center, Side: s.Size, Round: s.Mask == MaskCircle, Distance: s.distance(),
 	}
 	if s.Geometry == Cone {
 		spec.Rows, spec.CenterRow = s.Rows, s.centerRow()
@@ -84,19 +85,97 @@ func (s Settings) projection() rays.Spec {
 	return spec
 }
 
+// posedProjection returns the geometry of the general projector, for a flat detector.
+func (s Settings) posedProjection(t *geometry.Trajectory, grid geometry.Grid) rays.Spec {
+	spec := s.projection()
+	spec.Poses, spec.Rows, spec.Columns, grid.Size = t, t.Rows, t.Columns, spec.Side
+	var below, above int
+	if spec.Tall {
+		below, above = slicesBeyond(t, grid, spec.Round)
+	}
+	// An orbit that passes over the volume leaves it less room.
+	for ; ; below, above = below/2, above/2 {
+		spec.Grid, spec.First = grid, below
+		spec.Grid.Height = (below + grid.Height + above + vector.Lanes - 1) &^ (vector.Lanes - 1)
+		spec.Grid.Origin = grid.Point(geometry.Middle(spec.Grid.Height)-float64(below), geometry.Middle(grid.Size), geometry.Middle(grid.Size))
+		if below+above == 0 || spec.Check() == nil {
+			return spec
+		}
+	}
+}
+
+// slicesBeyond returns how many slices below and above a grid its rays meet. Those steeper than 45 degrees count as that.
+func slicesBeyond(t *geometry.Trajectory, g geometry.Grid, round bool) (below, above int) {
+	radius, low, high := float64(g.Size)*g.Voxel/2, 0.0, float64(g.Height-1)
+	if !round {
+		radius *= math.Sqrt2
+	}
+	for view := range t.Angles {
+		v := t.View(view)
+		corners, edges := v.Corners(), v.Edges()
+		for _, pixel := range append(corners[:], edges[:]...) {
+			end, way := v.Ray(pixel[0], pixel[1])
+			level := geometry.Vector{way[0], way[1], 0}
+			if level.Length() < math.Abs(way[2]) {
+				low, high = min(low, geometry.Middle(g.Height)-radius/g.Spacing), max(high, geometry.Middle(g.Height)+radius/g.Spacing)
+				continue
+			}
+			nearest := end.Plus(way.Times(g.Origin.Minus(end).Dot(level) / level.Dot(level)))
+			slice, _, _ := g.Place(nearest)
+			rise := radius * math.Abs(way[2]) / level.Length() / g.Spacing
+			low, high = min(low, slice-rise-1), max(high, slice+rise+1)
+		}
+	}
+	return int(math.Ceil(min(-low, MaxHeight))), int(math.Ceil(min(high-float64(g.Height-1), MaxHeight)))
+}
+
 // Project stores the attenuation that a plan's scan would measure of some slices, as sinograms in (row, view, column)
-// order. The slices have the plan's size and unit, and a cone needs all of them. What the plan's mask hides is left out.
+// order. The slices have the plan's size and unit. Unless [Plan.OwnRows], they are all of the grid's, and give every
+// row of the detector. What the plan's mask hides is left out.
 func Project(ctx context.Context, on Projecting, dst []float32, plan *Plan, slices []float32) (_ Stats, err error) {
 	s := plan.settings
 	pixels, rays := s.Size*s.Size, len(s.Angles)*s.Columns
-	count := len(slices) / pixels
+	count, rows := plan.grid.Height, s.Rows
+	if plan.OwnRows() {
+		count, rows = len(slices)/pixels, len(slices)/pixels
+	}
 	switch {
 	case s.Method.Iterative():
 		return Stats{}, fmt.Errorf("a plan for projecting has no method, and this one has %s", s.Method)
-	case len(slices) != count*pixels || len(dst) != count*rays || s.Geometry == Cone && count != s.Rows:
-		return Stats{}, fmt.Errorf("%d samples of slices and %d of sinograms do not fit the plan, whose slices have %d and "+
-			"whose sinograms have %d, one for each row", len(slices), len(dst), pixels, rays)
+	case len(slices) != count*pixels || len(dst) != rows*rays:
+		return Stats{}, fmt.Errorf("%d samples of slices and %d of sinograms do not fit the plan, which has %d slices of %d and "+
+			"%d sinograms of %d", len(slices), len(dst), count, pixels, rows, rays)
+	case s.Method != Projection && contract.Of(plan).Rebin != nil:
+		s.Method = Projection
+		if plan, err = NewPlan(s); err != nil {
+			return Stats{}, err
+		}
 	}
+	back := contract.Of(plan).Rebin
+	if back == nil {
+		return project(ctx, on, dst, plan, slices)
+	}
+	if !plan.OwnRows() {
+		rows = plan.inner.Rows
+	}
+	var room mem.Buffer
+	defer room.Free()
+	flat, err := mem.Get[float32](&room, rows*len(s.Angles)*plan.inner.Columns)
+	if err != nil {
+		return Stats{}, err
+	}
+	stats, err := project(ctx, on, flat, plan, slices)
+	if err != nil {
+		return stats, err
+	}
+	return stats, back.Sinograms(ctx, dst, geometry.Span{To: len(dst) / rays}, flat, 0)
+}
+
+// project is Project for the detector that the projector takes.
+func project(ctx context.Context, on Projecting, dst []float32, plan *Plan, slices []float32) (_ Stats, err error) {
+	s := plan.inner
+	pixels, rays := s.Size*s.Size, len(s.Angles)*s.Columns
+	count := len(slices) / pixels
 	p, err := on.Projector(ctx, plan, count)
 	if err != nil {
 		return Stats{}, err
@@ -113,6 +192,9 @@ func Project(ctx context.Context, on Projecting, dst []float32, plan *Plan, slic
 		p.Write(volume, [3]int{}, array.Of(part, [3]int{n, s.Size, s.Size}).Permute([3]int{1, 2, 0}))
 		rescale(p, volume, scales.times(1))
 		p.Forward(views, volume)
+		if spec := &contract.Of(plan).Projection; spec.Rows > 0 {
+			n = spec.Rows
+		}
 		sinograms := dst[first*rays:][:n*rays]
 		err = p.Read(array.Of(sinograms, [3]int{n, len(s.Angles), s.Columns}).Permute([3]int{1, 2, 0}), views, [3]int{})
 		if err != nil {

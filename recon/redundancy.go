@@ -3,11 +3,13 @@ package recon
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
 	"sort"
 
+	"github.com/tomogl/tomogl/geometry"
 	"github.com/tomogl/tomogl/internal/arith/contract"
 	"github.com/tomogl/tomogl/internal/arith/exact"
 	"github.com/tomogl/tomogl/internal/sys/parallel"
@@ -26,7 +28,85 @@ type weighting struct {
 	warnings []string
 }
 
-func newWeighting(s Settings) (weighting, error) {
+// fans are the rays of a scan, as seen along the rotation axis.
+type fans struct {
+	Settings
+	// aside tells where a column of a view would be on a square detector, counted from the axis.
+	aside func(view int) func(column float64) float64
+	// differing is the number of views whose columns differ so: one, or all.
+	differing int
+}
+
+// squareFans returns those of a detector that is square to the beam.
+func squareFans(s Settings) fans {
+	return fans{s, func(int) func(float64) float64 { return func(column float64) float64 { return column - s.Center } }, 1}
+}
+
+// posedFans returns those of any trajectory, whose detector the settings have.
+func posedFans(s Settings, t *geometry.Trajectory) fans {
+	return fans{s, func(view int) func(float64) float64 {
+		aside := t.Aside(view)
+		return func(column float64) float64 { return aside(column) / s.pixelAtAxis() }
+	}, len(t.Angles)}
+}
+
+// ends returns how far every view reaches to either side of the axis.
+func (f fans) ends() (left, right float64) {
+	left, right = math.Inf(1), math.Inf(1)
+	for view := range f.differing {
+		aside := f.aside(view)
+		first, last := aside(-0.5), aside(float64(f.Columns)-0.5)
+		left, right = min(left, -min(first, last)), min(right, max(first, last))
+	}
+	return left, right
+}
+
+// near returns the lesser of the ends.
+func (f fans) near() float64 {
+	left, right := f.ends()
+	return min(left, right)
+}
+
+// table returns a weight for each column of that many views.
+func (f fans) table(views int, weight func(view int, aside float64) float64) ([]float32, error) {
+	if views*f.Columns > mostWeights {
+		return nil, fmt.Errorf("a scan of %d views and %d columns is too large to weight each ray: their product may be %d", views, f.Columns, mostWeights)
+	}
+	weights := make([]float32, views*f.Columns)
+	return weights, parallel.For(context.Background(), 0, views, func(_, view int) error {
+		aside := f.aside(view)
+		for k := range f.Columns {
+			weights[view*f.Columns+k] = float32(weight(view, aside(float64(k))))
+		}
+		return nil
+	})
+}
+
+// weighLaminography weights a full turn, in which each frequency that is measured at all is measured twice.
+func weighLaminography(s fans) (weighting, error) {
+	c := cover(s.Angles, 2*math.Pi)
+	for view := range c.weights {
+		c.weights[view] /= 2
+	}
+	switch w := (weighting{views: c.weights, wedges: len(c.wedges)}); {
+	case s.Method.Iterative():
+		return w, nil
+	case s.OffsetAxis:
+		return w, fmt.Errorf("opposite views of a laminography scan see different rays, so %s has no weighting for an offset axis: %s", s.Method, useIterative)
+	case c.missing > math.Pi/4 || c.directions < 3:
+		return w, fmt.Errorf("laminography by %s needs a full turn, but the views cover %.4g degrees: check the angles, or %s", s.Method, 360-c.missing/degree, useIterative)
+	case len(c.wedges) > 0:
+		w.warnings = []string{fmt.Sprintf("the views cover %.4g degrees and 360 are needed, so a wedge of angles is missing: slices will be smeared", 360-c.missing/degree)}
+		fallthrough
+	default:
+		return w, nil
+	}
+}
+
+const useIterative = "use the method " + string(SIRT) + ", " + string(CGLS) + " or " + string(TV)
+
+// weighCircle weights a scan whose source stays in one plane.
+func weighCircle(s fans) (_ weighting, err error) {
 	// Opposite views of a parallel beam see the same lines.
 	period := 2 * math.Pi
 	if s.Geometry == Parallel && !s.OffsetAxis {
@@ -43,19 +123,16 @@ func newWeighting(s Settings) (weighting, error) {
 			return w, fmt.Errorf("an offset axis needs a full turn, but the views cover %.4g degrees: check the angles",
 				(period-c.missing)/degree)
 		}
-		w.columns = overlapWeights(s)
+		w.columns, err = overlapWeights(s)
 	case s.Geometry == Parallel:
 	case len(c.wedges) == 0:
 		for view := range w.views {
 			w.views[view] /= 2
 		}
-	case len(s.Angles)*s.Columns > mostWeights:
-		return w, fmt.Errorf("a short scan of %d views and %d columns is too large: their product may be %d",
-			len(s.Angles), s.Columns, mostWeights)
 	case len(c.wedges) == 1:
-		w.columns = rayWeights(s, parker(c.wedges[0]))
+		w.columns, err = rayWeights(s, parker(c.wedges[0]))
 	default:
-		w.columns = rayWeights(s, aroundWedges(c.wedges))
+		w.columns, err = rayWeights(s, aroundWedges(c.wedges))
 	}
 	if lack := c.lack(s, period); lack != "" {
 		harm := "slices will be smeared and their values too low"
@@ -64,11 +141,11 @@ func newWeighting(s Settings) (weighting, error) {
 		}
 		w.warnings = append(w.warnings, lack+", so a wedge of angles is missing: "+harm)
 	}
-	return w, nil
+	return w, err
 }
 
 // lack says why some lines were never measured. It is empty if all were.
-func (c coverage) lack(s Settings, period float64) string {
+func (c coverage) lack(s fans, period float64) string {
 	const short = "the views cover %.4g degrees and %.4g are needed"
 	covered := (period - c.missing) / degree
 	if len(c.wedges) == 0 {
@@ -78,7 +155,7 @@ func (c coverage) lack(s Settings, period float64) string {
 		return fmt.Sprintf(short, covered, period/degree)
 	}
 	// The field of view ends with the detector's nearer side: rays beyond it have no opposite in any scan.
-	near, _ := s.sides()
+	near := s.near()
 	fan := float64(2 * exact.Atan(max(0, near-0.5)/s.distance()))
 	switch {
 	case facing(c.wedges, fan) <= degree: // the outermost columns may lack a fraction of a step
@@ -120,17 +197,16 @@ func rise(x float64) float64 {
 
 // overlapWeights fades each view out towards the near end of the detector, as
 // the opposite view fades in (Wang, Medical Physics 29, 2002).
-func overlapWeights(s Settings) []float32 {
-	near, _ := s.sides()
-	reach := near - 0.5 // the end column gets no weight, so edge padding continues it with zeros
-	if s.Center > Middle(s.Columns) {
+func overlapWeights(s fans) ([]float32, error) {
+	left, right := s.ends()
+	reach := min(left, right) - 0.5 // the end column gets no weight, so edge padding continues it with zeros
+	if reach <= 0 {
+		return nil, errors.New("in some views the rotation axis is off the detector: an offset axis needs an overlap in all")
+	}
+	if left > right {
 		reach = -reach
 	}
-	weights := make([]float32, s.Columns)
-	for k := range weights {
-		weights[k] = float32(rise((1 + (float64(k)-s.Center)/reach) / 2))
-	}
-	return weights
+	return s.table(s.differing, func(_ int, aside float64) float64 { return rise((1 + aside/reach) / 2) })
 }
 
 // rayShare gives a ray its share of its line, from its view's angle and twice its fan angle. The
@@ -138,19 +214,10 @@ func overlapWeights(s Settings) []float32 {
 type rayShare func(angle, twice float64) float64
 
 // rayWeights returns the share of every ray of a scan.
-func rayWeights(s Settings, share rayShare) []float32 {
-	fan := make([]float64, s.Columns)
-	for k := range fan {
-		fan[k] = 2 * exact.Atan((float64(k)-s.Center)/s.distance())
-	}
-	weights := make([]float32, len(s.Angles)*s.Columns)
-	_ = parallel.For(context.Background(), 0, len(s.Angles), func(_, view int) error { // nothing here fails
-		for k, twice := range fan {
-			weights[view*s.Columns+k] = float32(share(s.Angles[view], twice))
-		}
-		return nil
+func rayWeights(s fans, share rayShare) ([]float32, error) {
+	return s.table(len(s.Angles), func(view int, aside float64) float64 {
+		return share(s.Angles[view], float64(2*exact.Atan(aside/s.distance())))
 	})
-	return weights
 }
 
 // parker shares the rays that a short scan measures twice between its start and

@@ -28,6 +28,9 @@ func (Reference) Describe() Description {
 // Memory implements [Backend].
 func (r Reference) Memory(plan *Plan, _ int) int64 {
 	lines := 2*referenceViews*contract.Of(plan).MostRows(1) + 8*parallel.Threads(r.Threads)
+	if t := contract.Of(plan); t.Rebin != nil {
+		lines += FetchViews * t.MostRead(1)
+	}
 	samples := plan.Pixels() + lines*len(plan.response)
 	if tables := contract.Of(plan).Linogram; tables != nil {
 		samples += lines * referenceFiner * tables.Along.Len()
@@ -47,15 +50,16 @@ func (r Reference) Reconstruct(ctx context.Context, dst []float32, plan *Plan, s
 		return Stats{}, fmt.Errorf("the reference backend has no projector, which the method %s needs: use the CPU or a GPU", method)
 	}
 	stats := Stats{Stages: map[string]time.Duration{}}
-	if plan.settings.Geometry != Cone {
-		scan.FirstRow, scan.FirstSlice = 0, 0
-	}
+	tables := contract.Of(plan)
+	slices, firstRow := tables.Slab(scan.FirstSlice, scan.FirstRow, len(dst)/plan.Pixels())
+	scan.FirstRow = firstRow
+	defer tables.ClearUnseen(dst, slices)
 	pixels := make([]float64, plan.Pixels())
-	for i := range len(dst) / len(pixels) {
+	for i := range slices.Len() {
 		clear(pixels)
-		for first := 0; first < len(plan.settings.Angles); first += referenceViews {
-			views := contract.Span{From: first, To: min(first+referenceViews, len(plan.settings.Angles))}
-			if err := r.add(ctx, &stats, pixels, plan, scan, views, scan.FirstSlice+i); err != nil {
+		for all := tables.ViewsOf(contract.Span{To: 1}.Shift(slices.From + i)); all.Len() > 0; all.From += referenceViews {
+			views := contract.Span{From: all.From, To: min(all.From+referenceViews, all.To)}
+			if err := r.add(ctx, &stats, pixels, plan, scan, views, slices.From+i); err != nil {
 				return stats, err
 			}
 		}
@@ -67,32 +71,45 @@ func (r Reference) Reconstruct(ctx context.Context, dst []float32, plan *Plan, s
 }
 
 // referenceViews is the number of views that the reference holds at a time.
-const referenceViews = 4 * contract.BlankRun
+const referenceViews = contract.RebinViews
 
 // add adds some views to one slice.
-func (r Reference) add(ctx context.Context, stats *Stats, pixels []float64, plan *Plan, scan Scan, views contract.Span, slice int) error {
+func (r Reference) add(ctx context.Context, stats *Stats, pixels []float64, plan *Plan, scan Scan, views contract.Span, slice int) (err error) {
 	start := time.Now()
-	from, to := plan.Rows(slice, 1)
-	filtered := make([][][]float64, to-from)
-	for row := from; row < to; row++ {
-		lines, repairs := referenceLines(scan, row-scan.FirstRow, views)
-		if row == slice {
-			stats.Add(repairs)
+	tables := contract.Of(plan)
+	rows := tables.Rows(contract.Span{From: slice, To: slice + 1})
+	from, filtered := rows.From, make([][][]float64, rows.Len())
+	if tables.Rebin != nil {
+		var repairs Stats
+		if filtered, repairs, err = referenceRebinned(ctx, plan, scan, views, slice); err != nil {
+			return err
 		}
-		plan.weigh(lines, views.From, row)
-		var err error
-		if filtered[row-from], err = r.filter(ctx, plan, lines); err != nil {
+		stats.Add(repairs)
+	}
+	for row := from; row < rows.To; row++ {
+		if tables.Rebin == nil {
+			var repairs Stats
+			if filtered[row-from], repairs = referenceLines(scan, row-scan.FirstRow, views); row == slice {
+				stats.Add(repairs)
+			}
+		}
+		if tables.General == nil {
+			plan.weighLines(filtered[row-from], views.From, row)
+		}
+		if filtered[row-from], err = r.filter(ctx, plan, filtered[row-from]); err != nil {
 			return err
 		}
 	}
 	middle := time.Now()
 	stats.Stages["filter"] += middle.Sub(start)
 	defer func() { stats.Stages["backproject"] += time.Since(middle) }()
-	if plan.settings.Method == Fourier {
+	switch {
+	case tables.Linogram != nil:
 		return r.shear(ctx, pixels, plan, filtered[0], views.From)
-	}
-	if plan.settings.Geometry == Parallel {
+	case tables.Source == nil:
 		return r.backproject(ctx, pixels, plan, filtered[0], views.From)
+	case tables.General != nil:
+		return r.backprojectPosed(ctx, pixels, plan, filtered, views.From, from, slice)
 	}
 	return r.backprojectCone(ctx, pixels, plan, filtered, views.From, from, slice)
 }
@@ -104,7 +121,7 @@ func (r Reference) filter(ctx context.Context, plan *Plan, lines [][]float64) ([
 	filtered := make([][]float64, len(lines))
 	err := parallel.For(ctx, r.Threads, len(lines), func(worker, i int) error {
 		line, padded := lines[i], make([]float64, len(gains))
-		if plan.settings.Pad == PadEdge {
+		if plan.inner.Pad == PadEdge {
 			for k := range padded {
 				padded[k] = line[min(max(k-left, 0), len(line)-1)]
 			}
@@ -125,7 +142,7 @@ func (r Reference) filter(ctx context.Context, plan *Plan, lines [][]float64) ([
 
 // backproject adds filtered lines, which start at view first, to the slice.
 func (r Reference) backproject(ctx context.Context, slice []float64, plan *Plan, filtered [][]float64, first int) error {
-	s, tables := plan.settings, contract.Of(plan)
+	s, tables := plan.inner, contract.Of(plan)
 	middle, center := Middle(s.Size), s.Center+float64(tables.Left)
 	return parallel.For(ctx, r.Threads, s.Region.Dy(), func(_, i int) error {
 		y := s.Region.Min.Y + i

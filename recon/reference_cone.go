@@ -8,10 +8,10 @@ import (
 	"github.com/tomogl/tomogl/internal/sys/parallel"
 )
 
-// weigh multiplies a detector row's lines, which start at view first, by their
+// weighLines multiplies a detector row's lines, which start at view first, by their
 // share of the rays that were measured twice and by the cosine of each ray.
-func (p *Plan) weigh(lines [][]float64, first, row int) {
-	s := p.settings
+func (p *Plan) weighLines(lines [][]float64, first, row int) {
+	s := p.inner
 	for i, line := range lines {
 		for k, share := range p.weighting.ofView(first+i, s.Columns) {
 			line[k] *= float64(share)
@@ -29,7 +29,7 @@ func (p *Plan) weigh(lines [][]float64, first, row int) {
 // backprojectCone adds some views to one slice. Filtered has them for each
 // detector row from firstRow on.
 func (r Reference) backprojectCone(ctx context.Context, pixels []float64, plan *Plan, filtered [][][]float64, firstView, firstRow, slice int) error {
-	s, tables := plan.settings, contract.Of(plan)
+	s, tables := plan.inner, contract.Of(plan)
 	middle, center := Middle(s.Size), s.Center+float64(tables.Left)
 	return parallel.For(ctx, r.Threads, s.Region.Dy(), func(_, i int) error {
 		inside := tables.Inside(s.Region.Min.Y + i).Intersect(contract.Span{From: s.Region.Min.X, To: s.Region.Max.X})

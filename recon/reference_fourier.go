@@ -16,7 +16,7 @@ const referenceFiner = 8
 // shear adds filtered lines, which start at view first, to the slice as the Fourier method does. It resamples each
 // at the pixels of the slice's middle row or column, and reads the Fourier series of those samples at every pixel.
 func (r Reference) shear(ctx context.Context, slice []float64, plan *Plan, filtered [][]float64, first int) error {
-	s, tables := plan.settings, contract.Of(plan)
+	s, tables := plan.inner, contract.Of(plan)
 	n, middle := tables.Linogram.Along.Len(), float64(s.Size/2)-Middle(s.Size)
 	transforms := make([][2]*fourier.FFT, parallel.Threads(r.Threads))
 	series, steps := make([][]float64, len(filtered)), make([]float64, len(filtered))

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/tomogl/tomogl/internal/arith/contract"
 	"github.com/tomogl/tomogl/internal/arith/formula"
 	"github.com/tomogl/tomogl/internal/arith/vector"
 )
@@ -17,7 +18,7 @@ type scales []float64
 // newScales returns those of count images that share that many lanes.
 func newScales(samples []float32, plan *Plan, count, lanes int) (scales, error) {
 	const widest = 60
-	if plan.settings.Geometry == Cone {
+	if contract.Of(plan).Projection.Rows > 0 {
 		count, lanes = 1, 1
 	}
 	s := slices.Repeat(scales{1}, lanes)

@@ -1,11 +1,14 @@
 package recon
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"math"
 
 	"github.com/tomogl/tomogl/array"
+	"github.com/tomogl/tomogl/geometry"
+	"github.com/tomogl/tomogl/internal/arith/contract"
 )
 
 // Signal says what a scan's samples measure.
@@ -36,10 +39,18 @@ type Scan struct {
 	Flats []Flat
 
 	// FirstRow is the detector row of the slab's first row, and FirstSlice the
-	// slice that is to be made first. They matter only to a cone beam, whose slab
-	// must hold the rows that [Plan.Rows] names.
+	// slice that is to be made first. They matter unless [Plan.OwnRows], and the slab
+	// must then hold the rows that [Plan.Rows] names.
 	FirstRow, FirstSlice int
+
+	// Fetch, if [Plan.Fetches], may take the place of Samples, Signal, Dark and Flats. It returns the slab's rows of
+	// up to [FetchViews] views, with the flats counted from the first of them, which is a multiple of 16.
+	// One call of Reconstruct makes one call at a time, and is then done with the result of the one before.
+	Fetch func(ctx context.Context, views geometry.Span) (Scan, error)
 }
+
+// FetchViews is the most views that are fetched at once.
+const FetchViews = contract.RebinViews + 2*contract.BlankRun
 
 // Flat is the mean of a group of images without sample.
 type Flat struct {
@@ -94,6 +105,20 @@ func (s Scan) Rows(from, to int) Scan {
 		part.Flats = append(part.Flats, Flat{flat.View, flat.Values[from*columns : to*columns]})
 	}
 	return part
+}
+
+// Holding returns a scan that has some views, and the number of its first: itself, or what it fetches.
+func (s Scan) Holding(ctx context.Context, views geometry.Span) (_ Scan, first int, err error) {
+	if s.Fetch == nil {
+		return s, 0, nil
+	}
+	if s, err = s.Fetch(ctx, views); err == nil && s.Samples.Shape[0] != views.Len() {
+		err = fmt.Errorf("%d views were asked for, and %d fetched", views.Len(), s.Samples.Shape[0])
+	}
+	if err == nil {
+		err = s.Check()
+	}
+	return s, views.From, err
 }
 
 // FlatsAt returns the flat of a view as Flats[before] + blend*(Flats[after] -

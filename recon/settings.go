@@ -5,6 +5,8 @@ import (
 	"image"
 	"math"
 	"slices"
+
+	"github.com/tomogl/tomogl/geometry"
 )
 
 // The limits on a scan and its slices.
@@ -12,7 +14,8 @@ const (
 	MaxColumns = 1 << 16 // detector columns
 	MaxViews   = 1 << 20 // views in a scan
 	MaxSize    = 1 << 17 // pixels along a slice's side
-	MaxRows    = 1 << 16 // detector rows of a cone beam; other scans may have any number
+	MaxRows    = 1 << 16 // detector rows, unless each is a slice of its own
+	MaxHeight  = 1 << 20 // slices of a free grid
 )
 
 // These keep every float32 product finite and normal.
@@ -36,6 +39,8 @@ const (
 	CGLS Method = "cgls"
 	// TV is least squares with a penalty on the total variation, which keeps edges and flattens what lies between.
 	TV Method = "tv"
+	// Projection makes no slices. It is for a plan that only [Project] takes, which needs no weighting.
+	Projection Method = "project"
 )
 
 // Methods returns every method, the default first.
@@ -101,7 +106,7 @@ type Settings struct {
 	Filter Filter  // default Ramp
 	Cutoff float64 // where the filter ends, as a fraction of the Nyquist frequency; default 1
 	Pad    Pad     // default PadEdge
-	Mask   Mask    // default MaskCircle
+	Mask   Mask    // default MaskCircle, unless the rotation axis is not z
 
 	// Size is the side of the whole slice in pixels; default Columns, or
 	// with OffsetAxis twice the distance from Center to the detector's far end.
@@ -126,6 +131,16 @@ type Settings struct {
 	Rows      int
 	RowOffset float64
 
+	// Trajectory describes any other scan. If it is set, it takes the place of Columns, Angles, Center,
+	// PixelSize and the five fields above, and [Plan.Settings] has those from it.
+	Trajectory *geometry.Trajectory
+	// VoxelSize, Height and Origin make a grid of cubes that is free of the detector, as [geometry.Grid] has it, in
+	// the unit of PixelSize. The defaults are a column's image at the axis, and as many slices as the scan covers.
+	// If none is set and the trajectory is level, there is a slice for each detector row.
+	VoxelSize float64
+	Height    int
+	Origin    geometry.Vector
+
 	Method Method // default Backprojection
 	// Iteration is for the iterative methods, which use no Filter, Cutoff or Pad.
 	Iteration Iteration
@@ -134,7 +149,7 @@ type Settings struct {
 func (s Settings) centerRow() float64 { return Middle(s.Rows) + s.RowOffset }
 
 // Middle returns the centre of a detector with that many columns.
-func Middle(columns int) float64 { return float64(float64(columns-1) / 2) }
+func Middle(columns int) float64 { return geometry.Middle(columns) }
 
 // EvenAngles returns n angles that divide span evenly, from 0 and without span itself.
 func EvenAngles(n int, span float64) []float64 {
@@ -152,25 +167,22 @@ func orDefault[T comparable](field *T, value T) {
 	}
 }
 
-// complete returns s with its defaults filled in and a copy of its angles.
+// complete returns s with the defaults that need no trajectory, and a copy of its angles.
 func (s Settings) complete() Settings {
+	if s.Trajectory != nil {
+		s = s.on(s.Trajectory)
+	}
 	s.Angles = slices.Clone(s.Angles)
 	orDefault(&s.Method, Backprojection)
 	orDefault(&s.Filter, Ramp)
 	orDefault(&s.Cutoff, 1)
 	orDefault(&s.Pad, PadEdge)
-	orDefault(&s.Mask, MaskCircle)
 	orDefault(&s.Geometry, Parallel)
-	orDefault(&s.Size, s.fieldOfView())
-	orDefault(&s.Region, image.Rect(0, 0, s.Size, s.Size))
 	orDefault(&s.PixelSize, 1)
-	if s.Method.Iterative() {
-		s.Iteration = s.Iteration.complete(s)
-	}
 	return s
 }
 
-// check validates complete settings. Comparisons are written so that NaN fails them.
+// check validates all but the grid. Comparisons are written so that NaN fails them.
 func (s Settings) check() error {
 	const maxAngle = 1e7
 	switch {
@@ -178,9 +190,9 @@ func (s Settings) check() error {
 		return fmt.Errorf("the detector has %d columns: it must have 1 to %d", s.Columns, MaxColumns)
 	case len(s.Angles) < 1 || len(s.Angles) > MaxViews:
 		return fmt.Errorf("the scan has %d views: it must have 1 to %d", len(s.Angles), MaxViews)
-	case !(s.Center >= -0.5 && s.Center <= float64(s.Columns)-0.5):
+	case !(s.Center >= -0.5 && s.Center <= float64(s.Columns)-0.5) && (s.Trajectory == nil || s.Trajectory.Orbit != geometry.Irregular):
 		return fmt.Errorf("the center %g is off the detector: give a column from 0 to %d", s.Center, s.Columns-1)
-	case !slices.Contains(Methods(), s.Method):
+	case !slices.Contains(Methods(), s.Method) && s.Method != Projection:
 		return fmt.Errorf("unknown method %q: use one of %v", s.Method, Methods())
 	case s.Method == Fourier && s.Geometry != Parallel:
 		return fmt.Errorf("the method %s is for parallel beams: use %s for a %s beam", Fourier, Backprojection, s.Geometry)
@@ -190,13 +202,6 @@ func (s Settings) check() error {
 		return fmt.Errorf("the cutoff %g is no fraction of the Nyquist frequency: it must be above 0 and at most 1", s.Cutoff)
 	case s.Pad != PadEdge && s.Pad != PadZero:
 		return fmt.Errorf("unknown padding %q: use %s or %s", s.Pad, PadEdge, PadZero)
-	case s.Mask != MaskCircle && s.Mask != MaskNone:
-		return fmt.Errorf("unknown mask %q: use %s or %s", s.Mask, MaskCircle, MaskNone)
-	case s.Size < 1 || s.Size > MaxSize:
-		return fmt.Errorf("the slice size is %d: it must be 1 to %d", s.Size, MaxSize)
-	case s.Region.Empty() || !s.Region.In(image.Rect(0, 0, s.Size, s.Size)):
-		return fmt.Errorf("the region of %d x %d pixels at %d,%d does not lie inside the slice of %d x %d",
-			s.Region.Dx(), s.Region.Dy(), s.Region.Min.X, s.Region.Min.Y, s.Size, s.Size)
 	case !(s.PixelSize >= minPixelSize && s.PixelSize <= maxPixelSize):
 		return fmt.Errorf("the pixel size %g is out of range: it must be %g to %g", s.PixelSize, minPixelSize, maxPixelSize)
 	}
@@ -205,8 +210,5 @@ func (s Settings) check() error {
 			return fmt.Errorf("the angle of view %d is %g: it must be a number of radians within +-%g", view, angle, maxAngle)
 		}
 	}
-	if err := s.checkGeometry(); err != nil || !s.Method.Iterative() {
-		return err
-	}
-	return s.checkIteration()
+	return nil
 }

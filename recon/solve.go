@@ -19,14 +19,14 @@ type solver struct {
 	solve func(p *problem) error
 }
 
-func (s Settings) solver() solver {
-	switch s.Method {
+func (p *Plan) solver() solver {
+	switch p.settings.Method {
 	case SIRT:
 		return solver{2, 2, sirt}
 	case CGLS:
 		return solver{3, 1, cgls}
 	case TV:
-		if s.Geometry == Cone {
+		if p.Whole() {
 			return solver{4, 4, tv}
 		}
 		return solver{3, 4, tv}
@@ -37,10 +37,13 @@ func (s Settings) solver() solver {
 // SolvingMemory returns the bytes that [Solve] or [Project] needs for that many slices, in main memory and on the
 // projector's device, besides what the projector itself needs.
 func (p *Plan) SolvingMemory(slices int) (host, device int64) {
-	spec, s := &contract.Of(p).Projection, p.settings.solver()
+	spec, s := &contract.Of(p).Projection, p.solver()
 	volume, views := spec.Shapes(slices)
 	size := func(shape [3]int) int64 { return 4 * int64(shape[0]) * int64(shape[1]) * int64(shape[2]) }
-	return size(views) + 4*int64(spec.Side)*int64(spec.Side),
+	if t := contract.Of(p); t.Rebin != nil {
+		host = size([3]int{views[0], p.settings.Columns, t.MostRead(slices)})
+	}
+	return host + size(views) + 4*int64(spec.Side)*int64(spec.Side),
 		int64(2+s.volumes)*size(volume) + int64(1+s.views)*size(views)
 }
 
@@ -57,33 +60,46 @@ func Solve(ctx context.Context, on Projecting, dst []float32, plan *Plan, scan S
 	defer func() { err = errors.Join(err, projector.Close()) }()
 	p := newProblem(projector, plan)
 	p.progress, _ = ctx.Value(progressKey{}).(func(int))
-	var room mem.Buffer
-	defer room.Free()
-	rays, together := len(p.Angles)*p.Columns, projector.Shape(Volume)[2]
+	var rooms [2]mem.Buffer
+	defer rooms[0].Free()
+	defer rooms[1].Free()
+	tables, together := contract.Of(plan), projector.Shape(Volume)[2]
+	all, firstRow := tables.Slab(scan.FirstSlice, scan.FirstRow, count)
+	defer tables.ClearUnseen(dst, all)
 	for first := 0; first < count; first += together {
 		p.slices = min(together, count-first)
-		own := contract.Span{To: p.slices}.Shift(first)
-		rows := own
-		if p.Geometry == Cone {
-			own, rows = own.Shift(scan.FirstSlice), contract.Span{To: p.Rows}
-		}
-		sinograms, err := mem.Get[float32](&room, rows.Len()*rays)
+		slices, rays := contract.Span{To: p.slices}.Shift(all.From+first), len(p.Angles)*plan.settings.Columns
+		_, rows := tables.Footprint(slices)
+		_, own := tables.Counted(slices)
+		sinograms, err := mem.Get[float32](&rooms[0], rows.Len()*rays)
 		if err != nil {
 			return stats, err
 		}
-		for _, part := range []contract.Span{{From: rows.From, To: own.From}, own, {From: own.To, To: rows.To}} {
-			repairs, err := normalize(sinograms[(part.From-rows.From)*rays:][:part.Len()*rays], scan.Rows(part.From, part.To))
+		for i, part := range []contract.Span{{From: rows.From, To: own.From}, own, {From: own.To, To: rows.To}} {
+			repairs, err := normalize(sinograms[(part.From-rows.From)*rays:][:part.Len()*rays], scan.Rows(part.From-firstRow, part.To-firstRow))
 			if err != nil {
 				return stats, err
 			}
-			if part == own {
+			if i == 1 {
 				stats.Add(repairs)
 			}
 		}
-		if err := p.solve(sinograms, rows.Len()); err != nil {
-			return stats, err
+		solved := slices
+		if tables.Whole {
+			solved = contract.Span{To: tables.Projection.Rows}
 		}
-		if err := p.read(dst[first*plan.Pixels():][:p.slices*plan.Pixels()], own.From-rows.From); err != nil {
+		if measured := sinograms; tables.Rebin != nil {
+			if sinograms, err = mem.Get[float32](&rooms[1], solved.Len()*len(p.Angles)*p.Columns); err == nil {
+				err = tables.Rebin.Sinograms(ctx, sinograms, solved, measured, rows.From)
+			}
+		}
+		if err == nil {
+			err = p.solve(sinograms, solved.Len())
+		}
+		if err == nil {
+			err = p.read(dst[first*plan.Pixels():][:p.slices*plan.Pixels()], slices.From-solved.From)
+		}
+		if err != nil {
 			return stats, err
 		}
 		stats.Add(Stats{Misfits: p.misfits})
@@ -111,12 +127,12 @@ type problem struct {
 }
 
 func newProblem(projector Projector, plan *Plan) *problem {
-	p := &problem{Projector: projector, Settings: plan.settings, plan: plan}
+	p := &problem{Projector: projector, Settings: plan.inner, plan: plan}
 	p.x, p.mask, p.b = p.New(Volume), p.New(Volume), p.New(Views)
-	for range p.solver().volumes {
+	for range p.plan.solver().volumes {
 		p.volumes = append(p.volumes, p.New(Volume))
 	}
-	for range p.solver().views {
+	for range p.plan.solver().views {
 		p.views = append(p.views, p.New(Views))
 	}
 	side, support := p.Shape(Volume)[0], p.Iteration.Support
@@ -159,14 +175,14 @@ func (p *problem) solve(sinograms []float32, rows int) (err error) {
 	if err := p.report(p.b); err != nil {
 		return err
 	}
-	return p.solver().solve(p)
+	return p.plan.solver().solve(p)
 }
 
-// read stores the region of the slices, from a detector row's on.
+// read stores the region of the slices, from one of those that were solved on.
 func (p *problem) read(dst []float32, row int) error {
 	tables, region := contract.Of(p.plan), p.Region
 	margin := (p.Shape(Volume)[0] - p.Size) / 2
-	if p.Geometry == Cone {
+	if tables.Whole {
 		_, first := tables.Projection.Slices()
 		row += first
 	}

@@ -15,6 +15,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/tomogl/tomogl/cpu"
 	"github.com/tomogl/tomogl/internal/arith/contract"
 	"github.com/tomogl/tomogl/recon"
 )
@@ -144,10 +145,15 @@ func (b *Backend) Memory(plan *recon.Plan, rows int) int64 {
 	if err != nil {
 		return 0 // Reconstruct will say what is wrong
 	}
-	if b.device.limits.Memory > 0 {
-		return int64(s.hostBytes())
+	rebinner := cpu.Rebinner{Threads: b.threads}
+	rebinning := int64(b.Describe().Calls) * rebinner.Memory(plan, rows, len(s.Views))
+	if s.General != nil {
+		rebinning = rebinner.Memory(plan, s.batch, s.chunk)
 	}
-	return int64(s.hostBytes() + s.deviceBytes())
+	if b.device.limits.Memory > 0 {
+		return rebinning + int64(s.hostBytes())
+	}
+	return rebinning + int64(s.hostBytes()+s.deviceBytes())
 }
 
 // Allocate returns n bytes of main memory that the device reaches directly. Samples and slices
@@ -189,7 +195,7 @@ func (b *Backend) admit(plan *recon.Plan, slices int) (s sizes, err error) {
 	case b.engine == nil:
 		return s, errClosed
 	case plan.Settings().Method.Iterative():
-		s.variant = projectorVariant
+		s.variant = projectorOf(plan)
 		_, err = projectedTogether(plan, slices, b.device.limits)
 	default:
 		s, err = newSizes(contract.Of(plan), b.choice.variant, slices, b.device.limits)
@@ -219,10 +225,13 @@ func (b *Backend) Reconstruct(ctx context.Context, dst []float32, plan *recon.Pl
 		return projecting{b.engine, b.choice, b.threads, b.device.limits}.solve(ctx, dst, plan, scan)
 	}
 	updates := b.choice.updates()
-	if s.Source != nil {
-		updates /= 8 // an update takes about that much longer
+	switch { // an update takes about that much longer
+	case s.General != nil:
+		updates /= 32
+	case s.Source != nil:
+		updates /= 8
 	}
-	return b.engine.run(ctx, work{sizes: s, dst: dst, scan: scan, updates: updates, copying: b.choice.copying})
+	return b.engine.run(ctx, work{sizes: s, plan: plan, dst: dst, scan: scan, updates: updates, copying: b.choice.copying})
 }
 
 // test runs the self-test on a narrower variant, or a sole one, the first time that it is needed.

@@ -94,8 +94,9 @@ func TestAnIterativeConeSpansSeveralBuffers(t *testing.T) {
 	c.Geometry, c.SourceAxis, c.SourceDetector, c.Rows, c.Angles = recon.Cone, 40, 70, 21, recon.EvenAngles(29, 2*math.Pi)
 	for _, c.Method = range []recon.Method{recon.CGLS, recon.TV} {
 		c.Iteration = recon.Iteration{Count: 2, Weight: 0.1}
-		volume, views := contract.Of(c.Plan(t)).Projection.Shapes(1)
-		if a, b := partsOf(volume, true, e.context.Limits), partsOf(views, true, e.context.Limits); len(a) < 3 || len(b) < 3 {
+		spec := &contract.Of(c.Plan(t)).Projection
+		volume, views := spec.Shapes(1)
+		if a, b := partsOf(volume, recon.Volume, spec, e.context.Limits), partsOf(views, recon.Views, spec, e.context.Limits); len(a) < 3 || len(b) < 3 {
 			t.Fatalf("the volume has the parts %v, and the views %v", a, b)
 		}
 		trial.Equal(t, string(c.Method), c.Run(t, untested(e, variants[0])), c.Run(t, host))

@@ -31,6 +31,7 @@ type engine interface {
 
 // work is one call of Reconstruct, cut to size.
 type work struct {
+	plan *recon.Plan
 	sizes
 	dst  []float32
 	scan recon.Scan

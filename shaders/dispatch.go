@@ -16,6 +16,7 @@ type block struct {
 	e *glEngine
 	*job
 	views, part contract.Span
+	raw         array.Array // its samples, until they are sent
 
 	slot   *blockSlot
 	staged array.Array    // the layout of the raw samples in the slot
@@ -101,7 +102,7 @@ func (b *block) filter() {
 	b.run("pad", [3]int{ceilDiv(points, threads), pairs.count, b.part.Len()}, glctx.Uniforms{
 		"padEdge": b.PadEdge, "leak": b.Leak,
 		"redundancyPitch": b.tablePitch(redundancy != nil, byView),
-		"cosinePitch":     b.tablePitch(b.Source != nil, b.IsCone()),
+		"cosinePitch":     b.tablePitch(b.Source != nil && b.General == nil, b.IsCone()),
 	}, &e.signals, &e.lines, &e.redundancy, &b.cosines)
 	b.walk(pairs, points, &e.twiddles, true, true)
 	if b.Source != nil {
@@ -113,7 +114,7 @@ func (b *block) filter() {
 // tablePitch describes a table of weights to pad.comp.
 func (b *block) tablePitch(exists, hasRows bool) int {
 	switch {
-	case hasRows:
+	case exists && hasRows:
 		return b.Columns
 	case exists:
 		return 0
@@ -126,10 +127,12 @@ func (b *block) cone(ctx context.Context) error {
 	if b.part.To < b.rows.To {
 		return nil
 	}
-	b.traceSpread()
+	if b.traceSpread(); b.General != nil {
+		return b.general(ctx)
+	}
 	across, down := b.Source.Across, b.Source.Down()
 	return b.backproject(ctx, glctx.Uniforms{
-		"size": b.Size, "topRow": b.scan.FirstRow + b.rows.From, "firstSlice": b.scan.FirstSlice + b.first,
+		"size": b.Size, "topRow": b.scan.FirstRow + b.rows.From, "firstSlice": b.slices.From,
 		"isCone": b.IsCone(),
 		"across": [3]float32{across.Center, across.Low, across.High},
 		"down":   [3]float32{down.Center, down.Low, down.High},

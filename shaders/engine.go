@@ -10,6 +10,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/tomogl/tomogl/array"
+	"github.com/tomogl/tomogl/cpu"
 	"github.com/tomogl/tomogl/internal/arith/beam"
 	"github.com/tomogl/tomogl/internal/arith/contract"
 	"github.com/tomogl/tomogl/internal/arith/trace"
@@ -37,6 +39,8 @@ type glEngine struct {
 	blocks     [blockSlots]blockSlot
 	dispatches [queuedDispatches]glctx.Fence
 
+	rebinner cpu.Rebinner
+
 	jobs, sent, dispatched int // so far
 	workspace
 }
@@ -45,6 +49,7 @@ type glEngine struct {
 func eachEngine(threads int, visit func(engine) bool) error {
 	return glctx.Each(func(context *glctx.Context) bool {
 		e := &glEngine{context: context, threads: threads, idle: make(chan *jobSlot, jobSlots)}
+		e.rebinner.Threads = threads
 		for range jobSlots {
 			e.idle <- new(jobSlot)
 		}
@@ -58,6 +63,7 @@ func (e *glEngine) failure() error     { return e.context.Failure() }
 func (e *glEngine) canOverlap() bool   { return e.copiers.open(e.context) == nil }
 
 func (e *glEngine) close() {
+	e.rebinner.Free()
 	e.copiers.close()
 	e.context.Close()
 }
@@ -67,7 +73,9 @@ type job struct {
 	work
 	*jobSlot
 	first, count int           // slices of dst
-	own, rows    contract.Span // the scan's rows that have their numbers, and all that they are made of
+	slices       contract.Span // their numbers
+	own, rows    contract.Span // the scan's rows whose repairs count, and all that they are made of
+	rebinned     recon.Stats   // of the general backprojector's lines
 	area         image.Rectangle
 	beams        *beam.Planes // nil for attenuation
 	trace        trace.Func
@@ -77,11 +85,12 @@ type job struct {
 }
 
 func (j *job) findRows() {
-	if !j.IsCone() {
-		j.scan.FirstRow, j.scan.FirstSlice = 0, 0
+	j.slices, j.scan.FirstRow = j.Slab(j.scan.FirstSlice, j.scan.FirstRow, j.count)
+	j.slices = j.slices.Shift(j.first)
+	j.own, j.rows = j.slices.Shift(-j.scan.FirstRow), j.Rows(j.slices).Shift(-j.scan.FirstRow)
+	if j.General != nil { // it gets just its rows, with none left to repair
+		j.rows = contract.Span{To: j.rows.Len()}
 	}
-	slices := contract.Span{From: j.first, To: j.first + j.count}.Shift(j.scan.FirstSlice)
-	j.own, j.rows = slices.Shift(-j.scan.FirstRow), j.Rows(slices).Shift(-j.scan.FirstRow)
 }
 
 func (e *glEngine) run(ctx context.Context, w work) (recon.Stats, error) {
@@ -98,10 +107,21 @@ func (e *glEngine) run(ctx context.Context, w work) (recon.Stats, error) {
 		adding sync.Mutex
 		drains errgroup.Group
 	)
-	if w.scan.Signal == recon.Intensity {
+	count := len(w.dst) / (w.Region.Dx() * w.Region.Dy())
+	slices, _ := w.Slab(w.scan.FirstSlice, w.scan.FirstRow, count)
+	defer w.ClearUnseen(w.dst, slices)
+	if w.Rebin != nil && w.General == nil {
+		rebinner := cpu.Rebinner{Threads: e.threads}
+		defer rebinner.Free()
+		var err error
+		if w.scan, stats, err = rebinner.Rebin(ctx, w.plan, w.scan, slices, w.ViewsOf(slices)); err != nil {
+			return stats, err
+		}
+	}
+	if w.scan.Signal == recon.Intensity && w.General == nil {
 		beams = beam.Of(w.scan)
 	}
-	for first, count := 0, len(w.dst)/(w.Region.Dx()*w.Region.Dy()); first < count; first += w.batch {
+	for first := 0; first < count; first += w.batch {
 		for _, area := range divide(w.Region, w.sweep) {
 			j := &job{
 				work: w, jobSlot: <-e.idle, first: first, count: min(w.batch, count-first), area: area, beams: beams,
@@ -137,13 +157,15 @@ func (e *glEngine) submit(ctx context.Context, j *job) error {
 		return err
 	}
 	var travelling *block // it is dispatched once the next is on its way
-	for view := 0; view < len(j.Views); view += j.chunk {
+	for all := j.ViewsOf(j.slices); all.Len() > 0; all.From += j.chunk {
+		views := contract.Span{From: all.From, To: min(all.From+j.chunk, all.To)}
+		samples, err := e.samplesOf(ctx, j, views)
+		if err != nil {
+			return err
+		}
 		for row := j.rows.From; row < j.rows.To; row += j.run {
-			next := &block{
-				e: e, job: j,
-				views: contract.Span{From: view, To: min(view+j.chunk, len(j.Views))},
-				part:  contract.Span{From: row, To: min(row+j.run, j.rows.To)},
-			}
+			next := &block{e: e, job: j, views: views, part: contract.Span{From: row, To: min(row+j.run, j.rows.To)}}
+			next.raw = samples.Slice(1, next.part.From, next.part.To, 1)
 			err := next.send(ctx)
 			if err == nil && travelling != nil {
 				err = travelling.dispatch(ctx)
@@ -160,6 +182,16 @@ func (e *glEngine) submit(ctx context.Context, j *job) error {
 	// The job's number comes last, so that a reset which the driver does not report cannot pass for a result.
 	j.compute.Fill(&j.counts, j.countBytes()-4, 4, j.number)
 	return j.compute.Mark(&j.computed)
+}
+
+// samplesOf returns some of a job's views. Those of the general backprojector are rebinned now.
+func (e *glEngine) samplesOf(ctx context.Context, j *job, views contract.Span) (array.Array, error) {
+	if j.General == nil {
+		return j.scan.Samples.Slice(0, views.From, views.To, 1), nil
+	}
+	rebinned, stats, err := e.rebinner.Rebin(ctx, j.plan, j.scan, j.slices, views)
+	j.rebinned.Add(stats)
+	return rebinned.Samples, err
 }
 
 // pace starts the commands so far, once the device has come near enough to them.

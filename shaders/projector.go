@@ -59,7 +59,7 @@ func (e *glEngine) projector(ctx context.Context, tables *contract.Tables, count
 		p.variant.slices = 1
 	}
 	for space, shape := range p.shapes {
-		p.spans[space] = partsOf(shape, p.Rows > 0, limits)
+		p.spans[space] = partsOf(shape, recon.Space(space), &p.Spec, limits)
 	}
 	p.setTables()
 	return p, nil

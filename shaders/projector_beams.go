@@ -23,6 +23,12 @@ func (p *projector) setTables() {
 		return p.tables[len(p.tables)-1]
 	}
 	glctx.Set(p.q, table(), p.Inside)
+	if p.General != nil {
+		p.geometry["present"] = p.Rows
+		glctx.Set(p.q, table(), p.General.Columns)
+		glctx.Set(p.q, &p.last[0], p.General.Matrices)
+		return
+	}
 	if p.Shear != nil {
 		length, _ := p.Sheared()
 		maps.Copy(p.geometry, glctx.Uniforms{
@@ -65,7 +71,10 @@ func (p *projector) Forward(views, volume recon.Buffer) {
 	}
 	rows, rowSamples := p.parts(volume)
 	parts, samples := p.parts(views)
-	orders := []int{1, -1}
+	name, orders := "forward", []int{1, -1}
+	if p.General != nil {
+		name = "general_forward"
+	}
 	if len(rows) == 1 {
 		orders = []int{0}
 	}
@@ -79,7 +88,7 @@ func (p *projector) Forward(views, volume recon.Buffer) {
 				part = p.window(0, volume, contract.Span{From: own.From * rowSamples, To: (own.To + 1) * rowSamples})
 			}
 			for i, lines := range parts {
-				p.shader("project", part, p.buffers[views][i])("forward", lines.Len()*samples, p.Side, 0, glctx.Uniforms{
+				p.shader("project", part, p.buffers[views][i])(name, lines.Len()*samples, p.Side, 0, glctx.Uniforms{
 					"firstRay": lines.From * p.Columns, "owned": [2]int{own.From, own.To},
 					"order": order, "isFirst": step == 0, "isLast": step == len(rows)-1,
 				})
@@ -89,6 +98,10 @@ func (p *projector) Forward(views, volume recon.Buffer) {
 }
 
 func (p *projector) Back(volume, views recon.Buffer) {
+	if p.General != nil {
+		p.generalBack(volume, views)
+		return
+	}
 	parts, samples := p.parts(volume)
 	if p.Shear != nil {
 		run := p.shader("backproject", p.buffers[volume][0], p.buffers[views][0])

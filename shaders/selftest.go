@@ -51,8 +51,8 @@ type Examination struct {
 }
 
 // Examine tests every kernel, or the one that the options name, with every set of
-// parameters that tuning may choose. The kernel for fan and cone beams is called "cone",
-// that of the Fourier method "fourier", and that of the iterative methods "projector".
+// parameters that tuning may choose. The kernel for fan and cone beams is called "cone", that for any
+// other poses "general", that of the Fourier method "fourier", and those of the iterative methods "projector" and "general-projector".
 func Examine(options Options) (Examination, error) {
 	return openDevice(options, func(e engine, _ Device) (Examination, error) {
 		defer e.close()
@@ -90,6 +90,10 @@ func selfTest(e engine, c candidate) Check {
 		check.Parameters, cases = check.Parameters+" overlap", hardcase.Stream()
 	case c.variant == coneVariant:
 		cases = hardcase.Divergent()
+	case c.variant == generalVariant:
+		cases = hardcase.General()
+	case c.variant == generalProjectorVariant:
+		cases = hardcase.GeneralIterative()
 	case c.variant == fourierVariant:
 		cases = hardcase.Fourier()
 	case c.variant == projectorVariant:
@@ -108,7 +112,7 @@ func selfTest(e engine, c candidate) Check {
 func runCandidate(e engine, c candidate, dst []float32, plan *recon.Plan, scan recon.Scan) (recon.Stats, error) {
 	if plan.Settings().Method.Iterative() {
 		limits := e.info().Limits
-		if plan.Settings().Geometry == recon.Cone {
+		if plan.Whole() {
 			limits.StorageBlock = 64 << 10 // so that it spans several buffers
 		}
 		return projecting{e, c, 0, limits}.solve(context.Background(), dst, plan, scan)
@@ -117,5 +121,5 @@ func runCandidate(e engine, c candidate, dst []float32, plan *recon.Plan, scan r
 	if err != nil {
 		return recon.Stats{}, err
 	}
-	return e.run(context.Background(), work{sizes: s, dst: dst, scan: scan, updates: c.updates(), copying: c.copying})
+	return e.run(context.Background(), work{sizes: s, plan: plan, dst: dst, scan: scan, updates: c.updates(), copying: c.copying})
 }

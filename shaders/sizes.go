@@ -86,10 +86,14 @@ func newSizes(tables *contract.Tables, v variant, count int, limits glctx.Limits
 	return s, s.tooLarge(limits)
 }
 
-// newConeSizes cuts the work for a fan or cone beam. The rows of a cone's
+// newConeSizes cuts the work for a fan or cone beam, or any poses. The rows of a cone's
 // neighbouring batches overlap and are filtered for each, so batches are as tall as fits.
 func newConeSizes(tables *contract.Tables, count int, limits glctx.Limits) (sizes, error) {
 	s := sizes{Tables: tables, variant: coneVariant, stored: tables.SourceColumns()}
+	longest := contract.Block
+	if tables.General != nil {
+		s.variant, longest = generalVariant, contract.RebinViews
+	}
 	buffer, device := room(limits)
 	buffer = min(buffer, device/6) // most of the memory is for the totals
 	slices := device / (jobSlots * 4 * tables.Region.Dx() * tables.Region.Dy())
@@ -101,7 +105,7 @@ func newConeSizes(tables *contract.Tables, count int, limits glctx.Limits) (size
 	}
 	for s.batch = min(count, glctx.MaxGroups, max(slices, coneDepth)); s.batch > 0; s.batch = lower(s.batch) {
 		s.rows = tables.MostRows(s.batch)
-		s.chunk = min(contract.Block, roundUp(len(tables.Views), group), buffer/(4*s.rows*s.stored)/group*group)
+		s.chunk = min(longest, roundUp(len(tables.Views), group), buffer/(4*s.rows*s.stored)/group*group)
 		s.run = min(s.rows, min(mostBatch*contract.Block, buffer/(4*tables.FFT.Len()))/max(s.chunk, 1))
 		if s.lines() > 0 && s.fit(limits) {
 			return s, nil

@@ -21,10 +21,18 @@ func (b *Backend) Projector(ctx context.Context, plan *recon.Plan, slices int) (
 	if b.engine == nil {
 		return nil, errClosed
 	}
-	if err := b.test(projectorVariant); err != nil {
+	if err := b.test(projectorOf(plan)); err != nil {
 		return nil, err
 	}
 	return projecting{b.engine, b.choice, b.threads, b.device.limits}.Projector(ctx, plan, slices)
+}
+
+// projectorOf returns the variant that stands for a plan's projector.
+func projectorOf(plan *recon.Plan) variant {
+	if contract.Of(plan).Projection.Poses != nil {
+		return generalProjectorVariant
+	}
+	return projectorVariant
 }
 
 // projecting has an engine's projectors, whether or not they have been tested.
@@ -52,7 +60,7 @@ func (p projecting) solve(ctx context.Context, dst []float32, plan *recon.Plan, 
 
 // shearedBytes returns the size of a parallel beam's sheared views.
 func shearedBytes(spec *rays.Spec, lanes int) int {
-	if spec.Distance > 0 {
+	if spec.Distance > 0 || spec.Poses != nil {
 		return 0
 	}
 	length, _ := spec.Sheared()
@@ -61,14 +69,18 @@ func shearedBytes(spec *rays.Spec, lanes int) int {
 
 // partsOf cuts the first axis of a projector's buffer into parts that a device can address. Only a cone's
 // has several, since other beams can take fewer slices. A part leaves room for a window round it.
-func partsOf(shape [3]int, isCone bool, limits glctx.Limits) []contract.Span {
+func partsOf(shape [3]int, space recon.Space, spec *rays.Spec, limits glctx.Limits) []contract.Span {
 	buffer, device := room(limits)
 	line := 4 * shape[1] * shape[2]
-	if !isCone || shape[0]*line <= buffer {
+	if spec.Rows == 0 || shape[0]*line <= buffer {
 		return cut(shape[0], shape[0])
 	}
 	// An even number of lines is a whole number of a formula's periods.
-	return cut(shape[0], max(2, min(buffer/2, device/64)/line&^1))
+	unit := 2
+	if spec.Poses != nil && space == recon.Views { // it sums a group of views at a time
+		unit = group
+	}
+	return cut(shape[0], max(1, min(buffer/2, device/64)/line/unit)*unit)
 }
 
 // projectorBytes returns the device's memory that so many slices need: in one buffer, and in all.
@@ -79,8 +91,8 @@ func projectorBytes(plan *recon.Plan, slices int, limits glctx.Limits) (largest,
 	_, buffers := plan.SolvingMemory(slices)
 	sheared, window := shearedBytes(spec, volume[2]), 0
 	largest = max(sheared, int(spec.Bytes()))
-	for _, shape := range [][3]int{volume, views} {
-		parts, line := partsOf(shape, spec.Rows > 0, limits), 4*shape[1]*shape[2]
+	for space, shape := range [][3]int{recon.Volume: volume, recon.Views: views} {
+		parts, line := partsOf(shape, recon.Space(space), spec, limits), 4*shape[1]*shape[2]
 		largest = max(largest, parts[0].Len()*line)
 		if len(parts) > 1 {
 			window = max(window, (parts[0].Len()+2)*line)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/tomogl/tomogl/internal/arith/contract"
 	"github.com/tomogl/tomogl/internal/arith/formula"
+	"github.com/tomogl/tomogl/internal/arith/general"
 	"github.com/tomogl/tomogl/internal/arith/linogram"
 	"github.com/tomogl/tomogl/internal/arith/rays"
 	"github.com/tomogl/tomogl/internal/arith/vector"
@@ -30,10 +31,6 @@ const (
 // source returns a whole compute shader. The variant matters only to the FFT, the
 // quantiser and the kernels; for the other stages it is zero.
 func source(name string, v variant) string {
-	var polynomial []string
-	for _, coefficient := range vector.LogPolynomial {
-		polynomial = append(polynomial, floatLiteral(coefficient))
-	}
 	var text strings.Builder
 	fmt.Fprintf(&text, "#version 430 core\n// %s.comp\n", name)
 	for _, define := range [][2]any{
@@ -46,7 +43,8 @@ func source(name string, v variant) string {
 		{"MIN_PEAK_BITS", bitsLiteral(math.Float32bits(contract.MinPeak))},
 		{"TINY_BITS", bitsLiteral(vector.TinyBits)}, {"HUGE_BITS", bitsLiteral(vector.HugeBits)},
 		{"SQRT_HALF_BITS", bitsLiteral(vector.SqrtHalfBits)}, {"LN2", floatLiteral(vector.Ln2)},
-		{"LOG_POLYNOMIAL", "float[](" + strings.Join(polynomial, ", ") + ")"},
+		{"LOG_POLYNOMIAL", arrayLiteral(vector.LogPolynomial[:])},
+		{"ARCTANGENT", arrayLiteral(general.Arctangent[:])}, {"HALF_PI", floatLiteral(math.Pi / 2)}, {"LEAST_OVERLAP", floatLiteral(general.LeastOverlap)},
 		{"SIGNALS", workSignals}, {"WIDTH", linogram.Width}, {"SLOPE_BITS", linogram.SlopeBits},
 		{"FRACTION_BITS", linogram.FractionBits}, {"POSITION_BITS", linogram.PositionBits},
 		{"POSITION_UNIT", floatLiteral(1.0 / (1 << linogram.PositionBits))},
@@ -67,6 +65,14 @@ func bitsLiteral(bits uint32) string { return fmt.Sprintf("%#xu", bits) }
 // floatLiteral spells a number by its bits, so that no driver's parser rounds it.
 func floatLiteral(x float32) string {
 	return "uintBitsToFloat(" + bitsLiteral(math.Float32bits(x)) + ")"
+}
+
+func arrayLiteral(numbers []float32) string {
+	var literals []string
+	for _, x := range numbers {
+		literals = append(literals, floatLiteral(x))
+	}
+	return "float[](" + strings.Join(literals, ", ") + ")"
 }
 
 var include = regexp.MustCompile(`(?m)^#include ".*"`)

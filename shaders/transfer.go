@@ -56,7 +56,7 @@ func (b *block) send(ctx context.Context) error {
 	if err := cmp.Or(slot.arrived.Wait(ctx), slot.unpacked.Wait(ctx)); err != nil {
 		return err
 	}
-	raw := b.scan.Samples.Slice(0, b.views.From, b.views.To, 1).Slice(1, b.part.From, b.part.To, 1)
+	raw := b.raw
 	order, kind := raw.Order(), raw.Type
 	if kind == array.Float16 || kind.Size() > 2 {
 		kind = array.Float32
@@ -128,6 +128,7 @@ func (e *glEngine) drain(ctx context.Context, j *job) (stats recon.Stats, err er
 		return stats, e.context.Abandon()
 	}
 	if j.area.Min == j.Region.Min { // every sweep makes the same repairs
+		stats.Add(j.rebinned)
 		for block := range j.Blocks() {
 			stats.Repaired += int64(counts[2*block])
 			stats.Blank += int64(counts[2*block+1])

@@ -104,6 +104,8 @@ func (e *glEngine) begin(j *job) error {
 func (w *workspace) setTables(q *glctx.Queue, t *contract.Tables) {
 	views := mem.Cast[byte](t.Views)
 	switch {
+	case t.General != nil:
+		views = mem.Cast[byte](t.General.Views)
 	case t.Source != nil:
 		views = mem.Cast[byte](t.Source.Groups)
 	case t.Linogram != nil:

@@ -87,14 +87,14 @@ func (o *Opened) DriverMemory() int64 {
 // SolvingSlab returns the slices that keep the device busy with an iterative method. A processor gives
 // each thread its own slices of a parallel beam, and everything else has them in its lanes.
 func (o *Opened) SolvingSlab(plan *recon.Plan, threads int) int {
-	if len(o.gpus) == 0 && plan.Settings().Geometry == recon.Parallel {
+	if len(o.gpus) == 0 && plan.SolvesSingly() {
 		return threads
 	}
 	return rays.Lanes[len(rays.Lanes)-1]
 }
 
 // KernelFor names the kernel that each device uses for a plan.
-// A GPU has only one for a point source, one for the Fourier method and one for the iterative methods.
+// A GPU has a choice only for the backprojection of a parallel beam.
 func (o *Opened) KernelFor(plan *recon.Plan) string {
 	backends := []recon.Backend{o.Backend}
 	if o.team != nil {
@@ -106,13 +106,8 @@ func (o *Opened) KernelFor(plan *recon.Plan) string {
 	kernels := make([]string, len(backends))
 	for i, backend := range backends {
 		kernels[i] = backend.Describe().Kernel
-		switch _, isGPU := backend.(*shaders.Backend); {
-		case isGPU && plan.Settings().Method.Iterative():
-			kernels[i] = "projector"
-		case isGPU && plan.Settings().Geometry != recon.Parallel:
-			kernels[i] = "cone"
-		case isGPU && plan.Settings().Method == recon.Fourier:
-			kernels[i] = "fourier"
+		if _, isGPU := backend.(*shaders.Backend); isGPU && plan.Kernel() != "parallel" {
+			kernels[i] = plan.Kernel()
 		}
 	}
 	return strings.Join(kernels, "+")

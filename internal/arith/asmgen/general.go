@@ -186,7 +186,9 @@ func generateProject(l lockstep) {
 				return l.mul(l.mul(own, own), l.splat(view, unsafe.Offsetof(aView.Weight)))
 			})
 		})
-		pass(func(taps, pixels register) { l.setRow(taps, plane, position(taps, pixels, unsafe.Offsetof(aView.Down), 1)) })
+		pass(func(taps, pixels register) {
+			l.setRow(taps, plane, position(taps, pixels, unsafe.Offsetof(aView.Down), 1))
+		})
 	})
 }
 

@@ -4,12 +4,13 @@ import (
 	"math"
 
 	"github.com/tomogl/tomogl/internal/arith/exact"
+	"github.com/tomogl/tomogl/internal/arith/general"
 	"github.com/tomogl/tomogl/internal/arith/vector"
 )
 
-// headroom scales the lines of a divergent beam down while they are filtered, so
+// Headroom scales the lines of a divergent beam down while they are filtered, so
 // that no valid sample grows into an invalid one.
-const headroom = 16
+const Headroom = 16
 
 // SourceSpec is what the tables of a fan or cone beam are made from.
 type SourceSpec struct {
@@ -37,11 +38,20 @@ type Source struct {
 func newSource(t *Tables, s Spec) *Source {
 	source := &Source{SourceSpec: *s.Source, center: s.Center, radius: t.Reach(s.Region)}
 	d := source.Distance
-	// The ray that grazes a circle meets the plane of the axis outside it.
 	t.Live = Span{From: -t.Left, To: t.FFT.Len() - t.Left}
-	t.Used = around(s.Center, source.radius*d/math.Sqrt((d-source.radius)*(d+source.radius))).Intersect(t.Live)
+	if t.General != nil {
+		column := func(at float64) int { return int(math.Floor(min(max(at, -1<<30), 1<<30))) }
+		t.Used = Span{From: column(t.General.Columns[0]) - 1, To: column(t.General.Columns[1]) + 3}
+		t.Used = Span{From: min(t.Used.From, t.Live.To-1), To: max(t.Used.To, t.Live.From+1)}.Intersect(t.Live)
+	} else {
+		// The ray that grazes a circle meets the plane of the axis outside it.
+		t.Used = around(s.Center, source.radius*d/math.Sqrt((d-source.radius)*(d+source.radius))).Intersect(t.Live)
+	}
 	source.Across = vector.Axis{
 		Center: float32(s.Center + float64(t.Left+1)), Low: float32(t.Used.From + t.Left), High: float32(t.Used.To + t.Left + 1),
+	}
+	if t.General != nil {
+		return source
 	}
 	source.Groups = make([]vector.Fan, (len(s.Angles)+vector.Group-1)/vector.Group)
 	for v, angle := range s.Angles {
@@ -49,7 +59,7 @@ func newSource(t *Tables, s Spec) *Source {
 		fan, i := &source.Groups[v/vector.Group], v%vector.Group
 		fan.Cos[i], fan.Sin[i] = float32(cos), float32(sin)
 		fan.NearCos[i], fan.NearSin[i] = float32(cos/d), float32(sin/d)
-		fan.Weight[i] = float32(headroom * s.Weights[v] * s.Gain)
+		fan.Weight[i] = float32(Headroom * s.Weights[v] * s.Gain)
 	}
 	return source
 }
@@ -57,6 +67,15 @@ func newSource(t *Tables, s Spec) *Source {
 // SourceColumns returns the number of columns that a divergent beam's kernels
 // read: the used ones, with a zero before them and two after.
 func (t *Tables) SourceColumns() int { return t.Used.Len() + 3 }
+
+// Plane describes some rows of a filtered view to the general backprojector.
+func (t *Tables) Plane(rows Span) general.Plane {
+	across := t.Source.Across
+	return general.Plane{
+		Low: [2]float32{across.Low, float32(rows.From)}, High: [2]float32{across.High, float32(rows.To - 1)},
+		Steps: [2]int32{1, int32(t.SourceColumns())}, Base: -int32(across.Low) - int32(rows.From)*int32(t.SourceColumns()),
+	}
+}
 
 // Coordinate returns the x of a slice's column i, which is also the -y of its row i.
 func (t *Tables) Coordinate(i int) float32 { return float32(2*i-(t.Size-1)) / 2 }
@@ -72,13 +91,16 @@ func (s *Source) Down() vector.Axis {
 // Height returns a slice's distance from the source's plane.
 func (s *Source) Height(slice int) float32 { return float32(slice) - float32(s.CenterRow) }
 
-// IsCone reports whether slices are made of other detector rows than their own.
+// IsCone reports whether the kernel makes slices of other rows than their own.
 func (t *Tables) IsCone() bool { return t.Source != nil && t.Source.Cone }
 
-// Rows returns the detector rows that some slices are made of.
+// Rows returns the rows that the kernel makes some slices of. They are those of Rebin's result, if there is one.
 func (t *Tables) Rows(slices Span) Span {
 	if !t.IsCone() || slices.Len() <= 0 {
 		return slices
+	}
+	if t.General != nil {
+		return t.General.Rows.Of(slices)
 	}
 	s := t.Source
 	least, most := s.Magnification(-s.radius), s.Magnification(s.radius)
@@ -95,6 +117,9 @@ func (t *Tables) MostRows(count int) (most int) {
 	if !t.IsCone() {
 		return count
 	}
+	if t.General != nil {
+		return t.General.Rows.Most(count)
+	}
 	for first := range max(1, t.Source.Rows-count+1) {
 		most = max(most, t.Rows(Span{From: first, To: min(first+count, t.Source.Rows)}).Len())
 	}
@@ -102,10 +127,10 @@ func (t *Tables) MostRows(count int) (most int) {
 }
 
 // Cosines returns the cosine of each ray's angle with the central one, for some
-// rows of the detector, as a table for ViewRow. It is nil for a parallel beam.
+// rows of the detector, as a table for ViewRow. It is nil for a parallel beam, and if Rebin weights the rays.
 func (t *Tables) Cosines(rows Span) []float32 {
 	s := t.Source
-	if s == nil {
+	if s == nil || t.General != nil {
 		return nil
 	}
 	if !s.Cone {
@@ -119,7 +144,7 @@ func (t *Tables) Cosines(rows Span) []float32 {
 		}
 		for k := range t.Columns {
 			u := float64(k) - s.center
-			cosines = append(cosines, float32(s.Distance/headroom/math.Sqrt(square+float64(u*u))))
+			cosines = append(cosines, float32(s.Distance/Headroom/math.Sqrt(square+float64(u*u))))
 		}
 	}
 	return cosines

@@ -12,6 +12,7 @@ import (
 	"github.com/tomogl/tomogl/geometry"
 	"github.com/tomogl/tomogl/internal/arith/exact"
 	"github.com/tomogl/tomogl/internal/arith/fft"
+	"github.com/tomogl/tomogl/internal/arith/general"
 	"github.com/tomogl/tomogl/internal/arith/linogram"
 	"github.com/tomogl/tomogl/internal/arith/rays"
 )
@@ -43,6 +44,9 @@ type Spec struct {
 	Gain       float64   // multiplies every output
 	Fourier    bool      // the method is Fourier's
 	Projection rays.Spec
+	Reading    Reading
+	// General has the general backprojector's, or is nil. Source must then be set, for its filter.
+	General *general.Spec
 }
 
 // Span is the columns, rows or views from From up to but without To.
@@ -72,8 +76,11 @@ type Tables struct {
 	Masked  bool
 	// Redundancy multiplies lines before they are filtered: see ViewRow.
 	Redundancy []float32
-	// Source is nil for a parallel beam.
+	// Source is nil for the kernels of a parallel beam.
 	Source *Source
+	// General is nil unless the general backprojector makes the slices.
+	General *general.Backprojector
+	Reading
 	// Linogram is nil unless the method is Fourier's.
 	Linogram *linogram.Tables
 	// Projection is the projector's geometry. Rays makes its tables when they are first needed.
@@ -105,13 +112,13 @@ type Tables struct {
 func Padded(columns int) int { return 1 << bits.Len(uint(2*columns-1)) }
 
 // New computes the tables, with the same bits on every architecture.
-func New(s Spec) *Tables {
+func New(s Spec) (_ *Tables, err error) {
 	padded := len(s.Response)
 	t := &Tables{
 		Columns: s.Columns, Size: s.Size, Region: s.Region, Masked: s.Masked,
 		FFT: fft.NewPlan(padded), Left: (padded-s.Detector.Len())/2 - s.Detector.From, Redundancy: s.Redundancy, PadEdge: s.PadEdge,
 		Leak: min(1, 8/float32(padded)), Gain: float32(s.Gain),
-		Views:      make([]View, len(s.Angles)),
+		Views: make([]View, len(s.Angles)), Reading: s.Reading,
 		Projection: s.Projection, Rays: sync.OnceValue(func() *rays.Tables { return rays.New(s.Projection) }),
 	}
 	t.Response = undoDifference(s.Response, float64(t.Leak))
@@ -119,9 +126,16 @@ func New(s Spec) *Tables {
 		t.Views[v] = newView(v, angle, s)
 	}
 
+	if s.General != nil {
+		if t.General, err = general.NewBackprojector(*s.General, t.Left+1); err != nil {
+			return nil, err
+		}
+	}
 	if s.Source != nil {
 		t.Source = newSource(t, s)
-		return t
+	}
+	if t.setFootprints(); s.Source != nil {
+		return t, nil
 	}
 	// Counting in the corners of a slice as wide as the detector, whatever the
 	// settings, lets a smaller size or a mask leave the other pixels' bits alone.
@@ -136,7 +150,7 @@ func New(s Spec) *Tables {
 		t.Resampled = around(s.Center, float64(t.Linogram.Along.Len()/2+2))
 		t.Used = t.Resampled.Intersect(t.Live)
 	}
-	return t
+	return t, nil
 }
 
 func newView(v int, angle float64, s Spec) View {

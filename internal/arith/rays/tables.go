@@ -8,8 +8,11 @@ package rays
 import (
 	"fmt"
 	"math"
+	"unsafe"
 
+	"github.com/tomogl/tomogl/geometry"
 	"github.com/tomogl/tomogl/internal/arith/exact"
+	"github.com/tomogl/tomogl/internal/arith/general"
 	"github.com/tomogl/tomogl/internal/arith/vector"
 )
 
@@ -48,6 +51,12 @@ type Spec struct {
 	CenterRow float64
 	// Tall gives a cone's volume every slice that a ray meets, and not only those with the numbers of the rows.
 	Tall bool
+
+	// Poses is nil unless the projector is the general one, whose volume is Grid. It has whole vectors of
+	// slices, and the plan's start at First. Rows is then the detector's height, whatever the beam.
+	Poses *geometry.Trajectory
+	Grid  geometry.Grid
+	First int
 }
 
 // radius returns how far from the axis a ray can be while it takes from the volume.
@@ -65,6 +74,8 @@ func (s *Spec) Check() error {
 		return fmt.Errorf("slices of %d pixels a side are too wide to project, the most being %d: bin them", s.Side, MaxSide)
 	case len(s.Angles) > MaxViews:
 		return fmt.Errorf("%d views are too many to project, the most being %d: use fewer of them", len(s.Angles), MaxViews)
+	case s.Poses != nil:
+		return general.CheckProjector(s.Poses, s.Grid, s.Round)
 	case s.Distance > 0 && s.radius() > Clearance*s.Distance:
 		return fmt.Errorf("the volume is too near the source to project: its radius is %.0f voxels, and the source is "+
 			"%.4g from the axis; check the distances and the pixel size, or make the size smaller", s.radius(), s.Distance)
@@ -78,6 +89,9 @@ func (s *Spec) Nearest() float64 { return 1 - s.radius()/s.Distance }
 // Slices returns the height of a cone's volume, and its slice that has the number of row 0.
 // It has room to fill the last vector, as Height has.
 func (s *Spec) Slices() (count, first int) {
+	if s.Poses != nil {
+		return s.Grid.Height, s.First
+	}
 	count = s.Rows
 	if s.Tall {
 		beyond := func(rows float64) int { return 2 + int(math.Ceil(max(rows, 0)*(1-s.Nearest()))) }
@@ -106,6 +120,9 @@ func wholeVectors(n int) int { return (n + vector.Lanes - 1) &^ (vector.Lanes - 
 // Bytes returns the size of the tables.
 func (s *Spec) Bytes() int64 {
 	rays := int64(len(s.Angles)) * int64(s.Columns)
+	if s.Poses != nil {
+		return int64(unsafe.Sizeof(general.Column{})) * rays
+	}
 	if s.Distance == 0 {
 		return int64(len(s.Angles)) * int64(8*s.Side+96)
 	}
@@ -133,6 +150,8 @@ type Sheaf struct {
 // Tables are all that backends read. Nothing may change them.
 type Tables struct {
 	Spec
+	// General is that of Poses, which has no other table but Inside.
+	General *general.Projector
 	// Shear is a parallel beam's, which has neither rays nor sheaves.
 	Shear   *Shear
 	Rays    []Ray      // (view, column)
@@ -154,6 +173,10 @@ func New(s Spec) *Tables {
 			from = (s.Side - int(math.Sqrt(float64(s.Side*s.Side-apart*apart)))) / 2
 		}
 		t.Inside[line] = [2]int32{int32(from), int32(s.Side - from)}
+	}
+	if s.Poses != nil {
+		t.General = general.NewProjector(s.Poses, s.Grid)
+		return t
 	}
 	if s.Distance == 0 {
 		t.Shear = newShear(&s)

@@ -3,9 +3,11 @@
 package rebin
 
 import (
+	"context"
 	"math"
 
 	"github.com/tomogl/tomogl/geometry"
+	"github.com/tomogl/tomogl/internal/sys/parallel"
 )
 
 // Frames returns the function that gives the lines of some of a view's rows. They need only last until it is called again.
@@ -91,6 +93,18 @@ func (m *Map) Make(place func(row int) []float32, view int, rows geometry.Span, 
 			weigh(place(row), row)
 		}
 	}
+}
+
+// Sinograms makes some rows of every view. Both dst and src are in (row, view, column) order, and src starts with From's row first.
+func (m *Map) Sinograms(ctx context.Context, dst []float32, rows geometry.Span, src []float32, first int) error {
+	views := len(m.To.Angles)
+	frames := func(view int, _ geometry.Span) func(row int) []float32 {
+		return func(row int) []float32 { return src[((row-first)*views+view)*m.From.Columns:][:m.From.Columns] }
+	}
+	return parallel.For(ctx, 0, views, func(_, view int) error {
+		m.Make(func(row int) []float32 { return dst[((row-rows.From)*views+view)*m.To.Columns:][:m.To.Columns] }, view, rows, frames)
+		return nil
+	})
 }
 
 // differentiate stores what, once it is ramp-filtered, is the Hilbert transform of the derivative along the helix at

@@ -31,7 +31,9 @@ func rounded(x float64) float64 { return float64(math.Round(x*1024) / 1024) }
 // place returns where one of To's pixels lies on From.
 func (p *pair) place(column, row float64) (place [2]float64) {
 	end, _ := p.to.Ray(column, row)
-	place[0], place[1] = p.from.Project(end)
+	if place[0], place[1] = p.from.Project(end); p.To.Beam == geometry.Fan { // each row has a source of its own
+		place[1] = (row-p.To.CenterRow())*p.To.PixelHeight/p.From.PixelHeight + p.From.CenterRow()
+	}
 	return place
 }
 
@@ -125,7 +127,7 @@ func (p *pair) resampleRow(dst []float32, row int, lines [][]float32, firstLine 
 	at := [3]float64{p.from.Across.At(start), p.from.Down.At(start), p.from.Depth.At(start)}
 	step := [3]float64{p.from.Across.Slope.Dot(p.to.Column), p.from.Down.Slope.Dot(p.to.Column), p.from.Depth.Slope.Dot(p.to.Column)}
 	var across, down []float32
-	top, last, columns := row, math.NaN(), float64(p.From.Columns)
+	top, last, level, columns := row, math.NaN(), p.place(0, float64(row))[1], float64(p.From.Columns)
 	if p.OwnRows {
 		down = []float32{1}
 	}
@@ -137,6 +139,9 @@ func (p *pair) resampleRow(dst []float32, row int, lines [][]float32, firstLine 
 		} else {
 			depth := at[2] + float64(float64(k)*step[2])
 			column, height = p.from.Pixel((at[0]+float64(float64(k)*step[0]))/depth, (at[1]+float64(float64(k)*step[1]))/depth)
+		}
+		if p.To.Beam == geometry.Fan {
+			height = level
 		}
 		if p.PadZero && (column < -0.5 || column > columns-0.5) {
 			dst[k] = 0

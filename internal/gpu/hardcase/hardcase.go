@@ -12,6 +12,7 @@ import (
 
 	"github.com/tomogl/tomogl/array"
 	"github.com/tomogl/tomogl/cpu"
+	"github.com/tomogl/tomogl/geometry"
 	"github.com/tomogl/tomogl/internal/arith/contract"
 	"github.com/tomogl/tomogl/recon"
 )
@@ -42,6 +43,38 @@ var Divergent = sync.OnceValue(func() []Case {
 	fan := cone
 	fan.Geometry, fan.Center, fan.OffsetAxis, fan.Angles = recon.Fan, 30.6, true, recon.EvenAngles(len(cone.Angles), 2*math.Pi)
 	return []Case{solve(cone, scan), solve(fan, scan)}
+})
+
+// posed returns raw frames of a cone so near that the rim is magnified twice, on a bench that adjust has changed.
+func posed(random *rand.Rand, rows, views int, turns float64, adjust func(s *geometry.Setup)) (recon.Settings, recon.Scan) {
+	s, scan := rawFrames(random, rows, views)
+	bench := geometry.Setup{
+		Beam: geometry.Cone, Columns: s.Columns, Rows: rows, PixelWidth: s.PixelSize, Center: s.Center, RowOffset: 0.3,
+		Angles: recon.EvenAngles(views, turns*2*math.Pi), SourceAxis: 25 * s.PixelSize, SourceDetector: 50 * s.PixelSize,
+	}
+	adjust(&bench)
+	s.Trajectory, _ = geometry.New(bench) // it is valid
+	s.Height, s.Size, s.Region = rows, 33, image.Rect(0, 1, 33, 18)
+	return s, scan
+}
+
+// General returns the cases of the general backprojector: a crooked bench, and a helix with each weighting. Callers must not change them.
+var General = sync.OnceValue(func() []Case {
+	random := rand.New(rand.NewPCG(6, 0))
+	return []Case{
+		solve(posed(random, 11, 37, 1, func(s *geometry.Setup) { s.Slant, s.Tip, s.Tilt, s.LaminoAngle = 0.1, -0.07, 0.02, 0.3 })),
+		solve(posed(random, 11, 70, 3, func(s *geometry.Setup) { s.Pitch = 2 * s.PixelWidth })),
+		solve(posed(random, 11, 70, 3, func(s *geometry.Setup) { s.Pitch = -4.5 * s.PixelWidth })),
+	}
+})
+
+// GeneralIterative returns the case of the general projector, whose rays cross the planes of all three axes. Callers must not change it.
+var GeneralIterative = sync.OnceValue(func() []Case {
+	s, scan := posed(rand.New(rand.NewPCG(7, 0)), 6, 23, 1, func(s *geometry.Setup) {
+		s.Slant, s.Tilt, s.LaminoAngle, s.SourceAxis = 0.1, 0.2, 0.65, s.SourceDetector
+	})
+	s.Method, s.Iteration = recon.CGLS, recon.Iteration{Count: 2, Extent: s.Size}
+	return []Case{solve(s, scan)}
 })
 
 // Fourier returns the cases of the Fourier method. Between them they have transforms of every kind of length,

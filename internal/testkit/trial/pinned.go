@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/tomogl/tomogl/array"
+	"github.com/tomogl/tomogl/geometry"
 	"github.com/tomogl/tomogl/internal/sys/mem"
 	"github.com/tomogl/tomogl/internal/tools/phantom"
 	"github.com/tomogl/tomogl/recon"
@@ -70,6 +71,28 @@ func Pinned(t *testing.T, backend recon.Backend, names ...string) {
 		}
 		return c
 	}
+	posed := func(adjust func(s *geometry.Setup, r *recon.Settings)) Case {
+		s := geometry.Setup{Beam: geometry.Cone, Columns: 25, Rows: 10, Center: 12.3, SourceAxis: 40, SourceDetector: 70, Angles: recon.EvenAngles(50, 2*math.Pi)}
+		r := recon.Settings{Columns: s.Columns}
+		adjust(&s, &r)
+		r.Trajectory, _ = geometry.New(s)
+		if s.Slant != 0 {
+			r.Trajectory, _ = geometry.FromVectors(s, r.Trajectory.Poses())
+		}
+		r.Angles = s.Angles
+		return counts(r, s.Rows)
+	}
+	crooked := posed(func(s *geometry.Setup, _ *recon.Settings) {
+		s.Slant, s.Tip, s.Tilt, s.LaminoAngle = 0.1, -0.07, 0.02, 0.6
+	})
+	helix := func(pitch float64) Case {
+		return posed(func(s *geometry.Setup, _ *recon.Settings) {
+			s.Pitch, s.Curved, s.Angles = pitch, pitch < 0, recon.EvenAngles(90, 6*math.Pi)
+		})
+	}
+	coarse := posed(func(s *geometry.Setup, r *recon.Settings) {
+		s.Beam, s.SourceAxis, s.SourceDetector, s.Tip, r.VoxelSize = geometry.Parallel, 0, 0, 0.1, 1.7
+	})
 	for _, pinned := range []struct {
 		name   string
 		Case   Case
@@ -85,6 +108,11 @@ func Pinned(t *testing.T, backend recon.Backend, names ...string) {
 		{"Fourier, zinger", byFourier(zinger), "fd2fe25bddca68cf25beca3257614028"},
 		{"Fourier, counts", byFourier(counts(parallel, 3)), "d24004d34ed5cc10837c3bd35857a334"},
 		{"Fourier, offset", byFourier(counts(offset, 2)), "e8164812092cda86d2588e77cdd72cf5"},
+		{"poses", crooked, "62a4c30affd6214b428c2673d294f9be"},
+		{"helix", helix(3), "5442772908c0b8c4e0519a0ba97d223c"},
+		{"steep helix", helix(-6), "e086187d4f4e8d0be90dcf25bc5c1cda"},
+		{"coarse voxels", coarse, "1317a8d90b7f2f9f868f2f4c0a514159"},
+		{"CGLS, poses", by(recon.CGLS, crooked), "87aa86adad4c2c93022dd8d3f2ab12b3"},
 		{"TV, counts", by(recon.TV, counts(parallel, 2)), "ee53c4d4877d7a5949cb3c9005aa4557"},
 		{"CGLS, offset", by(recon.CGLS, counts(offset, 1)), "92f762c196d3efa57144f03fca0eb6a0"},
 		{"SIRT, fan", by(recon.SIRT, counts(fan, 20)), "5133281b7b05eed9ec80a0b4fbb105e3"},

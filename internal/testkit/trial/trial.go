@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/tomogl/tomogl/array"
+	"github.com/tomogl/tomogl/geometry"
 	"github.com/tomogl/tomogl/recon"
 )
 
@@ -21,8 +22,12 @@ type Case struct {
 
 func (c Case) String() string {
 	s := c.Settings
-	s.Angles = nil
-	return fmt.Sprintf("%v samples %v with strides %v, %d flats, %+v", c.Scan.Samples.Type, c.Scan.Samples.Shape, c.Scan.Samples.Strides, len(c.Scan.Flats), s)
+	var bench geometry.Setup
+	if s.Trajectory != nil {
+		bench = s.Trajectory.Setup
+	}
+	s.Angles, bench.Angles = nil, nil
+	return fmt.Sprintf("%v samples %v with strides %v, %d flats, %+v, %+v", c.Scan.Samples.Type, c.Scan.Samples.Shape, c.Scan.Samples.Strides, len(c.Scan.Flats), s, bench)
 }
 
 // Result is what a backend made of a case.
@@ -44,13 +49,16 @@ func (c Case) Plan(t testing.TB) *recon.Plan {
 // Run reconstructs the whole case in one slab.
 func (c Case) Run(t testing.TB, backend recon.Backend) Result {
 	t.Helper()
-	return c.RunSlabs(t, backend, c.Scan.Samples.Shape[1])
+	return c.RunSlabs(t, backend, math.MaxInt32)
 }
 
 // RunSlabs reconstructs the case in slabs of that height, each from only the rows that it needs.
 func (c Case) RunSlabs(t testing.TB, backend recon.Backend, height int) Result {
 	t.Helper()
 	plan, rows := c.Plan(t), c.Scan.Samples.Shape[1]
+	if !plan.OwnRows() {
+		rows = plan.Grid().Height
+	}
 	result := Result{Slices: make([]float32, rows*plan.Pixels())}
 	for i := range result.Slices {
 		result.Slices[i] = float32(math.NaN()) // a backend must write every sample
@@ -58,13 +66,10 @@ func (c Case) RunSlabs(t testing.TB, backend recon.Backend, height int) Result {
 	for first := 0; first < rows; first += height {
 		count := min(height, rows-first)
 		from, to := plan.Rows(first, count)
-		slab := c.Scan
-		slab.Samples, slab.FirstRow, slab.FirstSlice, slab.Flats = slab.Samples.Slice(1, from, to, 1), from, first, nil
-		if slab.Dark != nil {
-			slab.Dark = slab.Dark[from*c.Columns : to*c.Columns]
-		}
-		for _, flat := range c.Scan.Flats {
-			slab.Flats = append(slab.Flats, recon.Flat{View: flat.View, Values: flat.Values[from*c.Columns : to*c.Columns]})
+		slab := c.Scan.Rows(from, to)
+		slab.FirstSlice = first
+		if plan.Fetches() && count%2 == 0 {
+			slab = fetched(slab)
 		}
 		stats, err := backend.Reconstruct(t.Context(), result.Slices[first*plan.Pixels():][:count*plan.Pixels()], plan, slab)
 		if err != nil {

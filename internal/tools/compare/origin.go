@@ -80,12 +80,10 @@ func Locate(ctx context.Context, a, b recon.Backend, dst []float32, plan *recon.
 		[2]recon.Backend{a, b}, [2][]float32{dst[:len(dst)/2], dst[len(dst)/2:]}, plan, scan, maphash.MakeSeed(),
 	}
 	// Only a hash is kept of each of B's lines, so a slab of any size can be traced.
-	views, rows := scan.Samples.Shape[0], scan.Samples.Shape[1]
-	hashes := make([]uint64, len(tracedStages)*views*rows)
-	hashOf := func(id lineID) *uint64 { return &hashes[(id.stage*views+id.view)*rows+id.row] }
+	hashes := map[lineID]uint64{}
 	counts := make([]int, len(tracedStages))
 	err := t.run(ctx, 1, func(id lineID, line []float32) {
-		*hashOf(id) = t.hash(line)
+		hashes[id] = t.hash(line)
 		counts[id.stage]++
 	})
 	if err != nil {
@@ -96,11 +94,10 @@ func Locate(ctx context.Context, a, b recon.Backend, dst []float32, plan *recon.
 	var firstLine []float32
 	wrong := make([]int, len(tracedStages))
 	err = t.run(ctx, 0, func(id lineID, line []float32) {
-		want := hashOf(id)
-		if *want == 0 || *want == t.hash(line) {
+		if want := hashes[id]; want == 0 || want == t.hash(line) {
 			return
 		}
-		*want = 0 // another copy of the line does not count again
+		delete(hashes, id) // another copy of the line does not count again
 		wrong[id.stage]++
 		if firstLine == nil || id.compare(first) < 0 {
 			first, firstLine = id, slices.Clone(line)
