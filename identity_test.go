@@ -17,7 +17,10 @@ import (
 // change is a value for a setting, and the other settings that it needs to have an effect.
 type change struct{ value, context string }
 
-const tv = "method=tv iterations=2"
+const (
+	tv    = "method=tv iterations=2"
+	posed = "angles= center= height=4 "
+)
 
 // changes has those settings for which no choice, hint or example of the table will do.
 var changes = map[string][]change{
@@ -28,8 +31,9 @@ var changes = map[string][]change{
 	"air":    {{"0:3", ""}}, "slices": {{"0:5", "slices=5:10"}}, "views": {{"1:", ""}}, "bin": {{"2", ""}},
 	"columns": {{"1:", "columns=:39"}}, "center": {{"20.25", ""}, {"middle", ""}}, "cutoff": {{"0.5", ""}},
 	"size": {{"42", "roi=0,0,9,9"}}, "roi": {{"1,0,9,9", "roi=0,0,9,9"}},
-	"pixel-size": {{"2um", ""}, {"3um", "pixel-size=2um"}, {"0.3mm", cone}, {"3um", phase}},
-	"geometry":   {{"fan", cone}}, "source-axis": {{"91mm", cone}}, "source-detector": {{"201mm", cone}},
+	"pixel-size": {{"2um", ""}, {"3um", "pixel-size=2um"}, {"0.3mm", cone}, {"3um", phase}, {"2um,3um", "pixel-size=2um"},
+		{"3um", "pixel-size=2um voxel-size=2um size=9 height=4"}},
+	"geometry": {{"fan", cone}}, "source-axis": {{"91mm", cone}}, "source-detector": {{"201mm", cone}},
 	"center-row": {{"3", cone}}, "zingers": {{"auto", ""}, {"0.01", "zingers=2"}}, "tilt": {{"0.5", ""}},
 	"phase": {{"none", phase}}, "delta-beta": {{"60", phase}}, "energy": {{"20keV", phase}},
 	"propagation-distance": {{"60mm", phase}},
@@ -42,6 +46,10 @@ var changes = map[string][]change{
 	"thickness": {{"30", "roi=0,0,9,9"}}, "dose": {{"0,0,3,10", ""}}, "zinger-size": {{"8", "zingers=0.01"}},
 	"shifts": {{"a.txt", ""}, {"a.txt", "shifts=b.txt"}}, "save-shifts": {{"saved.csv", "shifts=a.txt"}},
 	"hardening": {{"0.1", ""}, {"0.1", "hardening=0.2"}}, "rings": {{"all", ""}, {"all,wavelet", "rings=all"}},
+	"pitch": {{"0.1mm", cone}, {"0.2mm", cone + "pitch=0.1mm height=4"}}, "lamino-angle": {{"20", ""}}, "slant": {{"3", cone}}, "tip": {{"3", cone}},
+	"stage-offset": {{"1mm", cone}}, "detector": {{"curved", cone}}, "height": {{"5", "height=4 slices=0:4"}},
+	"voxel-size": {{"3um", "pixel-size=2um size=9 height=4"}}, "origin": {{"0,0,0.002", "pixel-size=2um height=4"}},
+	"vectors": {{"b.poses", posed + "vectors=a.poses"}}, "save-vectors": {{"saved.poses", ""}},
 	"planes": {{"slices", "planes=specimen"}},
 	"range":  {{"0:1", "dtype=uint16"}}, "output": {{"./out.zarr", ""}},
 	"backend": {{"reference", ""}}, "kernel": {{"generic", ""}}, "device": {{"cpu", ""}},
@@ -68,6 +76,14 @@ func changesOf(row *setting.Row) (all []change) {
 	return all
 }
 
+// withoutEmpty returns a line without the settings that it gives an empty value.
+func withoutEmpty(line string) string {
+	words := strings.Fields(line)
+	return strings.Join(slices.DeleteFunc(slices.Clone(words), func(word string) bool {
+		return slices.Contains(words, word[:strings.Index(word, "=")+1])
+	}), " ")
+}
+
 // It walks the table, so that a new setting is tried without being named here.
 func TestResumingIsRefusedIfASettingChangesTheSamples(t *testing.T) {
 	t.Chdir(t.TempDir())
@@ -90,7 +106,7 @@ func TestResumingIsRefusedIfASettingChangesTheSamples(t *testing.T) {
 	const base = "shape=48,10,40 input-dtype=uint16 flats=flats.raw darks=darks.raw " +
 		"angles=0:360 center=20 output=out.zarr "
 	run := func(line string) (samples []byte, err error) {
-		if _, err := tomogl.Reconstruct(t.Context(), "scan.raw", options(t, base+line)); err != nil {
+		if _, err := tomogl.Reconstruct(t.Context(), "scan.raw", options(t, withoutEmpty(base+line))); err != nil {
 			return nil, err
 		}
 		chunks, err := filepath.Glob("out.zarr/0/*/*/*")
@@ -99,6 +115,10 @@ func TestResumingIsRefusedIfASettingChangesTheSamples(t *testing.T) {
 			samples, err = append(samples, data...), errors.Join(err, unread)
 		}
 		return samples, err
+	}
+	for _, line := range []string{"save-vectors=a.poses", "save-vectors=b.poses center=20.5"} {
+		_, err := run("overwrite=true " + cone + line)
+		must(t, err)
 	}
 	for _, row := range setting.Table() {
 		tried := changesOf(row)

@@ -81,7 +81,7 @@ func (r *Recipe) prepare(toFile bool, fill func(*run, stream.Pass) error) (*Summ
 		Audit: true, Watch: func(context.Context, stream.Seen) error { return log.Err() },
 	})
 	if err == nil {
-		err = report.SaveShifts(recipe)
+		err = report.SaveTables(recipe)
 	}
 	if err != nil {
 		return nil, err

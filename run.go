@@ -111,7 +111,7 @@ func (r *Recipe) run(ctx context.Context, settings setting.Values, fill func(*ru
 	u.account.Device.Kernel = used.KernelFor(recipe.Plan)
 	u.account.Said, u.account.Seconds = log.Messages(), (r.spent + time.Since(start)).Seconds()
 	if u.account.Written.Finished() {
-		if err := errors.Join(report.SaveShifts(recipe), u.exhibits.SavePreview(), u.exhibits.SaveReport(u.account)); err != nil {
+		if err := errors.Join(report.SaveTables(recipe), u.exhibits.SavePreview(), u.exhibits.SaveReport(u.account)); err != nil {
 			return nil, err
 		}
 	}

@@ -1,6 +1,7 @@
 package correct
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"math/bits"
@@ -20,6 +21,8 @@ type Paganin struct {
 	Energy float64
 	// Distance is from the sample to the detector, and PixelSize is at the sample. Both are in cm.
 	Distance, PixelSize float64
+	// Aspect is a pixel's height over its width, which PixelSize is. Zero means 1.
+	Aspect float64
 }
 
 // Length returns the distance over which the filter smooths, in pixels:
@@ -84,10 +87,11 @@ func (t *tiling) prepare(n int, length, constant, scale float64) {
 func NewPhaseFilter(p Paganin, rows, columns int) (*PhaseFilter, error) {
 	const longest = 1e4
 	length := p.Length()
+	tall := length / cmp.Or(p.Aspect, 1) // in rows
 	switch {
-	case !(min(p.DeltaBeta, p.Energy, p.Distance, p.PixelSize) > 0):
+	case !(min(p.DeltaBeta, p.Energy, p.Distance, p.PixelSize, tall) > 0):
 		return nil, fmt.Errorf("phase retrieval needs positive settings, not %+v", p)
-	case !(length <= longest):
+	case !(max(length, tall) <= longest):
 		return nil, fmt.Errorf("phase retrieval would smooth over %.3g pixels: check the units of the energy, the distance and the pixel size", length)
 	}
 	if err := checkFrame(rows, columns); err != nil {
@@ -95,7 +99,7 @@ func NewPhaseFilter(p Paganin, rows, columns int) (*PhaseFilter, error) {
 	}
 	f := &PhaseFilter{frame: frame{rows, columns}, faint: slices.Repeat([]float32{faintest}, columns), ones: slices.Repeat([]float32{1}, columns)}
 	// The kernel falls off as exp(-distance/length), but for a ripple from the band's edge.
-	margin := int(10*length) + 24
+	margin := int(10*max(length, tall)) + 24
 	smallest := powerOfTwo(max(256, 3*margin))
 	var width, height, least int
 	f.down, height = cut(rows, margin, smallest)
@@ -107,7 +111,7 @@ func NewPhaseFilter(p Paganin, rows, columns int) (*PhaseFilter, error) {
 		}
 	}
 	f.across.prepare(width, length, 1, float64(width*height))
-	f.down.prepare(height, length, 0, float64(width*height))
+	f.down.prepare(height, tall, 0, float64(width*height))
 	return f, nil
 }
 

@@ -65,6 +65,9 @@ func (f *centerFlags) run(ctx context.Context, c *console, args []string) error 
 	if err != nil {
 		return err
 	}
+	if recipe.Axis == nil {
+		return errors.New("the poses give the axis in each view, so there is no center to find: leave out --vectors, or give --vectors none")
+	}
 	type trial struct {
 		Center float64 `json:"center"`
 		Path   string  `json:"file"`

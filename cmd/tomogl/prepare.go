@@ -32,7 +32,7 @@ its slices, such as --filter, and gives the bits that it would from the scan its
 	}
 	var names []string
 	for _, row := range setting.Table() {
-		if row.Among(scanGroups("output", "save-shifts", "overwrite", "sync", "threads", "memory", "scratch")...) &&
+		if row.Among(scanGroups("output", "save-shifts", "save-vectors", "overwrite", "sync", "threads", "memory", "scratch")...) &&
 			!slices.Contains(decide.SliceSettings(), row) {
 			names = append(names, row.Name)
 		}
@@ -51,7 +51,7 @@ func runPrepare(ctx context.Context, c *console, args []string) error {
 	if err != nil {
 		return err
 	}
-	scan, recipe, err := decideAtTheDoor(ctx, args[0], c.settings, nil, c.screen)
+	scan, recipe, err := decideAtTheDoor(ctx, args[0], decide.ForFrames(c.settings), nil, c.screen)
 	if err != nil {
 		return err
 	}

@@ -33,6 +33,8 @@ func (s *server) make(ctx context.Context, r worker.Request, settings setting.Va
 	var on *tomogl.Device
 	if r.Command == "recon" {
 		on = s.deviceFor(settings)
+	} else {
+		settings = decide.ForFrames(settings)
 	}
 	scan, recipe, err := decideAtTheDoor(ctx, r.Input, settings, on, s)
 	if err != nil {
@@ -106,6 +108,9 @@ func decisions(repeat setting.Values) map[string]string {
 // plan decides, and tells how the work may be cut into runs of some slices each.
 func (s *server) plan(ctx context.Context, name string, settings setting.Values, frames bool) (any, error) {
 	log := notice.NewLog(settings.Policy(), s)
+	if frames {
+		settings = decide.ForFrames(settings)
+	}
 	r, err := decide.Open(ctx, name, settings, log)
 	if err != nil {
 		return nil, err
@@ -114,14 +119,14 @@ func (s *server) plan(ctx context.Context, name string, settings setting.Values,
 	if frames {
 		r = r.Frames()
 	}
-	if r.InPlanes() || r.Scan.Turns != 0 || setting.SaveShifts.Given(r.Settings) {
-		return nil, errors.New("--planes specimen, --save-shifts and quarter turns need a single run: add --output, or leave them out")
+	if r.InPlanes() || r.Scan.Turns != 0 || setting.SaveShifts.Given(r.Settings) || setting.SaveVectors.Given(r.Settings) {
+		return nil, errors.New("--planes specimen, --save-shifts, --save-vectors and quarter turns need a single run: add --output, or leave them out")
 	}
-	// For each slice: its first row, and the rows that it is made from.
+	// For each slice: its number, and the rows that it is made from.
 	var rows [][3]int
 	for _, slice := range r.Selection.Slices.Indices() {
 		needed := r.InputRows(slice)
-		rows = append(rows, [3]int{slice * r.Selection.RowBin, needed.Start, needed.Stop})
+		rows = append(rows, [3]int{r.Selection.Number(slice), needed.Start, needed.Stop})
 	}
 	summary, err := json.Marshal(r)
 	if err == nil {

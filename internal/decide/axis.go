@@ -2,6 +2,7 @@ package decide
 
 import (
 	"math"
+	"slices"
 
 	"github.com/tomogl/tomogl/axis"
 	"github.com/tomogl/tomogl/internal/arith/exact"
@@ -27,6 +28,7 @@ type Axis struct {
 	FirstColumn int       `json:"-"`
 
 	probe      probe   // the lines that showed it
+	aspect     float64 // a pixel's height over its width
 	reversed   bool    // as [axis.Result.Reversed] tells
 	driftError float64 // in degrees, as in [axis.Result]
 }
@@ -43,19 +45,19 @@ func rounded(x, parts float64) float64 { return math.Round(x*parts)/parts + 0 }
 
 func errorInDegrees(radians float64) float64 { return math.Ceil(radians/degree*1000) / 1000 }
 
-// newAxis describes the result of searching a probe.
-func newAxis(r axis.Result, p probe) *Axis {
+// newAxis describes the result of searching a probe, whose rows were counted in columns of pixels with that aspect.
+func newAxis(r axis.Result, p probe, aspect float64) *Axis {
 	origin := float64(p.columns.Start)
 	a := &Axis{
-		Center: rounded(r.Center+origin, 100), Row: rounded(r.Row, 10), Error: math.Ceil(r.Error*100) / 100,
+		Center: rounded(r.Center+origin, 100), Row: rounded(r.Row/aspect, 10), Error: math.Ceil(r.Error*100) / 100,
 		Confidence: r.Confidence, Doubtful: r.Doubt != "", Doubt: r.Doubt,
 		Tilt: rounded(r.Tilt/degree, 1000), TiltError: errorInDegrees(r.TiltError), Tilted: r.Tilted,
 		Rows: []AxisRow{}, Scores: r.Scores, FirstColumn: p.columns.Start, probe: p, reversed: r.Reversed(),
-		driftError: errorInDegrees(r.DriftError),
+		driftError: errorInDegrees(r.DriftError), aspect: aspect,
 	}
 	for _, row := range r.Rows {
 		if row.Used {
-			a.Rows = append(a.Rows, AxisRow{row.Row, rounded(row.Center+origin, 100), rounded(row.Error, 100)})
+			a.Rows = append(a.Rows, AxisRow{row.Row / aspect, rounded(row.Center+origin, 100), rounded(row.Error, 100)})
 		}
 	}
 	return a
@@ -69,7 +71,15 @@ func Drift(tilt, rows float64) float64 {
 
 // CenterAt returns the column of the axis in a row, if it has that tilt.
 func (a *Axis) CenterAt(row, tilt float64) float64 {
-	return rounded(a.Center+Drift(tilt, row-a.Row), 100)
+	return rounded(a.Center+Drift(tilt, (row-a.Row)*a.aspect), 100)
+}
+
+// evidence returns the best score, or 0 if no line shows the axis.
+func (a *Axis) evidence() float32 {
+	if len(a.Rows) == 0 || a.Scores == nil {
+		return 0
+	}
+	return slices.Max(a.Scores)
 }
 
 // or returns a later search's result, unless it is doubtful and no better than a. Before the first search a is nil.

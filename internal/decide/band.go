@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/tomogl/tomogl/correct"
+	"github.com/tomogl/tomogl/geometry"
 	"github.com/tomogl/tomogl/internal/decide/motion"
 	"github.com/tomogl/tomogl/internal/prepare"
 	"github.com/tomogl/tomogl/internal/setting"
@@ -34,9 +35,9 @@ func (f finder) chooseBand(ctx context.Context) (b band, err error) {
 	b.by[1] = min(b.by[0], max(1, height/leastRows))
 	b.columns = width / b.by[0]
 	b.rows = min(height/b.by[1], max(leastRows, usualSamples/views/b.columns))
-	middle := int(f.beam.CenterRow)
-	if f.beam.Geometry != recon.Cone && b.rows < height/b.by[1] {
-		busy, err := f.busyBands(ctx, 1, probe{views: f.selection.Views, depth: 1, columns: f.columns()})
+	middle := f.centerRow()
+	if f.bench.RowSlope() == 0 && b.rows < height/b.by[1] {
+		busy, err := f.telling(ctx, 1)
 		if err != nil {
 			return b, err
 		}
@@ -48,19 +49,14 @@ func (f finder) chooseBand(ctx context.Context) (b band, err error) {
 
 // geometry returns the band's, without its samples.
 func (b band) geometry(q inquiry, f finder, center float64) motion.Scan {
-	s, by := f.selection, float64(b.by[0])
-	scan := motion.Scan{Height: b.rows, Settings: recon.Settings{
-		Columns: b.columns, Angles: s.Angles, OffsetAxis: setting.OffsetAxis.In(q.given), Geometry: f.beam.Geometry, PixelSize: 1,
-		Center: min(max((center-float64(s.Columns.Start)-recon.Middle(b.by[0]))/by, 0), float64(b.columns-1)),
-	}}
-	scan.Thickness = float64(setting.Thickness.In(q.given)) / float64(s.Width)
-	if f.beam.Divergent() {
-		scan.SourceDetector = f.beam.SourceDetector / f.beam.PixelSize / by
-		scan.Geometry, scan.SourceAxis = recon.Fan, scan.SourceDetector
-	}
-	if f.beam.Geometry == recon.Cone && b.by[0] == b.by[1] {
-		scan.Geometry, scan.Rows = recon.Cone, b.rows
-		scan.RowOffset = (f.beam.CenterRow-float64(b.top)-recon.Middle(b.by[1]))/by - recon.Middle(b.rows)
+	s, bench := f.selection, *f.bench
+	bench.Center = center
+	t := bench.Sample(geometry.Sampling{Start: s.Columns.Start, Step: 1, Bin: b.by[0], Count: b.columns},
+		geometry.Sampling{Start: b.top, Step: 1, Bin: b.by[1], Count: b.rows})
+	scan := motion.Scan{Height: b.rows, Settings: flattened(t), Thickness: float64(setting.Thickness.In(q.given)) / float64(s.Width)}
+	scan.Angles, scan.OffsetAxis, scan.Center = s.Angles, setting.OffsetAxis.In(q.given), min(max(t.Center, 0), float64(b.columns-1))
+	if t.RowSlope() > 0 && t.Aspect() == 1 {
+		scan.Geometry, scan.Rows, scan.RowOffset = recon.Cone, t.Rows, t.RowOffset
 	}
 	return scan
 }

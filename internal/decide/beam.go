@@ -8,90 +8,75 @@ import (
 
 	"github.com/tomogl/tomogl/internal/arith/exact"
 	"github.com/tomogl/tomogl/internal/format/units"
-	"github.com/tomogl/tomogl/internal/input"
 	"github.com/tomogl/tomogl/internal/input/scanner"
 	"github.com/tomogl/tomogl/internal/notice"
 	"github.com/tomogl/tomogl/internal/setting"
 	"github.com/tomogl/tomogl/recon"
 )
 
-// Beam is the shape of the beam, and the scale that follows from it. Lengths are in cm, and 0 if they are unknown.
-type Beam struct {
-	Geometry                   recon.Geometry
-	SourceAxis, SourceDetector float64
-	Magnification              float64
-	CenterRow                  float64 // of a cone
-	// PixelSize is on the detector, in the file's pixels. VoxelSize is the side of a slice's pixel.
-	PixelSize, VoxelSize float64
-	// pixels is how many of the detector's pixels an earlier run has binned into one of the file's, along a side.
-	pixels int
-	// Unit is that of the slices' values.
-	Unit string
-}
-
-// Divergent reports whether the beam comes from a point source.
-func (b Beam) Divergent() bool { return b.Geometry != recon.Parallel }
-
 // scannerOf returns what a scanner's file says, which is nothing if there is none.
 func scannerOf(q inquiry) *scanner.Scan { return cmp.Or(q.scan.Scanner, &scanner.Scan{}) }
 
-func decideBeam(q inquiry, s Selection) (Beam, error) {
-	geometry := setting.Geometry.In(q.given)
+// decideBeam settles the beam's shape, its distances, the pixel's size and the center row.
+func (q *inquiry) decideBeam(s Selection) error {
 	switch {
-	case geometry == "" && scannerOf(q).SourceAxis > 0:
-		geometry = recon.Cone
-		settle(q, setting.Geometry, geometry, setting.Stated)
-	case geometry == "":
-		geometry = recon.Parallel
-		complete(q, setting.Geometry, geometry)
+	case !setting.Geometry.AtPreset(q.given):
+	case scannerOf(*q).SourceAxis > 0:
+		settle(*q, setting.Geometry, recon.Cone, setting.Stated)
+	default:
+		complete(*q, setting.Geometry, recon.Parallel)
 	}
-	if geometry == recon.Parallel {
-		return decideParallel(q, s)
+	switch setting.Geometry.In(*q.decided) {
+	case recon.Parallel:
+		return q.decideParallel()
+	case recon.Fan:
+		return decideFan(*q, s)
 	}
-	return decidePointSource(q, s, geometry)
+	if err := decidePointSource(*q, s); err != nil {
+		return err
+	}
+	return decideCenterRow(*q)
 }
 
-func decideParallel(q inquiry, s Selection) (Beam, error) {
-	b := Beam{Geometry: recon.Parallel, Magnification: 1, Unit: "1/pixel", pixels: 1}
-	if prepared := q.scan.Prepared; prepared != nil {
-		b.pixels = max(1, prepared.Binned)
-	}
-	if own := scannerOf(q); own.SourceAxis > 0 {
+func (q *inquiry) decideParallel() error {
+	if own := scannerOf(*q); own.SourceAxis > 0 {
 		q.Warnf(notice.Geometry, "%s describes a cone beam, so --geometry parallel smears and distorts the slices", own.Path)
 	}
 	if !setting.Geometry.Given(q.given) {
-		warnOfNearSource(q)
+		warnOfNearSource(*q)
 	}
-	for _, row := range []*setting.Row{setting.SourceAxis.Row, setting.SourceDetector.Row, setting.CenterRow.Row} {
-		if !row.AtPreset(q.given) && row.Text(q.given) != setting.Middle {
-			return b, fmt.Errorf("--%s is for a beam from a point source: add --geometry cone or --geometry fan, "+
+	unused := []*setting.Row{setting.SourceAxis.Row, setting.SourceDetector.Row, setting.StageOffset.Row, setting.Detector.Row}
+	if !q.freeGrid() { // only there does the center row tell where a slice lies
+		unused = append(unused, setting.CenterRow.Row)
+	}
+	for _, row := range unused {
+		if row.Given(q.given) && !row.AtPreset(q.given) && row.Text(q.given) != setting.Middle {
+			return fmt.Errorf("--%s is for a beam from a point source: add --geometry cone or --geometry fan, "+
 				"or leave it out", row.Name)
 		}
 		q.drop(row)
 	}
 	stated, source := q.scan.PixelSize, "from "+q.scan.PixelSizeSource
-	if m := q.scan.Magnification(); m > 1 && q.scan.PixelOnDetector {
-		stated, source = units.Tidy(stated/m), fmt.Sprintf("%s, over the magnification of %.6g that its distances give", source, m)
+	if m := q.scan.Magnification(); m > 1 {
+		// A point source that is taken for a parallel beam gives the fringes of a distance that is shorter by its magnification.
+		scan := *q.scan
+		scan.Distance, q.scan = units.Tidy(scan.Distance/m), &scan
+		if scan.PixelOnDetector {
+			stated, source = units.Tidy(stated/m), fmt.Sprintf("%s, over the magnification of %.6g that its distances give", source, m)
+		}
 	}
-	b.PixelSize = max(0, float64(givenOr(q, setting.PixelSize, setting.PixelOf(stated, 0)).Width))
-	complete(q, setting.PixelSize, setting.PixelOf(b.PixelSize, 0))
-	if b.PixelSize == 0 {
+	if pixel := decidePixel(*q, stated); pixel.Width > 0 {
+		q.Notef("pixel size: %s (%s), so values are in 1/cm", pixel.Typed(), q.origin(setting.PixelSize.Row, source))
+	} else {
+		complete(*q, setting.PixelSize, setting.Pixel{})
 		q.Note("pixel size: none, so values are per detector pixel; --pixel-size gives them in 1/cm")
-		return b, nil
 	}
-	b.Unit, b.VoxelSize = "1/cm", b.PixelSize*float64(s.ColumnsPerPixel())
-	q.Notef("pixel size: %s (%s), so values are in 1/cm",
-		units.FormatLength(b.PixelSize), q.origin(setting.PixelSize.Row, source))
-	return b, nil
+	return nil
 }
 
-// statedDistance returns the input's propagation distance. A point source that is taken for a parallel beam gives the
-// fringes of a distance that is shorter by its magnification.
-func statedDistance(scan *input.Source, geometry recon.Geometry) float64 {
-	if m := scan.Magnification(); m > 1 && cmp.Or(geometry, recon.Parallel) == recon.Parallel {
-		return units.Tidy(scan.Distance / m)
-	}
-	return scan.Distance
+// decidePixel settles the pixel's size, given the width that the input states.
+func decidePixel(q inquiry, width float64) setting.Pixel {
+	return givenOr(q, setting.PixelSize, setting.PixelOf(width, units.Tidy(width*q.scan.Bench.Aspect)))
 }
 
 // warnOfNearSource tells of a file whose source is too near for a parallel beam.
@@ -115,75 +100,69 @@ func warnOfNearSource(q inquiry) {
 	}
 }
 
-// decidePointSource tidies the lengths of a scanner's file, so that it gives the bits of the same numbers in flags.
-func decidePointSource(q inquiry, s Selection, geometry recon.Geometry) (b Beam, err error) {
-	own := scannerOf(q)
-	toAxis, toDetector := cmp.Or(own.SourceAxis, q.scan.SourceAxis), cmp.Or(own.SourceDetector, q.scan.SourceDetector)
-	b = Beam{
-		Geometry: geometry, Unit: "1/cm",
-		SourceAxis:     float64(givenOr(q, setting.SourceAxis, setting.Length(units.Tidy(toAxis)))),
-		SourceDetector: float64(givenOr(q, setting.SourceDetector, setting.Length(units.Tidy(toDetector)))),
+func decideFan(q inquiry, s Selection) error {
+	if err := decidePointSource(q, s); err != nil {
+		return err
 	}
-	if err := checkPointSource(q, s, b); err != nil {
-		return b, err
-	}
-	b.Magnification = units.Tidy(b.SourceDetector / b.SourceAxis)
-	stater := "the scanner's"
-	if q.scan.Prepared != nil {
-		stater = "as the file says"
-	}
-	q.Notef("geometry: %s beam, with the source %s from the axis (%s) and %s from the detector (%s), "+
-		"which magnifies %.6g times", b.Geometry,
-		units.FormatLength(b.SourceAxis), q.origin(setting.SourceAxis.Row, stater),
-		units.FormatLength(b.SourceDetector), q.origin(setting.SourceDetector.Row, stater), b.Magnification)
-
-	stated, source := detectorPixel(q, b.Magnification)
-	b.PixelSize = float64(givenOr(q, setting.PixelSize, setting.PixelOf(stated, 0)).Width)
-	b.VoxelSize = units.Tidy(b.PixelSize * float64(s.ColumnsPerPixel()) * b.SourceAxis / b.SourceDetector)
-	q.Notef("pixel size: %s on the detector (%s), so a voxel is %s and values are in 1/cm",
-		units.FormatLength(b.PixelSize), q.origin(setting.PixelSize.Row, source), units.FormatLength(b.VoxelSize))
-	if geometry == recon.Cone {
-		b.CenterRow, err = decideCenterRow(q, b)
-		return b, err
-	}
-	if setting.CenterRow.In(q.given).Word == "" {
+	if setting.CenterRow.Given(q.given) && setting.CenterRow.In(q.given).Word == "" {
 		q.Warnf(notice.UnusedSetting, "--center-row does nothing for a fan beam, each of whose rows has a source of its own")
 	}
 	q.drop(setting.CenterRow.Row)
 	if _, rows, _ := q.shape(); rows > 1 {
 		q.Note("each row is taken for a flat fan of its own: --geometry cone is for one source and a whole frame")
 	}
-	return b, nil
+	return nil
+}
+
+// decidePointSource tidies the lengths of a scanner's file, so that it gives the bits of the same numbers in flags.
+func decidePointSource(q inquiry, s Selection) error {
+	own := scannerOf(q)
+	toAxis := float64(givenOr(q, setting.SourceAxis, setting.Length(units.Tidy(cmp.Or(own.SourceAxis, q.scan.SourceAxis)))))
+	toDetector := float64(givenOr(q, setting.SourceDetector, setting.Length(units.Tidy(cmp.Or(own.SourceDetector, q.scan.SourceDetector)))))
+	if err := checkPointSource(q, toAxis, toDetector); err != nil {
+		return err
+	}
+	magnification, stater := units.Tidy(toDetector/toAxis), "the scanner's"
+	if q.scan.Prepared != nil {
+		stater = "as the file says"
+	}
+	q.Notef("geometry: %s beam, with the source %s from the axis (%s) and %s from the detector (%s), "+
+		"which magnifies %.6g times", setting.Geometry.In(*q.decided),
+		units.FormatLength(toAxis), q.origin(setting.SourceAxis.Row, stater),
+		units.FormatLength(toDetector), q.origin(setting.SourceDetector.Row, stater), magnification)
+
+	stated, source := detectorPixel(q, magnification)
+	pixel := decidePixel(q, stated)
+	voxel := cmp.Or(float64(setting.VoxelSize.In(q.given)), units.Tidy(float64(pixel.Width)*float64(s.ColumnsPerPixel())*toAxis/toDetector))
+	q.Notef("pixel size: %s on the detector (%s), so a voxel is %s and values are in 1/cm",
+		pixel.Typed(), q.origin(setting.PixelSize.Row, source), units.FormatLength(voxel))
+	return nil
 }
 
 // checkPointSource names all that a point source lacks at once.
-func checkPointSource(q inquiry, s Selection, b Beam) error {
+func checkPointSource(q inquiry, toAxis, toDetector float64) error {
 	var missing []string
 	need := func(has bool, what string) {
 		if !has {
 			missing = append(missing, what)
 		}
 	}
-	need(b.SourceAxis > 0, "the distance from the source to the axis (--source-axis 400mm)")
-	need(b.SourceDetector > 0, "the distance from the source to the detector (--source-detector 900mm)")
+	need(toAxis > 0, "the distance from the source to the axis (--source-axis 400mm)")
+	need(toDetector > 0, "the distance from the source to the detector (--source-detector 900mm)")
 	need(knowsPixelSize(q), "the detector's pixel size (--pixel-size 0.2mm)")
 	need(!q.scan.AnglesGuessed, "the angles, which have no default (--angles 0:360)")
 	switch {
 	case missing != nil:
-		return fmt.Errorf("a %s beam needs %s: add your own values", b.Geometry, strings.Join(missing, ", and "))
-	case b.SourceDetector < b.SourceAxis:
+		return fmt.Errorf("a %s beam needs %s: add your own values", setting.Geometry.In(*q.decided), strings.Join(missing, ", and "))
+	case toDetector < toAxis:
 		return fmt.Errorf("the detector is nearer to the source than the axis is: --source-detector is %s and "+
-			"--source-axis %s; both are measured from the source",
-			units.FormatLength(b.SourceDetector), units.FormatLength(b.SourceAxis))
-	case b.Geometry == recon.Cone && s.Columns.Step > 1:
-		return fmt.Errorf("--columns %v skips columns, but a cone beam needs square pixels: use --bin in place of the step",
-			setting.Columns.In(q.given))
+			"--source-axis %s; both are measured from the source", units.FormatLength(toDetector), units.FormatLength(toAxis))
 	}
 	return nil
 }
 
 func knowsPixelSize(q inquiry) bool {
-	return cmp.Or(float64(setting.PixelSize.In(q.given).Width), q.scan.PixelSize) > 0
+	return q.poses != nil || cmp.Or(float64(setting.PixelSize.In(q.given).Width), q.scan.PixelSize) > 0
 }
 
 // detectorPixel returns the size that the input gives a pixel on the detector, and words for its source.
@@ -198,7 +177,7 @@ func detectorPixel(q inquiry, magnification float64) (size float64, source strin
 	return units.Tidy(q.scan.PixelSize * magnification), source + ", taken as the size at the sample and magnified"
 }
 
-func decideCenterRow(q inquiry, b Beam) (float64, error) {
+func decideCenterRow(q inquiry) error {
 	_, rows, _ := q.shape()
 	row, source := setting.Number{Value: recon.Middle(rows)}, q.origin(setting.CenterRow.Row, "as the file says")
 	switch given, own := setting.CenterRow.In(q.given), scannerOf(q); {
@@ -215,15 +194,15 @@ func decideCenterRow(q inquiry, b Beam) (float64, error) {
 		settle(q, setting.CenterRow, row, setting.Assumed)
 	}
 	if math.Abs(row.Value-recon.Middle(rows)) > recon.MaxRows {
-		return 0, fmt.Errorf("the center row %v (%s) is far off the detector: give --center-row from 0 to %d",
+		return fmt.Errorf("the center row %v (%s) is far off the detector: give --center-row from 0 to %d",
 			row, source, rows-1)
 	}
-	farthest := max(row.Value+0.5, float64(rows)-0.5-row.Value)
-	q.Notef("center row: %v (%s); the farthest row is %.2g degrees from it",
-		row, source, exact.Atan(farthest*b.PixelSize/b.SourceDetector)/degree)
+	farthest, pixel := max(row.Value+0.5, float64(rows)-0.5-row.Value), setting.PixelSize.In(*q.decided)
+	q.Notef("center row: %v (%s); the farthest row is %.2g degrees from it", row, source,
+		exact.Atan(farthest*float64(cmp.Or(pixel.Height, pixel.Width)/setting.SourceDetector.In(*q.decided)))/degree)
 	if row.Value < -0.5 || row.Value > float64(rows)-0.5 {
 		q.Warnf(notice.CenterRow, "the center row %v is off the detector, whose rows are 0 to %d: "+
 			"that is right only for frames that were cropped", row, rows-1)
 	}
-	return row.Value, nil
+	return nil
 }

@@ -8,7 +8,6 @@ import (
 
 	"github.com/tomogl/tomogl/internal/notice"
 	"github.com/tomogl/tomogl/internal/setting"
-	"github.com/tomogl/tomogl/recon"
 )
 
 // Alignment is where the rotation axis lies, in the file's own pixels.
@@ -24,14 +23,11 @@ type Alignment struct {
 // presetAlignment returns what is known before any search: what the settings
 // or a scanner's file give, and otherwise an upright axis in the middle.
 func presetAlignment(q inquiry, s Selection) (a Alignment, err error) {
-	_, _, columns := q.shape()
-	given := setting.Center.In(q.given)
-	a.Center = recon.Middle(columns)
-	if given.Word == "" {
-		a.Center = given.Value
+	if a.Center = q.bench.Center; q.poses != nil {
+		return a, nil
 	}
 	a.Tilt, err = presetTilt(q)
-	if given.Word != setting.Auto {
+	if setting.Center.In(q.given).Word != setting.Auto {
 		err = errors.Join(checkCenter(q, s, a.Center), err)
 	}
 	return a, err
@@ -51,6 +47,9 @@ func checkCenter(q inquiry, s Selection, center float64) error {
 
 // align searches for the axis, if the settings leave its place or its tilt open, and settles both.
 func align(ctx context.Context, q inquiry, f finder, a Alignment) (_ Alignment, err error) {
+	if q.poses != nil {
+		return a, nil
+	}
 	given := setting.Center.In(q.given)
 	if f.ready && (given.Word == setting.Auto || f.autoTilt) {
 		if a.Axis, a.Tilt, err = f.recall(ctx, q, a.Tilt); err != nil {
@@ -102,12 +101,16 @@ func foundCenter(q inquiry, f finder, a Alignment) (float64, error) {
 	if found.Doubtful {
 		center = keptInUse(f.selection, center)
 		q.Notef("center: %g (a doubtful guess, with confidence %.2f)", center, found.Confidence)
-		q.Warnf(notice.Center, "the center %g is doubtful: %s; compare slices with tomogl center --sweep, "+
-			"and give --center", center, found.Doubt)
+		code, advice := notice.Center, ""
+		if !f.bench.Level() {
+			code, advice = notice.NoCenter, "check the size and the sign of --pitch or --lamino-angle, or "
+		}
+		q.Warnf(code, "the center %g is doubtful: %s; %scompare slices with tomogl center --sweep, "+
+			"and give --center", center, found.Doubt, advice)
 		return center, nil
 	}
-	q.Notef("center: %g (found in %s, to about %g columns, with confidence %.2f)",
-		center, notice.Count(len(found.Rows), "row"), found.Error, found.Confidence)
+	q.Notef("center: %g (found in %s, to about %g columns, with confidence %.2f)", center,
+		notice.Count(len(found.Rows), map[bool]string{true: "row", false: "turn"}[f.bench.Level()]), found.Error, found.Confidence)
 	if !f.selection.holds(center) {
 		return 0, fmt.Errorf("the axis is at column %g, outside the columns in use, %v: widen --columns",
 			center, f.selection.Columns)

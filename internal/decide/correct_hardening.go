@@ -13,7 +13,6 @@ import (
 	"github.com/tomogl/tomogl/internal/notice"
 	"github.com/tomogl/tomogl/internal/prepare"
 	"github.com/tomogl/tomogl/internal/setting"
-	"github.com/tomogl/tomogl/recon"
 )
 
 func init() {
@@ -108,24 +107,17 @@ func (r Recipe) fitHardening(ctx context.Context) (_ cupping.Fit, err error) {
 	if r.chain, err = decideChain(q, &r); err != nil {
 		return cupping.Fit{}, err
 	}
-	f := newFinder(q, r.Selection, r.Beam, r.signal)
-	rows := f.rowsNearSource(count)
-	if r.Beam.Geometry != recon.Cone {
-		if rows, err = f.busyBands(ctx, count, probe{views: r.Selection.Views, depth: 1, columns: f.columns()}); err != nil {
-			return cupping.Fit{}, err
-		}
+	rows, err := newFinder(q, r.Selection, r.signal).telling(ctx, count)
+	if err != nil {
+		return cupping.Fit{}, err
 	}
 	_, height, _ := q.shape()
 	for i := range rows {
 		rows[i] = min(rows[i]/r.Selection.RowBin, height/r.Selection.RowBin-1)
 	}
 	rows = slices.Compact(rows)
-	s := r.Plan.Settings()
-	settings := recon.Settings{Columns: s.Columns, Angles: s.Angles, Center: s.Center, OffsetAxis: s.OffsetAxis}
-	if r.Beam.Divergent() {
-		settings.Geometry, settings.SourceDetector = recon.Fan, s.SourceDetector/s.PixelSize
-		settings.SourceAxis = settings.SourceDetector
-	}
+	settings := flattened(r.Selection.sampled(r.Trajectory))
+	settings.OffsetAxis = r.Plan.Settings().OffsetAxis
 	search, err := cupping.New(settings, len(rows), r.Resources.Threads, r.Resources.Memory/4)
 	if err != nil {
 		return cupping.Fit{}, err

@@ -32,8 +32,7 @@ func checkPhase(q inquiry) error {
 	}
 	need(setting.DeltaBeta.In(q.given) > 0, "--delta-beta 500")
 	need(givenOr(q, setting.Energy, q.scan.Energy) > 0, "--energy 25keV")
-	distance := statedDistance(q.scan, setting.Geometry.In(q.given))
-	need(givenOr(q, setting.Distance, setting.Length(distance)) > 0, "--propagation-distance 100mm")
+	need(givenOr(q, setting.Distance, setting.Length(q.scan.Distance)) > 0, "--propagation-distance 100mm")
 	need(knowsPixelSize(q), "--pixel-size 0.65um")
 	if missing != nil {
 		return fmt.Errorf("--phase paganin needs more than the input and the settings tell: add your own values for %s",
@@ -46,9 +45,11 @@ func phaseStage(q inquiry, r *Recipe) (prepare.Stage, error) {
 	_, rows, _ := q.shape()
 	columns, distance := r.readColumns().Len(), float64(setting.Distance.In(r.Settings))
 	// A point source gives the fringes of a parallel beam in which both lengths are smaller by the magnification.
+	t := r.Trajectory
+	magnification := units.Tidy(t.Magnification())
 	p := correct.Paganin{
 		DeltaBeta: setting.DeltaBeta.In(r.Settings), Energy: setting.Energy.In(r.Settings),
-		Distance: distance / r.Beam.Magnification, PixelSize: r.Beam.PixelSize / r.Beam.Magnification,
+		Distance: distance / magnification, PixelSize: t.PixelWidth / magnification, Aspect: t.Aspect(),
 	}
 	filter, err := correct.NewPhaseFilter(p, rows, columns)
 	if err != nil {

@@ -80,7 +80,7 @@ func ringStage(q inquiry, r *Recipe) (prepare.Stage, error) {
 	columns := r.readColumns()
 	var filters []*correct.RingFilter
 	for _, settings := range eachRing(*q.decided) {
-		filter, err := correct.NewRingFilter(settings, r.Selection.Angles, columns.Len())
+		filter, err := correct.NewRingFilter(settings, r.order(), columns.Len())
 		if err != nil {
 			return prepare.Stage{}, fmt.Errorf("--rings: %w", err)
 		}
@@ -117,8 +117,13 @@ func mendsStripes(s setting.Values) bool {
 }
 
 func tellStripes(t notice.Teller, r *Recipe, counts prepare.Counts) {
+	rows := r.Selection.Slices.Len()
+	if r.Selection.Free {
+		from, to := r.Plan.Rows(r.Selection.Slices.Start, r.Selection.Slices.Stop-r.Selection.Slices.Start)
+		rows = to - from
+	}
 	if mendsStripes(r.Settings) {
 		t.Notef("repaired dead or large stripes: %s in %s", notice.Count(counts[stripes], "column"),
-			notice.Count(r.Selection.Slices.Len()*r.Selection.RowBin, "sinogram"))
+			notice.Count(rows*r.Selection.RowBin, "sinogram"))
 	}
 }

@@ -156,7 +156,7 @@ func alignViews(ctx context.Context, q inquiry, f finder, a Alignment, table *sh
 			return a, nil, err
 		}
 		tellMoves(q, f.selection, moves, "from "+table.Source)
-	case !f.ready || setting.Shifts.Given(q.given):
+	case !f.ready || setting.Shifts.Given(q.given) || q.poses != nil:
 	case undone:
 		if a, err = f.checkUndone(ctx, q, a); err != nil {
 			return a, nil, err

@@ -33,6 +33,10 @@ func tiltStage(q inquiry, r *Recipe) (prepare.Stage, error) {
 	if r.Tilt == 0 { // quarter turns were all that it took
 		return prepare.Stage{}, nil
 	}
+	if !q.turnsFrames() {
+		q.Notef("tilt: the detector's poses are turned by %.4g degrees", r.Tilt)
+		return prepare.Stage{}, nil
+	}
 	_, rows, _ := q.shape()
 	columns := r.readColumns()
 	rotation, err := correct.NewRotation(r.Tilt*degree, r.Center-float64(columns.Start), rows, columns.Len())
@@ -78,7 +82,7 @@ func upright(q inquiry, table *shifts.Table) (*input.Source, error) {
 		return q.scan, nil
 	case rows == 1 || rows > recon.MaxColumns:
 		return nil, fmt.Errorf("%s would turn frames of %s on their side", cause, notice.Count(rows, "row"))
-	case q.scan.Scanner != nil || q.scan.Prepared != nil:
+	case q.scan.Scanner != nil || q.scan.Prepared != nil || q.poses != nil:
 		return nil, fmt.Errorf("%s says where its axis lies, and %s would turn it by over 45 degrees", q.scan.Name, cause)
 	}
 	scan := q.scan.Turned(turns)

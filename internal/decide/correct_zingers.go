@@ -32,7 +32,7 @@ func zingerStage(q inquiry, r *Recipe) (prepare.Stage, error) {
 		text += "; a lone flat has no other to compare with, so any in it become rings, which --rings removes"
 	}
 	q.Note(text)
-	filter, err := correct.NewZingerFilter(threshold, r.Selection.Angles, r.readColumns().Len())
+	filter, err := correct.NewZingerFilter(threshold, r.order(), r.readColumns().Len())
 	if err != nil {
 		return prepare.Stage{}, fmt.Errorf("--zingers: %w", err)
 	}

@@ -3,12 +3,15 @@ package decide
 import (
 	"errors"
 	"iter"
+	"math"
 
+	"github.com/tomogl/tomogl/geometry"
 	"github.com/tomogl/tomogl/internal/format/jsonobject"
 	"github.com/tomogl/tomogl/internal/notice"
 	"github.com/tomogl/tomogl/internal/prepare"
 	"github.com/tomogl/tomogl/internal/setting"
 	"github.com/tomogl/tomogl/internal/volume/stack"
+	"github.com/tomogl/tomogl/recon"
 )
 
 // correction is what a setting does to the samples. It is on unless the setting has its default.
@@ -79,6 +82,14 @@ func decideChain(q inquiry, r *Recipe) (chain prepare.Chain, err error) {
 		chain = append(chain, bin.Stage())
 	}
 	return chain, chain.Check()
+}
+
+// order returns the angles by which the selected views are neighbours. Those of an irregular orbit follow each other.
+func (r *Recipe) order() []float64 {
+	if r.Trajectory.Orbit == geometry.Irregular {
+		return recon.EvenAngles(len(r.Selection.Views), 2*math.Pi)
+	}
+	return r.Selection.Angles
 }
 
 // readColumns returns the file's columns that are read: from the first to the last that is used, the air's too.

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tomogl/tomogl/geometry"
 	"github.com/tomogl/tomogl/internal/input"
 	"github.com/tomogl/tomogl/internal/input/shifts"
 	"github.com/tomogl/tomogl/internal/notice"
@@ -25,6 +26,9 @@ type inquiry struct {
 	// decided starts as given, and takes each decision with its source.
 	decided *setting.Values
 	memo    *Memo // or nil
+	// poses are those that were given one by one, or nil. Bench is those, or else the trajectory that is known before
+	// any search, without a tilt. Both have the whole frames of all views.
+	poses, bench *geometry.Trajectory
 }
 
 func (q inquiry) shape() (views, rows, columns int) {
@@ -93,7 +97,7 @@ func Decide(ctx context.Context, scan *input.Source, given setting.Values, obser
 // Decide is the function of that name, without the work that m has seen done for the same scan.
 func (m *Memo) Decide(ctx context.Context, scan *input.Source, given setting.Values, observer notice.Observer) (*Recipe, error) {
 	decided := given
-	q := inquiry{scan, given, given.Resources(), notice.Teller{Observer: observer}, &decided, m}
+	q := inquiry{scan: scan, given: given, resources: given.Resources(), Teller: notice.Teller{Observer: observer}, decided: &decided, memo: m}
 	r, table, err := q.begin(ctx)
 	if err != nil {
 		return nil, err
@@ -102,13 +106,13 @@ func (m *Memo) Decide(ctx context.Context, scan *input.Source, given setting.Val
 		return nil, err
 	}
 	r.doubtsAngles = checkUpright(ctx, q, r.signal)
-	if !r.doubtsAngles && !r.Beam.Divergent() { // only then are opposite views mirror images
+	if !r.doubtsAngles && q.bench.Level() && q.bench.Distance() == 0 { // only then are opposite views mirror images
 		if q.scan, r.doubtsAngles, err = checkSpan(ctx, q, r.signal); err != nil {
 			return nil, err
 		}
 		r.Selection.Angles = pick(q.scan.Angles, r.Selection.Views)
 	}
-	search := newFinder(q, r.Selection, r.Beam, r.signal)
+	search := newFinder(q, r.Selection, r.signal)
 	if r.Alignment, search.moves, err = alignViews(ctx, q, search, r.Alignment, table); err != nil {
 		return nil, err
 	}
@@ -116,7 +120,7 @@ func (m *Memo) Decide(ctx context.Context, scan *input.Source, given setting.Val
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	r.Scan, r.given, r.signal.moves = q.scan, q.given, search.moves
+	r.Scan, r.given, r.bench, r.signal.moves = q.scan, q.given, q.bench, search.moves
 	finished, err := r.finished(ctx, q)
 	if err != nil || !setting.Method.In(q.given).Iterative() {
 		return finished, err
@@ -124,51 +128,71 @@ func (m *Memo) Decide(ctx context.Context, scan *input.Source, given setting.Val
 	return finished.withIteration(ctx, q)
 }
 
-// begin decides all that needs none of the scan's samples. It also returns the table of shifts, or nil.
-func (q *inquiry) begin(ctx context.Context) (r Recipe, table *shifts.Table, err error) {
+// open joins the settings with what the input states, and selects its part, still without the slices.
+// It also returns the table of shifts, or nil.
+func (q *inquiry) open(ctx context.Context) (s Selection, table *shifts.Table, err error) {
 	var repeated []string
 	if q.given, repeated, err = withoutApplied(q.scan, q.given); err != nil {
-		return r, nil, err
+		return s, nil, err
 	}
 	*q.decided = q.given
 	table, files, err := readShifts(ctx, *q)
 	if err != nil {
-		return r, nil, err
+		return s, nil, err
 	}
-	introduce(*q, table)
+	for _, file := range files {
+		q.scan = q.scan.Guarding(file)
+	}
+	notes, err := q.readPoses(ctx)
+	if err != nil {
+		return s, nil, err
+	}
 	if repeated != nil {
-		q.Notef("prepared: the scan has had %s, which is not repeated", strings.Join(repeated, " "))
+		notes = append(notes, "prepared: the scan has had "+strings.Join(repeated, " ")+", which is not repeated")
 	}
+	introduce(*q, table, notes)
 	if q.scan, err = upright(*q, table); err != nil {
-		return r, nil, err
+		return s, nil, err
 	}
 	if q.given, err = withPrepared(*q); err != nil {
-		return r, nil, err
+		return s, nil, err
 	}
+	if err := q.withStatedBench(); err != nil {
+		return s, nil, err
+	}
+	s, err = choose(*q)
+	return s, table, err
+}
+
+// begin decides all that needs none of the scan's samples. It also returns the table of shifts, or nil.
+func (q *inquiry) begin(ctx context.Context) (r Recipe, table *shifts.Table, err error) {
 	r.Resources = q.resources
-	r.Selection, err = choose(*q)
-	if err = errors.Join(err, checkCorrections(*q), checkMethod(*q)); err != nil {
+	r.Selection, table, err = q.open(ctx)
+	if err = errors.Join(err, checkMethod(*q)); err != nil {
 		return r, nil, err
 	}
-	var more []string
-	if r.support, more, err = readSupport(ctx, *q); err != nil {
+	var files []string
+	if r.support, files, err = readSupport(ctx, *q); err != nil {
 		return r, nil, err
 	}
-	for _, file := range append(files, more...) {
+	for _, file := range files {
 		q.scan = q.scan.Guarding(file)
 	}
 	q.given = withStatedOffset(*q, r.Selection)
 	q.given = withMiddleAxis(*q, table)
-	if r.Beam, err = decideBeam(*q, r.Selection); err != nil {
+	if err := q.decideBench(r.Selection); err != nil {
+		return r, nil, err
+	}
+	if err := checkCorrections(*q); err != nil {
 		return r, nil, err
 	}
 	r.Alignment, err = presetAlignment(*q, r.Selection)
-	return r, table, errors.Join(err, checkOffsetAxis(*q, r.Selection), checkPlanes(*q, r.Selection))
+	return r, table, errors.Join(err, checkOffsetAxis(*q, r.Selection), checkPlanes(*q, r.Selection), checkSearches(*q), checkSaveVectors(*q))
 }
 
 // finished returns the recipe with its plan and its chain, which follow from the other decisions.
 func (r Recipe) finished(ctx context.Context, q inquiry) (_ *Recipe, err error) {
-	if r.Plan, err = decidePlan(q, r.Selection, r.Beam, r.Center, r.support); err != nil {
+	if err := r.decidePlan(q); err != nil {
 		return nil, err
 	}
 	r.Settings = *q.decided
@@ -187,7 +211,7 @@ func (r Recipe) finished(ctx context.Context, q inquiry) (_ *Recipe, err error) 
 }
 
 // introduce tells what was read, and records what the reader had to assume.
-func introduce(q inquiry, table *shifts.Table) {
+func introduce(q inquiry, table *shifts.Table, notes []string) {
 	scan, info := q.scan, q.scan.Projections.Info()
 	q.Notef("input: %s, %s of %s %v samples (%s)", scan.Name, notice.Count(info.Shape[0], "view"),
 		store.ShapeText(info.Shape, info.Dims-1), info.Type, scan.Layout)
@@ -201,14 +225,23 @@ func introduce(q inquiry, table *shifts.Table) {
 	if scan.GuessedUnit != "" {
 		settle(q, setting.AngleUnit, scan.GuessedUnit.Flag(), setting.Assumed)
 	}
-	for _, note := range scan.Notes {
+	for _, note := range slices.Concat(scan.Notes, notes) {
 		q.Note(note)
 	}
 	for _, warning := range scan.Warnings {
-		// What the input asks for is no longer missing once its setting is on.
-		row, _ := setting.Find(warning.Setting)
-		if mended := row != nil && !row.AtPreset(q.given) || row == setting.Tilt.Row && table != nil && table.Transforms; !mended {
+		if !mends(q, table, warning) {
 			q.Warn(warning)
 		}
 	}
+}
+
+// mends reports whether the settings give what a warning of the input asks for.
+func mends(q inquiry, table *shifts.Table, warning notice.Warning) bool {
+	row, _ := setting.Find(warning.Setting)
+	if q.poses != nil && (slices.Contains(setting.BenchRows(), row) || slices.Contains(benchRows, row) ||
+		slices.Contains([]notice.Code{notice.AngleUnit, notice.AngleList, notice.DoubtfulDirection}, warning.Code)) {
+		return true
+	}
+	return row != nil && (!row.AtPreset(q.given) || row.Given(q.given) && slices.Contains(benchRows, row)) ||
+		row == setting.Tilt.Row && table != nil && table.Transforms
 }

@@ -33,6 +33,11 @@ func (r *Recipe) Identity() (map[string]string, error) {
 			identity[row.Name] = text
 		}
 	}
+	// These poses can differ where no setting does, and a file of vectors counts by them and not by its name.
+	if !r.Trajectory.Plain() || r.Selection.Free {
+		identity["poses"] = digest(fmt.Append(nil, r.Trajectory.Poses()))
+	}
+	delete(identity, setting.Vectors.Name)
 	if r.support != nil {
 		identity[setting.Support.Name] = digest(r.support.Pix)
 	}
@@ -59,7 +64,7 @@ func (r *Recipe) fixedSpellings() map[*setting.Row]string {
 	} {
 		fixed[row] = ""
 	}
-	if !r.Beam.Divergent() {
+	if r.Trajectory.Distance() == 0 {
 		fixed[setting.PixelSize.Row] = ""
 	}
 	if !setting.Rings.AtPreset(s) {
@@ -67,7 +72,7 @@ func (r *Recipe) fixedSpellings() map[*setting.Row]string {
 	}
 	if !setting.Phase.AtPreset(s) {
 		fixed[setting.Phase.Row] += fmt.Sprintf(" (delta/beta %g, %g keV, %g cm, pixels of %g cm)",
-			setting.DeltaBeta.In(s), setting.Energy.In(s), float64(setting.Distance.In(s)), r.Beam.PixelSize)
+			setting.DeltaBeta.In(s), setting.Energy.In(s), float64(setting.Distance.In(s)), r.Trajectory.PixelWidth)
 	}
 	return fixed
 }

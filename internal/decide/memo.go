@@ -38,7 +38,7 @@ func (s step) given(arguments string) step { return step{s.name + " " + argument
 var (
 	// ofSlices are the settings that play no part in a row's corrected attenuation.
 	ofSlices = []string{
-		"slices", "method", "filter", "cutoff", "pad", "mask", "size", "roi", "planes", setting.IterationGroup,
+		"slices", "method", "filter", "cutoff", "pad", "mask", "size", "roi", "planes", "voxel-size", "height", "origin", setting.IterationGroup,
 		setting.OutputGroup, setting.MachineGroup, setting.WarningGroup, setting.MessageGroup,
 	}
 	// ofSinograms are those of the corrections that follow the stages on frames.

@@ -7,10 +7,10 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/tomogl/tomogl/geometry"
 	"github.com/tomogl/tomogl/internal/decide/survey"
 	"github.com/tomogl/tomogl/internal/input"
 	"github.com/tomogl/tomogl/internal/setting"
-	"github.com/tomogl/tomogl/recon"
 )
 
 // SliceSettings returns those that say how corrected projections become slices, and nothing of the scan.
@@ -18,6 +18,7 @@ func SliceSettings() []*setting.Row {
 	return []*setting.Row{
 		setting.Method.Row, setting.Filter.Row, setting.Cutoff.Row, setting.Pad.Row, setting.Mask.Row,
 		setting.Size.Row, setting.Thickness.Row, setting.ROI.Row, setting.Planes.Row,
+		setting.VoxelSize.Row, setting.Height.Row, setting.Origin.Row,
 		setting.Iterations.Row, setting.Strength.Row, setting.StrengthScale.Row,
 		setting.Bounds.Row, setting.Support.Row, setting.Extent.Row,
 	}
@@ -26,36 +27,80 @@ func SliceSettings() []*setting.Row {
 // Frames returns the recipe whose output is the corrected attenuation, with the axes (view, row, column).
 func (r *Recipe) Frames() *Recipe {
 	frames := *r
-	frames.frames, frames.Beam.Unit = true, ""
-	for _, row := range SliceSettings() {
-		frames.Settings = row.Drop(frames.Settings)
+	frames.frames, frames.Unit, frames.Settings = true, "", ForFrames(r.Settings)
+	if s := &frames.Selection; s.Free {
+		s.Free, s.Height, s.Slices = false, s.Rows, setting.Span{Stop: s.Rows, Step: 1}
 	}
 	return &frames
 }
 
+// ForFrames returns the settings of a run that makes no slices. With those, --slices always counts the detector's rows.
+func ForFrames(given setting.Values) setting.Values {
+	for _, row := range SliceSettings() {
+		given = row.Drop(given)
+	}
+	return given
+}
+
+func forFrames(given setting.Values) bool { return setting.Method.Source(given) == setting.Unused }
+
 // Prepared returns what it takes to make the recipe's slices from its frames.
 func (r *Recipe) Prepared() input.Prepared {
-	s, b := r.Selection, r.Beam
-	stated := map[string]string{}
-	state := func(row *setting.Row, value any) { stated[row.Keyword()] = fmt.Sprint(value) }
+	s, whole := r.Selection, r.Trajectory
+	t := s.sampled(whole)
+	if s.Slices.Len() < s.Rows { // as only frames whose rows are slices of their own may be
+		t = t.Sample(geometry.Sampling{Step: 1, Bin: 1, Count: t.Columns},
+			geometry.Sampling{Start: s.Slices.Start, Step: s.Slices.Step, Bin: 1, Count: s.Slices.Len()})
+	}
+	p := input.Prepared{
+		Settings: map[string]string{}, Binned: s.ColumnsPerPixel() * max(1, cmp.Or(r.Scan.Prepared, &input.Prepared{}).Binned),
+		Angles: s.Angles, Energy: r.Scan.Energy, Distance: r.Scan.Distance, Applied: r.applied(),
+	}
+	state := func(row *setting.Row, value any) {
+		if row.Source(r.Settings) != setting.Unused {
+			p.Settings[row.Keyword()] = fmt.Sprint(value)
+		}
+	}
 	state(setting.Signal.Row, survey.Attenuation)
-	state(setting.Center.Row, s.inLine(r.Center))
 	state(setting.OffsetAxis.Row, setting.OffsetAxis.In(r.Settings))
-	state(setting.Geometry.Row, b.Geometry)
-	if b.PixelSize > 0 {
-		state(setting.PixelSize.Row, setting.Length(b.PixelSize*float64(s.ColumnsPerPixel())))
+	state(setting.Geometry.Row, t.Beam)
+	for _, row := range append([]*setting.Row{setting.SourceAxis.Row, setting.SourceDetector.Row}, benchRows...) {
+		if !row.AtPreset(r.Settings) {
+			state(row, row.Text(r.Settings))
+		}
 	}
-	if b.Divergent() {
-		state(setting.SourceAxis.Row, setting.Length(b.SourceAxis))
-		state(setting.SourceDetector.Row, setting.Length(b.SourceDetector))
+	if t.Measured() {
+		p.Poses = input.PosesOf(t)
+		return p
 	}
-	if b.Geometry == recon.Cone {
-		state(setting.CenterRow.Row, s.amongRows(b.CenterRow)-float64(s.Slices.Start))
+	if whole.Tilt != 0 {
+		state(setting.Tilt.Row, r.Tilt)
 	}
-	return input.Prepared{
-		Settings: stated, Binned: s.ColumnsPerPixel() * max(1, b.pixels), Angles: s.Angles,
-		Energy: r.Scan.Energy, Distance: statedDistance(r.Scan, b.Geometry), Applied: r.applied(),
+	// The center holds in the middle row, which the rows that are left over by the bins move.
+	state(setting.Center.Row, s.inLine(r.Center+Drift(whole.Tilt/degree, float64(s.Rows*s.RowBin-whole.Rows)/2*whole.Aspect())))
+	state(setting.CenterRow.Row, geometry.Sampling{Step: 1, Bin: s.RowBin}.Place(r.centerRow())-float64(s.Slices.Start))
+	pixel := setting.PixelOf(t.PixelWidth, t.PixelHeight)
+	if t.Rows == 1 {
+		pixel.Height = 0
 	}
+	if r.VoxelSize > 0 {
+		state(setting.PixelSize.Row, pixel)
+	} else {
+		p.Aspect, p.PitchRows = float64(pixel.Height/pixel.Width), t.Pitch/t.PixelHeight
+	}
+	if t.Pitch != 0 {
+		all := slices.Concat(r.Scan.Angles, cmp.Or(r.Scan.Prepared, &input.Prepared{}).AngleSpan)
+		p.AngleSpan = []float64{slices.Min(all), slices.Max(all)}
+	}
+	return p
+}
+
+// centerRow returns the file's row that the central ray meets, with the digits that were decided.
+func (r *Recipe) centerRow() float64 {
+	if row := setting.CenterRow.In(r.Settings); row.Word == "" {
+		return row.Value
+	}
+	return geometry.Middle(r.Trajectory.Rows)
 }
 
 // shapesFrames reports whether a setting says how the stored samples become corrected projections.
@@ -71,7 +116,8 @@ func (r *Recipe) applied() map[string][]string {
 	}
 	for _, row := range setting.Table() {
 		source := row.Source(r.Settings)
-		if !shapesFrames(row) || source == setting.Unused || source == setting.Default && row.Of == nil {
+		inPoses := row == setting.Tilt.Row && r.Trajectory.Tilt != 0
+		if inPoses || !shapesFrames(row) || source == setting.Unused || source == setting.Default && row.Of == nil {
 			continue
 		}
 		texts := slices.Clone(applied[row.Keyword()])
@@ -135,17 +181,15 @@ func withPrepared(q inquiry) (given setting.Values, err error) {
 	if q.scan.Prepared == nil {
 		return given, nil
 	}
-	geometry := setting.Geometry.In(given)
-	for _, row := range []*setting.Row{
+	for _, row := range append([]*setting.Row{
 		setting.Signal.Row, setting.Center.Row, setting.OffsetAxis.Row, setting.Geometry.Row, setting.PixelSize.Row,
-		setting.SourceAxis.Row, setting.SourceDetector.Row, setting.CenterRow.Row,
-	} {
+		setting.SourceAxis.Row, setting.SourceDetector.Row, setting.CenterRow.Row, setting.Tilt.Row,
+		setting.Size.Row, setting.VoxelSize.Row, setting.Height.Row, setting.Origin.Row,
+	}, benchRows...) {
 		text := q.scan.Prepared.Settings[row.Keyword()]
 		// Auto asks for a search where there is one, and else for the input's own.
-		open := !row.Given(q.given) || !row.Searched && row.Value != "" && row.AtPreset(q.given)
-		unused := geometry == recon.Parallel && row.Among("source-axis", "source-detector") ||
-			geometry != "" && geometry != recon.Cone && row == setting.CenterRow.Row
-		if text == "" || !open || unused {
+		open := !row.Given(q.given) || !row.Searched && row.Preset == setting.Auto && row.AtPreset(q.given)
+		if text == "" || !open || row.Source(q.given) == setting.Unused {
 			continue
 		}
 		if given, err = row.State(given, text); err != nil {

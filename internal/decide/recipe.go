@@ -6,7 +6,9 @@ import (
 	"slices"
 
 	"github.com/tomogl/tomogl/correct"
+	"github.com/tomogl/tomogl/geometry"
 	"github.com/tomogl/tomogl/internal/format/jsonobject"
+	"github.com/tomogl/tomogl/internal/format/units"
 	"github.com/tomogl/tomogl/internal/input"
 	"github.com/tomogl/tomogl/internal/notice"
 	"github.com/tomogl/tomogl/internal/prepare"
@@ -25,12 +27,18 @@ type Recipe struct {
 	Resources limits.Resources
 
 	Selection Selection
-	Beam      Beam
 	Alignment
+	// Trajectory has the whole frames of all views, after any turn that the corrections give them.
+	// Its lengths are in cm, or in the detector's pixels if VoxelSize is 0.
+	Trajectory *geometry.Trajectory
+	// VoxelSize is the side of a slice's pixel in cm, or 0 if it is unknown. Unit is that of the slices' values.
+	VoxelSize float64
+	Unit      string
 	// Plan is for the region that the settings ask for. It is nil if the angles are unknown.
 	Plan *recon.Plan
 
 	given   setting.Values
+	bench   *geometry.Trajectory // the inquiry's
 	signal  signal
 	chain   prepare.Chain
 	support *image.Alpha // nil if there is none
@@ -69,15 +77,44 @@ func (r *Recipe) Shape() []int {
 	if r.frames && r.Scan.Projections.Info().Dims == 2 {
 		return []int{extent[0], extent[2]}
 	}
+	if r.Selection.Free && extent[0] > 1 {
+		return extent[:]
+	}
 	return extent[3-r.Scan.Projections.Info().Dims:]
 }
 
 // SliceSpacing returns the distance between the output's slices, in its pixels.
 func (r *Recipe) SliceSpacing() float64 {
-	if len(r.Shape()) == 2 {
+	switch s := r.Selection; {
+	case len(r.Shape()) == 2:
 		return 1
+	case s.Free:
+		return float64(s.Slices.Step)
+	default:
+		return float64(s.Slices.Step*s.RowBin) / float64(s.ColumnsPerPixel()) * r.Trajectory.Aspect()
 	}
-	return float64(r.Selection.Slices.Step*r.Selection.RowBin) / float64(r.Selection.ColumnsPerPixel())
+}
+
+// FirstVoxel returns the x, y and z in cm of the output's first voxel, or nil unless a free grid gives it a place.
+func (r *Recipe) FirstVoxel() []float64 {
+	if !r.Selection.Free || r.VoxelSize == 0 || r.InPlanes() {
+		return nil
+	}
+	corner := r.Plan.Settings().Region.Min
+	p := r.Plan.Grid().Point(float64(r.Selection.Slices.Start), float64(corner.Y), float64(corner.X))
+	return []float64{units.Tidy(p[0]), units.Tidy(p[1]), units.Tidy(p[2])}
+}
+
+// Shown returns the views, among those selected, and the one row, after binning, that best show a slice's sinogram.
+func (r *Recipe) Shown(slice int) (views geometry.Span, row int) {
+	if r.Plan == nil {
+		return geometry.Span{To: len(r.Selection.Views)}, min(slice, r.Selection.Rows-1)
+	}
+	views, rows := r.Plan.Footprint(slice, 1)
+	if r.Selection.Free || slice < rows.From || slice >= rows.To {
+		return views, (rows.From + rows.To) / 2
+	}
+	return views, slice
 }
 
 // PlanFor returns the plan for another region of the whole slice.
@@ -92,13 +129,22 @@ func (r *Recipe) PlanFor(region image.Rectangle) (*recon.Plan, error) {
 
 // Reader returns the reader of some rising rows, which are counted after binning. They come ready for the plan.
 func (r *Recipe) Reader(rows []int, resources limits.Resources) *prepare.Reader {
-	request := prepare.Request{Views: r.Selection.Views, Columns: r.readColumns(), Chain: r.chain}
+	return prepare.NewReader(r.signal.input, r.request(rows), resources)
+}
+
+// Fetcher is [Recipe.Reader] for a plan that fetches runs of views. The rows have no gaps.
+func (r *Recipe) Fetcher(rows []int, resources limits.Resources) *prepare.Fetcher {
+	return prepare.NewFetcher(r.signal.input, r.request(rows), resources)
+}
+
+func (r *Recipe) request(rows []int) prepare.Request {
+	request := prepare.Request{Views: r.Selection.Views, Columns: r.readColumns(), Chain: r.chain, InRuns: r.Plan != nil && r.Plan.Fetches()}
 	for _, row := range rows {
 		for i := range r.Selection.RowBin {
 			request.Rows = append(request.Rows, row*r.Selection.RowBin+i)
 		}
 	}
-	return prepare.NewReader(r.signal.input, request, resources)
+	return request
 }
 
 // InputRows returns the rows of the input that a slice is made from.
@@ -126,8 +172,9 @@ func (r *Recipe) MarshalJSON() ([]byte, error) {
 		},
 		r.Settings.Decisions(), correctionFacts(r.Settings),
 		jsonobject.Object{
-			{Key: "magnification", Value: r.Beam.Magnification}, {Key: "voxel_size_cm", Value: r.Beam.VoxelSize},
-			{Key: "unit", Value: r.Beam.Unit}, {Key: "shape", Value: r.Shape()},
+			{Key: "trajectory", Value: r.Trajectory.Orbit},
+			{Key: "magnification", Value: units.Tidy(r.Trajectory.Magnification())}, {Key: "voxel_size_cm", Value: r.VoxelSize},
+			{Key: "unit", Value: r.Unit}, {Key: "shape", Value: r.Shape()},
 		},
 	)
 	return members.MarshalJSON()
@@ -136,14 +183,19 @@ func (r *Recipe) MarshalJSON() ([]byte, error) {
 // reopen returns a silent inquiry that starts from the recipe's decisions.
 func (r *Recipe) reopen() inquiry {
 	decided := r.Settings
-	return inquiry{r.Scan, r.given, r.Resources, notice.Teller{Observer: notice.Silent{}}, &decided, nil}
+	q := inquiry{scan: r.Scan, given: r.given, resources: r.Resources, Teller: notice.Teller{Observer: notice.Silent{}}, decided: &decided, bench: r.bench}
+	if r.bench.Measured() {
+		q.poses = r.bench
+	}
+	return q
 }
 
 // FindAxis returns what the frames show of the axis. It searches for it if the decisions did not.
+// It is nil if the poses were given.
 func (r *Recipe) FindAxis(ctx context.Context) (*Axis, error) {
-	if r.Axis != nil {
+	if r.Axis != nil || r.bench.Measured() {
 		return r.Axis, nil
 	}
-	found, _, err := newFinder(r.reopen(), r.Selection, r.Beam, r.signal).findUpright(ctx, r.Tilt)
+	found, _, err := newFinder(r.reopen(), r.Selection, r.signal).findUpright(ctx, r.Tilt)
 	return found, err
 }

@@ -6,7 +6,6 @@ import (
 	"github.com/tomogl/tomogl/correct"
 	"github.com/tomogl/tomogl/internal/prepare"
 	"github.com/tomogl/tomogl/internal/setting"
-	"github.com/tomogl/tomogl/recon"
 )
 
 // revision is a correction of a released result that no setting, angle or array of the identity shows.
@@ -21,8 +20,7 @@ var revisions = []revision{
 	{"--rings all", 3, func(r *Recipe) bool { return slices.Contains(setting.Rings.In(r.Settings), correct.AllRings) }},
 	{"--air with --zingers", 2, func(r *Recipe) bool { return r.signal.air != nil && !setting.Zingers.AtPreset(r.Settings) }},
 	{"a fan or cone with several gaps", 2, func(r *Recipe) bool {
-		s := r.Plan.Settings()
-		return s.Geometry != recon.Parallel && !s.OffsetAxis && r.Plan.Gaps() > 1
+		return r.Trajectory.Distance() > 0 && !r.Plan.Settings().OffsetAxis && r.Plan.Gaps() > 1
 	}},
 	{"flats at another exposure", 2, func(r *Recipe) bool {
 		return slices.ContainsFunc(r.signal.input.Flats, func(g prepare.FlatGroup) bool { return g.Gain != 0 })

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/tomogl/tomogl/axis"
+	"github.com/tomogl/tomogl/geometry"
 	"github.com/tomogl/tomogl/internal/setting"
 	"github.com/tomogl/tomogl/internal/sys/mem"
 	"github.com/tomogl/tomogl/internal/volume/stack"
@@ -29,16 +30,16 @@ const (
 type finder struct {
 	sampler
 	selection Selection
-	beam      Beam
+	bench     *geometry.Trajectory
 	angles    []float64 // of all the file's views
 	autoTilt  bool
 	// ready is set if the angles and the signal are known, without which it cannot search.
 	ready bool
 }
 
-func newFinder(q inquiry, selection Selection, beam Beam, s signal) finder {
+func newFinder(q inquiry, selection Selection, s signal) finder {
 	return finder{
-		sampler: s.sampler, selection: selection, beam: beam, angles: q.scan.Angles,
+		sampler: s.sampler, selection: selection, bench: q.bench, angles: q.scan.Angles,
 		autoTilt: setting.Tilt.In(q.given).Word == setting.Auto, ready: s.unknown == nil && q.scan.Angles != nil,
 	}
 }
@@ -47,6 +48,17 @@ func newFinder(q inquiry, selection Selection, beam Beam, s signal) finder {
 func (f finder) middleRow() float64 {
 	_, rows, _ := f.shape()
 	return recon.Middle(rows)
+}
+
+// centerRow returns the row that the central ray meets.
+func (f finder) centerRow() int { return int(rounded(f.bench.CenterRow(), 1e6)) }
+
+// telling returns up to that many rows that show the object, and whose rays are nearly level.
+func (f finder) telling(ctx context.Context, count int) ([]int, error) {
+	if f.bench.RowSlope() > 0 {
+		return f.rowsNearSource(count), nil
+	}
+	return f.busyBands(ctx, count, probe{views: f.selection.Views, depth: 1, columns: f.columns()})
 }
 
 // columns returns the file's columns from the first to the last that is in use.
@@ -108,34 +120,27 @@ func (f finder) quickProbe(views []int, columns stack.Range, rows int) probe {
 func (f finder) firstRows(count int) []int {
 	_, height, _ := f.shape()
 	_, full := f.selection.widestGap()
-	if full || f.beam.Geometry != recon.Cone || f.autoTilt {
+	if full || f.autoTilt {
 		return fixedRows(count, height)
 	}
 	return f.rowsNearSource(count)
 }
 
-// rowsNearSource returns that many rows of a cone, which are nearly fans. Other beams have none.
+// rowsNearSource returns that many of the rows whose rays are nearly level. Only a cone has others.
 func (f finder) rowsNearSource(count int) []int {
 	const slope, leastReach = 0.035, 8 // 2 degrees; rows
-	if f.beam.Geometry != recon.Cone {
-		return nil
-	}
 	_, height, _ := f.shape()
-	near := int(min(2*max(leastReach, slope*f.beam.SourceDetector/f.beam.PixelSize), float64(height)))
+	near := int(min(2*max(leastReach, slope/f.bench.RowSlope()), float64(height)))
 	rows := fixedRows(count, near)
 	for i := range rows {
-		rows[i] += min(max(int(f.beam.CenterRow)-near/2, 0), height-near)
+		rows[i] += min(max(f.centerRow()-near/2, 0), height-near)
 	}
 	return rows
 }
 
 // geometry returns that of some views, for package axis.
 func (f finder) geometry(views []int) axis.Scan {
-	scan := axis.Scan{Angles: pick(f.angles, views), Threads: f.resources.Threads}
-	if f.beam.Divergent() {
-		scan.SourceDetector = f.beam.SourceDetector / f.beam.PixelSize
-	}
-	return scan
+	return axis.Scan{Angles: pick(f.angles, views), SourceDetector: f.bench.Distance(), Threads: f.resources.Threads}
 }
 
 // tellingViews returns about limit of some views, those that tell most of the axis.
@@ -151,8 +156,13 @@ func (f finder) search(ctx context.Context, p probe) (*Axis, error) {
 	if err != nil {
 		return nil, err
 	}
-	result, err := axis.Find(ctx, scan)
-	return newAxis(result, p), err
+	var result axis.Result
+	if f.bench.Curved || f.bench.Slant != 0 {
+		result, err = f.searchStraightened(ctx, scan, p.columns.Start)
+	} else {
+		result, err = axis.Find(ctx, scan)
+	}
+	return newAxis(result, p, f.bench.Aspect()), err
 }
 
 // read reads a probe into buffer, for package axis.
@@ -161,7 +171,7 @@ func (f finder) read(ctx context.Context, buffer *mem.Buffer, p probe) (axis.Sca
 	scan := f.geometry(p.views)
 	scan.Columns, scan.Sinograms = p.columns.Len(), lines.Data
 	for _, first := range p.bands {
-		scan.Rows = append(scan.Rows, float64(2*first+p.depth-1)/2)
+		scan.Rows = append(scan.Rows, float64(2*first+p.depth-1)/2*f.bench.Aspect())
 	}
 	return scan, err
 }

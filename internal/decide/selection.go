@@ -11,7 +11,6 @@ import (
 	"github.com/tomogl/tomogl/internal/notice"
 	"github.com/tomogl/tomogl/internal/setting"
 	"github.com/tomogl/tomogl/internal/volume/subset"
-	"github.com/tomogl/tomogl/recon"
 )
 
 // Selection is the part of the scan that is reconstructed.
@@ -22,10 +21,13 @@ type Selection struct {
 	Columns setting.Span
 	Bin     int
 	Width   int // of a line, after the crop and binning
-	// A slice is made of RowBin rows. Slices are numbered from the file's row 0,
+	// RowBin of the file's rows make one of the Rows that the plan has. They are counted from the file's row 0,
 	// so that a selection never changes their samples.
-	RowBin int
+	RowBin, Rows int
+	// Slices are some of those rows, or if Free is set, some of the Height slices of a free grid.
 	Slices setting.Span
+	Free   bool
+	Height int
 
 	air []int // the columns that were given for it
 }
@@ -34,6 +36,7 @@ func choose(q inquiry) (s Selection, err error) {
 	views, height, width := q.shape()
 	s.Bin = setting.Bin.In(q.given)
 	s.RowBin = min(s.Bin, height)
+	s.Rows, s.Height, s.Free = height/s.RowBin, height/s.RowBin, q.freeGrid() && !forFrames(q.given)
 	if s.Views, err = indices(q, setting.Views, views, "views"); err != nil {
 		return s, err
 	}
@@ -51,8 +54,10 @@ func choose(q inquiry) (s Selection, err error) {
 	if s.air, err = indices(q, setting.Air, width, "columns"); err != nil {
 		return s, err
 	}
-	if s.Slices, err = chooseSlices(q, setting.Slices.In(q.given), s.RowBin); err != nil {
-		return s, err
+	if !s.Free { // or they wait for the plan
+		if s.Slices, err = chooseSlices(q, setting.Slices.In(q.given), s.RowBin); err != nil {
+			return s, err
+		}
 	}
 	complete(q, setting.Views, spansOf(s.Views))
 	complete(q, setting.Columns, s.Columns)
@@ -93,6 +98,27 @@ func chooseSlices(q inquiry, asked setting.Span, bin int) (setting.Span, error) 
 	return chosen, nil
 }
 
+// inGrid returns the selection with its slices among those of a free grid of that height.
+func (s Selection) inGrid(q inquiry, height int) (Selection, error) {
+	asked := setting.Slices.In(q.given)
+	if asked.Start >= height || asked.Stop > height {
+		return s, fmt.Errorf("--slices %v: the volume has %s, which --slices counts here in place of the detector's rows: stay within 0:%d",
+			asked, notice.Count(height, "slice"), height)
+	}
+	s.Height = height
+	s.Slices, _ = asked.Within(height, "") // it is
+	complete(q, setting.Slices, s.Slices)
+	return s, nil
+}
+
+// Number returns the number that --slices and the output give a slice: that of its first row, unless the grid is free.
+func (s Selection) Number(slice int) int {
+	if s.Free {
+		return slice
+	}
+	return slice * s.RowBin
+}
+
 // ColumnsPerPixel returns the side of a slice's pixel in the file's columns.
 func (s Selection) ColumnsPerPixel() int { return s.Columns.Step * s.Bin }
 
@@ -102,9 +128,9 @@ func (s Selection) MiddleSlice() int { return s.Slices.At(s.Slices.Len() / 2) }
 // SlicesAt returns the slices at some positions in the output.
 func (s Selection) SlicesAt(positions []int) []int { return pick(s.Slices.Indices(), positions) }
 
-// samples returns how many of the file's samples are selected.
+// samples returns how many of the file's samples the selected slices stand for.
 func (s Selection) samples() float64 {
-	return float64(s.Slices.Len()*s.RowBin) * float64(len(s.Views)) * float64(s.Columns.Len())
+	return float64(s.Slices.Len()) / float64(s.Height) * float64(s.Rows*s.RowBin) * float64(len(s.Views)) * float64(s.Columns.Len())
 }
 
 // lastColumn returns the last of the file's columns that a line is made from.
@@ -114,11 +140,6 @@ func (s Selection) lastColumn() int { return s.Columns.At(s.Width*s.Bin - 1) }
 func (s Selection) inLine(column float64) float64 {
 	cropped := (column - float64(s.Columns.Start)) / float64(s.Columns.Step)
 	return (cropped - float64(float64(s.Bin-1)/2)) / float64(s.Bin)
-}
-
-// amongRows returns the place of one of the file's rows among those that are binned.
-func (s Selection) amongRows(row float64) float64 {
-	return (row - recon.Middle(s.RowBin)) / float64(s.RowBin)
 }
 
 // holds reports whether a column of the file lies within the lines.
@@ -192,19 +213,21 @@ func spansOf(indices []int) (spans setting.Spans) {
 
 // Select returns the part of a scan that some settings select. It reads no samples.
 func Select(ctx context.Context, scan *input.Source, given setting.Values) (Selection, error) {
-	decided, _, err := withoutApplied(scan, given)
-	if err != nil {
-		return Selection{}, err
+	decided := given
+	q := inquiry{scan: scan, given: given, Teller: notice.Teller{Observer: notice.Silent{}}, decided: &decided}
+	s, _, err := q.open(ctx)
+	if err != nil || !s.Free {
+		return s, err
 	}
-	q := inquiry{scan: scan, given: decided, Teller: notice.Teller{Observer: notice.Silent{}}, decided: &decided}
-	table, _, err := readShifts(ctx, q)
-	if err == nil {
-		q.scan, err = upright(q, table)
+	// Only a plan tells a free grid's height, which hardly depends on the center.
+	r := Recipe{Selection: s}
+	if err := q.decideBench(s); err != nil {
+		return s, err
 	}
-	if err != nil {
-		return Selection{}, err
-	}
-	return choose(q)
+	r.Center = keptInUse(s, q.bench.Center)
+	q.given = setting.Thickness.Drop(setting.ROI.Drop(q.given))
+	err = r.decidePlan(q)
+	return r.Selection, err
 }
 
 // OneSlice returns the settings that select only the middle one of the slices that some others select.
@@ -214,8 +237,8 @@ func OneSlice(ctx context.Context, scan *input.Source, given setting.Values) (se
 		return given, err
 	}
 	given = given.Only(func(row *setting.Row) bool { return row != setting.Planes.Row })
-	if scan.Projections.Info().Dims == 2 {
+	if scan.Projections.Info().Dims == 2 && !s.Free {
 		return given, nil
 	}
-	return given.With(setting.Slices.Name, strconv.Itoa(s.MiddleSlice()*s.RowBin))
+	return given.With(setting.Slices.Name, strconv.Itoa(s.Number(s.MiddleSlice())))
 }

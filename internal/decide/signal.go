@@ -268,7 +268,7 @@ func inspect(ctx context.Context, q inquiry, s Selection, from sampler, kind str
 	}
 	columns := stack.Range{Start: s.Columns.Start, Stop: s.Columns.Stop}
 	sample := survey.NewSample(lines.Rows.Len(), lines.Views.Len(), columns, lines.Line)
-	if setting.Dose.In(q.given) == wholeDetector(q) { // which says that there is no air
+	if setting.Dose.In(q.given) == wholeDetector(q) || !q.rowsCrossAxis() { // either says that the ends see no air
 		return sample, nil
 	}
 	offset := setting.OffsetAxis.In(q.given)

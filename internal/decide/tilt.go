@@ -17,7 +17,10 @@ func presetTilt(q inquiry) (float64, error) {
 	_, rows, _ := q.shape()
 	switch own := scannerOf(q); {
 	case own.Tilt == 0 || setting.Tilt.Given(q.given):
-		_, rest := splitTilt(setting.Tilt.In(q.given).Value)
+		turns, rest := splitTilt(setting.Tilt.In(q.given).Value)
+		if turns != q.scan.Turns && turns != 0 {
+			return 0, fmt.Errorf("%s states a tilt of %v degrees, and at most 45 are supported", q.scan.Name, setting.Tilt.In(q.given))
+		}
 		return rest, nil
 	case math.Abs(own.Tilt)*degree > correct.MaxTilt:
 		return 0, fmt.Errorf("%s gives the axis a tilt of %.4g degrees, and at most %g are supported",
@@ -38,12 +41,19 @@ func presetTilt(q inquiry) (float64, error) {
 // It returns the tilt that it was given, unless that is to be found too.
 func (f finder) findUpright(ctx context.Context, tilt float64) (*Axis, float64, error) {
 	const rounds, settled = 3, 0.1 // in columns
+	if !f.bench.Level() {
+		a, err := f.findConjugate(ctx, tilt)
+		return a, tilt, err
+	}
 	a, err := f.find(ctx)
 	if err != nil {
 		return nil, 0, err
 	}
 	if f.autoTilt && a.Tilted {
 		tilt = a.Tilt
+	}
+	if f.bench.Aspect() != 1 { // only frames of square pixels can be turned
+		return a, tilt, nil
 	}
 	for round, moved := 0, math.Inf(1); round < rounds && tilt != 0 && moved > settled; round++ {
 		pivot, before := a.CenterAt(f.middleRow(), tilt), tilt
@@ -112,7 +122,7 @@ func warnOfTilt(q inquiry, s Selection, a Alignment) {
 		return
 	}
 	first, last := found.Rows[0].Row, found.Rows[len(found.Rows)-1].Row
-	if math.Abs(Drift(left, last-first)) < float64(s.ColumnsPerPixel()) {
+	if math.Abs(Drift(left, (last-first)*found.aspect)) < float64(s.ColumnsPerPixel()) {
 		return
 	}
 	q.Warnf(notice.Tilt, "the axis is tilted by %g degrees, not %g: it runs from column %g in row %g to %g in row %g, "+

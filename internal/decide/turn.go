@@ -8,7 +8,6 @@ import (
 	"github.com/tomogl/tomogl/axis"
 	"github.com/tomogl/tomogl/internal/decide/survey"
 	"github.com/tomogl/tomogl/internal/input"
-	"github.com/tomogl/tomogl/internal/input/angles"
 	"github.com/tomogl/tomogl/internal/notice"
 	"github.com/tomogl/tomogl/internal/prepare"
 	"github.com/tomogl/tomogl/internal/setting"
@@ -27,7 +26,8 @@ func provenOr(proven bool, stop, doubt notice.Code) notice.Code {
 
 // checkAxes warns, and returns true, if the first axis of a plain array does not seem to be the angle.
 func checkAxes(q inquiry, raw survey.Sample) bool {
-	if !q.scan.AxesGuessed || setting.OffsetAxis.In(q.given) || !survey.EndsAreBlank(raw) {
+	// A helix starts and ends beyond the object.
+	if !q.scan.AxesGuessed || !q.bench.Level() || setting.OffsetAxis.In(q.given) || !survey.EndsAreBlank(raw) {
 		return false
 	}
 	order := "row,angle,column for a stack of sinograms"
@@ -44,7 +44,7 @@ func checkAxes(q inquiry, raw survey.Sample) bool {
 func checkUpright(ctx context.Context, q inquiry, s signal) bool {
 	const fewestRows, closerRows, closerViews = 16, 96, 11
 	views, rows, _ := q.shape()
-	if s.unknown != nil || s.blankEnds || rows < fewestRows || setting.Axes.Given(q.given) ||
+	if s.unknown != nil || s.blankEnds || !q.bench.Level() || rows < fewestRows || setting.Axes.Given(q.given) ||
 		!survey.SwayOf(s.surveyed).RowsChange() {
 		return false
 	}
@@ -117,7 +117,6 @@ func checkSpan(ctx context.Context, q inquiry, s signal) (_ *input.Source, doubt
 
 // takeFullTurn returns the scan with its views spread over a full turn.
 func takeFullTurn(ctx context.Context, q inquiry, s signal) (*input.Source, error) {
-	const fullTurn = "0:360"
 	views, _, _ := q.shape()
 	endpoint := setting.Endpoint.In(q.given)
 	if !setting.Endpoint.Given(q.given) {
@@ -129,15 +128,11 @@ func takeFullTurn(ctx context.Context, q inquiry, s signal) (*input.Source, erro
 		settle(q, setting.Endpoint, endpoint, setting.Guessed)
 	}
 	settle(q, setting.Angles, fullTurn, setting.Guessed)
-	turn, _ := angles.ParseRange(fullTurn)
-	list, _ := turn.List(views, endpoint) // only a step can be refused
-	resolved, err := list.Resolve(angles.Degrees)
-	scan := *q.scan
-	scan.Angles, scan.AngleSource = resolved.Radians, list.Source+", in degrees (a guess)"
+	scan, taken, err := overFullTurn(q, endpoint, "a guess")
 	q.Warnf(notice.AngleSpan, "nothing states the angles, and the scan looks like a full turn, so %s is taken in "+
 		"place of %s: check that, and give --angles, with --endpoint if the last view repeats the first",
-		list.Source, input.UsualAngles)
-	return &scan, err
+		taken, input.UsualAngles)
+	return scan, err
 }
 
 // sample returns the attenuation of some views, in that many rows from all over the frames.
@@ -160,7 +155,7 @@ func (s sampler) sample(ctx context.Context, views []int, count int) (survey.Sam
 func suggestOffsetAxis(q inquiry, f finder, a Alignment, surveyed survey.Sample) {
 	const narrowest = 16
 	s := f.selection
-	if setting.OffsetAxis.In(q.given) || !f.ready || s.Width < narrowest {
+	if setting.OffsetAxis.In(q.given) || !f.ready || s.Width < narrowest || !q.rowsCrossAxis() {
 		return
 	}
 	left, width := s.inLine(a.Center)+0.5, float64(s.Width)
@@ -184,7 +179,8 @@ func (f finder) seemsReversed(ctx context.Context, a Alignment) bool {
 	if a.Axis != nil {
 		return a.Axis.reversed
 	}
-	if !f.ready || !f.beam.Divergent() {
+	// Only the rows of a level fan hold opposite rays.
+	if !f.ready || !f.bench.Level() || f.bench.Distance() == 0 {
 		return false
 	}
 	var buffer mem.Buffer
@@ -193,6 +189,10 @@ func (f finder) seemsReversed(ctx context.Context, a Alignment) bool {
 	scan, err := f.read(ctx, &buffer, f.quickProbe(f.selection.Views, f.columns(), rows))
 	if err != nil {
 		return false
+	}
+	if f.bench.Curved || f.bench.Slant != 0 {
+		found, err := f.searchStraightened(ctx, scan, f.columns().Start)
+		return err == nil && found.Reversed()
 	}
 	reversed, err := axis.Reversed(ctx, scan, a.Center-float64(f.columns().Start))
 	return reversed && err == nil

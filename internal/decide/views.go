@@ -31,7 +31,7 @@ func (r *Recipe) Auditor(rows []int, observer notice.Observer) prepare.Witness {
 	a := &auditor{Recipe: r, observer: observer, sheets: map[int]*audit.Sheet{}}
 	s := r.Selection
 	a.scan = audit.Scan{
-		Angles: s.Angles, Signal: r.signal.input.Signal, Levelled: r.signal.levels(), Threads: r.Resources.Threads,
+		Angles: r.order(), Signal: r.signal.input.Signal, Levelled: r.signal.levels(), Threads: r.Resources.Threads,
 		Columns: stack.Range{Start: s.Columns.Start, Stop: s.lastColumn() + 1}.From(r.readColumns().Start),
 	}
 	for _, row := range pick(rows, fixedRows(min(most, (len(rows)+rowsToOne-1)/rowsToOne), len(rows))) {
@@ -66,12 +66,15 @@ func (a *auditor) judge(sheet *audit.Sheet, row int) {
 	faults := sheet.Neighbours()
 	a.warnOfViews(notice.DimViews, faults.Dim, "almost no beam reached the detector in %s, which draws streaks: "+
 		"if the beam was lost, or darks are among the views, %s")
-	foreign := slices.DeleteFunc(slices.Clone(faults.Foreign), a.jumps)
+	var foreign []int
+	if a.Trajectory.Level() { // or the object may well enter and leave a row
+		foreign = slices.DeleteFunc(slices.Clone(faults.Foreign), a.jumps)
+	}
 	a.warnOfViews(notice.ForeignViews, foreign, "the scan breaks off at %s, by more than turning explains: "+
 		"if the sample was out or had moved, or the frames are saturated or out of order, %s")
 	a.warnOfViews(notice.RepeatedViews, faults.Repeated, "the frame before is repeated, noise and all, in %s: "+
 		"if the camera was stuck, %s")
-	if faults.Any() {
+	if faults.Any() && a.Trajectory.Level() {
 		return
 	}
 	if share := sheet.Clipping.OfViews(); share > 0 && a.signal.counts && !a.signal.saturated {
@@ -126,15 +129,12 @@ func (a *auditor) warnOfViews(code notice.Code, places []int, format string) {
 // expectsOpposites reports whether a stored row must hold its own opposite rays, and nothing has told why it does not.
 func (r *Recipe) expectsOpposites() bool {
 	tilted := r.Tilt != 0 || r.Axis != nil && r.Axis.Tilted
-	return r.Beam.Geometry != recon.Cone && !tilted && !r.doubtsAngles && r.signal.moves == nil
+	t := r.Trajectory
+	return t.Level() && t.Square() && t.RowSlope() == 0 && !tilted && !r.doubtsAngles && r.signal.moves == nil
 }
 
 func (a *auditor) judgeOpposites(sheet *audit.Sheet) {
-	g := audit.Geometry{Center: a.Center - float64(a.readColumns().Start)}
-	if a.Beam.Divergent() {
-		g.Source = a.Beam.SourceDetector / a.Beam.PixelSize
-	}
-	mismatch := sheet.Opposite(g)
+	mismatch := sheet.Opposite(audit.Geometry{Center: a.Center - float64(a.readColumns().Start), Source: a.Trajectory.Distance()})
 	if mismatch == nil {
 		return
 	}

@@ -52,6 +52,9 @@ func (f finder) sight(ctx context.Context, q inquiry, tilt float64) (seen sighti
 	if len(f.selection.Views) < fewestViews || f.columns().Len() < fewestColumns {
 		return sighting{unable: fmt.Sprintf("it needs %d views of %d columns", fewestViews, fewestColumns)}, nil
 	}
+	if !f.bench.Level() || !f.bench.Square() || tilt != 0 && !q.turnsFrames() {
+		return sighting{unable: "it needs a circle with a square detector, and square pixels to undo a tilt"}, nil
+	}
 	found, _, err := f.recall(ctx, q, tilt)
 	if err != nil {
 		return seen, err

@@ -1,11 +1,13 @@
 package input
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/tomogl/tomogl/geometry"
 	"github.com/tomogl/tomogl/internal/input/angles"
 	"github.com/tomogl/tomogl/internal/output"
 	"github.com/tomogl/tomogl/internal/volume/store"
@@ -22,6 +24,48 @@ type Prepared struct {
 	Angles   []float64 `json:"angles_rad"`
 	// Applied has the settings that made it, under the same names: each as it was given, and as it was decided.
 	Applied map[string][]string `json:"applied,omitempty"`
+
+	// Poses, if not nil, has ASTRA's twelve numbers for each view.
+	Poses [][12]float64 `json:"poses_cm,omitempty"`
+	// AngleSpan has the least and the largest angle of the whole helix, midway between which it passes z = 0.
+	AngleSpan []float64 `json:"helix_span_rad,omitempty"`
+	// Aspect and PitchRows are as in [scanner.Bench], for a scan without a pixel size.
+	Aspect    float64 `json:"aspect,omitempty"`
+	PitchRows float64 `json:"pitch_rows,omitempty"`
+}
+
+// Version returns that of the format: 2 if a reader of version 1 would take the scan for a circle that it is not.
+func (p *Prepared) Version() int {
+	plain := p.Poses == nil && p.Aspect == 0 && p.PitchRows == 0 && !strings.Contains(p.Settings["pixel_size"], ",")
+	for _, key := range []string{"pitch", "lamino_angle", "slant", "tip", "tilt", "stage_offset", "detector"} {
+		plain = plain && p.Settings[key] == ""
+	}
+	if plain {
+		return 1
+	}
+	return 2
+}
+
+// PosesOf returns [Prepared.Poses] for a trajectory.
+func PosesOf(t *geometry.Trajectory) (poses [][12]float64) {
+	for _, p := range t.Poses() {
+		poses = append(poses, [12]float64(slices.Concat(p.Source[:], p.Detector[:], p.Column[:], p.Row[:])))
+	}
+	return poses
+}
+
+// Trajectory returns that of the poses, of which there must be that many, for the detector's shape.
+func (p *Prepared) Trajectory(detector geometry.Setup, views int) (*geometry.Trajectory, error) {
+	own := geometry.Beam(p.Settings["geometry"])
+	if len(p.Poses) != views || cmp.Or(detector.Beam, own) != own {
+		return nil, fmt.Errorf("they are %d of a %s beam, for %d views: leave out --geometry and --keys", len(p.Poses), own, views)
+	}
+	detector.Beam, detector.Curved = own, detector.Curved || p.Settings["detector"] == "curved"
+	poses := make([]geometry.Pose, views)
+	for view, n := range p.Poses {
+		poses[view] = geometry.Pose{Source: geometry.Vector(n[:]), Detector: geometry.Vector(n[3:]), Column: geometry.Vector(n[6:]), Row: geometry.Vector(n[9:])}
+	}
+	return geometry.FromVectors(detector, poses)
 }
 
 // appliedBy returns [Prepared.Applied] for a file that has only the decisions in its metadata.
@@ -100,6 +144,7 @@ func findPrepared(t *target) ([]candidate, error) {
 				}
 				o.scan.Prepared, o.scan.PixelSizeSource = facts, t.path
 				o.scan.Energy, o.scan.Distance = facts.Energy, facts.Distance
+				o.scan.Bench.Aspect, o.scan.Bench.PitchRows = facts.Aspect, facts.PitchRows
 				return nil
 			},
 		}, nil

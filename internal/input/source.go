@@ -40,6 +40,7 @@ type Options struct {
 	Threads   int    // --threads
 	Levelled  bool   // whether --air or --dose evens out the views
 	Shifted   bool   // whether --shifts moves them
+	Posed     bool   // whether --vectors stands in for the angles
 	// Lent has arrays that another program holds, by the names that stand for them in place of a file's.
 	Lent map[string]*store.Array
 
@@ -97,8 +98,6 @@ type Source struct {
 
 	// Bench is how the input says that the scan departs from a circle with a square detector.
 	Bench scanner.Bench
-	// VectorsFile names the poses that belong to the input, as --vectors would, or is empty.
-	VectorsFile string
 	// Placement is where a MetaImage's frames lie in RTK's detector coordinates, or nil.
 	Placement *vectors.Placement
 
@@ -143,7 +142,7 @@ type FlatGroup struct {
 // Open opens a scan for reconstruction.
 func Open(ctx context.Context, name string, options Options) (*Source, error) {
 	scan, err := Describe(ctx, name, options)
-	if err == nil && scan.AngleError != nil {
+	if err == nil && scan.AngleError != nil && !options.Posed {
 		return nil, errors.Join(scan.AngleError, scan.Close())
 	}
 	return scan, err

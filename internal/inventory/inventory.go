@@ -33,8 +33,8 @@ func Read(s setting.Values, inputs ...string) output.Files {
 	return f
 }
 
-// OfRun is [Read] with all that a reconstruction writes: the output if one is named, the preview, the report and
-// the table of shifts. The list is whole even beside an error.
+// OfRun is [Read] with all that a reconstruction writes: the output if one is named, and the files of
+// [setting.SideFiles]. The list is whole even beside an error.
 func OfRun(s setting.Values, inputs ...string) (f output.Files, err error) {
 	f = Read(s, inputs...)
 	finished := false
@@ -43,7 +43,7 @@ func OfRun(s setting.Values, inputs ...string) (f output.Files, err error) {
 		spec, err = stream.Target(s)
 		f.Volumes, finished = []output.Spec{spec}, output.Finished(spec.Path)
 	}
-	for _, key := range []setting.Key[string]{setting.Preview, setting.Report, setting.SaveShifts} {
+	for _, key := range setting.SideFiles() {
 		if file := Beside(key, s); file.Path != "" {
 			file.Keep = file.Keep && finished // or it is not this output's
 			f.Small = append(f.Small, file)
@@ -61,7 +61,7 @@ func CheckRun(s setting.Values, inputs ...string) error {
 	return f.Check()
 }
 
-// Beside returns the preview, the report or the table of shifts. Its Path is empty if it is not wanted.
+// Beside returns one of [setting.SideFiles]. Its Path is empty if it is not wanted.
 func Beside(key setting.Key[string], s setting.Values) output.File {
 	if key.Source(s) == setting.Unused {
 		return output.File{}

@@ -65,6 +65,7 @@ var (
 	Geometry          = stop("geometry", "the input states, or its views show, another geometry than is used")
 	CenterRow         = code("center-row", "a cone's center row is off the detector")
 	Center            = code("doubtful-center", "the search for the axis is in doubt")
+	NoCenter          = stop("no-center", "the frames of a helix or a laminography scan do not show the axis, so `--center` is needed")
 	ScannerCenter     = code("scanner-center", "the frames show the axis elsewhere than the scanner's file")
 	OffsetAxis        = stop("offset-axis", "the axis of a full turn is near the detector's edge, and the object reaches past that edge")
 	Tilt              = code("tilt", "the axis is tilted, or its tilt could not be measured")

@@ -31,6 +31,7 @@ type metadata struct {
 	ByteOrder  string            `json:"byte_order"`
 	Unit       string            `json:"unit,omitempty"`
 	VoxelSize  []float64         `json:"voxel_size_cm,omitempty"`
+	FirstVoxel []float64         `json:"first_voxel_cm,omitempty"`
 	FirstSlice int               `json:"first_slice"`
 	SliceStep  int               `json:"slice_step"`
 	Range      []float64         `json:"range,omitempty"`
@@ -54,11 +55,11 @@ func (j *job) metadata() metadata {
 	v := j.volume()
 	m := metadata{
 		Version: metadataVersion, Program: version.Text(), Shape: v.Shape, Type: v.Type.String(), ByteOrder: "little",
-		Unit: j.Unit, VoxelSize: v.VoxelSize(1), FirstSlice: j.FirstSlice, SliceStep: j.SliceStep,
+		Unit: j.Unit, VoxelSize: v.VoxelSize(1), FirstVoxel: j.FirstVoxel, FirstSlice: j.FirstSlice, SliceStep: j.SliceStep,
 		Scale: v.Scale, Offset: v.Offset, Settings: j.settings, Identity: j.identity(), Facts: j.Facts,
 	}
 	if j.Facts != nil {
-		m.Prepared = preparedVersion
+		m.Prepared = max(1, j.FactsVersion)
 	}
 	if j.integer() {
 		m.Range = j.Range[:]

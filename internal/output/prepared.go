@@ -7,8 +7,8 @@ import (
 	"os"
 )
 
-// preparedVersion changes only if a key of a prepared scan's facts changes its meaning.
-const preparedVersion = 1
+// preparedVersion is the latest of a prepared scan's facts. A scan has the earliest that holds all of them.
+const preparedVersion = 2
 
 // preparedMark is the last key of a prepared scan's metadata. So the end of a file shows it, however many angles go before.
 const preparedMark = `"tomogl_prepared":`
@@ -21,7 +21,7 @@ func ReadFacts(path string) (facts json.RawMessage, shape []int, known bool) {
 		return nil, nil, false
 	}
 	m, ok := readMetadata(j.metadataPath())
-	return m.Facts, m.Shape, ok && m.Prepared == preparedVersion
+	return m.Facts, m.Shape, ok && m.Prepared >= 1 && m.Prepared <= preparedVersion
 }
 
 func endsWithMark(path string) bool {

@@ -44,7 +44,9 @@ type Spec struct {
 	VoxelSize float64
 	// SliceSpacing is the distance between stored slices, in pixel sides. Zero means 1.
 	SliceSpacing float64
-	// Slice k of the output is named for input row FirstSlice + k*SliceStep.
+	// FirstVoxel is the x, y and z in cm of the first sample, or nil if it has no stated place.
+	FirstVoxel []float64
+	// Slice k of the output is named for the input's row, or a free grid's slice, FirstSlice + k*SliceStep.
 	// A zero SliceStep means 1.
 	FirstSlice, SliceStep int
 	// Unit is that of the values, such as "1/cm" or "1/pixel".
@@ -55,7 +57,8 @@ type Spec struct {
 	// Scan, if set, makes an .h5 output a Data Exchange scan. Other formats ignore it.
 	Scan *Scan
 	// Facts, if set, make the output a prepared scan, and say how to reconstruct it.
-	Facts json.RawMessage
+	Facts        json.RawMessage
+	FactsVersion int
 
 	// Identity names the input and every setting that changes the samples, such
 	// as "center": "295.5". Resume is refused, naming the parts, if it differs.

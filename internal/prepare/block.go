@@ -78,6 +78,13 @@ func (b Block) Frame(view int, rows stack.Range) []float32 {
 	return b.Data[first*b.Columns:][:rows.Len()*b.Columns]
 }
 
+// frames returns the part of a block of frames that has some of its views.
+func (b Block) frames(views stack.Range) Block {
+	size := b.Rows.Len() * b.Columns
+	b.Data, b.Views = b.Data[(views.Start-b.Views.Start)*size:][:views.Len()*size], views
+	return b
+}
+
 // Sinograms returns the part of a block of sinograms that has some of its rows.
 func (b Block) Sinograms(rows stack.Range) Block {
 	size := b.slots() * b.Columns

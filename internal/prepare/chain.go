@@ -44,6 +44,11 @@ func (c Chain) merge() int {
 	return max(1, c[len(c)-1].Merge)
 }
 
+// merged returns the rows that the chain makes into some.
+func (c Chain) merged(rows stack.Range) stack.Range {
+	return stack.Range{Start: rows.Start * c.merge(), Stop: rows.Stop * c.merge()}
+}
+
 // width returns the length of the lines that the chain makes of lines with that many columns.
 func (c Chain) width(columns int) int {
 	if len(c) == 0 || c[len(c)-1].Width == 0 {

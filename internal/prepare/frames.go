@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"math"
 
 	"github.com/tomogl/tomogl/array"
 	"github.com/tomogl/tomogl/internal/sys/mem"
@@ -39,10 +38,6 @@ type workload struct {
 // newFrames chooses how much to work on at once, within that many bytes if it can.
 func newFrames(s *stored, head Chain, rows []int, budget int64) *frames {
 	f := &frames{stored: s, chain: head, rows: rows, found: make([]Counts, len(rows))}
-	// Batches count views from their own first, which must not round a flat's place.
-	for i := range s.knots {
-		s.knots[i].view = math.Round(s.knots[i].view*(1<<20)) / (1 << 20)
-	}
 	least := 1
 	for i := range rows {
 		least = max(least, f.window(stack.One(i)).Len())
@@ -54,7 +49,7 @@ func newFrames(s *stored, head Chain, rows []int, budget int64) *frames {
 		(f.work.views < max(4, 2*s.threads, info.Chunk[0]) || f.work.views*least*info.Shape[2] < batchSamples) {
 		f.work.views *= 2
 	}
-	for f.workMemory() > budget {
+	for f.work.memory(s, head) > budget {
 		switch {
 		case f.work.window > 4*least, f.work.window > least && f.work.views <= s.threads:
 			f.work.window = max(least, f.work.window*3/4)
@@ -81,7 +76,9 @@ func (f *frames) rowBytes() int64 {
 }
 
 // memory returns the bytes that it holds with a band of that many rows.
-func (f *frames) memory(band int) int64 { return f.workMemory() + int64(band)*f.rowBytes() }
+func (f *frames) memory(band int) int64 {
+	return f.work.memory(f.stored, f.chain) + int64(band)*f.rowBytes()
+}
 
 // Close gives its memory back.
 func (f *frames) Close() error {

@@ -127,12 +127,14 @@ func (r *Reader) Memory(height int) (space, shared int64) {
 func (r *Reader) Read(ctx context.Context, space *Space, slab, own stack.Range) (recon.Scan, Counts, error) {
 	tail := r.tail.chain
 	if len(tail) == 0 {
-		return r.readSource(ctx, &space.samples, &space.fields, slab, own)
+		scan, found, err := r.readSource(ctx, &space.samples, &space.fields, slab)
+		return scan, found(own), err
 	}
-	raw, counts, err := r.readSource(ctx, &r.raw, &space.fields, tail.Needs(slab), tail.Needs(own))
+	raw, found, err := r.readSource(ctx, &r.raw, &space.fields, tail.Needs(slab))
 	if err != nil {
 		return recon.Scan{}, nil, err
 	}
+	counts := found(tail.Needs(own))
 	views, columns := raw.Samples.Shape[0], tail.width(raw.Samples.Shape[2])
 	made, err := NewBlock(&space.samples, slab.Len(), views, columns)
 	if err != nil {
@@ -154,21 +156,23 @@ func (r *Reader) Read(ctx context.Context, space *Space, slab, own stack.Range) 
 	return recon.Scan{Samples: sinograms.Permute([3]int{1, 0, 2})}, counts, nil
 }
 
-// readSource returns some of the rows that the tail reads, and what was found in the counted ones.
-func (r *Reader) readSource(ctx context.Context, samples, fields *mem.Buffer, rows, counted stack.Range) (
-	recon.Scan, Counts, error,
+// readSource returns some of the rows that the tail reads, and what tells the counts of any of them.
+func (r *Reader) readSource(ctx context.Context, samples, fields *mem.Buffer, rows stack.Range) (
+	recon.Scan, func(counted stack.Range) Counts, error,
 ) {
 	if r.frames == nil {
 		found := r.stored.newTally(rows, r.tail.chain)
 		scan, err := r.stored.read(ctx, samples, fields, found)
-		return scan, found.sum(counted), err
+		return scan, found.sum, err
 	}
 	scan, err := readRows(ctx, r.stored.threads, r.corrected, samples, rows)
-	counts := Counts{}
-	for _, found := range r.frames.found[counted.Start:counted.Stop] {
-		counts.Add(found)
-	}
-	return scan, counts, err
+	return scan, func(counted stack.Range) Counts {
+		counts := Counts{}
+		for _, found := range r.frames.found[counted.Start:counted.Stop] {
+			counts.Add(found)
+		}
+		return counts
+	}, err
 }
 
 // runTail makes some of a slab's rows from the slab's source.

@@ -2,6 +2,7 @@ package prepare
 
 import (
 	"context"
+	"math"
 	"slices"
 
 	"github.com/tomogl/tomogl/internal/sys/limits"
@@ -55,6 +56,8 @@ type Request struct {
 	// Fields is the most frames of each group of flats, and of the darks, that are averaged. Zero is all.
 	Fields int
 	Chain  Chain
+	// InRuns is set if any reader of the same scan may read its views in runs.
+	InRuns bool
 }
 
 // stored reads a part of an input as it is stored. Its rows are positions among those of the part.
@@ -105,6 +108,12 @@ func newStored(in Input, r Request, resources limits.Resources) *stored {
 		s.darks = fields(*in.Darks, in.UsedDarks())
 	}
 	s.knots = knots(groups, r.Views)
+	if head, _ := r.Chain.split(); r.InRuns || len(head) > 0 {
+		// Runs count views from their own first, which must not round a flat's place.
+		for i := range s.knots {
+			s.knots[i].view = math.Round(s.knots[i].view*(1<<20)) / (1 << 20)
+		}
+	}
 	for i := range r.Chain {
 		if r.Chain[i].FieldMean != nil {
 			s.averager = &r.Chain[i]
@@ -155,9 +164,13 @@ func (s *stored) show(ctx context.Context, scan recon.Scan, firstView int, rows 
 func readRows(ctx context.Context, threads int, from stack.Stack, into *mem.Buffer, rows stack.Range) (
 	recon.Scan, error,
 ) {
+	return readBox(ctx, threads, from, into, stack.Range{Stop: from.Info().Shape[0]}, rows)
+}
+
+// readBox is readRows for some views.
+func readBox(ctx context.Context, threads int, from stack.Stack, into *mem.Buffer, views, rows stack.Range) (recon.Scan, error) {
 	info := from.Info()
-	box := stack.Whole(info.Shape)
-	box[1] = rows
+	box := stack.Box{views, rows, {Stop: info.Shape[2]}}
 	data, err := into.Bytes(box.Len() * info.Type.Size())
 	if err != nil {
 		return recon.Scan{}, err

@@ -12,16 +12,16 @@ import (
 	"github.com/tomogl/tomogl/recon"
 )
 
-// workMemory returns the bytes that make holds.
-func (f *frames) workMemory() int64 {
-	info, views := f.stored.projections.Info(), f.work.views
-	pixels := f.work.window * info.Shape[2]
+// memory returns the bytes that a window holds, to take such blocks through a chain.
+func (w workload) memory(s *stored, chain Chain) int64 {
+	info := s.projections.Info()
+	pixels := w.window * info.Shape[2]
 	// Raw samples count twice, since those of a horizontal axis are transposed.
-	raw := 2 * views * info.Type.Size()
-	blocks := 4 * (f.chain.slots(views) + f.chain[1:].slots(views))
-	sinograms := 4 * int64(min(f.stored.threads, f.work.window)*views*info.Shape[2])
-	return int64(pixels)*int64(raw+blocks+4*f.stored.fields()) + sinograms + f.stored.meanMemory(pixels) +
-		f.chain.scratchMemory(f.work.window, views, f.stored.threads)
+	raw := 2 * w.views * info.Type.Size()
+	blocks := 4 * (chain.slots(w.views) + chain[1:].slots(w.views))
+	sinograms := 4 * int64(min(s.threads, w.window)*w.views*info.Shape[2])
+	return int64(pixels)*int64(raw+blocks+4*s.fields()) + sinograms + s.meanMemory(pixels) +
+		chain.scratchMemory(w.window, w.views, s.threads)
 }
 
 // lineStore takes consecutive lines of one view, from a position on. It is called concurrently.
@@ -96,7 +96,7 @@ func (w *window) open(ctx context.Context, counts tally) error {
 
 // make returns a block with its samples.
 func (w *window) make(ctx context.Context, made Block, wanted []stack.Range) (Block, error) {
-	src, err := w.runner.chain.source(made, made.Columns).in(&w.runner.blocks[0])
+	src, err := w.runner.chain.source(made, w.stored.projections.Info().Shape[2]).in(&w.runner.blocks[0])
 	if err == nil {
 		err = w.normalize(ctx, src, src.Views)
 	}
@@ -109,6 +109,15 @@ func (w *window) make(ctx context.Context, made Block, wanted []stack.Range) (Bl
 	return w.runner.run(ctx, made, src, wanted, w.counts)
 }
 
+// fieldsOf returns the dark and the flats of some of the window's rows, with views counted from the first of some.
+func (w *window) fieldsOf(views, rows stack.Range) recon.Scan {
+	scan := someFields(w.fields, rows.From(w.counts.rows.Start), w.stored.projections.Info().Shape[2])
+	for i := range scan.Flats {
+		scan.Flats[i].View -= float64(views.Start)
+	}
+	return scan
+}
+
 // read returns some views of some of the window's rows, with their fields.
 func (w *window) read(ctx context.Context, views, rows stack.Range) (recon.Scan, error) {
 	info := w.stored.projections.Info()
@@ -117,10 +126,7 @@ func (w *window) read(ctx context.Context, views, rows stack.Range) (recon.Scan,
 	if err != nil {
 		return recon.Scan{}, err
 	}
-	scan := someFields(w.fields, rows.From(w.counts.rows.Start), info.Shape[2])
-	for i := range scan.Flats {
-		scan.Flats[i].View -= float64(views.Start)
-	}
+	scan := w.fieldsOf(views, rows)
 	scan.Samples, err = w.stored.projections.Read(ctx, w.stored.threads, data, box)
 	if err != nil || scan.Samples.Order()[2] == 2 {
 		return scan, err

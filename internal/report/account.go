@@ -43,7 +43,7 @@ func (e *Exhibits) SaveReport(a Account) error {
 		return fmt.Errorf("--report: %w", err)
 	}
 	page := Page{
-		Input: r.Scan.Name, Version: a.Said.Version, Made: time.Now(), Unit: r.Beam.Unit,
+		Input: r.Scan.Name, Version: a.Said.Version, Made: time.Now(), Unit: r.Unit,
 		Notes: a.Said.Notes, Warnings: a.Said.Warnings,
 		Result: resultRows(r, a), Counts: countRows(r, a), Timings: timingRows(a), Decisions: r,
 		Command: command,
@@ -92,13 +92,13 @@ func shownAxis(r *decide.Recipe, a *decide.Axis) Axis {
 }
 
 func resultRows(r *decide.Recipe, a Account) []Row {
-	volume := fmt.Sprintf("%s %v, in %s", units.FormatShape(r.Shape()), setting.Type.In(a.Settings), r.Beam.Unit)
+	volume := fmt.Sprintf("%s %v, in %s", units.FormatShape(r.Shape()), setting.Type.In(a.Settings), r.Unit)
 	if !setting.Range.AtPreset(a.Settings) {
 		limits := setting.Range.In(a.Settings)
 		volume += fmt.Sprintf(" from %g to %g", limits[0], limits[1])
 	}
-	if r.Beam.VoxelSize > 0 {
-		volume += ", with voxels of " + units.FormatLength(r.Beam.VoxelSize)
+	if r.VoxelSize > 0 {
+		volume += ", with voxels of " + units.FormatLength(r.VoxelSize)
 	}
 	return []Row{
 		{"Output", cmp.Or(setting.Output.In(a.Settings), "in memory")},

@@ -2,6 +2,8 @@ package report
 
 import (
 	"context"
+	"errors"
+	"io"
 
 	"github.com/tomogl/tomogl/internal/decide"
 	"github.com/tomogl/tomogl/internal/inventory"
@@ -33,7 +35,7 @@ func NewExhibits(ctx context.Context, r *decide.Recipe, observer notice.Observer
 	if !wantsPage {
 		return e, nil
 	}
-	e.voxels, e.sinogram = NewVoxels(r.Selection.Slices.Len(), r.Plan.Pixels()), SinogramOf(r.Selection)
+	e.voxels, e.sinogram = NewVoxels(r.Selection.Slices.Len(), r.Plan.Pixels()), SinogramOf(r)
 	var err error
 	e.axis, err = r.FindAxis(ctx)
 	// The search may read what the run leaves out, so its failure is not the run's.
@@ -78,13 +80,14 @@ func (e *Exhibits) Watch(ctx context.Context, slab stream.Seen) error {
 	return e.sinogram.Watch(ctx, e.recipe, slab)
 }
 
-// SaveShifts writes a recipe's table of shifts, if it is wanted.
-func SaveShifts(r *decide.Recipe) error {
-	file := inventory.Beside(setting.SaveShifts, r.Settings)
-	if file.Path == "" {
-		return nil
+// SaveTables writes a recipe's shifts and its poses, if they are wanted.
+func SaveTables(r *decide.Recipe) (err error) {
+	for key, write := range map[setting.Key[string]]func(io.Writer) error{setting.SaveShifts: r.WriteShifts, setting.SaveVectors: r.WriteVectors} {
+		if file := inventory.Beside(key, r.Settings); file.Path != "" {
+			err = errors.Join(err, file.Write(write))
+		}
 	}
-	return file.Write(r.WriteShifts)
+	return err
 }
 
 // SavePreview writes the preview, if one is wanted.
@@ -98,7 +101,7 @@ func (e *Exhibits) SavePreview() error {
 
 func (e *Exhibits) picture() preview.Picture {
 	r, middle := e.recipe, e.sections.Middle()
-	// As in a folder's file names, a slice has the number of its row in the input.
-	middle[0] = r.Selection.SlicesAt(middle[:1])[0] * r.Selection.RowBin
-	return e.sections.Picture(middle, r.Beam.VoxelSize, r.Beam.Unit)
+	// A slice has the number that a folder's file names give it.
+	middle[0] = r.Selection.Number(r.Selection.SlicesAt(middle[:1])[0])
+	return e.sections.Picture(middle, r.VoxelSize, r.Unit)
 }

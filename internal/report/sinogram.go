@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/tomogl/tomogl/cpu"
+	"github.com/tomogl/tomogl/geometry"
 	"github.com/tomogl/tomogl/internal/decide"
 	"github.com/tomogl/tomogl/internal/report/preview"
 	"github.com/tomogl/tomogl/internal/stream"
@@ -55,12 +56,20 @@ func (s *Sinogram) Memory() int64 { return 4 * int64(len(s.values)) }
 
 // Take copies the sinogram from a row of a slab.
 func (s *Sinogram) Take(ctx context.Context, slab recon.Scan, row int) error {
+	return s.take(ctx, slab, row, 0)
+}
+
+// take is Take for a slab that has some of the views, from that one on.
+func (s *Sinogram) take(ctx context.Context, slab recon.Scan, row, first int) error {
 	samples := slab.Samples.Shape[2]
 	one, line := recon.Scan{Signal: slab.Signal, Flats: slices.Clone(slab.Flats)}, make([]float32, samples)
 	if slab.Dark != nil {
 		one.Dark = slab.Dark[row*samples:][:samples]
 	}
 	for y, view := range s.views {
+		if view -= first; view < 0 || view >= slab.Samples.Shape[0] {
+			continue
+		}
 		one.Samples = slab.Samples.Slice(0, view, view+1, 1).Slice(1, row, row+1, 1)
 		for i, flat := range slab.Flats {
 			one.Flats[i] = recon.Flat{View: flat.View - float64(view), Values: flat.Values[row*samples:][:samples]}
@@ -94,13 +103,28 @@ func (s *Sinogram) Watch(ctx context.Context, r *decide.Recipe, slab stream.Seen
 	if !slices.Contains(slab.Slices, middle) {
 		return nil
 	}
-	return s.Take(ctx, slab.Scan, slices.Index(slab.Rows, middle))
+	views, row := r.Shown(middle)
+	if row = slices.Index(slab.Rows, row); slab.Scan.Fetch == nil {
+		return s.take(ctx, slab.Scan, row, -views.From)
+	}
+	for first := views.From; first < views.To; first += recon.FetchViews {
+		run, err := slab.Scan.Fetch(ctx, geometry.Span{From: first, To: min(first+recon.FetchViews, views.To)})
+		if err == nil {
+			err = s.take(ctx, run, row, first-views.From)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
-// SinogramOf returns the empty sinogram of a selection's middle slice.
-func SinogramOf(s decide.Selection) *Sinogram {
+// SinogramOf returns the empty sinogram of a recipe's middle slice.
+func SinogramOf(r *decide.Recipe) *Sinogram {
+	s := r.Selection
+	views, row := r.Shown(s.MiddleSlice())
 	left := float64(s.Columns.Start) - float64(s.Columns.Step)/2
-	return NewSinogram(s.MiddleSlice()*s.RowBin, s.Angles, s.Width, left, left+float64(s.Width*s.ColumnsPerPixel()))
+	return NewSinogram(row*s.RowBin, s.Angles[views.From:views.To], s.Width, left, left+float64(s.Width*s.ColumnsPerPixel()))
 }
 
 func (s *Sinogram) chart() (c *chart, err error) {

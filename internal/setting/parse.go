@@ -232,6 +232,14 @@ func parsePixelSize(text string) (Pixel, error) {
 	return PixelOf(width, height), nil
 }
 
+// parseOptionalPath reads the name of a file, or none, which gives no name.
+func parseOptionalPath(text string) (string, error) {
+	if strings.EqualFold(text, None) {
+		return "", nil
+	}
+	return text, nil
+}
+
 func parsePoint(text string) (Point, error) {
 	point, parts := Point{Set: true}, strings.Split(strings.Trim(text, "()[] "), ",")
 	for i, part := range parts {

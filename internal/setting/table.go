@@ -207,10 +207,10 @@ var (
 		Group: SliceGroup, Name: "detector", Value: "SHAPE", Preset: Flat, Choices: []string{Flat, Curved},
 		Help: "curved has its columns on an arc about the source; by default the file's own",
 	})
-	Vectors = add(text[string], Row{
+	Vectors = add(parseOptionalPath, Row{
 		Group: SliceGroup, Name: "vectors", Value: "FILE", Example: "poses.txt", IsPath: true,
 		Help: "a pose for each view, in mm, in place of the angles, distances and center: ASTRA's 12 numbers, a 3 x 4 matrix " +
-			"or RTK's XML; the beam is a cone unless --geometry is parallel",
+			"or RTK's XML; the beam is a cone unless --geometry is parallel; none ignores a prepared scan's own",
 	})
 )
 

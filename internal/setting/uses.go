@@ -14,6 +14,9 @@ func (v Values) Resources() limits.Resources { return limits.Grant(Threads.In(v)
 // Threads returns those of [Values.Resources], without the files that must be read to tell the memory.
 func (v Values) Threads() int { return cmp.Or(Threads.In(v), limits.Threads()) }
 
+// SideFiles returns the settings that name a small file, which a run writes beside its output.
+func SideFiles() []Key[string] { return []Key[string]{Preview, Report, SaveShifts, SaveVectors} }
+
 // Policy returns what the settings make of warnings.
 func (v Values) Policy() notice.Policy {
 	return notice.Policy{Strict: Strict.In(v), Accept: Accept.In(v)}
@@ -25,6 +28,6 @@ func (v Values) Reading() input.Options {
 		Axes: Axes.In(v), Shape: Shape.In(v), Type: InputType.In(v),
 		Flats: Flats.In(v), Darks: Darks.In(v), Keys: Keys.In(v),
 		Angles: Angles.In(v), AngleUnit: AngleUnit.In(v), Endpoint: Endpoint.In(v),
-		Threads: v.Threads(), Levelled: Air.Given(v) || !Dose.AtPreset(v), Shifted: Shifts.In(v) != None, Lent: v.lent,
+		Threads: v.Threads(), Levelled: Air.Given(v) || !Dose.AtPreset(v), Shifted: Shifts.In(v) != None, Posed: Vectors.In(v) != "", Lent: v.lent,
 	}
 }

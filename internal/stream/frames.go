@@ -41,11 +41,11 @@ func (s Sinograms) Compute(ctx context.Context, dst []float32, scan recon.Scan) 
 
 // DescribeFrames completes a target with the corrected projections of a recipe.
 func DescribeFrames(spec output.Spec, r *decide.Recipe) (_ output.Spec, err error) {
-	if r.Beam.Geometry == recon.Cone && r.Selection.Slices.Len() < r.Plan.Settings().Rows {
-		return spec, errors.New("a cone's slices are made from other rows than their own: " +
+	if !r.Plan.OwnRows() && r.Selection.Slices.Len() < r.Selection.Rows {
+		return spec, errors.New("this scan's slices, like any cone's, are made from other rows than their own: " +
 			"leave out --slices here, and give it when you reconstruct")
 	}
-	spec.Shape, spec.Dims, spec.VoxelSize = r.Extent(), len(r.Shape()), r.Beam.VoxelSize
+	spec.Shape, spec.Dims, spec.VoxelSize = r.Extent(), len(r.Shape()), r.VoxelSize
 	spec.Settings, spec.Threads = r, r.Resources.Threads
 	return AsScan(spec, r.Prepared())
 }
@@ -61,6 +61,7 @@ func AsScan(spec output.Spec, facts input.Prepared) (_ output.Spec, err error) {
 	} else {
 		spec.Dims = 3
 	}
+	spec.FactsVersion = facts.Version()
 	spec.Facts, err = json.Marshal(facts)
 	return spec, err
 }

@@ -3,10 +3,10 @@ package stream
 import (
 	"context"
 
+	"github.com/tomogl/tomogl/geometry"
 	"github.com/tomogl/tomogl/internal/device"
 	"github.com/tomogl/tomogl/internal/setting"
 	"github.com/tomogl/tomogl/internal/sys/mem"
-	"github.com/tomogl/tomogl/internal/volume/stack"
 	"github.com/tomogl/tomogl/recon"
 )
 
@@ -23,8 +23,8 @@ type Method interface {
 type Traits struct {
 	// Images has the samples of each image that it makes of a slice. Most methods make one.
 	Images []int
-	// Halo returns the rows that some slices are made from. It is nil if each is made from its own row alone.
-	Halo func(slices stack.Range) stack.Range
+	// Footprints is nil if each slice is made from its own row alone.
+	Footprints Footprints
 	// Whole is set if any slice takes as much work and memory as all do, so that slabs are never cut for size.
 	Whole bool
 	// Iterations is how often it tells of its progress with each slice, or 0.
@@ -35,6 +35,13 @@ type Traits struct {
 	Driver int64
 	// Allocator, if not nil, has the memory in which it takes slabs and gives results fastest.
 	Allocator mem.Allocator
+}
+
+// Footprints tell which part of a scan some slices are made from. The methods are those of [recon.Plan].
+type Footprints interface {
+	Footprint(first, count int) (views, rows geometry.Span)
+	Counted(first, count int) (views, rows geometry.Span)
+	Fetches() bool
 }
 
 // samples returns the number of results for each slice.
@@ -66,7 +73,12 @@ func fourierPays(s recon.Settings, slices, threads int) bool {
 	size, views := float64(s.Size), float64(len(s.Angles))
 	fbp := float64(s.Region.Dx()) * float64(s.Region.Dy()) * views
 	fourier := float64(perPixel*size*size) + float64(perSample*float64(s.Columns)*views)
-	return s.Geometry == recon.Parallel && fbp > 2.5*fourier && fbp*float64(slices) > long*float64(threads)
+	if !(fbp > 2.5*fourier && fbp*float64(slices) > long*float64(threads)) {
+		return false
+	}
+	s.Method = recon.Fourier
+	_, refusal := recon.NewPlan(s)
+	return refusal == nil
 }
 
 // fourierSlab is the most samples that a slab needs for the Fourier method, which takes a processor's slices one by one.
@@ -89,14 +101,11 @@ func (b planned) Traits() Traits {
 		t.Unit = max(1, min(t.Unit, fourierSlab/b.plan.Pixels()))
 	}
 	if s := b.plan.Settings(); s.Method.Iterative() {
-		t.Whole, t.Iterations, t.Allocator = s.Geometry == recon.Cone, s.Iteration.Count, nil
+		t.Whole, t.Iterations, t.Allocator = b.plan.Whole(), s.Iteration.Count, nil
 		t.Unit = b.device.SolvingSlab(b.plan, b.threads)
 	}
-	if b.plan.Settings().Geometry == recon.Cone {
-		t.Halo = func(slices stack.Range) (rows stack.Range) {
-			rows.Start, rows.Stop = b.plan.Rows(slices.Start, slices.Len())
-			return rows
-		}
+	if !b.plan.OwnRows() {
+		t.Footprints = b.plan
 	}
 	return t
 }
@@ -107,25 +116,37 @@ func (b planned) Compute(ctx context.Context, dst []float32, scan recon.Scan) (r
 	return b.device.Reconstruct(ctx, dst, b.plan, scan)
 }
 
-// Together is the method that gives each slab to several others in turn, which all have a halo or all have none.
+// Together is the method that gives each slab to several others in turn, which differ only in their regions or devices.
 type Together []Method
 
 // Traits implements [Method].
 func (t Together) Traits() Traits {
 	all := Traits{Calls: 1}
 	for _, method := range t {
-		one, earlier := method.Traits(), all.Halo
+		one := method.Traits()
 		all.Images = append(all.Images, one.Images...)
-		all.Unit, all.Driver, all.Halo = max(all.Unit, one.Unit), max(all.Driver, one.Driver), one.Halo
+		all.Unit, all.Driver = max(all.Unit, one.Unit), max(all.Driver, one.Driver)
 		all.Whole, all.Iterations = all.Whole || one.Whole, all.Iterations+one.Iterations
-		if earlier != nil {
-			all.Halo = func(slices stack.Range) stack.Range {
-				a, b := earlier(slices), one.Halo(slices)
-				return stack.Range{Start: min(a.Start, b.Start), Stop: max(a.Stop, b.Stop)}
-			}
+		if all.Footprints == nil {
+			all.Footprints = one.Footprints
+		} else {
+			all.Footprints = bothFootprints{one.Footprints, all.Footprints}
 		}
 	}
 	return all
+}
+
+// bothFootprints widens footprints by some others.
+type bothFootprints struct {
+	Footprints
+	others Footprints
+}
+
+// Footprint implements [Footprints].
+func (b bothFootprints) Footprint(first, count int) (views, rows geometry.Span) {
+	views, rows = b.Footprints.Footprint(first, count)
+	moreViews, moreRows := b.others.Footprint(first, count)
+	return views.Hull(moreViews), rows.Hull(moreRows)
 }
 
 // Memory implements [Method].

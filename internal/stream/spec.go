@@ -48,8 +48,9 @@ func Describe(spec output.Spec, r *decide.Recipe, on *device.Opened) (_ output.S
 	spec.Once = r.Scan.Lent || r.InPlanes()
 	s := r.Selection
 	spec.Shape, spec.Dims = r.Stored(), len(r.Shape())
-	spec.VoxelSize, spec.SliceSpacing, spec.Unit = r.Beam.VoxelSize, r.SliceSpacing(), r.Beam.Unit
-	spec.FirstSlice, spec.SliceStep = s.Slices.Start*s.RowBin, s.Slices.Step*s.RowBin
+	spec.VoxelSize, spec.SliceSpacing, spec.Unit = r.VoxelSize, r.SliceSpacing(), r.Unit
+	spec.FirstSlice, spec.SliceStep = s.Number(s.Slices.Start), s.Number(s.Slices.Step)
+	spec.FirstVoxel = r.FirstVoxel()
 	if r.InPlanes() {
 		spec.FirstSlice, spec.SliceStep = 0, 1
 	}

@@ -18,8 +18,6 @@ import (
 	"github.com/tomogl/tomogl/internal/prepare"
 	"github.com/tomogl/tomogl/internal/setting"
 	"github.com/tomogl/tomogl/internal/stream/pipeline"
-	"github.com/tomogl/tomogl/internal/sys/limits"
-	"github.com/tomogl/tomogl/internal/volume/stack"
 	"github.com/tomogl/tomogl/recon"
 )
 
@@ -27,7 +25,7 @@ import (
 type Pass struct {
 	// Task names the pass in the progress bar.
 	Task string
-	// Slices rise, and are counted from the file's row 0 in rows after binning.
+	// Slices rise, and are counted from the file's row 0 in rows after binning, or in a free grid.
 	Slices []int
 	// Positions tell the sinks where each slice belongs. Nil is 0, 1, 2 and so on.
 	Positions []int
@@ -50,7 +48,7 @@ func (p Pass) position(i int) int {
 	return p.Positions[i]
 }
 
-// Seen is a slab as the method gets it.
+// Seen is a slab as the method gets it, which may be one that fetches its views.
 type Seen struct {
 	Scan recon.Scan
 	// Rows has the number of each of the scan's rows, after binning, and Slices are those of the pass that it gives.
@@ -70,10 +68,10 @@ func New(recipe *decide.Recipe, observer notice.Observer) *Streamer {
 	return &Streamer{recipe: recipe, observer: observer}
 }
 
-// fit returns the reader of a pass and its best layout, which may exceed the budget.
-func (s *Streamer) fit(c cutter, budget int64) (*prepare.Reader, pipeline.Layout) {
-	reader := s.recipe.Reader(c.rows, limits.Resources{Threads: s.recipe.Resources.Threads, Memory: budget})
-	return reader, c.fit(budget, reader.Grain(), func(height, rows int) (slab, shared int64) {
+// fit returns the feed of a pass and its best layout, which may exceed the budget.
+func (s *Streamer) fit(c cutter, budget int64) (feed, pipeline.Layout) {
+	reader := s.feed(c, budget)
+	return reader, c.fit(budget, reader.grain(), func(height, rows int) (slab, shared int64) {
 		slab, shared = reader.Memory(rows)
 		results := 4 * int64(height) * int64(c.traits.samples())
 		return slab + results, shared + c.Memory + max(s.held, c.Method.Memory(height))
@@ -123,21 +121,14 @@ func (s *Streamer) run(ctx context.Context, p Pass, stored []bool) (timing pipel
 
 	t := &trip{cutter: c, slabs: c.cut(layout.Height), reader: reader, observer: s.observer, stored: stored}
 	var heights []int
-	var reads []stack.Range
 	for _, slab := range t.slabs {
-		heights, reads = append(heights, slab.computed.Len()), append(reads, slab.reads)
+		heights = append(heights, slab.computed.Len())
 	}
 	start := time.Now()
-	var shelved bool
-	if p.Shelf != nil {
-		shelved, err = reader.Shelve(ctx, p.Shelf, s.recipe.FramesKey())
-	}
-	if !shelved {
-		err = reader.Keep(ctx, reads, prepare.Room{
-			Spare: max(0, budget-layout.Bytes), Idle: layout.Own, Teller: notice.Teller{Observer: s.observer},
-			Folder: func(size int64) (string, error) { return scratchFolder(s.recipe.Settings, size, p.Disk) },
-		})
-	}
+	err = reader.keep(ctx, t.slabs, prepare.Room{
+		Spare: max(0, budget-layout.Bytes), Idle: layout.Own, Teller: notice.Teller{Observer: s.observer},
+		Folder: func(size int64) (string, error) { return scratchFolder(s.recipe.Settings, size, p.Disk) },
+	})
 	if err != nil {
 		return timing, err
 	}
@@ -160,7 +151,7 @@ func (s *Streamer) run(ctx context.Context, p Pass, stored []bool) (timing pipel
 type trip struct {
 	cutter
 	slabs    []slab
-	reader   *prepare.Reader
+	reader   feed
 	observer notice.Observer
 	stored   []bool // by slice
 	counting sync.Mutex
@@ -190,9 +181,9 @@ func (t *trip) begin(ctx context.Context) context.Context {
 
 func (t *trip) read(ctx context.Context, space *prepare.Space, i int) (recon.Scan, prepare.Counts, error) {
 	s := t.slabs[i]
-	scan, counts, err := t.reader.Read(ctx, space, s.reads, s.own)
-	if t.traits.Halo != nil {
-		scan.FirstRow, scan.FirstSlice = t.rows[s.reads.Start], s.computed.Start
+	scan, counts, err := t.reader.read(ctx, space, s)
+	if t.traits.Footprints != nil {
+		scan.FirstRow, scan.FirstSlice = s.footprint.Rows.Start, s.computed.Start
 	}
 	if err == nil && t.Watch != nil {
 		err = t.Watch(ctx, Seen{

@@ -12,11 +12,11 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/tomogl/tomogl/array"
+	"github.com/tomogl/tomogl/geometry"
 	"github.com/tomogl/tomogl/internal/input"
 	"github.com/tomogl/tomogl/internal/notice"
 	"github.com/tomogl/tomogl/internal/stream"
 	"github.com/tomogl/tomogl/internal/testkit/beamline"
-	"github.com/tomogl/tomogl/internal/volume/stack"
 	"github.com/tomogl/tomogl/internal/volume/subset"
 	"github.com/tomogl/tomogl/recon"
 )
@@ -48,12 +48,25 @@ type lookBelow struct {
 func (m *lookBelow) Traits() stream.Traits {
 	traits := stream.Traits{Images: []int{m.samples}, Unit: 8, Calls: 2}
 	if m.distance > 0 {
-		traits.Halo = func(s stack.Range) stack.Range {
-			return stack.Range{Start: s.Start, Stop: min(rows, s.Stop+m.distance)}
-		}
+		traits.Footprints = rowsOf(func(first, count int) geometry.Span {
+			return geometry.Span{From: first, To: min(rows, first+count+m.distance)}
+		})
 	}
 	return traits
 }
+
+// rowsOf is the footprints that have some rows in all views.
+type rowsOf func(first, count int) geometry.Span
+
+func (f rowsOf) Footprint(first, count int) (_, _ geometry.Span) {
+	return geometry.Span{To: views}, f(first, count)
+}
+
+func (rowsOf) Counted(first, count int) (_, _ geometry.Span) {
+	return geometry.Span{To: views}, geometry.Span{From: first, To: first + count}
+}
+
+func (rowsOf) Fetches() bool { return false }
 
 func (m *lookBelow) Memory(slices int) int64 { return int64(slices) * m.perSlice }
 
@@ -131,7 +144,7 @@ type allRows struct{ stream.Method }
 
 func (m allRows) Traits() stream.Traits {
 	traits := m.Method.Traits()
-	traits.Halo = func(stack.Range) stack.Range { return stack.Range{Stop: rows} }
+	traits.Footprints = rowsOf(func(int, int) geometry.Span { return geometry.Span{To: rows} })
 	return traits
 }
 

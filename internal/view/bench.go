@@ -148,7 +148,7 @@ func (b *bench) decide(ctx context.Context, c changes, row *int) (_ *trial, err 
 		return nil, err
 	}
 	b.files.add(t.recipe.Scan.Files) // with those that a correction reads
-	if t.recipe.Scan.Projections.Info().Shape[1] > 1 {
+	if t.recipe.Scan.Projections.Info().Shape[1] > 1 || t.recipe.Selection.Free {
 		t.one, _ = t.one.With(setting.Slices.Name, fmt.Sprint(t.row())) // a row is a valid range
 	}
 	on, err := b.device.Wait(notice.Silent{})
@@ -167,7 +167,7 @@ func atRow(ctx context.Context, scan *input.Source, settings setting.Values, row
 	if err != nil {
 		return settings, err
 	}
-	return settings.With(setting.Slices.Name, fmt.Sprint(min(max(row, 0), (all.Slices.Stop-1)*all.RowBin)))
+	return settings.With(setting.Slices.Name, fmt.Sprint(min(max(row, 0), all.Number(all.Slices.Stop-1))))
 }
 
 // command returns the one that runs recon with just these settings, whatever variables the viewer was started with.
@@ -180,4 +180,10 @@ func (b *bench) command(settings setting.Values, more ...string) string {
 	})...)
 }
 
-func (t *trial) row() int { return t.recipe.Selection.MiddleSlice() * t.recipe.Selection.RowBin }
+func (t *trial) row() int { return t.recipe.Selection.Number(t.recipe.Selection.MiddleSlice()) }
+
+// detectorRow returns the file's row that shows the slice's sinogram.
+func (t *trial) detectorRow() int {
+	_, row := t.recipe.Shown(t.recipe.Selection.MiddleSlice())
+	return row * t.recipe.Selection.RowBin
+}

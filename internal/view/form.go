@@ -24,11 +24,12 @@ var steps = map[*setting.Row]float64{
 	setting.Center.Row: 0.5, setting.Tilt.Row: 0.05, setting.Cutoff.Row: 0.05, setting.Zingers.Row: 0.01, setting.DeltaBeta.Row: 10,
 	setting.Hardening.Row: 0.02, setting.RingSize.Row: 2, setting.RingLargeSize.Row: 2, setting.RingSNR.Row: 0.5,
 	setting.RingSigma.Row: 0.25, setting.Strength.Row: 0.1, setting.Iterations.Row: 10, setting.PixelSize.Row: 0.01,
+	setting.Slant.Row: 0.1, setting.Tip.Row: 0.1, setting.LaminoAngle.Row: 0.1, setting.Pitch.Row: 0.01, setting.StageOffset.Row: 0.1,
 }
 
 // menders has the setting that mends a warning, where that is not the first that its text names.
 var menders = map[notice.Code]*setting.Row{
-	notice.Center: setting.Center.Row, notice.ScannerCenter: setting.Center.Row, notice.Tilt: setting.Tilt.Row,
+	notice.Center: setting.Center.Row, notice.NoCenter: setting.Center.Row, notice.ScannerCenter: setting.Center.Row, notice.Tilt: setting.Tilt.Row,
 	notice.MissingAngles: setting.Angles.Row, notice.Motion: setting.Shifts.Row, notice.ManyZingers: setting.Zingers.Row,
 	notice.PhaseLength: setting.DeltaBeta.Row, notice.Opaque: setting.Phase.Row,
 }
@@ -41,7 +42,7 @@ func onPage(row *setting.Row) bool {
 // wordsOf returns the values to offer for a setting. None of them names a file.
 func wordsOf(row *setting.Row) []string {
 	switch row {
-	case setting.Flats.Row, setting.Darks.Row, setting.Keys.Row:
+	case setting.Flats.Row, setting.Darks.Row, setting.Keys.Row, setting.Vectors.Row:
 		return []string{setting.None}
 	case setting.Angles.Row:
 		return []string{"0:180", "0:360", "0:-360"}

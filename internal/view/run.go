@@ -36,7 +36,7 @@ func ask(text string, choices ...string) error {
 func checkOutputs(settings setting.Values) error {
 	volume := setting.Output.In(settings)
 	err := checkWrites(volume)
-	for _, key := range []setting.Key[string]{setting.Preview, setting.Report, setting.SaveShifts} {
+	for _, key := range setting.SideFiles() {
 		// They may go into the output's folder, which need not exist yet.
 		if path := key.In(settings); err == nil && path != "" && (staging.Exists(volume) || filepath.Dir(path) != filepath.Clean(volume)) {
 			err = checkWrites(path)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/tomogl/tomogl/internal/decide"
 	"github.com/tomogl/tomogl/internal/device"
+	"github.com/tomogl/tomogl/internal/format/units"
 	"github.com/tomogl/tomogl/internal/notice"
 	"github.com/tomogl/tomogl/internal/report"
 	"github.com/tomogl/tomogl/internal/setting"
@@ -22,15 +23,19 @@ type sliceFacts struct {
 	// Commands make the slice, and the volume.
 	Commands [2]string `json:"commands"`
 
-	Shape  [3]int  `json:"shape"` // the scan's views, rows and columns
-	Row    int     `json:"row"`
-	RowBin int     `json:"rowBin"`
-	Center float64 `json:"center"`
-	Slope  float64 `json:"slope"` // the columns by which the stored axis moves in a row
-	Unit   string  `json:"unit"`
-	Voxel  float64 `json:"voxel"` // in cm, or 0
+	Shape  [3]int `json:"shape"` // the scan's views, rows and columns
+	Row    int    `json:"row"`
+	RowBin int    `json:"rowBin"`
+	// Row, of which there are so many Rows, counts the slices of a FreeGrid if there is one. DetectorRow has its sinogram.
+	Rows        int     `json:"rows"`
+	DetectorRow int     `json:"detectorRow"`
+	FreeGrid    bool    `json:"freeGrid"`
+	Center      float64 `json:"center"`
+	Slope       float64 `json:"slope"` // the columns by which the stored axis moves in a row
+	Unit        string  `json:"unit"`
+	Voxel       float64 `json:"voxel"` // in cm, or 0
 	// A pixel is as wide as so many Columns of the detector, and has that Side in the length of Unit.
-	Columns int     `json:"columns"`
+	Columns float64 `json:"columns"`
 	Side    float64 `json:"side"`
 	// Corner is where the slice begins, in pixels from the axis.
 	Corner [2]float64 `json:"corner"`
@@ -45,18 +50,22 @@ func (b *bench) factsOf(t *trial) sliceFacts {
 	facts := sliceFacts{
 		hearing: t.hearing, Questions: []remark{}, Chosen: choices(t.whole, r.Settings),
 		Commands: [2]string{b.command(t.one, "--output=slice.tif"), b.command(setting.Output.Drop(t.whole))},
-		Shape:    r.Scan.Projections.Info().Shape, Row: t.row(), RowBin: r.Selection.RowBin, Center: r.Center,
-		Slope: decide.Drift(r.Tilt, 1), Unit: r.Beam.Unit, Voxel: r.Beam.VoxelSize, Version: b.version,
+		Shape:    r.Scan.Projections.Info().Shape, Row: t.row(), RowBin: r.Selection.Number(1), Center: r.Center,
+		Slope: decide.Drift(r.Tilt, 1), Unit: r.Unit, Voxel: r.VoxelSize, Version: b.version,
+		Rows: r.Selection.Number(r.Selection.Height), DetectorRow: t.detectorRow(), FreeGrid: r.Selection.Free,
 	}
 	if r.Plan != nil {
 		plan := r.Plan.Settings()
-		facts.Columns, facts.Side = r.Selection.ColumnsPerPixel(), cmp.Or(r.Beam.VoxelSize, plan.PixelSize)
+		facts.Side = cmp.Or(r.VoxelSize, r.Plan.Grid().Voxel)
+		facts.Columns = units.Tidy(r.Plan.Grid().Voxel / r.Trajectory.AtAxis(r.Trajectory.PixelWidth))
 		facts.Corner = [2]float64{float64(2*plan.Region.Min.X-plan.Size) / 2, float64(2*plan.Region.Min.Y-plan.Size) / 2}
+		grid := r.Plan.Grid()
+		facts.Corner[0], facts.Corner[1] = facts.Corner[0]+grid.Origin[0]/grid.Voxel, facts.Corner[1]-grid.Origin[1]/grid.Voxel
 	}
 	for _, problem := range t.problems {
 		facts.Questions = append(facts.Questions, remarkOf(notice.Warning{Text: problem.Error()}))
 	}
-	if setting.Angles.Source(r.Settings) == setting.Assumed && t.problems == nil {
+	if setting.Angles.Source(r.Settings) == setting.Assumed && r.Scan.AnglesGuessed && t.problems == nil {
 		facts.Questions = append(facts.Questions, remark{
 			Text: "the scan states no angles, so half a turn is assumed: which are they?", Setting: setting.Angles.Name,
 		})
@@ -66,7 +75,7 @@ func (b *bench) factsOf(t *trial) sliceFacts {
 
 // reconstruct makes the trial's slice on a device, and returns it with its corrected sinogram.
 func (b *bench) reconstruct(ctx context.Context, t *trial, on *device.Opened, observer notice.Observer) ([]picture, error) {
-	sinogram := report.SinogramOf(t.recipe.Selection)
+	sinogram := report.SinogramOf(t.recipe)
 	var space []float32
 	select {
 	case space = <-b.spare:
@@ -122,7 +131,7 @@ func (b *bench) frames(ctx context.Context, q request) (answer, error) {
 		if err != nil {
 			return answer{}, err
 		}
-		sinogram, err := r.RawSinogram(ctx, t.row(), longest)
+		sinogram, err := r.RawSinogram(ctx, t.detectorRow(), longest)
 		if err != nil {
 			return answer{}, err
 		}

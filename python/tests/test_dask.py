@@ -30,6 +30,7 @@ def test_a_cluster_of_two_gives_the_digest_of_one_run(scan):
         {"slices": "1::2", "views": "2:", "columns": "1:70", "air": "1:4", "method": "fourier"},
         PHASE,
         {**CONE, "accept": "opposite-views", "center": 36.8},
+        {"pixel_size": ("1mm", "1.5mm"), "lamino_angle": 3, "center": 36.8, "slices": "2:", "accept": "missing-angles"},
     ],
 )
 @pytest.mark.parametrize("function", [tomogl.recon, tomogl.prepare])

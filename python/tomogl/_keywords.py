@@ -113,9 +113,6 @@ class Prepare(TypedDict, total=False):
     bin: Value | None
     center: Value | None
     offset_axis: bool | None
-    voxel_size: Value | None
-    height: Value | None
-    origin: Value | None
     pixel_size: Value | None
     geometry: Literal["auto", "parallel", "fan", "cone"] | None
     source_axis: Value | None
@@ -144,6 +141,7 @@ class Prepare(TypedDict, total=False):
     ring_sigma: Value | None
     hardening: Value | None
     save_shifts: Path | None
+    save_vectors: Path | None
     overwrite: bool | None
     sync: bool | None
     threads: Value | None
@@ -453,7 +451,7 @@ TABLE: dict[str, tuple[str, str, list[str], str, bool]] = {
     "tip": ("", "", [], "the detector's turn about its rows, positive if later rows lie farther from the source; by default the file's own", False),
     "stage_offset": ("", "", [], "how far the stage was moved sideways in a fan or cone beam, towards higher columns; by default the file's own", False),
     "detector": ("flat", "", ["flat", "curved"], "curved has its columns on an arc about the source; by default the file's own (flat, curved)", False),
-    "vectors": ("", "", [], "a pose for each view, in mm, in place of the angles, distances and center: ASTRA's 12 numbers, a 3 x 4 matrix or RTK's XML; the beam is a cone unless --geometry is parallel", False),
+    "vectors": ("", "", [], "a pose for each view, in mm, in place of the angles, distances and center: ASTRA's 12 numbers, a 3 x 4 matrix or RTK's XML; the beam is a cone unless --geometry is parallel; none ignores a prepared scan's own", False),
     "iterations": ("auto", "", [], "how many there are; auto is 200 for sirt, 20 for cgls and 100 for tv, or 300 if a wedge of angles is missing", False),
     "strength": ("auto", "", ["auto"], "how much tv flattens, whatever the unit of the data; auto follows the noise and the number of views", False),
     "strength_scale": ("auto", "", [], "what --strength is a multiple of; auto is the scan's RMS attenuation; fix it to treat several scans alike", False),
@@ -493,7 +491,7 @@ TABLE: dict[str, tuple[str, str, list[str], str, bool]] = {
     "memory": ("auto", "", [], "the most memory to use, such as 4GiB; auto follows what the machine, container or Slurm job allows", False),
     "scratch": ("", "", [], "where to put an unpacked scan, or corrected frames, that do not fit in memory; by default beside the output", False),
     "strict": ("", "", [], "end with status 2, and with no finished output, at any warning", True),
-    "accept": ("", ",", ["incomplete-input", "unmapped-pixels", "files-left-out", "frame-order", "frame-gap", "no-image-keys", "unused-data", "field-axes", "uncalibrated", "not-applied", "no-flats", "angle-unit", "angle-list", "angle-span", "wrong-span", "direction", "doubtful-direction", "missing-angles", "one-view", "axes", "doubtful-axes", "geometry", "center-row", "doubtful-center", "scanner-center", "offset-axis", "tilt", "signal", "air-level", "truncated", "dark-borders", "saturated-flat", "unlike-fields", "mixed-fields", "dim-views", "foreign-views", "repeated-views", "opposite-views", "saturated", "repaired", "blank-lines", "many-zingers", "dose", "motion", "hardening", "phase-length", "opaque", "clipped", "unused-setting", "inexact-kernel", "device-lost", "no-gpu-compared", "unscaled", "report", "unfinished"], "turn the warnings with these codes into notes, and go on where they would stop the run", False),
+    "accept": ("", ",", ["incomplete-input", "unmapped-pixels", "files-left-out", "frame-order", "frame-gap", "no-image-keys", "unused-data", "field-axes", "uncalibrated", "not-applied", "no-flats", "angle-unit", "angle-list", "angle-span", "wrong-span", "direction", "doubtful-direction", "missing-angles", "one-view", "axes", "doubtful-axes", "geometry", "center-row", "doubtful-center", "no-center", "scanner-center", "offset-axis", "tilt", "signal", "air-level", "truncated", "dark-borders", "saturated-flat", "unlike-fields", "mixed-fields", "dim-views", "foreign-views", "repeated-views", "opposite-views", "saturated", "repaired", "blank-lines", "many-zingers", "dose", "motion", "hardening", "phase-length", "opaque", "clipped", "unused-setting", "inexact-kernel", "device-lost", "no-gpu-compared", "unscaled", "report", "unfinished"], "turn the warnings with these codes into notes, and go on where they would stop the run", False),
     "json": ("", "", [], "print the result as one JSON object", True),
     "quiet": ("", "", [], "print no decisions and no progress, only warnings, errors and the result", True),
     "shard": ("", "", ["finish"], "make only part I, counted from 0, of N parts of a folder or Zarr output; the last to end completes it; finish only checks and completes", False),

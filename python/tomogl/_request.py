@@ -14,7 +14,7 @@ from ._arrays import Loan
 from ._errors import ArgumentError
 
 # The settings whose value may be an array in place of a file.
-ARRAYS = ("angles", "flats", "darks", "keys", "support", "shifts")
+ARRAYS = ("angles", "flats", "darks", "keys", "support", "shifts", "vectors")
 # Those of them that are arguments of the functions, beside the settings.
 ARGUMENTS = ("angles", "flats", "darks")
 # Those that mean nothing without a file to write.

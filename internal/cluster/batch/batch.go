@@ -21,7 +21,7 @@ import (
 
 // Scan is an input and the names of what is made from it.
 type Scan struct {
-	Input, Output, Preview, Report, Shifts string
+	Input, Output, Preview, Report, Shifts, Vectors string
 }
 
 var field = regexp.MustCompile(`\{(name|parent|index)\}`)
@@ -53,7 +53,7 @@ func Plan(ctx context.Context, inputs []string, s setting.Values) ([]Scan, error
 		scans[i] = Scan{
 			Input: name, Output: fill.Replace(target),
 			Preview: fill.Replace(setting.Preview.In(s)), Report: fill.Replace(setting.Report.In(s)),
-			Shifts: fill.Replace(setting.SaveShifts.In(s)),
+			Shifts: fill.Replace(setting.SaveShifts.In(s)), Vectors: fill.Replace(setting.SaveVectors.In(s)),
 		}
 	}
 	if len(inputs) == 1 {
@@ -75,6 +75,7 @@ func (s Scan) settings(settings setting.Values) setting.Values {
 func (s Scan) names() map[setting.Key[string]]string {
 	return map[setting.Key[string]]string{
 		setting.Output: s.Output, setting.Preview: s.Preview, setting.Report: s.Report, setting.SaveShifts: s.Shifts,
+		setting.SaveVectors: s.Vectors,
 	}
 }
 

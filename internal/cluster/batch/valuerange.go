@@ -75,7 +75,7 @@ func (s Scan) extremes(ctx context.Context, settings setting.Values, on *device.
 	if err = log.Err(); err == nil {
 		found, err = stream.New(r, log).Extremes(ctx, on)
 	}
-	return found, r.Beam.Unit, err
+	return found, r.Unit, err
 }
 
 // progressOnly drops the notes and warnings, which the scan's own run gives.

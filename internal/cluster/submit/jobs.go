@@ -43,7 +43,7 @@ func (r Request) jobs(settled setting.Values, tasks []int, shards int) (array, f
 		}
 	}
 	array = recon(options, slurm.TaskID+slurm.Quote("/"+strconv.Itoa(shards)),
-		flags(forTasks, setting.MessageGroup, setting.Preview.Name, setting.Report.Name, setting.SaveShifts.Name))
+		flags(forTasks, setting.MessageGroup, setting.Preview.Name, setting.Report.Name, setting.SaveShifts.Name, setting.SaveVectors.Name))
 
 	settled = setting.Backend.Set(settled, hostBackend(settled), setting.Given)
 	settled = setting.JSON.Set(settled, true, setting.Given)

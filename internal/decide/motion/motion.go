@@ -91,7 +91,7 @@ func Memory(scan Scan, threads int) (int64, error) {
 		samples += len(level.Angles) * level.frame()
 	}
 	together := scan.Height
-	if scan.Geometry == recon.Parallel {
+	if scan.SourceDetector == 0 {
 		together = 1
 	}
 	host, device := h.forward.SolvingMemory(together)
@@ -204,7 +204,7 @@ func (s Scan) split() (halves [2]half, err error) {
 		for _, view := range h.views {
 			settings.Angles = append(settings.Angles, s.Angles[view])
 		}
-		if s.Truncated && !s.OffsetAxis && s.Geometry == recon.Parallel {
+		if s.Truncated && !s.OffsetAxis && s.SourceDetector == 0 {
 			settings.Size = s.Columns * 3 / 2
 		}
 		if h.forward, err = recon.NewPlan(settings); err != nil {

@@ -57,14 +57,14 @@ func (s Scan) halvedShape() Scan {
 	h.Columns, h.Center = s.Columns/2, float64((s.Center-0.5)/2)
 	h.Center = min(max(h.Center, 0), float64(h.Columns-1))
 	h.PixelSize = 2 * s.PixelSize
-	switch {
-	case s.Height >= 4*fewestRows:
+	if s.Height >= 4*fewestRows {
 		h.Height = s.Height / 2
-		if s.Geometry == recon.Cone {
-			h.Rows, h.RowOffset = h.Height, float64((recon.Middle(s.Rows)+s.RowOffset-0.5)/2)-recon.Middle(h.Height)
+	}
+	if s.Rows > 0 { // a cone, which becomes a fan once its pixels are no longer square
+		h.Rows, h.RowOffset = h.Height, float64((recon.Middle(s.Rows)+s.RowOffset-0.5)/2)-recon.Middle(h.Height)
+		if h.Height == s.Height {
+			h.Geometry, h.Rows, h.RowOffset = recon.Fan, 0, 0
 		}
-	case s.Geometry == recon.Cone:
-		h.Geometry, h.Rows, h.RowOffset = recon.Fan, 0, 0
 	}
 	return h
 }

@@ -69,7 +69,7 @@ func (l *locator) Compute(ctx context.Context, dst []float32, scan recon.Scan) (
 		return recon.Stats{}, nil
 	}
 	l.origin, err = Locate(ctx, l.a, l.b, dst, l.plan, scan)
-	hasHalo, hasSample := l.Traits().Halo != nil, l.origin != nil && l.origin.Sample != nil
+	hasHalo, hasSample := l.Traits().Footprints != nil, l.origin != nil && l.origin.Sample != nil
 	switch {
 	case hasSample && hasHalo:
 		l.origin.Sample.Row += scan.FirstRow

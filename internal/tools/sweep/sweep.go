@@ -58,11 +58,11 @@ func (s Sweep) Write(ctx context.Context, scan *session.Session, settings settin
 			return err
 		}
 		if s.Sheet != "" {
-			sheet.Add(fmt.Sprintf("%s %s", s.Setting.Name, t.Value), slice.Samples, r.Extent()[2], r.Beam.Unit)
+			sheet.Add(fmt.Sprintf("%s %s", s.Setting.Name, t.Value), slice.Samples, r.Extent()[2], r.Unit)
 		}
 	}
 	log.Progress(task, len(s.Trials), len(s.Trials))
-	row := r.Selection.MiddleSlice() * r.Selection.RowBin
+	row := r.Selection.Number(r.Selection.MiddleSlice())
 	log.Note(fmt.Sprintf("sweep: wrote the slice of row %d at each %s from %s to %s in %s",
 		row, s.Setting.Name, s.Trials[0].Value, s.Trials[len(s.Trials)-1].Value, filepath.Dir(s.Trials[0].Path)))
 	if s.Sheet == "" {

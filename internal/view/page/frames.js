@@ -81,14 +81,15 @@ export class Frames {
    * @param {Picture} lines
    * @param {boolean} corrected
    */
-  #show({ shape, center, slope, row }, view, degrees, frame, lines, corrected) {
+  #show({ shape, center, slope, detectorRow: row, freeGrid }, view, degrees, frame, lines, corrected) {
     const column = (/** @type {number} */ at) => center + (corrected ? 0 : slope * (at - (shape[1] - 1) / 2));
     const kind = corrected ? "Corrected" : "Raw";
     this.projection.show({
       picture: frame, range: rangeOf([frame], 0.002), axes: ["column", "row"], marks: [undefined, row],
       pixel: shape[1] > shape[2] / 8 ? [1, 1] : undefined, // a few rows would be too thin to see
       title: `${kind} view ${view}${degrees === null ? "" : `, ${digits(degrees)}°`}`,
-      axis: [-0.5, shape[1] - 0.5].map((at) => [column(at), at]), pick: ([, picked]) => this.#pickRow(picked),
+      axis: [-0.5, shape[1] - 0.5].map((at) => [column(at), at]),
+      pick: freeGrid ? undefined : ([, picked]) => this.#pickRow(picked), // a row does not tell a free grid's slice
     });
     this.sinogram.show({
       picture: lines, range: rangeOf([lines], 0.002), axes: ["column", corrected ? "angle" : "view"],

@@ -17,6 +17,9 @@ import { differenceScene, markOld, show } from "./stage.js";
  * @property {[number, number, number]} shape
  * @property {number} row
  * @property {number} rowBin
+ * @property {number} rows
+ * @property {number} detectorRow
+ * @property {boolean} freeGrid
  * @property {number} center
  * @property {number} slope
  * @property {string} unit
@@ -148,10 +151,9 @@ export class Trial extends EventTarget {
    */
   #accept(facts, made) {
     this.form.accept(facts);
-    const last = facts.shape[1] - facts.rowBin - (facts.shape[1] % facts.rowBin);
-    Object.assign(input("row-slider"), { max: last, step: facts.rowBin, value: facts.row });
+    Object.assign(input("row-slider"), { max: facts.rows - facts.rowBin, step: facts.rowBin, value: facts.row });
     if (!input("row").ariaInvalid) input("row").value = String(facts.row);
-    element("row-field").hidden = facts.shape[1] === 1;
+    element("row-field").hidden = facts.rows === 1;
     const waiting = this.#shown ? "This is the last slice, of earlier settings" : "No slice yet";
     this.#setCurrent(made, made ? "" : `${waiting}: answer the question among the settings`, true);
   }
@@ -167,14 +169,14 @@ export class Trial extends EventTarget {
   }
 
   #readRow() {
-    const [text, rows] = [input("row").value.trim(), this.facts?.shape[1] ?? Infinity];
+    const [text, rows] = [input("row").value.trim(), this.facts?.rows ?? Infinity];
     if (text === "" || (/^\d{1,9}$/.test(text) && Number(text) < rows)) this.#setRow(text === "" ? null : Number(text));
     else refuseIn("about-row", `row "${text}": give a whole number${this.facts ? ` from 0 to ${rows - 1}` : ""}`, input("row"));
   }
 
   /** @param {number | null} row or null for the middle one */
   #setRow(row) {
-    kept.set("row", (this.#row = row === null ? null : clamp(Math.round(row), 0, (this.facts?.shape[1] ?? Infinity) - 1)));
+    kept.set("row", (this.#row = row === null ? null : clamp(Math.round(row), 0, (this.facts?.rows ?? Infinity) - 1)));
     refuseIn("about-row", "", input("row"));
     for (const field of [input("row"), input("row-slider")]) field.value = String(this.#row ?? "");
     this.load();

@@ -76,6 +76,21 @@ func New(source Source, indices [3][]int, threads int, scratch int64) *Subset {
 	return s
 }
 
+// Of returns the subset that has some rising positions of this one.
+func (s *Subset) Of(positions [3][]int) *Subset {
+	part := *s
+	for axis := range positions {
+		part.indices[axis] = nil
+		for _, position := range positions[axis] {
+			part.indices[axis] = append(part.indices[axis], s.indices[axis][position])
+		}
+	}
+	return &part
+}
+
+// Chunked reports whether the source is decoded in chunks.
+func (s *Subset) Chunked() bool { return s.source.Info().Chunk != [3]int{1, 1, 1} }
+
 // Count returns the indices from start up to but without stop.
 func Count(start, stop int) []int {
 	indices := make([]int, stop-start)
