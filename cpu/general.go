@@ -5,6 +5,7 @@ import (
 	"image"
 
 	"github.com/tomogl/tomogl/internal/arith/contract"
+	"github.com/tomogl/tomogl/internal/arith/formula"
 	"github.com/tomogl/tomogl/internal/arith/general"
 	"github.com/tomogl/tomogl/internal/arith/vector"
 	"github.com/tomogl/tomogl/internal/sys/mem"
@@ -15,6 +16,8 @@ const (
 	// A task of the general backprojector sums a box of these sides, a patch of pixels at a time.
 	generalTile, generalDepth = 32, 32
 	patchSide                 = 16
+	// patchDepth is the number of slices that take a view in turn, while its samples are in the first-level cache.
+	patchDepth = 8
 )
 
 // posed is the work of the general backprojector on a slab. It holds a chunk of filtered views in (view, row, column)
@@ -23,6 +26,7 @@ type posed struct {
 	*contract.Tables
 	workers
 	loops        *general.Set
+	arithmetic   *formula.Set
 	slices, rows contract.Span
 	plane        general.Plane
 	filtered     []float32
@@ -52,7 +56,7 @@ func (b *Backend) generalMemory(plan *recon.Plan, slices int) int64 {
 
 func (b *Backend) runGeneral(ctx context.Context, dst []float32, w workers, plan *recon.Plan, scan recon.Scan) (stats recon.Stats, err error) {
 	t := w.tables
-	p := &posed{Tables: t, workers: w, loops: general.Loops.For(b.features), dst: dst}
+	p := &posed{Tables: t, workers: w, loops: general.Loops.For(b.features), arithmetic: formula.Loops.For(b.features), dst: dst}
 	p.slices, _ = t.Slab(scan.FirstSlice, scan.FirstRow, len(dst)/plan.Pixels())
 	p.rows = t.Rows(p.slices)
 	p.plane = t.Plane(p.rows)
@@ -111,18 +115,18 @@ func (p *posed) filter(space filterSpace, source *lines, chunk contract.Span, vi
 
 // boxSpace is one worker's memory for a box of voxels.
 type boxSpace struct {
-	pixels *general.Pixels
-	taps   *general.Taps
-	places []int // of the pixels in a slice
-	// totals has a block for each slice.
+	pixels        *general.Pixels
+	taps, columns *general.Taps
+	places        []int // of the pixels in a slice
+	// These have a block for each slice.
 	sums, totals []float32
 }
 
 func newBoxSpace(a *arena) (s boxSpace) {
-	pixels, taps := take[general.Pixels](a, 1), take[general.Taps](a, 1)
-	s.places, s.sums, s.totals = take[int](a, general.Block), take[float32](a, general.Block), take[float32](a, generalDepth*general.Block)
+	pixels, taps := take[general.Pixels](a, 1), take[general.Taps](a, 2)
+	s.places, s.sums, s.totals = take[int](a, general.Block), take[float32](a, patchDepth*general.Block), take[float32](a, generalDepth*general.Block)
 	if a.space != nil {
-		s.pixels, s.taps = &pixels[0], &taps[0]
+		s.pixels, s.taps, s.columns = &pixels[0], &taps[0], &taps[1]
 	}
 	return s
 }
@@ -151,8 +155,9 @@ func (p *posed) backproject(s boxSpace, views contract.Span, tile image.Rectangl
 				}
 			})
 			for first := views.From; first < views.To; first += vector.Group {
-				for k := range slices.Len() {
-					p.addGroup(s, s.totals[k*general.Block:][:wholeVectors(len(places))], views.From, first, min(first+vector.Group, views.To), slices.From+k)
+				group := contract.Span{From: first, To: min(first+vector.Group, views.To)}
+				for k := 0; k < slices.Len(); k += patchDepth {
+					p.addGroup(s, s.totals[k*general.Block:], wholeVectors(len(places)), views.From, group, contract.Span{To: patchDepth}.Shift(slices.From+k).Intersect(slices))
 				}
 			}
 			each(func(totals, slice []float32) {
@@ -181,24 +186,26 @@ func (p *posed) list(s boxSpace, patch image.Rectangle) []int {
 	return places
 }
 
-// addGroup adds a group of the views that are held from one on to the listed pixels of a slice.
-func (p *posed) addGroup(s boxSpace, totals []float32, held, from, to, slice int) {
-	sums, z, samples := s.sums[:len(totals)], float32(slice)-p.General.Middle(), 2*p.rows.Len()*p.SourceColumns()
+// addGroup adds a group of the views that are held from one on to n listed pixels of a few slices.
+func (p *posed) addGroup(s boxSpace, totals []float32, n, held int, views, slices contract.Span) {
+	sums, samples := s.sums[:slices.Len()*general.Block], 2*p.rows.Len()*p.SourceColumns()
 	clear(sums)
-	for v := from; v < to; v++ {
+	for v := views.From; v < views.To; v++ {
 		view := &p.General.Views[v]
-		if slice < int(view.Slices[0]) || slice >= int(view.Slices[1]) {
-			continue
+		own, leans := slices.Intersect(contract.Span{From: int(view.Slices[0]), To: int(view.Slices[1])}), view.Depth[2] != 0 || view.Across[2] != 0
+		for slice := own.From; slice < own.To; slice++ {
+			z := float32(slice) - p.General.Middle()
+			if leans || slice == own.From {
+				p.loops.Columns(s.columns, s.pixels, view, &p.plane, z, n)
+			}
+			p.loops.Rows(s.taps, s.columns, s.pixels, view, &p.plane, z, n)
+			if p.General.HalfTurns {
+				p.loops.HalfTurns(s.taps, s.pixels, view, z, n)
+			} else if p.General.Helix != nil {
+				p.loops.Turns(s.taps, s.pixels, view, z, n)
+			}
+			p.loops.Interpolate(sums[(slice-slices.From)*general.Block:][:n], p.filtered[(v-held)*samples:][:samples], s.taps)
 		}
-		p.loops.Project(s.taps, s.pixels, view, &p.plane, z, len(sums))
-		if p.General.HalfTurns {
-			p.loops.HalfTurns(s.taps, s.pixels, view, z, len(sums))
-		} else if p.General.Helix != nil {
-			p.loops.Turns(s.taps, s.pixels, view, z, len(sums))
-		}
-		p.loops.Interpolate(sums, p.filtered[(v-held)*samples:][:samples], s.taps)
 	}
-	for i, sum := range sums {
-		totals[i] += sum
-	}
+	p.arithmetic.Do(formula.Add, totals[:len(sums)], totals, sums)
 }

@@ -58,15 +58,16 @@ func planned(c trial.Case) bool {
 	return err == nil
 }
 
-// BenchmarkTrajectories times the middle slab of 512 cubed from 720 views a turn.
+// BenchmarkTrajectories times the middle slab of 512 cubed, from 180 views a turn.
 func BenchmarkTrajectories(b *testing.B) {
-	const side, views, slices = 512, 720, 64
+	const side, views, slices = 512, 180, 32
 	for _, c := range []struct {
 		name   string
 		adjust func(s *geometry.Setup)
 	}{
 		{"circle", func(*geometry.Setup) {}},
-		{"slant", func(s *geometry.Setup) { s.Slant, s.Tip = 0.07, -0.05 }},
+		{"slant", func(s *geometry.Setup) { s.Slant = 0.07 }},
+		{"tip", func(s *geometry.Setup) { s.Tip = -0.05 }},
 		{"curved", func(s *geometry.Setup) { s.Curved = true }},
 		{"helix", func(s *geometry.Setup) { s.Rows, s.Pitch, s.Angles = 64, 20, recon.EvenAngles(6*views, 12*math.Pi) }},
 		{"steep helix", func(s *geometry.Setup) { s.Rows, s.Pitch, s.Angles = 64, 40, recon.EvenAngles(3*views, 6*math.Pi) }},

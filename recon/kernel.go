@@ -147,7 +147,7 @@ func (p *Plan) arrangeBackprojector() (spec contract.Spec, err error) {
 	if m.To = t.Bordered(m.Border); m.Resamples {
 		m.To = t.Flatten(flat)
 	}
-	m.Weigh = func(view int) func(line []float32, row int) { return p.rayWeights(m.To, view) }
+	m.Weigh = p.weigher(m.To, m.Differentiates)
 	if err := p.rebin(&spec, m); err != nil {
 		return spec, err
 	}
@@ -170,35 +170,4 @@ func (p *Plan) arrangeBackprojector() (spec contract.Spec, err error) {
 		spec.Projection = p.settings.posedProjection(t, p.grid)
 	}
 	return spec, nil
-}
-
-// rayWeights returns the function that multiplies a view's lines by their redundancy and by the weights of FDK.
-//
-// A ray r's weight is det(source's velocity, r, axis) / (|r| det(column's step, r, axis)). That is the cosine of a detector
-// which is square to the beam, and for any other pose it keeps the result exact for an object that does not change with height.
-func (p *Plan) rayWeights(t *geometry.Trajectory, view int) func(line []float32, row int) {
-	v, axis, shares := t.View(view), t.Axis(), p.weighting.ofView(view, t.Columns)
-	point, _, _ := t.Bench(view)
-	velocity, scale := axis.Cross(v.Source.Minus(point)), t.AtAxis(t.PixelWidth)/t.AtAxis(1)/t.AtAxis(1)/contract.Headroom
-	return func(line []float32, row int) {
-		for k, share := range shares {
-			line[k] *= share
-		}
-		_, first := v.Ray(0, float64(row))
-		weight := 1.0 / contract.Headroom
-		switch level := first.Unit().Without(axis); {
-		case t.Beam == geometry.Parallel:
-			weight = scale * level.Dot(level) / math.Abs(v.Column.Cross(level).Dot(axis))
-		case p.helix == nil || p.helix.overlap == 0:
-			across, factor := axis.Cross(velocity), scale/math.Abs(v.Column.Cross(first).Dot(axis))
-			for k := range line {
-				ray := first.Plus(v.Column.Times(float64(k)))
-				line[k] *= float32(factor * math.Abs(across.Dot(ray)) / ray.Length())
-			}
-			return
-		}
-		for k := range line {
-			line[k] *= float32(weight)
-		}
-	}
 }

@@ -102,7 +102,9 @@ func TestEveryTrajectoryGivesTheBalls(t *testing.T) {
 		{"a slanted short scan", measured, func(s *setup, _ *recon.Settings) {
 			s.Slant, s.Angles = 10*inDegrees, recon.EvenAngles(120, -210*inDegrees)
 		}},
-		{"a slanted offset axis", 0, func(s *setup, r *recon.Settings) { s.Slant, s.Columns, s.Center, r.OffsetAxis = 10*inDegrees, 40, 8.3, true }},
+		{"a slanted offset axis", 0, func(s *setup, r *recon.Settings) {
+			s.Slant, s.Columns, s.Center, r.OffsetAxis = 10*inDegrees, 40, 8.3, true
+		}},
 		{"a measured helix about y", measured | onSide, func(s *setup, r *recon.Settings) { helical(s, -0.6); r.Mask = recon.MaskNone }},
 		{"a steep helix", rebinned, func(s *setup, _ *recon.Settings) { helical(s, -1.45) }},
 		{"a helix with an offset axis", 0, func(s *setup, r *recon.Settings) { helical(s, 0.6); s.Columns, s.Center, r.OffsetAxis = 40, 31, true }},

@@ -13,7 +13,7 @@ struct Tap {
     float left, right, down;
 };
 
-// Taps.set
+// Taps.setColumn and Taps.setRow
 Tap tapAt(vec2 position, vec2 low, vec2 high, float weight) {
     precise vec2 within = min(max(position, low), high);
     ivec2 whole = ivec2(within);

@@ -123,7 +123,7 @@ func (l lockstep) split(plane register, direction uintptr, position values) (ind
 	return l.each(l.m.mulIntegers, whole, l.splat(plane, unsafe.Offsetof(aPlane.Steps)+4*direction)), fraction
 }
 
-// setColumn and setRow are the two halves of general.Taps.set.
+// setColumn and setRow repeat those of general.Taps.
 func (l lockstep) setColumn(taps, plane register, column values, weigh func() values) {
 	index, fraction := l.split(plane, 0, column)
 	l.store(taps, unsafe.Offsetof(aTaps.Index), l.each(l.m.addIntegers, index, l.splat(plane, unsafe.Offsetof(aPlane.Base))))
@@ -133,10 +133,10 @@ func (l lockstep) setColumn(taps, plane register, column values, weigh func() va
 	l.store(taps, unsafe.Offsetof(aTaps.Left), l.sub(weight, right))
 }
 
-func (l lockstep) setRow(taps, plane register, row values) {
+func (l lockstep) setRow(taps, columns, plane register, row values) {
 	index, fraction := l.split(plane, 1, row)
 	l.store(taps, unsafe.Offsetof(aTaps.Down), fraction)
-	l.store(taps, unsafe.Offsetof(aTaps.Index), l.each(l.m.addIntegers, index, l.load(taps, unsafe.Offsetof(aTaps.Index))))
+	l.store(taps, unsafe.Offsetof(aTaps.Index), l.each(l.m.addIntegers, index, l.load(columns, unsafe.Offsetof(aTaps.Index))))
 }
 
 // ramp repeats general.ramp.
@@ -163,32 +163,37 @@ func generateGeneral(avx2, avx512 x86, arm *neon) {
 	}
 }
 
-// generateProject works in three short loops, and keeps the magnifications in Down meanwhile.
+// generateProject finds the columns in two short loops, whose chains of instructions overlap better than one's.
 func generateProject(l lockstep) {
 	const magnification = unsafe.Offsetof(aTaps.Down)
 	m := l.m
-	m.function("project", "(taps *Taps, pixels *Pixels, view *View, plane *Plane, z float32, n int)", func() {
+	position := func(columns, pixels, view register, z value, function, direction uintptr) values {
+		offset := l.mul(l.affine(view, function, pixels, z), l.load(columns, magnification))
+		return l.add(offset, l.splat(view, unsafe.Offsetof(aView.Principal)+4*direction))
+	}
+	m.function("columns", "(taps *Taps, pixels *Pixels, view *View, plane *Plane, z float32, n int)", func() {
 		view, plane, z, size := m.pointer("view"), m.pointer("plane"), m.parameter("z"), m.scaled(m.count("n"), 4)
-		pass := func(body func(taps, pixels register)) {
-			taps, pixels := m.pointer("taps"), m.pointer("pixels")
-			l.loop(size, func() { body(taps, pixels) }, taps, pixels)
-		}
-		position := func(taps, pixels register, function, direction uintptr) values {
-			offset := l.mul(l.affine(view, function, pixels, z), l.load(taps, magnification))
-			return l.add(offset, l.splat(view, unsafe.Offsetof(aView.Principal)+4*direction))
-		}
-		pass(func(taps, pixels register) {
+		taps, pixels := m.pointer("taps"), m.pointer("pixels")
+		l.loop(size, func() {
 			l.store(taps, magnification, l.reciprocal(l.affine(view, unsafe.Offsetof(aView.Depth), pixels, z)))
-		})
-		pass(func(taps, pixels register) {
-			l.setColumn(taps, plane, position(taps, pixels, unsafe.Offsetof(aView.Across), 0), func() values {
+		}, taps, pixels)
+		taps, pixels = m.pointer("taps"), m.pointer("pixels")
+		l.loop(size, func() {
+			l.setColumn(taps, plane, position(taps, pixels, view, z, unsafe.Offsetof(aView.Across), 0), func() values {
 				own := l.load(taps, magnification)
 				return l.mul(l.mul(own, own), l.splat(view, unsafe.Offsetof(aView.Weight)))
 			})
-		})
-		pass(func(taps, pixels register) {
-			l.setRow(taps, plane, position(taps, pixels, unsafe.Offsetof(aView.Down), 1))
-		})
+		}, taps, pixels)
+	})
+	m.function("rows", "(taps, columns *Taps, pixels *Pixels, view *View, plane *Plane, z float32, n int)", func() {
+		taps, columns, pixels, view, plane := m.pointer("taps"), m.pointer("columns"), m.pointer("pixels"), m.pointer("view"), m.pointer("plane")
+		z := m.parameter("z")
+		l.loop(m.scaled(m.count("n"), 4), func() {
+			l.setRow(taps, columns, plane, position(columns, pixels, view, z, unsafe.Offsetof(aView.Down), 1))
+			for _, side := range []uintptr{unsafe.Offsetof(aTaps.Left), unsafe.Offsetof(aTaps.Right)} {
+				l.store(taps, side, l.load(columns, side))
+			}
+		}, taps, columns, pixels)
 	})
 }
 
@@ -272,7 +277,7 @@ func generateCross(l lockstep) {
 		}
 		l.loop(m.scaled(m.count("n"), 4), func() {
 			l.setColumn(taps, plane, position(0), func() values { return l.load(rays, unsafe.Offsetof(aRays.Length)) })
-			l.setRow(taps, plane, position(1))
+			l.setRow(taps, taps, plane, position(1))
 		}, taps, rays)
 	})
 }

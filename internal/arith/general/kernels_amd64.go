@@ -5,7 +5,10 @@
 package general
 
 //go:noescape
-func projectAVX2(taps *Taps, pixels *Pixels, view *View, plane *Plane, z float32, n int)
+func columnsAVX2(taps *Taps, pixels *Pixels, view *View, plane *Plane, z float32, n int)
+
+//go:noescape
+func rowsAVX2(taps, columns *Taps, pixels *Pixels, view *View, plane *Plane, z float32, n int)
 
 //go:noescape
 func turnsAVX2(taps *Taps, pixels *Pixels, view *View, z float32, n int)
@@ -14,7 +17,10 @@ func turnsAVX2(taps *Taps, pixels *Pixels, view *View, z float32, n int)
 func crossAVX2(taps *Taps, rays *Rays, plane *Plane, depth float32, n int)
 
 //go:noescape
-func projectAVX512(taps *Taps, pixels *Pixels, view *View, plane *Plane, z float32, n int)
+func columnsAVX512(taps *Taps, pixels *Pixels, view *View, plane *Plane, z float32, n int)
+
+//go:noescape
+func rowsAVX512(taps, columns *Taps, pixels *Pixels, view *View, plane *Plane, z float32, n int)
 
 //go:noescape
 func turnsAVX512(taps *Taps, pixels *Pixels, view *View, z float32, n int)

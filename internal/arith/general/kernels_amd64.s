@@ -4,9 +4,9 @@
 
 #include "textflag.h"
 
-// func projectAVX2(taps *int32, pixels *int32, view *int32, plane *int32, z float32, n int)
+// func columnsAVX2(taps *int32, pixels *int32, view *int32, plane *int32, z float32, n int)
 // Requires: AVX, AVX2
-TEXT ·projectAVX2(SB), $0-48
+TEXT ·columnsAVX2(SB), $0-48
 	MOVQ         view+16(FP), AX
 	MOVQ         plane+24(FP), CX
 	VBROADCASTSS z+32(FP), Y0
@@ -107,7 +107,7 @@ test1:
 	JB   loop1
 	MOVQ taps+0(FP), BX
 	MOVQ pixels+8(FP), SI
-	LEAQ (BX)(DX*1), DI
+	LEAQ (BX)(DX*1), DX
 	JMP  test2
 
 loop2:
@@ -226,109 +226,8 @@ loop2:
 	ADDQ         $+128, SI
 
 test2:
-	CMPQ BX, DI
-	JB   loop2
-	MOVQ taps+0(FP), BX
-	MOVQ pixels+8(FP), SI
-	LEAQ (BX)(DX*1), DX
-	JMP  test3
-
-loop3:
-	VMOVUPS      (SI), Y1
-	VMOVUPS      32(SI), Y2
-	VMOVUPS      64(SI), Y3
-	VMOVUPS      96(SI), Y4
-	VBROADCASTSS 16(AX), Y5
-	VMULPS       Y5, Y1, Y1
-	VMULPS       Y5, Y2, Y2
-	VMULPS       Y5, Y3, Y3
-	VMULPS       Y5, Y4, Y4
-	VMOVUPS      1024(SI), Y5
-	VMOVUPS      1056(SI), Y6
-	VMOVUPS      1088(SI), Y7
-	VMOVUPS      1120(SI), Y8
-	VBROADCASTSS 20(AX), Y9
-	VMULPS       Y9, Y5, Y5
-	VMULPS       Y9, Y6, Y6
-	VMULPS       Y9, Y7, Y7
-	VMULPS       Y9, Y8, Y8
-	VADDPS       Y5, Y1, Y1
-	VADDPS       Y6, Y2, Y2
-	VADDPS       Y7, Y3, Y3
-	VADDPS       Y8, Y4, Y4
-	VBROADCASTSS 24(AX), Y5
-	VMULPS       Y5, Y0, Y5
-	VADDPS       Y5, Y1, Y1
-	VADDPS       Y5, Y2, Y2
-	VADDPS       Y5, Y3, Y3
-	VADDPS       Y5, Y4, Y4
-	VBROADCASTSS 28(AX), Y5
-	VADDPS       Y5, Y1, Y1
-	VADDPS       Y5, Y2, Y2
-	VADDPS       Y5, Y3, Y3
-	VADDPS       Y5, Y4, Y4
-	VMOVUPS      3072(BX), Y5
-	VMOVUPS      3104(BX), Y6
-	VMOVUPS      3136(BX), Y7
-	VMOVUPS      3168(BX), Y8
-	VMULPS       Y5, Y1, Y1
-	VMULPS       Y6, Y2, Y2
-	VMULPS       Y7, Y3, Y3
-	VMULPS       Y8, Y4, Y4
-	VBROADCASTSS 100(AX), Y5
-	VADDPS       Y5, Y1, Y1
-	VADDPS       Y5, Y2, Y2
-	VADDPS       Y5, Y3, Y3
-	VADDPS       Y5, Y4, Y4
-	VBROADCASTSS 4(CX), Y5
-	VMAXPS       Y5, Y1, Y1
-	VMAXPS       Y5, Y2, Y2
-	VMAXPS       Y5, Y3, Y3
-	VMAXPS       Y5, Y4, Y4
-	VBROADCASTSS 12(CX), Y5
-	VMINPS       Y5, Y1, Y1
-	VMINPS       Y5, Y2, Y2
-	VMINPS       Y5, Y3, Y3
-	VMINPS       Y5, Y4, Y4
-	VCVTTPS2DQ   Y1, Y5
-	VCVTTPS2DQ   Y2, Y6
-	VCVTTPS2DQ   Y3, Y7
-	VCVTTPS2DQ   Y4, Y8
-	VCVTDQ2PS    Y5, Y9
-	VCVTDQ2PS    Y6, Y10
-	VCVTDQ2PS    Y7, Y11
-	VCVTDQ2PS    Y8, Y12
-	VSUBPS       Y9, Y1, Y1
-	VSUBPS       Y10, Y2, Y2
-	VSUBPS       Y11, Y3, Y3
-	VSUBPS       Y12, Y4, Y4
-	VBROADCASTSS 20(CX), Y9
-	VPMULLD      Y9, Y5, Y5
-	VPMULLD      Y9, Y6, Y6
-	VPMULLD      Y9, Y7, Y7
-	VPMULLD      Y9, Y8, Y8
-	VMOVUPS      Y1, 3072(BX)
-	VMOVUPS      Y2, 3104(BX)
-	VMOVUPS      Y3, 3136(BX)
-	VMOVUPS      Y4, 3168(BX)
-	VMOVUPS      (BX), Y1
-	VMOVUPS      32(BX), Y2
-	VMOVUPS      64(BX), Y3
-	VMOVUPS      96(BX), Y4
-	VPADDD       Y1, Y5, Y1
-	VPADDD       Y2, Y6, Y2
-	VPADDD       Y3, Y7, Y3
-	VPADDD       Y4, Y8, Y4
-	VMOVUPS      Y1, (BX)
-	VMOVUPS      Y2, 32(BX)
-	VMOVUPS      Y3, 64(BX)
-	VMOVUPS      Y4, 96(BX)
-	ADDQ         $+128, BX
-	ADDQ         $+128, SI
-
-test3:
 	CMPQ BX, DX
-	JB   loop3
+	JB   loop2
 	VZEROUPPER
 	RET
 
@@ -367,6 +266,136 @@ DATA all40000000<>+52(SB)/4, $0x40000000
 DATA all40000000<>+56(SB)/4, $0x40000000
 DATA all40000000<>+60(SB)/4, $0x40000000
 GLOBL all40000000<>(SB), RODATA|NOPTR, $64
+
+// func rowsAVX2(taps *int32, columns *int32, pixels *int32, view *int32, plane *int32, z float32, n int)
+// Requires: AVX, AVX2
+TEXT ·rowsAVX2(SB), $0-56
+	MOVQ         taps+0(FP), AX
+	MOVQ         columns+8(FP), CX
+	MOVQ         pixels+16(FP), DX
+	MOVQ         view+24(FP), BX
+	MOVQ         plane+32(FP), SI
+	VBROADCASTSS z+40(FP), Y0
+	MOVQ         n+48(FP), DI
+	IMUL3Q       $+4, DI, DI
+	LEAQ         (AX)(DI*1), DI
+	JMP          test3
+
+loop3:
+	VMOVUPS      (DX), Y1
+	VMOVUPS      32(DX), Y2
+	VMOVUPS      64(DX), Y3
+	VMOVUPS      96(DX), Y4
+	VBROADCASTSS 16(BX), Y5
+	VMULPS       Y5, Y1, Y1
+	VMULPS       Y5, Y2, Y2
+	VMULPS       Y5, Y3, Y3
+	VMULPS       Y5, Y4, Y4
+	VMOVUPS      1024(DX), Y5
+	VMOVUPS      1056(DX), Y6
+	VMOVUPS      1088(DX), Y7
+	VMOVUPS      1120(DX), Y8
+	VBROADCASTSS 20(BX), Y9
+	VMULPS       Y9, Y5, Y5
+	VMULPS       Y9, Y6, Y6
+	VMULPS       Y9, Y7, Y7
+	VMULPS       Y9, Y8, Y8
+	VADDPS       Y5, Y1, Y1
+	VADDPS       Y6, Y2, Y2
+	VADDPS       Y7, Y3, Y3
+	VADDPS       Y8, Y4, Y4
+	VBROADCASTSS 24(BX), Y5
+	VMULPS       Y5, Y0, Y5
+	VADDPS       Y5, Y1, Y1
+	VADDPS       Y5, Y2, Y2
+	VADDPS       Y5, Y3, Y3
+	VADDPS       Y5, Y4, Y4
+	VBROADCASTSS 28(BX), Y5
+	VADDPS       Y5, Y1, Y1
+	VADDPS       Y5, Y2, Y2
+	VADDPS       Y5, Y3, Y3
+	VADDPS       Y5, Y4, Y4
+	VMOVUPS      3072(CX), Y5
+	VMOVUPS      3104(CX), Y6
+	VMOVUPS      3136(CX), Y7
+	VMOVUPS      3168(CX), Y8
+	VMULPS       Y5, Y1, Y1
+	VMULPS       Y6, Y2, Y2
+	VMULPS       Y7, Y3, Y3
+	VMULPS       Y8, Y4, Y4
+	VBROADCASTSS 100(BX), Y5
+	VADDPS       Y5, Y1, Y1
+	VADDPS       Y5, Y2, Y2
+	VADDPS       Y5, Y3, Y3
+	VADDPS       Y5, Y4, Y4
+	VBROADCASTSS 4(SI), Y5
+	VMAXPS       Y5, Y1, Y1
+	VMAXPS       Y5, Y2, Y2
+	VMAXPS       Y5, Y3, Y3
+	VMAXPS       Y5, Y4, Y4
+	VBROADCASTSS 12(SI), Y5
+	VMINPS       Y5, Y1, Y1
+	VMINPS       Y5, Y2, Y2
+	VMINPS       Y5, Y3, Y3
+	VMINPS       Y5, Y4, Y4
+	VCVTTPS2DQ   Y1, Y5
+	VCVTTPS2DQ   Y2, Y6
+	VCVTTPS2DQ   Y3, Y7
+	VCVTTPS2DQ   Y4, Y8
+	VCVTDQ2PS    Y5, Y9
+	VCVTDQ2PS    Y6, Y10
+	VCVTDQ2PS    Y7, Y11
+	VCVTDQ2PS    Y8, Y12
+	VSUBPS       Y9, Y1, Y1
+	VSUBPS       Y10, Y2, Y2
+	VSUBPS       Y11, Y3, Y3
+	VSUBPS       Y12, Y4, Y4
+	VBROADCASTSS 20(SI), Y9
+	VPMULLD      Y9, Y5, Y5
+	VPMULLD      Y9, Y6, Y6
+	VPMULLD      Y9, Y7, Y7
+	VPMULLD      Y9, Y8, Y8
+	VMOVUPS      Y1, 3072(AX)
+	VMOVUPS      Y2, 3104(AX)
+	VMOVUPS      Y3, 3136(AX)
+	VMOVUPS      Y4, 3168(AX)
+	VMOVUPS      (CX), Y1
+	VMOVUPS      32(CX), Y2
+	VMOVUPS      64(CX), Y3
+	VMOVUPS      96(CX), Y4
+	VPADDD       Y1, Y5, Y1
+	VPADDD       Y2, Y6, Y2
+	VPADDD       Y3, Y7, Y3
+	VPADDD       Y4, Y8, Y4
+	VMOVUPS      Y1, (AX)
+	VMOVUPS      Y2, 32(AX)
+	VMOVUPS      Y3, 64(AX)
+	VMOVUPS      Y4, 96(AX)
+	VMOVUPS      1024(CX), Y1
+	VMOVUPS      1056(CX), Y2
+	VMOVUPS      1088(CX), Y3
+	VMOVUPS      1120(CX), Y4
+	VMOVUPS      Y1, 1024(AX)
+	VMOVUPS      Y2, 1056(AX)
+	VMOVUPS      Y3, 1088(AX)
+	VMOVUPS      Y4, 1120(AX)
+	VMOVUPS      2048(CX), Y1
+	VMOVUPS      2080(CX), Y2
+	VMOVUPS      2112(CX), Y3
+	VMOVUPS      2144(CX), Y4
+	VMOVUPS      Y1, 2048(AX)
+	VMOVUPS      Y2, 2080(AX)
+	VMOVUPS      Y3, 2112(AX)
+	VMOVUPS      Y4, 2144(AX)
+	ADDQ         $+128, AX
+	ADDQ         $+128, CX
+	ADDQ         $+128, DX
+
+test3:
+	CMPQ AX, DI
+	JB   loop3
+	VZEROUPPER
+	RET
 
 // func turnsAVX2(taps *int32, pixels *int32, view *int32, z float32, n int)
 // Requires: AVX, AVX2
@@ -698,9 +727,9 @@ test5:
 	VZEROUPPER
 	RET
 
-// func projectAVX512(taps *int32, pixels *int32, view *int32, plane *int32, z float32, n int)
+// func columnsAVX512(taps *int32, pixels *int32, view *int32, plane *int32, z float32, n int)
 // Requires: AVX, AVX512F
-TEXT ·projectAVX512(SB), $0-48
+TEXT ·columnsAVX512(SB), $0-48
 	MOVQ         view+16(FP), AX
 	MOVQ         plane+24(FP), CX
 	VBROADCASTSS z+32(FP), Z0
@@ -801,7 +830,7 @@ test6:
 	JB   loop6
 	MOVQ taps+0(FP), BX
 	MOVQ pixels+8(FP), SI
-	LEAQ (BX)(DX*1), DI
+	LEAQ (BX)(DX*1), DX
 	JMP  test7
 
 loop7:
@@ -920,28 +949,40 @@ loop7:
 	ADDQ         $+256, SI
 
 test7:
-	CMPQ BX, DI
+	CMPQ BX, DX
 	JB   loop7
-	MOVQ taps+0(FP), BX
-	MOVQ pixels+8(FP), SI
-	LEAQ (BX)(DX*1), DX
-	JMP  test8
+	VZEROUPPER
+	RET
+
+// func rowsAVX512(taps *int32, columns *int32, pixels *int32, view *int32, plane *int32, z float32, n int)
+// Requires: AVX, AVX512F
+TEXT ·rowsAVX512(SB), $0-56
+	MOVQ         taps+0(FP), AX
+	MOVQ         columns+8(FP), CX
+	MOVQ         pixels+16(FP), DX
+	MOVQ         view+24(FP), BX
+	MOVQ         plane+32(FP), SI
+	VBROADCASTSS z+40(FP), Z0
+	MOVQ         n+48(FP), DI
+	IMUL3Q       $+4, DI, DI
+	LEAQ         (AX)(DI*1), DI
+	JMP          test8
 
 loop8:
-	VMOVUPS      (SI), Z1
-	VMOVUPS      64(SI), Z2
-	VMOVUPS      128(SI), Z3
-	VMOVUPS      192(SI), Z4
-	VBROADCASTSS 16(AX), Z5
+	VMOVUPS      (DX), Z1
+	VMOVUPS      64(DX), Z2
+	VMOVUPS      128(DX), Z3
+	VMOVUPS      192(DX), Z4
+	VBROADCASTSS 16(BX), Z5
 	VMULPS       Z5, Z1, Z1
 	VMULPS       Z5, Z2, Z2
 	VMULPS       Z5, Z3, Z3
 	VMULPS       Z5, Z4, Z4
-	VMOVUPS      1024(SI), Z5
-	VMOVUPS      1088(SI), Z6
-	VMOVUPS      1152(SI), Z7
-	VMOVUPS      1216(SI), Z8
-	VBROADCASTSS 20(AX), Z9
+	VMOVUPS      1024(DX), Z5
+	VMOVUPS      1088(DX), Z6
+	VMOVUPS      1152(DX), Z7
+	VMOVUPS      1216(DX), Z8
+	VBROADCASTSS 20(BX), Z9
 	VMULPS       Z9, Z5, Z5
 	VMULPS       Z9, Z6, Z6
 	VMULPS       Z9, Z7, Z7
@@ -950,36 +991,36 @@ loop8:
 	VADDPS       Z6, Z2, Z2
 	VADDPS       Z7, Z3, Z3
 	VADDPS       Z8, Z4, Z4
-	VBROADCASTSS 24(AX), Z5
+	VBROADCASTSS 24(BX), Z5
 	VMULPS       Z5, Z0, Z5
 	VADDPS       Z5, Z1, Z1
 	VADDPS       Z5, Z2, Z2
 	VADDPS       Z5, Z3, Z3
 	VADDPS       Z5, Z4, Z4
-	VBROADCASTSS 28(AX), Z5
+	VBROADCASTSS 28(BX), Z5
 	VADDPS       Z5, Z1, Z1
 	VADDPS       Z5, Z2, Z2
 	VADDPS       Z5, Z3, Z3
 	VADDPS       Z5, Z4, Z4
-	VMOVUPS      3072(BX), Z5
-	VMOVUPS      3136(BX), Z6
-	VMOVUPS      3200(BX), Z7
-	VMOVUPS      3264(BX), Z8
+	VMOVUPS      3072(CX), Z5
+	VMOVUPS      3136(CX), Z6
+	VMOVUPS      3200(CX), Z7
+	VMOVUPS      3264(CX), Z8
 	VMULPS       Z5, Z1, Z1
 	VMULPS       Z6, Z2, Z2
 	VMULPS       Z7, Z3, Z3
 	VMULPS       Z8, Z4, Z4
-	VBROADCASTSS 100(AX), Z5
+	VBROADCASTSS 100(BX), Z5
 	VADDPS       Z5, Z1, Z1
 	VADDPS       Z5, Z2, Z2
 	VADDPS       Z5, Z3, Z3
 	VADDPS       Z5, Z4, Z4
-	VBROADCASTSS 4(CX), Z5
+	VBROADCASTSS 4(SI), Z5
 	VMAXPS       Z5, Z1, Z1
 	VMAXPS       Z5, Z2, Z2
 	VMAXPS       Z5, Z3, Z3
 	VMAXPS       Z5, Z4, Z4
-	VBROADCASTSS 12(CX), Z5
+	VBROADCASTSS 12(SI), Z5
 	VMINPS       Z5, Z1, Z1
 	VMINPS       Z5, Z2, Z2
 	VMINPS       Z5, Z3, Z3
@@ -996,32 +1037,49 @@ loop8:
 	VSUBPS       Z10, Z2, Z2
 	VSUBPS       Z11, Z3, Z3
 	VSUBPS       Z12, Z4, Z4
-	VBROADCASTSS 20(CX), Z9
+	VBROADCASTSS 20(SI), Z9
 	VPMULLD      Z9, Z5, Z5
 	VPMULLD      Z9, Z6, Z6
 	VPMULLD      Z9, Z7, Z7
 	VPMULLD      Z9, Z8, Z8
-	VMOVUPS      Z1, 3072(BX)
-	VMOVUPS      Z2, 3136(BX)
-	VMOVUPS      Z3, 3200(BX)
-	VMOVUPS      Z4, 3264(BX)
-	VMOVUPS      (BX), Z1
-	VMOVUPS      64(BX), Z2
-	VMOVUPS      128(BX), Z3
-	VMOVUPS      192(BX), Z4
+	VMOVUPS      Z1, 3072(AX)
+	VMOVUPS      Z2, 3136(AX)
+	VMOVUPS      Z3, 3200(AX)
+	VMOVUPS      Z4, 3264(AX)
+	VMOVUPS      (CX), Z1
+	VMOVUPS      64(CX), Z2
+	VMOVUPS      128(CX), Z3
+	VMOVUPS      192(CX), Z4
 	VPADDD       Z1, Z5, Z1
 	VPADDD       Z2, Z6, Z2
 	VPADDD       Z3, Z7, Z3
 	VPADDD       Z4, Z8, Z4
-	VMOVUPS      Z1, (BX)
-	VMOVUPS      Z2, 64(BX)
-	VMOVUPS      Z3, 128(BX)
-	VMOVUPS      Z4, 192(BX)
-	ADDQ         $+256, BX
-	ADDQ         $+256, SI
+	VMOVUPS      Z1, (AX)
+	VMOVUPS      Z2, 64(AX)
+	VMOVUPS      Z3, 128(AX)
+	VMOVUPS      Z4, 192(AX)
+	VMOVUPS      1024(CX), Z1
+	VMOVUPS      1088(CX), Z2
+	VMOVUPS      1152(CX), Z3
+	VMOVUPS      1216(CX), Z4
+	VMOVUPS      Z1, 1024(AX)
+	VMOVUPS      Z2, 1088(AX)
+	VMOVUPS      Z3, 1152(AX)
+	VMOVUPS      Z4, 1216(AX)
+	VMOVUPS      2048(CX), Z1
+	VMOVUPS      2112(CX), Z2
+	VMOVUPS      2176(CX), Z3
+	VMOVUPS      2240(CX), Z4
+	VMOVUPS      Z1, 2048(AX)
+	VMOVUPS      Z2, 2112(AX)
+	VMOVUPS      Z3, 2176(AX)
+	VMOVUPS      Z4, 2240(AX)
+	ADDQ         $+256, AX
+	ADDQ         $+256, CX
+	ADDQ         $+256, DX
 
 test8:
-	CMPQ BX, DX
+	CMPQ AX, DI
 	JB   loop8
 	VZEROUPPER
 	RET

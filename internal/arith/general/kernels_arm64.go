@@ -5,7 +5,10 @@
 package general
 
 //go:noescape
-func projectNEON(taps *Taps, pixels *Pixels, view *View, plane *Plane, z float32, n int)
+func columnsNEON(taps *Taps, pixels *Pixels, view *View, plane *Plane, z float32, n int)
+
+//go:noescape
+func rowsNEON(taps, columns *Taps, pixels *Pixels, view *View, plane *Plane, z float32, n int)
 
 //go:noescape
 func turnsNEON(taps *Taps, pixels *Pixels, view *View, z float32, n int)

@@ -4,8 +4,8 @@
 
 #include "textflag.h"
 
-// func projectNEON(taps *Taps, pixels *Pixels, view *View, plane *Plane, z float32, n int)
-TEXT ·projectNEON(SB), 0, $512-48
+// func columnsNEON(taps *Taps, pixels *Pixels, view *View, plane *Plane, z float32, n int)
+TEXT ·columnsNEON(SB), 0, $512-48
 	MOVD view+16(FP), R1
 	MOVD plane+24(FP), R2
 	MOVWU z+32(FP), R3
@@ -117,54 +117,70 @@ loop2:
 test2:
 	CMP R10, R8
 	BLO loop2
-	MOVD taps+0(FP), R11
-	MOVD pixels+8(FP), R12
-	ADD R4, R11, R13
+	RET
+
+// func rowsNEON(taps, columns *Taps, pixels *Pixels, view *View, plane *Plane, z float32, n int)
+TEXT ·rowsNEON(SB), 0, $512-56
+	MOVD taps+0(FP), R1
+	MOVD columns+8(FP), R2
+	MOVD pixels+16(FP), R3
+	MOVD view+24(FP), R4
+	MOVD plane+32(FP), R5
+	MOVWU z+40(FP), R6
+	VDUP R6, V31.S4
+	MOVD n+48(FP), R7
+	LSL $2, R7
+	ADD R7, R1, R8
 	B test3
 
 loop3:
-	FMOVQ 0(R12), F28
-	ADD $16, R1, R0
-	VLD1R (R0), [V29.S4]
-	WORD $0x6e3ddf9e // fmul v30.4s, v28.4s, v29.4s
-	FMOVQ 1024(R12), F0
-	ADD $20, R1, R0
+	FMOVQ 0(R3), F0
+	ADD $16, R4, R0
 	VLD1R (R0), [V1.S4]
 	WORD $0x6e21dc02 // fmul v2.4s, v0.4s, v1.4s
-	WORD $0x4e22d7c3 // fadd v3.4s, v30.4s, v2.4s
-	ADD $24, R1, R0
+	FMOVQ 1024(R3), F3
+	ADD $20, R4, R0
 	VLD1R (R0), [V4.S4]
-	WORD $0x6e24dfe5 // fmul v5.4s, v31.4s, v4.4s
-	WORD $0x4e25d466 // fadd v6.4s, v3.4s, v5.4s
-	ADD $28, R1, R0
+	WORD $0x6e24dc65 // fmul v5.4s, v3.4s, v4.4s
+	WORD $0x4e25d446 // fadd v6.4s, v2.4s, v5.4s
+	ADD $24, R4, R0
 	VLD1R (R0), [V7.S4]
-	WORD $0x4e27d4c8 // fadd v8.4s, v6.4s, v7.4s
-	FMOVQ 3072(R11), F9
-	WORD $0x6e29dd0a // fmul v10.4s, v8.4s, v9.4s
-	ADD $100, R1, R0
-	VLD1R (R0), [V11.S4]
-	WORD $0x4e2bd54c // fadd v12.4s, v10.4s, v11.4s
-	ADD $4, R2, R0
-	VLD1R (R0), [V13.S4]
-	WORD $0x4e2df58e // fmax v14.4s, v12.4s, v13.4s
-	ADD $12, R2, R0
-	VLD1R (R0), [V15.S4]
-	WORD $0x4eaff5d0 // fmin v16.4s, v14.4s, v15.4s
-	WORD $0x4ea1ba11 // fcvtzs v17.4s, v16.4s
-	WORD $0x4e21da32 // scvtf v18.4s, v17.4s
-	WORD $0x4eb2d613 // fsub v19.4s, v16.4s, v18.4s
-	ADD $20, R2, R0
-	VLD1R (R0), [V20.S4]
-	WORD $0x4eb49e35 // mul v21.4s, v17.4s, v20.4s
-	FMOVQ F19, 3072(R11)
-	FMOVQ 0(R11), F22
-	WORD $0x4eb686b7 // add v23.4s, v21.4s, v22.4s
-	FMOVQ F23, 0(R11)
-	ADD $16, R11
-	ADD $16, R12
+	WORD $0x6e27dfe8 // fmul v8.4s, v31.4s, v7.4s
+	WORD $0x4e28d4c9 // fadd v9.4s, v6.4s, v8.4s
+	ADD $28, R4, R0
+	VLD1R (R0), [V10.S4]
+	WORD $0x4e2ad52b // fadd v11.4s, v9.4s, v10.4s
+	FMOVQ 3072(R2), F12
+	WORD $0x6e2cdd6d // fmul v13.4s, v11.4s, v12.4s
+	ADD $100, R4, R0
+	VLD1R (R0), [V14.S4]
+	WORD $0x4e2ed5af // fadd v15.4s, v13.4s, v14.4s
+	ADD $4, R5, R0
+	VLD1R (R0), [V16.S4]
+	WORD $0x4e30f5f1 // fmax v17.4s, v15.4s, v16.4s
+	ADD $12, R5, R0
+	VLD1R (R0), [V18.S4]
+	WORD $0x4eb2f633 // fmin v19.4s, v17.4s, v18.4s
+	WORD $0x4ea1ba74 // fcvtzs v20.4s, v19.4s
+	WORD $0x4e21da95 // scvtf v21.4s, v20.4s
+	WORD $0x4eb5d676 // fsub v22.4s, v19.4s, v21.4s
+	ADD $20, R5, R0
+	VLD1R (R0), [V23.S4]
+	WORD $0x4eb79e98 // mul v24.4s, v20.4s, v23.4s
+	FMOVQ F22, 3072(R1)
+	FMOVQ 0(R2), F25
+	WORD $0x4eb9871a // add v26.4s, v24.4s, v25.4s
+	FMOVQ F26, 0(R1)
+	FMOVQ 1024(R2), F27
+	FMOVQ F27, 1024(R1)
+	FMOVQ 2048(R2), F28
+	FMOVQ F28, 2048(R1)
+	ADD $16, R1
+	ADD $16, R2
+	ADD $16, R3
 
 test3:
-	CMP R13, R11
+	CMP R8, R1
 	BLO loop3
 	RET
 

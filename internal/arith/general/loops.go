@@ -52,18 +52,22 @@ func (p *Plane) split(direction int, position float32) (int32, float32) {
 	return whole * p.Steps[direction], position - float32(whole)
 }
 
-// set fills in one of the taps.
-func (t *Taps) set(i int, plane *Plane, column, row, weight float32) {
-	across, right := plane.split(0, column)
-	down, lower := plane.split(1, row)
-	t.Index[i], t.Right[i], t.Down[i] = across+plane.Base+down, float32(right*weight), lower
-	t.Left[i] = weight - t.Right[i]
+func (t *Taps) setColumn(i int, plane *Plane, column, weight float32) {
+	index, fraction := plane.split(0, column)
+	t.Index[i], t.Right[i] = index+plane.Base, fraction*weight
+	t.Left[i] = weight - float32(fraction*weight)
+}
+
+func (t *Taps) setRow(i int, plane *Plane, column int32, row float32) {
+	index, fraction := plane.split(1, row)
+	t.Index[i], t.Down[i] = column+index, fraction
 }
 
 // Set is one implementation of every loop. A field is documented by the plain Go function that defines its
 // result. The assembly twins give the same bits, and so do the shaders general*.comp.
 type Set struct {
-	Project          func(taps *Taps, pixels *Pixels, view *View, plane *Plane, z float32, n int)
+	Columns          func(taps *Taps, pixels *Pixels, view *View, plane *Plane, z float32, n int)
+	Rows             func(taps, columns *Taps, pixels *Pixels, view *View, plane *Plane, z float32, n int)
 	Turns, HalfTurns func(taps *Taps, pixels *Pixels, view *View, z float32, n int)
 
 	Aim   func(rays *Rays, column *Column, rows, present []float32, first int)
@@ -74,16 +78,25 @@ type Set struct {
 }
 
 // Loops has the set for each processor.
-var Loops = isa.NewTable(&Set{projectGo, turnsGo, halfTurnsGo, aimGo, crossGo, interpolateGo, scatterGo})
+var Loops = isa.NewTable(&Set{columnsGo, rowsGo, turnsGo, halfTurnsGo, aimGo, crossGo, interpolateGo, scatterGo})
 
-// projectGo finds where a view sees some pixels of the slice at z. They are weighted by the squared magnification.
-func projectGo(taps *Taps, pixels *Pixels, view *View, plane *Plane, z float32, n int) {
+// columnsGo finds the columns on which a view sees some pixels of the slice at z, and weights them by the squared
+// magnification, which it leaves in Down. Unless the detector leans, they are the same in every slice.
+func columnsGo(taps *Taps, pixels *Pixels, view *View, plane *Plane, z float32, n int) {
 	for i := range n {
 		x, y := pixels.X[i], pixels.Y[i]
 		magnification := vector.Reciprocal(view.Depth.at(x, y, z))
 		column := float32(view.Across.at(x, y, z)*magnification) + view.Principal[0]
-		row := float32(view.Down.at(x, y, z)*magnification) + view.Principal[1]
-		taps.set(i, plane, column, row, float32(float32(magnification*magnification)*view.Weight))
+		taps.setColumn(i, plane, column, float32(float32(magnification*magnification)*view.Weight))
+		taps.Down[i] = magnification
+	}
+}
+
+// rowsGo completes those taps with their rows.
+func rowsGo(taps, columns *Taps, pixels *Pixels, view *View, plane *Plane, z float32, n int) {
+	for i := range n {
+		taps.Left[i], taps.Right[i] = columns.Left[i], columns.Right[i]
+		taps.setRow(i, plane, columns.Index[i], float32(view.Down.at(pixels.X[i], pixels.Y[i], z)*columns.Down[i])+view.Principal[1])
 	}
 }
 
@@ -163,7 +176,8 @@ func aimGo(rays *Rays, column *Column, rows, present []float32, first int) {
 // crossGo finds where rays cross the plane at a depth. They are weighted by their length.
 func crossGo(taps *Taps, rays *Rays, plane *Plane, depth float32, n int) {
 	for i := range n {
-		taps.set(i, plane, float32(depth*rays.Slope[0][i])+rays.Origin[0][i], float32(depth*rays.Slope[1][i])+rays.Origin[1][i], rays.Length[i])
+		taps.setColumn(i, plane, float32(depth*rays.Slope[0][i])+rays.Origin[0][i], rays.Length[i])
+		taps.setRow(i, plane, taps.Index[i], float32(depth*rays.Slope[1][i])+rays.Origin[1][i])
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"image"
 	"math"
+	"slices"
 
 	"github.com/tomogl/tomogl/geometry"
 	"github.com/tomogl/tomogl/internal/arith/vector"
@@ -92,6 +93,7 @@ func NewBackprojector(s Spec, left int) (*Backprojector, error) {
 			seen = geometry.Span{}
 		}
 	}
+	b.fillGroups()
 	b.Rows = geometry.NewFootprint(g.Height, t.Rows, func(slice int) (low, high float64) {
 		if s.Helix != nil {
 			return 0, float64(t.Rows)
@@ -106,6 +108,20 @@ func NewBackprojector(s Spec, left int) (*Backprojector, error) {
 		return low, high
 	})
 	return b, nil
+}
+
+// fillGroups gives each slice that no view adds to the groups of the nearest that some do.
+func (b *Backprojector) fillGroups() {
+	near := geometry.Span{To: 1}
+	if first := slices.IndexFunc(b.Groups, func(s geometry.Span) bool { return s.Len() > 0 }); first >= 0 {
+		near = b.Groups[first]
+	}
+	for slice, own := range b.Groups {
+		if own.Len() > 0 {
+			near = own
+		}
+		b.Groups[slice] = near
+	}
 }
 
 // setView fills in a view's constants, and returns the slices that it adds to.
@@ -155,8 +171,8 @@ func flush(x float64) float32 {
 // Middle returns the number of the slice whose z is 0. Slice k has the z float32(k) - Middle().
 func (b *Backprojector) Middle() float32 { return float32(b.middle) }
 
-// ViewsOf returns the views that add to some slices, in whole groups. It returns the first group for slices that have none.
+// ViewsOf returns the views that add to some slices, in whole groups.
 func (b *Backprojector) ViewsOf(slices geometry.Span) geometry.Span {
 	groups := b.Groups.Of(slices)
-	return geometry.Span{From: groups.From * vector.Group, To: min(max(groups.To, 1)*vector.Group, len(b.Views))}
+	return geometry.Span{From: groups.From * vector.Group, To: min(groups.To*vector.Group, len(b.Views))}
 }

@@ -25,8 +25,11 @@ func (m *Map) pair(view int) pair {
 	return p
 }
 
+// steps is the number of positions in a pixel.
+const steps = 1024
+
 // rounded makes a position that should be a whole or a half pixel exactly that.
-func rounded(x float64) float64 { return float64(math.Round(x*1024) / 1024) }
+func rounded(x float64) float64 { return float64(math.Floor(float64(x*steps)+0.5) / steps) }
 
 // place returns where one of To's pixels lies on From.
 func (p *pair) place(column, row float64) (place [2]float64) {
@@ -59,9 +62,22 @@ func cubic(t float64) [4]float64 {
 	}
 }
 
+// cubics has those for each position that rounded gives.
+var cubics = func() (table [steps][4]float32) {
+	for i := range table {
+		for k, weight := range cubic(float64(i) / steps) {
+			table[i][k] = float32(weight)
+		}
+	}
+	return table
+}()
+
 // box returns the weights of the pixels from first on, for their mean over a width about a position. It interpolates their
 // running sum by a cubic at both ends. So whole pixels get their plain mean, and the width 1 is cubic interpolation.
 func box(weights []float32, position, width float64) (first int, _ []float32) {
+	if whole := math.Floor(position); width == 1 && whole != position {
+		return int(whole) - 1, append(weights, cubics[int((position-whole)*steps)][:]...)
+	}
 	low, high := position+0.5-float64(width/2), position+0.5+float64(width/2) // among the pixels' edges
 	from, to := math.Floor(low), math.Floor(high)
 	a, b := cubic(low-from), cubic(high-to)
