@@ -190,21 +190,28 @@ func (p *posed) list(s boxSpace, patch image.Rectangle) []int {
 func (p *posed) addGroup(s boxSpace, totals []float32, n, held int, views, slices contract.Span) {
 	sums, samples := s.sums[:slices.Len()*general.Block], 2*p.rows.Len()*p.SourceColumns()
 	clear(sums)
+	weights := s.columns
+	if p.General.Helix != nil {
+		weights = s.taps
+	}
 	for v := views.From; v < views.To; v++ {
 		view := &p.General.Views[v]
 		own, leans := slices.Intersect(contract.Span{From: int(view.Slices[0]), To: int(view.Slices[1])}), view.Depth[2] != 0 || view.Across[2] != 0
 		for slice := own.From; slice < own.To; slice++ {
 			z := float32(slice) - p.General.Middle()
+			if slice == own.From {
+				p.loops.Begin(s.pixels, view, n)
+			}
 			if leans || slice == own.From {
 				p.loops.Columns(s.columns, s.pixels, view, &p.plane, z, n)
 			}
 			p.loops.Rows(s.taps, s.columns, s.pixels, view, &p.plane, z, n)
 			if p.General.HalfTurns {
-				p.loops.HalfTurns(s.taps, s.pixels, view, z, n)
+				p.loops.HalfTurns(s.taps, s.columns, s.pixels, view, z, n)
 			} else if p.General.Helix != nil {
-				p.loops.Turns(s.taps, s.pixels, view, z, n)
+				p.loops.Turns(s.taps, s.columns, s.pixels, view, z, n)
 			}
-			p.loops.Interpolate(sums[(slice-slices.From)*general.Block:][:n], p.filtered[(v-held)*samples:][:samples], s.taps)
+			p.loops.Interpolate(sums[(slice-slices.From)*general.Block:][:n], p.filtered[(v-held)*samples:][:samples], s.taps, weights)
 		}
 	}
 	p.arithmetic.Do(formula.Add, totals[:len(sums)], totals, sums)

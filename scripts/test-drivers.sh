@@ -9,6 +9,7 @@ cd "$(dirname "$0")/.." || exit
 readonly all=(narrow lavapipe swiftshader newer faulty amd barriers)
 readonly tomogl=$PWD/bin/tomogl tooth=$PWD/../shared/data/tooth.h5 icds=/usr/share/vulkan/icd.d
 readonly cone=(--geometry cone --source-axis 100mm --source-detector 200mm --pixel-size 1mm --angles 0:360)
+readonly helix=("${cone[@]}" --angles 0:1080 --pitch 4mm --slant 3 --tip -2 --center middle)
 work=$(mktemp -d)
 readonly work
 trap 'rm -rf "$work"' EXIT
@@ -40,6 +41,8 @@ same_bits() {
 	device=$(software "$1")
 	expect 0 'cone .* ok' selftest --device "$device"
 	expect 0 '^0 samples differ' compare "$work/cone.tif" "${cone[@]}" --device "$device"
+	expect 0 '^0 samples differ' compare "$work/helix.tif" "${helix[@]}" --device "$device"
+	expect 0 '^0 samples differ' compare "$work/helix.tif" "${helix[@]}" --method cgls --iterations 1 --bin 2 --device "$device"
 	for kernel in auto texture hybrid; do
 		expect 0 '^0 samples differ' compare "$work/counts.h5" --kernel "$kernel" --device "$device"
 	done
@@ -111,6 +114,7 @@ for check; do
 	[[ " ${all[*]} " == *" $check "* ]] || { echo "unknown check $check: use ${all[*]}" >&2 && exit 2; }
 done
 "$tomogl" phantom -q -o "$work/cone.tif" --columns 64 --views 90 --rows 32 "${cone[@]}" || exit
+"$tomogl" phantom -q -o "$work/helix.tif" --columns 48 --views 150 --rows 16 "${helix[@]}" || exit
 "$tomogl" phantom -q -o "$work/counts.h5" --columns 96 --views 300 --rows 20 --center 46.3 --noise 0.01 || exit
 
 # A cache for each, because Mesa would give one implementation the shaders that it compiled for another.

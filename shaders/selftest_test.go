@@ -62,6 +62,9 @@ func TestSelfTestRejectsWrongKernels(t *testing.T) {
 		{"one sum of shifts", projectorVariant, "shear", "second += weights.y * pixel", "first += weights.y * pixel"},
 		{"one long sum", projectorVariant, "forward", "other += weights", "sum += weights"},
 		{"parts in one order", projectorVariant, "forward", "ray.lines == 1 && ray.slope < 0", "false"},
+		{"a regrouped matrix", generalVariant, "general", "((p.x * f.x + p.y * f.y) + p.z * f.z) + f.w", "(p.x * f.x + p.y * f.y) + (p.z * f.z + f.w)"},
+		{"half turns without the arctangent", generalVariant, "general", "int k = 2;", "int k = 1;"},
+		{"a corner overlooked", generalProjectorVariant, "general_back", "high + SLACK", "high - SLACK"},
 		{"coarser taps", fourierVariant, "gather", "taps[fraction * WIDTH", "taps[(fraction & ~1) * WIDTH"},
 	} {
 		sabotage(t, e, fault.shader, fault.old, fault.bad)

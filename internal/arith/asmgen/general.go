@@ -106,12 +106,31 @@ func (l lockstep) reciprocal(x values) values {
 	return r
 }
 
-// affine repeats general.Affine.at.
-func (l lockstep) affine(view register, offset uintptr, pixels register, z value) values {
-	sum := l.mul(l.load(pixels, unsafe.Offsetof(aPixels.X)), l.splat(view, offset))
-	sum = l.add(sum, l.mul(l.load(pixels, unsafe.Offsetof(aPixels.Y)), l.splat(view, offset+4)))
-	sum = l.add(sum, l.mul(values{z}, l.splat(view, offset+8)))
-	return l.add(sum, l.splat(view, offset+12))
+// begin, finish and affine repeat the methods of general.Affine.
+func (l lockstep) begin(view register, function uintptr, pixels register) values {
+	sum := l.mul(l.load(pixels, unsafe.Offsetof(aPixels.X)), l.splat(view, function))
+	return l.add(sum, l.mul(l.load(pixels, unsafe.Offsetof(aPixels.Y)), l.splat(view, function+4)))
+}
+
+func (l lockstep) finish(view register, function uintptr, begun values, z value) values {
+	sum := l.add(begun, l.mul(values{z}, l.splat(view, function+8)))
+	return l.add(sum, l.splat(view, function+12))
+}
+
+func (l lockstep) affine(view register, function uintptr, pixels register, z value) values {
+	return l.finish(view, function, l.begin(view, function, pixels), z)
+}
+
+// projection has the offsets of a view's Across, Down and Depth, and of their parts in the pixels.
+var projection = [3][2]uintptr{
+	{unsafe.Offsetof(aView.Across), unsafe.Offsetof(aPixels.Across)},
+	{unsafe.Offsetof(aView.Down), unsafe.Offsetof(aPixels.Down)},
+	{unsafe.Offsetof(aView.Depth), unsafe.Offsetof(aPixels.Depth)},
+}
+
+// projected finishes one of those.
+func (l lockstep) projected(which uintptr, view, pixels register, z value) values {
+	return l.finish(view, projection[which][0], l.load(pixels, projection[which][1]), z)
 }
 
 // split repeats general.Plane.split.
@@ -142,9 +161,9 @@ func (l lockstep) setRow(taps, columns, plane register, row values) {
 // ramp repeats general.ramp.
 func (l lockstep) ramp(x values) values { return l.min(l.max(x, l.constant(-0.5)), l.constant(0.5)) }
 
-func (l lockstep) weigh(taps register, weight values) {
+func (l lockstep) weigh(taps, columns register, weight values) {
 	for _, side := range []uintptr{unsafe.Offsetof(aTaps.Left), unsafe.Offsetof(aTaps.Right)} {
-		l.store(taps, side, l.mul(l.load(taps, side), weight))
+		l.store(taps, side, l.mul(l.load(columns, side), weight))
 	}
 }
 
@@ -167,19 +186,27 @@ func generateGeneral(avx2, avx512 x86, arm *neon) {
 func generateProject(l lockstep) {
 	const magnification = unsafe.Offsetof(aTaps.Down)
 	m := l.m
-	position := func(columns, pixels, view register, z value, function, direction uintptr) values {
-		offset := l.mul(l.affine(view, function, pixels, z), l.load(columns, magnification))
+	position := func(columns, pixels, view register, z value, direction uintptr) values {
+		offset := l.mul(l.projected(direction, view, pixels, z), l.load(columns, magnification))
 		return l.add(offset, l.splat(view, unsafe.Offsetof(aView.Principal)+4*direction))
 	}
+	m.function("begin", "(pixels *Pixels, view *View, n int)", func() {
+		pixels, view := m.pointer("pixels"), m.pointer("view")
+		l.loop(m.scaled(m.count("n"), 4), func() {
+			for _, offsets := range projection {
+				l.store(pixels, offsets[1], l.begin(view, offsets[0], pixels))
+			}
+		}, pixels)
+	})
 	m.function("columns", "(taps *Taps, pixels *Pixels, view *View, plane *Plane, z float32, n int)", func() {
 		view, plane, z, size := m.pointer("view"), m.pointer("plane"), m.parameter("z"), m.scaled(m.count("n"), 4)
 		taps, pixels := m.pointer("taps"), m.pointer("pixels")
 		l.loop(size, func() {
-			l.store(taps, magnification, l.reciprocal(l.affine(view, unsafe.Offsetof(aView.Depth), pixels, z)))
+			l.store(taps, magnification, l.reciprocal(l.projected(2, view, pixels, z)))
 		}, taps, pixels)
 		taps, pixels = m.pointer("taps"), m.pointer("pixels")
 		l.loop(size, func() {
-			l.setColumn(taps, plane, position(taps, pixels, view, z, unsafe.Offsetof(aView.Across), 0), func() values {
+			l.setColumn(taps, plane, position(taps, pixels, view, z, 0), func() values {
 				own := l.load(taps, magnification)
 				return l.mul(l.mul(own, own), l.splat(view, unsafe.Offsetof(aView.Weight)))
 			})
@@ -189,10 +216,7 @@ func generateProject(l lockstep) {
 		taps, columns, pixels, view, plane := m.pointer("taps"), m.pointer("columns"), m.pointer("pixels"), m.pointer("view"), m.pointer("plane")
 		z := m.parameter("z")
 		l.loop(m.scaled(m.count("n"), 4), func() {
-			l.setRow(taps, columns, plane, position(columns, pixels, view, z, unsafe.Offsetof(aView.Down), 1))
-			for _, side := range []uintptr{unsafe.Offsetof(aTaps.Left), unsafe.Offsetof(aTaps.Right)} {
-				l.store(taps, side, l.load(columns, side))
-			}
+			l.setRow(taps, columns, plane, position(columns, pixels, view, z, 1))
 		}, taps, columns, pixels)
 	})
 }
@@ -200,27 +224,27 @@ func generateProject(l lockstep) {
 func generateTurns(l lockstep) {
 	m := l.m
 	l.n = min(l.n, 2)
-	m.function("turns", "(taps *Taps, pixels *Pixels, view *View, z float32, n int)", func() {
-		taps, pixels, view, z := m.pointer("taps"), m.pointer("pixels"), m.pointer("view"), m.parameter("z")
+	m.function("turns", "(taps, columns *Taps, pixels *Pixels, view *View, z float32, n int)", func() {
+		taps, columns, pixels, view, z := m.pointer("taps"), m.pointer("columns"), m.pointer("pixels"), m.pointer("view"), m.parameter("z")
 		l.loop(m.scaled(m.count("n"), 4), func() {
 			overlap := l.affine(view, unsafe.Offsetof(aView.Overlap), pixels, z)
 			steepness := l.reciprocal(l.max(overlap, l.constant(general.LeastOverlap)))
 			phase := l.affine(view, unsafe.Offsetof(aView.Phase), pixels, z)
 			ahead := l.mul(l.sub(l.splat(view, unsafe.Offsetof(aView.Ahead)), phase), steepness)
 			behind := l.mul(l.sub(l.splat(view, unsafe.Offsetof(aView.Behind)), phase), steepness)
-			l.weigh(taps, l.sub(l.ramp(ahead), l.ramp(behind)))
-		}, taps, pixels)
+			l.weigh(taps, columns, l.sub(l.ramp(ahead), l.ramp(behind)))
+		}, taps, columns, pixels)
 	})
 }
 
 // generateHalfTurns works out the depths afresh for each use, since they would outlast NEON's turn of registers.
 func generateHalfTurns(l lockstep) {
 	m := l.m
-	m.function("halfTurns", "(taps *Taps, pixels *Pixels, view *View, z float32, n int)", func() {
-		taps, pixels, view, z := m.pointer("taps"), m.pointer("pixels"), m.pointer("view"), m.parameter("z")
-		depths := func() values { return l.affine(view, unsafe.Offsetof(aView.Depth), pixels, z) }
+	m.function("halfTurns", "(taps, columns *Taps, pixels *Pixels, view *View, z float32, n int)", func() {
+		taps, columns, pixels, view, z := m.pointer("taps"), m.pointer("columns"), m.pointer("pixels"), m.pointer("view"), m.parameter("z")
+		depths := func() values { return l.projected(2, view, pixels, z) }
 		l.loop(m.scaled(m.count("n"), 4), func() {
-			t := l.mul(l.reciprocal(depths()), l.affine(view, unsafe.Offsetof(aView.Tangent), pixels, z))
+			t := l.mul(l.affine(view, unsafe.Offsetof(aView.Tangent), pixels, z), l.load(columns, unsafe.Offsetof(aTaps.Down)))
 			t = l.min(l.max(t, l.constant(-1)), l.constant(1))
 			square, odd := l.mul(t, t), l.constant(general.Arctangent[3])
 			for k := 2; k >= 0; k-- {
@@ -232,8 +256,8 @@ func generateHalfTurns(l lockstep) {
 			phase := l.add(l.affine(view, unsafe.Offsetof(aView.Phase), pixels, z), odd)
 			steepness := l.splat(view, unsafe.Offsetof(aView.Steepness))
 			ahead, behind := l.mul(l.sub(reach, phase), steepness), l.mul(l.sub(l.sub(l.constant(0), reach), phase), steepness)
-			l.weigh(taps, l.mul(l.sub(l.ramp(ahead), l.ramp(behind)), depths()))
-		}, taps, pixels)
+			l.weigh(taps, columns, l.mul(l.sub(l.ramp(ahead), l.ramp(behind)), depths()))
+		}, taps, columns, pixels)
 	})
 }
 
@@ -291,13 +315,13 @@ func transposeQuads(m generalMachine, q [4]value) [4]value {
 func generateQuads(l lockstep) {
 	const index, left, right, down = int(unsafe.Offsetof(aTaps.Index)), int(unsafe.Offsetof(aTaps.Left)), int(unsafe.Offsetof(aTaps.Right)), int(unsafe.Offsetof(aTaps.Down))
 	m := l.m
-	m.function("interpolate", "(sums, samples []float32, taps *Taps)", func() {
-		sums, samples, taps := m.base("sums"), m.base("samples"), m.pointer("taps")
+	m.function("interpolate", "(sums, samples []float32, taps, weights *Taps)", func() {
+		sums, samples, taps, weights := m.base("sums"), m.base("samples"), m.pointer("taps"), m.pointer("weights")
 		l.loop(m.scaled(m.length("sums"), 4), func() {
-			near, a, b := transposeQuads(m, m.loadQuads(samples, taps, index)), m.load(taps, left), m.load(taps, right)
+			near, a, b := transposeQuads(m, m.loadQuads(samples, taps, index)), m.load(weights, left), m.load(weights, right)
 			upper, lower := m.add(m.mul(near[0], a), m.mul(near[2], b)), m.add(m.mul(near[1], a), m.mul(near[3], b))
 			m.store(sums, 0, m.add(m.add(upper, m.mul(m.sub(lower, upper), m.load(taps, down))), m.load(sums, 0)))
-		}, sums, taps)
+		}, sums, taps, weights)
 	})
 	m.function("scatter", "(cells, values []float32, taps *Taps)", func() {
 		cells, rays, taps := m.base("cells"), m.base("values"), m.pointer("taps")

@@ -5,16 +5,22 @@
 package general
 
 //go:noescape
+func beginAVX2(pixels *Pixels, view *View, n int)
+
+//go:noescape
 func columnsAVX2(taps *Taps, pixels *Pixels, view *View, plane *Plane, z float32, n int)
 
 //go:noescape
 func rowsAVX2(taps, columns *Taps, pixels *Pixels, view *View, plane *Plane, z float32, n int)
 
 //go:noescape
-func turnsAVX2(taps *Taps, pixels *Pixels, view *View, z float32, n int)
+func turnsAVX2(taps, columns *Taps, pixels *Pixels, view *View, z float32, n int)
 
 //go:noescape
 func crossAVX2(taps *Taps, rays *Rays, plane *Plane, depth float32, n int)
+
+//go:noescape
+func beginAVX512(pixels *Pixels, view *View, n int)
 
 //go:noescape
 func columnsAVX512(taps *Taps, pixels *Pixels, view *View, plane *Plane, z float32, n int)
@@ -23,31 +29,31 @@ func columnsAVX512(taps *Taps, pixels *Pixels, view *View, plane *Plane, z float
 func rowsAVX512(taps, columns *Taps, pixels *Pixels, view *View, plane *Plane, z float32, n int)
 
 //go:noescape
-func turnsAVX512(taps *Taps, pixels *Pixels, view *View, z float32, n int)
+func turnsAVX512(taps, columns *Taps, pixels *Pixels, view *View, z float32, n int)
 
 //go:noescape
 func crossAVX512(taps *Taps, rays *Rays, plane *Plane, depth float32, n int)
 
 //go:noescape
-func halfTurnsAVX2(taps *Taps, pixels *Pixels, view *View, z float32, n int)
+func halfTurnsAVX2(taps, columns *Taps, pixels *Pixels, view *View, z float32, n int)
 
 //go:noescape
 func aimAVX2(rays *Rays, column *Column, rows, present []float32, first int)
 
 //go:noescape
-func interpolateAVX2(sums, samples []float32, taps *Taps)
+func interpolateAVX2(sums, samples []float32, taps, weights *Taps)
 
 //go:noescape
 func scatterAVX2(cells, values []float32, taps *Taps)
 
 //go:noescape
-func halfTurnsAVX512(taps *Taps, pixels *Pixels, view *View, z float32, n int)
+func halfTurnsAVX512(taps, columns *Taps, pixels *Pixels, view *View, z float32, n int)
 
 //go:noescape
 func aimAVX512(rays *Rays, column *Column, rows, present []float32, first int)
 
 //go:noescape
-func interpolateAVX512(sums, samples []float32, taps *Taps)
+func interpolateAVX512(sums, samples []float32, taps, weights *Taps)
 
 //go:noescape
 func scatterAVX512(cells, values []float32, taps *Taps)

@@ -4,6 +4,103 @@
 
 #include "textflag.h"
 
+// func beginAVX2(pixels *int32, view *int32, n int)
+// Requires: AVX
+TEXT ·beginAVX2(SB), $0-24
+	MOVQ   pixels+0(FP), AX
+	MOVQ   view+8(FP), CX
+	MOVQ   n+16(FP), DX
+	IMUL3Q $+4, DX, DX
+	LEAQ   (AX)(DX*1), DX
+	JMP    test1
+
+loop1:
+	VMOVUPS      (AX), Y0
+	VMOVUPS      32(AX), Y1
+	VMOVUPS      64(AX), Y2
+	VMOVUPS      96(AX), Y3
+	VBROADCASTSS (CX), Y4
+	VMULPS       Y4, Y0, Y0
+	VMULPS       Y4, Y1, Y1
+	VMULPS       Y4, Y2, Y2
+	VMULPS       Y4, Y3, Y3
+	VMOVUPS      1024(AX), Y4
+	VMOVUPS      1056(AX), Y5
+	VMOVUPS      1088(AX), Y6
+	VMOVUPS      1120(AX), Y7
+	VBROADCASTSS 4(CX), Y8
+	VMULPS       Y8, Y4, Y4
+	VMULPS       Y8, Y5, Y5
+	VMULPS       Y8, Y6, Y6
+	VMULPS       Y8, Y7, Y7
+	VADDPS       Y4, Y0, Y0
+	VADDPS       Y5, Y1, Y1
+	VADDPS       Y6, Y2, Y2
+	VADDPS       Y7, Y3, Y3
+	VMOVUPS      Y0, 2048(AX)
+	VMOVUPS      Y1, 2080(AX)
+	VMOVUPS      Y2, 2112(AX)
+	VMOVUPS      Y3, 2144(AX)
+	VMOVUPS      (AX), Y0
+	VMOVUPS      32(AX), Y1
+	VMOVUPS      64(AX), Y2
+	VMOVUPS      96(AX), Y3
+	VBROADCASTSS 16(CX), Y4
+	VMULPS       Y4, Y0, Y0
+	VMULPS       Y4, Y1, Y1
+	VMULPS       Y4, Y2, Y2
+	VMULPS       Y4, Y3, Y3
+	VMOVUPS      1024(AX), Y4
+	VMOVUPS      1056(AX), Y5
+	VMOVUPS      1088(AX), Y6
+	VMOVUPS      1120(AX), Y7
+	VBROADCASTSS 20(CX), Y8
+	VMULPS       Y8, Y4, Y4
+	VMULPS       Y8, Y5, Y5
+	VMULPS       Y8, Y6, Y6
+	VMULPS       Y8, Y7, Y7
+	VADDPS       Y4, Y0, Y0
+	VADDPS       Y5, Y1, Y1
+	VADDPS       Y6, Y2, Y2
+	VADDPS       Y7, Y3, Y3
+	VMOVUPS      Y0, 3072(AX)
+	VMOVUPS      Y1, 3104(AX)
+	VMOVUPS      Y2, 3136(AX)
+	VMOVUPS      Y3, 3168(AX)
+	VMOVUPS      (AX), Y0
+	VMOVUPS      32(AX), Y1
+	VMOVUPS      64(AX), Y2
+	VMOVUPS      96(AX), Y3
+	VBROADCASTSS 32(CX), Y4
+	VMULPS       Y4, Y0, Y0
+	VMULPS       Y4, Y1, Y1
+	VMULPS       Y4, Y2, Y2
+	VMULPS       Y4, Y3, Y3
+	VMOVUPS      1024(AX), Y4
+	VMOVUPS      1056(AX), Y5
+	VMOVUPS      1088(AX), Y6
+	VMOVUPS      1120(AX), Y7
+	VBROADCASTSS 36(CX), Y8
+	VMULPS       Y8, Y4, Y4
+	VMULPS       Y8, Y5, Y5
+	VMULPS       Y8, Y6, Y6
+	VMULPS       Y8, Y7, Y7
+	VADDPS       Y4, Y0, Y0
+	VADDPS       Y5, Y1, Y1
+	VADDPS       Y6, Y2, Y2
+	VADDPS       Y7, Y3, Y3
+	VMOVUPS      Y0, 4096(AX)
+	VMOVUPS      Y1, 4128(AX)
+	VMOVUPS      Y2, 4160(AX)
+	VMOVUPS      Y3, 4192(AX)
+	ADDQ         $+128, AX
+
+test1:
+	CMPQ AX, DX
+	JB   loop1
+	VZEROUPPER
+	RET
+
 // func columnsAVX2(taps *int32, pixels *int32, view *int32, plane *int32, z float32, n int)
 // Requires: AVX, AVX2
 TEXT ·columnsAVX2(SB), $0-48
@@ -15,31 +112,13 @@ TEXT ·columnsAVX2(SB), $0-48
 	MOVQ         taps+0(FP), BX
 	MOVQ         pixels+8(FP), SI
 	LEAQ         (BX)(DX*1), DI
-	JMP          test1
+	JMP          test2
 
-loop1:
-	VMOVUPS      (SI), Y1
-	VMOVUPS      32(SI), Y2
-	VMOVUPS      64(SI), Y3
-	VMOVUPS      96(SI), Y4
-	VBROADCASTSS 32(AX), Y5
-	VMULPS       Y5, Y1, Y1
-	VMULPS       Y5, Y2, Y2
-	VMULPS       Y5, Y3, Y3
-	VMULPS       Y5, Y4, Y4
-	VMOVUPS      1024(SI), Y5
-	VMOVUPS      1056(SI), Y6
-	VMOVUPS      1088(SI), Y7
-	VMOVUPS      1120(SI), Y8
-	VBROADCASTSS 36(AX), Y9
-	VMULPS       Y9, Y5, Y5
-	VMULPS       Y9, Y6, Y6
-	VMULPS       Y9, Y7, Y7
-	VMULPS       Y9, Y8, Y8
-	VADDPS       Y5, Y1, Y1
-	VADDPS       Y6, Y2, Y2
-	VADDPS       Y7, Y3, Y3
-	VADDPS       Y8, Y4, Y4
+loop2:
+	VMOVUPS      4096(SI), Y1
+	VMOVUPS      4128(SI), Y2
+	VMOVUPS      4160(SI), Y3
+	VMOVUPS      4192(SI), Y4
 	VBROADCASTSS 40(AX), Y5
 	VMULPS       Y5, Y0, Y5
 	VADDPS       Y5, Y1, Y1
@@ -102,37 +181,19 @@ loop1:
 	ADDQ         $+128, BX
 	ADDQ         $+128, SI
 
-test1:
+test2:
 	CMPQ BX, DI
-	JB   loop1
+	JB   loop2
 	MOVQ taps+0(FP), BX
 	MOVQ pixels+8(FP), SI
 	LEAQ (BX)(DX*1), DX
-	JMP  test2
+	JMP  test3
 
-loop2:
-	VMOVUPS      (SI), Y1
-	VMOVUPS      32(SI), Y2
-	VMOVUPS      64(SI), Y3
-	VMOVUPS      96(SI), Y4
-	VBROADCASTSS (AX), Y5
-	VMULPS       Y5, Y1, Y1
-	VMULPS       Y5, Y2, Y2
-	VMULPS       Y5, Y3, Y3
-	VMULPS       Y5, Y4, Y4
-	VMOVUPS      1024(SI), Y5
-	VMOVUPS      1056(SI), Y6
-	VMOVUPS      1088(SI), Y7
-	VMOVUPS      1120(SI), Y8
-	VBROADCASTSS 4(AX), Y9
-	VMULPS       Y9, Y5, Y5
-	VMULPS       Y9, Y6, Y6
-	VMULPS       Y9, Y7, Y7
-	VMULPS       Y9, Y8, Y8
-	VADDPS       Y5, Y1, Y1
-	VADDPS       Y6, Y2, Y2
-	VADDPS       Y7, Y3, Y3
-	VADDPS       Y8, Y4, Y4
+loop3:
+	VMOVUPS      2048(SI), Y1
+	VMOVUPS      2080(SI), Y2
+	VMOVUPS      2112(SI), Y3
+	VMOVUPS      2144(SI), Y4
 	VBROADCASTSS 8(AX), Y5
 	VMULPS       Y5, Y0, Y5
 	VADDPS       Y5, Y1, Y1
@@ -225,9 +286,9 @@ loop2:
 	ADDQ         $+128, BX
 	ADDQ         $+128, SI
 
-test2:
+test3:
 	CMPQ BX, DX
-	JB   loop2
+	JB   loop3
 	VZEROUPPER
 	RET
 
@@ -279,31 +340,13 @@ TEXT ·rowsAVX2(SB), $0-56
 	MOVQ         n+48(FP), DI
 	IMUL3Q       $+4, DI, DI
 	LEAQ         (AX)(DI*1), DI
-	JMP          test3
+	JMP          test4
 
-loop3:
-	VMOVUPS      (DX), Y1
-	VMOVUPS      32(DX), Y2
-	VMOVUPS      64(DX), Y3
-	VMOVUPS      96(DX), Y4
-	VBROADCASTSS 16(BX), Y5
-	VMULPS       Y5, Y1, Y1
-	VMULPS       Y5, Y2, Y2
-	VMULPS       Y5, Y3, Y3
-	VMULPS       Y5, Y4, Y4
-	VMOVUPS      1024(DX), Y5
-	VMOVUPS      1056(DX), Y6
-	VMOVUPS      1088(DX), Y7
-	VMOVUPS      1120(DX), Y8
-	VBROADCASTSS 20(BX), Y9
-	VMULPS       Y9, Y5, Y5
-	VMULPS       Y9, Y6, Y6
-	VMULPS       Y9, Y7, Y7
-	VMULPS       Y9, Y8, Y8
-	VADDPS       Y5, Y1, Y1
-	VADDPS       Y6, Y2, Y2
-	VADDPS       Y7, Y3, Y3
-	VADDPS       Y8, Y4, Y4
+loop4:
+	VMOVUPS      3072(DX), Y1
+	VMOVUPS      3104(DX), Y2
+	VMOVUPS      3136(DX), Y3
+	VMOVUPS      3168(DX), Y4
 	VBROADCASTSS 24(BX), Y5
 	VMULPS       Y5, Y0, Y5
 	VADDPS       Y5, Y1, Y1
@@ -371,62 +414,47 @@ loop3:
 	VMOVUPS      Y2, 32(AX)
 	VMOVUPS      Y3, 64(AX)
 	VMOVUPS      Y4, 96(AX)
-	VMOVUPS      1024(CX), Y1
-	VMOVUPS      1056(CX), Y2
-	VMOVUPS      1088(CX), Y3
-	VMOVUPS      1120(CX), Y4
-	VMOVUPS      Y1, 1024(AX)
-	VMOVUPS      Y2, 1056(AX)
-	VMOVUPS      Y3, 1088(AX)
-	VMOVUPS      Y4, 1120(AX)
-	VMOVUPS      2048(CX), Y1
-	VMOVUPS      2080(CX), Y2
-	VMOVUPS      2112(CX), Y3
-	VMOVUPS      2144(CX), Y4
-	VMOVUPS      Y1, 2048(AX)
-	VMOVUPS      Y2, 2080(AX)
-	VMOVUPS      Y3, 2112(AX)
-	VMOVUPS      Y4, 2144(AX)
 	ADDQ         $+128, AX
 	ADDQ         $+128, CX
 	ADDQ         $+128, DX
 
-test3:
+test4:
 	CMPQ AX, DI
-	JB   loop3
+	JB   loop4
 	VZEROUPPER
 	RET
 
-// func turnsAVX2(taps *int32, pixels *int32, view *int32, z float32, n int)
+// func turnsAVX2(taps *int32, columns *int32, pixels *int32, view *int32, z float32, n int)
 // Requires: AVX, AVX2
-TEXT ·turnsAVX2(SB), $0-40
+TEXT ·turnsAVX2(SB), $0-48
 	MOVQ         taps+0(FP), AX
-	MOVQ         pixels+8(FP), CX
-	MOVQ         view+16(FP), DX
-	VBROADCASTSS z+24(FP), Y0
-	MOVQ         n+32(FP), BX
-	IMUL3Q       $+4, BX, BX
-	LEAQ         (AX)(BX*1), BX
-	JMP          test4
+	MOVQ         columns+8(FP), CX
+	MOVQ         pixels+16(FP), DX
+	MOVQ         view+24(FP), BX
+	VBROADCASTSS z+32(FP), Y0
+	MOVQ         n+40(FP), SI
+	IMUL3Q       $+4, SI, SI
+	LEAQ         (AX)(SI*1), SI
+	JMP          test5
 
-loop4:
-	VMOVUPS      (CX), Y1
-	VMOVUPS      32(CX), Y2
-	VBROADCASTSS 64(DX), Y3
+loop5:
+	VMOVUPS      (DX), Y1
+	VMOVUPS      32(DX), Y2
+	VBROADCASTSS 64(BX), Y3
 	VMULPS       Y3, Y1, Y1
 	VMULPS       Y3, Y2, Y2
-	VMOVUPS      1024(CX), Y3
-	VMOVUPS      1056(CX), Y4
-	VBROADCASTSS 68(DX), Y5
+	VMOVUPS      1024(DX), Y3
+	VMOVUPS      1056(DX), Y4
+	VBROADCASTSS 68(BX), Y5
 	VMULPS       Y5, Y3, Y3
 	VMULPS       Y5, Y4, Y4
 	VADDPS       Y3, Y1, Y1
 	VADDPS       Y4, Y2, Y2
-	VBROADCASTSS 72(DX), Y3
+	VBROADCASTSS 72(BX), Y3
 	VMULPS       Y3, Y0, Y3
 	VADDPS       Y3, Y1, Y1
 	VADDPS       Y3, Y2, Y2
-	VBROADCASTSS 76(DX), Y3
+	VBROADCASTSS 76(BX), Y3
 	VADDPS       Y3, Y1, Y1
 	VADDPS       Y3, Y2, Y2
 	VMOVUPS      all3c800000<>+0(SB), Y3
@@ -456,31 +484,31 @@ loop4:
 	VSUBPS       Y2, Y5, Y2
 	VMULPS       Y1, Y4, Y1
 	VMULPS       Y2, Y3, Y2
-	VMOVUPS      (CX), Y3
-	VMOVUPS      32(CX), Y4
-	VBROADCASTSS 48(DX), Y5
+	VMOVUPS      (DX), Y3
+	VMOVUPS      32(DX), Y4
+	VBROADCASTSS 48(BX), Y5
 	VMULPS       Y5, Y3, Y3
 	VMULPS       Y5, Y4, Y4
-	VMOVUPS      1024(CX), Y5
-	VMOVUPS      1056(CX), Y6
-	VBROADCASTSS 52(DX), Y7
+	VMOVUPS      1024(DX), Y5
+	VMOVUPS      1056(DX), Y6
+	VBROADCASTSS 52(BX), Y7
 	VMULPS       Y7, Y5, Y5
 	VMULPS       Y7, Y6, Y6
 	VADDPS       Y5, Y3, Y3
 	VADDPS       Y6, Y4, Y4
-	VBROADCASTSS 56(DX), Y5
+	VBROADCASTSS 56(BX), Y5
 	VMULPS       Y5, Y0, Y5
 	VADDPS       Y5, Y3, Y3
 	VADDPS       Y5, Y4, Y4
-	VBROADCASTSS 60(DX), Y5
+	VBROADCASTSS 60(BX), Y5
 	VADDPS       Y5, Y3, Y3
 	VADDPS       Y5, Y4, Y4
-	VBROADCASTSS 112(DX), Y5
+	VBROADCASTSS 112(BX), Y5
 	VSUBPS       Y3, Y5, Y6
 	VSUBPS       Y4, Y5, Y5
 	VMULPS       Y1, Y6, Y6
 	VMULPS       Y2, Y5, Y5
-	VBROADCASTSS 108(DX), Y7
+	VBROADCASTSS 108(BX), Y7
 	VSUBPS       Y3, Y7, Y3
 	VSUBPS       Y4, Y7, Y4
 	VMULPS       Y1, Y3, Y1
@@ -499,24 +527,25 @@ loop4:
 	VMINPS       Y5, Y2, Y2
 	VSUBPS       Y1, Y4, Y1
 	VSUBPS       Y2, Y3, Y2
-	VMOVUPS      1024(AX), Y3
-	VMOVUPS      1056(AX), Y4
+	VMOVUPS      1024(CX), Y3
+	VMOVUPS      1056(CX), Y4
 	VMULPS       Y1, Y3, Y3
 	VMULPS       Y2, Y4, Y4
 	VMOVUPS      Y3, 1024(AX)
 	VMOVUPS      Y4, 1056(AX)
-	VMOVUPS      2048(AX), Y3
-	VMOVUPS      2080(AX), Y4
+	VMOVUPS      2048(CX), Y3
+	VMOVUPS      2080(CX), Y4
 	VMULPS       Y1, Y3, Y1
 	VMULPS       Y2, Y4, Y2
 	VMOVUPS      Y1, 2048(AX)
 	VMOVUPS      Y2, 2080(AX)
 	ADDQ         $+64, AX
 	ADDQ         $+64, CX
+	ADDQ         $+64, DX
 
-test4:
-	CMPQ AX, BX
-	JB   loop4
+test5:
+	CMPQ AX, SI
+	JB   loop5
 	VZEROUPPER
 	RET
 
@@ -584,9 +613,9 @@ TEXT ·crossAVX2(SB), $0-40
 	MOVQ         n+32(FP), BX
 	IMUL3Q       $+4, BX, BX
 	LEAQ         (AX)(BX*1), BX
-	JMP          test5
+	JMP          test6
 
-loop5:
+loop6:
 	VMOVUPS      2048(CX), Y1
 	VMOVUPS      2080(CX), Y2
 	VMOVUPS      2112(CX), Y3
@@ -721,9 +750,106 @@ loop5:
 	ADDQ         $+128, AX
 	ADDQ         $+128, CX
 
-test5:
+test6:
 	CMPQ AX, BX
-	JB   loop5
+	JB   loop6
+	VZEROUPPER
+	RET
+
+// func beginAVX512(pixels *int32, view *int32, n int)
+// Requires: AVX, AVX512F
+TEXT ·beginAVX512(SB), $0-24
+	MOVQ   pixels+0(FP), AX
+	MOVQ   view+8(FP), CX
+	MOVQ   n+16(FP), DX
+	IMUL3Q $+4, DX, DX
+	LEAQ   (AX)(DX*1), DX
+	JMP    test7
+
+loop7:
+	VMOVUPS      (AX), Z0
+	VMOVUPS      64(AX), Z1
+	VMOVUPS      128(AX), Z2
+	VMOVUPS      192(AX), Z3
+	VBROADCASTSS (CX), Z4
+	VMULPS       Z4, Z0, Z0
+	VMULPS       Z4, Z1, Z1
+	VMULPS       Z4, Z2, Z2
+	VMULPS       Z4, Z3, Z3
+	VMOVUPS      1024(AX), Z4
+	VMOVUPS      1088(AX), Z5
+	VMOVUPS      1152(AX), Z6
+	VMOVUPS      1216(AX), Z7
+	VBROADCASTSS 4(CX), Z8
+	VMULPS       Z8, Z4, Z4
+	VMULPS       Z8, Z5, Z5
+	VMULPS       Z8, Z6, Z6
+	VMULPS       Z8, Z7, Z7
+	VADDPS       Z4, Z0, Z0
+	VADDPS       Z5, Z1, Z1
+	VADDPS       Z6, Z2, Z2
+	VADDPS       Z7, Z3, Z3
+	VMOVUPS      Z0, 2048(AX)
+	VMOVUPS      Z1, 2112(AX)
+	VMOVUPS      Z2, 2176(AX)
+	VMOVUPS      Z3, 2240(AX)
+	VMOVUPS      (AX), Z0
+	VMOVUPS      64(AX), Z1
+	VMOVUPS      128(AX), Z2
+	VMOVUPS      192(AX), Z3
+	VBROADCASTSS 16(CX), Z4
+	VMULPS       Z4, Z0, Z0
+	VMULPS       Z4, Z1, Z1
+	VMULPS       Z4, Z2, Z2
+	VMULPS       Z4, Z3, Z3
+	VMOVUPS      1024(AX), Z4
+	VMOVUPS      1088(AX), Z5
+	VMOVUPS      1152(AX), Z6
+	VMOVUPS      1216(AX), Z7
+	VBROADCASTSS 20(CX), Z8
+	VMULPS       Z8, Z4, Z4
+	VMULPS       Z8, Z5, Z5
+	VMULPS       Z8, Z6, Z6
+	VMULPS       Z8, Z7, Z7
+	VADDPS       Z4, Z0, Z0
+	VADDPS       Z5, Z1, Z1
+	VADDPS       Z6, Z2, Z2
+	VADDPS       Z7, Z3, Z3
+	VMOVUPS      Z0, 3072(AX)
+	VMOVUPS      Z1, 3136(AX)
+	VMOVUPS      Z2, 3200(AX)
+	VMOVUPS      Z3, 3264(AX)
+	VMOVUPS      (AX), Z0
+	VMOVUPS      64(AX), Z1
+	VMOVUPS      128(AX), Z2
+	VMOVUPS      192(AX), Z3
+	VBROADCASTSS 32(CX), Z4
+	VMULPS       Z4, Z0, Z0
+	VMULPS       Z4, Z1, Z1
+	VMULPS       Z4, Z2, Z2
+	VMULPS       Z4, Z3, Z3
+	VMOVUPS      1024(AX), Z4
+	VMOVUPS      1088(AX), Z5
+	VMOVUPS      1152(AX), Z6
+	VMOVUPS      1216(AX), Z7
+	VBROADCASTSS 36(CX), Z8
+	VMULPS       Z8, Z4, Z4
+	VMULPS       Z8, Z5, Z5
+	VMULPS       Z8, Z6, Z6
+	VMULPS       Z8, Z7, Z7
+	VADDPS       Z4, Z0, Z0
+	VADDPS       Z5, Z1, Z1
+	VADDPS       Z6, Z2, Z2
+	VADDPS       Z7, Z3, Z3
+	VMOVUPS      Z0, 4096(AX)
+	VMOVUPS      Z1, 4160(AX)
+	VMOVUPS      Z2, 4224(AX)
+	VMOVUPS      Z3, 4288(AX)
+	ADDQ         $+256, AX
+
+test7:
+	CMPQ AX, DX
+	JB   loop7
 	VZEROUPPER
 	RET
 
@@ -738,31 +864,13 @@ TEXT ·columnsAVX512(SB), $0-48
 	MOVQ         taps+0(FP), BX
 	MOVQ         pixels+8(FP), SI
 	LEAQ         (BX)(DX*1), DI
-	JMP          test6
+	JMP          test8
 
-loop6:
-	VMOVUPS      (SI), Z1
-	VMOVUPS      64(SI), Z2
-	VMOVUPS      128(SI), Z3
-	VMOVUPS      192(SI), Z4
-	VBROADCASTSS 32(AX), Z5
-	VMULPS       Z5, Z1, Z1
-	VMULPS       Z5, Z2, Z2
-	VMULPS       Z5, Z3, Z3
-	VMULPS       Z5, Z4, Z4
-	VMOVUPS      1024(SI), Z5
-	VMOVUPS      1088(SI), Z6
-	VMOVUPS      1152(SI), Z7
-	VMOVUPS      1216(SI), Z8
-	VBROADCASTSS 36(AX), Z9
-	VMULPS       Z9, Z5, Z5
-	VMULPS       Z9, Z6, Z6
-	VMULPS       Z9, Z7, Z7
-	VMULPS       Z9, Z8, Z8
-	VADDPS       Z5, Z1, Z1
-	VADDPS       Z6, Z2, Z2
-	VADDPS       Z7, Z3, Z3
-	VADDPS       Z8, Z4, Z4
+loop8:
+	VMOVUPS      4096(SI), Z1
+	VMOVUPS      4160(SI), Z2
+	VMOVUPS      4224(SI), Z3
+	VMOVUPS      4288(SI), Z4
 	VBROADCASTSS 40(AX), Z5
 	VMULPS       Z5, Z0, Z5
 	VADDPS       Z5, Z1, Z1
@@ -825,37 +933,19 @@ loop6:
 	ADDQ         $+256, BX
 	ADDQ         $+256, SI
 
-test6:
+test8:
 	CMPQ BX, DI
-	JB   loop6
+	JB   loop8
 	MOVQ taps+0(FP), BX
 	MOVQ pixels+8(FP), SI
 	LEAQ (BX)(DX*1), DX
-	JMP  test7
+	JMP  test9
 
-loop7:
-	VMOVUPS      (SI), Z1
-	VMOVUPS      64(SI), Z2
-	VMOVUPS      128(SI), Z3
-	VMOVUPS      192(SI), Z4
-	VBROADCASTSS (AX), Z5
-	VMULPS       Z5, Z1, Z1
-	VMULPS       Z5, Z2, Z2
-	VMULPS       Z5, Z3, Z3
-	VMULPS       Z5, Z4, Z4
-	VMOVUPS      1024(SI), Z5
-	VMOVUPS      1088(SI), Z6
-	VMOVUPS      1152(SI), Z7
-	VMOVUPS      1216(SI), Z8
-	VBROADCASTSS 4(AX), Z9
-	VMULPS       Z9, Z5, Z5
-	VMULPS       Z9, Z6, Z6
-	VMULPS       Z9, Z7, Z7
-	VMULPS       Z9, Z8, Z8
-	VADDPS       Z5, Z1, Z1
-	VADDPS       Z6, Z2, Z2
-	VADDPS       Z7, Z3, Z3
-	VADDPS       Z8, Z4, Z4
+loop9:
+	VMOVUPS      2048(SI), Z1
+	VMOVUPS      2112(SI), Z2
+	VMOVUPS      2176(SI), Z3
+	VMOVUPS      2240(SI), Z4
 	VBROADCASTSS 8(AX), Z5
 	VMULPS       Z5, Z0, Z5
 	VADDPS       Z5, Z1, Z1
@@ -948,9 +1038,9 @@ loop7:
 	ADDQ         $+256, BX
 	ADDQ         $+256, SI
 
-test7:
+test9:
 	CMPQ BX, DX
-	JB   loop7
+	JB   loop9
 	VZEROUPPER
 	RET
 
@@ -966,31 +1056,13 @@ TEXT ·rowsAVX512(SB), $0-56
 	MOVQ         n+48(FP), DI
 	IMUL3Q       $+4, DI, DI
 	LEAQ         (AX)(DI*1), DI
-	JMP          test8
+	JMP          test10
 
-loop8:
-	VMOVUPS      (DX), Z1
-	VMOVUPS      64(DX), Z2
-	VMOVUPS      128(DX), Z3
-	VMOVUPS      192(DX), Z4
-	VBROADCASTSS 16(BX), Z5
-	VMULPS       Z5, Z1, Z1
-	VMULPS       Z5, Z2, Z2
-	VMULPS       Z5, Z3, Z3
-	VMULPS       Z5, Z4, Z4
-	VMOVUPS      1024(DX), Z5
-	VMOVUPS      1088(DX), Z6
-	VMOVUPS      1152(DX), Z7
-	VMOVUPS      1216(DX), Z8
-	VBROADCASTSS 20(BX), Z9
-	VMULPS       Z9, Z5, Z5
-	VMULPS       Z9, Z6, Z6
-	VMULPS       Z9, Z7, Z7
-	VMULPS       Z9, Z8, Z8
-	VADDPS       Z5, Z1, Z1
-	VADDPS       Z6, Z2, Z2
-	VADDPS       Z7, Z3, Z3
-	VADDPS       Z8, Z4, Z4
+loop10:
+	VMOVUPS      3072(DX), Z1
+	VMOVUPS      3136(DX), Z2
+	VMOVUPS      3200(DX), Z3
+	VMOVUPS      3264(DX), Z4
 	VBROADCASTSS 24(BX), Z5
 	VMULPS       Z5, Z0, Z5
 	VADDPS       Z5, Z1, Z1
@@ -1058,62 +1130,47 @@ loop8:
 	VMOVUPS      Z2, 64(AX)
 	VMOVUPS      Z3, 128(AX)
 	VMOVUPS      Z4, 192(AX)
-	VMOVUPS      1024(CX), Z1
-	VMOVUPS      1088(CX), Z2
-	VMOVUPS      1152(CX), Z3
-	VMOVUPS      1216(CX), Z4
-	VMOVUPS      Z1, 1024(AX)
-	VMOVUPS      Z2, 1088(AX)
-	VMOVUPS      Z3, 1152(AX)
-	VMOVUPS      Z4, 1216(AX)
-	VMOVUPS      2048(CX), Z1
-	VMOVUPS      2112(CX), Z2
-	VMOVUPS      2176(CX), Z3
-	VMOVUPS      2240(CX), Z4
-	VMOVUPS      Z1, 2048(AX)
-	VMOVUPS      Z2, 2112(AX)
-	VMOVUPS      Z3, 2176(AX)
-	VMOVUPS      Z4, 2240(AX)
 	ADDQ         $+256, AX
 	ADDQ         $+256, CX
 	ADDQ         $+256, DX
 
-test8:
+test10:
 	CMPQ AX, DI
-	JB   loop8
+	JB   loop10
 	VZEROUPPER
 	RET
 
-// func turnsAVX512(taps *int32, pixels *int32, view *int32, z float32, n int)
+// func turnsAVX512(taps *int32, columns *int32, pixels *int32, view *int32, z float32, n int)
 // Requires: AVX, AVX512F
-TEXT ·turnsAVX512(SB), $0-40
+TEXT ·turnsAVX512(SB), $0-48
 	MOVQ         taps+0(FP), AX
-	MOVQ         pixels+8(FP), CX
-	MOVQ         view+16(FP), DX
-	VBROADCASTSS z+24(FP), Z0
-	MOVQ         n+32(FP), BX
-	IMUL3Q       $+4, BX, BX
-	LEAQ         (AX)(BX*1), BX
-	JMP          test9
+	MOVQ         columns+8(FP), CX
+	MOVQ         pixels+16(FP), DX
+	MOVQ         view+24(FP), BX
+	VBROADCASTSS z+32(FP), Z0
+	MOVQ         n+40(FP), SI
+	IMUL3Q       $+4, SI, SI
+	LEAQ         (AX)(SI*1), SI
+	JMP          test11
 
-loop9:
-	VMOVUPS      (CX), Z1
-	VMOVUPS      64(CX), Z2
-	VBROADCASTSS 64(DX), Z3
+loop11:
+	VMOVUPS      (DX), Z1
+	VMOVUPS      64(DX), Z2
+	VBROADCASTSS 64(BX), Z3
 	VMULPS       Z3, Z1, Z1
 	VMULPS       Z3, Z2, Z2
-	VMOVUPS      1024(CX), Z3
-	VMOVUPS      1088(CX), Z4
-	VBROADCASTSS 68(DX), Z5
+	VMOVUPS      1024(DX), Z3
+	VMOVUPS      1088(DX), Z4
+	VBROADCASTSS 68(BX), Z5
 	VMULPS       Z5, Z3, Z3
 	VMULPS       Z5, Z4, Z4
 	VADDPS       Z3, Z1, Z1
 	VADDPS       Z4, Z2, Z2
-	VBROADCASTSS 72(DX), Z3
+	VBROADCASTSS 72(BX), Z3
 	VMULPS       Z3, Z0, Z3
 	VADDPS       Z3, Z1, Z1
 	VADDPS       Z3, Z2, Z2
-	VBROADCASTSS 76(DX), Z3
+	VBROADCASTSS 76(BX), Z3
 	VADDPS       Z3, Z1, Z1
 	VADDPS       Z3, Z2, Z2
 	VMOVUPS      all3c800000<>+0(SB), Z3
@@ -1143,31 +1200,31 @@ loop9:
 	VSUBPS       Z2, Z5, Z2
 	VMULPS       Z1, Z4, Z1
 	VMULPS       Z2, Z3, Z2
-	VMOVUPS      (CX), Z3
-	VMOVUPS      64(CX), Z4
-	VBROADCASTSS 48(DX), Z5
+	VMOVUPS      (DX), Z3
+	VMOVUPS      64(DX), Z4
+	VBROADCASTSS 48(BX), Z5
 	VMULPS       Z5, Z3, Z3
 	VMULPS       Z5, Z4, Z4
-	VMOVUPS      1024(CX), Z5
-	VMOVUPS      1088(CX), Z6
-	VBROADCASTSS 52(DX), Z7
+	VMOVUPS      1024(DX), Z5
+	VMOVUPS      1088(DX), Z6
+	VBROADCASTSS 52(BX), Z7
 	VMULPS       Z7, Z5, Z5
 	VMULPS       Z7, Z6, Z6
 	VADDPS       Z5, Z3, Z3
 	VADDPS       Z6, Z4, Z4
-	VBROADCASTSS 56(DX), Z5
+	VBROADCASTSS 56(BX), Z5
 	VMULPS       Z5, Z0, Z5
 	VADDPS       Z5, Z3, Z3
 	VADDPS       Z5, Z4, Z4
-	VBROADCASTSS 60(DX), Z5
+	VBROADCASTSS 60(BX), Z5
 	VADDPS       Z5, Z3, Z3
 	VADDPS       Z5, Z4, Z4
-	VBROADCASTSS 112(DX), Z5
+	VBROADCASTSS 112(BX), Z5
 	VSUBPS       Z3, Z5, Z6
 	VSUBPS       Z4, Z5, Z5
 	VMULPS       Z1, Z6, Z6
 	VMULPS       Z2, Z5, Z5
-	VBROADCASTSS 108(DX), Z7
+	VBROADCASTSS 108(BX), Z7
 	VSUBPS       Z3, Z7, Z3
 	VSUBPS       Z4, Z7, Z4
 	VMULPS       Z1, Z3, Z1
@@ -1186,24 +1243,25 @@ loop9:
 	VMINPS       Z5, Z2, Z2
 	VSUBPS       Z1, Z4, Z1
 	VSUBPS       Z2, Z3, Z2
-	VMOVUPS      1024(AX), Z3
-	VMOVUPS      1088(AX), Z4
+	VMOVUPS      1024(CX), Z3
+	VMOVUPS      1088(CX), Z4
 	VMULPS       Z1, Z3, Z3
 	VMULPS       Z2, Z4, Z4
 	VMOVUPS      Z3, 1024(AX)
 	VMOVUPS      Z4, 1088(AX)
-	VMOVUPS      2048(AX), Z3
-	VMOVUPS      2112(AX), Z4
+	VMOVUPS      2048(CX), Z3
+	VMOVUPS      2112(CX), Z4
 	VMULPS       Z1, Z3, Z1
 	VMULPS       Z2, Z4, Z2
 	VMOVUPS      Z1, 2048(AX)
 	VMOVUPS      Z2, 2112(AX)
 	ADDQ         $+128, AX
 	ADDQ         $+128, CX
+	ADDQ         $+128, DX
 
-test9:
-	CMPQ AX, BX
-	JB   loop9
+test11:
+	CMPQ AX, SI
+	JB   loop11
 	VZEROUPPER
 	RET
 
@@ -1217,9 +1275,9 @@ TEXT ·crossAVX512(SB), $0-40
 	MOVQ         n+32(FP), BX
 	IMUL3Q       $+4, BX, BX
 	LEAQ         (AX)(BX*1), BX
-	JMP          test10
+	JMP          test12
 
-loop10:
+loop12:
 	VMOVUPS      2048(CX), Z1
 	VMOVUPS      2112(CX), Z2
 	VMOVUPS      2176(CX), Z3
@@ -1354,87 +1412,47 @@ loop10:
 	ADDQ         $+256, AX
 	ADDQ         $+256, CX
 
-test10:
+test12:
 	CMPQ AX, BX
-	JB   loop10
+	JB   loop12
 	VZEROUPPER
 	RET
 
-// func halfTurnsAVX2(taps *int32, pixels *int32, view *int32, z float32, n int)
-// Requires: AVX, AVX2
-TEXT ·halfTurnsAVX2(SB), $0-40
+// func halfTurnsAVX2(taps *int32, columns *int32, pixels *int32, view *int32, z float32, n int)
+// Requires: AVX
+TEXT ·halfTurnsAVX2(SB), $0-48
 	MOVQ         taps+0(FP), AX
-	MOVQ         pixels+8(FP), CX
-	MOVQ         view+16(FP), DX
-	VBROADCASTSS z+24(FP), Y0
-	MOVQ         n+32(FP), BX
-	IMUL3Q       $+4, BX, BX
-	LEAQ         (AX)(BX*1), BX
-	JMP          test11
+	MOVQ         columns+8(FP), CX
+	MOVQ         pixels+16(FP), DX
+	MOVQ         view+24(FP), BX
+	VBROADCASTSS z+32(FP), Y0
+	MOVQ         n+40(FP), SI
+	IMUL3Q       $+4, SI, SI
+	LEAQ         (AX)(SI*1), SI
+	JMP          test13
 
-loop11:
-	VMOVUPS      (CX), Y1
-	VMOVUPS      32(CX), Y2
-	VBROADCASTSS 32(DX), Y3
+loop13:
+	VMOVUPS      (DX), Y1
+	VMOVUPS      32(DX), Y2
+	VBROADCASTSS 80(BX), Y3
 	VMULPS       Y3, Y1, Y1
 	VMULPS       Y3, Y2, Y2
-	VMOVUPS      1024(CX), Y3
-	VMOVUPS      1056(CX), Y4
-	VBROADCASTSS 36(DX), Y5
+	VMOVUPS      1024(DX), Y3
+	VMOVUPS      1056(DX), Y4
+	VBROADCASTSS 84(BX), Y5
 	VMULPS       Y5, Y3, Y3
 	VMULPS       Y5, Y4, Y4
 	VADDPS       Y3, Y1, Y1
 	VADDPS       Y4, Y2, Y2
-	VBROADCASTSS 40(DX), Y3
+	VBROADCASTSS 88(BX), Y3
 	VMULPS       Y3, Y0, Y3
 	VADDPS       Y3, Y1, Y1
 	VADDPS       Y3, Y2, Y2
-	VBROADCASTSS 44(DX), Y3
+	VBROADCASTSS 92(BX), Y3
 	VADDPS       Y3, Y1, Y1
 	VADDPS       Y3, Y2, Y2
-	VMOVUPS      all7ef311c7<>+0(SB), Y3
-	VPSUBD       Y1, Y3, Y4
-	VPSUBD       Y2, Y3, Y3
-	VMULPS       Y4, Y1, Y5
-	VMULPS       Y3, Y2, Y6
-	VMOVUPS      all40000000<>+0(SB), Y7
-	VSUBPS       Y5, Y7, Y5
-	VSUBPS       Y6, Y7, Y6
-	VMULPS       Y5, Y4, Y4
-	VMULPS       Y6, Y3, Y3
-	VMULPS       Y4, Y1, Y5
-	VMULPS       Y3, Y2, Y6
-	VMOVUPS      all40000000<>+0(SB), Y7
-	VSUBPS       Y5, Y7, Y5
-	VSUBPS       Y6, Y7, Y6
-	VMULPS       Y5, Y4, Y4
-	VMULPS       Y6, Y3, Y3
-	VMULPS       Y4, Y1, Y1
-	VMULPS       Y3, Y2, Y2
-	VMOVUPS      all40000000<>+0(SB), Y5
-	VSUBPS       Y1, Y5, Y1
-	VSUBPS       Y2, Y5, Y2
-	VMULPS       Y1, Y4, Y1
-	VMULPS       Y2, Y3, Y2
-	VMOVUPS      (CX), Y3
-	VMOVUPS      32(CX), Y4
-	VBROADCASTSS 80(DX), Y5
-	VMULPS       Y5, Y3, Y3
-	VMULPS       Y5, Y4, Y4
-	VMOVUPS      1024(CX), Y5
-	VMOVUPS      1056(CX), Y6
-	VBROADCASTSS 84(DX), Y7
-	VMULPS       Y7, Y5, Y5
-	VMULPS       Y7, Y6, Y6
-	VADDPS       Y5, Y3, Y3
-	VADDPS       Y6, Y4, Y4
-	VBROADCASTSS 88(DX), Y5
-	VMULPS       Y5, Y0, Y5
-	VADDPS       Y5, Y3, Y3
-	VADDPS       Y5, Y4, Y4
-	VBROADCASTSS 92(DX), Y5
-	VADDPS       Y5, Y3, Y3
-	VADDPS       Y5, Y4, Y4
+	VMOVUPS      3072(CX), Y3
+	VMOVUPS      3104(CX), Y4
 	VMULPS       Y3, Y1, Y1
 	VMULPS       Y4, Y2, Y2
 	VMOVUPS      allbf800000<>+0(SB), Y3
@@ -1469,51 +1487,41 @@ loop11:
 	VMOVUPS      all3fc90fdb<>+0(SB), Y5
 	VMULPS       Y5, Y3, Y3
 	VMULPS       Y5, Y4, Y4
-	VMOVUPS      (CX), Y5
-	VMOVUPS      32(CX), Y6
-	VBROADCASTSS 32(DX), Y7
-	VMULPS       Y7, Y5, Y5
-	VMULPS       Y7, Y6, Y6
-	VMOVUPS      1024(CX), Y7
-	VMOVUPS      1056(CX), Y8
-	VBROADCASTSS 36(DX), Y9
-	VMULPS       Y9, Y7, Y7
-	VMULPS       Y9, Y8, Y8
-	VADDPS       Y7, Y5, Y5
-	VADDPS       Y8, Y6, Y6
-	VBROADCASTSS 40(DX), Y7
+	VMOVUPS      4096(DX), Y5
+	VMOVUPS      4128(DX), Y6
+	VBROADCASTSS 40(BX), Y7
 	VMULPS       Y7, Y0, Y7
 	VADDPS       Y7, Y5, Y5
 	VADDPS       Y7, Y6, Y6
-	VBROADCASTSS 44(DX), Y7
+	VBROADCASTSS 44(BX), Y7
 	VADDPS       Y7, Y5, Y5
 	VADDPS       Y7, Y6, Y6
 	VMULPS       Y5, Y1, Y1
 	VMULPS       Y6, Y2, Y2
 	VMULPS       Y5, Y3, Y3
 	VMULPS       Y6, Y4, Y4
-	VMOVUPS      (CX), Y5
-	VMOVUPS      32(CX), Y6
-	VBROADCASTSS 48(DX), Y7
+	VMOVUPS      (DX), Y5
+	VMOVUPS      32(DX), Y6
+	VBROADCASTSS 48(BX), Y7
 	VMULPS       Y7, Y5, Y5
 	VMULPS       Y7, Y6, Y6
-	VMOVUPS      1024(CX), Y7
-	VMOVUPS      1056(CX), Y8
-	VBROADCASTSS 52(DX), Y9
+	VMOVUPS      1024(DX), Y7
+	VMOVUPS      1056(DX), Y8
+	VBROADCASTSS 52(BX), Y9
 	VMULPS       Y9, Y7, Y7
 	VMULPS       Y9, Y8, Y8
 	VADDPS       Y7, Y5, Y5
 	VADDPS       Y8, Y6, Y6
-	VBROADCASTSS 56(DX), Y7
+	VBROADCASTSS 56(BX), Y7
 	VMULPS       Y7, Y0, Y7
 	VADDPS       Y7, Y5, Y5
 	VADDPS       Y7, Y6, Y6
-	VBROADCASTSS 60(DX), Y7
+	VBROADCASTSS 60(BX), Y7
 	VADDPS       Y7, Y5, Y5
 	VADDPS       Y7, Y6, Y6
 	VADDPS       Y1, Y5, Y1
 	VADDPS       Y2, Y6, Y2
-	VBROADCASTSS 116(DX), Y5
+	VBROADCASTSS 116(BX), Y5
 	VSUBPS       Y1, Y3, Y6
 	VSUBPS       Y2, Y4, Y7
 	VMULPS       Y5, Y6, Y6
@@ -1539,45 +1547,36 @@ loop11:
 	VMINPS       Y5, Y2, Y2
 	VSUBPS       Y1, Y4, Y1
 	VSUBPS       Y2, Y3, Y2
-	VMOVUPS      (CX), Y3
-	VMOVUPS      32(CX), Y4
-	VBROADCASTSS 32(DX), Y5
-	VMULPS       Y5, Y3, Y3
-	VMULPS       Y5, Y4, Y4
-	VMOVUPS      1024(CX), Y5
-	VMOVUPS      1056(CX), Y6
-	VBROADCASTSS 36(DX), Y7
-	VMULPS       Y7, Y5, Y5
-	VMULPS       Y7, Y6, Y6
-	VADDPS       Y5, Y3, Y3
-	VADDPS       Y6, Y4, Y4
-	VBROADCASTSS 40(DX), Y5
+	VMOVUPS      4096(DX), Y3
+	VMOVUPS      4128(DX), Y4
+	VBROADCASTSS 40(BX), Y5
 	VMULPS       Y5, Y0, Y5
 	VADDPS       Y5, Y3, Y3
 	VADDPS       Y5, Y4, Y4
-	VBROADCASTSS 44(DX), Y5
+	VBROADCASTSS 44(BX), Y5
 	VADDPS       Y5, Y3, Y3
 	VADDPS       Y5, Y4, Y4
 	VMULPS       Y3, Y1, Y1
 	VMULPS       Y4, Y2, Y2
-	VMOVUPS      1024(AX), Y3
-	VMOVUPS      1056(AX), Y4
+	VMOVUPS      1024(CX), Y3
+	VMOVUPS      1056(CX), Y4
 	VMULPS       Y1, Y3, Y3
 	VMULPS       Y2, Y4, Y4
 	VMOVUPS      Y3, 1024(AX)
 	VMOVUPS      Y4, 1056(AX)
-	VMOVUPS      2048(AX), Y3
-	VMOVUPS      2080(AX), Y4
+	VMOVUPS      2048(CX), Y3
+	VMOVUPS      2080(CX), Y4
 	VMULPS       Y1, Y3, Y1
 	VMULPS       Y2, Y4, Y2
 	VMOVUPS      Y1, 2048(AX)
 	VMOVUPS      Y2, 2080(AX)
 	ADDQ         $+64, AX
 	ADDQ         $+64, CX
+	ADDQ         $+64, DX
 
-test11:
-	CMPQ AX, BX
-	JB   loop11
+test13:
+	CMPQ AX, SI
+	JB   loop13
 	VZEROUPPER
 	RET
 
@@ -1720,9 +1719,9 @@ TEXT ·aimAVX2(SB), $0-72
 	MOVQ   rows_len+24(FP), SI
 	IMUL3Q $+4, SI, SI
 	LEAQ   (DX)(SI*1), SI
-	JMP    test12
+	JMP    test14
 
-loop12:
+loop14:
 	VMOVUPS      (DX), Y0
 	VMOVUPS      32(DX), Y1
 	VBROADCASTSS 4(CX), Y2
@@ -1861,9 +1860,9 @@ loop12:
 	ADDQ         $+64, BX
 	ADDQ         $+64, AX
 
-test12:
+test14:
 	CMPQ DX, SI
-	JB   loop12
+	JB   loop14
 	VZEROUPPER
 	RET
 
@@ -1903,34 +1902,35 @@ DATA all3fc00000<>+56(SB)/4, $0x3fc00000
 DATA all3fc00000<>+60(SB)/4, $0x3fc00000
 GLOBL all3fc00000<>(SB), RODATA|NOPTR, $64
 
-// func interpolateAVX2(sums []float32, samples []float32, taps *int32)
+// func interpolateAVX2(sums []float32, samples []float32, taps *int32, weights *int32)
 // Requires: AVX
-TEXT ·interpolateAVX2(SB), $0-56
+TEXT ·interpolateAVX2(SB), $0-64
 	MOVQ   sums_base+0(FP), AX
 	MOVQ   samples_base+24(FP), CX
 	MOVQ   taps+48(FP), DX
-	MOVQ   sums_len+8(FP), BX
-	IMUL3Q $+4, BX, BX
-	LEAQ   (AX)(BX*1), BX
-	JMP    test13
+	MOVQ   weights+56(FP), BX
+	MOVQ   sums_len+8(FP), SI
+	IMUL3Q $+4, SI, SI
+	LEAQ   (AX)(SI*1), SI
+	JMP    test15
 
-loop13:
-	MOVL        (DX), SI
-	VMOVUPS     (CX)(SI*8), X0
-	MOVL        16(DX), SI
-	VINSERTF128 $0x01, (CX)(SI*8), Y0, Y0
-	MOVL        4(DX), SI
-	VMOVUPS     (CX)(SI*8), X1
-	MOVL        20(DX), SI
-	VINSERTF128 $0x01, (CX)(SI*8), Y1, Y1
-	MOVL        8(DX), SI
-	VMOVUPS     (CX)(SI*8), X2
-	MOVL        24(DX), SI
-	VINSERTF128 $0x01, (CX)(SI*8), Y2, Y2
-	MOVL        12(DX), SI
-	VMOVUPS     (CX)(SI*8), X3
-	MOVL        28(DX), SI
-	VINSERTF128 $0x01, (CX)(SI*8), Y3, Y3
+loop15:
+	MOVL        (DX), DI
+	VMOVUPS     (CX)(DI*8), X0
+	MOVL        16(DX), DI
+	VINSERTF128 $0x01, (CX)(DI*8), Y0, Y0
+	MOVL        4(DX), DI
+	VMOVUPS     (CX)(DI*8), X1
+	MOVL        20(DX), DI
+	VINSERTF128 $0x01, (CX)(DI*8), Y1, Y1
+	MOVL        8(DX), DI
+	VMOVUPS     (CX)(DI*8), X2
+	MOVL        24(DX), DI
+	VINSERTF128 $0x01, (CX)(DI*8), Y2, Y2
+	MOVL        12(DX), DI
+	VMOVUPS     (CX)(DI*8), X3
+	MOVL        28(DX), DI
+	VINSERTF128 $0x01, (CX)(DI*8), Y3, Y3
 	VUNPCKLPS   Y2, Y0, Y4
 	VUNPCKLPS   Y3, Y1, Y5
 	VUNPCKHPS   Y2, Y0, Y6
@@ -1939,8 +1939,8 @@ loop13:
 	VUNPCKHPS   Y5, Y4, Y4
 	VUNPCKLPS   Y7, Y6, Y5
 	VUNPCKHPS   Y7, Y6, Y6
-	VMOVUPS     1024(DX), Y7
-	VMOVUPS     2048(DX), Y9
+	VMOVUPS     1024(BX), Y7
+	VMOVUPS     2048(BX), Y9
 	VMULPS      Y7, Y8, Y8
 	VMULPS      Y9, Y5, Y5
 	VADDPS      Y5, Y8, Y5
@@ -1956,10 +1956,11 @@ loop13:
 	VMOVUPS     Y4, (AX)
 	ADDQ        $+32, AX
 	ADDQ        $+32, DX
+	ADDQ        $+32, BX
 
-test13:
-	CMPQ AX, BX
-	JB   loop13
+test15:
+	CMPQ AX, SI
+	JB   loop15
 	VZEROUPPER
 	RET
 
@@ -1972,9 +1973,9 @@ TEXT ·scatterAVX2(SB), $0-56
 	MOVQ   values_len+32(FP), BX
 	IMUL3Q $+4, BX, BX
 	LEAQ   (CX)(BX*1), BX
-	JMP    test14
+	JMP    test16
 
-loop14:
+loop16:
 	VMOVUPS      (CX), Y0
 	VMOVUPS      1024(DX), Y1
 	VMOVUPS      2048(DX), Y2
@@ -2024,63 +2025,39 @@ loop14:
 	ADDQ         $+32, CX
 	ADDQ         $+32, DX
 
-test14:
+test16:
 	CMPQ CX, BX
-	JB   loop14
+	JB   loop16
 	VZEROUPPER
 	RET
 
-// func halfTurnsAVX512(taps *int32, pixels *int32, view *int32, z float32, n int)
+// func halfTurnsAVX512(taps *int32, columns *int32, pixels *int32, view *int32, z float32, n int)
 // Requires: AVX, AVX512F
-TEXT ·halfTurnsAVX512(SB), $0-40
+TEXT ·halfTurnsAVX512(SB), $0-48
 	MOVQ         taps+0(FP), AX
-	MOVQ         pixels+8(FP), CX
-	MOVQ         view+16(FP), DX
-	VBROADCASTSS z+24(FP), Z0
-	MOVQ         n+32(FP), BX
-	IMUL3Q       $+4, BX, BX
-	LEAQ         (AX)(BX*1), BX
-	JMP          test15
+	MOVQ         columns+8(FP), CX
+	MOVQ         pixels+16(FP), DX
+	MOVQ         view+24(FP), BX
+	VBROADCASTSS z+32(FP), Z0
+	MOVQ         n+40(FP), SI
+	IMUL3Q       $+4, SI, SI
+	LEAQ         (AX)(SI*1), SI
+	JMP          test17
 
-loop15:
-	VMOVUPS      (CX), Z1
-	VBROADCASTSS 32(DX), Z2
+loop17:
+	VMOVUPS      (DX), Z1
+	VBROADCASTSS 80(BX), Z2
 	VMULPS       Z2, Z1, Z1
-	VMOVUPS      1024(CX), Z2
-	VBROADCASTSS 36(DX), Z3
+	VMOVUPS      1024(DX), Z2
+	VBROADCASTSS 84(BX), Z3
 	VMULPS       Z3, Z2, Z2
 	VADDPS       Z2, Z1, Z1
-	VBROADCASTSS 40(DX), Z2
+	VBROADCASTSS 88(BX), Z2
 	VMULPS       Z2, Z0, Z2
 	VADDPS       Z2, Z1, Z1
-	VBROADCASTSS 44(DX), Z2
+	VBROADCASTSS 92(BX), Z2
 	VADDPS       Z2, Z1, Z1
-	VMOVUPS      all7ef311c7<>+0(SB), Z2
-	VPSUBD       Z1, Z2, Z2
-	VMULPS       Z2, Z1, Z3
-	VMOVUPS      all40000000<>+0(SB), Z4
-	VSUBPS       Z3, Z4, Z3
-	VMULPS       Z3, Z2, Z2
-	VMULPS       Z2, Z1, Z3
-	VMOVUPS      all40000000<>+0(SB), Z4
-	VSUBPS       Z3, Z4, Z3
-	VMULPS       Z3, Z2, Z2
-	VMULPS       Z2, Z1, Z1
-	VMOVUPS      all40000000<>+0(SB), Z3
-	VSUBPS       Z1, Z3, Z1
-	VMULPS       Z1, Z2, Z1
-	VMOVUPS      (CX), Z2
-	VBROADCASTSS 80(DX), Z3
-	VMULPS       Z3, Z2, Z2
-	VMOVUPS      1024(CX), Z3
-	VBROADCASTSS 84(DX), Z4
-	VMULPS       Z4, Z3, Z3
-	VADDPS       Z3, Z2, Z2
-	VBROADCASTSS 88(DX), Z3
-	VMULPS       Z3, Z0, Z3
-	VADDPS       Z3, Z2, Z2
-	VBROADCASTSS 92(DX), Z3
-	VADDPS       Z3, Z2, Z2
+	VMOVUPS      3072(CX), Z2
 	VMULPS       Z2, Z1, Z1
 	VMOVUPS      allbf800000<>+0(SB), Z2
 	VMAXPS       Z2, Z1, Z1
@@ -2102,34 +2079,28 @@ loop15:
 	VADDPS       Z3, Z2, Z2
 	VMOVUPS      all3fc90fdb<>+0(SB), Z3
 	VMULPS       Z3, Z2, Z2
-	VMOVUPS      (CX), Z3
-	VBROADCASTSS 32(DX), Z4
-	VMULPS       Z4, Z3, Z3
-	VMOVUPS      1024(CX), Z4
-	VBROADCASTSS 36(DX), Z5
-	VMULPS       Z5, Z4, Z4
-	VADDPS       Z4, Z3, Z3
-	VBROADCASTSS 40(DX), Z4
+	VMOVUPS      4096(DX), Z3
+	VBROADCASTSS 40(BX), Z4
 	VMULPS       Z4, Z0, Z4
 	VADDPS       Z4, Z3, Z3
-	VBROADCASTSS 44(DX), Z4
+	VBROADCASTSS 44(BX), Z4
 	VADDPS       Z4, Z3, Z3
 	VMULPS       Z3, Z1, Z1
 	VMULPS       Z3, Z2, Z2
-	VMOVUPS      (CX), Z3
-	VBROADCASTSS 48(DX), Z4
+	VMOVUPS      (DX), Z3
+	VBROADCASTSS 48(BX), Z4
 	VMULPS       Z4, Z3, Z3
-	VMOVUPS      1024(CX), Z4
-	VBROADCASTSS 52(DX), Z5
+	VMOVUPS      1024(DX), Z4
+	VBROADCASTSS 52(BX), Z5
 	VMULPS       Z5, Z4, Z4
 	VADDPS       Z4, Z3, Z3
-	VBROADCASTSS 56(DX), Z4
+	VBROADCASTSS 56(BX), Z4
 	VMULPS       Z4, Z0, Z4
 	VADDPS       Z4, Z3, Z3
-	VBROADCASTSS 60(DX), Z4
+	VBROADCASTSS 60(BX), Z4
 	VADDPS       Z4, Z3, Z3
 	VADDPS       Z1, Z3, Z1
-	VBROADCASTSS 116(DX), Z3
+	VBROADCASTSS 116(BX), Z3
 	VSUBPS       Z1, Z2, Z4
 	VMULPS       Z3, Z4, Z4
 	VMOVUPS      all00000000<>+0(SB), Z5
@@ -2145,31 +2116,26 @@ loop15:
 	VMOVUPS      all3f000000<>+0(SB), Z3
 	VMINPS       Z3, Z1, Z1
 	VSUBPS       Z1, Z2, Z1
-	VMOVUPS      (CX), Z2
-	VBROADCASTSS 32(DX), Z3
-	VMULPS       Z3, Z2, Z2
-	VMOVUPS      1024(CX), Z3
-	VBROADCASTSS 36(DX), Z4
-	VMULPS       Z4, Z3, Z3
-	VADDPS       Z3, Z2, Z2
-	VBROADCASTSS 40(DX), Z3
+	VMOVUPS      4096(DX), Z2
+	VBROADCASTSS 40(BX), Z3
 	VMULPS       Z3, Z0, Z3
 	VADDPS       Z3, Z2, Z2
-	VBROADCASTSS 44(DX), Z3
+	VBROADCASTSS 44(BX), Z3
 	VADDPS       Z3, Z2, Z2
 	VMULPS       Z2, Z1, Z1
-	VMOVUPS      1024(AX), Z2
+	VMOVUPS      1024(CX), Z2
 	VMULPS       Z1, Z2, Z2
 	VMOVUPS      Z2, 1024(AX)
-	VMOVUPS      2048(AX), Z2
+	VMOVUPS      2048(CX), Z2
 	VMULPS       Z1, Z2, Z1
 	VMOVUPS      Z1, 2048(AX)
 	ADDQ         $+64, AX
 	ADDQ         $+64, CX
+	ADDQ         $+64, DX
 
-test15:
-	CMPQ AX, BX
-	JB   loop15
+test17:
+	CMPQ AX, SI
+	JB   loop17
 	VZEROUPPER
 	RET
 
@@ -2186,9 +2152,9 @@ TEXT ·aimAVX512(SB), $0-72
 	MOVQ   rows_len+24(FP), SI
 	IMUL3Q $+4, SI, SI
 	LEAQ   (DX)(SI*1), SI
-	JMP    test16
+	JMP    test18
 
-loop16:
+loop18:
 	VMOVUPS      (DX), Z0
 	VBROADCASTSS 4(CX), Z1
 	VMULPS       Z1, Z0, Z0
@@ -2270,56 +2236,57 @@ loop16:
 	ADDQ         $+64, BX
 	ADDQ         $+64, AX
 
-test16:
+test18:
 	CMPQ DX, SI
-	JB   loop16
+	JB   loop18
 	VZEROUPPER
 	RET
 
-// func interpolateAVX512(sums []float32, samples []float32, taps *int32)
+// func interpolateAVX512(sums []float32, samples []float32, taps *int32, weights *int32)
 // Requires: AVX, AVX512F
-TEXT ·interpolateAVX512(SB), $0-56
+TEXT ·interpolateAVX512(SB), $0-64
 	MOVQ   sums_base+0(FP), AX
 	MOVQ   samples_base+24(FP), CX
 	MOVQ   taps+48(FP), DX
-	MOVQ   sums_len+8(FP), BX
-	IMUL3Q $+4, BX, BX
-	LEAQ   (AX)(BX*1), BX
-	JMP    test17
+	MOVQ   weights+56(FP), BX
+	MOVQ   sums_len+8(FP), SI
+	IMUL3Q $+4, SI, SI
+	LEAQ   (AX)(SI*1), SI
+	JMP    test19
 
-loop17:
-	MOVL         (DX), SI
-	VMOVUPS      (CX)(SI*8), X0
-	MOVL         16(DX), SI
-	VINSERTF32X4 $0x01, (CX)(SI*8), Z0, Z0
-	MOVL         32(DX), SI
-	VINSERTF32X4 $0x02, (CX)(SI*8), Z0, Z0
-	MOVL         48(DX), SI
-	VINSERTF32X4 $0x03, (CX)(SI*8), Z0, Z0
-	MOVL         4(DX), SI
-	VMOVUPS      (CX)(SI*8), X1
-	MOVL         20(DX), SI
-	VINSERTF32X4 $0x01, (CX)(SI*8), Z1, Z1
-	MOVL         36(DX), SI
-	VINSERTF32X4 $0x02, (CX)(SI*8), Z1, Z1
-	MOVL         52(DX), SI
-	VINSERTF32X4 $0x03, (CX)(SI*8), Z1, Z1
-	MOVL         8(DX), SI
-	VMOVUPS      (CX)(SI*8), X2
-	MOVL         24(DX), SI
-	VINSERTF32X4 $0x01, (CX)(SI*8), Z2, Z2
-	MOVL         40(DX), SI
-	VINSERTF32X4 $0x02, (CX)(SI*8), Z2, Z2
-	MOVL         56(DX), SI
-	VINSERTF32X4 $0x03, (CX)(SI*8), Z2, Z2
-	MOVL         12(DX), SI
-	VMOVUPS      (CX)(SI*8), X3
-	MOVL         28(DX), SI
-	VINSERTF32X4 $0x01, (CX)(SI*8), Z3, Z3
-	MOVL         44(DX), SI
-	VINSERTF32X4 $0x02, (CX)(SI*8), Z3, Z3
-	MOVL         60(DX), SI
-	VINSERTF32X4 $0x03, (CX)(SI*8), Z3, Z3
+loop19:
+	MOVL         (DX), DI
+	VMOVUPS      (CX)(DI*8), X0
+	MOVL         16(DX), DI
+	VINSERTF32X4 $0x01, (CX)(DI*8), Z0, Z0
+	MOVL         32(DX), DI
+	VINSERTF32X4 $0x02, (CX)(DI*8), Z0, Z0
+	MOVL         48(DX), DI
+	VINSERTF32X4 $0x03, (CX)(DI*8), Z0, Z0
+	MOVL         4(DX), DI
+	VMOVUPS      (CX)(DI*8), X1
+	MOVL         20(DX), DI
+	VINSERTF32X4 $0x01, (CX)(DI*8), Z1, Z1
+	MOVL         36(DX), DI
+	VINSERTF32X4 $0x02, (CX)(DI*8), Z1, Z1
+	MOVL         52(DX), DI
+	VINSERTF32X4 $0x03, (CX)(DI*8), Z1, Z1
+	MOVL         8(DX), DI
+	VMOVUPS      (CX)(DI*8), X2
+	MOVL         24(DX), DI
+	VINSERTF32X4 $0x01, (CX)(DI*8), Z2, Z2
+	MOVL         40(DX), DI
+	VINSERTF32X4 $0x02, (CX)(DI*8), Z2, Z2
+	MOVL         56(DX), DI
+	VINSERTF32X4 $0x03, (CX)(DI*8), Z2, Z2
+	MOVL         12(DX), DI
+	VMOVUPS      (CX)(DI*8), X3
+	MOVL         28(DX), DI
+	VINSERTF32X4 $0x01, (CX)(DI*8), Z3, Z3
+	MOVL         44(DX), DI
+	VINSERTF32X4 $0x02, (CX)(DI*8), Z3, Z3
+	MOVL         60(DX), DI
+	VINSERTF32X4 $0x03, (CX)(DI*8), Z3, Z3
 	VUNPCKLPS    Z2, Z0, Z4
 	VUNPCKLPS    Z3, Z1, Z5
 	VUNPCKHPS    Z2, Z0, Z6
@@ -2328,8 +2295,8 @@ loop17:
 	VUNPCKHPS    Z5, Z4, Z4
 	VUNPCKLPS    Z7, Z6, Z5
 	VUNPCKHPS    Z7, Z6, Z6
-	VMOVUPS      1024(DX), Z7
-	VMOVUPS      2048(DX), Z9
+	VMOVUPS      1024(BX), Z7
+	VMOVUPS      2048(BX), Z9
 	VMULPS       Z7, Z8, Z8
 	VMULPS       Z9, Z5, Z5
 	VADDPS       Z5, Z8, Z5
@@ -2345,10 +2312,11 @@ loop17:
 	VMOVUPS      Z4, (AX)
 	ADDQ         $+64, AX
 	ADDQ         $+64, DX
+	ADDQ         $+64, BX
 
-test17:
-	CMPQ AX, BX
-	JB   loop17
+test19:
+	CMPQ AX, SI
+	JB   loop19
 	VZEROUPPER
 	RET
 
@@ -2361,9 +2329,9 @@ TEXT ·scatterAVX512(SB), $0-56
 	MOVQ   values_len+32(FP), BX
 	IMUL3Q $+4, BX, BX
 	LEAQ   (CX)(BX*1), BX
-	JMP    test18
+	JMP    test20
 
-loop18:
+loop20:
 	VMOVUPS       (CX), Z0
 	VMOVUPS       1024(DX), Z1
 	VMOVUPS       2048(DX), Z2
@@ -2445,8 +2413,8 @@ loop18:
 	ADDQ          $+64, CX
 	ADDQ          $+64, DX
 
-test18:
+test20:
 	CMPQ CX, BX
-	JB   loop18
+	JB   loop20
 	VZEROUPPER
 	RET

@@ -5,25 +5,28 @@
 package general
 
 //go:noescape
+func beginNEON(pixels *Pixels, view *View, n int)
+
+//go:noescape
 func columnsNEON(taps *Taps, pixels *Pixels, view *View, plane *Plane, z float32, n int)
 
 //go:noescape
 func rowsNEON(taps, columns *Taps, pixels *Pixels, view *View, plane *Plane, z float32, n int)
 
 //go:noescape
-func turnsNEON(taps *Taps, pixels *Pixels, view *View, z float32, n int)
+func turnsNEON(taps, columns *Taps, pixels *Pixels, view *View, z float32, n int)
 
 //go:noescape
 func crossNEON(taps *Taps, rays *Rays, plane *Plane, depth float32, n int)
 
 //go:noescape
-func halfTurnsNEON(taps *Taps, pixels *Pixels, view *View, z float32, n int)
+func halfTurnsNEON(taps, columns *Taps, pixels *Pixels, view *View, z float32, n int)
 
 //go:noescape
 func aimNEON(rays *Rays, column *Column, rows, present []float32, first int)
 
 //go:noescape
-func interpolateNEON(sums, samples []float32, taps *Taps)
+func interpolateNEON(sums, samples []float32, taps, weights *Taps)
 
 //go:noescape
 func scatterNEON(cells, values []float32, taps *Taps)

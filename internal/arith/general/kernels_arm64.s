@@ -4,6 +4,53 @@
 
 #include "textflag.h"
 
+// func beginNEON(pixels *Pixels, view *View, n int)
+TEXT ·beginNEON(SB), 0, $512-24
+	MOVD pixels+0(FP), R1
+	MOVD view+8(FP), R2
+	MOVD n+16(FP), R3
+	LSL $2, R3
+	ADD R3, R1, R4
+	B test1
+
+loop1:
+	FMOVQ 0(R1), F0
+	ADD $0, R2, R0
+	VLD1R (R0), [V1.S4]
+	WORD $0x6e21dc02 // fmul v2.4s, v0.4s, v1.4s
+	FMOVQ 1024(R1), F3
+	ADD $4, R2, R0
+	VLD1R (R0), [V4.S4]
+	WORD $0x6e24dc65 // fmul v5.4s, v3.4s, v4.4s
+	WORD $0x4e25d446 // fadd v6.4s, v2.4s, v5.4s
+	FMOVQ F6, 2048(R1)
+	FMOVQ 0(R1), F7
+	ADD $16, R2, R0
+	VLD1R (R0), [V8.S4]
+	WORD $0x6e28dce9 // fmul v9.4s, v7.4s, v8.4s
+	FMOVQ 1024(R1), F10
+	ADD $20, R2, R0
+	VLD1R (R0), [V11.S4]
+	WORD $0x6e2bdd4c // fmul v12.4s, v10.4s, v11.4s
+	WORD $0x4e2cd52d // fadd v13.4s, v9.4s, v12.4s
+	FMOVQ F13, 3072(R1)
+	FMOVQ 0(R1), F14
+	ADD $32, R2, R0
+	VLD1R (R0), [V15.S4]
+	WORD $0x6e2fddd0 // fmul v16.4s, v14.4s, v15.4s
+	FMOVQ 1024(R1), F17
+	ADD $36, R2, R0
+	VLD1R (R0), [V18.S4]
+	WORD $0x6e32de33 // fmul v19.4s, v17.4s, v18.4s
+	WORD $0x4e33d614 // fadd v20.4s, v16.4s, v19.4s
+	FMOVQ F20, 4096(R1)
+	ADD $16, R1
+
+test1:
+	CMP R4, R1
+	BLO loop1
+	RET
+
 // func columnsNEON(taps *Taps, pixels *Pixels, view *View, plane *Plane, z float32, n int)
 TEXT ·columnsNEON(SB), 0, $512-48
 	MOVD view+16(FP), R1
@@ -15,108 +62,92 @@ TEXT ·columnsNEON(SB), 0, $512-48
 	MOVD taps+0(FP), R5
 	MOVD pixels+8(FP), R6
 	ADD R4, R5, R7
-	B test1
-
-loop1:
-	FMOVQ 0(R6), F0
-	ADD $32, R1, R0
-	VLD1R (R0), [V1.S4]
-	WORD $0x6e21dc02 // fmul v2.4s, v0.4s, v1.4s
-	FMOVQ 1024(R6), F3
-	ADD $36, R1, R0
-	VLD1R (R0), [V4.S4]
-	WORD $0x6e24dc65 // fmul v5.4s, v3.4s, v4.4s
-	WORD $0x4e25d446 // fadd v6.4s, v2.4s, v5.4s
-	ADD $40, R1, R0
-	VLD1R (R0), [V7.S4]
-	WORD $0x6e27dfe8 // fmul v8.4s, v31.4s, v7.4s
-	WORD $0x4e28d4c9 // fadd v9.4s, v6.4s, v8.4s
-	ADD $44, R1, R0
-	VLD1R (R0), [V10.S4]
-	WORD $0x4e2ad52b // fadd v11.4s, v9.4s, v10.4s
-	MOVD $0x7ef311c7, R0
-	VDUP R0, V12.S4
-	WORD $0x6eab858d // sub v13.4s, v12.4s, v11.4s
-	WORD $0x6e2ddd6e // fmul v14.4s, v11.4s, v13.4s
-	MOVD $0x40000000, R0
-	VDUP R0, V15.S4
-	WORD $0x4eaed5f0 // fsub v16.4s, v15.4s, v14.4s
-	WORD $0x6e30ddb1 // fmul v17.4s, v13.4s, v16.4s
-	WORD $0x6e31dd72 // fmul v18.4s, v11.4s, v17.4s
-	MOVD $0x40000000, R0
-	VDUP R0, V19.S4
-	WORD $0x4eb2d674 // fsub v20.4s, v19.4s, v18.4s
-	WORD $0x6e34de35 // fmul v21.4s, v17.4s, v20.4s
-	WORD $0x6e35dd76 // fmul v22.4s, v11.4s, v21.4s
-	MOVD $0x40000000, R0
-	VDUP R0, V23.S4
-	WORD $0x4eb6d6f8 // fsub v24.4s, v23.4s, v22.4s
-	WORD $0x6e38deb9 // fmul v25.4s, v21.4s, v24.4s
-	FMOVQ F25, 3072(R5)
-	ADD $16, R5
-	ADD $16, R6
-
-test1:
-	CMP R7, R5
-	BLO loop1
-	MOVD taps+0(FP), R8
-	MOVD pixels+8(FP), R9
-	ADD R4, R8, R10
 	B test2
 
 loop2:
-	FMOVQ 0(R9), F26
-	ADD $0, R1, R0
-	VLD1R (R0), [V27.S4]
-	WORD $0x6e3bdf5c // fmul v28.4s, v26.4s, v27.4s
-	FMOVQ 1024(R9), F29
-	ADD $4, R1, R0
-	VLD1R (R0), [V30.S4]
-	WORD $0x6e3edfa0 // fmul v0.4s, v29.4s, v30.4s
-	WORD $0x4e20d781 // fadd v1.4s, v28.4s, v0.4s
+	FMOVQ 4096(R6), F0
+	ADD $40, R1, R0
+	VLD1R (R0), [V1.S4]
+	WORD $0x6e21dfe2 // fmul v2.4s, v31.4s, v1.4s
+	WORD $0x4e22d403 // fadd v3.4s, v0.4s, v2.4s
+	ADD $44, R1, R0
+	VLD1R (R0), [V4.S4]
+	WORD $0x4e24d465 // fadd v5.4s, v3.4s, v4.4s
+	MOVD $0x7ef311c7, R0
+	VDUP R0, V6.S4
+	WORD $0x6ea584c7 // sub v7.4s, v6.4s, v5.4s
+	WORD $0x6e27dca8 // fmul v8.4s, v5.4s, v7.4s
+	MOVD $0x40000000, R0
+	VDUP R0, V9.S4
+	WORD $0x4ea8d52a // fsub v10.4s, v9.4s, v8.4s
+	WORD $0x6e2adceb // fmul v11.4s, v7.4s, v10.4s
+	WORD $0x6e2bdcac // fmul v12.4s, v5.4s, v11.4s
+	MOVD $0x40000000, R0
+	VDUP R0, V13.S4
+	WORD $0x4eacd5ae // fsub v14.4s, v13.4s, v12.4s
+	WORD $0x6e2edd6f // fmul v15.4s, v11.4s, v14.4s
+	WORD $0x6e2fdcb0 // fmul v16.4s, v5.4s, v15.4s
+	MOVD $0x40000000, R0
+	VDUP R0, V17.S4
+	WORD $0x4eb0d632 // fsub v18.4s, v17.4s, v16.4s
+	WORD $0x6e32ddf3 // fmul v19.4s, v15.4s, v18.4s
+	FMOVQ F19, 3072(R5)
+	ADD $16, R5
+	ADD $16, R6
+
+test2:
+	CMP R7, R5
+	BLO loop2
+	MOVD taps+0(FP), R8
+	MOVD pixels+8(FP), R9
+	ADD R4, R8, R10
+	B test3
+
+loop3:
+	FMOVQ 2048(R9), F20
 	ADD $8, R1, R0
-	VLD1R (R0), [V2.S4]
-	WORD $0x6e22dfe3 // fmul v3.4s, v31.4s, v2.4s
-	WORD $0x4e23d424 // fadd v4.4s, v1.4s, v3.4s
+	VLD1R (R0), [V21.S4]
+	WORD $0x6e35dff6 // fmul v22.4s, v31.4s, v21.4s
+	WORD $0x4e36d697 // fadd v23.4s, v20.4s, v22.4s
 	ADD $12, R1, R0
-	VLD1R (R0), [V5.S4]
-	WORD $0x4e25d486 // fadd v6.4s, v4.4s, v5.4s
-	FMOVQ 3072(R8), F7
-	WORD $0x6e27dcc8 // fmul v8.4s, v6.4s, v7.4s
-	ADD $96, R1, R0
-	VLD1R (R0), [V9.S4]
-	WORD $0x4e29d50a // fadd v10.4s, v8.4s, v9.4s
-	ADD $0, R2, R0
-	VLD1R (R0), [V11.S4]
-	WORD $0x4e2bf54c // fmax v12.4s, v10.4s, v11.4s
-	ADD $8, R2, R0
-	VLD1R (R0), [V13.S4]
-	WORD $0x4eadf58e // fmin v14.4s, v12.4s, v13.4s
-	WORD $0x4ea1b9cf // fcvtzs v15.4s, v14.4s
-	WORD $0x4e21d9f0 // scvtf v16.4s, v15.4s
-	WORD $0x4eb0d5d1 // fsub v17.4s, v14.4s, v16.4s
-	ADD $16, R2, R0
-	VLD1R (R0), [V18.S4]
-	WORD $0x4eb29df3 // mul v19.4s, v15.4s, v18.4s
-	ADD $24, R2, R0
-	VLD1R (R0), [V20.S4]
-	WORD $0x4eb48675 // add v21.4s, v19.4s, v20.4s
-	FMOVQ F21, 0(R8)
-	FMOVQ 3072(R8), F22
-	WORD $0x6e36ded7 // fmul v23.4s, v22.4s, v22.4s
-	ADD $104, R1, R0
 	VLD1R (R0), [V24.S4]
-	WORD $0x6e38def9 // fmul v25.4s, v23.4s, v24.4s
-	WORD $0x6e39de3a // fmul v26.4s, v17.4s, v25.4s
-	FMOVQ F26, 2048(R8)
-	WORD $0x4ebad73b // fsub v27.4s, v25.4s, v26.4s
-	FMOVQ F27, 1024(R8)
+	WORD $0x4e38d6f9 // fadd v25.4s, v23.4s, v24.4s
+	FMOVQ 3072(R8), F26
+	WORD $0x6e3adf3b // fmul v27.4s, v25.4s, v26.4s
+	ADD $96, R1, R0
+	VLD1R (R0), [V28.S4]
+	WORD $0x4e3cd77d // fadd v29.4s, v27.4s, v28.4s
+	ADD $0, R2, R0
+	VLD1R (R0), [V30.S4]
+	WORD $0x4e3ef7a0 // fmax v0.4s, v29.4s, v30.4s
+	ADD $8, R2, R0
+	VLD1R (R0), [V1.S4]
+	WORD $0x4ea1f402 // fmin v2.4s, v0.4s, v1.4s
+	WORD $0x4ea1b843 // fcvtzs v3.4s, v2.4s
+	WORD $0x4e21d864 // scvtf v4.4s, v3.4s
+	WORD $0x4ea4d445 // fsub v5.4s, v2.4s, v4.4s
+	ADD $16, R2, R0
+	VLD1R (R0), [V6.S4]
+	WORD $0x4ea69c67 // mul v7.4s, v3.4s, v6.4s
+	ADD $24, R2, R0
+	VLD1R (R0), [V8.S4]
+	WORD $0x4ea884e9 // add v9.4s, v7.4s, v8.4s
+	FMOVQ F9, 0(R8)
+	FMOVQ 3072(R8), F10
+	WORD $0x6e2add4b // fmul v11.4s, v10.4s, v10.4s
+	ADD $104, R1, R0
+	VLD1R (R0), [V12.S4]
+	WORD $0x6e2cdd6d // fmul v13.4s, v11.4s, v12.4s
+	WORD $0x6e2ddcae // fmul v14.4s, v5.4s, v13.4s
+	FMOVQ F14, 2048(R8)
+	WORD $0x4eaed5af // fsub v15.4s, v13.4s, v14.4s
+	FMOVQ F15, 1024(R8)
 	ADD $16, R8
 	ADD $16, R9
 
-test2:
+test3:
 	CMP R10, R8
-	BLO loop2
+	BLO loop3
 	RET
 
 // func rowsNEON(taps, columns *Taps, pixels *Pixels, view *View, plane *Plane, z float32, n int)
@@ -131,86 +162,75 @@ TEXT ·rowsNEON(SB), 0, $512-56
 	MOVD n+48(FP), R7
 	LSL $2, R7
 	ADD R7, R1, R8
-	B test3
+	B test4
 
-loop3:
-	FMOVQ 0(R3), F0
-	ADD $16, R4, R0
-	VLD1R (R0), [V1.S4]
-	WORD $0x6e21dc02 // fmul v2.4s, v0.4s, v1.4s
-	FMOVQ 1024(R3), F3
-	ADD $20, R4, R0
-	VLD1R (R0), [V4.S4]
-	WORD $0x6e24dc65 // fmul v5.4s, v3.4s, v4.4s
-	WORD $0x4e25d446 // fadd v6.4s, v2.4s, v5.4s
+loop4:
+	FMOVQ 3072(R3), F0
 	ADD $24, R4, R0
-	VLD1R (R0), [V7.S4]
-	WORD $0x6e27dfe8 // fmul v8.4s, v31.4s, v7.4s
-	WORD $0x4e28d4c9 // fadd v9.4s, v6.4s, v8.4s
+	VLD1R (R0), [V1.S4]
+	WORD $0x6e21dfe2 // fmul v2.4s, v31.4s, v1.4s
+	WORD $0x4e22d403 // fadd v3.4s, v0.4s, v2.4s
 	ADD $28, R4, R0
-	VLD1R (R0), [V10.S4]
-	WORD $0x4e2ad52b // fadd v11.4s, v9.4s, v10.4s
-	FMOVQ 3072(R2), F12
-	WORD $0x6e2cdd6d // fmul v13.4s, v11.4s, v12.4s
+	VLD1R (R0), [V4.S4]
+	WORD $0x4e24d465 // fadd v5.4s, v3.4s, v4.4s
+	FMOVQ 3072(R2), F6
+	WORD $0x6e26dca7 // fmul v7.4s, v5.4s, v6.4s
 	ADD $100, R4, R0
-	VLD1R (R0), [V14.S4]
-	WORD $0x4e2ed5af // fadd v15.4s, v13.4s, v14.4s
+	VLD1R (R0), [V8.S4]
+	WORD $0x4e28d4e9 // fadd v9.4s, v7.4s, v8.4s
 	ADD $4, R5, R0
-	VLD1R (R0), [V16.S4]
-	WORD $0x4e30f5f1 // fmax v17.4s, v15.4s, v16.4s
+	VLD1R (R0), [V10.S4]
+	WORD $0x4e2af52b // fmax v11.4s, v9.4s, v10.4s
 	ADD $12, R5, R0
-	VLD1R (R0), [V18.S4]
-	WORD $0x4eb2f633 // fmin v19.4s, v17.4s, v18.4s
-	WORD $0x4ea1ba74 // fcvtzs v20.4s, v19.4s
-	WORD $0x4e21da95 // scvtf v21.4s, v20.4s
-	WORD $0x4eb5d676 // fsub v22.4s, v19.4s, v21.4s
+	VLD1R (R0), [V12.S4]
+	WORD $0x4eacf56d // fmin v13.4s, v11.4s, v12.4s
+	WORD $0x4ea1b9ae // fcvtzs v14.4s, v13.4s
+	WORD $0x4e21d9cf // scvtf v15.4s, v14.4s
+	WORD $0x4eafd5b0 // fsub v16.4s, v13.4s, v15.4s
 	ADD $20, R5, R0
-	VLD1R (R0), [V23.S4]
-	WORD $0x4eb79e98 // mul v24.4s, v20.4s, v23.4s
-	FMOVQ F22, 3072(R1)
-	FMOVQ 0(R2), F25
-	WORD $0x4eb9871a // add v26.4s, v24.4s, v25.4s
-	FMOVQ F26, 0(R1)
-	FMOVQ 1024(R2), F27
-	FMOVQ F27, 1024(R1)
-	FMOVQ 2048(R2), F28
-	FMOVQ F28, 2048(R1)
+	VLD1R (R0), [V17.S4]
+	WORD $0x4eb19dd2 // mul v18.4s, v14.4s, v17.4s
+	FMOVQ F16, 3072(R1)
+	FMOVQ 0(R2), F19
+	WORD $0x4eb38654 // add v20.4s, v18.4s, v19.4s
+	FMOVQ F20, 0(R1)
 	ADD $16, R1
 	ADD $16, R2
 	ADD $16, R3
 
-test3:
+test4:
 	CMP R8, R1
-	BLO loop3
+	BLO loop4
 	RET
 
-// func turnsNEON(taps *Taps, pixels *Pixels, view *View, z float32, n int)
-TEXT ·turnsNEON(SB), 0, $512-40
+// func turnsNEON(taps, columns *Taps, pixels *Pixels, view *View, z float32, n int)
+TEXT ·turnsNEON(SB), 0, $512-48
 	MOVD taps+0(FP), R1
-	MOVD pixels+8(FP), R2
-	MOVD view+16(FP), R3
-	MOVWU z+24(FP), R4
-	VDUP R4, V31.S4
-	MOVD n+32(FP), R5
-	LSL $2, R5
-	ADD R5, R1, R6
-	B test4
+	MOVD columns+8(FP), R2
+	MOVD pixels+16(FP), R3
+	MOVD view+24(FP), R4
+	MOVWU z+32(FP), R5
+	VDUP R5, V31.S4
+	MOVD n+40(FP), R6
+	LSL $2, R6
+	ADD R6, R1, R7
+	B test5
 
-loop4:
-	FMOVQ 0(R2), F0
-	ADD $64, R3, R0
+loop5:
+	FMOVQ 0(R3), F0
+	ADD $64, R4, R0
 	VLD1R (R0), [V1.S4]
 	WORD $0x6e21dc02 // fmul v2.4s, v0.4s, v1.4s
-	FMOVQ 1024(R2), F3
-	ADD $68, R3, R0
+	FMOVQ 1024(R3), F3
+	ADD $68, R4, R0
 	VLD1R (R0), [V4.S4]
 	WORD $0x6e24dc65 // fmul v5.4s, v3.4s, v4.4s
 	WORD $0x4e25d446 // fadd v6.4s, v2.4s, v5.4s
-	ADD $72, R3, R0
+	ADD $72, R4, R0
 	VLD1R (R0), [V7.S4]
 	WORD $0x6e27dfe8 // fmul v8.4s, v31.4s, v7.4s
 	WORD $0x4e28d4c9 // fadd v9.4s, v6.4s, v8.4s
-	ADD $76, R3, R0
+	ADD $76, R4, R0
 	VLD1R (R0), [V10.S4]
 	WORD $0x4e2ad52b // fadd v11.4s, v9.4s, v10.4s
 	MOVD $0x3c800000, R0
@@ -234,27 +254,27 @@ loop4:
 	VDUP R0, V25.S4
 	WORD $0x4eb8d73a // fsub v26.4s, v25.4s, v24.4s
 	WORD $0x6e3adefb // fmul v27.4s, v23.4s, v26.4s
-	FMOVQ 0(R2), F28
-	ADD $48, R3, R0
+	FMOVQ 0(R3), F28
+	ADD $48, R4, R0
 	VLD1R (R0), [V29.S4]
 	WORD $0x6e3ddf9e // fmul v30.4s, v28.4s, v29.4s
-	FMOVQ 1024(R2), F0
-	ADD $52, R3, R0
+	FMOVQ 1024(R3), F0
+	ADD $52, R4, R0
 	VLD1R (R0), [V1.S4]
 	WORD $0x6e21dc02 // fmul v2.4s, v0.4s, v1.4s
 	WORD $0x4e22d7c3 // fadd v3.4s, v30.4s, v2.4s
-	ADD $56, R3, R0
+	ADD $56, R4, R0
 	VLD1R (R0), [V4.S4]
 	WORD $0x6e24dfe5 // fmul v5.4s, v31.4s, v4.4s
 	WORD $0x4e25d466 // fadd v6.4s, v3.4s, v5.4s
-	ADD $60, R3, R0
+	ADD $60, R4, R0
 	VLD1R (R0), [V7.S4]
 	WORD $0x4e27d4c8 // fadd v8.4s, v6.4s, v7.4s
-	ADD $112, R3, R0
+	ADD $112, R4, R0
 	VLD1R (R0), [V9.S4]
 	WORD $0x4ea8d52a // fsub v10.4s, v9.4s, v8.4s
 	WORD $0x6e3bdd4b // fmul v11.4s, v10.4s, v27.4s
-	ADD $108, R3, R0
+	ADD $108, R4, R0
 	VLD1R (R0), [V12.S4]
 	WORD $0x4ea8d58d // fsub v13.4s, v12.4s, v8.4s
 	WORD $0x6e3bddae // fmul v14.4s, v13.4s, v27.4s
@@ -271,18 +291,19 @@ loop4:
 	VDUP R0, V21.S4
 	WORD $0x4eb5f696 // fmin v22.4s, v20.4s, v21.4s
 	WORD $0x4eb6d657 // fsub v23.4s, v18.4s, v22.4s
-	FMOVQ 1024(R1), F24
+	FMOVQ 1024(R2), F24
 	WORD $0x6e37df19 // fmul v25.4s, v24.4s, v23.4s
 	FMOVQ F25, 1024(R1)
-	FMOVQ 2048(R1), F26
+	FMOVQ 2048(R2), F26
 	WORD $0x6e37df5b // fmul v27.4s, v26.4s, v23.4s
 	FMOVQ F27, 2048(R1)
 	ADD $16, R1
 	ADD $16, R2
+	ADD $16, R3
 
-test4:
-	CMP R6, R1
-	BLO loop4
+test5:
+	CMP R7, R1
+	BLO loop5
 	RET
 
 // func crossNEON(taps *Taps, rays *Rays, plane *Plane, depth float32, n int)
@@ -295,9 +316,9 @@ TEXT ·crossNEON(SB), 0, $512-40
 	MOVD n+32(FP), R5
 	LSL $2, R5
 	ADD R5, R1, R6
-	B test5
+	B test6
 
-loop5:
+loop6:
 	FMOVQ 2048(R2), F0
 	WORD $0x6e20dfe1 // fmul v1.4s, v31.4s, v0.4s
 	FMOVQ 0(R2), F2
@@ -346,139 +367,99 @@ loop5:
 	ADD $16, R1
 	ADD $16, R2
 
-test5:
+test6:
 	CMP R6, R1
-	BLO loop5
+	BLO loop6
 	RET
 
-// func halfTurnsNEON(taps *Taps, pixels *Pixels, view *View, z float32, n int)
-TEXT ·halfTurnsNEON(SB), 0, $512-40
+// func halfTurnsNEON(taps, columns *Taps, pixels *Pixels, view *View, z float32, n int)
+TEXT ·halfTurnsNEON(SB), 0, $512-48
 	MOVD taps+0(FP), R1
-	MOVD pixels+8(FP), R2
-	MOVD view+16(FP), R3
-	MOVWU z+24(FP), R4
-	VDUP R4, V31.S4
-	MOVD n+32(FP), R5
-	LSL $2, R5
-	ADD R5, R1, R6
-	B test6
+	MOVD columns+8(FP), R2
+	MOVD pixels+16(FP), R3
+	MOVD view+24(FP), R4
+	MOVWU z+32(FP), R5
+	VDUP R5, V31.S4
+	MOVD n+40(FP), R6
+	LSL $2, R6
+	ADD R6, R1, R7
+	B test7
 
-loop6:
-	FMOVQ 0(R2), F0
-	ADD $32, R3, R0
+loop7:
+	FMOVQ 0(R3), F0
+	ADD $80, R4, R0
 	VLD1R (R0), [V1.S4]
 	WORD $0x6e21dc02 // fmul v2.4s, v0.4s, v1.4s
-	FMOVQ 1024(R2), F3
-	ADD $36, R3, R0
+	FMOVQ 1024(R3), F3
+	ADD $84, R4, R0
 	VLD1R (R0), [V4.S4]
 	WORD $0x6e24dc65 // fmul v5.4s, v3.4s, v4.4s
 	WORD $0x4e25d446 // fadd v6.4s, v2.4s, v5.4s
-	ADD $40, R3, R0
+	ADD $88, R4, R0
 	VLD1R (R0), [V7.S4]
 	WORD $0x6e27dfe8 // fmul v8.4s, v31.4s, v7.4s
 	WORD $0x4e28d4c9 // fadd v9.4s, v6.4s, v8.4s
-	ADD $44, R3, R0
+	ADD $92, R4, R0
 	VLD1R (R0), [V10.S4]
 	WORD $0x4e2ad52b // fadd v11.4s, v9.4s, v10.4s
-	MOVD $0x7ef311c7, R0
-	VDUP R0, V12.S4
-	WORD $0x6eab858d // sub v13.4s, v12.4s, v11.4s
-	WORD $0x6e2ddd6e // fmul v14.4s, v11.4s, v13.4s
-	MOVD $0x40000000, R0
-	VDUP R0, V15.S4
-	WORD $0x4eaed5f0 // fsub v16.4s, v15.4s, v14.4s
-	WORD $0x6e30ddb1 // fmul v17.4s, v13.4s, v16.4s
-	WORD $0x6e31dd72 // fmul v18.4s, v11.4s, v17.4s
-	MOVD $0x40000000, R0
-	VDUP R0, V19.S4
-	WORD $0x4eb2d674 // fsub v20.4s, v19.4s, v18.4s
-	WORD $0x6e34de35 // fmul v21.4s, v17.4s, v20.4s
-	WORD $0x6e35dd76 // fmul v22.4s, v11.4s, v21.4s
-	MOVD $0x40000000, R0
-	VDUP R0, V23.S4
-	WORD $0x4eb6d6f8 // fsub v24.4s, v23.4s, v22.4s
-	WORD $0x6e38deb9 // fmul v25.4s, v21.4s, v24.4s
-	FMOVQ 0(R2), F26
-	ADD $80, R3, R0
-	VLD1R (R0), [V27.S4]
-	WORD $0x6e3bdf5c // fmul v28.4s, v26.4s, v27.4s
-	FMOVQ 1024(R2), F29
-	ADD $84, R3, R0
-	VLD1R (R0), [V30.S4]
-	WORD $0x6e3edfa0 // fmul v0.4s, v29.4s, v30.4s
-	WORD $0x4e20d781 // fadd v1.4s, v28.4s, v0.4s
-	ADD $88, R3, R0
-	VLD1R (R0), [V2.S4]
-	WORD $0x6e22dfe3 // fmul v3.4s, v31.4s, v2.4s
-	WORD $0x4e23d424 // fadd v4.4s, v1.4s, v3.4s
-	ADD $92, R3, R0
-	VLD1R (R0), [V5.S4]
-	WORD $0x4e25d486 // fadd v6.4s, v4.4s, v5.4s
-	WORD $0x6e26df27 // fmul v7.4s, v25.4s, v6.4s
+	FMOVQ 3072(R2), F12
+	WORD $0x6e2cdd6d // fmul v13.4s, v11.4s, v12.4s
 	MOVD $0xbf800000, R0
-	VDUP R0, V8.S4
-	WORD $0x4e28f4e9 // fmax v9.4s, v7.4s, v8.4s
+	VDUP R0, V14.S4
+	WORD $0x4e2ef5af // fmax v15.4s, v13.4s, v14.4s
 	MOVD $0x3f800000, R0
-	VDUP R0, V10.S4
-	WORD $0x4eaaf52b // fmin v11.4s, v9.4s, v10.4s
-	WORD $0x6e2bdd6c // fmul v12.4s, v11.4s, v11.4s
+	VDUP R0, V16.S4
+	WORD $0x4eb0f5f1 // fmin v17.4s, v15.4s, v16.4s
+	WORD $0x6e31de32 // fmul v18.4s, v17.4s, v17.4s
 	MOVD $0x3d6a0ea1, R0
-	VDUP R0, V13.S4
-	WORD $0x6e2cddae // fmul v14.4s, v13.4s, v12.4s
+	VDUP R0, V19.S4
+	WORD $0x6e32de74 // fmul v20.4s, v19.4s, v18.4s
 	MOVD $0xbe088889, R0
-	VDUP R0, V15.S4
-	WORD $0x4e2fd5d0 // fadd v16.4s, v14.4s, v15.4s
-	WORD $0x6e2cde11 // fmul v17.4s, v16.4s, v12.4s
-	MOVD $0x3f2aaaab, R0
-	VDUP R0, V18.S4
-	WORD $0x4e32d633 // fadd v19.4s, v17.4s, v18.4s
-	WORD $0x6e2cde74 // fmul v20.4s, v19.4s, v12.4s
-	MOVD $0x3f800000, R0
 	VDUP R0, V21.S4
 	WORD $0x4e35d696 // fadd v22.4s, v20.4s, v21.4s
-	WORD $0x6e2bded7 // fmul v23.4s, v22.4s, v11.4s
-	MOVD $0x3f800000, R0
+	WORD $0x6e32ded7 // fmul v23.4s, v22.4s, v18.4s
+	MOVD $0x3f2aaaab, R0
 	VDUP R0, V24.S4
-	WORD $0x4e38d599 // fadd v25.4s, v12.4s, v24.4s
+	WORD $0x4e38d6f9 // fadd v25.4s, v23.4s, v24.4s
+	WORD $0x6e32df3a // fmul v26.4s, v25.4s, v18.4s
+	MOVD $0x3f800000, R0
+	VDUP R0, V27.S4
+	WORD $0x4e3bd75c // fadd v28.4s, v26.4s, v27.4s
+	WORD $0x6e31df9d // fmul v29.4s, v28.4s, v17.4s
+	MOVD $0x3f800000, R0
+	VDUP R0, V30.S4
+	WORD $0x4e3ed640 // fadd v0.4s, v18.4s, v30.4s
 	MOVD $0x3fc90fdb, R0
-	VDUP R0, V26.S4
-	WORD $0x6e3adf3b // fmul v27.4s, v25.4s, v26.4s
-	FMOVQ 0(R2), F28
-	ADD $32, R3, R0
-	VLD1R (R0), [V29.S4]
-	WORD $0x6e3ddf9e // fmul v30.4s, v28.4s, v29.4s
-	FMOVQ 1024(R2), F0
-	ADD $36, R3, R0
-	VLD1R (R0), [V1.S4]
+	VDUP R0, V1.S4
 	WORD $0x6e21dc02 // fmul v2.4s, v0.4s, v1.4s
-	WORD $0x4e22d7c3 // fadd v3.4s, v30.4s, v2.4s
-	ADD $40, R3, R0
+	FMOVQ 4096(R3), F3
+	ADD $40, R4, R0
 	VLD1R (R0), [V4.S4]
 	WORD $0x6e24dfe5 // fmul v5.4s, v31.4s, v4.4s
 	WORD $0x4e25d466 // fadd v6.4s, v3.4s, v5.4s
-	ADD $44, R3, R0
+	ADD $44, R4, R0
 	VLD1R (R0), [V7.S4]
 	WORD $0x4e27d4c8 // fadd v8.4s, v6.4s, v7.4s
-	WORD $0x6e28dee9 // fmul v9.4s, v23.4s, v8.4s
-	WORD $0x6e28df6a // fmul v10.4s, v27.4s, v8.4s
-	FMOVQ 0(R2), F11
-	ADD $48, R3, R0
+	WORD $0x6e28dfa9 // fmul v9.4s, v29.4s, v8.4s
+	WORD $0x6e28dc4a // fmul v10.4s, v2.4s, v8.4s
+	FMOVQ 0(R3), F11
+	ADD $48, R4, R0
 	VLD1R (R0), [V12.S4]
 	WORD $0x6e2cdd6d // fmul v13.4s, v11.4s, v12.4s
-	FMOVQ 1024(R2), F14
-	ADD $52, R3, R0
+	FMOVQ 1024(R3), F14
+	ADD $52, R4, R0
 	VLD1R (R0), [V15.S4]
 	WORD $0x6e2fddd0 // fmul v16.4s, v14.4s, v15.4s
 	WORD $0x4e30d5b1 // fadd v17.4s, v13.4s, v16.4s
-	ADD $56, R3, R0
+	ADD $56, R4, R0
 	VLD1R (R0), [V18.S4]
 	WORD $0x6e32dff3 // fmul v19.4s, v31.4s, v18.4s
 	WORD $0x4e33d634 // fadd v20.4s, v17.4s, v19.4s
-	ADD $60, R3, R0
+	ADD $60, R4, R0
 	VLD1R (R0), [V21.S4]
 	WORD $0x4e35d696 // fadd v22.4s, v20.4s, v21.4s
 	WORD $0x4e29d6d7 // fadd v23.4s, v22.4s, v9.4s
-	ADD $116, R3, R0
+	ADD $116, R4, R0
 	VLD1R (R0), [V24.S4]
 	WORD $0x4eb7d559 // fsub v25.4s, v10.4s, v23.4s
 	WORD $0x6e38df3a // fmul v26.4s, v25.4s, v24.4s
@@ -500,35 +481,28 @@ loop6:
 	VDUP R0, V6.S4
 	WORD $0x4ea6f4a7 // fmin v7.4s, v5.4s, v6.4s
 	WORD $0x4ea7d468 // fsub v8.4s, v3.4s, v7.4s
-	FMOVQ 0(R2), F9
-	ADD $32, R3, R0
+	FMOVQ 4096(R3), F9
+	ADD $40, R4, R0
 	VLD1R (R0), [V10.S4]
-	WORD $0x6e2add2b // fmul v11.4s, v9.4s, v10.4s
-	FMOVQ 1024(R2), F12
-	ADD $36, R3, R0
+	WORD $0x6e2adfeb // fmul v11.4s, v31.4s, v10.4s
+	WORD $0x4e2bd52c // fadd v12.4s, v9.4s, v11.4s
+	ADD $44, R4, R0
 	VLD1R (R0), [V13.S4]
-	WORD $0x6e2ddd8e // fmul v14.4s, v12.4s, v13.4s
-	WORD $0x4e2ed56f // fadd v15.4s, v11.4s, v14.4s
-	ADD $40, R3, R0
-	VLD1R (R0), [V16.S4]
-	WORD $0x6e30dff1 // fmul v17.4s, v31.4s, v16.4s
-	WORD $0x4e31d5f2 // fadd v18.4s, v15.4s, v17.4s
-	ADD $44, R3, R0
-	VLD1R (R0), [V19.S4]
-	WORD $0x4e33d654 // fadd v20.4s, v18.4s, v19.4s
-	WORD $0x6e34dd15 // fmul v21.4s, v8.4s, v20.4s
-	FMOVQ 1024(R1), F22
-	WORD $0x6e35ded7 // fmul v23.4s, v22.4s, v21.4s
-	FMOVQ F23, 1024(R1)
-	FMOVQ 2048(R1), F24
-	WORD $0x6e35df19 // fmul v25.4s, v24.4s, v21.4s
-	FMOVQ F25, 2048(R1)
+	WORD $0x4e2dd58e // fadd v14.4s, v12.4s, v13.4s
+	WORD $0x6e2edd0f // fmul v15.4s, v8.4s, v14.4s
+	FMOVQ 1024(R2), F16
+	WORD $0x6e2fde11 // fmul v17.4s, v16.4s, v15.4s
+	FMOVQ F17, 1024(R1)
+	FMOVQ 2048(R2), F18
+	WORD $0x6e2fde53 // fmul v19.4s, v18.4s, v15.4s
+	FMOVQ F19, 2048(R1)
 	ADD $16, R1
 	ADD $16, R2
+	ADD $16, R3
 
-test6:
-	CMP R6, R1
-	BLO loop6
+test7:
+	CMP R7, R1
+	BLO loop7
 	RET
 
 // func aimNEON(rays *Rays, column *Column, rows, present []float32, first int)
@@ -543,9 +517,9 @@ TEXT ·aimNEON(SB), 0, $512-72
 	MOVD rows_len+24(FP), R6
 	LSL $2, R6
 	ADD R6, R3, R7
-	B test7
+	B test8
 
-loop7:
+loop8:
 	FMOVQ 0(R3), F0
 	ADD $4, R2, R0
 	VLD1R (R0), [V1.S4]
@@ -648,22 +622,23 @@ loop7:
 	ADD $16, R4
 	ADD $16, R1
 
-test7:
+test8:
 	CMP R7, R3
-	BLO loop7
+	BLO loop8
 	RET
 
-// func interpolateNEON(sums, samples []float32, taps *Taps)
-TEXT ·interpolateNEON(SB), 0, $512-56
+// func interpolateNEON(sums, samples []float32, taps, weights *Taps)
+TEXT ·interpolateNEON(SB), 0, $512-64
 	MOVD sums_base+0(FP), R1
 	MOVD samples_base+24(FP), R2
 	MOVD taps+48(FP), R3
-	MOVD sums_len+8(FP), R4
-	LSL $2, R4
-	ADD R4, R1, R5
-	B test8
+	MOVD weights+56(FP), R4
+	MOVD sums_len+8(FP), R5
+	LSL $2, R5
+	ADD R5, R1, R6
+	B test9
 
-loop8:
+loop9:
 	MOVWU 0(R3), R0
 	ADD R0<<3, R2, R0
 	FMOVQ 0(R0), F0
@@ -684,8 +659,8 @@ loop8:
 	WORD $0x4e857889 // zip2 v9.4s, v4.4s, v5.4s
 	WORD $0x4e8738ca // zip1 v10.4s, v6.4s, v7.4s
 	WORD $0x4e8778cb // zip2 v11.4s, v6.4s, v7.4s
-	FMOVQ 1024(R3), F12
-	FMOVQ 2048(R3), F13
+	FMOVQ 1024(R4), F12
+	FMOVQ 2048(R4), F13
 	WORD $0x6e2cdd0e // fmul v14.4s, v8.4s, v12.4s
 	WORD $0x6e2ddd4f // fmul v15.4s, v10.4s, v13.4s
 	WORD $0x4e2fd5d0 // fadd v16.4s, v14.4s, v15.4s
@@ -701,10 +676,11 @@ loop8:
 	FMOVQ F25, 0(R1)
 	ADD $16, R1
 	ADD $16, R3
+	ADD $16, R4
 
-test8:
-	CMP R5, R1
-	BLO loop8
+test9:
+	CMP R6, R1
+	BLO loop9
 	RET
 
 // func scatterNEON(cells, values []float32, taps *Taps)
@@ -715,9 +691,9 @@ TEXT ·scatterNEON(SB), 0, $512-56
 	MOVD values_len+32(FP), R4
 	LSL $2, R4
 	ADD R4, R2, R5
-	B test9
+	B test10
 
-loop9:
+loop10:
 	FMOVQ 0(R2), F0
 	FMOVQ 1024(R3), F1
 	FMOVQ 2048(R3), F2
@@ -759,7 +735,7 @@ loop9:
 	ADD $16, R2
 	ADD $16, R3
 
-test9:
+test10:
 	CMP R5, R2
-	BLO loop9
+	BLO loop10
 	RET

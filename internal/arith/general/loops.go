@@ -22,12 +22,13 @@ const Block = 256
 // Affine has the factors of x, y and z, and an offset.
 type Affine [4]float32
 
-func (f *Affine) at(x, y, z float32) float32 {
-	return ((float32(x*f[0]) + float32(y*f[1])) + float32(z*f[2])) + f[3]
-}
+func (f *Affine) at(x, y, z float32) float32 { return f.finish(f.begin(x, y), z) }
 
-// Pixels are some of a slice's.
-type Pixels struct{ X, Y [Block]float32 }
+func (f *Affine) begin(x, y float32) float32      { return float32(x*f[0]) + float32(y*f[1]) }
+func (f *Affine) finish(begun, z float32) float32 { return (begun + float32(z*f[2])) + f[3] }
+
+// Pixels are some of a slice's. Across, Down and Depth hold the part of a view's functions that all slices share.
+type Pixels struct{ X, Y, Across, Down, Depth [Block]float32 }
 
 // Taps say where each voxel or ray falls on a plane of samples.
 type Taps struct {
@@ -66,37 +67,44 @@ func (t *Taps) setRow(i int, plane *Plane, column int32, row float32) {
 // Set is one implementation of every loop. A field is documented by the plain Go function that defines its
 // result. The assembly twins give the same bits, and so do the shaders general*.comp.
 type Set struct {
+	Begin            func(pixels *Pixels, view *View, n int)
 	Columns          func(taps *Taps, pixels *Pixels, view *View, plane *Plane, z float32, n int)
 	Rows             func(taps, columns *Taps, pixels *Pixels, view *View, plane *Plane, z float32, n int)
-	Turns, HalfTurns func(taps *Taps, pixels *Pixels, view *View, z float32, n int)
+	Turns, HalfTurns func(taps, columns *Taps, pixels *Pixels, view *View, z float32, n int)
 
 	Aim   func(rays *Rays, column *Column, rows, present []float32, first int)
 	Cross func(taps *Taps, rays *Rays, plane *Plane, depth float32, n int)
 
-	Interpolate func(sums, samples []float32, taps *Taps)
+	Interpolate func(sums, samples []float32, taps, weights *Taps)
 	Scatter     func(cells, values []float32, taps *Taps)
 }
 
 // Loops has the set for each processor.
-var Loops = isa.NewTable(&Set{columnsGo, rowsGo, turnsGo, halfTurnsGo, aimGo, crossGo, interpolateGo, scatterGo})
+var Loops = isa.NewTable(&Set{beginGo, columnsGo, rowsGo, turnsGo, halfTurnsGo, aimGo, crossGo, interpolateGo, scatterGo})
+
+// beginGo prepares the pixels for a view.
+func beginGo(pixels *Pixels, view *View, n int) {
+	for i := range n {
+		x, y := pixels.X[i], pixels.Y[i]
+		pixels.Across[i], pixels.Down[i], pixels.Depth[i] = view.Across.begin(x, y), view.Down.begin(x, y), view.Depth.begin(x, y)
+	}
+}
 
 // columnsGo finds the columns on which a view sees some pixels of the slice at z, and weights them by the squared
 // magnification, which it leaves in Down. Unless the detector leans, they are the same in every slice.
 func columnsGo(taps *Taps, pixels *Pixels, view *View, plane *Plane, z float32, n int) {
 	for i := range n {
-		x, y := pixels.X[i], pixels.Y[i]
-		magnification := vector.Reciprocal(view.Depth.at(x, y, z))
-		column := float32(view.Across.at(x, y, z)*magnification) + view.Principal[0]
+		magnification := vector.Reciprocal(view.Depth.finish(pixels.Depth[i], z))
+		column := float32(view.Across.finish(pixels.Across[i], z)*magnification) + view.Principal[0]
 		taps.setColumn(i, plane, column, float32(float32(magnification*magnification)*view.Weight))
 		taps.Down[i] = magnification
 	}
 }
 
-// rowsGo completes those taps with their rows.
+// rowsGo adds the rows to those columns. It leaves the weights where they are.
 func rowsGo(taps, columns *Taps, pixels *Pixels, view *View, plane *Plane, z float32, n int) {
 	for i := range n {
-		taps.Left[i], taps.Right[i] = columns.Left[i], columns.Right[i]
-		taps.setRow(i, plane, columns.Index[i], float32(view.Down.at(pixels.X[i], pixels.Y[i], z)*columns.Down[i])+view.Principal[1])
+		taps.setRow(i, plane, columns.Index[i], float32(view.Down.finish(pixels.Down[i], z)*columns.Down[i])+view.Principal[1])
 	}
 }
 
@@ -112,13 +120,12 @@ func share(phase, behind, ahead, steepness float32) float32 {
 const LeastOverlap = 1.0 / 64
 
 // turnsGo gives a view of a helix its share among those that see a voxel from the same side: see [Helix].
-func turnsGo(taps *Taps, pixels *Pixels, view *View, z float32, n int) {
+func turnsGo(taps, columns *Taps, pixels *Pixels, view *View, z float32, n int) {
 	for i := range n {
 		x, y := pixels.X[i], pixels.Y[i]
 		steepness := vector.Reciprocal(max(view.Overlap.at(x, y, z), LeastOverlap))
 		weight := share(view.Phase.at(x, y, z), view.Behind, view.Ahead, steepness)
-		taps.Left[i] *= weight
-		taps.Right[i] *= weight
+		taps.Left[i], taps.Right[i] = columns.Left[i]*weight, columns.Right[i]*weight
 	}
 }
 
@@ -126,11 +133,11 @@ func turnsGo(taps *Taps, pixels *Pixels, view *View, z float32, n int) {
 var Arctangent = [4]float32{1, 2.0 / 3, -2.0 / 15, 2.0 / 35}
 
 // halfTurnsGo gives a view of a cone's helix its share among those that see a voxel along the same line, from either side.
-func halfTurnsGo(taps *Taps, pixels *Pixels, view *View, z float32, n int) {
+func halfTurnsGo(taps, columns *Taps, pixels *Pixels, view *View, z float32, n int) {
 	for i := range n {
 		x, y := pixels.X[i], pixels.Y[i]
-		depth := view.Depth.at(x, y, z)
-		t := min(max(float32(view.Tangent.at(x, y, z)*vector.Reciprocal(depth)), -1), 1)
+		depth := view.Depth.finish(pixels.Depth[i], z)
+		t := min(max(float32(view.Tangent.at(x, y, z)*columns.Down[i]), -1), 1)
 		square, odd := float32(t*t), Arctangent[3]
 		for k := 2; k >= 0; k-- {
 			odd = float32(odd*square) + Arctangent[k]
@@ -138,8 +145,7 @@ func halfTurnsGo(taps *Taps, pixels *Pixels, view *View, z float32, n int) {
 		phase := view.Phase.at(x, y, z) + float32(float32(odd*t)*depth)
 		reach := float32(float32((square+1)*(math.Pi/2)) * depth)
 		weight := float32(share(phase, 0-reach, reach, view.Steepness) * depth)
-		taps.Left[i] *= weight
-		taps.Right[i] *= weight
+		taps.Left[i], taps.Right[i] = columns.Left[i]*weight, columns.Right[i]*weight
 	}
 }
 
@@ -181,12 +187,12 @@ func crossGo(taps *Taps, rays *Rays, plane *Plane, depth float32, n int) {
 	}
 }
 
-// interpolateGo adds to each sum what its taps take from the samples.
-func interpolateGo(sums, samples []float32, taps *Taps) {
+// interpolateGo adds to each sum what its taps take from the samples. Left and Right are those of the weights.
+func interpolateGo(sums, samples []float32, taps, weights *Taps) {
 	for i := range sums {
 		near := samples[2*int(taps.Index[i]):][:4]
-		upper := float32(near[0]*taps.Left[i]) + float32(near[2]*taps.Right[i])
-		lower := float32(near[1]*taps.Left[i]) + float32(near[3]*taps.Right[i])
+		upper := float32(near[0]*weights.Left[i]) + float32(near[2]*weights.Right[i])
+		lower := float32(near[1]*weights.Left[i]) + float32(near[3]*weights.Right[i])
 		sums[i] += upper + float32(taps.Down[i]*(lower-upper))
 	}
 }

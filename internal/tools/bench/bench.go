@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/tomogl/tomogl/cpu"
+	"github.com/tomogl/tomogl/geometry"
 	"github.com/tomogl/tomogl/internal/device"
 	"github.com/tomogl/tomogl/internal/notice"
 	"github.com/tomogl/tomogl/internal/setting"
@@ -51,8 +52,11 @@ type Device struct {
 	// Fourier is that method's run. Its rates count the updates that backprojection would need.
 	Fourier Kernel `json:"fourier,omitzero"`
 	// Projector is a run of SIRT. Its rates count the updates of each projection and backprojection.
-	Projector Kernel   `json:"projector,omitzero"`
-	Pipeline  Pipeline `json:"pipeline"`
+	Projector Kernel `json:"projector,omitzero"`
+	// General and GeneralProjector are the backprojection and SIRT of a cone whose detector is out of square. They have fewer views.
+	General          Kernel   `json:"general,omitzero"`
+	GeneralProjector Kernel   `json:"general_projector,omitzero"`
+	Pipeline         Pipeline `json:"pipeline"`
 }
 
 func (d Device) allRight() bool {
@@ -62,8 +66,8 @@ func (d Device) allRight() bool {
 // runs returns those of the kernels, and those of the other methods under their names.
 func (d Device) runs() []Kernel {
 	runs := slices.Clone(d.Rates)
-	for i, run := range []Kernel{d.Fourier, d.Projector} {
-		if run.Kernel = []string{string(recon.Fourier), string(recon.SIRT)}[i]; run.Samples > 0 {
+	for i, run := range []Kernel{d.Fourier, d.Projector, d.General, d.GeneralProjector} {
+		if run.Kernel = []string{string(recon.Fourier), string(recon.SIRT), "general", "general " + string(recon.SIRT)}[i]; run.Samples > 0 {
 			runs = append(runs, run)
 		}
 	}
@@ -92,19 +96,20 @@ type Kernel struct {
 }
 
 type bencher struct {
-	size               Size
-	settings           setting.Values
-	resources          limits.Resources
-	scan               recon.Scan // the slab that kernels are timed on
-	fbp, fourier, sirt trial
-	got                []float32
-	buffers            [5]mem.Buffer
+	size                                     Size
+	settings                                 setting.Values
+	resources                                limits.Resources
+	scan                                     recon.Scan // the slab that kernels are timed on
+	fbp, fourier, sirt, general, generalSIRT trial
+	got                                      []float32
+	buffers                                  [7]mem.Buffer
 }
 
 // trial is a method's plan, and the slices that the CPU makes of the slab.
 type trial struct {
 	plan *recon.Plan
 	want []float32
+	scan recon.Scan
 }
 
 // SIRT is timed for so many iterations, on up to so many slices. Its start costs one iteration more.
@@ -112,6 +117,9 @@ const sirtIterations, sirtRows = 2, 4
 
 // rows returns how many of a slab's rows the trial takes.
 func (t trial) rows(slab int) int {
+	if !t.plan.OwnRows() {
+		return t.plan.Grid().Height
+	}
 	if t.plan.Settings().Method.Iterative() {
 		return min(slab, sirtRows)
 	}
@@ -160,6 +168,24 @@ func (s Size) complete(entries []device.Entry) Size {
 	return s
 }
 
+// crooked returns the plan of a cone with that many rows whose detector is out of square, or nil if the size does not allow
+// one. It takes the slab's first few views for a full turn, since the general kernels are many times slower.
+func (s Size) crooked(rows int, method recon.Method) *recon.Plan {
+	views := s.Views / 16
+	if method.Iterative() {
+		views /= 8
+	}
+	t, err := geometry.New(geometry.Setup{
+		Beam: geometry.Cone, Columns: s.Columns, Rows: rows, Center: recon.Middle(s.Columns), Slant: 0.05, Tip: -0.03,
+		Angles: recon.EvenAngles(min(s.Views, max(views, 16)), 2*math.Pi), SourceAxis: 4 * float64(s.Columns), SourceDetector: 8 * float64(s.Columns),
+	})
+	if err != nil {
+		return nil
+	}
+	plan, _ := recon.NewPlan(recon.Settings{Trajectory: t, Method: method, Mask: recon.MaskNone, Iteration: recon.Iteration{Count: sirtIterations}})
+	return plan
+}
+
 // prepare makes the slab, and the slices that the CPU makes of it.
 func (b *bencher) prepare(ctx context.Context) error {
 	s := b.size
@@ -170,7 +196,7 @@ func (b *bencher) prepare(ctx context.Context) error {
 		Columns: s.Columns, Angles: recon.EvenAngles(s.Views, math.Pi), Center: recon.Middle(s.Columns),
 		Mask: recon.MaskNone,
 	}
-	var errs [5]error
+	var errs [7]error
 	b.fbp.plan, errs[0] = recon.NewPlan(settings)
 	settings.Method = recon.Fourier
 	b.fourier.plan, errs[1] = recon.NewPlan(settings)
@@ -192,14 +218,23 @@ func (b *bencher) prepare(ctx context.Context) error {
 		}
 		return most
 	}
-	for int64(rows)*int64(16*pixels+2*s.Views*s.Columns)+2*work() > b.resources.Memory {
+	slabs := func() int64 { return int64(rows) * int64(24*pixels+2*s.Views*s.Columns) }
+	for slabs()+2*work() > b.resources.Memory {
 		if rows /= 2; rows == 0 {
 			return errors.New("one slice of that size does not fit the memory: give fewer --columns or --views")
 		}
 	}
+	b.general.plan, b.generalSIRT.plan = s.crooked(rows, recon.Backprojection), s.crooked(min(rows, 8), recon.SIRT)
+	for _, t := range []*trial{&b.general, &b.generalSIRT} {
+		if t.plan != nil && slabs()+2*host.Memory(t.plan, t.rows(rows)) <= b.resources.Memory {
+			trials = append(trials, t)
+		} else {
+			t.plan = nil
+		}
+	}
 	var counts []uint16
 	counts, errs[0] = mem.Get[uint16](&b.buffers[0], s.Views*rows*s.Columns)
-	for i, slices := range []*[]float32{&b.fbp.want, &b.fourier.want, &b.sirt.want, &b.got} {
+	for i, slices := range []*[]float32{&b.fbp.want, &b.fourier.want, &b.sirt.want, &b.general.want, &b.generalSIRT.want, &b.got} {
 		*slices, errs[i+1] = mem.Get[float32](&b.buffers[i+1], rows*pixels)
 	}
 	if err := cmp.Or(errs[:]...); err != nil {
@@ -209,8 +244,9 @@ func (b *bencher) prepare(ctx context.Context) error {
 		return err
 	}
 	for _, t := range trials {
-		t.want = t.want[:t.rows(rows)*pixels]
-		if _, err := host.Reconstruct(ctx, t.want, t.plan, b.scan.Rows(0, t.rows(rows))); err != nil {
+		t.want, t.scan = t.want[:t.rows(rows)*pixels], b.scan.Rows(0, t.rows(rows))
+		t.scan.Samples = t.scan.Samples.Slice(0, 0, len(t.plan.Settings().Angles), 1)
+		if _, err := host.Reconstruct(ctx, t.want, t.plan, t.scan); err != nil {
 			return err
 		}
 	}
@@ -235,20 +271,18 @@ func (b *bencher) device(ctx context.Context, entry device.Entry) (result Device
 	if !result.passes(entry.Kernels...) {
 		return result, nil
 	}
-	if entry.Backend == "cpu" || result.passes(string(recon.Fourier)) {
-		if result.Fourier, err = b.kernel(ctx, &result, setting.Kernel.In(b.settings), b.fourier); err != nil {
-			return result, err
-		}
-	}
-	if b.sirt.plan != nil && (entry.Backend == "cpu" || result.passes("projector")) {
-		if result.Projector, err = b.kernel(ctx, &result, setting.Kernel.In(b.settings), b.sirt); err != nil {
-			return result, err
+	others := []*Kernel{&result.Fourier, &result.Projector, &result.General, &result.GeneralProjector}
+	for i, t := range []trial{b.fourier, b.sirt, b.general, b.generalSIRT} {
+		if t.plan != nil && (entry.Backend == "cpu" || result.passes(t.plan.Kernel())) {
+			if *others[i], err = b.kernel(ctx, &result, setting.Kernel.In(b.settings), t); err != nil {
+				return result, err
+			}
 		}
 	}
 	err = b.pipeline(ctx, &result)
 	picked := func(k Kernel) bool { return k.Kernel == result.Pipeline.Kernel && k.Differing > 0 }
 	result.Usable = result.Usable && !slices.ContainsFunc(result.Rates, picked) &&
-		result.Fourier.Differing+result.Projector.Differing == 0
+		!slices.ContainsFunc(others, func(k *Kernel) bool { return k.Differing > 0 })
 	return result, err
 }
 
@@ -261,15 +295,14 @@ func (b *bencher) kernel(ctx context.Context, d *Device, name string, t trial) (
 	}
 	defer backend.Close()
 	result := Kernel{Kernel: backend.KernelFor(t.plan), Samples: len(t.want)}
-	scan := b.scan.Rows(0, t.rows(b.scan.Samples.Shape[1]))
-	work := b.size.gigaUpdates(scan.Samples.Shape[1])
+	work := float64(len(t.want)) * float64(t.scan.Samples.Shape[0]) / 1e9
 	if t.plan.Settings().Method.Iterative() {
 		work *= 2 * (sirtIterations + 1)
 	}
 	for run, first := 0, time.Now(); run < 2 || time.Since(first) < enough; run++ {
 		clear(b.got)
 		start := time.Now()
-		stats, err := backend.Reconstruct(ctx, b.got[:len(t.want)], t.plan, scan)
+		stats, err := backend.Reconstruct(ctx, b.got[:len(t.want)], t.plan, t.scan)
 		if err != nil {
 			return Kernel{}, err
 		}

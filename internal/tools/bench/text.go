@@ -7,7 +7,7 @@ import (
 
 // stageOrder is the order in which data meets the stages.
 var stageOrder = []string{
-	"read", "compute", "write", "upload", "normalise", "filter", "quantise", "project", "backproject", "update", "transfer", "download",
+	"read", "compute", "write", "rebin", "upload", "normalise", "filter", "quantise", "project", "backproject", "update", "transfer", "download",
 }
 
 // shares words each stage's seconds as a share of a total, or of their sum if that is 0.
@@ -44,9 +44,9 @@ func (r Report) String() string {
 			}
 		}
 		fmt.Fprintf(&text, "  self-test: %d of %d pass\n", passed, len(d.Checks))
-		fmt.Fprintf(&text, "  %-8s %12s %16s %10s  %s\n", "kernel", "alone, GU/s", "all stages, GU/s", "differing", "shares")
+		fmt.Fprintf(&text, "  %-12s %12s %16s %10s  %s\n", "kernel", "alone, GU/s", "all stages, GU/s", "differing", "shares")
 		for _, k := range d.runs() {
-			fmt.Fprintf(&text, "  %-8s %12.4g %16.4g %10d  %s\n", k.Kernel, k.Rate, k.BackendRate, k.Differing, shares(k.Stages, 0))
+			fmt.Fprintf(&text, "  %-12s %12.4g %16.4g %10d  %s\n", k.Kernel, k.Rate, k.BackendRate, k.Differing, shares(k.Stages, 0))
 		}
 		if p := d.Pipeline; p.Seconds > 0 {
 			fmt.Fprintf(&text, "  file to file with %s: %.4g GU/s, %.3g s; busy: %s\n", p.Kernel, p.Rate, p.Seconds, shares(p.Stages, p.Seconds))

@@ -216,9 +216,9 @@ func chooseSample(r *decide.Recipe) (Sample, *recon.Plan, error) {
 	if settings.Method.Iterative() { // which the reference lacks
 		return Sample{Slices: []int{}}, r.Plan, nil
 	}
-	region, views, all := settings.Region, len(settings.Angles), r.Selection.Slices.Len()
-	from, to := r.Plan.Rows(r.Selection.Slices.Start, 1) // a cone beam's slice has many rows to filter
-	count := min(all, mostSlices, updates/(views*(r.Plan.Pixels()+filterCost*settings.Columns*(to-from))))
+	seen, read := r.Plan.Footprint(r.Selection.MiddleSlice(), 1) // a slice may have many rows to filter
+	region, views, all := settings.Region, seen.Len(), r.Selection.Slices.Len()
+	count := min(all, mostSlices, updates/(views*(r.Plan.Pixels()+filterCost*settings.Columns*read.Len())))
 	if count == 0 {
 		count = 1
 		rows := min(region.Dy(), max(1, updates/(views*region.Dx())))
