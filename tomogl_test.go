@@ -19,6 +19,7 @@ import (
 	"github.com/tomogl/tomogl"
 	"github.com/tomogl/tomogl/array"
 	"github.com/tomogl/tomogl/config"
+	"github.com/tomogl/tomogl/geometry"
 	"github.com/tomogl/tomogl/internal/input"
 	"github.com/tomogl/tomogl/internal/testkit/beamline"
 	"github.com/tomogl/tomogl/internal/testkit/oracle"
@@ -311,9 +312,12 @@ func BenchmarkRun(b *testing.B) {
 			b.Chdir(b.TempDir())
 			scan := simulate.Scan{
 				Object: simulate.SheppLogan, Radius: columns / 2, Value: 2.0 / columns, Rows: rows, Columns: columns,
-				Angles: recon.EvenAngles(views, math.Pi), Center: recon.Middle(columns), Signal: signal, Noise: 0.01,
+				Angles: recon.EvenAngles(views, math.Pi), Signal: signal, Noise: 0.01,
 			}
-			_, err := scan.Write(b.Context(), simulate.Target{Path: name, Progress: func(int, int) {}})
+			circle, err := geometry.New(geometry.Setup{Columns: columns, Rows: rows, Angles: scan.Angles, Center: recon.Middle(columns)})
+			must(b, err)
+			scan.Follow(circle, false)
+			_, err = scan.Write(b.Context(), simulate.Target{Path: name, Progress: func(int, int) {}})
 			must(b, err)
 			for b.Loop() {
 				_, err := tomogl.Reconstruct(b.Context(), name, options(b, "json=false output=out.raw overwrite=true"))

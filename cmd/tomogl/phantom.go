@@ -18,6 +18,7 @@ import (
 	"github.com/tomogl/tomogl/internal/input/angles"
 	"github.com/tomogl/tomogl/internal/input/shifts"
 	"github.com/tomogl/tomogl/internal/inventory"
+	"github.com/tomogl/tomogl/internal/notice"
 	"github.com/tomogl/tomogl/internal/output"
 	"github.com/tomogl/tomogl/internal/setting"
 	"github.com/tomogl/tomogl/internal/tools/simulate"
@@ -54,7 +55,7 @@ func phantomCommand() *cobra.Command {
 		Use:   "phantom -o FILE",
 		Short: "Make an analytic test scan, and its true slices",
 		Long: `Make a test scan from the exact projections of the Shepp-Logan head, a disc, a
-sphere or a porous rod, in a parallel, fan or cone beam.
+sphere or a porous rod, in a parallel, fan or cone beam, on any trajectory that recon takes.
 
 --faults spoils it as real scans are spoilt. Each fault may have a strength after =:
   rings=0.02      the standard deviation of the pixels' gains
@@ -71,7 +72,8 @@ angles, and with flats and darks if it holds counts. One row makes a 2-D sinogra
   tomogl phantom -o scan.h5 --columns 2048 --views 1800 --rows 64 --noise 0.02 --center 1000.25
   tomogl phantom -o faulty.h5 --object porous --noise 0.01 --faults rings,zingers,hardening,motion=1
   tomogl phantom -o disc.npy --object disc --radius 40 --columns 128 --rows 1
-  tomogl phantom -o cone.h5 --geometry cone --object sphere --radius 20 --position 40,-25,8`,
+  tomogl phantom -o cone.h5 --geometry cone --object sphere --radius 20 --position 40,-25,8
+  tomogl phantom -o helix.h5 --geometry cone --pitch 4mm --truth truth.tif`,
 		Args: takes(),
 		RunE: action(f.run),
 	}
@@ -79,12 +81,12 @@ angles, and with flats and darks if it holds counts. One row makes a 2-D sinogra
 	flags.StringVarP(&f.output, "output", "o", "", "the scan's `FILE`; a missing folder is made")
 	flags.StringVar(&f.truth, "truth", "", "also write the true slices to this `FILE`")
 	flags.StringVar(&f.Object, "object", simulate.SheppLogan, "the object's `NAME`: shepp-logan, disc, sphere or porous")
-	flags.Float64Var(&f.Radius, "radius", 0, "the object's radius in `PIXELS`; by default it fits the detector")
-	flags.Float64Var(&f.Value, "value", 0, "the object's or skull's `ATTENUATION` per pixel, or for fan and cone per cm; by default 1, or for intensities and faults one that leaves light")
+	flags.Float64Var(&f.Radius, "radius", 0, "the object's radius in `PIXELS` at the axis; by default it fits the detector")
+	flags.Float64Var(&f.Value, "value", 0, "the object's or skull's `ATTENUATION` per pixel, or with a pixel size per cm; by default 1, or for intensities and faults one that leaves light")
 	flags.IntVar(&f.Columns, "columns", 256, "the detector's width, `N` pixels")
 	flags.IntVar(&f.Rows, "rows", 64, "the detector's height, `N` pixels")
-	flags.IntVar(&f.views, "views", 360, "the number `N` of views")
-	flags.StringVar(&f.angles, "angles", halfTurn, "the angles in degrees, as `START:STOP` without STOP, or START:STOP:STEP with it; a full turn for fan and cone")
+	flags.IntVar(&f.views, "views", 360, "the number `N` of views, for a helix by default in each turn")
+	flags.StringVar(&f.angles, "angles", halfTurn, "the angles in degrees, as `START:STOP` without STOP, or START:STOP:STEP with it; a full turn for fan, cone and laminography, and three for a helix")
 	flags.BoolVar(&f.endpoint, "endpoint", false, "the last view is at STOP of --angles")
 	flags.StringVar(&f.center, "center", "middle", "the `COLUMN` of the rotation axis")
 	flags.StringVar(&f.Signal, "signal", setting.Auto,
@@ -127,16 +129,19 @@ func (f *phantomFlags) check() error {
 }
 
 // complete fills in the scan from the flags that are text, and the defaults that depend on others.
-func (f *phantomFlags) complete() (err error) {
+func (f *phantomFlags) complete(ctx context.Context, log *notice.Log) (err error) {
 	if f.Center = recon.Middle(f.Columns); f.center != "middle" {
 		if f.Center, err = units.ParseNumber(f.center); err != nil || f.Center < 0 || f.Center > float64(f.Columns-1) {
 			return fmt.Errorf("--center %q: give middle, or a column from 0 to %d", f.center, f.Columns-1)
 		}
 	}
-	if err := f.completeBeam(); err != nil {
+	if err := cmp.Or(f.completePosition(), f.completeBench()); err != nil {
 		return err
 	}
 	if err := f.completeAngles(); err != nil {
+		return err
+	}
+	if err := f.completeTrajectory(ctx, log); err != nil {
 		return err
 	}
 	if f.Faults, err = simulate.ParseFaults(f.faults); err != nil {
@@ -190,10 +195,7 @@ func (f *phantomFlags) completeAngles() error {
 // reconFlags returns what recon cannot tell from the file.
 func (f *phantomFlags) reconFlags() []string {
 	flags := f.beamFlags()
-	if f.center != "middle" {
-		flags = append(flags, "--center", fmt.Sprint(f.Center))
-	}
-	if !simulate.IsExchange(f.output) && (f.angles != halfTurn || f.Geometry != "" || f.endpoint) {
+	if !simulate.IsExchange(f.output) && !f.beam.Trajectory.Measured() && (f.angles != halfTurn || f.SourceAxis > 0 || f.endpoint) {
 		if flags = append(flags, "--angles", f.angles); f.endpoint {
 			flags = append(flags, "--endpoint")
 		}
@@ -212,10 +214,14 @@ func (f *phantomFlags) run(ctx context.Context, c *console, _ []string) error {
 	if err := f.check(); err != nil {
 		return err
 	}
-	if err := f.complete(); err != nil {
+	if err := f.complete(ctx, c.Log); err != nil {
 		return err
 	}
-	all, table := inventory.Read(c.settings), output.File{Path: f.shifts, Overwrite: setting.Overwrite.In(c.settings)}
+	grid, err := f.grid()
+	if err != nil {
+		return err
+	}
+	all, table := inventory.Read(c.settings, f.beam.Files...), output.File{Path: f.shifts, Overwrite: setting.Overwrite.In(c.settings)}
 	for _, path := range []string{f.output, f.truth} {
 		if path != "" {
 			all.Volumes = append(all.Volumes, output.Spec{Path: path, Overwrite: table.Overwrite})
@@ -234,7 +240,7 @@ func (f *phantomFlags) run(ctx context.Context, c *console, _ []string) error {
 	}
 	text := fmt.Sprintf("wrote %s: %s %s\n", f.output, units.FormatShape(shape), f.Signal)
 	if f.truth != "" {
-		if err := f.WriteTruth(ctx, target(f.truth), len(shape)); err != nil {
+		if err := f.WriteTruth(ctx, target(f.truth), grid, len(shape)); err != nil {
 			return err
 		}
 		text += fmt.Sprintf("wrote %s: the true slices\n", f.truth)

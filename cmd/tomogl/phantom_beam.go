@@ -1,48 +1,66 @@
 package main
 
 import (
-	"errors"
+	"cmp"
+	"context"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/tomogl/tomogl/geometry"
 	"github.com/tomogl/tomogl/internal/format/units"
+	"github.com/tomogl/tomogl/internal/input/vectors"
+	"github.com/tomogl/tomogl/internal/notice"
 	"github.com/tomogl/tomogl/internal/setting"
 	"github.com/tomogl/tomogl/internal/tools/simulate"
 	"github.com/tomogl/tomogl/recon"
 )
 
-// sourceFlags are phantom's flags for a point source. They have the names and
-// the values of recon's, but defaults of their own.
-var sourceFlags = []struct{ name, preset, help string }{
-	{"geometry", string(recon.Parallel), "the `BEAM`: parallel, fan or cone"},
-	{"source-axis", "400mm", "the `LENGTH` from the source of a fan or cone beam to the axis"},
-	{"source-detector", "900mm", "the `LENGTH` from that source to the detector"},
-	{"pixel-size", "0.2mm", "the `LENGTH` of a fan or cone beam's detector pixel"},
-	{"center-row", "middle", "the `ROW` that a cone beam's central ray meets"},
+// phantomRows are the settings that phantom takes as flags alone, since a config file describes a scan that exists.
+func phantomRows() []*setting.Row {
+	return append(simulate.BenchRows(), setting.Size.Row, setting.VoxelSize.Row, setting.Height.Row, setting.Origin.Row)
 }
 
-// phantomBeam holds the flags that shape the beam and place the object.
+// madeUsage returns the help of a setting for a scan that is made, which has no file to take defaults from.
+func madeUsage(row *setting.Row) string {
+	usual, _, _ := strings.Cut(row.Help, "; by default the file's own")
+	return cmp.Or(map[string]string{
+		"geometry":        "the `BEAM`: parallel, fan or cone; by default parallel, and with --vectors cone",
+		"source-axis":     "the `LENGTH` from the source of a fan or cone beam to the axis; by default 400mm",
+		"source-detector": "the `LENGTH` from that source to the detector; by default 900mm",
+		"pixel-size":      "a detector pixel's `LENGTH`, or WIDTH,HEIGHT, for values per cm; by default 0.2mm if any other length is in use",
+		"center-row":      "the `ROW` that a cone beam's central ray meets; by default the middle",
+		"tilt":            "the axis's lean in the detector's plane in `DEGREES`, positive if its column grows with the row",
+		"size":            "the side of the true slices, `N` voxels; by default the detector's width",
+	}[row.Name], "`"+row.Value+"`: "+usual)
+}
+
+// phantomBeam holds the flags that shape the trajectory and place the object.
 type phantomBeam struct {
 	cmd      *cobra.Command
 	position string
+	settings setting.Values
+	vectors.Poses
 }
 
 func (b *phantomBeam) bind(cmd *cobra.Command) {
 	b.cmd = cmd
-	for _, flag := range sourceFlags {
-		cmd.Flags().String(flag.name, flag.preset, flag.help)
+	for _, row := range phantomRows() {
+		if cmd.Flags().String(row.Name, "", madeUsage(row)); row.Choices != nil {
+			complete(cmd, row.Name, row.Choices...)
+		}
 	}
-	cmd.Flags().StringVar(&b.position, "position", "0,0,0", "the object's middle as `X,Y,Z` in voxels: right, up and towards later slices")
-	complete(cmd, "geometry", string(recon.Parallel), string(recon.Fan), string(recon.Cone))
+	cmd.Flags().StringVar(&b.position, "position", "0,0,0", "the object's middle as `X,Y,Z` in pixels at the axis: right, up and towards later slices")
 }
+
+func (b *phantomBeam) changed(flag string) bool { return b.cmd.Flags().Changed(flag) }
 
 func (b *phantomBeam) value(flag string) string { return b.cmd.Flags().Lookup(flag).Value.String() }
 
-// completeBeam fills in the scan's beam and position, and the default angles of a point source.
-func (f *phantomFlags) completeBeam() error {
+func (f *phantomFlags) completePosition() error {
 	coordinates := strings.Split(f.beam.position, ",")
 	for i, text := range coordinates {
 		x, err := units.ParseNumber(text)
@@ -51,47 +69,103 @@ func (f *phantomFlags) completeBeam() error {
 		}
 		f.Position[i] = x
 	}
-	var s setting.Values
-	divergent := false
-	for i, flag := range sourceFlags {
-		var err error
-		if s, err = s.With(flag.name, f.beam.value(flag.name)); err != nil {
-			return fmt.Errorf("--%s %q: %w", flag.name, f.beam.value(flag.name), err)
+	return nil
+}
+
+// completeBench reads the flags into settings, with the default lengths and angles.
+func (f *phantomFlags) completeBench() (err error) {
+	const helixTurns = 3
+	b := &f.beam
+	for _, row := range phantomRows() {
+		if !b.changed(row.Name) {
+			continue
 		}
-		divergent = setting.Geometry.In(s) == recon.Fan || setting.Geometry.In(s) == recon.Cone
-		if i > 0 && f.beam.cmd.Flags().Changed(flag.name) && !divergent {
-			return fmt.Errorf("--%s is for a beam from a point source: add --geometry cone or --geometry fan", flag.name)
+		if b.settings, err = b.settings.With(row.Name, b.value(row.Name)); err != nil {
+			return fmt.Errorf("--%s %q: %w", row.Name, b.value(row.Name), err)
 		}
 	}
-	beam := simulate.Beam{
-		Geometry: setting.Geometry.In(s), PixelSize: float64(setting.PixelSize.In(s).Width),
-		SourceAxis: float64(setting.SourceAxis.In(s)), SourceDetector: float64(setting.SourceDetector.In(s)),
+	if b.settings, err = simulate.WithSource(b.settings); err != nil {
+		return err
 	}
-	switch {
-	case !divergent:
+	if setting.Vectors.In(b.settings) != "" {
+		if i := slices.IndexFunc(angleFlags, b.changed); i >= 0 {
+			return fmt.Errorf("--vectors gives each view's whole pose, which --%s would contradict: leave out --%[1]s", angleFlags[i])
+		}
 		return nil
-	case beam.SourceAxis <= 0 || beam.SourceDetector <= 0 || beam.PixelSize <= 0:
-		return errors.New("--source-axis, --source-detector and --pixel-size must each be a length, such as 400mm")
-	case beam.SourceDetector < beam.SourceAxis:
-		return errors.New("the detector is nearer to the source than the axis is: --source-detector must be at least --source-axis")
 	}
-	f.Beam = beam
-	if row := setting.CenterRow.In(s); row.Word == "" && beam.Geometry == recon.Cone {
-		f.RowOffset = row.Value - recon.Middle(f.Rows)
+	if setting.PixelSize.In(b.settings).Width == 0 && simulate.HasLengths(b.settings) {
+		b.settings = setting.PixelSize.Set(b.settings, setting.PixelOf(simulate.UsualPixel, 0), setting.Given)
 	}
-	if !f.beam.cmd.Flags().Changed("angles") {
-		f.angles = "0:360"
+	if f.center != "middle" {
+		b.settings = setting.Center.Set(b.settings, setting.Number{Value: f.Center}, setting.Given)
+	}
+	turns := simulate.UsualTurns(b.settings, (helixTurns-1)*math.Abs(float64(setting.Pitch.In(b.settings))))
+	if !b.changed("angles") {
+		if f.angles = fmt.Sprintf("0:%g", 360*turns); !b.changed("views") {
+			f.views *= int(math.Ceil(turns))
+		}
 	}
 	return nil
 }
 
-// beamFlags returns the flags that tell recon of a point source.
-func (f *phantomFlags) beamFlags() []string {
-	flags := []string{}
-	for _, flag := range sourceFlags {
-		if f.Geometry != "" && (flag.name != "center-row" || f.RowOffset != 0) {
-			flags = append(flags, "--"+flag.name, strings.ReplaceAll(f.beam.value(flag.name), " ", ""))
+// angleFlags are phantom's own that --vectors takes the place of.
+var angleFlags = []string{"angles", "endpoint", "center"}
+
+func (f *phantomFlags) completeTrajectory(ctx context.Context, log *notice.Log) (err error) {
+	b := &f.beam
+	if b.Poses, err = simulate.Poses(ctx, b.settings, f.Columns, f.Rows, f.Angles); err != nil {
+		return err
+	}
+	for _, note := range b.Notes {
+		log.Note(note)
+	}
+	t := b.Trajectory
+	if t.Measured() {
+		if b.changed("views") && f.views != len(t.Angles) {
+			return fmt.Errorf("--views is %d, but --vectors has %d poses: leave out --views", f.views, len(t.Angles))
 		}
+		f.Angles, f.views = t.Angles, len(t.Angles)
+	}
+	f.Follow(t, t.Measured() || setting.PixelSize.In(b.settings).Width > 0)
+	return nil
+}
+
+// grid returns that of the true slices, which is recon's, if they are wanted.
+func (f *phantomFlags) grid() (geometry.Grid, error) {
+	if f.truth == "" {
+		return geometry.Grid{}, nil
+	}
+	plan, err := simulate.Plan(f.beam.settings, f.beam.Trajectory)
+	if err != nil {
+		return geometry.Grid{}, fmt.Errorf("--truth: %w", err)
+	}
+	return plan.Grid(), nil
+}
+
+// usualLengths are the defaults, as people type them.
+var usualLengths = map[string]string{"source-axis": "400mm", "source-detector": "900mm", "pixel-size": "0.2mm"}
+
+// beamFlags returns the flags that tell recon of the trajectory and the grid.
+func (f *phantomFlags) beamFlags() []string {
+	b, flags := f.beam, []string{}
+	for _, row := range phantomRows() {
+		text := b.value(row.Name)
+		if !row.IsPath {
+			text = strings.ReplaceAll(cmp.Or(text, usualLengths[row.Name]), " ", "")
+		}
+		if !row.AtPreset(b.settings) {
+			flags = append(flags, "--"+row.Name, text)
+		}
+	}
+	// A search for the axis is surest on a plain circle.
+	switch t := b.Trajectory; {
+	case t.Measured():
+	case f.center != "middle":
+		flags = append(flags, "--center", setting.Center.Text(b.settings))
+	case setting.StageOffset.In(b.settings) != 0:
+		flags = append(flags, "--center", fmt.Sprint(units.Tidy(t.Center)))
+	case !t.Level() || !t.Square():
+		flags = append(flags, "--center", "middle")
 	}
 	return flags
 }

@@ -62,11 +62,11 @@ func (s *server) handOver(first int, samples []float32) error {
 	return s.Exchange(worker.Event{"slab": first, "samples": len(samples)}, mem.Cast[byte](samples))
 }
 
-// takeCounts takes project's views and columns out of a request, since they are not the table's settings of those names.
-func takeCounts(r worker.Request) (counts [2]int) {
-	for i, name := range []string{"views", "columns"} {
+// takeCounts takes project's views, rows and columns out of a request, since they are not the table's settings of those names.
+func takeCounts(r worker.Request) (counts project.Counts) {
+	for name, count := range map[string]*int{"views": &counts.Views, "rows": &counts.Rows, "columns": &counts.Columns} {
 		if r.Command == "project" {
-			counts[i], _ = strconv.Atoi(r.Settings[name]) // the package sends a whole number or nothing
+			*count, _ = strconv.Atoi(r.Settings[name]) // the package sends a whole number or nothing
 			delete(r.Settings, name)
 		}
 	}
@@ -74,9 +74,9 @@ func takeCounts(r worker.Request) (counts [2]int) {
 }
 
 // project projects a volume, into the output or else into the caller's array.
-func (s *server) project(ctx context.Context, name string, settings setting.Values, counts [2]int) (any, error) {
+func (s *server) project(ctx context.Context, name string, settings setting.Values, counts project.Counts) (any, error) {
 	log := notice.NewLog(settings.Policy(), s)
-	job, err := project.Open(ctx, name, settings, counts[0], counts[1], log)
+	job, err := project.Open(ctx, name, settings, counts, log)
 	if err != nil {
 		return nil, err
 	}

@@ -160,7 +160,7 @@ func TestTheCPUProjectsWhatTheGPUCannot(t *testing.T) {
 	var sinograms [2][]float32
 	for i, backend := range []string{"cpu", "auto"} {
 		log := notice.NewLog(notice.Policy{}, notice.Silent{})
-		job, err := project.Open(t.Context(), volume, setting.Values(settingsOf(t, "angles=0:180")), 20, 0, log)
+		job, err := project.Open(t.Context(), volume, setting.Values(settingsOf(t, "angles=0:180")), project.Counts{Views: 20}, log)
 		if err != nil {
 			t.Fatal(err)
 		}

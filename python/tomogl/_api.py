@@ -171,6 +171,7 @@ def project(
     angles: Source | None = None,
     *,
     views: int | None = None,
+    rows: int | None = None,
     columns: int | None = None,
     output: Path,
     details: bool = False,
@@ -182,6 +183,7 @@ def project(
     angles: Source | None = None,
     *,
     views: int | None = None,
+    rows: int | None = None,
     columns: int | None = None,
     output: None = None,
     details: Literal[False] = False,
@@ -193,6 +195,7 @@ def project(
     angles: Source | None = None,
     *,
     views: int | None = None,
+    rows: int | None = None,
     columns: int | None = None,
     output: None = None,
     details: Literal[True],
@@ -203,6 +206,7 @@ def project(
     angles: Source | None = None,
     *,
     views: int | None = None,
+    rows: int | None = None,
     columns: int | None = None,
     output: Path | None = None,
     details: bool = False,
@@ -210,17 +214,16 @@ def project(
 ) -> Any:
     """Return the attenuation that a scan of a volume would measure, with the axes (angle, row, column).
 
-    volume has square slices, and a lone one gives a sinogram. angles is as for recon, and views divides a range: by
-    default 360 of them over 0:180, or for a fan or cone over 0:360. By default the detector has as many columns as
-    the slice, or more if some view would lose part of the object. Under "settings", the details have the keywords that
-    recon needs besides the angles.
+    The axis runs through the volume's middle, and a lone slice gives a sinogram. angles is as for recon, and views
+    divides a range: by default 360 of them over 0:180, or for a fan or cone over 0:360. By default the detector has a
+    row for each slice and as many columns as a slice, or more if some view would lose part of the object. Under
+    "settings", the details have the keywords that recon needs besides the angles or vectors.
     """
-    for keyword, count in (("views", views), ("columns", columns)):
+    for keyword, count in (("views", views), ("rows", rows), ("columns", columns)):
         if count is not None and not (isinstance(count, numbers.Integral) and count > 0):
             raise ArgumentError(f"{keyword}= takes a whole number from 1 up, not {count!r}")
-    return _make(
-        "project", volume, dict(settings, angles=angles, views=views, columns=columns, output=output, details=details)
-    )
+    counts = {"views": views, "rows": rows, "columns": columns}
+    return _make("project", volume, dict(settings, **counts, angles=angles, output=output, details=details))
 
 
 def center(

@@ -2,7 +2,9 @@ package phantom
 
 import (
 	"math"
+	"slices"
 
+	"github.com/tomogl/tomogl/geometry"
 	"github.com/tomogl/tomogl/internal/arith/exact"
 )
 
@@ -18,28 +20,45 @@ type Ray struct {
 
 // ProjectCone stores the line integrals from the source to each column in line.
 func (p Phantom) ProjectCone(line []float32, ray Ray) {
-	clear(line)
 	sin, cos := exact.Sincos(ray.Angle)
-	dot := func(a, b [3]float64) float64 { return float64(a[0]*b[0]) + float64(a[1]*b[1]) + float64(a[2]*b[2]) }
-	rise := ray.Z - ray.SourceZ
+	p.Trace(line, func(k int) (point, direction geometry.Vector) {
+		u := float64(k) - ray.Center
+		x, y := float64(u*cos), float64(u*sin)
+		return geometry.Vector{x, y, ray.Z}, geometry.Vector{x - float64(ray.Distance*sin), y + float64(ray.Distance*cos), ray.Z - ray.SourceZ}
+	})
+}
+
+// Trace stores in line the integral along each column's ray, which runs through a point in a direction.
+func (p Phantom) Trace(line []float32, ray func(column int) (point, direction geometry.Vector)) {
+	clear(line)
+	points, ways := make([]geometry.Vector, len(line)), make([]geometry.Vector, len(line))
+	for k := range line {
+		points[k], ways[k] = ray(k)
+	}
 	for _, e := range p {
-		turnSin, turnCos := exact.Sincos(e.Turn)
+		sin, cos := exact.Sincos(e.Turn)
 		// toBall maps a direction into the space in which the ellipsoid is the unit ball.
-		toBall := func(x, y, z float64) [3]float64 {
-			return [3]float64{(float64(x*turnCos) + float64(y*turnSin)) / e.A, (float64(y*turnCos) - float64(x*turnSin)) / e.B, z / e.C}
+		toBall := func(v geometry.Vector) geometry.Vector {
+			return geometry.Vector{(float64(v[0]*cos) + float64(v[1]*sin)) / e.A, (float64(v[1]*cos) - float64(v[0]*sin)) / e.B, v[2] / e.C}
 		}
-		for k := range line {
-			// The ray is followed from the detector, which stays exact however far the source is.
-			u := float64(k) - ray.Center
-			x, y := float64(u*cos), float64(u*sin)
-			way := [3]float64{x - float64(ray.Distance*sin), y + float64(ray.Distance*cos), rise}
-			from, along := toBall(x-e.X, y-e.Y, ray.Z-e.Z), toBall(way[0], way[1], way[2])
-			square, shift := dot(along, along), dot(from, along)
-			if inside := 1 - dot(from, from) + shift*shift/square; inside > 0 {
-				line[k] += float32(2 * e.Value * math.Sqrt(inside*dot(way, way)/square))
+		for k, way := range ways {
+			from, along := toBall(points[k].Minus(geometry.Vector{e.X, e.Y, e.Z})), toBall(way)
+			square, shift := along.Dot(along), from.Dot(along)
+			if inside := 1 - from.Dot(from) + shift*shift/square; inside > 0 {
+				line[k] += float32(2 * e.Value * math.Sqrt(inside*way.Dot(way)/square))
 			}
 		}
 	}
+}
+
+// Seen returns the phantom with its lengths counted from a place, in steps of that size.
+func (p Phantom) Seen(from geometry.Vector, step float64) Phantom {
+	seen := slices.Clone(p)
+	for i := range seen {
+		e := &seen[i]
+		e.X, e.Y, e.Z, e.A, e.B, e.C = (e.X-from[0])/step, (e.Y-from[1])/step, (e.Z-from[2])/step, e.A/step, e.B/step, e.C/step
+	}
+	return seen
 }
 
 // Sphere returns a ball of value 1.

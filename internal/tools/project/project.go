@@ -38,8 +38,8 @@ type Job struct {
 	written output.Summary
 }
 
-// Open opens a volume and settles its scan. Zero views or columns are the defaults. The caller must close the job.
-func Open(ctx context.Context, name string, settings setting.Values, views, columns int, log *notice.Log) (*Job, error) {
+// Open opens a volume and settles its scan. The caller must close the job.
+func Open(ctx context.Context, name string, settings setting.Values, counts Counts, log *notice.Log) (*Job, error) {
 	volume, err := saved.Open(ctx, name, settings.Reading(), log)
 	if err != nil {
 		return nil, err
@@ -49,8 +49,10 @@ func Open(ctx context.Context, name string, settings setting.Values, views, colu
 	if j.stored, ours = saved.Describe(name); !ours || j.stored.Type != volume.Type.String() {
 		j.stored = output.Description{Scale: 1}
 	}
-	if err = inventory.CheckRun(settings, j.files...); err == nil {
-		err = j.decide(ctx, views, columns)
+	if side := j.side(); side > recon.MaxSize {
+		err = fmt.Errorf("%s has slices of %d pixels across, and the limit is %d", name, side, recon.MaxSize)
+	} else if err = inventory.CheckRun(settings, j.files...); err == nil {
+		err = j.decide(ctx, counts)
 	}
 	if err != nil {
 		return nil, errors.Join(err, volume.Close())
@@ -63,13 +65,17 @@ func (j *Job) Close() error { return j.volume.Close() }
 
 // Extent returns the scan's views, rows and columns.
 func (j *Job) Extent() [3]int {
-	return [3]int{len(j.Facts.Angles), j.volume.Shape[0], j.plan.Settings().Columns}
+	t := j.plan.Trajectory()
+	return [3]int{len(t.Angles), t.Rows, t.Columns}
 }
+
+// side returns that of the square to which the slices are padded.
+func (j *Job) side() int { return max(j.volume.Shape[1], j.volume.Shape[2]) }
 
 // Shape is the extent as it is stored: a lone slice gives a sinogram.
 func (j *Job) Shape() []int {
 	extent := j.Extent()
-	if j.volume.Dims == 2 {
+	if j.volume.Dims == 2 && extent[1] == 1 {
 		return []int{extent[0], extent[2]}
 	}
 	return extent[:]
@@ -91,7 +97,7 @@ func (j *Job) Write(ctx context.Context, on *device.Opening) (err error) {
 		return err
 	}
 	resources := j.settings.Resources()
-	spec.Shape, spec.Dims, spec.Threads = j.Extent(), j.volume.Dims, resources.Threads
+	spec.Shape, spec.Dims, spec.Threads = j.Extent(), len(j.Shape()), resources.Threads
 	if spec, err = stream.AsScan(spec, j.Facts); err == nil {
 		all := inventory.Read(j.settings, j.files...)
 		all.Volumes = []output.Spec{spec}
@@ -115,7 +121,7 @@ func (j *Job) Write(ctx context.Context, on *device.Opening) (err error) {
 	return err
 }
 
-// Run gives take the sinograms of each slab of slices.
+// Run gives take the sinograms of each slab of rows.
 func (j *Job) Run(ctx context.Context, opening *device.Opening, take stream.Take) error {
 	on, err := opening.Wait(j.log)
 	if err != nil {
@@ -133,7 +139,11 @@ func (j *Job) Run(ctx context.Context, opening *device.Opening, take stream.Take
 	extent := j.Extent()
 	for slab := range (stack.Range{Stop: extent[1]}).Chunks(height) {
 		j.log.Progress("projecting", slab.Start, extent[1])
-		src, err := j.read(ctx, &stored, &slices, slab)
+		from := slab
+		if !j.plan.OwnRows() {
+			from = stack.Range{Stop: j.volume.Shape[0]}
+		}
+		src, err := j.read(ctx, &stored, &slices, from)
 		if err != nil {
 			return err
 		}
@@ -148,7 +158,7 @@ func (j *Job) Run(ctx context.Context, opening *device.Opening, take stream.Take
 			j.device, err = on.Describe(), on.Project(ctx, dst, j.plan, src)
 		}
 		if err != nil {
-			return fmt.Errorf("%s, slices %d:%d: %w", j.volume.Name, slab.Start, slab.Stop, err)
+			return fmt.Errorf("%s, slices %d:%d: %w", j.volume.Name, from.Start, from.Stop, err)
 		}
 		if err := take(slab.Start, dst); err != nil {
 			return err
@@ -158,20 +168,21 @@ func (j *Job) Run(ctx context.Context, opening *device.Opening, take stream.Take
 	return nil
 }
 
-// tallest is the most slices that are read at once, but of a cone.
+// tallest is the most slices that are read at once, where each has its own row.
 const tallest = 32
 
-// height returns how many slices are projected together: up to tallest that fit the budget, or all of a cone.
+// height returns how many rows are made together: up to tallest that fit the budget, or all if rays cross the slices.
 func (j *Job) height() (int, error) {
 	extent, budget := j.Extent(), j.settings.Resources().Memory
-	whole := j.plan.Settings().Geometry == recon.Cone
+	whole := !j.plan.OwnRows()
 	height := min(extent[1], tallest)
-	if whole {
-		height = extent[1]
-	}
 	for ; ; height /= 2 {
-		host, device := j.plan.SolvingMemory(height)
-		needed := host + device + int64(height)*int64((4+j.volume.Type.Size())*j.plan.Pixels()+4*extent[0]*extent[2])
+		slices := height
+		if whole {
+			height, slices = extent[1], j.volume.Shape[0]
+		}
+		host, device := j.plan.SolvingMemory(slices)
+		needed := host + device + int64(slices)*int64((4+j.volume.Type.Size())*j.plan.Pixels()) + int64(height)*int64(4*extent[0]*extent[2])
 		switch {
 		case needed <= budget:
 			return height, nil
@@ -182,12 +193,12 @@ func (j *Job) height() (int, error) {
 	}
 }
 
-// read returns the values of some slices.
+// read returns the values of some slices, padded to squares with zeros.
 func (j *Job) read(ctx context.Context, stored, slices *mem.Buffer, slab stack.Range) ([]float32, error) {
-	box := stack.Whole(j.volume.Shape)
+	box, side := stack.Whole(j.volume.Shape), j.side()
 	box[0] = slab
 	room, errStored := stored.Bytes(box.Len() * j.volume.Type.Size())
-	values, err := mem.Get[float32](slices, box.Len())
+	values, err := mem.Get[float32](slices, slab.Len()*side*side)
 	if err = errors.Join(err, errStored); err != nil {
 		return nil, err
 	}
@@ -195,13 +206,14 @@ func (j *Job) read(ctx context.Context, stored, slices *mem.Buffer, slab stack.R
 	if err != nil {
 		return nil, err
 	}
-	side, scale, offset := j.volume.Shape[2], float32(j.stored.Scale), float32(j.stored.Offset)
-	for line := range slab.Len() * side {
-		samples.Row(values[line*side:][:side], line/side, line%side)
-	}
-	if scale != 1 || offset != 0 {
-		for i, value := range values {
-			values[i] = float32(value*scale) + offset
+	clear(values)
+	rows, columns, scale, offset := j.volume.Shape[1], j.volume.Shape[2], float32(j.stored.Scale), float32(j.stored.Offset)
+	for line := range slab.Len() * rows {
+		slice, row := line/rows, line%rows
+		part := values[(slice*side+(side-rows)/2+row)*side+(side-columns)/2:][:columns]
+		samples.Row(part, slice, row)
+		for i := 0; (scale != 1 || offset != 0) && i < columns; i++ {
+			part[i] = float32(part[i]*scale) + offset
 		}
 	}
 	return values, nil

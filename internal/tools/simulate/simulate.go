@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/tomogl/tomogl/array"
+	"github.com/tomogl/tomogl/geometry"
 	"github.com/tomogl/tomogl/internal/decide/survey"
 	"github.com/tomogl/tomogl/internal/output"
 	"github.com/tomogl/tomogl/internal/sys/mem"
@@ -28,11 +29,11 @@ const (
 // Scan describes a test scan. It is stored in the files that are made of it.
 type Scan struct {
 	Object string `json:"object"`
-	// Radius is that of the disc, or of the circle that the head is drawn in, in pixels.
+	// Radius is that of the disc, or of the circle that the head is drawn in, in pixels at the axis.
 	Radius float64 `json:"radius"`
 	// Position is the object's middle: right, up and towards later slices.
 	Position [3]float64 `json:"position"`
-	// Value is the attenuation of the disc, the sphere or the skull: per pixel, or for a point source per cm.
+	// Value is the attenuation of the disc, the sphere or the skull: per pixel, or with a pixel size per cm.
 	Value   float64   `json:"value"`
 	Rows    int       `json:"rows"`
 	Columns int       `json:"columns"`
@@ -46,6 +47,8 @@ type Scan struct {
 	Sinograms bool   `json:"sinograms"`
 	Faults    Faults `json:"faults,omitempty"`
 	Beam
+
+	trajectory *geometry.Trajectory // set by Follow
 }
 
 // Target is a file to write.
@@ -69,10 +72,10 @@ func (s Scan) object(value float64) phantom.Phantom {
 	case Sphere:
 		object = phantom.Sphere(0, 0, 0, s.Radius)
 	case Porous:
-		object = phantom.Porous(s.Radius, float64(s.Rows))
+		object = phantom.Porous(s.Radius, s.height())
 	case SheppLogan:
 		// The head is taller than the detector, so that every row has a slice.
-		object = phantom.SheppLogan(2*s.Radius, float64(s.Rows)*0.75)
+		object = phantom.SheppLogan(2*s.Radius, s.height()*0.75)
 	}
 	for i := range object {
 		e := &object[i]
@@ -113,14 +116,29 @@ func (s Scan) Write(ctx context.Context, to Target) ([]int, error) {
 	})
 }
 
-// WriteTruth stores the slices that a perfect reconstruction would give.
-func (s Scan) WriteTruth(ctx context.Context, to Target, dims int) error {
-	object := s.object(s.Value)
-	spec := output.Spec{Shape: [3]int{s.Rows, s.Columns, s.Columns}, Dims: dims, Unit: "1/pixel"}
-	if spec.VoxelSize = s.voxelSize(); spec.VoxelSize > 0 {
-		spec.Unit = "1/cm"
+// WriteTruth stores the slices that a perfect reconstruction would give on a grid. A voxel that is coarser than the
+// detector is the mean of several planes.
+func (s Scan) WriteTruth(ctx context.Context, to Target, grid geometry.Grid, dims int) error {
+	const mostPlanes = 8
+	object := s.object(s.Value).Seen(grid.Origin.Times(1/s.Voxel()).Minus(s.middle()), grid.Voxel/s.Voxel())
+	spec := output.Spec{Shape: [3]int{grid.Height, grid.Size, grid.Size}, Dims: dims, Unit: "1/pixel", SliceSpacing: grid.Spacing / grid.Voxel}
+	if s.PixelSize > 0 {
+		spec.Unit, spec.VoxelSize = "1/cm", grid.Voxel
 	}
-	return s.stream(ctx, to, spec, 1, func(dst []float32, row, _ int) { object.Slice(dst, s.Columns, phantom.Height(row, s.Rows)) })
+	if grid.Height > 1 {
+		spec.Dims = 3
+	}
+	planes := int(min(mostPlanes, max(1, math.Round(grid.Spacing/s.trajectory.AtAxis(s.trajectory.PixelHeight)))))
+	return s.stream(ctx, to, spec, 1, func(dst []float32, slice, _ int) {
+		clear(dst)
+		plane := make([]float32, len(dst))
+		for i := range planes {
+			object.Slice(plane, grid.Size, float64((phantom.Height(slice, grid.Height)+phantom.Height(i, planes)/float64(planes))*spec.SliceSpacing))
+			for k, value := range plane {
+				dst[k] += value / float32(planes)
+			}
+		}
+	})
 }
 
 // stream writes a volume whose images each have that many equal parts, which fill makes.
