@@ -5,7 +5,7 @@ export PATH := $(CURDIR)/.tools/go/bin:$(CURDIR)/.tools/bin:$(PATH)
 
 PREFIX ?= /usr/local
 
-.PHONY: build install uninstall dist test-dist test-race test-arch test-surveys test-drivers test-slurm test-view demo test lint generate bench clean help
+.PHONY: build install uninstall dist test-dist test-race test-arch test-surveys test-rtk test-drivers test-slurm test-view demo test lint generate bench clean help
 .NOTPARALLEL:
 
 build: ## build bin/tomogl; with CGO_ENABLED=0, for the CPU only
@@ -41,6 +41,10 @@ test-arch: ## check the bits on older processors, on arm64 and at GOAMD64=v3, an
 test-surveys: ## hold the searches for the center and the tilt against hundreds of seeded scans
 	@scripts/setup.sh test
 	@scripts/check.sh surveys
+
+test-rtk: build ## reconstruct the scans of RTK's simulator, and hold them against its FDK
+	@scripts/setup.sh test-rtk
+	@scripts/check.sh rtk
 
 test-dist: dist ## make the packages and use them as a user would, under qemu and Wine too
 	@scripts/setup.sh test-dist $(TARGETS)

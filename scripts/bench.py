@@ -100,6 +100,14 @@ class Scan:
         cost = run(TOMOGL, "recon", *files, "--center=middle", *self.beam(), *flags.split(), repeats=repeats)
         self.report(f"tomogl {flags}".strip(), cost)
 
+    def through_vectors(self, flags: str) -> None:
+        """Time the general kernel, which takes the same circle as a pose for each view."""
+        poses, files = self.folder / "poses.npy", [self.path("scan"), "-o", self.path("slices"), "--overwrite", "--quiet"]
+        run(TOMOGL, "recon", *files, "--center=middle", *self.beam(), "--slices=0", "--save-vectors", poses)
+        grid = [f"--size={self.side}", f"--height={self.slices}"]
+        cost = run(TOMOGL, "recon", *files, "--vectors", poses, *grid, *flags.split(), repeats=3)
+        self.report(f"tomogl --vectors {flags}".strip(), cost)
+
     def peer(self, module: str, whole_script: bool = False) -> None:
         """Time a peer, if it is installed."""
         if not find_spec(module):
@@ -147,6 +155,7 @@ def cone(folder: Path, side: int, variants: list[str]) -> None:
     scan.peer("itk")
     for flags in ["", *variants]:
         scan.tomogl(flags)
+        scan.through_vectors(flags)
     scan.cone = False
     scan.make()
     scan.tomogl("")

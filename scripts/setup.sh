@@ -2,7 +2,7 @@
 # Installs what a job needs and this machine lacks, and says so. System packages
 # come from apt, through sudo unless run by root; tools go into .tools/.
 #
-# Usage: scripts/setup.sh go|build|demo|lint|test|test-drivers|test-slurm|test-view
+# Usage: scripts/setup.sh go|build|demo|lint|test|test-drivers|test-rtk|test-slurm|test-view
 #        scripts/setup.sh dist|test-dist [TARGET]...
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -12,6 +12,7 @@ readonly golangci_version=2.15.0
 readonly apidiff_version=v0.0.0-20261211212107-2c960c75c82f # of golang.org/x/exp
 readonly ruff_series=0.16 # its default rules change from one to the next
 readonly nxtomo_version=3.1.2
+readonly rtk_version=2.7.0.post1
 readonly node_packages=(eslint@9 @eslint/js@9 globals@16 typescript@5.9) # the last that run on Debian's Node
 readonly playwright_version=1.63.0 # later ones send a command that Debian's Firefox lacks
 readonly mesa_series=26
@@ -216,13 +217,17 @@ test-drivers)
 	need_packages "${run_packages[@]}" mesa-vulkan-drivers libvulkan1 chromium-common glslang-tools
 	want_mesa
 	;;
+test-rtk)
+	need_packages python3-venv
+	need_venv rtk "itk-rtk==$rtk_version"
+	;;
 test-slurm) need_packages slurmctld slurmd slurm-client munge libnss-wrapper iproute2 libhdf5 ;;
 test-view)
 	need_packages "${run_packages[@]}" chromium firefox-esr fonts-dejavu-core python3-venv
 	need_venv browser pytest "playwright==$playwright_version" numpy tifffile h5py
 	;;
 dist | test-dist) need_for_targets "$1" "${*:2}" ;;
-*) die "usage: $0 go|build|demo|lint|dist|test-dist|test-drivers|test-slurm|test-view|test" ;;
+*) die "usage: $0 go|build|demo|lint|dist|test-dist|test-drivers|test-rtk|test-slurm|test-view|test" ;;
 esac
 need_go
 if [[ $1 == lint || $1 == test ]]; then

@@ -14,7 +14,7 @@ BALL, RADIUS, MU = np.array([2.5, -1.25, 1.0]), 1.5, 0.4
 
 
 def about(axis: str, degrees: float) -> np.ndarray:
-    i, j = {"y": (2, 0), "z": (0, 1)}[axis]
+    i, j = {"x": (1, 2), "y": (2, 0), "z": (0, 1)}[axis]
     turn, a = np.eye(3), np.radians(degrees)
     turn[[i, i, j, j], [i, j, i, j]] = np.cos(a), -np.sin(a), np.sin(a), np.cos(a)
     return turn
@@ -28,6 +28,7 @@ def save(
     axis_x: float = 0.0,
     roll: float = 0.0,
     detector: tuple[float, float] = (0.0, 0.0),
+    tilt: float = 0.0,
 ) -> None:
     """Saves a frame for each turn of the object, anticlockwise from above."""
     os.makedirs(os.path.dirname(pattern), exist_ok=True)
@@ -37,7 +38,7 @@ def save(
     rays = np.stack([x, np.full(x.shape, DETECTOR), z], -1)
     rays /= np.linalg.norm(rays, axis=-1, keepdims=True)
     for i, turn in enumerate(turns):
-        ball = about("y", roll) @ about("z", turn) @ BALL + [axis_x, SOURCE, 0]
+        ball = about("x", -tilt) @ about("y", roll) @ about("z", turn) @ BALL + [axis_x, SOURCE, 0]
         chord = 2 * np.sqrt(np.maximum(0, RADIUS**2 - ball @ ball + (rays @ ball) ** 2))
         tifffile.imwrite(pattern % (first + i), np.rint(white * np.exp(-MU * chord)).astype(np.uint16))
 
@@ -47,9 +48,11 @@ def describe(path: str, head: str, keys: dict[str, object]) -> None:
         file.write(head + "\n" + "".join(f"{key}={value}\n" for key, value in keys.items()))
 
 
-def nikon(folder: str, step: float, views: int, offset: float = 0.0, roll: float = 0.0, stated: bool = True) -> None:
+def nikon(
+    folder: str, step: float, views: int, offset: float = 0.0, roll: float = 0.0, stated: bool = True, tilt: float = 0.0
+) -> None:
     turns = 180 - 20 - step * np.arange(views + 1)
-    save(folder + "/part_%04d.tif", 1, turns, 60000, axis_x=-offset, roll=roll, detector=(-1.0, 1.5))
+    save(folder + "/part_%04d.tif", 1, turns, 60000, axis_x=-offset, roll=roll, detector=(-1.0, 1.5), tilt=tilt)
     keys = {
         "Name": "part",
         "SrcToObject": SOURCE,
@@ -66,6 +69,7 @@ def nikon(folder: str, step: float, views: int, offset: float = 0.0, roll: float
         "AngularStep": step,
         "ObjectOffsetX": offset if stated else 0,
         "ObjectRoll": roll,
+        "ObjectTilt": tilt,
     }
     describe(folder + "/part.xtekct", "[XTekCT]", keys)
 

@@ -146,10 +146,10 @@ func (s Scan) PhaseFlags() []string {
 	}
 	p := correct.Paganin{DeltaBeta: 1, Energy: 25, Distance: 5, PixelSize: 2e-4}
 	flags := []string{"--energy", "25keV", "--propagation-distance", "50mm"}
-	if s.Geometry == "" {
+	if s.PixelSize == 0 {
 		flags = append(flags, "--pixel-size", "2um")
 	} else {
-		p.Distance, p.PixelSize = p.Distance*s.SourceAxis/s.SourceDetector, s.voxelSize()
+		p.Distance, p.PixelSize = s.trajectory.AtAxis(p.Distance), s.Voxel()
 	}
 	ratio := s.Faults[Fringes] / p.Length()
 	return append([]string{"--phase", "paganin", "--delta-beta", fmt.Sprintf("%.3g", ratio*ratio)}, flags...)
