@@ -210,7 +210,7 @@ func (d *design) free(t *geometry.Trajectory) bool {
 
 func (d *design) newPlan(t *geometry.Trajectory) (*recon.Plan, error) {
 	g, shape := d.grid, d.volume.Shape
-	s := recon.Settings{Trajectory: t, Size: g.Size, Mask: recon.MaskNone, Method: recon.SIRT}
+	s := recon.Settings{Trajectory: t, Size: g.Size, Mask: recon.MaskNone, Method: recon.Projection}
 	// An odd number of pixels that pad a slice has one more at the end, and the volume's middle stays where it is.
 	aside := geometry.Vector{float64((g.Size - shape[2]) % 2), -float64((g.Size - shape[1]) % 2)}.Times(g.Voxel / 2)
 	switch free := d.free(t); {
@@ -247,8 +247,9 @@ func (d *design) stateFacts(t *geometry.Trajectory) error {
 		}
 	}
 	if t.Measured() {
-		d.Facts.Angles = t.Angles
-		d.Facts.SetPoses(t)
+		if d.Facts.Angles, d.Facts.Poses = t.Angles, input.PosesOf(t); t.Curved {
+			state(setting.Detector.Row, setting.Curved)
+		}
 		return nil
 	}
 	if t.Beam == geometry.Cone {

@@ -89,7 +89,7 @@ func Poses(ctx context.Context, given setting.Values, columns, rows int, angles 
 
 // Plan returns one that can project on a trajectory, whatever its orbit, into the grid of some settings.
 func Plan(given setting.Values, t *geometry.Trajectory) (plan *recon.Plan, err error) {
-	s := recon.Settings{Trajectory: t, Size: setting.Size.In(given), Mask: recon.MaskNone, Method: recon.SIRT}
+	s := recon.Settings{Trajectory: t, Size: setting.Size.In(given), Mask: recon.MaskNone, Method: recon.Projection}
 	if s.VoxelSize, s.Height, s.Origin, err = given.FreeGrid(t); err != nil {
 		return nil, err
 	}
