@@ -51,10 +51,15 @@ the geometry and the grid go with the scan, so recon needs no flags for it.`,
 	cmd.Flags().IntVar(&counts.Views, "views", 0, "the number `N` of views in a range of angles; by default 360, and that in each turn of a helix's own angles")
 	cmd.Flags().IntVar(&counts.Rows, "rows", 0, "the detector's height, `N` pixels; by default one for each slice, or what holds the object, or for a helix 1.5 pitches")
 	cmd.Flags().IntVar(&counts.Columns, "columns", 0, "the detector's width, `N` pixels; by default the slice's, or what holds the object in every view")
-	bind(cmd, "angles", "endpoint", "angle-unit", "shape", "input-dtype", "center", "voxel-size", "height", "origin",
-		"output", "overwrite", "sync", setting.MachineGroup, setting.WarningGroup, setting.MessageGroup)
+	names := []string{
+		"angles", "endpoint", "angle-unit", "shape", "input-dtype", "center", "voxel-size", "height", "origin",
+		"output", "overwrite", "sync", setting.MachineGroup, setting.WarningGroup, setting.MessageGroup,
+	}
 	for _, row := range simulate.BenchRows() {
-		bind(cmd, row.Name)
+		names = append(names, row.Name)
+	}
+	bind(cmd, names...)
+	for _, row := range simulate.BenchRows() {
 		cmd.Flags().Lookup(row.Name).Usage = madeUsage(row)
 	}
 	for name, usage := range map[string]string{

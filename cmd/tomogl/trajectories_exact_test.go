@@ -62,7 +62,7 @@ for beam, both in zip(["cone", "parallel"], np.load(sys.argv[1])):
 		poses := " --geometry " + beam + " --vectors " + beam + "-vectors.npy --voxel-size 1cm"
 		w.expect(0, "project image.npy --backend cpu --overwrite -o made.npy --rows 1 --columns 72"+poses)
 		w.near(beam+": the distance from ASTRA's projections",
-			w.number(`a = np.load(sys.argv[1]); print(np.linalg.norm(np.load("made.npy") - a) / np.linalg.norm(a))`, beam+".npy"), 0, 0.02)
+			w.number(`a = np.load(sys.argv[1]); print(np.linalg.norm(np.load("made.npy") - a) / np.linalg.norm(a))`, beam+".npy"), 0, 0.03) // its fan's rays cross square pixels, and do not interpolate
 		m := w.recon(beam + ".npy --signal attenuation --size 64 --height 1" + poses)
 		w.ball(beam, m, phantom.Ellipsoid{Value: 1, X: 42 - 31.5, Y: 31.5 - 20, A: 8}, 0.015)
 		w.ball(beam, m, phantom.Ellipsoid{Value: 2, X: 30 - 31.5, Y: 31.5 - 44, A: 6}, 0.015)

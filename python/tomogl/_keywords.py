@@ -162,11 +162,22 @@ class Project(TypedDict, total=False):
     shape: Value | None
     input_dtype: Value | None
     center: Value | None
+    voxel_size: Value | None
+    height: Value | None
+    origin: Value | None
     pixel_size: Value | None
     geometry: Literal["auto", "parallel", "fan", "cone"] | None
     source_axis: Value | None
     source_detector: Value | None
     center_row: Value | None
+    pitch: Value | None
+    lamino_angle: Value | None
+    slant: Value | None
+    tip: Value | None
+    stage_offset: Value | None
+    detector: Literal["flat", "curved"] | None
+    vectors: Source | None
+    tilt: Value | None
     overwrite: bool | None
     sync: bool | None
     backend: Literal["auto", "gpu", "cpu", "reference"] | None
