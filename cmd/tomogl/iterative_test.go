@@ -229,7 +229,7 @@ func TestProjectedScansCarryTheirGeometry(t *testing.T) {
 
 	w.save("nan.npy", []float32{1, 2, float32(math.NaN()), 4}, 2, 2)
 	for line, phrase := range map[string]string{
-		"disc.npy": "pad them to a square", "nan.npy": "not a number", "slice.tif --source-axis 1m": "--geometry",
+		"slice.tif --height 3": "--rows", "nan.npy": "not a number", "slice.tif --source-axis 1m": "--geometry",
 		"slice.tif --angles angles.txt --views 4": "leave out --views", "slice.tif --views 0": "--views",
 		"slice.tif --geometry fan --source-axis 1mm --source-detector 2mm": "source", "slice.tif --backend reference": "no projector",
 	} {

@@ -36,7 +36,7 @@ class Scan:
     rows: int = 40
     columns: int = 64
     span: float = 360
-    step: float = 2.5
+    step: float = 2
     aspect: float = 1
     center: float = 31.5
     lamino: float = 0
@@ -100,11 +100,12 @@ class Scan:
                 across = source + (foot - source) * np.cos(arc) + 2 * self.source * u / self.pixel * np.sin(arc)
             pixels = across + row[:, None, None] * v
             rays = pixels - source if self.source else np.broadcast_to(source, pixels.shape)
-            rays = rays / np.linalg.norm(rays, axis=-1, keepdims=True)
-            feet = pixels - rays * (pixels * rays).sum(-1, keepdims=True)
-            places, radii = self.balls[:, :3].T, self.balls[:, 3]
-            misses = (feet**2).sum(-1)[..., None] - 2 * feet @ places + (places**2).sum(0) - (rays @ places) ** 2
-            frame += VALUE / 10 * 2 * np.sqrt(np.maximum(radii**2 - misses, 0)).sum(-1)
+            rays = rays / np.sqrt(np.einsum("rck,rck->rc", rays, rays))[..., None]
+            feet = pixels - rays * np.einsum("rck,rck->rc", pixels, rays)[..., None]  # the points nearest to the origin
+            rays, feet, places = (a.reshape(-1, 3).astype("f4") for a in (rays, feet, self.balls[:, :3]))
+            squares = (self.balls[:, 3] ** 2 - (places**2).sum(1)).astype("f4")[:, None] - np.einsum("pk,pk->p", feet, feet)
+            squares += 2 * places @ feet.T + (places @ rays.T) ** 2  # of half the chords
+            frame += VALUE / 10 * 2 * np.sqrt(np.maximum(squares, 0)).sum(0).reshape(frame.shape)
         return frames.astype("f4")
 
     def truth(self, margin: int = 0) -> np.ndarray:
@@ -198,7 +199,7 @@ def helix(heights: float, **more: object) -> Scan:
     """Returns a helix of so many detector heights a turn, which passes the whole grid."""
     rows = 20
     span = 90 * np.ceil(4 * (28 + rows + 4) / abs(heights * rows))
-    return Scan(**{"rows": rows, "pitch": heights * rows, "span": span} | more)
+    return Scan(**{"rows": rows, "pitch": heights * rows, "span": span, "step": 2.5} | more)
 
 
 CROOKED = {"slant": 4, "tip": -3, "tilt": 1.5, "jitter": 0.6}
@@ -226,9 +227,9 @@ SCANS = {
     "moved-stage": Scan(source=80, stage=-18, columns=56, center=27.5, height=0, more="--offset-axis"),
     "offset-axis-with-slant": Scan(columns=44, center=11, slant=5, more="--offset-axis"),
     "short-scan-with-slant": Scan(span=-215, slant=-5),
-    "fine-grid": Scan(voxel=0.7, size=48, origin=(8, -2, 1)),
+    "fine-grid": Scan(voxel=0.7, size=48, origin=(8, -2, 1), more="--mask none"),
     "coarse-grid": Scan(voxel=2.5, size=23, height=12),
-    "irregular": Scan(rows=56, step=5, nod=20, form="vectors", more="--method cgls --iterations 12"),
+    "irregular": Scan(rows=56, step=3, nod=20, form="vectors", more="--method cgls --iterations 12"),
 }
 
 

@@ -63,12 +63,21 @@ func (s Scan) record(dst []float32, object phantom.Phantom, view, row int, move 
 // project stores the line integrals of one row in dst, in a view whose picture has moved by some columns and rows.
 func (s Scan) project(dst []float32, object phantom.Phantom, view, row int, shift [2]float64) {
 	t := s.trajectory
-	if t.SourceAxis == 0 && t.Level() && t.Square() { // a closed form, which is much faster
+	fan := t.Beam == geometry.Fan
+	if t.Level() && t.Square() {
 		z := float64((phantom.Height(row, s.Rows) - shift[1]) * (t.PixelHeight / t.PixelWidth))
-		object.Project(dst, t.Angles[view], t.Center+shift[0], z)
+		ray := phantom.Ray{Angle: t.Angles[view], Center: t.Center + shift[0], Distance: t.Distance(), SourceZ: -s.middle()[2], Z: z}
+		if fan {
+			ray.SourceZ = z
+		}
+		if ray.Distance == 0 { // a closed form, which is much faster
+			object.Project(dst, ray.Angle, ray.Center, z)
+		} else {
+			object.ProjectCone(dst, ray)
+		}
 		return
 	}
-	v, middle, fan := t.View(view), s.middle(), t.Beam == geometry.Fan
+	v, middle := t.View(view), s.middle()
 	object.Trace(dst, func(k int) (point, direction geometry.Vector) {
 		column, row := float64(k)-shift[0], float64(row)-shift[1]
 		point, direction = v.Ray(column, row)
