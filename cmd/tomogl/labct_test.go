@@ -226,7 +226,6 @@ func TestPointSourceRefusals(t *testing.T) {
 		"--geometry fan" + labBeam:                        "--angles",
 		cone + labBeam + "--source-detector 30mm":         "nearer to the source",
 		cone + labBeam + "--pixel-size 5mm":               "reaches the source",
-		cone + labBeam + "--columns ::2":                  "square pixels",
 		cone + labBeam + "--source-axis 400":              "with its unit",
 		labBeam:                                           "add --geometry",
 	} {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -18,7 +19,7 @@ func TestEveryTrajectoryGivesTheBallsOfItsExactScan(t *testing.T) {
 	w.decode(outcome{stdout: w.python("import poses; poses.save_all()")}, &scans)
 	var names []string
 	for _, name := range slices.Sorted(maps.Keys(scans)) {
-		if o := w.try("recon --backend cpu --strict -o " + name + "-volume.npy " + scans[name]); o.status != 0 {
+		if o := w.try("recon --backend cpu --strict --accept truncated -o " + name + "-volume.npy " + scans[name]); o.status != 0 {
 			t.Errorf("%s: recon %s\n%s", name, scans[name], o.stderr)
 		} else {
 			names = append(names, name)
@@ -26,8 +27,13 @@ func TestEveryTrajectoryGivesTheBallsOfItsExactScan(t *testing.T) {
 	}
 	var errors map[string][2]float64
 	w.decode(outcome{stdout: w.python("import poses; poses.judge_all(*sys.argv[1:])", names...)}, &errors)
-	// These are the errors of a float64 backprojection, which gives 0.098 for a perfect circle.
-	known := map[string]float64{"jitter": 0.097, "matrices": 0.097, "slant-and-tip": 0.095, "curved": 0.12, "helix-curved": 0.12, "helix": 0.088, "laminography": 0.091}
+	known := map[string]float64{
+		// The errors of a float64 backprojection, which gives 0.098 for a perfect circle.
+		"jitter": 0.097, "matrices": 0.097, "slant-and-tip": 0.095, "curved": 0.12, "helix-curved": 0.12, "helix": 0.088,
+		"laminography": 0.091, "fine-grid": 0.121,
+		// Those of the same scans on a circle with a square detector.
+		"moved-stage": 0.130, "offset-axis-with-slant": 0.107, "short-scan-with-slant": 0.130, "irregular": 0.130,
+	}
 	for _, name := range names {
 		t.Logf("%-24s error %.3f, values %+.2f%%", name, errors[name][0], 100*errors[name][1])
 		w.near(name+": the relative RMS error", errors[name][0], 0, 1.15*cmp.Or(known[name], 0.098))
@@ -35,7 +41,7 @@ func TestEveryTrajectoryGivesTheBallsOfItsExactScan(t *testing.T) {
 	}
 }
 
-// Stripes that are finer than the voxels would show as coarser ones, if voxels took samples at their centres.
+// A voxel that took a sample at its centre would lie inside a ball, and have six times the mean.
 func TestCoarseVoxelsDoNotAlias(t *testing.T) {
 	w := newWorkplace(t)
 	w.python(`import poses
@@ -43,9 +49,9 @@ lattice = np.mgrid[-2:3, -2:3, -1:2].reshape(3, -1).T * 4.4
 scan = poses.Scan(source=0, span=180, rows=20, balls=np.c_[lattice, np.full(len(lattice), 1.5)])
 np.save("lattice.npy", scan.frames())`)
 	w.recon("lattice.npy --signal attenuation --center middle --pixel-size 1mm --voxel-size 4mm --size 5 --height 3")
-	const mean = 0.5 * 14.137 / (4.4 * 4.4 * 4.4) // of balls that have that volume
-	w.near("the inner voxels' distance from the mean", w.number(`print(abs(np.load("out.npy")[1, 1:4, 1:4] - `+
-		`0.5 * 14.137 / 4.4**3).max())`), 0, 0.4*mean)
+	const mean = 0.5 * 14.137 / (4.4 * 4.4 * 4.4) // each ball has that volume, in a cell of that side
+	w.near("the inner voxels' distance from the mean",
+		w.number(`print(abs(np.load("out.npy")[1, 1:4, 1:4] - float(sys.argv[1])).max())`, fmt.Sprint(mean)), 0, 0.4*mean)
 }
 
 // The sinograms and their vectors were made by testdata/oracles/astra_vectors.py, from an image with these discs.

@@ -18,8 +18,8 @@ SIDE, VIEWS = 56, 144
 # AddProjection's arguments after the angle: the detector's offsets, the angles out of and in its plane, the source's offsets.
 CASES = {
     "circle": {},
-    "offsets and turns": {"more": lambda view: (3 + np.sin(view), -2, 1, 2.5, 1.5, -1), "compressed": True},
-    "frames upside down": {"direction": np.diag([1.0, -1, 1]), "spacing": (2, 1.5, 1)},
+    "offsets and turns": {"more": lambda view: (3 + np.sin(view), -2, 0.5, 1, 1.5, -1), "compressed": True},
+    "frames upside down": {"direction": np.diag([1.0, -1, 1]), "spacing": (2, 2.5, 1)},
     "parallel": {"distance": 0, "spacing": (1, 1, 1), "more": lambda _: (1.5, -1)},
     "cylindrical": {"radius": 320, "more": lambda _: (2, 1)},
 }
@@ -75,12 +75,12 @@ def main(tomogl: str) -> bool:
         theirs = simulate(**case)
         grid = f"--size {SIDE} --height {SIDE} --voxel-size 1mm --origin 0,0,0"
         flags = f"recon frames.mha --vectors geometry.xml -o volume.npy --overwrite --quiet --strict --backend cpu {grid}"
-        subprocess.run([tomogl, *flags.split()], check=True)
+        subprocess.run([tomogl, *flags.split()], check=True, stdout=subprocess.DEVNULL)
         ours = np.load("volume.npy")
         error, apart = distance(ours, truth), 0 if theirs is None else distance(ours, theirs)
         beside = "" if theirs is None else f", RTK {distance(theirs, truth):.3f}; {apart:.4f} from RTK's volume"
         print(f"{name}: the error is {error:.3f}{beside}")
-        good &= error < 0.138 and apart < 0.02
+        good &= error < 0.138 and apart < 0.005
     return good
 
 
