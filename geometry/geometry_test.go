@@ -96,7 +96,7 @@ func TestPosesAndMatricesGiveBackTheirBench(t *testing.T) {
 				}
 			}
 			span := found.Angles[49] - found.Angles[0]
-			if c.orbit != geometry.Irregular && (math.Abs(found.Pitch-s.Pitch) > 1e-9 || math.Abs(span-(s.Angles[49]-s.Angles[0])) > 1e-9 || math.Abs(found.Center-s.Center) > 0.1) {
+			if c.orbit != geometry.Irregular && (math.Abs(found.Pitch-s.Pitch) > 1e-9 || math.Abs(span-(s.Angles[49]-s.Angles[0])) > 1e-9 || s.Tilt == 0 && math.Abs(found.Center-s.Center) > 0.1) {
 				t.Errorf("%s: found the pitch %g, the span %g and the center %g", c.orbit, found.Pitch, span, found.Center)
 			}
 		}

@@ -65,7 +65,7 @@ func cubic(t float64) [4]float64 {
 // cubics has those for each position that rounded gives.
 var cubics = func() (table [steps][4]float32) {
 	for i := range table {
-		for k, weight := range cubic(float64(i) / steps) {
+		for k, weight := range cubic(float64(float64(i) / steps)) {
 			table[i][k] = float32(weight)
 		}
 	}
