@@ -43,7 +43,7 @@ check_format() {
 
 check_vet() {
 	go vet ./...
-	go vet -tags glfw,drivers "${glfw_packages[@]}"
+	go vet -tags glfw,drivers "${glfw_packages[@]}" ./cmd/tomogl
 	go -C "$generator" vet ./...
 }
 
@@ -96,9 +96,14 @@ check_api() {
 	return "$status"
 }
 
+# The GPU backend's longer tests are in scripts/test-drivers.sh.
 check_test() {
-	go_test -v ./...
+	local packages status=0
+	mapfile -t packages < <(go list ./... | grep -v '/shaders$')
+	go_test -v "${packages[@]}" || status=$?
+	go_test -v -short ./shaders || status=$?
 	go -C "$generator" test -count=1 -v ./...
+	return "$status"
 }
 
 # emulated MODEL KERNEL runs the self-test and the pinned digests on an emulated processor, whose fastest kernel that must be.

@@ -6,7 +6,7 @@
 set -uo pipefail
 cd "$(dirname "$0")/.." || exit
 
-readonly all=(narrow lavapipe swiftshader newer faulty amd barriers)
+readonly all=(llvmpipe narrow lavapipe swiftshader newer faulty amd barriers)
 readonly tomogl=$PWD/bin/tomogl tooth=$PWD/../shared/data/tooth.h5 icds=/usr/share/vulkan/icd.d
 readonly cone=(--geometry cone --source-axis 100mm --source-detector 200mm --pixel-size 1mm --angles 0:360)
 readonly helix=("${cone[@]}" --angles 0:1080 --pitch 4mm --slant 3 --tip -2 --center middle)
@@ -58,6 +58,15 @@ same_bits() {
 }
 
 use_zink() { export GALLIUM_DRIVER=zink VK_ICD_FILENAMES=$1; }
+
+# The tests that compile many shaders. make test runs only the short ones.
+check_llvmpipe() {
+	go test -count=1 -v -timeout 30m -tags drivers -skip 'AMDsCompiler|EveryBarrier' ./shaders &
+	local shaders=$! status=0
+	go test -count=1 -v -tags drivers -run 'AFaultyShader|TextureUnitRounds' ./cmd/tomogl || status=$?
+	wait "$shaders"
+	return "$status"
+}
 
 check_narrow() {
 	export LP_NATIVE_VECTOR_WIDTH=128
