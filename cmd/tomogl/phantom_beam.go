@@ -27,6 +27,7 @@ func phantomRows() []*setting.Row {
 // madeUsage returns the help of a setting for a scan that is made, which has no file to take defaults from.
 func madeUsage(row *setting.Row) string {
 	usual, _, _ := strings.Cut(row.Help, "; by default the file's own")
+	usual, _, _ = strings.Cut(usual, "; none ignores")
 	return cmp.Or(map[string]string{
 		"geometry":        "the `BEAM`: parallel, fan or cone; by default parallel, and with --vectors cone",
 		"source-axis":     "the `LENGTH` from the source of a fan or cone beam to the axis; by default 400mm",
@@ -35,7 +36,17 @@ func madeUsage(row *setting.Row) string {
 		"center-row":      "the `ROW` that a cone beam's central ray meets; by default the middle",
 		"tilt":            "the axis's lean in the detector's plane in `DEGREES`, positive if its column grows with the row",
 		"size":            "the side of the true slices, `N` voxels; by default the detector's width",
-	}[row.Name], "`"+row.Value+"`: "+usual)
+	}[row.Name], usual)
+}
+
+// textFlag is a flag's text, with the word that stands for it in the help.
+type textFlag struct{ text, placeholder string }
+
+func (f *textFlag) String() string { return f.text }
+func (f *textFlag) Type() string   { return f.placeholder }
+func (f *textFlag) Set(text string) error {
+	f.text = text
+	return nil
 }
 
 // phantomBeam holds the flags that shape the trajectory and place the object.
@@ -49,7 +60,7 @@ type phantomBeam struct {
 func (b *phantomBeam) bind(cmd *cobra.Command) {
 	b.cmd = cmd
 	for _, row := range phantomRows() {
-		if cmd.Flags().String(row.Name, "", madeUsage(row)); row.Choices != nil {
+		if cmd.Flags().Var(&textFlag{placeholder: row.Value}, row.Name, madeUsage(row)); row.Choices != nil {
 			complete(cmd, row.Name, row.Choices...)
 		}
 	}

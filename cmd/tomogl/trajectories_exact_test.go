@@ -112,9 +112,12 @@ func TestAnOblongVolumeProjectsAboutItsMiddle(t *testing.T) {
 	}
 }
 
-func TestNikonsLeaningAxis(t *testing.T) {
+func TestNikonsLeaningAxisAndMovedStage(t *testing.T) {
 	w := newWorkplace(t)
-	w.python(`import labscan; labscan.nikon("leaning", 3, 120, offset=0.45, roll=1.5, tilt=4)`)
-	m := w.recon("leaning --strict --height 64")
-	w.ball("the ball", m, phantom.Ellipsoid{Value: 4, X: 20, Y: 10, Z: -8, A: 12}, 0.06)
+	w.python(`import labscan
+labscan.nikon("leaning", 3, 120, offset=0.45, roll=1.5, tilt=4)
+labscan.SOURCE, labscan.DETECTOR, labscan.BALL[2] = 15.0, 60.0, 0
+labscan.nikon("moved", 3, 120, offset=-1.2)`)
+	w.ball("leaning", w.recon("leaning --strict --height 64"), phantom.Ellipsoid{Value: 4, X: 20, Y: 10, Z: -8, A: 12}, 0.06)
+	w.ball("moved", w.recon("moved --height 64 --offset-axis"), phantom.Ellipsoid{Value: 4, X: 20, Y: 10, A: 12}, 0.015)
 }

@@ -92,7 +92,7 @@ func (k tescanKeys) magnifiedVoxel(magnification float64) float64 {
 func (s *Scan) readTESCANCorrections(k tescanKeys) {
 	keys, _ := k.find("SOD")
 	s.notTurned(keys, "Skew", "a turn of the detector", "--tilt auto")
-	s.notTurned(keys, "Slant", "a turn of the detector", "--slant auto")
+	s.notTurned(keys, "Slant", "a turn of the detector", "--slant with that angle, and the sign that gives sharp slices")
 	s.notTurned(keys, "Tilt", "a turn of the detector", "--tip with that angle, and the sign that gives round sections")
 	s.notApplied(keys, "EFOV axis", 0, "an extended field of view", "--offset-axis")
 	s.asksFor(keys, "bhc", 0, "a correction of beam hardening", "--hardening auto")

@@ -55,6 +55,14 @@ type Table struct {
 // ownHeading is how [Write] starts a table.
 var ownHeading = regexp.MustCompile(`^\W*#\s*(cone|parallel) beam on a (flat|curved) detector`)
 
+// numeral matches a number that is no part of a name.
+var numeral = regexp.MustCompile(`\b\d+(\.\d*)?([eE][-+]?\d+)?\b`)
+
+// rank returns the place of a column that has one of ASTRA's names, or -1.
+func rank(c angles.Column) int {
+	return slices.Index(strings.Fields("srcx srcy srcz dx dy dz ux uy uz vx vy vz"), strings.Replace(strings.ToLower(c.Name), "ray", "src", 1))
+}
+
 // Parse reads poses from the text of the named file.
 func Parse(source, text string, frames Frames) (Poses, error) {
 	if strings.HasPrefix(strings.TrimSpace(text), "<") {
@@ -78,6 +86,15 @@ func Parse(source, text string, frames Frames) (Poses, error) {
 	if len(columns) != Width && !t.Matrices {
 		return Poses{}, fmt.Errorf("%s has %d lines of %d numbers: each view needs a line of 12, which are the source, the detector's middle, "+
 			"the step to the next column and that to the next row, or three lines of 4 for a matrix", source, len(lines), len(columns))
+	}
+	// A table's reader passes over a title, and a damaged first view must not pass for one.
+	for i, above := range strings.SplitN(text, "\n", lines[0])[:lines[0]-1] {
+		if above, _, _ = strings.Cut(above, "#"); len(numeral.FindAllString(above, -1)) >= Width-2 {
+			return Poses{}, fmt.Errorf("%s, line %d: %.40q lacks a number that the next lines have: correct it, or start it with #", source, i+1, above)
+		}
+	}
+	if !slices.ContainsFunc(columns, func(c angles.Column) bool { return rank(c) < 0 }) {
+		slices.SortFunc(columns, func(a, b angles.Column) int { return rank(a) - rank(b) })
 	}
 	for row, line := range lines {
 		if len(t.Numbers)%Width == 0 {

@@ -38,7 +38,8 @@ func TestEachFormatSeesAPointInItsPixel(t *testing.T) {
 	for text, want := range map[string][2]float64{ // in the second view, (2.5, 0.2, 0.1) cm is magnified twice
 		table:                               {6, 3},
 		strings.ReplaceAll(table, " ", ";"): {6, 3},
-		matrices:                            {6, 3},
+		strings.Replace(table, "# three views", "srcX srcY srcZ dX dY dZ vX vY vZ uX uY uZ", 1): {5, 4},
+		matrices: {6, 3},
 		rtk(cone, "<Matrix>0 0 150 0  0 -150 0 0  1 0 0 -100</Matrix>"): {3, 4},
 		rtk(cone, "<ProjectionOffsetX>4</ProjectionOffsetX>"):           {1, 4},
 		rtk(cone, "<InPlaneAngle>90</InPlaneAngle>"):                    {6, 3},
@@ -61,6 +62,7 @@ func TestRefusalsNameTheLineAndTheCause(t *testing.T) {
 	for text, want := range map[string]string{
 		table + "0 -100 0  0 50 0  2 0 0  0 0 2":        "4 poses, but the scan has 3",
 		"1 2 3\n4 5 6\n":                                "2 lines of 3 numbers",
+		edit("0 -100", "n/a -100"):                      "line 2",
 		edit("-50", "nan"):                              "line 3",
 		edit("0 2 0", "0 0 0"):                          "line 3: the pose of view 1 is degenerate",
 		edit("0 2 0", "0 0 3"):                          "line 3: the pose of view 1 is degenerate",
