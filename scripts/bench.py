@@ -102,7 +102,10 @@ class Scan:
 
     def through_vectors(self, flags: str) -> None:
         """Time the general kernel, which takes the same circle as a pose for each view."""
-        poses, files = self.folder / "poses.npy", [self.path("scan"), "-o", self.path("slices"), "--overwrite", "--quiet"]
+        poses, files = (
+            self.folder / "poses.npy",
+            [self.path("scan"), "-o", self.path("slices"), "--overwrite", "--quiet"],
+        )
         run(TOMOGL, "recon", *files, "--center=middle", *self.beam(), "--slices=0", "--save-vectors", poses)
         grid = [f"--size={self.side}", f"--height={self.slices}"]
         cost = run(TOMOGL, "recon", *files, "--vectors", poses, *grid, *flags.split(), repeats=3)

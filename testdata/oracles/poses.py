@@ -103,7 +103,9 @@ class Scan:
             rays = rays / np.sqrt(np.einsum("rck,rck->rc", rays, rays))[..., None]
             feet = pixels - rays * np.einsum("rck,rck->rc", pixels, rays)[..., None]  # the points nearest to the origin
             rays, feet, places = (a.reshape(-1, 3).astype("f4") for a in (rays, feet, self.balls[:, :3]))
-            squares = (self.balls[:, 3] ** 2 - (places**2).sum(1)).astype("f4")[:, None] - np.einsum("pk,pk->p", feet, feet)
+            squares = (self.balls[:, 3] ** 2 - (places**2).sum(1)).astype("f4")[:, None] - np.einsum(
+                "pk,pk->p", feet, feet
+            )
             squares += 2 * places @ feet.T + (places @ rays.T) ** 2  # of half the chords
             frame += VALUE / 10 * 2 * np.sqrt(np.maximum(squares, 0)).sum(0).reshape(frame.shape)
         return frames.astype("f4")
@@ -122,7 +124,9 @@ class Scan:
                 for a, n, p, s in zip(axes, near, place[::-1], steps, strict=True)
             )
             inside = z[:, None, None] + y[:, None] + x < radius**2
-            volume[np.ix_(*near)] += VALUE * inside.reshape(len(near[0]), 4, len(near[1]), 4, len(near[2]), 4).mean((1, 3, 5))
+            volume[np.ix_(*near)] += VALUE * inside.reshape(len(near[0]), 4, len(near[1]), 4, len(near[2]), 4).mean(
+                (1, 3, 5)
+            )
         return volume
 
     def measurable(self) -> np.ndarray:
@@ -153,7 +157,8 @@ class Scan:
             np.save(name + "-matrices.npy", self.matrices())
             return f"{name}.npy --vectors {name}-matrices.npy" + grid
         center = self.center + self.stage  # a column is 1 mm at the axis
-        flags = f"{name}.npy --angles 0:{self.span} --center {center} --pixel-size {self.pixel}mm,{self.pixel * self.aspect}mm"
+        flags = f"{name}.npy --angles 0:{self.span} --center {center}"
+        flags += f" --pixel-size {self.pixel}mm,{self.pixel * self.aspect}mm"
         if self.source:
             flags += f" --geometry cone --source-axis {self.source}mm --source-detector {2 * self.source}mm"
         stated = {"lamino-angle": self.lamino, "slant": self.slant, "tip": self.tip, "tilt": self.tilt}
@@ -192,7 +197,9 @@ class Scan:
         """Returns the relative RMS error, and that of the mean value over 1.5 mm inside the balls."""
         truth = self.measurable()
         inside = replace(self, balls=self.balls - [0, 0, 0, 1.5]).truth() == VALUE
-        return float(np.linalg.norm(volume - truth) / np.linalg.norm(truth)), float(volume[inside].mean() / truth[inside].mean() - 1)
+        return float(np.linalg.norm(volume - truth) / np.linalg.norm(truth)), float(
+            volume[inside].mean() / truth[inside].mean() - 1
+        )
 
 
 def helix(heights: float, **more: object) -> Scan:

@@ -7,6 +7,7 @@ import contextlib
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable
 
 import itk
 import numpy as np
@@ -15,7 +16,7 @@ from poses import BALLS, VALUE, Scan
 
 Image = itk.Image[itk.F, 3]
 SIDE, VIEWS = 56, 144
-# AddProjection's arguments after the angle: the detector's offsets, the angles out of and in its plane, the source's offsets.
+# more has AddProjection's last arguments: the detector's offsets, two more angles, and the source's offsets.
 CASES = {
     "circle": {},
     "offsets and turns": {"more": lambda view: (3 + np.sin(view), -2, 0.5, 1, 1.5, -1), "compressed": True},
@@ -33,7 +34,14 @@ def zeros(size: tuple, spacing: tuple, direction: np.ndarray, aside: tuple = (0,
     return image
 
 
-def simulate(distance=320, spacing=(2, 2, 1), direction=None, radius=0, more=lambda _: (), compressed=False):
+def simulate(
+    distance: float = 320,
+    spacing: tuple = (2, 2, 1),
+    direction: np.ndarray | None = None,
+    radius: float = 0,
+    more: Callable[[int], tuple] = lambda _: (),
+    compressed: bool = False,
+) -> np.ndarray | None:
     """Writes frames.mha and geometry.xml, and returns FDK's volume, or None where RTK has none."""
     geometry = RTK.ThreeDCircularProjectionGeometry.New()
     geometry.SetRadiusCylindricalDetector(radius)
@@ -74,7 +82,9 @@ def main(tomogl: str) -> bool:
     for name, case in CASES.items():
         theirs = simulate(**case)
         grid = f"--size {SIDE} --height {SIDE} --voxel-size 1mm --origin 0,0,0"
-        flags = f"recon frames.mha --vectors geometry.xml -o volume.npy --overwrite --quiet --strict --backend cpu {grid}"
+        flags = (
+            f"recon frames.mha --vectors geometry.xml -o volume.npy --overwrite --quiet --strict --backend cpu {grid}"
+        )
         subprocess.run([tomogl, *flags.split()], check=True, stdout=subprocess.DEVNULL)
         ours = np.load("volume.npy")
         error, apart = distance(ours, truth), 0 if theirs is None else distance(ours, theirs)

@@ -94,7 +94,8 @@ func (p *projection) check(version int) error {
 	for i, stated := range p.matrix {
 		want := depth[i%4]
 		if row := i / 4; row < 2 {
-			along := append([]geometry.Vector{x, y}[row][:], -p.sourceOffset[row])
+			axis := []geometry.Vector{x, y}[row]
+			along := [4]float64{axis[0], axis[1], axis[2], -p.sourceOffset[row]}
 			want = float64(scale*along[i%4]) + float64((p.sourceOffset[row]-p.detectorOffset[row])*want)
 		}
 		if math.Abs(stated-want) > tolerance {

@@ -31,7 +31,7 @@ func BenchRows() []*setting.Row {
 
 // WithSource returns the settings with the usual distances of a point source, or refuses those that a beam without one has.
 func WithSource(given setting.Values) (setting.Values, error) {
-	const quarterTurn = 45 // degrees, beyond which recon turns the frames
+	const quarterTurn = 45                               // degrees, beyond which recon turns the frames
 	if tilt := setting.Tilt.In(given); tilt.Word != "" { // there is none to find
 		given = setting.Tilt.Drop(given)
 	} else if math.Abs(tilt.Value) > quarterTurn {
