@@ -83,24 +83,26 @@ func (b *Backend) Memory(plan *recon.Plan, rows int) int64 {
 	if plan.Settings().Method.Iterative() {
 		return b.solvingMemory(plan, rows)
 	}
-	if plan.Fetches() {
+	tables := contract.Of(plan)
+	if tables.General != nil {
 		return b.generalMemory(plan, max(rows, 1))
 	}
-	return b.rebinner.Memory(plan, rows, len(contract.Of(plan).Views)) + b.circleMemory(plan, rows)
+	views := tables.MostViews(rows)
+	return b.rebinner.Memory(plan, rows, views) + b.circleMemory(tables.Only(contract.Span{To: views}), rows)
 }
 
 // circleMemory returns the bytes that the kernels of a square detector hold.
-func (b *Backend) circleMemory(plan *recon.Plan, rows int) int64 {
-	if tables := contract.Of(plan); tables.Linogram != nil {
+func (b *Backend) circleMemory(tables *contract.Tables, rows int) int64 {
+	if tables.Linogram != nil {
 		return newFourierLayout(tables, rows, b.threads).bytes()
 	}
-	if tables := contract.Of(plan); tables.Source != nil {
+	if tables.Source != nil {
 		return coneMemory(tables, rows, b.threads)
 	}
 	var filtered, quantised, scratch int
 	for _, kernel := range b.set.Kernels {
 		if kernel.Fewest <= rows { // a slab's last group may use any of these
-			l := newLayout(contract.Of(plan), kernel, b.threads)
+			l := newLayout(tables, kernel, b.threads)
 			filtered = max(filtered, l.filteredBytes())
 			quantised = max(quantised, l.quantisedBytes())
 			scratch = max(scratch, b.threads*l.scratchBytes())
@@ -142,6 +144,7 @@ func (b *Backend) Reconstruct(ctx context.Context, dst []float32, plan *recon.Pl
 		if scan, stats, err = b.rebinner.Rebin(ctx, plan, scan, slices, w.tables.ViewsOf(slices)); err != nil {
 			return stats, err
 		}
+		w.tables = w.tables.Only(w.tables.ViewsOf(slices))
 	}
 	source := newLines(b.set, scan)
 	switch {

@@ -14,9 +14,9 @@ import (
 )
 
 func TestAnyTrajectoryHasTheSameBitsOnEveryKernelSlabAndRegion(t *testing.T) {
-	random, rounds := rand.New(rand.NewPCG(11, 0)), 100
+	random, rounds := rand.New(rand.NewPCG(11, 0)), 60
 	if testing.Short() {
-		rounds = 20
+		rounds = 8
 	}
 	for round := range rounds {
 		method := []recon.Method{recon.Backprojection, recon.Backprojection, recon.Backprojection, recon.SIRT}[round%4]

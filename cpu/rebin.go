@@ -28,49 +28,63 @@ func (r *Rebinner) Rebin(ctx context.Context, plan *recon.Plan, scan recon.Scan,
 	_ recon.Scan, stats recon.Stats, err error,
 ) {
 	t, threads := contract.Of(plan), parallel.Threads(r.Threads)
-	_, firstRow := t.Slab(scan.FirstSlice, scan.FirstRow, 0)
 	_, read := t.Footprint(slices)
-	held, firstView, err := scan.Holding(ctx, t.Around(views))
-	if err != nil {
-		return recon.Scan{}, stats, err
-	}
-	start, rows, columns := time.Now(), t.Rows(slices), t.Rebin.From.Columns
-	if shape := held.Samples.Shape; shape[2] != columns || read.From < firstRow || read.To > firstRow+shape[1] {
-		return recon.Scan{}, stats, fmt.Errorf("the rows %d:%d of %d columns are needed, but the scan has the rows %d:%d of %d",
-			read.From, read.To, columns, firstRow, firstRow+shape[1], shape[2])
-	}
+	rows, size := t.Rows(slices), frameBytes(read.Len(), t.Rebin.From.Columns)
 	made, err := mem.Get[float32](&r.made, views.Len()*rows.Len()*t.Columns)
 	if err != nil {
 		return recon.Scan{}, stats, err
 	}
-	size := frameBytes(read.Len(), columns)
-	frames, err := r.frame.Bytes(threads * size)
-	if err != nil {
+	work := rebinning{Tables: t, workers: workers{threads: threads, stages: map[string]time.Duration{}}, slices: slices, read: read, rows: rows}
+	if work.scratch, err = r.frame.Bytes(threads * size); err != nil {
 		return recon.Scan{}, stats, err
+	}
+	for first := views.From; first < views.To && err == nil; first += contract.RebinViews {
+		var own recon.Stats
+		own, err = work.run(ctx, made[(first-views.From)*rows.Len()*t.Columns:], scan, contract.Span{From: first, To: min(first+contract.RebinViews, views.To)})
+		stats.Add(own)
+	}
+	stats.Stages = work.stages
+	return recon.Scan{Samples: array.Of(made, [3]int{views.Len(), rows.Len(), t.Columns}), FirstRow: rows.From, FirstSlice: slices.From}, stats, err
+}
+
+// rebinning is the work on a slab, which reads some of the scan's rows and makes some of the kernel's.
+type rebinning struct {
+	*contract.Tables
+	workers
+	slices, read, rows contract.Span
+}
+
+// run makes as many views as may be fetched at once.
+func (w *rebinning) run(ctx context.Context, made []float32, scan recon.Scan, views contract.Span) (recon.Stats, error) {
+	held, firstView, err := scan.Holding(ctx, w.Around(views))
+	if err != nil {
+		return recon.Stats{}, err
+	}
+	_, firstRow := w.Slab(scan.FirstSlice, scan.FirstRow, 0)
+	columns := w.Rebin.From.Columns
+	if shape := held.Samples.Shape; shape[2] != columns || w.read.From < firstRow || w.read.To > firstRow+shape[1] {
+		return recon.Stats{}, fmt.Errorf("the rows %d:%d of %d columns are needed, but the scan has the rows %d:%d of %d",
+			w.read.From, w.read.To, columns, firstRow, firstRow+shape[1], shape[2])
 	}
 	// Rows may be normalised several times, so only the counter counts their repairs.
 	source := newLines(vector.Best(), held)
 	counter := &lines{set: source.set, samples: source.samples, planes: source.planes, scattered: source.scattered, counted: source.counted}
-	countedViews, countedRows := t.Counted(slices)
-	err = parallel.For(ctx, threads, views.Len(), func(worker, i int) error {
-		frame, space := newFrame(&arena{space: frames[worker*size:][:size]}, read.Len(), columns)
+	countedViews, countedRows := w.Counted(w.slices)
+	err = w.stage(ctx, "rebin", views.Len(), func(a *arena, i int) {
+		frame, space := newFrame(a, w.read.Len(), columns)
 		normalise := func(from *lines, view int, rows contract.Span) func(row int) []float32 {
-			line := func(row int) []float32 { return frame[(row-read.From)*columns:][:columns] }
+			line := func(row int) []float32 { return frame[(row-w.read.From)*columns:][:columns] }
 			from.read(space, contract.Span{To: 1}.Shift(view-firstView), rows.Shift(-firstRow), func(_, row int) []float32 { return line(row + firstRow) })
 			return line
 		}
-		view := views.From + i
+		view, own := views.From+i, made[i*w.rows.Len()*w.Columns:]
 		if view >= countedViews.From && view < countedViews.To && countedRows.Len() > 0 {
 			normalise(counter, view, countedRows)
 		}
-		own := made[i*rows.Len()*t.Columns:][:rows.Len()*t.Columns]
-		t.Rebin.Make(func(row int) []float32 { return own[(row-rows.From)*t.Columns:][:t.Columns] }, view, rows,
+		w.Rebin.Make(func(row int) []float32 { return own[(row-w.rows.From)*w.Columns:][:w.Columns] }, view, w.rows,
 			func(view int, rows contract.Span) func(row int) []float32 { return normalise(source, view, rows) })
-		return nil
 	})
-	stats = counter.stats()
-	stats.Stages = map[string]time.Duration{"rebin": time.Since(start)}
-	return recon.Scan{Samples: array.Of(made, [3]int{views.Len(), rows.Len(), t.Columns}), FirstRow: rows.From, FirstSlice: slices.From}, stats, err
+	return counter.stats(), err
 }
 
 // newFrame returns a worker's room for the attenuation of some of a view's rows.

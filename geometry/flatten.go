@@ -7,7 +7,7 @@ type Flat struct {
 	// Square puts it square to the beam, with its rows along the source's path. Otherwise it stays in the detector's plane.
 	Square                  bool
 	PixelWidth, PixelHeight float64
-	// Rows, unless it is 0, is its height, and Above how far its middle is then above the central ray.
+	// Rows, unless it is 0, is its height. Its middle is then Above the plane z = 0, even on a helix.
 	Rows  int
 	Above float64
 	// Border is a number of further rows at each end.
@@ -61,6 +61,9 @@ func (t *Trajectory) Flatten(f Flat) *Trajectory {
 	}
 	for i := range n.poses {
 		p := &n.poses[i]
+		if point, _, _ := t.Bench(i); f.Rows > 0 {
+			p.Detector = p.Detector.Minus(point)
+		}
 		p.Detector = p.Detector.Plus(p.Column.Times(aside)).Plus(p.Row.Times(above))
 		p.Column, p.Row = p.Column.Times(f.PixelWidth), p.Row.Times(f.PixelHeight)
 	}

@@ -47,13 +47,12 @@ func (f Footprint) Most(count int) (most int) {
 }
 
 // Shares divides all that the slices are made from among them, so that each gets about the middle of its own.
+// It widens a slice's footprint if that lacks its share.
 func (f Footprint) Shares() Footprint {
 	all, shares := f.Of(Span{To: len(f)}), make(Footprint, len(f))
-	var lean int // positive if the footprint rises with the slices
+	var lean float64 // positive if the footprint rises with the slices
 	for slice, own := range f {
-		if own.Len() > 0 {
-			lean += (2*slice - len(f) + 1) * (own.From + own.To - all.From - all.To)
-		}
+		lean += float64(float64(2*slice-len(f)+1) * float64(own.From+own.To-all.From-all.To))
 	}
 	from := all.From
 	for i := range f {
@@ -62,10 +61,10 @@ func (f Footprint) Shares() Footprint {
 			slice = len(f) - 1 - i
 		}
 		to := max(from, (f[slice].From+f[slice].To)/2)
-		if f[slice].Len() > 0 && f[slice].To == all.To && (lean == 0 || f[slice].From > all.From) || i == len(f)-1 {
+		if f[slice].To == all.To && (lean == 0 || f[slice].From > all.From) || i == len(f)-1 {
 			to = all.To
 		}
-		shares[slice], from = Span{from, to}, to
+		shares[slice], f[slice], from = Span{from, to}, f[slice].Hull(Span{from, to}), to
 	}
 	return shares
 }

@@ -1,5 +1,7 @@
 package geometry
 
+import "math"
+
 // Grid is the voxels of a volume of Height slices, each of Size rows and Size columns. Voxel (k, r, c) lies at
 //
 //	Origin + (Voxel * (c - (Size-1)/2), Voxel * ((Size-1)/2 - r), Spacing * (k - (Height-1)/2))
@@ -28,4 +30,13 @@ func (s Setup) RowGrid(size int) Grid {
 	g := Grid{Size: size, Height: s.Rows, Voxel: s.AtAxis(s.PixelWidth), Spacing: s.AtAxis(s.PixelHeight)}
 	g.Origin[2] = -s.RowOffset * g.Spacing
 	return g
+}
+
+// Between returns the slices from one z up to another.
+func (g Grid) Between(low, high float64) Span {
+	slice := func(z float64) int {
+		place, _, _ := g.Place(Vector{2: z})
+		return int(math.Ceil(min(max(place, 0), float64(g.Height))))
+	}
+	return Span{slice(low), slice(high)}
 }

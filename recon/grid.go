@@ -51,11 +51,7 @@ func (p *Plan) completeGrid() (seen geometry.Span, err error) {
 		s.VoxelSize = s.voxelSize()
 		p.grid = geometry.Grid{Size: s.Size, Height: s.Height, Voxel: s.VoxelSize, Spacing: s.VoxelSize, Origin: s.Origin}
 		if seen = (geometry.Span{To: s.Height}); t.Upright() && t.Orbit != geometry.Irregular {
-			slice := func(z float64) int {
-				place, _, _ := p.grid.Place(geometry.Vector{2: z})
-				return int(math.Ceil(min(max(place, 0), float64(s.Height))))
-			}
-			seen = geometry.Span{From: slice(axis[0] - float64(s.VoxelSize/1e3)), To: slice(axis[1] + float64(s.VoxelSize/1e3))}
+			seen = p.grid.Between(axis[0]-float64(s.VoxelSize/1e3), axis[1]+float64(s.VoxelSize/1e3))
 			if seen.Len() <= 0 && s.Height > 0 && s.Method != Projection {
 				return seen, fmt.Errorf("the scan sees none of the slices: it covers the heights from %.6g to %.6g voxels about the volume's origin; "+
 					"move the origin there, or give a greater height", (axis[0]-middle)/s.VoxelSize, (axis[1]-middle)/s.VoxelSize)

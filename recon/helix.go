@@ -203,3 +203,20 @@ func (h *helix) shares(view int) general.Helix {
 	}
 	return g
 }
+
+// slicesOf returns the slices that a view of a helix adds to.
+func (p *Plan) slicesOf(view int) geometry.Span {
+	heights := p.helix.shares(view).Heights
+	return p.grid.Between(heights[0], heights[1])
+}
+
+// weighRows multiplies each slice's line of a parallel beam by its view's share, which is the same all over the slice.
+func (p *Plan) weighRows(view int) func(line []float32, slice int) {
+	h := p.helix.shares(view)
+	return func(line []float32, slice int) {
+		share := float32(h.Share(p.grid.Point(float64(slice), 0, 0)))
+		for k := range line {
+			line[k] *= share
+		}
+	}
+}

@@ -14,8 +14,8 @@ import (
 
 // arrange chooses the kernel, the detector that it takes and the weighting. It returns that part of the tables' spec.
 //
-// A level circle of a parallel or fan beam is rebinned to a square detector with a pixel for each voxel, since its kernels
-// are many times faster than the general one. A cone has a kernel of its own only as it stands, with a slice for each row.
+// A parallel or fan beam whose rays stay in their slices is rebinned to a square detector with a pixel for each voxel, since
+// its kernels are many times faster than the general one. A cone has a kernel of its own only as it stands, with a slice for each row.
 func (p *Plan) arrange() (spec contract.Spec, err error) {
 	s, t, g := p.settings, p.trajectory, p.grid
 	plain, centred := t.Square() && !s.freeGrid(t), g.Origin[0] == 0 && g.Origin[1] == 0
@@ -25,13 +25,17 @@ func (p *Plan) arrange() (spec contract.Spec, err error) {
 		return p.arrangeCircle(spec)
 	case s.Geometry == Fan && !centred:
 		return spec, errors.New("a fan beam's slices are centred on the axis: leave the origin's x and y at 0, and choose a region")
-	case s.Geometry != Cone && t.Level() && centred:
+	case s.Geometry != Cone && centred && (t.Level() || s.Method == Backprojection && !t.Measured() && t.LaminoAngle == 0):
 		scale := 1 / t.AtAxis(1)
 		flat := t.Flatten(geometry.Flat{
 			Square: true, PixelWidth: g.Voxel * scale, PixelHeight: g.Spacing * scale, Rows: max(g.Height, 1), Above: g.Origin[2] * scale,
 		})
 		if flat.Columns <= MaxColumns || s.Geometry == Fan {
-			if err := p.rebin(&spec, rebin.Map{To: flat, Resamples: true, OwnRows: s.ownRows(t), Mean: [2]float64{1, 1}}); err != nil {
+			m := rebin.Map{To: flat, Resamples: true, OwnRows: s.ownRows(t), Mean: [2]float64{1, 1}}
+			if p.helix != nil {
+				m.Active, m.Weigh = p.slicesOf, p.weighRows
+			}
+			if err := p.rebin(&spec, m); err != nil {
 				return spec, err
 			}
 			return p.arrangeCircle(spec)
@@ -81,7 +85,9 @@ func (p *Plan) arrangeCircle(spec contract.Spec) (_ contract.Spec, err error) {
 	if err == nil {
 		err = p.weigh(squareFans(s))
 	}
-	spec.Redundancy = p.weighting.columns
+	if spec.Redundancy = p.weighting.columns; p.helix != nil {
+		spec.Projection = p.settings.posedProjection(p.trajectory, p.grid)
+	}
 	return spec, err
 }
 

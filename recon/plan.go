@@ -56,6 +56,9 @@ func NewPlan(settings Settings) (_ *Plan, err error) {
 	spec.Weights, spec.Response, spec.Gain, spec.Fourier = p.weighting.views, p.response, 1/s.voxelSize(), s.Method == Fourier
 	spec.Reading.Seen, spec.Reading.Height, spec.Reading.DetectorRows = seen, p.grid.Height, p.trajectory.Rows
 	spec.Reading.OwnRows, spec.Reading.Whole = p.settings.ownRows(p.trajectory), s.Method.Iterative() && spec.Projection.Rows > 0
+	if p.helix != nil && s.Method == Backprojection {
+		spec.Reading.Slices = p.slicesOf
+	}
 	tables, err := contract.New(spec)
 	if err != nil {
 		return nil, err
@@ -119,7 +122,7 @@ func (p *Plan) SolvesSingly() bool {
 }
 
 // Fetches reports whether backends take a scan that has [Scan.Fetch].
-func (p *Plan) Fetches() bool { return contract.Of(p).General != nil }
+func (p *Plan) Fetches() bool { return contract.Of(p).Fetches() }
 
 // Footprint returns the views and the detector rows that count slices from the slice first on are made of.
 func (p *Plan) Footprint(first, count int) (views, rows geometry.Span) {

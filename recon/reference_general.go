@@ -94,8 +94,5 @@ func referenceShare(h general.Helix, halfTurns bool, point geometry.Vector, dept
 		chord := depth * (1 + tangent*tangent)
 		h.Behind, h.Ahead, factor = -chord*(math.Pi/2+math.Atan(tangent)), chord*(math.Pi/2-math.Atan(tangent)), depth
 	}
-	ramp := func(end float64) float64 {
-		return min(max((end-h.Phase.At(point))/max(h.Overlap.At(point), general.LeastOverlap), -0.5), 0.5)
-	}
-	return factor * (ramp(h.Ahead) - ramp(h.Behind))
+	return factor * h.Share(point)
 }

@@ -146,7 +146,7 @@ func (b *Backend) Memory(plan *recon.Plan, rows int) int64 {
 		return 0 // Reconstruct will say what is wrong
 	}
 	rebinner := cpu.Rebinner{Threads: b.threads}
-	rebinning := int64(b.Describe().Calls) * rebinner.Memory(plan, rows, len(s.Views))
+	rebinning := int64(b.Describe().Calls) * rebinner.Memory(plan, rows, s.MostViews(rows))
 	if s.General != nil {
 		rebinning = rebinner.Memory(plan, s.batch, s.chunk)
 	}

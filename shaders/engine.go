@@ -117,6 +117,7 @@ func (e *glEngine) run(ctx context.Context, w work) (recon.Stats, error) {
 		if w.scan, stats, err = rebinner.Rebin(ctx, w.plan, w.scan, slices, w.ViewsOf(slices)); err != nil {
 			return stats, err
 		}
+		w.Tables = w.Only(w.ViewsOf(slices))
 	}
 	if w.scan.Signal == recon.Intensity && w.General == nil {
 		beams = beam.Of(w.scan)

@@ -4,6 +4,7 @@ import (
 	"github.com/tomogl/tomogl/geometry"
 	"github.com/tomogl/tomogl/internal/arith/rebin"
 	"github.com/tomogl/tomogl/internal/arith/vector"
+	"slices"
 )
 
 // RebinViews is the most views that are rebinned at a time for the general backprojector.
@@ -21,9 +22,11 @@ type Reading struct {
 	Height, DetectorRows int
 	// Seen are the slices that are not set to zero.
 	Seen Span
+	// Slices returns those that a view of a helix adds to. It is nil if every view adds to all.
+	Slices func(view int) Span
 
-	// With Rebin, rows has the scan's rows for each slice. The shares say whose repairs each counts: only one of them is set.
-	rows, rowShares, groupShares geometry.Footprint
+	// With Rebin, rows has the scan's rows for each slice, and groups a helix's groups of views. The shares say whose repairs each counts: only one of them is set.
+	rows, groups, rowShares, groupShares geometry.Footprint
 }
 
 func (t *Tables) setFootprints() {
@@ -34,15 +37,36 @@ func (t *Tables) setFootprints() {
 	for slice := range t.rows {
 		t.rows[slice] = t.Rebin.Needs(t.Rows(Span{From: slice, To: slice + 1}))
 	}
-	if t.General != nil && t.General.Helix != nil {
-		t.groupShares = t.General.Groups.Shares()
-	} else {
+	if t.Slices == nil {
 		t.rowShares = t.rows.Shares()
-		for slice, share := range t.rowShares {
-			t.rows[slice] = t.rows[slice].Hull(share)
+		return
+	}
+	t.groups = make(geometry.Footprint, t.Height)
+	for first := 0; first < len(t.Views); first += vector.Group {
+		var seen Span
+		for view := first; view < min(first+vector.Group, len(t.Views)); view++ {
+			seen = seen.Hull(t.Slices(view))
+		}
+		for slice := seen.From; slice < seen.To; slice++ {
+			t.groups[slice] = t.groups[slice].Hull(Span{To: 1}.Shift(first / vector.Group))
 		}
 	}
+	// A slice that no view adds to has the groups of the nearest that some do.
+	near := Span{To: 1}
+	if first := slices.IndexFunc(t.groups, func(s Span) bool { return s.Len() > 0 }); first >= 0 {
+		near = t.groups[first]
+	}
+	for slice, own := range t.groups {
+		if t.rows[slice] = (Span{To: t.DetectorRows}); own.Len() > 0 {
+			near = own
+		}
+		t.groups[slice] = near
+	}
+	t.groupShares = t.groups.Shares()
 }
+
+// Fetches reports whether the scan is read a few views at a time.
+func (t *Tables) Fetches() bool { return t.General != nil || t.groups != nil }
 
 // Slab returns the numbers of count slices from a scan's first on, and that of its first row.
 func (t *Tables) Slab(firstSlice, firstRow, count int) (slices Span, row int) {
@@ -52,13 +76,38 @@ func (t *Tables) Slab(firstSlice, firstRow, count int) (slices Span, row int) {
 	return Span{To: count}.Shift(firstSlice), firstRow
 }
 
-// ViewsOf returns the views that the kernel goes through for some slices. They start with a whole group.
+// ViewsOf returns the views that the kernel goes through for some slices. They start with a whole one of its sums.
 func (t *Tables) ViewsOf(slices Span) Span {
-	if t.groupShares == nil {
+	if t.groups == nil {
 		return Span{To: len(t.Views)}
 	}
-	counted, _ := t.Counted(slices)
-	return t.General.ViewsOf(slices).Hull(counted)
+	groups, unit := t.groups.Of(slices), t.summedTogether()
+	return Span{From: groups.From * vector.Group / unit * unit, To: min((groups.To*vector.Group+unit-1)/unit*unit, len(t.Views))}
+}
+
+func (t *Tables) summedTogether() int {
+	if t.General != nil {
+		return vector.Group
+	}
+	return Block
+}
+
+// MostViews returns the most that ViewsOf gives for that many slices.
+func (t *Tables) MostViews(count int) int {
+	if t.groups == nil {
+		return len(t.Views)
+	}
+	return min(t.groups.Most(count)*vector.Group+2*t.summedTogether(), len(t.Views))
+}
+
+// Only returns the tables of a parallel beam for just some views, which start with a whole block.
+func (t *Tables) Only(views Span) *Tables {
+	if views.Len() == len(t.Views) {
+		return t
+	}
+	part := *t
+	part.Views, part.groups = t.Views[views.From:views.To], nil
+	return &part
 }
 
 // Around returns the whole runs of the scan's views that some of the kernel's are made of.

@@ -4,10 +4,8 @@ import (
 	"fmt"
 	"image"
 	"math"
-	"slices"
 
 	"github.com/tomogl/tomogl/geometry"
-	"github.com/tomogl/tomogl/internal/arith/vector"
 )
 
 // View holds the backprojector's constants of one view. Its functions take a voxel's coordinates in the grid's steps.
@@ -36,6 +34,14 @@ type Helix struct {
 	Heights [2]float64
 }
 
+// Share returns the view's share of a point.
+func (h Helix) Share(p geometry.Vector) float64 {
+	ramp := func(end float64) float64 {
+		return min(max((end-h.Phase.At(p))/max(h.Overlap.At(p), LeastOverlap), -0.5), 0.5)
+	}
+	return ramp(h.Ahead) - ramp(h.Behind)
+}
+
 // Spec is what the backprojector's tables are made from.
 type Spec struct {
 	// Trajectory has the flat detector whose rows are filtered.
@@ -55,9 +61,9 @@ type Backprojector struct {
 	Views []View
 	// Columns is the least and the largest position that the region reads.
 	Columns [2]float64
-	// Rows and Groups are the footprints among the detector's rows and the groups of views.
-	Rows, Groups geometry.Footprint
-	middle       float64 // the slice whose z is 0
+	// Rows is the footprint among the detector's rows.
+	Rows   geometry.Footprint
+	middle float64 // the slice whose z is 0
 }
 
 // NewBackprojector computes the tables, with the same bits on every architecture. Positions count columns from left before the first.
@@ -65,12 +71,11 @@ func NewBackprojector(s Spec, left int) (*Backprojector, error) {
 	const clearance = 0.01 // keeps the magnification of any voxel below 100
 	t, g := s.Trajectory, s.Grid
 	b := &Backprojector{
-		Spec: s, Views: make([]View, len(t.Angles)), Groups: make(geometry.Footprint, g.Height), Columns: [2]float64{math.Inf(1), math.Inf(-1)},
+		Spec: s, Views: make([]View, len(t.Angles)), Columns: [2]float64{math.Inf(1), math.Inf(-1)},
 		middle: min(max(geometry.Middle(g.Height)-g.Origin[2]/g.Spacing, -float64(g.Height)), float64(2*g.Height)),
 	}
 	whole, outline := g.Outline(image.Rect(0, 0, g.Size, g.Size), s.Masked), g.Outline(s.Region, s.Masked)
 	views := make([]geometry.View, len(t.Angles))
-	var seen geometry.Span // by the group so far
 	for i := range views {
 		views[i] = t.View(i)
 		slices := b.setView(i, &views[i], left)
@@ -86,14 +91,7 @@ func NewBackprojector(s Spec, left int) (*Backprojector, error) {
 				b.Columns = [2]float64{min(b.Columns[0], column), max(b.Columns[1], column)}
 			}
 		}
-		if seen = seen.Hull(slices); (i+1)%vector.Group == 0 || i+1 == len(views) {
-			for slice := seen.From; slice < seen.To; slice++ {
-				b.Groups[slice] = b.Groups[slice].Hull(geometry.Span{From: i / vector.Group, To: i/vector.Group + 1})
-			}
-			seen = geometry.Span{}
-		}
 	}
-	b.fillGroups()
 	b.Rows = geometry.NewFootprint(g.Height, t.Rows, func(slice int) (low, high float64) {
 		if s.Helix != nil {
 			return 0, float64(t.Rows)
@@ -110,20 +108,6 @@ func NewBackprojector(s Spec, left int) (*Backprojector, error) {
 	return b, nil
 }
 
-// fillGroups gives each slice that no view adds to the groups of the nearest that some do.
-func (b *Backprojector) fillGroups() {
-	near := geometry.Span{To: 1}
-	if first := slices.IndexFunc(b.Groups, func(s geometry.Span) bool { return s.Len() > 0 }); first >= 0 {
-		near = b.Groups[first]
-	}
-	for slice, own := range b.Groups {
-		if own.Len() > 0 {
-			near = own
-		}
-		b.Groups[slice] = near
-	}
-}
-
 // setView fills in a view's constants, and returns the slices that it adds to.
 func (b *Backprojector) setView(i int, v *geometry.View, left int) geometry.Span {
 	g, scale := b.Grid, 1/b.Trajectory.AtAxis(1)
@@ -131,9 +115,13 @@ func (b *Backprojector) setView(i int, v *geometry.View, left int) geometry.Span
 	inSteps := func(f geometry.Affine) Affine {
 		return Affine{float32(f.Slope[0] * g.Voxel), float32(f.Slope[1] * g.Voxel), float32(f.Slope[2] * g.Spacing), float32(f.At(zero))}.flushed()
 	}
+	// Positions count from the axis's image. The detector's own principal point may be too far off for float32.
+	point, _, _ := b.Trajectory.Bench(i)
+	aside, below := v.Across.At(point)/v.Depth.At(point), v.Down.At(point)/v.Depth.At(point)
 	view := View{
-		Across: inSteps(v.Across.Times(scale)), Down: inSteps(v.Down.Times(scale)), Depth: inSteps(v.Depth.Times(scale)),
-		Principal: [2]float32{float32(v.Principal[0] + float64(left)), float32(v.Principal[1])}, Weight: float32(b.Weights[i]),
+		Across: inSteps(v.Across.Plus(v.Depth.Times(-aside)).Times(scale)), Down: inSteps(v.Down.Plus(v.Depth.Times(-below)).Times(scale)),
+		Depth:     inSteps(v.Depth.Times(scale)),
+		Principal: [2]float32{float32(v.Principal[0] + aside + float64(left)), float32(v.Principal[1] + below)}, Weight: float32(b.Weights[i]),
 	}
 	slices := geometry.Span{To: g.Height}
 	if b.Helix != nil {
@@ -142,11 +130,7 @@ func (b *Backprojector) setView(i int, v *geometry.View, left int) geometry.Span
 		if view.Behind, view.Ahead = float32(h.Behind), float32(h.Ahead); b.HalfTurns {
 			view.Steepness = float32(1 / h.Overlap.Offset)
 		}
-		slice := func(z float64) int {
-			place, _, _ := g.Place(geometry.Vector{2: z})
-			return int(math.Ceil(min(max(place, 0), float64(g.Height))))
-		}
-		slices = geometry.Span{From: slice(h.Heights[0]), To: slice(h.Heights[1])}
+		slices = g.Between(h.Heights[0], h.Heights[1])
 	}
 	view.Slices = [2]int32{int32(slices.From), int32(slices.To)}
 	b.Views[i] = view
@@ -170,9 +154,3 @@ func flush(x float64) float32 {
 
 // Middle returns the number of the slice whose z is 0. Slice k has the z float32(k) - Middle().
 func (b *Backprojector) Middle() float32 { return float32(b.middle) }
-
-// ViewsOf returns the views that add to some slices, in whole groups.
-func (b *Backprojector) ViewsOf(slices geometry.Span) geometry.Span {
-	groups := b.Groups.Of(slices)
-	return geometry.Span{From: groups.From * vector.Group, To: min(groups.To*vector.Group, len(b.Views))}
-}

@@ -28,6 +28,8 @@ type Map struct {
 	PadZero bool
 	// Differentiates is set for a helix whose views are shared among half turns: see [Map.differentiate].
 	Differentiates bool
+	// Active, if it is not nil, returns the rows of a view that are not all zeros.
+	Active func(view int) geometry.Span
 	// Weigh, if it is not nil, returns the function that weights a line of a view.
 	Weigh func(view int) func(line []float32, row int)
 
@@ -82,6 +84,21 @@ func widen(s geometry.Span, n int) geometry.Span {
 
 // Make stores some rows of one of To's views where place says.
 func (m *Map) Make(place func(row int) []float32, view int, rows geometry.Span, frames Frames) {
+	active := geometry.Span{From: m.Border, To: m.To.Rows - m.Border}
+	switch {
+	case m.OwnRows:
+		active = rows
+	case m.Active != nil:
+		active = m.Active(view)
+	}
+	for row := rows.From; row < rows.To; row++ {
+		if row < active.From || row >= active.To {
+			clear(place(row))
+		}
+	}
+	if rows = rows.Intersect(active); rows.Len() == 0 {
+		return
+	}
 	if m.Differentiates {
 		m.differentiate(place, view, rows, frames)
 	} else {

@@ -106,29 +106,21 @@ func box(weights []float32, position, width float64) (first int, _ []float32) {
 
 // resample stores some rows of one of To's views, without their weights. Beyond From's rows, its end rows repeat.
 func (m *Map) resample(place func(row int) []float32, view int, rows geometry.Span, frames Frames) {
-	if m.Border > 0 {
-		inner := rows.Intersect(geometry.Span{From: m.Border, To: m.To.Rows - m.Border})
-		for row := rows.From; row < rows.To; row++ {
-			if row < inner.From || row >= inner.To {
-				clear(place(row))
-			}
-		}
-		if rows = inner; rows.Len() == 0 {
-			return
-		}
-	}
-	needed := rows.Shift(-m.Border)
-	if m.Resamples && !m.OwnRows {
-		needed = m.needs.Of(rows)
-	}
-	line := frames(view, needed)
 	if !m.Resamples {
+		line := frames(view, rows.Shift(-m.Border))
 		for row := rows.From; row < rows.To; row++ {
 			copy(place(row), line(row-m.Border))
 		}
 		return
 	}
-	p, lines := m.pair(view), make([][]float32, needed.Len())
+	p, needed := m.pair(view), rows
+	if !m.OwnRows {
+		row := func(at float64) int { return int(min(max(at, 0), float64(m.From.Rows-1))) }
+		a, b := p.reach(rows.From)
+		c, d := p.reach(rows.To - 1)
+		needed = m.needs.Of(rows).Intersect(geometry.Span{From: row(min(a, c)), To: row(max(b, d)) + 2})
+	}
+	line, lines := frames(view, needed), make([][]float32, needed.Len())
 	for i := range lines {
 		lines[i] = line(needed.From + i)
 	}

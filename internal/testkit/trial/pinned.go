@@ -108,7 +108,7 @@ func Pinned(t *testing.T, backend recon.Backend, names ...string) {
 		{"Fourier, zinger", byFourier(zinger), "fd2fe25bddca68cf25beca3257614028"},
 		{"Fourier, counts", byFourier(counts(parallel, 3)), "d24004d34ed5cc10837c3bd35857a334"},
 		{"Fourier, offset", byFourier(counts(offset, 2)), "e8164812092cda86d2588e77cdd72cf5"},
-		{"poses", crooked, "62a4c30affd6214b428c2673d294f9be"},
+		{"poses", crooked, "292c38014454ce75ad769ec9e8bb643e"},
 		{"helix", helix(3), "5442772908c0b8c4e0519a0ba97d223c"},
 		{"steep helix", helix(-6), "e086187d4f4e8d0be90dcf25bc5c1cda"},
 		{"coarse voxels", coarse, "1317a8d90b7f2f9f868f2f4c0a514159"},

@@ -26,7 +26,7 @@ func RandomPosed(random *rand.Rand, method recon.Method) Case {
 		}
 		switch random.IntN(3) {
 		case 0:
-			s.Pitch, views, turns = s.AtAxis(float64(s.Rows)*s.PixelHeight)*pick(random, 0.3, -0.6, 1, -1.1), views+80, turns*4
+			s.Pitch, views, turns = s.AtAxis(float64(s.Rows)*s.PixelHeight)*pick(random, 0.3, -0.6, 1, -1.1), views+pick(random, 80, 80, 700), turns*4
 		case 1:
 			s.LaminoAngle = pick(random, 0.02, 0.4, -0.9)
 		}
@@ -45,7 +45,7 @@ func RandomPosed(random *rand.Rand, method recon.Method) Case {
 			Origin:    pick(random, geometry.Vector{}, geometry.Vector{}, geometry.Vector{2: 1.3}, geometry.Vector{2, -1, 0.5}).Times(s.AtAxis(s.PixelWidth)),
 			Iteration: recon.Iteration{Count: 2, Weight: 0.01},
 		}}
-		if plan, err := recon.NewPlan(c.Settings); err == nil && plan.Pixels()*plan.Grid().Height*views < 3e6 {
+		if plan, err := recon.NewPlan(c.Settings); err == nil && plan.Pixels()*plan.Grid().Height*views < 2e6 {
 			c.Columns, c.Scan = s.Columns, randomScan(random, [3]int{views, s.Rows, s.Columns})
 			return c
 		}
