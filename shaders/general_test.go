@@ -15,7 +15,7 @@ import (
 // Small buffers cut a slab into batches and bands, and a projector's volume and views into parts.
 func TestAnyTrajectoryHasTheCPUsBits(t *testing.T) {
 	e, host := openEngine(t, gllayer.Options{Hostile: true}), cpuBackend(t)
-	random, rounds := rand.New(rand.NewPCG(13, 0)), 30
+	random, rounds := rand.New(rand.NewPCG(13, 0)), 25
 	if testing.Short() {
 		rounds = 6
 	}

@@ -26,7 +26,10 @@ func RandomPosed(random *rand.Rand, method recon.Method) Case {
 		}
 		switch random.IntN(3) {
 		case 0:
-			s.Pitch, views, turns = s.AtAxis(float64(s.Rows)*s.PixelHeight)*pick(random, 0.3, -0.6, 1, -1.1), views+pick(random, 80, 80, 700), turns*4
+			s.Pitch, views, turns = s.AtAxis(float64(s.Rows)*s.PixelHeight)*pick(random, 0.3, -0.6, 1, -1.1), views+80, turns*4
+			if s.Beam == geometry.Parallel && !method.Iterative() { // a slab of these starts with a whole block of views
+				views += 600
+			}
 		case 1:
 			s.LaminoAngle = pick(random, 0.02, 0.4, -0.9)
 		}
