@@ -11,7 +11,8 @@ const (
 	// orbitTolerance bounds a source's distance from the orbit, as a share of its radius, or a parallel beam's angle from it.
 	orbitTolerance = 0.03
 	// leastTravel is the share of the detector's height that a helix travels in all.
-	leastTravel = 0.1
+	// No view may be higher or lower than its orbit by more, unless by less than mostStray rows.
+	leastTravel, mostStray = 0.1, 4
 )
 
 // direction returns that of the ray to a pose's middle.
@@ -63,17 +64,14 @@ func (t *Trajectory) fitOrbit() {
 	}
 	t.Pitch, t.frame.origin = 2*math.Pi*slope, f.origin.Plus(f.z.Times(level))
 	radius, upward := mean(radii), 0.0
-	for view, angle := range t.Angles {
-		off := leans[view] - t.LaminoAngle
+	stray := math.Abs(height) * max(leastTravel, mostStray/float64(t.Rows))
+	for view, p := range t.poses {
+		off, above := leans[view]-t.LaminoAngle, math.Abs(heights[view]-level-float64(slope*(t.Angles[view]-t.middle)))
 		if t.Beam == Cone {
-			off = max(math.Abs(radii[view]-radius), math.Abs(heights[view]-level-float64(slope*(angle-t.middle)))) / radius
+			off = max(math.Abs(radii[view]-radius), above) / radius
+			upward = max(upward, math.Abs(p.Row.Dot(f.z))*float64(t.Rows)/2/p.Detector.Minus(p.Source).Length())
 		}
-		regular = regular && math.Abs(off) <= orbitTolerance
-		upward = max(upward, math.Abs(t.poses[view].Row.Unit().Dot(f.z))*float64(t.Rows)*t.poses[view].Row.Length()/2/
-			t.poses[view].Detector.Minus(t.poses[view].Source).Length())
-	}
-	if t.Beam == Parallel {
-		upward = 0
+		regular = regular && math.Abs(off) <= orbitTolerance && above <= stray
 	}
 	// A cone whose detector only stands high or low is still a circle.
 	if t.Orbit = orbitOf(slope != 0, math.Abs(t.LaminoAngle) > max(levelBeam, upward)); !regular {

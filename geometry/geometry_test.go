@@ -153,3 +153,15 @@ func TestAnOutlineHoldsEveryPixelOfItsRegion(t *testing.T) {
 		}
 	}
 }
+
+func TestStackedTurnsAreNoHelix(t *testing.T) {
+	s := bench(90, 3)
+	s.Beam, s.SourceAxis, s.SourceDetector = geometry.Parallel, 0, 0
+	poses := must(geometry.New(s)).Poses()
+	for view := range poses {
+		poses[view].Detector[2] += 4 * float64(view/30)
+	}
+	if orbit := must(geometry.FromVectors(s, poses)).Orbit; orbit != geometry.Irregular {
+		t.Errorf("they are taken for a %s", orbit)
+	}
+}
