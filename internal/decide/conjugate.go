@@ -10,6 +10,7 @@ import (
 	"github.com/tomogl/tomogl/geometry"
 	"github.com/tomogl/tomogl/internal/prepare"
 	"github.com/tomogl/tomogl/internal/sys/mem"
+	"github.com/tomogl/tomogl/internal/sys/parallel"
 	"github.com/tomogl/tomogl/internal/volume/subset"
 )
 
@@ -96,7 +97,7 @@ func (f finder) trial(center, tilt float64) (*geometry.Trajectory, error) {
 
 // choose settles the turns, and the probe that has their lines for some guesses.
 func (c *conjugates) choose(guesses []*geometry.Trajectory) {
-	const mostTurns, mostBands, mostViews, samples = 5, 32, 512, 4 * searchSamples
+	const mostTurns, mostBands, mostViews, samples = 5, 32, 256, 4 * searchSamples
 	_, height, _ := c.shape()
 	columns, t := c.columns(), guesses[len(guesses)/2]
 	needed := make([]bool, height)
@@ -177,21 +178,47 @@ func (c *conjugates) taps(t *geometry.Trajectory, column float64, apart int) (ta
 	return [2][]tap{taps[0], taps[0]}, fan
 }
 
-// measure returns the weighted mean of some taps in one of the probe's views.
-func (c *conjugates) measure(taps []tap, line int) float64 {
-	var sum, weights float64
-	bands := c.probe.bands
+// share is the weight of a sample, by its place in the probe's lines of the first view.
+type share struct {
+	place  int
+	weight float64
+}
+
+// shares returns the samples that make the weighted mean of some taps.
+func (c *conjugates) shares(taps []tap) (shares []share) {
+	var weights float64
 	for _, tap := range taps {
-		top, column := tap.row-geometry.Middle(c.probe.depth), tap.column-float64(c.probe.columns.Start)
-		below, _ := slices.BinarySearch(bands, int(math.Floor(top))+1)
-		above, below := max(below-1, 0), min(below, len(bands)-1)
-		value := interpolate(c.lines.Line(above, line), column)
-		if share := (top - float64(bands[above])) / float64(bands[below]-bands[above]); above != below && share > 0 {
-			value += float64(share * (interpolate(c.lines.Line(below, line), column) - value))
-		}
-		sum, weights = sum+float64(tap.weight*value), weights+tap.weight
+		weights += tap.weight
 	}
-	return sum / weights
+	bands, width := c.probe.bands, c.lines.Columns
+	for _, tap := range taps {
+		top := min(max(tap.row-geometry.Middle(c.probe.depth), float64(bands[0])), float64(bands[len(bands)-1]))
+		column := min(max(tap.column-float64(c.probe.columns.Start), 0), float64(width-1))
+		if math.IsNaN(top + column) { // the plane misses the detector
+			continue
+		}
+		band, _ := slices.BinarySearch(bands, int(top)+1)
+		band, k := band-1, int(column)
+		down, right := 0.0, column-float64(k)
+		if band+1 < len(bands) {
+			down = (top - float64(bands[band])) / float64(bands[band+1]-bands[band])
+		}
+		for i, weight := range []float64{(1 - down) * (1 - right), (1 - down) * right, down * (1 - right), down * right} {
+			if weight > 0 {
+				shares = append(shares, share{(band+i/2)*len(c.probe.views)*width + k + i%2, weight * tap.weight / weights})
+			}
+		}
+	}
+	return shares
+}
+
+// measure returns the sum of some shares in one of the probe's views.
+func (c *conjugates) measure(shares []share, line int) (sum float64) {
+	samples := c.lines.Data[line*c.lines.Columns:]
+	for _, s := range shares {
+		sum += float64(s.weight * float64(samples[s.place]))
+	}
+	return sum
 }
 
 // interpolate returns a line's value at a place. Its ends go on for ever.
@@ -209,9 +236,10 @@ func interpolate(line []float32, place float64) float64 {
 // search returns what the turns show, for a guess.
 func (c *conjugates) search(ctx context.Context, t *geometry.Trajectory) (*Axis, error) {
 	columns := c.probe.columns
-	taps, fans := make([][2][]tap, columns.Len()), make([]float64, columns.Len())
-	for k := range taps {
-		taps[k], fans[k] = c.taps(t, float64(columns.Start+k), c.probe.depth)
+	shares, fans := make([][2][]share, columns.Len()), make([]float64, columns.Len())
+	for k := range shares {
+		taps, fan := c.taps(t, float64(columns.Start+k), c.probe.depth)
+		shares[k], fans[k] = [2][]share{c.shares(taps[0]), c.shares(taps[1])}, fan
 	}
 	// All turns get the same angles, from their own first, with an even number of them in a whole turn.
 	span, steps := 2*math.Pi, 2
@@ -225,23 +253,25 @@ func (c *conjugates) search(ctx context.Context, t *geometry.Trajectory) (*Axis,
 	for i := range min(steps, int(max(0, span)/(2*math.Pi)*float64(steps))+1) {
 		scan.Angles = append(scan.Angles, 2*math.Pi*float64(i)/float64(steps))
 	}
-	scan.Sinograms = make([]float32, 0, len(c.turns)*len(scan.Angles)*scan.Columns)
-	for _, turn := range c.turns {
-		for i, angle := range scan.Angles {
-			for k, fan := range fans {
-				own, at := taps[k][2*i/steps], turn[0].angle+angle+fan-fans[0]
-				next, _ := slices.BinarySearchFunc(turn, at, func(v turnView, at float64) int { return cmp.Compare(v.angle, at) })
-				before, after := turn[max(next-1, 0)], turn[min(next, len(turn)-1)]
-				value := c.measure(own, after.line)
-				if after.angle > before.angle {
-					value += float64((after.angle - at) / (after.angle - before.angle) * (c.measure(own, before.line) - value))
-				}
-				scan.Sinograms = append(scan.Sinograms, float32(value))
+	scan.Sinograms = make([]float32, len(c.turns)*len(scan.Angles)*scan.Columns)
+	err := parallel.For(ctx, scan.Threads, len(c.turns)*len(scan.Angles), func(_, line int) error {
+		turn, i, next := c.turns[line/len(scan.Angles)], line%len(scan.Angles), 0
+		for k, fan := range fans {
+			own, at := shares[k][2*i/steps], turn[0].angle+scan.Angles[i]+fan-fans[0]
+			for next < len(turn) && turn[next].angle < at {
+				next++
 			}
+			before, after := turn[max(next-1, 0)], turn[min(next, len(turn)-1)]
+			value := c.measure(own, after.line)
+			if after.angle > before.angle {
+				value += float64((after.angle - at) / (after.angle - before.angle) * (c.measure(own, before.line) - value))
+			}
+			scan.Sinograms[line*scan.Columns+k] = float32(value)
 		}
-		if err := ctx.Err(); err != nil {
-			return nil, err
-		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
 	}
 	result, err := axis.Find(ctx, scan)
 	// The turns are no rows, so they show no tilt.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"hash/crc32"
 
+	"github.com/tomogl/tomogl/geometry"
 	"github.com/tomogl/tomogl/internal/decide/survey"
 	"github.com/tomogl/tomogl/internal/notice"
 	"github.com/tomogl/tomogl/internal/prepare"
@@ -268,7 +269,8 @@ func inspect(ctx context.Context, q inquiry, s Selection, from sampler, kind str
 	}
 	columns := stack.Range{Start: s.Columns.Start, Stop: s.Columns.Stop}
 	sample := survey.NewSample(lines.Rows.Len(), lines.Views.Len(), columns, lines.Line)
-	if setting.Dose.In(q.given) == wholeDetector(q) || !q.rowsCrossAxis() { // either says that the ends see no air
+	if setting.Dose.In(q.given) == wholeDetector(q) || !q.rowsCrossAxis() || q.bench.Orbit == geometry.Laminography {
+		// Their rows' ends need not see air: laminography is for plates that are wider than the detector.
 		return sample, nil
 	}
 	offset := setting.OffsetAxis.In(q.given)
