@@ -151,6 +151,18 @@ func TestAHelixCountsEachRepairOnce(t *testing.T) {
 	}
 }
 
+func TestALostBeamIsFoundLateInAHelix(t *testing.T) {
+	a := beamline.Grains(t, rays+"pitch=5mm", 12, 600, 16, 32)
+	for i := range 3 * 16 * 32 {
+		*beamline.Sample(a, 500+i/512, i/32%16, i%32) = uint16(110 + i%7)
+	}
+	_, summary, err := toMemory(t.Context(), a, options(t, rays+"pitch=5mm size=8"))
+	must(t, err)
+	if len(summary.Warnings) != 1 || !strings.Contains(summary.Warnings[0].Text, "3 views (500:503)") {
+		t.Errorf("the warnings are %q", summary.Warnings)
+	}
+}
+
 // distance returns the length of the difference of two volumes, as a share of the second's.
 func distance(got, want []float32) float64 {
 	if len(got) != len(want) {

@@ -48,6 +48,8 @@ func (q *inquiry) decideParallel() error {
 	unused := []*setting.Row{setting.SourceAxis.Row, setting.SourceDetector.Row, setting.StageOffset.Row, setting.Detector.Row}
 	if !q.freeGrid() { // only there does the center row tell where a slice lies
 		unused = append(unused, setting.CenterRow.Row)
+	} else if _, rows, _ := q.shape(); setting.CenterRow.In(q.given).Word != "" {
+		complete(*q, setting.CenterRow, setting.Number{Value: recon.Middle(rows)})
 	}
 	for _, row := range unused {
 		if row.Given(q.given) && !row.AtPreset(q.given) && row.Text(q.given) != setting.Middle {

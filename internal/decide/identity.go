@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/tomogl/tomogl/internal/input"
 	"github.com/tomogl/tomogl/internal/setting"
 	"github.com/tomogl/tomogl/internal/sys/mem"
 )
@@ -35,7 +36,7 @@ func (r *Recipe) Identity() (map[string]string, error) {
 	}
 	// These poses can differ where no setting does, and a file of vectors counts by them and not by its name.
 	if !r.Trajectory.Plain() || r.Selection.Free {
-		identity["poses"] = digest(fmt.Append(nil, r.Trajectory.Poses()))
+		identity["poses"] = digest(mem.Cast[byte](input.PosesOf(r.Trajectory)))
 	}
 	delete(identity, setting.Vectors.Name)
 	if r.support != nil {

@@ -52,6 +52,17 @@ func TestOnlyLaminographyHasDefaultAngles(t *testing.T) {
 	}
 }
 
+func TestAHelixOfSeveralTurnsMayHaveAnglesInRadians(t *testing.T) {
+	a := beamline.Grains(t, helixLine, 3, 60, 32, 32)
+	a.Angles = nil
+	for _, angles := range []string{"0:18.849556", "0:1080"} {
+		r, said, err := beamline.Try(t, a, helixLine+" center=middle angles="+angles)
+		if err != nil || len(said.Warnings) > 0 || math.Abs(r.Selection.Angles[20]-2*math.Pi) > 1e-6 {
+			t.Errorf("%s gives %v, and the notes %q and %q", angles, err, said.Notes, said.Warnings)
+		}
+	}
+}
+
 func TestWhatATrajectoryDoesNotAllowIsRefusedByName(t *testing.T) {
 	a := beamline.Grains(t, nearCone, 2, 48, 16, 32)
 	for line, name := range map[string]string{

@@ -20,50 +20,76 @@ type auditor struct {
 	*Recipe
 	observer notice.Observer
 	scan     audit.Scan
-	// sheets has the rows that are still to be judged. A sheet is nil until its first views come.
-	sheets map[int]*audit.Sheet
-	told   []notice.Code
+	// sheets has the parts that are still to be judged. A sheet is nil until its first views come.
+	sheets map[sheetPlace]*audit.Sheet
+	// runs are the selected views that are judged together: all, but in a helix, which may have any length.
+	runs []stack.Range
+	told []notice.Code
+}
+
+// sheetPlace is a row of the file, in a run of views.
+type sheetPlace struct {
+	row   int
+	views stack.Range
 }
 
 // Auditor returns the witness of some rising rows, counted after binning, that warns of a scan which contradicts itself.
 func (r *Recipe) Auditor(rows []int, observer notice.Observer) prepare.Witness {
-	const rowsToOne, most = 16, 12
-	a := &auditor{Recipe: r, observer: observer, sheets: map[int]*audit.Sheet{}}
+	const rowsToOne, most, helixRun = 16, 12, 256
+	a := &auditor{Recipe: r, observer: observer, sheets: map[sheetPlace]*audit.Sheet{}}
 	s := r.Selection
 	a.scan = audit.Scan{
 		Angles: r.order(), Signal: r.signal.input.Signal, Levelled: r.signal.levels(), Threads: r.Resources.Threads,
 		Columns: stack.Range{Start: s.Columns.Start, Stop: s.lastColumn() + 1}.From(r.readColumns().Start),
 	}
-	for _, row := range pick(rows, fixedRows(min(most, (len(rows)+rowsToOne-1)/rowsToOne), len(rows))) {
-		a.sheets[row*s.RowBin] = nil
+	views, runs := len(s.Views), 1
+	if r.Trajectory.Pitch != 0 {
+		runs = max(1, views/helixRun)
+	}
+	for i := range runs {
+		a.runs = append(a.runs, stack.Range{Start: i * views / runs, Stop: (i + 1) * views / runs})
+		for _, row := range pick(rows, fixedRows(min(most, (len(rows)+rowsToOne-1)/rowsToOne), len(rows))) {
+			a.sheets[sheetPlace{row * s.RowBin, a.runs[i]}] = nil
+		}
 	}
 	return a
 }
 
 // See implements [prepare.Witness].
 func (a *auditor) See(ctx context.Context, scan recon.Scan, firstView int, rows []int) error {
-	for i, row := range rows {
-		sheet, wanted := a.sheets[row]
-		if !wanted {
-			continue
-		}
-		if sheet == nil {
-			sheet = audit.NewSheet(a.scan)
-			a.sheets[row] = sheet
-		}
-		if err := sheet.Add(ctx, scan, i, firstView); err != nil {
-			return err
-		}
-		if sheet.Complete() {
-			delete(a.sheets, row)
-			a.judge(sheet, row)
+	for _, run := range a.runs {
+		from, to := max(run.Start, firstView), min(run.Stop, firstView+scan.Samples.Shape[0])
+		for i := 0; i < len(rows) && from < to; i++ {
+			place := sheetPlace{rows[i], run}
+			sheet, wanted := a.sheets[place]
+			if !wanted {
+				continue
+			}
+			if sheet == nil {
+				part := a.scan
+				part.Angles = part.Angles[run.Start:run.Stop]
+				sheet = audit.NewSheet(part)
+				a.sheets[place] = sheet
+			}
+			if err := sheet.Add(ctx, prepare.SomeViews(scan, stack.Range{Start: from, Stop: to}.From(firstView)), i, from-run.Start); err != nil {
+				return err
+			}
+			if sheet.Complete() {
+				delete(a.sheets, place)
+				a.judge(sheet, place)
+			}
 		}
 	}
 	return nil
 }
 
-func (a *auditor) judge(sheet *audit.Sheet, row int) {
-	faults := sheet.Neighbours()
+func (a *auditor) judge(sheet *audit.Sheet, place sheetPlace) {
+	faults, row := sheet.Neighbours(), place.row
+	for _, places := range [][]int{faults.Dim, faults.Foreign, faults.Repeated} {
+		for i := range places {
+			places[i] += place.views.Start
+		}
+	}
 	a.warnOfViews(notice.DimViews, faults.Dim, "almost no beam reached the detector in %s, which draws streaks: "+
 		"if the beam was lost, or darks are among the views, %s")
 	var foreign []int

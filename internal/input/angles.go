@@ -48,6 +48,7 @@ func (o *opener) setAngles(s *parts, views []int, frames int) error {
 	if len(list.Values) != len(views) {
 		return errors.Join(list.Check(), o.countError(list, len(views), frames))
 	}
+	list.Helix = o.options.Helix || o.scan.Bench.Pitch != 0 || o.scan.Bench.PitchRows != 0 || o.scan.Prepared != nil && o.scan.Prepared.ManyTurns()
 	resolved, err := list.Resolve(unit)
 	if err != nil {
 		return err

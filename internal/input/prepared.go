@@ -46,6 +46,11 @@ func (p *Prepared) Version() int {
 	return 2
 }
 
+// ManyTurns reports whether the scan is a helix, or has poses that may make one.
+func (p *Prepared) ManyTurns() bool {
+	return p.Poses != nil || p.PitchRows != 0 || p.Settings["pitch"] != ""
+}
+
 // PosesOf returns [Prepared.Poses] for a trajectory.
 func PosesOf(t *geometry.Trajectory) (poses [][12]float64) {
 	for _, p := range t.Poses() {

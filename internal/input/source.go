@@ -40,6 +40,7 @@ type Options struct {
 	Threads   int    // --threads
 	Levelled  bool   // whether --air or --dose evens out the views
 	Shifted   bool   // whether --shifts moves them
+	Helix     bool   // whether --pitch makes the scan one
 	Posed     bool   // whether --vectors stands in for the angles
 	// Lent has arrays that another program holds, by the names that stand for them in place of a file's.
 	Lent map[string]*store.Array

@@ -111,6 +111,15 @@ func SomeRows(scan recon.Scan, rows stack.Range) recon.Scan {
 	return part
 }
 
+// SomeViews returns the view of some views of a scan.
+func SomeViews(scan recon.Scan, views stack.Range) recon.Scan {
+	scan.Samples, scan.Flats = scan.Samples.Slice(0, views.Start, views.Stop, 1), slices.Clone(scan.Flats)
+	for i := range scan.Flats {
+		scan.Flats[i].View -= float64(views.Start)
+	}
+	return scan
+}
+
 // someFields returns a scan without samples, that has some rows of another's dark and flats.
 func someFields(scan recon.Scan, rows stack.Range, columns int) recon.Scan {
 	from, to := rows.Start*columns, rows.Stop*columns

@@ -17,6 +17,8 @@ type List struct {
 	Values []float64
 	Lines  []int // each value's line in a text file, or nil
 	Unit   Unit  // what the source says
+	// Helix is set if the scan has a pitch, and so may make any number of turns.
+	Helix bool
 }
 
 // Range is START:STOP, or START:STOP:STEP.
@@ -146,12 +148,17 @@ func (l List) Resolve(given Unit) (Resolved, error) {
 	if span == 0 && len(l.Values) > 1 {
 		return Resolved{}, fmt.Errorf("%s: all %d angles are %g: give the real ones with --angles", l.Source, len(l.Values), l.Values[0])
 	}
-	golden := goldenSteps(l.Values)
+	const finestDegrees, coarsestRadians = 0.02, 0.2
+	golden, step := goldenSteps(l.Values), span/float64(len(l.Values))
 	unit, why := given, "by --angle-unit"
 	switch {
 	case given != "":
 	case l.Unit != "":
 		unit, why = l.Unit, "as stated"
+	case l.Helix && (span < 180 || step < finestDegrees): // in degrees that would give no slice, or be too fine a step
+		unit, why = Radians, "told from the span of a helix"
+	case l.Helix && span < 350 && step < coarsestRadians:
+		return Resolved{}, fmt.Errorf("the angles of %s span %.4g, which for a helix may be degrees or radians: give --angle-unit deg or rad", l.Source, span)
 	case golden:
 		unit, why = Radians, "told from the golden-angle steps"
 	case span <= twoTurns && span > 0 && narrowDegrees(l.Values):
@@ -167,7 +174,7 @@ func (l List) Resolve(given Unit) (Resolved, error) {
 		r.Guess = unit
 	}
 	switch {
-	case span == 0 || golden && unit == Radians:
+	case span == 0 || (golden || l.Helix) && unit == Radians:
 	case unit == Degrees && (span <= oneTurn || guessed && span < leastDegrees):
 		r.Warning = fmt.Sprintf("the angles of %s span only %.4g degrees: if they are radians, give --angle-unit rad", l.Source, span)
 	case unit == Radians && (span >= leastDegrees || guessed && span > oneTurn):
