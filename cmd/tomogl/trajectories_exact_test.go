@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"math"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -67,8 +68,8 @@ for beam, both in zip(["cone", "parallel"], np.load(sys.argv[1])):
 	for _, beam := range []string{"cone", "parallel"} {
 		poses := " --geometry " + beam + " --vectors " + beam + "-vectors.npy --voxel-size 1cm"
 		w.expect(0, "project image.npy --backend cpu --overwrite -o made.npy --rows 1 --columns 72"+poses)
-		w.near(beam+": the distance from ASTRA's projections",
-			w.number(`a = np.load(sys.argv[1]); print(np.linalg.norm(np.load("made.npy") - a) / np.linalg.norm(a))`, beam+".npy"), 0, 0.03) // its fan's rays cross square pixels, and do not interpolate
+		// The rays of ASTRA's fan cross square pixels, and do not interpolate.
+		w.near(beam+": the distance from ASTRA's projections", w.distance("made.npy", beam+".npy"), 0, 0.03)
 		m := w.recon(beam + ".npy --signal attenuation --size 64 --height 1" + poses)
 		w.ball(beam, m, phantom.Ellipsoid{Value: 1, X: 42 - 31.5, Y: 31.5 - 20, A: 8}, 0.015)
 		w.ball(beam, m, phantom.Ellipsoid{Value: 2, X: 30 - 31.5, Y: 31.5 - 44, A: 6}, 0.015)
@@ -82,7 +83,7 @@ func TestPhantomsAndProjectionsAgreeOnEveryTrajectory(t *testing.T) {
 		cone + "--detector curved --pixel-size 0.2mm,0.15mm",
 		cone + "--stage-offset 0.5mm --tip 4 --tilt -3 --center-row 13",
 		"--geometry fan --source-axis 10mm --source-detector 20mm --slant 8",
-		"--lamino-angle 4 --voxel-size 0.15mm --origin 0.3,-0.2,0.1",
+		"--lamino-angle 4 --pixel-size 0.2mm --voxel-size 0.15mm --origin 0.3,-0.2,0.1",
 	} {
 		t.Run(bench, func(t *testing.T) {
 			w := newWorkplace(t)
@@ -92,23 +93,40 @@ func TestPhantomsAndProjectionsAgreeOnEveryTrajectory(t *testing.T) {
 			}
 			w.decode(w.expect(0, "phantom --json -o exact.npy --truth truth.npy --object sphere --radius 8 --position 6,-4,1"+detector+bench), &scan)
 			w.recon("exact.npy --signal attenuation " + strings.Join(scan.Flags, " "))
-			w.near("the error of the exact scan's slices", w.fromTruth(), 0, 0.2)
+			w.near("the error of the exact scan's slices", w.distance("out.npy", "truth.npy"), 0, 0.2)
 			w.expect(0, "project truth.npy --backend cpu -o made.npy"+detector+bench)
-			w.near("the error of the projections", w.number(`a = np.load("exact.npy"); print(np.linalg.norm(np.load("made.npy") - a) / np.linalg.norm(a))`), 0, 0.06)
+			w.near("the error of the projections", w.distance("made.npy", "exact.npy"), 0, 0.06)
 			w.recon("made.npy")
-			w.near("the error of their slices", w.fromTruth(), 0, 0.25)
+			w.near("the error of their slices", w.distance("out.npy", "truth.npy"), 0, 0.25)
 		})
 	}
 }
 
+// distance returns the relative L2 norm of the difference between two arrays of one shape.
+func (w workplace) distance(got, want string) float64 {
+	w.Helper()
+	var result struct {
+		L2 *float64 `json:"relative_l2"`
+	}
+	if w.decode(w.try("diff --json "+got+" "+want), &result); result.L2 == nil {
+		w.Fatalf("%s and %s cannot be compared", got, want)
+	}
+	return *result.L2
+}
+
 func TestAnOblongVolumeProjectsAboutItsMiddle(t *testing.T) {
 	w := newWorkplace(t)
-	for _, rows := range []string{"12", "13"} {
-		w.python(`np.save("slab.npy", np.ones((3, int(sys.argv[1]), 20), "f4"))`, rows)
-		w.expect(0, "project slab.npy --backend cpu --overwrite -o made.npy --views 4 --columns 40 --rows 3", "4 x 3 x 40")
-		w.near("the shadows' distance from the middle",
-			w.number(`p = np.load("made.npy").sum(1); print(abs(p @ np.arange(40) / p.sum(1) - 19.5).max())`), 0, 0.01)
-		w.near("the depth", w.number(`print(np.load("made.npy")[0, 1, 20] / int(sys.argv[1]))`, rows), 1, 1e-5)
+	for _, depth := range []int{12, 13} {
+		w.save("slab.npy", slices.Repeat([]float32{1}, 3*depth*20), 3, depth, 20)
+		want := make([]float32, 2*3*40) // from the front, and from the side
+		for i := range want {
+			width, value := []int{20, depth}[i/120], []int{depth, 20}[i/120]
+			want[i] = float32(float64(value) * min(max(float64(width+1)/2-math.Abs(float64(i%40)-19.5), 0), 1))
+		}
+		w.save("want.npy", want, 2, 3, 40)
+		w.expect(0, "project slab.npy --backend cpu --overwrite -o made.npy --views 2 --columns 40 --rows 3")
+		// A circle's projector overshoots at an edge. A shift by half a pixel would give 0.15.
+		w.near("the distance from the slab's shadows", w.distance("made.npy", "want.npy"), 0, []float64{0.06, 1e-5}[depth%2])
 	}
 }
 

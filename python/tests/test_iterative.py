@@ -39,3 +39,13 @@ def test_dask_tasks_share_one_strength(scan):
     lazy = tomogl.recon(dask.array.from_array(scan.data, (90, 8, 72)), scan.theta, **keywords)
     assert lazy.npartitions > 1
     assert np.array_equal(lazy.compute(), tomogl.recon(scan.data, scan.theta, **keywords))
+
+
+def test_project_takes_poses_and_an_oblong_volume():
+    angles = np.radians(np.arange(30) * 12)
+    cos, sin, zero = np.cos(angles), np.sin(angles), 0 * angles
+    source = np.c_[100 * sin, -100 * cos, zero]
+    vectors = np.c_[source, -source, 2 * cos, 2 * sin, zero, zero, zero, zero + 2]
+    scan, details = tomogl.project(np.ones((5, 8, 12), "f4"), rows=9, columns=21, vectors=vectors, details=True)
+    assert scan.shape == (30, 9, 21) and scan[0, 4, 10] == pytest.approx(0.8, rel=1e-5)
+    assert tomogl.recon(scan, vectors=vectors, **details["settings"]).shape == (5, 12, 12)

@@ -45,7 +45,7 @@ def request(command: str, data: Any, keywords: Mapping[str, Any]) -> Request:
     """Return the request for a command. A keyword whose value is None is not given."""
     function, keywords = command.partition(":")[0], with_arguments(keywords)
     known = [*getattr(_keywords, function.title()).__annotations__, "angles"]
-    known += ["views", "columns"] if function == "project" else ["flats", "darks"]
+    known += ["views", "rows", "columns"] if function == "project" else ["flats", "darks"]
     if function in ("recon", "prepare", "project"):
         known += ["output", "details"]
     for keyword in keywords:
