@@ -132,8 +132,13 @@ func (p *Plan) arrangeProjector() (spec contract.Spec, err error) {
 
 // arrangeBackprojector has the general backprojector take a flat detector whose rows follow the source's path.
 func (p *Plan) arrangeBackprojector() (spec contract.Spec, err error) {
-	const mostLean, coarse = 0.035, 1.01 // 2 degrees; voxels, in pixels
+	const coarse = 1.01 // voxels, in pixels
 	t := p.trajectory
+	// Rows may lean this much before filtering along them costs more than resampling does. Opposite views cancel most of that.
+	mostLean := 2 * degree
+	if t.Orbit == geometry.Circle && !p.settings.OffsetAxis && cover(t.Angles, 2*math.Pi).wedges == nil {
+		mostLean = 5.5 * degree
+	}
 	if t.Orbit == geometry.Irregular {
 		return spec, fmt.Errorf("the poses are near no circle, helix or laminography scan, so %s has no weighting for them: %s", Backprojection, useIterative)
 	}
