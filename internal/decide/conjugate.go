@@ -44,10 +44,7 @@ type tap struct{ column, row, weight float64 }
 func (f finder) findConjugate(ctx context.Context, tilt float64) (*Axis, error) {
 	const mostGuesses, rounds, settled = 9, 5, 0.05
 	c, columns := conjugates{finder: f}, f.columns()
-	count := 1
-	if distance := f.bench.Distance(); distance > 0 { // between the guesses, the planes are at most 1/16 radian out
-		count = min(int(16*float64(columns.Len())/distance), mostGuesses) | 1
-	}
+	count := min(int(16*c.fanWidth(f.bench)), mostGuesses) | 1 // between the guesses, the planes are at most 1/16 radian out
 	var guesses []*geometry.Trajectory
 	for i := range count {
 		guess, err := f.trial(float64(columns.Start)+float64(columns.Len())*(float64(i)+0.5)/float64(count)-0.5, tilt)
@@ -95,6 +92,13 @@ func (f finder) trial(center, tilt float64) (*geometry.Trajectory, error) {
 	return geometry.New(s)
 }
 
+// fanWidth returns the angle between the planes of the first and the last column.
+func (c *conjugates) fanWidth(t *geometry.Trajectory) float64 {
+	_, left := t.Chord(0, float64(c.columns().Start))
+	_, right := t.Chord(0, float64(c.columns().Stop))
+	return right - left
+}
+
 // choose settles the turns, and the probe that has their lines for some guesses.
 func (c *conjugates) choose(guesses []*geometry.Trajectory) {
 	const mostTurns, mostBands, mostViews, samples = 5, 32, 256, 4 * searchSamples
@@ -127,9 +131,7 @@ func (c *conjugates) choose(guesses []*geometry.Trajectory) {
 		}
 	}
 	slices.SortStableFunc(all, func(a, b turnView) int { return cmp.Compare(a.angle, b.angle) })
-	_, left := t.Chord(0, float64(columns.Start))
-	_, right := t.Chord(0, float64(columns.Stop))
-	length, span := 2*math.Pi+right-left, all[len(all)-1].angle-all[0].angle
+	length, span := 2*math.Pi+c.fanWidth(t), all[len(all)-1].angle-all[0].angle
 	count := min(max(int(span/length), 1), mostTurns)
 	for i := range count {
 		middle := all[0].angle + span*(float64(i)+0.5)/float64(count)

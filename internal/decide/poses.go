@@ -113,11 +113,10 @@ func (r *Recipe) WriteVectors(w io.Writer) error {
 
 // checkSaveVectors refuses the poses of a scan that has none, and tells what the file will leave out.
 func checkSaveVectors(q inquiry) error {
+	name := setting.SaveVectors.In(q.given)
 	switch {
-	case setting.SaveVectors.In(q.given) == "":
+	case name == "" || q.scan.Angles == nil:
 		return nil
-	case q.bench.Beam == geometry.Fan:
-		return errors.New("--save-vectors writes one source for each view, and each row of a fan beam has its own: use --geometry cone")
 	case q.bench.Curved && q.scan.Turns%2 == 1:
 		return errors.New("--save-vectors cannot describe a curved detector that lies on its side: leave it out")
 	case !q.inCentimetres():
@@ -125,6 +124,9 @@ func checkSaveVectors(q inquiry) error {
 	}
 	if !setting.Shifts.AtPreset(q.given) {
 		q.Note("--save-vectors leaves the shifts out of its poses: give --shifts beside --vectors")
+	}
+	if err := input.WriteVectors(io.Discard, name, q.bench); err != nil {
+		return fmt.Errorf("--save-vectors: %w", err)
 	}
 	return nil
 }

@@ -42,7 +42,7 @@ func (s Sinograms) Compute(ctx context.Context, dst []float32, scan recon.Scan) 
 // DescribeFrames completes a target with the corrected projections of a recipe.
 func DescribeFrames(spec output.Spec, r *decide.Recipe) (_ output.Spec, err error) {
 	if !r.Plan.OwnRows() && r.Selection.Slices.Len() < r.Selection.Rows {
-		return spec, errors.New("this scan's slices, like any cone's, are made from other rows than their own: " +
+		return spec, errors.New("a cone's slices, and a helix's or laminography's, are made from other rows than their own: " +
 			"leave out --slices here, and give it when you reconstruct")
 	}
 	spec.Shape, spec.Dims, spec.VoxelSize = r.Extent(), len(r.Shape()), r.VoxelSize

@@ -187,3 +187,12 @@ def test_a_file_opens_that_only_h5pys_own_library_reads(tmp_path):
         file.create_dataset("exchange/data", data=frames, chunks=(1, 3, 16), compression="gzip")
     settings = {"angles": "0:180", "center": "middle", "signal": "attenuation"}
     assert np.array_equal(tomogl.recon(tmp_path / "new.h5", **settings), tomogl.recon(frames, **settings))
+
+
+def test_poses_may_be_an_array_and_the_grid_has_tuples(scan):
+    grid = {"size": 24, "height": 3, "origin": (1, 0, -0.5), "geometry": "parallel"}
+    want, details = tomogl.recon(scan.path, pixel_size=("1mm", "2mm"), save_vectors="poses.npy", details=True, **grid)
+    assert details["pixel_size_cm"] == [0.1, 0.2] and details["origin_mm"] == [1, 0, -0.5]
+    got, details = tomogl.recon(scan.path, vectors=np.load("poses.npy"), details=True, **grid)
+    assert details["trajectory"] == "circle" and np.linalg.norm(got - want) < 0.05 * np.linalg.norm(want)
+    assert np.array_equal(tomogl.recon(scan.path, **details["settings"]), got)

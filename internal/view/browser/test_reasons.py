@@ -94,3 +94,12 @@ def test_what_stops_a_run_is_shown_and_can_be_accepted(folder):
     viewer.page.get_by_role("button", name="Accept wrong-span").click()
     viewer.check_command()
     viewer.run()
+
+
+def test_the_row_counts_the_slices_of_a_helix(folder):
+    bench = "--geometry cone --source-axis 60mm --source-detector 120mm --pixel-size 1mm --pitch 6mm"
+    folder.sh(f"tomogl phantom -o scan.h5 --columns 40 --rows 16 --views 200 --angles 0:1440 {bench}")
+    viewer = folder.view("scan.h5", *bench.split(), "--height", "36").settled().type("row", "30").settled()
+    viewer.check_command()
+    assert "--slices=30" in viewer["command"].text_content()
+    expect(viewer["row-slider"]).to_have_attribute("max", "35")
