@@ -304,13 +304,14 @@ func (f finder) searchStraightened(ctx context.Context, scan axis.Scan, first in
 	if straight.Sinograms, err = mem.Get[float32](&buffer, len(scan.Sinograms)); err != nil {
 		return result, err
 	}
-	t, places := f.bench, make([]float64, scan.Columns)
+	places := make([]float64, scan.Columns)
 	// What is given of the center plays no part, so that the search can confirm it.
 	if result, err = axis.Find(ctx, scan); err != nil {
 		return result, err
 	}
 	for round, moved := 0, math.Inf(1); round < rounds && moved > settled; round++ {
-		if t, err = f.trial(float64(first)+result.Center, 0); err != nil {
+		t, err := f.trial(float64(first)+result.Center, 0)
+		if err != nil {
 			return result, err
 		}
 		for k := range places {

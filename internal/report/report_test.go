@@ -53,7 +53,7 @@ func TestHistogramIsEven(t *testing.T) {
 
 func TestSinogramSortsViews(t *testing.T) {
 	s := NewSinogram(0, []float64{2, 0, 3, 1}, 2, 0, 2)
-	if err := s.Take(t.Context(), recon.Sinogram([]float32{5, 6, 1, 2, 7, 8, 3, 4}, 2), 0); err != nil || !slices.Equal(s.values, []float32{1, 2, 3, 4, 5, 6, 7, 8}) {
+	if err := s.Take(t.Context(), recon.Sinogram([]float32{5, 6, 1, 2, 7, 8, 3, 4}, 2), 0, 0); err != nil || !slices.Equal(s.values, []float32{1, 2, 3, 4, 5, 6, 7, 8}) {
 		t.Errorf("%v, %v", s.values, err)
 	}
 }

@@ -54,13 +54,8 @@ func NewSinogram(row int, angles []float64, samples int, left, right float64) *S
 // Memory returns the bytes that the sinogram holds.
 func (s *Sinogram) Memory() int64 { return 4 * int64(len(s.values)) }
 
-// Take copies the sinogram from a row of a slab.
-func (s *Sinogram) Take(ctx context.Context, slab recon.Scan, row int) error {
-	return s.take(ctx, slab, row, 0)
-}
-
-// take is Take for a slab that has some of the views, from that one on.
-func (s *Sinogram) take(ctx context.Context, slab recon.Scan, row, first int) error {
+// Take copies the sinogram from a row of a slab that has some of the views, from that one on.
+func (s *Sinogram) Take(ctx context.Context, slab recon.Scan, row, first int) error {
 	samples := slab.Samples.Shape[2]
 	one, line := recon.Scan{Signal: slab.Signal, Flats: slices.Clone(slab.Flats)}, make([]float32, samples)
 	if slab.Dark != nil {
@@ -105,12 +100,12 @@ func (s *Sinogram) Watch(ctx context.Context, r *decide.Recipe, slab stream.Seen
 	}
 	views, row := r.Shown(middle)
 	if row = slices.Index(slab.Rows, row); slab.Scan.Fetch == nil {
-		return s.take(ctx, slab.Scan, row, -views.From)
+		return s.Take(ctx, slab.Scan, row, -views.From)
 	}
 	for first := views.From; first < views.To; first += recon.FetchViews {
 		run, err := slab.Scan.Fetch(ctx, geometry.Span{From: first, To: min(first+recon.FetchViews, views.To)})
 		if err == nil {
-			err = s.take(ctx, run, row, first-views.From)
+			err = s.Take(ctx, run, row, first-views.From)
 		}
 		if err != nil {
 			return err
