@@ -178,7 +178,10 @@ func distance(got, want []float32) float64 {
 func TestSavedVectorsAndPreparedScansGiveTheSameVolume(t *testing.T) {
 	for i, trajectory := range trajectories {
 		t.Chdir(t.TempDir())
-		const grid = " size=24 height=3 mask=none"
+		grid := " size=24 height=3 mask=none"
+		if strings.HasPrefix(trajectory.line, rays+"pitch") { // its backprojection has a kernel of its own, which poses do not get
+			grid += " method=cgls iterations=2"
+		}
 		file := writeScan(t, trajectory.line, trajectory.turns) + []string{"", "bin=3 views=4: ", "columns=2: "}[i%3]
 		line := file + fmt.Sprintf("%s angles=0:%d", trajectory.line, 360*trajectory.turns)
 		want := reconstructed(t, "scan.raw", line+grid+" save-vectors=poses.txt")

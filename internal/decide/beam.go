@@ -46,7 +46,7 @@ func (q *inquiry) decideParallel() error {
 		warnOfNearSource(*q)
 	}
 	unused := []*setting.Row{setting.SourceAxis.Row, setting.SourceDetector.Row, setting.StageOffset.Row, setting.Detector.Row}
-	if !q.freeGrid() || setting.CenterRow.In(q.given).Word != "" { // only on a free grid does the center row tell where a slice lies
+	if !q.freeGrid() { // only on a free grid does the center row tell where a slice lies
 		unused = append(unused, setting.CenterRow.Row)
 	} else if _, rows, _ := q.shape(); setting.CenterRow.In(q.given).Word != "" {
 		complete(*q, setting.CenterRow, setting.Number{Value: recon.Middle(rows)})
