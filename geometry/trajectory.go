@@ -164,7 +164,10 @@ func (s Setup) check() error {
 
 // MoveStage returns the setup of a point source after the rotation axis has moved that far along U. The new central ray
 // is the one through the axis, so the detector is slanted, and the distances, the center and the angles change with it.
-func (s Setup) MoveStage(offset float64) Setup {
+func (s Setup) MoveStage(offset float64) (Setup, error) {
+	if s.SourceAxis == 0 {
+		return s, errors.New("in a parallel beam a moved stage only changes the center")
+	}
 	tangent := offset / s.SourceAxis
 	angle, longer := exact.Atan(tangent), math.Sqrt(1+float64(tangent*tangent))
 	if s.Curved {
@@ -176,7 +179,7 @@ func (s Setup) MoveStage(offset float64) Setup {
 	for i := range s.Angles {
 		s.Angles[i] -= angle
 	}
-	return s
+	return s, nil
 }
 
 // Distance returns that from the source to the detector in its columns, or 0 for a parallel beam.
@@ -239,6 +242,12 @@ func (t *Trajectory) Bench(view int) (point, u, b Vector) {
 	return f.origin.Plus(f.z.Times(t.Pitch * (t.Angles[view] - t.middle) / (2 * math.Pi))),
 		f.x.Times(cos).Plus(f.y.Times(sin)), f.y.Times(cos).Minus(f.x.Times(sin))
 }
+
+// OppositesMirror reports whether views half a turn apart are mirror images. Those of a level point source share only single rays.
+func (t *Trajectory) OppositesMirror() bool { return t.Level() && t.Beam == Parallel }
+
+// PlanarRows reports whether the rays of each row stay in one plane across the axis, in every view.
+func (t *Trajectory) PlanarRows() bool { return t.Level() && t.Beam != Cone }
 
 // Chord describes the plane, parallel to the axis, in which a view has the rays that a square and flat detector would
 // see in a column. It returns the plane's point that is nearest to that of [Trajectory.Bench], and its fan angle.

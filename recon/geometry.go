@@ -34,6 +34,15 @@ func (s Settings) on(t *geometry.Trajectory) Settings {
 	return s
 }
 
+// RowSettings returns the settings of one row of a level trajectory, with lengths in its columns. A cone's row is taken for a fan.
+func RowSettings(t *geometry.Trajectory) Settings {
+	s := Settings{Columns: t.Columns, Angles: t.Angles, Center: t.Center, PixelSize: 1}
+	if t.Beam != geometry.Parallel {
+		s.Geometry, s.SourceAxis, s.SourceDetector = Fan, t.Distance(), t.Distance()
+	}
+	return s
+}
+
 // trajectory returns the scan's, once the rest of the settings are valid.
 func (s Settings) trajectory() (t *geometry.Trajectory, err error) {
 	const leastOverlap, maxDistance = 2, 1e15

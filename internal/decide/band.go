@@ -36,7 +36,7 @@ func (f finder) chooseBand(ctx context.Context) (b band, err error) {
 	b.columns = width / b.by[0]
 	b.rows = min(height/b.by[1], max(leastRows, usualSamples/views/b.columns))
 	middle := f.centerRow()
-	if f.bench.RowSlope() == 0 && b.rows < height/b.by[1] {
+	if f.bench.PlanarRows() && b.rows < height/b.by[1] {
 		busy, err := f.telling(ctx, 1)
 		if err != nil {
 			return b, err
@@ -53,7 +53,7 @@ func (b band) geometry(q inquiry, f finder, center float64) motion.Scan {
 	bench.Center = center
 	t := bench.Sample(geometry.Sampling{Start: s.Columns.Start, Step: 1, Bin: b.by[0], Count: b.columns},
 		geometry.Sampling{Start: b.top, Step: 1, Bin: b.by[1], Count: b.rows})
-	scan := motion.Scan{Height: b.rows, Settings: flattened(t), Thickness: float64(setting.Thickness.In(q.given)) / float64(s.Width)}
+	scan := motion.Scan{Height: b.rows, Settings: recon.RowSettings(t), Thickness: float64(setting.Thickness.In(q.given)) / float64(s.Width)}
 	scan.Angles, scan.OffsetAxis, scan.Center = s.Angles, setting.OffsetAxis.In(q.given), min(max(t.Center, 0), float64(b.columns-1))
 	if t.RowSlope() > 0 && t.Aspect() == 1 {
 		scan.Geometry, scan.Rows, scan.RowOffset = recon.Cone, t.Rows, t.RowOffset

@@ -13,6 +13,7 @@ import (
 	"github.com/tomogl/tomogl/internal/notice"
 	"github.com/tomogl/tomogl/internal/prepare"
 	"github.com/tomogl/tomogl/internal/setting"
+	"github.com/tomogl/tomogl/recon"
 )
 
 func init() {
@@ -116,7 +117,7 @@ func (r Recipe) fitHardening(ctx context.Context) (_ cupping.Fit, err error) {
 		rows[i] = min(rows[i]/r.Selection.RowBin, height/r.Selection.RowBin-1)
 	}
 	rows = slices.Compact(rows)
-	settings := flattened(r.Selection.sampled(r.Trajectory))
+	settings := recon.RowSettings(r.Selection.sampled(r.Trajectory))
 	settings.OffsetAxis = r.Plan.Settings().OffsetAxis
 	search, err := cupping.New(settings, len(rows), r.Resources.Threads, r.Resources.Memory/4)
 	if err != nil {

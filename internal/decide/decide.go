@@ -106,7 +106,7 @@ func (m *Memo) Decide(ctx context.Context, scan *input.Source, given setting.Val
 		return nil, err
 	}
 	r.doubtsAngles = checkUpright(ctx, q, r.signal)
-	if !r.doubtsAngles && q.bench.Level() && q.bench.Distance() == 0 { // only then are opposite views mirror images
+	if !r.doubtsAngles && q.bench.OppositesMirror() {
 		if q.scan, r.doubtsAngles, err = checkSpan(ctx, q, r.signal); err != nil {
 			return nil, err
 		}

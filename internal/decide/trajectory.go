@@ -13,7 +13,6 @@ import (
 	"github.com/tomogl/tomogl/internal/input"
 	"github.com/tomogl/tomogl/internal/input/angles"
 	"github.com/tomogl/tomogl/internal/setting"
-	"github.com/tomogl/tomogl/recon"
 )
 
 const fullTurn = "0:360"
@@ -182,15 +181,6 @@ func (s Selection) sampled(t *geometry.Trajectory) *geometry.Trajectory {
 		return refitted
 	}
 	return t
-}
-
-// flattened returns the settings of one row of a level trajectory, with lengths in its columns.
-func flattened(t *geometry.Trajectory) recon.Settings {
-	s := recon.Settings{Columns: t.Columns, Angles: t.Angles, Center: t.Center, PixelSize: 1}
-	if distance := t.Distance(); distance > 0 {
-		s.Geometry, s.SourceAxis, s.SourceDetector = recon.Fan, distance, distance
-	}
-	return s
 }
 
 // needSquareCircle refuses a search that models the scan as a circle with a square detector, unless it is one.

@@ -180,7 +180,7 @@ func (f finder) seemsReversed(ctx context.Context, a Alignment) bool {
 		return a.Axis.reversed
 	}
 	// Only the rows of a level fan hold opposite rays.
-	if !f.ready || !f.bench.Level() || f.bench.Distance() == 0 {
+	if !f.ready || !f.bench.Level() || f.bench.OppositesMirror() {
 		return false
 	}
 	var buffer mem.Buffer

@@ -156,7 +156,7 @@ func (a *auditor) warnOfViews(code notice.Code, places []int, format string) {
 func (r *Recipe) expectsOpposites() bool {
 	tilted := r.Tilt != 0 || r.Axis != nil && r.Axis.Tilted
 	t := r.Trajectory
-	return t.Level() && t.Square() && t.RowSlope() == 0 && !tilted && !r.doubtsAngles && r.signal.moves == nil
+	return t.PlanarRows() && t.Square() && !tilted && !r.doubtsAngles && r.signal.moves == nil
 }
 
 func (a *auditor) judgeOpposites(sheet *audit.Sheet) {

@@ -32,10 +32,10 @@ func (v Values) Trajectory(columns, rows int, angles []float64) (*geometry.Traje
 		s.RowOffset = row.Value - geometry.Middle(rows)
 	}
 	if offset := float64(StageOffset.In(v)); offset != 0 {
-		if s.SourceAxis == 0 {
-			return nil, errors.New("--stage-offset is for a beam from a point source: in a parallel beam a moved stage only changes --center")
+		var err error
+		if s, err = s.MoveStage(offset); err != nil {
+			return nil, fmt.Errorf("--stage-offset is for a beam from a point source: %w, so give --center", err)
 		}
-		s = s.MoveStage(offset)
 	}
 	if center := Center.In(v); center.Word == "" {
 		s.Center = center.Value

@@ -13,8 +13,8 @@ uniform ivec2 viewRange;         // it starts with a whole group
 ivec4 candidates(int view, ivec3 place) {
     vec2 low = vec2(1e9), high = vec2(-1e9);
     for (int corner = 0; corner < 4; corner++) {
-        vec4 p = vec4(along(axis, place + ivec3((corner & 1) * 2 - 1, (corner & 2) - 1, 0)), 1.0);
-        vec2 pixel = vec2(dot(matrices[3 * view], p), dot(matrices[3 * view + 1], p)) / dot(matrices[3 * view + 2], p);
+        vec3 p = vec3(along(axis, place + ivec3((corner & 1) * 2 - 1, (corner & 2) - 1, 0)));
+        precise vec2 pixel = vec2(affine(matrices[3 * view], p), affine(matrices[3 * view + 1], p)) * reciprocal(affine(matrices[3 * view + 2], p));
         low = min(low, pixel);
         high = max(high, pixel);
     }

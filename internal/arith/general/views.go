@@ -75,19 +75,22 @@ func NewBackprojector(s Spec, left int) (*Backprojector, error) {
 		middle: min(max(geometry.Middle(g.Height)-g.Origin[2]/g.Spacing, -float64(g.Height)), float64(2*g.Height)),
 	}
 	whole, outline := g.Outline(image.Rect(0, 0, g.Size, g.Size), s.Masked), g.Outline(s.Region, s.Masked)
-	views := make([]geometry.View, len(t.Angles))
-	for i := range views {
-		views[i] = t.View(i)
-		slices := b.setView(i, &views[i], left)
+	var views []geometry.View // unless it is a helix, whose slices need every row
+	for i := range t.Angles {
+		view := t.View(i)
+		if s.Helix == nil {
+			views = append(views, view)
+		}
+		slices := b.setView(i, &view, left)
 		for _, slice := range []int{slices.From, slices.To - 1}[:min(2, slices.Len())] {
 			up := geometry.Vector{2: float64(float64(slice) * g.Spacing)}
 			for _, corner := range whole {
-				if !(views[i].Depth.At(corner.Plus(up)) >= clearance*t.AtAxis(1)) {
+				if !(view.Depth.At(corner.Plus(up)) >= clearance*t.AtAxis(1)) {
 					return nil, fmt.Errorf("the volume reaches the source of view %d: check the distances and the pixel size, or make the volume smaller", i)
 				}
 			}
 			for _, corner := range outline {
-				column, _ := views[i].Project(corner.Plus(up))
+				column, _ := view.Project(corner.Plus(up))
 				b.Columns = [2]float64{min(b.Columns[0], column), max(b.Columns[1], column)}
 			}
 		}

@@ -5,6 +5,7 @@ package rebin
 import (
 	"context"
 	"math"
+	"slices"
 
 	"github.com/tomogl/tomogl/geometry"
 	"github.com/tomogl/tomogl/internal/sys/parallel"
@@ -39,6 +40,10 @@ type Map struct {
 // Done completes a map.
 func (m Map) Done() *Map {
 	if !m.Resamples || m.OwnRows {
+		return &m
+	}
+	if m.Active != nil { // a row goes all over the frames
+		m.needs = slices.Repeat(geometry.Footprint{{To: m.From.Rows}}, m.To.Rows)
 		return &m
 	}
 	pairs := make([]pair, len(m.To.Angles))

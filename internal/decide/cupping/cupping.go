@@ -90,7 +90,7 @@ func (s *Search) Memory() (adding, fitting int64) {
 	coarse := int64(degree*s.together) * sinogram
 	held := (2*rows+int64(degree*s.together))*slice + s.backend.Memory(s.plan, degree*s.together)
 	projected := s.rows
-	if s.plan.Settings().Geometry == recon.Parallel {
+	if s.plan.SolvesSingly() {
 		projected = 1
 	}
 	projecting, _ := s.plan.SolvingMemory(projected)

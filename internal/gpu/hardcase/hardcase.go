@@ -97,13 +97,12 @@ var Iterative = sync.OnceValue(func() (cases []Case) {
 		method           recon.Method
 		beam             recon.Geometry
 		rows, iterations int
-	}{{recon.TV, recon.Parallel, 1, 12}, {recon.CGLS, recon.Parallel, 3, 4}, {recon.SIRT, recon.Fan, 7, 5}, {recon.CGLS, recon.Cone, 6, 2}} {
+		distance, turns  float64
+	}{{recon.TV, recon.Parallel, 1, 12, 0, 0.5}, {recon.CGLS, recon.Parallel, 3, 4, 0, 0.5}, {recon.SIRT, recon.Fan, 7, 5, 25, 1}, {recon.CGLS, recon.Cone, 6, 2, 25, 1}} {
 		s, scan := rawFrames(random, c.rows, 23)
 		s.Method, s.Geometry, s.Iteration = c.method, c.beam, recon.Iteration{Count: c.iterations, Weight: 0.01}
-		if s.Geometry != recon.Parallel {
-			s.SourceAxis, s.SourceDetector, s.Rows, s.RowOffset = 25*s.PixelSize, 50*s.PixelSize, scan.Samples.Shape[1], 1.3
-			s.Angles = recon.EvenAngles(len(s.Angles), 2*math.Pi)
-		}
+		s.SourceAxis, s.SourceDetector, s.Rows, s.RowOffset = c.distance*s.PixelSize, 2*c.distance*s.PixelSize, c.rows, 1.3
+		s.Angles = recon.EvenAngles(len(s.Angles), 2*math.Pi*c.turns)
 		if c.method != recon.CGLS {
 			s.Iteration.Bounds = [2]float64{0, 0.05 / s.PixelSize}
 		}
