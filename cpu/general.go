@@ -3,6 +3,7 @@ package cpu
 import (
 	"context"
 	"image"
+	"math"
 
 	"github.com/tomogl/tomogl/internal/arith/contract"
 	"github.com/tomogl/tomogl/internal/arith/formula"
@@ -36,7 +37,7 @@ type posed struct {
 // generalChunk returns the views that are held at a time, and the samples of each.
 func generalChunk(t *contract.Tables, rows int) (views, samples int) {
 	samples = 2 * rows * t.SourceColumns()
-	return min(max(coneBytes/(4*samples)/vector.Group, 1)*vector.Group, contract.RebinViews), samples
+	return min(max(2*coneBytes/(4*samples)/vector.Group, 1)*vector.Group, contract.RebinViews), samples
 }
 
 func generalScratchBytes(t *contract.Tables) int {
@@ -197,6 +198,7 @@ func (p *posed) addGroup(s boxSpace, totals []float32, n, held int, views, slice
 	for v := views.From; v < views.To; v++ {
 		view := &p.General.Views[v]
 		own, leans := slices.Intersect(contract.Span{From: int(view.Slices[0]), To: int(view.Slices[1])}), view.Depth[2] != 0 || view.Across[2] != 0
+		ahead := int(math.Round(3*float64(view.Down[2]))) * p.SourceColumns() // what a later slice reads
 		for slice := own.From; slice < own.To; slice++ {
 			z := float32(slice) - p.General.Middle()
 			if slice == own.From {
@@ -211,7 +213,7 @@ func (p *posed) addGroup(s boxSpace, totals []float32, n, held int, views, slice
 			} else if p.General.Helix != nil {
 				p.loops.Turns(s.taps, s.columns, s.pixels, view, z, n)
 			}
-			p.loops.Interpolate(sums[(slice-slices.From)*general.Block:][:n], p.filtered[(v-held)*samples:][:samples], s.taps, weights)
+			p.loops.Interpolate(sums[(slice-slices.From)*general.Block:][:n], p.filtered[(v-held)*samples:][:samples], s.taps, weights, ahead)
 		}
 	}
 	p.arithmetic.Do(formula.Add, totals[:len(sums)], totals, sums)

@@ -118,7 +118,7 @@ func (p *projector) generalForward(views, volume recon.Buffer) {
 			p.each("project", len(p.Angles), func(a *arena, view int) {
 				space := newRaySpace(a, &p.Spec)
 				s.trace(space, values, contract.Span{From: view, To: view + 1}, band, &plane, func(values []float32, i int) {
-					p.posed.Interpolate(values, p.slice[i*size:][:size], space.taps, space.taps)
+					p.posed.Interpolate(values, p.slice[i*size:][:size], space.taps, space.taps, 0)
 				})
 			})
 		}

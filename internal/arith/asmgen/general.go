@@ -25,6 +25,8 @@ type generalMachine interface {
 	// The ith four lanes of vector k have those of lane 4i + k. addQuads adds to them, in the order of the lanes.
 	loadQuads(samples, indices register, offset int) [4]value
 	addQuads(samples, indices register, offset int, quads [4]value)
+	// prefetchQuad prefetches the first lane's.
+	prefetchQuad(samples, indices register, offset int)
 }
 
 // These give the offsets of their fields.
@@ -315,9 +317,11 @@ func transposeQuads(m generalMachine, q [4]value) [4]value {
 func generateQuads(l lockstep) {
 	const index, left, right, down = int(unsafe.Offsetof(aTaps.Index)), int(unsafe.Offsetof(aTaps.Left)), int(unsafe.Offsetof(aTaps.Right)), int(unsafe.Offsetof(aTaps.Down))
 	m := l.m
-	m.function("interpolate", "(sums, samples []float32, taps, weights *Taps)", func() {
+	m.function("interpolate", "(sums, samples []float32, taps, weights *Taps, ahead int)", func() {
 		sums, samples, taps, weights := m.base("sums"), m.base("samples"), m.pointer("taps"), m.pointer("weights")
+		later := m.sum(samples, m.scaled(m.count("ahead"), 8))
 		l.loop(m.scaled(m.length("sums"), 4), func() {
+			m.prefetchQuad(later, taps, index)
 			near, a, b := transposeQuads(m, m.loadQuads(samples, taps, index)), m.load(weights, left), m.load(weights, right)
 			upper, lower := m.add(m.mul(near[0], a), m.mul(near[2], b)), m.add(m.mul(near[1], a), m.mul(near[3], b))
 			m.store(sums, 0, m.add(m.add(upper, m.mul(m.sub(lower, upper), m.load(taps, down))), m.load(sums, 0)))

@@ -41,6 +41,10 @@ func (m x86) loadQuads(samples, indices register, offset int) (quads [4]value) {
 	return quads
 }
 
+func (m x86) prefetchQuad(samples, indices register, offset int) {
+	PREFETCHT0(m.quad(samples, indices, offset, 0))
+}
+
 func (m x86) addQuads(samples, indices register, offset int, quads [4]value) {
 	for lane := range m.lanes() {
 		whole, part := quads[lane%4].(reg.VecVirtual), XMM()
@@ -96,4 +100,8 @@ func (m *neon) addQuads(samples, indices register, offset int, quads [4]value) {
 		cell := m.quad(samples, indices, offset, k)
 		m.store(cell, 0, m.add(quad, m.load(cell, 0)))
 	}
+}
+
+func (m *neon) prefetchQuad(samples, indices register, offset int) {
+	m.line("PRFM (%s), PLDL1KEEP", m.quad(samples, indices, offset, 0))
 }

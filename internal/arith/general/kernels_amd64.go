@@ -41,7 +41,7 @@ func halfTurnsAVX2(taps, columns *Taps, pixels *Pixels, view *View, z float32, n
 func aimAVX2(rays *Rays, column *Column, rows, present []float32, first int)
 
 //go:noescape
-func interpolateAVX2(sums, samples []float32, taps, weights *Taps)
+func interpolateAVX2(sums, samples []float32, taps, weights *Taps, ahead int)
 
 //go:noescape
 func scatterAVX2(cells, values []float32, taps *Taps)
@@ -53,7 +53,7 @@ func halfTurnsAVX512(taps, columns *Taps, pixels *Pixels, view *View, z float32,
 func aimAVX512(rays *Rays, column *Column, rows, present []float32, first int)
 
 //go:noescape
-func interpolateAVX512(sums, samples []float32, taps, weights *Taps)
+func interpolateAVX512(sums, samples []float32, taps, weights *Taps, ahead int)
 
 //go:noescape
 func scatterAVX512(cells, values []float32, taps *Taps)

@@ -1902,35 +1902,40 @@ DATA all3fc00000<>+56(SB)/4, $0x3fc00000
 DATA all3fc00000<>+60(SB)/4, $0x3fc00000
 GLOBL all3fc00000<>(SB), RODATA|NOPTR, $64
 
-// func interpolateAVX2(sums []float32, samples []float32, taps *int32, weights *int32)
-// Requires: AVX
-TEXT ·interpolateAVX2(SB), $0-64
+// func interpolateAVX2(sums []float32, samples []float32, taps *int32, weights *int32, ahead int)
+// Requires: AVX, MMX+
+TEXT ·interpolateAVX2(SB), $0-72
 	MOVQ   sums_base+0(FP), AX
 	MOVQ   samples_base+24(FP), CX
 	MOVQ   taps+48(FP), DX
 	MOVQ   weights+56(FP), BX
-	MOVQ   sums_len+8(FP), SI
-	IMUL3Q $+4, SI, SI
-	LEAQ   (AX)(SI*1), SI
+	MOVQ   ahead+64(FP), SI
+	IMUL3Q $+8, SI, SI
+	LEAQ   (CX)(SI*1), SI
+	MOVQ   sums_len+8(FP), DI
+	IMUL3Q $+4, DI, DI
+	LEAQ   (AX)(DI*1), DI
 	JMP    test15
 
 loop15:
-	MOVL        (DX), DI
-	VMOVUPS     (CX)(DI*8), X0
-	MOVL        16(DX), DI
-	VINSERTF128 $0x01, (CX)(DI*8), Y0, Y0
-	MOVL        4(DX), DI
-	VMOVUPS     (CX)(DI*8), X1
-	MOVL        20(DX), DI
-	VINSERTF128 $0x01, (CX)(DI*8), Y1, Y1
-	MOVL        8(DX), DI
-	VMOVUPS     (CX)(DI*8), X2
-	MOVL        24(DX), DI
-	VINSERTF128 $0x01, (CX)(DI*8), Y2, Y2
-	MOVL        12(DX), DI
-	VMOVUPS     (CX)(DI*8), X3
-	MOVL        28(DX), DI
-	VINSERTF128 $0x01, (CX)(DI*8), Y3, Y3
+	MOVL        (DX), R8
+	PREFETCHT0  (SI)(R8*8)
+	MOVL        (DX), R8
+	VMOVUPS     (CX)(R8*8), X0
+	MOVL        16(DX), R8
+	VINSERTF128 $0x01, (CX)(R8*8), Y0, Y0
+	MOVL        4(DX), R8
+	VMOVUPS     (CX)(R8*8), X1
+	MOVL        20(DX), R8
+	VINSERTF128 $0x01, (CX)(R8*8), Y1, Y1
+	MOVL        8(DX), R8
+	VMOVUPS     (CX)(R8*8), X2
+	MOVL        24(DX), R8
+	VINSERTF128 $0x01, (CX)(R8*8), Y2, Y2
+	MOVL        12(DX), R8
+	VMOVUPS     (CX)(R8*8), X3
+	MOVL        28(DX), R8
+	VINSERTF128 $0x01, (CX)(R8*8), Y3, Y3
 	VUNPCKLPS   Y2, Y0, Y4
 	VUNPCKLPS   Y3, Y1, Y5
 	VUNPCKHPS   Y2, Y0, Y6
@@ -1959,7 +1964,7 @@ loop15:
 	ADDQ        $+32, BX
 
 test15:
-	CMPQ AX, SI
+	CMPQ AX, DI
 	JB   loop15
 	VZEROUPPER
 	RET
@@ -2242,51 +2247,56 @@ test18:
 	VZEROUPPER
 	RET
 
-// func interpolateAVX512(sums []float32, samples []float32, taps *int32, weights *int32)
-// Requires: AVX, AVX512F
-TEXT ·interpolateAVX512(SB), $0-64
+// func interpolateAVX512(sums []float32, samples []float32, taps *int32, weights *int32, ahead int)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·interpolateAVX512(SB), $0-72
 	MOVQ   sums_base+0(FP), AX
 	MOVQ   samples_base+24(FP), CX
 	MOVQ   taps+48(FP), DX
 	MOVQ   weights+56(FP), BX
-	MOVQ   sums_len+8(FP), SI
-	IMUL3Q $+4, SI, SI
-	LEAQ   (AX)(SI*1), SI
+	MOVQ   ahead+64(FP), SI
+	IMUL3Q $+8, SI, SI
+	LEAQ   (CX)(SI*1), SI
+	MOVQ   sums_len+8(FP), DI
+	IMUL3Q $+4, DI, DI
+	LEAQ   (AX)(DI*1), DI
 	JMP    test19
 
 loop19:
-	MOVL         (DX), DI
-	VMOVUPS      (CX)(DI*8), X0
-	MOVL         16(DX), DI
-	VINSERTF32X4 $0x01, (CX)(DI*8), Z0, Z0
-	MOVL         32(DX), DI
-	VINSERTF32X4 $0x02, (CX)(DI*8), Z0, Z0
-	MOVL         48(DX), DI
-	VINSERTF32X4 $0x03, (CX)(DI*8), Z0, Z0
-	MOVL         4(DX), DI
-	VMOVUPS      (CX)(DI*8), X1
-	MOVL         20(DX), DI
-	VINSERTF32X4 $0x01, (CX)(DI*8), Z1, Z1
-	MOVL         36(DX), DI
-	VINSERTF32X4 $0x02, (CX)(DI*8), Z1, Z1
-	MOVL         52(DX), DI
-	VINSERTF32X4 $0x03, (CX)(DI*8), Z1, Z1
-	MOVL         8(DX), DI
-	VMOVUPS      (CX)(DI*8), X2
-	MOVL         24(DX), DI
-	VINSERTF32X4 $0x01, (CX)(DI*8), Z2, Z2
-	MOVL         40(DX), DI
-	VINSERTF32X4 $0x02, (CX)(DI*8), Z2, Z2
-	MOVL         56(DX), DI
-	VINSERTF32X4 $0x03, (CX)(DI*8), Z2, Z2
-	MOVL         12(DX), DI
-	VMOVUPS      (CX)(DI*8), X3
-	MOVL         28(DX), DI
-	VINSERTF32X4 $0x01, (CX)(DI*8), Z3, Z3
-	MOVL         44(DX), DI
-	VINSERTF32X4 $0x02, (CX)(DI*8), Z3, Z3
-	MOVL         60(DX), DI
-	VINSERTF32X4 $0x03, (CX)(DI*8), Z3, Z3
+	MOVL         (DX), R8
+	PREFETCHT0   (SI)(R8*8)
+	MOVL         (DX), R8
+	VMOVUPS      (CX)(R8*8), X0
+	MOVL         16(DX), R8
+	VINSERTF32X4 $0x01, (CX)(R8*8), Z0, Z0
+	MOVL         32(DX), R8
+	VINSERTF32X4 $0x02, (CX)(R8*8), Z0, Z0
+	MOVL         48(DX), R8
+	VINSERTF32X4 $0x03, (CX)(R8*8), Z0, Z0
+	MOVL         4(DX), R8
+	VMOVUPS      (CX)(R8*8), X1
+	MOVL         20(DX), R8
+	VINSERTF32X4 $0x01, (CX)(R8*8), Z1, Z1
+	MOVL         36(DX), R8
+	VINSERTF32X4 $0x02, (CX)(R8*8), Z1, Z1
+	MOVL         52(DX), R8
+	VINSERTF32X4 $0x03, (CX)(R8*8), Z1, Z1
+	MOVL         8(DX), R8
+	VMOVUPS      (CX)(R8*8), X2
+	MOVL         24(DX), R8
+	VINSERTF32X4 $0x01, (CX)(R8*8), Z2, Z2
+	MOVL         40(DX), R8
+	VINSERTF32X4 $0x02, (CX)(R8*8), Z2, Z2
+	MOVL         56(DX), R8
+	VINSERTF32X4 $0x03, (CX)(R8*8), Z2, Z2
+	MOVL         12(DX), R8
+	VMOVUPS      (CX)(R8*8), X3
+	MOVL         28(DX), R8
+	VINSERTF32X4 $0x01, (CX)(R8*8), Z3, Z3
+	MOVL         44(DX), R8
+	VINSERTF32X4 $0x02, (CX)(R8*8), Z3, Z3
+	MOVL         60(DX), R8
+	VINSERTF32X4 $0x03, (CX)(R8*8), Z3, Z3
 	VUNPCKLPS    Z2, Z0, Z4
 	VUNPCKLPS    Z3, Z1, Z5
 	VUNPCKHPS    Z2, Z0, Z6
@@ -2315,7 +2325,7 @@ loop19:
 	ADDQ         $+64, BX
 
 test19:
-	CMPQ AX, SI
+	CMPQ AX, DI
 	JB   loop19
 	VZEROUPPER
 	RET

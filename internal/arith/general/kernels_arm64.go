@@ -26,7 +26,7 @@ func halfTurnsNEON(taps, columns *Taps, pixels *Pixels, view *View, z float32, n
 func aimNEON(rays *Rays, column *Column, rows, present []float32, first int)
 
 //go:noescape
-func interpolateNEON(sums, samples []float32, taps, weights *Taps)
+func interpolateNEON(sums, samples []float32, taps, weights *Taps, ahead int)
 
 //go:noescape
 func scatterNEON(cells, values []float32, taps *Taps)

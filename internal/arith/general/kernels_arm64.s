@@ -627,18 +627,24 @@ test8:
 	BLO loop8
 	RET
 
-// func interpolateNEON(sums, samples []float32, taps, weights *Taps)
-TEXT ·interpolateNEON(SB), 0, $512-64
+// func interpolateNEON(sums, samples []float32, taps, weights *Taps, ahead int)
+TEXT ·interpolateNEON(SB), 0, $512-72
 	MOVD sums_base+0(FP), R1
 	MOVD samples_base+24(FP), R2
 	MOVD taps+48(FP), R3
 	MOVD weights+56(FP), R4
-	MOVD sums_len+8(FP), R5
-	LSL $2, R5
-	ADD R5, R1, R6
+	MOVD ahead+64(FP), R5
+	LSL $3, R5
+	ADD R5, R2, R6
+	MOVD sums_len+8(FP), R7
+	LSL $2, R7
+	ADD R7, R1, R8
 	B test9
 
 loop9:
+	MOVWU 0(R3), R0
+	ADD R0<<3, R6, R0
+	PRFM (R0), PLDL1KEEP
 	MOVWU 0(R3), R0
 	ADD R0<<3, R2, R0
 	FMOVQ 0(R0), F0
@@ -679,7 +685,7 @@ loop9:
 	ADD $16, R4
 
 test9:
-	CMP R6, R1
+	CMP R8, R1
 	BLO loop9
 	RET
 

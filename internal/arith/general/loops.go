@@ -75,7 +75,7 @@ type Set struct {
 	Aim   func(rays *Rays, column *Column, rows, present []float32, first int)
 	Cross func(taps *Taps, rays *Rays, plane *Plane, depth float32, n int)
 
-	Interpolate func(sums, samples []float32, taps, weights *Taps)
+	Interpolate func(sums, samples []float32, taps, weights *Taps, ahead int)
 	Scatter     func(cells, values []float32, taps *Taps)
 }
 
@@ -188,7 +188,8 @@ func crossGo(taps *Taps, rays *Rays, plane *Plane, depth float32, n int) {
 }
 
 // interpolateGo adds to each sum what its taps take from the samples. Left and Right are those of the weights.
-func interpolateGo(sums, samples []float32, taps, weights *Taps) {
+// Its twins prefetch the samples whose Index is ahead by so much.
+func interpolateGo(sums, samples []float32, taps, weights *Taps, _ int) {
 	for i := range sums {
 		near := samples[2*int(taps.Index[i]):][:4]
 		upper := float32(near[0]*weights.Left[i]) + float32(near[2]*weights.Right[i])
