@@ -5,7 +5,7 @@ export PATH := $(CURDIR)/.tools/go/bin:$(CURDIR)/.tools/bin:$(PATH)
 
 PREFIX ?= /usr/local
 
-.PHONY: build install uninstall dist test-dist test-race test-arch test-surveys test-rtk test-drivers test-slurm test-view demo test lint generate bench clean help
+.PHONY: build install uninstall dist test-dist test-race test-arch test-surveys test-iterative test-rtk test-drivers test-slurm test-view demo test lint generate bench clean help
 .NOTPARALLEL:
 
 build: ## build bin/tomogl; with CGO_ENABLED=0, for the CPU only
@@ -41,6 +41,10 @@ test-arch: ## check the bits on older processors, on arm64 and at GOAMD64=v3, an
 test-surveys: ## hold the searches for the center and the tilt against hundreds of seeded scans
 	@scripts/setup.sh test
 	@scripts/check.sh surveys
+
+test-iterative: ## hold the iterative methods' defaults against their best settings on 60 seeded scans
+	@scripts/setup.sh test
+	@scripts/check.sh iterative
 
 test-rtk: build ## reconstruct the scans of RTK's simulator, and hold them against its FDK
 	@scripts/setup.sh test-rtk

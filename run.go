@@ -17,6 +17,7 @@ import (
 	"github.com/tomogl/tomogl/internal/setting"
 	"github.com/tomogl/tomogl/internal/stream"
 	"github.com/tomogl/tomogl/internal/sys/parallel"
+	"github.com/tomogl/tomogl/recon"
 )
 
 // Run makes the file or folder that the setting output names. It appears under
@@ -167,6 +168,10 @@ func (u *run) intoFile(ctx context.Context, spec output.Spec) (err error) {
 	}
 	for _, note := range writer.Notes() {
 		u.log.Note(note)
+	}
+	if checkpoint := writer.Checkpoint(u.log.Note); checkpoint != nil {
+		defer checkpoint.Close()
+		ctx = recon.WithCheckpoints(ctx, checkpoint)
 	}
 	err = u.fill(ctx, stream.File{Writer: writer}, pass)
 	if err != nil && writer.Partial() != "" {

@@ -69,9 +69,11 @@ func projectorScratch(spec *rays.Spec, slices int) int {
 	return a.used
 }
 
-func (p *projector) allocate(bytes int) (zeros []byte) {
+func (p *projector) allocate(bytes int) (zeros []byte) { return p.allocateFrom(nil, bytes) }
+
+func (p *projector) allocateFrom(allocator mem.Allocator, bytes int) (zeros []byte) {
 	if p.err == nil {
-		p.memory = append(p.memory, new(mem.Buffer))
+		p.memory = append(p.memory, &mem.Buffer{From: allocator})
 		zeros, p.err = p.memory[len(p.memory)-1].Bytes(bytes)
 	}
 	return zeros
@@ -91,7 +93,7 @@ func (p *projector) Times() map[string]time.Duration { return p.stages }
 
 func (p *projector) New(space recon.Space) recon.Buffer {
 	shape := p.shapes[space]
-	p.buffers = append(p.buffers, array.New(p.allocate(4*shape[0]*shape[1]*shape[2]), array.Float32, shape))
+	p.buffers = append(p.buffers, array.New(p.allocateFrom(mem.AllocatorOf(p.ctx), 4*shape[0]*shape[1]*shape[2]), array.Float32, shape))
 	return recon.Buffer(len(p.buffers) - 1)
 }
 

@@ -56,9 +56,11 @@ type Stats struct {
 	// Stages holds the time of each stage, such as "filter" and "backproject".
 	// A GPU's times come from its own timers.
 	Stages map[string]time.Duration
-	// Misfits has the sum of the squared differences between the attenuation and the slices' projections,
+	// Misfits has the weighted sum of the squared differences between the attenuation and the slices' projections,
 	// before the first iteration and after each. Only an iterative method has them.
 	Misfits []float64
+	// Unfitted is the number of slices whose last differences are above both three times [Iteration]'s Noise and 5% of their attenuation.
+	Unfitted int64
 }
 
 // Residuals returns the length of those differences after each iteration, as a share of the attenuation's.
@@ -74,6 +76,7 @@ func (s Stats) Residuals() (residuals []float64) {
 func (s *Stats) Add(other Stats) {
 	s.Repaired += other.Repaired
 	s.Blank += other.Blank
+	s.Unfitted += other.Unfitted
 	for i, misfit := range other.Misfits {
 		if i == len(s.Misfits) {
 			s.Misfits = append(s.Misfits, 0)

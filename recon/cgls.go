@@ -8,9 +8,9 @@ import (
 
 // cgls is the method of conjugate gradients on the normal equations. It uses up b, which becomes the differences.
 // Pixels that few rays meet take longer steps, or what lies beside the detector would gather at its rim.
-func cgls(p *problem) error {
+func cgls(p *problem) (method, error) {
 	gradient, direction, even, r, projected := p.volumes[0], p.volumes[1], p.volumes[2], p.b, p.views[0]
-	p.evenness(even, projected)
+	p.evenness(even)
 	// A slice that is solved, or empty, stays as it is.
 	ratio := func(above, below []float64) []float32 {
 		return each(below, func(lane int, own float64) float64 {
@@ -21,31 +21,26 @@ func cgls(p *problem) error {
 		})
 	}
 	last := make([]float64, len(p.scales))
-	for range p.Iteration.Count {
-		p.Back(gradient, r)
+	return method{differences: r, volumes: []Buffer{direction}, numbers: last, step: func() error {
+		p.Back(gradient, p.weighted(r))
 		p.do(func(f *formula.Formula) { f.Store(gradient, f.Load(gradient).Times(f.Load(even))) })
-		steepness, err := p.dot(gradient, gradient)
+		steepness, err := p.dot(gradient, gradient, len(last))
 		if err != nil {
 			return err
 		}
 		p.do(func(f *formula.Formula) {
 			f.Store(direction, f.Load(gradient).Times(f.Load(even)).Plus(f.Load(direction).Scaled(ratio(steepness, last)...)))
 		})
-		last = steepness
+		copy(last, steepness)
 
 		// The step is the best along the direction, which the textbook's is only without rounding.
 		p.Forward(projected, direction)
-		along, errAlong := p.dot(r, projected)
-		length, errLength := p.dot(projected, projected)
-		if err := cmp.Or(errAlong, errLength); err != nil {
-			return err
-		}
+		weighted := p.weighted(projected)
+		along, errAlong := p.dot(r, weighted, len(last))
+		length, errLength := p.dot(projected, weighted, len(last))
 		step := ratio(along, length)
 		p.do(func(f *formula.Formula) { f.Store(p.x, f.Load(p.x).Plus(f.Load(direction).Scaled(step...))) })
 		p.do(func(f *formula.Formula) { f.Store(r, f.Load(r).Minus(f.Load(projected).Scaled(step...))) })
-		if err := p.report(r); err != nil {
-			return err
-		}
-	}
-	return nil
+		return cmp.Or(errAlong, errLength)
+	}}, nil
 }

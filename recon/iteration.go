@@ -17,7 +17,7 @@ const MaxIterations = 1_000_000
 type Iteration struct {
 	// Count is the number of iterations; default 200 for SIRT, 20 for CGLS and 100 for TV.
 	Count int
-	// Weight is TV's. It minimises half the sum of the squared differences in attenuation, plus Weight
+	// Weight is TV's. It minimises half the weighted sum of the squared differences in attenuation, plus Weight
 	// times the sum of the lengths of the slice's gradients, with values per pixel.
 	Weight float64
 	// Bounds are the least and the largest value, in the slices' unit. They may be infinite. Default none.
@@ -29,6 +29,16 @@ type Iteration struct {
 	// Extent is the side of the grid that is solved, and of which the slice is the middle. What lies beyond it
 	// shows as a bright rim. The default holds both the slice and the field of view.
 	Extent int
+	// Air is the attenuation that the scan shows where there is no object. It is taken off every sample.
+	Air float64
+	// FullWeight, unless it is 0, is the attenuation beyond which a sample's weight falls from 1 as its counts do.
+	// A sample that was not measured never has any weight.
+	FullWeight float64
+	// Blur is the share of each neighbouring column that is mixed into a sample, from 0 to 0.25. The projector blurs by about
+	// 0.12, which a slice that fits sharp views makes up for by overshooting at its edges.
+	Blur float64
+	// Noise, unless it is 0, is the attenuation's standard deviation, by which [Stats] counts the slices that do not fit.
+	Noise float64
 }
 
 var unbounded = [2]float64{math.Inf(-1), math.Inf(1)}
@@ -50,6 +60,11 @@ func (s Settings) checkIteration() error {
 		return fmt.Errorf("%d iterations are asked for: there must be 1 to %d", i.Count, MaxIterations)
 	case s.Method == TV && !(i.Weight >= 0 && i.Weight <= math.MaxFloat32):
 		return fmt.Errorf("the weight of the total variation is %g: it must be a number from 0 up", i.Weight)
+	case !(math.Abs(i.Air) <= math.MaxFloat32 && i.FullWeight >= 0 && i.Noise >= 0):
+		return fmt.Errorf("air reads %g, the full weight ends at %g and the noise is %g: they must be numbers, the last two from 0 up",
+			i.Air, i.FullWeight, i.Noise)
+	case !(i.Blur >= 0 && i.Blur <= 0.25):
+		return fmt.Errorf("the blur is %g: it must be from 0 to 0.25", i.Blur)
 	case !(i.Bounds[0] < i.Bounds[1]):
 		return fmt.Errorf("the bounds are %g and %g: the lower must come first", i.Bounds[0], i.Bounds[1])
 	case s.Method == CGLS && i.Bounds != unbounded:

@@ -69,6 +69,8 @@ func (p *Plan) arrangeCircle(spec contract.Spec) (_ contract.Spec, err error) {
 	const clearance = 0.99 // keeps the magnification of any voxel below 100
 	s := p.inner
 	if spec.Projection = s.projection(); s.Method.Iterative() {
+		p.endRows = s.endRows(p.trajectory)
+		spec.Projection.Rows, spec.Projection.CenterRow = spec.Projection.Rows+2*p.endRows, spec.Projection.CenterRow+float64(p.endRows)
 		err = spec.Projection.Check()
 	}
 	if s.Geometry != Parallel {
@@ -123,7 +125,11 @@ func (p *Plan) arrangeProjector() (spec contract.Spec, err error) {
 			return spec, err
 		}
 	}
-	spec.Projection = p.inner.posedProjection(t, p.grid)
+	taller := t
+	if p.endRows = p.inner.endRows(t); p.endRows > 0 {
+		taller = t.Sample(geometry.Sampling{Step: 1, Bin: 1, Count: t.Columns}, geometry.Sampling{Start: -p.endRows, Step: 1, Bin: 1, Count: t.Rows + 2*p.endRows})
+	}
+	spec.Projection = p.inner.posedProjection(taller, p.grid)
 	if err := spec.Projection.Check(); err != nil {
 		return spec, err
 	}

@@ -21,6 +21,7 @@ type Plan struct {
 	// inner are the settings with the detector that the kernel takes, which rebinning may have changed.
 	inner     Settings
 	helix     *helix // nil unless the orbit is one
+	endRows   int    // see [Settings.endRows]
 	weighting weighting
 	response  []float64
 	// norm is that of TV's operator, once the first slab has measured it. Every backend finds the same.

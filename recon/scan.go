@@ -37,6 +37,9 @@ type Scan struct {
 	// Flats are the images without sample, ordered by View. Between two of them
 	// the flat is interpolated linearly. None means a flat that is 1 above the dark.
 	Flats []Flat
+	// Unmeasured, unless it is nil, marks samples that look valid but only stand in for a measurement, in (row, view, column) order.
+	// The iterative methods give them no weight, nor those without a valid attenuation.
+	Unmeasured []bool
 
 	// FirstRow is the detector row of the slab's first row, and FirstSlice the
 	// slice that is to be made first. They matter unless [Plan.OwnRows], and the slab
@@ -78,6 +81,8 @@ func (s Scan) Check() error {
 		return fmt.Errorf("unknown signal %d: use Attenuation or Intensity", s.Signal)
 	case s.Signal == Attenuation && (s.Dark != nil || len(s.Flats) > 0):
 		return errors.New("the scan has a dark or flats, but its signal is Attenuation: set it to Intensity")
+	case s.Unmeasured != nil && len(s.Unmeasured) != s.Samples.Len():
+		return fmt.Errorf("the scan has %d samples, but marks for %d", s.Samples.Len(), len(s.Unmeasured))
 	case s.Dark != nil && len(s.Dark) != rows*columns:
 		return fmt.Errorf("the dark has %d values, but the scan has %d rows of %d columns", len(s.Dark), rows, columns)
 	}
@@ -101,6 +106,9 @@ func (s Scan) Rows(from, to int) Scan {
 	if s.Dark != nil {
 		part.Dark = s.Dark[from*columns : to*columns]
 	}
+	if sinogram := s.Samples.Shape[0] * columns; s.Unmeasured != nil {
+		part.Unmeasured = s.Unmeasured[from*sinogram : to*sinogram]
+	}
 	for _, flat := range s.Flats {
 		part.Flats = append(part.Flats, Flat{flat.View, flat.Values[from*columns : to*columns]})
 	}
@@ -122,13 +130,13 @@ func (s Scan) Holding(ctx context.Context, views geometry.Span) (_ Scan, first i
 }
 
 // FlatsAt returns the flat of a view as Flats[before] + blend*(Flats[after] -
-// Flats[before]). The scan must have flats.
+// Flats[before]). Without flats all three are 0.
 func (s Scan) FlatsAt(view int) (before, after int, blend float64) {
 	at := float64(view)
 	for before+1 < len(s.Flats) && s.Flats[before+1].View <= at {
 		before++
 	}
-	if before+1 == len(s.Flats) || at <= s.Flats[before].View {
+	if before+1 >= len(s.Flats) || at <= s.Flats[before].View {
 		return before, before, 0
 	}
 	from, to := s.Flats[before].View, s.Flats[before+1].View

@@ -3,20 +3,26 @@ package recon
 import (
 	"context"
 	"errors"
-	"fmt"
-	"math"
 
 	"github.com/tomogl/tomogl/array"
 	"github.com/tomogl/tomogl/internal/arith/contract"
-	"github.com/tomogl/tomogl/internal/arith/formula"
-	"github.com/tomogl/tomogl/internal/sys/mem"
 )
 
 // solver is an iterative method, with the buffers that it needs besides a problem's own.
 type solver struct {
 	volumes, views int
-	// solve takes x from zero to the slices. It stops if report fails.
-	solve func(p *problem) error
+	// start sets it up on a problem whose x is zero.
+	start func(p *problem) (method, error)
+}
+
+// method is an iterative method under way.
+type method struct {
+	// step makes one iteration, and leaves the differences between the attenuation and the projections of x, of either sign.
+	step        func() error
+	differences Buffer
+	// These are what else one iteration hands to the next.
+	volumes, views []Buffer
+	numbers        []float64
 }
 
 func (p *Plan) solver() solver {
@@ -39,12 +45,11 @@ func (p *Plan) solver() solver {
 func (p *Plan) SolvingMemory(slices int) (host, device int64) {
 	spec, s := &contract.Of(p).Projection, p.solver()
 	volume, views := spec.Shapes(slices)
-	size := func(shape [3]int) int64 { return 4 * int64(shape[0]) * int64(shape[1]) * int64(shape[2]) }
 	if t := contract.Of(p); t.Rebin != nil {
-		host = size([3]int{views[0], p.settings.Columns, t.MostRead(slices)})
+		host = bytesOf([3]int{views[0], p.settings.Columns, t.MostRead(slices)})
 	}
-	return host + size(views) + 4*int64(spec.Side)*int64(spec.Side),
-		int64(2+s.volumes)*size(volume) + int64(1+s.views)*size(views)
+	return (host+bytesOf(views))*5/4 + 4*int64(spec.Side)*int64(spec.Side),
+		int64(2+s.volumes)*bytesOf(volume) + int64(3+s.views)*bytesOf(views)
 }
 
 // Solve is Reconstruct for a plan with an iterative method. Backends call it with a scan that has been checked,
@@ -60,9 +65,11 @@ func Solve(ctx context.Context, on Projecting, dst []float32, plan *Plan, scan S
 	defer func() { err = errors.Join(err, projector.Close()) }()
 	p := newProblem(projector, plan)
 	p.progress, _ = ctx.Value(progressKey{}).(func(int))
-	var rooms [2]mem.Buffer
-	defer rooms[0].Free()
-	defer rooms[1].Free()
+	if plan.Whole() {
+		p.checkpoints, _ = ctx.Value(checkpointsKey{}).(Checkpoints)
+	}
+	in := newIntake(ctx, plan)
+	defer in.free()
 	tables, together := contract.Of(plan), projector.Shape(Volume)[2]
 	all, firstRow := tables.Slab(scan.FirstSlice, scan.FirstRow, count)
 	defer tables.ClearUnseen(dst, all)
@@ -71,30 +78,27 @@ func Solve(ctx context.Context, on Projecting, dst []float32, plan *Plan, scan S
 		slices, rays := contract.Span{To: p.slices}.Shift(all.From+first), len(p.Angles)*plan.settings.Columns
 		_, rows := tables.Footprint(slices)
 		_, own := tables.Counted(slices)
-		sinograms, err := mem.Get[float32](&rooms[0], rows.Len()*rays)
-		if err != nil {
-			return stats, err
-		}
-		for i, part := range []contract.Span{{From: rows.From, To: own.From}, own, {From: own.To, To: rows.To}} {
-			repairs, err := normalize(sinograms[(part.From-rows.From)*rays:][:part.Len()*rays], scan.Rows(part.From-firstRow, part.To-firstRow))
-			if err != nil {
-				return stats, err
-			}
-			if i == 1 {
-				stats.Add(repairs)
-			}
-		}
 		solved := slices
 		if tables.Whole {
-			solved = contract.Span{To: tables.Projection.Rows}
+			solved = contract.Span{To: tables.Projection.Rows - 2*plan.endRows}
 		}
-		if measured := sinograms; tables.Rebin != nil {
-			if sinograms, err = mem.Get[float32](&rooms[1], solved.Len()*len(p.Angles)*p.Columns); err == nil {
-				err = tables.Rebin.Sinograms(ctx, sinograms, solved, measured, rows.From)
+		sinograms, unmeasured, err := in.take(ctx, rows, solved, scan.Rows(rows.From-firstRow, rows.To-firstRow).MarkUnmeasured, func(dst []float32) error {
+			for i, part := range []contract.Span{{From: rows.From, To: own.From}, own, {From: own.To, To: rows.To}} {
+				repairs, err := normalize(dst[(part.From-rows.From)*rays:][:part.Len()*rays], scan.Rows(part.From-firstRow, part.To-firstRow))
+				if err != nil {
+					return err
+				}
+				if i == 1 {
+					stats.Add(repairs)
+				}
 			}
+			return nil
+		})
+		if err == nil {
+			err = p.load(sinograms, unmeasured, func(int) float64 { return p.Iteration.Blur })
 		}
 		if err == nil {
-			err = p.solve(sinograms, solved.Len())
+			err = p.solve(ctx)
 		}
 		if err == nil {
 			err = p.read(dst[first*plan.Pixels():][:p.slices*plan.Pixels()], slices.From-solved.From)
@@ -102,80 +106,55 @@ func Solve(ctx context.Context, on Projecting, dst []float32, plan *Plan, scan S
 		if err != nil {
 			return stats, err
 		}
-		stats.Add(Stats{Misfits: p.misfits})
+		stats.Add(Stats{Misfits: p.misfits, Unfitted: p.unfitted})
 	}
 	stats.Stages = projector.Times()
 	return stats, nil
 }
 
-// problem is the slices that a projector holds together.
-type problem struct {
-	Projector
-	Settings
-	plan     *Plan
-	progress func(slices int)
-
-	// x becomes the slices. Mask is 1 where they may be other than zero, and b is the attenuation.
-	x, mask, b Buffer
-	// volumes and views are the solver's own. They start as zeros.
-	volumes, views []Buffer
-
-	slices  int
-	scales  scales
-	misfits []float64 // as in Stats
-	limits  []float64 // the misfit of each lane beyond which it has diverged
-}
-
-func newProblem(projector Projector, plan *Plan) *problem {
-	p := &problem{Projector: projector, Settings: plan.inner, plan: plan}
-	p.x, p.mask, p.b = p.New(Volume), p.New(Volume), p.New(Views)
-	for range p.plan.solver().volumes {
-		p.volumes = append(p.volumes, p.New(Volume))
+// solve takes x from zero to the slices.
+func (p *problem) solve(ctx context.Context) error {
+	energies, err := p.dot(p.weighted(p.b), p.b, p.Shape(Views)[2])
+	if err != nil {
+		return err
 	}
-	for range p.plan.solver().views {
-		p.views = append(p.views, p.New(Views))
-	}
-	side, support := p.Shape(Volume)[0], p.Iteration.Support
-	mask, margin := make([]float32, side*side), (side-p.Size)/2
-	for y, inside := range contract.Of(plan).Rays().Inside {
-		if thickness := p.Iteration.Thickness; thickness > 0 && uint(y-margin-(p.Size-thickness)/2) >= uint(thickness) {
-			continue
-		}
-		for x := int(inside[0]); x < int(inside[1]); x++ {
-			if support == nil || support.AlphaAt(support.Rect.Min.X+x-margin, support.Rect.Min.Y+y-margin).A != 0 {
-				mask[y*side+x] = 1
+	m, err := p.resume(ctx)
+	for done := 1; err == nil && done <= p.Iteration.Count; done++ {
+		if done == len(p.misfits) { // else a checkpoint has it
+			if err = p.iterate(m); err == nil && p.solved() {
+				err = p.countUnfitted(m.differences, energies)
+			}
+			if err == nil {
+				p.offer(m)
 			}
 		}
-		if p.Method == TV {
-			mask[y*side+side-1] = 0
+		if err == nil && p.progress != nil {
+			p.progress(p.slices)
 		}
 	}
-	p.Write(p.mask, [3]int{}, everyLane(mask, p.Shape(Volume)))
-	return p
+	return err
 }
 
-// everyLane returns an image as an array of that shape, with the same samples all along the last axis.
-func everyLane(image []float32, shape [3]int) array.Array {
-	all := array.Of(image, [3]int{shape[0], shape[1], 1})
-	all.Shape[2], all.Strides[2] = shape[2], 0
-	return all
-}
-
-func (p *problem) solve(sinograms []float32, rows int) (err error) {
-	if p.scales, err = newScales(sinograms, p.plan, rows, p.Shape(Volume)[2]); err != nil {
-		return err
+// countUnfitted counts the slices that do not fit the scan, whose detector rows have those weighted sums of
+// squares. A volume that is solved whole fits only if all the rows do.
+func (p *problem) countUnfitted(differences Buffer, energies []float64) error {
+	const deviations, share = 3, 0.05
+	misfits, err := p.dot(p.weighted(differences), differences, len(energies))
+	p.unfitted = 0
+	// Rows that are repeated, and those that share their slices, need not fit.
+	rows, ends := p.slices, 2*p.plan.endRows
+	if p.plan.Whole() {
+		rows = contract.Of(p.plan).Projection.Rows
 	}
-	if p.misfits != nil {
-		p.clear(append(p.volumes, p.x)...)
-		p.clear(p.views...)
+	for row := min(ends, (rows-1)/2); row < max(rows-ends, (rows+1)/2); row++ {
+		misfit := misfits[row]
+		noise := deviations * p.Iteration.Noise * p.scales[row%len(p.scales)]
+		tolerated := float64(noise*noise*float64(len(p.Angles)*p.Columns)) + float64(share*share*energies[row])
+		if noise > 0 && misfit > tolerated {
+			p.unfitted = min(p.unfitted+int64(max(1, p.slices/len(p.scales))), int64(p.slices))
+		}
 	}
-	p.misfits, p.limits = nil, nil
-	p.Write(p.b, [3]int{}, array.Of(sinograms, [3]int{rows, len(p.Angles), p.Columns}).Permute([3]int{1, 2, 0}))
-	rescale(p, p.b, p.scales.times(1))
-	if err := p.report(p.b); err != nil {
-		return err
-	}
-	return p.plan.solver().solve(p)
+	return err
 }
 
 // read stores the region of the slices, from one of those that were solved on.
@@ -184,7 +163,9 @@ func (p *problem) read(dst []float32, row int) error {
 	margin := (p.Shape(Volume)[0] - p.Size) / 2
 	if tables.Whole {
 		_, first := tables.Projection.Slices()
-		row += first
+		if row += first; tables.Projection.Poses == nil { // the repeated rows have slices too
+			row += p.plan.endRows
+		}
 	}
 	to := array.Of(dst, [3]int{p.slices, region.Dy(), region.Dx()}).Permute([3]int{1, 2, 0})
 	if err := p.Read(to, p.x, [3]int{margin + region.Min.Y, margin + region.Min.X, row}); err != nil {
@@ -201,77 +182,6 @@ func (p *problem) read(dst []float32, row int) error {
 				dst[i*region.Dx()+x] = min(max(value, low), high)
 			}
 		}
-	}
-	return nil
-}
-
-// do evaluates the formula that write makes.
-func (p *problem) do(write func(f *formula.Formula)) {
-	var f formula.Formula
-	write(&f)
-	p.Evaluate(&f)
-}
-
-func (p *problem) clear(buffers ...Buffer) {
-	for _, b := range buffers {
-		p.do(func(f *formula.Formula) { f.Store(b, f.Constant(0)) })
-	}
-}
-
-// bounded returns a value of x within the bounds.
-func (p *problem) bounded(f *formula.Formula, x formula.Value) formula.Value {
-	if low := p.Iteration.Bounds[0]; !math.IsInf(low, 0) {
-		x = x.AtLeast(f.Constant(p.scales.times(low * p.voxelSize())...))
-	}
-	if high := p.Iteration.Bounds[1]; !math.IsInf(high, 0) {
-		x = x.AtMost(f.Constant(p.scales.times(high * p.voxelSize())...))
-	}
-	return x.Times(f.Load(p.mask))
-}
-
-// evenness stores, for each pixel, one over the root of the length of all rays within it. It uses up a buffer of views.
-func (p *problem) evenness(volume, views Buffer) {
-	p.do(func(f *formula.Formula) { f.Store(views, f.Constant(1)) })
-	p.Back(volume, views)
-	p.do(func(f *formula.Formula) {
-		f.Store(volume, f.Load(volume).AtLeast(f.Constant(1)).OverRoot().Times(f.Load(p.mask)))
-	})
-}
-
-// dot returns the dot product of each lane, or of a whole cone.
-func (p *problem) dot(a, b Buffer) ([]float64, error) {
-	line, err := p.Dot(a, b)
-	sums := make([]float64, len(p.scales))
-	for i, sum := range line {
-		sums[i%len(sums)] += float64(sum)
-	}
-	return sums, err
-}
-
-// report records the differences from the attenuation, before the first iteration or after one.
-func (p *problem) report(differences Buffer) error {
-	// Bounds can make the first iteration fit worse than no object does, so the limits wait for it.
-	const tolerated, settled = 100, 2
-	squares, err := p.dot(differences, differences)
-	if err != nil {
-		return err
-	}
-	if p.limits == nil {
-		p.limits = make([]float64, len(squares))
-	}
-	var misfit float64
-	for lane, square := range squares[:min(len(squares), p.slices)] {
-		if len(p.misfits) < settled {
-			p.limits[lane] = max(p.limits[lane], tolerated*square, 1)
-		}
-		if !(square <= min(p.limits[lane], math.MaxFloat32)) {
-			return fmt.Errorf("%w: after iteration %d of %s the slice fits the scan far worse than at the start; "+
-				"check the bounds, the support and the geometry, or use another method", ErrDiverged, len(p.misfits), p.Method)
-		}
-		misfit += square / p.scales[lane] / p.scales[lane]
-	}
-	if p.misfits = append(p.misfits, misfit); p.progress != nil && len(p.misfits) > 1 {
-		p.progress(p.slices)
 	}
 	return nil
 }

@@ -19,28 +19,52 @@ const (
 
 // tv is the primal-dual method of Chambolle and Pock. Its step among the views is a filter like the ramp,
 // so that fine detail settles as fast as coarse. That changes the way, and not where it ends.
-func tv(p *problem) error {
+//
+// The filter is a sum of differences between pairs of samples. Each pair counts by the product of its weights, which keeps
+// the step stable whatever those are. The views' dual variable is u times the weights.
+func tv(p *problem) (method, error) {
 	norm, err := p.norm()
 	if err != nil {
-		return err
+		return method{}, err
 	}
 	ahead, duals := p.volumes[0], p.volumes[1:]
-	y, r, source := p.views[0], p.views[1], p.views[2]
+	u, r, source, own := p.views[0], p.views[1], p.views[2], p.views[3]
 	shape := p.Shape(Volume)
 	neighbours := []int{shape[1] * shape[2], shape[2], 1}[:len(duals)]
 	step := tvShare * (1 - tvGain) / (tvGain * norm)
-	pull := p.scales.times(step * p.Iteration.Weight)
-	turn := each(p.scales, func(_ int, scale float64) float64 {
-		return min((1-tvShare)/(float64(4*len(duals))*step*p.Iteration.Weight*scale), 0x1p30)
+	pull := p.perLane(func(l lane, scale float64) float64 { return step * l.weight * scale })
+	turn := p.perLane(func(l lane, scale float64) float64 {
+		return min((1-tvShare)/(float64(4*len(duals))*step*l.weight*scale), 0x1p30)
 	})
 
+	// Own is the share of a sample's own difference in its step.
+	p.do(func(f *formula.Formula) { f.Store(source, f.Constant(0).Minus(f.Load(p.w))) })
+	rest := p.addBlurs(own, source, tvGain)
+	p.do(func(f *formula.Formula) { f.Store(own, f.Load(own).Plus(f.Constant(rest))) })
+
+	// It starts where one iteration of SIRT ends. From zero, what lies beside the detector would stay at its rim for long.
+	p.perRay(source)
+	p.do(func(f *formula.Formula) { f.Store(source, f.Load(source).Times(f.Load(p.b))) })
+	p.Back(p.x, source)
+	p.evenness(ahead)
 	p.do(func(f *formula.Formula) {
-		difference := f.Constant(0).Minus(f.Load(p.b))
+		x := p.bounded(f, f.Load(p.x).Times(f.Load(ahead)).Times(f.Load(ahead)))
+		f.Store(p.x, x)
+		f.Store(ahead, x)
+	})
+	p.Forward(source, p.x)
+	p.do(func(f *formula.Formula) {
+		difference := f.Load(source).Minus(f.Load(p.b))
 		f.Store(r, difference)
 		f.Store(source, difference)
 	})
-	for range p.Iteration.Count {
-		p.sharpen(y, tvGain)
+	return method{differences: r, volumes: p.volumes, views: []Buffer{u, source}, step: func() error {
+		p.do(func(f *formula.Formula) {
+			difference := f.Load(source)
+			f.Store(u, f.Load(u).Plus(difference.Times(f.Load(own))))
+			f.Store(source, difference.Times(f.Load(p.w)))
+		})
+		p.addBlurs(u, source, tvGain)
 		// Each pixel's dual vector moves along the gradient, and stays within the unit ball.
 		p.do(func(f *formula.Formula) {
 			here, factor, length := f.Load(ahead), f.Constant(turn...), f.Constant(0)
@@ -54,7 +78,7 @@ func tv(p *problem) error {
 				f.Store(dual, moved[i].Times(shrink))
 			}
 		})
-		p.Back(ahead, y)
+		p.Back(ahead, p.weighted(u))
 		p.do(func(f *formula.Formula) {
 			old, divergence := f.Load(p.x), f.Constant(0)
 			for i, dual := range duals {
@@ -69,42 +93,36 @@ func tv(p *problem) error {
 		p.do(func(f *formula.Formula) {
 			difference := f.Load(source).Minus(f.Load(p.b))
 			f.Store(r, f.Load(r).Plus(difference).Scaled(0.5))
-			f.Store(source, difference.Minus(f.Load(y)))
+			f.Store(source, difference.Minus(f.Load(u)))
 		})
-		if err := p.report(r); err != nil {
-			return err
-		}
-	}
-	return nil
+		return nil
+	}}, nil
 }
 
-// sharpen adds views[2] to a buffer, filtered and times a gain. It uses up views[2] and views[3].
+// addBlurs adds to sum what the filter takes off some views, times a gain: the filter is that gain less ever wider blurs, which run on
+// from each view's end into the next. It returns what the filter leaves of a constant, and uses up source and the spare buffer.
 //
-// A detail w columns wide is seen alike by the views within w/side radians of each other, and the filter divides
-// by their number. It is a sum of ever wider blurs, which run on from each view's end into the next.
-func (p *problem) sharpen(sum Buffer, gain float64) {
-	source, blurred := p.views[2], p.views[3]
+// A detail w columns wide is seen alike by the views within w/side radians of each other, and the filter divides by their number.
+func (p *problem) addBlurs(sum, source Buffer, gain float64) (rest float32) {
+	blurred := p.spare
 	shape, side := p.Shape(Views), p.Shape(Volume)[0]
 	share := func(width int) float64 { return 1 / float64(side+shape[0]*min(width, side)) }
 	for width := 1; width == 1 || width < side; width *= tvRadix {
 		p.do(func(f *formula.Formula) {
-			total, own := f.Load(sum), f.Load(source)
-			if width == 1 {
-				total = total.Plus(own.Scaled(float32(gain)))
-			}
-			blur := own.Scaled(1.0 / tvRadix)
+			blur := f.Load(source).Scaled(1.0 / tvRadix)
 			for k := 1; k < tvRadix; k++ {
 				offset := k * width * shape[2]
 				blur = blur.Plus(f.Beside(source, -offset).Plus(f.Beside(source, offset)).Scaled(float32(tvRadix-k) / (tvRadix * tvRadix)))
 			}
 			f.Store(blurred, blur)
-			f.Store(sum, total.Plus(blur.Scaled(float32(gain*(share(width*tvRadix)-share(width))/share(1)))))
+			f.Store(sum, f.Load(sum).Plus(blur.Scaled(float32(gain*(share(width*tvRadix)-share(width))/share(1)))))
 		})
 		source, blurred = blurred, source
 	}
+	return float32(gain * share(side) / share(1))
 }
 
-// norm returns the most that projecting, sharpening and backprojecting magnify a volume. It finds that
+// norm returns the most that projecting, filtering and backprojecting magnify a volume. It finds that
 // by doing them over and over to noise, in every lane alike, and leaves views[0] and the volumes as zeros.
 func (p *problem) norm() (float64, error) {
 	const rounds = 10
@@ -122,18 +140,18 @@ func (p *problem) norm() (float64, error) {
 		if round > 0 {
 			p.do(func(f *formula.Formula) { f.Store(x, f.Load(x).Scaled(float32(1/norm))) })
 			p.Forward(p.views[2], x)
-			p.sharpen(sum, 1)
+			p.do(func(f *formula.Formula) { f.Store(sum, f.Load(p.views[2])) })
+			p.addBlurs(sum, p.views[2], 1)
 			p.Back(x, sum)
-			p.clear(sum)
 		}
 		p.do(func(f *formula.Formula) { f.Store(x, f.Load(x).Times(f.Load(p.mask))) })
-		squares, err := p.dot(x, x)
+		squares, err := p.dot(x, x, len(p.scales))
 		if err != nil {
 			return 0, err
 		}
 		norm = max(math.Sqrt(squares[0]), 1)
 	}
-	p.clear(x)
+	p.clear(x, sum)
 	p.plan.norm.Store(math.Float64bits(norm))
 	return norm, nil
 }

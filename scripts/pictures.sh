@@ -14,9 +14,9 @@ picture() {
 		"$work/slice.tif" "$1"
 }
 
-# methods NAME ANGLES VIEWS NOISE draws a head by each method.
+# methods NAME ANGLES VIEWS NOISE FLAG... draws a head, or the phantom of some flags, by each method.
 methods() {
-	bin/tomogl phantom -o "$work/$1.h5" --rows 1 --angles "$2" --views "$3" --noise "$4" --value 0.02 --quiet
+	bin/tomogl phantom -o "$work/$1.h5" --rows 1 --angles "$2" --views "$3" --noise "$4" --value 0.02 --quiet "${@:5}"
 	for method in fbp sirt tv; do
 		picture "docs/iterative/$1-$method.png" 0:0.01 "$work/$1.h5" --center middle --method "$method"
 	done
@@ -25,6 +25,7 @@ methods() {
 methods few 0:180 45 0.007
 methods noisy 0:180 360 0.05
 methods wedge -60:60 61 0.007
+methods porous 0:180 60 0.007 --object porous --radius 120 --value 0.008
 
 # step NAME FLAG... draws the tutorial's slice with these flags and those of the steps before.
 step() {

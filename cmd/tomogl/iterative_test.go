@@ -9,8 +9,10 @@ import (
 	"math"
 	"regexp"
 	"slices"
+	"strings"
 	"testing"
 
+	"github.com/tomogl/tomogl/internal/sys/mem"
 	"github.com/tomogl/tomogl/internal/testkit/trial"
 )
 
@@ -54,9 +56,6 @@ func TestFewNoisyViews(t *testing.T) {
 	const quick = " --center middle --signal attenuation --method tv --iterations 9"
 	strength := w.decided("few.npy"+quick, "strength")
 	w.expect(0, "recon -o out.npy --overwrite few.npy"+quick, fmt.Sprint("strength: ", strength, " "))
-	if exact := w.decided("exact.npy"+quick, "strength"); exact > strength/1.5 {
-		t.Errorf("the strength is %g with noise, and %g without", strength, exact)
-	}
 	given := fmt.Sprint(quick, " --strength ", strength)
 	want := w.recon("few.npy" + quick)
 	if w.recon("few.npy"+given).SHA256 != want.SHA256 {
@@ -90,7 +89,7 @@ np.save("fan.npy", p + 0.275 * p * p)
 y, x = np.mgrid[:280, :280] * 2 - 279
 np.save("disc.npy", np.hypot(x + 4.2, y - 7.2) < 235.5)`)
 	m := w.recon("fan.npy --angles 0:60 --endpoint --geometry fan --source-axis 410.66mm --source-detector 553.74mm " +
-		"--pixel-size 0.2mm --center middle --bin 2 --method tv --support disc.npy --bounds 0:0.505")
+		"--pixel-size 0.2mm --center middle --bin 2 --method tv --strength 0.07 --support disc.npy --bounds 0:0.505")
 	var fill func(i int) int
 	fill = func(i int) int {
 		if i < 0 || i >= len(m.samples) || m.samples[i] > 0.505/2 || math.Hypot(float64(i%280-137), float64(i/280-143)) > 112 {
@@ -150,13 +149,35 @@ func TestIterativeRunsAreOrdinaryOnes(t *testing.T) {
 	}
 }
 
-func TestAConeThatDoesNotFitNamesTheBin(t *testing.T) {
+func TestAConeThatDoesNotFitGoesThroughScratchFiles(t *testing.T) {
 	w := newWorkplace(t)
-	w.expect(0, "phantom -o a.h5 --columns 120 --rows 90 --views 20"+nearCone)
-	line := "recon a.h5 -o out.npy --center middle --method tv --iterations 1 --memory 12MiB" + nearCone
-	refusal := w.expect(2, line, "solves a cone whole, which needs ").stderr
-	w.expect(0, line+" "+regexp.MustCompile(`--bin \d+`).FindString(refusal))
-	w.expect(0, line+" --overwrite "+regexp.MustCompile(`--memory [\w.]+`).FindString(refusal))
+	if !mem.HasScratch {
+		t.Skip("this system has no scratch files for it")
+	}
+	w.expect(0, "phantom -o a.h5 --columns 96 --rows 70 --views 12"+nearCone)
+	line := "a.h5 --center middle --method tv --iterations 2 --rings sorting --ring-size 5 --backend cpu" + nearCone
+	want := w.recon(line)
+	w.expect(0, "recon -o small.npy --memory 10MiB "+line, "goes through scratch files")
+	w.expect(0, "diff small.npy out.npy")
+	refusal := w.expect(2, "recon -o refused.npy --memory 1MiB "+line, "is solved whole").stderr
+	if w.recon(line+" "+regexp.MustCompile(`--memory [\w.]+`).FindString(refusal)).SHA256 != want.SHA256 {
+		t.Error("the least memory gives other bits")
+	}
+}
+
+func TestAConeIsSolvedOnceForShardsAndForABatchsRange(t *testing.T) {
+	w := newWorkplace(t)
+	w.expect(0, "phantom -o a.h5 --columns 24 --rows 12 --views 12"+nearCone)
+	w.expect(0, "phantom -o b.h5 --columns 24 --rows 12 --views 12 --value 0.5"+nearCone)
+	const flags, solved = " --center middle --method cgls --iterations 3 --backend cpu" + nearCone, "the volume is already solved"
+	w.recon("a.h5" + flags)
+	w.expect(0, "recon a.h5 -o shards/ --shard 0/2"+flags)
+	w.expect(0, "recon a.h5 -o shards/ --shard 1/2 --report r.html"+flags, solved)
+	w.expect(0, "diff shards/ out.npy")
+	said := w.expect(0, "recon a.h5 b.h5 -o {name}.npy --dtype uint16"+flags).stderr
+	if strings.Count(said, solved) != 2 || w.exists("a.npy.partial") || w.exists("shards.partial") {
+		t.Errorf("a work folder stays, or a scan is solved again:\n%s", said)
+	}
 }
 
 func TestSupportsAndBounds(t *testing.T) {

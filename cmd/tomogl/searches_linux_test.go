@@ -22,10 +22,11 @@ def save(name, views, rows, columns, shift=0):
     np.save(name, np.repeat(counts[:, None], rows, 1))
 save("wide.npy", 300, 5, 12288), save("moved.npy", 400, 32, 1024, np.random.default_rng(2).normal(0, 2, 400)), save("tall.npy", 3, 3000, 3000)`)
 	for line, decision := range map[string]string{
-		"wide.npy --center middle --hardening auto":     "hardening: p becomes",
-		"wide.npy --center middle --method tv":          "strength: ",
-		"moved.npy --shifts auto":                       "shifts: up to",
-		"tall.npy --center middle --dose 0,0,3000,3000": "dose: ",
+		"wide.npy --center middle --hardening auto":              "hardening: p becomes",
+		"wide.npy --center middle --method cgls --iterations 1":  "weights: ",
+		"moved.npy --center middle --method sirt --iterations 1": "bounds: ",
+		"moved.npy --shifts auto":                                "shifts: up to",
+		"tall.npy --center middle --dose 0,0,3000,3000":          "dose: ",
 	} {
 		line = "info --signal counts --air 0:20 --threads 2 " + line
 		want, budget := w.expect(0, line+ample, decision).stdout, "1"

@@ -33,7 +33,7 @@ func init() {
 // moveStage returns the stage that undoes the moves of some views, in lines of some columns.
 func (s sampler) moveStage(views []int, columns stack.Range) (prepare.Stage, error) {
 	_, rows, width := s.shape()
-	moves, stage := pick(s.moves, views), prepare.Stage{Unit: prepare.Frames}
+	moves, stage := pick(s.moves, views), prepare.Stage{Unit: prepare.Frames, Moves: true}
 	if !slices.ContainsFunc(moves, leavesItsRow) {
 		rows, stage.Unit = 1, prepare.Lines
 	}

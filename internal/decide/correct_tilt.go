@@ -55,7 +55,7 @@ func tiltStage(q inquiry, r *Recipe) (prepare.Stage, error) {
 		}
 		return nil
 	}
-	return prepare.Stage{Unit: prepare.Frames, Rows: rotation.Needs, Apply: turn}, nil
+	return prepare.Stage{Unit: prepare.Frames, Moves: true, Rows: rotation.Needs, Apply: turn}, nil
 }
 
 // splitTilt returns the quarter turns in a tilt, and the degrees that they leave.

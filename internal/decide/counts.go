@@ -56,6 +56,7 @@ func (r *Recipe) TellCounts(counts prepare.Counts, observer notice.Observer) {
 		t.Warnf(notice.BlankLines, "%s of the detector had no valid sample at all: nearby views, or else zeros, stand in; "+
 			"--views and --slices can leave them out", notice.Count(n, "line"))
 	}
+	r.tellUnfitted(t, counts[prepare.Unfitted])
 	for c, on := range inOrder(r.Settings) {
 		if on && c.tell != nil {
 			c.tell(t, r, counts)

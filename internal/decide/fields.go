@@ -122,15 +122,15 @@ func readSome(ctx context.Context, q inquiry, from subset.Source, indices [3][]i
 }
 
 // checkSaturation warns of the survey's counts, and of a flat's, that are at the camera's full scale.
-// It reports whether the views' are.
-func checkSaturation(ctx context.Context, q inquiry, s Selection, in prepare.Input, views array.Array) (bool, error) {
+// It returns that scale if the views' are, and else 0.
+func checkSaturation(ctx context.Context, q inquiry, s Selection, in prepare.Input, views array.Array) (float32, error) {
 	if in.Flats != nil {
 		_, rows, columns := q.shape()
 		frames := in.Flats[0].Used()
 		flat, err := readSome(ctx, q, in.Flats[0].Frames,
 			[3][]int{{frames[len(frames)/2]}, fixedRows(surveyRows, rows), subset.Count(0, columns)})
 		if err != nil {
-			return false, err
+			return 0, err
 		}
 		if c := clippingOf(flat, s); c.OfFlat() > 0 {
 			q.Warnf(notice.SaturatedFlat, "about %.3g%% of the flat's pixels are saturated, at %g: "+
@@ -138,10 +138,11 @@ func checkSaturation(ctx context.Context, q inquiry, s Selection, in prepare.Inp
 		}
 	}
 	c := clippingOf(views, s)
-	if c.OfViews() > 0 {
-		q.Warn(saturation(c.OfViews(), c.Top, "views' samples"))
+	if c.OfViews() == 0 {
+		return 0, nil
 	}
-	return c.OfViews() > 0, nil
+	q.Warn(saturation(c.OfViews(), c.Top, "views' samples"))
+	return c.Top, nil
 }
 
 func clippingOf(frames array.Array, s Selection) *audit.Clipping {

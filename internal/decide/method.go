@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"image"
-	"math"
 	"slices"
 	"strings"
 
@@ -18,6 +17,7 @@ var methodsOf = func() map[*setting.Row][]recon.Method {
 	return map[*setting.Row][]recon.Method{
 		setting.Filter.Row: direct, setting.Cutoff.Row: direct, setting.Pad.Row: direct,
 		setting.Iterations.Row: iterative, setting.Support.Row: iterative, setting.Extent.Row: iterative,
+		setting.Weights.Row: iterative, setting.AirLevel.Row: iterative, setting.Blur.Row: {recon.TV},
 		setting.Bounds.Row: {recon.SIRT, recon.TV}, setting.Strength.Row: {recon.TV}, setting.StrengthScale.Row: {recon.TV},
 	}
 }()
@@ -39,9 +39,6 @@ func checkMethod(q inquiry) (err error) {
 	if method.Iterative() && setting.Backend.In(q.given) == "reference" {
 		err = errors.Join(err, fmt.Errorf("--backend reference has no projector, which --method %s needs: use cpu or gpu", method))
 	}
-	if slices.Contains(methodsOf[setting.Bounds.Row], method) && setting.Bounds.AtPreset(q.given) {
-		complete(q, setting.Bounds, setting.Limits{0, math.Inf(1)})
-	}
 	return err
 }
 
@@ -50,6 +47,10 @@ func iterationOf(decided setting.Values, size int, support *image.Alpha) recon.I
 	i := recon.Iteration{
 		Count: setting.Iterations.In(decided), Weight: setting.Strength.In(decided).Value * setting.StrengthScale.In(decided),
 		Bounds: setting.Bounds.In(decided), Support: support, Thickness: setting.Thickness.In(decided),
+		Air: setting.AirLevel.In(decided).Value, FullWeight: setting.Weights.In(decided).Value,
+	}
+	if setting.Method.In(decided) == recon.TV {
+		i.Blur = setting.Blur.In(decided)
 	}
 	if extent := setting.Extent.In(decided); extent > 0 {
 		i.Extent = max(extent, size)

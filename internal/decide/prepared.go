@@ -20,7 +20,7 @@ func SliceSettings() []*setting.Row {
 		setting.Size.Row, setting.Thickness.Row, setting.ROI.Row, setting.Planes.Row,
 		setting.VoxelSize.Row, setting.Height.Row, setting.Origin.Row,
 		setting.Iterations.Row, setting.Strength.Row, setting.StrengthScale.Row,
-		setting.Bounds.Row, setting.Support.Row, setting.Extent.Row,
+		setting.Bounds.Row, setting.Support.Row, setting.Extent.Row, setting.Weights.Row, setting.AirLevel.Row, setting.Blur.Row,
 	}
 }
 

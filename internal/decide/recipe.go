@@ -139,6 +139,7 @@ func (r *Recipe) Fetcher(rows []int, resources limits.Resources) *prepare.Fetche
 
 func (r *Recipe) request(rows []int) prepare.Request {
 	request := prepare.Request{Views: r.Selection.Views, Columns: r.readColumns(), Chain: r.chain, InRuns: r.Plan != nil && r.Plan.Fetches()}
+	request.Marks = !r.frames && setting.Method.In(r.Settings).Iterative()
 	for _, row := range rows {
 		for i := range r.Selection.RowBin {
 			request.Rows = append(request.Rows, row*r.Selection.RowBin+i)

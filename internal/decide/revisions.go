@@ -6,6 +6,7 @@ import (
 	"github.com/tomogl/tomogl/correct"
 	"github.com/tomogl/tomogl/internal/prepare"
 	"github.com/tomogl/tomogl/internal/setting"
+	"github.com/tomogl/tomogl/recon"
 )
 
 // revision is a correction of a released result that no setting, angle or array of the identity shows.
@@ -25,12 +26,17 @@ var revisions = []revision{
 	{"flats at another exposure", 2, func(r *Recipe) bool {
 		return slices.ContainsFunc(r.signal.input.Flats, func(g prepare.FlatGroup) bool { return g.Gain != 0 })
 	}},
+	ofMethod(recon.SIRT, 2), ofMethod(recon.CGLS, 2), ofMethod(recon.TV, 2),
 	{"a level for each frame", 2, func(r *Recipe) bool { return r.signal.dose != nil && setting.Dose.AtPreset(r.Settings) }},
 	{"flats or darks that the others contradict", 2, func(r *Recipe) bool {
 		in := r.signal.input
 		return len(in.DarksLeftOut) > 0 ||
 			slices.ContainsFunc(in.Flats, func(g prepare.FlatGroup) bool { return len(g.LeftOut) > 0 })
 	}},
+}
+
+func ofMethod(method recon.Method, number int) revision {
+	return revision{"--method " + string(method), number, func(r *Recipe) bool { return !r.frames && r.Plan.Settings().Method == method }}
 }
 
 // Revisions returns the number of each piece of corrected arithmetic that the recipe uses, by name.

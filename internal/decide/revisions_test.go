@@ -23,6 +23,7 @@ func TestOnlyCorrectedArithmeticHasARevision(t *testing.T) {
 	for line, want := range map[string][]string{
 		"":                           nil,
 		"rings=sorting":              nil,
+		"method=cgls iterations=1":   {"--method cgls"},
 		"rings=all":                  {"--rings all"},
 		"views=0:10,20:40,50:":       nil,
 		fan + "views=0:10,20:":       nil,

@@ -25,8 +25,8 @@ type signal struct {
 	surveyed survey.Sample // their attenuation
 	// blankEnds is set if the first and last views see no object.
 	blankEnds bool
-	// counts is set if the samples are a camera's, and saturated if the survey found some at its full scale.
-	counts, saturated bool
+	// counts is set if the samples are a camera's.
+	counts bool
 }
 
 // frames returns how many flats and darks are used.
@@ -77,7 +77,7 @@ func decideSignal(ctx context.Context, q inquiry, selection Selection) (s signal
 		return s, err
 	}
 	if s.counts = kind == survey.Counts; s.counts {
-		s.saturated, err = checkSaturation(ctx, q, selection, s.input, seen.scan.Samples)
+		s.input.FullScale, err = checkSaturation(ctx, q, selection, s.input, seen.scan.Samples)
 	}
 	return s, err
 }

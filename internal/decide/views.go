@@ -103,7 +103,7 @@ func (a *auditor) judge(sheet *audit.Sheet, place sheetPlace) {
 	if faults.Any() && a.Trajectory.Level() {
 		return
 	}
-	if share := sheet.Clipping.OfViews(); share > 0 && a.signal.counts && !a.signal.saturated {
+	if share := sheet.Clipping.OfViews(); share > 0 && a.signal.counts && a.signal.input.FullScale == 0 {
 		a.once(saturation(share, sheet.Clipping.Top, fmt.Sprintf("samples in row %d", row)))
 	}
 	if a.expectsOpposites() && !slices.Contains(a.told, notice.OppositeViews) && !slices.Contains(a.told, notice.Geometry) {

@@ -93,6 +93,7 @@ var (
 	Hardening     = code("hardening", "`--hardening auto` cannot tell the beam's hardening, and does nothing")
 	PhaseLength   = code("phase-length", "phase retrieval smooths unusually much or little")
 	Opaque        = code("opaque", "phase retrieval found no beam in some samples")
+	Misfit        = code("misfit", "the projections of an iterative method's slices stay much further from the scan than its noise explains")
 	Clipped       = code("clipped", "more than 0.1% of the voxels lie outside an integer output's range")
 )
 

@@ -45,8 +45,12 @@ func differing(was, now map[string]string) []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(all)), func(name string) bool { return was[name] == now[name] })
 }
 
-// changes lists the parts of the input and the settings that differ, or returns "".
+// changes lists the parts of the input and the settings that differ, or returns "". It lists none if both have the
+// same method and that was revised, since its guesses then differ by themselves.
 func changes(was, now map[string]string) string {
+	if revision := revisionOf + "--method " + now["method"]; was["method"] == now["method"] && was[revision] != now[revision] {
+		return ""
+	}
 	var list []string
 	for _, name := range differing(was, now) {
 		switch before, after := was[name], now[name]; {

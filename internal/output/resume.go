@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/tomogl/tomogl/internal/output/record"
+	"github.com/tomogl/tomogl/internal/output/staging"
 )
 
 // start locks the output and takes over what earlier runs left.
@@ -33,7 +34,10 @@ func (w *Writer) start(ctx context.Context) (err error) {
 			return w.release(false)
 		}
 	default:
-		if err = w.adoptSet(state.earlier); err == nil {
+		if err = j.checkCheckpoint(); err == nil {
+			err = w.adoptSet(state.earlier)
+		}
+		if err == nil {
 			err = w.begin(ctx, state.earlier.Slabs)
 		}
 	}
@@ -73,6 +77,7 @@ func (w *Writer) begin(ctx context.Context, earlier []record.Slab) (err error) {
 func (w *Writer) discardEarlier() error {
 	earlier, err := record.Read(w.job.place.RecordPath())
 	switch {
+	case staging.Exists(w.job.place.CheckpointPath()):
 	case w.job.Resume:
 		w.notes = append(w.notes, "nothing to resume: starting from the first slice")
 	case len(earlier.Slabs) > 0 && earlier.Identity != nil || errors.Is(err, record.ErrVersion):

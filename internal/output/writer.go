@@ -320,6 +320,9 @@ func (w *Writer) release(keep bool) error {
 	if w.share != nil && w.share.lock != nil {
 		err, w.share.lock = errors.Join(err, w.share.lock.Close()), nil
 	}
+	if w.work != nil && w.finished != nil {
+		err = errors.Join(err, w.work.DiscardCheckpoint())
+	}
 	if w.work != nil {
 		err = errors.Join(err, w.work.Release(keep))
 	}

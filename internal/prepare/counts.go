@@ -10,10 +10,11 @@ import (
 // Counts tell what was wrong with some rows, by the names of counters. An output's record keeps them.
 type Counts map[string]int64
 
-// The counters of normalisation, which [recon.Stats] explains.
+// The counters that [recon.Stats] explains.
 const (
 	Repaired   = "repaired"
 	BlankLines = "blank_lines"
+	Unfitted   = "unfitted"
 )
 
 // Add adds other to c.
@@ -23,10 +24,13 @@ func (c Counts) Add(other Counts) {
 	}
 }
 
-// AddStats adds what normalisation repaired.
+// AddStats adds what normalisation repaired, and what an iterative method could not fit.
 func (c Counts) AddStats(stats recon.Stats) {
 	c[Repaired] += stats.Repaired
 	c[BlankLines] += stats.Blank
+	if stats.Unfitted > 0 {
+		c[Unfitted] += stats.Unfitted
+	}
 }
 
 // tally counts for each row apart, so that a row which is read twice counts once. It is safe for concurrent use.

@@ -25,12 +25,19 @@ type Reader struct {
 	corrected stack.Stack
 	tail      *runner
 	raw       mem.Buffer
+	marker    *marker // nil unless the backend cannot tell what the request has marked
 }
 
 // NewReader returns the reader of a request. It holds no memory until it is used, and must then be closed.
 func NewReader(in Input, r Request, resources limits.Resources) *Reader {
 	head, tail := r.Chain.split()
+	if r.Marks && len(head) > 0 && len(tail) == 0 {
+		tail = Chain{unchanged}
+	}
 	reader := &Reader{tail: newRunner(tail, resources.Threads)}
+	if r.Marks && (len(tail) > 0 || in.FullScale > 0) {
+		reader.marker = newMarker(tail, resources.Threads, in.FullScale)
+	}
 	if len(head) == 0 {
 		reader.stored = newStored(in, r, resources)
 		return reader
@@ -57,6 +64,9 @@ func (r *Reader) Show(witness Witness) { r.stored.witness = witness }
 func (r *Reader) Close() (err error) {
 	r.raw.Free()
 	r.tail.free()
+	if r.marker != nil {
+		r.marker.free()
+	}
 	r.stored.free()
 	for _, p := range r.stored.parts() {
 		err = errors.Join(err, p.Close())
@@ -68,7 +78,7 @@ func (r *Reader) Close() (err error) {
 }
 
 // Space is the memory of one slab, which is in use until its slices are computed.
-type Space struct{ samples, fields mem.Buffer }
+type Space struct{ samples, fields, marks mem.Buffer }
 
 // TakeFrom names where to ask first for the memory of the samples.
 func (s *Space) TakeFrom(allocator mem.Allocator) { s.samples.From = allocator }
@@ -77,6 +87,7 @@ func (s *Space) TakeFrom(allocator mem.Allocator) { s.samples.From = allocator }
 func (s *Space) Free() {
 	s.samples.Free()
 	s.fields.Free()
+	s.marks.Free()
 }
 
 // info describes what the tail of the chain reads.
@@ -114,20 +125,32 @@ func (r *Reader) Memory(height int) (space, shared int64) {
 		shared += r.stored.meanMemory(rows * columns)
 	}
 	raw := int64(rows*columns) * views * int64(info.Type.Size())
+	if r.marker != nil {
+		space += int64(height*tail.width(columns)) * views
+	}
 	if len(tail) == 0 {
 		return space + raw, shared
 	}
 	batch := r.batch(height) * tail.merge()
 	blocks := int64(min(len(tail), len(r.tail.blocks)))
+	if r.marker != nil {
+		shared += markerBytes * int64(batch*columns) * views
+	}
 	shared += raw + blocks*4*int64(batch*columns)*views + tail.scratchMemory(batch, info.Shape[0], r.tail.threads)
 	return space + 4*int64(height*tail.width(columns))*views, shared
 }
 
 // Read returns a slab in space. Slabs may overlap, so it counts only what was found in the slab's own rows.
 func (r *Reader) Read(ctx context.Context, space *Space, slab, own stack.Range) (recon.Scan, Counts, error) {
-	tail := r.tail.chain
+	tail, spilled := r.tail.chain, mem.AllocatorOf(ctx)
+	if r.raw.From, space.marks.From = spilled, spilled; r.frames != nil {
+		r.frames.band.From = spilled
+	}
 	if len(tail) == 0 {
 		scan, found, err := r.readSource(ctx, &space.samples, &space.fields, slab)
+		if err == nil && r.marker != nil {
+			scan.Unmeasured, err = r.unmeasured(ctx, space, scan.Samples.Shape, scan)
+		}
 		return scan, found(own), err
 	}
 	raw, found, err := r.readSource(ctx, &r.raw, &space.fields, tail.Needs(slab))
@@ -153,7 +176,11 @@ func (r *Reader) Read(ctx context.Context, space *Space, slab, own stack.Range) 
 		}
 	}
 	sinograms := array.Of(made.Data, [3]int{slab.Len(), views, columns})
-	return recon.Scan{Samples: sinograms.Permute([3]int{1, 0, 2})}, counts, nil
+	scan := recon.Scan{Samples: sinograms.Permute([3]int{1, 0, 2})}
+	if r.marker != nil {
+		scan.Unmeasured, err = r.unmeasured(ctx, space, scan.Samples.Shape, raw)
+	}
+	return scan, counts, err
 }
 
 // readSource returns some of the rows that the tail reads, and what tells the counts of any of them.
@@ -186,6 +213,8 @@ func (r *Reader) runTail(ctx context.Context, made Block, raw recon.Scan) (Count
 	found := r.stored.newTally(rows, r.tail.chain)
 	_, err = r.tail.run(ctx, made, src, []stack.Range{made.Rows}, found)
 	counts := found.sum(rows)
-	counts.AddStats(stats)
+	if r.frames == nil { // else they were counted as the frames were made
+		counts.AddStats(stats)
+	}
 	return counts, err
 }

@@ -36,7 +36,7 @@ func (r *Reader) Shelve(ctx context.Context, shelf *Shelf, key string) (bool, er
 	}
 	all := stack.Range{Stop: len(f.rows)}
 	f.lent, f.bandRows = &shelf.band, all.Len()
-	if key = fmt.Sprint(key, f.rows, f.Info().Shape); key == shelf.key {
+	if key = fmt.Sprint(key, f.stored.marks, f.rows, f.Info().Shape); key == shelf.key {
 		f.held, f.found, shelf.Served = all, shelf.found, true
 		return true, nil
 	}

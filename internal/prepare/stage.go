@@ -26,6 +26,8 @@ type Stage struct {
 
 	// Rows returns the detector's rows that some rows are made from. It is for Frames.
 	Rows func(start, stop int) (first, end int)
+	// Moves is set if it takes samples to other places, and is linear.
+	Moves bool
 	// Costly is set if making a row again costs much more than decoding it again.
 	Costly bool
 	// Neighbours returns the other views that a view is made from, and as many for each. It is for Lines.

@@ -119,7 +119,7 @@ type Bin struct {
 }
 
 // Stage returns the stage that bins, which must be the last.
-func (b Bin) Stage() Stage { return Stage{Apply: b.apply, Merge: b.Rows, Width: b.Width} }
+func (b Bin) Stage() Stage { return Stage{Apply: b.apply, Moves: true, Merge: b.Rows, Width: b.Width} }
 
 func (b Bin) apply(_ context.Context, t Task) error {
 	count, stride, out := float32(b.Rows*b.Columns), b.Columns*b.Step, t.Dst

@@ -20,6 +20,8 @@ type Input struct {
 	Darks       *subset.Source // nil if there are none
 	// DarksLeftOut are frames of Darks that are not used.
 	DarksLeftOut []int
+	// FullScale, unless it is 0, is the count at which the camera saturates.
+	FullScale float32
 }
 
 // UsedDarks returns the frames of Darks that are averaged.
@@ -56,6 +58,8 @@ type Request struct {
 	// Fields is the most frames of each group of flats, and of the darks, that are averaged. Zero is all.
 	Fields int
 	Chain  Chain
+	// Marks has a [Reader] tell which samples are saturated or were filled in, as [recon.Scan] has it.
+	Marks bool
 	// InRuns is set if any reader of the same scan may read its views in runs.
 	InRuns bool
 }
@@ -72,6 +76,9 @@ type stored struct {
 	threads     int
 	rows        []int   // of the input
 	witness     Witness // or nil
+
+	marks     bool
+	fullScale float32
 
 	frames, sums mem.Buffer
 }
@@ -97,7 +104,7 @@ func newStored(in Input, r Request, resources limits.Resources) *stored {
 		return choose(from, used)
 	}
 	s := &stored{projections: choose(in.Projections, r.Views), signal: in.Signal, threads: resources.Threads}
-	s.rows = r.Rows
+	s.rows, s.marks, s.fullScale = r.Rows, r.Marks, in.FullScale
 	var groups []float64
 	for _, group := range in.Flats {
 		groups = append(groups, group.View)

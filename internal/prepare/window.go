@@ -19,6 +19,9 @@ func (w workload) memory(s *stored, chain Chain) int64 {
 	// Raw samples count twice, since those of a horizontal axis are transposed.
 	raw := 2 * w.views * info.Type.Size()
 	blocks := 4 * (chain.slots(w.views) + chain[1:].slots(w.views))
+	if s.marks {
+		blocks += markerBytes * w.views
+	}
 	sinograms := 4 * int64(min(s.threads, w.window)*w.views*info.Shape[2])
 	return int64(pixels)*int64(raw+blocks+4*s.fields()) + sinograms + s.meanMemory(pixels) +
 		chain.scratchMemory(w.window, w.views, s.threads)
@@ -31,6 +34,8 @@ type lineStore func(view, position int, lines []float32) error
 func (f *frames) make(ctx context.Context, positions stack.Range, store lineStore, progress func(lines int)) error {
 	w := &window{stored: f.stored, runner: newRunner(f.chain, f.stored.threads)}
 	defer w.free()
+	w.marker = newMarker(f.chain, f.stored.threads, f.stored.fullScale)
+	defer w.marker.free()
 	shape := f.Info().Shape
 	for _, span := range f.spans(positions) {
 		if err := w.open(ctx, f.stored.newTally(f.window(span), f.chain)); err != nil {
@@ -39,6 +44,9 @@ func (f *frames) make(ctx context.Context, positions stack.Range, store lineStor
 		wanted := stack.Runs(f.rows[span.Start:span.Stop])
 		for views := range (stack.Range{Stop: shape[0]}).Chunks(f.work.views) {
 			made, err := w.make(ctx, Block{Rows: f.hull(span), Views: views, Columns: shape[2], byFrame: true}, wanted)
+			if err == nil && f.stored.marks {
+				err = w.invalidate(ctx, made, wanted)
+			}
 			if err == nil {
 				err = deliver(ctx, f.stored.threads, made, wanted, span.Start, store)
 			}
@@ -72,6 +80,7 @@ func deliver(ctx context.Context, threads int, made Block, wanted []stack.Range,
 type window struct {
 	stored *stored
 	runner *runner
+	marker *marker
 	counts tally      // whose rows are the window's
 	fields recon.Scan // its dark and flats
 

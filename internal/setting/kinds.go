@@ -19,6 +19,7 @@ const (
 	Auto     = "auto"
 	None     = "none"
 	Middle   = "middle"
+	Even     = "even"
 	Finish   = "finish"
 	Scanner  = "scanner"
 	Specimen = "specimen"

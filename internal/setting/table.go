@@ -218,19 +218,24 @@ var (
 var (
 	Iterations = add(orAuto(count(recon.MaxIterations)), Row{
 		Group: IterationGroup, Name: "iterations", Value: "N", Preset: Auto,
-		Help: "how many there are; auto is 200 for sirt, 20 for cgls and 100 for tv, or 300 if a wedge of angles is missing",
+		Help: "how many there are; auto is the number that best predicts views which are held out of a trial",
 	})
 	Strength = add(orWords(between(0, 1e6), ", or auto", Auto), Row{
 		Group: IterationGroup, Name: "strength", Value: "NUMBER", Preset: Auto, Hints: []string{Auto},
-		Help: "how much tv flattens, whatever the unit of the data; auto follows the noise and the number of views",
+		Help: "how much tv flattens, whatever the unit of the data; auto comes from the same trial as --iterations",
 	})
 	StrengthScale = add(orAuto(between(1e-30, 1e30)), Row{
 		Group: IterationGroup, Name: "strength-scale", Value: "ATTENUATION", Preset: Auto,
 		Help: "what --strength is a multiple of; auto is the scan's RMS attenuation; fix it to treat several scans alike",
 	})
+	Blur = add(between(0, 0.25), Row{
+		Group: IterationGroup, Name: "blur", Value: "SHARE", Preset: "0.06", Example: "0",
+		Help: "how much of each neighbouring column tv mixes into a sample, so that edges do not overshoot",
+	})
 	Bounds = add(parseBounds, Row{
 		Group: IterationGroup, Name: "bounds", Value: "LOW:HIGH", Preset: Auto, Hints: []string{Auto, None}, Joiner: ":",
-		Help: "the least and largest value in the output's unit, with either end left out, or none; auto is 0: for sirt and tv",
+		Help: "the least and largest value in the output's unit, with either end left out, or none; " +
+			"auto is 0: unless the scan shows values below zero",
 	})
 	Support = add(text[string], Row{
 		Group: IterationGroup, Name: "support", Value: "FILE", Example: "mask.png", IsPath: true,
@@ -239,6 +244,14 @@ var (
 	Extent = add(orAuto(count(recon.MaxSize)), Row{
 		Group: IterationGroup, Name: "extent", Value: "N", Preset: Auto,
 		Help: "the side in pixels of the grid that is solved; auto is wider than the slice if the object is",
+	})
+	Weights = add(orWords(between(1e-30, 1e30), ", even or auto", Auto, Even), Row{
+		Group: IterationGroup, Name: "weights", Value: "ATTENUATION", Preset: Auto, Hints: []string{Auto, Even},
+		Help: "the attenuation beyond which a sample's weight falls with its counts, or even; auto is even unless the scan has intensities",
+	})
+	AirLevel = add(orWords(between(-1e30, 1e30), ", or auto", Auto), Row{
+		Group: IterationGroup, Name: "air-level", Value: "ATTENUATION", Preset: Auto, Hints: []string{Auto},
+		Help: "what the scan reads where there is no object, which is taken off; auto is the level of the detector's ends if they see air",
 	})
 )
 

@@ -12,7 +12,7 @@ import (
 
 // TellIfCramped gives a note if the memory budget makes a pass much slower, with the budget that would not.
 func (s *Streamer) TellIfCramped(p Pass) {
-	if len(p.Slices) == 0 {
+	if len(p.Slices) == 0 || p.Method.Traits().Whole {
 		return
 	}
 	const mebibyte = 1 << 20
@@ -34,7 +34,7 @@ func (s *Streamer) TellIfCramped(p Pass) {
 		units.FormatBytes(budget), notice.Count(got, "slice"), units.FormatBytes(enough)))
 }
 
-// tooLargeWhole refuses a cone that needs so much memory. Binning shrinks its volumes by the cube, and the rest by the square.
+// tooLargeWhole refuses a volume that needs so much memory. Binning shrinks its volumes by the cube, and the rest by the square.
 func (s *Streamer) tooLargeWhole(needed int64) error {
 	const fewestVolumes, narrowest = 4, 16
 	const spare = 1.15 // for the margins, which shrink less
@@ -49,6 +49,6 @@ func (s *Streamer) tooLargeWhole(needed int64) error {
 			break
 		}
 	}
-	return fmt.Errorf("--method %s solves a cone whole, which needs %s of memory whatever --slices says, and the budget is %s: %s would do",
+	return fmt.Errorf("with --method %s the volume is solved whole, which needs %s of memory whatever --slices says, and the budget is %s: %s would do",
 		setting.Method.In(r.Settings), units.FormatBytes(needed), units.FormatBytes(r.Resources.Memory), remedy)
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/tomogl/tomogl/internal/prepare"
 	"github.com/tomogl/tomogl/internal/setting"
 	"github.com/tomogl/tomogl/internal/stream/pipeline"
+	"github.com/tomogl/tomogl/internal/sys/mem"
 	"github.com/tomogl/tomogl/recon"
 )
 
@@ -89,6 +90,9 @@ func (s *Streamer) Afford(passes ...Pass) error {
 		for _, p := range passes {
 			p, _ = s.place(p, enough)
 			_, layout := s.fit(newCutter(p), enough)
+			if bytes, possible := s.unspilled(newCutter(p), enough); possible {
+				layout.Bytes = min(layout.Bytes, bytes)
+			}
 			if layout.Bytes > enough {
 				enough, settled = (layout.Bytes+mebibyte-1)/mebibyte*mebibyte, false
 			}
@@ -117,7 +121,16 @@ func (s *Streamer) run(ctx context.Context, p Pass, stored []bool) (timing pipel
 	if p.Audit {
 		reader.Show(s.recipe.Auditor(c.rows, s.observer))
 	}
-	s.held = max(s.held, p.Method.Memory(layout.Height))
+	scratch, err := s.spill(c, layout.Bytes, budget)
+	switch {
+	case err != nil:
+		return timing, err
+	case scratch != nil:
+		defer scratch.Close()
+		ctx, c.traits.Allocator = mem.WithAllocator(ctx, scratch), scratch
+	default:
+		s.held = max(s.held, p.Method.Memory(layout.Height))
+	}
 
 	t := &trip{cutter: c, slabs: c.cut(layout.Height), reader: reader, observer: s.observer, stored: stored}
 	var heights []int

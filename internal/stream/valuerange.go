@@ -10,6 +10,7 @@ import (
 	"github.com/tomogl/tomogl/internal/output"
 	"github.com/tomogl/tomogl/internal/setting"
 	"github.com/tomogl/tomogl/internal/sys/parallel"
+	"github.com/tomogl/tomogl/recon"
 )
 
 // NeedsRange reports whether the settings ask for integers, and leave their range open.
@@ -17,7 +18,7 @@ func NeedsRange(settings setting.Values) bool {
 	return setting.Type.In(settings) != array.Float32 && setting.Range.AtPreset(settings)
 }
 
-// Extremes reconstructs the recipe's volume, and keeps only its extremes.
+// Extremes reconstructs the recipe's volume, and keeps only its extremes. One that is solved whole waits in its output's work folder.
 func (s *Streamer) Extremes(ctx context.Context, on *device.Opened) (output.Extremes, error) {
 	r, found := s.recipe, output.NoExtremes()
 	measure := func(ctx context.Context, made Made) error {
@@ -34,9 +35,22 @@ func (s *Streamer) Extremes(ctx context.Context, on *device.Opened) (output.Extr
 	pass := Pass{
 		Task: "finding the range", Slices: r.Selection.Slices.Indices(), Method: s.Method(on, r.Plan), Sinks: []Sink{SinkFunc(measure)},
 	}
+	run := func(ctx context.Context) error {
+		_, err := s.Run(ctx, pass)
+		return err
+	}
 	err := s.Afford(pass)
+	if err != nil {
+		return found, err
+	}
+	spec, err := Target(r.Settings)
 	if err == nil {
-		_, err = s.Run(ctx, pass)
+		spec, err = Describe(spec, r, on)
+	}
+	if err != nil || spec.Once || !r.Plan.Whole() {
+		err = run(ctx)
+	} else {
+		err = output.SolveAhead(spec, s.observer.Note, func(c *output.Checkpoint) error { return run(recon.WithCheckpoints(ctx, c)) })
 	}
 	return found, err
 }

@@ -53,9 +53,12 @@ class Recon(TypedDict, total=False):
     iterations: Value | None
     strength: Value | None
     strength_scale: Value | None
+    blur: Value | None
     bounds: Value | None
     support: Source | None
     extent: Value | None
+    weights: Value | None
+    air_level: Value | None
     zingers: Value | None
     zinger_size: Value | None
     phase: Literal["none", "paganin"] | None
@@ -237,9 +240,12 @@ class Center(TypedDict, total=False):
     iterations: Value | None
     strength: Value | None
     strength_scale: Value | None
+    blur: Value | None
     bounds: Value | None
     support: Source | None
     extent: Value | None
+    weights: Value | None
+    air_level: Value | None
     zingers: Value | None
     zinger_size: Value | None
     phase: Literal["none", "paganin"] | None
@@ -315,9 +321,12 @@ class Info(TypedDict, total=False):
     iterations: Value | None
     strength: Value | None
     strength_scale: Value | None
+    blur: Value | None
     bounds: Value | None
     support: Source | None
     extent: Value | None
+    weights: Value | None
+    air_level: Value | None
     zingers: Value | None
     zinger_size: Value | None
     phase: Literal["none", "paganin"] | None
@@ -388,9 +397,12 @@ class Compare(TypedDict, total=False):
     iterations: Value | None
     strength: Value | None
     strength_scale: Value | None
+    blur: Value | None
     bounds: Value | None
     support: Source | None
     extent: Value | None
+    weights: Value | None
+    air_level: Value | None
     zingers: Value | None
     zinger_size: Value | None
     phase: Literal["none", "paganin"] | None
@@ -463,12 +475,15 @@ TABLE: dict[str, tuple[str, str, list[str], str, bool]] = {
     "stage_offset": ("", "", [], "how far the stage was moved sideways in a fan or cone beam, towards higher columns; by default the file's own", False),
     "detector": ("flat", "", ["flat", "curved"], "curved has its columns on an arc about the source; by default the file's own (flat, curved)", False),
     "vectors": ("", "", [], "a pose for each view, in mm, in place of the angles, distances and center: ASTRA's 12 numbers, a 3 x 4 matrix or RTK's XML; the beam is a cone unless --geometry is parallel; none ignores a prepared scan's own", False),
-    "iterations": ("auto", "", [], "how many there are; auto is 200 for sirt, 20 for cgls and 100 for tv, or 300 if a wedge of angles is missing", False),
-    "strength": ("auto", "", ["auto"], "how much tv flattens, whatever the unit of the data; auto follows the noise and the number of views", False),
+    "iterations": ("auto", "", [], "how many there are; auto is the number that best predicts views which are held out of a trial", False),
+    "strength": ("auto", "", ["auto"], "how much tv flattens, whatever the unit of the data; auto comes from the same trial as --iterations", False),
     "strength_scale": ("auto", "", [], "what --strength is a multiple of; auto is the scan's RMS attenuation; fix it to treat several scans alike", False),
-    "bounds": ("auto", ":", ["auto", "none"], "the least and largest value in the output's unit, with either end left out, or none; auto is 0: for sirt and tv", False),
+    "blur": ("0.06", "", [], "how much of each neighbouring column tv mixes into a sample, so that edges do not overshoot", False),
+    "bounds": ("auto", ":", ["auto", "none"], "the least and largest value in the output's unit, with either end left out, or none; auto is 0: unless the scan shows values below zero", False),
     "support": ("", "", [], "an image of the slice's size; the object lies where it is not zero", False),
     "extent": ("auto", "", [], "the side in pixels of the grid that is solved; auto is wider than the slice if the object is", False),
+    "weights": ("auto", "", ["auto", "even"], "the attenuation beyond which a sample's weight falls with its counts, or even; auto is even unless the scan has intensities", False),
+    "air_level": ("auto", "", ["auto"], "what the scan reads where there is no object, which is taken off; auto is the level of the detector's ends if they see air", False),
     "zingers": ("none", "", ["none", "auto"], "remove spots from single frames, flats too: none, auto, or a change of attenuation such as 0.1, which is about 10% of the intensity", False),
     "zinger_size": ("3", "", [], "the widest spot that --zingers removes, in pixels", False),
     "phase": ("none", "", ["none", "paganin"], "single-distance phase retrieval; it needs --delta-beta, the energy, the distance and the pixel size (none, paganin)", False),
@@ -502,7 +517,7 @@ TABLE: dict[str, tuple[str, str, list[str], str, bool]] = {
     "memory": ("auto", "", [], "the most memory to use, such as 4GiB; auto follows what the machine, container or Slurm job allows", False),
     "scratch": ("", "", [], "where to put an unpacked scan, or corrected frames, that do not fit in memory; by default beside the output", False),
     "strict": ("", "", [], "end with status 2, and with no finished output, at any warning", True),
-    "accept": ("", ",", ["incomplete-input", "unmapped-pixels", "files-left-out", "frame-order", "frame-gap", "no-image-keys", "unused-data", "field-axes", "uncalibrated", "not-applied", "no-flats", "angle-unit", "angle-list", "angle-span", "wrong-span", "direction", "doubtful-direction", "missing-angles", "one-view", "axes", "doubtful-axes", "geometry", "center-row", "doubtful-center", "no-center", "scanner-center", "offset-axis", "tilt", "signal", "air-level", "truncated", "dark-borders", "saturated-flat", "unlike-fields", "mixed-fields", "dim-views", "foreign-views", "repeated-views", "opposite-views", "saturated", "repaired", "blank-lines", "many-zingers", "dose", "motion", "hardening", "phase-length", "opaque", "clipped", "unused-setting", "inexact-kernel", "device-lost", "no-gpu-compared", "unscaled", "report", "unfinished"], "turn the warnings with these codes into notes, and go on where they would stop the run", False),
+    "accept": ("", ",", ["incomplete-input", "unmapped-pixels", "files-left-out", "frame-order", "frame-gap", "no-image-keys", "unused-data", "field-axes", "uncalibrated", "not-applied", "no-flats", "angle-unit", "angle-list", "angle-span", "wrong-span", "direction", "doubtful-direction", "missing-angles", "one-view", "axes", "doubtful-axes", "geometry", "center-row", "doubtful-center", "no-center", "scanner-center", "offset-axis", "tilt", "signal", "air-level", "truncated", "dark-borders", "saturated-flat", "unlike-fields", "mixed-fields", "dim-views", "foreign-views", "repeated-views", "opposite-views", "saturated", "repaired", "blank-lines", "many-zingers", "dose", "motion", "hardening", "phase-length", "opaque", "misfit", "clipped", "unused-setting", "inexact-kernel", "device-lost", "no-gpu-compared", "unscaled", "report", "unfinished"], "turn the warnings with these codes into notes, and go on where they would stop the run", False),
     "json": ("", "", [], "print the result as one JSON object", True),
     "quiet": ("", "", [], "print no decisions and no progress, only warnings, errors and the result", True),
     "shard": ("", "", ["finish"], "make only part I, counted from 0, of N parts of a folder or Zarr output; the last to end completes it; finish only checks and completes", False),

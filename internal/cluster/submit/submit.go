@@ -66,7 +66,7 @@ func Run(ctx context.Context, r Request, log *notice.Log) (*Submission, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Submission{Recipe: recipe, Output: spec.Path, Shards: countShards(spec, settled, pending, log)}
+	s := &Submission{Recipe: recipe, Output: spec.Path, Shards: countShards(spec, recipe, pending, log)}
 	if !setting.Range.AtPreset(settled) {
 		s.Range = new(setting.Range.In(settled))
 	}
@@ -142,8 +142,12 @@ func describe(r *decide.Recipe) (output.Spec, error) {
 	return stream.Describe(all.Volumes[0], r, host)
 }
 
-func countShards(spec output.Spec, settings setting.Values, pending output.Unfinished, observer notice.Observer) int {
-	shards, most := cmp.Or(setting.Shards.In(settings), pending.Shards, usualShards), output.MostShards(spec)
+func countShards(spec output.Spec, r *decide.Recipe, pending output.Unfinished, observer notice.Observer) int {
+	usual := usualShards
+	if r.Plan.Whole() { // other shards would only wait for the one that solves
+		usual = 1
+	}
+	shards, most := cmp.Or(setting.Shards.In(r.Settings), pending.Shards, usual), output.MostShards(spec)
 	if shards <= most || shards == pending.Shards {
 		return shards
 	}

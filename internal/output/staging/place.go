@@ -8,6 +8,7 @@
 //	data     the file or folder that will become NAME
 //	floats   the slices of an integer output, until its range is known
 //	shards   in place of the last three, what the runs of a [Set] share
+//	iterations   the checkpoint of a volume that is solved whole
 //
 // and, while the output is being renamed, entries from which the next run can
 // tell how far that got. Nothing here ever removes a file of another program.

@@ -93,12 +93,12 @@ func (w *Work) Discard() error {
 }
 
 // Release unlocks the work folder, and removes it unless keep is set, a
-// renaming is not complete or shards have begun.
+// renaming is not complete, shards have begun or there is a checkpoint.
 func (w *Work) Release(keep bool) error {
-	if _, begun := w.Shards(); keep || begun || w.Unsettled() {
+	if _, begun := w.Shards(); keep || begun || w.Unsettled() || Exists(w.CheckpointPath()) {
 		return w.lock.Close()
 	}
-	err := errors.Join(w.Discard(), w.DiscardShards())
+	err := errors.Join(w.Discard(), w.DiscardShards(), w.DiscardCheckpoint())
 	removed := os.Remove(w.lock.Name()) == nil
 	err = errors.Join(err, w.lock.Close())
 	if !removed {

@@ -22,7 +22,7 @@ func TestInterruptedRunsAreContinuedOrKept(t *testing.T) {
 				Resumed int
 			}
 			o := run(t, command(dir, nil, args...))
-			if o.status != 0 || line == correctedRun && release == beforeCorrection {
+			if o.status != 0 || line == correctedRun && release == beforeCorrection || line == iterativeRun && release == beforeWeights {
 				if o.status != 2 || !strings.Contains(o.stderr, "other arithmetic for") {
 					t.Errorf("%s, %s: status %d\n%s", release, line, o.status, o.stderr)
 				}

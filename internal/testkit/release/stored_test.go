@@ -45,13 +45,18 @@ var interruptedRuns = []string{
 	"recon stored/scan.h5 --roi 9,9,6,5 --dtype uint16 --rings sorting --zingers auto -o stored/killed.h5",
 	correctedRun,
 	"recon stored/scan.h5 --roi 9,9,6,5 --method fourier -o stored/fourier.tif",
-	"recon stored/scan.h5 --roi 9,9,6,5 --method sirt --iterations 5 -o stored/sirt.npy",
+	iterativeRun,
 	"recon stored/scan.h5 --roi 9,9,6,5 --geometry cone --source-axis 90mm --source-detector 200mm " +
 		"--pixel-size 0.2mm -o stored/killed.mrc",
 }
 
 // correctedRun has arithmetic that was corrected after the release beforeCorrection.
 const correctedRun = "recon stored/scan.h5 --roi 9,9,6,5 --rings all -o stored/corrected.npy"
+
+// iterativeRun has arithmetic that was corrected after the release beforeWeights.
+const iterativeRun = "recon stored/scan.h5 --roi 9,9,6,5 --method sirt --iterations 5 -o stored/sirt.npy"
+
+const beforeWeights = "a8a00bf"
 
 const beforeCorrection = "869a5d8"
 

@@ -112,12 +112,12 @@ func Pinned(t *testing.T, backend recon.Backend, names ...string) {
 		{"helix", helix(3), "5442772908c0b8c4e0519a0ba97d223c"},
 		{"steep helix", helix(-6), "e086187d4f4e8d0be90dcf25bc5c1cda"},
 		{"coarse voxels", coarse, "1317a8d90b7f2f9f868f2f4c0a514159"},
-		{"CGLS, poses", by(recon.CGLS, crooked), "87aa86adad4c2c93022dd8d3f2ab12b3"},
-		{"TV, counts", by(recon.TV, counts(parallel, 2)), "ee53c4d4877d7a5949cb3c9005aa4557"},
-		{"CGLS, offset", by(recon.CGLS, counts(offset, 1)), "92f762c196d3efa57144f03fca0eb6a0"},
-		{"SIRT, fan", by(recon.SIRT, counts(fan, 20)), "5133281b7b05eed9ec80a0b4fbb105e3"},
-		{"CGLS, fan", by(recon.CGLS, counts(fan, 1)), "0f3f7a676348e9a9c76127c68d712f29"},
-		{"TV, cone", by(recon.TV, counts(cone, 20)), "174d6d14ab3e949034033a875756268f"},
+		{"CGLS, poses", by(recon.CGLS, crooked), "7fc6d19d4b5ddfc16f78a11e2615bb31"},
+		{"TV, counts", by(recon.TV, counts(parallel, 2)), "b867716985cb9c6460e77261737ee9c3"},
+		{"CGLS, offset", by(recon.CGLS, counts(offset, 1)), "a2939bf06bc142e7b0b600c1019e939b"},
+		{"SIRT, fan", by(recon.SIRT, counts(fan, 20)), "87a1b7eacd81acea84286fd22087f3ba"},
+		{"CGLS, fan", by(recon.CGLS, counts(fan, 1)), "7e0c4d54c6ae8c654b297008a0641325"},
+		{"TV, cone", by(recon.TV, counts(cone, 20)), "4fb68d926f5e650872d19e297c701669"},
 	} {
 		if names != nil && !slices.Contains(names, pinned.name) {
 			continue

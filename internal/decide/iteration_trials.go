@@ -1,0 +1,364 @@
+package decide
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"math"
+	"slices"
+
+	"github.com/tomogl/tomogl/cpu"
+	"github.com/tomogl/tomogl/internal/arith/exact"
+	"github.com/tomogl/tomogl/internal/arith/rays"
+	"github.com/tomogl/tomogl/internal/setting"
+	"github.com/tomogl/tomogl/internal/sys/mem"
+	"github.com/tomogl/tomogl/recon"
+)
+
+// trials tries an iterative method's settings on a few sinograms, each with some of its views held out.
+type trials struct {
+	recipe *Recipe
+	// possible is set if a detector row is a slice's sinogram, or nearly, and has views to spare. Its settings are then those of one.
+	possible bool
+	settings recon.Settings
+	rows     []recon.Trial
+	// held is the bytes of the sinograms and their marks.
+	held           int64
+	samples, marks mem.Buffer
+}
+
+func (t *trials) free() {
+	t.samples.Free()
+	t.marks.Free()
+}
+
+// newTrials reads the fixed rows, and those that are tried. The trials must be freed, even after an error.
+func (r Recipe) newTrials(ctx context.Context) (t *trials, fixed []recon.Trial, err error) {
+	s, height := r.Plan.Settings(), r.Scan.Projections.Info().Shape[1]/r.Selection.RowBin
+	t = &trials{recipe: &r}
+	var best []int
+	t.settings, best, t.possible = r.Plan.RowSettings()
+	t.possible = t.possible && len(s.Angles) >= 2*recon.HeldOut
+	even := fixedRows(iterationRows, height)
+	rows := slices.Compact(slices.Sorted(slices.Values(slices.Concat(even, best))))
+	size := len(s.Angles) * s.Columns
+	t.held = 5 * int64(len(rows)) * int64(size)
+	lines, need := r.openSinograms(rows, t.held+16*int64(min(len(rows)*size, 2*mostBends)))
+	defer lines.close()
+	if err := t.afford(need); err != nil {
+		return t, nil, err
+	}
+	samples, errSamples := mem.Get[float32](&t.samples, len(rows)*size)
+	marks, errMarks := mem.Get[bool](&t.marks, len(rows)*size)
+	if err := cmp.Or(errSamples, errMarks); err != nil {
+		return t, nil, err
+	}
+	var near []recon.Trial
+	i := 0
+	err = lines.each(ctx, func(sinogram []float32) error {
+		row := recon.Trial{Sinogram: samples[i*size:][:size], Unmeasured: marks[i*size:][:size]}
+		copy(row.Sinogram, sinogram)
+		lines.scan.Rows(i-lines.held.Start, i-lines.held.Start+1).MarkUnmeasured(row.Unmeasured)
+		if slices.Contains(even, rows[i]) {
+			fixed = append(fixed, row)
+		}
+		if slices.Contains(best, rows[i]) {
+			near = append(near, row)
+		}
+		i++
+		return nil
+	})
+	if err == nil {
+		t.pick(near, fixed)
+	}
+	return t, fixed, err
+}
+
+func (t *trials) afford(need int64) error {
+	return afford(t.recipe.Resources, "the guesses of --method "+string(t.recipe.Plan.Settings().Method), need, "--bin or --views")
+}
+
+// pick takes the rows that show the most, and of those the preferred ones if there are any. Each holds out other views.
+func (t *trials) pick(preferred, others []recon.Trial) {
+	const most, faint = 4, 1.0 / 16
+	variation := func(row recon.Trial) float64 {
+		var sum, squares float64
+		for _, sample := range row.Sinogram {
+			sum, squares = sum+float64(sample), squares+float64(float64(sample)*float64(sample))
+		}
+		return max(0, squares-sum*sum/float64(len(row.Sinogram)))
+	}
+	var top float64
+	for _, row := range slices.Concat(preferred, others) {
+		top = max(top, variation(row))
+	}
+	isFaint := func(row recon.Trial) bool { return variation(row) < faint*top }
+	rows := slices.DeleteFunc(slices.Clone(preferred), isFaint)
+	if len(rows) == 0 {
+		rows = slices.DeleteFunc(slices.Clone(others), isFaint)
+	}
+	slices.SortStableFunc(rows, func(a, b recon.Trial) int { return cmp.Compare(variation(b), variation(a)) })
+	for i, row := range rows[:min(most, len(rows))] {
+		row.Fold = [most]int{1, 5, 3, 7}[i]
+		t.rows = append(t.rows, row)
+	}
+}
+
+// run tries some variants of an iteration, which differ only in their weights and bounds, on every row. It returns each variant's
+// scores, summed over the rows. A row whose scores have stopped falling ends early, and keeps its last.
+func (t *trials) run(ctx context.Context, method recon.Method, l ladder, variants ...recon.Iteration) ([][]recon.Score, error) {
+	s := t.settings
+	s.Method, s.Iteration = method, variants[0]
+	plan, err := recon.NewPlan(s)
+	if err != nil {
+		return nil, err
+	}
+	// Views that are under a pixel apart share what pixels cannot follow, and would reward a TV so weak that it fits that.
+	run := 1
+	if method == recon.TV {
+		run = min(5*len(s.Angles)/(2*s.Columns), len(s.Angles)/(3*recon.HeldOut))
+	}
+	var all []recon.Trial
+	for _, variant := range variants {
+		for _, row := range t.rows {
+			row.Weight, row.Bounds, row.Run = variant.Weight, variant.Bounds, run
+			all = append(all, row)
+		}
+	}
+	scores, err := t.spread(ctx, plan, all, l)
+	if err != nil {
+		return nil, err
+	}
+	sums := make([][]recon.Score, len(variants))
+	for i, own := range scores {
+		if i%len(t.rows) == 0 {
+			sums[i/len(t.rows)] = make([]recon.Score, len(l.counts))
+		}
+		for k, count := range l.counts {
+			sum, score := &sums[i/len(t.rows)][k], own[min(k, len(own)-1)]
+			*sum = recon.Score{Count: count, Plain: sum.Plain + score.Plain, Sharp: sum.Sharp + score.Sharp}
+		}
+	}
+	return sums, nil
+}
+
+// spread runs trials on the processor, as many at once as the budget holds.
+func (t *trials) spread(ctx context.Context, plan *recon.Plan, all []recon.Trial, l ladder) ([][]recon.Score, error) {
+	resources := t.recipe.Resources
+	backend, err := cpu.New(cpu.Options{Threads: resources.Threads})
+	if err != nil {
+		return nil, err
+	}
+	defer backend.Close()
+	together := min(len(all), max(resources.Threads, rays.Lanes[len(rays.Lanes)-1]))
+	for together > 1 && t.held+backend.Memory(plan, together) > spare(resources) {
+		together /= 2
+	}
+	if err := t.afford(t.held + backend.Memory(plan, together)); err != nil {
+		return nil, err
+	}
+	return backend.Try(ctx, plan, all, together, l.counts, l.hasSettled)
+}
+
+// ladder has the counts that are tried of a method, and the share of a score that is not worth twice as many iterations.
+type ladder struct {
+	counts []int
+	slight float64
+}
+
+// Fewer than their first would be best only for a featureless object, and would hide whatever feature it has.
+var ladders = map[recon.Method]ladder{
+	recon.SIRT: {[]int{14, 20, 28, 40, 56, 80, 112, 160, 224, 320, 448, 640, 900}, 0.003},
+	recon.CGLS: {[]int{3, 4, 5, 6, 7, 8, 10, 12, 14, 17, 20, 24, 28, 34, 40, 56, 80}, 0.003},
+	recon.TV:   {[]int{50, 100, 200}, 0.1},
+}
+
+// only returns the ladder of one count, or of fewer if that is more than trials need.
+func (l ladder) only(count int) ladder {
+	return ladder{[]int{min(count, max(slices.Max(l.counts), 3*tvCount))}, l.slight}
+}
+
+// upTo returns the ladder without the counts above some number, but with its first.
+func (l ladder) upTo(most int) ladder {
+	end, _ := slices.BinarySearch(l.counts, most+1)
+	return ladder{l.counts[:max(1, end)], l.slight}
+}
+
+// mostIterations returns how many it takes SIRT or CGLS to fit the finest detail that the views and the columns sample. Later ones only
+// fit what pixels cannot follow, in patterns that held-out views hardly see.
+func mostIterations(plan *recon.Plan) int {
+	s := plan.Settings()
+	views, columns := float64(len(s.Angles))/max(covered(plan), 0.1), float64(s.Columns)
+	slowness := views * columns / (views + columns)
+	return map[recon.Method]int{recon.SIRT: int(5 * slowness), recon.CGLS: int(2 * math.Sqrt(slowness)), recon.TV: recon.MaxIterations}[s.Method]
+}
+
+// hasSettled reports whether the last doubling of the count has gained next to nothing.
+func (l ladder) hasSettled(scores []recon.Score) bool {
+	last := scores[len(scores)-1]
+	for _, earlier := range slices.Backward(scores) {
+		if 2*earlier.Count <= last.Count {
+			return last.Sharp >= (1-l.slight)*earlier.Sharp
+		}
+	}
+	return false
+}
+
+// best returns the first score that is about as good as any.
+func (l ladder) best(scores []recon.Score) recon.Score {
+	least := slices.MinFunc(scores, func(a, b recon.Score) int { return cmp.Compare(a.Sharp, b.Sharp) })
+	return scores[max(0, slices.IndexFunc(scores, func(s recon.Score) bool { return s.Sharp <= (1+l.slight/3)*least.Sharp }))]
+}
+
+// tolerated is how much worse the held-out views may be predicted under a constraint that holds.
+const tolerated = 1.02
+
+// chooseThickness solves the whole slice if the object does not keep to --thickness, which then only crops.
+// It depends on no other guess, so giving those as flags changes nothing.
+func (t *trials) chooseThickness(ctx context.Context, q inquiry, i *recon.Iteration) error {
+	if i.Thickness == 0 || !t.possible {
+		return nil
+	}
+	slab := *i
+	slab.Bounds, slab.Blur = [2]float64{}, 0
+	whole := slab
+	whole.Thickness = 0
+	within, errWithin := t.run(ctx, recon.CGLS, ladders[recon.CGLS], slab)
+	without, errWithout := t.run(ctx, recon.CGLS, ladders[recon.CGLS], whole)
+	if err := errors.Join(errWithin, errWithout); err != nil {
+		return err
+	}
+	plain := func(a, b recon.Score) int { return cmp.Compare(a.Plain, b.Plain) }
+	if slices.MinFunc(within[0], plain).Plain > tolerated*slices.MinFunc(without[0], plain).Plain {
+		q.Notef("thickness: the scan does not fit a slab of %d pixels, so the whole slice is solved and then cropped", i.Thickness)
+		i.Thickness = 0
+	}
+	return nil
+}
+
+// choose returns the iteration with the count, the bounds and the weight that are still open.
+func (t *trials) choose(ctx context.Context, q inquiry, i recon.Iteration, seen traits) (recon.Iteration, error) {
+	plan := t.recipe.Plan
+	s := plan.Settings()
+	if q.isOpen(setting.Strength.Row) {
+		i.Weight = seen.weight(s) * covered(plan)
+	}
+	counts := ladders[s.Method]
+	switch {
+	case !q.isOpen(setting.Iterations.Row):
+		counts = counts.only(i.Count)
+	case s.Method == recon.TV && len(plan.Warnings()) > 0:
+		i.Count = 3 * tvCount // only the penalty fills a missing wedge, slowly, and no held-out view lies there
+		counts = counts.only(i.Count)
+	default:
+		counts = counts.upTo(mostIterations(plan))
+		i.Count = min(seen.count(s), slices.Max(counts.counts))
+	}
+	variants := []recon.Iteration{i}
+	if q.isOpen(setting.Bounds.Row) {
+		i.Bounds, variants[0].Bounds = [2]float64{0, math.Inf(1)}, setting.Unlimited
+		if !seen.negative {
+			variants = []recon.Iteration{i, variants[0]}
+		}
+	}
+	var err error
+	if i = variants[0]; t.possible {
+		i, err = t.bestOf(ctx, s.Method, counts, variants, q.isOpen(setting.Strength.Row))
+	}
+	if q.isOpen(setting.Strength.Row) {
+		i.Weight = min(i.Weight, seen.mostWeight(s))
+	}
+	return i, err
+}
+
+// tvCount is the least number of TV's iterations. More never fit the noise, and fewer leave values off where few rays tell.
+const tvCount = 100
+
+// bestOf returns the first of one or two variants unless the other is clearly better, at the best of some counts, and if
+// asked with the best weight.
+func (t *trials) bestOf(ctx context.Context, method recon.Method, l ladder, variants []recon.Iteration, weigh bool) (
+	i recon.Iteration, err error,
+) {
+	if len(variants) == 1 && len(l.counts) == 1 {
+		if i = variants[0]; weigh {
+			i.Weight, err = t.bestWeight(ctx, i, l, map[int]float64{})
+		}
+		return i, err
+	}
+	scores, err := t.run(ctx, method, l, variants...)
+	if err != nil {
+		return i, err
+	}
+	which := 0
+	if l.best(scores[0]).Plain > tolerated*l.best(scores[len(scores)-1]).Plain {
+		which = 1
+	}
+	i, best := variants[which], l.best(scores[which])
+	if len(l.counts) > 1 {
+		if method == recon.TV && best.Count < tvCount {
+			best = scores[which][slices.Index(l.counts, tvCount)]
+		}
+		if i.Count = best.Count; method == recon.CGLS && t.recipe.Plan.Whole() {
+			i.Count = (14*i.Count + 5) / 10 // it gets as far in a volume in 1.4 times as many as in a slice
+		}
+	}
+	if weigh {
+		i.Weight, err = t.bestWeight(ctx, i, l.only(best.Count), map[int]float64{0: best.Sharp})
+	}
+	return i, err
+}
+
+// bestWeight tries TV's weights in steps of a factor of three from a guess, until it has passed the best.
+// A parabola finds that between them. Scores has those of the steps that were tried.
+func (t *trials) bestWeight(ctx context.Context, guess recon.Iteration, count ladder, scores map[int]float64) (float64, error) {
+	const weakest, strongest = -4, 3
+	weight := func(step float64) float64 { return guess.Weight * exact.Exp(step*exact.Log(3)) }
+	untried := func(best int) []int {
+		return slices.DeleteFunc([]int{best, best - 1, best + 1}, func(step int) bool {
+			_, tried := scores[step]
+			return tried || step < weakest || step > strongest
+		})
+	}
+	best := 0
+	for next := untried(best); len(next) > 0; next = untried(best) {
+		variants := slices.Repeat([]recon.Iteration{guess}, len(next))
+		for k, step := range next {
+			variants[k].Weight = weight(float64(step))
+		}
+		sums, err := t.run(ctx, recon.TV, count, variants...)
+		if err != nil {
+			return 0, err
+		}
+		for k, step := range next {
+			if scores[step] = sums[k][0].Sharp; scores[step] < scores[best] {
+				best = step
+			}
+		}
+	}
+	below, above := scores[best-1]-scores[best], scores[best+1]-scores[best]
+	if best == weakest || best == strongest || below+above == 0 {
+		return weight(float64(best)), nil
+	}
+	const skew = 0.15 // scores rise faster on the strong side, which moves the parabola's vertex to the weak
+	return weight(float64(best) + skew + (below-above)/(2*(below+above))), nil
+}
+
+// weight returns a first guess at TV's. The noise that backprojection leaves in a pixel grows with the root of the number of views.
+func (t traits) weight(s recon.Settings) float64 {
+	const factor = 0.3
+	return factor * math.Sqrt(float64(len(s.Angles))) * t.coarseNoise(s)
+}
+
+// mostWeight returns the most that TV gets. In a clean scan more would only tidy strong edges, and flatten faint features that the scan shows.
+func (t traits) mostWeight(s recon.Settings) float64 {
+	const deviations = 2.5
+	return max(deviations*math.Sqrt(float64(len(s.Angles)))*t.noise, t.weight(s)/2)
+}
+
+// count returns a guess at the best number of iterations, where no trial can tell it. SIRT's grows with the signal
+// over the noise that all the views leave and that of CGLS is about its root.
+func (t traits) count(s recon.Settings) int {
+	const least, most = 20, 200
+	sirt := max(least, min(0.5*math.Sqrt(float64(len(s.Angles)))*t.rms/max(t.noise, 1e-30), most))
+	return map[recon.Method]int{recon.SIRT: int(sirt), recon.CGLS: int(math.Round(0.8 * math.Sqrt(sirt))), recon.TV: tvCount}[s.Method]
+}
