@@ -5,7 +5,7 @@ export PATH := $(CURDIR)/.tools/go/bin:$(CURDIR)/.tools/bin:$(PATH)
 
 PREFIX ?= /usr/local
 
-.PHONY: build install uninstall dist test-dist test-race test-arch test-surveys test-iterative test-rtk test-drivers test-slurm test-view demo test lint generate bench clean help
+.PHONY: build install uninstall dist test-dist test-long test-race test-arch test-surveys test-iterative test-rtk test-drivers test-slurm test-view demo test lint generate bench clean help
 .NOTPARALLEL:
 
 build: ## build bin/tomogl; with CGO_ENABLED=0, for the CPU only
@@ -29,6 +29,10 @@ demo: ## reconstruct a phantom on both backends, compare them, and leave demo/sl
 test: ## run the linters and the tests, or the checks named in CHECKS
 	@scripts/setup.sh test
 	@scripts/check.sh $(CHECKS)
+
+test-long: ## run the command's longest tests, which make test leaves out
+	@scripts/setup.sh test
+	@scripts/check.sh long
 
 test-race: ## run the concurrent code under the race detector
 	@scripts/setup.sh test

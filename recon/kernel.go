@@ -41,11 +41,11 @@ func (p *Plan) arrange() (spec contract.Spec, err error) {
 			return p.arrangeCircle(spec)
 		}
 	}
-	switch {
-	case s.Method == Fourier:
+	switch s.Method {
+	case Fourier:
 		return spec, fmt.Errorf("the method %s is for a level circle whose volume is centred on the axis: use %s for a helix, laminography, measured poses or another origin",
 			Fourier, Backprojection)
-	case s.Method == Backprojection:
+	case Backprojection:
 		return p.arrangeBackprojector()
 	}
 	return p.arrangeProjector()

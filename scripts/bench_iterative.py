@@ -83,6 +83,7 @@ def iteration() -> None:
     iterate = astra_sirt(np.load("scan.npy")[:, slices // 2])
     iterate(1)  # which finds its weights
     flags = ["recon", "scan.npy", "-o", "out.npy", "--center=middle", "--method=sirt", f"--iterations={count}"]
+    flags.append("--bounds=0:")  # which spares the trials
     ways: dict[str, Callable[[], float]] = {
         "ASTRA CPU, one slice": lambda: timed(lambda: iterate(6))[0] / 6,
         f"tomogl, {slices} slices": lambda: tomogl(*flags, "--backend=cpu")["seconds"] / count / slices,

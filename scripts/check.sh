@@ -7,7 +7,7 @@ set -uo pipefail
 cd "$(dirname "$0")/.." || exit
 
 readonly usual=(format vet golangci shell python javascript generated api test haswell pytest glfw links)
-readonly all=("${usual[@]}" race nehalem sandybridge nofma arm64 v3 cross surveys iterative rtk)
+readonly all=("${usual[@]}" long race nehalem sandybridge nofma arm64 v3 cross surveys iterative rtk)
 readonly generator=internal/arith/asmgen # a module of its own
 readonly glfw_packages=(./internal/gpu/glctx/... ./shaders/...)
 export PATH=$PWD/.tools/go/bin:$PWD/.tools/bin:$PATH
@@ -96,10 +96,15 @@ check_api() {
 	return "$status"
 }
 
+# The command's tests that take longest: those of memory budgets, and those that try many corrections and ways to cut a run.
+readonly long_tests='StaysWithinIt|WithinTheBudget|DoNotDependOnSlabs|AreOrdinaryOnes|SixtyDegrees|TwentyKills|FourierOnMeasured|ShiftsInACone|EachFileOfASweep|BenchChecks|ChangeNoBit'
+check_long() { go_test_some -run "$long_tests" ./cmd/tomogl; }
+
 # The GPU backend's longer tests are in scripts/test-drivers.sh.
 check_test() {
 	local packages status=0
-	mapfile -t packages < <(go list ./... | grep -v '/shaders$')
+	mapfile -t packages < <(go list ./... | grep -vE '/(shaders|cmd/tomogl)$')
+	go_test -v -skip "$long_tests" ./cmd/tomogl || status=$?
 	go_test -v "${packages[@]}" || status=$?
 	go_test -v -short ./shaders || status=$?
 	go -C "$generator" test -count=1 -v ./...

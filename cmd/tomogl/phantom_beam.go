@@ -29,11 +29,11 @@ func madeUsage(row *setting.Row) string {
 	usual, _, _ := strings.Cut(row.Help, "; by default the file's own")
 	usual, _, _ = strings.Cut(usual, "; none ignores")
 	return cmp.Or(map[string]string{
-		"geometry":        "the `BEAM`: parallel, fan or cone; by default parallel, and with --vectors cone",
-		"source-axis":     "the `LENGTH` from the source of a fan or cone beam to the axis; by default 400mm",
-		"source-detector": "the `LENGTH` from that source to the detector; by default 900mm",
-		"pixel-size":      "a detector pixel's `LENGTH`, or WIDTH,HEIGHT, for values per cm; by default 0.2mm if any other length is in use",
-		"center-row":      "the `ROW` that a cone beam's central ray meets; by default the middle",
+		"geometry":        "the `BEAM`: parallel, fan or cone; with --vectors, cone unless it is given",
+		"source-axis":     "the `LENGTH` from the source of a fan or cone beam to the axis",
+		"source-detector": "the `LENGTH` from that source to the detector",
+		"pixel-size":      "a detector pixel's `LENGTH`, or WIDTH,HEIGHT, for values per cm; the default counts only if another length is in use",
+		"center-row":      "the `ROW` that a cone beam's central ray meets",
 		"tilt":            "the axis's lean in the detector's plane in `DEGREES`, positive if its column grows with the row",
 		"size":            "the side of the true slices, `N` voxels; by default the detector's width",
 	}[row.Name], usual)
@@ -60,7 +60,7 @@ type phantomBeam struct {
 func (b *phantomBeam) bind(cmd *cobra.Command) {
 	b.cmd = cmd
 	for _, row := range phantomRows() {
-		if cmd.Flags().Var(&textFlag{placeholder: row.Value}, row.Name, madeUsage(row)); row.Choices != nil {
+		if cmd.Flags().Var(&textFlag{phantomDefaults[row.Name], row.Value}, row.Name, madeUsage(row)); row.Choices != nil {
 			complete(cmd, row.Name, row.Choices...)
 		}
 	}
@@ -153,8 +153,10 @@ func (f *phantomFlags) grid() (geometry.Grid, error) {
 	return plan.Grid(), nil
 }
 
-// usualLengths are the defaults, as people type them.
-var usualLengths = map[string]string{"source-axis": "400mm", "source-detector": "900mm", "pixel-size": "0.2mm"}
+// phantomDefaults are those of its flags, as people type them.
+var phantomDefaults = map[string]string{
+	"geometry": "parallel", "source-axis": "400mm", "source-detector": "900mm", "pixel-size": "0.2mm", "center-row": "middle",
+}
 
 // beamFlags returns the flags that tell recon of the trajectory and the grid.
 func (f *phantomFlags) beamFlags() []string {
@@ -162,7 +164,7 @@ func (f *phantomFlags) beamFlags() []string {
 	for _, row := range phantomRows() {
 		text := b.value(row.Name)
 		if !row.IsPath {
-			text = strings.ReplaceAll(cmp.Or(text, usualLengths[row.Name]), " ", "")
+			text = strings.ReplaceAll(text, " ", "")
 		}
 		if !row.AtPreset(b.settings) {
 			flags = append(flags, "--"+row.Name, text)

@@ -1,6 +1,7 @@
 package decide
 
 import (
+	"strings"
 	"cmp"
 	"errors"
 	"fmt"
@@ -99,9 +100,12 @@ func (r *Recipe) takeGrid(q inquiry, grid geometry.Grid) (err error) {
 	return err
 }
 
-// newPlan is [recon.NewPlan], whose errors name the lengths of a point source.
+// newPlan is [recon.NewPlan], whose errors name the method's flag, and the lengths of a point source.
 func (q inquiry) newPlan(settings recon.Settings) (*recon.Plan, error) {
 	plan, err := recon.NewPlan(settings)
+	if err != nil {
+		err = errors.New(strings.ReplaceAll(err.Error(), "the method ", "--method "))
+	}
 	if err != nil && !setting.SourceAxis.AtPreset(*q.decided) {
 		err = fmt.Errorf("%w (--source-axis %s, --source-detector %s, --pixel-size %s, --size %s)", err,
 			units.FormatLength(float64(setting.SourceAxis.In(*q.decided))), units.FormatLength(float64(setting.SourceDetector.In(*q.decided))),

@@ -97,7 +97,7 @@ func (p Phantom) Scan(angles []float64, rows, columns int, center float64) []flo
 }
 
 // Height returns the z of a detector row.
-func Height(row, rows int) float64 { return float64(2*row-(rows-1)) / 2 }
+func Height(row, rows int) float64 { return float64(float64(2*row-(rows-1)) / 2) }
 
 // Slice stores the true slice at height z in dst, in (row, column) order. Each
 // pixel is the mean of 4 x 4 points.
