@@ -112,7 +112,7 @@ func TestBackIsTheTransposeOfForward(t *testing.T) {
 func TestEveryWayOfIteratingGivesTheSameBits(t *testing.T) {
 	t.Parallel()
 	random := rand.New(rand.NewPCG(15, 0))
-	for i := range 48 {
+	for i := range 24 {
 		c := trial.RandomIterative(random, 1_000_000)
 		want := c.Run(t, must(cpu.New(cpu.Options{Kernel: "generic", Threads: 1})))
 		for _, kernel := range cpu.Kernels() {

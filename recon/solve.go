@@ -48,6 +48,9 @@ func (p *Plan) SolvingMemory(slices int) (host, device int64) {
 	if t := contract.Of(p); t.Rebin != nil {
 		host = bytesOf([3]int{views[0], p.settings.Columns, t.MostRead(slices)})
 	}
+	if !p.settings.Method.Iterative() {
+		return host + bytesOf(views), 2*bytesOf(volume) + bytesOf(views)
+	}
 	return (host+bytesOf(views))*5/4 + 4*int64(spec.Side)*int64(spec.Side),
 		int64(2+s.volumes)*bytesOf(volume) + int64(3+s.views)*bytesOf(views)
 }

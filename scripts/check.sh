@@ -102,11 +102,14 @@ check_long() { go_test_some -run "$long_tests" ./cmd/tomogl; }
 
 # The GPU backend's longer tests are in scripts/test-drivers.sh.
 check_test() {
-	local packages status=0
+	local packages shaders status=0
 	mapfile -t packages < <(go list ./... | grep -vE '/(shaders|cmd/tomogl)$')
 	go_test -v -skip "$long_tests" ./cmd/tomogl || status=$?
+	shaders=$(mktemp)
+	go_test -v -short ./shaders >"$shaders" 2>&1 & # it keeps only one processor busy
 	go_test -v "${packages[@]}" || status=$?
-	go_test -v -short ./shaders || status=$?
+	wait $! || status=$?
+	cat "$shaders" && rm "$shaders"
 	go -C "$generator" test -count=1 -v ./...
 	return "$status"
 }

@@ -1,13 +1,13 @@
 package decide
 
 import (
-	"strings"
 	"cmp"
 	"errors"
 	"fmt"
 	"image"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/tomogl/tomogl/geometry"
 	"github.com/tomogl/tomogl/internal/format/units"

@@ -8,6 +8,7 @@ import (
 	"image"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"sync"
 
 	"github.com/tomogl/tomogl/array"
@@ -154,7 +155,7 @@ func solve(settings recon.Settings, scan recon.Scan) Case {
 }
 
 // Try runs the cases. It returns the number of samples whose bits are wrong, plus
-// one for each case whose repairs were miscounted; the number of all samples; and
+// one for each case whose repairs or misfits are wrong; the number of all samples; and
 // the largest error, as a fraction of its case's largest value.
 func Try(cases []Case, run func(c Case, dst []float32) (recon.Stats, error)) (differing, samples int, deviation float64, err error) {
 	for _, c := range cases {
@@ -166,7 +167,9 @@ func Try(cases []Case, run func(c Case, dst []float32) (recon.Stats, error)) (di
 		if err != nil {
 			return 0, 0, 0, err
 		}
-		if stats.Repaired != c.stats.Repaired || stats.Blank != c.stats.Blank {
+		// The host adds the slices' misfits in any order.
+		alike := slices.EqualFunc(stats.Misfits, c.stats.Misfits, func(a, b float64) bool { return math.Abs(a-b) <= 1e-12*b })
+		if stats.Repaired != c.stats.Repaired || stats.Blank != c.stats.Blank || !alike {
 			differing++
 		}
 		var largest, worst float64
