@@ -195,7 +195,9 @@ func (f *phantomFlags) completeAngles() error {
 // reconFlags returns what recon cannot tell from the file.
 func (f *phantomFlags) reconFlags() []string {
 	flags := f.beamFlags()
-	if !simulate.IsExchange(f.output) && !f.beam.Trajectory.Measured() && (f.angles != halfTurn || f.SourceAxis > 0 || f.endpoint) {
+	// recon assumes a half turn only if nothing is said of the bench.
+	bench := slices.ContainsFunc(simulate.BenchRows(), func(row *setting.Row) bool { return slices.Contains(flags, "--"+row.Name) })
+	if !simulate.IsExchange(f.output) && !f.beam.Trajectory.Measured() && (f.angles != halfTurn || bench || f.endpoint) {
 		if flags = append(flags, "--angles", f.angles); f.endpoint {
 			flags = append(flags, "--endpoint")
 		}
