@@ -8,12 +8,8 @@ import (
 	"github.com/tomogl/tomogl/correct"
 	"github.com/tomogl/tomogl/geometry"
 	"github.com/tomogl/tomogl/internal/decide/motion"
-	"github.com/tomogl/tomogl/internal/prepare"
 	"github.com/tomogl/tomogl/internal/setting"
 	"github.com/tomogl/tomogl/internal/sys/mem"
-	"github.com/tomogl/tomogl/internal/sys/parallel"
-	"github.com/tomogl/tomogl/internal/volume/stack"
-	"github.com/tomogl/tomogl/internal/volume/subset"
 	"github.com/tomogl/tomogl/recon"
 )
 
@@ -47,12 +43,16 @@ func (f finder) chooseBand(ctx context.Context) (b band, err error) {
 	return b, nil
 }
 
+func (b band) samplings(f finder) (columns, rows geometry.Sampling) {
+	return geometry.Sampling{Start: f.selection.Columns.Start, Step: 1, Bin: b.by[0], Count: b.columns},
+		geometry.Sampling{Start: b.top, Step: 1, Bin: b.by[1], Count: b.rows}
+}
+
 // geometry returns the band's, without its samples.
 func (b band) geometry(q inquiry, f finder, center float64) motion.Scan {
 	s, bench := f.selection, *f.bench
 	bench.Center = center
-	t := bench.Sample(geometry.Sampling{Start: s.Columns.Start, Step: 1, Bin: b.by[0], Count: b.columns},
-		geometry.Sampling{Start: b.top, Step: 1, Bin: b.by[1], Count: b.rows})
+	t := bench.Sample(b.samplings(f))
 	scan := motion.Scan{Height: b.rows, Settings: recon.RowSettings(t), Thickness: float64(setting.Thickness.In(q.given)) / float64(s.Width)}
 	scan.Angles, scan.OffsetAxis, scan.Center = s.Angles, setting.OffsetAxis.In(q.given), min(max(t.Center, 0), float64(b.columns-1))
 	if t.RowSlope() > 0 && t.Aspect() == 1 {
@@ -63,67 +63,23 @@ func (b band) geometry(q inquiry, f finder, center float64) motion.Scan {
 
 // read returns the band of the selected views in samples, from frames that are turned by a tilt about a center.
 func (b band) read(ctx context.Context, q inquiry, f finder, samples *mem.Buffer, center, tilt float64) (_ motion.Scan, err error) {
-	const task = "reading for --shifts"
-	scan, frame := b.geometry(q, f, center), b.rows*b.columns
+	scan := b.geometry(q, f, center)
 	_, height, width := f.shape()
-	rows := stack.Range{Start: max(0, b.top-b.by[1]/2), Stop: min(height, b.top+b.rows*b.by[1]+b.by[1]/2)}
-	needed := rows
-	var rotation *correct.Rotation
 	if tilt != 0 {
-		if rotation, err = correct.NewRotation(tilt*degree, center, height, width); err != nil {
+		if f.rotation, err = correct.NewRotation(tilt*degree, center, height, width); err != nil {
 			return scan, fmt.Errorf("--tilt: %w", err)
 		}
-		needed.Start, needed.Stop = rotation.Needs(rows.Start, rows.Stop)
 	}
-	views := f.selection.Views
-	reading := f.batchMemory(needed.Len() * width)
-	threads := min(f.resources.Threads, framesAtOnce(needed.Len()*width))
-	turning := make([]mem.Buffer, threads)
-	for i := range turning {
-		defer turning[i].Free()
-	}
-	if rotation != nil {
-		reading += 4 * int64(threads) * int64((needed.Len()+rows.Len())*width)
-	}
+	columns, rows := b.samplings(f)
+	_, reading := f.reading(f.under(rows))
 	if err := affordMotion(f, scan, reading); err != nil {
 		return scan, err
 	}
-	if scan.Samples, err = mem.Get[float32](samples, len(views)*frame); err != nil {
+	f.cropped = width - f.columns().Stop
+	f.progress = func(done, views int) { q.Progress("reading for --shifts", done, views) }
+	if scan.Samples, err = f.coarse(ctx, samples, f.selection.Views, columns, rows); err != nil {
 		return scan, err
 	}
-	var space prepare.Space
-	var buffer mem.Buffer
-	defer space.Free()
-	defer buffer.Free()
-	for batch := range (stack.Range{Stop: len(views)}).Chunks(framesAtOnce(needed.Len() * width)) {
-		q.Progress(task, batch.Start, len(views))
-		lines, err := f.lines(ctx, &space, &buffer, views[batch.Start:batch.Stop], subset.Count(needed.Start, needed.Stop))
-		if err != nil {
-			return scan, err
-		}
-		err = parallel.For(ctx, threads, batch.Len(), func(worker, i int) (err error) {
-			line := func(row int) []float32 { return lines.Line(row-needed.Start, i) }
-			if rotation != nil {
-				var both []float32
-				if both, err = mem.Get[float32](&turning[worker], (rows.Len()+needed.Len())*width); err != nil {
-					return err
-				}
-				turned, stored := both[:rows.Len()*width], both[rows.Len()*width:][:0]
-				for row := needed.Start; row < needed.Stop; row++ {
-					stored = append(stored, line(row)...)
-				}
-				err = rotation.Apply(turned, stored, rows.Start, rows.Stop)
-				line = func(row int) []float32 { return turned[(row-rows.Start)*width:] }
-			}
-			motion.NewShrinker(f.columns().Len(), b.by).Shrink(scan.Samples[(batch.Start+i)*frame:][:frame], b.columns,
-				func(row int) []float32 { return line(min(max(b.top+row, rows.Start), rows.Stop-1))[f.columns().Start:] })
-			return err
-		})
-		if err != nil {
-			return scan, err
-		}
-	}
-	q.Progress(task, len(views), len(views))
 	const grazing = 0.15 // a moving object may touch the edge now and then
 	edges := edgeMeter{Settings: scan.Settings}
 	edges.add(scan.Samples)

@@ -5,10 +5,7 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/tomogl/tomogl/internal/prepare"
 	"github.com/tomogl/tomogl/internal/setting"
-	"github.com/tomogl/tomogl/internal/sys/mem"
-	"github.com/tomogl/tomogl/internal/volume/stack"
 	"github.com/tomogl/tomogl/internal/volume/subset"
 )
 
@@ -83,30 +80,13 @@ func (r *Recipe) CorrectedFrame(ctx context.Context, view, longest int) (Image, 
 		return Image{}, err
 	}
 	image := Image{Left: s.Columns.Start, Step: stepFor(longest, height, s.Width)}
-	var buffer mem.Buffer
-	defer buffer.Free()
-	var lines prepare.Block
-	if lines, err = few.sinograms(ctx, &buffer, every(image.Step, height)); err != nil {
-		return Image{}, err
-	}
+	sinograms, _ := few.openSinograms(every(image.Step, height), 0)
+	defer sinograms.close()
 	columns := every(image.Step, s.Width)
 	image.Width = len(columns)
-	for row := range lines.Rows.Len() {
-		image.Samples = append(image.Samples, pick(lines.Line(row, view-first), columns)...)
-	}
-	return image, nil
-}
-
-// sinograms returns the corrected attenuation of some rising rows, counted after binning, in buffer.
-func (r *Recipe) sinograms(ctx context.Context, buffer *mem.Buffer, rows []int) (prepare.Block, error) {
-	reader := r.Reader(rows, r.Resources)
-	defer reader.Close()
-	var space prepare.Space
-	defer space.Free()
-	scan, _, err := reader.Read(ctx, &space, stack.Range{Stop: len(rows)}, stack.Range{})
-	if err != nil {
-		return prepare.Block{}, err
-	}
-	lines, _, err := prepare.Normalize(ctx, r.Resources.Threads, buffer, scan)
-	return lines, err
+	err = sinograms.each(ctx, func(sinogram []float32) error {
+		image.Samples = append(image.Samples, pick(sinogram[(view-first)*s.Width:], columns)...)
+		return nil
+	})
+	return image, err
 }
