@@ -42,9 +42,9 @@ test-arch: ## check the bits on older processors, on arm64 and at GOAMD64=v3, an
 	@scripts/setup.sh test
 	@scripts/check.sh nehalem sandybridge nofma arm64 v3 cross
 
-test-surveys: ## hold the searches for the center and the tilt against hundreds of seeded scans
+test-surveys: ## hold the searches for the center and the tilt, and the fit, against hundreds of seeded scans
 	@scripts/setup.sh test
-	@scripts/check.sh surveys
+	@scripts/check.sh surveys fit
 
 test-iterative: ## hold the iterative methods' defaults against their best settings on 60 seeded scans
 	@scripts/setup.sh test

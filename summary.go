@@ -66,6 +66,7 @@ func (s *Summary) MarshalJSON() ([]byte, error) {
 	}
 	result := jsonobject.Object{
 		{Key: "axis", Value: r.Axis},
+		{Key: "fit", Value: r.Fit},
 		{Key: "output", Value: setting.Output.In(a.Settings)},
 		{Key: "dtype", Value: setting.Type.In(a.Settings).String()},
 		{Key: "range", Value: limits},

@@ -7,7 +7,7 @@ set -uo pipefail
 cd "$(dirname "$0")/.." || exit
 
 readonly usual=(format vet golangci shell python javascript generated api test haswell pytest glfw links)
-readonly all=("${usual[@]}" long race nehalem sandybridge nofma arm64 v3 cross surveys iterative rtk)
+readonly all=("${usual[@]}" long race nehalem sandybridge nofma arm64 v3 cross surveys fit iterative rtk)
 readonly generator=internal/arith/asmgen # a module of its own
 readonly glfw_packages=(./internal/gpu/glctx/... ./shaders/...)
 export PATH=$PWD/.tools/go/bin:$PWD/.tools/bin:$PATH
@@ -143,6 +143,7 @@ check_sandybridge() { emulated SandyBridge,-x2apic,-tsc-deadline generic; }
 check_nehalem() { emulated Nehalem generic; }
 
 check_surveys() { go_test_some -run Survey ./internal/decide -phantoms 200; }
+check_fit() { go_test_some -run 'LeftAlone|AreCalibrated' ./internal/decide -benches 100; }
 check_iterative() { go test -v -timeout 2h -run IterativeDefaults ./internal/decide -iterative 60; }
 
 check_rtk() { .tools/rtk/bin/python -B testdata/oracles/rtk_fdk.py "$PWD/bin/tomogl"; }

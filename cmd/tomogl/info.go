@@ -52,6 +52,7 @@ type description struct {
 	Signal      string         `json:"signal"`
 	Center      float64        `json:"center"`
 	Axis        *decide.Axis   `json:"axis"`
+	Fit         *decide.Fit    `json:"fit"`
 	Recon       *decide.Recipe `json:"recon"`
 	OutputBytes int64          `json:"output_bytes"`
 	// Problems are why recon would stop.
@@ -93,7 +94,7 @@ func describe(r *decide.Recipe) description {
 		Format: info.Format, Layout: scan.Layout, Files: len(scan.Files), Shape: info.Shape[:], Type: info.Type.String(),
 		Views: info.Shape[0], Rows: info.Shape[1], Columns: info.Shape[2], Chunk: info.Chunk, FlatGroups: len(scan.Flats),
 		PixelSize: scan.PixelSize, Energy: scan.Energy, Distance: scan.Distance,
-		Signal: setting.Signal.In(r.Settings), Center: r.Center, Axis: r.Axis, Recon: r,
+		Signal: setting.Signal.In(r.Settings), Center: r.Center, Axis: r.Axis, Fit: r.Fit, Recon: r,
 		OutputBytes: int64(setting.Type.In(r.Settings).Size()), Problems: []string{},
 	}
 	if info.Dims == 2 {

@@ -29,7 +29,6 @@ type Axis struct {
 
 	probe      probe   // the lines that showed it
 	aspect     float64 // a pixel's height over its width
-	reversed   bool    // as [axis.Result.Reversed] tells
 	driftError float64 // in degrees, as in [axis.Result]
 }
 
@@ -52,7 +51,7 @@ func newAxis(r axis.Result, p probe, aspect float64) *Axis {
 		Center: rounded(r.Center+origin, 100), Row: rounded(r.Row/aspect, 10), Error: math.Ceil(r.Error*100) / 100,
 		Confidence: r.Confidence, Doubtful: r.Doubt != "", Doubt: r.Doubt,
 		Tilt: rounded(r.Tilt/degree, 1000), TiltError: errorInDegrees(r.TiltError), Tilted: r.Tilted,
-		Rows: []AxisRow{}, Scores: r.Scores, FirstColumn: p.columns.Start, probe: p, reversed: r.Reversed(),
+		Rows: []AxisRow{}, Scores: r.Scores, FirstColumn: p.columns.Start, probe: p,
 		driftError: errorInDegrees(r.DriftError), aspect: aspect,
 	}
 	for _, row := range r.Rows {

@@ -121,6 +121,11 @@ func decidePointSource(q inquiry, s Selection) error {
 	own := scannerOf(q)
 	toAxis := float64(givenOr(q, setting.SourceAxis, setting.Length(units.Tidy(cmp.Or(own.SourceAxis, q.scan.SourceAxis)))))
 	toDetector := float64(givenOr(q, setting.SourceDetector, setting.Length(units.Tidy(cmp.Or(own.SourceDetector, q.scan.SourceDetector)))))
+	if toDetector == 0 && setting.SourceDetector.Searches(q.given) && q.calibrated == nil { // the fit starts from a usual fan
+		_, _, columns := q.shape()
+		toDetector = max(toAxis, 3*float64(columns)*cmp.Or(float64(setting.PixelSize.In(q.given).Width), q.scan.PixelSize))
+		settle(q, setting.SourceDetector, setting.Length(toDetector), setting.Assumed)
+	}
 	if err := checkPointSource(q, toAxis, toDetector); err != nil {
 		return err
 	}

@@ -183,14 +183,14 @@ func TestDriftIsNeverCalledAHalfTurn(t *testing.T) {
 		s := newScene(seed, kind, 360)
 		s.drift = float64(s.columns) * (0.01 + 0.02*float64(seed%3))
 		_, warnings := audited(t, s.arrays(), s.centered())
-		if text := warnings[notice.OppositeViews]; warnings[notice.WrongSpan] != "" || strings.Contains(text, "point source") {
+		if warnings[notice.WrongSpan]+warnings[notice.Geometry] != "" {
 			return fmt.Sprint(s, warnings)
 		}
 		return ""
 	})
 	s := newScene(3, "rod", 360)
 	s.drift, s.beam = 0.06*float64(s.columns), 30000
-	if _, warnings := audited(t, s.arrays(), s.centered()); !strings.Contains(warnings[notice.OppositeViews], "motion") {
+	if _, warnings := audited(t, s.arrays(), s.centered()); !strings.Contains(warnings[notice.Motion], "drifts sideways, by about 7") {
 		t.Errorf("a drift of %g columns: %v", s.drift, warnings)
 	}
 }
@@ -287,7 +287,7 @@ func TestAConesFullTurnDoesNotPassForAParallelHalf(t *testing.T) {
 	}
 	scan := s.scan()
 	scan.Angles = nil
-	if _, said, err := beamline.Try(t, scan, ""); err != nil || !slices.Contains(said.Codes, notice.WrongSpan) {
+	if _, said, err := beamline.Try(t, scan, ""); err != nil || !slices.Contains(said.Codes, notice.Geometry) {
 		t.Errorf("%v: %v, %q", s, err, said.Warnings)
 	}
 }

@@ -148,7 +148,7 @@ func (r *Recipe) WriteShifts(w io.Writer) error {
 func alignViews(ctx context.Context, q inquiry, f finder, a Alignment, table *shifts.Table) (
 	_ Alignment, moves []correct.Move, err error,
 ) {
-	auto := setting.Shifts.In(q.given) == setting.Auto
+	auto := setting.Shifts.Searches(q.given) && q.calibrated != nil // a wrong geometry would pass for motion
 	undone := scannerOf(q).ShiftsUndone && (table == nil || table.Source == q.scan.ShiftsFile)
 	switch {
 	case table != nil:

@@ -26,6 +26,8 @@ type inquiry struct {
 	// decided starts as given, and takes each decision with its source.
 	decided *setting.Values
 	memo    *Memo // or nil
+	// calibrated is what the fit has said, and nil until that is made.
+	calibrated *notice.Tape
 	// poses are those that were given one by one, or nil. Bench is those, or else the trajectory that is known before
 	// any search, without a tilt. Both have the whole frames of all views.
 	poses, bench *geometry.Trajectory
@@ -65,10 +67,14 @@ func givenOr[T comparable](q inquiry, key setting.Key[T], stated T) T {
 
 // origin words where a decided value came from, given the words for the input's own.
 func (q inquiry) origin(row *setting.Row, stated string) string {
-	if row.Source(*q.decided) == setting.Given {
+	switch row.Source(*q.decided) {
+	case setting.Given:
 		return "as given"
+	case setting.Guessed:
+		return "from the fit"
+	default:
+		return stated
 	}
-	return stated
 }
 
 // UndecidedError lists what only the user can tell. The recipe that comes with it describes the scan, but cannot run.
@@ -96,27 +102,22 @@ func Decide(ctx context.Context, scan *input.Source, given setting.Values, obser
 
 // Decide is the function of that name, without the work that m has seen done for the same scan.
 func (m *Memo) Decide(ctx context.Context, scan *input.Source, given setting.Values, observer notice.Observer) (*Recipe, error) {
-	decided := given
-	q := inquiry{scan: scan, given: given, resources: given.Resources(), Teller: notice.Teller{Observer: observer}, decided: &decided, memo: m}
-	r, table, err := q.begin(ctx)
+	if m == nil {
+		m = &Memo{}
+	}
+	q := inquiry{scan: scan, given: given, resources: given.Resources(), Teller: notice.Teller{Observer: observer}, memo: m}
+	calibrated, err := calibrate(ctx, q)
 	if err != nil {
 		return nil, err
 	}
-	if r.signal, err = remember(ctx, q, signalStep, func(q inquiry) (signal, error) { return decideSignal(ctx, q, r.Selection) }); err != nil {
+	decided := calibrated.settled.Over(given)
+	q.given, q.decided, q.calibrated = decided, &decided, calibrated.said
+	r, search, err := q.decideAxis(ctx)
+	if err != nil {
 		return nil, err
 	}
-	r.doubtsAngles = checkUpright(ctx, q, r.signal)
-	if !r.doubtsAngles && q.bench.OppositesMirror() {
-		if q.scan, r.doubtsAngles, err = checkSpan(ctx, q, r.signal); err != nil {
-			return nil, err
-		}
-		r.Selection.Angles = pick(q.scan.Angles, r.Selection.Views)
-	}
-	search := newFinder(q, r.Selection, r.signal)
-	if r.Alignment, search.moves, err = alignViews(ctx, q, search, r.Alignment, table); err != nil {
-		return nil, err
-	}
-	r.doubtsAngles = checkTurn(ctx, q, search, r.Alignment, r.signal.surveyed) || r.doubtsAngles
+	suggestOffsetAxis(q, search, r.Alignment, r.signal.surveyed)
+	r.Fit = calibrated.fit
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
@@ -126,6 +127,23 @@ func (m *Memo) Decide(ctx context.Context, scan *input.Source, given setting.Val
 		return finished, err
 	}
 	return finished.withIteration(ctx, q)
+}
+
+// decideAxis decides all up to the axis and the views' shifts. It also returns what searched for those.
+func (q *inquiry) decideAxis(ctx context.Context) (r Recipe, search finder, err error) {
+	r, table, err := q.begin(ctx)
+	if err != nil {
+		return r, search, err
+	}
+	if r.signal, err = remember(ctx, *q, signalStep, func(q inquiry) (signal, error) { return decideSignal(ctx, q, r.Selection) }); err != nil {
+		return r, search, err
+	}
+	if q.calibrated != nil {
+		q.calibrated.Play(q.Observer)
+	}
+	search = newFinder(*q, r.Selection, r.signal)
+	r.Alignment, search.moves, err = alignViews(ctx, *q, search, r.Alignment, table)
+	return r, search, err
 }
 
 // open joins the settings with what the input states, and selects its part, still without the slices.
@@ -219,7 +237,7 @@ func introduce(q inquiry, table *shifts.Table, notes []string) {
 		settle(q, setting.Axes, input.UsualAxes(info.Dims), setting.Assumed)
 		q.Notef("axes: %s (assumed: --axes names another order)", input.UsualAxes(info.Dims))
 	}
-	if scan.AnglesGuessed {
+	if scan.AnglesGuessed && setting.Angles.Source(q.given) != setting.Guessed {
 		settle(q, setting.Angles, input.UsualAngles, setting.Assumed)
 	}
 	if scan.GuessedUnit != "" {

@@ -49,6 +49,8 @@ var (
 	axisStep      = step{"axis", slices.Concat(ofSlices, ofSinograms, ofFrames, []string{"center"})}
 	motionStep    = step{"motion", axisStep.ignores}
 	signalStep    = step{"signal", slices.Concat(axisStep.ignores, []string{"tilt", "shifts"})}
+	readStep      = step{"read", slices.Concat(axisStep.ignores, []string{"tilt"})}
+	fitStep       = step{"fit", slices.Concat(ofSlices, ofSinograms, ofFrames)}
 	hardeningStep = step{"hardening", ofSlices}
 )
 
@@ -59,7 +61,7 @@ func (s step) key(given setting.Values, turns int) string {
 
 // remember returns what some work gives, with all that it says and settles. It does the work unless the inquiry has seen it done.
 func remember[T any](ctx context.Context, q inquiry, s step, work func(inquiry) (T, error)) (T, error) {
-	const most = 32
+	const most = 64
 	m := q.memo
 	if m == nil {
 		return work(q)

@@ -36,6 +36,8 @@ type Recipe struct {
 	Unit      string
 	// Plan is for the region that the settings ask for. It is nil if the angles are unknown.
 	Plan *recon.Plan
+	// Fit is nil if the scan is too small for one.
+	Fit *Fit
 
 	given   setting.Values
 	bench   *geometry.Trajectory // the inquiry's
@@ -44,8 +46,6 @@ type Recipe struct {
 	support *image.Alpha // nil if there is none
 	// hardening is the polynomial that --hardening comes to, or nil.
 	hardening correct.Polynomial
-	// doubtsAngles is set if a warning has said that the frames contradict the angles.
-	doubtsAngles bool
 	// frames is set if the output is the corrected projections: see [Recipe.Frames].
 	frames bool
 }

@@ -24,6 +24,14 @@ type specimen struct {
 	source        float64 // its distance from the axis, or 0 for a parallel beam
 	photons       float64
 	stripes       float64 // the deviation of the pixels' gains from the flat's
+
+	rowOffset     float64 // of the central ray from the middle row
+	slant, lamino float64 // in degrees
+	// move, unless it is nil, returns how far the object has moved sideways and along the axis in a view.
+	move func(view int) (aside, up float64)
+	// Hardening is the share that an attenuation of 1 loses, and scatter that of the beam which is spread evenly.
+	// Waver is how much the beam's level and its shape change, slowly and from view to view.
+	hardening, scatter, waver float64
 }
 
 func (s *specimen) between(low, high float64) float64 { return low + (high-low)*s.Float64() }
@@ -98,33 +106,72 @@ func (s *specimen) fill(body spheroid) {
 	}
 }
 
-// project adds the shadow of a spheroid to a frame. The detector stands on the axis, and is turned by the tilt.
-func (s *specimen) project(frame []float64, e spheroid, angle float64) {
-	sin, cos := math.Sincos(angle)
-	leanSin, leanCos := math.Sincos(s.tilt * math.Pi / 180)
-	across, depth, perSource := e.x*cos+e.y*sin, e.y*cos-e.x*sin, 0.0
+type vector = [3]float64
+
+func mix(a float64, p vector, b float64, q vector) vector {
+	return vector{a*p[0] + b*q[0], a*p[1] + b*q[1], a*p[2] + b*q[2]}
+}
+
+func dot(p, q vector) float64 { return p[0]*q[0] + p[1]*q[1] + p[2]*q[2] }
+
+// turned turns p towards q by some degrees.
+func turned(p, q vector, degrees float64) (_, _ vector) {
+	sin, cos := math.Sincos(degrees * math.Pi / 180)
+	return mix(cos, p, sin, q), mix(cos, q, -sin, p)
+}
+
+// project adds the object's shadow in one view to a frame. The detector stands on the axis.
+func (s *specimen) project(frame []float64, view int) {
+	side, beam := turned(vector{1, 0, 0}, vector{0, 1, 0}, s.angles[view]*180/math.Pi)
+	beam, up := turned(beam, vector{0, 0, 1}, s.lamino)
+	across, _ := turned(side, beam, s.slant)
+	across, down := turned(across, up, s.tilt)
+	var moved vector
+	if s.move != nil {
+		aside, lift := s.move(view)
+		moved = mix(aside, side, lift, vector{0, 0, 1})
+	}
+	centerRow, perSource := recon.Middle(s.rows)+s.rowOffset, 0.0
+	center := s.center + s.rowOffset*math.Tan(s.tilt*math.Pi/180)
 	if s.source > 0 {
 		perSource = 1 / s.source
 	}
-	squash, grow := e.radius/e.height, 1/(1+depth*perSource)
-	reach := 1.2*grow*e.radius + 1
-	for row := range s.rows {
-		down := float64(row) - recon.Middle(s.rows)
-		if math.Abs(down-grow*e.z) > 1.3*grow*e.height+math.Abs(leanSin)*float64(s.columns) {
-			continue
-		}
-		middle := s.center + (grow*across+down*leanSin)/leanCos
-		for k := max(0, int(middle-reach)); k < min(s.columns, int(middle+reach)+1); k++ {
-			right := float64(k) - s.center
-			u, v := right*leanCos-down*leanSin, down*leanCos+right*leanSin
-			// The ray runs from (u, 0, v) along (du, 1, dv), in the space in which the spheroid is a ball.
-			x, z, du, dv := u-across, (v-e.z)*squash, u*perSource, v*perSource
-			square, along := du*du+1+dv*dv*squash*squash, x*du-depth+z*dv*squash
-			if inside := e.radius*e.radius - x*x - depth*depth - z*z + along*along/square; inside > 0 {
-				frame[row*s.columns+k] += 2 * e.value * math.Sqrt(inside*(du*du+1+dv*dv)/square)
+	for _, e := range s.object {
+		at, squash := mix(1, vector{e.x, e.y, e.z}, 1, moved), e.radius/e.height
+		grow := 1 / (1 + dot(at, beam)*perSource)
+		middle := [2]float64{center + grow*dot(at, across), centerRow + grow*dot(at, down)}
+		slack := 2 + 0.06*math.Abs(middle[0]-center)
+		wide, high := 1.3*grow*e.radius+slack, min(1.3*grow*max(e.radius, e.height)+slack, 1e6)
+		wide += min(high, float64(s.rows)) * math.Abs(across[2])
+		for row := max(0, int(middle[1]-high)); row < min(s.rows, int(middle[1]+high)+1); row++ {
+			for k := max(0, int(middle[0]-wide)); k < min(s.columns, int(middle[0]+wide)+1); k++ {
+				pixel := mix(float64(k)-center, across, float64(row)-centerRow, down)
+				from, way := mix(1, pixel, -1, at), mix(1, beam, perSource, pixel)
+				length := dot(way, way)
+				from[2], way[2] = from[2]*squash, way[2]*squash // which makes the spheroid a ball
+				square, along := dot(way, way), dot(from, way)
+				if inside := e.radius*e.radius - dot(from, from) + along*along/square; inside > 0 {
+					frame[row*s.columns+k] += 2 * e.value * math.Sqrt(inside*length/square)
+				}
 			}
 		}
 	}
+}
+
+// volume returns the object's values, with a slice for each row.
+func (s *specimen) volume() []float32 {
+	n := s.columns
+	values, middle, centerRow := make([]float32, s.rows*n*n), recon.Middle(n), recon.Middle(s.rows)+s.rowOffset
+	for _, e := range s.object {
+		for k := range s.rows {
+			z := (float64(k) - centerRow - e.z) * e.radius / e.height
+			for i := max(0, int(middle-e.y-e.radius-1)) * n; math.Abs(z) < e.radius+1 && i < min(n, int(middle-e.y+e.radius+2))*n; i++ {
+				x, y := float64(i%n)-middle-e.x, middle-float64(i/n)-e.y
+				values[k*n*n+i] += float32(e.value * min(max(e.radius+0.5-math.Sqrt(x*x+y*y+z*z), 0), 1))
+			}
+		}
+	}
+	return values
 }
 
 // scan returns the counts, with a flat that has no noise.
@@ -139,13 +186,17 @@ func (s *specimen) scan() input.Arrays {
 		}
 	}
 	counts := make([]uint16, 0, len(s.angles)*pixels)
-	for _, angle := range s.angles {
+	for view := range s.angles {
 		clear(frame)
-		for _, e := range s.object {
-			s.project(frame, e, angle)
+		s.project(frame, view)
+		var beam [4]float64 // its level, its slope across and down, and its curvature
+		for i := 0; i < len(beam) && s.waver > 0; i++ {
+			beam[i] = s.waver * (math.Sin(float64((2+i)*view)*3/float64(len(s.angles))+float64(i)) + 0.3*s.NormFloat64()) / float64(1+i)
 		}
 		for i, attenuation := range frame {
-			mean := s.photons * gains[i] * math.Exp(-attenuation)
+			x, y := 2*float64(i%s.columns)/float64(s.columns)-1, 2*float64(i/s.columns)/float64(s.rows)-1
+			transmission := math.Exp(-attenuation / (1 + s.hardening*attenuation))
+			mean := s.photons * gains[i] * (transmission + s.scatter*(1-transmission)) * (1 + beam[0] + beam[1]*x + beam[2]*y + beam[3]*x*x)
 			counts = append(counts, uint16(mean+math.Sqrt(mean)*s.NormFloat64()+0.5))
 		}
 	}

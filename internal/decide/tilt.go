@@ -16,7 +16,7 @@ func presetTilt(q inquiry) (float64, error) {
 	const slight = 0.1 // columns, in the first and the last row: not worth resampling for
 	_, rows, _ := q.shape()
 	switch own := scannerOf(q); {
-	case own.Tilt == 0 || setting.Tilt.Given(q.given):
+	case own.Tilt == 0 || setting.Tilt.Source(q.given) != setting.Default && setting.Tilt.Source(q.given) != setting.Stated:
 		turns, rest := splitTilt(setting.Tilt.In(q.given).Value)
 		if turns != q.scan.Turns && turns != 0 {
 			return 0, fmt.Errorf("%s states a tilt of %v degrees, and at most 45 are supported", q.scan.Name, setting.Tilt.In(q.given))
@@ -117,15 +117,20 @@ func judgeTilt(q inquiry, f finder, a Alignment) float64 {
 // warnOfTilt warns if the axis, after any correction, drifts by a pixel of the slices or more.
 func warnOfTilt(q inquiry, s Selection, a Alignment) {
 	found := a.Axis
-	left := found.Tilt - a.Tilt
-	if found.TiltError == 0 || math.Abs(left) <= 4*found.driftError {
+	if !drifts(found, a.Tilt, s.ColumnsPerPixel()) {
 		return
 	}
 	first, last := found.Rows[0].Row, found.Rows[len(found.Rows)-1].Row
-	if math.Abs(Drift(left, (last-first)*found.aspect)) < float64(s.ColumnsPerPixel()) {
-		return
-	}
 	q.Warnf(notice.Tilt, "the axis is tilted by %g degrees, not %g: it runs from column %g in row %g to %g in row %g, "+
 		"so the center suits only the slices near row %.0f; --tilt auto corrects it",
 		found.Tilt, a.Tilt, found.CenterAt(first, found.Tilt), first, found.CenterAt(last, found.Tilt), last, found.Row)
+}
+
+// drifts reports whether an axis clearly leaves that of some tilt, by so many columns between the rows that show it.
+func drifts(found *Axis, tilt float64, columns int) bool {
+	left := found.Tilt - tilt
+	if found.TiltError == 0 || math.Abs(left) <= 4*found.driftError {
+		return false
+	}
+	return math.Abs(Drift(left, (found.Rows[len(found.Rows)-1].Row-found.Rows[0].Row)*found.aspect)) >= float64(columns)
 }

@@ -36,11 +36,13 @@ func (q *inquiry) withStatedBench() (err error) {
 	}
 	switch {
 	case !q.scan.AnglesGuessed:
-	case !setting.Pitch.AtPreset(q.given) || q.pitchInRows() != 0:
+	case setting.Angles.Source(q.given) == setting.Guessed:
+		q.scan, err = overRange(*q, setting.Angles.In(q.given), "from the fit")
+	case !setting.Pitch.AtPreset(q.given) || setting.Pitch.Searches(q.given) || q.pitchInRows() != 0:
 		return fmt.Errorf("a helix has no default angles, and %s states none: give --angles, such as 0:1080 for three turns", q.scan.Name)
-	case !setting.LaminoAngle.AtPreset(q.given):
+	case !setting.LaminoAngle.AtPreset(q.given) || setting.LaminoAngle.Searches(q.given):
 		settle(*q, setting.Angles, fullTurn, setting.Assumed)
-		q.scan, _, err = overFullTurn(*q, setting.Endpoint.In(q.given), "assumed for laminography")
+		q.scan, err = overRange(*q, fullTurn, "assumed for laminography")
 	}
 	return err
 }
@@ -48,26 +50,28 @@ func (q *inquiry) withStatedBench() (err error) {
 // state records what the input states, unless that is zero or the user has given the setting.
 func state[T comparable](q *inquiry, key setting.Key[T], value T) {
 	var zero T
-	if value != zero && !key.Given(q.given) {
+	if value != zero && key.Source(q.given) != setting.Guessed && (!key.Given(q.given) || key.Searches(q.given)) {
 		settle(*q, key, value, setting.Stated)
-		q.given = key.Set(q.given, value, setting.Stated)
+		if q.given = key.Complete(q.given, value); !key.Given(q.given) { // a search starts from it
+			q.given = key.Set(q.given, value, setting.Stated)
+		}
 	}
 }
 
-// overFullTurn returns the scan with its views spread over a full turn, and words for those angles.
-func overFullTurn(q inquiry, endpoint bool, why string) (*input.Source, string, error) {
+// overRange returns the scan with its views spread over a range of degrees, for some reason.
+func overRange(q inquiry, degrees, why string) (*input.Source, error) {
 	views, _, _ := q.shape()
-	turn, _ := angles.ParseRange(fullTurn)
-	list, _ := turn.List(views, endpoint) // only a step can be refused
+	turn, _ := angles.ParseRange(degrees)
+	list, _ := turn.List(views, setting.Endpoint.In(q.given)) // only a step can be refused
 	resolved, err := list.Resolve(angles.Degrees)
 	scan := *q.scan
 	scan.Angles, scan.AngleSource, scan.AnglesGuessed = resolved.Radians, fmt.Sprintf("%s, in degrees (%s)", list.Source, why), false
-	return &scan, list.Source, err
+	return &scan, err
 }
 
 // pitchInRows returns the pitch that the input states in rows, unless the user has given another.
 func (q inquiry) pitchInRows() float64 {
-	if setting.Pitch.Given(q.given) {
+	if setting.Pitch.Source(q.given) == setting.Guessed || setting.Pitch.Given(q.given) && !setting.Pitch.Searches(q.given) {
 		return 0
 	}
 	return q.scan.Bench.PitchRows
@@ -76,7 +80,8 @@ func (q inquiry) pitchInRows() float64 {
 // freeGrid reports whether the slices are a free grid's, and not one for each detector row.
 func (q inquiry) freeGrid() bool {
 	rows := []*setting.Row{setting.VoxelSize.Row, setting.Height.Row, setting.Origin.Row, setting.Pitch.Row, setting.LaminoAngle.Row}
-	return q.poses != nil || q.pitchInRows() != 0 || slices.ContainsFunc(rows, func(row *setting.Row) bool { return !row.AtPreset(q.given) })
+	return q.poses != nil || q.pitchInRows() != 0 || slices.ContainsFunc(rows, func(row *setting.Row) bool { return !row.AtPreset(q.given) }) ||
+		setting.Pitch.Searches(q.given) || setting.LaminoAngle.Searches(q.given)
 }
 
 // decideBench settles the geometry, but for the center and the tilt, and sets the inquiry's bench.
@@ -200,8 +205,8 @@ func needSquareCircle(q inquiry, search, instead string) error {
 // checkSearches refuses the searches that the trajectory does not allow.
 func checkSearches(q inquiry) (err error) {
 	switch {
-	case setting.Tilt.In(q.given).Word == setting.Auto && !q.bench.Level():
-		return errors.New("--tilt auto follows the axis from row to row, which neither --pitch nor --lamino-angle allows: give it in degrees")
+	case setting.Pitch.Searches(q.given) && !q.inCentimetres():
+		return errors.New("--pitch is in units of length, so it needs the pixel size: add --pixel-size, such as 0.65um")
 	case setting.Shifts.In(q.given) == setting.Auto:
 		err = needSquareCircle(q, "--shifts auto", "a table")
 	}

@@ -70,7 +70,6 @@ func TestWhatATrajectoryDoesNotAllowIsRefusedByName(t *testing.T) {
 		"voxel-size=1mm":                             "--pixel-size",
 		"detector=curved":                            "--detector",
 		"stage-offset=1mm":                           "--stage-offset",
-		nearCone + "pitch=4mm tilt=auto":             "--tilt auto",
 		nearCone + "pitch=4mm shifts=auto":           "--pitch",
 		nearCone + "slant=2 hardening=auto":          "--slant",
 		nearCone + "height=5 slices=5":               "0:5",

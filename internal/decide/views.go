@@ -106,9 +106,6 @@ func (a *auditor) judge(sheet *audit.Sheet, place sheetPlace) {
 	if share := sheet.Clipping.OfViews(); share > 0 && a.signal.counts && a.signal.input.FullScale == 0 {
 		a.once(saturation(share, sheet.Clipping.Top, fmt.Sprintf("samples in row %d", row)))
 	}
-	if a.expectsOpposites() && !slices.Contains(a.told, notice.OppositeViews) && !slices.Contains(a.told, notice.Geometry) {
-		a.judgeOpposites(sheet)
-	}
 }
 
 // jumps reports whether the view at a place in the selection has moved against those beside it, which is undone.
@@ -150,35 +147,6 @@ func (a *auditor) warnOfViews(code notice.Code, places []int, format string) {
 		remedy += " " + kept
 	}
 	a.once(code.Warningf(format, fmt.Sprintf("%s (%s)", notice.Count(len(views), "view"), list), remedy))
-}
-
-// expectsOpposites reports whether a stored row must hold its own opposite rays, and nothing has told why it does not.
-func (r *Recipe) expectsOpposites() bool {
-	tilted := r.Tilt != 0 || r.Axis != nil && r.Axis.Tilted
-	t := r.Trajectory
-	return t.PlanarRows() && t.Square() && !tilted && !r.doubtsAngles && r.signal.moves == nil
-}
-
-func (a *auditor) judgeOpposites(sheet *audit.Sheet) {
-	mismatch := sheet.Opposite(audit.Geometry{Center: a.Center - float64(a.readColumns().Start), Source: a.Trajectory.Distance()})
-	if mismatch == nil {
-		return
-	}
-	code, cause := notice.OppositeViews, "the sample may have moved or changed, or the axis be tilted: "+
-		"try --shifts auto and --tilt auto, and check the angles and the geometry"
-	switch {
-	case mismatch.Source != 0:
-		code = notice.Geometry
-		cause = fmt.Sprintf("they would agree in the beam of a point source about %.0f pixels from the detector, "+
-			"so give --geometry cone or fan with its distances", math.Abs(mismatch.Source))
-		if mismatch.Source < 0 {
-			cause += ", and --angles with the opposite sign"
-		}
-	case mismatch.Motion != 0:
-		cause = fmt.Sprintf("they would agree but for a sideways motion of the sample, of about %.2g columns: give --shifts auto",
-			mismatch.Motion)
-	}
-	a.once(code.Warningf("opposite views disagree, which smears the slices: %s", cause))
 }
 
 // saturation returns the warning that a share of some samples is at the camera's full scale.

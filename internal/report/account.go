@@ -47,7 +47,7 @@ func (e *Exhibits) SaveReport(a Account) error {
 		Notes: a.Said.Notes, Warnings: a.Said.Warnings,
 		Result: resultRows(r, a), Counts: countRows(r, a), Timings: timingRows(a), Decisions: r,
 		Command: command,
-		Slices:  e.picture(), Frames: e.frames, Sinogram: e.sinogram, Voxels: e.voxels, Axis: shownAxis(r, e.axis),
+		Slices:  e.picture(), Frames: e.frames, Fit: fitFrames(r.Fit), Sinogram: e.sinogram, Voxels: e.voxels, Axis: shownAxis(r, e.axis),
 		Residuals: a.Timing.Residuals(),
 	}
 	return inventory.Beside(setting.Report, r.Settings).Write(page.Write)

@@ -8,15 +8,16 @@ import (
 	"github.com/tomogl/tomogl/internal/report/preview"
 )
 
-// Frame is a stored frame, to be shown as it is.
+// Frame is a stored frame or a coarse sinogram, to be shown as it is.
 type Frame struct {
 	decide.Image
-	ID, Title, Advice string
+	// Down names what its lines are, and Shows what its samples are.
+	ID, Title, Down, Shows, Advice string
 }
 
 // readFrames returns a projection and a flat, unless the scan is a lone sinogram.
 func readFrames(ctx context.Context, r *decide.Recipe) ([]Frame, error) {
-	const longest = 640
+	const longest, stored = 640, "The samples as they are stored"
 	if r.Scan.Projections.Info().Shape[1] == 1 {
 		return nil, nil
 	}
@@ -25,12 +26,24 @@ func readFrames(ctx context.Context, r *decide.Recipe) ([]Frame, error) {
 	if err != nil {
 		return nil, err
 	}
-	frames := []Frame{{raw, "projection", fmt.Sprintf("Projection %d", view), "The object should lie within the frame."}}
+	frames := []Frame{{raw, "projection", fmt.Sprintf("Projection %d", view), "row", stored, "The object should lie within the frame."}}
 	flat, err := r.RawFlat(ctx, longest)
 	if flat.Samples != nil {
-		frames = append(frames, Frame{flat, "flat", "Flat", "It should show the beam alone."})
+		frames = append(frames, Frame{flat, "flat", "Flat", "row", stored, "It should show the beam alone."})
 	}
 	return frames, err
+}
+
+// fitFrames returns the pictures of a fit, which may be nil.
+func fitFrames(fit *decide.Fit) []Frame {
+	if fit == nil {
+		return nil
+	}
+	return []Frame{
+		{fit.Sinogram, "fitted", "Coarse sinogram", "view", "The row that is explained worst, filtered and without its mean", "The geometry is held against it."},
+		{fit.Left, "unexplained", "Unexplained", "view", "What no volume explains of it", fmt.Sprintf(
+			"All rows leave %.3g%%. Noise is harmless; traces of the object suggest motion, or a wrong geometry.", 100*fit.Unexplained)},
+	}
 }
 
 func (f Frame) chart() (c *chart, err error) {
@@ -41,8 +54,8 @@ func (f Frame) chart() (c *chart, err error) {
 	left, right := reach(f.Width)
 	top, bottom := reach(len(f.Samples) / f.Width)
 	c = &chart{
-		ID: f.ID, Title: f.Title, X: across("column", left, right), Y: newScale("row", top, bottom, 0, plotHeight),
-		Caption: "The samples as they are stored: " + window + ". " + f.Advice,
+		ID: f.ID, Title: f.Title, X: across("column", left, right), Y: newScale(f.Down, top, bottom, 0, plotHeight),
+		Caption: f.Shows + ": " + window + ". " + f.Advice,
 	}
 	c.Image, err = dataURI(picture)
 	return c, err

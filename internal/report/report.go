@@ -35,11 +35,11 @@ type Page struct {
 	Decisions any
 	Command   string
 
-	Slices   preview.Picture
-	Frames   []Frame
-	Sinogram *Sinogram
-	Voxels   *Voxels
-	Axis     Axis
+	Slices      preview.Picture
+	Frames, Fit []Frame
+	Sinogram    *Sinogram
+	Voxels      *Voxels
+	Axis        Axis
 	// Residuals are those of an iterative method.
 	Residuals []float64
 }
@@ -51,16 +51,19 @@ func (p Page) Write(w io.Writer) error {
 	decisions, unlisted := members(p.Decisions)
 	slices, undrawn := dataURI(p.Slices)
 	sinogram, err := p.Sinogram.chart()
-	var frames []*chart
-	for _, frame := range p.Frames {
-		c, failure := frame.chart()
-		frames, err = append(frames, c), errors.Join(err, failure)
+	charts := func(frames []Frame) (all []*chart) {
+		for _, frame := range frames {
+			c, failure := frame.chart()
+			all, err = append(all, c), errors.Join(err, failure)
+		}
+		return all
 	}
+	frames, fit := charts(p.Frames), charts(p.Fit)
 	if err = errors.Join(unparsed, unlisted, undrawn, err); err != nil {
 		return err
 	}
 	return page.Execute(w, map[string]any{
-		"Page": p, "Decisions": decisions, "Slices": slices, "Frames": frames,
+		"Page": p, "Decisions": decisions, "Slices": slices, "Frames": frames, "Fit": fit,
 		"Data": []*chart{sinogram, p.Voxels.chart(p.Unit)}, "Residuals": residualChart(p.Residuals), "Axis": p.Axis.charts(),
 	})
 }

@@ -181,24 +181,25 @@ var (
 	})
 	SourceDetector = add(orAuto(parseLength), Row{
 		Group: SliceGroup, Name: "source-detector", Value: "LENGTH", Preset: Auto, JSON: "source_detector_cm",
-		Help: "from that source to the detector, such as 900mm; auto is the scanner's own",
+		Help: "from that source to the detector, such as 900mm; by default the scanner's own, and auto, if it is given, searches for it",
 	})
 	CenterRow = add(place("a row such as 1011.5"), Row{
 		Group: SliceGroup, Name: "center-row", Value: "ROW", Preset: Auto, Hints: []string{Auto, Middle},
-		Help: "the file's row that a cone beam's central ray meets, such as 1011.5, or middle; auto is the " +
-			"scanner's own, else the middle",
+		Help: "the file's row that a cone beam's central ray meets, such as 1011.5, or middle; by default the " +
+			"scanner's own, else what the frames clearly show, else the middle; auto, if it is given, searches for it",
 	})
-	Pitch = add(parseTravel, Row{
+	Pitch = add(orAuto(parseTravel), Row{
 		Group: SliceGroup, Name: "pitch", Value: "LENGTH", Example: "12mm", JSON: "pitch_cm",
-		Help: "a helix's travel in one turn, positive if the beam moves towards later rows as the angle grows; by default the file's own",
+		Help: "a helix's travel in one turn, positive if the beam moves towards later rows as the angle grows, or auto; by default the file's own",
 	})
-	LaminoAngle = add(between(-80, 80), Row{
+	LaminoAngle = add(orAuto(between(-80, 80)), Row{
 		Group: SliceGroup, Name: "lamino-angle", Value: "DEGREES", Example: "30", JSON: "lamino_angle_deg",
-		Help: "for laminography, how far the beam leans along the axis, where 0 is ordinary tomography; by default the file's own",
+		Help: "for laminography, how far the beam leans along the axis, where 0 is ordinary tomography, or auto; by default the file's own",
 	})
-	Slant = add(between(-80, 80), Row{
+	Slant = add(orAuto(between(-80, 80)), Row{
 		Group: SliceGroup, Name: "slant", Value: "DEGREES", Example: "1.5", JSON: "slant_deg",
-		Help: "the detector's turn about the axis's direction, positive if higher columns lie farther from the source; by default the file's own",
+		Help: "the detector's turn about the axis's direction, positive if higher columns lie farther from the source, or auto; " +
+			"by default the file's own, else what the frames clearly show",
 	})
 	Tip = add(between(-80, 80), Row{
 		Group: SliceGroup, Name: "tip", Value: "DEGREES", Example: "-0.8", JSON: "tip_deg",
@@ -298,7 +299,7 @@ var (
 	Tilt = add(parseTilt, Row{
 		Group: CorrectionGroup, Name: "tilt", Value: "DEGREES", Preset: "0", Hints: []string{Auto}, JSON: "tilt_deg",
 		Searched: true,
-		Help: "the axis's lean in the detector's plane, or auto; positive if its column grows with the row, and " +
+		Help: "the axis's lean in the detector's plane, or auto; by default the file's own, else what the frames clearly show; positive if its column grows with the row, and " +
 			"--center holds at the detector's middle row; beyond 45, frames get quarter turns first",
 	})
 	Rings = add(parseRings, Row{

@@ -137,6 +137,9 @@ func (r *Row) Source(v Values) Source {
 // Given reports whether the user gave the setting, even as its default.
 func (r *Row) Given(v Values) bool { return v.entry(r).source == Given }
 
+// Searches reports whether the user gave the setting as auto.
+func (r *Row) Searches(v Values) bool { return r.Given(v) && strings.EqualFold(v.entry(r).text, Auto) }
+
 // Text returns the setting's value in one spelling, whichever way it was given.
 func (r *Row) Text(v Values) string { return fmt.Sprint(v.entry(r).value) }
 

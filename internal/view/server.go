@@ -116,6 +116,7 @@ type request struct {
 	Row       *int `json:"row"`
 	View      int  `json:"view"`
 	Corrected bool `json:"corrected"`
+	Fit       bool `json:"fit"`
 
 	// Path is what is to be written. If something is there, Existing answers the Question with "replace" or "resume".
 	Path     string `json:"path"`

@@ -3,6 +3,7 @@ package view
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"math"
 
@@ -107,11 +108,17 @@ func (b *bench) slice(ctx context.Context, q request) (answer, error) {
 	})
 }
 
-// frames answers with one projection, and unless that is to be corrected, with the stored sinogram too.
+// frames answers with one projection, and unless that is to be corrected, with the stored sinogram too. Or it answers with the fit.
 func (b *bench) frames(ctx context.Context, q request) (answer, error) {
 	const longest = 1024
 	return b.try(ctx, q, func(t *trial) (answer, error) {
 		r := t.recipe
+		switch {
+		case q.Fit && r.Fit == nil:
+			return answer{}, errors.New("there is no fit: it needs the angles and the signal, and at least 18 views of 24 columns")
+		case q.Fit:
+			return answer{Facts: r.Fit, Pictures: []picture{pictureOf(r.Fit.Sinogram), pictureOf(r.Fit.Left)}}, nil
+		}
 		view := min(max(q.View, 0), r.Scan.Projections.Info().Shape[0]-1)
 		var facts struct {
 			Degrees *float64 `json:"degrees"`

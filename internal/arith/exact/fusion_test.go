@@ -16,9 +16,8 @@ func TestNothingFusesOnTheWayToASample(t *testing.T) {
 		t.Skip("builds the whole program")
 	}
 	// These only draw, measure or warn, or are the reference and the self-test's inputs.
-	// The survey's misfits choose between a turn and half of one, which a last bit changes only in a tie.
 	harmless := regexp.MustCompile(`/(report|preview|compare|hardcase|bench|audit)\.|gatherExhibits|` +
-		`recon\.(Reference|reference|interpolate)|survey\.(Check|FitsBetter|Covered|NotAFullTurn|TurnsUpAndDown|spreads|lowest|.*[mM]isfit|Sample\.sway)`)
+		`recon\.(Reference|reference|interpolate)|survey\.Check`)
 	binary := filepath.Join(t.TempDir(), "tomogl")
 	var listing []byte
 	for _, args := range [][]string{

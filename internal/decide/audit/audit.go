@@ -1,5 +1,5 @@
 // Package audit holds a scan against itself: each flat and dark against its group, each view against its
-// neighbours, opposite rays against each other, and samples against full scale.
+// neighbours, and samples against full scale.
 //
 // It only measures. Package decide chooses the lines, and words what is found.
 package audit

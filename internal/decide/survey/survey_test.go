@@ -9,7 +9,6 @@ import (
 
 	"github.com/tomogl/tomogl/internal/tools/phantom"
 	"github.com/tomogl/tomogl/internal/volume/stack"
-	"github.com/tomogl/tomogl/recon"
 )
 
 // scene is a scan to survey.
@@ -144,7 +143,6 @@ func TestAirLiesOnTheDetectorWhateverTheSamples(t *testing.T) {
 		})
 		GuessSignal(s)
 		CheckEdges(s, true, false, false)
-		FitsBetter(s, recon.EvenAngles(len(s.rows[0]), math.Pi), 2)
 		air, _ := FindAir(s)
 		for _, r := range append(air, Image(s)) {
 			if r.Start < 0 || r.Len() < 1 || r.Stop > columns {

@@ -107,6 +107,13 @@ def test_a_pinned_slice_is_flipped_split_and_subtracted(viewer):
     assert np.array_equal(viewer.samples(), present - pinned)
 
 
+def test_the_fit_shows_what_is_unexplained(viewer):
+    viewer["unexplained"].click()
+    expect(viewer["frames"]).to_contain_text("Coarse sinogram")
+    share = re.search(r"Unexplained: ([\d.]+)%", viewer["frames"].text_content())
+    assert 0 < float(share[1]) < 20
+
+
 def test_frames_are_shown_raw_and_corrected(viewer):
     with h5py.File(viewer.folder.path / "scan.h5") as f:
         data, flat, dark = (f["exchange/" + name][:].astype(float) for name in ("data", "data_white", "data_dark"))

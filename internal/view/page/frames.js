@@ -8,10 +8,12 @@ import { readFrom } from "./stage.js";
 
 /** @typedef {import("./server.js").Picture} Picture */
 
+const kinds = ["raw", "corrected", "unexplained"];
+
 export class Frames {
   projection = new Pane();
   sinogram = new Pane();
-  #corrected = Boolean(kept.get("corrected"));
+  #kind = String(kept.get("frames") ?? "raw");
   #slider = input("view");
   #newest = new Newest();
   /** @type {{request: object, facts: import("./trial.js").SliceFacts, sinogram?: Picture} | undefined} */
@@ -25,9 +27,9 @@ export class Frames {
       element("frames").append(pane.figure);
       readFrom(pane);
     }
-    for (const id of ["raw", "corrected"]) {
+    for (const id of kinds) {
       button(id).onclick = () => {
-        kept.set("corrected", (this.#corrected = id === "corrected"));
+        kept.set("frames", (this.#kind = id));
         this.#load();
       };
     }
@@ -51,18 +53,21 @@ export class Frames {
   follow(request, facts, sinogram) {
     this.#of = { request, facts, sinogram };
     this.#slider.max = String(facts.shape[0] - 1);
-    this.projection.figure.hidden = facts.shape[1] === 1;
     this.#load();
   }
 
   #load() {
-    press("raw", !this.#corrected);
-    press("corrected", this.#corrected);
+    for (const id of kinds) press(id, id === this.#kind);
     if (!this.#of) return;
     const { request, facts, sinogram } = this.#of;
-    const [view, corrected] = [this.#slider.valueAsNumber, this.#corrected && sinogram !== undefined];
+    const [view, corrected] = [this.#slider.valueAsNumber, this.#kind === "corrected" && sinogram !== undefined];
+    this.projection.figure.hidden = facts.shape[1] === 1 && this.#kind !== "unexplained";
     this.#newest.run(async (signal) => {
       try {
+        if (this.#kind === "unexplained") {
+          this.#showFit(await ask("frames", { ...request, fit: true }, signal));
+          return;
+        }
         /** @type {{facts: {degrees: number | null}, pictures: Picture[]}} */
         const { facts: { degrees }, pictures } = await ask("frames", { ...request, view, corrected }, signal);
         this.#show(facts, view, degrees, pictures[0], pictures[1] ?? sinogram, corrected);
@@ -71,6 +76,15 @@ export class Frames {
         this.projection.caption.textContent = error.message;
       }
     });
+  }
+
+  /** @param {{facts: {unexplained: number}, pictures: Picture[]}} fit */
+  #showFit({ facts, pictures: [whole, left] }) {
+    this.projection.show({ picture: whole, range: rangeOf([whole], 0.002), axes: ["column", "view"], title: "Coarse sinogram" });
+    this.sinogram.show({
+      picture: left, range: rangeOf([left], 0.002), axes: ["column", "view"], title: `Unexplained: ${digits(100 * facts.unexplained)}%`,
+    });
+    element("frames").classList.remove("old");
   }
 
   /**

@@ -1,0 +1,151 @@
+package decide
+
+import (
+	"context"
+	"fmt"
+	"math"
+
+	"github.com/tomogl/tomogl/geometry"
+	"github.com/tomogl/tomogl/internal/arith/exact"
+	"github.com/tomogl/tomogl/internal/fit"
+	"github.com/tomogl/tomogl/internal/notice"
+	"github.com/tomogl/tomogl/internal/setting"
+)
+
+// centerRow is a cone whose central ray meets another row.
+type centerRow struct{}
+
+func (centerRow) parameter() *fit.Parameter { return fit.CenterRow }
+func (centerRow) row() *setting.Row         { return setting.CenterRow.Row }
+
+// An unknown object cannot tell it from a laminography angle.
+func (centerRow) near(c *check) bool { return c.best.LaminoAngle == 0 }
+
+func (r centerRow) starts(c *check) []float64 {
+	if rows := float64(c.stated.Rows); r.near(c) {
+		return []float64{-0.4 * rows, -0.2 * rows, 0.2 * rows, 0.4 * rows}
+	}
+	return nil
+}
+
+func (r centerRow) judge(ctx context.Context, c *check) bool {
+	adopt(ctx, c, r, setting.CenterRow, func(offset float64) float64 { return geometry.Middle(c.stated.Rows) + offset }, number)
+	return false
+}
+
+// axisTilt is an axis that leans in the detector's plane.
+type axisTilt struct{}
+
+func (axisTilt) parameter() *fit.Parameter { return fit.Tilt }
+func (axisTilt) row() *setting.Row         { return setting.Tilt.Row }
+func (axisTilt) near(*check) bool          { return true }
+func (axisTilt) starts(*check) []float64   { return nil }
+
+func (t axisTilt) judge(ctx context.Context, c *check) bool {
+	// The search for the center sees every column, so a wide detector's tilt may show only there.
+	switch e, found := c.evidence(fit.Tilt), c.axis; {
+	case setting.Tilt.Searches(c.given) && !c.searches(t) || c.inquiry.scan.Turns != 0:
+	case c.guesses(t) && !c.searches(t) && !c.warnedOfMotion && found != nil && !found.Doubtful && drifts(found, 0, 1) &&
+		(!e.decisive() || found.TiltError < e.Accuracy/degree) && c.allows(ctx, fit.Tilt, found.Tilt*degree):
+		settle(c.inquiry, setting.Tilt, setting.Number{Word: setting.Auto}, setting.Guessed)
+	default:
+		adopt(ctx, c, t, setting.Tilt, inDegrees, number)
+	}
+	return false
+}
+
+// allows reports whether the frames fit a parameter's value about as well as the best solution.
+func (c *check) allows(ctx context.Context, p *fit.Parameter, value float64) bool {
+	const aboutAsWell = 1.1
+	return c.best.Solved() && c.copy.Refine(ctx, c.copy.Solve(p.With(c.best.Bench, value)), []*fit.Parameter{fit.Center}, nil).Misfit < aboutAsWell*c.best.Misfit
+}
+
+// detectorSlant is a detector that is not square to the ray through the axis, as after a sideways move of the stage.
+type detectorSlant struct{}
+
+func (detectorSlant) parameter() *fit.Parameter { return fit.Slant }
+func (detectorSlant) row() *setting.Row         { return setting.Slant.Row }
+func (detectorSlant) near(*check) bool          { return true }
+func (detectorSlant) starts(*check) []float64   { return nil }
+
+func (s detectorSlant) judge(ctx context.Context, c *check) bool {
+	if setting.OffsetAxis.In(c.given) && c.guesses(s) && c.bench.Square() && c.bench.Level() && c.movedStage(ctx) {
+		return false
+	}
+	// A moved stage adds a slant of its own.
+	adopt(ctx, c, s, setting.Slant, func(slant float64) float64 { return (slant-c.stated.Slant)/degree + setting.Slant.In(c.trial) }, same)
+	return false
+}
+
+// movedStage settles the slant, and reports it, if an offset axis comes from moving the stage and not the detector. That shows only
+// in the few columns that opposite views share, which a coarse copy blurs. So this asks the search for the center which matches better.
+func (c *check) movedStage(ctx context.Context) bool {
+	const slight, clearly = 0.5, 1.5
+	f, setup := c.finder, c.bench.Setup
+	slant := rounded(exact.Atan((c.best.Center-geometry.Middle(setup.Columns))*c.stated.Convergence)/degree, 100)
+	var scores [3]float64
+	for i := 0; i < len(scores) && math.Abs(slant) > slight && c.err == nil; i++ {
+		var found *Axis
+		setup.Slant = slant * degree * float64(i) / 2
+		if f.bench, c.err = geometry.New(setup); c.err == nil {
+			found, c.err = f.search(ctx, f.quickProbe(f.selection.Views, f.columns(), surveyRows))
+		}
+		if c.err == nil {
+			scores[i] = float64(found.evidence())
+		}
+	}
+	if !(scores[2] > scores[1] && scores[2] > scores[0]+float64(clearly*math.Sqrt(scores[0]))) {
+		return false
+	}
+	settle(c.inquiry, setting.Slant, slant, setting.Guessed)
+	c.Notef("fit: --slant %g (opposite views match better if the stage was moved sideways, and not the detector)", slant)
+	return true
+}
+
+// sourceDistance is a source that is nearer or farther than is stated, or a point source where none is.
+type sourceDistance struct{}
+
+func (sourceDistance) parameter() *fit.Parameter { return fit.Convergence }
+func (sourceDistance) row() *setting.Row         { return setting.SourceDetector.Row }
+func (sourceDistance) near(*check) bool          { return true }
+
+func (sourceDistance) starts(c *check) []float64 {
+	near := 0.5 / float64(c.stated.Columns)
+	if c.stated.Convergence == 0 {
+		return []float64{-near, near}
+	}
+	return []float64{c.stated.Convergence / 2, 2 * c.stated.Convergence}
+}
+
+func (s sourceDistance) judge(ctx context.Context, c *check) bool {
+	e := c.evidence(fit.Convergence)
+	if c.stated.Convergence != 0 {
+		stated := float64(setting.SourceDetector.In(c.trial))
+		adopt(ctx, c, s, setting.SourceDetector, func(convergence float64) float64 { return stated * c.stated.Convergence / convergence }, length,
+			func(m Measurement) string {
+				return fmt.Sprintf(", with --source-axis %v if the magnification is right", length(toError(m.Value/c.bench.Magnification(), m.Error).Value))
+			})
+		return false
+	}
+	if !e.notable() {
+		return false
+	}
+	c.Warnf(provenOr(e.gross(), notice.Geometry, notice.Calibration), "the frames fit a point source about %.0f pixels from the detector "+
+		"better than a parallel beam, which smears the slices: give --geometry cone or fan with its distances%s",
+		1/math.Abs(e.Value), map[bool]string{true: ", and --angles with the opposite sign"}[e.Value < 0])
+	return true
+}
+
+// wrongCenter is an axis that the search has put in the wrong column, as stripes can make it.
+type wrongCenter struct{}
+
+func (wrongCenter) judge(_ context.Context, c *check) bool {
+	const far = 2 // columns
+	center := c.best.MiddleCenter()
+	if setting.Center.Source(c.trial) == setting.Guessed && len(c.found) == 0 && !c.warnedOfMotion && c.axis != nil && !c.axis.Doubtful &&
+		math.Abs(center-c.stated.MiddleCenter()) > far && c.evidence(fit.Center).gross() {
+		c.Warnf(notice.Center, "the frames fit --center %.1f far better than the one that was found: "+
+			"compare slices with tomogl center --sweep, and give --center", center)
+	}
+	return false
+}

@@ -1,0 +1,138 @@
+package decide
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/tomogl/tomogl/internal/fit"
+	"github.com/tomogl/tomogl/internal/format/units"
+	"github.com/tomogl/tomogl/internal/notice"
+	"github.com/tomogl/tomogl/internal/setting"
+)
+
+// evidence is how strongly the frames speak for another value of a parameter than the stated one.
+type evidence struct {
+	fit.Estimate
+	// gain is the misfit that it removes, as a multiple of what is left. Pixels is the shift that would cause as much.
+	gain, pixels float64
+}
+
+// evidence returns that for a parameter. It is 0 unless the value is many standard errors from the stated one, so
+// a parameter gets made for a freedom that fits anything.
+func (c *check) evidence(p *fit.Parameter) (e evidence) {
+	const errors, least = 5, 0.05
+	e.Estimate = c.best.Estimates[p]
+	change := e.Value - p.In(c.stated)
+	gain := float64(e.Rise * change * change)
+	if !(math.Abs(change) > max(errors*e.Error, 2*e.Accuracy) && gain > least*c.best.Misfit) {
+		return e
+	}
+	stated, left := c.copy.Solve(p.With(c.best.Bench, p.In(c.stated))), c.best.Misfit
+	// That step lets no other parameter follow, and the estimate's rise holds only nearby.
+	if gain = float64(2 * gain); c.far == p {
+		gain = math.Inf(1)
+	}
+	gain = max(0, min(gain, stated.Misfit-left))
+	if e.gain, e.pixels = gain/left, c.copy.Pixels(gain); c.scan.Wide { // what lies beyond the volume is no noise, and can favour anything
+		e.gain /= 2
+	}
+	return e
+}
+
+// decisive reports whether a setting should be taken from the frames, notable whether a stated one should be doubted,
+// and gross whether that gives a wrong volume.
+func (e evidence) decisive() bool { return e.gain > 0.15 && e.pixels > 0.06 }
+func (e evidence) notable() bool  { return e.gain > 0.5 && e.pixels > 0.2 }
+func (e evidence) gross() bool    { return e.gain > 2 && e.pixels > grossPixels }
+
+// states reports whether the user or the input has given a setting a value.
+func (c *check) states(row *setting.Row) bool {
+	return !row.Searches(c.given) && (row.Given(c.given) || row.Source(c.trial) == setting.Stated)
+}
+
+// pixel returns the width of a column at the axis, in cm, or 0 if that is unknown.
+func (c *check) pixel() float64 {
+	if setting.PixelSize.In(c.trial).Width <= 0 {
+		return 0
+	}
+	return c.bench.AtAxis(c.bench.PixelWidth)
+}
+
+// toError rounds a value to the second digit of its error, and that error up to its first two.
+func toError(value, err float64) Measurement {
+	parts := 1.0
+	for err*parts < 10 && parts < 1e12 {
+		parts *= 10
+	}
+	return Measurement{rounded(value, parts), math.Ceil(err*parts) / parts}
+}
+
+// measured is a variable that a setting holds.
+type measured interface {
+	variable
+	row() *setting.Row
+}
+
+// searches reports whether the user asks for a variable's value, with auto. The tilt of a level scan has a search of its own.
+func (c *check) searches(v variable) bool {
+	m, ok := v.(measured)
+	if !ok || !m.row().Searches(c.given) || c.poses != nil || !v.parameter().Shows(c.stated, c.scan.Fan) {
+		return false
+	}
+	return m.row() != setting.Tilt.Row || !c.bench.Level() || len(c.variables(func(other variable) bool { return other != v && c.searches(other) })) > 0
+}
+
+// guesses reports whether a variable is taken from the frames if those are decisive.
+func (c *check) guesses(v variable) bool {
+	m, ok := v.(measured)
+	return ok && slices.Contains([]*setting.Row{setting.CenterRow.Row, setting.Tilt.Row, setting.Slant.Row}, m.row()) &&
+		!c.states(m.row()) && v.near(c)
+}
+
+// wantsFine reports whether a setting may be taken from a variable, which needs a finer copy.
+func (c *check) wantsFine(v variable) bool {
+	if _, ok := v.(measured); c.searches(v) || !ok || !c.guesses(v) && v != (centerRow{}) {
+		return c.searches(v)
+	}
+	e := c.evidence(v.parameter())
+	return e.notable() || c.guesses(v) && e.gain > 0.15 && e.pixels > 0.04
+}
+
+// adopt acts on what the frames show of a setting, whose value follows from a variable's. It takes that if it is searched for,
+// or may be guessed. Otherwise it warns if the stated value is clearly wrong, and adds what advice returns.
+func adopt[T any](ctx context.Context, c *check, v measured, key setting.Key[T], from func(float64) float64, typed func(float64) T, advice ...func(Measurement) string) {
+	p := v.parameter()
+	e := c.evidence(p)
+	m := toError(from(e.Value), math.Abs(from(e.Value+e.Accuracy)-from(e.Value)))
+	// It is unknown if its error could move the rim by a column, or if the views differ by little more than noise.
+	switch searched := c.searches(v); {
+	case searched && !(e.Rise > 0 && e.Error < math.Abs(p.Pixel(c.best.Bench, float64(c.finder.columns().Len())/2)) && c.aboveNoise(ctx, 1)):
+		c.Warnf(notice.Calibration, "the frames do not show --%s, which needs detail far from the axis, in many views and rows: "+
+			"it stays as it would be without auto, unless it is given a value", key.Name)
+		return
+	case searched && math.Abs(e.Value-p.In(c.stated)) < 2*e.Accuracy: // which may spare a slower kernel
+		m.Value = units.Tidy(from(p.In(c.stated)))
+		fallthrough
+	case searched || c.guesses(v) && e.decisive():
+		settle(c.inquiry, key, typed(m.Value), setting.Guessed)
+		c.Notef("fit: --%s %v (found in the frames, to about %v)", key.Name, typed(m.Value), typed(m.Error))
+	case e.notable():
+		more := fmt.Sprintf(", or --%s auto", key.Name)
+		for _, words := range advice {
+			more = words(m)
+		}
+		c.Warnf(notice.Calibration, "the frames fit --%s %v better than the geometry in use, which blurs the slices by about %.2g pixels: give that%s",
+			key.Name, typed(m.Value), e.pixels, more)
+	default:
+		return
+	}
+	c.found[cmp.Or(key.JSON, key.Keyword())] = m
+}
+
+func number(x float64) setting.Number   { return setting.Number{Value: x} }
+func same(x float64) float64            { return x }
+func length(cm float64) setting.Length  { return setting.Length(cm) }
+func inDegrees(radians float64) float64 { return radians / degree }

@@ -1,0 +1,160 @@
+package decide_test
+
+import (
+	"flag"
+	"fmt"
+	"math"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/tomogl/tomogl"
+	"github.com/tomogl/tomogl/config"
+	"github.com/tomogl/tomogl/internal/input"
+	"github.com/tomogl/tomogl/internal/notice"
+	"github.com/tomogl/tomogl/internal/testkit/beamline"
+	"github.com/tomogl/tomogl/recon"
+)
+
+var benches = flag.Int("benches", 0, "seeded crooked benches in the fit's survey, beside three times as many right ones; docs/consistency.md has 100")
+var only = flag.Int("only", -1, "")
+
+// fitCodes are the warnings that the fit gives.
+var fitCodes = []notice.Code{
+	notice.Axes, notice.Direction, notice.WrongSpan, notice.AngleSpan, notice.Geometry, notice.Calibration, notice.UnlikeTurns,
+	notice.Motion, notice.OppositeViews,
+}
+
+// flawed returns a scan whose geometry is right, with some flaws of a real one.
+func flawed(seed int) *specimen {
+	s := newSpecimen(5000 + seed)
+	s.rows = oneOf(s, 1, 12, 24, 48)
+	s.photons = oneOf(s, 300, 3e3, 2e4, 5e4)
+	s.stripes, s.hardening = oneOf(s, 0, 0.003, 0.02), oneOf(s, 0, 0.1, 0.3)
+	s.scatter, s.waver = oneOf(s, 0, 0.02, 0.08), oneOf(s, 0, 0.01, 0.04)
+	switch turns := oneOf(s, 0, 0, 0, 0, 0.6, 2, 3); {
+	case turns > 0:
+		s.angles = recon.EvenAngles(len(s.angles), turns*2*math.Pi)
+		if s.kind != "local" && s.IntN(2) == 0 {
+			s.source = s.between(2.5, 6) * float64(s.columns)
+		}
+	case s.kind == "centred rod" && s.IntN(2) == 0:
+		s.object = s.object[:1]
+	}
+	return s
+}
+
+func TestRightGeometriesAreLeftAlone(t *testing.T) {
+	scans, stopped := max(15, 3**benches), 0
+	tally(t, scans, scans/100, specimenKinds, func(seed int, _ string) string {
+		if *only >= 0 && seed != *only {
+			return ""
+		}
+		s := flawed(seed)
+		scan := s.scan()
+		if span := s.angles[len(s.angles)-1]; s.source == 0 && span < math.Pi && seed%2 == 0 {
+			scan.Angles = nil
+		}
+		if os.Getenv("FITDEBUG") != "" {
+			fmt.Println("seed", seed, s, s.rows, s.hardening, s.scatter, s.waver)
+		}
+		r, said, err := beamline.Try(t, scan, s.settings())
+		if err != nil {
+			return fmt.Sprint(s, err)
+		}
+		complaints := slices.DeleteFunc(slices.Clone(said.Notes), func(note string) bool { return !strings.HasPrefix(note, "fit:") })
+		for i, code := range said.Codes {
+			if slices.Contains(fitCodes, code) {
+				complaints = append(complaints, said.Warnings[i])
+			}
+			if code.Stops() {
+				stopped++
+			}
+		}
+		if len(complaints) > 0 || r.Tilt != 0 {
+			return fmt.Sprint(s, r.Tilt, complaints)
+		}
+		return ""
+	})
+	if stopped > 0 {
+		t.Errorf("%d scans are stopped", stopped)
+	}
+}
+
+// crooked returns a textured sample on a bench whose central ray, tilt and slant are off.
+func crooked(seed int) *specimen {
+	s := newSpecimen(5*seed + []int{0, 0, 1, 3}[seed%4])
+	s.columns, s.rows = oneOf(s, 96, 128, 192), oneOf(s, 40, 64)
+	width := float64(s.columns)
+	s.center, s.photons, s.stripes = recon.Middle(s.columns)+s.between(-0.03, 0.03)*width, oneOf(s, 1e4, 5e4), oneOf(s, 0, 0.002)
+	body := spheroid{x: 0.03 * width, radius: s.between(0.28, 0.38) * width, height: oneOf(s, math.Inf(1), 0.8*float64(s.rows))}
+	body.value = s.between(0.6, 2) / (2 * body.radius)
+	for s.object = nil; len(s.object) < 30; {
+		s.fill(body)
+	}
+	s.source, s.tilt = 0, s.between(-2, 2)
+	s.angles = recon.EvenAngles(s.columns, oneOf(s, 1., 2)*math.Pi)
+	if seed%5 > 0 {
+		s.source, s.angles = s.between(1.8, 4)*width, recon.EvenAngles(s.columns*3/2, oneOf(s, 2, 2, 2, 1.3)*math.Pi)
+		s.rowOffset, s.slant = s.between(-0.25, 0.25)*float64(s.rows), s.between(-5, 5)
+	}
+	return s
+}
+
+// errorOf reconstructs a specimen's scan, and returns the root mean square of its error, but for the outer slices.
+func (s *specimen) errorOf(t *testing.T, a input.Arrays, line string) (float64, *tomogl.Summary) {
+	t.Helper()
+	var settings config.Settings
+	for word := range strings.FieldsSeq(s.settings() + line + " backend=cpu") {
+		name, value, _ := strings.Cut(word, "=")
+		must(0, settings.Set(name, value))(t)
+	}
+	scan := must(tomogl.OpenArrays(t.Context(), tomogl.Arrays{Projections: a.Projections, Flats: a.Flats, Angles: a.Angles}, tomogl.Options{Settings: settings}))(t)
+	defer scan.Close()
+	truth, pixels, squares, unit := s.volume(), s.columns*s.columns, 0.0, 1.0
+	got := make([]float32, len(truth))
+	summary := must(must(scan.Decide(t.Context()))(t).RunInto(t.Context(), got))(t)
+	if s.source > 0 {
+		unit = 0.1 // cm
+	}
+	first, end := s.rows/5*pixels, (s.rows-s.rows/5)*pixels
+	for i := first; i < end; i++ {
+		squares += math.Pow(float64(got[i])*unit-float64(truth[i]), 2)
+	}
+	return math.Sqrt(squares/float64(end-first)) / s.object[0].value, summary
+}
+
+func must[T any](value T, err error) func(*testing.T) T {
+	return func(t *testing.T) T {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+		return value
+	}
+}
+
+func TestCrookedBenchesAreCalibrated(t *testing.T) {
+	scans := max(3, *benches)
+	tally(t, scans, scans/10, specimenKinds, func(seed int, _ string) string {
+		if *only >= 0 && seed != *only {
+			return ""
+		}
+		s := crooked(seed)
+		scan, flags := s.scan(), fmt.Sprintf("center=%g tilt=%g ", s.center, s.tilt)
+		if s.source > 0 {
+			flags += fmt.Sprintf("center-row=%g slant=%g", recon.Middle(s.rows)+s.rowOffset, s.slant)
+		}
+		got, summary := s.errorOf(t, scan, "")
+		right, _ := s.errorOf(t, scan, flags)
+		t.Logf("%d %v: %s: %.3f, %.2f times that with them", seed, s, flags, got, got/right)
+		if got <= 1.2*right {
+			return ""
+		}
+		if len(summary.Warnings) == 0 {
+			t.Errorf("seed %d is off without a warning", seed)
+		}
+		return fmt.Sprint(s, got/right)
+	})
+}

@@ -1,0 +1,195 @@
+package decide_test
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/tomogl/tomogl/internal/input"
+	"github.com/tomogl/tomogl/internal/notice"
+	"github.com/tomogl/tomogl/internal/setting"
+	"github.com/tomogl/tomogl/internal/testkit/beamline"
+	"github.com/tomogl/tomogl/recon"
+)
+
+// porous returns a rod with pores and grains, in a cone if the source has a distance.
+func porous(source, degrees float64, views int) *specimen {
+	s := &specimen{
+		Rand: rand.New(rand.NewPCG(7, 8)), rows: 32, columns: 64, center: 32.4, photons: 3e4, source: source,
+		angles: recon.EvenAngles(views, degrees*math.Pi/180),
+	}
+	s.object = []spheroid{{radius: 25, height: math.Inf(1), value: 0.02}}
+	for range 90 {
+		sin, cos := math.Sincos(s.between(0, 2*math.Pi))
+		far, size := 21*math.Sqrt(s.Float64()), s.between(1.5, 3.5)
+		s.object = append(s.object, spheroid{far * cos, far * sin, s.between(-36, 36), size, size, oneOf(s, -0.02, 0.02)})
+	}
+	return s
+}
+
+// with returns the specimen after a change.
+func (s *specimen) with(change func(s *specimen)) *specimen {
+	change(s)
+	return s
+}
+
+func rising(rows float64) func(*specimen) {
+	return func(s *specimen) {
+		s.move = func(view int) (_, _ float64) { return 0, rows * (float64(view)/float64(len(s.angles)) - 0.5) }
+	}
+}
+
+func plate(s *specimen) {
+	s.lamino, s.rows, s.object = 25, 48, s.object[1:]
+	for i := range s.object {
+		s.object[i].z /= 8
+	}
+}
+
+func withoutAngles(a input.Arrays) input.Arrays {
+	a.Angles = nil
+	return a
+}
+
+func TestAScanThatContradictsItsGeometryIsToldWhatFits(t *testing.T) {
+	const cone = "geometry=cone pixel-size=2mm source-axis=150mm source-detector=300mm"
+	reversed, stack := porous(150, 215, 72).scan(), withoutAngles(porous(0, 180, 90).scan())
+	reversed.Angles = recon.EvenAngles(72, -215*math.Pi/180)
+	stack.Projections, stack.Flats = stack.Projections.Permute([3]int{1, 0, 2}), porous(0, 180, 1).with(func(s *specimen) { s.rows = 90 }).scan().Flats
+	for name, c := range map[string]struct {
+		scan input.Arrays
+		line string
+		code notice.Code
+		// The text matches the pattern, whose group is within 5% of the value.
+		pattern string
+		value   float64
+	}{
+		"distances half as long again": {
+			porous(150, 360, 72).scan(), "geometry=cone pixel-size=2mm source-axis=225mm source-detector=450mm",
+			notice.Calibration, `--source-detector (\S+)cm`, 30,
+		},
+		"a center row that was given": {
+			porous(150, 360, 72).with(func(s *specimen) { s.rowOffset = 9 }).scan(), cone + " center-row=middle", notice.Calibration, `--center-row (\S+)`, 24.5,
+		},
+		"a cone's helix":        {porous(150, 360, 72).with(rising(-12)).scan(), cone, notice.Geometry, `--pitch (\S+)cm`, 1.2},
+		"a parallel helix":      {porous(0, 1080, 216).with(rising(48)).scan(), "", notice.Geometry, `helix of (\S+) rows.*--pitch`, -16},
+		"laminography":          {porous(0, 360, 72).with(plate).scan(), "", notice.Geometry, `--lamino-angle (\S+),`, 25},
+		"a short scan reversed": {reversed, cone, notice.Direction, `0:(\S+)$`, 215},
+		"an aborted scan":       {withoutAngles(porous(0, 135, 60).scan()), "", notice.WrongSpan, `less than half a turn`, 0},
+		"three turns":           {withoutAngles(porous(0, 1080, 250).scan()), "", notice.AngleSpan, `--angles 0:(\d+), which is taken`, 1080},
+		"a stack of sinograms":  {stack, "", notice.Axes, `--axes row,angle,column`, 0},
+		"a sinking sample":      {porous(0, 180, 60).with(rising(4)).scan(), "", notice.Motion, `along the axis.*--shifts auto`, 0},
+		"jitter": {
+			porous(0, 180, 60).with(func(s *specimen) { s.move = func(int) (_, _ float64) { return s.NormFloat64(), 0 } }).scan(),
+			"", notice.Motion, `--shifts auto`, 0,
+		},
+		"a time series": {
+			porous(0, 1440, 288).with(func(s *specimen) {
+				s.move = func(view int) (_, _ float64) {
+					for i := range s.object[1:] {
+						s.object[1+i].radius = 1 + float64(view)/120
+						s.object[1+i].height = s.object[1+i].radius
+					}
+					return 0, 0
+				}
+			}).scan(), "", notice.UnlikeTurns, `--series`, 0,
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			r, said, err := beamline.Try(t, c.scan, c.line)
+			if err != nil {
+				t.Fatal(err)
+			}
+			var found []string
+			for i, code := range said.Codes {
+				if code == c.code {
+					found = regexp.MustCompile(c.pattern).FindStringSubmatch(said.Warnings[i])
+				} else if slices.Contains(fitCodes, code) {
+					t.Errorf("it also says %q", said.Warnings[i])
+				}
+			}
+			if value, _ := strconv.ParseFloat(strings.Join(found[min(1, len(found)):], ""), 64); found == nil || math.Abs(value-c.value) > 0.05*math.Abs(c.value) {
+				t.Errorf("got %q, want %s with %g", said.Warnings, c.code, c.value)
+			}
+			if setting.CenterRow.Given(r.Settings) && setting.CenterRow.In(r.Settings).Value != 15.5 {
+				t.Error("the center row that was given is changed")
+			}
+		})
+	}
+}
+
+func TestAutoFindsTheBench(t *testing.T) {
+	const beam = "geometry=cone pixel-size=2mm source-axis=150mm "
+	crooked := func(s *specimen) { s.rowOffset, s.tilt, s.slant = -6, 1.5, 4 }
+	for _, c := range []struct {
+		*specimen
+		line string
+		want map[string]float64
+	}{
+		{porous(150, 360, 72).with(crooked), beam + "source-detector=auto center-row=auto slant=auto tilt=auto", map[string]float64{
+			"source_detector_cm": 30, "center_row": 9.5, "slant_deg": 4, "tilt_deg": 1.5,
+		}},
+		{
+			porous(150, 720, 144).with(rising(-30)).with(func(s *specimen) { s.tilt = -1 }),
+			beam + "source-detector=300mm pitch=auto tilt=auto", map[string]float64{"pitch_cm": 1.5, "tilt_deg": -1},
+		},
+		{porous(0, 360, 72).with(plate), "lamino-angle=auto", map[string]float64{"lamino_angle_deg": 25}},
+	} {
+		t.Run(c.line, func(t *testing.T) {
+			t.Parallel()
+			r, said, err := beamline.Try(t, c.scan(), c.line)
+			if err != nil || len(said.Codes) > 0 || math.Abs(r.Center-c.center) > 0.15 {
+				t.Fatalf("%v, %q, and the recipe %+v", err, said.Warnings, r)
+			}
+			decided := fmt.Sprint(r.Settings.Decisions())
+			for key, want := range c.want {
+				got := r.Fit.Found[key]
+				if math.Abs(got.Value-want) > 3*got.Error || got.Error > 0.15*math.Abs(want) || !strings.Contains(decided, fmt.Sprint(key, " ", got.Value)) {
+					t.Errorf("%s is %+v, want %g, in %s", key, got, want, decided)
+				}
+			}
+		})
+	}
+}
+
+func TestWhatTheFramesCannotShowIsCalledThat(t *testing.T) {
+	s := porous(150, 360, 72).with(func(s *specimen) { s.object = s.object[:1] })
+	r, said, err := beamline.Try(t, s.scan(), s.settings()+"center-row=auto")
+	if err != nil || !strings.Contains(fmt.Sprint(said.Warnings), "do not show --center-row") || r.Trajectory.RowOffset != 0 {
+		t.Errorf("%v, %q", err, said.Warnings)
+	}
+}
+
+func TestAMovedStageIsToldFromAMovedDetector(t *testing.T) {
+	for _, slant := range []float64{0, -math.Atan(48./250) * 180 / math.Pi} {
+		s := porous(250, 360, 120).with(func(s *specimen) { s.rows, s.columns, s.center, s.slant = 6, 144, 23.5, slant })
+		for i := range s.object {
+			e := &s.object[i]
+			e.x, e.y, e.z, e.value = 4*e.x, 4*e.y, e.z/6, e.value/2
+		}
+		s.object[0].radius, s.object[0].value = 95, 0.005
+		if got := setting.Slant.In(beamline.Recipe(t, s.scan(), s.settings()+"offset-axis=true").Settings); math.Abs(got-slant) > 0.5 {
+			t.Errorf("the slant is %g, want %g", got, slant)
+		}
+	}
+}
+
+func TestTheFitDependsOnNoSelectionAndNoResource(t *testing.T) {
+	s := porous(150, 360, 72).with(func(s *specimen) { s.rowOffset, s.tilt = 7, 1.5 })
+	scan := s.scan()
+	want := beamline.Recipe(t, scan, s.settings())
+	if len(want.Fit.Found) != 2 {
+		t.Fatalf("it finds %v", want.Fit.Found)
+	}
+	for _, line := range []string{"threads=1 slices=3:5 roi=1,2,30,20 memory=1MiB", "threads=5 bin=2 method=sirt iterations=2"} {
+		if got := beamline.Recipe(t, scan, s.settings()+line); fmt.Sprint(got.Fit, got.Center) != fmt.Sprint(want.Fit, want.Center) {
+			t.Errorf("%s finds %v, want %v", line, got.Fit.Found, want.Fit.Found)
+		}
+	}
+}

@@ -1,0 +1,51 @@
+package fit
+
+import (
+	"context"
+	"math"
+
+	"github.com/tomogl/tomogl/axis"
+	"github.com/tomogl/tomogl/geometry"
+)
+
+// Recentered returns a bench with the center at which the copy's opposite views match best. It needs no guess to start from.
+func (c *Copy) Recentered(ctx context.Context, b Bench) Bench {
+	rows, columns, bin := c.rows.Count, c.columns.Count, float64(c.columns.Bin)
+	scan := axis.Scan{Columns: columns, Angles: b.angles(c.views), Threads: 1}
+	if b.Convergence != 0 {
+		scan.SourceDetector = 1 / math.Abs(b.Convergence) / bin
+	}
+	for row := range rows {
+		for view := range c.views {
+			scan.Sinograms = append(scan.Sinograms, c.samples[(view*rows+row)*columns:][:columns]...)
+		}
+		if b.Turns() > 0.9 { // whose mean is symmetric, but for its stripes
+			withoutMean(scan.Sinograms[row*len(c.views)*columns:], columns)
+		}
+	}
+	if found, err := axis.Find(ctx, scan); err == nil && found.Confidence > 0 && b.poses == nil {
+		middle := float64(c.rows.Start) + geometry.Middle(rows*c.rows.Bin)
+		b.Center = float64(c.columns.Start) + float64(found.Center*bin) + geometry.Middle(c.columns.Bin) + b.lean(b.CenterRow()-middle)
+	}
+	return b
+}
+
+// Asymmetry returns the share of the energy that the mirror image about a bench's axis lacks: in the mean frame, which has none
+// if the object is round, and in what the views differ by.
+func (c *Copy) Asymmetry(b Bench) (ofMean, ofViews float64) {
+	columns, odd := c.columns.Count, make([]float32, len(c.samples))
+	for first := 0; first < len(odd); first += columns {
+		row, line := middleOf(c.rows, first/columns%c.rows.Count), c.samples[first:][:columns]
+		axis := c.columns.Place(b.Center + b.lean(row-b.CenterRow()))
+		for i, value := range line {
+			if place := axis + axis - float64(i); place >= 0 && place < float64(columns-1) {
+				k := int(place)
+				odd[first+i] = (value - line[k] - float32(float32(place-float64(k))*(line[k+1]-line[k]))) / 2
+			}
+		}
+	}
+	odd, whole := c.weights.of(odd), c.weights.of(c.samples)
+	all := dot(odd, odd)
+	varying := dot(c.weights.withoutMean(odd), odd)
+	return (all - varying) / (dot(whole, whole) - dot(c.waves, c.waves)), varying / dot(c.waves, c.waves)
+}
