@@ -3,9 +3,9 @@ package decide
 import (
 	"context"
 	"fmt"
+	"math"
 	"slices"
 
-	"github.com/tomogl/tomogl/correct"
 	"github.com/tomogl/tomogl/geometry"
 	"github.com/tomogl/tomogl/internal/decide/motion"
 	"github.com/tomogl/tomogl/internal/setting"
@@ -13,88 +13,66 @@ import (
 	"github.com/tomogl/tomogl/recon"
 )
 
-// band is the rows in which motion is looked for, and how coarsely. It follows from the input's shape and its
-// samples, and never from the memory budget or the slices.
-type band struct {
-	top           int    // its first row
-	by            [2]int // the columns and rows of a coarse pixel
-	rows, columns int    // coarse
-}
+// band is the part of the frames in which motion is looked for, as samplings of their columns and rows. It follows
+// from the input's shape and its samples, and never from the memory budget or the slices.
+type band [2]geometry.Sampling
 
-func (f finder) chooseBand(ctx context.Context) (b band, err error) {
-	const leastRows, usualSamples, mostSamples = 16, 1 << 20, 8 << 20
+func (f finder) chooseBand(ctx context.Context, t *geometry.Trajectory) (b band, err error) {
+	const leastRows, usualSamples, mostSamples, level = 16, 1 << 20, 8 << 20, 0.02
 	_, height, _ := f.shape()
 	views, width := len(f.selection.Views), f.columns().Len()
 	// Few views leave time for finer ones.
 	columns := min(max(width/8, 128, min(width/2, 16384/views)), 512, max(32, mostSamples/leastRows/views))
-	b.by[0] = (width + columns - 1) / columns
-	b.by[1] = min(b.by[0], max(1, height/leastRows))
-	b.columns = width / b.by[0]
-	b.rows = min(height/b.by[1], max(leastRows, usualSamples/views/b.columns))
-	middle := f.centerRow()
-	if f.bench.PlanarRows() && b.rows < height/b.by[1] {
+	// Unless the rows are nearly level, the object passes through any band of them.
+	whole := t.Orbit != geometry.Circle || math.Abs(t.LaminoAngle)+t.RowLean() > level
+	for bin := (width + columns - 1) / columns; ; bin++ {
+		b[0] = geometry.Sampling{Start: f.columns().Start, Step: 1, Bin: bin, Count: width / bin}
+		b[1] = geometry.Sampling{Step: 1, Bin: min(bin, max(1, height/leastRows))}
+		b[1].Count = height / b[1].Bin
+		if !whole || b[0].Count < 48 || views*b[0].Count*b[1].Count <= min(max(usualSamples, views*width*height/64), mostSamples) {
+			break
+		}
+	}
+	rows, middle := &b[1], f.centerRow()
+	if !whole {
+		rows.Count = min(rows.Count, max(leastRows, usualSamples/views/b[0].Count))
+	}
+	if t.PlanarRows() && rows.Count < height/rows.Bin {
 		busy, err := f.telling(ctx, 1)
 		if err != nil {
 			return b, err
 		}
 		middle = busy[0]
 	}
-	b.top = min(max(middle-b.rows*b.by[1]/2, 0), height-b.rows*b.by[1])
+	rows.Start = min(max(middle-rows.Count*rows.Bin/2, 0), height-rows.Count*rows.Bin)
 	return b, nil
 }
 
-func (b band) samplings(f finder) (columns, rows geometry.Sampling) {
-	return geometry.Sampling{Start: f.selection.Columns.Start, Step: 1, Bin: b.by[0], Count: b.columns},
-		geometry.Sampling{Start: b.top, Step: 1, Bin: b.by[1], Count: b.rows}
-}
-
-// geometry returns the band's, without its samples.
-func (b band) geometry(q inquiry, f finder, center float64) motion.Scan {
-	s, bench := f.selection, *f.bench
-	bench.Center = center
-	t := bench.Sample(b.samplings(f))
-	scan := motion.Scan{Height: b.rows, Settings: recon.RowSettings(t), Thickness: float64(setting.Thickness.In(q.given)) / float64(s.Width)}
-	scan.Angles, scan.OffsetAxis, scan.Center = s.Angles, setting.OffsetAxis.In(q.given), min(max(t.Center, 0), float64(b.columns-1))
-	if t.RowSlope() > 0 && t.Aspect() == 1 {
-		scan.Geometry, scan.Rows, scan.RowOffset = recon.Cone, t.Rows, t.RowOffset
-	}
-	return scan
-}
-
-// read returns the band of the selected views in samples, from frames that are turned by a tilt about a center.
-func (b band) read(ctx context.Context, q inquiry, f finder, samples *mem.Buffer, center, tilt float64) (_ motion.Scan, err error) {
-	scan := b.geometry(q, f, center)
-	_, height, width := f.shape()
-	if tilt != 0 {
-		if f.rotation, err = correct.NewRotation(tilt*degree, center, height, width); err != nil {
-			return scan, fmt.Errorf("--tilt: %w", err)
-		}
-	}
-	columns, rows := b.samplings(f)
-	_, reading := f.reading(f.under(rows))
-	if err := affordMotion(f, scan, reading); err != nil {
-		return scan, err
-	}
-	f.cropped = width - f.columns().Stop
-	f.progress = func(done, views int) { q.Progress("reading for --shifts", done, views) }
-	if scan.Samples, err = f.coarse(ctx, samples, f.selection.Views, columns, rows); err != nil {
-		return scan, err
-	}
+// read returns the band of a trajectory's views in samples. It refuses a search that the budget cannot hold.
+func (b band) read(ctx context.Context, q inquiry, f finder, t *geometry.Trajectory, samples *mem.Buffer) (scan motion.Scan, err error) {
 	const grazing = 0.15 // a moving object may touch the edge now and then
-	edges := edgeMeter{Settings: scan.Settings}
+	scan.Trajectory, scan.OffsetAxis = t.Sample(b[0], b[1]), setting.OffsetAxis.In(q.given)
+	scan.Thickness = float64(setting.Thickness.In(q.given)) / float64(f.selection.Width)
+	check := func(reading int64) error {
+		searching, err := motion.Memory(scan, f.resources.Threads)
+		if err != nil {
+			return fmt.Errorf("--shifts: %w", err)
+		}
+		held := 4 * int64(len(scan.Angles)) * int64(scan.Rows*scan.Columns)
+		return afford(f.resources, "the search for the views' motion", held+max(reading, searching), "--shifts a table, or none")
+	}
+	_, reading := f.reading(f.under(b[1]))
+	if err := check(reading); err != nil {
+		return scan, err
+	}
+	f.cropped, f.progress = t.Columns-f.columns().Stop, func(done, views int) { q.Progress("reading for --shifts", done, views) }
+	if scan.Samples, err = f.coarse(ctx, samples, f.selection.Views, b[0], b[1]); err != nil {
+		return scan, err
+	}
+	edges := edgeMeter{Settings: recon.Settings{Columns: scan.Columns, Center: scan.Center, OffsetAxis: scan.OffsetAxis}}
 	edges.add(scan.Samples)
 	scan.Truncated = edges.share() > grazing
-	return scan, affordMotion(f, scan, 0)
-}
-
-// affordMotion refuses a search that the budget cannot hold, or whose band takes too many bytes to read.
-func affordMotion(f finder, scan motion.Scan, reading int64) error {
-	searching, err := motion.Memory(scan, f.resources.Threads)
-	if err != nil {
-		return fmt.Errorf("--shifts: %w", err)
-	}
-	band := 4 * int64(len(scan.Angles)) * int64(scan.Height*scan.Columns)
-	return afford(f.resources, "the search for the views' motion", band+max(reading, searching), "--shifts a table, or none")
+	return scan, check(0)
 }
 
 // edgeMeter tells how many lines of attenuation have ends that are far from air.

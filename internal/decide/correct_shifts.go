@@ -164,9 +164,9 @@ func alignViews(ctx context.Context, q inquiry, f finder, a Alignment, table *sh
 	default:
 		f.checkStated(ctx, q, a.Tilt)
 	}
-	var seen sighting
+	var seen MotionEstimate
 	if f.ready && (auto || table != nil && table.Unsure) {
-		if a, seen, err = f.watch(ctx, q, a); err != nil {
+		if a, seen, err = f.estimateMotion(ctx, q, a); err != nil {
 			return a, nil, err
 		}
 		f.autoTilt = false
@@ -187,7 +187,8 @@ func alignViews(ctx context.Context, q inquiry, f finder, a Alignment, table *sh
 		return a, nil, err
 	}
 	saved := cmp.Or(setting.SaveShifts.In(q.given), "FILE")
-	source := fmt.Sprintf("found to about %.2g; --center %g --shifts %s repeats them", seen.error(), a.Center, saved)
+	center := map[bool]string{true: fmt.Sprintf("--center %g ", a.Center)}[q.poses == nil]
+	source := fmt.Sprintf("found to about %.2g; %s--shifts %s repeats them", seen.error(), center, saved)
 	if setting.SaveShifts.In(q.given) == "" {
 		source += ", after --save-shifts FILE"
 	}
@@ -208,9 +209,9 @@ func (f *finder) checkUndone(ctx context.Context, q inquiry, a Alignment) (_ Ali
 		q.Notef("shifts: none, since %s says that its drift was undone; its table cannot confirm that (%v)", scannerOf(q).Path, err)
 		return a, nil
 	}
-	var seen sighting
+	var seen MotionEstimate
 	if stated := along(moves, f.selection); spansAPixel(stated[0]) || spansAPixel(stated[1]) {
-		if a, seen, err = f.watch(ctx, q, a); err != nil {
+		if a, seen, err = f.estimateMotion(ctx, q, a); err != nil {
 			return a, err
 		}
 		f.autoTilt = false

@@ -183,9 +183,12 @@ func (s Selection) sampled(t *geometry.Trajectory) *geometry.Trajectory {
 	return t
 }
 
-// needSquareCircle refuses a search that models the scan as a circle with a square detector, unless it is one.
-func needSquareCircle(q inquiry, search, instead string) error {
-	if q.bench.Level() && q.bench.Square() {
+// checkSearches refuses the searches that the trajectory does not allow.
+func checkSearches(q inquiry) error {
+	switch {
+	case setting.Tilt.In(q.given).Word == setting.Auto && !q.bench.Level():
+		return errors.New("--tilt auto follows the axis from row to row, which neither --pitch nor --lamino-angle allows: give it in degrees")
+	case setting.Hardening.In(q.given).Word != setting.Auto || q.bench.Level() && q.bench.Square():
 		return nil
 	}
 	cause := "poses of its own"
@@ -194,19 +197,5 @@ func needSquareCircle(q inquiry, search, instead string) error {
 	} else if q.poses == nil {
 		cause = "a pitch"
 	}
-	return fmt.Errorf("%s is for a circle with a square, flat detector, and this scan has %s: give it %s", search, cause, instead)
-}
-
-// checkSearches refuses the searches that the trajectory does not allow.
-func checkSearches(q inquiry) (err error) {
-	switch {
-	case setting.Tilt.In(q.given).Word == setting.Auto && !q.bench.Level():
-		return errors.New("--tilt auto follows the axis from row to row, which neither --pitch nor --lamino-angle allows: give it in degrees")
-	case setting.Shifts.In(q.given) == setting.Auto:
-		err = needSquareCircle(q, "--shifts auto", "a table")
-	}
-	if err == nil && setting.Hardening.In(q.given).Word == setting.Auto {
-		err = needSquareCircle(q, "--hardening auto", "coefficients")
-	}
-	return err
+	return fmt.Errorf("--hardening auto is for a circle with a square, flat detector, and this scan has %s: give it coefficients", cause)
 }

@@ -71,7 +71,6 @@ func TestWhatATrajectoryDoesNotAllowIsRefusedByName(t *testing.T) {
 		"detector=curved":                            "--detector",
 		"stage-offset=1mm":                           "--stage-offset",
 		nearCone + "pitch=4mm tilt=auto":             "--tilt auto",
-		nearCone + "pitch=4mm shifts=auto":           "--pitch",
 		nearCone + "slant=2 hardening=auto":          "--slant",
 		nearCone + "height=5 slices=5":               "0:5",
 		nearCone + "geometry=fan save-vectors=v.txt": "--save-vectors",

@@ -20,15 +20,15 @@ type matcher struct {
 
 func newMatcher(s Scan, blurs int) *matcher {
 	return &matcher{
-		s.Height, s.Columns, s.Truncated, blurs,
+		s.Rows, s.Columns, s.Truncated, blurs,
 		make([]float32, s.frame()), make([]float32, s.frame()), make([]float32, s.frame()),
 		make([]float32, s.Columns), make([]float32, s.Columns),
 	}
 }
 
 // step is how far a view still lies from its model. Doubt is half of what the frame's two sides differ by in that.
-// Shared is how much of the slopes the view and its model have in common.
-type step struct{ by, doubt, shared [2]float64 }
+// Gain is the share of a small shift that a step would find: that of the slopes which the two have in common, less the damping.
+type step struct{ by, doubt, gain [2]float64 }
 
 // sums are the normal equations of a step, and the squares of what the two frames' slopes differ by.
 type sums struct{ x, y, xx, xy, yy, apartX, apartY float64 }
@@ -121,7 +121,7 @@ func (m *matcher) match(aligned []float32, shift [2]float64, model func(row int)
 	by := whole.solve(whole.x, whole.y)
 	left := sides[0]
 	doubt := whole.solve(2*(left.x-float64(left.xx*by[0])-float64(left.xy*by[1])), 2*(left.y-float64(left.xy*by[0])-float64(left.yy*by[1])))
-	return step{by, doubt, [2]float64{1 - whole.apartX/max(whole.xx, 1e-300), 1 - whole.apartY/max(whole.yy, 1e-300)}}
+	return step{by, doubt, [2]float64{whole.solve(whole.xx-whole.apartX, whole.xy)[0], whole.solve(whole.xy, whole.yy-whole.apartY)[1]}}
 }
 
 // sum adds up some columns of one row.
@@ -137,7 +137,8 @@ func (m *matcher) sum(row, above, below int, ends [2]int) sums {
 		across, down := px+qx, py+qy
 		apartX, apartY = apartX+float32(w*(px-qx)*(px-qx)), apartY+float32(w*(py-qy)*(py-qy))
 		wx, wy := float32(w*across), float32(w*down)
-		x, y = x+float32(wx*rest), y+float32(wy*rest)
+		// The model's slope would pull a view towards the rows that are modelled best.
+		x, y = x+float32(wx*rest), y+float32(w*(py+py)*rest)
 		xx, xy, yy = xx+float32(wx*across), xy+float32(wx*down), yy+float32(wy*down)
 	}
 	return sums{float64(4 * x), float64(4 * y), float64(xx), float64(xy), float64(yy), float64(apartX), float64(apartY)}
@@ -162,4 +163,24 @@ func (s sums) solve(x, y float64) (by [2]float64) {
 		by[axis] = min(max(pull/area, -1), 1)
 	}
 	return by
+}
+
+// patterned reports whether the slopes across the rows that each view shares with the next are mostly those of single
+// pixels in the mean frame. An object's move from view to view, or go on over a few columns.
+func (s Scan) patterned() bool {
+	const apart, most = 3, 0.8
+	n, frame := float64(len(s.Angles)), s.frame()
+	slope := func(at int) float64 { return float64(s.Samples[at+2*s.Columns] - s.Samples[at]) }
+	mean := make([]float64, max(0, frame-2*s.Columns))
+	var shared, fixed float64
+	for view := range s.Angles {
+		for i := range mean {
+			mean[i] += slope(view*frame+i) / n
+			shared += slope(view*frame+i) * slope((view+1)%len(s.Angles)*frame+i) / n
+		}
+	}
+	for i, own := range mean {
+		fixed += float64(own * (own - mean[(i+apart)%len(mean)]))
+	}
+	return fixed > most*shared
 }

@@ -1,20 +1,18 @@
 // Package motion finds how far each view of a scan has moved, by matching it to the projection of a coarse reconstruction.
 //
-// The views are dealt into two halves, and each is matched to what the other reconstructs. So a view never meets
+// The views are divided into two halves, and each is matched to what the other reconstructs. So a view never meets
 // its own noise or its own shift. The search starts on lines of a few dozen samples, and ends on those that it is given.
 // Its results have the same bits on every machine.
 package motion
 
 import (
-	"cmp"
 	"context"
-	"image"
 	"math"
 	"slices"
 
-	"github.com/tomogl/tomogl/array"
 	"github.com/tomogl/tomogl/correct"
 	"github.com/tomogl/tomogl/cpu"
+	"github.com/tomogl/tomogl/geometry"
 	"github.com/tomogl/tomogl/internal/sys/mem"
 	"github.com/tomogl/tomogl/internal/sys/parallel"
 	"github.com/tomogl/tomogl/recon"
@@ -22,10 +20,8 @@ import (
 
 // Scan is a coarse band of every view.
 type Scan struct {
-	// Settings has the geometry, with lengths in the band's columns. It must have no size or region.
-	recon.Settings
-	// Height is the number of rows, which are as high as a column is wide only in a cone.
-	Height int
+	*geometry.Trajectory
+	OffsetAxis bool
 	// Samples is attenuation in (view, row, column) order.
 	Samples []float32
 	// Thickness is the share of the slice's height that a slab-like sample fills, or 0.
@@ -38,10 +34,13 @@ type Scan struct {
 type Found struct {
 	// Shifts are in the band's pixels, towards higher indices.
 	Shifts [][2]float64
-	// Errors are their standard deviations, as far as the band's two sides disagree.
+	// Errors are their standard deviations, as far as the band's two sides disagree. One is infinite if the
+	// views have no detail in common along that axis.
 	Errors [2]float64
-	// Doubted is the root mean square of a sideways sway that was left out, since it may be no motion.
+	// Doubted is the root mean square of a sideways drift that was left out, since it may be no motion.
 	Doubted float64
+	// Patterned is set if the detector's own pattern, which never moves, makes up nearly all the detail across the rows.
+	Patterned bool
 }
 
 // still reports whether the shifts are no more than twice their errors.
@@ -66,10 +65,11 @@ func Find(ctx context.Context, scan Scan, threads int) (Found, error) {
 		return Found{}, err
 	}
 	defer backend.Close()
-	found := Found{Shifts: make([][2]float64, len(scan.Angles))}
+	found := Found{Shifts: make([][2]float64, len(scan.Angles)), Patterned: scan.patterned()}
 	w := &workspace{backend: backend, threads: threads}
-	defer w.frames.Free()
-	defer w.slices.Free()
+	for _, buffer := range []*mem.Buffer{&w.frames, &w.lines, &w.volumes[0], &w.volumes[1]} {
+		defer buffer.Free()
+	}
 	return found, refine(ctx, scan, &found, w, true)
 }
 
@@ -84,26 +84,31 @@ func Memory(scan Scan, threads int) (int64, error) {
 	if err != nil {
 		return 0, err
 	}
-	h := halves[0]
-	samples := (len(h.views)+3*threads)*scan.frame() + scan.Height*h.forward.Pixels()
+	h, together := halves[1], halves[1].forward.Grid().Height
+	samples := (len(halves[0].views)*h.forward.Trajectory().Rows+3*threads*scan.Rows)*scan.Columns + together*h.forward.Pixels()
+	if h.back.Whole() {
+		samples *= 2
+	}
 	for level := scan; level.Columns >= 2*narrowest; {
 		level = level.halvedShape()
 		samples += len(level.Angles) * level.frame()
 	}
-	together := scan.Height
-	if scan.SourceDetector == 0 {
+	if h.forward.SolvesSingly() {
 		together = 1
 	}
 	host, device := h.forward.SolvingMemory(together)
-	return 4*int64(samples) + backend.Memory(h.back, scan.Height) + host + device, nil
+	return 4*int64(samples) + backend.Memory(halves[0].back, scan.Rows) + host + device, nil
 }
 
-// workspace is what all levels share. Its buffers hold nothing from one round to the next.
+// workspace is what all levels share.
 type workspace struct {
 	backend *cpu.Backend
 	threads int
 	// frames holds one half with its shifts undone, and then the other's model, in (row, view, column) order.
-	frames, slices mem.Buffer
+	frames, lines mem.Buffer
+	// Least squares keep a volume for each half, and the plan that made it. Backprojection uses the first for both.
+	volumes [2]mem.Buffer
+	solved  [2]*recon.Plan
 }
 
 // narrowest is the fewest columns of a level.
@@ -134,7 +139,7 @@ func refine(ctx context.Context, scan Scan, found *Found, w *workspace, finest b
 		if err != nil {
 			return err
 		}
-		by := [2]float64{2, float64(scan.Height / coarser.Height)}
+		by := [2]float64{2, float64(scan.Rows / coarser.Rows)}
 		for view, shift := range start {
 			found.Shifts[view] = [2]float64{shift[0] / by[0], shift[1] / by[1]}
 		}
@@ -144,20 +149,25 @@ func refine(ctx context.Context, scan Scan, found *Found, w *workspace, finest b
 		for view, shift := range found.Shifts {
 			found.Shifts[view] = [2]float64{shift[0] * by[0], shift[1] * by[1]}
 		}
-		if scan.Truncated {
-			dropSway(found.Shifts, 0, scan.Angles)
-			dropSway(found.Shifts, 1, scan.Angles)
+		// Coarse detail does not determine the drift of a truncated scan, nor that of a helix along its axis.
+		for axis, undetermined := range []bool{scan.Truncated, scan.Truncated || scan.Pitch != 0} {
+			if undetermined {
+				dropDrift(found.Shifts, axis, scan.Angles, anyDrift, math.Inf(1))
+			}
 		}
 	}
-	var earlier history
+	var earlier anderson
 	for round := 0; round < rounds && moved > settled && err == nil; round++ {
 		before := flat(found.Shifts)
 		if moved, err = s.round(ctx, found); err == nil && finest && moved < linear {
-			moved = earlier.leap(before, found.Shifts)
+			moved = earlier.accelerate(before, found.Shifts)
 		}
 	}
 	if finest && !scan.Truncated {
-		s.vetSway(found)
+		s.vetDrift(found)
+	}
+	if finest && scan.Pitch != 0 {
+		dropDrift(found.Shifts, 1, scan.Angles, slowDrift, HelixDrift)
 	}
 	return err
 }
@@ -172,13 +182,6 @@ type search struct {
 	astray []float64
 }
 
-// half is every second view, by angle.
-type half struct {
-	views []int
-	// back reconstructs from them, and forward projects to them.
-	back, forward *recon.Plan
-}
-
 func newSearch(scan Scan, w *workspace, blurs int) (s *search, err error) {
 	s = &search{Scan: scan, workspace: w, astray: make([]float64, len(scan.Angles))}
 	for range w.threads {
@@ -188,52 +191,14 @@ func newSearch(scan Scan, w *workspace, blurs int) (s *search, err error) {
 	return s, err
 }
 
-// split deals the views into halves, of which the first is never the smaller.
-func (s Scan) split() (halves [2]half, err error) {
-	order := make([]int, len(s.Angles))
-	for view := range order {
-		order[view] = view
-	}
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(s.Angles[a], s.Angles[b]) })
-	for i, view := range order {
-		halves[i%2].views = append(halves[i%2].views, view)
-	}
-	for i := range halves {
-		h, settings := &halves[i], s.Settings
-		settings.Angles = nil
-		for _, view := range h.views {
-			settings.Angles = append(settings.Angles, s.Angles[view])
-		}
-		if s.Truncated && !s.OffsetAxis && s.SourceDetector == 0 {
-			settings.Size = s.Columns * 3 / 2
-		}
-		if h.forward, err = recon.NewPlan(settings); err != nil {
-			return halves, err
-		}
-		size := h.forward.Settings().Size
-		thickness := s.Thickness
-		if thickness == 0 && s.Truncated && len(h.forward.Warnings()) > 0 {
-			thickness = 0.3 // a tilt series, whose streaks would swamp a deep slice
-		}
-		if thickness > 0 {
-			margin := max(0, size-int(math.Ceil(thickness*float64(s.Columns)))-2) / 2
-			settings.Region = image.Rect(0, margin, size, size-margin)
-		}
-		if h.back, err = recon.NewPlan(settings); err != nil {
-			return halves, err
-		}
-	}
-	return halves, nil
-}
-
-func (s Scan) frame() int { return s.Height * s.Columns }
+func (s Scan) frame() int { return s.Rows * s.Columns }
 
 // round matches each half to the other, and returns the root mean square of how far that has moved the views.
 func (s *search) round(ctx context.Context, found *Found) (moved float64, err error) {
 	const tries, near = 4, 0.5
 	steps := make([]step, len(found.Shifts))
 	for i, h := range s.halves {
-		models, err := s.predict(ctx, h, s.halves[1-i], found)
+		models, err := s.predict(ctx, h, s.halves[1-i], found.Shifts)
 		if err != nil {
 			return 0, err
 		}
@@ -242,7 +207,7 @@ func (s *search) round(ctx context.Context, found *Found) (moved float64, err er
 			shift, start := &found.Shifts[view], found.Shifts[view]
 			model := func(row int) []float32 { return models[(row*len(h.views)+i)*s.Columns:] }
 			for try := range tries {
-				if err := s.align(m, m.aligned, view, *shift); err != nil {
+				if err := s.align(m, view, *shift); err != nil {
 					return err
 				}
 				if try == 0 {
@@ -250,7 +215,7 @@ func (s *search) round(ctx context.Context, found *Found) (moved float64, err er
 				}
 				last := m.match(m.aligned, *shift, model)
 				shift[0], shift[1] = shift[0]+last.by[0], shift[1]+last.by[1]
-				steps[view] = step{[2]float64{shift[0] - start[0], shift[1] - start[1]}, last.doubt, last.shared}
+				steps[view] = step{[2]float64{shift[0] - start[0], shift[1] - start[1]}, last.doubt, last.gain}
 				if max(math.Abs(last.by[0]), math.Abs(last.by[1])) < near {
 					break
 				}
@@ -265,11 +230,12 @@ func (s *search) round(ctx context.Context, found *Found) (moved float64, err er
 	return moved, nil
 }
 
-// align stores a view with a shift undone.
-func (s *search) align(m *matcher, dst []float32, view int, shift [2]float64) error {
-	mover, err := correct.NewMover([]correct.Move{{Shift: shift}}, 0, s.Height, s.Columns)
+// align gives a matcher a view with a shift undone.
+func (s *search) align(m *matcher, view int, shift [2]float64) error {
+	dst := m.aligned
+	mover, err := correct.NewMover([]correct.Move{{Shift: shift}}, 0, s.Rows, s.Columns)
 	if err == nil {
-		err = mover.Apply(dst, s.Samples[view*s.frame():][:s.frame()], 0, 0, 0, s.Height)
+		err = mover.Apply(dst, s.Samples[view*s.frame():][:s.frame()], 0, 0, 0, s.Rows)
 	}
 	if s.Truncated {
 		m.keepDetail(dst)
@@ -280,52 +246,23 @@ func (s *search) align(m *matcher, dst []float32, view int, shift [2]float64) er
 	return err
 }
 
-// predict returns the model of one half, made from the other with the shifts that are known so far undone.
-func (s *search) predict(ctx context.Context, h, other half, found *Found) ([]float32, error) {
-	part, whole := other.back.Pixels(), h.forward.Pixels()
-	frames, err := mem.Get[float32](&s.frames, len(s.halves[0].views)*s.frame())
-	if err != nil {
-		return nil, err
-	}
-	made, err := mem.Get[float32](&s.slices, s.Height*whole)
-	if err != nil {
-		return nil, err
-	}
-	err = parallel.For(ctx, s.threads, len(other.views), func(worker, i int) error {
-		return s.align(s.matchers[worker], frames[i*s.frame():][:s.frame()], other.views[i], found.Shifts[other.views[i]])
-	})
-	if err != nil {
-		return nil, err
-	}
-	aligned := array.Of(frames[:len(other.views)*s.frame()], [3]int{len(other.views), s.Height, s.Columns})
-	if _, err := s.backend.Reconstruct(ctx, made[:s.Height*part], other.back, recon.Scan{Samples: aligned}); err != nil {
-		return nil, err
-	}
-	for row, margin := s.Height-1, (whole-part)/2; margin > 0 && row >= 0; row-- {
-		slice := made[row*whole:][:whole]
-		copy(slice[margin:], made[row*part:][:part])
-		clear(slice[:margin])
-		clear(slice[whole-margin:])
-	}
-	frames = frames[:len(h.views)*s.frame()]
-	_, err = recon.Project(ctx, s.backend, frames, h.forward, made)
-	return frames, err
-}
-
 // summarise returns the root mean square of some steps, and their errors.
 func summarise(steps []step) (moved float64, errors [2]float64) {
-	var shared [2]float64
+	var gain [2]float64
 	for _, s := range steps {
 		for axis, by := range s.by {
 			moved += float64(by * by)
 			errors[axis] += float64(s.doubt[axis] * s.doubt[axis])
-			shared[axis] += s.shared[axis]
+			gain[axis] += s.gain[axis]
 		}
 	}
 	n := float64(len(steps))
 	for axis := range errors {
-		// Noise adds to the curvature, which shortens the steps but does not hold the views in place.
-		errors[axis] = math.Sqrt(errors[axis]/n) / max(shared[axis]/n, 1e-3)
+		// Noise and damping shorten the steps, but do not hold the views in place.
+		const finest, leastGain = 0.005, 0.01
+		if errors[axis] = max(math.Sqrt(errors[axis]/n), finest) / (gain[axis] / n); !(gain[axis]/n > leastGain) {
+			errors[axis] = math.Inf(1)
+		}
 	}
 	return math.Sqrt(moved / n), errors
 }

@@ -1,9 +1,9 @@
 package motion
 
 import (
+	"github.com/tomogl/tomogl/geometry"
 	"github.com/tomogl/tomogl/internal/arith/lanes"
 	"github.com/tomogl/tomogl/internal/sys/mem"
-	"github.com/tomogl/tomogl/recon"
 )
 
 // Shrinker makes coarse frames. It weights by a triangle twice as wide as a coarse pixel, which leaves so little
@@ -52,21 +52,12 @@ func (s *Shrinker) Shrink(dst []float32, columns int, row func(int) []float32) {
 
 // halvedShape returns the scan with half as many columns, and rows too if there are plenty. It has no samples.
 func (s Scan) halvedShape() Scan {
-	h := s
-	h.Samples = nil
-	h.Columns, h.Center = s.Columns/2, float64((s.Center-0.5)/2)
-	h.Center = min(max(h.Center, 0), float64(h.Columns-1))
-	h.PixelSize = 2 * s.PixelSize
-	if s.Height >= 4*fewestRows {
-		h.Height = s.Height / 2
+	rows := geometry.Sampling{Step: 1, Bin: 1, Count: s.Rows}
+	if s.Rows >= 4*fewestRows {
+		rows.Bin, rows.Count = 2, s.Rows/2
 	}
-	if s.Rows > 0 { // a cone, which becomes a fan once its pixels are no longer square
-		h.Rows, h.RowOffset = h.Height, float64((recon.Middle(s.Rows)+s.RowOffset-0.5)/2)-recon.Middle(h.Height)
-		if h.Height == s.Height {
-			h.Geometry, h.Rows, h.RowOffset = recon.Fan, 0, 0
-		}
-	}
-	return h
+	s.Samples, s.Trajectory = nil, s.Sample(geometry.Sampling{Step: 1, Bin: 2, Count: s.Columns / 2}, rows)
+	return s
 }
 
 // halved returns that scan with its samples, which lie in buffer.
@@ -75,10 +66,10 @@ func (s Scan) halved(buffer *mem.Buffer) (h Scan, err error) {
 	if h.Samples, err = mem.Get[float32](buffer, len(s.Angles)*h.frame()); err != nil {
 		return h, err
 	}
-	shrinker := NewShrinker(s.Columns, [2]int{2, s.Height / h.Height})
+	shrinker := NewShrinker(s.Columns, [2]int{2, s.Rows / h.Rows})
 	for view := range s.Angles {
 		shrinker.Shrink(h.Samples[view*h.frame():][:h.frame()], h.Columns, func(row int) []float32 {
-			return s.Samples[view*s.frame()+min(max(row, 0), s.Height-1)*s.Columns:]
+			return s.Samples[view*s.frame()+min(max(row, 0), s.Rows-1)*s.Columns:]
 		})
 	}
 	return h, nil

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/tomogl/tomogl/correct"
+	"github.com/tomogl/tomogl/geometry"
 	"github.com/tomogl/tomogl/internal/arith/exact"
 	"github.com/tomogl/tomogl/internal/arith/linear"
 	"github.com/tomogl/tomogl/internal/decide/motion"
@@ -16,25 +17,25 @@ import (
 	"github.com/tomogl/tomogl/internal/sys/mem"
 )
 
-// sighting is the motion that the frames show, in the file's pixels. It does not depend on --center.
-type sighting struct {
-	// shifts has those along the rows and those across them, for the selected views. They lack what the
-	// frames cannot show: a shift of the whole object, and of the axis.
-	shifts [2][]float64
-	errors [2]float64
+// MotionEstimate is the motion that the frames show, in the file's pixels. It does not depend on --center.
+type MotionEstimate struct {
+	// shifts has those in columns and those in rows, for the selected views. They lack any multiple of the ambiguous
+	// motions, which no frame can show: the axis's if there is a center to find, and the whole object's along x, y and z.
+	shifts    [2][]float64
+	ambiguous [][]float64 // all the views' columns, and then their rows
+	errors    [2]float64
 	// center is the one that the search started from, and offset is how much further on the axis lies once they are undone.
 	center, offset float64
-	tilt           float64
-	// doubted is the size of a sway that was left out.
-	doubted float64
-	// truncated is set if the object is wider than the detector, which hides any sway.
-	truncated bool
-	// unable says why there was no search.
-	unable string
+	tilt           float64 // by which the frames were turned
+	doubted        float64 // the size of a drift that was left out
+	helixDrift     float64 // see [motion.HelixDrift]
+	truncated      bool    // the object is wider than the detector, which hides any drift
+	patterned      bool    // see [motion.Found]
+	unable         string  // why there was no search
 }
 
-// watch searches for the views' motion. It settles an automatic tilt first, which motion does not hide.
-func (f finder) watch(ctx context.Context, q inquiry, a Alignment) (_ Alignment, seen sighting, err error) {
+// estimateMotion settles an automatic tilt, which motion does not hide, and then searches for the motion.
+func (f finder) estimateMotion(ctx context.Context, q inquiry, a Alignment) (_ Alignment, seen MotionEstimate, err error) {
 	if f.autoTilt {
 		if a.Axis, a.Tilt, err = f.recall(ctx, q, a.Tilt); err != nil {
 			return a, seen, err
@@ -43,27 +44,37 @@ func (f finder) watch(ctx context.Context, q inquiry, a Alignment) (_ Alignment,
 		settle(q, setting.Tilt, setting.Number{Value: a.Tilt}, setting.Guessed)
 		a.Axis, f.autoTilt = nil, false
 	}
-	seen, err = remember(ctx, q, motionStep, func(q inquiry) (sighting, error) { return f.sight(ctx, q, a.Tilt) })
+	seen, err = remember(ctx, q, motionStep, func(q inquiry) (MotionEstimate, error) { return f.matchProjections(ctx, q, a.Tilt) })
 	return a, seen, err
 }
 
-func (f finder) sight(ctx context.Context, q inquiry, tilt float64) (seen sighting, err error) {
+func (f finder) matchProjections(ctx context.Context, q inquiry, tilt float64) (seen MotionEstimate, err error) {
 	const fewestViews, fewestColumns = 16, 16
 	if len(f.selection.Views) < fewestViews || f.columns().Len() < fewestColumns {
-		return sighting{unable: fmt.Sprintf("it needs %d views of %d columns", fewestViews, fewestColumns)}, nil
+		return MotionEstimate{unable: fmt.Sprintf("it needs %d views of %d columns", fewestViews, fewestColumns)}, nil
 	}
-	if !f.bench.Level() || !f.bench.Square() || tilt != 0 && !q.turnsFrames() {
-		return sighting{unable: "it needs a circle with a square detector, and square pixels to undo a tilt"}, nil
+	if q.poses == nil {
+		found, _, err := f.recall(ctx, q, tilt)
+		if err != nil {
+			return seen, err
+		}
+		seen.center = found.CenterAt(f.middleRow(), tilt)
+		if found.Doubtful && !setting.OffsetAxis.In(q.given) || !f.selection.holds(seen.center) {
+			seen.center = keptInUse(f.selection, math.Inf(1))
+		}
 	}
-	found, _, err := f.recall(ctx, q, tilt)
+	if tilt != 0 && q.turnsFrames() {
+		seen.tilt, tilt = tilt, 0
+		if f.rotation, err = correct.NewRotation(seen.tilt*degree, seen.center, f.bench.Rows, f.bench.Columns); err != nil {
+			return seen, fmt.Errorf("--tilt: %w", err)
+		}
+	}
+	t, err := q.trajectory(setting.Number{Value: seen.center}, tilt)
 	if err != nil {
 		return seen, err
 	}
-	center := found.CenterAt(f.middleRow(), tilt)
-	if found.Doubtful && !setting.OffsetAxis.In(q.given) || !f.selection.holds(center) {
-		center = keptInUse(f.selection, math.Inf(1))
-	}
-	band, err := f.chooseBand(ctx)
+	t = t.Select(f.selection.Views)
+	band, err := f.chooseBand(ctx, t)
 	if err != nil {
 		return seen, err
 	}
@@ -72,7 +83,7 @@ func (f finder) sight(ctx context.Context, q inquiry, tilt float64) (seen sighti
 	// The collector would keep the axis search's garbage beside this one, and this one's beside the slabs.
 	debug.FreeOSMemory()
 	defer debug.FreeOSMemory()
-	scan, err := band.read(ctx, q, f, &samples, center, tilt)
+	scan, err := band.read(ctx, q, f, t, &samples)
 	if err != nil {
 		return seen, err
 	}
@@ -80,44 +91,55 @@ func (f finder) sight(ctx context.Context, q inquiry, tilt float64) (seen sighti
 	if err != nil {
 		return seen, fmt.Errorf("--shifts: %w", err)
 	}
-	seen.tilt, seen.doubted, seen.truncated = tilt, result.Doubted*float64(band.by[0]), scan.Truncated
-	for axis, by := range band.by {
+	seen.doubted, seen.truncated, seen.ambiguous = result.Doubted*float64(band[0].Bin), scan.Truncated, ambiguousMotions(t)
+	seen.patterned, seen.helixDrift = result.Patterned, motion.HelixDrift*float64(band[1].Bin)
+	for axis, by := range band {
 		for _, shift := range result.Shifts {
-			seen.shifts[axis] = append(seen.shifts[axis], shift[axis]*float64(by))
+			seen.shifts[axis] = append(seen.shifts[axis], shift[axis]*float64(by.Bin))
 		}
-		seen.errors[axis] = result.Errors[axis] * float64(by)
+		seen.errors[axis] = result.Errors[axis] * float64(by.Bin)
 	}
-	seen.center = center
-	seen.shifts, seen.offset = visible(seen.shifts, f.selection.Angles)
+	seen.shifts, seen.offset = seen.visible(seen.shifts)
 	return seen, nil
 }
 
-// unseen returns the shifts along the rows that move the object as a whole, and the one that moves the axis.
-func unseen(angles []float64) (cos, sin, one []float64) {
-	for _, angle := range angles {
-		s, c := exact.Sincos(angle)
-		cos, sin, one = append(cos, c), append(sin, s), append(one, 1)
+func ambiguousMotions(t *geometry.Trajectory) [][]float64 {
+	n, motions := len(t.Angles), make([][]float64, 4)
+	for i := range motions {
+		motions[i] = make([]float64, 2*n)
 	}
-	return cos, sin, one
+	for view := range n {
+		if !t.Measured() {
+			motions[0][view] = 1
+		}
+		v := t.View(view)
+		point, _, _ := t.Bench(view)
+		column, row := v.Project(point)
+		for axis, motion := range motions[1:] {
+			moved := point
+			moved[axis] += t.AtAxis(t.PixelWidth) / 64
+			c, r := v.Project(moved)
+			motion[view], motion[n+view] = c-column, r-row
+		}
+	}
+	return motions
 }
 
-// visible returns some shifts without those, and how far they move the axis.
-func visible(shifts [2][]float64, angles []float64) (rest [2][]float64, offset float64) {
-	cos, sin, one := unseen(angles)
-	multiples, along := linear.Fit(shifts[0], one, cos, sin)
-	_, across := linear.Fit(shifts[1], one)
-	return [2][]float64{along, across}, multiples[0]
+// visible returns some shifts without the ambiguous motions, and how far they move the axis.
+func (s MotionEstimate) visible(shifts [2][]float64) (_ [2][]float64, offset float64) {
+	multiples, rest := linear.Fit(slices.Concat(shifts[0], shifts[1]), s.ambiguous...)
+	return [2][]float64{rest[:len(rest)/2], rest[len(rest)/2:]}, append(multiples, 0)[0]
 }
 
 // slightShift is the root mean square, in pixels, of the shifts that are not worth undoing.
 const slightShift = 0.15
 
 // moves reports whether the views have moved along an axis by more than the search errs.
-func (s sighting) moves(axis int) bool {
+func (s MotionEstimate) moves(axis int) bool {
 	return linear.RootMeanSquare(s.shifts[axis]) > max(slightShift, 2*s.errors[axis])
 }
 
-func (s sighting) error() (most float64) {
+func (s MotionEstimate) error() (most float64) {
 	for axis, e := range s.errors {
 		if s.moves(axis) {
 			most = max(most, e)
@@ -126,37 +148,61 @@ func (s sighting) error() (most float64) {
 	return most
 }
 
-// judge returns the moves of all the file's views, or nil, and tells why it finds none.
-func (s sighting) judge(q inquiry, selection Selection) []correct.Move {
+// agreement says how well the views agree along an axis on which no motion was found, as far as they can show any.
+func (s MotionEstimate) agreement(axis int, selection Selection) (text string, shown bool) {
 	const vague = 0.5 // pixels
-	if s.doubted > slightShift {
-		q.Notef("shifts: a slow sway of %.2g pixels is left out, since the views' sums waver enough to feign it, "+
-			"as in a hardened beam", s.doubted)
-	}
+	way, e := [2]string{"sideways", "up or down"}[axis], s.errors[axis]
 	switch {
-	case s.unable != "":
+	case math.IsInf(e, 1) || axis == 1 && s.patterned:
+		return "cannot show motion " + way, false
+	case e > vague*float64(selection.ColumnsPerPixel()):
+		return fmt.Sprintf("cannot show motion %s of less than about %.2g pixels", way, 2*e), false
+	}
+	return fmt.Sprintf("agree to about %.2g pixels %s", max(linear.RootMeanSquare(s.shifts[axis]), e), way), true
+}
+
+// judge returns the moves of all the file's views, or nil, and tells what it has not found.
+func (s MotionEstimate) judge(q inquiry, selection Selection) []correct.Move {
+	if s.unable != "" {
 		q.Warnf(notice.Motion, "--shifts auto does nothing, since %s: give it a table", s.unable)
 		return nil
-	case !s.moves(0) && s.errors[0] > vague*float64(selection.ColumnsPerPixel()):
-		q.Warnf(notice.Motion, "--shifts auto does nothing, since the views show their places only to about %.2g pixels: "+
-			"check the angles and the geometry, or give a table", s.errors[0])
+	}
+	columns, shown := s.agreement(0, selection)
+	rows, _ := s.agreement(1, selection)
+	still := !s.moves(0) && !s.moves(1)
+	switch {
+	case still && !shown:
+		q.Warnf(notice.Motion, "--shifts auto does nothing, since the views %s: check the angles and the geometry, or give a table", columns)
 		return nil
-	case !s.moves(0) && !s.moves(1):
-		q.Notef("shifts: none (the views agree to about %.2g pixels)", max(linear.RootMeanSquare(s.shifts[0]), s.errors[0]))
-		return nil
-	case s.truncated:
+	case still:
+		q.Notef("shifts: none (the views %s, and %s)", columns, rows)
+	case !s.moves(0):
+		q.Notef("shifts: rows only (the views %s)", columns)
+	case !s.moves(1):
+		q.Notef("shifts: columns only (the views %s)", rows)
+	}
+	switch {
+	case s.doubted > slightShift:
+		q.Notef("shifts: a slow drift of %.2g pixels is left out, since the views' sums vary enough to mimic it, as beam hardening makes them", s.doubted)
+	case s.truncated && !still:
 		q.Warnf(notice.Motion, "the object is wider than the detector, so --shifts auto finds how views jump but not how they "+
 			"drift: about a quarter of the motion may stay, and bend the object; a table of measured shifts would undo it all")
+	case s.truncated:
+		q.Note("shifts: slow drift would not show, since the object is wider than the detector")
+	case q.bench.Pitch != 0:
+		q.Notef("shifts: a helix shows drift along the axis that is slower than a turn only in part, and none below about %.2g pixels", s.helixDrift)
+	}
+	if still {
+		return nil
 	}
 	return s.table(q, selection, 0)
 }
 
 // table returns the moves of all the file's views, with those that put the axis that many columns further on.
 // They are rounded so that a file can hold them.
-func (s sighting) table(q inquiry, selection Selection, offset float64) []correct.Move {
+func (s MotionEstimate) table(q inquiry, selection Selection, offset float64) []correct.Move {
 	views, _, _ := q.shape()
-	cos, sin, one := unseen(selection.Angles)
-	_, aside := linear.Fit(one, cos, sin)
+	_, aside := linear.Fit(s.ambiguous[0], s.ambiguous[1:]...)
 	sine, cosine := exact.SincosTurns(s.tilt / 360)
 	moves, moved := make([]correct.Move, views), [2]bool{s.moves(0), s.moves(1)}
 	for i, view := range selection.Views {
@@ -176,7 +222,10 @@ func (s sighting) table(q inquiry, selection Selection, offset float64) []correc
 
 // about returns the moves against the center in use. The mean of the shifts cannot be told from the axis's place,
 // so a center that is given decides it, as far as motion of that size can explain the difference.
-func (s sighting) about(ctx context.Context, q inquiry, f finder, a Alignment) ([]correct.Move, error) {
+func (s MotionEstimate) about(ctx context.Context, q inquiry, f finder, a Alignment) ([]correct.Move, error) {
+	if q.poses != nil {
+		return f.moves, nil
+	}
 	found, _, err := f.recall(ctx, q, a.Tilt)
 	if err != nil {
 		return nil, err
@@ -206,7 +255,7 @@ const clearly = 0.5
 
 // likeness returns the correlation of the motion along an axis with what can be shown of some stated shifts,
 // or 0 if either is too slight to tell.
-func (s sighting) likeness(axis int, stated, shown []float64) float64 {
+func (s MotionEstimate) likeness(axis int, stated, shown []float64) float64 {
 	if !spansAPixel(stated) || s.unable != "" || !(linear.RootMeanSquare(s.shifts[axis]) > linear.RootMeanSquare(shown)/4) {
 		return 0
 	}
@@ -224,8 +273,8 @@ func (f finder) checkStated(ctx context.Context, q inquiry, tilt float64) {
 		return
 	}
 	// This look may read what the run leaves out, so its failure is not the run's.
-	seen, err := remember(ctx, q, motionStep, func(q inquiry) (sighting, error) { return f.sight(ctx, q, tilt) })
-	shown, _ := visible(stated, f.selection.Angles)
+	seen, err := remember(ctx, q, motionStep, func(q inquiry) (MotionEstimate, error) { return f.matchProjections(ctx, q, tilt) })
+	shown, _ := seen.visible(stated)
 	if err == nil && max(math.Abs(seen.likeness(0, stated[0], shown[0])), math.Abs(seen.likeness(1, stated[1], shown[1]))) > clearly {
 		q.Warnf(notice.Uncalibrated, "the frames move as %s says, which smears the slices: give --shifts scanner", table.Source)
 	}
@@ -233,9 +282,9 @@ func (f finder) checkStated(ctx context.Context, q inquiry, tilt float64) {
 
 // confirm holds a scanner's shifts against the frames, and turns the signs that those contradict.
 // If the scanner may have undone them already, it clears those that the frames do not show.
-func (s sighting) confirm(q inquiry, selection Selection, moves []correct.Move, source string, undone bool) {
+func (s MotionEstimate) confirm(q inquiry, selection Selection, moves []correct.Move, source string, undone bool) {
 	stated := along(moves, selection)
-	shown, _ := visible(stated, selection.Angles)
+	shown, _ := s.visible(stated)
 	for axis, name := range []string{"sideways", "upright"} {
 		likeness, large, factor := s.likeness(axis, stated[axis], shown[axis]), spansAPixel(stated[axis]), 1.0
 		switch {

@@ -8,10 +8,17 @@ import (
 	"github.com/tomogl/tomogl/internal/arith/linear"
 )
 
+// A drift has at most so many half waves in a radian: a few, or about one in a turn.
+const anyDrift, slowDrift = 3, 0.6 / math.Pi
+
+// HelixDrift is the root mean square, in the scan's rows, of the least slow drift along the axis that a helix shows.
+// That stretches the object and hardly blurs it, so the model's own errors can mimic half as much.
+const HelixDrift = 0.4
+
 // split returns what is smooth over the angles in some values, but for their mean, and the rest without that too.
 // Chance is the root mean square that the first would have if the values were all like the second.
-func split(values, angles []float64) (sway, jitter []float64, chance float64) {
-	const perRadian, viewsToOne, most = 3, 16, 40
+func split(values, angles []float64, perRadian float64) (drift, jitter []float64, chance float64) {
+	const viewsToOne, most = 16, 100
 	first, span := slices.Min(angles), slices.Max(angles)-slices.Min(angles)
 	waves := make([][]float64, 1+min(int(perRadian*span), len(angles)/viewsToOne, most))
 	for k := range waves {
@@ -22,9 +29,9 @@ func split(values, angles []float64) (sway, jitter []float64, chance float64) {
 	}
 	multiples, jitter := linear.Fit(values, waves...)
 	for view, value := range values {
-		sway = append(sway, value-jitter[view]-multiples[0])
+		drift = append(drift, value-jitter[view]-multiples[0])
 	}
-	return sway, jitter, linear.RootMeanSquare(jitter) * math.Sqrt(float64(len(waves))/float64(len(values)))
+	return drift, jitter, linear.RootMeanSquare(jitter) * math.Sqrt(float64(len(waves))/float64(len(values)))
 }
 
 func along(axis int, shifts [][2]float64) (values []float64) {
@@ -34,10 +41,13 @@ func along(axis int, shifts [][2]float64) (values []float64) {
 	return values
 }
 
-// dropSway takes the sway off the shifts along one axis. The coarse detail of a truncated scan does not determine that.
-func dropSway(shifts [][2]float64, axis int, angles []float64) {
-	sway, _, _ := split(along(axis, shifts), angles)
-	for view, by := range sway {
+// dropDrift takes the drift off the shifts along one axis, unless its root mean square reaches a limit.
+func dropDrift(shifts [][2]float64, axis int, angles []float64, perRadian, limit float64) {
+	drift, _, _ := split(along(axis, shifts), angles, perRadian)
+	if linear.RootMeanSquare(drift) >= limit {
+		return
+	}
+	for view, by := range drift {
 		shifts[view][axis] -= by
 	}
 }
@@ -45,7 +55,7 @@ func dropSway(shifts [][2]float64, axis int, angles []float64) {
 // strayOf returns the share by which a view's sum exceeds its model's, times the width of its shadow.
 func (s *search) strayOf(view []float32, model func(row int) []float32) float64 {
 	var excess, sum, first, second float64
-	for row := range s.Height {
+	for row := range s.Rows {
 		expected := model(row)
 		for k, value := range view[row*s.Columns:][:s.Columns] {
 			weight, place := math.Abs(float64(expected[k])), float64(k)
@@ -59,15 +69,15 @@ func (s *search) strayOf(view []float32, model func(row int) []float32) float64 
 	return excess / sum * math.Sqrt(max(0, second/sum-float64(first/sum*(first/sum))))
 }
 
-// vetSway leaves out a sideways sway that may be no motion. A sway shows only in a view's coarsest features, such as its
+// vetDrift leaves out a sideways drift that may be no motion. A drift shows only in a view's coarsest features, such as its
 // center of mass, which a hardened or scattered beam moves too. That also changes the view's sum, as no motion does.
-func (s *search) vetSway(found *Found) {
+func (s *search) vetDrift(found *Found) {
 	const beyondChance = 3
-	sway, _, chance := split(along(0, found.Shifts), s.Angles)
-	doubt, _, _ := split(s.astray, s.Angles)
-	size := linear.RootMeanSquare(sway)
+	drift, _, chance := split(along(0, found.Shifts), s.Angles, anyDrift)
+	doubt, _, _ := split(s.astray, s.Angles, anyDrift)
+	size := linear.RootMeanSquare(drift)
 	if size > beyondChance*chance && size < linear.RootMeanSquare(doubt) {
-		dropSway(found.Shifts, 0, s.Angles)
+		dropDrift(found.Shifts, 0, s.Angles, anyDrift, math.Inf(1))
 		found.Doubted, found.Errors[0] = size, max(found.Errors[0], size/2)
 	}
 }

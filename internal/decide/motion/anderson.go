@@ -6,9 +6,9 @@ import (
 	"github.com/tomogl/tomogl/internal/arith/linear"
 )
 
-// history hastens the rounds by Anderson's method. A drift that is smooth over the views bends the model nearly as
+// anderson is the state of Anderson acceleration. A drift that is smooth over the views bends the model nearly as
 // it moves them, so each round takes off only a small share of it.
-type history struct{ results, steps [][]float64 }
+type anderson struct{ results, steps [][]float64 }
 
 func flat(shifts [][2]float64) (all []float64) {
 	for _, shift := range shifts {
@@ -25,9 +25,9 @@ func minus(a, b []float64) []float64 {
 	return difference
 }
 
-// leap takes the shifts before and after a round, and moves the latter to the mix of all rounds' results whose steps
+// accelerate takes the shifts before and after a round, and moves the latter to the mix of all rounds' results whose steps
 // cancel best. It returns the root mean square of the whole change.
-func (h *history) leap(before []float64, after [][2]float64) (moved float64) {
+func (h *anderson) accelerate(before []float64, after [][2]float64) (moved float64) {
 	result := flat(after)
 	step := minus(result, before)
 	var terms [][]float64
