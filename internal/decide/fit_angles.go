@@ -62,17 +62,17 @@ func (span) near(c *check) bool { return c.best.Turns() > 0.7 }
 
 // Half a turn fits much, so a full one is always tried in its place. Views that are not symmetric cannot mirror their opposites by chance.
 func (span) compete(ctx context.Context, c *check) {
-	const byChance, farBetter, slight = 0.1, 2.5, 1.5 // the last in columns
+	const byChance, aboutAsWell, slight = 0.1, 2, 1.5 // the last in columns
 	if turns := c.stated.Turns(); turns < 0.45 || turns > 0.55 {
 		return
 	}
 	half := c.best
 	c.best = c.copy.Solve(c.copy.Recentered(ctx, fit.Stretch.With(c.stated, 2)))
 	_, odd := c.copy.Asymmetry(c.best.Bench)
-	if c.best.Misfit < max(3*byChance*odd, half.Misfit/2) {
+	if odd = min(odd, 1); c.best.Misfit < max(min(3*byChance*odd, 20*half.Misfit), half.Misfit/2) {
 		c.refine(ctx, []*fit.Parameter{fit.Stretch})
-		mirrored := c.best.Misfit < byChance*odd && c.aboveNoise(ctx, odd/4) && math.Abs(c.best.Drift) < slight
-		better := c.best.Misfit < half.Misfit/farBetter && half.Misfit > grossMisfit && c.aboveNoise(ctx, half.Misfit)
+		mirrored := c.best.Misfit < min(byChance*odd, aboutAsWell*half.Misfit) && c.aboveNoise(ctx, odd/4) && math.Abs(c.best.Drift) < slight
+		better := c.best.Misfit < half.Misfit/c.farBetter() && half.Misfit > grossMisfit && c.aboveNoise(ctx, half.Misfit)
 		c.fullTurn = math.Abs(c.best.Stretch-2) < 0.1 && (mirrored || better) && c.sharp(c.best, fit.Center)
 		c.debug(fmt.Sprint("twice ", odd))
 	}

@@ -115,10 +115,13 @@ func (c *check) score(s fit.Solution) float64 {
 	return s.Misfit
 }
 
+// farBetter returns how many times less a distant geometry must leave. What lies beyond the volume can favour any.
+func (c *check) farBetter() float64 { return map[bool]float64{false: 2.5, true: 6}[c.scan.Wide] }
+
 // searchFar tries the far values on whole frames, and refines those that fit best.
 // It keeps the best solution so far unless one is far better.
 func (c *check) searchFar(ctx context.Context, far []variable) {
-	const refined, farBetter, enough = 4, 3, 20
+	const refined, enough = 4, 20
 	before := *c
 	c.copy.Close()
 	if c.copy = nil; !c.look(ctx, tallScale, c.best.Bench) {
@@ -137,7 +140,7 @@ func (c *check) searchFar(ctx context.Context, far []variable) {
 		}
 		c.debug(fmt.Sprint("ended ", c.copy.Sharpness(c.best, s.parameter, s.parameter.In(c.stated))))
 	}
-	if c.best = best; c.score(best) > near.Misfit/farBetter && len(c.variables(c.searches)) == 0 {
+	if c.best = best; c.score(best) > near.Misfit/c.farBetter() && len(c.variables(c.searches)) == 0 {
 		c.copy.Close()
 		c.copy, c.best, c.noise, c.far = before.copy, before.best, before.noise, before.far
 	}

@@ -57,7 +57,7 @@ func TestRightGeometriesAreLeftAlone(t *testing.T) {
 			scan.Angles = nil
 		}
 		if os.Getenv("FITDEBUG") != "" {
-			fmt.Println("seed", seed, s, s.rows, s.hardening, s.scatter, s.waver)
+			fmt.Println("seed", seed, s, s.rows, s.hardening, s.scatter, s.waver, s.center)
 		}
 		r, said, err := beamline.Try(t, scan, s.settings())
 		if err != nil {

@@ -188,9 +188,14 @@ func (s Selection) sampled(t *geometry.Trajectory) *geometry.Trajectory {
 	return t
 }
 
-// needSquareCircle refuses a search that models the scan as a circle with a square detector, unless it is one.
-func needSquareCircle(q inquiry, search, instead string) error {
-	if q.bench.Level() && q.bench.Square() {
+// checkSearches refuses the searches that the trajectory does not allow.
+func checkSearches(q inquiry) error {
+	switch {
+	case setting.Pitch.Searches(q.given) && !q.inCentimetres():
+		return errors.New("--pitch is in units of length, so it needs the pixel size: add --pixel-size, such as 0.65um")
+	case setting.Slant.Source(q.given) == setting.Guessed && q.bench.Level(): // which is too slight to change the cupping
+		return nil
+	case setting.Hardening.In(q.given).Word != setting.Auto || q.bench.Level() && q.bench.Square():
 		return nil
 	}
 	cause := "poses of its own"
@@ -199,19 +204,5 @@ func needSquareCircle(q inquiry, search, instead string) error {
 	} else if q.poses == nil {
 		cause = "a pitch"
 	}
-	return fmt.Errorf("%s is for a circle with a square, flat detector, and this scan has %s: give it %s", search, cause, instead)
-}
-
-// checkSearches refuses the searches that the trajectory does not allow.
-func checkSearches(q inquiry) (err error) {
-	switch {
-	case setting.Pitch.Searches(q.given) && !q.inCentimetres():
-		return errors.New("--pitch is in units of length, so it needs the pixel size: add --pixel-size, such as 0.65um")
-	case setting.Shifts.In(q.given) == setting.Auto:
-		err = needSquareCircle(q, "--shifts auto", "a table")
-	}
-	if err == nil && setting.Hardening.In(q.given).Word == setting.Auto {
-		err = needSquareCircle(q, "--hardening auto", "coefficients")
-	}
-	return err
+	return fmt.Errorf("--hardening auto is for a circle with a square, flat detector, and this scan has %s: give it coefficients", cause)
 }
