@@ -201,6 +201,25 @@ type Part struct {
 	Finish bool
 }
 
+// Windows is VIEWS:STRIDE, the windows of a time series. Zero is none.
+type Windows struct {
+	Views, Stride int
+	Auto          bool
+}
+
+func (w Windows) String() string {
+	switch {
+	case w.Auto:
+		return Auto
+	case w.Views == 0:
+		return None
+	}
+	return fmt.Sprint(w.Views, ":", w.Stride)
+}
+
+// MarshalText makes the windows a string in JSON.
+func (w Windows) MarshalText() ([]byte, error) { return []byte(w.String()), nil }
+
 // Span is START:STOP:STEP. The user may give it before the length of its axis is known.
 type Span struct {
 	Start int

@@ -129,6 +129,22 @@ func parseSpans(text string) (Spans, error) {
 	return spans, nil
 }
 
+func parseWindows(text string) (Windows, error) {
+	if word := strings.ToLower(strings.TrimSpace(text)); word == None || word == Auto {
+		return Windows{Auto: word == Auto}, nil
+	}
+	first, second, strided := strings.Cut(text, ":")
+	if !strided {
+		second = first
+	}
+	views, errViews := count(maxIndex)(first)
+	stride, errStride := count(maxIndex)(second)
+	if errViews != nil || errStride != nil || views < 2 {
+		return Windows{}, errors.New("give none, auto, or the views of one step, from 2, perhaps with the views from one step to the next, as in 500:100")
+	}
+	return Windows{Views: views, Stride: stride}, nil
+}
+
 func parseFraction(text string) (float64, error) {
 	x, err := units.ParseNumber(text)
 	if err != nil || x <= 0 || x > 1 {

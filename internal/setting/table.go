@@ -81,6 +81,11 @@ var (
 		Group: SelectionGroup, Name: "views", Value: "RANGES", Example: "0:900,905:1800", Joiner: ",",
 		Help: "the views to use: a list of ranges and indices",
 	})
+	Series = add(parseWindows, Row{
+		Group: SelectionGroup, Name: "series", Value: "VIEWS[:STRIDE]", Preset: None, Hints: []string{None, Auto}, Joiner: ":",
+		Help: "make a time series, with a volume for each window of so many views; auto takes each half turn of a parallel beam, " +
+			"and each full turn otherwise",
+	})
 	Columns = add(parseSpan, Row{
 		Group: SelectionGroup, Name: "columns", Value: "RANGE", Example: "64:1984",
 		Help: "the detector columns to use",

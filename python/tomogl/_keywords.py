@@ -22,6 +22,7 @@ class Recon(TypedDict, total=False):
     air: Value | None
     slices: Value | None
     views: Value | None
+    series: Value | None
     columns: Value | None
     bin: Value | None
     center: Value | None
@@ -112,6 +113,7 @@ class Prepare(TypedDict, total=False):
     air: Value | None
     slices: Value | None
     views: Value | None
+    series: Value | None
     columns: Value | None
     bin: Value | None
     center: Value | None
@@ -211,6 +213,7 @@ class Center(TypedDict, total=False):
     air: Value | None
     slices: Value | None
     views: Value | None
+    series: Value | None
     columns: Value | None
     bin: Value | None
     offset_axis: bool | None
@@ -290,6 +293,7 @@ class Info(TypedDict, total=False):
     air: Value | None
     slices: Value | None
     views: Value | None
+    series: Value | None
     columns: Value | None
     bin: Value | None
     center: Value | None
@@ -366,6 +370,7 @@ class Compare(TypedDict, total=False):
     air: Value | None
     slices: Value | None
     views: Value | None
+    series: Value | None
     columns: Value | None
     bin: Value | None
     center: Value | None
@@ -447,6 +452,7 @@ TABLE: dict[str, tuple[str, str, list[str], str, bool]] = {
     "air": ("", ",", [], "columns that see only air, such as 0:30 or 0:30,610:640, to even out the beam from view to view", False),
     "slices": ("", "", [], "the detector rows, or a free grid's slices, to reconstruct: START:STOP[:STEP] from 0 without STOP, or one index", False),
     "views": ("", ",", [], "the views to use: a list of ranges and indices", False),
+    "series": ("none", ":", ["none", "auto"], "make a time series, with a volume for each window of so many views; auto takes each half turn of a parallel beam, and each full turn otherwise", False),
     "columns": ("", "", [], "the detector columns to use", False),
     "bin": ("1", "", [], "average the attenuation of N x N detector pixels", False),
     "center": ("auto", "", ["auto", "middle"], "the file's column on which the rotation axis lies, such as 295.5, or middle; auto searches for it", False),
