@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/tomogl/tomogl/internal/inventory"
+	"github.com/tomogl/tomogl/internal/notice"
 	"github.com/tomogl/tomogl/internal/output"
 	"github.com/tomogl/tomogl/internal/prepare"
 	"github.com/tomogl/tomogl/internal/report"
@@ -17,6 +18,9 @@ import (
 // Prepare writes the corrected attenuation, as float32 with the axes (view, row, column), to the file or folder that
 // the setting output names. Its angles, center and geometry go with it, so reconstructing it gives the recipe's bits.
 func (r *Recipe) Prepare(ctx context.Context) (*Summary, error) {
+	if stream.HasTime(setting.Output.In(r.decided.Settings)) {
+		return r.runApart(ctx, true, (*Recipe).Prepare)
+	}
 	return r.prepare(true, func(u *run, pass stream.Pass) (err error) {
 		spec, err := stream.Target(u.account.Settings)
 		if err == nil {
@@ -62,7 +66,14 @@ func (r *Recipe) PreparedShape() [3]int { return r.decided.Frames().Extent() }
 
 // prepare sets up a run that needs no device, and has fill make its frames.
 func (r *Recipe) prepare(toFile bool, fill func(*run, stream.Pass) error) (*Summary, error) {
-	start, recipe := time.Now(), r.decided.Frames()
+	if r.decided.Steps() > 1 {
+		return nil, errors.New("each step of a series is prepared as a scan of its own: put {time} in the output's name, or choose one with --steps")
+	}
+	recipe, err := r.decided.Step(0, notice.Silent{})
+	if err != nil {
+		return nil, err
+	}
+	start, recipe := time.Now(), recipe.Frames()
 	log := r.said.Fork(adapter{r.options.Observer})
 	u := &run{recipe: recipe, log: log, streamer: stream.New(recipe, log)}
 	u.account = report.Account{Settings: recipe.Settings, Device: recon.Description{Backend: "cpu"}}
@@ -76,7 +87,7 @@ func (r *Recipe) prepare(toFile bool, fill func(*run, stream.Pass) error) (*Summ
 	if err := inventory.CheckRun(written, recipe.Scan.Files...); err != nil {
 		return nil, err
 	}
-	err := fill(u, stream.Pass{
+	err = fill(u, stream.Pass{
 		Task: "preparing", Slices: recipe.Selection.Slices.Indices(), Method: stream.Sinograms{Recipe: recipe},
 		Audit: true, Watch: func(context.Context, stream.Seen) error { return log.Err() },
 	})

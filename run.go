@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/tomogl/tomogl/array"
@@ -26,6 +27,9 @@ func (r *Recipe) Run(ctx context.Context) (*Summary, error) {
 	spec, err := stream.Target(r.decided.Settings)
 	if err != nil {
 		return nil, err
+	}
+	if stream.HasTime(spec.Path) {
+		return r.runApart(ctx, false, (*Recipe).Run)
 	}
 	return r.run(ctx, r.decided.Settings, func(u *run) error { return u.intoFile(ctx, spec) })
 }
@@ -149,6 +153,7 @@ func (u *run) intoArray(ctx context.Context, take stream.Take) error {
 	spec := output.Spec{
 		Shape: u.recipe.Stored(), Digest: setting.JSON.In(u.recipe.Settings), Threads: u.recipe.Resources.Threads,
 	}
+	spec.Shape[0] *= u.recipe.Steps()
 	return u.fill(ctx, stream.NewArray(spec, take), pass)
 }
 
@@ -169,9 +174,11 @@ func (u *run) intoFile(ctx context.Context, spec output.Spec) (err error) {
 	for _, note := range writer.Notes() {
 		u.log.Note(note)
 	}
-	if checkpoint := writer.Checkpoint(u.log.Note); checkpoint != nil {
-		defer checkpoint.Close()
-		ctx = recon.WithCheckpoints(ctx, checkpoint)
+	if u.recipe.Windows == nil { // a series goes on from its last finished step
+		if checkpoint := writer.Checkpoint(u.log.Note); checkpoint != nil {
+			defer checkpoint.Close()
+			ctx = recon.WithCheckpoints(ctx, checkpoint)
+		}
 	}
 	err = u.fill(ctx, stream.File{Writer: writer}, pass)
 	if err != nil && writer.Partial() != "" {
@@ -181,34 +188,47 @@ func (u *run) intoFile(ctx context.Context, spec output.Spec) (err error) {
 	return errors.Join(err, writer.Close())
 }
 
-// fill makes the slices that a volume lacks, and completes it.
+// fill makes the slices that a volume or a series lacks, and completes it.
 func (u *run) fill(ctx context.Context, volume stream.Volume, pass stream.Pass) (err error) {
-	if u.recipe.InPlanes() {
-		planes, err := stream.NewPlanes(volume, u.recipe, u.log)
-		if err != nil {
-			return err
-		}
-		defer planes.Close()
-		volume = planes
-	}
-	var kept []int
-	for position, done := range volume.Done() {
-		if done {
-			kept = append(kept, position)
-		} else {
-			pass.Positions = append(pass.Positions, position)
-		}
-	}
-	u.made = len(pass.Positions)
-	pass.Slices, pass.Sinks = u.recipe.Selection.SlicesAt(pass.Positions), []stream.Sink{u.exhibits, volume}
+	done, height, shown := volume.Done(), u.recipe.Stored()[0], u.recipe.Steps()/2
 	size := setting.Type.In(u.account.Settings).Size()
 	if stream.NeedsRange(u.account.Settings) {
 		size += array.Float32.Size()
 	}
-	pass.Disk = int64(u.made) * int64(u.recipe.Plan.Pixels()) * int64(size)
-	u.streamer.TellIfCramped(pass)
-	u.streamer.TellOfFourier(u.device, u.made)
-	if u.account.Timing, err = u.streamer.Run(ctx, pass); err != nil {
+	var kept []int // of the step that is shown
+	lacks := func(step int) bool { return step == shown || slices.Contains(done[step*height:][:height], false) }
+	err = u.streamer.EachStep(lacks, func(step int, r *decide.Recipe) (err error) {
+		pass, part := pass, stream.Volume(stream.StepOf{Series: volume, First: step * height, Kept: done[step*height:][:height]})
+		if r.InPlanes() {
+			planes, err := stream.NewPlanes(part, r, u.log)
+			if err != nil {
+				return err
+			}
+			defer planes.Close()
+			part = planes
+		}
+		for position, done := range part.Done() {
+			if !done {
+				pass.Positions = append(pass.Positions, position)
+			} else if step == shown {
+				kept = append(kept, position)
+			}
+		}
+		pass.Slices, pass.Method = r.Selection.SlicesAt(pass.Positions), u.streamer.Method(u.device, r.Plan)
+		if pass.Sinks = []stream.Sink{u.exhibits, part}; step != shown {
+			pass.Sinks, pass.Watch = pass.Sinks[1:], func(context.Context, stream.Seen) error { return u.check() }
+		}
+		u.made += len(pass.Positions)
+		pass.Disk = int64(len(pass.Positions)) * int64(r.Plan.Pixels()) * int64(size)
+		u.streamer.TellIfCramped(pass)
+		u.streamer.TellOfFourier(u.device, len(pass.Positions)*u.recipe.Steps())
+		timing, err := u.streamer.Run(ctx, pass)
+		if u.account.Timing.Join(timing); err == nil {
+			_, err = part.Commit(ctx)
+		}
+		return err
+	})
+	if err != nil {
 		return err
 	}
 	if residuals := u.account.Timing.Residuals(); len(residuals) > 0 {
@@ -246,6 +266,6 @@ func (u *run) learnRange(written output.Summary) {
 
 func (u *run) tellCounts(written output.Summary, observer notice.Observer) {
 	u.recipe.TellCounts(prepare.Counts(written.Counters), observer)
-	voxels := float64(u.recipe.Selection.Slices.Len()) * float64(u.recipe.Plan.Pixels())
+	voxels := float64(u.recipe.Steps()*u.recipe.Selection.Slices.Len()) * float64(u.recipe.Plan.Pixels())
 	stream.TellClipped(written, u.account.Settings, voxels, observer)
 }

@@ -31,8 +31,9 @@ type Summary struct {
 
 	recipe   *decide.Recipe
 	account  report.Account
-	made     int  // slices
-	prepared bool // the output is corrected projections
+	made     int          // slices
+	prepared bool         // the output is corrected projections
+	outputs  []stepOutput // nil unless each step has its own
 }
 
 func newSummary(recipe *decide.Recipe, a report.Account, made int) *Summary {
@@ -89,7 +90,9 @@ func (s *Summary) MarshalJSON() ([]byte, error) {
 	if r.Plan.Settings().Method.Iterative() && !s.prepared {
 		result = append(result, jsonobject.Member{Key: "residuals", Value: append([]float64{}, s.Residuals...)})
 	}
-	if s.prepared {
+	if s.outputs != nil {
+		result = append(result, jsonobject.Member{Key: "outputs", Value: s.outputs})
+	} else if s.prepared {
 		result = append(result, jsonobject.Member{Key: "scan", Value: r.Prepared()})
 	}
 	return jsonobject.Joined{r, result, counts, work}.MarshalJSON()
@@ -100,6 +103,8 @@ func (s *Summary) String() string {
 	name, shard := setting.Output.In(s.account.Settings), s.account.Written.Shard
 	volume := fmt.Sprintf("%s %v", units.FormatShape(s.recipe.Shape()), setting.Type.In(s.account.Settings))
 	switch {
+	case s.outputs != nil:
+		return fmt.Sprintf("wrote %s: %s, in %.3g s", name, notice.Count(len(s.outputs), "step"), s.Seconds)
 	case name == "":
 		return fmt.Sprintf("made %s, in %.3g s", volume, s.Seconds)
 	case s.Finished:

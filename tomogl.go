@@ -125,7 +125,12 @@ type Recipe struct {
 }
 
 // Shape returns the volume's slices, rows and columns. With the setting planes, its planes stand for the slices.
-func (r *Recipe) Shape() [3]int { return r.decided.Stored() }
+// The volumes of a series follow each other, so it has as many times the slices as it has [Recipe.Times].
+func (r *Recipe) Shape() [3]int {
+	shape := r.decided.Stored()
+	shape[0] *= r.decided.Steps()
+	return shape
+}
 
 // Center returns the detector's column on which the rotation axis lies.
 func (r *Recipe) Center() float64 { return r.decided.Center }

@@ -47,4 +47,9 @@ flags=("$work/shaken.h5")
 step shaken
 step shifts --shifts auto
 
+bin/tomogl phantom -o "$work/film.h5" --object porous --radius 120 --rows 8 --views 3000 --angles 0:1800 --noise 0.005 --faults growth=0.8 --quiet
+for number in 0 4 9; do
+	picture "docs/series/step-$number.png" -0.002:0.012 "$work/film.h5" --series auto --steps "$number" --slices 4
+done
+
 .tools/browser/bin/pytest -q -p no:cacheprovider internal/view/browser/picture.py

@@ -173,5 +173,14 @@ array=$(sbatch --parsable job.sh)
 await is_empty
 "$tomogl" diff by-hand/ "$work/single.tif"
 
+step 'submit a time series, into one output and into one for each step'
+"$tomogl" phantom --quiet --output=film.h5 --object porous --columns 64 --views 400 --rows 8 --angles 0:900 --noise 0.01 --faults growth >/dev/null
+for name in film.zarr 'film/{time}.tif'; do
+	want=$("$tomogl" recon --quiet --json --series auto --rings all -o "$work/single-$name" film.h5 | key sha256)
+	answer=$("$tomogl" submit --quiet --json --series auto --rings all --job-memory 1GiB --shards 3 -o "$name" film.h5)
+	await is_empty
+	[[ $(key sha256 <"slurm-$(key finish_job <<<"$answer").out") == "${want:?}" ]] || die "the digest of $name is not $want"
+done
+
 [[ -z $(find "$work" -name made) ]] || die "a file's name ran as a command"
 step "all is well, after $SECONDS s"

@@ -65,6 +65,8 @@ sphere or a porous rod, in a parallel, fan or cone beam, on any trajectory that 
   fringes=2       the length of phase contrast, in pixels
   hardening=0.5   how far the attenuation at two energies lies from its mean
   motion=2        the standard deviation of each view's shift, in pixels
+  growth=0.5      how much of their last size the pores, or else the object, gain
+  wander=0.1      the contrast of stripes in the beam, which move from frame to frame
 
 FILE has any of recon's output formats. An .h5 is a Data Exchange scan with its
 angles, and with flats and darks if it holds counts. One row makes a 2-D sinogram.`,
@@ -82,6 +84,7 @@ angles, and with flats and darks if it holds counts. One row makes a 2-D sinogra
 	flags.StringVar(&f.truth, "truth", "", "also write the true slices to this `FILE`")
 	flags.StringVar(&f.Object, "object", simulate.SheppLogan, "the object's `NAME`: shepp-logan, disc, sphere or porous")
 	flags.Float64Var(&f.Radius, "radius", 0, "the object's radius in `PIXELS` at the axis; by default it fits the detector")
+	flags.Float64Var(&f.Length, "length", 0, "the height in `PIXELS` that the pores or the head fill; by default what the scan sees")
 	flags.Float64Var(&f.Value, "value", 0, "the object's or skull's `ATTENUATION` per pixel, or with a pixel size per cm; by default 1, or for intensities and faults one that leaves light")
 	flags.IntVar(&f.Columns, "columns", 256, "the detector's width, `N` pixels")
 	flags.IntVar(&f.Rows, "rows", 64, "the detector's height, `N` pixels")
@@ -125,7 +128,7 @@ func (f *phantomFlags) check() error {
 		oneOf("object", f.Object, phantomObjects), oneOf("signal", f.Signal, phantomSignals), oneOf("axes", f.axes, phantomOrders),
 		upTo("columns", float64(f.Columns), 1, recon.MaxColumns), upTo("rows", float64(f.Rows), 1, recon.MaxViews),
 		upTo("views", float64(f.views), 1, recon.MaxViews), upTo("radius", f.Radius, 0, recon.MaxSize),
-		upTo("value", f.Value, 0, 1e9), upTo("noise", f.Noise, 0, 1e9))
+		upTo("length", f.Length, 0, recon.MaxViews), upTo("value", f.Value, 0, 1e9), upTo("noise", f.Noise, 0, 1e9))
 }
 
 // complete fills in the scan from the flags that are text, and the defaults that depend on others.

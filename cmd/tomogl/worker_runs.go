@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -128,13 +129,23 @@ func (s *server) plan(ctx context.Context, name string, settings setting.Values,
 		needed := r.InputRows(slice)
 		rows = append(rows, [3]int{r.Selection.Number(slice), needed.Start, needed.Stop})
 	}
+	if frames && r.Windows != nil {
+		return nil, errors.New("the steps of a series are prepared by a single run: add --output")
+	}
+	// For each step: its number, and its views, or its places along the input's axis of time.
+	var steps [][3]int
+	each := len(r.Scan.Angles) / cmp.Or(r.Scan.Steps, len(r.Scan.Angles), 1)
+	for i, views := range r.Windows {
+		steps = append(steps, [3]int{r.Numbers.At(i), views[0] / each, views[len(views)-1]/each + 1})
+	}
+	axes := setting.Axes.In(r.Settings)
 	summary, err := json.Marshal(r)
 	if err == nil {
 		err = log.Err()
 	}
 	return map[string]any{
 		"summary": json.RawMessage(summary), "said": log.Messages(), "settings": decisions(r.Settings.Repeat()),
-		"rows": rows, "row_axis": input.RowAxis(setting.Axes.In(r.Settings)),
+		"rows": rows, "row_axis": input.RowAxis(axes), "steps": steps, "time_axis": input.TimeAxis(axes),
 	}, err
 }
 

@@ -66,5 +66,5 @@ func (r *Recipe) TellCounts(counts prepare.Counts, observer notice.Observer) {
 
 // percent returns the share of the selected samples that some are.
 func (r *Recipe) percent(samples int64) float64 {
-	return min(100, 100*float64(samples)/r.Selection.samples())
+	return min(100, 100*float64(samples)/r.Selection.samples()/float64(r.Steps()))
 }

@@ -102,6 +102,14 @@ func (m *Memo) Decide(ctx context.Context, scan *input.Source, given setting.Val
 	if err != nil {
 		return nil, err
 	}
+	if !setting.Series.AtPreset(q.given) {
+		return q.decideSeries(ctx, r, table)
+	}
+	return q.examine(ctx, r, table)
+}
+
+// examine makes the decisions that need the scan's samples.
+func (q inquiry) examine(ctx context.Context, r Recipe, table *shifts.Table) (_ *Recipe, err error) {
 	if r.signal, err = remember(ctx, q, signalStep, func(q inquiry) (signal, error) { return decideSignal(ctx, q, r.Selection) }); err != nil {
 		return nil, err
 	}
@@ -134,6 +142,9 @@ func (q *inquiry) open(ctx context.Context) (s Selection, table *shifts.Table, e
 	var repeated []string
 	if q.given, repeated, err = withoutApplied(q.scan, q.given); err != nil {
 		return s, nil, err
+	}
+	if q.scan.Steps > 0 && setting.Series.AtPreset(q.given) {
+		q.given = setting.Series.Set(q.given, setting.Windows{Auto: true}, setting.Stated)
 	}
 	*q.decided = q.given
 	table, files, err := readShifts(ctx, *q)
@@ -215,9 +226,9 @@ func introduce(q inquiry, table *shifts.Table, notes []string) {
 	scan, info := q.scan, q.scan.Projections.Info()
 	q.Notef("input: %s, %s of %s %v samples (%s)", scan.Name, notice.Count(info.Shape[0], "view"),
 		store.ShapeText(info.Shape, info.Dims-1), info.Type, scan.Layout)
-	if scan.AxesGuessed {
-		settle(q, setting.Axes, input.UsualAxes(info.Dims), setting.Assumed)
-		q.Notef("axes: %s (assumed: --axes names another order)", input.UsualAxes(info.Dims))
+	if axes := map[bool]string{true: input.TimeAxes, false: input.UsualAxes(info.Dims)}[scan.Steps > 0]; scan.AxesGuessed {
+		settle(q, setting.Axes, axes, setting.Assumed)
+		q.Notef("axes: %s (assumed: --axes names another order)", axes)
 	}
 	if scan.AnglesGuessed {
 		settle(q, setting.Angles, input.UsualAngles, setting.Assumed)

@@ -105,6 +105,9 @@ func (r *Recipe) centerRow() float64 {
 
 // shapesFrames reports whether a setting says how the stored samples become corrected projections.
 func shapesFrames(row *setting.Row) bool {
+	if row.Among(setting.Series.Name, setting.Steps.Name) { // a prepared step is one scan
+		return false
+	}
 	return (row.Decisive() || row.Among(setting.InputGroup)) && !slices.Contains(SliceSettings(), row)
 }
 

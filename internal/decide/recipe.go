@@ -27,6 +27,7 @@ type Recipe struct {
 	Resources limits.Resources
 
 	Selection Selection
+	Series
 	Alignment
 	// Trajectory has the whole frames of all views, after any turn that the corrections give them.
 	// Its lengths are in cm, or in the detector's pixels if VoxelSize is 0.
@@ -71,9 +72,12 @@ func (r *Recipe) Stored() [3]int {
 	return extent
 }
 
-// Shape is [Recipe.Stored] without the slices, if there is only a lone sinogram.
+// Shape is [Recipe.Stored] without the slices, if there is only a lone sinogram. A series has its steps before all three.
 func (r *Recipe) Shape() []int {
 	extent := r.Stored()
+	if r.Windows != nil {
+		return append([]int{r.Steps()}, extent[:]...)
+	}
 	if r.frames && r.Scan.Projections.Info().Dims == 2 {
 		return []int{extent[0], extent[2]}
 	}
@@ -86,7 +90,7 @@ func (r *Recipe) Shape() []int {
 // SliceSpacing returns the distance between the output's slices, in its pixels.
 func (r *Recipe) SliceSpacing() float64 {
 	switch s := r.Selection; {
-	case len(r.Shape()) == 2:
+	case len(r.Shape()) == 2 || r.Scan.Projections.Info().Dims == 2 && !s.Free:
 		return 1
 	case s.Free:
 		return float64(s.Slices.Step)
@@ -178,6 +182,9 @@ func (r *Recipe) MarshalJSON() ([]byte, error) {
 			{Key: "unit", Value: r.Unit}, {Key: "shape", Value: r.Shape()},
 		},
 	)
+	if r.Times != nil {
+		members = append(members, jsonobject.Object{{Key: "times", Value: r.Times}, {Key: "time_unit", Value: r.TimeUnit}}...)
+	}
 	return members.MarshalJSON()
 }
 

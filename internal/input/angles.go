@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
 	"strings"
 
 	"github.com/tomogl/tomogl/internal/format/textfile"
@@ -25,14 +26,15 @@ func (o *opener) setAngles(s *parts, views []int, frames int) error {
 	var list angles.List
 	var err error
 	r, isRange := angles.ParseRange(cmp.Or(o.options.Angles, UsualAngles))
+	steps := max(1, o.scan.Steps)
 	switch {
 	case guessed:
-		list, err = r.List(len(views), o.options.Endpoint)
+		list, err = r.List(len(views)/steps, o.options.Endpoint)
 		unit = angles.Degrees
 	case o.options.Angles == "":
 		list, err = s.angles()
 	case isRange:
-		list, err = r.List(len(views), o.options.Endpoint)
+		list, err = r.List(len(views)/steps, o.options.Endpoint)
 	default:
 		list, err = o.readAngles(o.options.Angles)
 	}
@@ -42,12 +44,16 @@ func (o *opener) setAngles(s *parts, views []int, frames int) error {
 	if o.options.Endpoint && !guessed && (o.options.Angles == "" || !isRange) {
 		o.warn(notice.UnusedSetting, "--endpoint has no effect, since the angles are those of %s", list.Source)
 	}
+	if n := len(list.Values); n*steps == frames || n*steps == len(views) { // each step has the same
+		list = list.Select(slices.Repeat(subset.Count(0, n), steps))
+	}
 	if len(list.Values) == frames {
 		list = list.Select(views)
 	}
 	if len(list.Values) != len(views) {
 		return errors.Join(list.Check(), o.countError(list, len(views), frames))
 	}
+	list.Series = o.options.Series && o.scan.Steps == 0
 	list.Helix = o.options.Helix || o.scan.Bench.Pitch != 0 || o.scan.Bench.PitchRows != 0 || o.scan.Prepared != nil && o.scan.Prepared.ManyTurns()
 	resolved, err := list.Resolve(unit)
 	if err != nil {

@@ -14,6 +14,7 @@ import (
 type oriented struct {
 	*store.Array
 	order [3]int // the permutation that made it from the stored array
+	axes  string // all of them, if one is of time
 }
 
 // parseAxes returns the stored axis of view, row and column, and how many axes
@@ -24,7 +25,7 @@ func parseAxes(text string) (order [3]int, dims int, ok bool) {
 		"row": 1, "y": 1, "slice": 1,
 		"column": 2, "col": 2, "x": 2,
 	}
-	names := strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return strings.ContainsRune(",: ", r) })
+	names := axisNames(text)
 	if len(names) == 2 {
 		names, dims = append([]string{"row"}, names...), -1
 	}
@@ -41,6 +42,11 @@ func parseAxes(text string) (order [3]int, dims int, ok bool) {
 
 // RowAxis returns the place of the rows in a value of --axes, or -1 if it has none.
 func RowAxis(axes string) int {
+	if names := axisNames(axes); HasTime(axes) {
+		return slices.IndexFunc(names, func(name string) bool {
+			return slices.Contains([]string{"row", "y", "slice"}, strings.TrimSuffix(name, "s"))
+		})
+	}
 	if order, dims, ok := parseAxes(axes); ok && dims == 3 {
 		return order[1]
 	}
@@ -54,6 +60,9 @@ func UsualAxes(dims int) string {
 
 // orient puts the frames' axes in their logical order. Stated is the order that the input gives, if any.
 func (o *opener) orient(a *store.Array, stated string) (oriented, error) {
+	if a.Outer > 0 || HasTime(o.options.Axes) {
+		return o.orientInTime(a, stated)
+	}
 	if _, dims, ok := parseAxes(stated); !ok || dims != a.Dims {
 		stated = ""
 	}
@@ -77,7 +86,7 @@ func (o *opener) orient(a *store.Array, stated string) (oriented, error) {
 		// A few rows cost as much as all those in the same disk page.
 		a.Chunk[1] = max(a.Chunk[1], min(a.Shape[1], store.GapBytes/a.Type.Size()))
 	}
-	return oriented{a, order}, nil
+	return oriented{Array: a, order: order}, nil
 }
 
 // transposed reports whether the input stores a frame column by column.
@@ -86,6 +95,9 @@ func (f oriented) transposed() bool { return f.Dims == 3 && f.order[2] < f.order
 // fit gives stored flats or darks the axes (frame, row, column). They may be
 // stored like the scan, or frame by frame.
 func (o *opener) fit(f oriented, what role, a *store.Array) (*store.Array, error) {
+	if a.Outer > 0 {
+		return nil, fmt.Errorf("the %s %s have the shape %v, with four axes: give a stack of frames", what, a.Name, a.Lengths)
+	}
 	orders := [][3]int{{0, 1, 2}}
 	if f.transposed() {
 		orders[0] = [3]int{0, 2, 1}

@@ -53,6 +53,13 @@ func (e nxtomoEntry) complete(o *opener, s *parts) {
 		s.keys = func() ([]float64, error) { return o.readImageKeys(e) }
 	}
 	s.exposures = readExposures(e.file, path.Join(e.detector, "count_time"))
+	s.times = func() []float64 {
+		field := cmp.Or(first(e.file, e.detector, "start_time", "frame_start_time", "time"), first(e.file, e.group, "sample/time", "data/time"))
+		if field == "" || !slices.Contains([]string{"s", "second", "seconds"}, strings.ToLower(unitOf(e.file, field))) {
+			return nil
+		}
+		return e.file.Value(field).Numbers
+	}
 	s.instrument = func() error {
 		if s.keys == nil && o.options.Keys == "" {
 			o.warn(notice.NoKeys, "%s:%s has no image_key, so every frame counts as a projection: "+

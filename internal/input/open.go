@@ -75,6 +75,9 @@ func (o *opener) assemble(s *parts) error {
 	if o.scan.AngleError == nil {
 		o.scan.AngleError = o.setAngles(s, sorted.views, frames.Shape[0])
 	}
+	if err := o.setTimes(s, sorted.views, frames.Shape[0]); err != nil {
+		return err
+	}
 	if s.travel != nil {
 		s.travel(sorted.views, frames.Shape[0])
 	}

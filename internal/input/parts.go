@@ -21,6 +21,8 @@ type parts struct {
 	darks  func() (*store.Array, error)
 	keys   func() ([]float64, error)
 	angles func() (angles.List, error)
+	// times are in seconds, for each frame or step. They are dropped unless they fit.
+	times func() []float64
 	// exposures are those of the frames, with any flats and darks among them.
 	exposures exposures
 

@@ -28,6 +28,9 @@ func (o *opener) setFlats(s *parts, frames oriented, keyed sorted) error {
 	}
 	byView := map[int][]flats{}
 	for _, group := range groups {
+		if o.scan.FlatsOfSteps {
+			group.after *= len(keyed.views) / o.scan.Steps
+		}
 		if group.after == atEnd || group.after > len(keyed.views) {
 			group.after = len(keyed.views)
 		}
@@ -99,8 +102,14 @@ func (o *opener) choose(what role, flag string, frames oriented, byKey []flats, 
 	}
 	for i, group := range groups {
 		o.use(group.frames)
+		if len(groups) == 1 && len(group.frames.Lengths) == 4 && len(axisNames(frames.axes)) == 4 {
+			return o.fitInTime(frames, what, group.frames)
+		}
 		if groups[i].frames, err = o.fit(frames, what, group.frames); err != nil {
 			return nil, err
+		}
+		if a := groups[i].frames; len(groups) == 1 && what == roleFlat && o.ofEachStep(a) {
+			return o.flatsOfSteps(a.Unfold(a.Shape[0], 0)), nil
 		}
 	}
 	return groups, nil

@@ -42,6 +42,8 @@ type Options struct {
 	Shifted   bool   // whether --shifts moves them
 	Helix     bool   // whether --pitch makes the scan one
 	Posed     bool   // whether --vectors stands in for the angles
+	Series    bool   // whether --series or --axes asks for one
+	Times     string // --times
 	// Lent has arrays that another program holds, by the names that stand for them in place of a file's.
 	Lent map[string]*store.Array
 
@@ -85,6 +87,13 @@ type Source struct {
 	GuessedUnit angles.Unit
 	// AngleError says why Angles is nil. Only [Describe] leaves it set.
 	AngleError error
+
+	// Steps is the length of the input's axis of time, or 0 if it has none. The views of each step follow those before.
+	Steps int
+	// FlatsOfSteps is set if Flats has a group for each of those steps, which serves that step alone.
+	FlatsOfSteps bool
+	// Times has each view's in seconds, or is nil.
+	Times []float64
 
 	PixelSize       float64 // in cm; 0 if unknown
 	PixelOnDetector bool    // it is not the size at the sample, which a point source magnifies

@@ -29,15 +29,31 @@ func (o *opener) openZarr(t *target) (*parts, error) {
 		return nil, err
 	}
 	s, text := &parts{frames: opened(a), bare: true}, o.options.Axes
-	if text == "" && a.Dims > 1 {
-		var names []string
+	// An axis of time is set aside, and what the others say holds for each step.
+	names, time := axisNames(text), -1
+	if text == "" {
 		for _, axis := range axes {
 			names = append(names, axis.Name)
 		}
+	}
+	if a.Outer > 0 {
+		if time = slices.IndexFunc(names, func(name string) bool { return isTime(strings.ToLower(name)) }); time < 0 || len(names) != len(axes) {
+			return s, nil
+		}
+		lengths := []int{a.Outer, a.Shape[0] / a.Outer, a.Shape[1], a.Shape[2]}
+		s.times = timesAlong(axes[time], lengths[time])
+		a = &store.Array{Dims: 3, Shape: [3]int(slices.Delete(lengths, time, time+1))}
+		names, axes = slices.Delete(names, time, time+1), slices.Delete(axes, time, time+1)
+		text = either(text == "", "", strings.Join(names, ","))
+	}
+	if text == "" && a.Dims > 1 {
 		if s.axes, err = axesNamed(names); err != nil {
 			return nil, fmt.Errorf("%s: %w", t.path, err)
 		}
 		s.bare, text = s.axes == "", either(s.axes == "", UsualAxes(a.Dims), s.axes)
+		if time >= 0 {
+			s.axes = strings.Join(slices.Insert(axisNames(text), time, "time"), ",")
+		}
 	}
 	order, dims, ok := parseAxes(text)
 	if !ok || dims != a.Dims { // orient says what is wrong
@@ -52,6 +68,20 @@ func (o *opener) openZarr(t *target) (*parts, error) {
 		o.scan.Bench.SetPixel(width, height, a.Shape[order[1]], o.scan.PixelSizeSource)
 	}
 	return s, nil
+}
+
+// timesAlong returns how to read the seconds that an axis of so many steps states, or nil.
+func timesAlong(axis zarr.Axis, steps int) func() []float64 {
+	seconds := map[string]float64{"second": 1, "millisecond": 1e-3, "microsecond": 1e-6, "minute": 60, "hour": 3600}[axis.Unit]
+	if seconds == 0 || axis.Step == 0 {
+		return nil
+	}
+	return func() (times []float64) {
+		for step := range steps {
+			times = append(times, seconds*(axis.Start+float64(float64(step)*axis.Step)))
+		}
+		return times
+	}
 }
 
 // anglesAlong returns how to read the angles that an axis of so many views states, or nil.

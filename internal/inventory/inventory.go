@@ -41,10 +41,15 @@ func OfRun(s setting.Values, inputs ...string) (f output.Files, err error) {
 	if setting.Output.In(s) != "" {
 		var spec output.Spec
 		spec, err = stream.Target(s)
+		if stream.HasTime(spec.Path) { // each step's files are checked once they have names
+			return f, errors.Join(err, output.CheckName(spec.Path))
+		}
 		f.Volumes, finished = []output.Spec{spec}, output.Finished(spec.Path)
 	}
 	for _, key := range setting.SideFiles() {
-		if file := Beside(key, s); file.Path != "" {
+		if file := Beside(key, s); stream.HasTime(file.Path) {
+			err = errors.Join(err, fmt.Errorf("--%s has %s, so --output needs it too", key.Name, stream.TimeField))
+		} else if file.Path != "" {
 			file.Keep = file.Keep && finished // or it is not this output's
 			f.Small = append(f.Small, file)
 		}

@@ -18,6 +18,8 @@ type Description struct {
 	Type       string          `json:"dtype"`
 	Unit       string          `json:"unit"`
 	VoxelSize  []float64       `json:"voxel_size_cm"`
+	Times      []float64       `json:"times,omitempty"`
+	TimeUnit   string          `json:"time_unit,omitempty"`
 	FirstSlice int             `json:"first_slice"`
 	SliceStep  int             `json:"slice_step"`
 	Range      []float64       `json:"range"`
@@ -68,7 +70,7 @@ func Describe(path string) (d Description, ok bool) {
 	return Description{
 		Version: m.Program, Shape: m.Shape, Type: m.Type, Unit: m.Unit, VoxelSize: m.VoxelSize, FirstSlice: m.FirstSlice, SliceStep: m.SliceStep,
 		Range: m.Range, Scale: m.Scale, Offset: m.Offset, Clipped: m.Clipped, Counters: m.Counters, Settings: m.Settings,
-		Reconstructed: len(m.Identity) > 0, Prepared: m.Prepared > 0,
+		Reconstructed: len(m.Identity) > 0, Prepared: m.Prepared > 0, Times: m.Times, TimeUnit: m.TimeUnit,
 	}, true
 }
 

@@ -37,6 +37,13 @@ func volumeTree(v header.Volume, data h5.Node) h5.Node {
 		data.Attributes = append(data.Attributes, h5.Attribute{Name: "element_size_um", Value: h5.Numbers(size)})
 	}
 	plot := group("exchange", data)
+	if v.Times != nil {
+		times := h5.Node{Name: "time", Value: h5.Numbers(v.Times)}
+		if v.Seconds {
+			times = quantity(times.Name, times.Value, "s")
+		}
+		plot.Children = append(plot.Children, times)
+	}
 	plot.Attributes = []h5.Attribute{text("NX_class", "NXdata"), text("signal", "data")}
 	return h5.Node{Attributes: []h5.Attribute{text("default", "exchange")}, Children: []h5.Node{plot}}
 }

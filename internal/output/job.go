@@ -2,6 +2,7 @@ package output
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -27,6 +28,8 @@ type format struct {
 	signedBytes bool
 	// statistics is set if the header holds the samples' extremes and moments.
 	statistics bool
+	// series is set if it takes four axes.
+	series bool
 	// layout plans the output without touching the disk.
 	layout func(j *job) store
 }
@@ -71,6 +74,9 @@ func newJob(spec Spec) (*job, error) {
 	if j.format, err = formatOf(spec.Path); err != nil {
 		return nil, err
 	}
+	if j.Dims == 4 && !j.format.series {
+		return nil, errors.New("this format has no axis of time: end the name in .h5, .npy, .tif or .zarr, or put {time} in it for an output for each step")
+	}
 	if err := j.checkShard(); err != nil {
 		return nil, err
 	}
@@ -102,6 +108,12 @@ func formatOf(path string) (*format, error) {
 	}
 	return nil, fmt.Errorf("the name does not tell the format: end it in %s, or in / for a folder with one TIFF per slice",
 		strings.Join(known, ", "))
+}
+
+// CheckName returns an error unless a path tells a format.
+func CheckName(path string) error {
+	_, err := formatOf(path)
+	return about(path, err)
 }
 
 // storedType is Type, or int8 where the format has no uint8.

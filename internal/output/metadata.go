@@ -32,6 +32,8 @@ type metadata struct {
 	Unit       string            `json:"unit,omitempty"`
 	VoxelSize  []float64         `json:"voxel_size_cm,omitempty"`
 	FirstVoxel []float64         `json:"first_voxel_cm,omitempty"`
+	Times      []float64         `json:"times,omitempty"`
+	TimeUnit   string            `json:"time_unit,omitempty"`
 	FirstSlice int               `json:"first_slice"`
 	SliceStep  int               `json:"slice_step"`
 	Range      []float64         `json:"range,omitempty"`
@@ -57,6 +59,7 @@ func (j *job) metadata() metadata {
 		Version: metadataVersion, Program: version.Text(), Shape: v.Shape, Type: v.Type.String(), ByteOrder: "little",
 		Unit: j.Unit, VoxelSize: v.VoxelSize(1), FirstVoxel: j.FirstVoxel, FirstSlice: j.FirstSlice, SliceStep: j.SliceStep,
 		Scale: v.Scale, Offset: v.Offset, Settings: j.settings, Identity: j.identity(), Facts: j.Facts,
+		Times: j.Times, TimeUnit: j.TimeUnit,
 	}
 	if j.Facts != nil {
 		m.Prepared = max(1, j.FactsVersion)
@@ -71,7 +74,7 @@ func (j *job) metadata() metadata {
 func (j *job) volume() header.Volume {
 	v := header.Volume{
 		Shape: j.dimensions(), Type: j.storedType(), Unit: j.Unit,
-		PixelSize: j.VoxelSize, SliceSpacing: j.SliceSpacing, Scale: 1,
+		PixelSize: j.VoxelSize, SliceSpacing: j.SliceSpacing, Scale: 1, Times: j.Times, Seconds: j.TimeUnit == "s",
 	}
 	if j.integer() {
 		v.Scale = (j.Range[1] - j.Range[0]) / j.top()

@@ -31,8 +31,11 @@ type Spec struct {
 	// Shape is (slices, rows, columns). [Files.Check] accepts a zero Shape, and then
 	// leaves out what depends on the volume.
 	Shape [3]int
-	// Dims is 2 to store a lone slice as an image. 3 and 0 store a volume.
+	// Dims is 2 to store a lone slice as an image. 3 and 0 store a volume, and 4 a series of them.
 	Dims int
+	// Times has that of each volume of a series, in TimeUnit. Shape counts the slices of all.
+	Times    []float64
+	TimeUnit string
 	// Type is Float32, Uint16 or Uint8. Zero means Float32.
 	Type array.Type
 	// Range holds the values that become 0 and the largest integer of Type. To
@@ -158,7 +161,7 @@ func (s Spec) validate() error {
 		return fmt.Errorf("a volume of shape %v is empty", s.Shape)
 	case max(s.Shape[0], s.Shape[1], s.Shape[2]) > maxSide || s.Shape[0] > maxSamples/s.sliceSamples():
 		return fmt.Errorf("a volume of shape %v is too large", s.Shape)
-	case s.Dims != 3 && (s.Dims != 2 || s.Shape[0] != 1):
+	case s.Dims != 3 && (s.Dims != 2 || s.Shape[0] != 1) && (s.Dims != 4 || s.Times == nil || s.Shape[0]%len(s.Times) != 0):
 		return fmt.Errorf("%d slices cannot be stored in %d dimensions", s.Shape[0], s.Dims)
 	case s.Type != array.Float32 && s.Type != array.Uint16 && s.Type != array.Uint8:
 		return fmt.Errorf("samples cannot be stored as %v: use --dtype float32, uint16 or uint8", s.Type)
@@ -182,4 +185,9 @@ func (s Spec) sliceBytes() int64 { return int64(s.sliceSamples()) * int64(s.Type
 func (s Spec) top() float64 { return float64(int64(1)<<(8*s.Type.Size()) - 1) }
 
 // dimensions returns the shape as it is stored: without the slice axis for an image.
-func (s Spec) dimensions() []int { return s.Shape[3-s.Dims:] }
+func (s Spec) dimensions() []int {
+	if s.Dims == 4 {
+		return []int{len(s.Times), s.Shape[0] / len(s.Times), s.Shape[1], s.Shape[2]}
+	}
+	return s.Shape[3-s.Dims:]
+}

@@ -16,8 +16,8 @@ const maxThreads = 4096
 var (
 	Axes = add(text[string], Row{
 		Group: InputGroup, Name: "axes", Value: "ORDER", Example: "row,angle,column", Joiner: ",",
-		Hints: []string{"angle,column", "column,angle", "angle,row,column", "row,angle,column", "angle,column,row"},
-		Help:  "the input's axes, slowest first; by default the file's own, else angle,column or angle,row,column",
+		Hints: []string{"angle,column", "column,angle", "angle,row,column", "row,angle,column", "angle,column,row", "time,angle,row,column"},
+		Help:  "the input's axes, slowest first; by default the file's own, else angle,column or angle,row,column; time makes a series",
 	})
 	Angles = add(text[string], Row{
 		Group: InputGroup, Name: "angles", Value: "START:STOP[:STEP]|FILE", Example: "0:360", IsPath: true,
@@ -31,6 +31,10 @@ var (
 	AngleUnit = add(orAuto(text[string]), Row{
 		Group: InputGroup, Name: "angle-unit", Value: "UNIT", Preset: Auto, Choices: []string{Auto, "deg", "rad"},
 		Help: "the angles' unit; auto is the file's own, else told from their span",
+	})
+	Times = add(text[string], Row{
+		Group: InputGroup, Name: "times", Value: "SECONDS|FILE", Example: "0.002", IsPath: true,
+		Help: "for a series, the seconds from view to view, or from step to step of an axis of time, or a list of them as for --angles",
 	})
 	Flats = add(text[string], Row{
 		Group: InputGroup, Name: "flats", Value: "FILES", Example: "flat_*.tif", IsPath: true,
@@ -85,6 +89,10 @@ var (
 		Group: SelectionGroup, Name: "series", Value: "VIEWS[:STRIDE]", Preset: None, Hints: []string{None, Auto}, Joiner: ":",
 		Help: "make a time series, with a volume for each window of so many views; auto takes each half turn of a parallel beam, " +
 			"and each full turn otherwise",
+	})
+	Steps = add(parseSpan, Row{
+		Group: SelectionGroup, Name: "steps", Value: "RANGE", Example: "10:20", Of: Series.Row,
+		Help: "the steps of a series to reconstruct: START:STOP[:STEP] from 0 without STOP, or one index",
 	})
 	Columns = add(parseSpan, Row{
 		Group: SelectionGroup, Name: "columns", Value: "RANGE", Example: "64:1984",
@@ -340,7 +348,7 @@ var (
 var (
 	Output = add(text[string], Row{
 		Group: OutputGroup, Name: "output", Short: "o", Value: "PATH", Example: "slices/", IsPath: true,
-		Help: "where the slices go: a .tif, .npy, .raw, .h5, .mrc or .zarr, or a folder of TIFFs if it ends in /",
+		Help: "where the slices go: a .tif, .npy, .raw, .h5, .mrc or .zarr, or a folder of TIFFs if it ends in /; {time} makes one for each step of a series",
 	})
 	Type = add(array.ParseType, Row{
 		Group: OutputGroup, Name: "dtype", Value: "TYPE", Preset: "float32",

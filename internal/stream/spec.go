@@ -48,6 +48,9 @@ func Describe(spec output.Spec, r *decide.Recipe, on *device.Opened) (_ output.S
 	spec.Once = r.Scan.Lent || r.InPlanes()
 	s := r.Selection
 	spec.Shape, spec.Dims = r.Stored(), len(r.Shape())
+	if r.Windows != nil {
+		spec.Shape[0], spec.Times, spec.TimeUnit = r.Steps()*spec.Shape[0], r.Times, r.TimeUnit
+	}
 	spec.VoxelSize, spec.SliceSpacing, spec.Unit = r.VoxelSize, r.SliceSpacing(), r.Unit
 	spec.FirstSlice, spec.SliceStep = s.Number(s.Slices.Start), s.Number(s.Slices.Step)
 	spec.FirstVoxel = r.FirstVoxel()

@@ -64,9 +64,7 @@ func (s *Streamer) Run(ctx context.Context, p Pass) (timing pipeline.Timing, err
 	}
 	s.giveUp(err)
 	more, err := s.run(ctx, rest, make([]bool, len(rest.Slices)))
-	timing.Add(more.Stats)
-	timing.Wall, timing.Read = timing.Wall+more.Wall, timing.Read+more.Read
-	timing.Compute, timing.Store = timing.Compute+more.Compute, timing.Store+more.Store
+	timing.Join(more)
 	return timing, err
 }
 

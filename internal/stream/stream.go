@@ -61,6 +61,7 @@ type Streamer struct {
 	recipe   *decide.Recipe
 	observer notice.Observer
 	held     int64 // the bytes that devices keep from earlier passes
+	least    int64 // the bytes that the passes need which were afforded
 	onCPU    bool  // a pass has gone from a GPU to its standby
 }
 
@@ -92,6 +93,10 @@ func (s *Streamer) Afford(passes ...Pass) error {
 			_, layout := s.fit(newCutter(p), enough)
 			if bytes, possible := s.unspilled(newCutter(p), enough); possible {
 				layout.Bytes = min(layout.Bytes, bytes)
+			}
+			if s.recipe.Windows != nil {
+				_, smallest := s.fit(newCutter(p), 0)
+				s.least = max(s.least, 2*smallest.Bytes)
 			}
 			if layout.Bytes > enough {
 				enough, settled = (layout.Bytes+mebibyte-1)/mebibyte*mebibyte, false

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/tomogl/tomogl/array"
+	"github.com/tomogl/tomogl/internal/decide"
 	"github.com/tomogl/tomogl/internal/device"
 	"github.com/tomogl/tomogl/internal/notice"
 	"github.com/tomogl/tomogl/internal/output"
@@ -18,7 +19,7 @@ func NeedsRange(settings setting.Values) bool {
 	return setting.Type.In(settings) != array.Float32 && setting.Range.AtPreset(settings)
 }
 
-// Extremes reconstructs the recipe's volume, and keeps only its extremes. One that is solved whole waits in its output's work folder.
+// Extremes reconstructs the recipe's volumes, and keeps only its extremes. One that is solved whole waits in its output's work folder.
 func (s *Streamer) Extremes(ctx context.Context, on *device.Opened) (output.Extremes, error) {
 	r, found := s.recipe, output.NoExtremes()
 	measure := func(ctx context.Context, made Made) error {
@@ -36,8 +37,11 @@ func (s *Streamer) Extremes(ctx context.Context, on *device.Opened) (output.Extr
 		Task: "finding the range", Slices: r.Selection.Slices.Indices(), Method: s.Method(on, r.Plan), Sinks: []Sink{SinkFunc(measure)},
 	}
 	run := func(ctx context.Context) error {
-		_, err := s.Run(ctx, pass)
-		return err
+		return s.EachStep(nil, func(_ int, step *decide.Recipe) error {
+			pass.Method = s.Method(on, step.Plan)
+			_, err := s.Run(ctx, pass)
+			return err
+		})
 	}
 	err := s.Afford(pass)
 	if err != nil {
@@ -47,7 +51,7 @@ func (s *Streamer) Extremes(ctx context.Context, on *device.Opened) (output.Extr
 	if err == nil {
 		spec, err = Describe(spec, r, on)
 	}
-	if err != nil || spec.Once || !r.Plan.Whole() {
+	if err != nil || spec.Once || !r.Plan.Whole() || r.Windows != nil {
 		err = run(ctx)
 	} else {
 		err = output.SolveAhead(spec, s.observer.Note, func(c *output.Checkpoint) error { return run(recon.WithCheckpoints(ctx, c)) })

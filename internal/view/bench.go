@@ -105,10 +105,10 @@ func (b *bench) try(ctx context.Context, q request, work func(*trial) (answer, e
 		return answer{}, err
 	}
 	defer b.give()
-	t, err := b.decide(ctx, q.Settings, q.Row)
+	t, err := b.decide(ctx, q.Settings, q.Row, q.Step)
 	if err != nil {
 		return answer{}, explain(ctx, q.Settings, err, func(c changes) error {
-			_, err := b.decide(ctx, c, q.Row)
+			_, err := b.decide(ctx, c, q.Row, q.Step)
 			return err
 		})
 	}
@@ -116,7 +116,7 @@ func (b *bench) try(ctx context.Context, q request, work func(*trial) (answer, e
 }
 
 // decide returns the trial for the slice that is nearest to a row, or for the middle one of those selected.
-func (b *bench) decide(ctx context.Context, c changes, row *int) (_ *trial, err error) {
+func (b *bench) decide(ctx context.Context, c changes, row, step *int) (_ *trial, err error) {
 	t := &trial{hearing: hearing{[]string{}, []remark{}, &b.activity}}
 	if t.whole, err = changed(b.given, b.name, c); err != nil {
 		return nil, err
@@ -140,6 +140,9 @@ func (b *bench) decide(ctx context.Context, c changes, row *int) (_ *trial, err 
 			return nil, err
 		}
 	}
+	if step != nil {
+		working = b.atStep(ctx, working, *step)
+	}
 	t.log = notice.NewLog(working.Policy(), &t.hearing)
 	t.recipe, err = b.session.Decide(ctx, working, t.log)
 	if undecided := (*decide.UndecidedError)(nil); errors.As(err, &undecided) {
@@ -150,6 +153,9 @@ func (b *bench) decide(ctx context.Context, c changes, row *int) (_ *trial, err 
 	b.files.add(t.recipe.Scan.Files) // with those that a correction reads
 	if t.recipe.Scan.Projections.Info().Shape[1] > 1 || t.recipe.Selection.Free {
 		t.one, _ = t.one.With(setting.Slices.Name, fmt.Sprint(t.row())) // a row is a valid range
+	}
+	if t.recipe.Windows != nil {
+		t.one, _ = t.one.With(setting.Steps.Name, fmt.Sprint(t.step()))
 	}
 	on, err := b.device.Wait(notice.Silent{})
 	if err == nil && t.problems == nil {
@@ -169,6 +175,17 @@ func atRow(ctx context.Context, scan *input.Source, settings setting.Values, row
 	}
 	return settings.With(setting.Slices.Name, fmt.Sprint(min(max(row, 0), all.Number(all.Slices.Stop-1))))
 }
+
+// atStep returns the settings with the nearest step in place of their own steps, if they make a series.
+func (b *bench) atStep(ctx context.Context, settings setting.Values, step int) setting.Values {
+	if r, err := b.session.Decide(ctx, settings, notice.Silent{}); err == nil && r.Windows != nil {
+		settings, _ = settings.With(setting.Steps.Name, fmt.Sprint(min(max(step, 0), r.All-1))) // an index is a valid range
+	}
+	return settings
+}
+
+// step returns the number of the one on show.
+func (t *trial) step() int { return t.recipe.Numbers.At(t.recipe.Steps() / 2) }
 
 // command returns the one that runs recon with just these settings, whatever variables the viewer was started with.
 func (b *bench) command(settings setting.Values, more ...string) string {

@@ -134,7 +134,7 @@ func choices(given, decided setting.Values) map[string]choice {
 	for _, row := range setting.Table() {
 		source, text := row.Source(decided), row.Text(decided)
 		open := !row.Given(given) || slices.Contains([]string{setting.Auto, setting.Middle}, row.Flag(given))
-		if onPage(row) && row != setting.Slices.Row && open && source != setting.Unused && (text != row.Text(given) || source == setting.Guessed) {
+		if onPage(row) && row != setting.Slices.Row && row != setting.Steps.Row && open && source != setting.Unused && (text != row.Text(given) || source == setting.Guessed) {
 			all[row.Name] = choice{cmp.Or(typed[row], text), hows[source]}
 		}
 	}

@@ -1,12 +1,14 @@
 package view
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
 	"slices"
 
 	"github.com/tomogl/tomogl/internal/setting"
+	"github.com/tomogl/tomogl/internal/volume/stack"
 	"github.com/tomogl/tomogl/internal/volume/subset"
 )
 
@@ -17,10 +19,11 @@ func (v *volumes) plane(ctx context.Context, q request) (a answer, err error) {
 	const shares, perSample, mostSamples = 12, 12, 1 << 24
 	v.mutex.RLock()
 	defer v.mutex.RUnlock()
-	if v.values == nil || q.Axis < 0 || q.Axis > 2 || q.Index < 0 || q.Index >= v.values[0].Info().Shape[q.Axis] {
+	shown, time := v.shown.Load(), *cmp.Or(q.Step, new(0))
+	if v.values == nil || shown == nil || q.Axis < 0 || q.Axis > 2 || q.Index < 0 || q.Index >= shown.Shape[q.Axis] || time < 0 || time >= len(shown.Times) {
 		return a, errors.New("there is no such plane")
 	}
-	resources, shape := v.settings.Resources(), v.values[0].Info().Shape
+	resources, shape := v.settings.Resources(), shown.Shape
 	within := slices.Delete([]int{0, 1, 2}, q.Axis, q.Axis+1)
 	height, width := shape[within[0]], shape[within[1]]
 	most, step := int(min(mostSamples, max(1, resources.Memory/shares/perSample))), 1
@@ -33,7 +36,7 @@ func (v *volumes) plane(ctx context.Context, q request) (a answer, err error) {
 		var indices [3][]int
 		indices[q.Axis], indices[within[0]], indices[within[1]] = []int{q.Index}, rows.Indices(), columns.Indices()
 		for _, volume := range v.values {
-			source, err := subset.Probe(ctx, volume)
+			source, err := subset.Probe(ctx, stack.Part{Stack: volume, Images: stack.Range{Start: time * shape[0], Stop: (time + 1) * shape[0]}})
 			if err != nil {
 				return nil, err
 			}

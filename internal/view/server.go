@@ -113,7 +113,9 @@ func (v *Viewer) handler(life context.Context) http.Handler {
 type request struct {
 	Settings changes `json:"settings"`
 	// Row is the detector's row on show, or nil for the middle one of those selected.
-	Row       *int `json:"row"`
+	Row *int `json:"row"`
+	// Step is that of a series, or nil for the middle one of those selected.
+	Step      *int `json:"step"`
 	View      int  `json:"view"`
 	Corrected bool `json:"corrected"`
 

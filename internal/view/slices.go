@@ -39,6 +39,10 @@ type sliceFacts struct {
 	Side    float64 `json:"side"`
 	// Corner is where the slice begins, in pixels from the axis.
 	Corner [2]float64 `json:"corner"`
+	// Step is the one on show, of so many Steps, and Time words its time. There are none without a series.
+	Step  int    `json:"step"`
+	Steps int    `json:"steps"`
+	Time  string `json:"time"`
 	// Version is that of the scan's files.
 	Version int `json:"version"`
 	// Sides name what made each picture, if backends are compared.
@@ -53,6 +57,9 @@ func (b *bench) factsOf(t *trial) sliceFacts {
 		Shape:    r.Scan.Projections.Info().Shape, Row: t.row(), RowBin: r.Selection.Number(1), Center: r.Center,
 		Slope: decide.Drift(r.Tilt, 1), Unit: r.Unit, Voxel: r.VoxelSize, Version: b.version,
 		Rows: r.Selection.Number(r.Selection.Height), DetectorRow: t.detectorRow(), FreeGrid: r.Selection.Free,
+	}
+	if r.Windows != nil {
+		facts.Step, facts.Steps, facts.Time = t.step(), r.All, timeText(r.Times[r.Steps()/2], r.TimeUnit)
 	}
 	if r.Plan != nil {
 		plan := r.Plan.Settings()
@@ -71,6 +78,10 @@ func (b *bench) factsOf(t *trial) sliceFacts {
 		})
 	}
 	return facts
+}
+
+func timeText(time float64, unit string) string {
+	return fmt.Sprintf(map[bool]string{true: "%.6[1]g %[2]s", false: "%[2]s %.6[1]g"}[unit == "s"], time, unit)
 }
 
 // reconstruct makes the trial's slice on a device, and returns it with its corrected sinogram.

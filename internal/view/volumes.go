@@ -12,6 +12,7 @@ import (
 	"github.com/tomogl/tomogl/internal/output"
 	"github.com/tomogl/tomogl/internal/setting"
 	"github.com/tomogl/tomogl/internal/tools/compare"
+	"github.com/tomogl/tomogl/internal/tools/saved"
 	"github.com/tomogl/tomogl/internal/volume/stack"
 )
 
@@ -29,8 +30,10 @@ type volumes struct {
 
 type volumeFacts struct {
 	// Serial tells a volume from the one that it has replaced.
-	Serial   int      `json:"serial"`
-	Shape    [3]int   `json:"shape"`
+	Serial int    `json:"serial"`
+	Shape  [3]int `json:"shape"`
+	// Times words that of each step of a series, whose Shape is a step's.
+	Times    []string `json:"times"`
 	Grids    []grid   `json:"grids"`
 	Unlike   string   `json:"unlike"`
 	Warnings []string `json:"warnings"`
@@ -81,6 +84,14 @@ func (v *volumes) open(ctx context.Context, names []string, how *made, observer 
 		return fmt.Errorf("%s is %s and %s is %s, so they have no difference: view each alone",
 			names[0], units.FormatShape(facts.Shape[:]), names[last], units.FormatShape(other[:]))
 	}
+	own, _ := saved.Describe(names[0])
+	for _, time := range own.Times {
+		facts.Times = append(facts.Times, timeText(time, own.TimeUnit))
+	}
+	if facts.Times == nil {
+		facts.Times = make([]string, max(1, v.stored[0].Steps))
+	}
+	facts.Shape[0] /= len(facts.Times)
 	facts.Warnings = log.Messages().Warnings
 	a, b := facts.Grids[0], facts.Grids[last]
 	if a.Unit != b.Unit && a.Unit != "" && b.Unit != "" {
@@ -143,9 +154,10 @@ func (v *volumes) difference(ctx context.Context, _ request) (answer, error) {
 	resources := v.settings.Resources()
 	resources.Memory /= 2
 	d, err := compare.Volumes(ctx, v.values[0], v.values[1], resources, nil)
-	indices := d.At
+	indices, shown, step := d.At, v.shown.Load(), 0
 	if indices != nil {
-		d.At = new(v.shown.Load().Grids[0].numbered(*indices))
+		step, indices[0] = indices[0]/shown.Shape[0], indices[0]%shown.Shape[0]
+		d.At = new(shown.Grids[0].numbered(*indices))
 	}
-	return answer{Facts: map[string]any{"text": d.String(), "at": indices}}, err
+	return answer{Facts: map[string]any{"text": d.String(), "at": indices, "step": step}}, err
 }

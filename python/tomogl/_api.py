@@ -94,7 +94,8 @@ def recon(
     memory order, or be lazy, as those of h5py and Zarr are. angles is a list in degrees or radians, a range such as
     "0:360", or a path. flats and darks are arrays or paths. All three default to the file's own.
 
-    The result is a float32 array (slice, row, column), or a lazy one for a Dask array. With details=True it comes
+    The result is a float32 array (slice, row, column), or a lazy one for a Dask array. A time series has the axes
+    (time, slice, row, column), and its data may have four too. With details=True the result comes
     with a dictionary of the decisions, which has the command's JSON, and under "settings" the keywords that repeat
     the run without a search. With output= the volume goes to that file, and the result is only the dictionary.
     """

@@ -1,5 +1,6 @@
 """Arrays that the worker reads, part by part."""
 
+import math
 import os
 from collections.abc import Iterator
 from typing import Any
@@ -23,10 +24,10 @@ class Loan:
                 raise ArgumentError(f"{name} is neither a path nor an array: {error}") from None
         self.dtype = _sample_type(name, array)
         shape = tuple(array.shape)
-        if not 1 <= len(shape) <= 3 or not all(length >= 1 for length in shape):
-            raise ArgumentError(f"{name} has the shape {shape}: it needs 1 to 3 axes, each of a known length above 0")
-        self.axes = list(range(len(shape)))
-        if isinstance(array, np.ndarray):  # its parts are sent as they lie in memory
+        if not 1 <= len(shape) <= 4 or not all(length >= 1 for length in shape):
+            raise ArgumentError(f"{name} has the shape {shape}: it needs 1 to 4 axes, each of a known length above 0")
+        self.axes = list(range(min(len(shape), 3)))  # the worker sees the first two of four as one
+        if isinstance(array, np.ndarray) and len(shape) < 4:  # its parts are sent as they lie in memory
             self.axes.sort(key=lambda axis: -abs(array.strides[axis]) if array.strides[axis] else -np.inf)
             array = array.transpose(self.axes)
         self.array = array
@@ -35,11 +36,13 @@ class Loan:
         """Return what the worker must know."""
         lacking = 3 - len(self.axes)
         # Dask lists every chunk's length, and the others give one.
-        chunks = [int(np.max(length)) for length in getattr(self.array, "chunks", None) or [1] * len(self.axes)]
+        chunks = [int(np.max(length)) for length in getattr(self.array, "chunks", None) or [1] * len(self.axes)][-3:]
+        lengths = [int(length) for length in self.array.shape]
         return self._place() | {
             "type": self.dtype.name,
             "dims": len(self.axes),
-            "shape": [1] * lacking + [int(length) for length in self.array.shape],
+            "shape": [math.prod(lengths[:-2]), *[1, *lengths][-2:]],
+            "lengths": lengths,
             "chunk": [1] * lacking + chunks,
             "order": [*range(lacking), *(lacking + self.axes.index(axis) for axis in range(len(self.axes)))],
         }
@@ -49,12 +52,23 @@ class Loan:
         a = self.array
         if type(a) not in (np.ndarray, np.memmap) or a.dtype != self.dtype or a.strides[-1] != a.itemsize:
             return {}
+        if a.ndim == 4 and a.strides[0] != a.shape[1] * a.strides[1]:
+            return {}
         return {"address": a.ctypes.data, "owner": os.getpid(), "strides": [0, 0, *a.strides[:-1]][-2:]}
 
     def read(self, origin: list[int], shape: list[int]) -> Iterator[npt.NDArray[Any]]:
         """Yield the samples of a part, in pieces that are contiguous."""
         box = tuple(slice(start, start + length) for start, length in zip(origin, shape, strict=True))
-        part = self.array[box[-len(self.axes) :]]
+        if len(self.array.shape) < 4:
+            yield from self._pieces(self.array[box[-len(self.axes) :]], shape)
+            return
+        inner = self.array.shape[1]
+        for outer in range(box[0].start // inner, (box[0].stop - 1) // inner + 1):
+            start, stop = max(box[0].start - outer * inner, 0), min(box[0].stop - outer * inner, inner)
+            part = self.array[(slice(outer, outer + 1), slice(start, stop), *box[1:])]
+            yield from self._pieces(part, [stop - start, *shape[1:]])
+
+    def _pieces(self, part: Any, shape: list[int]) -> Iterator[npt.NDArray[Any]]:
         if isinstance(part, np.ma.MaskedArray):  # what is masked is invalid, and so is repaired
             part = np.ma.filled(part.astype(self.dtype), np.nan)
         part = np.asarray(part).reshape(shape)

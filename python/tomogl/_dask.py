@@ -56,11 +56,11 @@ class Shared:
     def __init__(self, command: str, shape: tuple[int, ...], pieces: list[Piece], keywords: dict[str, Any]) -> None:
         self.command, self.shape, self.pieces, self.keywords = command, shape, pieces, keywords
 
-    def run(self, rows: npt.NDArray[Any], corner: list[int], slices: str, shape: tuple[int, ...]) -> Volume:
+    def run(self, rows: npt.NDArray[Any], corner: list[int], part: dict[str, str], shape: tuple[int, ...]) -> Volume:
         """Return some slices, given the rows that they are made from."""
         box = tuple(slice(start, start + length) for start, length in zip(corner, rows.shape, strict=True))
         data = Patched(self.shape, [(box, rows), *self.pieces])
-        _, volume = call(request(self.command, data, self.keywords | {"slices": slices}))
+        _, volume = call(request(self.command, data, self.keywords | part))
         assert volume is not None
         return volume.reshape(shape)
 
@@ -82,17 +82,22 @@ def deferred(command: str, data: Any, given: Mapping[str, Any]) -> tuple[Any, De
     shared = delayed(Shared(command, data.shape, sampled.pieces, keywords), traverse=False)
 
     rows, row_axis, shape = plan["rows"], plan["row_axis"], details["shape"]
-    axis, height = int(command == "prepare"), 1
+    axis, height = int(command == "prepare" or bool(plan["steps"])), 1
     if row_axis >= 0:
         # A slab must be tall beside the rows that it shares with its neighbours.
         height = max(min(data.chunksize[row_axis], _MOST), _FEWEST, *(stop - start for _, start, stop in rows))
-    blocks = []
-    for first in range(0, len(rows), height):
-        firsts, starts, stops = zip(*rows[first : first + height], strict=True)
-        box, corner, block = [slice(None)] * data.ndim, [0] * data.ndim, list(shape)
-        if row_axis >= 0:
-            box[row_axis], corner[row_axis], block[axis] = slice(min(starts), max(stops)), min(starts), len(firsts)
-        slices = f"{firsts[0]}:{firsts[-1] + 1}:{firsts[1] - firsts[0] if len(firsts) > 1 else 1}"
-        task = delayed(Shared.run)(shared, data[tuple(box)], corner, slices, tuple(block))
-        blocks.append(dask.array.from_delayed(task, tuple(block), np.float32))
-    return dask.array.concatenate(blocks, axis), details
+    volumes = []
+    for step in plan["steps"] or [None]:
+        blocks = []
+        for first in range(0, len(rows), height):
+            firsts, starts, stops = zip(*rows[first : first + height], strict=True)
+            box, block = [slice(0, length) for length in data.shape], list(shape)
+            if row_axis >= 0:
+                box[row_axis], block[axis] = slice(min(starts), max(stops)), len(firsts)
+            part = {"slices": f"{firsts[0]}:{firsts[-1] + 1}:{firsts[1] - firsts[0] if len(firsts) > 1 else 1}"}
+            if step:  # its number, and where it lies along the axis of time
+                box[plan["time_axis"]], block[0], part["steps"] = slice(*step[1:]), 1, str(step[0])
+            task = delayed(Shared.run)(shared, data[tuple(box)], [side.start for side in box], part, tuple(block))
+            blocks.append(dask.array.from_delayed(task, tuple(block), np.float32))
+        volumes.append(dask.array.concatenate(blocks, axis))
+    return dask.array.concatenate(volumes), details

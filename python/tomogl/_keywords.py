@@ -14,6 +14,7 @@ class Recon(TypedDict, total=False):
     axes: Value | None
     endpoint: bool | None
     angle_unit: Literal["auto", "deg", "rad"] | None
+    times: Source | None
     keys: Source | None
     shape: Value | None
     input_dtype: Value | None
@@ -23,6 +24,7 @@ class Recon(TypedDict, total=False):
     slices: Value | None
     views: Value | None
     series: Value | None
+    steps: Value | None
     columns: Value | None
     bin: Value | None
     center: Value | None
@@ -105,6 +107,7 @@ class Prepare(TypedDict, total=False):
     axes: Value | None
     endpoint: bool | None
     angle_unit: Literal["auto", "deg", "rad"] | None
+    times: Source | None
     keys: Source | None
     shape: Value | None
     input_dtype: Value | None
@@ -114,6 +117,7 @@ class Prepare(TypedDict, total=False):
     slices: Value | None
     views: Value | None
     series: Value | None
+    steps: Value | None
     columns: Value | None
     bin: Value | None
     center: Value | None
@@ -205,6 +209,7 @@ class Center(TypedDict, total=False):
     axes: Value | None
     endpoint: bool | None
     angle_unit: Literal["auto", "deg", "rad"] | None
+    times: Source | None
     keys: Source | None
     shape: Value | None
     input_dtype: Value | None
@@ -214,6 +219,7 @@ class Center(TypedDict, total=False):
     slices: Value | None
     views: Value | None
     series: Value | None
+    steps: Value | None
     columns: Value | None
     bin: Value | None
     offset_axis: bool | None
@@ -285,6 +291,7 @@ class Info(TypedDict, total=False):
     axes: Value | None
     endpoint: bool | None
     angle_unit: Literal["auto", "deg", "rad"] | None
+    times: Source | None
     keys: Source | None
     shape: Value | None
     input_dtype: Value | None
@@ -294,6 +301,7 @@ class Info(TypedDict, total=False):
     slices: Value | None
     views: Value | None
     series: Value | None
+    steps: Value | None
     columns: Value | None
     bin: Value | None
     center: Value | None
@@ -362,6 +370,7 @@ class Compare(TypedDict, total=False):
     axes: Value | None
     endpoint: bool | None
     angle_unit: Literal["auto", "deg", "rad"] | None
+    times: Source | None
     keys: Source | None
     shape: Value | None
     input_dtype: Value | None
@@ -371,6 +380,7 @@ class Compare(TypedDict, total=False):
     slices: Value | None
     views: Value | None
     series: Value | None
+    steps: Value | None
     columns: Value | None
     bin: Value | None
     center: Value | None
@@ -438,10 +448,11 @@ class Compare(TypedDict, total=False):
 
 # For each keyword: its default, what joins a list, its usual values, its meaning, whether it is a switch.
 TABLE: dict[str, tuple[str, str, list[str], str, bool]] = {
-    "axes": ("", ",", ["angle,column", "column,angle", "angle,row,column", "row,angle,column", "angle,column,row"], "the input's axes, slowest first; by default the file's own, else angle,column or angle,row,column", False),
+    "axes": ("", ",", ["angle,column", "column,angle", "angle,row,column", "row,angle,column", "angle,column,row", "time,angle,row,column"], "the input's axes, slowest first; by default the file's own, else angle,column or angle,row,column; time makes a series", False),
     "angles": ("", "", [], "the views' angles: a range that leaves STOP out, one with a STEP that ends at STOP, or a text, CSV or NPY file, FILE:COLUMN by name or from 1, or FILE:/dataset; by default the file's own, else 0:180 for a parallel beam", False),
     "endpoint": ("", "", [], "the last view is at STOP of --angles", True),
     "angle_unit": ("auto", "", ["auto", "deg", "rad"], "the angles' unit; auto is the file's own, else told from their span (auto, deg, rad)", False),
+    "times": ("", "", [], "for a series, the seconds from view to view, or from step to step of an axis of time, or a list of them as for --angles", False),
     "flats": ("", "", [], "the images without sample: a file, folder, pattern or FILE:/dataset; by default the scan's own, which none ignores", False),
     "darks": ("", "", [], "the images without beam, named as the flats are", False),
     "keys": ("", "", [], "NeXus image keys, one per frame: 0 projection, 1 flat, 2 dark, 3 invalid", False),
@@ -453,6 +464,7 @@ TABLE: dict[str, tuple[str, str, list[str], str, bool]] = {
     "slices": ("", "", [], "the detector rows, or a free grid's slices, to reconstruct: START:STOP[:STEP] from 0 without STOP, or one index", False),
     "views": ("", ",", [], "the views to use: a list of ranges and indices", False),
     "series": ("none", ":", ["none", "auto"], "make a time series, with a volume for each window of so many views; auto takes each half turn of a parallel beam, and each full turn otherwise", False),
+    "steps": ("", "", [], "the steps of a series to reconstruct: START:STOP[:STEP] from 0 without STOP, or one index", False),
     "columns": ("", "", [], "the detector columns to use", False),
     "bin": ("1", "", [], "average the attenuation of N x N detector pixels", False),
     "center": ("auto", "", ["auto", "middle"], "the file's column on which the rotation axis lies, such as 295.5, or middle; auto searches for it", False),
@@ -505,7 +517,7 @@ TABLE: dict[str, tuple[str, str, list[str], str, bool]] = {
     "ring_level": ("4", "", ["auto"], "the levels of wavelet, which reaches stripes about 2^N columns wide; auto follows the detector's width", False),
     "ring_sigma": ("1", "", [], "the width of the damping of wavelet, in cycles per scan; more removes stripes that drift, and more of the object", False),
     "hardening": ("none", ",", ["none", "auto", "scanner"], "correct beam hardening: attenuation p becomes p + C2 p^2 + C3 p^3 + ...; or none, scanner for the scanner file's own polynomial, or auto for the one that makes one material flat", False),
-    "output": ("", "", [], "where the slices go: a .tif, .npy, .raw, .h5, .mrc or .zarr, or a folder of TIFFs if it ends in /", False),
+    "output": ("", "", [], "where the slices go: a .tif, .npy, .raw, .h5, .mrc or .zarr, or a folder of TIFFs if it ends in /; {time} makes one for each step of a series", False),
     "dtype": ("float32", "", ["float32", "uint16", "uint8"], "the output's sample type (float32, uint16, uint8)", False),
     "range": ("auto", ":", [], "the values that become 0 and the largest integer of --dtype; auto holds every voxel, in all scans of a batch", False),
     "preview": ("", "", [], "also write a picture of three orthogonal slices with a scale bar", False),

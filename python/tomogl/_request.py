@@ -14,7 +14,7 @@ from ._arrays import Loan
 from ._errors import ArgumentError
 
 # The settings whose value may be an array in place of a file.
-ARRAYS = ("angles", "flats", "darks", "keys", "support", "shifts", "vectors")
+ARRAYS = ("angles", "flats", "darks", "keys", "times", "support", "shifts", "vectors")
 # Those of them that are arguments of the functions, beside the settings.
 ARGUMENTS = ("angles", "flats", "darks")
 # Those that mean nothing without a file to write.
@@ -58,7 +58,8 @@ def request(command: str, data: Any, keywords: Mapping[str, Any]) -> Request:
     for keyword, value in given.items():
         if keyword in OF_FILES and "output" not in given and value is not False and str(value) != "float32":
             raise ArgumentError(f"{keyword}= is for a file: add output=, or leave it out and get float32 samples")
-        r.settings[keyword.replace("_", "-")] = r.name(keyword, value) if keyword in ARRAYS else _text(keyword, value)
+        lent = keyword in ARRAYS and not (keyword == "times" and isinstance(value, numbers.Real))
+        r.settings[keyword.replace("_", "-")] = r.name(keyword, value) if lent else _text(keyword, value)
     return r
 
 

@@ -66,6 +66,9 @@ func Run(ctx context.Context, r Request, log *notice.Log) (*Submission, error) {
 	if err != nil {
 		return nil, err
 	}
+	if stream.HasTime(spec.Path) && stream.NeedsRange(settled) {
+		return nil, errors.New("shards with an output for each step cannot find one range for all their integers: add --range LOW:HIGH")
+	}
 	s := &Submission{Recipe: recipe, Output: spec.Path, Shards: countShards(spec, recipe, pending, log)}
 	if !setting.Range.AtPreset(settled) {
 		s.Range = new(setting.Range.In(settled))
@@ -134,6 +137,9 @@ func describe(r *decide.Recipe) (output.Spec, error) {
 	if err = cmp.Or(err, all.Overlap()); err != nil {
 		return output.Spec{}, err
 	}
+	if target, _ := stream.Target(r.Settings); stream.HasTime(target.Path) { // each shard makes whole outputs
+		return target, nil
+	}
 	host, err := device.Open(device.Request{Backend: hostBackend(r.Settings), Threads: r.Resources.Threads})
 	if err != nil {
 		return output.Spec{}, err
@@ -144,10 +150,13 @@ func describe(r *decide.Recipe) (output.Spec, error) {
 
 func countShards(spec output.Spec, r *decide.Recipe, pending output.Unfinished, observer notice.Observer) int {
 	usual := usualShards
-	if r.Plan.Whole() { // other shards would only wait for the one that solves
+	if r.Plan.Whole() && r.Windows == nil { // other shards would only wait for the one that solves
 		usual = 1
 	}
 	shards, most := cmp.Or(setting.Shards.In(r.Settings), pending.Shards, usual), output.MostShards(spec)
+	if stream.HasTime(spec.Path) {
+		most = r.Steps()
+	}
 	if shards <= most || shards == pending.Shards {
 		return shards
 	}
@@ -158,6 +167,7 @@ func countShards(spec output.Spec, r *decide.Recipe, pending output.Unfinished, 
 // tasks returns the shards that need a task. Unless this is a dry run, it reserves the output for them.
 func (r Request) tasks(spec output.Spec, pending output.Unfinished) ([]int, error) {
 	switch {
+	case stream.HasTime(spec.Path):
 	case !r.DryRun:
 		missing, err := output.Reserve(spec)
 		return append([]int{}, missing...), err
@@ -180,7 +190,7 @@ func (s *Submission) queue(ctx context.Context, spec output.Spec, tasks, finish 
 	}
 	if len(s.Tasks) > 0 {
 		if s.ArrayJob, err = submit(tasks); err != nil {
-			return errors.Join(err, output.Cancel(spec))
+			return errors.Join(err, cancel(spec))
 		}
 		// It runs after a failure too, to say which shards are missing.
 		finish.Options = append(append(finish.Options, s.array().Where()...), "--dependency=afterany:"+s.ArrayJob)
@@ -204,7 +214,14 @@ func (s *Submission) queue(ctx context.Context, spec output.Spec, tasks, finish 
 	}
 	err = fmt.Errorf("the job that checks the output was refused, so job %s is cancelled and nothing is queued: %w",
 		s.ArrayJob, err)
-	return errors.Join(err, output.Cancel(spec))
+	return errors.Join(err, cancel(spec))
+}
+
+func cancel(spec output.Spec) error {
+	if stream.HasTime(spec.Path) { // nothing was reserved
+		return nil
+	}
+	return output.Cancel(spec)
 }
 
 func (s *Submission) array() slurm.Queued { return slurm.Queued{ID: s.ArrayJob, Cluster: s.Cluster} }

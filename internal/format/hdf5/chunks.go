@@ -29,6 +29,9 @@ func (d *dataset) useChunks(stored libhdf5.Dataset) error {
 		}
 		bytes *= float64(n)
 	}
+	if d.fold.Axis >= 0 {
+		c.grid.Block[0] *= d.fold.Chunk[0]
+	}
 	if bytes >= store.MaxChunkBytes {
 		return fmt.Errorf("%s has chunks of %v, over 4 GiB: save it with smaller ones", d.Name, stored.Chunk)
 	}

@@ -20,6 +20,7 @@ type dataset struct {
 	converted bool // the library turns its samples into float64
 	rank      int
 	axes      [3]int // which of the dataset's axes each of the three is, or -1
+	fold      store.Fold
 	pipeline  pipeline
 	// incomplete is set if some chunks were never written.
 	incomplete bool
@@ -35,7 +36,7 @@ func (f *File) Array(object string) (*store.Array, error) {
 	if err != nil {
 		return nil, err
 	}
-	return d.Array, nil
+	return d.fold.View(d.Array), nil
 }
 
 // dataset describes a dataset. Depth counts the virtual datasets that led here.
@@ -51,13 +52,20 @@ func (f *File) dataset(object libhdf5.Object, depth int) (*dataset, error) {
 		return nil, fmt.Errorf("%s holds no samples: if the scan is still being written, wait until it is complete",
 			object)
 	}
-	shape, axes, dims, err := store.Fit(stored.Shape)
+	var chunk []int64
+	for _, n := range stored.Chunk {
+		chunk = append(chunk, int64(n))
+	}
+	shape, axes, dims, fold, err := store.FitFour(stored.Shape, chunk)
+	if err == nil && fold.Axis >= 0 && (depth > 0 || stored.Layout == libhdf5.Virtual) {
+		err = fmt.Errorf("its shape %v has four axes, which a virtual dataset cannot be read with: copy it with h5repack", stored.Shape)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", object, err)
 	}
 	d := &dataset{
 		Array: store.New(object.String(), "HDF5", stored.Type, shape, dims), object: object,
-		bigEndian: stored.BigEndian, converted: stored.Converted, rank: len(stored.Shape), axes: axes,
+		bigEndian: stored.BigEndian, converted: stored.Converted, rank: len(stored.Shape), axes: axes, fold: fold,
 	}
 	if d.file, err = store.Stat(stored.File); err != nil {
 		return nil, err
@@ -154,6 +162,10 @@ func (d *dataset) spread(three [3]int, other uint64) []uint64 {
 			all[axis] = uint64(three[i])
 		}
 	}
+	if outer, inner := d.fold.Axis, d.axes[0]; outer >= 0 && other == 0 { // a place, and not a count
+		first, second := d.fold.Place(three[0])
+		all[outer], all[inner] = uint64(first), uint64(second)
+	}
 	return all
 }
 
@@ -163,6 +175,9 @@ func (d *dataset) fillByLibrary(ctx context.Context, threads int, dst array.Arra
 	block := [3]int{d.Chunk[0], d.Chunk[1], d.Shape[2]}
 	block[1] *= max(1, target/int(store.Bytes(dst.Type, block)))
 	block[0] *= max(1, target/int(store.Bytes(dst.Type, [3]int{block[0], min(block[1], dst.Shape[1]), block[2]})))
+	if d.fold.Axis >= 0 {
+		block[0] = d.fold.Chunk[1]
+	}
 	return store.Grid{Block: block}.Each(ctx, threads, dst, origin, func(piece store.Piece) error {
 		piece.Inner = [3]int{}
 		return piece.Decode(piece.Dst.Shape, func(buf []byte, _ *store.Scratch) error {

@@ -16,7 +16,9 @@ import (
 
 // Volume describes stored samples, which are little-endian and in C order.
 type Volume struct {
-	Shape         []int // (slices, rows, columns), or (rows, columns) for an image
+	Shape         []int     // (slices, rows, columns), or (rows, columns) for an image, or (steps, slices, rows, columns)
+	Times         []float64 // of the steps
+	Seconds       bool      // is their unit
 	Type          array.Type
 	PixelSize     float64 // in cm; 0 if not known
 	SliceSpacing  float64 // in pixel sides
@@ -47,12 +49,23 @@ const (
 	Angstroms   = 1e8
 )
 
-// Extent returns the slices, rows and columns; an image has one slice.
+// Extent returns the slices, rows and columns; an image has one slice, and a series those of all its steps.
 func (v Volume) Extent() (slices, rows, columns int) {
 	if len(v.Shape) == 2 {
 		return 1, v.Shape[0], v.Shape[1]
 	}
+	if len(v.Shape) == 4 {
+		return v.Shape[0] * v.Shape[1], v.Shape[2], v.Shape[3]
+	}
 	return v.Shape[0], v.Shape[1], v.Shape[2]
+}
+
+// Interval returns the mean time from step to step, or 1 if there is none.
+func (v Volume) Interval() float64 {
+	if last := len(v.Times) - 1; last > 0 && v.Times[last] > v.Times[0] {
+		return Tidy((v.Times[last] - v.Times[0]) / float64(last))
+	}
+	return 1
 }
 
 // Bytes returns the size of all the samples.
@@ -61,14 +74,14 @@ func (v Volume) Bytes() int64 {
 	return int64(slices) * int64(rows) * int64(columns) * int64(v.Type.Size())
 }
 
-// VoxelSize returns the spacing along each axis of Shape, in a unit of which
+// VoxelSize returns the spacing along each axis of space, in a unit of which
 // perCm make a cm, or nil if it is not known.
 func (v Volume) VoxelSize(perCm float64) []float64 {
 	if v.PixelSize == 0 {
 		return nil
 	}
 	side := Tidy(v.PixelSize * perCm)
-	return []float64{Tidy(side * v.SliceSpacing), side, side}[3-len(v.Shape):]
+	return []float64{Tidy(side * v.SliceSpacing), side, side}[max(0, 3-len(v.Shape)):]
 }
 
 // Tidy drops the rounding error of a change of unit, so that 0.65 um reads 0.65.

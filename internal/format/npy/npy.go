@@ -39,9 +39,12 @@ func Open(file *store.File) (*store.Array, error) {
 		n, _ := strconv.ParseInt(digits, 10, 64) // on overflow it is the largest, which Fit refuses
 		lengths = append(lengths, n)
 	}
-	var dims int
-	if plain.Shape, _, dims, err = store.Fit(lengths); err != nil {
+	shape, _, dims, fold, err := store.FitFour(lengths, nil)
+	if plain.Shape = shape; err != nil {
 		return nil, file.Errorf("%w", err)
+	}
+	if fortran[1] == "True" && fold.Axis >= 0 {
+		return nil, file.Errorf("its shape %v has four axes in Fortran order: save it with numpy.ascontiguousarray", lengths)
 	}
 	order := [3]int{0, 1, 2}
 	if fortran[1] == "True" {
@@ -52,7 +55,7 @@ func Open(file *store.File) (*store.Array, error) {
 	if err != nil {
 		return nil, err
 	}
-	return a.Permute(order), nil
+	return fold.View(a.Permute(order)), nil
 }
 
 // readHeader returns the Python literal that describes the array, and where the samples start.

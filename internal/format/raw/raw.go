@@ -32,15 +32,19 @@ func Open(file *store.File, shape, dtype string) (*store.Array, error) {
 			lengths[0] = max(1, lengths[0]/n)
 		}
 	}
-	var dims int
-	if plain.Shape, _, dims, err = store.Fit(lengths); err != nil {
+	fitted, _, dims, fold, err := store.FitFour(lengths, nil)
+	if plain.Shape = fitted; err != nil {
 		return nil, file.Errorf("--shape %s is too large: an axis can have up to %d samples", shape, store.MaxLength)
 	}
 	if need := store.Bytes(plain.Type, plain.Shape); need != file.Size {
 		return nil, file.Errorf("it has %s, but %s %v samples take %s: check --shape and --input-dtype, and that it is not cut off",
 			store.Size(file.Size), store.ShapeText(plain.Shape, dims), plain.Type, store.Size(need))
 	}
-	return plain.Array("raw", dims)
+	a, err := plain.Array("raw", dims)
+	if err != nil {
+		return nil, err
+	}
+	return fold.View(a), nil
 }
 
 func parseType(text string) (t array.Type, bigEndian bool, err error) {
@@ -54,14 +58,14 @@ func parseType(text string) (t array.Type, bigEndian bool, err error) {
 
 func parseShape(text string) ([]int64, error) {
 	fields := strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(",x ()[]", r) })
-	valid := len(fields) == 2 || len(fields) == 3
+	valid := len(fields) >= 2 && len(fields) <= 4
 	lengths := make([]int64, len(fields))
 	for i, field := range fields {
 		n, err := strconv.ParseInt(field, 10, 64)
 		lengths[i], valid = n, valid && err == nil && (n > 0 || n == -1 && i == 0)
 	}
 	if !valid {
-		return nil, fmt.Errorf("--shape %q: give two or three positive lengths, the slowest first, such as 181,640", text)
+		return nil, fmt.Errorf("--shape %q: give two to four positive lengths, the slowest first, such as 181,640", text)
 	}
 	return lengths, nil
 }

@@ -187,10 +187,18 @@ func (c *contents) stack(file *store.File) (*store.Array, error) {
 	if len(lengths) < 3 {
 		return a, nil
 	}
-	claimed, _, _, err := store.Fit(lengths)
+	claimed, _, _, fold, err := store.FitFour(lengths, nil)
 	if err != nil {
 		return nil, file.Errorf("%w", err)
 	}
+	if a, err = c.hold(file, a, claimed); err != nil || a.Shape != claimed {
+		return a, err
+	}
+	return fold.View(a), nil
+}
+
+// hold returns the joined pages as the description claims them.
+func (c *contents) hold(file *store.File, a *store.Array, claimed [3]int) (*store.Array, error) {
 	first := c.pages[0]
 	switch {
 	case c.description.imageJ == nil && claimed == a.Shape:

@@ -155,6 +155,12 @@ func imageJDescription(v header.Volume) []byte {
 	if len(v.Shape) == 3 {
 		text = fmt.Appendf(text, "images=%d\nslices=%d\nloop=false\n", v.Shape[0], v.Shape[0])
 	}
+	if len(v.Shape) == 4 {
+		text = fmt.Appendf(text, "images=%d\nslices=%d\nframes=%d\nhyperstack=true\nloop=false\n", v.Shape[0]*v.Shape[1], v.Shape[1], v.Shape[0])
+	}
+	if v.Seconds {
+		text = fmt.Appendf(text, "finterval=%g\n", v.Interval())
+	}
 	spacing := v.SliceSpacing
 	if v.PixelSize != 0 {
 		text = append(text, "unit=micron\n"...)

@@ -105,8 +105,11 @@ func Axes(folder string) ([]Axis, error) {
 			}
 		}
 	}
-	_, kept, dims, err := store.Fit(n.Shape)
+	_, kept, dims, fold, err := store.FitFour(n.Shape, nil)
 	var axes []Axis
+	if fold.Axis >= 0 {
+		axes = append(axes, all[fold.Axis])
+	}
 	for _, i := range kept[3-dims:] {
 		axes = append(axes, all[i])
 	}

@@ -55,14 +55,18 @@ type chunks struct {
 	absent []byte // the sample that a chunk which was not written holds, or nil
 
 	axes                [3]int // which of the metadata's axes each is, or -1
+	fold                store.Fold
 	chunkGrid, fileGrid store.Grid
 	counts              [3]int // of files
 }
 
 func (c *chunks) array() (*store.Array, error) {
-	shape, axes, dims, err := store.Fit(c.shape)
-	if err != nil {
+	shape, axes, dims, fold, err := store.FitFour(c.shape, c.chunk)
+	if c.fold = fold; err != nil {
 		return nil, err
+	}
+	if fold.Axis >= 0 && (c.shard != nil || !slices.IsSorted(c.order)) {
+		return nil, fmt.Errorf("its shape %v has four axes: save it in C order, without shards", c.shape)
 	}
 	if c.separator != "." && c.separator != "/" {
 		return nil, fmt.Errorf("it is damaged: the separator in its chunks' names is %q", c.separator)
@@ -84,7 +88,7 @@ func (c *chunks) array() (*store.Array, error) {
 	c.counts = c.fileGrid.Count(stored)
 	a := store.New(c.folder, "Zarr", c.sampleType, stored, dims)
 	a.Fill, a.Chunk = c.fill, c.chunkGrid.Block
-	return a.Permute(order), nil
+	return fold.View(a.Permute(order)), nil
 }
 
 // along returns some lengths by the three axes.
@@ -95,13 +99,16 @@ func (c *chunks) along(lengths []int64) store.Grid {
 			block[i] = int(lengths[axis])
 		}
 	}
+	if c.fold.Axis >= 0 {
+		block[0] *= c.fold.Chunk[0]
+	}
 	return store.Grid{Block: block}
 }
 
 func (c *chunks) setGrids() error {
 	valid, bytes := len(c.chunk) == len(c.shape), float64(c.sampleType.Size())
 	for axis, n := range c.chunk {
-		valid = valid && n > 0 && (n == 1 || slices.Contains(c.axes[:], axis))
+		valid = valid && n > 0 && (n == 1 || axis == c.fold.Axis || slices.Contains(c.axes[:], axis))
 		bytes *= float64(n)
 	}
 	if !valid || bytes >= store.MaxChunkBytes {
@@ -125,6 +132,10 @@ func (c *chunks) spread(index [3]int) []int {
 		if axis >= 0 {
 			all[axis] = index[i]
 		}
+	}
+	if f := c.fold; f.Axis >= 0 {
+		outer, inner := f.Place(index[0] * f.Chunk[0] * f.Chunk[1])
+		all[f.Axis], all[c.axes[0]] = outer/f.Chunk[0], inner/f.Chunk[1]
 	}
 	return all
 }

@@ -36,7 +36,7 @@ func Owns(name string) bool { return ownName.MatchString(name) }
 // is made from the disk as soon as the two below it are there.
 type Writer struct {
 	levels []*level
-	tiles  sync.Pool // of *[]byte, each the size of three tiles
+	tiles  *sync.Pool // of *[]byte, each the size of three tiles
 	halve  halver
 	// Stored writes only chunks that lie within slices first:stop.
 	first, stop int
@@ -47,7 +47,7 @@ func NewWriter(v header.Volume) *Writer {
 	slices, rows, columns := v.Extent()
 	shape := [3]int{slices, rows, columns}
 	chunk := [3]int{share(slices, chunkDepth, 1), share(rows, chunkSide, 32), share(columns, chunkSide, 32)}
-	s := &Writer{halve: halvers[v.Type], stop: slices}
+	s := &Writer{halve: halvers[v.Type], stop: slices, tiles: new(sync.Pool)}
 	for factor := [3]int{1, 1, 1}; ; {
 		l := &level{shape: shape, factor: factor, dims: len(v.Shape), size: v.Type.Size(), below: make([]atomic.Int32, shape[0])}
 		for axis := range shape {
@@ -118,11 +118,15 @@ type object = map[string]any
 
 // Finish writes the files that make the chunks readable.
 func (s *Writer) Finish(v header.Volume) error {
-	root, skip := filepath.Dir(s.levels[0].dir), 3-len(v.Shape)
+	root, skip := filepath.Dir(s.levels[0].dir), 3-s.levels[0].dims
 	var err error
 	for _, l := range s.levels {
+		shape, chunk := l.shape[skip:], l.chunk[skip:]
+		if v.Times != nil {
+			shape, chunk = append([]int{len(v.Times)}, shape...), append([]int{1}, chunk...)
+		}
 		err = errors.Join(err, writeJSON(filepath.Join(l.dir, ".zarray"), object{
-			"zarr_format": 2, "shape": l.shape[skip:], "chunks": l.chunk[skip:], "dtype": v.Descr(), "order": "C",
+			"zarr_format": 2, "shape": shape, "chunks": chunk, "dtype": v.Descr(), "order": "C",
 			"compressor": nil, "filters": nil, "fill_value": 0, "dimension_separator": "/",
 		}))
 	}
@@ -132,12 +136,17 @@ func (s *Writer) Finish(v header.Volume) error {
 }
 
 func (s *Writer) multiscale(v header.Volume) object {
-	skip := 3 - len(v.Shape)
+	skip := 3 - s.levels[0].dims
 	voxel, common := v.VoxelSize(header.Micrometres), object{"type": "space", "unit": "micrometer"}
 	if voxel == nil {
 		voxel, common = []float64{v.SliceSpacing, 1, 1}[skip:], object{"type": "space"}
 	}
 	var axes, datasets []object
+	if v.Times != nil {
+		if axes = []object{{"name": "t", "type": "time"}}; v.Seconds {
+			axes[0]["unit"] = "second"
+		}
+	}
 	for _, name := range []string{"z", "y", "x"}[skip:] {
 		axis := object{"name": name}
 		maps.Copy(axis, common)
@@ -146,6 +155,9 @@ func (s *Writer) multiscale(v header.Volume) object {
 	for i, l := range s.levels {
 		// A coarse voxel lies at the centre of those that it averages.
 		var scale, shift []float64
+		if v.Times != nil {
+			scale, shift = []float64{v.Interval()}, []float64{v.Times[0]}
+		}
 		for axis, factor := range l.factor[skip:] {
 			scale = append(scale, voxel[axis]*float64(factor))
 			shift = append(shift, voxel[axis]*float64(factor-1)/2)

@@ -12,6 +12,7 @@ import (
 // level is one array of the pyramid. A tile is one slice of one chunk.
 type level struct {
 	dir          string
+	step         string // its place in a series, or empty
 	shape, chunk [3]int
 	factor       [3]int         // voxels of the finest level along each side of one of this
 	dims         int            // 2 leaves the slice axis out of the chunks' names
@@ -29,7 +30,7 @@ func (l *level) used(axis, i int) int { return min(l.chunk[axis], l.shape[axis]-
 // place returns the file and the offset of tile (y, x) of slice k.
 func (l *level) place(k, y, x int) (path string, offset int64) {
 	names := []string{strconv.Itoa(k / l.chunk[0]), strconv.Itoa(y), strconv.Itoa(x)}[3-l.dims:]
-	return filepath.Join(l.dir, filepath.Join(names...)), int64(k%l.chunk[0]) * int64(l.tileBytes())
+	return filepath.Join(l.dir, l.step, filepath.Join(names...)), int64(k%l.chunk[0]) * int64(l.tileBytes())
 }
 
 func (l *level) writeTile(tile []byte, k, y, x int) error {

@@ -17,8 +17,8 @@ type List struct {
 	Values []float64
 	Lines  []int // each value's line in a text file, or nil
 	Unit   Unit  // what the source says
-	// Helix is set if the scan has a pitch, and so may make any number of turns.
-	Helix bool
+	// Helix is set if the scan has a pitch, and Series if it is one. Both may make any number of turns.
+	Helix, Series bool
 }
 
 // Range is START:STOP, or START:STOP:STEP.
@@ -155,6 +155,10 @@ func (l List) Resolve(given Unit) (Resolved, error) {
 	case given != "":
 	case l.Unit != "":
 		unit, why = l.Unit, "as stated"
+	case l.Series && (wholeHalfTurns(span) || wholeHalfTurns(span+span/float64(max(1, len(l.Values)-1)))):
+		unit, why = Radians, "told from a span of whole half turns"
+	case l.Series && span > twoTurns && step < finestDegrees && math.Abs(l.Values[len(l.Values)-1]-l.Values[0]) > 0.99*span && (span < 170 || span > 190):
+		return Resolved{}, fmt.Errorf("the angles of %s span %.4g in steps of %.2g, which for a series may be degrees or radians: give --angle-unit deg or rad", l.Source, span, step)
 	case l.Helix && (span < 180 || step < finestDegrees): // in degrees that would give no slice, or be too fine a step
 		unit, why = Radians, "told from the span of a helix"
 	case l.Helix && span < 350 && step < coarsestRadians:
@@ -174,7 +178,7 @@ func (l List) Resolve(given Unit) (Resolved, error) {
 		r.Guess = unit
 	}
 	switch {
-	case span == 0 || (golden || l.Helix) && unit == Radians:
+	case span == 0 || (golden || l.Helix || l.Series) && unit == Radians:
 	case unit == Degrees && (span <= oneTurn || guessed && span < leastDegrees):
 		r.Warning = fmt.Sprintf("the angles of %s span only %.4g degrees: if they are radians, give --angle-unit rad", l.Source, span)
 	case unit == Radians && (span >= leastDegrees || guessed && span > oneTurn):
@@ -199,6 +203,10 @@ func (l List) inWholeUnits() List {
 		whole.Values = append(whole.Values, value/part.count)
 	}
 	return whole
+}
+
+func wholeHalfTurns(span float64) bool {
+	return span > 1 && math.Abs(math.Remainder(span, math.Pi)) < 1e-7*span
 }
 
 func spanOf(values []float64) float64 { return slices.Max(values) - slices.Min(values) }

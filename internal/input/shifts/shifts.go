@@ -14,6 +14,7 @@ import (
 	"github.com/tomogl/tomogl/correct"
 	"github.com/tomogl/tomogl/internal/format/units"
 	"github.com/tomogl/tomogl/internal/input/angles"
+	"github.com/tomogl/tomogl/internal/volume/stack"
 )
 
 // Table has a move for each view.
@@ -171,4 +172,14 @@ func decimal(x float64) string {
 		text += ".0"
 	}
 	return text
+}
+
+// Window returns the table of some consecutive views. It is nil if t is, or lacks those.
+func (t *Table) Window(views stack.Range) *Table {
+	if t == nil || len(t.Moves) < views.Stop {
+		return nil
+	}
+	part := *t
+	part.Moves = t.Moves[views.Start:views.Stop]
+	return &part
 }

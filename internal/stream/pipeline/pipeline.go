@@ -37,6 +37,12 @@ type Timing struct {
 	recon.Stats
 }
 
+// Join adds the timing of a later run.
+func (t *Timing) Join(more Timing) {
+	t.Add(more.Stats)
+	t.Wall, t.Read, t.Compute, t.Store = t.Wall+more.Wall, t.Read+more.Read, t.Compute+more.Compute, t.Store+more.Store
+}
+
 // Run takes slabs of some heights through the work. None is above the layout's Height.
 func Run(ctx context.Context, layout Layout, heights []int, work Work) (Timing, error) {
 	r := &run{

@@ -18,6 +18,8 @@ type Stored struct {
 	Volumes []stack.Stack
 	// Files are all that they are read from.
 	Files []string
+	// Steps is the length of a fourth axis, along which the volumes follow each other, or 0.
+	Steps int
 }
 
 // Open opens volumes in any formats. The caller must Close them.
@@ -28,6 +30,7 @@ func Open(ctx context.Context, names []string, settings setting.Values, observer
 		if err != nil {
 			return Stored{}, errors.Join(err, s.Close())
 		}
+		s.Steps = max(s.Steps, volume.Outer)
 		s.Volumes, s.Files = append(s.Volumes, volume), append(s.Files, volume.Files...)
 	}
 	return s, nil

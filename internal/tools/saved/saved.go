@@ -6,9 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"slices"
 	"strings"
 
+	"github.com/tomogl/tomogl/internal/format/header"
 	"github.com/tomogl/tomogl/internal/format/units"
 	"github.com/tomogl/tomogl/internal/input"
 	"github.com/tomogl/tomogl/internal/notice"
@@ -43,9 +43,14 @@ func Open(ctx context.Context, name string, options input.Options, observer noti
 			observer.Warn(warning)
 		}
 	}
-	if ours && len(volume.Files) > 1 && !slices.Equal(volume.Shape[:], append([]int{1}, own.Shape...)[len(own.Shape)-2:]) {
+	if ours && len(volume.Files) > 1 && volume.Shape != extentOf(own.Shape) {
 		return nil, errors.Join(fmt.Errorf("%s holds %s samples, but its metadata say %s: remove what was added to it, or reconstruct it again",
 			name, units.FormatShape(volume.Shape[:]), units.FormatShape(own.Shape)), volume.Close())
 	}
 	return volume, nil
+}
+
+func extentOf(shape []int) (extent [3]int) {
+	extent[0], extent[1], extent[2] = header.Volume{Shape: shape}.Extent()
+	return extent
 }

@@ -103,6 +103,14 @@ func (c *camera) exchange() *output.Scan {
 		pixel := i % len(c.beam)
 		flats[i], darks[i] = uint16(c.beam[pixel]+c.dark[pixel]), uint16(c.dark[pixel])
 	}
+	for i, line := 0, make([]float32, c.Columns); c.Faults[Wander] > 0 && i < len(flats); i += c.Columns {
+		clear(line)
+		c.wander(line, -1-i/len(c.beam), i%len(c.beam)/c.Columns)
+		for k, attenuation := range line {
+			pixel := (i + k) % len(c.beam)
+			flats[i+k] = uint16(float32(float32(c.transmit(attenuation))*c.beam[pixel]) + c.dark[pixel])
+		}
+	}
 	shape := [3]int{fieldFrames, c.Rows, c.Columns}
 	scan.Flats, scan.Darks = array.Of(flats, shape), array.Of(darks, shape)
 	return scan

@@ -11,6 +11,7 @@ import (
 	"github.com/tomogl/tomogl/correct"
 	"github.com/tomogl/tomogl/internal/arith/exact"
 	"github.com/tomogl/tomogl/internal/format/units"
+	"github.com/tomogl/tomogl/internal/tools/phantom"
 )
 
 // Faults has the strength of each fault that a scan is to have, by name.
@@ -25,12 +26,17 @@ const (
 	Fringes   = "fringes"   // the length in pixels that phase retrieval must smooth over
 	Hardening = "hardening" // how far the attenuation at the beam's two energies lies from its mean
 	Motion    = "motion"    // the standard deviation of each view's shift, in pixels
+	Growth    = "growth"    // by how much of their size the pores, or else the object, grow during the scan
+	Wander    = "wander"    // the contrast of the beam's stripes, which move from frame to frame
 )
+
+// streams gives each fault its random numbers, so a new one goes last.
+var streams = []string{Flicker, Fringes, Hardening, Motion, Rings, Spots, Zingers, Wander}
 
 // strengths has each fault's usual strength, and its largest.
 var strengths = map[string][2]float64{
 	Rings: {0.02, 0.2}, Zingers: {2e-4, 0.05}, Spots: {6, correct.MaxZingerSize}, Flicker: {0.1, 0.5},
-	Fringes: {2, 50}, Hardening: {0.5, 0.95}, Motion: {2, 100},
+	Fringes: {2, 50}, Hardening: {0.5, 0.95}, Motion: {2, 100}, Growth: {0.5, 0.95}, Wander: {0.1, 0.5},
 }
 
 // FaultNames returns the name of every fault.
@@ -62,7 +68,7 @@ func ParseFaults(list []string) (Faults, error) {
 
 // random returns a stream of its own for some purpose and index. Those of the noise have no purpose.
 func (s Scan) random(purpose string, index int) *rand.PCG {
-	return rand.NewPCG(s.Seed+uint64(1+slices.Index(FaultNames(), purpose))<<48, uint64(index))
+	return rand.NewPCG(s.Seed+uint64(1+slices.Index(streams, purpose))<<48, uint64(index))
 }
 
 func uniform(random *rand.PCG) float64 { return float64(float64(random.Uint64()>>11) / (1 << 53)) }
@@ -77,6 +83,37 @@ func (s Scan) Moves() []correct.Move {
 		}
 	}
 	return moves
+}
+
+// at returns the object as it is in a view. It has its full size in the last.
+func (s Scan) at(object phantom.Phantom, view int) phantom.Phantom {
+	if s.Faults[Growth] == 0 {
+		return object
+	}
+	scale := 1 - float64(s.Faults[Growth]*(1-float64(view+1)/float64(len(s.Angles))))
+	object = slices.Clone(object)
+	for i := range object {
+		if e := &object[i]; s.Object != Porous || i > 0 {
+			e.A, e.B, e.C = e.A*scale, e.B*scale, e.C*scale
+		}
+	}
+	return object
+}
+
+// wander adds the stripes of the beam to a line of attenuation. The frames of the flats count down from -1.
+func (s Scan) wander(line []float32, frame, row int) {
+	const reach = 2 // pixels
+	contrast := s.Faults[Wander]
+	if contrast == 0 {
+		return
+	}
+	random := s.random(Wander, frame)
+	x, y := float64(reach*normal(random)), float64(row)+float64(reach*normal(random))
+	for k := range line {
+		across, _ := exact.SincosTurns((float64(k) + x) / 37)
+		slanting, _ := exact.SincosTurns((y + float64(0.5*(float64(k)+x))) / 13)
+		line[k] += float32(contrast * (across + slanting + 2) / 2)
+	}
 }
 
 // harden turns the attenuation at one energy into that of a beam of two.
@@ -106,6 +143,7 @@ func (s Scan) propagate(above, line, below []float32) {
 
 // spoil adds the faults of the beam and the detector to a line of attenuation.
 func (s Scan) spoil(line []float32, view, row int) {
+	s.wander(line, view, row)
 	if gain := s.Faults[Rings]; gain > 0 {
 		random := s.random(Rings, row)
 		for k := range line {

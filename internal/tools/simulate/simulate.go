@@ -3,6 +3,7 @@
 package simulate
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
@@ -31,6 +32,8 @@ type Scan struct {
 	Object string `json:"object"`
 	// Radius is that of the disc, or of the circle that the head is drawn in, in pixels at the axis.
 	Radius float64 `json:"radius"`
+	// Length is the height that the pores or the head fill, or 0 for what the scan sees.
+	Length float64 `json:"length,omitempty"`
 	// Position is the object's middle: right, up and towards later slices.
 	Position [3]float64 `json:"position"`
 	// Value is the attenuation of the disc, the sphere or the skull: per pixel, or with a pixel size per cm.
@@ -72,10 +75,10 @@ func (s Scan) object(value float64) phantom.Phantom {
 	case Sphere:
 		object = phantom.Sphere(0, 0, 0, s.Radius)
 	case Porous:
-		object = phantom.Porous(s.Radius, s.height())
+		object = phantom.Porous(s.Radius, cmp.Or(s.Length, s.height()))
 	case SheppLogan:
 		// The head is taller than the detector, so that every row has a slice.
-		object = phantom.SheppLogan(2*s.Radius, s.height()*0.75)
+		object = phantom.SheppLogan(2*s.Radius, cmp.Or(s.Length, s.height())*0.75)
 	}
 	for i := range object {
 		e := &object[i]
@@ -111,7 +114,7 @@ func (s Scan) Write(ctx context.Context, to Target) ([]int, error) {
 		if sinograms {
 			view, row = line, image
 		}
-		s.record(dst, object, view, row, moves[view])
+		s.record(dst, s.at(object, view), view, row, moves[view])
 		camera.expose(dst, view, row)
 	})
 }

@@ -20,6 +20,8 @@ type Array struct {
 	Type         string
 	Shape, Chunk [3]int
 	Dims         int
+	// Lengths is its shape if it has four axes, of which Shape folds the first two into one.
+	Lengths []int64
 	// Order has the place among those of each of the array's own axes.
 	Order [3]int
 	// Address, unless it is 0, is that of the first sample in the process Owner. Its lines then have
@@ -64,7 +66,9 @@ func (s *Session) borrow(name string, a Array) (*store.Array, error) {
 		return nil, err
 	}
 	stored := store.New(name, "Python", sampleType, a.Shape, a.Dims)
-	stored.Chunk = a.Chunk
+	if stored.Chunk = a.Chunk; len(a.Lengths) == 4 {
+		stored.Lengths, stored.Outer = a.Lengths, int(a.Lengths[0])
+	}
 	stored.Fill = func(ctx context.Context, _ int, dst array.Array, origin [3]int) error {
 		var spare mem.Buffer
 		defer spare.Free()

@@ -27,11 +27,14 @@ import { differenceScene, markOld, show } from "./stage.js";
  * @property {number} columns
  * @property {number} side
  * @property {[number, number]} corner
+ * @property {number} step
+ * @property {number} steps
+ * @property {string} time
  * @property {number} version
  * @property {string[] | null} sides
  */
 /** @typedef {import("./pane.js").Scene} Scene */
-/** @typedef {{settings: Record<string, string>, row: number | null}} Request */
+/** @typedef {{settings: Record<string, string>, row: number | null, step: number | null}} Request */
 /** @typedef {{scenes: Scene[], facts: SliceFacts, request: Request}} Shown */
 
 /** Tells with the event "change" that its facts, or whether they are current, have changed. */
@@ -46,6 +49,8 @@ export class Trial extends EventTarget {
   #route;
   /** @type {number | null} */
   #row = kept.get("row");
+  /** @type {number | null} of a series */
+  #step = kept.get("step");
   #newest = new Newest();
   #frames = new Frames((row) => this.#setRow(row));
   /** @type {Shown | undefined} */
@@ -72,6 +77,10 @@ export class Trial extends EventTarget {
       this.step(sign * (event.shiftKey ? 10 : 1));
     };
     input("row-slider").oninput = () => this.#setRow(input("row-slider").valueAsNumber);
+    input("step-slider").oninput = () => {
+      kept.set("step", (this.#step = input("step-slider").valueAsNumber));
+      this.load();
+    };
     button("pin").onclick = () => this.#pin(this.#shown && this.current ? this.#shown : this.#pinned);
     button("unpin").onclick = () => this.#pin(undefined);
     for (const how of /** @type {const} */ (["flip", "split", "subtract"])) {
@@ -85,7 +94,7 @@ export class Trial extends EventTarget {
 
   /** @returns {Request} */
   request() {
-    return { settings: this.form.changes, row: this.#row };
+    return { settings: this.form.changes, row: this.#row, step: this.#step };
   }
 
   /**
@@ -154,6 +163,9 @@ export class Trial extends EventTarget {
     Object.assign(input("row-slider"), { max: facts.rows - facts.rowBin, step: facts.rowBin, value: facts.row });
     if (!input("row").ariaInvalid) input("row").value = String(facts.row);
     element("row-field").hidden = facts.rows === 1;
+    Object.assign(input("step-slider"), { max: facts.steps - 1, value: facts.step });
+    element("step-time").textContent = `${facts.step}, at ${facts.time}`;
+    element("step-field").hidden = facts.steps < 2;
     const waiting = this.#shown ? "This is the last slice, of earlier settings" : "No slice yet";
     this.#setCurrent(made, made ? "" : `${waiting}: answer the question among the settings`, true);
   }
@@ -236,9 +248,9 @@ function aligned({ scenes: [{ picture }], facts: from }, { scenes: [{ picture: o
  * @param {import("./server.js").Picture[]} pictures
  * @returns {Scene[]}
  */
-function scenesOf({ row, unit, voxel, sides }, pictures) {
+function scenesOf({ row, step, steps, unit, voxel, sides }, pictures) {
   /** @type {Scene} */
-  const slice = { picture: pictures[0], title: `Row ${row}`, axes: ["x", "y"], unit, pixel: [voxel || 1, voxel || 1], metric: voxel > 0 };
+  const slice = { picture: pictures[0], title: `Row ${row}${steps > 0 ? `, step ${step}` : ""}`, axes: ["x", "y"], unit, pixel: [voxel || 1, voxel || 1], metric: voxel > 0 };
   if (!sides) return [slice];
   const [gpu, cpu] = ["GPU", "CPU"].map((name, i) => ({ ...slice, picture: pictures[i], title: `${name}, row ${row}: ${sides[i]}` }));
   return [gpu, cpu, differenceScene(gpu, subtract(gpu.picture, cpu.picture), "GPU less CPU")];

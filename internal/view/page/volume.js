@@ -1,6 +1,6 @@
 // A volume in three planes, or one plane of two volumes with their difference.
 
-import { button, clamp, element, find, kept, make } from "./dom.js";
+import { button, clamp, element, find, input, kept, make } from "./dom.js";
 import { lengthText } from "./pictures.js";
 import { ask, Newest, Refusal } from "./server.js";
 import { differenceScene, markOld, show } from "./stage.js";
@@ -18,6 +18,7 @@ import { differenceScene, markOld, show } from "./stage.js";
  * @typedef {object} VolumeFacts as volumes.go describes them
  * @property {number} serial
  * @property {number[]} shape
+ * @property {string[]} times
  * @property {Grid[]} grids
  * @property {string} unlike
  * @property {string[]} warnings
@@ -35,10 +36,12 @@ export class Volume {
   #open = false;
   /** In indices, where the user sees numbers. */
   #place = [0, 0, 0];
-  /** @type {({index: number, tally: Tally, pictures: import("./server.js").Picture[]} | undefined)[]} */
+  /** @type {({index: number, step: number, tally: Tally, pictures: import("./server.js").Picture[]} | undefined)[]} */
   #planes = [];
   /** @type {(number | undefined)[]} the planes that were asked for last */
   #asked = [];
+  /** That of a series. */
+  #step = 0;
   #loaders = names.map(() => new Newest());
   #across = find("across", HTMLSelectElement);
   #controls = names.map((name, axis) => {
@@ -53,13 +56,15 @@ export class Volume {
   constructor() {
     this.#across.append(...names.map((name) => make("option", {}, name)));
     this.#across.onchange = () => this.#load();
+    input("time-slider").oninput = () => this.#setStep(input("time-slider").valueAsNumber);
     button("compare").onclick = async () => {
       const verdict = element("verdict");
       verdict.textContent = "Reading both volumes";
       try {
-        /** @type {{facts: {text: string, at: number[] | null}}} */
+        /** @type {{facts: {text: string, at: number[] | null, step: number}}} */
         const { facts } = await ask("difference");
         verdict.textContent = facts.text;
+        if (facts.at) this.#setStep(facts.step);
         if (facts.at) this.#moveTo(facts.at);
       } catch (error) {
         if (!(error instanceof Refusal)) throw error;
@@ -81,12 +86,22 @@ export class Volume {
     element("verdict").textContent = "";
     this.#controls.forEach((fields, axis) => fields.forEach((field) =>
       Object.assign(field, { min: numbered(grids[0], axis, 0), max: numbered(grids[0], axis, shape[axis] - 1), step: grids[0].step[axis] })));
-    this.#moveTo(kept.get(`place ${facts.serial}`) ?? shape.map((n) => Math.floor(n / 2)));
+    element("time-field").hidden = facts.times.length < 2;
+    input("time-slider").max = String(facts.times.length - 1);
+    this.#place = kept.get(`place ${facts.serial}`) ?? shape.map((n) => Math.floor(n / 2));
+    this.#setStep(Math.min(this.#step, facts.times.length - 1));
+  }
+
+  /** @param {number} step */
+  #setStep(step) {
+    [this.#step, this.#asked, input("time-slider").valueAsNumber] = [step, [], step];
+    element("time").textContent = [String(step), this.facts?.times[step]].filter(Boolean).join(", at ");
+    this.#moveTo(this.#place);
   }
 
   /** @param {boolean} open */
   open(open) {
-    [this.#open, this.#asked] = [open, this.#planes.map((plane) => plane?.index)];
+    [this.#open, this.#asked] = [open, this.#planes.map((plane) => (plane?.step === this.#step ? plane.index : undefined))];
     this.#loaders.forEach((loader) => loader.drop());
     this.#load();
   }
@@ -124,13 +139,13 @@ export class Volume {
     const { facts } = this;
     if (!this.#open || !facts) return;
     for (const axis of this.#axes().filter((axis) => this.#asked[axis] !== this.#place[axis])) {
-      const index = (this.#asked[axis] = this.#place[axis]);
+      const [index, step] = [(this.#asked[axis] = this.#place[axis]), this.#step];
       this.#loaders[axis].run(async (signal) => {
         try {
           /** @type {{facts: Tally, pictures: import("./server.js").Picture[]}} */
-          const { facts: tally, pictures } = await ask("plane", { axis, index }, signal);
+          const { facts: tally, pictures } = await ask("plane", { axis, index, step }, signal);
           if (this.facts !== facts) return;
-          this.#planes[axis] = { index, tally, pictures };
+          this.#planes[axis] = { index, step, tally, pictures };
           this.#present();
         } catch (error) {
           if (!(error instanceof Refusal)) throw error;
@@ -145,7 +160,7 @@ export class Volume {
   #present() {
     if (!this.#open || !this.facts) return;
     const axes = this.#axes();
-    markOld(axes.every((axis) => this.#planes[axis]?.index === this.#place[axis]) ? "" : "Reading the planes");
+    markOld(axes.every((axis) => this.#planes[axis]?.index === this.#place[axis] && this.#planes[axis].step === this.#step) ? "" : "Reading the planes");
     if (this.facts.grids.length < 2) return show(axes.map((axis) => this.#scene(axis, 0, "")), { apart: true });
     const [a, b] = ["A, ", "B, "].map((name, i) => this.#scene(axes[0], i, name));
     const plane = this.#planes[axes[0]];

@@ -27,6 +27,10 @@ type Array struct {
 	Dims         int    // see [stack.Info]
 	Chunk        [3]int // see [stack.Info]
 	Fill         Fill
+	// Lengths is the header's shape, in a format that may have four axes. If it has, the first two
+	// are folded into axis 0, and Outer is the length of the first. Otherwise that is 0.
+	Lengths []int64
+	Outer   int
 
 	Files []string // the files that hold the samples
 	// Notes and Warnings are what the user should know of how it was read.
@@ -107,7 +111,7 @@ func Fit(lengths []int64) (shape, axes [3]int, dims int, err error) {
 		}
 	}
 	if len(kept) > 3 {
-		return shape, axes, 0, fmt.Errorf("its shape %v has %d axes: save one scan, with 2 or 3", lengths, len(lengths))
+		return shape, axes, 0, fmt.Errorf("its shape %v has %d axes: save one scan, with 2 or 3, or a series with 4", lengths, len(lengths))
 	}
 	for i, axis := range kept {
 		shape[3-len(kept)+i], axes[3-len(kept)+i] = int(lengths[axis]), axis

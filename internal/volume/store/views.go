@@ -97,6 +97,9 @@ func Join(name string, parts []*Array) (*Array, error) {
 
 // checkAlike names the first part that differs from the most common kind.
 func checkAlike(parts []*Array) error {
+	if i := slices.IndexFunc(parts, func(a *Array) bool { return a.Outer > 0 }); i >= 0 {
+		return fmt.Errorf("%s has the shape %v, with four axes, so it holds no frames of a scan: name it alone", parts[i].Name, parts[i].Lengths)
+	}
 	type kind struct {
 		rows, columns int
 		t             array.Type
