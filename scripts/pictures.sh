@@ -52,4 +52,9 @@ for number in 0 4 9; do
 	picture "docs/series/step-$number.png" -0.002:0.012 "$work/film.h5" --series auto --steps "$number" --slices 4
 done
 
+bin/tomogl phantom -o "$work/moving.h5" --object porous --radius 110 --views 600 --noise 0.005 --faults wander=0.3 --quiet
+for model in mean dynamic; do
+	picture "docs/normalisation/$model.png" -0.002:0.013 "$work/moving.h5" --flat-model "$model" --slices 32
+done
+
 .tools/browser/bin/pytest -q -p no:cacheprovider internal/view/browser/picture.py

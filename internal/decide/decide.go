@@ -113,6 +113,7 @@ func (q inquiry) examine(ctx context.Context, r Recipe, table *shifts.Table) (_ 
 	if r.signal, err = remember(ctx, q, signalStep, func(q inquiry) (signal, error) { return decideSignal(ctx, q, r.Selection) }); err != nil {
 		return nil, err
 	}
+	r.Resources.Memory -= min(r.signal.beam.memory(), r.Resources.Memory/2)
 	r.doubtsAngles = checkUpright(ctx, q, r.signal)
 	if !r.doubtsAngles && q.bench.OppositesMirror() {
 		if q.scan, r.doubtsAngles, err = checkSpan(ctx, q, r.signal); err != nil {

@@ -9,6 +9,7 @@ import (
 	"github.com/tomogl/tomogl/internal/decide/audit"
 	"github.com/tomogl/tomogl/internal/notice"
 	"github.com/tomogl/tomogl/internal/prepare"
+	"github.com/tomogl/tomogl/internal/setting"
 	"github.com/tomogl/tomogl/internal/sys/mem"
 	"github.com/tomogl/tomogl/internal/volume/stack"
 	"github.com/tomogl/tomogl/internal/volume/subset"
@@ -48,7 +49,11 @@ func vetFields(ctx context.Context, q inquiry, in prepare.Input) (_ prepare.Inpu
 			return in, err
 		}
 		beam = max(beam, slices.Max(flats.Levels())-dark)
-		in.Flats[i].LeftOut = flatTolerances.vet(q, flats, flats.Level()-dark, beam, group.Frames.Info().Name)
+		tolerances := flatTolerances
+		if !setting.FlatModel.AtPreset(q.given) { // their differences are what it learns from
+			tolerances.slight, tolerances.spread = tolerances.gross, 2*tolerances.spread
+		}
+		in.Flats[i].LeftOut = tolerances.vet(q, flats, flats.Level()-dark, beam, group.Frames.Info().Name)
 		beams = append(beams, (flats.Level()-dark)*cmp.Or(group.Gain, 1))
 	}
 	warnOfShutGroup(q, beams)

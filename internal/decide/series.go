@@ -95,7 +95,7 @@ func (r *Recipe) widen(ctx context.Context, q inquiry, views stack.Range, table 
 		return fmt.Errorf("the frames contradict the angles that were assumed for %s: give --angles", scan.Name)
 	}
 	r.Scan, r.given, r.bench = &scan, setting.Steps.Complete(r.given, setting.Steps.In(q.given)), q.bench
-	q, tilt := r.reopen(), r.Tilt
+	q, memo, tilt := r.reopen(), q.memo, r.Tilt
 	if q.turnsFrames() {
 		tilt = 0
 	}
@@ -114,7 +114,19 @@ func (r *Recipe) widen(ctx context.Context, q inquiry, views stack.Range, table 
 		}
 		followSigns(r.signal.moves, views.Start, found)
 	}
-	r.signal.dose, err = measureDose(ctx, q, Selection{Views: []int{views.Start}}, r.signal.sampler)
+	type levels struct {
+		dose prepare.Dose
+		beam *movingBeam
+	}
+	q.memo, q.given = memo, setting.Steps.Drop(q.given)
+	all, err := remember(ctx, q, signalStep.given("of a series"), func(q inquiry) (all levels, err error) {
+		all.dose, err = measureDose(ctx, q, Selection{Views: []int{views.Start}}, r.signal.sampler)
+		if err == nil && r.signal.beam != nil {
+			all.beam, err = modelBeam(ctx, q, r.signal.input, all.dose)
+		}
+		return all, err
+	})
+	r.signal.dose, r.signal.beam = all.dose, all.beam
 	return err
 }
 

@@ -27,6 +27,7 @@ type signal struct {
 	blankEnds bool
 	// counts is set if the samples are a camera's.
 	counts bool
+	beam   *movingBeam
 }
 
 // frames returns how many flats and darks are used.
@@ -71,6 +72,9 @@ func decideSignal(ctx context.Context, q inquiry, selection Selection) (s signal
 	}
 	s.air = decideAir(q, selection, kind, s.input.Flats != nil, seen.raw)
 	if s.dose, err = measureDose(ctx, q, selection, s.sampler); err != nil {
+		return s, err
+	}
+	if s.beam, err = modelBeam(ctx, q, s.input, s.dose); err != nil {
 		return s, err
 	}
 	if s.surveyed, err = inspect(ctx, q, selection, s.sampler, kind, seen.scan); err != nil {

@@ -80,6 +80,7 @@ var (
 	SaturatedFlat = code("saturated-flat", "pixels of the flat are saturated")
 	UnlikeFields  = code("unlike-fields", "the flats, or the darks, differ among themselves; the odd ones may be left out")
 	MixedFields   = stop("mixed-fields", "flats or darks that are far apart are averaged, or a group of flats has no beam")
+	MovingFlats   = code("moving-flats", "the beam's pattern moves from flat to flat, so their mean does not suit the views")
 	DimViews      = code("dim-views", "almost no beam reached the detector in some views")
 	ForeignViews  = code("foreign-views", "some views do not continue those beside them")
 	RepeatedViews = code("repeated-views", "some frames are copies of the one before")

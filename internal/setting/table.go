@@ -69,6 +69,10 @@ var (
 		Help: "what the samples measure; auto is counts where there are flats, else told from the air at the " +
 			"edges",
 	})
+	FlatModel = add(text[string], Row{
+		Group: SelectionGroup, Name: "flat-model", Value: "KIND", Preset: "mean", Choices: []string{"mean", "dynamic"},
+		Help: "dynamic gives each view its own flat, from the principal components of the measured ones, for a beam that moves",
+	})
 	Dose = add(parsePatch, Row{
 		Group: SelectionGroup, Name: "dose", Value: "X,Y,WIDTH,HEIGHT", Example: "0,0,20,8", Joiner: ",",
 		Help: "a part of the detector that sees only air, to even out the beam with one factor for each frame",

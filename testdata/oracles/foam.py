@@ -47,7 +47,7 @@ def expose(attenuation, seed, photons=10000, flats=20, beam=None):
     gain, beam = photons * random.normal(1, 0.05, shape), beam or (lambda frames: np.ones((frames, 1, 1)))
 
     def count(light):
-        return (random.poisson(gain * light) + 100).astype("u2")
+        return np.rint(random.normal(gain * light, np.sqrt(gain * light)) + 100).astype("u2")
 
     return count(np.exp(-attenuation) * beam(len(attenuation))), count(beam(flats)), count(np.zeros((2, *shape)))
 

@@ -48,7 +48,7 @@ func TestRefusals(t *testing.T) {
 np.save('complex.npy', np.zeros((3, 3), 'c8'))
 np.save('objects.npy', np.array([{}, {}]))
 np.save('records.npy', np.zeros(3, 'u2,f4'))
-np.save('four.npy', np.zeros((2, 2, 2, 2)))
+np.save('five.npy', np.zeros((2, 2, 2, 2, 2)))
 np.save('none.npy', np.zeros((0, 2)))
 np.save('a.npy', np.zeros((30, 30)))
 cut('a.npy', 'cut.npy', -1)
@@ -58,7 +58,7 @@ for name, shape in ('huge.npy', (10**4, 10**4, 10**5)), ('overflow.npy', (2**24,
         np.lib.format.write_array_header_1_0(f, dict(descr='<f4', fortran_order=False, shape=shape))
 `)
 	formattest.CheckRefused(t, folder, open, map[string]string{
-		"complex.npy": "<c8", "objects.npy": "|O", "records.npy": "type", "four.npy": "4 axes", "none.npy": "no samples",
+		"complex.npy": "<c8", "objects.npy": "|O", "records.npy": "type", "five.npy": "5 axes", "none.npy": "no samples",
 		"cut.npy": "cut off", "header.npy": "cut off", "huge.npy": "36.4 TiB", "overflow.npy": "no disk",
 	})
 }

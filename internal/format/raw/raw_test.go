@@ -37,7 +37,7 @@ func TestShapesAndTypes(t *testing.T) {
 
 func TestRefusals(t *testing.T) {
 	for _, c := range [][3]string{
-		{"2,2", "", "--input-dtype"}, {"", "uint8", "--shape"}, {"8", "uint8", "two or three"}, {"2,0", "uint8", "positive"},
+		{"2,2", "", "--input-dtype"}, {"", "uint8", "--shape"}, {"8", "uint8", "two to four"}, {"2,0", "uint8", "positive"},
 		{"2,2", "uint8", "take 4 bytes"}, {"2,2", "float32", "take 16 bytes"}, {"-1,3", "uint8", "take 6 bytes"},
 		{"2,2", "short", "uint16"}, {"99999999999,2", "uint8", "too large"},
 	} {

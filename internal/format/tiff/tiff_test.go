@@ -84,7 +84,7 @@ tifffile.imwrite('planes', data((3, 9, 11), 'u1'), photometric='rgb')
 tifffile.imwrite('indexed', data((9, 11), 'u1'), colormap=data((3, 256)))
 tifffile.imwrite('bits', np.zeros((9, 11), bool))
 tifffile.imwrite('numbers', np.zeros((9, 11), 'c8'))
-tifffile.imwrite('hyperstack', data((2, 5, 9, 11)), imagej=True)
+tifffile.imwrite('hyperstack', data((2, 5, 2, 9, 11)), imagej=True)
 tiffcp('lossy', data((16, 16), 'u1'), '-c', 'jpeg', '-r', '16')
 with tifffile.TiffWriter('mixed') as f:
     for rows in 9, 9, 8:
