@@ -14,6 +14,7 @@ package tomogl
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"github.com/tomogl/tomogl/array"
@@ -71,6 +72,9 @@ type Scan struct {
 func Open(ctx context.Context, name string, options Options) (*Scan, error) {
 	return open(options, func(how input.Options) (*input.Source, error) { return input.Open(ctx, name, how) })
 }
+
+// Parts returns the name that opens several scans as the overlapping parts of one sample, as the setting join does.
+func Parts(names ...string) string { return strings.Join(names, input.Apart) }
 
 // Arrays is a scan in memory. Its arrays may have any type and memory order, and only Projections must be set.
 type Arrays struct {

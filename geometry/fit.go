@@ -77,6 +77,9 @@ func (t *Trajectory) fitOrbit() {
 	if t.Orbit = orbitOf(slope != 0, math.Abs(t.LaminoAngle) > max(levelBeam, upward)); !regular {
 		t.Orbit, t.frame, t.Pitch = Irregular, upright, 0
 	}
+	if t.Beam == Cone {
+		t.fitStack(heights, math.Abs(height)*leastTravel)
+	}
 }
 
 // fitBench sets the distances, the pixel's size and the center, as means over the views.

@@ -30,6 +30,8 @@ const (
 	Circle       Orbit = "circle"
 	Helix        Orbit = "helix"
 	Laminography Orbit = "laminography"
+	// Stack is a cone's circles about one axis, one above another. Only measured poses are taken for it.
+	Stack Orbit = "stack"
 	// Irregular is any other, which needs an iterative method.
 	Irregular Orbit = "irregular"
 )
@@ -79,9 +81,10 @@ type Trajectory struct {
 	Setup
 	Orbit Orbit
 
-	frame  frame
-	middle float64 // the angle at which a helix passes the frame's origin
-	poses  []Pose  // nil if they follow from the setup
+	frame   frame
+	middle  float64  // the angle at which a helix passes the frame's origin
+	poses   []Pose   // nil if they follow from the setup
+	middles []Vector // of each view's circle in a stack, or nil
 }
 
 // frame is where a bench stands: its x, y and z, of which the last is the rotation axis.
@@ -239,6 +242,9 @@ func (t *Trajectory) Upright() bool { return t.frame.z[2] > 0.9998 }
 func (t *Trajectory) Bench(view int) (point, u, b Vector) {
 	sin, cos := exact.Sincos(t.Angles[view])
 	f := t.frame
+	if t.middles != nil {
+		f.origin = t.middles[view]
+	}
 	return f.origin.Plus(f.z.Times(t.Pitch * (t.Angles[view] - t.middle) / (2 * math.Pi))),
 		f.x.Times(cos).Plus(f.y.Times(sin)), f.y.Times(cos).Minus(f.x.Times(sin))
 }
@@ -294,10 +300,13 @@ func (t *Trajectory) Poses() []Pose {
 // Select returns the trajectory of some of the views. The object stays where it is.
 func (t *Trajectory) Select(views []int) *Trajectory {
 	part := *t
-	part.Angles, part.poses = nil, nil
+	part.Angles, part.poses, part.middles = nil, nil, nil
 	for _, view := range views {
 		if part.Angles = append(part.Angles, t.Angles[view]); t.Measured() {
 			part.poses = append(part.poses, t.poses[view])
+		}
+		if t.middles != nil {
+			part.middles = append(part.middles, t.middles[view])
 		}
 	}
 	return &part

@@ -77,7 +77,11 @@ func (p *Plan) covered() (whole, axis [2]float64, err error) {
 		if p.helix, err = newHelix(p.settings, t); err != nil {
 			return whole, axis, err
 		}
+		p.shares = p.helix.shares
 		return p.helix.covered(p.helix.radius), p.helix.covered(0), nil
+	case geometry.Stack:
+		p.shares, axis, err = stackShares(p.settings, t)
+		return [2]float64{axis[0], axis[1] - float64(p.settings.voxelSize()/2)}, axis, err // a slice counts if its middle is seen
 	case geometry.Irregular:
 		half := float64(float64(t.Rows) * t.AtAxis(t.PixelHeight) / 2)
 		if !t.Measured() {

@@ -204,9 +204,9 @@ func (h *helix) shares(view int) general.Helix {
 	return g
 }
 
-// slicesOf returns the slices that a view of a helix adds to.
+// slicesOf returns the slices that a view of a helix or a stack adds to.
 func (p *Plan) slicesOf(view int) geometry.Span {
-	heights := p.helix.shares(view).Heights
+	heights := p.shares(view).Heights
 	return p.grid.Between(heights[0], heights[1])
 }
 

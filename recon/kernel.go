@@ -102,6 +102,8 @@ func (p *Plan) weigh(s fans) (err error) {
 		p.weighting, err = weighCircle(s)
 	case orbit == geometry.Helix:
 		p.weighting, err = p.helix.weighting(s)
+	case orbit == geometry.Stack:
+		p.weighting, err = weighStack(s, p.trajectory)
 	case orbit == geometry.Laminography:
 		p.weighting, err = weighLaminography(s)
 	}
@@ -180,9 +182,7 @@ func (p *Plan) arrangeBackprojector() (spec contract.Spec, err error) {
 	for _, weight := range p.weighting.views {
 		spec.General.Weights = append(spec.General.Weights, contract.Headroom*weight*(1/s.pixelAtAxis()))
 	}
-	if p.helix != nil {
-		spec.General.Helix = p.helix.shares
-	}
+	spec.General.Helix = p.shares
 	if spec.Projection = s.projection(); !t.Curved {
 		spec.Projection = p.settings.posedProjection(t, p.grid)
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/tomogl/tomogl/geometry"
 	"github.com/tomogl/tomogl/internal/arith/contract"
+	"github.com/tomogl/tomogl/internal/arith/general"
 	"github.com/tomogl/tomogl/internal/arith/linogram"
 )
 
@@ -19,9 +20,11 @@ type Plan struct {
 	trajectory *geometry.Trajectory
 	grid       geometry.Grid
 	// inner are the settings with the detector that the kernel takes, which rebinning may have changed.
-	inner     Settings
-	helix     *helix // nil unless the orbit is one
-	endRows   int    // see [Settings.endRows]
+	inner Settings
+	helix *helix // nil unless the orbit is one
+	// shares says how a view of a helix or a stack shares the voxels with those at other heights. It is nil for other orbits.
+	shares    func(view int) general.Helix
+	endRows   int // see [Settings.endRows]
 	weighting weighting
 	response  []float64
 	// norm is that of TV's operator, once the first slab has measured it. Every backend finds the same.
@@ -57,7 +60,7 @@ func NewPlan(settings Settings) (_ *Plan, err error) {
 	spec.Weights, spec.Response, spec.Gain, spec.Fourier = p.weighting.views, p.response, 1/s.voxelSize(), s.Method == Fourier
 	spec.Reading.Seen, spec.Reading.Height, spec.Reading.DetectorRows = seen, p.grid.Height, p.trajectory.Rows
 	spec.Reading.OwnRows, spec.Reading.Whole = p.settings.ownRows(p.trajectory), s.Method.Iterative() && spec.Projection.Rows > 0
-	if p.helix != nil && s.Method == Backprojection {
+	if p.shares != nil && s.Method == Backprojection {
 		spec.Reading.Slices = p.slicesOf
 	}
 	tables, err := contract.New(spec)

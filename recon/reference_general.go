@@ -63,15 +63,15 @@ func (r Reference) backprojectPosed(ctx context.Context, pixels []float64, plan 
 				continue
 			}
 			view, shares := t.View(firstView+v), general.Helix{}
-			if plan.helix != nil {
-				shares = plan.helix.shares(firstView + v)
+			if plan.shares != nil {
+				shares = plan.shares(firstView + v)
 			}
 			for column := inside.From; column < inside.To; column++ {
 				point := plan.grid.Point(float64(slice), float64(s.Region.Min.Y+i), float64(column))
 				across, down := view.Project(point)
 				depth := view.Depth.At(point) / t.AtAxis(1)
 				weight := tables.General.Weights[firstView+v] * plan.VoxelSize() / depth / depth
-				if plan.helix != nil {
+				if plan.shares != nil {
 					weight *= referenceShare(shares, tables.General.HalfTurns, point, depth)
 				}
 				row, fraction := math.Modf(min(max(down-float64(firstRow), 0), float64(len(filtered)-1)))

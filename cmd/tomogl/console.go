@@ -8,6 +8,7 @@ import (
 	"os"
 	"runtime"
 	"runtime/debug"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -15,6 +16,7 @@ import (
 	"github.com/tomogl/tomogl/config"
 	"github.com/tomogl/tomogl/internal/arith/isa"
 	"github.com/tomogl/tomogl/internal/format/jsonobject"
+	"github.com/tomogl/tomogl/internal/input"
 	"github.com/tomogl/tomogl/internal/notice"
 	"github.com/tomogl/tomogl/internal/setting"
 	"github.com/tomogl/tomogl/internal/sys/limits"
@@ -43,6 +45,9 @@ func action(run func(ctx context.Context, c *console, args []string) error) func
 		shown := &screen{stderr: cmd.ErrOrStderr(), quiet: setting.Quiet.In(settings)}
 		defer shown.endProgress()
 		c := &console{notice.NewLog(settings.Policy(), shown), settings, shown, cmd.OutOrStdout(), time.Now()}
+		if setting.Join.In(settings) && cmd.Flags().Lookup(setting.Join.Name) != nil && len(args) > 1 {
+			args = []string{strings.Join(args, input.Apart)}
+		}
 		err = run(cmd.Context(), c, args)
 		if errors.Is(err, context.Canceled) {
 			return errors.New("interrupted")

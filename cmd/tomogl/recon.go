@@ -21,7 +21,8 @@ INPUT is a TIFF, NPY, MRC, EDF, FITS, HDF5 or raw file, FILE:/path for a dataset
 in an HDF5 file, a folder of frames, or a pattern in quotes. Every guess is printed.
 
 For several scans, OUTPUT is a folder that gets a folder of slices for each, or a
-pattern with {name}, {parent} or {index}. One that fails does not stop the rest.`,
+pattern with {name}, {parent}, {entry} or {index}. One that fails does not stop the rest.
+--join makes one volume of them instead, and --series a volume for each window of views.`,
 		Example: `  tomogl recon scan.h5 -o slices/ --report report.html
   tomogl recon sinogram.tif --center 295.5 -o slice.tif --preview slice.png
   tomogl recon 'frames/p_*.tif' --flats 'frames/flat_*.tif' --darks frames/dark.tif --angles 0:360 -o volume.zarr

@@ -104,6 +104,9 @@ func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 // takes checks that a command has exactly the named arguments.
 func takes(names ...string) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
+		if join := cmd.Flags().Lookup(setting.Join.Name); join != nil && join.Changed { // the parts count as one
+			args = args[:min(len(args), len(names))]
+		}
 		switch {
 		case len(args) < len(names):
 			return fmt.Errorf("%s is missing: the form is %s", names[len(args)], cmd.UseLine())

@@ -84,9 +84,9 @@ func decideChain(q inquiry, r *Recipe) (chain prepare.Chain, err error) {
 	return chain, chain.Check()
 }
 
-// order returns the angles by which the selected views are neighbours. Those of an irregular orbit follow each other.
+// order returns the angles by which the selected views are neighbours. Those of an irregular orbit or a stack follow each other.
 func (r *Recipe) order() []float64 {
-	if r.Trajectory.Orbit == geometry.Irregular {
+	if r.Trajectory.Orbit == geometry.Irregular || r.Trajectory.Orbit == geometry.Stack {
 		return recon.EvenAngles(len(r.Selection.Views), 2*math.Pi)
 	}
 	return r.Selection.Angles

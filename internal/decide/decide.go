@@ -98,14 +98,23 @@ func Decide(ctx context.Context, scan *input.Source, given setting.Values, obser
 func (m *Memo) Decide(ctx context.Context, scan *input.Source, given setting.Values, observer notice.Observer) (*Recipe, error) {
 	decided := given
 	q := inquiry{scan: scan, given: given, resources: given.Resources(), Teller: notice.Teller{Observer: observer}, decided: &decided, memo: m}
+	joined, err := q.join(ctx)
+	if err != nil {
+		return nil, err
+	}
 	r, table, err := q.begin(ctx)
 	if err != nil {
 		return nil, err
 	}
+	work := q.examine
 	if !setting.Series.AtPreset(q.given) {
-		return q.decideSeries(ctx, r, table)
+		work = q.decideSeries
 	}
-	return q.examine(ctx, r, table)
+	recipe, err := work(ctx, r, table)
+	if recipe != nil {
+		recipe.Parts, recipe.Settings = joined.parts, joined.apart.Over(recipe.Settings)
+	}
+	return recipe, err
 }
 
 // examine makes the decisions that need the scan's samples.

@@ -39,6 +39,13 @@ func (r *Recipe) Identity() (map[string]string, error) {
 		identity["poses"] = digest(mem.Cast[byte](input.PosesOf(r.Trajectory)))
 	}
 	delete(identity, setting.Vectors.Name)
+	if delete(identity, setting.Offsets.Name); r.Parts != nil { // the places count, wherever they came from
+		var places []float64
+		for _, part := range r.Parts {
+			places = append(places, part.Column, part.Row, part.Level)
+		}
+		identity[setting.Offsets.Name] = digest(mem.Cast[byte](places))
+	}
 	if r.support != nil {
 		identity[setting.Support.Name] = digest(r.support.Pix)
 	}

@@ -29,6 +29,8 @@ func (q *inquiry) readPoses(ctx context.Context) (notes []string, err error) {
 	}
 	var read vectors.Poses
 	switch {
+	case q.scan.Poses != nil:
+		name, read.Trajectory = "the joined parts", q.scan.Poses
 	case name != "":
 		if detector.PixelWidth == 0 && (q.scan.PixelOnDetector || scannerOf(*q).PixelSize > 0) {
 			detector.PixelWidth = cmp.Or(scannerOf(*q).PixelSize, q.scan.PixelSize)
@@ -81,6 +83,7 @@ func tellPoses(q inquiry) {
 		geometry.Circle:       "near a circle",
 		geometry.Helix:        fmt.Sprintf("near a helix with a pitch of %.4gmm", 10*t.Pitch),
 		geometry.Laminography: fmt.Sprintf("near laminography at %.3g degrees", t.LaminoAngle/degree),
+		geometry.Stack:        fmt.Sprintf("near a stack of %d circles", len(t.Circles())),
 		geometry.Irregular:    "on an irregular orbit",
 	}[t.Orbit]
 	q.Notef("trajectory: %s of a %s beam, %s, with pixels of %.4gmm that are magnified %.4g times; values are in 1/cm",

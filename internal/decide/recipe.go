@@ -27,6 +27,8 @@ type Recipe struct {
 	Resources limits.Resources
 
 	Selection Selection
+	// Parts are those that were joined into Scan, or nil.
+	Parts []JoinedPart
 	Series
 	Alignment
 	// Trajectory has the whole frames of all views, after any turn that the corrections give them.
@@ -182,6 +184,9 @@ func (r *Recipe) MarshalJSON() ([]byte, error) {
 			{Key: "unit", Value: r.Unit}, {Key: "shape", Value: r.Shape()},
 		},
 	)
+	if r.Parts != nil {
+		members = append(members, jsonobject.Member{Key: "parts", Value: r.Parts})
+	}
 	if r.Times != nil {
 		members = append(members, jsonobject.Object{{Key: "times", Value: r.Times}, {Key: "time_unit", Value: r.TimeUnit}}...)
 	}

@@ -211,10 +211,16 @@ func spansOf(indices []int) (spans setting.Spans) {
 	return spans
 }
 
-// Select returns the part of a scan that some settings select. It reads no samples.
-func Select(ctx context.Context, scan *input.Source, given setting.Values) (Selection, error) {
+// Select returns the part of a scan that some settings select. It reads no samples, unless it must join parts.
+func (m *Memo) Select(ctx context.Context, scan *input.Source, given setting.Values) (Selection, error) {
 	decided := given
-	q := inquiry{scan: scan, given: given, Teller: notice.Teller{Observer: notice.Silent{}}, decided: &decided}
+	q := inquiry{scan: scan, given: given, Teller: notice.Teller{Observer: notice.Silent{}}, decided: &decided, memo: m}
+	if scan.Parts != nil {
+		q.resources = given.Resources()
+		if _, err := q.join(ctx); err != nil {
+			return Selection{}, err
+		}
+	}
 	s, _, err := q.open(ctx)
 	if err != nil || !s.Free {
 		return s, err
@@ -231,13 +237,13 @@ func Select(ctx context.Context, scan *input.Source, given setting.Values) (Sele
 }
 
 // OneSlice returns the settings that select only the middle one of the slices that some others select.
-func OneSlice(ctx context.Context, scan *input.Source, given setting.Values) (setting.Values, error) {
-	s, err := Select(ctx, scan, given)
+func (m *Memo) OneSlice(ctx context.Context, scan *input.Source, given setting.Values) (setting.Values, error) {
+	s, err := m.Select(ctx, scan, given)
 	if err != nil {
 		return given, err
 	}
 	given = given.Only(func(row *setting.Row) bool { return row != setting.Planes.Row })
-	if scan.Projections.Info().Dims == 2 && !s.Free {
+	if scan.Projections.Info().Dims == 2 && !s.Free && s.Rows == 1 {
 		return given, nil
 	}
 	return given.With(setting.Slices.Name, strconv.Itoa(s.Number(s.MiddleSlice())))

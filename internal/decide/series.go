@@ -197,8 +197,10 @@ func (r *Recipe) Step(i int, observer notice.Observer) (_ *Recipe, err error) {
 	if step.Plan, err = recon.NewPlan(settings); err != nil {
 		return nil, fmt.Errorf("step %d: %w", r.Numbers.At(i), err)
 	}
-	q := step.reopen()
-	if step.chain, err = decideChain(q, &step); err != nil {
+	// The parts of a joined scan have had their own levels.
+	q, own := step.reopen(), step
+	own.Settings = step.Settings.Only(func(row *setting.Row) bool { return r.Parts == nil || !row.Among(ofParts...) })
+	if step.chain, err = decideChain(q, &own); err != nil {
 		return nil, fmt.Errorf("step %d: %w", r.Numbers.At(i), err)
 	}
 	if q.Observer = observer; r.Numbers.At(i) != r.All/2 { // which has been judged

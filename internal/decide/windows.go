@@ -23,8 +23,8 @@ func chooseWindows(q inquiry, views []int) (windows [][]int, err error) {
 		return nil, fmt.Errorf("a series has no default angles, and %s states none: give --angles, such as 0:1800 for ten half turns", q.scan.Name)
 	case q.scan.FlatsOfSteps && asked.Views > 0:
 		return nil, fmt.Errorf("each step of %s has flats of its own, so no window can reach across two: give --series auto", q.scan.Name)
-	case q.bench.Orbit == geometry.Helix:
-		return nil, errors.New("the turns of a helix show other parts of the sample, so they make no --series")
+	case q.bench.Orbit == geometry.Helix || q.bench.Orbit == geometry.Stack:
+		return nil, errors.New("the turns of a helix, or of stacked cones, show other parts of the sample, so they make no --series")
 	case setting.Shifts.In(q.given) == setting.Auto:
 		return nil, errors.New("--shifts auto needs a sample that stays the same, which that of a --series does not: give a table")
 	}

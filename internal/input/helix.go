@@ -87,6 +87,19 @@ func (e nxtomoEntry) readTranslations(views []int, frames int, pixel float64) (a
 	return along
 }
 
+// readStage returns where the sample stood in a frame.
+func (e nxtomoEntry) readStage(frame int) *Stage {
+	s := &Stage{System: e.file.Attribute(e.group, "NeXus_Coordinate_System").Text, Source: "the sample's translation in each file"}
+	for axis, name := range []string{"x_translation", "y_translation", "z_translation"} {
+		field := path.Join(e.group, "sample", name)
+		all, unit := e.file.Value(field).Numbers, units.Centimetres(unitOf(e.file, field))
+		if s.At[axis] = math.NaN(); len(all) > 0 && unit > 0 {
+			s.At[axis] = float64(all[min(frame, len(all)-1)] * unit)
+		}
+	}
+	return s
+}
+
 // followSample takes a sample that rises steadily for a helix. Any other move between the views stops the run, until --shifts undoes it.
 func (o *opener) followSample(e nxtomoEntry, views []int, frames int) {
 	const coarsePixel, steady = 0.01, 4 // cm, for a file that states none; a helix's travel over the rest of its moves
@@ -98,6 +111,7 @@ func (o *opener) followSample(e nxtomoEntry, views []int, frames int) {
 	pixel := cmp.Or(width, coarsePixel)
 	height := pixel * cmp.Or(scan.Bench.Aspect, 1)
 	along := e.readTranslations(views, frames, pixel)
+	scan.Stage = e.readStage(views[0])
 	// NeXus has y upright and x to the left, and ESRF z and y. A file that claims neither is ESRF's if it moves along z.
 	sideways, upright := &along[0], &along[1]
 	system := e.file.Attribute(e.group, "NeXus_Coordinate_System").Text

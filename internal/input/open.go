@@ -16,6 +16,18 @@ const none = "none"
 // Describe is [Open], except that angles which do not fit are no error: they
 // leave Angles nil and AngleError set.
 func Describe(ctx context.Context, name string, options Options) (*Source, error) {
+	names, err := partsOf(name, options)
+	switch {
+	case err != nil:
+		return nil, err
+	case names != nil:
+		return describeParts(ctx, name, names, options)
+	}
+	return describe(ctx, name, options)
+}
+
+// describe is [Describe] for one scan.
+func describe(ctx context.Context, name string, options Options) (*Source, error) {
 	if _, ok := angles.ParseUnit(options.AngleUnit); !ok && options.AngleUnit != "" {
 		return nil, fmt.Errorf("--angle-unit %q: use deg or rad", options.AngleUnit)
 	}

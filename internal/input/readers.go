@@ -131,5 +131,8 @@ func severalScans(t *target, found []candidate) error {
 		}
 		text += fmt.Sprintf("\n  %s  (%s)", quote(c.place), about)
 	}
+	if text += "\nIf they are parts of one sample, give --join"; t.format == hdf5Format {
+		text += "; {entry} in the output's name reconstructs each"
+	}
 	return errors.New(text)
 }

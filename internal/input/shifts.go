@@ -60,6 +60,10 @@ func (s *Source) Wrapped(wrap func(stack.Stack) stack.Stack) *Source {
 	if s.Darks != nil {
 		wrapped.Darks = wrap(s.Darks)
 	}
+	wrapped.Parts = slices.Clone(s.Parts)
+	for i, part := range s.Parts {
+		wrapped.Parts[i] = part.Wrapped(wrap)
+	}
 	return &wrapped
 }
 

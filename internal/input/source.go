@@ -16,6 +16,7 @@ import (
 	"slices"
 
 	"github.com/tomogl/tomogl/array"
+	"github.com/tomogl/tomogl/geometry"
 	"github.com/tomogl/tomogl/internal/input/angles"
 	"github.com/tomogl/tomogl/internal/input/scanner"
 	"github.com/tomogl/tomogl/internal/input/shifts"
@@ -42,6 +43,7 @@ type Options struct {
 	Shifted   bool   // whether --shifts moves them
 	Helix     bool   // whether --pitch makes the scan one
 	Posed     bool   // whether --vectors stands in for the angles
+	Join      bool   // --join
 	Series    bool   // whether --series or --axes asks for one
 	Times     string // --times
 	// Lent has arrays that another program holds, by the names that stand for them in place of a file's.
@@ -57,6 +59,14 @@ type Options struct {
 type Source struct {
 	// Name is the input as the user named it.
 	Name string
+	// Parts are those of one sample, which are still to be joined. The other fields are then the first's, but for the
+	// name and the files. Named has the parts' names with [Apart] between them, or is empty.
+	Parts []*Source
+	Named string
+	// Stage is where the sample stood, or nil.
+	Stage *Stage
+	// Poses are those of the views of joined cones, or nil.
+	Poses *geometry.Trajectory
 	// Projections has the axes (view, row, column), after axes, keys and flips.
 	// A 2-D input has one row, and Dims 2.
 	Projections stack.Stack

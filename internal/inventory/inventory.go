@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/tomogl/tomogl/internal/input"
 	"github.com/tomogl/tomogl/internal/output"
 	"github.com/tomogl/tomogl/internal/setting"
 	"github.com/tomogl/tomogl/internal/stream"
@@ -22,8 +23,10 @@ func Read(s setting.Values, inputs ...string) output.Files {
 		}
 		f.Reads = append(f.Reads, name, name+".json") // where tomogl keeps the metadata of some formats
 	}
-	for _, name := range inputs {
-		add(name)
+	for _, parts := range inputs {
+		for name := range strings.SplitSeq(parts, input.Apart) {
+			add(name)
+		}
 	}
 	for _, row := range setting.Table() {
 		if row.IsPath && row.Given(s) && !row.Among(setting.OutputGroup, setting.Scratch.Name) {

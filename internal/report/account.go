@@ -61,7 +61,7 @@ func repeatCommand(scan *input.Source, settings setting.Values) (string, error) 
 	}
 	dir, err := os.Getwd()
 	flags := settings.Flags(func(row *setting.Row) bool { return row.Among(setting.ShardGroup, setting.Resume.Name) })
-	return Command(dir, scan.Name, flags), err
+	return Command(dir, cmp.Or(scan.Named, scan.Name), flags), err
 }
 
 func shownAxis(r *decide.Recipe, a *decide.Axis) Axis {

@@ -5,16 +5,20 @@ import (
 	"strings"
 
 	"github.com/tomogl/tomogl/internal/cluster/slurm"
+	"github.com/tomogl/tomogl/internal/input"
 )
 
 // Command returns the text for a POSIX shell that runs tomogl recon in a folder, without some of its variables.
 // The flags come last, so that more can be added.
-func Command(dir, input string, flags []string, unset ...string) string {
+func Command(dir, named string, flags []string, unset ...string) string {
 	const lineWidth = 100
-	if strings.HasPrefix(input, "-") {
-		input = "./" + input
+	text, line := "cd "+string(slurm.Quote(dir))+" &&\n", "tomogl recon"
+	for name := range strings.SplitSeq(named, input.Apart) {
+		if strings.HasPrefix(name, "-") {
+			name = "./" + name
+		}
+		line += " " + string(slurm.Quote(name))
 	}
-	text, line := "cd "+string(slurm.Quote(dir))+" &&\n", "tomogl recon "+string(slurm.Quote(input))
 	if len(unset) > 0 {
 		line = "env -u " + strings.Join(unset, " -u ") + " " + line
 	}
@@ -26,7 +30,7 @@ func Command(dir, input string, flags []string, unset ...string) string {
 		}
 		line += " " + word
 	}
-	if slices.ContainsFunc(append([]string{dir, input}, flags...), func(word string) bool { return strings.Contains(word, "\n") }) {
+	if slices.ContainsFunc(append([]string{dir, named}, flags...), func(word string) bool { return strings.Contains(word, "\n") }) {
 		text = "newline='\n'\n" + text // which Quote relies on
 	}
 	return text + line

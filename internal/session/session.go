@@ -84,14 +84,26 @@ func (s *Session) open(ctx context.Context, settings setting.Values) (*input.Sou
 // Decide returns the recipe for one slice: the middle one of those that the settings select.
 // With a [*decide.UndecidedError] it returns a recipe too.
 func (s *Session) Decide(ctx context.Context, settings setting.Values, observer notice.Observer) (*decide.Recipe, error) {
-	scan, err := s.Open(ctx, settings)
+	s.mutex.Lock()
+	scan, err := s.open(ctx, settings)
 	if err == nil {
-		settings, err = decide.OneSlice(ctx, scan, settings)
+		settings, err = s.memo.OneSlice(ctx, scan, settings)
 	}
-	if err != nil {
+	if s.mutex.Unlock(); err != nil {
 		return nil, err
 	}
 	return s.DecideAll(ctx, settings, observer)
+}
+
+// Select returns the part of the scan that some settings select.
+func (s *Session) Select(ctx context.Context, settings setting.Values) (decide.Selection, error) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	scan, err := s.open(ctx, settings)
+	if err != nil {
+		return decide.Selection{}, err
+	}
+	return s.memo.Select(ctx, scan, settings)
 }
 
 // DecideAll is [Session.Decide] for all the slices that the settings select.

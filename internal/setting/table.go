@@ -69,6 +69,14 @@ var (
 		Help: "what the samples measure; auto is counts where there are flats, else told from the air at the " +
 			"edges",
 	})
+	Join = add(parseBool, Row{
+		Group: SelectionGroup, Name: "join",
+		Help: "the inputs, or the scans in a folder or a file, are overlapping parts of one sample, and make one volume",
+	})
+	Offsets = add(wordOrPath(Auto), Row{
+		Group: SelectionGroup, Name: "offsets", Value: "FILE", Preset: Auto, Hints: []string{Auto}, IsPath: true, Of: Join.Row,
+		Help: "for --join, a table with column,row of each part's first pixel; auto is the files' own, refined by the frames",
+	})
 	FlatModel = add(text[string], Row{
 		Group: SelectionGroup, Name: "flat-model", Value: "KIND", Preset: "mean", Choices: []string{"mean", "dynamic"},
 		Help: "dynamic gives each view its own flat, from the principal components of the measured ones, for a beam that moves",

@@ -28,7 +28,7 @@ func (v Values) Reading() input.Options {
 		Axes: Axes.In(v), Shape: Shape.In(v), Type: InputType.In(v),
 		Flats: Flats.In(v), Darks: Darks.In(v), Keys: Keys.In(v),
 		Angles: Angles.In(v), AngleUnit: AngleUnit.In(v), Endpoint: Endpoint.In(v),
-		Series: !Series.AtPreset(v) || input.HasTime(Axes.In(v)), Times: Times.In(v),
+		Series: !Series.AtPreset(v) || input.HasTime(Axes.In(v)), Times: Times.In(v), Join: Join.In(v),
 		Threads: v.Threads(), Levelled: Air.Given(v) || !Dose.AtPreset(v), Shifted: Shifts.In(v) != None, Helix: Pitch.In(v) != 0, Posed: Vectors.In(v) != "", Lent: v.lent,
 	}
 }

@@ -9,7 +9,6 @@ import (
 
 	"github.com/tomogl/tomogl/internal/decide"
 	"github.com/tomogl/tomogl/internal/device"
-	"github.com/tomogl/tomogl/internal/input"
 	"github.com/tomogl/tomogl/internal/notice"
 	"github.com/tomogl/tomogl/internal/report"
 	"github.com/tomogl/tomogl/internal/session"
@@ -136,7 +135,7 @@ func (b *bench) decide(ctx context.Context, c changes, row, step *int) (_ *trial
 	}
 	b.files.add(scan.Files)
 	if row != nil {
-		if working, err = atRow(ctx, scan, working, *row); err != nil {
+		if working, err = b.atRow(ctx, working, *row); err != nil {
 			return nil, err
 		}
 	}
@@ -165,11 +164,11 @@ func (b *bench) decide(ctx context.Context, c changes, row, step *int) (_ *trial
 }
 
 // atRow returns the settings with the slice that is nearest to a row in place of their own slices, which must be valid.
-func atRow(ctx context.Context, scan *input.Source, settings setting.Values, row int) (setting.Values, error) {
-	if _, err := decide.Select(ctx, scan, settings); err != nil {
+func (b *bench) atRow(ctx context.Context, settings setting.Values, row int) (setting.Values, error) {
+	if _, err := b.session.Select(ctx, settings); err != nil {
 		return settings, err
 	}
-	all, err := decide.Select(ctx, scan, setting.Slices.Drop(settings))
+	all, err := b.session.Select(ctx, setting.Slices.Drop(settings))
 	if err != nil {
 		return settings, err
 	}

@@ -14,7 +14,7 @@ from ._arrays import Loan
 from ._errors import ArgumentError
 
 # The settings whose value may be an array in place of a file.
-ARRAYS = ("angles", "flats", "darks", "keys", "times", "support", "shifts", "vectors")
+ARRAYS = ("angles", "flats", "darks", "keys", "times", "support", "shifts", "vectors", "offsets")
 # Those of them that are arguments of the functions, beside the settings.
 ARGUMENTS = ("angles", "flats", "darks")
 # Those that mean nothing without a file to write.
@@ -53,7 +53,11 @@ def request(command: str, data: Any, keywords: Mapping[str, Any]) -> Request:
             raise ArgumentError(_unknown(function, keyword, known))
     given = {keyword: value for keyword, value in keywords.items() if value is not None}
     r = Request(command, verbose=bool(given.pop("verbose", False)), quiet=bool(given.pop("quiet", False)))
-    r.input, r.config = r.name("data", data), _text("config", given.pop("config", ""))
+    if given.get("join") and isinstance(data, list | tuple):  # no name has a zero byte, so that stands between them
+        r.input = "\0".join(r.name(f"data[{i}]", part) for i, part in enumerate(data))
+    else:
+        r.input = r.name("data", data)
+    r.config = _text("config", given.pop("config", ""))
     given["json"] = bool(given.pop("details", False) or "output" in given)  # which asks for the digest
     for keyword, value in given.items():
         if keyword in OF_FILES and "output" not in given and value is not False and str(value) != "float32":

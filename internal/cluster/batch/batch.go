@@ -3,6 +3,7 @@
 package batch
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -24,7 +25,7 @@ type Scan struct {
 	Input, Output, Preview, Report, Shifts, Vectors string
 }
 
-var field = regexp.MustCompile(`\{(name|parent|index)\}`)
+var field = regexp.MustCompile(`\{(name|parent|index|entry)\}`)
 
 // IsPattern reports whether a name has fields that an input fills.
 func IsPattern(name string) bool { return field.MatchString(name) }
@@ -35,12 +36,16 @@ const quoteIt = "put a pattern in quotes, so that the shell leaves it whole"
 // names that collide with each other or with an input.
 func Plan(ctx context.Context, inputs []string, s setting.Values) ([]Scan, error) {
 	target := setting.Output.In(s)
+	inputs, err := withEntries(inputs, s)
+	if err != nil {
+		return nil, err
+	}
 	if len(inputs) > 1 {
 		if err := checkFrames(ctx, inputs, s); err != nil {
 			return nil, err
 		}
 		if isFolder(target) && !IsPattern(target) {
-			target += "{name}" + target[len(target)-1:]
+			target += map[bool]string{false: "{name}", true: "{name}_{entry}"}[source(inputs[0]) == source(inputs[1]) && inputs[0] != inputs[1]] + target[len(target)-1:]
 		}
 		if !IsPattern(target) {
 			return nil, fmt.Errorf("%d inputs need an output each: give -o a folder such as out/, or a pattern such as 'out/{name}.tif'; "+
@@ -49,7 +54,7 @@ func Plan(ctx context.Context, inputs []string, s setting.Values) ([]Scan, error
 	}
 	scans := make([]Scan, len(inputs))
 	for i, name := range inputs {
-		fill := fields(source(name), i, len(inputs))
+		fill := fields(source(name), entryOf(name), i, len(inputs))
 		scans[i] = Scan{
 			Input: name, Output: fill.Replace(target),
 			Preview: fill.Replace(setting.Preview.In(s)), Report: fill.Replace(setting.Report.In(s)),
@@ -60,6 +65,31 @@ func Plan(ctx context.Context, inputs []string, s setting.Values) ([]Scan, error
 		return scans, nil
 	}
 	return scans, checkOverlap(ctx, scans, s)
+}
+
+// withEntries returns the inputs, with the scans of each file in its place where a pattern or {entry} asks for those.
+func withEntries(inputs []string, s setting.Values) (all []string, _ error) {
+	for _, name := range inputs {
+		var entries []string
+		if !setting.Join.In(s) && (entryOf(name) != "" || strings.Contains(setting.Output.In(s), "{entry}")) {
+			var err error
+			if entries, err = input.Entries(name, s.Reading()); err != nil {
+				return nil, err
+			}
+		}
+		if all = append(all, entries...); entries == nil {
+			all = append(all, name)
+		}
+	}
+	return all, nil
+}
+
+// entryOf returns the path inside its file that an input names, with _ for /, or nothing.
+func entryOf(name string) string {
+	if i := strings.LastIndex(name, ":"); i > 1 && !staging.Exists(name) && staging.Exists(strings.TrimRight(name[:i], ":")) {
+		return strings.ReplaceAll(strings.Trim(name[i+1:], "/"), "/", "_")
+	}
+	return ""
 }
 
 // settings returns the batch's settings, with the scan's names.
@@ -102,7 +132,7 @@ func checkOverlap(ctx context.Context, scans []Scan, s setting.Values) error {
 	}
 	err := all.Overlap()
 	if errors.Is(err, output.ErrCollision) {
-		return fmt.Errorf("%w, with {name}, {parent} or {index}", err)
+		return fmt.Errorf("%w, with {name}, {parent}, {entry} or {index}", err)
 	}
 	return err
 }
@@ -114,6 +144,7 @@ func isFolder(name string) bool {
 
 // source returns the absolute path of the file or folder that an input is named after.
 func source(name string) string {
+	name, _, _ = strings.Cut(name, input.Apart)
 	if !staging.Exists(name) {
 		if i := strings.LastIndex(name, ":/"); i > 1 { // after one letter it would be a drive
 			name = name[:i]
@@ -132,7 +163,7 @@ func absolute(path string) string {
 }
 
 // fields returns what fills a pattern for the input at an index among count.
-func fields(source string, index, count int) *strings.Replacer {
+func fields(source, entry string, index, count int) *strings.Replacer {
 	name := filepath.Base(source)
 	// In a folder's name, as in sample_0.5um, a dot starts no ending.
 	if info, err := os.Stat(source); err != nil || !info.IsDir() || strings.EqualFold(filepath.Ext(name), ".zarr") {
@@ -140,7 +171,7 @@ func fields(source string, index, count int) *strings.Replacer {
 			name = stem
 		}
 	}
-	return strings.NewReplacer("{name}", name, "{parent}", filepath.Base(filepath.Dir(source)),
+	return strings.NewReplacer("{name}", name, "{entry}", cmp.Or(entry, name), "{parent}", filepath.Base(filepath.Dir(source)),
 		"{index}", fmt.Sprintf("%0*d", len(strconv.Itoa(count-1)), index))
 }
 

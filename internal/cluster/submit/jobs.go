@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/tomogl/tomogl/internal/cluster/slurm"
+	"github.com/tomogl/tomogl/internal/input"
 	"github.com/tomogl/tomogl/internal/output"
 	"github.com/tomogl/tomogl/internal/setting"
 )
@@ -24,7 +25,7 @@ func (r Request) jobs(settled setting.Values, tasks []int, shards int) (array, f
 	}
 	recon := func(options []string, shard slurm.Word, flags []string) slurm.Job {
 		command := []slurm.Word{slurm.Quote(program), "recon", "--shard=" + shard}
-		for _, word := range append(flags, "--", r.Input) {
+		for _, word := range slices.Concat(flags, []string{"--"}, strings.Split(r.Input, input.Apart)) {
 			command = append(command, slurm.Quote(word))
 		}
 		// Every setting is a flag by now, and the config file may change while the jobs wait.

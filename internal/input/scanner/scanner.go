@@ -61,6 +61,8 @@ type Scan struct {
 	// Tilt is in degrees, and positive if the axis's column grows with the row.
 	Tilt  float64
 	Bench Bench
+	// Height is that of the stage, or nil if it is not stated.
+	Height *float64
 	// White is the count without sample, or 0 if it is not known.
 	White float64
 	// Levels has each frame's own count without sample, or is nil if that is White in all.

@@ -67,18 +67,23 @@ func (s *Scan) readSkyScan(file *ini) error {
 
 // checkSkyScanKind stops all but one circle with one position of the camera.
 func (s *Scan) checkSkyScanKind(keys section) {
-	const trajectory, positions, parts = "Scanning Trajectory", "Number Of Horizontal Offset Positions", "Number of connected scans"
+	const trajectory, positions, parts = "Scanning Trajectory", "Number Of Horizontal Offset Positions", connectedScans
 	if keys.has(trajectory) && !keys.is(trajectory, "round") {
 		s.notFollowed(fmt.Sprintf("another path than a circle (%s=%s)", trajectory, keys.text(trajectory)), givePitch)
+	}
+	for _, key := range []string{"Scanning position", "Vertical Object Position (mm)"} {
+		if mm, ok := parseNumber(strings.TrimSpace(strings.TrimSuffix(keys.text(key), "mm"))); ok {
+			s.Height = new(mm / 10)
+		}
 	}
 	switch {
 	case keys.number(positions) > 1:
 		keys.fail("%s is %s: scans that join several positions of the camera are not supported", positions, keys.text(positions))
 	case keys.number(parts) > 1 && !keys.has("Current scan number"):
-		keys.fail("%s is %s: the parts of an oversize scan are not joined; name the log of one part", parts, keys.text(parts))
+		keys.fail("%s is %s: the parts of an oversize scan are not joined unless their own logs, such as NAME~00.log, lie beside it", parts, keys.text(parts))
 	case keys.number(parts) > 1:
-		s.warn(notice.Uncorrected, "%s is one of %s connected scans, which are not joined: the volume is of this part alone",
-			s.Path, keys.text(parts))
+		s.warn(notice.Uncorrected, "%s is one of %s connected scans, so the volume is of this part alone: name its folder, or give --join", s.Path, keys.text(parts))
+		s.Warnings[len(s.Warnings)-1].Setting = "join"
 	}
 }
 
