@@ -172,7 +172,7 @@ func (t *tile) pictures(ctx context.Context, q inquiry) *overlap.Part {
 
 // edges returns the attenuation at the lower of the two ends of a part's rows, and warns of invalid samples.
 func (t *tile) edges(ctx context.Context, q inquiry) (float64, error) {
-	const looks = 4
+	const looks, wide = 12, 3
 	var buffer mem.Buffer
 	defer buffer.Free()
 	var ends [2][]float32
@@ -183,7 +183,8 @@ func (t *tile) edges(ctx context.Context, q inquiry) (float64, error) {
 			return 0, err
 		}
 		for row := range t.size[1] {
-			ends[0], ends[1] = append(ends[0], line(view, row)[0]), append(ends[1], line(view, row)[t.size[0]-1])
+			own, n := line(view, row), min(wide, t.size[0])
+			ends[0], ends[1] = append(ends[0], own[:n]...), append(ends[1], own[len(own)-n:]...)
 		}
 	}
 	if repaired > 0 {
