@@ -14,6 +14,7 @@ package tomogl
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"github.com/tomogl/tomogl/array"
@@ -72,6 +73,9 @@ func Open(ctx context.Context, name string, options Options) (*Scan, error) {
 	return open(options, func(how input.Options) (*input.Source, error) { return input.Open(ctx, name, how) })
 }
 
+// Parts returns the name that opens several scans as the overlapping parts of one sample, as the setting join does.
+func Parts(names ...string) string { return strings.Join(names, input.Apart) }
+
 // Arrays is a scan in memory. Its arrays may have any type and memory order, and only Projections must be set.
 type Arrays struct {
 	// Projections has the axes (view, row, column), unless the setting axes names another order.
@@ -125,7 +129,12 @@ type Recipe struct {
 }
 
 // Shape returns the volume's slices, rows and columns. With the setting planes, its planes stand for the slices.
-func (r *Recipe) Shape() [3]int { return r.decided.Stored() }
+// The volumes of a series follow each other, so it has as many times the slices as it has [Recipe.Times].
+func (r *Recipe) Shape() [3]int {
+	shape := r.decided.Stored()
+	shape[0] *= r.decided.Steps()
+	return shape
+}
 
 // Center returns the detector's column on which the rotation axis lies.
 func (r *Recipe) Center() float64 { return r.decided.Center }

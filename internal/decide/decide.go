@@ -3,6 +3,7 @@
 package decide
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -26,8 +27,8 @@ type inquiry struct {
 	// decided starts as given, and takes each decision with its source.
 	decided *setting.Values
 	memo    *Memo // or nil
-	// calibrated is what the fit has said, and nil until that is made.
-	calibrated *notice.Tape
+	// calibrated is nil until the fit is made.
+	calibrated *calibration
 	// poses are those that were given one by one, or nil. Bench is those, or else the trajectory that is known before
 	// any search, without a tilt. Both have the whole frames of all views.
 	poses, bench *geometry.Trajectory
@@ -102,22 +103,40 @@ func Decide(ctx context.Context, scan *input.Source, given setting.Values, obser
 
 // Decide is the function of that name, without the work that m has seen done for the same scan.
 func (m *Memo) Decide(ctx context.Context, scan *input.Source, given setting.Values, observer notice.Observer) (*Recipe, error) {
-	if m == nil {
-		m = &Memo{}
-	}
-	q := inquiry{scan: scan, given: given, resources: given.Resources(), Teller: notice.Teller{Observer: observer}, memo: m}
-	calibrated, err := calibrate(ctx, q)
+	decided := given
+	q := inquiry{scan: scan, given: given, resources: given.Resources(), Teller: notice.Teller{Observer: observer}, decided: &decided}
+	q.memo = cmp.Or(m, &Memo{})
+	joined, err := q.join(ctx)
 	if err != nil {
 		return nil, err
 	}
-	decided := calibrated.settled.Over(given)
-	q.given, q.decided, q.calibrated = decided, &decided, calibrated.said
-	r, search, err := q.decideAxis(ctx)
+	if q.calibrated, err = calibrate(ctx, q); err != nil {
+		return nil, err
+	}
+	q.given = q.calibrated.settled.Over(q.given)
+	r, table, err := q.begin(ctx)
 	if err != nil {
 		return nil, err
 	}
+	work := q.examine
+	if !setting.Series.AtPreset(q.given) {
+		work = q.decideSeries
+	}
+	recipe, err := work(ctx, r, table)
+	if recipe != nil {
+		recipe.Parts, recipe.Settings = joined.parts, joined.apart.Over(recipe.Settings)
+	}
+	return recipe, err
+}
+
+// examine makes the decisions that need the scan's samples.
+func (q inquiry) examine(ctx context.Context, r Recipe, table *shifts.Table) (*Recipe, error) {
+	search, err := r.locate(ctx, q, table)
+	if err != nil {
+		return nil, err
+	}
+	r.Resources.Memory -= min(r.signal.beam.memory(), r.Resources.Memory/2)
 	suggestOffsetAxis(q, search, r.Alignment, r.signal.surveyed)
-	r.Fit = calibrated.fit
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
@@ -129,21 +148,18 @@ func (m *Memo) Decide(ctx context.Context, scan *input.Source, given setting.Val
 	return finished.withIteration(ctx, q)
 }
 
-// decideAxis decides all up to the axis and the views' shifts. It also returns what searched for those.
-func (q *inquiry) decideAxis(ctx context.Context) (r Recipe, search finder, err error) {
-	r, table, err := q.begin(ctx)
-	if err != nil {
-		return r, search, err
-	}
-	if r.signal, err = remember(ctx, *q, signalStep, func(q inquiry) (signal, error) { return decideSignal(ctx, q, r.Selection) }); err != nil {
-		return r, search, err
+// locate decides the signal, the axis and the views' shifts. It returns what searched for those.
+func (r *Recipe) locate(ctx context.Context, q inquiry, table *shifts.Table) (search finder, err error) {
+	if r.signal, err = remember(ctx, q, signalStep, func(q inquiry) (signal, error) { return decideSignal(ctx, q, r.Selection) }); err != nil {
+		return search, err
 	}
 	if q.calibrated != nil {
-		q.calibrated.Play(q.Observer)
+		r.Fit = q.calibrated.fit
+		q.calibrated.said.Play(q.Observer)
 	}
-	search = newFinder(*q, r.Selection, r.signal)
-	r.Alignment, search.moves, err = alignViews(ctx, *q, search, r.Alignment, table)
-	return r, search, err
+	search = newFinder(q, r.Selection, r.signal)
+	r.Alignment, search.moves, err = alignViews(ctx, q, search, r.Alignment, table)
+	return search, err
 }
 
 // open joins the settings with what the input states, and selects its part, still without the slices.
@@ -152,6 +168,9 @@ func (q *inquiry) open(ctx context.Context) (s Selection, table *shifts.Table, e
 	var repeated []string
 	if q.given, repeated, err = withoutApplied(q.scan, q.given); err != nil {
 		return s, nil, err
+	}
+	if q.scan.Steps > 0 && setting.Series.AtPreset(q.given) {
+		q.given = setting.Series.Set(q.given, setting.Windows{Auto: true}, setting.Stated)
 	}
 	*q.decided = q.given
 	table, files, err := readShifts(ctx, *q)
@@ -233,9 +252,9 @@ func introduce(q inquiry, table *shifts.Table, notes []string) {
 	scan, info := q.scan, q.scan.Projections.Info()
 	q.Notef("input: %s, %s of %s %v samples (%s)", scan.Name, notice.Count(info.Shape[0], "view"),
 		store.ShapeText(info.Shape, info.Dims-1), info.Type, scan.Layout)
-	if scan.AxesGuessed {
-		settle(q, setting.Axes, input.UsualAxes(info.Dims), setting.Assumed)
-		q.Notef("axes: %s (assumed: --axes names another order)", input.UsualAxes(info.Dims))
+	if axes := map[bool]string{true: input.TimeAxes, false: input.UsualAxes(info.Dims)}[scan.Steps > 0]; scan.AxesGuessed {
+		settle(q, setting.Axes, axes, setting.Assumed)
+		q.Notef("axes: %s (assumed: --axes names another order)", axes)
 	}
 	if scan.AnglesGuessed && setting.Angles.Source(q.given) != setting.Guessed {
 		settle(q, setting.Angles, input.UsualAngles, setting.Assumed)

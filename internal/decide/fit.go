@@ -8,6 +8,7 @@ import (
 	"github.com/tomogl/tomogl/internal/fit"
 	"github.com/tomogl/tomogl/internal/notice"
 	"github.com/tomogl/tomogl/internal/setting"
+	"github.com/tomogl/tomogl/internal/volume/stack"
 )
 
 // alternative is a way in which a scan can differ from its geometry.
@@ -92,14 +93,26 @@ func (progressOnly) Warn(notice.Warning) {}
 
 // calibrate holds the geometry against the frames. It first decides in silence all that this needs, which the memo keeps
 // for the decisions themselves. Those also report whatever goes wrong on the way.
-func calibrate(ctx context.Context, q inquiry) (calibration, error) {
-	decided, made := q.given, calibration{said: &notice.Tape{Observer: notice.Silent{}}}
+func calibrate(ctx context.Context, q inquiry) (*calibration, error) {
+	decided, made := q.given, &calibration{said: &notice.Tape{Observer: notice.Silent{}}}
 	q.Observer, q.decided = progressOnly{q.Observer}, &decided
-	r, f, err := q.decideAxis(ctx)
+	r, table, err := q.begin(ctx)
+	if err == nil && !setting.Series.AtPreset(q.given) {
+		var windows [][]int
+		if windows, err = chooseWindows(q, r.Selection.Views); err == nil {
+			var hull stack.Range
+			q, hull = q.middleStep(&r, windows)
+			table = table.Window(hull)
+		}
+	}
+	var f finder
+	if err == nil {
+		f, err = r.locate(ctx, q, table)
+	}
 	if err != nil || !f.ready || r.signal.blankEnds || q.bench.Orbit == geometry.Irregular {
 		return made, nil
 	}
-	return remember(ctx, q, fitStep, func(q inquiry) (calibration, error) {
+	return remember(ctx, q, fitStep, func(q inquiry) (*calibration, error) {
 		c := check{inquiry: q, trial: decided, finder: f, axis: r.Axis, noise: math.NaN(), found: map[string]Measurement{}}
 		c.Observer, c.decided = made.said, &made.settled
 		switch c.run(ctx, r); {

@@ -62,10 +62,11 @@ func state[T comparable](q *inquiry, key setting.Key[T], value T) {
 func overRange(q inquiry, degrees, why string) (*input.Source, error) {
 	views, _, _ := q.shape()
 	turn, _ := angles.ParseRange(degrees)
-	list, _ := turn.List(views, setting.Endpoint.In(q.given)) // only a step can be refused
+	steps := max(1, q.scan.Steps)                                   // of which each has those angles
+	list, _ := turn.List(views/steps, setting.Endpoint.In(q.given)) // only a step can be refused
 	resolved, err := list.Resolve(angles.Degrees)
 	scan := *q.scan
-	scan.Angles, scan.AngleSource, scan.AnglesGuessed = resolved.Radians, fmt.Sprintf("%s, in degrees (%s)", list.Source, why), false
+	scan.Angles, scan.AngleSource, scan.AnglesGuessed = slices.Repeat(resolved.Radians, steps), fmt.Sprintf("%s, in degrees (%s)", list.Source, why), false
 	return &scan, err
 }
 

@@ -16,6 +16,18 @@ const none = "none"
 // Describe is [Open], except that angles which do not fit are no error: they
 // leave Angles nil and AngleError set.
 func Describe(ctx context.Context, name string, options Options) (*Source, error) {
+	names, err := partsOf(name, options)
+	switch {
+	case err != nil:
+		return nil, err
+	case names != nil:
+		return describeParts(ctx, name, names, options)
+	}
+	return describe(ctx, name, options)
+}
+
+// describe is [Describe] for one scan.
+func describe(ctx context.Context, name string, options Options) (*Source, error) {
 	if _, ok := angles.ParseUnit(options.AngleUnit); !ok && options.AngleUnit != "" {
 		return nil, fmt.Errorf("--angle-unit %q: use deg or rad", options.AngleUnit)
 	}
@@ -74,6 +86,9 @@ func (o *opener) assemble(s *parts) error {
 	o.scan.Projections = o.flip(projections)
 	if o.scan.AngleError == nil {
 		o.scan.AngleError = o.setAngles(s, sorted.views, frames.Shape[0])
+	}
+	if err := o.setTimes(s, sorted.views, frames.Shape[0]); err != nil {
+		return err
 	}
 	if s.travel != nil {
 		s.travel(sorted.views, frames.Shape[0])

@@ -16,6 +16,7 @@ import (
 	"slices"
 
 	"github.com/tomogl/tomogl/array"
+	"github.com/tomogl/tomogl/geometry"
 	"github.com/tomogl/tomogl/internal/input/angles"
 	"github.com/tomogl/tomogl/internal/input/scanner"
 	"github.com/tomogl/tomogl/internal/input/shifts"
@@ -42,6 +43,9 @@ type Options struct {
 	Shifted   bool   // whether --shifts moves them
 	Helix     bool   // whether --pitch makes the scan one
 	Posed     bool   // whether --vectors stands in for the angles
+	Join      bool   // --join
+	Series    bool   // whether --series or --axes asks for one
+	Times     string // --times
 	// Lent has arrays that another program holds, by the names that stand for them in place of a file's.
 	Lent map[string]*store.Array
 
@@ -55,6 +59,14 @@ type Options struct {
 type Source struct {
 	// Name is the input as the user named it.
 	Name string
+	// Parts are those of one sample, which are still to be joined. The other fields are then the first's, but for the
+	// name and the files. Named has the parts' names with [Apart] between them, or is empty.
+	Parts []*Source
+	Named string
+	// Stage is where the sample stood, or nil.
+	Stage *Stage
+	// Poses are those of the views of joined cones, or nil.
+	Poses *geometry.Trajectory
 	// Projections has the axes (view, row, column), after axes, keys and flips.
 	// A 2-D input has one row, and Dims 2.
 	Projections stack.Stack
@@ -85,6 +97,13 @@ type Source struct {
 	GuessedUnit angles.Unit
 	// AngleError says why Angles is nil. Only [Describe] leaves it set.
 	AngleError error
+
+	// Steps is the length of the input's axis of time, or 0 if it has none. The views of each step follow those before.
+	Steps int
+	// FlatsOfSteps is set if Flats has a group for each of those steps, which serves that step alone.
+	FlatsOfSteps bool
+	// Times has each view's in seconds, or is nil.
+	Times []float64
 
 	PixelSize       float64 // in cm; 0 if unknown
 	PixelOnDetector bool    // it is not the size at the sample, which a point source magnifies

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/tomogl/tomogl/internal/input"
 	"github.com/tomogl/tomogl/internal/output"
 	"github.com/tomogl/tomogl/internal/setting"
 	"github.com/tomogl/tomogl/internal/stream"
@@ -22,8 +23,10 @@ func Read(s setting.Values, inputs ...string) output.Files {
 		}
 		f.Reads = append(f.Reads, name, name+".json") // where tomogl keeps the metadata of some formats
 	}
-	for _, name := range inputs {
-		add(name)
+	for _, parts := range inputs {
+		for name := range strings.SplitSeq(parts, input.Apart) {
+			add(name)
+		}
 	}
 	for _, row := range setting.Table() {
 		if row.IsPath && row.Given(s) && !row.Among(setting.OutputGroup, setting.Scratch.Name) {
@@ -41,10 +44,15 @@ func OfRun(s setting.Values, inputs ...string) (f output.Files, err error) {
 	if setting.Output.In(s) != "" {
 		var spec output.Spec
 		spec, err = stream.Target(s)
+		if stream.HasTime(spec.Path) { // each step's files are checked once they have names
+			return f, errors.Join(err, output.CheckName(spec.Path))
+		}
 		f.Volumes, finished = []output.Spec{spec}, output.Finished(spec.Path)
 	}
 	for _, key := range setting.SideFiles() {
-		if file := Beside(key, s); file.Path != "" {
+		if file := Beside(key, s); stream.HasTime(file.Path) {
+			err = errors.Join(err, fmt.Errorf("--%s has %s, so --output needs it too", key.Name, stream.TimeField))
+		} else if file.Path != "" {
 			file.Keep = file.Keep && finished // or it is not this output's
 			f.Small = append(f.Small, file)
 		}

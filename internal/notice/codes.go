@@ -70,6 +70,7 @@ var (
 	NoCenter          = stop("no-center", "the frames of a helix or a laminography scan do not show the axis, so `--center` is needed")
 	ScannerCenter     = code("scanner-center", "the frames show the axis elsewhere than the scanner's file")
 	OffsetAxis        = stop("offset-axis", "the axis of a full turn is near the detector's edge, and the object reaches past that edge")
+	Offsets           = code("offsets", "the overlap of two joined parts does not confirm the offset that their files state")
 	Tilt              = code("tilt", "the axis is tilted, or its tilt could not be measured")
 )
 
@@ -82,6 +83,7 @@ var (
 	SaturatedFlat = code("saturated-flat", "pixels of the flat are saturated")
 	UnlikeFields  = code("unlike-fields", "the flats, or the darks, differ among themselves; the odd ones may be left out")
 	MixedFields   = stop("mixed-fields", "flats or darks that are far apart are averaged, or a group of flats has no beam")
+	MovingFlats   = code("moving-flats", "the beam's pattern moves from flat to flat, so their mean does not suit the views")
 	DimViews      = code("dim-views", "almost no beam reached the detector in some views")
 	ForeignViews  = code("foreign-views", "some views do not continue those beside them")
 	RepeatedViews = code("repeated-views", "some frames are copies of the one before")

@@ -9,7 +9,6 @@ import (
 
 	"github.com/tomogl/tomogl/internal/decide"
 	"github.com/tomogl/tomogl/internal/device"
-	"github.com/tomogl/tomogl/internal/input"
 	"github.com/tomogl/tomogl/internal/notice"
 	"github.com/tomogl/tomogl/internal/report"
 	"github.com/tomogl/tomogl/internal/session"
@@ -105,10 +104,10 @@ func (b *bench) try(ctx context.Context, q request, work func(*trial) (answer, e
 		return answer{}, err
 	}
 	defer b.give()
-	t, err := b.decide(ctx, q.Settings, q.Row)
+	t, err := b.decide(ctx, q.Settings, q.Row, q.Step)
 	if err != nil {
 		return answer{}, explain(ctx, q.Settings, err, func(c changes) error {
-			_, err := b.decide(ctx, c, q.Row)
+			_, err := b.decide(ctx, c, q.Row, q.Step)
 			return err
 		})
 	}
@@ -116,7 +115,7 @@ func (b *bench) try(ctx context.Context, q request, work func(*trial) (answer, e
 }
 
 // decide returns the trial for the slice that is nearest to a row, or for the middle one of those selected.
-func (b *bench) decide(ctx context.Context, c changes, row *int) (_ *trial, err error) {
+func (b *bench) decide(ctx context.Context, c changes, row, step *int) (_ *trial, err error) {
 	t := &trial{hearing: hearing{[]string{}, []remark{}, &b.activity}}
 	if t.whole, err = changed(b.given, b.name, c); err != nil {
 		return nil, err
@@ -136,9 +135,12 @@ func (b *bench) decide(ctx context.Context, c changes, row *int) (_ *trial, err 
 	}
 	b.files.add(scan.Files)
 	if row != nil {
-		if working, err = atRow(ctx, scan, working, *row); err != nil {
+		if working, err = b.atRow(ctx, working, *row); err != nil {
 			return nil, err
 		}
+	}
+	if step != nil {
+		working = b.atStep(ctx, working, *step)
 	}
 	t.log = notice.NewLog(working.Policy(), &t.hearing)
 	t.recipe, err = b.session.Decide(ctx, working, t.log)
@@ -151,6 +153,9 @@ func (b *bench) decide(ctx context.Context, c changes, row *int) (_ *trial, err 
 	if t.recipe.Scan.Projections.Info().Shape[1] > 1 || t.recipe.Selection.Free {
 		t.one, _ = t.one.With(setting.Slices.Name, fmt.Sprint(t.row())) // a row is a valid range
 	}
+	if t.recipe.Windows != nil {
+		t.one, _ = t.one.With(setting.Steps.Name, fmt.Sprint(t.step()))
+	}
 	on, err := b.device.Wait(notice.Silent{})
 	if err == nil && t.problems == nil {
 		err = b.session.Afford(t.recipe, on)
@@ -159,16 +164,27 @@ func (b *bench) decide(ctx context.Context, c changes, row *int) (_ *trial, err 
 }
 
 // atRow returns the settings with the slice that is nearest to a row in place of their own slices, which must be valid.
-func atRow(ctx context.Context, scan *input.Source, settings setting.Values, row int) (setting.Values, error) {
-	if _, err := decide.Select(ctx, scan, settings); err != nil {
+func (b *bench) atRow(ctx context.Context, settings setting.Values, row int) (setting.Values, error) {
+	if _, err := b.session.Select(ctx, settings); err != nil {
 		return settings, err
 	}
-	all, err := decide.Select(ctx, scan, setting.Slices.Drop(settings))
+	all, err := b.session.Select(ctx, setting.Slices.Drop(settings))
 	if err != nil {
 		return settings, err
 	}
 	return settings.With(setting.Slices.Name, fmt.Sprint(min(max(row, 0), all.Number(all.Slices.Stop-1))))
 }
+
+// atStep returns the settings with the nearest step in place of their own steps, if they make a series.
+func (b *bench) atStep(ctx context.Context, settings setting.Values, step int) setting.Values {
+	if r, err := b.session.Decide(ctx, settings, notice.Silent{}); err == nil && r.Windows != nil {
+		settings, _ = settings.With(setting.Steps.Name, fmt.Sprint(min(max(step, 0), r.All-1))) // an index is a valid range
+	}
+	return settings
+}
+
+// step returns the number of the one on show.
+func (t *trial) step() int { return t.recipe.Numbers.At(t.recipe.Steps() / 2) }
 
 // command returns the one that runs recon with just these settings, whatever variables the viewer was started with.
 func (b *bench) command(settings setting.Values, more ...string) string {
