@@ -15,14 +15,14 @@ import (
 )
 
 // pinned has the count and the digest of each correction. Every architecture must give them.
-const pinned = `all 10 3f19c6162653
+const pinned = `all 10 12f88130fe3e
 sorting 0 d3d876fae40e
 large 9 948914eaa702
 dead 1 3a07c2fc3dc4
 wavelet 0 b4c0a5733d47
-all about 10 8c3d8e2083f8
+all about 10 0849f80e86dc
 zingers 81 bc4e6e5e3e3e
-phase 0 4924477d4096
+phase 0 96ef28ea2bb6
 tilt 0 cba87f0e9be7
 spots 80 75e69ff7b447
 moves 0 8c1e0ce0ddc7

@@ -55,5 +55,5 @@ func ExamplePhaseFilter() {
 	two := make([]float32, 2*columns)
 	_, err = filter.Apply(two, frame[first*columns:end*columns], nil, 1000, 1002)
 	fmt.Printf("%.1f pixels, from rows %d:%d: %.3f %v\n", settings.Length(), first, end, two[0], err)
-	// Output: 3.1 pixels, from rows 821:1077: 0.250 <nil>
+	// Output: 3.1 pixels, from rows 905:1079: 0.250 <nil>
 }

@@ -56,7 +56,7 @@ func TestPaganinInTilesEqualsOneLargeTransform(t *testing.T) {
 	for _, c := range []struct {
 		rows, columns int
 		length        float64
-	}{{300, 530, 2}, {450, 37, 0.7}, {135, 160, 30}, {2, 300, 5}} {
+	}{{300, 530, 2}, {450, 37, 0.7}, {135, 160, 30}, {2, 300, 5}, {70, 1100, 9}} {
 		src := scan{samples: uniform(c.rows * c.columns), columns: c.columns}.changed(func(row, k int, x float32) float32 {
 			return x/10 + float32((row/50+k/70)%2)
 		})
@@ -64,7 +64,7 @@ func TestPaganinInTilesEqualsOneLargeTransform(t *testing.T) {
 wide = np.pad(np.exp(-x), 500, 'edge')
 k2 = np.add.outer(*[(2 * np.pi * np.fft.fftfreq(n))**2 for n in wide.shape])
 x = -np.log(np.fft.ifft2(np.fft.fft2(wide) / (1 + %g**2 * k2)).real[500:-500, 500:-500])`, c.length))
-		if most := largestDifference(retrieve(withLength(c.length), src.samples, c.columns), want); most > 1e-3 {
+		if most := largestDifference(retrieve(withLength(c.length), src.samples, c.columns), want); most > 1e-4 {
 			t.Errorf("%+v: differs by %g", c, most)
 		}
 	}

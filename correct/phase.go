@@ -43,44 +43,54 @@ const faintest = 0x1p-22
 // spectrum of a frame's transmission by 1 + (length*k)^2, and returns the
 // attenuation that the frame would have had without fringes.
 //
-// The frame's edges repeat beyond it. It is filtered in tiles that are counted
-// from its corner and overlap by over ten lengths, so that a row needs only those near it.
+// The frame's edges repeat beyond it. It is filtered in tiles that are counted from its corner and overlap by over
+// ten lengths, so that a row needs only those near it. Each row is transformed, and each frequency is filtered down the rows.
 type PhaseFilter struct {
 	frame
-	across, down tiling
-	faint, ones  []float32 // a dark and a flat for the logarithm
+	pairs       []tilePair
+	down        tiling
+	reach       int       // of a columnFilter's taps
+	faint, ones []float32 // a dark and a flat for the logarithm
 }
 
-// tiling cuts an axis into tiles. Tile t starts at t*step - margin, and gives the step samples after its margin.
-type tiling struct {
-	size, margin, step int
-	plan               *fft.Plan
-	// terms add up, over both axes, to the divisor at each place of a transformed tile.
-	terms []float32
+// tiling cuts an axis into tiles. Each gives step samples, and reads a margin before and after them.
+type tiling struct{ margin, step int }
+
+// tilePair is two tiles that follow each other along the rows, and share a complex transform.
+type tilePair struct {
+	tiling
+	left    int // the first column that it gives
+	plan    *fft.Plan
+	filters []columnFilter // for each band of 16 places of the transform
 }
 
 func powerOfTwo(atLeast int) int { return 1 << bits.Len(uint(atLeast-1)) }
 
-// cut returns the tiling of an axis into tiles of n samples or fewer, still without its plan.
-func cut(size, margin, n int) (t tiling, length int) {
-	// A frame that is far shorter than the margin would be nearly all padding.
-	whole := powerOfTwo(size + min(2*margin, max(3*size, 12)))
-	if whole <= n {
-		return tiling{size: size, margin: (whole - size) / 2, step: size}, whole
-	}
-	return tiling{size: size, margin: margin, step: n - 2*margin}, n
-}
+// marginFor returns how far a kernel reaches. It falls off as exp(-distance/length), but for a ripple from the band's edge.
+func marginFor(length float64) int { return int(10*length) + mostTaps }
 
-func (t tiling) tiles() int { return ceilDiv(t.size, t.step) }
-
-// prepare makes the plan for n samples, and terms of scale * (constant + (length*k)^2).
-func (t *tiling) prepare(n int, length, constant, scale float64) {
-	t.plan, t.terms = fft.NewPlan(n), make([]float32, n)
-	for place := range t.terms {
-		frequency := fft.Reverse(place, n)
-		x := 2 * math.Pi * length * float64(min(frequency, n-frequency)) / float64(n)
-		t.terms[place] = float32(scale * (constant + float64(x*x)))
+// pairUp returns the pairs that cover a row with the fewest points, still without their plans, and the length of each.
+func pairUp(columns, margin int) (best []tilePair, lengths []int) {
+	// A frame that is far narrower than the margin would be nearly all padding.
+	smallest, whole := powerOfTwo(max(256, 3*margin)), powerOfTwo(max(vector.Lanes, columns+min(2*margin, max(3*columns, 12))))
+	if whole <= smallest {
+		return []tilePair{{tiling: tiling{(whole - columns) / 2, columns}}}, []int{whole}
 	}
+	least := math.MaxInt
+	for longest := smallest; longest <= 4*smallest; longest *= 2 {
+		var pairs []tilePair
+		var own []int
+		cost := 0
+		for left := 0; left < columns; {
+			n := min(longest, powerOfTwo(ceilDiv(columns-left, 2)+2*margin))
+			pairs, own = append(pairs, tilePair{tiling: tiling{margin, n - 2*margin}, left: left}), append(own, n)
+			left, cost = left+2*(n-2*margin), cost+n
+		}
+		if cost < least {
+			best, lengths, least = pairs, own, cost
+		}
+	}
+	return best, lengths
 }
 
 // NewPhaseFilter returns the filter for frames of one shape.
@@ -98,35 +108,34 @@ func NewPhaseFilter(p Paganin, rows, columns int) (*PhaseFilter, error) {
 		return nil, err
 	}
 	f := &PhaseFilter{frame: frame{rows, columns}, faint: slices.Repeat([]float32{faintest}, columns), ones: slices.Repeat([]float32{1}, columns)}
-	// The kernel falls off as exp(-distance/length), but for a ripple from the band's edge.
-	margin := int(10*max(length, tall)) + 24
-	smallest := powerOfTwo(max(256, 3*margin))
-	var width, height, least int
-	f.down, height = cut(rows, margin, smallest)
-	for n := smallest; n <= 4*smallest; n *= 2 {
-		// Two tiles share a complex transform, which has at least a point for each lane.
-		t, length := cut(columns, margin, n)
-		if cost := ceilDiv(t.tiles(), 2) * length; least == 0 || cost < least {
-			f.across, width, least = t, max(length, vector.Lanes), cost
+	f.down = tiling{marginFor(tall), max(64, marginFor(tall))}
+	f.reach = int(max(4, min(math.Ceil(2*mostTaps/tall), mostTaps)))
+	var lengths []int
+	f.pairs, lengths = pairUp(columns, marginFor(max(length, tall)))
+	for i, n := range lengths {
+		if pair := &f.pairs[i]; i > 0 && n == lengths[i-1] {
+			pair.plan, pair.filters = f.pairs[i-1].plan, f.pairs[i-1].filters
+		} else {
+			pair.plan, pair.filters = fft.NewPlan(n), columnFilters(n, length, tall, f.reach)
 		}
 	}
-	f.across.prepare(width, length, 1, float64(width*height))
-	f.down.prepare(height, tall, 0, float64(width*height))
 	return f, nil
 }
 
 // Needs returns the rows that Apply reads to make those from start up to but without stop.
 func (f *PhaseFilter) Needs(start, stop int) (first, end int) {
 	t := f.down
-	return max(0, start/t.step*t.step-t.margin), min(f.rows, (stop-1)/t.step*t.step-t.margin+t.plan.Len())
+	return max(0, start/t.step*t.step-t.margin), min(f.rows, ceilDiv(stop, t.step)*t.step+t.margin)
 }
 
 // Scratch returns the length of the scratch space that Apply needs for those rows.
 func (f *PhaseFilter) Scratch(start, stop int) int {
 	first, end := f.Needs(start, stop)
-	width := f.across.plan.Len()
-	return len(lanes.Point{}) * (max(width, f.down.plan.Len()) + (width/vector.Lanes+1)*bandStride(end-first))
+	return pointLen * (f.workLen(end-first) + f.pairs[0].plan.Len()/vector.Lanes*bandStride(end-first))
 }
+
+// workLen returns the points that it takes to transform a row, or to filter a band of so many rows. The first pair is the longest.
+func (f *PhaseFilter) workLen(rows int) int { return max(f.pairs[0].plan.Len(), 3*rows+2*f.reach+2) }
 
 // bandStride is odd, so that bands do not compete for the same cache sets.
 func bandStride(rows int) int { return rows | 1 }
@@ -140,14 +149,12 @@ func (f *PhaseFilter) Apply(dst, src, scratch []float32, start, stop int) (dark 
 	}
 	points := mem.Cast[lanes.Point](atLeast(scratch, f.Scratch(start, stop)))
 	first, end := f.Needs(start, stop)
-	work := max(f.across.plan.Len(), f.down.plan.Len())
-	s := spectrum{PhaseFilter: f, first: first, end: end, work: points[:work], bands: points[work:]}
-	for tile := 0; tile < f.across.tiles(); tile += 2 {
-		s.pair = [2]int{tile, min(tile+1, f.across.tiles()-1)}
+	s := spectrum{PhaseFilter: f, first: first, end: end, work: points[:f.workLen(end-first)], bands: points[f.workLen(end-first):]}
+	for _, s.pair = range f.pairs {
 		for row := first; row < end; row += vector.Lanes {
 			s.load(src[(row-first)*f.columns:], row, min(vector.Lanes, end-row))
 		}
-		for band := range f.across.plan.Len() / vector.Lanes {
+		for band := range s.pair.filters {
 			s.filter(band, start, stop)
 		}
 		for row := start; row < stop; row += vector.Lanes {
@@ -155,7 +162,11 @@ func (f *PhaseFilter) Apply(dst, src, scratch []float32, start, stop int) (dark 
 		}
 	}
 	for line := range slices.Chunk(dst, f.columns) {
-		vector.Best().Logarithm(line, f.faint, f.ones, f.ones, 0)
+		if vector.Best().Logarithm(line, f.faint, f.ones, f.ones, 0) {
+			if peaks := lanes.Best().StandOut(line, f.ones, f.ones); slices.Max(peaks[:]) < Opaque-2 {
+				continue
+			}
+		}
 		for k, value := range line {
 			if !(value < Opaque) {
 				line[k] = Opaque

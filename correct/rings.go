@@ -149,10 +149,35 @@ func (f *RingFilter) Scratch(threads int) int {
 // Remove corrects a sinogram in place, on that many threads, or on all for 0. It
 // returns the number of columns that it found to be in dead or large stripes.
 func (f *RingFilter) Remove(ctx context.Context, sinogram, scratch []float32, threads int) (columns int, err error) {
+	return f.remove(ctx, sinogram, scratch, threads, nil)
+}
+
+// Stripes are what a [RingFilter] has found in a sinogram. They take a small part of its memory.
+type Stripes struct{ changes stripe.Changes }
+
+// Remove corrects one view's line of that sinogram in place, with the bits that the whole sinogram got.
+func (s *Stripes) Remove(line []float32, view int) {
+	for _, change := range s.changes {
+		change(line, view)
+	}
+}
+
+// Selective reports whether the method changes only what it finds to be a stripe. The others change every sample in its own way.
+func (m RingMethod) Selective() bool { return m != SortingRings && m != WaveletRings }
+
+// Find is Remove for a selective method, and adds what it finds to some stripes.
+func (f *RingFilter) Find(ctx context.Context, found *Stripes, sinogram, scratch []float32, threads int) (columns int, err error) {
+	if !f.settings.Method.Selective() {
+		return 0, fmt.Errorf("the ring method %s changes every sample, so it can only remove stripes from a whole sinogram", f.settings.Method)
+	}
+	return f.remove(ctx, sinogram, scratch, threads, &found.changes)
+}
+
+func (f *RingFilter) remove(ctx context.Context, sinogram, scratch []float32, threads int, changes *stripe.Changes) (columns int, err error) {
 	if err := checkLength("the sinogram", sinogram, len(f.order), f.columns); err != nil {
 		return 0, err
 	}
-	s := stripe.Sinogram{Samples: sinogram, Columns: f.columns, Order: f.order, Threads: threads}
+	s := stripe.Sinogram{Samples: sinogram, Columns: f.columns, Order: f.order, Threads: threads, Changes: changes}
 	scratch = atLeast(scratch, f.Scratch(threads))
 	var levelled stripe.Levelled
 	switch f.settings.Method {

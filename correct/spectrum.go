@@ -13,11 +13,11 @@ const pointLen = len(lanes.Point{})
 // even filter keeps apart.
 type spectrum struct {
 	*PhaseFilter
-	pair       [2]int // the tiles
-	first, end int    // the rows
+	pair       tilePair
+	first, end int // the rows
 	work       []lanes.Point
 	// bands have a point for each row, whose lanes are neighbouring places of its
-	// transform. One more band is spare.
+	// transform.
 	bands []lanes.Point
 }
 
@@ -30,12 +30,12 @@ func part(points []lanes.Point, i int) []uint32 { return mem.Cast[uint32](points
 
 // load transforms the transmission of a few rows, one in each lane.
 func (s *spectrum) load(src []float32, row, rows int) {
-	t := s.across
+	t := s.pair
 	work := s.work[:t.plan.Len()]
-	for i, tile := range s.pair {
-		origin := tile*t.step - t.margin
-		from, to := max(0, -origin), min(len(work), t.size-origin)
-		vector.Best().Transpose32(part(work[from:], i), pointLen, mem.Cast[uint32](src[origin+from:]), t.size, rows, to-from)
+	for i := range 2 {
+		origin := min(t.left+i*t.step, s.columns-1) - t.margin
+		from, to := max(0, -origin), min(len(work), s.columns-origin)
+		vector.Best().Transpose32(part(work[from:], i), pointLen, mem.Cast[uint32](src[origin+from:]), s.columns, rows, to-from)
 		repeat(work[:from], &work[from], i)
 		repeat(work[to:], &work[to-1], i)
 	}
@@ -43,7 +43,7 @@ func (s *spectrum) load(src []float32, row, rows int) {
 	lanes.Best().Transmit(work, &lanes.Exponential)
 	t.plan.Forward(vector.Best(), work)
 	for band := range len(work) / vector.Lanes {
-		for i := range s.pair {
+		for i := range 2 {
 			vector.Best().Transpose32(part(s.band(band)[row-s.first:], i), pointLen, part(work[band*vector.Lanes:], i), pointLen, vector.Lanes, rows)
 		}
 	}
@@ -58,41 +58,48 @@ func repeat(points []lanes.Point, edge *lanes.Point, i int) {
 	}
 }
 
-// filter takes a band through the transform down the columns and back, for the rows from start to stop.
+// filter filters a band down the columns, for the rows from start to stop.
 func (s *spectrum) filter(i, start, stop int) {
-	t := s.down
-	work, band, original := s.work[:t.plan.Len()], s.band(i), s.band(s.across.plan.Len()/vector.Lanes)
+	const floor = 0x1p-60
+	set, c, band, t := lanes.Best(), &s.pair.filters[i], s.band(i), s.down
+	n := len(band)
+	padded, up, down := s.work[:n+2*s.reach], s.work[n+2*s.reach:][:n+1], s.work[2*n+2*s.reach+1:][:n+1]
+	original := padded[s.reach:][:n]
 	copy(original, band)
+	for k := range s.reach {
+		padded[k], padded[s.reach+n+k] = band[0], band[n-1]
+	}
 	for top := start / t.step * t.step; top < stop; top += t.step {
-		origin := top - t.margin
-		from := max(0, -origin)
-		to := from + copy(work[from:], original[origin+from-s.first:])
-		for k := range from {
-			work[k] = work[from]
+		first, end := s.Needs(top, top+1)
+		first, end, from, to := first-s.first, end-s.first, max(start, top)-s.first, min(stop, top+t.step)-s.first
+		// Each recursion starts as if its first row had no end.
+		up[first], down[end] = lanes.Point{}, lanes.Point{}
+		set.Weigh(up[first:first+1], original[first:], original[first:], &c.endless)
+		set.Weigh(down[end:end+1], original[end-1:], original[end-1:], &c.endless)
+		set.DecayUp(up[first:to+1], original[first:to], &c.ratio, floor)
+		set.DecayDown(down[from:end+1], original[from:end], &c.ratio, floor)
+		out := band[from:to]
+		clear(out)
+		for k := s.reach; k >= 0; k-- {
+			set.Weigh(out, padded[s.reach+from-k:], padded[s.reach+from+k:], &c.taps[k])
 		}
-		for k := to; k < len(work); k++ {
-			work[k] = work[to-1]
-		}
-		t.plan.Forward(vector.Best(), work)
-		lanes.Best().Divide(work, (*[vector.Lanes]float32)(s.across.terms[i*vector.Lanes:]), t.terms)
-		t.plan.Inverse(vector.Best(), work)
-		wanted := max(start, top)
-		copy(band[wanted-s.first:], work[wanted-origin:min(stop, top+t.step)-origin])
+		set.Weigh(out, up[from+1:], down[from:], &c.gain)
 	}
 }
 
 // store undoes the transform of load, and leaves transmission in dst.
 func (s *spectrum) store(dst []float32, row, rows int) {
-	t := s.across
+	t := s.pair
 	work := s.work[:t.plan.Len()]
 	for band := range len(work) / vector.Lanes {
-		for i := range s.pair {
+		for i := range 2 {
 			vector.Best().Transpose32(part(work[band*vector.Lanes:], i), pointLen, part(s.band(band)[row-s.first:], i), pointLen, rows, vector.Lanes)
 		}
 	}
 	t.plan.Inverse(vector.Best(), work)
-	for i, tile := range s.pair {
-		left := tile * t.step
-		vector.Best().Transpose32(mem.Cast[uint32](dst[left:]), t.size, part(work[t.margin:], i), pointLen, min(t.step, t.size-left), rows)
+	for i := range 2 {
+		if left := t.left + i*t.step; left < s.columns {
+			vector.Best().Transpose32(mem.Cast[uint32](dst[left:]), s.columns, part(work[t.margin:], i), pointLen, min(t.step, s.columns-left), rows)
+		}
 	}
 }

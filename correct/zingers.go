@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"math"
 	"slices"
+
+	"github.com/tomogl/tomogl/internal/arith/lanes"
 )
 
 const (
@@ -97,21 +99,29 @@ func (f *ZingerFilter) Line(dst []float32, view int, src func(view int) []float3
 	n := f.columns
 	l := lines{src(view)[:n], src(f.neighbours[view][0])[:n], src(f.neighbours[view][1])[:n]}
 	copy(dst[:n], l.here)
+	peaks, wide := lanes.Best().StandOut(l.here, l.before, l.after), f.wide()
 	threshold := f.threshold
 	if threshold == 0 {
-		threshold = max(zingerFloor*l.span(), (zingerDeviations-2)*l.noise(0, n, 0.5, 0.6745))
-	}
-	wide := f.wide()
-	for k, sample := range l.here {
-		a, b := sample-l.before[k], sample-l.after[k]
-		if (magnitude(a) <= threshold || magnitude(b) <= threshold || (a > 0) != (b > 0)) && !(wide && (a < -threshold || b < -threshold)) {
-			continue
+		threshold = zingerFloor * l.span()
+		const deviations, share, within = zingerDeviations - 2, 0.5, 0.6745
+		if peak := slices.Max(peaks[:]); !wide && (peak <= threshold || l.withinNoise(peak, deviations, share, within)) {
+			return 0
 		}
-		if f.isZinger(l, k, threshold, f.travel[view]) {
-			three := [...]float32{l.before[k], l.after[k], sample - f.spike(l.here, k)}
-			slices.Sort(three[:])
-			dst[k] = three[1]
-			zingers++
+		threshold = max(threshold, deviations*l.noise(0, n, share, within))
+	}
+	for lane, peak := range peaks {
+		for k := lane; k < n && (wide || peak > threshold); k += len(peaks) {
+			sample := l.here[k]
+			a, b := sample-l.before[k], sample-l.after[k]
+			if (magnitude(a) <= threshold || magnitude(b) <= threshold || (a > 0) != (b > 0)) && !(wide && (a < -threshold || b < -threshold)) {
+				continue
+			}
+			if f.isZinger(l, k, threshold, f.travel[view]) {
+				three := [...]float32{l.before[k], l.after[k], sample - f.spike(l.here, k)}
+				slices.Sort(three[:])
+				dst[k] = three[1]
+				zingers++
+			}
 		}
 	}
 	return zingers
@@ -161,13 +171,34 @@ const probes = 48
 // normal values lies within so many deviations.
 func (l lines) noise(start, stop int, share, deviations float32) float32 {
 	var space [probes]float32
+	sizes := l.probe(space[:], start, stop)
+	slices.Sort(sizes)
+	return sizes[int(share*float32(len(sizes)))] / (deviations * secondDifference)
+}
+
+// secondDifference is the standard deviation of one, for samples of 1: the root of 6.
+const secondDifference = 2.449
+
+// probe returns the sizes of the second differences along the views, at even places among some columns.
+func (l lines) probe(space []float32, start, stop int) []float32 {
 	sizes := space[:min(probes, stop-start)]
 	for i := range sizes {
 		k := start + i*(stop-start)/len(sizes)
 		sizes[i] = magnitude((l.here[k] - l.before[k]) + (l.here[k] - l.after[k]))
 	}
-	slices.Sort(sizes)
-	return sizes[int(share*float32(len(sizes)))] / (deviations * 2.449) // a second difference has sqrt(6) deviations
+	return sizes
+}
+
+// withinNoise reports whether a height is at most so many times the whole line's noise. It counts where noise sorts, which is quicker.
+func (l lines) withinNoise(height, times, share, deviations float32) bool {
+	var space [probes]float32
+	sizes, below := l.probe(space[:], 0, len(l.here)), 0
+	for _, size := range sizes {
+		if times*(size/(deviations*secondDifference)) < height {
+			below++
+		}
+	}
+	return below <= int(share*float32(len(sizes)))
 }
 
 // span estimates the range of a line without its zingers.

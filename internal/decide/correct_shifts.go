@@ -23,9 +23,6 @@ func init() {
 		if r.signal.moves == nil {
 			return prepare.Stage{}, nil
 		}
-		if !setting.Rings.AtPreset(r.Settings) {
-			q.Note("stripes move with the frames, so --rings finds fewer after --shifts: tomogl prepare --rings removes them before")
-		}
 		return r.signal.moveStage(r.Selection.Views, r.readColumns())
 	}})
 }

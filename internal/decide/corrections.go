@@ -15,7 +15,7 @@ import (
 )
 
 // correction is what a setting does to the samples. It is on unless the setting has its default.
-// Each has a file correct_NAME.go, which registers it. Only stage must be set.
+// Each has a file correct_NAME.go, which registers it. Only stage or place must be set.
 type correction struct {
 	// check refuses, before anything is read, what cannot be done.
 	check func(q inquiry) error
@@ -24,6 +24,8 @@ type correction struct {
 	// stage returns the correction's work, for lines with the columns of [Recipe.readColumns].
 	// It is empty if there turns out to be none.
 	stage func(q inquiry, r *Recipe) (prepare.Stage, error)
+	// place returns the chain so far with its stages, if those may come before others.
+	place func(q inquiry, r *Recipe, chain prepare.Chain) (prepare.Chain, error)
 	// facts returns what the decisions say of it, beyond its settings.
 	facts func(settings setting.Values) jsonobject.Object
 	// counters are those of its stage, and tell words their totals.
@@ -67,7 +69,12 @@ func decideChain(q inquiry, r *Recipe) (chain prepare.Chain, err error) {
 		if !on && (c.stated == nil || !c.stated(r)) {
 			continue
 		}
-		stage, err := c.stage(q, r)
+		var stage prepare.Stage
+		if c.place != nil {
+			chain, err = c.place(q, r, chain)
+		} else {
+			stage, err = c.stage(q, r)
+		}
 		if err != nil {
 			return nil, err
 		}

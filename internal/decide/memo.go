@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/tomogl/tomogl/internal/notice"
+	"github.com/tomogl/tomogl/internal/prepare"
 	"github.com/tomogl/tomogl/internal/setting"
 )
 
@@ -41,7 +42,7 @@ var (
 		"slices", "method", "filter", "cutoff", "pad", "mask", "size", "roi", "planes", "voxel-size", "height", "origin", setting.IterationGroup,
 		setting.OutputGroup, setting.MachineGroup, setting.WarningGroup, setting.MessageGroup,
 	}
-	// ofSinograms are those of the corrections that follow the stages on frames.
+	// ofSinograms are those of the corrections that need whole sinograms, or follow them.
 	ofSinograms = []string{"rings", "ring-size", "ring-large-size", "ring-snr", "ring-level", "ring-sigma", "hardening"}
 	// ofFrames are those of the other corrections that no search looks through.
 	ofFrames = []string{"zingers", "zinger-size", "phase", "delta-beta", "energy", "propagation-distance"}
@@ -94,7 +95,9 @@ func remember[T any](ctx context.Context, q inquiry, s step, work func(inquiry) 
 // FramesKey names all that the rows depend on which the stages on frames make, but for which rows those are.
 func (r *Recipe) FramesKey() string {
 	s := step{"frames", slices.Concat(ofSlices, ofSinograms)}
-	if r.Tilt == 0 && setting.Shifts.In(r.given) != setting.Auto {
+	if slices.ContainsFunc(r.chain, func(s prepare.Stage) bool { return s.Study != nil }) {
+		s.ignores = append(slices.Clone(ofSlices), "hardening")
+	} else if r.Tilt == 0 && setting.Shifts.In(r.given) != setting.Auto {
 		s.ignores = append(s.ignores, "center")
 	}
 	return s.key(r.given, r.Scan.Turns)

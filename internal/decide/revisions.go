@@ -18,7 +18,11 @@ type revision struct {
 }
 
 var revisions = []revision{
-	{"--rings all", 3, func(r *Recipe) bool { return slices.Contains(setting.Rings.In(r.Settings), correct.AllRings) }},
+	{"--rings all", 4, func(r *Recipe) bool { return slices.Contains(setting.Rings.In(r.Settings), correct.AllRings) }},
+	{"--rings dead or large", 2, func(r *Recipe) bool {
+		return slices.Contains(setting.Rings.In(r.Settings), correct.DeadRings) || slices.Contains(setting.Rings.In(r.Settings), correct.LargeRings)
+	}},
+	{"--phase", 2, func(r *Recipe) bool { return !setting.Phase.AtPreset(r.Settings) }},
 	{"--air with --zingers", 2, func(r *Recipe) bool { return r.signal.air != nil && !setting.Zingers.AtPreset(r.Settings) }},
 	{"a fan or cone with several gaps", 2, func(r *Recipe) bool {
 		return r.Trajectory.Distance() > 0 && !r.Plan.Settings().OffsetAxis && r.Plan.Gaps() > 1

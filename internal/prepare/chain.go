@@ -5,9 +5,11 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/tomogl/tomogl/cpu"
 	"github.com/tomogl/tomogl/internal/sys/mem"
 	"github.com/tomogl/tomogl/internal/sys/parallel"
 	"github.com/tomogl/tomogl/internal/volume/stack"
+	"github.com/tomogl/tomogl/recon"
 )
 
 // Chain is the stages that samples pass through, in order.
@@ -19,7 +21,28 @@ func (c Chain) Check() error {
 	if head.has(Sinograms) {
 		return errors.New("a stage on whole sinograms cannot come before one on frames")
 	}
+	if at := c.studied(); at >= 0 && (at >= len(head) || c[:at].has(Frames) || c[at+1:].studied() >= 0) {
+		return errors.New("only one stage can study its rows, and it comes before the first on frames")
+	}
 	return nil
+}
+
+// studied returns the place of the stage that studies its rows, or -1.
+func (c Chain) studied() int {
+	return slices.IndexFunc(c, func(s Stage) bool { return s.Study != nil })
+}
+
+// needsSinograms reports whether any stage needs each row in all its views.
+func (c Chain) needsSinograms() bool { return c.has(Sinograms) || c.studied() >= 0 }
+
+// blocks returns how many blocks a runner needs of its own, if it is given one for the result.
+func (c Chain) blocks() (n int) {
+	for _, stage := range c {
+		if !stage.InPlace {
+			n++
+		}
+	}
+	return min(n, 2)
 }
 
 func (c Chain) has(unit Unit) bool {
@@ -150,16 +173,22 @@ func (r *runner) free() {
 
 // run makes a block from the source that the chain needs for it. If the block has no
 // samples yet, it gets them in the runner's memory. Only the wanted rows of it are sure to be made.
+// If every stage works in place, the source must be that block.
 func (r *runner) run(ctx context.Context, made, src Block, wanted []stack.Range, counts tally) (Block, error) {
+	turn := 0
 	for i, stage := range r.chain {
 		dst, runs := made, wanted
-		if later := r.chain[i+1:]; len(later) > 0 {
+		if later := r.chain[i+1:]; later.blocks() > 0 {
 			dst = later.source(made, src.Columns)
 			runs = []stack.Range{dst.Rows}
 		}
 		var err error
-		if dst.Data == nil {
-			dst, err = dst.in(&r.blocks[(i+1)%2])
+		switch {
+		case stage.InPlace:
+			dst = src
+		case dst.Data == nil:
+			turn++
+			dst, err = dst.in(&r.blocks[turn%2])
 		}
 		if err == nil {
 			task := Task{Rows: dst.Rows, Wanted: runs, Src: src, tally: &counts, counter: stage.Counter}
@@ -171,6 +200,21 @@ func (r *runner) run(ctx context.Context, made, src Block, wanted []stack.Range,
 		src = dst
 	}
 	return src, nil
+}
+
+// fromScan makes a block of sinograms, which has its samples, from the rows of a scan that it needs.
+func (r *runner) fromScan(ctx context.Context, made Block, scan recon.Scan, counts tally) (stats recon.Stats, err error) {
+	src := made
+	if r.chain.blocks() > 0 {
+		src, stats, err = Normalize(ctx, r.threads, &r.blocks[0], scan)
+		src.Rows = r.chain.Needs(made.Rows)
+	} else {
+		stats, err = cpu.Normalize(ctx, src.Data, scan, r.threads)
+	}
+	if err == nil {
+		_, err = r.run(ctx, made, src, []stack.Range{made.Rows}, counts)
+	}
+	return stats, err
 }
 
 // spread cuts the making of a block into the stage's tasks, and runs them. Whole holds what they share.

@@ -39,7 +39,7 @@ func NewFetcher(in Input, r Request, resources limits.Resources) *Fetcher {
 	const workShare, batchViews = 4, 16 // the frames in the making may take this fraction of the budget
 	merge := r.Chain.merge()
 	f := &Fetcher{chain: r.Chain, rows: stack.Range{Start: r.Rows[0] / merge, Stop: (r.Rows[0] + len(r.Rows)) / merge}}
-	if r.Chain.has(Sinograms) {
+	if r.Chain.needsSinograms() {
 		f.sinograms = NewReader(in, r, resources)
 	}
 	r.Rows = subset.Count(0, in.Projections.Info().Shape[1])

@@ -32,8 +32,8 @@ func (f *Fetcher) Keep(ctx context.Context, slabs []Part, room Room) error {
 }
 
 // unpack decodes once the part of the projections that the slabs would decode over and over.
-func (f *Fetcher) unpack(ctx context.Context, slabs []Part, room Room) (err error) {
-	const tolerated, small = 2, 16 << 20 // a small copy stays in memory
+func (f *Fetcher) unpack(ctx context.Context, slabs []Part, room Room) error {
+	const tolerated = 2
 	p := f.stored.projections
 	info := p.Info()
 	grain, work := info.Chunk, recon.FetchViews
@@ -51,15 +51,23 @@ func (f *Fetcher) unpack(ctx context.Context, slabs []Part, room Room) (err erro
 	if plain := grain[0] == 1 && !p.subset.Chunked(); plain || decoded <= tolerated*grains(hull[0], 0)*grains(hull[1], 1) {
 		return nil
 	}
+	return f.stored.keepBox(ctx, hull, &room)
+}
+
+// keepBox decodes a box of the projections into a copy, which serves later reads.
+func (s *stored) keepBox(ctx context.Context, hull stack.Box, room *Room) (err error) {
+	const small = 16 << 20 // a small copy stays in memory
+	p := s.projections
 	var indices [3][]int
 	for axis, r := range hull {
 		indices[axis] = subset.Count(r.Start, r.Stop)
 	}
 	needed, kept := p.subset.Of(indices), keptPart{Stack: p.subset, box: hull}
 	if unpack.Bytes(needed) <= min(small, room.Spare) {
-		kept.copy, err = unpack.ToMemory(ctx, f.stored.threads, needed)
+		kept.copy, err = unpack.ToMemory(ctx, s.threads, needed)
+		room.Spare -= unpack.Bytes(needed)
 	} else {
-		kept.copy, err = f.stored.unpackToFile(ctx, needed, room)
+		kept.copy, err = s.unpackToFile(ctx, needed, *room)
 	}
 	if err == nil {
 		p.Stack = kept

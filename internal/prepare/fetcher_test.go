@@ -79,11 +79,12 @@ func TestFetchedRunsHaveTheWholeScansBitsAndAreCountedAndDecodedOnce(t *testing.
 			}
 		}
 		counting := slices.DeleteFunc(slices.Clone(chain), func(s prepare.Stage) bool { return s.Counter == "" })
-		if lines := int64(len(counting) * views * (rows - 2)); counts["lines"] != lines {
-			t.Fatalf("%d lines were counted, want %d", counts["lines"], lines)
+		if lines := int64(len(counting) * views * (rows - 2)); counts["lines"]+counts["levelled"] != lines {
+			t.Fatalf("the counts are %v, want %d in all", counts, lines)
 		}
 		// Sinograms are read as any slab is.
-		if !slices.ContainsFunc(chain, func(s prepare.Stage) bool { return s.Unit == prepare.Sinograms }) && frames.decoded.Load() != views {
+		onSinograms := func(s prepare.Stage) bool { return s.Unit == prepare.Sinograms || s.Study != nil }
+		if !slices.ContainsFunc(chain, onSinograms) && frames.decoded.Load() != views {
 			t.Fatalf("%d frames were decoded, of %d", frames.decoded.Load(), views)
 		}
 	})

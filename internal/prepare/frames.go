@@ -21,6 +21,7 @@ type frames struct {
 	chain  Chain
 	rows   []int // the detector's rows that are wanted, rising
 	work   workload
+	study  *study   // nil unless a stage studies its rows
 	found  []Counts // for each position that has been made, in the detector's own row
 
 	bandRows int         // how many positions the band holds, unless one read asks for more
@@ -41,6 +42,10 @@ func newFrames(s *stored, head Chain, rows []int, budget int64) *frames {
 	least := 1
 	for i := range rows {
 		least = max(least, f.window(stack.One(i)).Len())
+	}
+	if head.studied() >= 0 {
+		f.study = newStudy(s, head, f.window(stack.Range{Stop: len(rows)}).Len(), budget)
+		f.chain = f.study.editing
 	}
 	const batchSamples, mostViews = 2 << 20, 64
 	info := s.projections.Info()
@@ -77,7 +82,11 @@ func (f *frames) rowBytes() int64 {
 
 // memory returns the bytes that it holds with a band of that many rows.
 func (f *frames) memory(band int) int64 {
-	return f.work.memory(f.stored, f.chain) + int64(band)*f.rowBytes()
+	work := f.work.memory(f.stored, f.chain)
+	if f.study != nil { // the two take turns
+		work = max(work, f.study.memory(f.study.height)) + int64(f.work.window)*f.study.stage.Keeps
+	}
+	return work + int64(band)*f.rowBytes()
 }
 
 // Close gives its memory back.

@@ -32,6 +32,11 @@ func (r *Reader) Keep(ctx context.Context, slabs []stack.Range, room Room) error
 	if r.frames == nil {
 		return r.stored.unpack(ctx, reads, room)
 	}
+	if f := r.frames; f.study != nil {
+		if err := f.study.keep(ctx, f.window(stack.Range{Stop: len(f.rows)}), &room); err != nil {
+			return err
+		}
+	}
 	if r.frames.fitBand(reads, room) {
 		return nil
 	}

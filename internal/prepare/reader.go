@@ -132,7 +132,7 @@ func (r *Reader) Memory(height int) (space, shared int64) {
 		return space + raw, shared
 	}
 	batch := r.batch(height) * tail.merge()
-	blocks := int64(min(len(tail), len(r.tail.blocks)))
+	blocks := int64(tail.blocks())
 	if r.marker != nil {
 		shared += markerBytes * int64(batch*columns) * views
 	}
@@ -205,13 +205,8 @@ func (r *Reader) readSource(ctx context.Context, samples, fields *mem.Buffer, ro
 // runTail makes some of a slab's rows from the slab's source.
 func (r *Reader) runTail(ctx context.Context, made Block, raw recon.Scan) (Counts, error) {
 	rows := r.tail.chain.Needs(made.Rows)
-	src, stats, err := Normalize(ctx, r.tail.threads, &r.tail.blocks[0], SomeRows(raw, rows))
-	if err != nil {
-		return nil, err
-	}
-	src.Rows = rows
 	found := r.stored.newTally(rows, r.tail.chain)
-	_, err = r.tail.run(ctx, made, src, []stack.Range{made.Rows}, found)
+	stats, err := r.tail.fromScan(ctx, made, SomeRows(raw, rows), found)
 	counts := found.sum(rows)
 	if r.frames == nil { // else they were counted as the frames were made
 		counts.AddStats(stats)

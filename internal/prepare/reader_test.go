@@ -86,6 +86,32 @@ func backwards() rule {
 	}
 }
 
+// levelled takes each column's last view off the others, in place. Before frames it must study its rows.
+func levelled(studies bool) rule {
+	study := func(_ context.Context, t prepare.Task) (prepare.Edit, error) {
+		last := slices.Clone(t.Dst[(views-1)*columns:])
+		t.Count(t.Rows.Start, views)
+		return func(line []float32, view int) {
+			for k := range line {
+				line[k] -= last[k] + float32(view)
+			}
+		}, nil
+	}
+	stage := prepare.Stage{Study: study, Counter: "levelled"}
+	if !studies {
+		stage = prepare.Stage{Unit: prepare.Sinograms, InPlace: true, Counter: "lines", Apply: func(ctx context.Context, t prepare.Task) error {
+			edit, err := study(ctx, t)
+			for view := range views {
+				edit(t.Dst[view*columns:][:columns], view)
+			}
+			return err
+		}}
+	}
+	return rule{stage, func(c *cube, view, row, column int) float32 {
+		return c[view][row][column] - (c[views-1][row][column] + float32(view))
+	}}
+}
+
 func open(ctx context.Context, samples []float32, shape [3]int) (prepare.Input, error) {
 	scan, err := input.OpenArrays(ctx, input.Arrays{Projections: array.Of(samples, shape)}, input.Options{})
 	if err != nil {
@@ -102,7 +128,12 @@ func drawChain(t *rapid.T) (samples []float32, chain prepare.Chain, want cube) {
 		want[i/columns/rows][i/columns%rows][i%columns] = samples[i]
 	}
 	head := rapid.SliceOfN(rapid.SampledFrom([]rule{across(1), across(5), down(1), down(5)}), 0, 4).Draw(t, "head")
-	tail := rapid.SliceOfN(rapid.SampledFrom([]rule{across(3), backwards()}), 0, 3).Draw(t, "tail")
+	tail := rapid.SliceOfN(rapid.SampledFrom([]rule{across(3), backwards(), levelled(false)}), 0, 3).Draw(t, "tail")
+	if first := slices.IndexFunc(head, func(r rule) bool { return r.stage.Unit == prepare.Frames }); first >= 0 {
+		if at := rapid.IntRange(-1, first).Draw(t, "study"); at >= 0 {
+			head = slices.Insert(head, at, levelled(true))
+		}
+	}
 	for _, r := range append(head, tail...) {
 		before := want
 		for i := range samples {
@@ -164,8 +195,8 @@ func TestAChainGivesTheWholeScansBitsInAnySlabs(t *testing.T) {
 			}
 		}
 		counting := slices.DeleteFunc(slices.Clone(chain), func(s prepare.Stage) bool { return s.Counter == "" })
-		if lines := int64(len(counting) * views * len(chosen)); counts["lines"] != lines {
-			t.Fatalf("%d lines were counted, want %d", counts["lines"], lines)
+		if lines := int64(len(counting) * views * len(chosen)); counts["lines"]+counts["levelled"] != lines {
+			t.Fatalf("the counts are %v, want %d in all", counts, lines)
 		}
 	})
 	if !usedScratch {

@@ -18,11 +18,19 @@ const (
 )
 
 // Stage is one step from normalised samples to those that are reconstructed. A sample's bits must not
-// depend on which others are made with it. A Stage holds no state, so runs may share it. Only Apply must be set.
+// depend on which others are made with it. A Stage holds no state, so runs may share it. Only Apply or Study must be set.
 type Stage struct {
 	Unit Unit
 	// Apply makes a task's samples. It is called concurrently.
 	Apply func(ctx context.Context, t Task) error
+
+	// Study makes a stage on Lines of one that needs whole sinograms, so that it may come before those on Frames.
+	// It is given each row as a task on Sinograms is, and returns what corrects any line of that row. It stands for Apply.
+	// The rows that it is given are read twice. Memory is then that of Study, and Keeps is about the bytes of one result.
+	Study func(ctx context.Context, t Task) (Edit, error)
+	Keeps int64
+	// InPlace is set if a task's Dst already holds its samples, which it then changes. It is for Lines and Sinograms.
+	InPlace bool
 
 	// Rows returns the detector's rows that some rows are made from. It is for Frames.
 	Rows func(start, stop int) (first, end int)
@@ -46,9 +54,12 @@ type Stage struct {
 	FieldCounter string
 }
 
+// Edit corrects a line of one row in place. It is called concurrently.
+type Edit func(line []float32, view int)
+
 // Task is one unit of a stage's work.
 type Task struct {
-	// Dst is to hold Rows of View, or of every view for Sinograms. It does not overlap Src.
+	// Dst is to hold Rows of View, or of every view for Sinograms. Unless the stage works in place, it does not overlap Src.
 	Dst  []float32
 	Rows stack.Range
 	View int

@@ -149,15 +149,21 @@ func (s *stored) decodingMemory() (most int64) {
 
 // read returns some rows in all views, with their dark and flats.
 func (s *stored) read(ctx context.Context, samples, fields *mem.Buffer, counts tally) (recon.Scan, error) {
-	scan, err := readRows(ctx, s.threads, s.projections, samples, counts.rows)
+	scan, err := s.readUnseen(ctx, samples, fields, counts)
 	if err != nil {
 		return scan, err
 	}
-	scan.Signal = s.signal
-	if err := s.readFields(ctx, &scan, fields, counts); err != nil {
-		return scan, err
-	}
 	return scan, s.show(ctx, scan, 0, counts.rows)
+}
+
+// readUnseen is read without the witness.
+func (s *stored) readUnseen(ctx context.Context, samples, fields *mem.Buffer, counts tally) (recon.Scan, error) {
+	scan, err := readRows(ctx, s.threads, s.projections, samples, counts.rows)
+	if err == nil {
+		scan.Signal = s.signal
+		err = s.readFields(ctx, &scan, fields, counts)
+	}
+	return scan, err
 }
 
 func (s *stored) show(ctx context.Context, scan recon.Scan, firstView int, rows stack.Range) error {

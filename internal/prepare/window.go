@@ -38,7 +38,14 @@ func (f *frames) make(ctx context.Context, positions stack.Range, store lineStor
 	defer w.marker.free()
 	shape := f.Info().Shape
 	for _, span := range f.spans(positions) {
-		if err := w.open(ctx, f.stored.newTally(f.window(span), f.chain)); err != nil {
+		counts := f.stored.newTally(f.window(span), f.chain)
+		if f.study != nil {
+			w.free()
+			if err := f.study.open(ctx, counts); err != nil {
+				return err
+			}
+		}
+		if err := w.open(ctx, counts); err != nil {
 			return err
 		}
 		wanted := stack.Runs(f.rows[span.Start:span.Stop])

@@ -2,7 +2,6 @@ package stripe
 
 import (
 	"context"
-	"math"
 	"slices"
 
 	"github.com/tomogl/tomogl/internal/arith/lanes"
@@ -110,19 +109,17 @@ func (s Sinogram) roughness(ctx context.Context) ([]float64, error) {
 	rough := make([]float64, s.Columns)
 	return rough, s.inBands(ctx, func(band run) {
 		part := func(view int) []float32 { return s.line(lanes.Reflect(view, len(s.Order)))[band.start:band.stop] }
-		out := rough[band.start:band.stop]
-		sums := make([]float64, len(out))
-		for view := -reach; view <= reach; view++ {
+		sums, excess := make([]float32, band.stop-band.start), make([]float32, band.stop-band.start)
+		for first, view := part(0), -reach; view <= reach; view++ {
 			for k, value := range part(view) {
-				sums[k] += float64(value)
+				excess[k] += first[k] - value
 			}
 		}
 		for view := range s.Order {
-			here, leaving, coming := part(view)[:len(out)], part(view - reach)[:len(out)], part(view + reach + 1)[:len(out)]
-			for k, sum := range sums {
-				out[k] += math.Abs(float64(window*float64(here[k])) - sum)
-				sums[k] = sum + (float64(coming[k]) - float64(leaving[k]))
-			}
+			lanes.Best().Roughen(sums, excess, part(view), part(view+1), part(view+reach+1), part(view-reach), window)
+		}
+		for k, sum := range sums {
+			rough[band.start+k] = float64(sum)
 		}
 	})
 }
@@ -130,12 +127,16 @@ func (s Sinogram) roughness(ctx context.Context) ([]float64, error) {
 // interpolate draws a straight line across a run, in every view, and returns its width.
 func (s Sinogram) interpolate(r run) int {
 	for view := range s.Order {
-		line := s.line(view)
-		left := line[r.start-1]
-		slope := (line[r.stop] - left) / float32(r.stop-r.start+1)
-		for k := r.start; k < r.stop; k++ {
-			line[k] = left + float32(slope*float32(k-r.start+1))
-		}
+		r.bridge(s.line(view))
 	}
+	s.Changes.add(func(line []float32, _ int) { r.bridge(line) })
 	return r.stop - r.start
+}
+
+func (r run) bridge(line []float32) {
+	left := line[r.start-1]
+	slope := (line[r.stop] - left) / float32(r.stop-r.start+1)
+	for k := r.start; k < r.stop; k++ {
+		line[k] = left + float32(slope*float32(k-r.start+1))
+	}
 }

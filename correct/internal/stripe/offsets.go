@@ -63,6 +63,7 @@ func (s Sinogram) subtract(ctx context.Context, line []float64) error {
 	for k, offset := range line {
 		offsets[k] = float32(offset)
 	}
+	s.Changes.add(func(line []float32, _ int) { lanes.Best().AddScaled(line, offsets, -1) })
 	const views = 64
 	return s.each(ctx, ceilDiv(len(s.Order), views), func(_, task int) {
 		for view := task * views; view < min(len(s.Order), (task+1)*views); view++ {

@@ -15,10 +15,18 @@ func (s *Sorted) Smooth(ctx context.Context, median *lanes.Median) error {
 }
 
 func (s *Sorted) replace(ctx context.Context, median *lanes.Median, runs []run) error {
-	return s.eachBlock(ctx, median, func(ranks []lanes.Point, smooth func(...run) []lanes.Point) {
+	for _, r := range runs {
+		for k := r.start; k < r.stop; k++ {
+			s.changed[k].Store(true)
+		}
+	}
+	return s.eachBlock(ctx, median, func(ranks []lanes.Point, sums []float32, smooth func(...run) []lanes.Point) {
 		smoothed := smooth(runs...)
 		for _, r := range runs {
-			copy(ranks[r.start:r.stop], smoothed[r.start:])
+			for k := r.start; k < r.stop; k++ {
+				ranks[k] = smoothed[k]
+				sums[k] = fold(smoothed[k][:], 1)[0]
+			}
 		}
 	})
 }
@@ -30,14 +38,10 @@ func (s *Sorted) RemovePartial(ctx context.Context, median *lanes.Median, levell
 	if s.Columns < 5 {
 		return nil
 	}
-	return s.eachBlock(ctx, median, func(ranks []lanes.Point, smooth func(...run) []lanes.Point) {
+	return s.eachBlock(ctx, median, func(ranks []lanes.Point, sums []float32, smooth func(...run) []lanes.Point) {
 		bends := make([]float64, len(ranks))
 		for k := 1; k < len(ranks)-1; k++ {
-			var sum float32
-			for lane := range block {
-				sum += bend(ranks, k, lane)
-			}
-			bends[k] = float64(sum / float32(block))
+			bends[k] = float64(((sums[k-1] - sums[k]) + (sums[k+1] - sums[k])) / float32(block))
 		}
 		limit := float64(usualLimit * deviation(ranks))
 		for k := 2; k < len(ranks)-2; k++ {
@@ -48,6 +52,7 @@ func (s *Sorted) RemovePartial(ctx context.Context, median *lanes.Median, levell
 			if !h.sheer || h.least <= limit || levelled.explains(h) {
 				continue
 			}
+			s.changed[k].Store(true)
 			height, smoothed := float32(h.height), smooth(h.run)[k]
 			for lane, sample := range ranks[k] {
 				ranks[k][lane] += max(-height, min(height, smoothed[lane]-sample))
@@ -84,19 +89,20 @@ func (s *Sorted) RemoveLarge(ctx context.Context, median *lanes.Median, snr floa
 	if s.Columns < 5 {
 		return 0, nil
 	}
-	sample := make([]lanes.Point, s.Columns)
-	for lane := range block {
-		rank := (2*lane + 1) * len(s.Order) / (2 * block)
-		for k := range sample {
-			sample[k][lane] = s.ranks(rank / block)[k][rank%block]
+	sample := s.sample
+	usual, heights, b := medians(median, sample), make([]float64, s.Columns), newBallot(block)
+	for first := 0; first < s.Columns; first += block {
+		own := heights[first:min(first+block, s.Columns)]
+		for i := range own {
+			for lane := range block {
+				b.cast[lane][i] = sample[first+i][lane] - usual[first+i][lane]
+			}
 		}
-	}
-	excess, heights := medians(median, sample), make([]float64, s.Columns)
-	for k := range excess {
-		for lane := range block {
-			excess[k][lane] = sample[k][lane] - excess[k][lane]
+		b.count()
+		for i := range own {
+			_, excess := b.column(i)
+			own[i] = innerMean(excess)
 		}
-		heights[k] = innerMean(excess[k][:])
 	}
 	// On a slope the median changes nothing, so most heights can be zero, however noisy the scan.
 	marked := outliers(heights, snr, float64(2*deviation(sample)))

@@ -3,6 +3,8 @@ package stripe
 import (
 	"context"
 	"slices"
+
+	"github.com/tomogl/tomogl/internal/arith/lanes"
 )
 
 // RemoveSoft removes stripes with soft sides, such as dust on a scintillator casts, by wavelet shrinkage.
@@ -53,26 +55,41 @@ func (s Sinogram) RemoveSoft(ctx context.Context, levelled Levelled) error {
 
 // splitDetail smooths a line by the cubic B-spline whose taps are step apart, and stores what that takes off.
 func splitDetail(line, detail []float32, step int) {
-	last := len(line) - 1
-	for k, own := range line {
-		near, far := line[max(0, k-step)]+line[min(last, k+step)], line[max(0, k-2*step)]+line[min(last, k+2*step)]
-		detail[k] = float32(0.625*own) - float32(0.25*near) - float32(0.0625*far)
+	set, n := lanes.Best(), len(line)
+	// add adds the line, moved by so many columns, with its ends repeated.
+	add := func(by int, weight float32) {
+		from, to := max(0, -by), min(n, n-by)
+		set.AddScaled(detail[from:to], line[from+by:], weight)
+		for k := range from {
+			detail[k] += float32(weight * line[0])
+		}
+		for k := to; k < n; k++ {
+			detail[k] += float32(weight * line[n-1])
+		}
 	}
-	for k := range line {
-		line[k] -= detail[k]
+	clear(detail)
+	for i, weight := range [...]float32{-0.0625, -0.25, 0.625, -0.25, -0.0625} {
+		add((i-2)*step, weight)
 	}
+	set.AddScaled(line, detail, -1)
 }
 
 // sharedDetail returns what the sectors' lines agree on, and its variance. They are
 // smooth, so they are asked only at columns that are stride apart.
 func sharedDetail(lines []float32, columns, stride int) (shared, variances []float64) {
 	shared, variances = make([]float64, columns), make([]float64, columns)
-	votes, scratch := make([]float32, len(lines)/columns), make([]float32, len(lines)/columns)
+	b := newBallot(len(lines) / columns)
 	for k := 0; k < columns; k += stride {
-		for group := range votes {
-			votes[group] = lines[group*columns+k]
+		lane := k / stride % block
+		if lane == 0 {
+			for group := range b.cast {
+				for i := range min(block, ceilDiv(columns-k, stride)) {
+					b.cast[group][i] = lines[group*columns+k+i*stride]
+				}
+			}
+			b.count()
 		}
-		shared[k], variances[k], _ = agreement(votes, scratch)
+		shared[k], variances[k], _ = agreement(b.column(lane))
 		for between := max(0, k-stride) + 1; between < k; between++ {
 			shared[between] = shared[k] + (shared[k-stride]-shared[k])*float64(k-between)/float64(stride)
 			variances[between] = variances[k]

@@ -45,24 +45,33 @@ func (s Sinogram) steady(ctx context.Context) (steady, error) {
 	n := s.Columns
 	found := steady{bends: make([]float64, n), errors: make([]float64, n), stray: make([]float64, n)}
 	err = s.inBands(ctx, func(band run) {
-		votes, scratch := make([]float32, groups), make([]float32, groups)
-		// poll returns each sector's second difference between columns that are step apart.
-		poll := func(k, step int) []float32 {
-			for group := range votes {
-				line := means[group*n:]
-				votes[group] = (line[k-step] - line[k]) + (line[k+step] - line[k])
-			}
-			return votes
+		b, far := newBallot(groups), make([]float32, groups)
+		// bend returns a sector's second difference between columns that are step apart.
+		bend := func(group, k, step int) float32 {
+			line := means[group*n:]
+			return (line[k-step] - line[k]) + (line[k+step] - line[k])
 		}
-		for k := max(1, band.start); k < min(band.stop, n-1); k++ {
+		first, end := max(1, band.start), min(band.stop, n-1)
+		for k := first; k < end; k++ {
+			lane := (k - first) % block
+			if lane == 0 {
+				for group := range b.cast {
+					for i := range min(block, end-k) {
+						b.cast[group][i] = bend(group, k+i, 1)
+					}
+				}
+				b.count()
+			}
 			var calm bool
-			found.bends[k], found.errors[k], calm = agreement(poll(k, 1), scratch)
+			found.bends[k], found.errors[k], calm = agreement(b.column(lane))
 			found.stray[k] = float64(found.errors[k] / 2) // what trimming the votes leaves uncancelled
 			if step := min(farStep, k, n-1-k); calm {
 				// Across a step noise bends no more than across one column, but the variances
 				// of independent bends add up to 2/3 step^3 times their own.
-				far := varianceOfMean(poll(k, step), mean(votes))
-				found.stray[k] = min(found.stray[k], far*1.5/float64(step*step*step))
+				for group := range far {
+					far[group] = bend(group, k, step)
+				}
+				found.stray[k] = min(found.stray[k], varianceOfMean(far, mean(far))*1.5/float64(step*step*step))
 			}
 		}
 	})
@@ -71,11 +80,10 @@ func (s Sinogram) steady(ctx context.Context) (steady, error) {
 }
 
 // agreement returns what some votes agree on, and its variance. That is their mean
-// if they are calm, as noise is, and else the mean of their middle half.
+// if they are calm, as noise is, and else the mean of their middle half. It uses up scratch, which has them sorted.
 func agreement(votes, scratch []float32) (value, variance float64, calm bool) {
 	const wild = 3 // times the range of the middle half, or four deviations
 	n := len(votes)
-	copy(scratch, votes)
 	value = innerMean(scratch)
 	low, high := scratch[n/4], scratch[n-1-n/4]
 	calm = max(value-float64(scratch[0]), float64(scratch[n-1])-value) < wild*float64(high-low)

@@ -5,9 +5,11 @@ package stripe
 
 import (
 	"context"
+	"math"
 	"slices"
 
 	"github.com/tomogl/tomogl/internal/arith/lanes"
+	"github.com/tomogl/tomogl/internal/sys/mem"
 	"github.com/tomogl/tomogl/internal/sys/parallel"
 )
 
@@ -19,6 +21,17 @@ type Sinogram struct {
 	// Order lists the views by rising angle.
 	Order   []int
 	Threads int
+	// Changes, unless it is nil, is told all that is done to Samples.
+	Changes *Changes
+}
+
+// Changes repeat what was done to a sinogram on each of its lines alone, with the same bits.
+type Changes []func(line []float32, view int)
+
+func (c *Changes) add(change func(line []float32, view int)) {
+	if c != nil {
+		*c = append(*c, change)
+	}
 }
 
 // line returns the view with the i-th smallest angle.
@@ -32,9 +45,9 @@ func (s Sinogram) each(ctx context.Context, tasks int, do func(worker, task int)
 	})
 }
 
-// inBands calls do for bands of columns that are narrow enough for the first-level cache.
+// inBands calls do for bands of columns, of which each thread gets one.
 func (s Sinogram) inBands(ctx context.Context, do func(band run)) error {
-	const width = 512
+	width := block * ceilDiv(s.Columns, block*parallel.Threads(s.Threads))
 	return s.each(ctx, ceilDiv(s.Columns, width), func(_, task int) {
 		do(run{task * width, min(s.Columns, (task+1)*width)})
 	})
@@ -65,14 +78,45 @@ func quantile(values []float64, share float64) float64 {
 	return slices.Sorted(slices.Values(values))[int(share*float64(len(values)))]
 }
 
-// innerMean sorts values, and returns the mean of their middle half.
+// innerMean returns the mean of the middle half of sorted values.
 func innerMean(values []float32) float64 {
-	slices.Sort(values)
 	inner, sum := values[len(values)/4:len(values)-len(values)/4], 0.0
 	for _, value := range inner {
 		sum += float64(value)
 	}
 	return sum / float64(len(inner))
+}
+
+// ballot sorts the votes that some lines cast on each of 32 columns.
+type ballot struct {
+	program       []lanes.Exchange
+	cast, ranked  []lanes.Point // a point for each line
+	votes, sorted []float32
+}
+
+func newBallot(lines int) *ballot {
+	return &ballot{lanes.Sorter(lines), make([]lanes.Point, lines), make([]lanes.Point, lines), make([]float32, lines), make([]float32, lines)}
+}
+
+// count sorts what has been cast.
+func (b *ballot) count() {
+	copy(b.ranked, b.cast)
+	sortPoints(b.ranked, b.program)
+}
+
+// column returns the votes on one column: as they were cast, and sorted.
+func (b *ballot) column(lane int) (votes, sorted []float32) {
+	for i := range b.votes {
+		b.votes[i], b.sorted[i] = b.cast[i][lane], b.ranked[lanes.Place(i, len(b.ranked))][lane]
+	}
+	return b.votes, b.sorted
+}
+
+// sortPoints runs a program of [lanes.Sorter].
+func sortPoints(points []lanes.Point, program []lanes.Exchange) {
+	values := mem.Cast[float32](points)
+	lanes.Best().AddScaled(values, values, float32(math.Copysign(0, -1))) // turns -0 into 0, and changes nothing else
+	lanes.Best().ExchangeValues(points, program)
 }
 
 // medians returns the running median of a row of points.

@@ -15,7 +15,6 @@ type orderingMachine interface {
 	pointer(name string) register
 	// halfword loads a uint16.
 	halfword(address register, offset int) register
-	div(a, b value) value
 	// least and greatest compare lanes of float32, or of float64 if double is set.
 	least(a, b value, double bool) value
 	greatest(a, b value, double bool) value
@@ -27,6 +26,8 @@ func generateLanes(avx2, avx512 x86, arm *neon) {
 		generateExchange(m, "exchangeKeys", "Keys", true)
 		generateExchange(m, "exchangeValues", "Point", false)
 		generateArithmetic(m)
+		generateFilters(m)
+		generateComparisons(m)
 	}
 }
 
@@ -68,30 +69,30 @@ func generateExchange(m orderingMachine, name, slot string, double bool) {
 
 func generateArithmetic(m orderingMachine) {
 	each := complexMachine{m}.each
-	m.function("divide", "(points []Point, byLane *[16]float32, byPlace []float32)", func() {
-		byLane, byPlace := m.pointer("byLane"), m.base("byPlace")
-		walk(m, "points", pointBytes, pointBytes, func(p register) {
-			each(pointBytes/2, func(at int) {
-				divisor := m.add(m.load(byLane, at), m.splat(byPlace, 0))
-				for _, part := range []int{at, at + pointBytes/2} {
-					m.store(p, part, m.div(m.load(p, part), divisor))
-				}
-			})
-			m.advance(byPlace, 4)
-		})
-	})
 	m.function("transmit", "(points []Point, constants *[7]float32)", func() {
-		c := m.pointer("constants")
-		walk(m, "points", pointBytes, m.bytes(), func(p register) {
-			t, sum := m.mul(m.load(p, 0), m.splat(c, 0)), m.splat(c, 4)
-			for i := 2; i < 6; i++ {
-				sum = m.add(m.mul(sum, t), m.splat(c, 4*i))
+		// Each step waits for the last, so several vectors go together. NEON's registers are taken in turn, and hold only two.
+		c, together := m.pointer("constants"), pick(m.bytes() == 16, 32, pointBytes)
+		walk(m, "points", pointBytes, together, func(p register) {
+			t, x := make([]value, together/m.bytes()), make([]value, together/m.bytes())
+			all := func(constant int, step func(i int, c value) value) {
+				factor := m.splat(c, 4*constant)
+				for i := range x {
+					x[i] = step(i, factor)
+				}
 			}
-			less, two := m.mul(sum, t), m.splat(c, 4*6)
+			all(0, func(i int, c value) value { return m.mul(m.load(p, i*m.bytes()), c) })
+			copy(t, x)
+			all(1, func(i int, c value) value { return m.mul(c, t[i]) })
+			for k := 2; k < 6; k++ {
+				all(k, func(i int, c value) value { return m.mul(m.add(x[i], c), t[i]) })
+			}
 			for range lanes.Doublings {
-				less = m.mul(less, m.add(less, two))
+				all(6, func(i int, two value) value { return m.mul(x[i], m.add(x[i], two)) })
 			}
-			m.store(p, 0, m.add(less, m.splat(c, 4*5)))
+			all(5, func(i int, one value) value { return m.add(x[i], one) })
+			for i, v := range x {
+				m.store(p, i*m.bytes(), v)
+			}
 		})
 	})
 	m.function("clamp", "(points []Point, bounds *[2]float32)", func() {
@@ -110,6 +111,82 @@ func generateArithmetic(m orderingMachine) {
 	})
 }
 
+func generateFilters(m orderingMachine) {
+	// parts gives body each vector's offset in a point, with its lanes' weights.
+	parts := func(byLane register, body func(at int, weights value)) {
+		complexMachine{m}.each(pointBytes/2, func(at int) {
+			weights := m.load(byLane, at)
+			body(at, weights)
+			body(at+pointBytes/2, weights)
+		})
+	}
+	m.function("weigh", "(dst, a, b []Point, byLane *[16]float32)", func() {
+		a, b, byLane := m.base("a"), m.base("b"), m.pointer("byLane")
+		walk(m, "dst", pointBytes, pointBytes, func(dst register) {
+			parts(byLane, func(at int, weights value) {
+				m.store(dst, at, m.add(m.load(dst, at), m.mul(weights, m.add(m.load(a, at), m.load(b, at)))))
+			})
+			m.advance(a, pointBytes)
+			m.advance(b, pointBytes)
+		})
+	})
+	const decay = "(dst, src []Point, byLane *[16]float32, floor float32)"
+	step := func(dst, src, byLane register, floor value, from, to int) {
+		parts(byLane, func(at int, ratios value) {
+			m.store(dst, to+at, m.add(m.add(m.load(src, at), floor), m.mul(ratios, m.load(dst, from+at))))
+		})
+	}
+	m.function("decayUp", decay, func() {
+		dst, byLane, floor := m.base("dst"), m.pointer("byLane"), m.parameter("floor")
+		walk(m, "src", pointBytes, pointBytes, func(src register) {
+			step(dst, src, byLane, floor, 0, pointBytes)
+			m.advance(dst, pointBytes)
+		})
+	})
+	m.function("decayDown", decay, func() {
+		first, size, byLane, floor := m.base("src"), m.scaled(m.length("src"), pointBytes), m.pointer("byLane"), m.parameter("floor")
+		dst, src := m.sum(m.base("dst"), size), m.sum(first, size)
+		m.while(first, src, func() {
+			m.advance(dst, -pointBytes)
+			m.advance(src, -pointBytes)
+			step(dst, src, byLane, floor, pointBytes, 0)
+		})
+	})
+}
+
+func generateComparisons(m orderingMachine) {
+	each := complexMachine{m}.each
+	advance := func(lines ...register) {
+		for _, line := range lines {
+			m.advance(line, 64)
+		}
+	}
+	m.function("roughen", "(sums, excess, here, next, coming, leaving []float32, window float32)", func() {
+		excess, here, next, coming, leaving := m.base("excess"), m.base("here"), m.base("next"), m.base("coming"), m.base("leaving")
+		window := m.parameter("window")
+		walk(m, "sums", 4, 64, func(sums register) {
+			each(64, func(at int) {
+				e := m.load(excess, at)
+				m.store(sums, at, m.add(m.load(sums, at), m.greatest(e, m.sub(m.sub(window, window), e), false)))
+				moved := m.mul(window, m.sub(m.load(next, at), m.load(here, at)))
+				m.store(excess, at, m.add(e, m.sub(moved, m.sub(m.load(coming, at), m.load(leaving, at)))))
+			})
+			advance(excess, here, next, coming, leaving)
+		})
+	})
+	m.function("standOut", "(peaks *[16]float32, here, before, after []float32)", func() {
+		peaks, before, after := m.pointer("peaks"), m.base("before"), m.base("after")
+		walk(m, "here", 4, 64, func(here register) {
+			each(64, func(at int) {
+				x, a, b := m.load(here, at), m.load(before, at), m.load(after, at)
+				apart := m.greatest(m.sub(x, m.greatest(a, b, false)), m.sub(m.least(a, b, false), x), false)
+				m.store(peaks, at, m.greatest(m.load(peaks, at), apart, false))
+			})
+			advance(before, after)
+		})
+	})
+}
+
 func (m x86) pointer(name string) register { return m.integer(name) }
 
 func (m x86) halfword(address register, offset int) register {
@@ -117,8 +194,6 @@ func (m x86) halfword(address register, offset int) register {
 	build.MOVWQZX(at(address, offset), r)
 	return r
 }
-
-func (m x86) div(a, b value) value { return m.do(build.VDIVPS, b.(operand.Op), a.(operand.Op)) }
 
 func (m x86) least(a, b value, double bool) value {
 	return m.do(pick(double, build.VMINPD, build.VMINPS), b.(operand.Op), a.(operand.Op))
@@ -142,8 +217,6 @@ func (m *neon) halfword(address register, offset int) register {
 	m.line("MOVHU %d(%s), %s", offset, address, r)
 	return r
 }
-
-func (m *neon) div(a, b value) value { return m.arithmetic("fdiv", 0x6e20fc00, a, b) }
 
 func (m *neon) least(a, b value, double bool) value { return m.order("fmin", 0x4ea0f400, a, b, double) }
 

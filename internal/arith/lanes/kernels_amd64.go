@@ -11,9 +11,6 @@ func exchangeKeysAVX2(slots []Keys, program []Exchange)
 func exchangeValuesAVX2(slots []Point, program []Exchange)
 
 //go:noescape
-func divideAVX2(points []Point, byLane *[16]float32, byPlace []float32)
-
-//go:noescape
 func transmitAVX2(points []Point, constants *[7]float32)
 
 //go:noescape
@@ -23,13 +20,25 @@ func clampAVX2(points []Point, bounds *[2]float32)
 func addScaledAVX2(dst, src []float32, weight float32)
 
 //go:noescape
+func weighAVX2(dst, a, b []Point, byLane *[16]float32)
+
+//go:noescape
+func decayUpAVX2(dst, src []Point, byLane *[16]float32, floor float32)
+
+//go:noescape
+func decayDownAVX2(dst, src []Point, byLane *[16]float32, floor float32)
+
+//go:noescape
+func roughenAVX2(sums, excess, here, next, coming, leaving []float32, window float32)
+
+//go:noescape
+func standOutAVX2(peaks *[16]float32, here, before, after []float32)
+
+//go:noescape
 func exchangeKeysAVX512(slots []Keys, program []Exchange)
 
 //go:noescape
 func exchangeValuesAVX512(slots []Point, program []Exchange)
-
-//go:noescape
-func divideAVX512(points []Point, byLane *[16]float32, byPlace []float32)
 
 //go:noescape
 func transmitAVX512(points []Point, constants *[7]float32)
@@ -39,3 +48,18 @@ func clampAVX512(points []Point, bounds *[2]float32)
 
 //go:noescape
 func addScaledAVX512(dst, src []float32, weight float32)
+
+//go:noescape
+func weighAVX512(dst, a, b []Point, byLane *[16]float32)
+
+//go:noescape
+func decayUpAVX512(dst, src []Point, byLane *[16]float32, floor float32)
+
+//go:noescape
+func decayDownAVX512(dst, src []Point, byLane *[16]float32, floor float32)
+
+//go:noescape
+func roughenAVX512(sums, excess, here, next, coming, leaving []float32, window float32)
+
+//go:noescape
+func standOutAVX512(peaks *[16]float32, here, before, after []float32)

@@ -112,45 +112,6 @@ test2:
 	VZEROUPPER
 	RET
 
-// func divideAVX2(points [][32]float32, byLane *[16]float32, byPlace []float32)
-// Requires: AVX
-TEXT ·divideAVX2(SB), $0-56
-	MOVQ   byLane+24(FP), AX
-	MOVQ   byPlace_base+32(FP), CX
-	MOVQ   points_base+0(FP), DX
-	MOVQ   points_len+8(FP), BX
-	IMUL3Q $+128, BX, BX
-	LEAQ   (DX)(BX*1), BX
-	JMP    test3
-
-loop3:
-	VMOVUPS      (AX), Y0
-	VBROADCASTSS (CX), Y1
-	VADDPS       Y1, Y0, Y0
-	VMOVUPS      (DX), Y1
-	VDIVPS       Y0, Y1, Y1
-	VMOVUPS      Y1, (DX)
-	VMOVUPS      64(DX), Y1
-	VDIVPS       Y0, Y1, Y0
-	VMOVUPS      Y0, 64(DX)
-	VMOVUPS      32(AX), Y0
-	VBROADCASTSS (CX), Y1
-	VADDPS       Y1, Y0, Y0
-	VMOVUPS      32(DX), Y1
-	VDIVPS       Y0, Y1, Y1
-	VMOVUPS      Y1, 32(DX)
-	VMOVUPS      96(DX), Y1
-	VDIVPS       Y0, Y1, Y0
-	VMOVUPS      Y0, 96(DX)
-	ADDQ         $+4, CX
-	ADDQ         $+128, DX
-
-test3:
-	CMPQ DX, BX
-	JB   loop3
-	VZEROUPPER
-	RET
-
 // func transmitAVX2(points [][32]float32, constants *[7]float32)
 // Requires: AVX
 TEXT ·transmitAVX2(SB), $0-32
@@ -159,49 +120,136 @@ TEXT ·transmitAVX2(SB), $0-32
 	MOVQ   points_len+8(FP), DX
 	IMUL3Q $+128, DX, DX
 	LEAQ   (CX)(DX*1), DX
-	JMP    test4
+	JMP    test3
 
-loop4:
-	VMOVUPS      (CX), Y0
-	VBROADCASTSS (AX), Y1
-	VMULPS       Y1, Y0, Y0
-	VBROADCASTSS 4(AX), Y1
+loop3:
+	VBROADCASTSS (AX), Y0
+	VMOVUPS      (CX), Y1
 	VMULPS       Y0, Y1, Y1
-	VBROADCASTSS 8(AX), Y2
-	VADDPS       Y2, Y1, Y1
-	VMULPS       Y0, Y1, Y1
-	VBROADCASTSS 12(AX), Y2
-	VADDPS       Y2, Y1, Y1
-	VMULPS       Y0, Y1, Y1
-	VBROADCASTSS 16(AX), Y2
-	VADDPS       Y2, Y1, Y1
-	VMULPS       Y0, Y1, Y1
-	VBROADCASTSS 20(AX), Y2
-	VADDPS       Y2, Y1, Y1
-	VMULPS       Y0, Y1, Y0
-	VBROADCASTSS 24(AX), Y1
-	VADDPS       Y1, Y0, Y2
-	VMULPS       Y2, Y0, Y0
-	VADDPS       Y1, Y0, Y2
-	VMULPS       Y2, Y0, Y0
-	VADDPS       Y1, Y0, Y2
-	VMULPS       Y2, Y0, Y0
-	VADDPS       Y1, Y0, Y2
-	VMULPS       Y2, Y0, Y0
-	VADDPS       Y1, Y0, Y2
-	VMULPS       Y2, Y0, Y0
-	VADDPS       Y1, Y0, Y2
-	VMULPS       Y2, Y0, Y0
-	VADDPS       Y1, Y0, Y1
-	VMULPS       Y1, Y0, Y0
-	VBROADCASTSS 20(AX), Y1
-	VADDPS       Y1, Y0, Y0
-	VMOVUPS      Y0, (CX)
-	ADDQ         $+32, CX
+	VMOVUPS      32(CX), Y2
+	VMULPS       Y0, Y2, Y2
+	VMOVUPS      64(CX), Y3
+	VMULPS       Y0, Y3, Y3
+	VMOVUPS      96(CX), Y4
+	VMULPS       Y0, Y4, Y0
+	VBROADCASTSS 4(AX), Y4
+	VMULPS       Y1, Y4, Y5
+	VMULPS       Y2, Y4, Y6
+	VMULPS       Y3, Y4, Y7
+	VMULPS       Y0, Y4, Y4
+	VBROADCASTSS 8(AX), Y8
+	VADDPS       Y8, Y5, Y5
+	VMULPS       Y1, Y5, Y5
+	VADDPS       Y8, Y6, Y6
+	VMULPS       Y2, Y6, Y6
+	VADDPS       Y8, Y7, Y7
+	VMULPS       Y3, Y7, Y7
+	VADDPS       Y8, Y4, Y4
+	VMULPS       Y0, Y4, Y4
+	VBROADCASTSS 12(AX), Y8
+	VADDPS       Y8, Y5, Y5
+	VMULPS       Y1, Y5, Y5
+	VADDPS       Y8, Y6, Y6
+	VMULPS       Y2, Y6, Y6
+	VADDPS       Y8, Y7, Y7
+	VMULPS       Y3, Y7, Y7
+	VADDPS       Y8, Y4, Y4
+	VMULPS       Y0, Y4, Y4
+	VBROADCASTSS 16(AX), Y8
+	VADDPS       Y8, Y5, Y5
+	VMULPS       Y1, Y5, Y5
+	VADDPS       Y8, Y6, Y6
+	VMULPS       Y2, Y6, Y6
+	VADDPS       Y8, Y7, Y7
+	VMULPS       Y3, Y7, Y7
+	VADDPS       Y8, Y4, Y4
+	VMULPS       Y0, Y4, Y4
+	VBROADCASTSS 20(AX), Y8
+	VADDPS       Y8, Y5, Y5
+	VMULPS       Y1, Y5, Y1
+	VADDPS       Y8, Y6, Y5
+	VMULPS       Y2, Y5, Y2
+	VADDPS       Y8, Y7, Y5
+	VMULPS       Y3, Y5, Y3
+	VADDPS       Y8, Y4, Y4
+	VMULPS       Y0, Y4, Y0
+	VBROADCASTSS 24(AX), Y4
+	VADDPS       Y4, Y1, Y5
+	VMULPS       Y5, Y1, Y1
+	VADDPS       Y4, Y2, Y5
+	VMULPS       Y5, Y2, Y2
+	VADDPS       Y4, Y3, Y5
+	VMULPS       Y5, Y3, Y3
+	VADDPS       Y4, Y0, Y4
+	VMULPS       Y4, Y0, Y0
+	VBROADCASTSS 24(AX), Y4
+	VADDPS       Y4, Y1, Y5
+	VMULPS       Y5, Y1, Y1
+	VADDPS       Y4, Y2, Y5
+	VMULPS       Y5, Y2, Y2
+	VADDPS       Y4, Y3, Y5
+	VMULPS       Y5, Y3, Y3
+	VADDPS       Y4, Y0, Y4
+	VMULPS       Y4, Y0, Y0
+	VBROADCASTSS 24(AX), Y4
+	VADDPS       Y4, Y1, Y5
+	VMULPS       Y5, Y1, Y1
+	VADDPS       Y4, Y2, Y5
+	VMULPS       Y5, Y2, Y2
+	VADDPS       Y4, Y3, Y5
+	VMULPS       Y5, Y3, Y3
+	VADDPS       Y4, Y0, Y4
+	VMULPS       Y4, Y0, Y0
+	VBROADCASTSS 24(AX), Y4
+	VADDPS       Y4, Y1, Y5
+	VMULPS       Y5, Y1, Y1
+	VADDPS       Y4, Y2, Y5
+	VMULPS       Y5, Y2, Y2
+	VADDPS       Y4, Y3, Y5
+	VMULPS       Y5, Y3, Y3
+	VADDPS       Y4, Y0, Y4
+	VMULPS       Y4, Y0, Y0
+	VBROADCASTSS 24(AX), Y4
+	VADDPS       Y4, Y1, Y5
+	VMULPS       Y5, Y1, Y1
+	VADDPS       Y4, Y2, Y5
+	VMULPS       Y5, Y2, Y2
+	VADDPS       Y4, Y3, Y5
+	VMULPS       Y5, Y3, Y3
+	VADDPS       Y4, Y0, Y4
+	VMULPS       Y4, Y0, Y0
+	VBROADCASTSS 24(AX), Y4
+	VADDPS       Y4, Y1, Y5
+	VMULPS       Y5, Y1, Y1
+	VADDPS       Y4, Y2, Y5
+	VMULPS       Y5, Y2, Y2
+	VADDPS       Y4, Y3, Y5
+	VMULPS       Y5, Y3, Y3
+	VADDPS       Y4, Y0, Y4
+	VMULPS       Y4, Y0, Y0
+	VBROADCASTSS 24(AX), Y4
+	VADDPS       Y4, Y1, Y5
+	VMULPS       Y5, Y1, Y1
+	VADDPS       Y4, Y2, Y5
+	VMULPS       Y5, Y2, Y2
+	VADDPS       Y4, Y3, Y5
+	VMULPS       Y5, Y3, Y3
+	VADDPS       Y4, Y0, Y4
+	VMULPS       Y4, Y0, Y0
+	VBROADCASTSS 20(AX), Y4
+	VADDPS       Y4, Y1, Y1
+	VADDPS       Y4, Y2, Y2
+	VADDPS       Y4, Y3, Y3
+	VADDPS       Y4, Y0, Y0
+	VMOVUPS      Y1, (CX)
+	VMOVUPS      Y2, 32(CX)
+	VMOVUPS      Y3, 64(CX)
+	VMOVUPS      Y0, 96(CX)
+	ADDQ         $+128, CX
 
-test4:
+test3:
 	CMPQ CX, DX
-	JB   loop4
+	JB   loop3
 	VZEROUPPER
 	RET
 
@@ -215,18 +263,18 @@ TEXT ·clampAVX2(SB), $0-32
 	MOVQ         points_len+8(FP), CX
 	IMUL3Q       $+128, CX, CX
 	LEAQ         (AX)(CX*1), CX
-	JMP          test5
+	JMP          test4
 
-loop5:
+loop4:
 	VMOVUPS (AX), Y2
 	VMAXPS  Y0, Y2, Y2
 	VMINPS  Y1, Y2, Y2
 	VMOVUPS Y2, (AX)
 	ADDQ    $+32, AX
 
-test5:
+test4:
 	CMPQ AX, CX
-	JB   loop5
+	JB   loop4
 	VZEROUPPER
 	RET
 
@@ -239,9 +287,9 @@ TEXT ·addScaledAVX2(SB), $0-52
 	MOVQ         dst_len+8(FP), DX
 	IMUL3Q       $+4, DX, DX
 	LEAQ         (CX)(DX*1), DX
-	JMP          test6
+	JMP          test5
 
-loop6:
+loop5:
 	VMOVUPS (CX), Y1
 	VMOVUPS (AX), Y2
 	VMULPS  Y2, Y0, Y2
@@ -255,9 +303,267 @@ loop6:
 	ADDQ    $+64, AX
 	ADDQ    $+64, CX
 
-test6:
+test5:
 	CMPQ CX, DX
+	JB   loop5
+	VZEROUPPER
+	RET
+
+// func weighAVX2(dst [][32]float32, a [][32]float32, b [][32]float32, byLane *[16]float32)
+// Requires: AVX
+TEXT ·weighAVX2(SB), $0-80
+	MOVQ   a_base+24(FP), AX
+	MOVQ   b_base+48(FP), CX
+	MOVQ   byLane+72(FP), DX
+	MOVQ   dst_base+0(FP), BX
+	MOVQ   dst_len+8(FP), SI
+	IMUL3Q $+128, SI, SI
+	LEAQ   (BX)(SI*1), SI
+	JMP    test6
+
+loop6:
+	VMOVUPS (DX), Y0
+	VMOVUPS (BX), Y1
+	VMOVUPS (AX), Y2
+	VMOVUPS (CX), Y3
+	VADDPS  Y3, Y2, Y2
+	VMULPS  Y2, Y0, Y2
+	VADDPS  Y2, Y1, Y1
+	VMOVUPS Y1, (BX)
+	VMOVUPS 64(BX), Y1
+	VMOVUPS 64(AX), Y2
+	VMOVUPS 64(CX), Y3
+	VADDPS  Y3, Y2, Y2
+	VMULPS  Y2, Y0, Y0
+	VADDPS  Y0, Y1, Y0
+	VMOVUPS Y0, 64(BX)
+	VMOVUPS 32(DX), Y0
+	VMOVUPS 32(BX), Y1
+	VMOVUPS 32(AX), Y2
+	VMOVUPS 32(CX), Y3
+	VADDPS  Y3, Y2, Y2
+	VMULPS  Y2, Y0, Y2
+	VADDPS  Y2, Y1, Y1
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS 96(BX), Y1
+	VMOVUPS 96(AX), Y2
+	VMOVUPS 96(CX), Y3
+	VADDPS  Y3, Y2, Y2
+	VMULPS  Y2, Y0, Y0
+	VADDPS  Y0, Y1, Y0
+	VMOVUPS Y0, 96(BX)
+	ADDQ    $+128, AX
+	ADDQ    $+128, CX
+	ADDQ    $+128, BX
+
+test6:
+	CMPQ BX, SI
 	JB   loop6
+	VZEROUPPER
+	RET
+
+// func decayUpAVX2(dst [][32]float32, src [][32]float32, byLane *[16]float32, floor float32)
+// Requires: AVX
+TEXT ·decayUpAVX2(SB), $0-60
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         byLane+48(FP), CX
+	VBROADCASTSS floor+56(FP), Y0
+	MOVQ         src_base+24(FP), DX
+	MOVQ         src_len+32(FP), BX
+	IMUL3Q       $+128, BX, BX
+	LEAQ         (DX)(BX*1), BX
+	JMP          test7
+
+loop7:
+	VMOVUPS (CX), Y1
+	VMOVUPS (DX), Y2
+	VADDPS  Y0, Y2, Y2
+	VMOVUPS (AX), Y3
+	VMULPS  Y3, Y1, Y3
+	VADDPS  Y3, Y2, Y2
+	VMOVUPS Y2, 128(AX)
+	VMOVUPS 64(DX), Y2
+	VADDPS  Y0, Y2, Y2
+	VMOVUPS 64(AX), Y3
+	VMULPS  Y3, Y1, Y1
+	VADDPS  Y1, Y2, Y1
+	VMOVUPS Y1, 192(AX)
+	VMOVUPS 32(CX), Y1
+	VMOVUPS 32(DX), Y2
+	VADDPS  Y0, Y2, Y2
+	VMOVUPS 32(AX), Y3
+	VMULPS  Y3, Y1, Y3
+	VADDPS  Y3, Y2, Y2
+	VMOVUPS Y2, 160(AX)
+	VMOVUPS 96(DX), Y2
+	VADDPS  Y0, Y2, Y2
+	VMOVUPS 96(AX), Y3
+	VMULPS  Y3, Y1, Y1
+	VADDPS  Y1, Y2, Y1
+	VMOVUPS Y1, 224(AX)
+	ADDQ    $+128, AX
+	ADDQ    $+128, DX
+
+test7:
+	CMPQ DX, BX
+	JB   loop7
+	VZEROUPPER
+	RET
+
+// func decayDownAVX2(dst [][32]float32, src [][32]float32, byLane *[16]float32, floor float32)
+// Requires: AVX
+TEXT ·decayDownAVX2(SB), $0-60
+	MOVQ         src_base+24(FP), AX
+	MOVQ         src_len+32(FP), CX
+	IMUL3Q       $+128, CX, CX
+	MOVQ         byLane+48(FP), DX
+	VBROADCASTSS floor+56(FP), Y0
+	MOVQ         dst_base+0(FP), BX
+	LEAQ         (BX)(CX*1), BX
+	LEAQ         (AX)(CX*1), CX
+	JMP          test8
+
+loop8:
+	ADDQ    $-128, BX
+	ADDQ    $-128, CX
+	VMOVUPS (DX), Y1
+	VMOVUPS (CX), Y2
+	VADDPS  Y0, Y2, Y2
+	VMOVUPS 128(BX), Y3
+	VMULPS  Y3, Y1, Y3
+	VADDPS  Y3, Y2, Y2
+	VMOVUPS Y2, (BX)
+	VMOVUPS 64(CX), Y2
+	VADDPS  Y0, Y2, Y2
+	VMOVUPS 192(BX), Y3
+	VMULPS  Y3, Y1, Y1
+	VADDPS  Y1, Y2, Y1
+	VMOVUPS Y1, 64(BX)
+	VMOVUPS 32(DX), Y1
+	VMOVUPS 32(CX), Y2
+	VADDPS  Y0, Y2, Y2
+	VMOVUPS 160(BX), Y3
+	VMULPS  Y3, Y1, Y3
+	VADDPS  Y3, Y2, Y2
+	VMOVUPS Y2, 32(BX)
+	VMOVUPS 96(CX), Y2
+	VADDPS  Y0, Y2, Y2
+	VMOVUPS 224(BX), Y3
+	VMULPS  Y3, Y1, Y1
+	VADDPS  Y1, Y2, Y1
+	VMOVUPS Y1, 96(BX)
+
+test8:
+	CMPQ AX, CX
+	JB   loop8
+	VZEROUPPER
+	RET
+
+// func roughenAVX2(sums []float32, excess []float32, here []float32, next []float32, coming []float32, leaving []float32, window float32)
+// Requires: AVX
+TEXT ·roughenAVX2(SB), $0-148
+	MOVQ         excess_base+24(FP), AX
+	MOVQ         here_base+48(FP), CX
+	MOVQ         next_base+72(FP), DX
+	MOVQ         coming_base+96(FP), BX
+	MOVQ         leaving_base+120(FP), SI
+	VBROADCASTSS window+144(FP), Y0
+	MOVQ         sums_base+0(FP), DI
+	MOVQ         sums_len+8(FP), R8
+	IMUL3Q       $+4, R8, R8
+	LEAQ         (DI)(R8*1), R8
+	JMP          test9
+
+loop9:
+	VMOVUPS (AX), Y1
+	VMOVUPS (DI), Y2
+	VSUBPS  Y0, Y0, Y3
+	VSUBPS  Y1, Y3, Y3
+	VMAXPS  Y3, Y1, Y3
+	VADDPS  Y3, Y2, Y2
+	VMOVUPS Y2, (DI)
+	VMOVUPS (DX), Y2
+	VMOVUPS (CX), Y3
+	VSUBPS  Y3, Y2, Y2
+	VMULPS  Y2, Y0, Y2
+	VMOVUPS (BX), Y3
+	VMOVUPS (SI), Y4
+	VSUBPS  Y4, Y3, Y3
+	VSUBPS  Y3, Y2, Y2
+	VADDPS  Y2, Y1, Y1
+	VMOVUPS Y1, (AX)
+	VMOVUPS 32(AX), Y1
+	VMOVUPS 32(DI), Y2
+	VSUBPS  Y0, Y0, Y3
+	VSUBPS  Y1, Y3, Y3
+	VMAXPS  Y3, Y1, Y3
+	VADDPS  Y3, Y2, Y2
+	VMOVUPS Y2, 32(DI)
+	VMOVUPS 32(DX), Y2
+	VMOVUPS 32(CX), Y3
+	VSUBPS  Y3, Y2, Y2
+	VMULPS  Y2, Y0, Y2
+	VMOVUPS 32(BX), Y3
+	VMOVUPS 32(SI), Y4
+	VSUBPS  Y4, Y3, Y3
+	VSUBPS  Y3, Y2, Y2
+	VADDPS  Y2, Y1, Y1
+	VMOVUPS Y1, 32(AX)
+	ADDQ    $+64, AX
+	ADDQ    $+64, CX
+	ADDQ    $+64, DX
+	ADDQ    $+64, BX
+	ADDQ    $+64, SI
+	ADDQ    $+64, DI
+
+test9:
+	CMPQ DI, R8
+	JB   loop9
+	VZEROUPPER
+	RET
+
+// func standOutAVX2(peaks *[16]float32, here []float32, before []float32, after []float32)
+// Requires: AVX
+TEXT ·standOutAVX2(SB), $0-80
+	MOVQ   peaks+0(FP), AX
+	MOVQ   before_base+32(FP), CX
+	MOVQ   after_base+56(FP), DX
+	MOVQ   here_base+8(FP), BX
+	MOVQ   here_len+16(FP), SI
+	IMUL3Q $+4, SI, SI
+	LEAQ   (BX)(SI*1), SI
+	JMP    test10
+
+loop10:
+	VMOVUPS (BX), Y0
+	VMOVUPS (CX), Y1
+	VMOVUPS (DX), Y2
+	VMAXPS  Y2, Y1, Y3
+	VSUBPS  Y3, Y0, Y3
+	VMINPS  Y2, Y1, Y1
+	VSUBPS  Y0, Y1, Y0
+	VMAXPS  Y0, Y3, Y0
+	VMOVUPS (AX), Y1
+	VMAXPS  Y0, Y1, Y0
+	VMOVUPS Y0, (AX)
+	VMOVUPS 32(BX), Y0
+	VMOVUPS 32(CX), Y1
+	VMOVUPS 32(DX), Y2
+	VMAXPS  Y2, Y1, Y3
+	VSUBPS  Y3, Y0, Y3
+	VMINPS  Y2, Y1, Y1
+	VSUBPS  Y0, Y1, Y0
+	VMAXPS  Y0, Y3, Y0
+	VMOVUPS 32(AX), Y1
+	VMAXPS  Y0, Y1, Y0
+	VMOVUPS Y0, 32(AX)
+	ADDQ    $+64, CX
+	ADDQ    $+64, DX
+	ADDQ    $+64, BX
+
+test10:
+	CMPQ BX, SI
+	JB   loop10
 	VZEROUPPER
 	RET
 
@@ -269,9 +575,9 @@ TEXT ·exchangeKeysAVX512(SB), $0-48
 	MOVQ   program_len+32(FP), DX
 	IMUL3Q $+8, DX, DX
 	LEAQ   (CX)(DX*1), DX
-	JMP    test7
+	JMP    test11
 
-loop7:
+loop11:
 	MOVWQZX (CX), BX
 	IMUL3Q  $+128, BX, BX
 	ADDQ    AX, BX
@@ -298,9 +604,9 @@ loop7:
 	VMOVUPS Z0, 64(R8)
 	ADDQ    $+8, CX
 
-test7:
+test11:
 	CMPQ CX, DX
-	JB   loop7
+	JB   loop11
 	VZEROUPPER
 	RET
 
@@ -312,9 +618,9 @@ TEXT ·exchangeValuesAVX512(SB), $0-48
 	MOVQ   program_len+32(FP), DX
 	IMUL3Q $+8, DX, DX
 	LEAQ   (CX)(DX*1), DX
-	JMP    test8
+	JMP    test12
 
-loop8:
+loop12:
 	MOVWQZX (CX), BX
 	IMUL3Q  $+128, BX, BX
 	ADDQ    AX, BX
@@ -341,39 +647,9 @@ loop8:
 	VMOVUPS Z0, 64(R8)
 	ADDQ    $+8, CX
 
-test8:
+test12:
 	CMPQ CX, DX
-	JB   loop8
-	VZEROUPPER
-	RET
-
-// func divideAVX512(points [][32]float32, byLane *[16]float32, byPlace []float32)
-// Requires: AVX, AVX512F
-TEXT ·divideAVX512(SB), $0-56
-	MOVQ   byLane+24(FP), AX
-	MOVQ   byPlace_base+32(FP), CX
-	MOVQ   points_base+0(FP), DX
-	MOVQ   points_len+8(FP), BX
-	IMUL3Q $+128, BX, BX
-	LEAQ   (DX)(BX*1), BX
-	JMP    test9
-
-loop9:
-	VMOVUPS      (AX), Z0
-	VBROADCASTSS (CX), Z1
-	VADDPS       Z1, Z0, Z0
-	VMOVUPS      (DX), Z1
-	VDIVPS       Z0, Z1, Z1
-	VMOVUPS      Z1, (DX)
-	VMOVUPS      64(DX), Z1
-	VDIVPS       Z0, Z1, Z0
-	VMOVUPS      Z0, 64(DX)
-	ADDQ         $+4, CX
-	ADDQ         $+128, DX
-
-test9:
-	CMPQ DX, BX
-	JB   loop9
+	JB   loop12
 	VZEROUPPER
 	RET
 
@@ -385,49 +661,82 @@ TEXT ·transmitAVX512(SB), $0-32
 	MOVQ   points_len+8(FP), DX
 	IMUL3Q $+128, DX, DX
 	LEAQ   (CX)(DX*1), DX
-	JMP    test10
+	JMP    test13
 
-loop10:
-	VMOVUPS      (CX), Z0
-	VBROADCASTSS (AX), Z1
-	VMULPS       Z1, Z0, Z0
-	VBROADCASTSS 4(AX), Z1
+loop13:
+	VBROADCASTSS (AX), Z0
+	VMOVUPS      (CX), Z1
 	VMULPS       Z0, Z1, Z1
-	VBROADCASTSS 8(AX), Z2
-	VADDPS       Z2, Z1, Z1
-	VMULPS       Z0, Z1, Z1
-	VBROADCASTSS 12(AX), Z2
-	VADDPS       Z2, Z1, Z1
-	VMULPS       Z0, Z1, Z1
-	VBROADCASTSS 16(AX), Z2
-	VADDPS       Z2, Z1, Z1
-	VMULPS       Z0, Z1, Z1
+	VMOVUPS      64(CX), Z2
+	VMULPS       Z0, Z2, Z0
+	VBROADCASTSS 4(AX), Z2
+	VMULPS       Z1, Z2, Z3
+	VMULPS       Z0, Z2, Z2
+	VBROADCASTSS 8(AX), Z4
+	VADDPS       Z4, Z3, Z3
+	VMULPS       Z1, Z3, Z3
+	VADDPS       Z4, Z2, Z2
+	VMULPS       Z0, Z2, Z2
+	VBROADCASTSS 12(AX), Z4
+	VADDPS       Z4, Z3, Z3
+	VMULPS       Z1, Z3, Z3
+	VADDPS       Z4, Z2, Z2
+	VMULPS       Z0, Z2, Z2
+	VBROADCASTSS 16(AX), Z4
+	VADDPS       Z4, Z3, Z3
+	VMULPS       Z1, Z3, Z3
+	VADDPS       Z4, Z2, Z2
+	VMULPS       Z0, Z2, Z2
+	VBROADCASTSS 20(AX), Z4
+	VADDPS       Z4, Z3, Z3
+	VMULPS       Z1, Z3, Z1
+	VADDPS       Z4, Z2, Z2
+	VMULPS       Z0, Z2, Z0
+	VBROADCASTSS 24(AX), Z2
+	VADDPS       Z2, Z1, Z3
+	VMULPS       Z3, Z1, Z1
+	VADDPS       Z2, Z0, Z2
+	VMULPS       Z2, Z0, Z0
+	VBROADCASTSS 24(AX), Z2
+	VADDPS       Z2, Z1, Z3
+	VMULPS       Z3, Z1, Z1
+	VADDPS       Z2, Z0, Z2
+	VMULPS       Z2, Z0, Z0
+	VBROADCASTSS 24(AX), Z2
+	VADDPS       Z2, Z1, Z3
+	VMULPS       Z3, Z1, Z1
+	VADDPS       Z2, Z0, Z2
+	VMULPS       Z2, Z0, Z0
+	VBROADCASTSS 24(AX), Z2
+	VADDPS       Z2, Z1, Z3
+	VMULPS       Z3, Z1, Z1
+	VADDPS       Z2, Z0, Z2
+	VMULPS       Z2, Z0, Z0
+	VBROADCASTSS 24(AX), Z2
+	VADDPS       Z2, Z1, Z3
+	VMULPS       Z3, Z1, Z1
+	VADDPS       Z2, Z0, Z2
+	VMULPS       Z2, Z0, Z0
+	VBROADCASTSS 24(AX), Z2
+	VADDPS       Z2, Z1, Z3
+	VMULPS       Z3, Z1, Z1
+	VADDPS       Z2, Z0, Z2
+	VMULPS       Z2, Z0, Z0
+	VBROADCASTSS 24(AX), Z2
+	VADDPS       Z2, Z1, Z3
+	VMULPS       Z3, Z1, Z1
+	VADDPS       Z2, Z0, Z2
+	VMULPS       Z2, Z0, Z0
 	VBROADCASTSS 20(AX), Z2
 	VADDPS       Z2, Z1, Z1
-	VMULPS       Z0, Z1, Z0
-	VBROADCASTSS 24(AX), Z1
-	VADDPS       Z1, Z0, Z2
-	VMULPS       Z2, Z0, Z0
-	VADDPS       Z1, Z0, Z2
-	VMULPS       Z2, Z0, Z0
-	VADDPS       Z1, Z0, Z2
-	VMULPS       Z2, Z0, Z0
-	VADDPS       Z1, Z0, Z2
-	VMULPS       Z2, Z0, Z0
-	VADDPS       Z1, Z0, Z2
-	VMULPS       Z2, Z0, Z0
-	VADDPS       Z1, Z0, Z2
-	VMULPS       Z2, Z0, Z0
-	VADDPS       Z1, Z0, Z1
-	VMULPS       Z1, Z0, Z0
-	VBROADCASTSS 20(AX), Z1
-	VADDPS       Z1, Z0, Z0
-	VMOVUPS      Z0, (CX)
-	ADDQ         $+64, CX
+	VADDPS       Z2, Z0, Z0
+	VMOVUPS      Z1, (CX)
+	VMOVUPS      Z0, 64(CX)
+	ADDQ         $+128, CX
 
-test10:
+test13:
 	CMPQ CX, DX
-	JB   loop10
+	JB   loop13
 	VZEROUPPER
 	RET
 
@@ -441,18 +750,18 @@ TEXT ·clampAVX512(SB), $0-32
 	MOVQ         points_len+8(FP), CX
 	IMUL3Q       $+128, CX, CX
 	LEAQ         (AX)(CX*1), CX
-	JMP          test11
+	JMP          test14
 
-loop11:
+loop14:
 	VMOVUPS (AX), Z2
 	VMAXPS  Z0, Z2, Z2
 	VMINPS  Z1, Z2, Z2
 	VMOVUPS Z2, (AX)
 	ADDQ    $+64, AX
 
-test11:
+test14:
 	CMPQ AX, CX
-	JB   loop11
+	JB   loop14
 	VZEROUPPER
 	RET
 
@@ -465,9 +774,9 @@ TEXT ·addScaledAVX512(SB), $0-52
 	MOVQ         dst_len+8(FP), DX
 	IMUL3Q       $+4, DX, DX
 	LEAQ         (CX)(DX*1), DX
-	JMP          test12
+	JMP          test15
 
-loop12:
+loop15:
 	VMOVUPS (CX), Z1
 	VMOVUPS (AX), Z2
 	VMULPS  Z2, Z0, Z2
@@ -476,8 +785,197 @@ loop12:
 	ADDQ    $+64, AX
 	ADDQ    $+64, CX
 
-test12:
+test15:
 	CMPQ CX, DX
-	JB   loop12
+	JB   loop15
+	VZEROUPPER
+	RET
+
+// func weighAVX512(dst [][32]float32, a [][32]float32, b [][32]float32, byLane *[16]float32)
+// Requires: AVX, AVX512F
+TEXT ·weighAVX512(SB), $0-80
+	MOVQ   a_base+24(FP), AX
+	MOVQ   b_base+48(FP), CX
+	MOVQ   byLane+72(FP), DX
+	MOVQ   dst_base+0(FP), BX
+	MOVQ   dst_len+8(FP), SI
+	IMUL3Q $+128, SI, SI
+	LEAQ   (BX)(SI*1), SI
+	JMP    test16
+
+loop16:
+	VMOVUPS (DX), Z0
+	VMOVUPS (BX), Z1
+	VMOVUPS (AX), Z2
+	VMOVUPS (CX), Z3
+	VADDPS  Z3, Z2, Z2
+	VMULPS  Z2, Z0, Z2
+	VADDPS  Z2, Z1, Z1
+	VMOVUPS Z1, (BX)
+	VMOVUPS 64(BX), Z1
+	VMOVUPS 64(AX), Z2
+	VMOVUPS 64(CX), Z3
+	VADDPS  Z3, Z2, Z2
+	VMULPS  Z2, Z0, Z0
+	VADDPS  Z0, Z1, Z0
+	VMOVUPS Z0, 64(BX)
+	ADDQ    $+128, AX
+	ADDQ    $+128, CX
+	ADDQ    $+128, BX
+
+test16:
+	CMPQ BX, SI
+	JB   loop16
+	VZEROUPPER
+	RET
+
+// func decayUpAVX512(dst [][32]float32, src [][32]float32, byLane *[16]float32, floor float32)
+// Requires: AVX, AVX512F
+TEXT ·decayUpAVX512(SB), $0-60
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         byLane+48(FP), CX
+	VBROADCASTSS floor+56(FP), Z0
+	MOVQ         src_base+24(FP), DX
+	MOVQ         src_len+32(FP), BX
+	IMUL3Q       $+128, BX, BX
+	LEAQ         (DX)(BX*1), BX
+	JMP          test17
+
+loop17:
+	VMOVUPS (CX), Z1
+	VMOVUPS (DX), Z2
+	VADDPS  Z0, Z2, Z2
+	VMOVUPS (AX), Z3
+	VMULPS  Z3, Z1, Z3
+	VADDPS  Z3, Z2, Z2
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS 64(DX), Z2
+	VADDPS  Z0, Z2, Z2
+	VMOVUPS 64(AX), Z3
+	VMULPS  Z3, Z1, Z1
+	VADDPS  Z1, Z2, Z1
+	VMOVUPS Z1, 192(AX)
+	ADDQ    $+128, AX
+	ADDQ    $+128, DX
+
+test17:
+	CMPQ DX, BX
+	JB   loop17
+	VZEROUPPER
+	RET
+
+// func decayDownAVX512(dst [][32]float32, src [][32]float32, byLane *[16]float32, floor float32)
+// Requires: AVX, AVX512F
+TEXT ·decayDownAVX512(SB), $0-60
+	MOVQ         src_base+24(FP), AX
+	MOVQ         src_len+32(FP), CX
+	IMUL3Q       $+128, CX, CX
+	MOVQ         byLane+48(FP), DX
+	VBROADCASTSS floor+56(FP), Z0
+	MOVQ         dst_base+0(FP), BX
+	LEAQ         (BX)(CX*1), BX
+	LEAQ         (AX)(CX*1), CX
+	JMP          test18
+
+loop18:
+	ADDQ    $-128, BX
+	ADDQ    $-128, CX
+	VMOVUPS (DX), Z1
+	VMOVUPS (CX), Z2
+	VADDPS  Z0, Z2, Z2
+	VMOVUPS 128(BX), Z3
+	VMULPS  Z3, Z1, Z3
+	VADDPS  Z3, Z2, Z2
+	VMOVUPS Z2, (BX)
+	VMOVUPS 64(CX), Z2
+	VADDPS  Z0, Z2, Z2
+	VMOVUPS 192(BX), Z3
+	VMULPS  Z3, Z1, Z1
+	VADDPS  Z1, Z2, Z1
+	VMOVUPS Z1, 64(BX)
+
+test18:
+	CMPQ AX, CX
+	JB   loop18
+	VZEROUPPER
+	RET
+
+// func roughenAVX512(sums []float32, excess []float32, here []float32, next []float32, coming []float32, leaving []float32, window float32)
+// Requires: AVX, AVX512F
+TEXT ·roughenAVX512(SB), $0-148
+	MOVQ         excess_base+24(FP), AX
+	MOVQ         here_base+48(FP), CX
+	MOVQ         next_base+72(FP), DX
+	MOVQ         coming_base+96(FP), BX
+	MOVQ         leaving_base+120(FP), SI
+	VBROADCASTSS window+144(FP), Z0
+	MOVQ         sums_base+0(FP), DI
+	MOVQ         sums_len+8(FP), R8
+	IMUL3Q       $+4, R8, R8
+	LEAQ         (DI)(R8*1), R8
+	JMP          test19
+
+loop19:
+	VMOVUPS (AX), Z1
+	VMOVUPS (DI), Z2
+	VSUBPS  Z0, Z0, Z3
+	VSUBPS  Z1, Z3, Z3
+	VMAXPS  Z3, Z1, Z3
+	VADDPS  Z3, Z2, Z2
+	VMOVUPS Z2, (DI)
+	VMOVUPS (DX), Z2
+	VMOVUPS (CX), Z3
+	VSUBPS  Z3, Z2, Z2
+	VMULPS  Z2, Z0, Z2
+	VMOVUPS (BX), Z3
+	VMOVUPS (SI), Z4
+	VSUBPS  Z4, Z3, Z3
+	VSUBPS  Z3, Z2, Z2
+	VADDPS  Z2, Z1, Z1
+	VMOVUPS Z1, (AX)
+	ADDQ    $+64, AX
+	ADDQ    $+64, CX
+	ADDQ    $+64, DX
+	ADDQ    $+64, BX
+	ADDQ    $+64, SI
+	ADDQ    $+64, DI
+
+test19:
+	CMPQ DI, R8
+	JB   loop19
+	VZEROUPPER
+	RET
+
+// func standOutAVX512(peaks *[16]float32, here []float32, before []float32, after []float32)
+// Requires: AVX, AVX512F
+TEXT ·standOutAVX512(SB), $0-80
+	MOVQ   peaks+0(FP), AX
+	MOVQ   before_base+32(FP), CX
+	MOVQ   after_base+56(FP), DX
+	MOVQ   here_base+8(FP), BX
+	MOVQ   here_len+16(FP), SI
+	IMUL3Q $+4, SI, SI
+	LEAQ   (BX)(SI*1), SI
+	JMP    test20
+
+loop20:
+	VMOVUPS (BX), Z0
+	VMOVUPS (CX), Z1
+	VMOVUPS (DX), Z2
+	VMAXPS  Z2, Z1, Z3
+	VSUBPS  Z3, Z0, Z3
+	VMINPS  Z2, Z1, Z1
+	VSUBPS  Z0, Z1, Z0
+	VMAXPS  Z0, Z3, Z0
+	VMOVUPS (AX), Z1
+	VMAXPS  Z0, Z1, Z0
+	VMOVUPS Z0, (AX)
+	ADDQ    $+64, CX
+	ADDQ    $+64, DX
+	ADDQ    $+64, BX
+
+test20:
+	CMPQ BX, SI
+	JB   loop20
 	VZEROUPPER
 	RET

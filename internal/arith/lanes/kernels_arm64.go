@@ -11,9 +11,6 @@ func exchangeKeysNEON(slots []Keys, program []Exchange)
 func exchangeValuesNEON(slots []Point, program []Exchange)
 
 //go:noescape
-func divideNEON(points []Point, byLane *[16]float32, byPlace []float32)
-
-//go:noescape
 func transmitNEON(points []Point, constants *[7]float32)
 
 //go:noescape
@@ -21,3 +18,18 @@ func clampNEON(points []Point, bounds *[2]float32)
 
 //go:noescape
 func addScaledNEON(dst, src []float32, weight float32)
+
+//go:noescape
+func weighNEON(dst, a, b []Point, byLane *[16]float32)
+
+//go:noescape
+func decayUpNEON(dst, src []Point, byLane *[16]float32, floor float32)
+
+//go:noescape
+func decayDownNEON(dst, src []Point, byLane *[16]float32, floor float32)
+
+//go:noescape
+func roughenNEON(sums, excess, here, next, coming, leaving []float32, window float32)
+
+//go:noescape
+func standOutNEON(peaks *[16]float32, here, before, after []float32)

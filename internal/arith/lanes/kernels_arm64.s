@@ -158,65 +158,6 @@ test2:
 	BLO loop2
 	RET
 
-// func divideNEON(points []Point, byLane *[16]float32, byPlace []float32)
-TEXT ·divideNEON(SB), 0, $512-56
-	MOVD byLane+24(FP), R1
-	MOVD byPlace_base+32(FP), R2
-	MOVD points_base+0(FP), R3
-	MOVD points_len+8(FP), R4
-	LSL $7, R4
-	ADD R4, R3, R5
-	B test3
-
-loop3:
-	FMOVQ 0(R1), F0
-	ADD $0, R2, R0
-	VLD1R (R0), [V1.S4]
-	WORD $0x4e21d402 // fadd v2.4s, v0.4s, v1.4s
-	FMOVQ 0(R3), F3
-	WORD $0x6e22fc64 // fdiv v4.4s, v3.4s, v2.4s
-	FMOVQ F4, 0(R3)
-	FMOVQ 64(R3), F5
-	WORD $0x6e22fca6 // fdiv v6.4s, v5.4s, v2.4s
-	FMOVQ F6, 64(R3)
-	FMOVQ 16(R1), F7
-	ADD $0, R2, R0
-	VLD1R (R0), [V8.S4]
-	WORD $0x4e28d4e9 // fadd v9.4s, v7.4s, v8.4s
-	FMOVQ 16(R3), F10
-	WORD $0x6e29fd4b // fdiv v11.4s, v10.4s, v9.4s
-	FMOVQ F11, 16(R3)
-	FMOVQ 80(R3), F12
-	WORD $0x6e29fd8d // fdiv v13.4s, v12.4s, v9.4s
-	FMOVQ F13, 80(R3)
-	FMOVQ 32(R1), F14
-	ADD $0, R2, R0
-	VLD1R (R0), [V15.S4]
-	WORD $0x4e2fd5d0 // fadd v16.4s, v14.4s, v15.4s
-	FMOVQ 32(R3), F17
-	WORD $0x6e30fe32 // fdiv v18.4s, v17.4s, v16.4s
-	FMOVQ F18, 32(R3)
-	FMOVQ 96(R3), F19
-	WORD $0x6e30fe74 // fdiv v20.4s, v19.4s, v16.4s
-	FMOVQ F20, 96(R3)
-	FMOVQ 48(R1), F21
-	ADD $0, R2, R0
-	VLD1R (R0), [V22.S4]
-	WORD $0x4e36d6b7 // fadd v23.4s, v21.4s, v22.4s
-	FMOVQ 48(R3), F24
-	WORD $0x6e37ff19 // fdiv v25.4s, v24.4s, v23.4s
-	FMOVQ F25, 48(R3)
-	FMOVQ 112(R3), F26
-	WORD $0x6e37ff5b // fdiv v27.4s, v26.4s, v23.4s
-	FMOVQ F27, 112(R3)
-	ADD $4, R2
-	ADD $128, R3
-
-test3:
-	CMP R5, R3
-	BLO loop3
-	RET
-
 // func transmitNEON(points []Point, constants *[7]float32)
 TEXT ·transmitNEON(SB), 0, $512-32
 	MOVD constants+24(FP), R1
@@ -224,57 +165,96 @@ TEXT ·transmitNEON(SB), 0, $512-32
 	MOVD points_len+8(FP), R3
 	LSL $7, R3
 	ADD R3, R2, R4
-	B test4
+	B test3
 
-loop4:
-	FMOVQ 0(R2), F0
+loop3:
 	ADD $0, R1, R0
-	VLD1R (R0), [V1.S4]
-	WORD $0x6e21dc02 // fmul v2.4s, v0.4s, v1.4s
+	VLD1R (R0), [V0.S4]
+	FMOVQ 0(R2), F1
+	WORD $0x6e20dc22 // fmul v2.4s, v1.4s, v0.4s
+	FMOVQ 16(R2), F3
+	WORD $0x6e20dc64 // fmul v4.4s, v3.4s, v0.4s
 	ADD $4, R1, R0
-	VLD1R (R0), [V3.S4]
-	WORD $0x6e22dc64 // fmul v4.4s, v3.4s, v2.4s
-	ADD $8, R1, R0
 	VLD1R (R0), [V5.S4]
-	WORD $0x4e25d486 // fadd v6.4s, v4.4s, v5.4s
-	WORD $0x6e22dcc7 // fmul v7.4s, v6.4s, v2.4s
-	ADD $12, R1, R0
+	WORD $0x6e22dca6 // fmul v6.4s, v5.4s, v2.4s
+	WORD $0x6e24dca7 // fmul v7.4s, v5.4s, v4.4s
+	ADD $8, R1, R0
 	VLD1R (R0), [V8.S4]
-	WORD $0x4e28d4e9 // fadd v9.4s, v7.4s, v8.4s
+	WORD $0x4e28d4c9 // fadd v9.4s, v6.4s, v8.4s
 	WORD $0x6e22dd2a // fmul v10.4s, v9.4s, v2.4s
+	WORD $0x4e28d4eb // fadd v11.4s, v7.4s, v8.4s
+	WORD $0x6e24dd6c // fmul v12.4s, v11.4s, v4.4s
+	ADD $12, R1, R0
+	VLD1R (R0), [V13.S4]
+	WORD $0x4e2dd54e // fadd v14.4s, v10.4s, v13.4s
+	WORD $0x6e22ddcf // fmul v15.4s, v14.4s, v2.4s
+	WORD $0x4e2dd590 // fadd v16.4s, v12.4s, v13.4s
+	WORD $0x6e24de11 // fmul v17.4s, v16.4s, v4.4s
 	ADD $16, R1, R0
-	VLD1R (R0), [V11.S4]
-	WORD $0x4e2bd54c // fadd v12.4s, v10.4s, v11.4s
-	WORD $0x6e22dd8d // fmul v13.4s, v12.4s, v2.4s
+	VLD1R (R0), [V18.S4]
+	WORD $0x4e32d5f3 // fadd v19.4s, v15.4s, v18.4s
+	WORD $0x6e22de74 // fmul v20.4s, v19.4s, v2.4s
+	WORD $0x4e32d635 // fadd v21.4s, v17.4s, v18.4s
+	WORD $0x6e24deb6 // fmul v22.4s, v21.4s, v4.4s
 	ADD $20, R1, R0
-	VLD1R (R0), [V14.S4]
-	WORD $0x4e2ed5af // fadd v15.4s, v13.4s, v14.4s
-	WORD $0x6e22ddf0 // fmul v16.4s, v15.4s, v2.4s
+	VLD1R (R0), [V23.S4]
+	WORD $0x4e37d698 // fadd v24.4s, v20.4s, v23.4s
+	WORD $0x6e22df19 // fmul v25.4s, v24.4s, v2.4s
+	WORD $0x4e37d6da // fadd v26.4s, v22.4s, v23.4s
+	WORD $0x6e24df5b // fmul v27.4s, v26.4s, v4.4s
+	ADD $24, R1, R0
+	VLD1R (R0), [V28.S4]
+	WORD $0x4e3cd73d // fadd v29.4s, v25.4s, v28.4s
+	WORD $0x6e3ddf3e // fmul v30.4s, v25.4s, v29.4s
+	WORD $0x4e3cd760 // fadd v0.4s, v27.4s, v28.4s
+	WORD $0x6e20df61 // fmul v1.4s, v27.4s, v0.4s
+	ADD $24, R1, R0
+	VLD1R (R0), [V2.S4]
+	WORD $0x4e22d7c3 // fadd v3.4s, v30.4s, v2.4s
+	WORD $0x6e23dfc4 // fmul v4.4s, v30.4s, v3.4s
+	WORD $0x4e22d425 // fadd v5.4s, v1.4s, v2.4s
+	WORD $0x6e25dc26 // fmul v6.4s, v1.4s, v5.4s
+	ADD $24, R1, R0
+	VLD1R (R0), [V7.S4]
+	WORD $0x4e27d488 // fadd v8.4s, v4.4s, v7.4s
+	WORD $0x6e28dc89 // fmul v9.4s, v4.4s, v8.4s
+	WORD $0x4e27d4ca // fadd v10.4s, v6.4s, v7.4s
+	WORD $0x6e2adccb // fmul v11.4s, v6.4s, v10.4s
+	ADD $24, R1, R0
+	VLD1R (R0), [V12.S4]
+	WORD $0x4e2cd52d // fadd v13.4s, v9.4s, v12.4s
+	WORD $0x6e2ddd2e // fmul v14.4s, v9.4s, v13.4s
+	WORD $0x4e2cd56f // fadd v15.4s, v11.4s, v12.4s
+	WORD $0x6e2fdd70 // fmul v16.4s, v11.4s, v15.4s
 	ADD $24, R1, R0
 	VLD1R (R0), [V17.S4]
-	WORD $0x4e31d612 // fadd v18.4s, v16.4s, v17.4s
-	WORD $0x6e32de13 // fmul v19.4s, v16.4s, v18.4s
-	WORD $0x4e31d674 // fadd v20.4s, v19.4s, v17.4s
-	WORD $0x6e34de75 // fmul v21.4s, v19.4s, v20.4s
-	WORD $0x4e31d6b6 // fadd v22.4s, v21.4s, v17.4s
-	WORD $0x6e36deb7 // fmul v23.4s, v21.4s, v22.4s
-	WORD $0x4e31d6f8 // fadd v24.4s, v23.4s, v17.4s
-	WORD $0x6e38def9 // fmul v25.4s, v23.4s, v24.4s
-	WORD $0x4e31d73a // fadd v26.4s, v25.4s, v17.4s
-	WORD $0x6e3adf3b // fmul v27.4s, v25.4s, v26.4s
-	WORD $0x4e31d77c // fadd v28.4s, v27.4s, v17.4s
-	WORD $0x6e3cdf7d // fmul v29.4s, v27.4s, v28.4s
-	WORD $0x4e31d7be // fadd v30.4s, v29.4s, v17.4s
-	WORD $0x6e3edfa0 // fmul v0.4s, v29.4s, v30.4s
+	WORD $0x4e31d5d2 // fadd v18.4s, v14.4s, v17.4s
+	WORD $0x6e32ddd3 // fmul v19.4s, v14.4s, v18.4s
+	WORD $0x4e31d614 // fadd v20.4s, v16.4s, v17.4s
+	WORD $0x6e34de15 // fmul v21.4s, v16.4s, v20.4s
+	ADD $24, R1, R0
+	VLD1R (R0), [V22.S4]
+	WORD $0x4e36d677 // fadd v23.4s, v19.4s, v22.4s
+	WORD $0x6e37de78 // fmul v24.4s, v19.4s, v23.4s
+	WORD $0x4e36d6b9 // fadd v25.4s, v21.4s, v22.4s
+	WORD $0x6e39deba // fmul v26.4s, v21.4s, v25.4s
+	ADD $24, R1, R0
+	VLD1R (R0), [V27.S4]
+	WORD $0x4e3bd71c // fadd v28.4s, v24.4s, v27.4s
+	WORD $0x6e3cdf1d // fmul v29.4s, v24.4s, v28.4s
+	WORD $0x4e3bd75e // fadd v30.4s, v26.4s, v27.4s
+	WORD $0x6e3edf40 // fmul v0.4s, v26.4s, v30.4s
 	ADD $20, R1, R0
 	VLD1R (R0), [V1.S4]
-	WORD $0x4e21d402 // fadd v2.4s, v0.4s, v1.4s
+	WORD $0x4e21d7a2 // fadd v2.4s, v29.4s, v1.4s
+	WORD $0x4e21d403 // fadd v3.4s, v0.4s, v1.4s
 	FMOVQ F2, 0(R2)
-	ADD $16, R2
+	FMOVQ F3, 16(R2)
+	ADD $32, R2
 
-test4:
+test3:
 	CMP R4, R2
-	BLO loop4
+	BLO loop3
 	RET
 
 // func clampNEON(points []Point, bounds *[2]float32)
@@ -288,18 +268,18 @@ TEXT ·clampNEON(SB), 0, $512-32
 	MOVD points_len+8(FP), R3
 	LSL $7, R3
 	ADD R3, R2, R4
-	B test5
+	B test4
 
-loop5:
+loop4:
 	FMOVQ 0(R2), F2
 	WORD $0x4e20f443 // fmax v3.4s, v2.4s, v0.4s
 	WORD $0x4ea1f464 // fmin v4.4s, v3.4s, v1.4s
 	FMOVQ F4, 0(R2)
 	ADD $16, R2
 
-test5:
+test4:
 	CMP R4, R2
-	BLO loop5
+	BLO loop4
 	RET
 
 // func addScaledNEON(dst, src []float32, weight float32)
@@ -311,9 +291,9 @@ TEXT ·addScaledNEON(SB), 0, $512-52
 	MOVD dst_len+8(FP), R4
 	LSL $2, R4
 	ADD R4, R3, R5
-	B test6
+	B test5
 
-loop6:
+loop5:
 	FMOVQ 0(R3), F0
 	FMOVQ 0(R1), F1
 	WORD $0x6e21dfe2 // fmul v2.4s, v31.4s, v1.4s
@@ -337,7 +317,396 @@ loop6:
 	ADD $64, R1
 	ADD $64, R3
 
-test6:
+test5:
 	CMP R5, R3
+	BLO loop5
+	RET
+
+// func weighNEON(dst, a, b []Point, byLane *[16]float32)
+TEXT ·weighNEON(SB), 0, $512-80
+	MOVD a_base+24(FP), R1
+	MOVD b_base+48(FP), R2
+	MOVD byLane+72(FP), R3
+	MOVD dst_base+0(FP), R4
+	MOVD dst_len+8(FP), R5
+	LSL $7, R5
+	ADD R5, R4, R6
+	B test6
+
+loop6:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R4), F1
+	FMOVQ 0(R1), F2
+	FMOVQ 0(R2), F3
+	WORD $0x4e23d444 // fadd v4.4s, v2.4s, v3.4s
+	WORD $0x6e24dc05 // fmul v5.4s, v0.4s, v4.4s
+	WORD $0x4e25d426 // fadd v6.4s, v1.4s, v5.4s
+	FMOVQ F6, 0(R4)
+	FMOVQ 64(R4), F7
+	FMOVQ 64(R1), F8
+	FMOVQ 64(R2), F9
+	WORD $0x4e29d50a // fadd v10.4s, v8.4s, v9.4s
+	WORD $0x6e2adc0b // fmul v11.4s, v0.4s, v10.4s
+	WORD $0x4e2bd4ec // fadd v12.4s, v7.4s, v11.4s
+	FMOVQ F12, 64(R4)
+	FMOVQ 16(R3), F13
+	FMOVQ 16(R4), F14
+	FMOVQ 16(R1), F15
+	FMOVQ 16(R2), F16
+	WORD $0x4e30d5f1 // fadd v17.4s, v15.4s, v16.4s
+	WORD $0x6e31ddb2 // fmul v18.4s, v13.4s, v17.4s
+	WORD $0x4e32d5d3 // fadd v19.4s, v14.4s, v18.4s
+	FMOVQ F19, 16(R4)
+	FMOVQ 80(R4), F20
+	FMOVQ 80(R1), F21
+	FMOVQ 80(R2), F22
+	WORD $0x4e36d6b7 // fadd v23.4s, v21.4s, v22.4s
+	WORD $0x6e37ddb8 // fmul v24.4s, v13.4s, v23.4s
+	WORD $0x4e38d699 // fadd v25.4s, v20.4s, v24.4s
+	FMOVQ F25, 80(R4)
+	FMOVQ 32(R3), F26
+	FMOVQ 32(R4), F27
+	FMOVQ 32(R1), F28
+	FMOVQ 32(R2), F29
+	WORD $0x4e3dd79e // fadd v30.4s, v28.4s, v29.4s
+	WORD $0x6e3edf40 // fmul v0.4s, v26.4s, v30.4s
+	WORD $0x4e20d761 // fadd v1.4s, v27.4s, v0.4s
+	FMOVQ F1, 32(R4)
+	FMOVQ 96(R4), F2
+	FMOVQ 96(R1), F3
+	FMOVQ 96(R2), F4
+	WORD $0x4e24d465 // fadd v5.4s, v3.4s, v4.4s
+	WORD $0x6e25df46 // fmul v6.4s, v26.4s, v5.4s
+	WORD $0x4e26d447 // fadd v7.4s, v2.4s, v6.4s
+	FMOVQ F7, 96(R4)
+	FMOVQ 48(R3), F8
+	FMOVQ 48(R4), F9
+	FMOVQ 48(R1), F10
+	FMOVQ 48(R2), F11
+	WORD $0x4e2bd54c // fadd v12.4s, v10.4s, v11.4s
+	WORD $0x6e2cdd0d // fmul v13.4s, v8.4s, v12.4s
+	WORD $0x4e2dd52e // fadd v14.4s, v9.4s, v13.4s
+	FMOVQ F14, 48(R4)
+	FMOVQ 112(R4), F15
+	FMOVQ 112(R1), F16
+	FMOVQ 112(R2), F17
+	WORD $0x4e31d612 // fadd v18.4s, v16.4s, v17.4s
+	WORD $0x6e32dd13 // fmul v19.4s, v8.4s, v18.4s
+	WORD $0x4e33d5f4 // fadd v20.4s, v15.4s, v19.4s
+	FMOVQ F20, 112(R4)
+	ADD $128, R1
+	ADD $128, R2
+	ADD $128, R4
+
+test6:
+	CMP R6, R4
 	BLO loop6
+	RET
+
+// func decayUpNEON(dst, src []Point, byLane *[16]float32, floor float32)
+TEXT ·decayUpNEON(SB), 0, $512-60
+	MOVD dst_base+0(FP), R1
+	MOVD byLane+48(FP), R2
+	MOVWU floor+56(FP), R3
+	VDUP R3, V31.S4
+	MOVD src_base+24(FP), R4
+	MOVD src_len+32(FP), R5
+	LSL $7, R5
+	ADD R5, R4, R6
+	B test7
+
+loop7:
+	FMOVQ 0(R2), F0
+	FMOVQ 0(R4), F1
+	WORD $0x4e3fd422 // fadd v2.4s, v1.4s, v31.4s
+	FMOVQ 0(R1), F3
+	WORD $0x6e23dc04 // fmul v4.4s, v0.4s, v3.4s
+	WORD $0x4e24d445 // fadd v5.4s, v2.4s, v4.4s
+	FMOVQ F5, 128(R1)
+	FMOVQ 64(R4), F6
+	WORD $0x4e3fd4c7 // fadd v7.4s, v6.4s, v31.4s
+	FMOVQ 64(R1), F8
+	WORD $0x6e28dc09 // fmul v9.4s, v0.4s, v8.4s
+	WORD $0x4e29d4ea // fadd v10.4s, v7.4s, v9.4s
+	FMOVQ F10, 192(R1)
+	FMOVQ 16(R2), F11
+	FMOVQ 16(R4), F12
+	WORD $0x4e3fd58d // fadd v13.4s, v12.4s, v31.4s
+	FMOVQ 16(R1), F14
+	WORD $0x6e2edd6f // fmul v15.4s, v11.4s, v14.4s
+	WORD $0x4e2fd5b0 // fadd v16.4s, v13.4s, v15.4s
+	FMOVQ F16, 144(R1)
+	FMOVQ 80(R4), F17
+	WORD $0x4e3fd632 // fadd v18.4s, v17.4s, v31.4s
+	FMOVQ 80(R1), F19
+	WORD $0x6e33dd74 // fmul v20.4s, v11.4s, v19.4s
+	WORD $0x4e34d655 // fadd v21.4s, v18.4s, v20.4s
+	FMOVQ F21, 208(R1)
+	FMOVQ 32(R2), F22
+	FMOVQ 32(R4), F23
+	WORD $0x4e3fd6f8 // fadd v24.4s, v23.4s, v31.4s
+	FMOVQ 32(R1), F25
+	WORD $0x6e39deda // fmul v26.4s, v22.4s, v25.4s
+	WORD $0x4e3ad71b // fadd v27.4s, v24.4s, v26.4s
+	FMOVQ F27, 160(R1)
+	FMOVQ 96(R4), F28
+	WORD $0x4e3fd79d // fadd v29.4s, v28.4s, v31.4s
+	FMOVQ 96(R1), F30
+	WORD $0x6e3edec0 // fmul v0.4s, v22.4s, v30.4s
+	WORD $0x4e20d7a1 // fadd v1.4s, v29.4s, v0.4s
+	FMOVQ F1, 224(R1)
+	FMOVQ 48(R2), F2
+	FMOVQ 48(R4), F3
+	WORD $0x4e3fd464 // fadd v4.4s, v3.4s, v31.4s
+	FMOVQ 48(R1), F5
+	WORD $0x6e25dc46 // fmul v6.4s, v2.4s, v5.4s
+	WORD $0x4e26d487 // fadd v7.4s, v4.4s, v6.4s
+	FMOVQ F7, 176(R1)
+	FMOVQ 112(R4), F8
+	WORD $0x4e3fd509 // fadd v9.4s, v8.4s, v31.4s
+	FMOVQ 112(R1), F10
+	WORD $0x6e2adc4b // fmul v11.4s, v2.4s, v10.4s
+	WORD $0x4e2bd52c // fadd v12.4s, v9.4s, v11.4s
+	FMOVQ F12, 240(R1)
+	ADD $128, R1
+	ADD $128, R4
+
+test7:
+	CMP R6, R4
+	BLO loop7
+	RET
+
+// func decayDownNEON(dst, src []Point, byLane *[16]float32, floor float32)
+TEXT ·decayDownNEON(SB), 0, $512-60
+	MOVD src_base+24(FP), R1
+	MOVD src_len+32(FP), R2
+	LSL $7, R2
+	MOVD byLane+48(FP), R3
+	MOVWU floor+56(FP), R4
+	VDUP R4, V31.S4
+	MOVD dst_base+0(FP), R5
+	ADD R2, R5, R6
+	ADD R2, R1, R7
+	B test8
+
+loop8:
+	ADD $-128, R6
+	ADD $-128, R7
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R7), F1
+	WORD $0x4e3fd422 // fadd v2.4s, v1.4s, v31.4s
+	FMOVQ 128(R6), F3
+	WORD $0x6e23dc04 // fmul v4.4s, v0.4s, v3.4s
+	WORD $0x4e24d445 // fadd v5.4s, v2.4s, v4.4s
+	FMOVQ F5, 0(R6)
+	FMOVQ 64(R7), F6
+	WORD $0x4e3fd4c7 // fadd v7.4s, v6.4s, v31.4s
+	FMOVQ 192(R6), F8
+	WORD $0x6e28dc09 // fmul v9.4s, v0.4s, v8.4s
+	WORD $0x4e29d4ea // fadd v10.4s, v7.4s, v9.4s
+	FMOVQ F10, 64(R6)
+	FMOVQ 16(R3), F11
+	FMOVQ 16(R7), F12
+	WORD $0x4e3fd58d // fadd v13.4s, v12.4s, v31.4s
+	FMOVQ 144(R6), F14
+	WORD $0x6e2edd6f // fmul v15.4s, v11.4s, v14.4s
+	WORD $0x4e2fd5b0 // fadd v16.4s, v13.4s, v15.4s
+	FMOVQ F16, 16(R6)
+	FMOVQ 80(R7), F17
+	WORD $0x4e3fd632 // fadd v18.4s, v17.4s, v31.4s
+	FMOVQ 208(R6), F19
+	WORD $0x6e33dd74 // fmul v20.4s, v11.4s, v19.4s
+	WORD $0x4e34d655 // fadd v21.4s, v18.4s, v20.4s
+	FMOVQ F21, 80(R6)
+	FMOVQ 32(R3), F22
+	FMOVQ 32(R7), F23
+	WORD $0x4e3fd6f8 // fadd v24.4s, v23.4s, v31.4s
+	FMOVQ 160(R6), F25
+	WORD $0x6e39deda // fmul v26.4s, v22.4s, v25.4s
+	WORD $0x4e3ad71b // fadd v27.4s, v24.4s, v26.4s
+	FMOVQ F27, 32(R6)
+	FMOVQ 96(R7), F28
+	WORD $0x4e3fd79d // fadd v29.4s, v28.4s, v31.4s
+	FMOVQ 224(R6), F30
+	WORD $0x6e3edec0 // fmul v0.4s, v22.4s, v30.4s
+	WORD $0x4e20d7a1 // fadd v1.4s, v29.4s, v0.4s
+	FMOVQ F1, 96(R6)
+	FMOVQ 48(R3), F2
+	FMOVQ 48(R7), F3
+	WORD $0x4e3fd464 // fadd v4.4s, v3.4s, v31.4s
+	FMOVQ 176(R6), F5
+	WORD $0x6e25dc46 // fmul v6.4s, v2.4s, v5.4s
+	WORD $0x4e26d487 // fadd v7.4s, v4.4s, v6.4s
+	FMOVQ F7, 48(R6)
+	FMOVQ 112(R7), F8
+	WORD $0x4e3fd509 // fadd v9.4s, v8.4s, v31.4s
+	FMOVQ 240(R6), F10
+	WORD $0x6e2adc4b // fmul v11.4s, v2.4s, v10.4s
+	WORD $0x4e2bd52c // fadd v12.4s, v9.4s, v11.4s
+	FMOVQ F12, 112(R6)
+
+test8:
+	CMP R7, R1
+	BLO loop8
+	RET
+
+// func roughenNEON(sums, excess, here, next, coming, leaving []float32, window float32)
+TEXT ·roughenNEON(SB), 0, $512-148
+	MOVD excess_base+24(FP), R1
+	MOVD here_base+48(FP), R2
+	MOVD next_base+72(FP), R3
+	MOVD coming_base+96(FP), R4
+	MOVD leaving_base+120(FP), R5
+	MOVWU window+144(FP), R6
+	VDUP R6, V31.S4
+	MOVD sums_base+0(FP), R7
+	MOVD sums_len+8(FP), R8
+	LSL $2, R8
+	ADD R8, R7, R9
+	B test9
+
+loop9:
+	FMOVQ 0(R1), F0
+	FMOVQ 0(R7), F1
+	WORD $0x4ebfd7e2 // fsub v2.4s, v31.4s, v31.4s
+	WORD $0x4ea0d443 // fsub v3.4s, v2.4s, v0.4s
+	WORD $0x4e23f404 // fmax v4.4s, v0.4s, v3.4s
+	WORD $0x4e24d425 // fadd v5.4s, v1.4s, v4.4s
+	FMOVQ F5, 0(R7)
+	FMOVQ 0(R3), F6
+	FMOVQ 0(R2), F7
+	WORD $0x4ea7d4c8 // fsub v8.4s, v6.4s, v7.4s
+	WORD $0x6e28dfe9 // fmul v9.4s, v31.4s, v8.4s
+	FMOVQ 0(R4), F10
+	FMOVQ 0(R5), F11
+	WORD $0x4eabd54c // fsub v12.4s, v10.4s, v11.4s
+	WORD $0x4eacd52d // fsub v13.4s, v9.4s, v12.4s
+	WORD $0x4e2dd40e // fadd v14.4s, v0.4s, v13.4s
+	FMOVQ F14, 0(R1)
+	FMOVQ 16(R1), F15
+	FMOVQ 16(R7), F16
+	WORD $0x4ebfd7f1 // fsub v17.4s, v31.4s, v31.4s
+	WORD $0x4eafd632 // fsub v18.4s, v17.4s, v15.4s
+	WORD $0x4e32f5f3 // fmax v19.4s, v15.4s, v18.4s
+	WORD $0x4e33d614 // fadd v20.4s, v16.4s, v19.4s
+	FMOVQ F20, 16(R7)
+	FMOVQ 16(R3), F21
+	FMOVQ 16(R2), F22
+	WORD $0x4eb6d6b7 // fsub v23.4s, v21.4s, v22.4s
+	WORD $0x6e37dff8 // fmul v24.4s, v31.4s, v23.4s
+	FMOVQ 16(R4), F25
+	FMOVQ 16(R5), F26
+	WORD $0x4ebad73b // fsub v27.4s, v25.4s, v26.4s
+	WORD $0x4ebbd71c // fsub v28.4s, v24.4s, v27.4s
+	WORD $0x4e3cd5fd // fadd v29.4s, v15.4s, v28.4s
+	FMOVQ F29, 16(R1)
+	FMOVQ 32(R1), F30
+	FMOVQ 32(R7), F0
+	WORD $0x4ebfd7e1 // fsub v1.4s, v31.4s, v31.4s
+	WORD $0x4ebed422 // fsub v2.4s, v1.4s, v30.4s
+	WORD $0x4e22f7c3 // fmax v3.4s, v30.4s, v2.4s
+	WORD $0x4e23d404 // fadd v4.4s, v0.4s, v3.4s
+	FMOVQ F4, 32(R7)
+	FMOVQ 32(R3), F5
+	FMOVQ 32(R2), F6
+	WORD $0x4ea6d4a7 // fsub v7.4s, v5.4s, v6.4s
+	WORD $0x6e27dfe8 // fmul v8.4s, v31.4s, v7.4s
+	FMOVQ 32(R4), F9
+	FMOVQ 32(R5), F10
+	WORD $0x4eaad52b // fsub v11.4s, v9.4s, v10.4s
+	WORD $0x4eabd50c // fsub v12.4s, v8.4s, v11.4s
+	WORD $0x4e2cd7cd // fadd v13.4s, v30.4s, v12.4s
+	FMOVQ F13, 32(R1)
+	FMOVQ 48(R1), F14
+	FMOVQ 48(R7), F15
+	WORD $0x4ebfd7f0 // fsub v16.4s, v31.4s, v31.4s
+	WORD $0x4eaed611 // fsub v17.4s, v16.4s, v14.4s
+	WORD $0x4e31f5d2 // fmax v18.4s, v14.4s, v17.4s
+	WORD $0x4e32d5f3 // fadd v19.4s, v15.4s, v18.4s
+	FMOVQ F19, 48(R7)
+	FMOVQ 48(R3), F20
+	FMOVQ 48(R2), F21
+	WORD $0x4eb5d696 // fsub v22.4s, v20.4s, v21.4s
+	WORD $0x6e36dff7 // fmul v23.4s, v31.4s, v22.4s
+	FMOVQ 48(R4), F24
+	FMOVQ 48(R5), F25
+	WORD $0x4eb9d71a // fsub v26.4s, v24.4s, v25.4s
+	WORD $0x4ebad6fb // fsub v27.4s, v23.4s, v26.4s
+	WORD $0x4e3bd5dc // fadd v28.4s, v14.4s, v27.4s
+	FMOVQ F28, 48(R1)
+	ADD $64, R1
+	ADD $64, R2
+	ADD $64, R3
+	ADD $64, R4
+	ADD $64, R5
+	ADD $64, R7
+
+test9:
+	CMP R9, R7
+	BLO loop9
+	RET
+
+// func standOutNEON(peaks *[16]float32, here, before, after []float32)
+TEXT ·standOutNEON(SB), 0, $512-80
+	MOVD peaks+0(FP), R1
+	MOVD before_base+32(FP), R2
+	MOVD after_base+56(FP), R3
+	MOVD here_base+8(FP), R4
+	MOVD here_len+16(FP), R5
+	LSL $2, R5
+	ADD R5, R4, R6
+	B test10
+
+loop10:
+	FMOVQ 0(R4), F0
+	FMOVQ 0(R2), F1
+	FMOVQ 0(R3), F2
+	WORD $0x4e22f423 // fmax v3.4s, v1.4s, v2.4s
+	WORD $0x4ea3d404 // fsub v4.4s, v0.4s, v3.4s
+	WORD $0x4ea2f425 // fmin v5.4s, v1.4s, v2.4s
+	WORD $0x4ea0d4a6 // fsub v6.4s, v5.4s, v0.4s
+	WORD $0x4e26f487 // fmax v7.4s, v4.4s, v6.4s
+	FMOVQ 0(R1), F8
+	WORD $0x4e27f509 // fmax v9.4s, v8.4s, v7.4s
+	FMOVQ F9, 0(R1)
+	FMOVQ 16(R4), F10
+	FMOVQ 16(R2), F11
+	FMOVQ 16(R3), F12
+	WORD $0x4e2cf56d // fmax v13.4s, v11.4s, v12.4s
+	WORD $0x4eadd54e // fsub v14.4s, v10.4s, v13.4s
+	WORD $0x4eacf56f // fmin v15.4s, v11.4s, v12.4s
+	WORD $0x4eaad5f0 // fsub v16.4s, v15.4s, v10.4s
+	WORD $0x4e30f5d1 // fmax v17.4s, v14.4s, v16.4s
+	FMOVQ 16(R1), F18
+	WORD $0x4e31f653 // fmax v19.4s, v18.4s, v17.4s
+	FMOVQ F19, 16(R1)
+	FMOVQ 32(R4), F20
+	FMOVQ 32(R2), F21
+	FMOVQ 32(R3), F22
+	WORD $0x4e36f6b7 // fmax v23.4s, v21.4s, v22.4s
+	WORD $0x4eb7d698 // fsub v24.4s, v20.4s, v23.4s
+	WORD $0x4eb6f6b9 // fmin v25.4s, v21.4s, v22.4s
+	WORD $0x4eb4d73a // fsub v26.4s, v25.4s, v20.4s
+	WORD $0x4e3af71b // fmax v27.4s, v24.4s, v26.4s
+	FMOVQ 32(R1), F28
+	WORD $0x4e3bf79d // fmax v29.4s, v28.4s, v27.4s
+	FMOVQ F29, 32(R1)
+	FMOVQ 48(R4), F30
+	FMOVQ 48(R2), F0
+	FMOVQ 48(R3), F1
+	WORD $0x4e21f402 // fmax v2.4s, v0.4s, v1.4s
+	WORD $0x4ea2d7c3 // fsub v3.4s, v30.4s, v2.4s
+	WORD $0x4ea1f404 // fmin v4.4s, v0.4s, v1.4s
+	WORD $0x4ebed485 // fsub v5.4s, v4.4s, v30.4s
+	WORD $0x4e25f466 // fmax v6.4s, v3.4s, v5.4s
+	FMOVQ 48(R1), F7
+	WORD $0x4e26f4e8 // fmax v8.4s, v7.4s, v6.4s
+	FMOVQ F8, 48(R1)
+	ADD $64, R2
+	ADD $64, R3
+	ADD $64, R4
+
+test10:
+	CMP R6, R4
+	BLO loop10
 	RET

@@ -29,15 +29,19 @@ type Exchange struct{ A, B, Low, High uint16 }
 type Set struct {
 	ExchangeKeys   func(slots []Keys, program []Exchange)
 	ExchangeValues func(slots []Point, program []Exchange)
-	Divide         func(points []Point, byLane *[16]float32, byPlace []float32)
 	Transmit       func(points []Point, constants *[7]float32)
 	Clamp          func(points []Point, bounds *[2]float32)
-	// addScaled takes whole multiples of vector.Lanes.
+	Weigh          func(dst, a, b []Point, byLane *[16]float32)
+	DecayUp        func(dst, src []Point, byLane *[16]float32, floor float32)
+	DecayDown      func(dst, src []Point, byLane *[16]float32, floor float32)
+	// These take whole multiples of vector.Lanes.
 	addScaled func(dst, src []float32, weight float32)
+	roughen   func(sums, excess, here, next, coming, leaving []float32, window float32)
+	standOut  func(peaks *[16]float32, here, before, after []float32)
 }
 
 // Generic is the plain Go set.
-var Generic = &Set{exchangeKeysGo, exchangeValuesGo, divideGo, transmitGo, clampGo, addScaledGo}
+var Generic = &Set{exchangeKeysGo, exchangeValuesGo, transmitGo, clampGo, weighGo, decayUpGo, decayDownGo, addScaledGo, roughenGo, standOutGo}
 
 // Loops has the set for each processor.
 var Loops = isa.NewTable(Generic)
@@ -64,13 +68,30 @@ func exchangeValuesGo(slots []Point, program []Exchange) {
 	}
 }
 
-// divideGo divides each complex number by the sum of its lane's and its point's terms.
-func divideGo(points []Point, byLane *[16]float32, byPlace []float32) {
-	for k := range points {
-		for lane, term := range byLane {
-			divisor := term + byPlace[k]
-			points[k][lane] /= divisor
-			points[k][vector.Lanes+lane] /= divisor
+// weighGo adds to each complex number the sum of two others, times its lane's weight.
+func weighGo(dst, a, b []Point, byLane *[16]float32) {
+	for k := range dst {
+		for i := range dst[k] {
+			dst[k][i] += float32(byLane[i%vector.Lanes] * (a[k][i] + b[k][i]))
+		}
+	}
+}
+
+// decayUpGo is a recursive filter of the first order. It goes on from dst[0], so dst has one point more than src.
+// The floor is added to each sample, and keeps a decay from reaching denormal numbers, which are slow.
+func decayUpGo(dst, src []Point, byLane *[16]float32, floor float32) {
+	for k := range src {
+		for i, x := range &src[k] {
+			dst[k+1][i] = (x + floor) + float32(byLane[i%vector.Lanes]*dst[k][i])
+		}
+	}
+}
+
+// decayDownGo is decayUpGo from the last point of dst to the first.
+func decayDownGo(dst, src []Point, byLane *[16]float32, floor float32) {
+	for k := len(src) - 1; k >= 0; k-- {
+		for i, x := range &src[k] {
+			dst[k][i] = (x + floor) + float32(byLane[i%vector.Lanes]*dst[k+1][i])
 		}
 	}
 }
@@ -119,5 +140,35 @@ func (s *Set) AddScaled(dst, src []float32, weight float32) {
 func addScaledGo(dst, src []float32, weight float32) {
 	for i := range dst {
 		dst[i] += float32(weight * src[i])
+	}
+}
+
+// Roughen takes one step along lines whose running sum over a window is compared with its middle line. Excess is the
+// window's length times that line, less the sum. Its magnitude is added to sums, and then the middle moves from here to next.
+func (s *Set) Roughen(sums, excess, here, next, coming, leaving []float32, window float32) {
+	n := len(sums) &^ (vector.Lanes - 1)
+	s.roughen(sums[:n], excess[:n], here[:n], next[:n], coming[:n], leaving[:n], window)
+	roughenGo(sums[n:], excess[n:], here[n:], next[n:], coming[n:], leaving[n:], window)
+}
+
+func roughenGo(sums, excess, here, next, coming, leaving []float32, window float32) {
+	for k := range sums {
+		sums[k] += max(excess[k], -excess[k])
+		excess[k] += float32(window*(next[k]-here[k])) - (coming[k] - leaving[k])
+	}
+}
+
+// StandOut returns how far a line's samples lie above or below both those of two others, or 0.
+// Place i has the most of the samples i, i+16, i+32 and so on. None may be NaN.
+func (s *Set) StandOut(here, before, after []float32) (peaks [vector.Lanes]float32) {
+	n := len(here) &^ (vector.Lanes - 1)
+	s.standOut(&peaks, here[:n], before[:n], after[:n])
+	standOutGo(&peaks, here[n:], before[n:], after[n:])
+	return peaks
+}
+
+func standOutGo(peaks *[16]float32, here, before, after []float32) {
+	for k, x := range here {
+		peaks[k%vector.Lanes] = max(peaks[k%vector.Lanes], x-max(before[k], after[k]), min(before[k], after[k])-x)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/tomogl/tomogl/internal/arith/isa"
+	"github.com/tomogl/tomogl/internal/sys/mem"
 )
 
 func randomPoints(n int, scale float32) []Point {
@@ -69,9 +70,14 @@ func TestMedianEqualsSortingEachWindow(t *testing.T) {
 }
 
 func TestTwinsGiveTheSameBits(t *testing.T) {
-	other := randomPoints(3, 1)
+	other := randomPoints(8, 1)
+	byLane, flat := (*[16]float32)(other[0][:]), mem.Cast[float32](other)
 	for name, run := range map[string]func(*Set, []Point){
-		"Divide":    func(s *Set, p []Point) { s.Divide(p, (*[16]float32)(other[0][:]), other[1][:]) },
+		"Weigh":     func(s *Set, p []Point) { s.Weigh(p, other, other[1:], byLane) },
+		"DecayUp":   func(s *Set, p []Point) { s.DecayUp(p, other[2:], byLane, 0.1) },
+		"DecayDown": func(s *Set, p []Point) { s.DecayDown(p, other[2:], byLane, 0.1) },
+		"Roughen":   func(s *Set, p []Point) { s.Roughen(p[0][3:], p[1][:], flat, flat[30:], flat[70:], flat[99:], 11) },
+		"StandOut":  func(s *Set, p []Point) { *(*[16]float32)(p[0][:]) = s.StandOut(flat[:53], flat[60:], flat[130:]) },
 		"Transmit":  func(s *Set, p []Point) { s.Transmit(p, &Exponential) },
 		"Clamp":     func(s *Set, p []Point) { s.Clamp(p, &[2]float32{-1, 2}) },
 		"AddScaled": func(s *Set, p []Point) { s.AddScaled(p[0][3:], other[2][:], 0.3) },

@@ -5,5 +5,8 @@ package lanes
 import "github.com/tomogl/tomogl/internal/arith/isa"
 
 func init() {
-	Loops.Add(isa.NEON, &Set{exchangeKeysNEON, exchangeValuesNEON, divideNEON, transmitNEON, clampNEON, addScaledNEON})
+	Loops.Add(isa.NEON, &Set{
+		exchangeKeysNEON, exchangeValuesNEON, transmitNEON, clampNEON, weighNEON,
+		decayUpNEON, decayDownNEON, addScaledNEON, roughenNEON, standOutNEON,
+	})
 }
