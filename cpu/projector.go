@@ -30,6 +30,9 @@ type projector struct {
 	// and the sheared views. For any poses, slice has a band of planes.
 	tiles          [2][]rayTile
 	slice, sheared []float32
+	// used marks the views that are projected, unless it is nil. Sheaves are theirs.
+	used    []bool
+	sheaves [2][]rays.Sheaf
 }
 
 // Projector implements [recon.Projecting].
@@ -49,6 +52,7 @@ func (b *Backend) Projector(ctx context.Context, plan *recon.Plan, slices int) (
 	p.slice, p.sheared = mem.Cast[float32](p.allocate(4*slice)), mem.Cast[float32](p.allocate(4*sheared))
 	if p.Rays != nil {
 		p.tiles = [2][]rayTile{p.cut(0), p.cut(rays.Band + 1)}
+		p.Restrict(nil)
 	}
 	return p, nil
 }
@@ -111,6 +115,9 @@ func (p *projector) Read(dst array.Array, src recon.Buffer, corner [3]int) error
 	})
 	return p.err
 }
+
+// Restrict implements [recon.Restricting].
+func (p *projector) Restrict(views []bool) { p.used, p.sheaves = views, p.SheavesOf(views) }
 
 func (p *projector) Forward(views, volume recon.Buffer) {
 	switch {

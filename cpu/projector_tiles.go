@@ -43,16 +43,23 @@ func (p *projector) cut(beyond int) (tiles []rayTile) {
 func (p *projector) tiledForward(views, volume recon.Buffer) {
 	const fewest = 8 // sheaves that are worth copying the tiles for
 	values, lanes := p.samples(views), p.shapes[recon.Views][2]
-	p.each("project", len(p.Angles), func(_ *arena, view int) { clear(values[view*p.Columns*lanes:][:p.Columns*lanes]) })
+	p.each("project", len(p.Angles), func(_ *arena, view int) {
+		if p.used == nil || p.used[view] {
+			clear(values[view*p.Columns*lanes:][:p.Columns*lanes])
+		}
+	})
 	project := p.projectFan
 	if p.Rows > 0 {
 		project = p.projectCone
 	}
-	count := len(p.Sheaves[0]) + len(p.Sheaves[1])
+	count := len(p.sheaves[0]) + len(p.sheaves[1])
 	tasks := min(p.threads, ceilDiv(count, fewest))
+	if p.Rows > 0 { // a cone's tiles are not copied
+		tasks = min(p.threads, count)
+	}
 	p.each("project", tasks, func(space *arena, task int) {
 		own := contract.Span{From: task * count / tasks, To: (task + 1) * count / tasks}
-		for half, sheaves := range p.Sheaves {
+		for half, sheaves := range p.sheaves {
 			if part := own.Intersect(contract.Span{To: len(sheaves)}); part.Len() > 0 {
 				for _, tile := range p.tiles[1] {
 					if p.ctx.Err() == nil {
@@ -90,7 +97,7 @@ func (p *projector) tiledBack(volume, views recon.Buffer) {
 	if p.Rows > 0 {
 		back = p.backCone
 	}
-	for half, sheaves := range p.Sheaves {
+	for half, sheaves := range p.sheaves {
 		p.each("backproject", len(p.tiles[0]), func(space *arena, i int) {
 			back(space, p.samples(views), volume, p.tiles[0][i], half, sheaves)
 		})

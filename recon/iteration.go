@@ -20,6 +20,12 @@ type Iteration struct {
 	// Weight is TV's. It minimises half the weighted sum of the squared differences in attenuation, plus Weight
 	// times the sum of the lengths of the slice's gradients, with values per pixel.
 	Weight float64
+	// Inner is the number of steps that TV takes on the gradients alone in each iteration, up to 100. They cost little beside
+	// the projections of many views, and then a tenth of the iterations does as well. It ends at the same slices.
+	Inner int
+	// Subsets, if it is over 1, has each iteration of SIRT use only one view in so many, for a cone on a circle.
+	// The subsets take turns, and should each have ten views or more.
+	Subsets int
 	// Bounds are the least and the largest value, in the slices' unit. They may be infinite. Default none.
 	Bounds [2]float64
 	// Support has the size of the whole slice, and is zero where there is no object. It must not change afterwards.
@@ -60,6 +66,10 @@ func (s Settings) checkIteration() error {
 		return fmt.Errorf("%d iterations are asked for: there must be 1 to %d", i.Count, MaxIterations)
 	case s.Method == TV && !(i.Weight >= 0 && i.Weight <= math.MaxFloat32):
 		return fmt.Errorf("the weight of the total variation is %g: it must be a number from 0 up", i.Weight)
+	case i.Inner < 0 || i.Inner > 100:
+		return fmt.Errorf("%d inner steps are asked for: there may be 0 to 100", i.Inner)
+	case i.Subsets < 0 || i.Subsets > len(s.Angles):
+		return fmt.Errorf("%d subsets are asked for: there may be as many as the %d views", i.Subsets, len(s.Angles))
 	case !(math.Abs(i.Air) <= math.MaxFloat32 && i.FullWeight >= 0 && i.Noise >= 0):
 		return fmt.Errorf("air reads %g, the full weight ends at %g and the noise is %g: they must be numbers, the last two from 0 up",
 			i.Air, i.FullWeight, i.Noise)

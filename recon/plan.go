@@ -65,6 +65,9 @@ func NewPlan(settings Settings) (_ *Plan, err error) {
 		return nil, err
 	}
 	p.holder = contract.Hold(tables)
+	if s.Method.Iterative() && s.Iteration.Subsets > 1 && !p.TakesSubsets() {
+		return nil, errors.New("subsets of the views are only for SIRT on a cone that goes round a circle, with a detector that is square to it")
+	}
 	return p, nil
 }
 

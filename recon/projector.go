@@ -58,6 +58,12 @@ type Projector interface {
 	Close() error
 }
 
+// Restricting is a [Projector] that can leave out some views of a fan or cone on a circle, as those of packages cpu and shaders can.
+type Restricting interface {
+	// Restrict has Forward store only the marked views, and Back read only those. Nil is all.
+	Restrict(views []bool)
+}
+
 // Projecting is a [Backend] that has projectors, as those of packages cpu and shaders do.
 type Projecting interface {
 	// Projector returns one for a plan's geometry, and for as many of that many slices as it takes at once.

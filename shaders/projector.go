@@ -45,6 +45,9 @@ type projector struct {
 	// each direction, or the sheaves of each half.
 	tables []*glctx.Buffer
 	last   [2]glctx.Buffer
+	// used marks the views that are projected, unless it is nil. Sheaves are theirs.
+	used    []bool
+	sheaves [2][]rays.Sheaf
 	// The room for a transfer, for a formula's constants and for a dot product.
 	arriving, constants, sums glctx.Buffer
 }
@@ -157,10 +160,16 @@ func (p *projector) Read(dst array.Array, src recon.Buffer, corner [3]int) error
 
 // run has a shader do that many threads, each of that much work, in dispatches that a watchdog bears.
 func (p *projector) run(stage string, key programKey, count, work int, uniforms glctx.Uniforms, buffers ...*glctx.Buffer) {
+	p.runSome(stage, key, contract.Span{To: count}, work, uniforms, buffers...)
+}
+
+// runSome is run for the threads with some numbers.
+func (p *projector) runSome(stage string, key programKey, numbers contract.Span, work int, uniforms glctx.Uniforms, buffers ...*glctx.Buffer) {
+	count := numbers.To
 	p.e.submitting.Lock()
 	defer p.e.submitting.Unlock()
 	step := threads * min(max(p.updates/(threads*work), 64), glctx.MaxGroups)
-	for first := 0; first < count && p.err == nil; first += step {
+	for first := numbers.From; first < count && p.err == nil; first += step {
 		own := maps.Clone(p.geometry)
 		maps.Copy(own, uniforms)
 		own["range"] = [2]int{first, min(first+step, count)}

@@ -49,15 +49,41 @@ func (p *projector) setTables() {
 	glctx.Set(p.q, table(), p.Rays)
 	glctx.Set(p.q, table(), p.Depths)
 	glctx.Set(p.q, table(), p.Obliquity)
-	for half, sheaves := range p.Sheaves {
-		glctx.Set(p.q, &p.last[half], sheaves)
+	p.Restrict(nil)
+}
+
+// Restrict implements [recon.Restricting].
+func (p *projector) Restrict(views []bool) {
+	p.used, p.sheaves = views, p.SheavesOf(views)
+	for half, sheaves := range p.sheaves {
+		if len(sheaves) > 0 || views == nil {
+			glctx.Set(p.q, &p.last[half], sheaves)
+		}
 	}
+}
+
+// usedRuns returns the runs of some views that are projected, counted from their first.
+func (p *projector) usedRuns(views contract.Span) (runs []contract.Span) {
+	if p.used == nil {
+		return []contract.Span{{To: views.Len()}}
+	}
+	for i, used := range p.used[views.From:views.To] {
+		if used {
+			runs = append(runs, contract.Span{From: i, To: i + 1})
+		}
+	}
+	return runs
+}
+
+// bound returns the buffers of the projector's shaders, in the order of their bindings.
+func (p *projector) bound(volume, views *glctx.Buffer, last int) []*glctx.Buffer {
+	return slices.Concat([]*glctx.Buffer{volume, views}, p.tables, []*glctx.Buffer{&p.last[last]})
 }
 
 // shader returns the function that runs one of the projector's shaders on so many samples, each of that many terms.
 func (p *projector) shader(stage string, volume, views *glctx.Buffer) func(name string, samples, terms, last int, uniforms glctx.Uniforms) {
 	return func(name string, samples, terms, last int, uniforms glctx.Uniforms) {
-		buffers := slices.Concat([]*glctx.Buffer{volume, views}, p.tables, []*glctx.Buffer{&p.last[last]})
+		buffers := p.bound(volume, views, last)
 		p.run(stage, programKey{name: name, variant: p.variant}, samples/p.variant.slices, terms*p.variant.slices, uniforms, buffers...)
 	}
 }
@@ -88,10 +114,14 @@ func (p *projector) Forward(views, volume recon.Buffer) {
 				part = p.window(0, volume, contract.Span{From: own.From * rowSamples, To: (own.To + 1) * rowSamples})
 			}
 			for i, lines := range parts {
-				p.shader("project", part, p.buffers[views][i])(name, lines.Len()*samples, p.Side, 0, glctx.Uniforms{
-					"firstRay": lines.From * p.Columns, "owned": [2]int{own.From, own.To},
-					"order": order, "isFirst": step == 0, "isLast": step == len(rows)-1,
-				})
+				buffers, each := p.bound(part, p.buffers[views][i], 0), samples/p.variant.slices
+				for _, run := range p.usedRuns(lines) {
+					p.runSome("project", programKey{name: name, variant: p.variant}, contract.Span{From: run.From * each, To: run.To * each},
+						p.Side*p.variant.slices, glctx.Uniforms{
+							"firstRay": lines.From * p.Columns, "owned": [2]int{own.From, own.To},
+							"order": order, "isFirst": step == 0, "isLast": step == len(rows)-1,
+						}, buffers...)
+				}
 			}
 		}
 	}
@@ -113,7 +143,7 @@ func (p *projector) Back(volume, views recon.Buffer) {
 	most := max(1, int(mostTurns/16*p.Nearest()*p.Nearest()))
 	for i, rows := range parts {
 		p.q.Fill(p.buffers[volume][i], 0, 4*rows.Len()*samples, 0)
-		for half, sheaves := range p.Sheaves {
+		for half, sheaves := range p.sheaves {
 			firstOf := func(view int) int {
 				return sort.Search(len(sheaves), func(i int) bool { return int(sheaves[i].View) >= view })
 			}

@@ -71,6 +71,13 @@ func (r Recipe) chooseIteration(ctx context.Context, q inquiry) (recon.Iteration
 
 	decided := iterationOf(*q.decided, s.Size, r.support)
 	decided.Noise = max(seen.noise, seen.rms/100)
+	if s.Method == recon.TV && t.possible {
+		decided.Inner = innerSteps(r.Plan)
+	}
+	if subsets := setting.Subsets.In(*q.decided); subsets > 1 && (!r.Plan.TakesSubsets() || subsets > len(s.Angles)) {
+		return decided, fmt.Errorf("--subsets %d needs at least as many views, of a cone that goes round a circle with a detector that is square to it: "+
+			"leave it out", subsets)
+	}
 	if err := t.chooseThickness(ctx, q, &decided); err != nil {
 		return decided, err
 	}
@@ -92,6 +99,7 @@ func (r Recipe) chooseIteration(ctx context.Context, q inquiry) (recon.Iteration
 	if q.isOpen(setting.Iterations.Row) {
 		settle(q, setting.Iterations, chosen.Count, setting.Guessed)
 	}
+	chosen.Subsets = r.chooseSubsets(q, chosen.Count)
 	if q.isOpen(setting.Bounds.Row) {
 		settle(q, setting.Bounds, chosen.Bounds, setting.Guessed)
 		q.Notef("bounds: %v (a guess, since the scan %s: --bounds sets others)",
@@ -104,6 +112,29 @@ func (r Recipe) chooseIteration(ctx context.Context, q inquiry) (recon.Iteration
 		chosen.Weight = strength * scale
 	}
 	return chosen, nil
+}
+
+// chooseSubsets returns the most subsets with which SIRT ends where it would without.
+func (r Recipe) chooseSubsets(q inquiry, iterations int) int {
+	const leastViews, leastTurns = 12, 8
+	if !q.isOpen(setting.Subsets.Row) || !r.Plan.TakesSubsets() {
+		return setting.Subsets.In(*q.decided)
+	}
+	subsets := max(1, min(len(r.Selection.Views)/leastViews, iterations/leastTurns))
+	if settle(q, setting.Subsets, subsets, setting.Guessed); subsets > 1 {
+		q.Notef("subsets: each iteration uses one view in %d (--subsets 1 uses all, and takes that much longer)", subsets)
+	}
+	return subsets
+}
+
+// innerSteps returns TV's, which take a third to a half of an iteration. A small scan, or one with a missing wedge, has none.
+func innerSteps(plan *recon.Plan) int {
+	const smallest, least, most, viewsEach = 256, 6, 12, 64
+	s := plan.Settings()
+	if min(len(s.Angles), s.Columns) < smallest || len(plan.Warnings()) > 0 {
+		return 0
+	}
+	return min(max(least, len(s.Angles)/viewsEach), most)
 }
 
 // chooseWeights weights the darker half of the shadow by its counts, where the samples tell them.

@@ -250,6 +250,9 @@ func (t *trials) choose(ctx context.Context, q inquiry, i recon.Iteration, seen 
 	case s.Method == recon.TV && len(plan.Warnings()) > 0:
 		i.Count = 3 * tvCount // only the penalty fills a missing wedge, slowly, and no held-out view lies there
 		counts = counts.only(i.Count)
+	case i.Inner > 0:
+		i.Count = seen.innerCount(s, i.Inner)
+		counts.counts = []int{i.Count / 2, i.Count, 2 * i.Count}
 	default:
 		counts = counts.upTo(mostIterations(plan))
 		i.Count = min(seen.count(s), slices.Max(counts.counts))
@@ -262,7 +265,10 @@ func (t *trials) choose(ctx context.Context, q inquiry, i recon.Iteration, seen 
 		}
 	}
 	var err error
-	if i = variants[0]; t.possible {
+	i = variants[0]
+	if bin := t.binning(i); bin > 1 {
+		i, err = t.bestOfBinned(ctx, bin, variants, q.isOpen(setting.Strength.Row))
+	} else if t.possible {
 		i, err = t.bestOf(ctx, s.Method, counts, variants, q.isOpen(setting.Strength.Row))
 	}
 	if q.isOpen(setting.Strength.Row) {
@@ -271,7 +277,7 @@ func (t *trials) choose(ctx context.Context, q inquiry, i recon.Iteration, seen 
 	return i, err
 }
 
-// tvCount is the least number of TV's iterations. More never fit the noise, and fewer leave values off where few rays tell.
+// tvCount is the least number of TV's iterations without inner steps. More never fit the noise, and fewer leave values off where few rays tell.
 const tvCount = 100
 
 // bestOf returns the first of one or two variants unless the other is clearly better, at the best of some counts, and if
@@ -295,8 +301,8 @@ func (t *trials) bestOf(ctx context.Context, method recon.Method, l ladder, vari
 	}
 	i, best := variants[which], l.best(scores[which])
 	if len(l.counts) > 1 {
-		if method == recon.TV && best.Count < tvCount {
-			best = scores[which][slices.Index(l.counts, tvCount)]
+		if method == recon.TV && best.Count < l.counts[1] { // the first only shows whether the second has settled
+			best = scores[which][1]
 		}
 		if i.Count = best.Count; method == recon.CGLS && t.recipe.Plan.Whole() {
 			i.Count = (14*i.Count + 5) / 10 // it gets as far in a volume in 1.4 times as many as in a slice
@@ -361,4 +367,14 @@ func (t traits) count(s recon.Settings) int {
 	const least, most = 20, 200
 	sirt := max(least, min(0.5*math.Sqrt(float64(len(s.Angles)))*t.rms/max(t.noise, 1e-30), most))
 	return map[recon.Method]int{recon.SIRT: int(sirt), recon.CGLS: int(math.Round(0.8 * math.Sqrt(sirt))), recon.TV: tvCount}[s.Method]
+}
+
+// innerCount returns the least number of TV's iterations with inner steps. It grows with a pixel's signal over its noise,
+// and with the share of the detail that lies between the views.
+func (t traits) innerCount(s recon.Settings, inner int) int {
+	const leastSteps, most = 96, 40
+	views, columns := float64(len(s.Angles)), float64(s.Columns)
+	signal := math.Sqrt(views) * t.rms / (max(t.noise, 1e-30) * columns)
+	count := max(leastSteps/float64(inner), min(12*math.Sqrt(signal), most)) * max(1, columns/(2*views))
+	return 2 * int(math.Ceil(min(count, tvCount)/2))
 }

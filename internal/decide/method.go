@@ -17,7 +17,7 @@ var methodsOf = func() map[*setting.Row][]recon.Method {
 	return map[*setting.Row][]recon.Method{
 		setting.Filter.Row: direct, setting.Cutoff.Row: direct, setting.Pad.Row: direct,
 		setting.Iterations.Row: iterative, setting.Support.Row: iterative, setting.Extent.Row: iterative,
-		setting.Weights.Row: iterative, setting.AirLevel.Row: iterative, setting.Blur.Row: {recon.TV},
+		setting.Weights.Row: iterative, setting.AirLevel.Row: iterative, setting.Blur.Row: {recon.TV}, setting.Subsets.Row: {recon.SIRT},
 		setting.Bounds.Row: {recon.SIRT, recon.TV}, setting.Strength.Row: {recon.TV}, setting.StrengthScale.Row: {recon.TV},
 	}
 }()

@@ -19,7 +19,7 @@ func SliceSettings() []*setting.Row {
 		setting.Method.Row, setting.Filter.Row, setting.Cutoff.Row, setting.Pad.Row, setting.Mask.Row,
 		setting.Size.Row, setting.Thickness.Row, setting.ROI.Row, setting.Planes.Row,
 		setting.VoxelSize.Row, setting.Height.Row, setting.Origin.Row,
-		setting.Iterations.Row, setting.Strength.Row, setting.StrengthScale.Row,
+		setting.Iterations.Row, setting.Subsets.Row, setting.Strength.Row, setting.StrengthScale.Row,
 		setting.Bounds.Row, setting.Support.Row, setting.Extent.Row, setting.Weights.Row, setting.AirLevel.Row, setting.Blur.Row,
 	}
 }

@@ -220,6 +220,10 @@ var (
 		Group: IterationGroup, Name: "iterations", Value: "N", Preset: Auto,
 		Help: "how many there are; auto is the number that best predicts views which are held out of a trial",
 	})
+	Subsets = add(orAuto(count(recon.MaxViews)), Row{
+		Group: IterationGroup, Name: "subsets", Value: "N", Preset: Auto,
+		Help: "each iteration of sirt on a cone uses one view in N; auto leaves each subset 12 views and 8 turns",
+	})
 	Strength = add(orWords(between(0, 1e6), ", or auto", Auto), Row{
 		Group: IterationGroup, Name: "strength", Value: "NUMBER", Preset: Auto, Hints: []string{Auto},
 		Help: "how much tv flattens, whatever the unit of the data; auto comes from the same trial as --iterations",

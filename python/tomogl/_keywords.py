@@ -51,6 +51,7 @@ class Recon(TypedDict, total=False):
     detector: Literal["flat", "curved"] | None
     vectors: Source | None
     iterations: Value | None
+    subsets: Value | None
     strength: Value | None
     strength_scale: Value | None
     blur: Value | None
@@ -238,6 +239,7 @@ class Center(TypedDict, total=False):
     detector: Literal["flat", "curved"] | None
     vectors: Source | None
     iterations: Value | None
+    subsets: Value | None
     strength: Value | None
     strength_scale: Value | None
     blur: Value | None
@@ -319,6 +321,7 @@ class Info(TypedDict, total=False):
     detector: Literal["flat", "curved"] | None
     vectors: Source | None
     iterations: Value | None
+    subsets: Value | None
     strength: Value | None
     strength_scale: Value | None
     blur: Value | None
@@ -395,6 +398,7 @@ class Compare(TypedDict, total=False):
     detector: Literal["flat", "curved"] | None
     vectors: Source | None
     iterations: Value | None
+    subsets: Value | None
     strength: Value | None
     strength_scale: Value | None
     blur: Value | None
@@ -476,6 +480,7 @@ TABLE: dict[str, tuple[str, str, list[str], str, bool]] = {
     "detector": ("flat", "", ["flat", "curved"], "curved has its columns on an arc about the source; by default the file's own (flat, curved)", False),
     "vectors": ("", "", [], "a pose for each view, in mm, in place of the angles, distances and center: ASTRA's 12 numbers, a 3 x 4 matrix or RTK's XML; the beam is a cone unless --geometry is parallel; none ignores a prepared scan's own", False),
     "iterations": ("auto", "", [], "how many there are; auto is the number that best predicts views which are held out of a trial", False),
+    "subsets": ("auto", "", [], "each iteration of sirt on a cone uses one view in N; auto leaves each subset 12 views and 8 turns", False),
     "strength": ("auto", "", ["auto"], "how much tv flattens, whatever the unit of the data; auto comes from the same trial as --iterations", False),
     "strength_scale": ("auto", "", [], "what --strength is a multiple of; auto is the scan's RMS attenuation; fix it to treat several scans alike", False),
     "blur": ("0.06", "", [], "how much of each neighbouring column tv mixes into a sample, so that edges do not overshoot", False),

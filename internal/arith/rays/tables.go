@@ -8,6 +8,7 @@ package rays
 import (
 	"fmt"
 	"math"
+	"slices"
 	"unsafe"
 
 	"github.com/tomogl/tomogl/geometry"
@@ -206,6 +207,15 @@ func New(s Spec) *Tables {
 		}
 	}
 	return t
+}
+
+// SheavesOf returns the sheaves of the marked views, or of all for nil.
+func (t *Tables) SheavesOf(views []bool) [2][]Sheaf {
+	sheaves := t.Sheaves
+	for half := 0; half < len(sheaves) && views != nil; half++ {
+		sheaves[half] = slices.DeleteFunc(slices.Clone(sheaves[half]), func(s Sheaf) bool { return !views[s.View] })
+	}
+	return sheaves
 }
 
 // aim returns the ray that ends u columns from the center, and its depths.
