@@ -98,8 +98,10 @@ func (s *spectrum) store(dst []float32, row, rows int) {
 	}
 	t.plan.Inverse(vector.Best(), work)
 	for i := range 2 {
-		if left := t.left + i*t.step; left < s.columns {
-			vector.Best().Transpose32(mem.Cast[uint32](dst[left:]), s.columns, part(work[t.margin:], i), pointLen, min(t.step, s.columns-left), rows)
+		// Rows of a power of two share a set of the cache, which holds eight.
+		for left, first := t.left+i*t.step, 0; left < s.columns && first < rows; first += 8 {
+			vector.Best().Transpose32(mem.Cast[uint32](dst[first*s.columns+left:]), s.columns, part(work[t.margin:], i)[first:], pointLen,
+				min(t.step, s.columns-left), min(8, rows-first))
 		}
 	}
 }

@@ -24,8 +24,14 @@ func Normalize(ctx context.Context, dst []float32, scan recon.Scan, threads int)
 	if len(dst) != scan.Samples.Len() {
 		return recon.Stats{}, fmt.Errorf("dst has %d samples, but the scan has %d", len(dst), scan.Samples.Len())
 	}
-	if len(dst) == 0 {
-		return recon.Stats{}, nil
+	views, columns := scan.Samples.Shape[0], scan.Samples.Shape[2]
+	return NormalizeLines(ctx, func(view, row int) []float32 { return dst[(row*views+view)*columns:][:columns] }, scan, threads)
+}
+
+// NormalizeLines is [Normalize] into any layout. Place returns the room for one line, and is called concurrently.
+func NormalizeLines(ctx context.Context, place func(view, row int) []float32, scan recon.Scan, threads int) (recon.Stats, error) {
+	if err := scan.Check(); err != nil || scan.Samples.Len() == 0 {
+		return recon.Stats{}, err
 	}
 	const side = 16 // a task takes this many views of this many rows
 	views, rows, columns := scan.Samples.Shape[0], scan.Samples.Shape[1], scan.Samples.Shape[2]
@@ -39,8 +45,7 @@ func Normalize(ctx context.Context, dst []float32, scan recon.Scan, threads int)
 			}
 		}
 		view, row := task%ceilDiv(views, side)*side, task/ceilDiv(views, side)*side
-		source.read(spaces[worker], contract.Span{From: view, To: min(view+side, views)}, contract.Span{From: row, To: min(row+side, rows)},
-			func(view, row int) []float32 { return dst[(row*views+view)*columns:][:columns] })
+		source.read(spaces[worker], contract.Span{From: view, To: min(view+side, views)}, contract.Span{From: row, To: min(row+side, rows)}, place)
 		return nil
 	})
 	return source.stats(), err

@@ -80,19 +80,60 @@ func TestTVReachesTheMinimumThatItStates(t *testing.T) {
 	const side, weight = 64, 7
 	s := recon.Settings{Columns: side, Angles: recon.EvenAngles(30, math.Pi), Center: recon.Middle(side)}
 	measured, plain := measure(s, phantom.SheppLogan(50, 1), 1), must(recon.NewPlan(s))
-	s.Method, s.Iteration = recon.TV, recon.Iteration{Count: 500, Weight: weight, Bounds: [2]float64{0, math.Inf(1)}}
-	slice := onCPU(t, trial.Case{Settings: s, Scan: recon.Sinogram(measured, side)}).Slices
-	projected := make([]float32, len(measured))
-	must(recon.Project(t.Context(), must(host()), projected, plain, slice))
-	var gain, variation float64
-	for i, sample := range projected {
-		gain += float64(sample * (measured[i] - sample))
+	for inner, count := range map[int]int{0: 500, 8: 500} {
+		s.Method, s.Iteration = recon.TV, recon.Iteration{Count: count, Inner: inner, Weight: weight, Bounds: [2]float64{0, math.Inf(1)}}
+		slice := onCPU(t, trial.Case{Settings: s, Scan: recon.Sinogram(measured, side)}).Slices
+		projected := make([]float32, len(measured))
+		must(recon.Project(t.Context(), must(host()), projected, plain, slice))
+		var gain, variation float64
+		for i, sample := range projected {
+			gain += float64(sample * (measured[i] - sample))
+		}
+		for i, value := range slice[:side*side-side] {
+			variation += math.Hypot(float64(slice[i+1]-value), float64(slice[i+side]-value))
+		}
+		if math.Abs(gain/(weight*variation)-1) > 0.01 {
+			t.Errorf("%d inner steps: the misfit gains %g, and the penalty costs %g", inner, gain, weight*variation)
+		}
 	}
-	for i, value := range slice[:side*side-side] {
-		variation += math.Hypot(float64(slice[i+1]-value), float64(slice[i+side]-value))
+}
+
+// With even views the step comes from a formula, and one that is too long would diverge.
+func TestTVWithInnerStepsSettlesWhateverTheViews(t *testing.T) {
+	t.Parallel()
+	const side = 70
+	repeated := recon.EvenAngles(120, math.Pi)
+	for view := range repeated {
+		repeated[view] = repeated[view/6*6]
 	}
-	if math.Abs(gain/(weight*variation)-1) > 0.01 {
-		t.Errorf("the misfit gains %g, and the penalty costs %g", gain, weight*variation)
+	for name, angles := range map[string][]float64{
+		"few": recon.EvenAngles(12, math.Pi), "many": recon.EvenAngles(500, math.Pi), "repeated": repeated,
+		"a full turn": recon.EvenAngles(24, 2*math.Pi), "an odd full turn": recon.EvenAngles(101, 2*math.Pi),
+	} {
+		c := exactCase(recon.Settings{Columns: side, Angles: angles, Center: recon.Middle(side) + 0.9}, phantom.Disc(4, 3, 25), 1)
+		c.Method, c.Size, c.Iteration = recon.TV, side, recon.Iteration{Count: 60, Inner: 2, Weight: 1e-3}
+		stats := must(must(host()).Reconstruct(t.Context(), make([]float32, side*side), c.Plan(t), c.Scan))
+		if r := stats.Residuals(); !(r[59] < 0.01 && r[59] < 1.01*r[29]) {
+			t.Errorf("%s: the residual goes from %.3g to %.3g", name, r[29], r[59])
+		}
+	}
+}
+
+func TestSubsetsEndWhereSIRTDoes(t *testing.T) {
+	t.Parallel()
+	const rows = 8
+	s := beams(32, 72, rows)[2]
+	rand.New(rand.NewPCG(1, 1)).Shuffle(len(s.Angles), func(i, j int) { s.Angles[i], s.Angles[j] = s.Angles[j], s.Angles[i] })
+	c := exactCase(s, append(phantom.Sphere(5, -4, 1, 5), phantom.Disc(-6, 5, 4)...), rows)
+	c.Method, c.Iteration = recon.SIRT, recon.Iteration{Count: 48, Bounds: [2]float64{0, math.Inf(1)}}
+	want := onCPU(t, c)
+	c.Iteration.Subsets = 6
+	got := onCPU(t, c)
+	if distance := trial.RelativeError(got.Slices, want.Slices); distance > 0.02 || distance == 0 {
+		t.Errorf("the volumes are %.3g apart", distance)
+	}
+	if c.Iteration.Count = 7; !testing.Short() {
+		trial.Equal(t, "the GPU", c.Run(t, must(gpu())), onCPU(t, c))
 	}
 }
 
@@ -152,7 +193,7 @@ func TestWrongIterationsAreRefused(t *testing.T) {
 		"iterations": {Count: -1}, "weight": {Weight: math.NaN()}, "bounds": {Bounds: [2]float64{2, 1}}, "extent": {Extent: 8},
 		"support has 5 x 4":   {Support: image.NewAlpha(image.Rect(0, 0, 5, 4))},
 		"zero everywhere":     {Support: image.NewAlpha(image.Rect(0, 0, 32, 32))},
-		"too near the source": {Extent: 120},
+		"too near the source": {Extent: 120}, "inner steps": {Inner: -1}, "only for SIRT on a cone": {Subsets: 2},
 	} {
 		s := beams(32, 20, 1)[1]
 		s.Method, s.Iteration = recon.TV, iteration

@@ -89,8 +89,11 @@ func TestAConeGoesOnFromEachCheckpointToTheSameBits(t *testing.T) {
 	t.Parallel()
 	const count = 4
 	c := exactCase(beams(16, 12, 5)[2], phantom.Sphere(1, 2, 0, 5), 5)
-	for _, c.Method = range iterativeMethods {
-		c.Iteration = recon.Iteration{Count: count, Weight: 0.1}
+	for i, method := range append(iterativeMethods, recon.SIRT, recon.TV) {
+		c.Method, c.Iteration = method, recon.Iteration{Count: count, Weight: 0.1}
+		if i >= len(iterativeMethods) {
+			c.Iteration.Inner, c.Iteration.Subsets = 2, map[recon.Method]int{recon.SIRT: 3}[method]
+		}
 		run := func(s *allStates) ([]float32, []float64) {
 			volume := make([]float32, 5*16*16)
 			return volume, must(must(host()).Reconstruct(recon.WithCheckpoints(t.Context(), s), volume, c.Plan(t), c.Scan)).Misfits

@@ -32,7 +32,7 @@ LAUNCHER = """
 import os, sys, time
 start = time.perf_counter()
 _, status, usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)
-print(time.perf_counter() - start, usage.ru_maxrss / 1024)
+print(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
 sys.exit(status != 0)
 """
 
@@ -42,6 +42,7 @@ class Run:
     """What one command cost, and what it printed."""
 
     seconds: float
+    processor: float  # seconds, of all its threads
     mebibytes: float
     output: str
 
@@ -52,8 +53,8 @@ def run(*command: object, repeats: int = 1) -> Run:
     for _ in range(repeats):
         words = [sys.executable, "-S", "-c", LAUNCHER, *map(str, command)]
         *output, cost = subprocess.run(words, stdout=subprocess.PIPE, text=True, check=True).stdout.splitlines()
-        seconds, mebibytes = map(float, cost.split())
-        runs.append(Run(seconds, mebibytes, "\n".join(output)))
+        seconds, processor, mebibytes = map(float, cost.split())
+        runs.append(Run(seconds, processor, mebibytes, "\n".join(output)))
     return min(runs, key=lambda one: one.seconds)
 
 

@@ -29,6 +29,8 @@ from_pypi() {
 has tomopy || from_conda tomopy || true
 has finufft || from_pypi finufft || true
 has itk || from_pypi itk-rtk || true
+has algotom || from_pypi algotom || true
 has svmbir || from_pypi svmbir || true
+"$peers/bin/python" scripts/bench_corrections.py
 "$peers/bin/python" scripts/bench.py "$@"
 exec "$peers/bin/python" scripts/bench_iterative.py

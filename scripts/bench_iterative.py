@@ -22,9 +22,9 @@ FAN = ["--geometry=fan", "--source-axis=512cm", "--source-detector=1024cm", "--p
 
 
 def tomogl(*words: object) -> dict[str, Any]:
-    """Run a command, and return its JSON with the seconds that it took."""
+    """Run a command, and return its JSON with the seconds that it took, on the clock and of the processor."""
     cost = run(TOMOGL, *words, "--overwrite", "--quiet", "--json")
-    return dict(json.loads(cost.output), seconds=cost.seconds)
+    return dict(json.loads(cost.output), seconds=cost.seconds, processor=cost.processor)
 
 
 def distance(got: Image, want: Image) -> float:
@@ -126,6 +126,21 @@ def few_views() -> None:
     row("svMBIR, with its matrix cached", *timed(mbir))
 
 
+def large_scans() -> None:
+    """Print the processor time and the error of the defaults on a wide slice and on a cone, trials included."""
+    cone = ["--geometry=cone", "--source-axis=100mm", "--source-detector=250mm", "--pixel-size=0.2mm"]
+    print("\n| Slices x views x columns | Method | Iterations | Processor seconds | Relative RMSE |")
+    print("|---|---|--:|--:|--:|")
+    for slices, views, side, beam, method in ((1, 1024, 2048, [], "tv"), (256, 360, 256, cone, "sirt")):
+        shape = ["--columns", side, "--views", views, "--rows", slices, "--noise=0.02", *beam]
+        tomogl("phantom", "-o", "scan.h5", "--truth", "truth.npy", *shape)
+        for name in ("fbp", method):
+            made = tomogl("recon", "scan.h5", "-o", "out.npy", "--center=middle", "--method", name, *beam)
+            error = distance(np.load("out.npy"), np.load("truth.npy"))
+            cells = [name, str(made.get("iterations") or ""), digits(made["processor"]), f"{error:.3f}"]
+            print(f"| {slices} x {views} x {side}{', cone' if beam else ''} | {' | '.join(cells)} |", flush=True)
+
+
 def main() -> None:
     """Print the tables."""
     with tempfile.TemporaryDirectory() as folder:
@@ -133,6 +148,7 @@ def main() -> None:
         projections()
         iteration()
         few_views()
+        large_scans()
         os.chdir(Path(folder).parent)
 
 

@@ -143,7 +143,7 @@ check_sandybridge() { emulated SandyBridge,-x2apic,-tsc-deadline generic; }
 check_nehalem() { emulated Nehalem generic; }
 
 check_surveys() { go_test_some -run Survey ./internal/decide -phantoms 200; }
-check_iterative() { go test -v -timeout 2h -run IterativeDefaults ./internal/decide -iterative 60; }
+check_iterative() { go test -v -timeout 2h -run 'IterativeDefaults|OnWideScans' ./internal/decide -iterative 60; }
 
 check_rtk() { .tools/rtk/bin/python -B testdata/oracles/rtk_fdk.py "$PWD/bin/tomogl"; }
 

@@ -70,3 +70,24 @@ func TestAllRingsMirrorsAboutTheCenter(t *testing.T) {
 		t.Error("a sweep's slice differs from the single run")
 	}
 }
+
+func TestStripesAreRemovedBeforePhaseShiftsAndTiltHideThem(t *testing.T) {
+	w := newWorkplace(t)
+	const phantom = "phantom --overwrite --columns 192 --views 240 --rows 24 --noise 0.003 --save-shifts s.csv --faults "
+	const phase = "--phase paganin --delta-beta 100 --energy 25keV --propagation-distance 10mm --pixel-size 1um"
+	for _, c := range [][2]string{{"motion=1.5", "--shifts s.csv"}, {"motion=0.001 --tilt 2", "--tilt 2"}} {
+		w.expect(0, phantom+c[0]+" -o clean.h5")
+		w.expect(0, phantom+"rings,"+c[0]+" -o a.h5")
+		flags := " --center middle --backend cpu --slices 12 " + c[1]
+		want := w.recon("clean.h5" + flags).samples
+		before, after := rootMeanSquare(w.recon("a.h5"+flags).samples, want), rootMeanSquare(w.recon("a.h5 --rings all"+flags).samples, want)
+		if t.Logf("%s: %.0f%% of the stripes' error goes", c[1], 100-100*after/before); after > 0.3*before {
+			t.Errorf("%s: the error goes from %.3g only to %.3g", c[1], before, after)
+		}
+	}
+	const flags = " --center middle --backend cpu --slices 3:20:8 "
+	w.expect(0, "prepare a.h5 --zingers auto --rings large,all --center middle --pixel-size 1um -o p.h5")
+	if w.recon("a.h5 --zingers auto --rings large,all,sorting"+flags+phase).SHA256 != w.recon("p.h5 --rings sorting"+flags+phase).SHA256 {
+		t.Error("the slices differ from those of a scan whose stripes were removed beforehand")
+	}
+}

@@ -236,3 +236,26 @@ func TestIterativeDefaultsAreNearTheBest(t *testing.T) {
 		}
 	}
 }
+
+// Wide scans have few iterations with inner steps, and the noisy ones have their trials on binned columns.
+func TestTVOnWideScansIsNearItsBest(t *testing.T) {
+	if *iterativeScans == 0 {
+		t.Skip("make test-iterative runs it")
+	}
+	for number := range 2 * len(sampleKinds) {
+		t.Run(fmt.Sprint(number), func(t *testing.T) {
+			random, kind := rand.New(rand.NewPCG(uint64(number), 25)), sampleKinds[number/2]
+			s := []trialScan{{columns: 768, views: 384, photons: 500}, {columns: 384, views: 256, photons: 1e5}}[number%2]
+			s.beam, s.rows = recon.Parallel, 1
+			scan := s.expose(sampleOf(kind, random, s.columns, s.rows), random)
+			chosen, best := scan.bestSetting(t, recon.TV)
+			long := scan.plan(t, "method=tv")
+			long.Iteration.Inner, long.Iteration.Count = 0, 100
+			plain := scan.errorOf(t, long)
+			t.Logf("%s, %g photons: %.2f times the best strength's error, and %.2f times that without inner steps", kind, s.photons, chosen/best, chosen/plain)
+			if chosen > 1.3*best || chosen > 1.1*plain {
+				t.Error("that is too much")
+			}
+		})
+	}
+}

@@ -24,6 +24,8 @@ type frames struct {
 	study  *study   // nil unless a stage studies its rows
 	found  []Counts // for each position that has been made, in the detector's own row
 
+	// bandless is set if no read has use for the rows of another, so that each is made where it is wanted.
+	bandless bool
 	bandRows int         // how many positions the band holds, unless one read asks for more
 	held     stack.Range // the positions in band
 	band     mem.Buffer  // in (row, view, column) order
@@ -50,8 +52,9 @@ func newFrames(s *stored, head Chain, rows []int, budget int64) *frames {
 	const batchSamples, mostViews = 2 << 20, 64
 	info := s.projections.Info()
 	f.work = workload{window: f.window(stack.Range{Stop: len(rows)}).Len(), views: 1}
+	// The neighbours of a batch are read again with the next, and should be few beside it.
 	for f.work.views < min(mostViews, info.Shape[0]) &&
-		(f.work.views < max(4, 2*s.threads, info.Chunk[0]) || f.work.views*least*info.Shape[2] < batchSamples) {
+		(f.work.views < max(4, 2*s.threads, info.Chunk[0], 8*(head.slots(1)-1)) || f.work.views*least*info.Shape[2] < batchSamples) {
 		f.work.views *= 2
 	}
 	for f.work.memory(s, head) > budget {
@@ -161,9 +164,18 @@ func (f *frames) Read(ctx context.Context, threads int, buf []byte, box stack.Bo
 	if box[0].Len() != shape[0] || box[2].Len() != shape[2] {
 		return array.Array{}, errors.New("corrected frames are read in whole sinograms")
 	}
+	sinograms := func(data []byte) array.Array {
+		return array.New(data, array.Float32, [3]int{box[1].Len(), shape[0], shape[2]}).Permute([3]int{1, 0, 2})
+	}
+	if f.bandless {
+		return sinograms(buf), f.fill(ctx, Block{Data: mem.Cast[float32](buf), Rows: box[1], Views: box[0], Columns: shape[2]}, box[1])
+	}
 	band, err := f.hold(ctx, box[1])
 	if err != nil {
 		return array.Array{}, err
+	}
+	if f.held.Len() == len(f.rows) && f.lent == nil { // so the band never changes, and buf stays untouched
+		return sinograms(mem.Cast[byte](band.Sinograms(box[1]).Data)), nil
 	}
 	const piece = 1 << 18 // samples that one goroutine copies at once
 	dst, src := mem.Cast[float32](buf), band.Sinograms(box[1]).Data
@@ -171,7 +183,7 @@ func (f *frames) Read(ctx context.Context, threads int, buf []byte, box stack.Bo
 		copy(dst[i*piece:], src[i*piece:min(len(src), (i+1)*piece)])
 		return nil
 	})
-	return array.New(buf, array.Float32, [3]int{box[1].Len(), shape[0], shape[2]}).Permute([3]int{1, 0, 2}), err
+	return sinograms(buf), err
 }
 
 // hold returns the band, once it has some positions.
@@ -190,15 +202,19 @@ func (f *frames) hold(ctx context.Context, read stack.Range) (Block, error) {
 		copy(band.Data, band.Sinograms(stack.Range{Start: next.Start, Stop: fresh.Start}).Data)
 	}
 	f.held, band.Rows = stack.Range{}, next
-	store := func(view, position int, lines []float32) error {
-		for i := range len(lines) / band.Columns {
-			copy(band.Line(position+i, view), lines[i*band.Columns:])
-		}
-		return nil
-	}
-	if err := f.make(ctx, fresh, store, func(int) {}); err != nil {
+	if err := f.fill(ctx, band, fresh); err != nil {
 		return band, err
 	}
 	f.held = next
 	return band, nil
+}
+
+// fill makes some positions of a block of sinograms.
+func (f *frames) fill(ctx context.Context, dst Block, positions stack.Range) error {
+	return f.make(ctx, positions, func(view, position int, lines []float32) error {
+		for i := range len(lines) / dst.Columns {
+			copy(dst.Line(position+i, view), lines[i*dst.Columns:])
+		}
+		return nil
+	}, func(int) {})
 }

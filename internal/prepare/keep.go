@@ -109,7 +109,10 @@ func (f *frames) fitBand(reads []stack.Range, room Room) bool {
 	if repeats(band) > tolerated {
 		return false
 	}
-	f.bandRows = band
+	f.bandRows, f.bandless = band, band <= least
+	for i := 1; i < len(reads); i++ {
+		f.bandless = f.bandless && reads[i].Start >= reads[i-1].Stop
+	}
 	if band > 4*least { // the first slab is long in coming
 		room.Notef("frames are corrected %d rows at a time, in %s of memory",
 			band, units.FormatBytes(int64(band)*f.rowBytes()))

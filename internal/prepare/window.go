@@ -22,8 +22,7 @@ func (w workload) memory(s *stored, chain Chain) int64 {
 	if s.marks {
 		blocks += markerBytes * w.views
 	}
-	sinograms := 4 * int64(min(s.threads, w.window)*w.views*info.Shape[2])
-	return int64(pixels)*int64(raw+blocks+4*s.fields()) + sinograms + s.meanMemory(pixels) +
+	return int64(pixels)*int64(raw+blocks+4*s.fields()) + s.meanMemory(pixels) +
 		chain.scratchMemory(w.window, w.views, s.threads)
 }
 
@@ -92,14 +91,12 @@ type window struct {
 	fields recon.Scan // its dark and flats
 
 	raw, transposed, fieldSpace mem.Buffer
-	sinograms                   mem.Buffer // a row of a batch for each thread, on its way into frames
 }
 
 func (w *window) free() {
 	w.raw.Free()
 	w.transposed.Free()
 	w.fieldSpace.Free()
-	w.sinograms.Free()
 	w.runner.free()
 	w.stored.free()
 }
@@ -165,16 +162,10 @@ func (w *window) normalize(ctx context.Context, dst Block, views stack.Range) er
 	if err != nil {
 		return err
 	}
-	size := views.Len() * dst.Columns
-	sinograms, err := mem.Get[float32](&w.sinograms, min(w.stored.threads, dst.Rows.Len())*size)
-	if err != nil {
-		return err
-	}
 	blank := make([]bool, dst.Rows.Len())
-	err = parallel.For(ctx, w.stored.threads, dst.Rows.Len(), func(worker, i int) error {
-		sinogram := sinograms[worker*size:][:size]
-		stats, err := cpu.Normalize(ctx, sinogram, SomeRows(scan, stack.One(i)), 1)
-		dst.setLines(dst.Rows.Start+i, views, sinogram)
+	err = parallel.For(ctx, w.stored.threads, dst.Rows.Len(), func(_, i int) error {
+		place := func(view, _ int) []float32 { return dst.Line(dst.Rows.Start+i, views.Start+view) }
+		stats, err := cpu.NormalizeLines(ctx, place, SomeRows(scan, stack.One(i)), 1)
 		blank[i] = stats.Blank > 0
 		if views == dst.Views {
 			w.counts.addStats(dst.Rows.Start+i, stats)

@@ -93,6 +93,8 @@ func Pinned(t *testing.T, backend recon.Backend, names ...string) {
 	coarse := posed(func(s *geometry.Setup, r *recon.Settings) {
 		s.Beam, s.SourceAxis, s.SourceDetector, s.Tip, r.VoxelSize = geometry.Parallel, 0, 0, 0.1, 1.7
 	})
+	inner, subsets := by(recon.TV, counts(parallel, 2)), by(recon.SIRT, counts(cone, 20))
+	inner.Iteration.Inner, subsets.Iteration.Subsets = 3, 3
 	for _, pinned := range []struct {
 		name   string
 		Case   Case
@@ -117,6 +119,8 @@ func Pinned(t *testing.T, backend recon.Backend, names ...string) {
 		{"CGLS, offset", by(recon.CGLS, counts(offset, 1)), "a2939bf06bc142e7b0b600c1019e939b"},
 		{"SIRT, fan", by(recon.SIRT, counts(fan, 20)), "87a1b7eacd81acea84286fd22087f3ba"},
 		{"CGLS, fan", by(recon.CGLS, counts(fan, 1)), "7e0c4d54c6ae8c654b297008a0641325"},
+		{"TV, inner steps", inner, "a44d5f1186e20f7f8607b7c325ec0ce0"},
+		{"SIRT, subsets", subsets, "db9641135da491cb50f18f3d6abff366"},
 		{"TV, cone", by(recon.TV, counts(cone, 20)), "4fb68d926f5e650872d19e297c701669"},
 	} {
 		if names != nil && !slices.Contains(names, pinned.name) {

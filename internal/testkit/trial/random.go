@@ -61,7 +61,10 @@ func RandomIterative(random *rand.Rand, updates int) Case {
 				c.Iteration.Support.Pix[i] = uint8(random.IntN(4))
 			}
 		}
-		if _, err := recon.NewPlan(c.Settings); err == nil { // its source may be too near
+		if plan, err := recon.NewPlan(c.Settings); err == nil { // its source may be too near
+			if c.Iteration.Inner = len(c.Angles) % 3; plan.TakesSubsets() {
+				c.Iteration.Subsets = min(len(c.Angles), c.Columns%4)
+			}
 			return c
 		}
 	}
