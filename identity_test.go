@@ -43,7 +43,7 @@ var changes = map[string][]change{
 	"ring-level":           {{"1", "rings=wavelet"}}, "ring-sigma": {{"3", "rings=wavelet"}},
 	"iterations": {{"3", tv}}, "strength": {{"9", tv}}, "strength-scale": {{"9", tv}}, "bounds": {{"none", tv}},
 	"support": {{"left.npy", tv}, {"left.npy", tv + " support=all.npy"}}, "extent": {{"50", tv}},
-	"blur": {{"0", tv}}, "weights": {{"0.01", tv}}, "air-level": {{"0.1", tv}},
+	"subsets": {{"2", cone + "method=sirt iterations=2 bounds=0:"}}, "blur": {{"0", tv}}, "weights": {{"0.01", tv}}, "air-level": {{"0.1", tv}},
 	"thickness": {{"30", "roi=0,0,9,9"}}, "dose": {{"0,0,3,10", ""}}, "zinger-size": {{"8", "zingers=0.01"}},
 	"shifts": {{"a.txt", ""}, {"a.txt", "shifts=b.txt"}}, "save-shifts": {{"saved.csv", "shifts=a.txt"}},
 	"hardening": {{"0.1", ""}, {"0.1", "hardening=0.2"}}, "rings": {{"all", ""}, {"all,wavelet", "rings=all"}},

@@ -5,7 +5,8 @@
 // [ZingerFilter] and [RingFilter] take a sinogram, in (view, column) order.
 // [PhaseFilter], [Mover] and [Rotation] take rows of a frame, in (row, column) order, and
 // say which rows they need, so that a tall scan can pass through in parts. The
-// usual order is zingers, phase, motion, tilt, rings, [Polynomial].
+// usual order is zingers, rings, phase, motion, tilt, [Polynomial]. [Stripes] carry
+// what a ring filter finds in a sinogram over to the frames.
 //
 // Results have the same bits on every architecture, for any number of threads,
 // and whichever other rows are in a call. Goroutines may share a filter. A

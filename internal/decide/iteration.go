@@ -117,7 +117,11 @@ func (r Recipe) chooseIteration(ctx context.Context, q inquiry) (recon.Iteration
 // chooseSubsets returns the most subsets with which SIRT ends where it would without.
 func (r Recipe) chooseSubsets(q inquiry, iterations int) int {
 	const leastViews, leastTurns = 12, 8
-	if !q.isOpen(setting.Subsets.Row) || !r.Plan.TakesSubsets() {
+	if !r.Plan.TakesSubsets() {
+		q.drop(setting.Subsets.Row)
+		return 0
+	}
+	if !q.isOpen(setting.Subsets.Row) {
 		return setting.Subsets.In(*q.decided)
 	}
 	subsets := max(1, min(len(r.Selection.Views)/leastViews, iterations/leastTurns))

@@ -247,7 +247,12 @@ func TestTVOnWideScansIsNearItsBest(t *testing.T) {
 			random, kind := rand.New(rand.NewPCG(uint64(number), 25)), sampleKinds[number/2]
 			s := []trialScan{{columns: 768, views: 384, photons: 500}, {columns: 384, views: 256, photons: 1e5}}[number%2]
 			s.beam, s.rows = recon.Parallel, 1
-			scan := s.expose(sampleOf(kind, random, s.columns, s.rows), random)
+			object := sampleOf(kind, random, s.columns/3, s.rows) // which is quicker to fill
+			for i := range object {
+				e := &object[i]
+				e.X, e.Y, e.Z, e.A, e.B, e.C, e.Value = 3*e.X, 3*e.Y, 3*e.Z, 3*e.A, 3*e.B, 3*e.C, e.Value/3
+			}
+			scan := s.expose(object, random)
 			chosen, best := scan.bestSetting(t, recon.TV)
 			long := scan.plan(t, "method=tv")
 			long.Iteration.Inner, long.Iteration.Count = 0, 100

@@ -21,10 +21,11 @@ func TestOnlyCorrectedArithmeticHasARevision(t *testing.T) {
 		t.Fatalf("%d views are too few for the gaps below", len(s.angles))
 	}
 	for line, want := range map[string][]string{
-		"":                           nil,
-		"rings=sorting":              nil,
-		"method=cgls iterations=1":   {"--method cgls"},
-		"rings=all":                  {"--rings all"},
+		"":                         nil,
+		"rings=sorting":            nil,
+		"method=cgls iterations=1": {"--method cgls"},
+		"rings=all":                {"--rings all"},
+		"phase=paganin delta-beta=9 energy=20keV propagation-distance=1cm pixel-size=1um": {"--phase"},
 		"views=0:10,20:40,50:":       nil,
 		fan + "views=0:10,20:":       nil,
 		fan + "views=0:10,20:40,50:": {"a fan or cone with several gaps"},
