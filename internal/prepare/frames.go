@@ -25,11 +25,12 @@ type frames struct {
 	found  []Counts // for each position that has been made, in the detector's own row
 
 	// bandless is set if no read has use for the rows of another, so that each is made where it is wanted.
-	bandless bool
-	bandRows int         // how many positions the band holds, unless one read asks for more
-	held     stack.Range // the positions in band
-	band     mem.Buffer  // in (row, view, column) order
-	lent     *mem.Buffer // a shelf's, which stands for band unless it is nil
+	// lasting is set if it stays open while what was read is in use.
+	bandless, lasting bool
+	bandRows          int         // how many positions the band holds, unless one read asks for more
+	held              stack.Range // the positions in band
+	band              mem.Buffer  // in (row, view, column) order
+	lent              *mem.Buffer // a shelf's, which stands for band unless it is nil
 }
 
 // workload is the size of the blocks that go through the head.
@@ -174,7 +175,7 @@ func (f *frames) Read(ctx context.Context, threads int, buf []byte, box stack.Bo
 	if err != nil {
 		return array.Array{}, err
 	}
-	if f.held.Len() == len(f.rows) && f.lent == nil { // so the band never changes, and buf stays untouched
+	if f.lasting && f.held.Len() == len(f.rows) { // so the band never changes, and buf stays untouched
 		return sinograms(mem.Cast[byte](band.Sinograms(box[1]).Data)), nil
 	}
 	const piece = 1 << 18 // samples that one goroutine copies at once

@@ -23,7 +23,7 @@ type Room struct {
 const progressSteps = 100
 
 // Keep prepares for reading some slabs in turn. What they would decode or correct
-// over and over is done once, and kept in memory or else in a scratch file.
+// over and over is done once, and kept in memory or else in a scratch file. The slabs may then lie in the reader's own memory.
 func (r *Reader) Keep(ctx context.Context, slabs []stack.Range, room Room) error {
 	reads := make([]stack.Range, len(slabs))
 	for i, slab := range slabs {
@@ -109,7 +109,7 @@ func (f *frames) fitBand(reads []stack.Range, room Room) bool {
 	if repeats(band) > tolerated {
 		return false
 	}
-	f.bandRows, f.bandless = band, band <= least
+	f.bandRows, f.bandless, f.lasting = band, band <= least, true
 	for i := 1; i < len(reads); i++ {
 		f.bandless = f.bandless && reads[i].Start >= reads[i-1].Stop
 	}

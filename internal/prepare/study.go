@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/tomogl/tomogl/internal/sys/mem"
+	"github.com/tomogl/tomogl/internal/sys/parallel"
 	"github.com/tomogl/tomogl/internal/volume/stack"
 )
 
@@ -27,7 +28,7 @@ type finding struct {
 
 // newStudy reads up to that many rows together, within so many bytes if it can.
 func newStudy(s *stored, head Chain, rows int, budget int64) *study {
-	const slabSamples = 16 << 20
+	const slabSamples = 64 << 20
 	at, info := head.studied(), s.projections.Info()
 	u := &study{stored: s, stage: head[at], height: rows, findings: make([]finding, info.Shape[1]), progress: func(int, int) {}}
 	u.studying = append(slices.Clone(head[:at]), Stage{
@@ -93,14 +94,17 @@ func (u *study) open(ctx context.Context, counts tally) error {
 
 // read studies some rising rows.
 func (u *study) read(ctx context.Context, rows []int) error {
-	s, runner := u.stored, newRunner(u.studying, u.stored.threads)
-	var raw, fields, sinograms mem.Buffer
-	defer func() {
-		raw.Free()
-		fields.Free()
-		sinograms.Free()
-		runner.free()
-	}()
+	// Each worker takes its rows through the whole chain, so none waits for another between stages.
+	s, runners := u.stored, make([]*runner, min(u.height, u.stored.threads, len(rows)))
+	var raw, fields mem.Buffer
+	sinograms := make([]mem.Buffer, len(runners))
+	defer raw.Free()
+	defer fields.Free()
+	for i := range runners {
+		runners[i] = newRunner(u.studying, s.threads/len(runners))
+		defer runners[i].free()
+		defer sinograms[i].Free()
+	}
 	shape := s.projections.Info().Shape
 	for _, run := range stack.Runs(rows) {
 		for slab := range run.Chunks(u.height) {
@@ -109,17 +113,17 @@ func (u *study) read(ctx context.Context, rows []int) error {
 			if err != nil {
 				return err
 			}
-			for batch := range slab.Chunks(s.threads) {
-				made, err := Block{Rows: batch, Views: stack.Range{Stop: shape[0]}, Columns: shape[2]}.in(&sinograms)
+			err = parallel.For(ctx, len(runners), slab.Len(), func(worker, i int) error {
+				row := stack.One(slab.Start + i)
+				made, err := Block{Rows: row, Views: stack.Range{Stop: shape[0]}, Columns: shape[2]}.in(&sinograms[worker])
 				if err == nil {
-					_, err = runner.fromScan(ctx, made, SomeRows(scan, batch.From(slab.Start)), counts)
+					_, err = runners[worker].fromScan(ctx, made, SomeRows(scan, stack.One(i)), counts)
 				}
-				if err != nil {
-					return err
-				}
-			}
-			for row := slab.Start; row < slab.Stop; row++ {
-				u.findings[row].count = counts.sum(stack.One(row))[u.stage.Counter]
+				u.findings[row.Start].count = counts.sum(row)[u.stage.Counter]
+				return err
+			})
+			if err != nil {
+				return err
 			}
 			u.progress(slab.Stop-run.Start, run.Len())
 		}

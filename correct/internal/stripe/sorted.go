@@ -78,7 +78,13 @@ func (s *Sorter) Sort(ctx context.Context, sinogram Sinogram, scratch []float32)
 		space, first := mem.Cast[lanes.Point](sorted.spaces[worker]), task*block
 		values, ranks, width := space[:s.views], space[s.views:][:block], min(block, s.columns-first)
 		for view := range values {
-			clear(values[view][copy(values[view][:], sorted.line(view)[first:]):])
+			// A loop that only copies keeps many of these far-apart reads under way at once.
+			if line := sorted.line(view)[first:]; len(line) >= block {
+				whole := lanes.Point(line) // by way of registers, and not of a call
+				values[view] = whole
+			} else {
+				clear(values[view][copy(values[view][:], line):])
+			}
 		}
 		s.sortValues(values)
 		// turn stores some ranks, as a point for each column.
@@ -155,7 +161,6 @@ func (s *Sorted) Restore(ctx context.Context) error {
 	err := s.each(ctx, len(groups), func(worker, g int) {
 		views, space := len(s.Order), s.spaces[worker]
 		keys, samples := mem.Cast[lanes.Keys](space)[:views], mem.Cast[[group]float32](space[2*group*views:])[:views]
-		// A loop that only copies keeps many of these far-apart reads under way at once.
 		for view := range samples {
 			line := s.line(view)
 			for lane, k := range groups[g] {
@@ -188,7 +193,9 @@ func (s *Sorted) Restore(ctx context.Context) error {
 			}
 		}
 	})
-	s.Changes.addPatches(slices.Concat(patches...))
+	for _, some := range patches {
+		s.Changes.addPatches(slices.Clone(some))
+	}
 	return err
 }
 
