@@ -131,11 +131,12 @@ func (r Recipe) chooseSubsets(q inquiry, iterations int) int {
 	return subsets
 }
 
-// innerSteps returns TV's, which take a third to a half of an iteration. A small scan, or one with a missing wedge, has none.
+// innerSteps returns TV's, which take a third to a half of an iteration. A small scan has none, and nor has one
+// whose missing directions need many iterations anyway: a wedge or a cone.
 func innerSteps(plan *recon.Plan) int {
 	const smallest, least, most, viewsEach = 256, 6, 12, 64
 	s := plan.Settings()
-	if min(len(s.Angles), s.Columns) < smallest || len(plan.Warnings()) > 0 {
+	if min(len(s.Angles), s.Columns) < smallest || len(plan.Warnings()) > 0 || plan.Whole() {
 		return 0
 	}
 	return min(max(least, len(s.Angles)/viewsEach), most)

@@ -14,7 +14,7 @@ import (
 func (t *trials) binning(i recon.Iteration) (bin int) {
 	const leastColumns, hidden = 384, 1.15
 	s := t.settings
-	if i.Inner == 0 || i.Support != nil || i.Thickness > 0 || s.VoxelSize != 0 || t.recipe.Plan.Whole() {
+	if i.Inner == 0 || i.Support != nil || i.Thickness > 0 || s.VoxelSize != 0 {
 		return 1
 	}
 	// The mean size of second differences is the same at any distance for noise, and grows for an object.
