@@ -32,11 +32,11 @@ def distance(got: Image, want: Image) -> float:
     return float(np.linalg.norm(got - want) / np.linalg.norm(want))
 
 
-def timed(work: Callable[[], Any]) -> tuple[float, Any]:
+def timed(work: Callable[[], Any], clock: Callable[[], float] = time.perf_counter) -> tuple[float, Any]:
     """Return the seconds that some work takes, and its result."""
-    start = time.perf_counter()
+    start = clock()
     result = work()
-    return time.perf_counter() - start, result
+    return clock() - start, result
 
 
 def astra_projector(side: int, views: int, fan: bool = False) -> int:
@@ -96,21 +96,21 @@ def iteration() -> None:
 
 
 def few_views() -> None:
-    """Print each method's time and error on a head of 45 views, with 20,000 photons in air."""
+    """Print each method's processor time and error on a head of 45 views, with 20,000 photons in air."""
     views, photons = 45, 20000
     tomogl("phantom", "-o", "exact.npy", "--truth", "truth.npy", "--rows", 1, "--views", views, "--value", 0.02)
     counts = np.random.default_rng(1).poisson(photons * np.exp(-np.load("exact.npy")))
     sinogram, truth = -np.log(counts / photons).astype(np.float32), np.load("truth.npy")
     np.save("few.npy", sinogram)
-    print(f"\n| A head of 256 from {views} noisy views | Seconds | Relative RMSE |\n|---|--:|--:|")
+    print(f"\n| A head of 256 from {views} noisy views | Processor seconds | Relative RMSE |\n|---|--:|--:|")
 
     def row(name: str, seconds: float, image: Image) -> None:
         print(f"| {name} | {digits(seconds)} | {distance(image, truth):.3f} |", flush=True)
 
     for method in ("fbp", "cgls", "sirt", "tv"):
         runs = [tomogl("recon", "few.npy", "-o", "out.npy", "--center=middle", "--method", method) for _ in range(3)]
-        row(f"tomogl --method {method}", min(one["seconds"] for one in runs), np.load("out.npy"))
-    row("ASTRA CPU SIRT, 200 iterations", *timed(lambda: astra_sirt(sinogram)(200)))
+        row(f"tomogl --method {method}", min(one["processor"] for one in runs), np.load("out.npy"))
+    row("ASTRA CPU SIRT, 200 iterations", *timed(lambda: astra_sirt(sinogram)(200), time.process_time))
     if not find_spec("svmbir"):
         print("\nNot installed, so not timed: svMBIR")
         return
@@ -122,8 +122,8 @@ def few_views() -> None:
         made = svmbir.recon(sinogram[:, None], angles, weight_type="transmission", verbose=0, svmbir_lib_path="mbir")
         return np.asarray(made[0], np.float32)
 
-    row("svMBIR, first run", *timed(mbir))
-    row("svMBIR, with its matrix cached", *timed(mbir))
+    row("svMBIR, first run", *timed(mbir, time.process_time))
+    row("svMBIR, with its matrix cached", *timed(mbir, time.process_time))
 
 
 def large_scans() -> None:
