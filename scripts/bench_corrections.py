@@ -69,7 +69,7 @@ def main() -> None:
         }
         turns = [[run(*bare, *flags.split()) for flags in ways.values()] for _ in range(options.repeats)]
         costs = [min(runs, key=lambda one: one.processor) for runs in zip(*turns, strict=True)]
-        print(f"\n| {rows} slices of {side} from {side} views | Processor ms for a slice | Times the bare run | Peak MiB |")
+        print(f"\n| {rows} slices of {side} from {side} views | Processor ms a slice | Times bare | Peak MiB |")
         print("|---|--:|--:|--:|")
 
         def row(name: str, seconds: float, peak: str = "") -> None:

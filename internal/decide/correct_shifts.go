@@ -19,7 +19,7 @@ import (
 )
 
 func init() {
-	register(setting.Shifts.Row, correction{stage: func(q inquiry, r *Recipe) (prepare.Stage, error) {
+	register(setting.Shifts.Row, correction{stage: func(_ inquiry, r *Recipe) (prepare.Stage, error) {
 		if r.signal.moves == nil {
 			return prepare.Stage{}, nil
 		}
