@@ -14,14 +14,15 @@ import (
 func (t *trials) binning(i recon.Iteration) (bin int) {
 	const leastColumns, hidden = 384, 1.15
 	s := t.settings
-	if i.Inner == 0 || i.Support != nil || i.Thickness > 0 || s.VoxelSize != 0 {
+	most := min(s.Columns, s.Size) / leastColumns
+	if most < 2 || i.Inner == 0 || i.Support != nil || i.Thickness > 0 || s.VoxelSize != 0 {
 		return 1
 	}
 	// The mean size of second differences is the same at any distance for noise, and grows for an object.
 	bends := func(apart int) (sum float64) {
 		for _, row := range t.rows {
 			for line := range slices.Chunk(row.Sinogram, s.Columns) {
-				for k := s.Columns / leastColumns; k < s.Columns-s.Columns/leastColumns; k++ {
+				for k := most; k < s.Columns-most; k++ {
 					sum += math.Abs(float64((line[k-apart] - line[k]) + (line[k+apart] - line[k])))
 				}
 			}
@@ -29,7 +30,7 @@ func (t *trials) binning(i recon.Iteration) (bin int) {
 		return sum
 	}
 	bin = 1
-	for noise := bends(1); min(s.Columns, s.Size)/(bin+1) >= leastColumns && bends(bin+1) < hidden*noise; {
+	for noise := bends(1); bin < most && bends(bin+1) < hidden*noise; {
 		bin++
 	}
 	return bin
@@ -40,8 +41,12 @@ func (t *trials) binning(i recon.Iteration) (bin int) {
 func (t *trials) bestOfBinned(ctx context.Context, bin int, variants []recon.Iteration, weigh bool) (recon.Iteration, error) {
 	own, root := variants[0], math.Sqrt(float64(bin))
 	t.bin(bin)
+	extent := own.Extent / bin
+	if 4*extent > 5*t.settings.Columns { // it may reach as near to the source as a grid can, and its border is coarser now
+		extent = max(t.settings.Size, extent-4)
+	}
 	for k := range variants {
-		variants[k].Extent, variants[k].Weight = own.Extent/bin, own.Weight/root
+		variants[k].Extent, variants[k].Weight = extent, own.Weight/root
 	}
 	best, err := t.bestOf(ctx, recon.TV, ladders[recon.TV].only(own.Count), variants, weigh)
 	if own.Bounds = best.Bounds; weigh {

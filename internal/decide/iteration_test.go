@@ -282,3 +282,20 @@ func TestEveryTrajectoryGetsIterativeSettings(t *testing.T) {
 		}
 	}
 }
+
+// The first is too narrow to be binned for its trials, and the second's noise lets it be.
+func TestTVOnWideScansNeedsFewIterations(t *testing.T) {
+	t.Parallel()
+	for _, s := range []trialScan{{columns: 256, photons: 1e4}, {columns: 771, photons: 300}} {
+		s.beam, s.rows, s.views = recon.Parallel, 1, 256
+		side := float64(s.columns)
+		object := append(phantom.Disc(3, -2, 0.4*side), phantom.Disc(0.1*side, 0.2*side, 0.05*side)...)
+		object[0].Value, object[1].Value = 1.5/side, 1/side
+		scan := s.expose(object, rand.New(rand.NewPCG(7, 7)))
+		settings := scan.plan(t, "method=tv")
+		tv, fbp := scan.errorOf(t, settings), scan.errorOf(t, scan.plan(t, "method=fbp filter=hann"))
+		if i := settings.Iteration; i.Inner == 0 || i.Count > 40 || tv > fbp/2 {
+			t.Errorf("%d columns: %d iterations of %d inner steps leave an error of %.3f, and backprojection %.3f", s.columns, i.Count, i.Inner, tv, fbp)
+		}
+	}
+}
