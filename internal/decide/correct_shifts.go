@@ -19,12 +19,9 @@ import (
 )
 
 func init() {
-	register(setting.Shifts.Row, correction{stage: func(q inquiry, r *Recipe) (prepare.Stage, error) {
+	register(setting.Shifts.Row, correction{stage: func(_ inquiry, r *Recipe) (prepare.Stage, error) {
 		if r.signal.moves == nil {
 			return prepare.Stage{}, nil
-		}
-		if !setting.Rings.AtPreset(r.Settings) {
-			q.Note("stripes move with the frames, so --rings finds fewer after --shifts: tomogl prepare --rings removes them before")
 		}
 		return r.signal.moveStage(r.Selection.Views, r.readColumns())
 	}})

@@ -18,7 +18,11 @@ type revision struct {
 }
 
 var revisions = []revision{
-	{"--rings all", 3, func(r *Recipe) bool { return slices.Contains(setting.Rings.In(r.Settings), correct.AllRings) }},
+	{"--rings all", 4, func(r *Recipe) bool { return slices.Contains(setting.Rings.In(r.Settings), correct.AllRings) }},
+	{"--rings dead or large", 2, func(r *Recipe) bool {
+		return slices.Contains(setting.Rings.In(r.Settings), correct.DeadRings) || slices.Contains(setting.Rings.In(r.Settings), correct.LargeRings)
+	}},
+	{"--phase", 2, func(r *Recipe) bool { return !setting.Phase.AtPreset(r.Settings) }},
 	{"--air with --zingers", 2, func(r *Recipe) bool { return r.signal.air != nil && !setting.Zingers.AtPreset(r.Settings) }},
 	{"a fan or cone with several gaps", 2, func(r *Recipe) bool {
 		return r.Trajectory.Distance() > 0 && !r.Plan.Settings().OffsetAxis && r.Plan.Gaps() > 1
@@ -26,7 +30,7 @@ var revisions = []revision{
 	{"flats at another exposure", 2, func(r *Recipe) bool {
 		return slices.ContainsFunc(r.signal.input.Flats, func(g prepare.FlatGroup) bool { return g.Gain != 0 })
 	}},
-	ofMethod(recon.SIRT, 2), ofMethod(recon.CGLS, 2), ofMethod(recon.TV, 2),
+	ofMethod(recon.SIRT, 2), ofMethod(recon.CGLS, 2), ofMethod(recon.TV, 3),
 	{"a level for each frame", 2, func(r *Recipe) bool { return r.signal.dose != nil && setting.Dose.AtPreset(r.Settings) }},
 	{"flats or darks that the others contradict", 2, func(r *Recipe) bool {
 		in := r.signal.input

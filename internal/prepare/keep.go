@@ -23,7 +23,7 @@ type Room struct {
 const progressSteps = 100
 
 // Keep prepares for reading some slabs in turn. What they would decode or correct
-// over and over is done once, and kept in memory or else in a scratch file.
+// over and over is done once, and kept in memory or else in a scratch file. The slabs may then lie in the reader's own memory.
 func (r *Reader) Keep(ctx context.Context, slabs []stack.Range, room Room) error {
 	reads := make([]stack.Range, len(slabs))
 	for i, slab := range slabs {
@@ -31,6 +31,11 @@ func (r *Reader) Keep(ctx context.Context, slabs []stack.Range, room Room) error
 	}
 	if r.frames == nil {
 		return r.stored.unpack(ctx, reads, room)
+	}
+	if f := r.frames; f.study != nil {
+		if err := f.study.keep(ctx, f.window(stack.Range{Stop: len(f.rows)}), &room); err != nil {
+			return err
+		}
 	}
 	if r.frames.fitBand(reads, room) {
 		return nil
@@ -104,7 +109,10 @@ func (f *frames) fitBand(reads []stack.Range, room Room) bool {
 	if repeats(band) > tolerated {
 		return false
 	}
-	f.bandRows = band
+	f.bandRows, f.bandless, f.lasting = band, band <= least, true
+	for i := 1; i < len(reads); i++ {
+		f.bandless = f.bandless && reads[i].Start >= reads[i-1].Stop
+	}
 	if band > 4*least { // the first slab is long in coming
 		room.Notef("frames are corrected %d rows at a time, in %s of memory",
 			band, units.FormatBytes(int64(band)*f.rowBytes()))
