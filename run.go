@@ -207,7 +207,7 @@ func (u *run) fill(ctx context.Context, volume stream.Volume, pass stream.Pass) 
 	}
 	pass.Disk = int64(u.made) * int64(u.recipe.Plan.Pixels()) * int64(size)
 	u.streamer.TellIfCramped(pass)
-	u.streamer.TellOfFourier(u.device, u.made)
+	u.streamer.TellOfMethod(u.device, u.made)
 	if u.account.Timing, err = u.streamer.Run(ctx, pass); err != nil {
 		return err
 	}

@@ -11,6 +11,8 @@ import (
 type arena struct {
 	space []byte
 	used  int
+	// worker is the number of the thread that has it.
+	worker int
 }
 
 // take returns the next n elements, which start on a cache line.

@@ -44,6 +44,7 @@ type Backend struct {
 	busy                         sync.Mutex
 	filtered, quantised, scratch mem.Buffer
 	rebinner                     Rebinner
+	merged                       []mergeSpace // one for each thread
 }
 
 // Kernels returns the names of the kernels that this processor runs, the
@@ -84,6 +85,9 @@ func (b *Backend) Memory(plan *recon.Plan, rows int) int64 {
 		return b.solvingMemory(plan, rows)
 	}
 	tables := contract.Of(plan)
+	if tables.Hierarchy != nil {
+		return b.hierarchyMemory(plan, max(rows, 1))
+	}
 	if tables.General != nil {
 		return b.generalMemory(plan, max(rows, 1))
 	}
@@ -119,6 +123,9 @@ func (b *Backend) Close() error {
 	b.quantised.Free()
 	b.scratch.Free()
 	b.rebinner.Free()
+	for i := range b.merged {
+		b.merged[i].free()
+	}
 	return nil
 }
 
@@ -137,8 +144,14 @@ func (b *Backend) Reconstruct(ctx context.Context, dst []float32, plan *recon.Pl
 	w.trace = trace.From(ctx)
 	slices, _ := w.tables.Slab(scan.FirstSlice, scan.FirstRow, len(dst)/plan.Pixels())
 	defer w.tables.ClearUnseen(dst, slices)
-	if w.tables.General != nil {
+	switch {
+	case w.tables.General == nil:
+	case w.tables.Hierarchy == nil:
 		return b.runGeneral(ctx, dst, w, plan, scan)
+	default:
+		stats, err = b.runHierarchy(ctx, dst, w, plan, nil, scan)
+		stats.Add(recon.Stats{Stages: w.stages})
+		return stats, err
 	}
 	if w.tables.Rebin != nil {
 		if scan, stats, err = b.rebinner.Rebin(ctx, plan, scan, slices, w.tables.ViewsOf(slices)); err != nil {
@@ -150,6 +163,8 @@ func (b *Backend) Reconstruct(ctx context.Context, dst []float32, plan *recon.Pl
 	switch {
 	case w.tables.Linogram != nil:
 		err = b.runFourier(ctx, dst, w, source)
+	case w.tables.Hierarchy != nil:
+		_, err = b.runHierarchy(ctx, dst, w, plan, source, scan)
 	case w.tables.Source == nil:
 		err = b.runGroups(ctx, dst, w, source)
 	case !w.tables.IsCone() && len(dst) <= mostLoneFans*plan.Pixels():

@@ -29,9 +29,16 @@ type posed struct {
 	loops        *general.Set
 	arithmetic   *formula.Set
 	slices, rows contract.Span
-	plane        general.Plane
 	filtered     []float32
 	dst          []float32
+}
+
+// posedViews are some views with their filtered samples, of which each has as many.
+type posedViews struct {
+	views    []general.View
+	plane    general.Plane
+	filtered []float32
+	samples  int
 }
 
 // generalChunk returns the views that are held at a time, and the samples of each.
@@ -60,7 +67,6 @@ func (b *Backend) runGeneral(ctx context.Context, dst []float32, w workers, plan
 	p := &posed{Tables: t, workers: w, loops: general.Loops.For(b.features), arithmetic: formula.Loops.For(b.features), dst: dst}
 	p.slices, _ = t.Slab(scan.FirstSlice, scan.FirstRow, len(dst)/plan.Pixels())
 	p.rows = t.Rows(p.slices)
-	p.plane = t.Plane(p.rows)
 	chunk, samples := generalChunk(t, p.rows.Len())
 	if p.filtered, err = mem.Get[float32](&b.filtered, chunk*samples); err != nil {
 		return stats, err
@@ -83,10 +89,11 @@ func (b *Backend) runGeneral(ctx context.Context, dst []float32, w workers, plan
 		}); err != nil {
 			return stats, err
 		}
+		held := &posedViews{t.General.Views[views.From:views.To], t.Plane(p.rows), p.filtered, samples}
 		if err := p.stage(ctx, "backproject", across*down*ceilDiv(p.slices.Len(), generalDepth), func(space *arena, i int) {
 			corner := t.Region.Min.Add(image.Pt(i%across, i/across%down).Mul(generalTile))
 			slices := contract.Span{To: generalDepth}.Shift(p.slices.From + i/(across*down)*generalDepth).Intersect(p.slices)
-			p.backproject(newBoxSpace(space), views, image.Rect(0, 0, generalTile, generalTile).Add(corner).Intersect(t.Region), slices)
+			p.backproject(newBoxSpace(space), held, image.Rect(0, 0, generalTile, generalTile).Add(corner).Intersect(t.Region), slices)
 		}); err != nil {
 			return stats, err
 		}
@@ -133,9 +140,9 @@ func newBoxSpace(a *arena) (s boxSpace) {
 }
 
 // backproject adds a chunk of views to a tile of some slices.
-func (p *posed) backproject(s boxSpace, views contract.Span, tile image.Rectangle, slices contract.Span) {
+func (p *posed) backproject(s boxSpace, held *posedViews, tile image.Rectangle, slices contract.Span) {
 	var seen contract.Span
-	for _, view := range p.General.Views[views.From:views.To] {
+	for _, view := range held.views {
 		seen = seen.Hull(contract.Span{From: int(view.Slices[0]), To: int(view.Slices[1])})
 	}
 	slices, pixels := slices.Intersect(seen), p.Region.Dx()*p.Region.Dy()
@@ -155,10 +162,10 @@ func (p *posed) backproject(s boxSpace, views contract.Span, tile image.Rectangl
 					totals[i] = slice[place]
 				}
 			})
-			for first := views.From; first < views.To; first += vector.Group {
-				group := contract.Span{From: first, To: min(first+vector.Group, views.To)}
+			for first := 0; first < len(held.views); first += vector.Group {
+				group := contract.Span{From: first, To: min(first+vector.Group, len(held.views))}
 				for k := 0; k < slices.Len(); k += patchDepth {
-					p.addGroup(s, s.totals[k*general.Block:], wholeVectors(len(places)), views.From, group, contract.Span{To: patchDepth}.Shift(slices.From+k).Intersect(slices))
+					p.addGroup(s, s.totals[k*general.Block:], wholeVectors(len(places)), held, group, contract.Span{To: patchDepth}.Shift(slices.From+k).Intersect(slices))
 				}
 			}
 			each(func(totals, slice []float32) {
@@ -187,33 +194,33 @@ func (p *posed) list(s boxSpace, patch image.Rectangle) []int {
 	return places
 }
 
-// addGroup adds a group of the views that are held from one on to n listed pixels of a few slices.
-func (p *posed) addGroup(s boxSpace, totals []float32, n, held int, views, slices contract.Span) {
-	sums, samples := s.sums[:slices.Len()*general.Block], 2*p.rows.Len()*p.SourceColumns()
+// addGroup adds a group of the views that are held to n listed pixels of a few slices.
+func (p *posed) addGroup(s boxSpace, totals []float32, n int, held *posedViews, views, slices contract.Span) {
+	sums := s.sums[:slices.Len()*general.Block]
 	clear(sums)
 	weights := s.columns
 	if p.General.Helix != nil {
 		weights = s.taps
 	}
 	for v := views.From; v < views.To; v++ {
-		view := &p.General.Views[v]
+		view := &held.views[v]
 		own, leans := slices.Intersect(contract.Span{From: int(view.Slices[0]), To: int(view.Slices[1])}), view.Depth[2] != 0 || view.Across[2] != 0
-		ahead := int(math.Round(3*float64(view.Down[2]))) * p.SourceColumns() // what a later slice reads
+		ahead := int(math.Round(3*float64(view.Down[2]))) * int(held.plane.Steps[1]) // what a later slice reads
 		for slice := own.From; slice < own.To; slice++ {
 			z := float32(slice) - p.General.Middle()
 			if slice == own.From {
 				p.loops.Begin(s.pixels, view, n)
 			}
 			if leans || slice == own.From {
-				p.loops.Columns(s.columns, s.pixels, view, &p.plane, z, n)
+				p.loops.Columns(s.columns, s.pixels, view, &held.plane, z, n)
 			}
-			p.loops.Rows(s.taps, s.columns, s.pixels, view, &p.plane, z, n)
+			p.loops.Rows(s.taps, s.columns, s.pixels, view, &held.plane, z, n)
 			if p.General.HalfTurns {
 				p.loops.HalfTurns(s.taps, s.columns, s.pixels, view, z, n)
 			} else if p.General.Helix != nil {
 				p.loops.Turns(s.taps, s.columns, s.pixels, view, z, n)
 			}
-			p.loops.Interpolate(sums[(slice-slices.From)*general.Block:][:n], p.filtered[(v-held)*samples:][:samples], s.taps, weights, ahead)
+			p.loops.Interpolate(sums[(slice-slices.From)*general.Block:][:n], held.filtered[v*held.samples:][:held.samples], s.taps, weights, ahead)
 		}
 	}
 	p.arithmetic.Do(formula.Add, totals[:len(sums)], totals, sums)

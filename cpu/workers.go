@@ -25,7 +25,7 @@ type workers struct {
 func (w *workers) stage(ctx context.Context, name string, tasks int, do func(space *arena, task int)) error {
 	start, size := time.Now(), len(w.scratch)/w.threads
 	err := parallel.For(ctx, w.threads, tasks, func(worker, task int) error {
-		do(&arena{space: w.scratch[worker*size:][:size]}, task)
+		do(&arena{space: w.scratch[worker*size:][:size], worker: worker}, task)
 		return nil
 	})
 	w.stages[name] += time.Since(start)

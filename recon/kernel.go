@@ -25,7 +25,7 @@ func (p *Plan) arrange() (spec contract.Spec, err error) {
 		return p.arrangeCircle(spec)
 	case s.Geometry == Fan && !centred:
 		return spec, errors.New("a fan beam's slices are centred on the axis: leave the origin's x and y at 0, and choose a region")
-	case s.Geometry != Cone && centred && (t.Level() || s.Method == Backprojection && !t.Measured() && t.LaminoAngle == 0):
+	case s.Geometry != Cone && centred && (t.Level() || s.Method.backprojects() && !t.Measured() && t.LaminoAngle == 0):
 		scale := 1 / t.AtAxis(1)
 		flat := t.Flatten(geometry.Flat{
 			Square: true, PixelWidth: g.Voxel * scale, PixelHeight: g.Spacing * scale, Rows: max(g.Height, 1), Above: g.Origin[2] * scale,
@@ -43,9 +43,9 @@ func (p *Plan) arrange() (spec contract.Spec, err error) {
 	}
 	switch s.Method {
 	case Fourier:
-		return spec, fmt.Errorf("the method %s is for a level circle whose volume is centred on the axis: use %s for a helix, laminography, measured poses or another origin",
-			Fourier, Backprojection)
-	case Backprojection:
+		return spec, fmt.Errorf("the method %s is for a level circle whose volume is centred on the axis: use %s or %s for a helix, laminography, measured poses or another origin",
+			Fourier, Backprojection, Hierarchical)
+	case Backprojection, Hierarchical:
 		return p.arrangeBackprojector()
 	}
 	return p.arrangeProjector()
@@ -68,6 +68,9 @@ func (p *Plan) rebin(spec *contract.Spec, m rebin.Map) error {
 func (p *Plan) arrangeCircle(spec contract.Spec) (_ contract.Spec, err error) {
 	const clearance = 0.99 // keeps the magnification of any voxel below 100
 	s := p.inner
+	if s.Method == Hierarchical && s.Geometry == Parallel && p.helix == nil {
+		return spec, fmt.Errorf("the method %s is not for a parallel beam on a level circle: use %s, which is faster", Hierarchical, Fourier)
+	}
 	if spec.Projection = s.projection(); s.Method.Iterative() {
 		p.endRows = s.endRows(p.trajectory)
 		spec.Projection.Rows, spec.Projection.CenterRow = spec.Projection.Rows+2*p.endRows, spec.Projection.CenterRow+float64(p.endRows)
@@ -146,7 +149,7 @@ func (p *Plan) arrangeBackprojector() (spec contract.Spec, err error) {
 		mostLean = 5.5 * degree
 	}
 	if t.Orbit == geometry.Irregular {
-		return spec, fmt.Errorf("the poses are near no circle, helix or laminography scan, so %s has no weighting for them: %s", Backprojection, useIterative)
+		return spec, fmt.Errorf("the poses are near no circle, helix or laminography scan, so %s has no weighting for them: %s", p.settings.Method, useIterative)
 	}
 	m := rebin.Map{Differentiates: p.helix != nil && p.helix.overlap > 0}
 	if t.Orbit == geometry.Laminography || t.Orbit == geometry.Circle && t.Measured() {

@@ -57,7 +57,8 @@ func NewPlan(settings Settings) (_ *Plan, err error) {
 	spec.Weights, spec.Response, spec.Gain, spec.Fourier = p.weighting.views, p.response, 1/s.voxelSize(), s.Method == Fourier
 	spec.Reading.Seen, spec.Reading.Height, spec.Reading.DetectorRows = seen, p.grid.Height, p.trajectory.Rows
 	spec.Reading.OwnRows, spec.Reading.Whole = p.settings.ownRows(p.trajectory), s.Method.Iterative() && spec.Projection.Rows > 0
-	if p.helix != nil && s.Method == Backprojection {
+	spec.Hierarchical = s.Method == Hierarchical
+	if p.helix != nil && s.Method.backprojects() {
 		spec.Reading.Slices = p.slicesOf
 	}
 	tables, err := contract.New(spec)
@@ -93,13 +94,16 @@ func (p *Plan) FreeGrid() bool { return p.settings.freeGrid(p.trajectory) }
 // VoxelSize returns the side of a slice's pixel: by default, PixelSize divided by the magnification.
 func (p *Plan) VoxelSize() float64 { return p.grid.Voxel }
 
-// Kernel names what makes the slices: "parallel", "cone" for fans too, "general", "fourier", "projector" or "general-projector".
+// Kernel names what makes the slices: "parallel", "cone" for fans too, "general", "fourier", "hierarchical", "projector" or "general-projector".
+// The hierarchical method has that of Backprojection where merging would save little.
 func (p *Plan) Kernel() string {
 	switch t, projects := contract.Of(p), p.settings.Method.Iterative() || p.settings.Method == Projection; {
 	case projects && t.Projection.Poses != nil:
 		return "general-projector"
 	case projects:
 		return "projector"
+	case t.Hierarchy != nil:
+		return "hierarchical"
 	case t.General != nil:
 		return "general"
 	case t.Source != nil:

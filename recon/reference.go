@@ -14,7 +14,8 @@ import (
 
 // Reference is filtered backprojection as a textbook has it, in float64. It is
 // slow, and its last bits may differ between architectures. It is the measure
-// of the other backends' accuracy. For the Fourier method it sums the same resampled views without a grid.
+// of the other backends' accuracy. For the Fourier method it sums the same resampled views without a grid,
+// and for the hierarchical method it merges none.
 type Reference struct {
 	// Threads is the number of goroutines; 0 means one for each processor.
 	Threads int

@@ -24,7 +24,7 @@ const minPixelSize, maxPixelSize = 1e-12, 1e4
 // Method names the way in which views become a slice.
 type Method string
 
-// The methods. Each gives the same bits on every backend. The first two filter the views, and differ from each other
+// The methods. Each gives the same bits on every backend. The first three filter the views, and differ from each other
 // in the finest detail. The others are iterative: see [Iteration].
 const (
 	// Backprojection sums every view at every pixel.
@@ -32,6 +32,9 @@ const (
 	// Fourier sums the views' spectra, in a time that grows little faster than the slice's area. It is for parallel
 	// beams. A region takes about half the time of the whole slice, however small it is.
 	Fourier Method = "fourier"
+	// Hierarchical merges the views into fewer for ever smaller boxes of voxels, and backprojects those. It is for every scan
+	// that Backprojection takes and Fourier does not. Where merging would save little, it is Backprojection: see [Plan.Kernel].
+	Hierarchical Method = "hierarchical"
 	// SIRT is the simultaneous iterative reconstruction technique. It finds coarse structure first, so fewer
 	// iterations are smoother.
 	SIRT Method = "sirt"
@@ -44,10 +47,12 @@ const (
 )
 
 // Methods returns every method, the default first.
-func Methods() []Method { return []Method{Backprojection, Fourier, SIRT, CGLS, TV} }
+func Methods() []Method { return []Method{Backprojection, Fourier, Hierarchical, SIRT, CGLS, TV} }
 
 // Iterative reports whether the method runs on a [Projector].
 func (m Method) Iterative() bool { return m == SIRT || m == CGLS || m == TV }
+
+func (m Method) backprojects() bool { return m == Backprojection || m == Hierarchical }
 
 // Filter names the window that shapes the ramp filter.
 type Filter string
@@ -195,7 +200,7 @@ func (s Settings) check() error {
 	case !slices.Contains(Methods(), s.Method) && s.Method != Projection:
 		return fmt.Errorf("unknown method %q: use one of %v", s.Method, Methods())
 	case s.Method == Fourier && s.Geometry != Parallel:
-		return fmt.Errorf("the method %s is for parallel beams: use %s for a %s beam", Fourier, Backprojection, s.Geometry)
+		return fmt.Errorf("the method %s is for parallel beams: use %s or %s for a %s beam", Fourier, Backprojection, Hierarchical, s.Geometry)
 	case !slices.Contains(Filters(), s.Filter):
 		return fmt.Errorf("unknown filter %q: use one of %v", s.Filter, Filters())
 	case !(s.Cutoff > 0 && s.Cutoff <= 1):

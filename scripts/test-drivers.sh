@@ -43,6 +43,7 @@ same_bits() {
 	expect 0 '^0 samples differ' compare "$work/cone.tif" "${cone[@]}" --device "$device"
 	expect 0 '^0 samples differ' compare "$work/helix.tif" "${helix[@]}" --device "$device"
 	expect 0 '^0 samples differ' compare "$work/helix.tif" "${helix[@]}" --method cgls --iterations 1 --bin 2 --device "$device"
+	expect 0 '^0 samples differ' compare "$work/dense.tif" "${cone[@]}" --method hierarchical --device "$device"
 	for kernel in auto texture hybrid; do
 		expect 0 '^0 samples differ' compare "$work/counts.h5" --kernel "$kernel" --device "$device"
 	done
@@ -123,6 +124,7 @@ for check; do
 	[[ " ${all[*]} " == *" $check "* ]] || { echo "unknown check $check: use ${all[*]}" >&2 && exit 2; }
 done
 "$tomogl" phantom -q -o "$work/cone.tif" --columns 64 --views 90 --rows 32 "${cone[@]}" || exit
+"$tomogl" phantom -q -o "$work/dense.tif" --columns 48 --views 800 --rows 8 "${cone[@]}" || exit
 "$tomogl" phantom -q -o "$work/helix.tif" --columns 48 --views 150 --rows 16 "${helix[@]}" || exit
 "$tomogl" phantom -q -o "$work/counts.h5" --columns 96 --views 300 --rows 20 --center 46.3 --noise 0.01 || exit
 

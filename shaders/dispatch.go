@@ -107,7 +107,7 @@ func (b *block) filter() {
 	b.walk(pairs, points, &e.twiddles, true, true)
 	if b.Source != nil {
 		samples := [3]int{ceilDiv(b.stored, threads), b.views.Len(), b.part.Len()}
-		b.run("spread", samples, glctx.Uniforms{"firstStored": b.Used.From - 1}, &e.signals, &e.samples)
+		b.run("spread", samples, glctx.Uniforms{"firstStored": b.Used.From - 1, "firstHeld": b.firstHeld(b.views)}, &e.signals, &e.samples)
 	}
 }
 
@@ -127,7 +127,10 @@ func (b *block) cone(ctx context.Context) error {
 	if b.part.To < b.rows.To {
 		return nil
 	}
-	if b.traceSpread(); b.General != nil {
+	switch b.traceSpread(); {
+	case b.Hierarchy != nil:
+		return b.merge(ctx)
+	case b.General != nil:
 		return b.general(ctx)
 	}
 	across, down := b.Source.Across, b.Source.Down()

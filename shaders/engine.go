@@ -158,8 +158,9 @@ func (e *glEngine) submit(ctx context.Context, j *job) error {
 		return err
 	}
 	var travelling *block // it is dispatched once the next is on its way
-	for all := j.ViewsOf(j.slices); all.Len() > 0; all.From += j.chunk {
-		views := contract.Span{From: all.From, To: min(all.From+j.chunk, all.To)}
+	for all := j.ViewsOf(j.slices); all.Len() > 0; {
+		views := contract.Span{From: all.From, To: min(all.From+min(j.chunk, j.held()-j.firstHeld(all)), all.To)}
+		all.From = views.To
 		samples, err := e.samplesOf(ctx, j, views)
 		if err != nil {
 			return err

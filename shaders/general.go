@@ -17,7 +17,7 @@ func (b *block) general(ctx context.Context) error {
 	return b.backproject(ctx, glctx.Uniforms{
 		"size": b.Size, "firstSlice": b.slices.From, "middle": b.General.Middle(),
 		"low": [3]float32{plane.Low[0], plane.Low[1]}, "high": [3]float32{plane.High[0], plane.High[1]},
-		"isHelix": b.General.Helix != nil, "hasHalfTurns": b.General.HalfTurns,
+		"isFan": false, "isHelix": b.General.Helix != nil, "hasHalfTurns": b.General.HalfTurns,
 	}, &b.e.samples)
 }
 

@@ -33,7 +33,7 @@ func openEngine(t testing.TB, layer gllayer.Options) *glEngine {
 func untested(e engine, v variant) *Backend {
 	return &Backend{
 		engine: e, device: deviceOf(0, e.info()), choice: candidate{variant: v, copying: copying{overlap: true}},
-		forced: true, tested: map[variant]error{coneVariant: nil, fourierVariant: nil, projectorVariant: nil},
+		forced: true, tested: map[variant]error{coneVariant: nil, fourierVariant: nil, hierarchyVariant: nil, projectorVariant: nil},
 	}
 }
 

@@ -52,7 +52,7 @@ type Examination struct {
 
 // Examine tests every kernel, or the one that the options name, with every set of
 // parameters that tuning may choose. The kernel for fan and cone beams is called "cone", that for any
-// other poses "general", that of the Fourier method "fourier", and those of the iterative methods "projector" and "general-projector".
+// other poses "general", those of two methods "fourier" and "hierarchical", and those of the iterative methods "projector" and "general-projector".
 func Examine(options Options) (Examination, error) {
 	return openDevice(options, func(e engine, _ Device) (Examination, error) {
 		defer e.close()
@@ -94,6 +94,8 @@ func selfTest(e engine, c candidate) Check {
 		cases = hardcase.General()
 	case c.variant == generalProjectorVariant:
 		cases = hardcase.GeneralIterative()
+	case c.variant == hierarchyVariant:
+		cases = hardcase.Hierarchical()
 	case c.variant == fourierVariant:
 		cases = hardcase.Fourier()
 	case c.variant == projectorVariant:

@@ -65,6 +65,7 @@ func TestSelfTestRejectsWrongKernels(t *testing.T) {
 		{"a regrouped matrix", generalVariant, "general", "((p.x * f.x + p.y * f.y) + p.z * f.z) + f.w", "(p.x * f.x + p.y * f.y) + (p.z * f.z + f.w)"},
 		{"half turns without the arctangent", generalVariant, "general", "int k = 2;", "int k = 1;"},
 		{"a corner overlooked", generalProjectorVariant, "general_back", "high + SLACK", "high - SLACK"},
+		{"a shift from its far end", hierarchyVariant, "merge", "for (int i = 1; i < TAPS; i++) value", "for (int i = TAPS - 1; i > 0; i--) value"},
 		{"coarser taps", fourierVariant, "gather", "taps[fraction * WIDTH", "taps[(fraction & ~1) * WIDTH"},
 	} {
 		sabotage(t, e, fault.shader, fault.old, fault.bad)

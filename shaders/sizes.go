@@ -25,6 +25,9 @@ const (
 	// decisionBytes is the size of Decision in block.glsl.
 	decisionBytes = 4 * (3 + 2*contract.Block)
 
+	// mostMerged is enough samples of merged views to fill a GPU.
+	mostMerged = 16 << 20
+
 	// workSignals is how many of a slice's signals the Fourier method transforms together.
 	workSignals = contract.Block / 2
 
@@ -46,6 +49,8 @@ type sizes struct {
 	// The filter takes a chunk of views of a run of detector rows at a time.
 	chunk, run int
 	rows       int // the most detector rows that a batch is made of
+	// mergeBatch is about how many samples of merged views the hierarchical method makes at a time.
+	mergeBatch int
 
 	textureWidth, windows, windowShift int
 }
@@ -96,6 +101,9 @@ func newConeSizes(tables *contract.Tables, count int, limits glctx.Limits) (size
 	}
 	buffer, device := room(limits)
 	buffer = min(buffer, device/6) // most of the memory is for the totals
+	if tables.Hierarchy != nil {
+		s.variant, s.mergeBatch, longest = hierarchyVariant, min(buffer/8, mostMerged), min(longest, tables.Hierarchy.Length)
+	}
 	slices := device / (jobSlots * 4 * tables.Region.Dx() * tables.Region.Dy())
 	lower := func(batch int) int {
 		if batch > coneDepth {
@@ -140,7 +148,7 @@ func (s *sizes) fit(limits glctx.Limits) bool {
 		s.band -= s.band % tallestTile
 	}
 	return s.band > 0 && (s.sweep == height || s.batch <= s.variant.slices) &&
-		max(s.signalBytes(), s.sampleBytes(), s.lineBytes()) <= buffer && s.texture().Layers <= limits.TextureDepth
+		max(s.signalBytes(), s.sampleBytes(), s.lineBytes(), s.mergedBytes()) <= buffer && s.texture().Layers <= limits.TextureDepth
 }
 
 func (s sizes) tooLarge(limits glctx.Limits) error {
@@ -153,8 +161,31 @@ func (s sizes) lines() int        { return s.run * s.chunk }
 func (s sizes) lineBytes() int    { return 4 * s.lines() * s.Columns }
 func (s sizes) invalidBytes() int { return 4 * s.lines() * (1 + ceilDiv(s.Columns, 32)) }
 func (s sizes) signalBytes() int  { return 4 * s.lines() * s.FFT.Len() }
-func (s sizes) sampleBytes() int  { return 4 * s.rows * s.chunk * s.stored }
+func (s sizes) sampleBytes() int  { return 4 * s.rows * s.held() * s.stored }
 func (s sizes) totalBytes() int   { return 4 * s.batch * s.sweep * s.Region.Dx() }
+
+// held returns the number of filtered views that are kept until they are backprojected, and firstHeld where some start among those.
+func (s sizes) held() int {
+	if s.Hierarchy != nil {
+		return s.Hierarchy.Length
+	}
+	return s.chunk
+}
+
+func (s sizes) firstHeld(views contract.Span) int {
+	if s.Hierarchy != nil {
+		return views.From % s.Hierarchy.Length
+	}
+	return 0
+}
+
+// mergedBytes returns the size of a batch of merged views, whose last box exceeds mergeBatch.
+func (s sizes) mergedBytes() int {
+	if s.Hierarchy == nil {
+		return 0
+	}
+	return 4 * (s.mergeBatch + s.Hierarchy.Samples(s.batch, true))
+}
 
 // The buffers of the Fourier method hold complex numbers.
 func (s sizes) workBytes() int    { return 8 * s.batch * workSignals * s.Linogram.Along.Len() }
@@ -186,7 +217,7 @@ func (s sizes) hostBytes() int { return blockSlots*s.lineBytes() + jobSlots*s.to
 func (s sizes) blockBytes() int {
 	t := s.texture()
 	texels := 4 * t.Width * t.Height * t.Layers * t.Channels
-	bytes := (blockSlots+1)*s.lineBytes() + s.invalidBytes() + s.signalBytes() + s.sampleBytes() + texels
+	bytes := (blockSlots+1)*s.lineBytes() + s.invalidBytes() + s.signalBytes() + s.sampleBytes() + s.mergedBytes() + texels
 	if s.Linogram != nil {
 		bytes += s.workBytes() + s.spectraBytes() + s.sliceLineBytes()
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/tomogl/tomogl/internal/arith/contract"
 	"github.com/tomogl/tomogl/internal/arith/formula"
 	"github.com/tomogl/tomogl/internal/arith/general"
+	"github.com/tomogl/tomogl/internal/arith/hierarchy"
 	"github.com/tomogl/tomogl/internal/arith/linogram"
 	"github.com/tomogl/tomogl/internal/arith/rays"
 	"github.com/tomogl/tomogl/internal/arith/vector"
@@ -20,12 +21,13 @@ var glsl embed.FS
 
 // The constants that the shaders share with the code that dispatches them.
 const (
-	threads   = 256          // in a work group
-	leaf      = 4096         // the most points of an FFT that fit 32 KiB of shared memory
-	shortLeaf = 512          // the most points that the smaller group of shortVariant takes
-	group     = vector.Group // views that the ALU caches, or the cone kernel sums, at a time
-	coneDepth = 8            // slices that a thread of the cone kernel sums
-	margin    = 96           // zero columns on either side of the samples: the widest tile's window
+	threads    = 256          // in a work group
+	leaf       = 4096         // the most points of an FFT that fit 32 KiB of shared memory
+	shortLeaf  = 512          // the most points that the smaller group of shortVariant takes
+	group      = vector.Group // views that the ALU caches, or the cone kernel sums, at a time
+	coneDepth  = 8            // slices that a thread of the cone kernel sums
+	mergeStrip = 8            // columns that a thread merges
+	margin     = 96           // zero columns on either side of the samples: the widest tile's window
 )
 
 // source returns a whole compute shader. The variant matters only to the FFT, the
@@ -45,6 +47,7 @@ func source(name string, v variant) string {
 		{"SQRT_HALF_BITS", bitsLiteral(vector.SqrtHalfBits)}, {"LN2", floatLiteral(vector.Ln2)},
 		{"LOG_POLYNOMIAL", arrayLiteral(vector.LogPolynomial[:])},
 		{"ARCTANGENT", arrayLiteral(general.Arctangent[:])}, {"HALF_PI", floatLiteral(math.Pi / 2)}, {"LEAST_OVERLAP", floatLiteral(general.LeastOverlap)},
+		{"TAPS", hierarchy.ColumnTaps}, {"ROW_TAPS", hierarchy.RowTaps}, {"PHASES", hierarchy.Phases}, {"SHARES", hierarchy.Shares}, {"BOX_SIDE", hierarchy.Side}, {"STRIP", mergeStrip},
 		{"SIGNALS", workSignals}, {"WIDTH", linogram.Width}, {"SLOPE_BITS", linogram.SlopeBits},
 		{"FRACTION_BITS", linogram.FractionBits}, {"POSITION_BITS", linogram.PositionBits},
 		{"POSITION_UNIT", floatLiteral(1.0 / (1 << linogram.PositionBits))},

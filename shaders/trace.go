@@ -74,7 +74,7 @@ func (b *block) traceSpread() {
 		return
 	}
 	b.trace.Lines(trace.Filter, b.views, b.rows, b.Used.Len(), func(view, row, k int) float32 {
-		return filtered[((view-b.views.From)*b.rows.Len()+row-b.rows.From)*b.stored+1+k]
+		return filtered[((b.firstHeld(b.views)+view-b.views.From)*b.rows.Len()+row-b.rows.From)*b.stored+1+k]
 	})
 }
 

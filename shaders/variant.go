@@ -41,14 +41,15 @@ var variants = []variant{
 }
 
 // Fan and cone beams have one kernel, whichever is chosen for parallel ones, and so have any other
-// poses, the Fourier method and each projector.
+// poses, the hierarchical and the Fourier method, and each projector.
 var (
 	coneVariant             = variant{kernel: "cone", tile: 16, slices: coneDepth}
 	generalVariant          = variant{kernel: "general", tile: 16, slices: coneDepth}
+	hierarchyVariant        = variant{kernel: "hierarchical", tile: 16, slices: coneDepth}
 	fourierVariant          = variant{kernel: "fourier", tile: 16, slices: 1}
 	projectorVariant        = variant{kernel: "projector", slices: 4}
 	generalProjectorVariant = variant{kernel: "general-projector", slices: 1}
-	soleVariants            = []variant{coneVariant, generalVariant, fourierVariant, projectorVariant, generalProjectorVariant}
+	soleVariants            = []variant{coneVariant, generalVariant, hierarchyVariant, fourierVariant, projectorVariant, generalProjectorVariant}
 )
 
 // shortVariant is the FFT of short signals. Its tile is the number of threads in a group.

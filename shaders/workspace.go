@@ -6,6 +6,7 @@ import (
 	"image"
 
 	"github.com/tomogl/tomogl/internal/arith/contract"
+	"github.com/tomogl/tomogl/internal/arith/hierarchy"
 	"github.com/tomogl/tomogl/internal/gpu/glctx"
 	"github.com/tomogl/tomogl/internal/sys/mem"
 )
@@ -22,6 +23,7 @@ type workspace struct {
 	texels                                                         glctx.Texture
 
 	fourier fourierSpace
+	merging mergeSpace
 }
 
 type programKey struct {
@@ -111,6 +113,9 @@ func (w *workspace) setTables(q *glctx.Queue, t *contract.Tables) {
 	case t.Linogram != nil:
 		views = mem.Cast[byte](t.Linogram.Views)
 		w.fourier.setTables(q, t.Linogram)
+	}
+	if t.Hierarchy != nil {
+		glctx.Set(q, &w.merging.shifts, []hierarchy.Taps{*hierarchy.Shifts()})
 	}
 	glctx.Set(q, &w.views, views)
 	glctx.Set(q, &w.twiddles, t.FFT.Twiddles)

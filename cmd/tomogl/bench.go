@@ -23,8 +23,8 @@ kernel's rate with a comparison of its bits to the CPU's at full size, and the r
 from file to file, with each stage's share. A GPU is timed by its own clock.
 
 A GU is 1e9 pixel-view updates, counted as side x side x views for each slice.
-The row of the Fourier method counts those that backprojection would need, and that
-of SIRT those of each projection and backprojection.
+The rows of the Fourier and the hierarchical method count those that backprojection
+would need, and that of SIRT those of each projection and backprojection.
 Software renderers and the plain Go kernel are timed only if a flag asks for them.
 The exit status is 1 if any bit is wrong.`,
 		Example: `  tomogl bench

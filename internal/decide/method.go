@@ -13,7 +13,7 @@ import (
 
 // methodsOf has the methods that use a setting, unless all do.
 var methodsOf = func() map[*setting.Row][]recon.Method {
-	direct, iterative := []recon.Method{recon.Backprojection, recon.Fourier}, []recon.Method{recon.SIRT, recon.CGLS, recon.TV}
+	direct, iterative := []recon.Method{recon.Backprojection, recon.Fourier, recon.Hierarchical}, []recon.Method{recon.SIRT, recon.CGLS, recon.TV}
 	return map[*setting.Row][]recon.Method{
 		setting.Filter.Row: direct, setting.Cutoff.Row: direct, setting.Pad.Row: direct,
 		setting.Iterations.Row: iterative, setting.Support.Row: iterative, setting.Extent.Row: iterative,

@@ -108,7 +108,7 @@ func (e Entry) Examine(ctx context.Context, threads int) (found shaders.Examinat
 	}
 	// These numbers of slices reach the kernels of every width.
 	cases := slices.Concat(hardcase.Parallel(8), hardcase.Parallel(16), hardcase.Parallel(33), hardcase.Divergent(), hardcase.General(), hardcase.GeneralIterative(),
-		hardcase.Fourier(), hardcase.Iterative())
+		hardcase.Fourier(), hardcase.Hierarchical(), hardcase.Iterative())
 	for _, kernel := range e.Kernels {
 		backend, err := cpu.New(cpu.Options{Kernel: kernel, Threads: threads})
 		if err != nil {

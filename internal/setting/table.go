@@ -106,7 +106,7 @@ var (
 	Method = add(text[recon.Method], Row{
 		Group: SliceGroup, Name: "method", Value: "NAME", Preset: string(recon.Backprojection),
 		Choices: names(recon.Methods()...),
-		Help: "filtered backprojection; for parallel beams the Fourier method, which is faster for wide slices; " +
+		Help: "filtered backprojection; faster for wide slices, the Fourier method for parallel beams and the hierarchical for others; " +
 			"or an iterative method, for few, noisy or missing views",
 	})
 	Filter = add(text[recon.Filter], Row{

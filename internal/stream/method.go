@@ -2,8 +2,10 @@ package stream
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/tomogl/tomogl/geometry"
+	"github.com/tomogl/tomogl/internal/arith/contract"
 	"github.com/tomogl/tomogl/internal/device"
 	"github.com/tomogl/tomogl/internal/setting"
 	"github.com/tomogl/tomogl/internal/sys/mem"
@@ -57,14 +59,37 @@ func (s *Streamer) Method(on *device.Opened, plan *recon.Plan) Method {
 	return planned{on, plan, s.recipe.Resources.Threads}
 }
 
-// TellOfFourier notes that the Fourier method would shorten a long run much, unless a method was given.
-// It knows only the processor's rates.
-func (s *Streamer) TellOfFourier(on *device.Opened, slices int) {
-	r := s.recipe
-	if !setting.Method.Given(r.Settings) && !on.Describe().Hardware &&
-		fourierPays(r.Plan.Settings(), slices, r.Resources.Threads) {
-		s.observer.Note("method: --method fourier would make nearly the same slices in under half the time")
+// TellOfMethod notes that another method would shorten a long run much, unless a method was given. It knows only the processor's rates.
+// It also notes that the hierarchical method merges no views.
+func (s *Streamer) TellOfMethod(on *device.Opened, slices int) {
+	const note = "method: --method %s would make nearly the same slices in under half the time"
+	switch r, settings := s.recipe, s.recipe.Plan.Settings(); {
+	case settings.Method == recon.Hierarchical && contract.Of(r.Plan).Hierarchy == nil:
+		s.observer.Note("method: these slices are made as fbp makes them, since merging views would save little: " +
+			"that needs some 600 in a turn, in the order of their angles and with poses that change smoothly, and is not for a parallel helix")
+	case setting.Method.Given(r.Settings) || on.Describe().Hardware:
+	case fourierPays(settings, slices, r.Resources.Threads):
+		s.observer.Note(fmt.Sprintf(note, recon.Fourier))
+	case hierarchyPays(r.Plan, slices, r.Resources.Threads):
+		s.observer.Note(fmt.Sprintf(note, recon.Hierarchical))
 	}
+}
+
+// hierarchyPays counts both methods' work in the cone kernel's updates.
+func hierarchyPays(plan *recon.Plan, slices, threads int) bool {
+	const long, perSample, merging, leastSlices = 1.5e10, 25, 1.8, 8 // the first takes a thread about five seconds
+	s, t := plan.Settings(), contract.Of(plan)
+	views := float64(t.MostViews(1))
+	direct, filter := float64(float64(plan.Pixels())*views), float64(perSample*float64(s.Columns)*views)
+	if t.Source == nil || slices < leastSlices || !(direct*float64(slices) > long*float64(threads)) {
+		return false
+	}
+	s.Method = recon.Hierarchical
+	other, refusal := recon.NewPlan(s)
+	if refusal != nil || contract.Of(other).Hierarchy == nil {
+		return false
+	}
+	return direct+filter > 2.2*(merging*direct/contract.Of(other).Hierarchy.Saving()+filter)
 }
 
 // fourierPays counts both methods' work in backprojection's updates.

@@ -8,7 +8,7 @@
 
 // vector.Fan
 struct Fan {
-    float cosine[GROUP], sine[GROUP], nearCosine[GROUP], nearSine[GROUP], weight[GROUP];
+    float cosine[GROUP], sine[GROUP], nearCosine[GROUP], nearSine[GROUP], weight[GROUP], center[GROUP];
 };
 
 layout(std430, binding = 3) readonly buffer Fans { Fan fans[]; };

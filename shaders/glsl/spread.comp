@@ -9,6 +9,7 @@ layout(std430, binding = 1) writeonly buffer Filtered { float filtered[]; }; // 
 
 uniform int stored, firstStored; // columns: the used ones, with a zero before them and two after
 uniform int rows, firstRow;      // of the job, and where this batch starts among them
+uniform int firstHeld;           // the number among them of this block's first view
 
 void main() {
     int column = int(gl_GlobalInvocationID.x), view = int(gl_WorkGroupID.y);
@@ -16,5 +17,5 @@ void main() {
     float value = 0.0;
     if (column > 0 && column < stored - 2) value = signals[signalAt(SLICE, view / 2) + left + firstStored + column][view % 2];
     if ((floatBitsToUint(value) & 0x7fffffffu) < TINY_BITS) value = 0.0;
-    filtered[(view * rows + firstRow + SLICE) * stored + column] = value;
+    filtered[((firstHeld + view) * rows + firstRow + SLICE) * stored + column] = value;
 }

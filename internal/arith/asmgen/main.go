@@ -37,7 +37,7 @@ func main() {
 	name := filepath.Base(os.Args[1])
 	generate, known := map[string]func(avx2, avx512 x86, arm *neon){
 		"vector": generateVector, "lanes": generateLanes, "linogram": generateLinogram,
-		"rays": generateRays, "formula": generateFormula, "general": generateGeneral,
+		"rays": generateRays, "formula": generateFormula, "general": generateGeneral, "hierarchy": generateHierarchy,
 	}[name]
 	if !known {
 		log.Fatalf("%s has no assembly", os.Args[1])

@@ -25,7 +25,7 @@ type x86File struct {
 
 // avoTypes spells the types of package vector for avo, which knows only Go's own.
 var avoTypes = strings.NewReplacer("Point", "[32]float32", "Samples", "[32]int16", "Twiddle", "[3][2]float32",
-	"Keys", "[16]uint64", "Exchange", "[4]uint16", "*Taps", "*int32", "[]Taps", "[]int32", "*Fan", "*int32", "*Axis", "*int32", "*Pitch", "*int",
+	"Keys", "[16]uint64", "Exchange", "[4]uint16", "*Taps", "*int32", "[]Taps", "[]int32", "*Fan", "*int32", "*Axis", "*int32", "*Down", "*int32", "*Pitch", "*int",
 	"[]Ray", "[]int32", "*Crossing", "*int32", "*Stretch", "*int32",
 	"*Pixels", "*int32", "*View", "*int32", "*Plane", "*int32", "*Rays", "*int32", "*Column", "*int32")
 

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"math"
 	"unsafe"
 
 	. "github.com/mmcloughlin/avo/build"
@@ -20,14 +19,11 @@ const (
 	stride = 4 * vector.Lanes
 )
 
-// cone works in three steps, which keeps the chains of dependent instructions
+// cone is for AVX-512. It works in three steps, which keeps the chains of dependent instructions
 // short. It finds the top row of each vector of voxels in all views at once,
 // blends each view's two columns, and then picks each voxel's rows out of those.
-func (m x86) cone(clamp bool) {
+func (m x86) cone() {
 	frame, down := stack(blendedAt+vector.Group*blendedBytes), m.axis("down")
-	if !clamp {
-		down.low, down.high = nil, nil
-	}
 	tops := m.scaled(frame, 1)
 	m.over("heights", 4, m.width, func(height register) {
 		for i := 0; i < viewsBytes; i += m.width {
@@ -37,11 +33,7 @@ func (m x86) cone(clamp bool) {
 		m.advance(tops, viewsBytes)
 	})
 	m.blendColumns(frame)
-	if m.wide() {
-		m.addBlendedWide(frame, down)
-	} else {
-		m.addBlended(frame, down)
-	}
+	m.addBlended(frame, down)
 }
 
 // firstBlended returns the row from which a view is blended: its top one, moved
@@ -76,9 +68,9 @@ func (m x86) blendColumns(frame reg.Register) {
 	})
 }
 
-// addBlendedWide takes one vector of voxels through all the views. AVX-512 has
+// addBlended takes one vector of voxels through all the views. AVX-512 has
 // the registers for that, and loads nothing but the rows.
-func (m x86) addBlendedWide(frame reg.Register, down axis) {
+func (m x86) addBlended(frame reg.Register, down axis) {
 	const originsAt = 0 // where each view's row 0 would be
 	heights, tops, tap := m.base("heights"), m.offset(frame, topsAt), m.integer("taps")
 	var rises []value
@@ -97,7 +89,7 @@ func (m x86) addBlendedWide(frame reg.Register, down axis) {
 			MOVL(at(tops, 4*v), top.As32())
 			MOVQ(at(frame, originsAt+8*v), origin)
 			whole := m.do(VCVTTPS2DQ, position)
-			upper, lower := m.pickRows(at(origin, 0).Idx(top, 4), m.do(VPSUBD, m.do(VPBROADCASTD, top.As32()), whole), one, false)
+			upper, lower := m.pickRows(at(origin, 0).Idx(top, 4), m.do(VPSUBD, m.do(VPBROADCASTD, top.As32()), whole), one)
 			VADDPS(m.add(upper, m.mul(m.fraction(position, whole), m.sub(lower, upper))).(Op), sum, sum)
 		}
 		m.store(totals, 0, m.add(sum, at(totals, 0)))
@@ -106,64 +98,9 @@ func (m x86) addBlendedWide(frame reg.Register, down axis) {
 	})
 }
 
-// addBlended takes one view at a time through all the voxels.
-func (m x86) addBlended(frame reg.Register, down axis) {
-	sums, tap, top, blended := m.clearedSums(frame), m.integer("taps"), m.offset(frame, topsAt), m.offset(frame, blendedAt)
-	m.while(top, m.offset(frame, topsAt+viewsBytes), func() {
-		rise, origin := m.splat(tap, int(unsafe.Offsetof(taps.Rise))), m.firstBlended(at(top, 0))
-		NEGQ(origin)
-		LEAQ(at(blended, 0).Idx(origin, 4), origin) // where the view's row 0 would be
-		add := func(near bool) {
-			heights, tops, sum := m.base("heights"), m.scaled(top, 1), m.scaled(sums, 1)
-			m.while(sum, m.sum(sum, m.scaled(m.length("totals"), 4)), func() {
-				m.addVoxels(sum, heights, tops, origin, rise, down, near)
-			})
-		}
-		// Nearly half the time, the rows of a vector of voxels fit one vector.
-		CMPL(field(tap, unsafe.Offsetof(taps.Rise)), U32(math.Float32bits(0.99)))
-		JA(LabelRef("far"))
-		add(true)
-		JMP(LabelRef("added"))
-		Label("far")
-		add(false)
-		Label("added")
-		m.advance(tap, 4)
-		m.advance(top, 4)
-		m.advance(blended, blendedBytes)
-	})
-	m.addSums(sums)
-}
-
-// addVoxels adds one view to a stride of sums, its vectors in step, and moves on.
-func (m x86) addVoxels(sums, heights, tops register, origin reg.Register, rise value, down axis, near bool) {
-	n := stride / m.width
-	positions, wholes, uppers, lowers := make([]Op, n), make([]Op, n), make([]value, n), make([]value, n)
-	for i := range n {
-		positions[i] = m.position(down, m.mul(rise, at(heights, i*m.width)))
-	}
-	for i := range n {
-		wholes[i] = m.do(VCVTTPS2DQ, positions[i])
-	}
-	for i := range n {
-		rows := GP64()
-		MOVL(at(tops, i*viewsBytes), rows.As32())
-		LEAQ(at(origin, 0).Idx(rows, 4), rows)
-		uppers[i], lowers[i] = m.pickRows(at(rows, 0), m.do(VPSUBD, m.splat(tops, i*viewsBytes).(Op), wholes[i]), nil, near)
-	}
-	for i := range n {
-		lowers[i] = m.mul(m.fraction(positions[i], wholes[i]), m.sub(lowers[i], uppers[i]))
-	}
-	for i := range n {
-		m.store(sums, i*m.width, m.add(m.add(uppers[i], lowers[i]), at(sums, i*m.width)))
-	}
-	m.advance(sums, stride)
-	m.advance(heights, stride)
-	m.advance(tops, n*viewsBytes)
-}
-
-// pickRows returns the rows at an index from top on, and those after them. Unless
-// they are near, they may lie in the next vector. AVX-512 needs a vector of ones.
-func (m x86) pickRows(top Mem, index reg.VecVirtual, one Op, near bool) (upper, lower value) {
+// pickRows returns the rows at an index from top on, and those after them. They
+// may lie in the next vector. AVX-512 needs a vector of ones.
+func (m x86) pickRows(top Mem, index reg.VecVirtual, one Op) (upper, lower value) {
 	if m.wide() {
 		first, second, next := m.do(VMOVUPS, top), m.do(VMOVUPS, top.Offset(m.width)), m.do(VPADDD, one, index)
 		VPERMI2PS(second, first, index)
@@ -171,9 +108,6 @@ func (m x86) pickRows(top Mem, index reg.VecVirtual, one Op, near bool) (upper, 
 		return index, next
 	}
 	pick := func(from Mem) reg.VecVirtual { return m.do(VPERMPS, from, index) }
-	if near {
-		return pick(top), pick(top.Offset(4))
-	}
 	inSecond, picked := m.do(VPSLLD, U8(28), index), [2]reg.VecVirtual{YMM(), YMM()}
 	for i, result := range picked {
 		VBLENDVPS(inSecond, pick(top.Offset(4*i+m.width)), pick(top.Offset(4*i)), result)

@@ -16,6 +16,7 @@ var (
 	aFan   vector.Fan
 	taps   vector.Taps
 	anAxis vector.Axis
+	aDown  vector.Down
 	pitch  vector.Pitch
 )
 
@@ -60,6 +61,7 @@ func (m x86) aim(of func(offset uintptr) value, across axis, x, y value) aimed {
 	for range 3 {
 		rise = m.mul(rise, m.sub(m.do(VMOVUPS, m.float(2)), m.mul(depth, rise)))
 	}
+	across.center = of(unsafe.Offsetof(aFan.Center)).(Op)
 	position := m.position(across, m.mul(m.add(m.mul(x, of(unsafe.Offsetof(aFan.Cos))), m.mul(y, of(unsafe.Offsetof(aFan.Sin)))), rise))
 	column, weight := m.do(VCVTTPS2DQ, position), m.mul(m.mul(rise, rise), of(unsafe.Offsetof(aFan.Weight)))
 	b := m.mul(m.fraction(position, column), weight)
@@ -91,7 +93,7 @@ func (m x86) fanRow() {
 			CMPL(last.As32(), first.As32())
 			CMOVQLT(last, first)
 			lowest := m.do(VPMINSD, m.splat(frame, tap).(Op), m.splat(frame, tap+m.width-4).(Op))
-			here, next := m.pickRows(at(view, 0).Idx(first, 4), m.do(VPSUBD, lowest, m.load(frame, tap).(Op)), m.constant(1), false)
+			here, next := m.pickRows(at(view, 0).Idx(first, 4), m.do(VPSUBD, lowest, m.load(frame, tap).(Op)), m.constant(1))
 			VADDPS(m.add(m.mul(here, at(frame, tap+m.width)), m.mul(next, at(frame, tap+2*m.width))).(Op), sum, sum)
 			m.advanceBy(view, viewBytes)
 		}
@@ -121,12 +123,15 @@ func (m x86) generateCone() {
 		m.addSums(sums)
 	})
 
-	const signature = "(totals, heights, filtered []float32, taps *Taps, pitch *Pitch, down *Axis, reach int)"
-	m.function("cone", signature, func() { m.cone(true) })
 	if !m.wide() {
-		m.function("coneWithin", signature, func() { m.cone(false) })
+		for _, voxels := range []int{2 * vector.Lanes, vector.Lanes} {
+			m.nearRun(voxels, 2)
+			m.nearRun(voxels, 3)
+			m.clampedRun(voxels)
+		}
 		return
 	}
+	m.function("cone", "(totals, heights, filtered []float32, taps *Taps, pitch *Pitch, down *Axis, reach int)", m.cone)
 	for vectors := vector.LongestRun / m.lanes(); vectors > 0; vectors /= 2 {
 		m.run(vectors)
 	}

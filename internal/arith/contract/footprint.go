@@ -86,6 +86,9 @@ func (t *Tables) ViewsOf(slices Span) Span {
 }
 
 func (t *Tables) summedTogether() int {
+	if t.Hierarchy != nil {
+		return t.Hierarchy.Length
+	}
 	if t.General != nil {
 		return vector.Group
 	}

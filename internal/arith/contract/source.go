@@ -5,6 +5,7 @@ import (
 
 	"github.com/tomogl/tomogl/internal/arith/exact"
 	"github.com/tomogl/tomogl/internal/arith/general"
+	"github.com/tomogl/tomogl/internal/arith/hierarchy"
 	"github.com/tomogl/tomogl/internal/arith/vector"
 )
 
@@ -38,44 +39,70 @@ type Source struct {
 func newSource(t *Tables, s Spec) *Source {
 	source := &Source{SourceSpec: *s.Source, center: s.Center, radius: t.Reach(s.Region)}
 	d := source.Distance
+	source.Across.Center = float32(s.Center + float64(t.Left+1))
+	if t.General == nil {
+		source.Groups = make([]vector.Fan, (len(s.Angles)+vector.Group-1)/vector.Group)
+		for v, angle := range s.Angles {
+			sin, cos := exact.Sincos(angle)
+			fan, i := &source.Groups[v/vector.Group], v%vector.Group
+			fan.Cos[i], fan.Sin[i] = float32(cos), float32(sin)
+			fan.NearCos[i], fan.NearSin[i] = float32(cos/d), float32(sin/d)
+			fan.Weight[i], fan.Center[i] = float32(Headroom*s.Weights[v]*s.Gain), source.Across.Center
+		}
+	}
+	if s.Hierarchical {
+		t.Hierarchy = hierarchy.New(source.hierarchySpec(t, s))
+	}
 	t.Live = Span{From: -t.Left, To: t.FFT.Len() - t.Left}
 	if t.General != nil {
 		column := func(at float64) int { return int(math.Floor(min(max(at, -1<<30), 1<<30))) }
-		t.Used = Span{From: column(t.General.Columns[0]) - 1, To: column(t.General.Columns[1]) + 3}
+		t.Used = t.widened(Span{From: column(t.General.Columns[0]) - 1, To: column(t.General.Columns[1]) + 3}, 0)
 		t.Used = Span{From: min(t.Used.From, t.Live.To-1), To: max(t.Used.To, t.Live.From+1)}.Intersect(t.Live)
 	} else {
 		// The ray that grazes a circle meets the plane of the axis outside it.
-		t.Used = around(s.Center, source.radius*d/math.Sqrt((d-source.radius)*(d+source.radius))).Intersect(t.Live)
+		t.Used = t.widened(around(s.Center, source.radius*d/math.Sqrt((d-source.radius)*(d+source.radius))), 0).Intersect(t.Live)
 	}
-	source.Across = vector.Axis{
-		Center: float32(s.Center + float64(t.Left+1)), Low: float32(t.Used.From + t.Left), High: float32(t.Used.To + t.Left + 1),
-	}
-	if t.General != nil {
-		return source
-	}
-	source.Groups = make([]vector.Fan, (len(s.Angles)+vector.Group-1)/vector.Group)
-	for v, angle := range s.Angles {
-		sin, cos := exact.Sincos(angle)
-		fan, i := &source.Groups[v/vector.Group], v%vector.Group
-		fan.Cos[i], fan.Sin[i] = float32(cos), float32(sin)
-		fan.NearCos[i], fan.NearSin[i] = float32(cos/d), float32(sin/d)
-		fan.Weight[i] = float32(Headroom * s.Weights[v] * s.Gain)
-	}
+	source.Across.Low, source.Across.High = float32(t.Used.From+t.Left), float32(t.Used.To+t.Left+1)
 	return source
+}
+
+// hierarchySpec gives the hierarchical method the views of any kernel, as the general backprojector would have them.
+func (s *Source) hierarchySpec(t *Tables, spec Spec) hierarchy.Spec {
+	h := hierarchy.Spec{Angles: spec.Angles, Size: t.Size, Masked: t.Masked}
+	if t.General != nil {
+		h.Views, h.Middle, h.Slices = t.General.Views, t.General.Middle(), t.General.Grid.Height
+		return h
+	}
+	view := general.View{Principal: [2]float32{s.Across.Center, 0}, Slices: [2]int32{0, math.MaxInt32}}
+	if s.Cone {
+		h.Middle, h.Slices, view.Down[2], view.Principal[1] = s.Down().Center, s.Rows, 1, s.Down().Center
+	}
+	for v := range spec.Angles {
+		fan, i := &s.Groups[v/vector.Group], v%vector.Group
+		view.Across, view.Depth = general.Affine{fan.Cos[i], fan.Sin[i]}, general.Affine{-fan.NearSin[i], fan.NearCos[i], 0, 1}
+		view.Weight = fan.Weight[i]
+		h.Views = append(h.Views, view)
+	}
+	return h
+}
+
+// widened adds to some columns or rows those that the hierarchical method reads beside them.
+func (t *Tables) widened(s Span, axis int) Span {
+	if t.Hierarchy == nil {
+		return s
+	}
+	return Span{From: s.From - t.Hierarchy.Margin[axis], To: s.To + t.Hierarchy.Margin[axis]}
 }
 
 // SourceColumns returns the number of columns that a divergent beam's kernels
 // read: the used ones, with a zero before them and two after.
 func (t *Tables) SourceColumns() int { return t.Used.Len() + 3 }
 
+// HeldColumns returns those columns, as positions count them.
+func (t *Tables) HeldColumns() Span { return Span{To: t.SourceColumns()}.Shift(t.Used.From + t.Left) }
+
 // Plane describes some rows of a filtered view to the general backprojector.
-func (t *Tables) Plane(rows Span) general.Plane {
-	across := t.Source.Across
-	return general.Plane{
-		Low: [2]float32{across.Low, float32(rows.From)}, High: [2]float32{across.High, float32(rows.To - 1)},
-		Steps: [2]int32{1, int32(t.SourceColumns())}, Base: -int32(across.Low) - int32(rows.From)*int32(t.SourceColumns()),
-	}
-}
+func (t *Tables) Plane(rows Span) general.Plane { return general.NewPlane(t.HeldColumns(), rows) }
 
 // Coordinate returns the x of a slice's column i, which is also the -y of its row i.
 func (t *Tables) Coordinate(i int) float32 { return float32(2*i-(t.Size-1)) / 2 }
@@ -99,6 +126,10 @@ func (t *Tables) Rows(slices Span) Span {
 	if !t.IsCone() || slices.Len() <= 0 {
 		return slices
 	}
+	return t.widened(t.directRows(slices), 1).Intersect(Span{To: t.Source.Rows})
+}
+
+func (t *Tables) directRows(slices Span) Span {
 	if t.General != nil {
 		return t.General.Rows.Of(slices)
 	}
@@ -118,7 +149,7 @@ func (t *Tables) MostRows(count int) (most int) {
 		return count
 	}
 	if t.General != nil {
-		return t.General.Rows.Most(count)
+		return min(t.widened(Span{To: t.General.Rows.Most(count)}, 1).Len(), t.Source.Rows)
 	}
 	for first := range max(1, t.Source.Rows-count+1) {
 		most = max(most, t.Rows(Span{From: first, To: min(first+count, t.Source.Rows)}).Len())

@@ -13,6 +13,7 @@ import (
 	"github.com/tomogl/tomogl/internal/arith/exact"
 	"github.com/tomogl/tomogl/internal/arith/fft"
 	"github.com/tomogl/tomogl/internal/arith/general"
+	"github.com/tomogl/tomogl/internal/arith/hierarchy"
 	"github.com/tomogl/tomogl/internal/arith/linogram"
 	"github.com/tomogl/tomogl/internal/arith/rays"
 )
@@ -47,6 +48,8 @@ type Spec struct {
 	Reading    Reading
 	// General has the general backprojector's, or is nil. Source must then be set, for its filter.
 	General *general.Spec
+	// Hierarchical asks for that method. It counts only if Source is set.
+	Hierarchical bool
 }
 
 // Span is the columns, rows or views from From up to but without To.
@@ -80,6 +83,8 @@ type Tables struct {
 	Source *Source
 	// General is nil unless the general backprojector makes the slices.
 	General *general.Backprojector
+	// Hierarchy is nil unless views are merged before the kernel of Source or General takes them.
+	Hierarchy *hierarchy.Tables
 	Reading
 	// Linogram is nil unless the method is Fourier's.
 	Linogram *linogram.Tables
@@ -121,7 +126,6 @@ func New(s Spec) (_ *Tables, err error) {
 		Views: make([]View, len(s.Angles)), Reading: s.Reading,
 		Projection: s.Projection, Rays: sync.OnceValue(func() *rays.Tables { return rays.New(s.Projection) }),
 	}
-	t.Response = undoDifference(s.Response, float64(t.Leak))
 	for v, angle := range s.Angles {
 		t.Views[v] = newView(v, angle, s)
 	}
@@ -134,6 +138,10 @@ func New(s Spec) (_ *Tables, err error) {
 	if s.Source != nil {
 		t.Source = newSource(t, s)
 	}
+	if t.Hierarchy != nil {
+		s.Response = hierarchy.Sharpen(s.Response)
+	}
+	t.Response = undoDifference(s.Response, float64(t.Leak))
 	if t.setFootprints(); s.Source != nil {
 		return t, nil
 	}

@@ -10,6 +10,7 @@ package general
 import (
 	"math"
 
+	"github.com/tomogl/tomogl/geometry"
 	"github.com/tomogl/tomogl/internal/arith/formula"
 	"github.com/tomogl/tomogl/internal/arith/isa"
 	"github.com/tomogl/tomogl/internal/arith/vector"
@@ -44,6 +45,14 @@ type Plane struct {
 	Low, High [2]float32
 	Steps     [2]int32
 	Base      int32
+}
+
+// NewPlane describes a view's samples in (row, column) order. The last column is read only beside the one before it.
+func NewPlane(columns, rows geometry.Span) Plane {
+	return Plane{
+		Low: [2]float32{float32(columns.From), float32(rows.From)}, High: [2]float32{float32(columns.To - 2), float32(rows.To - 1)},
+		Steps: [2]int32{1, int32(columns.Len())}, Base: -int32(columns.From) - int32(rows.From)*int32(columns.Len()),
+	}
 }
 
 // split returns one direction's part of an index, and the fraction that is left of the position.

@@ -7,7 +7,7 @@ import "math"
 const (
 	// Depth is the most voxels that one call takes.
 	Depth = 128
-	// MaxRise is the largest magnification at which the assembly twins of coneGo
+	// MaxRise is the largest magnification at which the assembly twins of runGo
 	// and rowGo find what one vector of voxels reads in two vectors of samples.
 	MaxRise = 1.9
 	// ConeSlack is how many samples those may read from a voxel's row on.
@@ -15,26 +15,31 @@ const (
 
 	// LongestRun is the most voxels of a Run, which may read that many samples before a voxel's row too.
 	LongestRun = 64
-	// RunMargin is how many rows a Run allows for rounding.
-	RunMargin = 0.125
+	// RunMargin and NearMargin are how many rows those that do not clamp allow for rounding.
+	RunMargin, NearMargin = 0.125, 1.0 / 32
 	// RunLimit is the height and the row below which that is ample.
-	RunLimit = 1 << 16
+	RunLimit = 1 << 15
 )
 
-// Run is coneGo for several columns of a few voxels, whose heights are 1 apart
-// and whose rows need no clamping. Each column has its taps, and its totals are
-// step after the last one's.
+// Run is runGo for a fixed number of voxels, whose heights are 1 apart.
 type Run struct {
 	Voxels int
-	Add    func(totals, heights, filtered []float32, taps []Taps, pitch *Pitch, step int, center float32)
+	// Drift is how far from 1 their magnification may be.
+	Drift float64
+	Add   func(totals, heights, filtered []float32, taps []Taps, pitch *Pitch, step int, down *Down)
 }
 
-// Fits reports whether the run serves voxels of that magnification. It needs the
-// rows of its ith vector of voxels to lie in vectors i and i+1 of the rows that it reads.
-func (r Run) Fits(rise float64) bool {
-	drift := float64(math.Abs(rise-1) * float64(r.Voxels-Lanes))
-	return drift+float64(rise*(Lanes-1))+2*RunMargin < 2*Lanes-2
+// Down places a cone's rows: the source's plane meets each view of a group in its Center, and positions are clamped to Low and High.
+type Down struct {
+	Center    [Group]float32
+	Low, High float32
 }
+
+// NearDrift returns the Drift within which the rows of 8 voxels, less their places among those, have only so many values.
+func NearDrift(values int) float64 { return (float64(values-1) - 2*NearMargin) / 7 }
+
+// WideDrift returns the Drift within which the rows of a run's ith vector of voxels lie in vectors i and i+1 of the rows that it reads.
+func WideDrift(voxels int) float64 { return (Lanes - 1 - 2*RunMargin) / float64(voxels-1) }
 
 // ReciprocalBits less the bits of a number are those of its reciprocal, within 13%.
 const ReciprocalBits = 0x7ef311c7
@@ -46,6 +51,8 @@ type Fan struct {
 	// NearCos and NearSin are those divided by the source's distance.
 	NearCos, NearSin [Group]float32
 	Weight           [Group]float32
+	// Center takes the place of that of the columns' Axis.
+	Center [Group]float32
 }
 
 // Axis places one direction of the detector: a ray through the axis meets it at
@@ -76,8 +83,8 @@ func Reciprocal(x float32) float32 {
 }
 
 // split returns the whole and the fractional part of a position, after clamping it.
-func (a *Axis) split(offset float32) (int32, float32) {
-	position := min(max(offset+a.Center, a.Low), a.High)
+func split(position, low, high float32) (int32, float32) {
+	position = min(max(position, low), high)
 	whole := int32(position)
 	return whole, position - float32(whole)
 }
@@ -85,7 +92,7 @@ func (a *Axis) split(offset float32) (int32, float32) {
 // aim returns one view's part of the Taps of the voxels at (x, y).
 func (f *Fan) aim(v int, across *Axis, x, y float32) (column int32, a, b, rise float32) {
 	rise = Reciprocal((float32(y*f.NearCos[v]) - float32(x*f.NearSin[v])) + 1)
-	column, fraction := across.split(float32((float32(x*f.Cos[v]) + float32(y*f.Sin[v])) * rise))
+	column, fraction := split(float32((float32(x*f.Cos[v])+float32(y*f.Sin[v]))*rise)+f.Center[v], across.Low, across.High)
 	weight := float32(float32(rise*rise) * f.Weight[v])
 	b = float32(fraction * weight)
 	return column - int32(across.Low), weight - b, b, rise
@@ -118,22 +125,25 @@ func (t *Taps) blend(filtered []float32, v, at int, pitch *Pitch) float32 {
 	return float32(filtered[at]*t.A[v]) + float32(filtered[at+pitch.Column]*t.B[v])
 }
 
-// coneGo adds a group of views to a column of voxels at rising heights. No
-// voxel's rows are reach or more after the first one's.
-func coneGo(totals, heights, filtered []float32, taps *Taps, pitch *Pitch, down *Axis, _ int) {
-	for z, height := range heights {
-		var sum float32
-		for v := range Group {
-			row, fraction := down.split(float32(height * taps.Rise[v]))
-			at := int(row) - pitch.FirstRow
-			upper, lower := taps.blend(filtered, v, at, pitch), taps.blend(filtered, v, at+1, pitch)
-			sum += upper + float32(fraction*(lower-upper))
+// runGo adds a group of views to several columns of voxels at rising heights.
+// Each column has its taps, and its totals are step after the last one's.
+func runGo(totals, heights, filtered []float32, taps []Taps, pitch *Pitch, step int, down *Down) {
+	for i := range taps {
+		t := &taps[i]
+		for z, height := range heights {
+			var sum float32
+			for v := range Group {
+				row, fraction := split(float32(height*t.Rise[v])+down.Center[v], down.Low, down.High)
+				at := int(row) - pitch.FirstRow
+				upper, lower := t.blend(filtered, v, at, pitch), t.blend(filtered, v, at+1, pitch)
+				sum += upper + float32(fraction*(lower-upper))
+			}
+			totals[i*step+z] += sum
 		}
-		totals[z] += sum
 	}
 }
 
-// fanGo is coneGo for voxels that each have a row of their own.
+// fanGo is runGo for one column of voxels that each have a row of their own.
 func fanGo(totals, filtered []float32, taps *Taps, pitch *Pitch) {
 	for z := range totals {
 		var sum float32

@@ -53,10 +53,22 @@ func rowAVX2(totals, xs, filtered []float32, fan *Fan, across *Axis, columns int
 func fanAVX2(totals, filtered []float32, taps *Taps, pitch *Pitch)
 
 //go:noescape
-func coneAVX2(totals, heights, filtered []float32, taps *Taps, pitch *Pitch, down *Axis, reach int)
+func near32x2AVX2(totals, heights, filtered []float32, taps []Taps, pitch *Pitch, step int, down *Down)
 
 //go:noescape
-func coneWithinAVX2(totals, heights, filtered []float32, taps *Taps, pitch *Pitch, down *Axis, reach int)
+func near32x3AVX2(totals, heights, filtered []float32, taps []Taps, pitch *Pitch, step int, down *Down)
+
+//go:noescape
+func clamped32AVX2(totals, heights, filtered []float32, taps []Taps, pitch *Pitch, step int, down *Down)
+
+//go:noescape
+func near16x2AVX2(totals, heights, filtered []float32, taps []Taps, pitch *Pitch, step int, down *Down)
+
+//go:noescape
+func near16x3AVX2(totals, heights, filtered []float32, taps []Taps, pitch *Pitch, step int, down *Down)
+
+//go:noescape
+func clamped16AVX2(totals, heights, filtered []float32, taps []Taps, pitch *Pitch, step int, down *Down)
 
 //go:noescape
 func transpose32AVX2(dst []uint32, dstStride int, src []uint32, srcStride, rows, columns int)
@@ -134,13 +146,13 @@ func fanAVX512(totals, filtered []float32, taps *Taps, pitch *Pitch)
 func coneAVX512(totals, heights, filtered []float32, taps *Taps, pitch *Pitch, down *Axis, reach int)
 
 //go:noescape
-func run64AVX512(totals, heights, filtered []float32, taps []Taps, pitch *Pitch, step int, center float32)
+func run64AVX512(totals, heights, filtered []float32, taps []Taps, pitch *Pitch, step int, down *Down)
 
 //go:noescape
-func run32AVX512(totals, heights, filtered []float32, taps []Taps, pitch *Pitch, step int, center float32)
+func run32AVX512(totals, heights, filtered []float32, taps []Taps, pitch *Pitch, step int, down *Down)
 
 //go:noescape
-func run16AVX512(totals, heights, filtered []float32, taps []Taps, pitch *Pitch, step int, center float32)
+func run16AVX512(totals, heights, filtered []float32, taps []Taps, pitch *Pitch, step int, down *Down)
 
 //go:noescape
 func transpose32AVX512(dst []uint32, dstStride int, src []uint32, srcStride, rows, columns int)

@@ -15,7 +15,9 @@ func init() {
 		Widen: widen, Screen: screen, Logarithm: logarithm, Scale: scale,
 		Difference: differenceAVX2, Forward: forwardAVX2, Inverse: inverseAVX2, Pairs: pairsAVX2, Multiply: multiplyAVX2,
 		Largest: largestAVX2, Quantise: quantiseAVX2, Fold: foldAVX2,
-		Width: Lanes, Aim: aimAVX2, Row: rowAVX2, Fan: fanAVX2, Cone: coneAVX2, ConeWithin: coneWithinAVX2,
+		Width: Lanes, Aim: aimAVX2, Row: rowAVX2, Fan: fanAVX2,
+		Runs:    []Run{{32, NearDrift(2), near32x2AVX2}, {32, NearDrift(3), near32x3AVX2}, {16, NearDrift(2), near16x2AVX2}, {16, NearDrift(3), near16x3AVX2}},
+		Clamped: []Run{{32, MaxRise - 1, clamped32AVX2}, {16, MaxRise - 1, clamped16AVX2}},
 		Kernels: []Kernel{
 			assemblyKernel(32, 19, 8, gather32AVX2, add32AVX2),
 			assemblyKernel(16, 11, 8, gather16AVX2, add16AVX2),
@@ -28,8 +30,8 @@ func init() {
 	avx512.Difference, avx512.Forward, avx512.Inverse = differenceAVX512, forwardAVX512, inverseAVX512
 	avx512.Pairs, avx512.Multiply = pairsAVX512, multiplyAVX512
 	avx512.Aim, avx512.Row, avx512.Fan = aimAVX512, rowAVX512, fanAVX512
-	avx512.Cone, avx512.ConeWithin = coneAVX512, coneAVX512
-	avx512.Runs = []Run{{LongestRun, run64AVX512}, {32, run32AVX512}, {16, run16AVX512}}
+	avx512.Clamped, avx512.Cone = nil, coneAVX512
+	avx512.Runs = []Run{{LongestRun, WideDrift(LongestRun), run64AVX512}, {32, WideDrift(32), run32AVX512}, {16, MaxRise - 1, run16AVX512}}
 	avx512.Kernels = wideKernels(add32AVX512, add16AVX512, add4AVX512, add1AVX512)
 	vnni := avx512
 	vnni.Kernels = wideKernels(add32VNNI, add16VNNI, add4VNNI, add1VNNI)

@@ -6,7 +6,11 @@ package vector
 
 //go:generate go run -C ../asmgen -tags purego . ../vector
 
-import "github.com/tomogl/tomogl/internal/arith/isa"
+import (
+	"math"
+
+	"github.com/tomogl/tomogl/internal/arith/isa"
+)
 
 // Set is one implementation of every loop. A field is documented by the plain
 // Go function that Generic has in it.
@@ -40,11 +44,11 @@ type Set struct {
 	Aim   func(taps *Taps, fan *Fan, across *Axis, x, y float32)
 	Row   func(totals, xs, filtered []float32, fan *Fan, across *Axis, columns int, y float32)
 	Fan   func(totals, filtered []float32, taps *Taps, pitch *Pitch)
-	Cone  func(totals, heights, filtered []float32, taps *Taps, pitch *Pitch, down *Axis, reach int)
-	// ConeWithin is Cone for voxels whose rows need no clamping.
-	ConeWithin func(totals, heights, filtered []float32, taps *Taps, pitch *Pitch, down *Axis, reach int)
-	// Runs, if there are any, are faster than ConeWithin. The longest is first, and the last has Width voxels.
-	Runs []Run
+	// Runs are for rows that need no clamping, and Clamped for any. In each the fastest is first, and the last has Width voxels.
+	Runs, Clamped []Run
+	// Cone stands in where there is no Clamped. It takes one column of any height, and one center for all views.
+	// No voxel's rows are reach or more after the first one's.
+	Cone func(totals, heights, filtered []float32, taps *Taps, pitch *Pitch, down *Axis, reach int)
 }
 
 // Generic is the plain Go set.
@@ -54,7 +58,7 @@ var Generic = &Set{
 	Difference: differenceGo, Forward: forwardGo, Inverse: inverseGo, Pairs: pairsGo, Multiply: multiplyGo,
 	Largest: largestGo, Quantise: quantiseGo,
 	Kernels: []Kernel{genericKernel(8, 5), genericKernel(1, 1)}, Fold: foldGo,
-	Width: 1, Aim: aimGo, Row: rowGo, Fan: fanGo, Cone: coneGo, ConeWithin: coneGo,
+	Width: 1, Aim: aimGo, Row: rowGo, Fan: fanGo, Clamped: []Run{{1, math.Inf(1), runGo}},
 }
 
 // Loops has the set for each processor.

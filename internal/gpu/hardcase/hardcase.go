@@ -69,6 +69,22 @@ var General = sync.OnceValue(func() []Case {
 	}
 })
 
+// Hierarchical returns that method's cases: a cone with two levels and a fan, both at a corner of four boxes, and a crooked helix.
+// Callers must not change them.
+var Hierarchical = sync.OnceValue(func() []Case {
+	const rows = 5
+	random := rand.New(rand.NewPCG(8, 0))
+	cone, scan := rawFrames(random, rows, 150)
+	cone.Method, cone.Geometry, cone.Rows, cone.RowOffset = recon.Hierarchical, recon.Cone, rows, 7.3
+	cone.SourceAxis, cone.SourceDetector = 900*cone.PixelSize, 1800*cone.PixelSize
+	cone.Angles, cone.Size, cone.Region = recon.EvenAngles(len(cone.Angles), 0.55), 512, image.Rect(237, 251, 259, 260)
+	fan := cone
+	fan.Geometry, fan.Size, fan.Region = recon.Fan, 70, image.Rect(25, 29, 50, 38)
+	helix, frames := posed(random, rows, 400, 1.1, func(s *geometry.Setup) { s.Pitch, s.Tip = -1.5*s.PixelWidth, 0.1 })
+	helix.Method, helix.Size, helix.Region = recon.Hierarchical, 13, image.Rectangle{}
+	return []Case{solve(cone, scan), solve(fan, scan), solve(helix, frames)}
+})
+
 // GeneralIterative returns the case of the general projector, whose rays cross the planes of all three axes. Callers must not change it.
 var GeneralIterative = sync.OnceValue(func() []Case {
 	s, scan := posed(rand.New(rand.NewPCG(7, 0)), 6, 23, 1, func(s *geometry.Setup) {

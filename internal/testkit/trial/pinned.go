@@ -3,6 +3,7 @@ package trial
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"image"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -93,6 +94,14 @@ func Pinned(t *testing.T, backend recon.Backend, names ...string) {
 	coarse := posed(func(s *geometry.Setup, r *recon.Settings) {
 		s.Beam, s.SourceAxis, s.SourceDetector, s.Tip, r.VoxelSize = geometry.Parallel, 0, 0, 0.1, 1.7
 	})
+	merged := func(s recon.Settings, views, rows int) Case {
+		s.Method, s.Rows, s.Angles, s.Size = recon.Hierarchical, rows, recon.EvenAngles(views, 0.004*float64(views)), 512
+		s.SourceAxis, s.SourceDetector, s.Region = 800, 1500, image.Rect(245, 250, 270, 260)
+		return counts(s, rows)
+	}
+	mergedHelix := posed(func(s *geometry.Setup, r *recon.Settings) {
+		s.Pitch, s.Rows, s.Angles, r.Method, r.Size = 2, 6, recon.EvenAngles(450, 7), recon.Hierarchical, 14
+	})
 	for _, pinned := range []struct {
 		name   string
 		Case   Case
@@ -112,6 +121,9 @@ func Pinned(t *testing.T, backend recon.Backend, names ...string) {
 		{"helix", helix(3), "5442772908c0b8c4e0519a0ba97d223c"},
 		{"steep helix", helix(-6), "e086187d4f4e8d0be90dcf25bc5c1cda"},
 		{"coarse voxels", coarse, "1317a8d90b7f2f9f868f2f4c0a514159"},
+		{"hierarchical, cone", merged(cone, 150, 6), "b42c588e5b7a301dd1f71b768fc090b7"},
+		{"hierarchical, fan", merged(fan, 150, 2), "b397ce10564b7494c3ced44eedda9b76"},
+		{"hierarchical, helix", mergedHelix, "9641c3b27937b32adf6a12382bb3b1fb"},
 		{"CGLS, poses", by(recon.CGLS, crooked), "7fc6d19d4b5ddfc16f78a11e2615bb31"},
 		{"TV, counts", by(recon.TV, counts(parallel, 2)), "b867716985cb9c6460e77261737ee9c3"},
 		{"CGLS, offset", by(recon.CGLS, counts(offset, 1)), "a2939bf06bc142e7b0b600c1019e939b"},

@@ -2,6 +2,7 @@ package trial
 
 import (
 	"context"
+	"image"
 	"math"
 	"math/rand/v2"
 
@@ -50,6 +51,48 @@ func RandomPosed(random *rand.Rand, method recon.Method) Case {
 		}}
 		if plan, err := recon.NewPlan(c.Settings); err == nil && plan.Pixels()*plan.Grid().Height*views < 2e6 {
 			c.Columns, c.Scan = s.Columns, randomScan(random, [3]int{views, s.Rows, s.Columns})
+			return c
+		}
+	}
+}
+
+// RandomMerged returns a small case of noise on a random trajectory, whose views the hierarchical method merges.
+// The slice may be far wider than the detector, with a region by a corner of large boxes.
+func RandomMerged(random *rand.Rand) Case {
+	for {
+		s := geometry.Setup{
+			Beam:    pick(random, geometry.Cone, geometry.Cone, geometry.Cone, geometry.Parallel, geometry.Fan),
+			Columns: pick(random, 23, 70), Rows: pick(random, 1, 7, 20, 75), PixelWidth: 1, RowOffset: pick(random, 0, 0.3, -40),
+		}
+		size, turns, perTurn := pick(random, 20, 45, 70, 512), pick(random, 1, -0.3, 0.1), pick(random, 600.0, 1500, 4000)
+		if s.Center = float64(s.Columns-1) * pick(random, 0.5, 0.43); s.Beam != geometry.Parallel {
+			s.SourceAxis = float64(max(size, s.Columns)) * pick(random, 1.1, 2, 5, 100)
+			s.SourceDetector = s.SourceAxis
+		}
+		switch random.IntN(6) {
+		case 0, 1:
+			s.Pitch, turns = float64(s.Rows)*pick(random, 0.6, -1.1), pick(random, 1.2, -2)
+		case 2:
+			s.LaminoAngle, s.Slant, s.Tilt = pick(random, 0.4, -0.9), pick(random, 0, 0.2), pick(random, 0, 0.02)
+		}
+		s.Angles = recon.EvenAngles(int(perTurn*math.Abs(turns)), 2*math.Pi*turns)
+		for i := 0; i < len(s.Angles) && s.Pitch == 0 && size == 45; i++ { // uneven steps, with a gap and some out of order
+			s.Angles[i] += float64(0.004*random.Float64()) + float64(0.2*float64(i/100))
+		}
+		t, err := geometry.New(s)
+		if err == nil && s.Beam != geometry.Fan && random.IntN(5) == 0 {
+			t, err = geometry.FromVectors(s, Jittered(random, t.Poses(), 0.05, random.IntN(3) == 0))
+		}
+		if err != nil {
+			continue
+		}
+		c := Case{Settings: recon.Settings{Trajectory: t, Method: recon.Hierarchical, Size: size, Mask: pick(random, "", recon.MaskNone)}}
+		if size > 100 {
+			c.Region = image.Rect(230, 250, 270, 275)
+		}
+		plan, err := recon.NewPlan(c.Settings)
+		if err == nil && plan.Kernel() == "hierarchical" && len(s.Angles)*s.Rows*s.Columns < 1e6 && float64(plan.Pixels()*plan.Grid().Height)*math.Abs(turns) < 7e4 {
+			c.Columns, c.Scan = s.Columns, randomScan(random, [3]int{len(s.Angles), s.Rows, s.Columns})
 			return c
 		}
 	}

@@ -54,9 +54,11 @@ type Device struct {
 	// Projector is a run of SIRT. Its rates count the updates of each projection and backprojection.
 	Projector Kernel `json:"projector,omitzero"`
 	// General and GeneralProjector are the backprojection and SIRT of a cone whose detector is out of square. They have fewer views.
-	General          Kernel   `json:"general,omitzero"`
-	GeneralProjector Kernel   `json:"general_projector,omitzero"`
-	Pipeline         Pipeline `json:"pipeline"`
+	General          Kernel `json:"general,omitzero"`
+	GeneralProjector Kernel `json:"general_projector,omitzero"`
+	// Hierarchical is that method on a cone, if the views are many enough. Its rates count as Fourier's do.
+	Hierarchical Kernel   `json:"hierarchical,omitzero"`
+	Pipeline     Pipeline `json:"pipeline"`
 }
 
 func (d Device) allRight() bool {
@@ -66,8 +68,8 @@ func (d Device) allRight() bool {
 // runs returns those of the kernels, and those of the other methods under their names.
 func (d Device) runs() []Kernel {
 	runs := slices.Clone(d.Rates)
-	for i, run := range []Kernel{d.Fourier, d.Projector, d.General, d.GeneralProjector} {
-		if run.Kernel = []string{string(recon.Fourier), string(recon.SIRT), "general", "general " + string(recon.SIRT)}[i]; run.Samples > 0 {
+	for i, run := range []Kernel{d.Fourier, d.Projector, d.General, d.GeneralProjector, d.Hierarchical} {
+		if run.Kernel = []string{string(recon.Fourier), string(recon.SIRT), "general", "general " + string(recon.SIRT), string(recon.Hierarchical)}[i]; run.Samples > 0 {
 			runs = append(runs, run)
 		}
 	}
@@ -101,8 +103,9 @@ type bencher struct {
 	resources                                limits.Resources
 	scan                                     recon.Scan // the slab that kernels are timed on
 	fbp, fourier, sirt, general, generalSIRT trial
+	hierarchical                             trial
 	got                                      []float32
-	buffers                                  [7]mem.Buffer
+	buffers                                  [8]mem.Buffer
 }
 
 // trial is a method's plan, and the slices that the CPU makes of the slab.
@@ -186,6 +189,18 @@ func (s Size) crooked(rows int, method recon.Method) *recon.Plan {
 	return plan
 }
 
+// merged returns the hierarchical method's plan of a cone with that many rows, or nil if it would merge no views.
+func (s Size) merged(rows int) *recon.Plan {
+	plan, err := recon.NewPlan(recon.Settings{
+		Method: recon.Hierarchical, Geometry: recon.Cone, Columns: s.Columns, Rows: rows, Center: recon.Middle(s.Columns), Mask: recon.MaskNone,
+		Angles: recon.EvenAngles(s.Views, 2*math.Pi), SourceAxis: 4 * float64(s.Columns), SourceDetector: 8 * float64(s.Columns),
+	})
+	if err != nil || plan.Kernel() != string(recon.Hierarchical) {
+		return nil
+	}
+	return plan
+}
+
 // prepare makes the slab, and the slices that the CPU makes of it.
 func (b *bencher) prepare(ctx context.Context) error {
 	s := b.size
@@ -196,7 +211,7 @@ func (b *bencher) prepare(ctx context.Context) error {
 		Columns: s.Columns, Angles: recon.EvenAngles(s.Views, math.Pi), Center: recon.Middle(s.Columns),
 		Mask: recon.MaskNone,
 	}
-	var errs [7]error
+	var errs [8]error
 	b.fbp.plan, errs[0] = recon.NewPlan(settings)
 	settings.Method = recon.Fourier
 	b.fourier.plan, errs[1] = recon.NewPlan(settings)
@@ -218,14 +233,15 @@ func (b *bencher) prepare(ctx context.Context) error {
 		}
 		return most
 	}
-	slabs := func() int64 { return int64(rows) * int64(24*pixels+2*s.Views*s.Columns) }
+	slabs := func() int64 { return int64(rows) * int64(28*pixels+2*s.Views*s.Columns) }
 	for slabs()+2*work() > b.resources.Memory {
 		if rows /= 2; rows == 0 {
 			return errors.New("one slice of that size does not fit the memory: give fewer --columns or --views")
 		}
 	}
 	b.general.plan, b.generalSIRT.plan = s.crooked(rows, recon.Backprojection), s.crooked(min(rows, 8), recon.SIRT)
-	for _, t := range []*trial{&b.general, &b.generalSIRT} {
+	b.hierarchical.plan = s.merged(rows)
+	for _, t := range []*trial{&b.general, &b.generalSIRT, &b.hierarchical} {
 		if t.plan != nil && slabs()+2*host.Memory(t.plan, t.rows(rows)) <= b.resources.Memory {
 			trials = append(trials, t)
 		} else {
@@ -234,7 +250,7 @@ func (b *bencher) prepare(ctx context.Context) error {
 	}
 	var counts []uint16
 	counts, errs[0] = mem.Get[uint16](&b.buffers[0], s.Views*rows*s.Columns)
-	for i, slices := range []*[]float32{&b.fbp.want, &b.fourier.want, &b.sirt.want, &b.general.want, &b.generalSIRT.want, &b.got} {
+	for i, slices := range []*[]float32{&b.fbp.want, &b.fourier.want, &b.sirt.want, &b.general.want, &b.generalSIRT.want, &b.hierarchical.want, &b.got} {
 		*slices, errs[i+1] = mem.Get[float32](&b.buffers[i+1], rows*pixels)
 	}
 	if err := cmp.Or(errs[:]...); err != nil {
@@ -271,8 +287,8 @@ func (b *bencher) device(ctx context.Context, entry device.Entry) (result Device
 	if !result.passes(entry.Kernels...) {
 		return result, nil
 	}
-	others := []*Kernel{&result.Fourier, &result.Projector, &result.General, &result.GeneralProjector}
-	for i, t := range []trial{b.fourier, b.sirt, b.general, b.generalSIRT} {
+	others := []*Kernel{&result.Fourier, &result.Projector, &result.General, &result.GeneralProjector, &result.Hierarchical}
+	for i, t := range []trial{b.fourier, b.sirt, b.general, b.generalSIRT, b.hierarchical} {
 		if t.plan != nil && (entry.Backend == "cpu" || result.passes(t.plan.Kernel())) {
 			if *others[i], err = b.kernel(ctx, &result, setting.Kernel.In(b.settings), t); err != nil {
 				return result, err
