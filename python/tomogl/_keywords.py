@@ -26,7 +26,7 @@ class Recon(TypedDict, total=False):
     bin: Value | None
     center: Value | None
     offset_axis: bool | None
-    method: Literal["fbp", "fourier", "sirt", "cgls", "tv"] | None
+    method: Literal["fbp", "fourier", "hierarchical", "sirt", "cgls", "tv"] | None
     filter: Literal["ramp", "shepp-logan", "cosine", "hamming", "hann", "parzen", "none"] | None
     cutoff: Value | None
     pad: Literal["edge", "zero"] | None
@@ -214,7 +214,7 @@ class Center(TypedDict, total=False):
     columns: Value | None
     bin: Value | None
     offset_axis: bool | None
-    method: Literal["fbp", "fourier", "sirt", "cgls", "tv"] | None
+    method: Literal["fbp", "fourier", "hierarchical", "sirt", "cgls", "tv"] | None
     filter: Literal["ramp", "shepp-logan", "cosine", "hamming", "hann", "parzen", "none"] | None
     cutoff: Value | None
     pad: Literal["edge", "zero"] | None
@@ -294,7 +294,7 @@ class Info(TypedDict, total=False):
     bin: Value | None
     center: Value | None
     offset_axis: bool | None
-    method: Literal["fbp", "fourier", "sirt", "cgls", "tv"] | None
+    method: Literal["fbp", "fourier", "hierarchical", "sirt", "cgls", "tv"] | None
     filter: Literal["ramp", "shepp-logan", "cosine", "hamming", "hann", "parzen", "none"] | None
     cutoff: Value | None
     pad: Literal["edge", "zero"] | None
@@ -370,7 +370,7 @@ class Compare(TypedDict, total=False):
     bin: Value | None
     center: Value | None
     offset_axis: bool | None
-    method: Literal["fbp", "fourier", "sirt", "cgls", "tv"] | None
+    method: Literal["fbp", "fourier", "hierarchical", "sirt", "cgls", "tv"] | None
     filter: Literal["ramp", "shepp-logan", "cosine", "hamming", "hann", "parzen", "none"] | None
     cutoff: Value | None
     pad: Literal["edge", "zero"] | None
@@ -451,7 +451,7 @@ TABLE: dict[str, tuple[str, str, list[str], str, bool]] = {
     "bin": ("1", "", [], "average the attenuation of N x N detector pixels", False),
     "center": ("auto", "", ["auto", "middle"], "the file's column on which the rotation axis lies, such as 295.5, or middle; auto searches for it", False),
     "offset_axis": ("", "", [], "a full turn with the axis near one edge of the detector: the slice grows to the doubled field of view", True),
-    "method": ("fbp", "", ["fbp", "fourier", "sirt", "cgls", "tv"], "filtered backprojection; for parallel beams the Fourier method, which is faster for wide slices; or an iterative method, for few, noisy or missing views (fbp, fourier, sirt, cgls, tv)", False),
+    "method": ("fbp", "", ["fbp", "fourier", "hierarchical", "sirt", "cgls", "tv"], "filtered backprojection; faster for wide slices, the Fourier method for parallel beams and the hierarchical for others; or an iterative method, for few, noisy or missing views (fbp, fourier, hierarchical, sirt, cgls, tv)", False),
     "filter": ("ramp", "", ["ramp", "shepp-logan", "cosine", "hamming", "hann", "parzen", "none"], "the filter, from sharp to smooth (ramp, shepp-logan, cosine, hamming, hann, parzen, none)", False),
     "cutoff": ("1", "", [], "where the filter ends, as a fraction of the Nyquist frequency", False),
     "pad": ("edge", "", ["edge", "zero"], "what continues a row beyond the detector (edge, zero)", False),
