@@ -221,7 +221,7 @@ func (u *run) fill(ctx context.Context, volume stream.Volume, pass stream.Pass) 
 		u.made += len(pass.Positions)
 		pass.Disk = int64(len(pass.Positions)) * int64(r.Plan.Pixels()) * int64(size)
 		u.streamer.TellIfCramped(pass)
-		u.streamer.TellOfFourier(u.device, len(pass.Positions)*u.recipe.Steps())
+		u.streamer.TellOfMethod(u.device, len(pass.Positions)*u.recipe.Steps())
 		timing, err := u.streamer.Run(ctx, pass)
 		if u.account.Timing.Join(timing); err == nil {
 			_, err = part.Commit(ctx)
