@@ -75,7 +75,7 @@ func (r Recipe) chooseIteration(ctx context.Context, q inquiry) (recon.Iteration
 		decided.Inner = innerSteps(r.Plan)
 	}
 	if subsets := setting.Subsets.In(*q.decided); subsets > 1 && (!r.Plan.TakesSubsets() || subsets > len(s.Angles)) {
-		return decided, fmt.Errorf("--subsets %d needs at least as many views, of a cone that goes round a circle with a detector that is square to it: "+
+		return decided, fmt.Errorf("--subsets %d is only for a cone on a circle, with a square detector and at least that many views: "+
 			"leave it out", subsets)
 	}
 	if err := t.chooseThickness(ctx, q, &decided); err != nil {
