@@ -137,8 +137,11 @@ func (m *matcher) sum(row, above, below int, ends [2]int) sums {
 		across, down := px+qx, py+qy
 		apartX, apartY = apartX+float32(w*(px-qx)*(px-qx)), apartY+float32(w*(py-qy)*(py-qy))
 		wx, wy := float32(w*across), float32(w*down)
-		// The model's slope would pull a view towards the rows that are modelled best.
-		x, y = x+float32(wx*rest), y+float32(w*(py+py)*rest)
+		pull := wy
+		if !m.truncated { // the slope of a model's coarse errors would pull the view towards the rows that are modelled best
+			pull = float32(w * (py + py))
+		}
+		x, y = x+float32(wx*rest), y+float32(pull*rest)
 		xx, xy, yy = xx+float32(wx*across), xy+float32(wx*down), yy+float32(wy*down)
 	}
 	return sums{float64(4 * x), float64(4 * y), float64(xx), float64(xy), float64(yy), float64(apartX), float64(apartY)}
