@@ -57,4 +57,11 @@ for model in mean dynamic; do
 	picture "docs/normalisation/$model.png" -0.002:0.013 "$work/moving.h5" --flat-model "$model" --slices 32
 done
 
+part=(phantom --object porous --radius 120 --length 200 --rows 80 --noise 0.005 --quiet)
+bin/tomogl "${part[@]}" -o "$work/top.h5" --position 0,0,60.4 --seed 1
+bin/tomogl "${part[@]}" -o "$work/middle.h5" --position 0,0,0 --seed 2 --center 130
+bin/tomogl "${part[@]}" -o "$work/bottom.h5" --position 0,0,-59.8 --seed 3
+mkdir -p docs/joining
+bin/tomogl recon --join "$work"/{top,middle,bottom}.h5 -o "$work/rod.tif" --preview docs/joining/rod.png --overwrite
+
 .tools/browser/bin/pytest -q -p no:cacheprovider internal/view/browser/picture.py

@@ -19,10 +19,10 @@ func TestDynamicFlatsFollowTheBeam(t *testing.T) {
 	w.python(`import foam
 from scipy import ndimage
 random, degrees = np.random.default_rng(1), np.arange(90) * 2.0
-pattern = ndimage.gaussian_filter(random.normal(size=(70, 100)), 3)
+pattern = ndimage.gaussian_filter(random.normal(size=(106, 100)), 3)
 def moving(frames): return np.exp([ndimage.shift(pattern * 0.2 / pattern.std(), s)[20:-20, 14:-14] for s in random.normal(size=(frames, 2))])
 for name, radius in ("air", 28), ("full", 50):
-    p = foam.Foam(radius, 36, pores=radius * 2).project(degrees, 30, 72, 35.5)
+    p = foam.Foam(radius, 72, pores=radius * 4).project(degrees, 66, 72, 35.5)
     np.save(name, p)
     foam.save(name + "-moving.h5", *foam.expose(p, 2, beam=moving), degrees)
     foam.save(name + "-still.h5", *foam.expose(p, 2), degrees)`)

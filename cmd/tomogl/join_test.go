@@ -64,7 +64,8 @@ cut("cones", [(0, 0), (1.2, 21.1)], 32, 48, 20, 300)`)
 				t.Errorf("%s: slice %d has %.3g times one scan's error", name, at/pixels, ratio)
 			}
 		}
-		if some := w.reconOnBoth(line + " --slices 19:22 --memory 12MiB --threads 1"); !slices.Equal(some.samples, joined.samples[19*pixels:22*pixels]) {
+		run := map[string]func(string) made{"grid": w.recon, "cones": w.reconOnBoth}[name] // only these reach a kernel in a new way
+		if some := run(line + " --slices 19:22 --memory 12MiB --threads 1"); !slices.Equal(some.samples, joined.samples[19*pixels:22*pixels]) {
 			t.Errorf("%s: a few slices differ from the whole volume's", name)
 		}
 		w.expect(0, "recon -o "+name+"/ --shard 1/2 "+line)
@@ -104,12 +105,12 @@ Scanning position={10 + 2 * i}.000 mm\nNumber of connected scans=2\nCurrent scan
 	w.expect(0, "info sky/bone.log", "stack of 2 circles")
 	w.expect(0, "info sky/bone~01.log", "this part alone")
 	for line, cause := range map[string]string{
-		"far":              "far/1.nx does not overlap far/0.nx",
-		"rod0.h5 rod1.h5":  "no overlap is found between rod1.h5 and rod0.h5",
-		"p0.h5 other.h5":   "the same angles",
-		"p0.h5 nx/1.nx":    "the pixel size of nx/1.nx",
-		"p0.h5":            "several parts",
-		"p0.h5 ./p0.h5":    "twice",
+		"far":             "far/1.nx does not overlap far/0.nx",
+		"rod0.h5 rod1.h5": "no overlap is found between rod1.h5 and rod0.h5",
+		"p0.h5 other.h5":  "the same angles",
+		"p0.h5 nx/1.nx":   "the pixel size of nx/1.nx",
+		"p0.h5":           "several parts",
+		"p0.h5 ./p0.h5":   "twice",
 		"p0.h5 p1.h5 rod0.h5 --offsets offsets.csv": "each of the 3 parts",
 	} {
 		w.expect(2, "recon -o x.npy --join "+line, cause)

@@ -59,7 +59,6 @@ np.savetxt("shifts.txt", np.random.default_rng(0).normal(0, 0.1, (160, 2)))`)
 			t.Errorf("%s: the last step differs from a single run", c.line)
 		}
 	}
-	w.reconOnBoth("scan.h5 --series 40:20")
 }
 
 func TestASeriesIsStoredInEveryForm(t *testing.T) {

@@ -66,6 +66,7 @@ func (l layout) stackCones(ctx context.Context, groups []*group, places []overla
 			anchor = g.air
 		}
 	}
+	tellOfSeams(l.inquiry, circles, first)
 	var poses []geometry.Pose
 	var frames []*store.Array
 	for i, g := range groups {
@@ -103,6 +104,23 @@ func (l layout) stackCones(ctx context.Context, groups []*group, places []overla
 		err = fmt.Errorf("the parts of %s are not circles one above another, each with 8 views or more", l.scan.Name)
 	}
 	return scan, err
+}
+
+// tellOfSeams warns if two cones overlap so little that neither sees the rim of the slices between them.
+func tellOfSeams(q inquiry, circles []overlap.Place, t *geometry.Trajectory) {
+	const enough = 0.9
+	var heights []float64
+	for _, p := range circles {
+		heights = append(heights, p.At[1])
+	}
+	slices.Sort(heights)
+	for i := 1; i < len(heights); i++ {
+		if seen := (1 - (heights[i]-heights[i-1])/float64(t.Rows)) * t.Distance() / (float64(t.Columns) / 2); seen < enough {
+			q.Warnf(notice.Seam, "the cones overlap so little that only the inner %.0f%% of a slice's width is seen in every view at a seam, "+
+				"so what lies further out is smeared there: scan with more overlap if the sample reaches so far", 100*seen)
+			return
+		}
+	}
 }
 
 // benchOf decides where a group's axis lies, and returns its trajectory. A center that was given is the first group's.

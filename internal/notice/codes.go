@@ -68,6 +68,7 @@ var (
 	NoCenter          = stop("no-center", "the frames of a helix or a laminography scan do not show the axis, so `--center` is needed")
 	ScannerCenter     = code("scanner-center", "the frames show the axis elsewhere than the scanner's file")
 	OffsetAxis        = stop("offset-axis", "the axis of a full turn is near the detector's edge, and the object reaches past that edge")
+	Seam              = code("seam", "joined cones overlap too little to see the rim of the slices between them")
 	Offsets           = code("offsets", "the overlap of two joined parts does not confirm the offset that their files state")
 	Tilt              = code("tilt", "the axis is tilted, or its tilt could not be measured")
 )

@@ -27,3 +27,12 @@ def test_a_series_has_four_axes(growing):
     for lazy in (da.from_array(data, chunks=(30, 8, -1)), da.from_array(steps, chunks=(1, -1, 8, -1))):
         result = tomogl.recon(lazy, series="auto", **parts)
         assert result.numblocks == (3, 2, 1, 1) and np.array_equal(result.compute(), volumes)
+
+
+def test_parts_may_be_arrays():
+    command("phantom", "-o", "tall.npy", "--object", "porous", "--columns", 48, "--rows", 40, "--views", 40)
+    tall = np.load("tall.npy")
+    volume, details = tomogl.recon([tall[:, 16:], tall[:, :28]], join=True, center="middle", details=True)
+    assert abs(details["parts"][1]["row"] + 16) < 0.05
+    given = tomogl.recon([tall[:, :28], tall[:, 16:]], join=True, offsets=[(0, 0), (0, 16)], center="middle")
+    assert volume.shape == given.shape and np.allclose(given, tomogl.recon(tall, center="middle"), atol=1e-3)

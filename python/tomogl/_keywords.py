@@ -19,6 +19,8 @@ class Recon(TypedDict, total=False):
     shape: Value | None
     input_dtype: Value | None
     signal: Literal["auto", "attenuation", "transmission", "counts"] | None
+    join: bool | None
+    offsets: Path | None
     flat_model: Literal["mean", "dynamic"] | None
     dose: Value | None
     air: Value | None
@@ -113,6 +115,8 @@ class Prepare(TypedDict, total=False):
     shape: Value | None
     input_dtype: Value | None
     signal: Literal["auto", "attenuation", "transmission", "counts"] | None
+    join: bool | None
+    offsets: Path | None
     flat_model: Literal["mean", "dynamic"] | None
     dose: Value | None
     air: Value | None
@@ -216,6 +220,8 @@ class Center(TypedDict, total=False):
     shape: Value | None
     input_dtype: Value | None
     signal: Literal["auto", "attenuation", "transmission", "counts"] | None
+    join: bool | None
+    offsets: Path | None
     flat_model: Literal["mean", "dynamic"] | None
     dose: Value | None
     air: Value | None
@@ -299,6 +305,8 @@ class Info(TypedDict, total=False):
     shape: Value | None
     input_dtype: Value | None
     signal: Literal["auto", "attenuation", "transmission", "counts"] | None
+    join: bool | None
+    offsets: Path | None
     flat_model: Literal["mean", "dynamic"] | None
     dose: Value | None
     air: Value | None
@@ -379,6 +387,8 @@ class Compare(TypedDict, total=False):
     shape: Value | None
     input_dtype: Value | None
     signal: Literal["auto", "attenuation", "transmission", "counts"] | None
+    join: bool | None
+    offsets: Path | None
     flat_model: Literal["mean", "dynamic"] | None
     dose: Value | None
     air: Value | None
@@ -464,6 +474,8 @@ TABLE: dict[str, tuple[str, str, list[str], str, bool]] = {
     "shape": ("", ",", [], "the shape of a raw input, slowest axis first", False),
     "input_dtype": ("", "", ["uint8", "int8", "uint16", "int16", "uint32", "int32", "uint64", "int64", "float16", "float32", "float64"], "the sample type of a raw input, such as uint16, float32 or, big-endian, >u2", False),
     "signal": ("auto", "", ["auto", "attenuation", "transmission", "counts"], "what the samples measure; auto is counts where there are flats, else told from the air at the edges (auto, attenuation, transmission, counts)", False),
+    "join": ("", "", [], "the inputs, or the scans in a folder or a file, are overlapping parts of one sample, and make one volume", True),
+    "offsets": ("auto", "", ["auto"], "for --join, a table with column,row of each part's first pixel; auto is the files' own, refined by the frames", False),
     "flat_model": ("mean", "", ["mean", "dynamic"], "dynamic gives each view its own flat, from the principal components of the measured ones, for a beam that moves (mean, dynamic)", False),
     "dose": ("", ",", [], "a part of the detector that sees only air, to even out the beam with one factor for each frame", False),
     "air": ("", ",", [], "columns that see only air, such as 0:30 or 0:30,610:640, to even out the beam from view to view", False),
@@ -541,7 +553,7 @@ TABLE: dict[str, tuple[str, str, list[str], str, bool]] = {
     "memory": ("auto", "", [], "the most memory to use, such as 4GiB; auto follows what the machine, container or Slurm job allows", False),
     "scratch": ("", "", [], "where to put an unpacked scan, or corrected frames, that do not fit in memory; by default beside the output", False),
     "strict": ("", "", [], "end with status 2, and with no finished output, at any warning", True),
-    "accept": ("", ",", ["incomplete-input", "unmapped-pixels", "files-left-out", "frame-order", "frame-gap", "no-image-keys", "unused-data", "field-axes", "uncalibrated", "not-applied", "no-flats", "angle-unit", "angle-list", "angle-span", "wrong-span", "direction", "doubtful-direction", "missing-angles", "one-view", "axes", "doubtful-axes", "geometry", "center-row", "doubtful-center", "no-center", "scanner-center", "offset-axis", "tilt", "signal", "air-level", "truncated", "dark-borders", "saturated-flat", "unlike-fields", "mixed-fields", "moving-flats", "dim-views", "foreign-views", "repeated-views", "opposite-views", "saturated", "repaired", "blank-lines", "many-zingers", "dose", "motion", "hardening", "phase-length", "opaque", "misfit", "clipped", "unused-setting", "inexact-kernel", "device-lost", "no-gpu-compared", "unscaled", "report", "unfinished"], "turn the warnings with these codes into notes, and go on where they would stop the run", False),
+    "accept": ("", ",", ["incomplete-input", "unmapped-pixels", "files-left-out", "frame-order", "frame-gap", "no-image-keys", "unused-data", "field-axes", "uncalibrated", "not-applied", "no-flats", "angle-unit", "angle-list", "angle-span", "wrong-span", "direction", "doubtful-direction", "missing-angles", "one-view", "axes", "doubtful-axes", "geometry", "center-row", "doubtful-center", "no-center", "scanner-center", "offset-axis", "seam", "offsets", "tilt", "signal", "air-level", "truncated", "dark-borders", "saturated-flat", "unlike-fields", "mixed-fields", "moving-flats", "dim-views", "foreign-views", "repeated-views", "opposite-views", "saturated", "repaired", "blank-lines", "many-zingers", "dose", "motion", "hardening", "phase-length", "opaque", "misfit", "clipped", "unused-setting", "inexact-kernel", "device-lost", "no-gpu-compared", "unscaled", "report", "unfinished"], "turn the warnings with these codes into notes, and go on where they would stop the run", False),
     "json": ("", "", [], "print the result as one JSON object", True),
     "quiet": ("", "", [], "print no decisions and no progress, only warnings, errors and the result", True),
     "shard": ("", "", ["finish"], "make only part I, counted from 0, of N parts of a folder or Zarr output; the last to end completes it; finish only checks and completes", False),
