@@ -98,15 +98,8 @@ func (l layout) linkFrames(ctx context.Context) ([]overlap.Place, error) {
 
 // link returns the places that the known offsets and the pictures give.
 func (l layout) link(k linking) (_ []overlap.Place, err error) {
-	var largest [2]int
-	for _, p := range k.pictures {
-		largest = [2]int{max(largest[0], p.Size[0]), max(largest[1], p.Size[1])}
-	}
 	if !l.exact {
-		err = afford(l.resources, "the search for the parts' offsets", overlap.Memory(len(k.pictures), largest), "--offsets")
-	}
-	for i := 0; err == nil && !l.exact && i < len(k.pictures); i++ {
-		err = k.pictures[i].Shrink(largest)
+		err = l.shrink(k.pictures)
 	}
 	var links, unconfirmed []overlap.Link
 	// each tries the pairs, or if open is set, those that no links join so far.
@@ -161,6 +154,19 @@ func (l layout) link(k linking) (_ []overlap.Place, err error) {
 		}
 	}
 	return overlap.Arrange(len(k.pictures), links), err
+}
+
+// shrink prepares some pictures for the search.
+func (l layout) shrink(pictures []*overlap.Part) error {
+	var largest [2]int
+	for _, p := range pictures {
+		largest = [2]int{max(largest[0], p.Size[0]), max(largest[1], p.Size[1])}
+	}
+	err := afford(l.resources, "the search for the parts' offsets", overlap.Memory(len(pictures), largest), "--offsets")
+	for i := 0; err == nil && i < len(pictures); i++ {
+		err = pictures[i].Shrink(largest)
+	}
+	return err
 }
 
 // apart reports whether an offset is a move. Near none, the detector's own pattern would match.

@@ -24,7 +24,7 @@ func Entries(name string, options Options) ([]string, error) {
 	l, err := options.locate(name)
 	pattern := l.object
 	if err != nil || l.kind != aFile || pattern != "" && !strings.ContainsAny(pattern, wildcards) {
-		return nil, nil //nolint:nilerr // opening it tells
+		return nil, nil // opening it tells of any error
 	}
 	l.object, options.browsed = "", new(browsed)
 	t := inspect(l, options)
