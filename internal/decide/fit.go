@@ -60,7 +60,7 @@ type Measurement struct {
 
 // calibration is all that the fit has to say.
 type calibration struct {
-	fit     *Fit // nil if there was made
+	fit     *Fit // nil if there was none
 	settled setting.Values
 	said    *notice.Tape
 }

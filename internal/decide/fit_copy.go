@@ -62,7 +62,7 @@ func (c *check) read(ctx context.Context, views []int, columns, rows geometry.Sa
 	})
 }
 
-// load returns a scan's copy at some scale, or nil if there is made. It must be closed.
+// load returns a scan's copy at some scale, or nil if there is none. It must be closed.
 func (c *check) load(ctx context.Context, scan fit.Scan, scale fit.Scale) *fit.Copy {
 	made := fit.NewCopy(scan, scale)
 	if made == nil || c.err != nil {

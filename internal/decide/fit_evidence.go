@@ -21,7 +21,7 @@ type evidence struct {
 }
 
 // evidence returns that for a parameter. It is 0 unless the value is many standard errors from the stated one, so
-// a parameter gets made for a freedom that fits anything.
+// a parameter gets none for a freedom that fits anything.
 func (c *check) evidence(p *fit.Parameter) (e evidence) {
 	const errors, least = 5, 0.05
 	e.Estimate = c.best.Estimates[p]
