@@ -164,6 +164,15 @@ def cone(folder: Path, side: int, variants: list[str]) -> None:
     scan.tomogl("")
 
 
+def wide_cones(folder: Path) -> None:
+    """Print the rows for thin cones from many views, by both methods that take them."""
+    for side, views, slices in ((1024, 1600, 64), (2048, 3000, 32)):
+        scan = Scan(folder, side, views, slices, cone=True)
+        scan.make()
+        scan.tomogl("", repeats=1)
+        scan.tomogl("--method hierarchical")
+
+
 def start_to_finish(folder: Path) -> None:
     """Print the rows for a small sinogram, on which starting is much of the time."""
     small = Scan(folder, 640, 181, 1)
@@ -194,6 +203,8 @@ def main() -> None:
             parallel(Path(folder), side, options.slices, ["--memory 256MiB", *both])
         for side in options.cones:
             cone(Path(folder), side, variants)
+        if options.cones:
+            wide_cones(Path(folder))
         start_to_finish(Path(folder))
     if absent := [name for module, name in PEERS.items() if not find_spec(module)]:
         print(f"\nNot installed, so not timed: {', '.join(absent)}")
