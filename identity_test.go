@@ -11,6 +11,7 @@ import (
 	"github.com/tomogl/tomogl"
 	"github.com/tomogl/tomogl/internal/output"
 	"github.com/tomogl/tomogl/internal/setting"
+	"github.com/tomogl/tomogl/internal/sys/mem"
 	"github.com/tomogl/tomogl/internal/testkit/beamline"
 )
 
@@ -51,6 +52,8 @@ var changes = map[string][]change{
 	"stage-offset": {{"1mm", cone}}, "detector": {{"curved", cone}}, "height": {{"5", "height=4 slices=0:4"}},
 	"voxel-size": {{"3um", "pixel-size=2um size=9 height=4"}}, "origin": {{"0,0,0.002", "pixel-size=2um height=4"}},
 	"vectors": {{"b.poses", posed + "vectors=a.poses"}}, "save-vectors": {{"saved.poses", ""}},
+	"series": {{"24", "angles=0:720"}, {"24:12", "angles=0:720 series=24"}}, "steps": {{"0", "angles=0:720 series=24 steps=1"}},
+	"times": {{"2", "angles=0:720 series=24"}}, "flat-model": {{"dynamic", "flats=moving.raw"}},
 	"planes": {{"slices", "planes=specimen"}},
 	"range":  {{"0:1", "dtype=uint16"}}, "output": {{"./out.zarr", ""}},
 	"backend": {{"reference", ""}}, "kernel": {{"generic", ""}}, "device": {{"cpu", ""}},
@@ -92,8 +95,13 @@ func TestResumingIsRefusedIfASettingChangesTheSamples(t *testing.T) {
 	for i := range 48 * 10 { // a stuck column
 		*beamline.Sample(a, i/10, i%10, 28) = 5000
 	}
+	var moving []uint16 // eight flats, whose slope changes
+	for i := range 8 * 10 * 40 {
+		moving = append(moving, uint16(30000+(i/400-4)*(i%40-20)*20))
+	}
 	for name, data := range map[string][]byte{
-		"scan.raw": a.Projections.Data, "flats.raw": a.Flats.Data, "flats2.raw": a.Flats.Data[:800],
+		"moving.raw": mem.Cast[byte](moving),
+		"scan.raw":   a.Projections.Data, "flats.raw": a.Flats.Data, "flats2.raw": a.Flats.Data[:800],
 		"darks.raw": a.Darks.Data, "a.txt": []byte(strings.Repeat("0.5 1\n", 48)), "b.txt": []byte(strings.Repeat("1 0.5\n", 48)),
 		"keys.txt": []byte("3\n" + strings.Repeat("0\n", 47)),
 	} {
@@ -105,12 +113,15 @@ func TestResumingIsRefusedIfASettingChangesTheSamples(t *testing.T) {
 		must(t, err)
 	}
 	const base = "shape=48,10,40 input-dtype=uint16 flats=flats.raw darks=darks.raw " +
-		"angles=0:360 center=20 output=out.zarr "
+		"angles=0:360 center=20 output=out.zarr accept=geometry,wrong-span,unlike-turns,direction "
 	run := func(line string) (samples []byte, err error) {
 		if _, err := tomogl.Reconstruct(t.Context(), "scan.raw", options(t, withoutEmpty(base+line))); err != nil {
 			return nil, err
 		}
-		chunks, err := filepath.Glob("out.zarr/0/*/*/*")
+		chunks, err := filepath.Glob("out.zarr/0/*/*/*/*") // of a series
+		if chunks == nil {
+			chunks, err = filepath.Glob("out.zarr/0/*/*/*")
+		}
 		for _, chunk := range chunks {
 			data, unread := os.ReadFile(chunk)
 			samples, err = append(samples, data...), errors.Join(err, unread)
@@ -122,6 +133,9 @@ func TestResumingIsRefusedIfASettingChangesTheSamples(t *testing.T) {
 		must(t, err)
 	}
 	for _, row := range setting.Table() {
+		if row == setting.Join.Row || row == setting.Offsets.Row { // they need several inputs, and have tests of their own
+			continue
+		}
 		tried := changesOf(row)
 		if tried == nil {
 			t.Errorf("%s has no other value to try: give its row an example, or add it to changes", row.Name)
@@ -130,9 +144,13 @@ func TestResumingIsRefusedIfASettingChangesTheSamples(t *testing.T) {
 		for _, c := range tried {
 			line := c.context + " " + row.Name + "=" + c.value
 			fresh, err := run("overwrite=true " + line)
-			must(t, err)
+			if err != nil {
+				t.Fatalf("%s: %v", line, err)
+			}
 			first, err := run("overwrite=true " + c.context)
-			must(t, err)
+			if err != nil {
+				t.Fatalf("%s: %v", line, err)
+			}
 			_, refusal := run("resume=true " + line)
 			differs := !slices.Equal(first, fresh)
 			changesSamples = changesSamples || differs

@@ -137,7 +137,8 @@ func TestShuffledViewsGiveTheSameCenter(t *testing.T) {
 func TestTiltedAxisIsReported(t *testing.T) {
 	w := newWorkplace(t)
 	w.leaning("a.npy", 101, func(row int) float64 { return 60 + float64(row-50)*math.Tan(2*math.Pi/180) })
-	m := w.recon("a.npy --slices 50")
+	w.near("the tilt that is taken", w.recon("a.npy --slices 50").Tilt, 2, 0.1)
+	m := w.recon("a.npy --slices 50 --tilt 0")
 	w.near("the tilt", m.Axis.Tilt, 2, 0.1)
 	if w.near("the center", m.Center, 60, 0.2); !m.Axis.Tilted || !m.warns("--tilt auto") || len(m.Axis.Rows) != 9 {
 		t.Errorf("axis %+v, warnings %q", m.Axis, m.Warnings)

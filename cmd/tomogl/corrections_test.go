@@ -94,7 +94,8 @@ np.save("a.npy", 2 * np.sqrt(np.maximum(0, 64 - t * t)).astype("f4"))`)
 y, x = np.mgrid[:128, :128] - 63.5
 print(abs(np.load("out.npy")[:, np.hypot(x - 20, y) < 6.5] - 1).max())`)
 	}
-	if right, none, wrong := worst("--tilt 4"), worst(""), worst("--tilt -4 --columns 0:128"); right > 0.05 || none < 0.2 || wrong < none {
+	w.near("the error with the tilt that the frames show", worst(""), 0, 0.05)
+	if right, none, wrong := worst("--tilt 4"), worst("--tilt 0"), worst("--tilt -4 --columns 0:128"); right > 0.05 || none < 0.2 || wrong < none {
 		t.Errorf("the rod is off by %.2g with the right tilt, %.2g with none and %.2g with the opposite", right, none, wrong)
 	}
 	w.near("the error with cropped columns", worst("--tilt 4 --columns 10:120 --size 128"), 0, 0.05)

@@ -40,7 +40,7 @@ print(fbp.error("out.npy", tifffile.imread("tooth-sinogram.tif")[:, None].astype
 func TestNeutronCountsWithoutAFlat(t *testing.T) {
 	w := newWorkplace(t)
 	w.link("neutron-360.tif")
-	w.expect(0, "info neutron-360.tif", "0:360 with both ends is taken", "center: 244.")
+	w.expect(0, "info neutron-360.tif", "--angles 0:360 --endpoint, which is taken", "center: 244.")
 	for _, air := range []string{"--air 0:30", ""} {
 		m := w.recon("neutron-360.tif --angles 0:360 --endpoint --center 245 " + air)
 		if m.Signal != "counts" || m.Repaired != 214 || len(m.Warnings) != 1 || !m.warns("repaired 214") {

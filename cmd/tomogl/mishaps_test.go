@@ -26,9 +26,9 @@ np.save("striped.npy", ellipse[:180] + 60 * np.isin(np.arange(128), [50, 82]))`)
 	w.save("lone.npy", phantom.Disc(6, 3, 30).Scan(recon.EvenAngles(90, 2*math.Pi), 1, 128, 63.5), 90, 128)
 	w.sinogram("lone-half.npy", phantom.Disc(6, 3, 30), asIs)
 	for line, warning := range map[string]string{
-		"lone.npy --angles 0:360": "", "lone.npy": "looks like a full turn", "lone-half.npy": "", "lone-half.npy --angles 0:360": "looks like half a turn",
+		"lone.npy --angles 0:360": "", "lone.npy": "--angles 0:360", "lone-half.npy": "", "lone-half.npy --angles 0:360": "give --",
 		"ellipse.npy --angles 0:180 --endpoint": "", "striped.npy --signal attenuation": "", "half.npy": "", "full.npy --angles 0:360": "",
-		"full.npy": "looks like a full turn", "half.npy --angles 0:360": "looks like half a turn",
+		"full.npy": "--angles 0:360", "half.npy --angles 0:360": "give --angles 0:180",
 	} {
 		for _, center := range []string{"", " --center 63.5"} {
 			if line == "half.npy --angles 0:360" { // a lone disc near the axis might have drifted

@@ -282,7 +282,7 @@ func warnOfMovingFlats(ctx context.Context, q inquiry, in prepare.Input) error {
 			_, rest := linear.Fit(row, slices.Repeat([]float64{1}, len(row)))
 			change = append(change, rest...)
 		}
-		changes = append(changes, change)
+		changes = append(changes, withoutSpots(change))
 	}
 	weights, _ := eigenflat.Components(changes)
 	var squares float64
@@ -294,4 +294,20 @@ func warnOfMovingFlats(ctx context.Context, q inquiry, in prepare.Input) error {
 			"as streaks and rings: give --flat-model dynamic", 100*math.Sqrt(squares))
 	}
 	return nil
+}
+
+// withoutSpots zeroes the few values that are far larger than the rest, as zingers are.
+func withoutSpots(values []float64) []float64 {
+	const usual, far = 0.95, 3
+	sizes := make([]float64, len(values))
+	for k, value := range values {
+		sizes[k] = math.Abs(value)
+	}
+	slices.Sort(sizes)
+	for k, value := range values {
+		if math.Abs(value) > far*sizes[int(usual*float64(len(sizes)))] {
+			values[k] = 0
+		}
+	}
+	return values
 }

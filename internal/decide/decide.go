@@ -155,7 +155,9 @@ func (r *Recipe) locate(ctx context.Context, q inquiry, table *shifts.Table) (se
 	}
 	if q.calibrated != nil {
 		r.Fit = q.calibrated.fit
-		q.calibrated.said.Play(q.Observer)
+		if q.calibrated.said.Play(q.Observer); q.calibrated.said.Stops() {
+			q.Observer = withoutTilt{q.Observer}
+		}
 	}
 	search = newFinder(q, r.Selection, r.signal)
 	r.Alignment, search.moves, err = alignViews(ctx, q, search, r.Alignment, table)

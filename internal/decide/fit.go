@@ -91,6 +91,15 @@ type progressOnly struct{ notice.Observer }
 func (progressOnly) Note(string)         {}
 func (progressOnly) Warn(notice.Warning) {}
 
+// withoutTilt drops the warnings of a tilt, which a wrong geometry can mimic.
+type withoutTilt struct{ notice.Observer }
+
+func (o withoutTilt) Warn(w notice.Warning) {
+	if w.Code != notice.Tilt {
+		o.Observer.Warn(w)
+	}
+}
+
 // calibrate holds the geometry against the frames. It first decides in silence all that this needs, which the memo keeps
 // for the decisions themselves. Those also report whatever goes wrong on the way.
 func calibrate(ctx context.Context, q inquiry) (*calibration, error) {
@@ -110,7 +119,7 @@ func calibrate(ctx context.Context, q inquiry) (*calibration, error) {
 		f, err = r.locate(ctx, q, table)
 	}
 	if err != nil || !f.ready || r.signal.blankEnds || q.bench.Orbit == geometry.Irregular {
-		return made, nil
+		return made, nil //nolint:nilerr // the decisions report it
 	}
 	return remember(ctx, q, fitStep, func(q inquiry) (*calibration, error) {
 		c := check{inquiry: q, trial: decided, finder: f, axis: r.Axis, noise: math.NaN(), found: map[string]Measurement{}}
@@ -142,7 +151,6 @@ func (c *check) run(ctx context.Context, r Recipe) {
 		}
 		return
 	}
-	c.debug("first")
 	c.first = c.best
 	if c.best.Misfit > grossMisfit { // the center may be far off
 		if other := c.copy.Solve(c.copy.Recentered(ctx, c.stated)); other.Misfit < c.best.Misfit && c.sharp(other, fit.Center) {
@@ -159,13 +167,11 @@ func (c *check) run(ctx context.Context, r Recipe) {
 		}
 	}
 	c.refine(ctx, nil)
-	c.debug("near")
 	if alternatives[0].judge(ctx, c) { // no search is any use then
 		return
 	}
 	if far := c.variables(func(v variable) bool { return c.wantsFar(ctx, v) }); len(far) > 0 {
 		c.searchFar(ctx, far)
-		c.debug("far")
 	}
 	if len(c.variables(c.wantsFine)) > 0 {
 		if scale = fineScale; c.best.Pitch != 0 || c.best.LaminoAngle != 0 {
@@ -173,7 +179,6 @@ func (c *check) run(ctx context.Context, r Recipe) {
 		}
 		if c.look(ctx, scale, c.best.Bench) {
 			c.refine(ctx, parameters(c.variables(c.guesses)))
-			c.debug("fine")
 		}
 	}
 	for _, a := range alternatives[1:] {

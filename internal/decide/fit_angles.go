@@ -62,19 +62,24 @@ func (span) near(c *check) bool { return c.best.Turns() > 0.7 }
 
 // Half a turn fits much, so a full one is always tried in its place. Views that are not symmetric cannot mirror their opposites by chance.
 func (span) compete(ctx context.Context, c *check) {
-	const byChance, aboutAsWell, slight = 0.1, 2, 1.5 // the last in columns
+	const byChance, slight = 0.1, 1.5 // the last in columns
 	if turns := c.stated.Turns(); turns < 0.45 || turns > 0.55 {
 		return
 	}
 	half := c.best
 	c.best = c.copy.Solve(c.copy.Recentered(ctx, fit.Stretch.With(c.stated, 2)))
 	_, odd := c.copy.Asymmetry(c.best.Bench)
-	if odd = min(odd, 1); c.best.Misfit < max(min(3*byChance*odd, 20*half.Misfit), half.Misfit/2) {
+	odd = min(odd, 1)
+	nearly := c.best.Misfit < 3*byChance*odd && (c.best.Misfit < 20*half.Misfit || c.copy.Pixels(half.Misfit) > wrongSpanPixels)
+	if nearly || c.best.Misfit < half.Misfit/2 {
 		c.refine(ctx, []*fit.Parameter{fit.Stretch})
+		aboutAsWell := 2.0
+		if ofMean, _ := c.copy.Asymmetry(c.best.Bench); ofMean > byChance { // a full turn's mean is symmetric, but for its stripes
+			aboutAsWell = 1
+		}
 		mirrored := c.best.Misfit < min(byChance*odd, aboutAsWell*half.Misfit) && c.aboveNoise(ctx, odd/4) && math.Abs(c.best.Drift) < slight
 		better := c.best.Misfit < half.Misfit/c.farBetter() && half.Misfit > grossMisfit && c.aboveNoise(ctx, half.Misfit)
 		c.fullTurn = math.Abs(c.best.Stretch-2) < 0.1 && (mirrored || better) && c.sharp(c.best, fit.Center)
-		c.debug(fmt.Sprint("twice ", odd))
 	}
 	if c.far = fit.Stretch; !c.fullTurn {
 		c.best, c.far = half, nil

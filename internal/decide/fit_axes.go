@@ -2,9 +2,7 @@ package decide
 
 import (
 	"context"
-	"fmt"
 	"math"
-	"os"
 
 	"github.com/tomogl/tomogl/geometry"
 	"github.com/tomogl/tomogl/internal/fit"
@@ -42,18 +40,16 @@ func (axesOrder) judge(ctx context.Context, c *check) bool {
 			best = best.Or(other.Solve(other.Recentered(ctx, fit.Stretch.With(scan.Bench, stretch))))
 		}
 		best = other.Refine(ctx, best, []*fit.Parameter{fit.Center}, []*fit.Parameter{fit.Tilt})
-		if os.Getenv("FITDEBUG") != "" {
-			fmt.Fprintln(os.Stderr, "  axes", other, best.Misfit, left)
-		}
 		return best.Misfit < min(explained, left/farBetter)
 	}
-	switch {
+	const fewestViews = 40 // since the few rows of any frame fit some object
+	switch _, rows, _ := c.shape(); {
 	case fits(c.transposed(), 1):
 		proven := own.Turns() > 0.9 || own.Motion().Share < sags
 		c.Warnf(provenOr(proven, notice.Axes, notice.DoubtfulAxes), "as the sample turns, it moves up and down the frames and not across them, "+
 			"so its axis seems to be horizontal: give --axes angle,column,row")
 		return proven
-	case (c.inquiry.scan.AxesGuessed || c.inquiry.scan.AnglesGuessed) && fits(c.sinograms(), 1, 2):
+	case (c.inquiry.scan.AxesGuessed || c.inquiry.scan.AnglesGuessed) && rows >= fewestViews && fits(c.sinograms(), 1, 2):
 		c.Warnf(notice.Axes, "the sample turns along the input's second axis and not its first, as in a stack of sinograms: "+
 			"give --axes row,angle,column")
 	default:

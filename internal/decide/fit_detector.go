@@ -130,9 +130,12 @@ func (s sourceDistance) judge(ctx context.Context, c *check) bool {
 	if !e.notable() {
 		return false
 	}
-	c.Warnf(provenOr(e.gross(), notice.Geometry, notice.Calibration), "the frames fit a point source about %.0f pixels from the detector "+
-		"better than a parallel beam, which smears the slices: give --geometry cone or fan with its distances%s",
-		1/math.Abs(e.Value), map[bool]string{true: ", and --angles with the opposite sign"}[e.Value < 0])
+	// A sample that sways twice in a turn moves much as a point source would show it, but leaves more.
+	const nearlyAll = 8
+	proven := e.gross() && (e.gain > nearlyAll || !c.aboveNoise(ctx, c.best.Misfit))
+	c.Warnf(provenOr(proven, notice.Geometry, notice.Calibration), "the frames fit a point source about %.0f pixels from the detector "+
+		"better than a parallel beam, which smears the slices: give --geometry cone or fan with its distances%s%s", 1/math.Abs(e.Value),
+		map[bool]string{true: ", and --angles with the opposite sign"}[e.Value < 0], map[bool]string{false: "; if the sample swayed, give --shifts auto"}[proven])
 	return true
 }
 

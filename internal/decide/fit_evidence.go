@@ -43,10 +43,12 @@ func (c *check) evidence(p *fit.Parameter) (e evidence) {
 }
 
 // decisive reports whether a setting should be taken from the frames, notable whether a stated one should be doubted,
-// and gross whether that gives a wrong volume.
-func (e evidence) decisive() bool { return e.gain > 0.15 && e.pixels > 0.06 }
-func (e evidence) notable() bool  { return e.gain > 0.5 && e.pixels > 0.2 }
-func (e evidence) gross() bool    { return e.gain > 2 && e.pixels > grossPixels }
+// and gross whether that gives a wrong volume. A large change must remove more than it leaves.
+func (e evidence) decisive() bool {
+	return e.pixels > 0.06 && e.gain > 0.15 && (e.pixels < 1 || e.gain > 1)
+}
+func (e evidence) notable() bool { return e.gain > 0.5 && e.pixels > 0.2 }
+func (e evidence) gross() bool   { return e.gain > 2 && e.pixels > grossPixels }
 
 // states reports whether the user or the input has given a setting a value.
 func (c *check) states(row *setting.Row) bool {

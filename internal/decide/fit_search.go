@@ -3,7 +3,6 @@ package decide
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"math"
 	"slices"
 
@@ -59,6 +58,9 @@ func (c *check) sharp(s fit.Solution, some ...*fit.Parameter) bool {
 // A misfit is gross from this share of the views' energy, and from that of a shift by so many columns.
 const grossMisfit, grossPixels = 0.004, 0.4
 
+// wrongSpanPixels is the least that a wrong span leaves.
+const wrongSpanPixels = 0.25
+
 // aboveNoise reports whether a misfit is well above what noise leaves.
 func (c *check) aboveNoise(ctx context.Context, misfit float64) bool {
 	if math.IsNaN(c.noise) && c.err == nil {
@@ -71,7 +73,7 @@ func (c *check) aboveNoise(ctx context.Context, misfit float64) bool {
 func (c *check) wantsFar(ctx context.Context, v variable) bool {
 	least, pixels := 10*grossMisfit, grossPixels
 	if c.searches(v) || v == (span{}) && (c.inquiry.scan.AnglesGuessed || c.stated.Turns() > 0.9) { // a wrong span can leave little
-		least, pixels = grossMisfit, 0.25
+		least, pixels = grossMisfit, wrongSpanPixels
 	}
 	return c.best.Misfit > least && c.copy.Pixels(c.best.Misfit) > pixels && len(v.starts(c)) > 0 && c.copy.Shows(v.parameter(), c.stated) &&
 		(c.searches(v) || !c.moving() && c.aboveNoise(ctx, c.best.Misfit))
@@ -134,11 +136,9 @@ func (c *check) searchFar(ctx context.Context, far []variable) {
 			break
 		}
 		c.best = s.Solution
-		c.debug("start")
 		if c.refine(ctx, []*fit.Parameter{s.parameter}); c.score(c.best) < c.score(best) && c.sharp(c.best, s.parameter, fit.Center) {
 			best, c.far = c.best, s.parameter
 		}
-		c.debug(fmt.Sprint("ended ", c.copy.Sharpness(c.best, s.parameter, s.parameter.In(c.stated))))
 	}
 	if c.best = best; c.score(best) > near.Misfit/c.farBetter() && len(c.variables(c.searches)) == 0 {
 		c.copy.Close()

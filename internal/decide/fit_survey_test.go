@@ -4,7 +4,6 @@ import (
 	"flag"
 	"fmt"
 	"math"
-	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -18,7 +17,6 @@ import (
 )
 
 var benches = flag.Int("benches", 0, "seeded crooked benches in the fit's survey, beside three times as many right ones; docs/consistency.md has 100")
-var only = flag.Int("only", -1, "")
 
 // fitCodes are the warnings that the fit gives.
 var fitCodes = []notice.Code{
@@ -48,16 +46,10 @@ func flawed(seed int) *specimen {
 func TestRightGeometriesAreLeftAlone(t *testing.T) {
 	scans, stopped := max(15, 3**benches), 0
 	tally(t, scans, scans/100, specimenKinds, func(seed int, _ string) string {
-		if *only >= 0 && seed != *only {
-			return ""
-		}
 		s := flawed(seed)
 		scan := s.scan()
 		if span := s.angles[len(s.angles)-1]; s.source == 0 && span < math.Pi && seed%2 == 0 {
 			scan.Angles = nil
-		}
-		if os.Getenv("FITDEBUG") != "" {
-			fmt.Println("seed", seed, s, s.rows, s.hardening, s.scatter, s.waver, s.center)
 		}
 		r, said, err := beamline.Try(t, scan, s.settings())
 		if err != nil {
@@ -138,9 +130,6 @@ func must[T any](value T, err error) func(*testing.T) T {
 func TestCrookedBenchesAreCalibrated(t *testing.T) {
 	scans := max(3, *benches)
 	tally(t, scans, scans/10, specimenKinds, func(seed int, _ string) string {
-		if *only >= 0 && seed != *only {
-			return ""
-		}
 		s := crooked(seed)
 		scan, flags := s.scan(), fmt.Sprintf("center=%g tilt=%g ", s.center, s.tilt)
 		if s.source > 0 {

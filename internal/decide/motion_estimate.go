@@ -117,7 +117,7 @@ func ambiguousMotions(t *geometry.Trajectory) [][]float64 {
 		column, row := v.Project(point)
 		for axis, motion := range motions[1:] {
 			moved := point
-			moved[axis] += t.AtAxis(t.PixelWidth) / 64
+			moved[axis] += float64(t.AtAxis(t.PixelWidth) / 64)
 			c, r := v.Project(moved)
 			motion[view], motion[n+view] = c-column, r-row
 		}

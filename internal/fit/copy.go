@@ -8,7 +8,6 @@ package fit
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"math"
 	"slices"
 
@@ -138,8 +137,4 @@ func (c *Copy) Close() {
 	if c != nil {
 		c.buffer.Free()
 	}
-}
-
-func (c *Copy) String() string {
-	return fmt.Sprintf("%dx%dx%d/%d,%d", len(c.views), c.rows.Count, c.columns.Count, c.rows.Bin, c.columns.Bin)
 }

@@ -33,7 +33,9 @@ type Estimate struct {
 // Solve returns the solution for a bench.
 func (c *Copy) Solve(b Bench) Solution {
 	s := Solution{Bench: b, Misfit: 1, copy: c, grid: c.newGrid(b)}
-	if m, energy := c.newModel(b, s.grid), dot(c.waves, c.waves); m != nil && energy > 0 && energy <= math.MaxFloat64 {
+	const alike = 0.02 // the shift, in columns, by which views must differ to show a geometry
+	energy := dot(c.waves, c.waves)
+	if m := c.newModel(b, s.grid); m != nil && energy > alike*alike*dot(c.slopes[0], c.slopes[0]) && energy <= math.MaxFloat64 {
 		s.volume, s.rest = m.solve(c.waves)
 		s.Misfit = dot(s.rest, s.rest) / energy
 	}
@@ -56,7 +58,10 @@ func (c *Copy) Sharpness(s Solution, p *Parameter, from float64) float64 {
 	if !s.Solved() || math.Abs(change) < math.Abs(c.step(s, p)) {
 		return math.Inf(1)
 	}
-	return c.Solve(p.With(s.Bench, p.In(s.Bench)+math.Copysign(2*c.step(s, p), change))).Misfit / s.Misfit
+	if beyond := c.Solve(p.With(s.Bench, p.In(s.Bench)+math.Copysign(2*c.step(s, p), change))); beyond.Solved() {
+		return beyond.Misfit / s.Misfit
+	}
+	return 1
 }
 
 // Or returns another solution if that has a lower misfit.

@@ -79,7 +79,8 @@ func (c *Copy) Repeats(ctx context.Context) (r Repeats, err error) {
 	var differences, firsts []float32
 	for i := range anchors {
 		view, later := int(float64(i*len(angles))*0.9/(anchors-1)/max(2, c.Bench.Turns())), len(angles)-1
-		for ; later > view+2 && !(apart(later, view)*apart(later-1, view) <= 0 && math.Abs(apart(later, view))+math.Abs(apart(later-1, view)) < math.Pi/8); later-- {
+		for later > view+2 && !(apart(later, view)*apart(later-1, view) <= 0 && math.Abs(apart(later, view))+math.Abs(apart(later-1, view)) < math.Pi/8) {
+			later--
 		}
 		if later <= view+max(2, len(angles)/4) || apart(later, later-1) == 0 {
 			return r, nil

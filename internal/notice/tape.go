@@ -1,6 +1,9 @@
 package notice
 
-import "sync"
+import (
+	"slices"
+	"sync"
+)
 
 // Tape is the [Observer] that passes all on, and can tell the notes and warnings again.
 type Tape struct {
@@ -39,4 +42,11 @@ func (t *Tape) Play(to Observer) {
 			to.Warn(w)
 		}
 	}
+}
+
+// Stops reports whether any warning so far has a code that ends a run.
+func (t *Tape) Stops() bool {
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	return slices.ContainsFunc(t.said, func(w Warning) bool { return w.Code.Stops() })
 }

@@ -29,7 +29,7 @@ def test_a_cluster_of_two_gives_the_digest_of_one_run(scan):
         {"bin": 2, "slices": "3:"},
         {"slices": "1::2", "views": "2:", "columns": "1:70", "air": "1:4", "method": "fourier"},
         PHASE,
-        {**CONE, "accept": "opposite-views", "center": 36.8},
+        {**CONE, "accept": "calibration", "center": 36.8},
         {"pixel_size": ("1mm", "1.5mm"), "lamino_angle": 3, "center": 36.8, "slices": "2:", "accept": "missing-angles"},
     ],
 )

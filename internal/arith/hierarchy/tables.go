@@ -19,9 +19,11 @@ import (
 type Span = geometry.Span
 
 const (
-	// Side and Height are those of the smallest boxes. Each level's are growth times the next one's.
-	Side, Height = 32, 64
-	growth       = 4
+	// Side is that of the smallest boxes. Each level's are growth times the next one's.
+	Side = 32
+	// Height is theirs too.
+	Height = 64
+	growth = 4
 	// longestBlock bounds the filtered views that are held at a time.
 	longestBlock = 1024
 	// drift is how many pixels a box's corner moves against its middle, from one merged view to the next.

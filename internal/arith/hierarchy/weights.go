@@ -13,11 +13,13 @@ const (
 	// Fine is the number of samples that merged views have for each of the detector's columns. Linear interpolation between
 	// those passes detail beyond the detector's limit, which sharpens edges once many views are summed.
 	Fine = 2
-	// ColumnTaps and RowTaps are the numbers of columns and rows that a shifted sample is made of.
-	ColumnTaps, RowTaps = 4, 6
+	// ColumnTaps is the number of columns that a shifted sample is made of.
+	ColumnTaps = 4
+	// RowTaps is that of the rows.
+	RowTaps = 6
 	// Shares is the number of merged views that a view is added to.
 	Shares = 4
-	// Shifts are rounded to 1/Phases pixel.
+	// Phases are the parts of a pixel to which shifts are rounded.
 	Phases = 256
 )
 

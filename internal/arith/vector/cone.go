@@ -15,8 +15,10 @@ const (
 
 	// LongestRun is the most voxels of a Run, which may read that many samples before a voxel's row too.
 	LongestRun = 64
-	// RunMargin and NearMargin are how many rows those that do not clamp allow for rounding.
-	RunMargin, NearMargin = 0.125, 1.0 / 32
+	// RunMargin is how many rows those that do not clamp allow for rounding.
+	RunMargin = 0.125
+	// NearMargin is that where the magnification is near 1.
+	NearMargin = 1.0 / 32
 	// RunLimit is the height and the row below which that is ample.
 	RunLimit = 1 << 15
 )

@@ -60,27 +60,6 @@ func (s Sample) crop(from, to int) Sample {
 	return part
 }
 
-// withoutStripes takes out what a few neighbouring points add to all views of a row.
-// Stripes make a view match itself better than its mirror image.
-func (s Sample) withoutStripes() Sample {
-	const reach = 3
-	clean := Sample{rows: make([][][]float64, len(s.rows)), columns: s.columns, block: s.block}
-	for row, lines := range s.rows {
-		for _, line := range lines {
-			clean.rows[row] = append(clean.rows[row], slices.Clone(line))
-		}
-		means := profile(lines)
-		for point, value := range means {
-			r := min(reach, point, len(means)-1-point)
-			stripe := value - median(means[point-r:point+r+1])
-			for _, line := range clean.rows[row] {
-				line[point] -= stripe
-			}
-		}
-	}
-	return clean
-}
-
 // measure returns a number for each line.
 func (s Sample) measure(of func(line []float64) float64) []float64 {
 	var values []float64
