@@ -109,6 +109,6 @@ func (u *run) correct(ctx context.Context, pass stream.Pass, sink stream.Sink, c
 	if u.account.Timing, err = u.streamer.Run(ctx, pass); err != nil {
 		return err
 	}
-	u.recipe.TellCounts(counts, u.log)
+	u.streamer.TellCounts(counts, u.log)
 	return u.log.Err()
 }

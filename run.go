@@ -191,7 +191,7 @@ func (u *run) intoFile(ctx context.Context, spec output.Spec) (err error) {
 // fill makes the slices that a volume or a series lacks, and completes it.
 func (u *run) fill(ctx context.Context, volume stream.Volume, pass stream.Pass) (err error) {
 	done, height, shown := volume.Done(), u.recipe.Stored()[0], u.recipe.Steps()/2
-	size := setting.Type.In(u.account.Settings).Size()
+	size := u.account.Settings.SampleType().Size()
 	if stream.NeedsRange(u.account.Settings) {
 		size += array.Float32.Size()
 	}
@@ -199,6 +199,9 @@ func (u *run) fill(ctx context.Context, volume stream.Volume, pass stream.Pass) 
 	lacks := func(step int) bool { return step == shown || slices.Contains(done[step*height:][:height], false) }
 	err = u.streamer.EachStep(lacks, func(step int, r *decide.Recipe) (err error) {
 		pass, part := pass, stream.Volume(stream.StepOf{Series: volume, First: step * height, Kept: done[step*height:][:height]})
+		if axes := r.Flipped(); axes != [3]bool{} {
+			part = stream.Flipped{Volume: part, Shape: r.Stored(), Axes: axes, Threads: r.Resources.Threads}
+		}
 		if r.InPlanes() {
 			planes, err := stream.NewPlanes(part, r, u.log)
 			if err != nil {
@@ -265,7 +268,7 @@ func (u *run) learnRange(written output.Summary) {
 }
 
 func (u *run) tellCounts(written output.Summary, observer notice.Observer) {
-	u.recipe.TellCounts(prepare.Counts(written.Counters), observer)
+	u.streamer.TellCounts(prepare.Counts(written.Counters), observer)
 	voxels := float64(u.recipe.Steps()*u.recipe.Selection.Slices.Len()) * float64(u.recipe.Plan.Pixels())
 	stream.TellClipped(written, u.account.Settings, voxels, observer)
 }

@@ -140,7 +140,7 @@ func oneRange(ctx context.Context, r *decide.Recipe, settings setting.Values, on
 		if err != nil {
 			return settings, err
 		}
-		limits = found.Range()
+		limits = found.Range(settings.SampleType(), r.Unit)
 	}
 	log.Note(fmt.Sprintf("range: %v (holds all steps)", setting.Interval(limits)))
 	return setting.Range.Set(settings, limits, setting.Guessed), nil

@@ -69,7 +69,7 @@ func (s *Summary) MarshalJSON() ([]byte, error) {
 		{Key: "axis", Value: r.Axis},
 		{Key: "fit", Value: r.Fit},
 		{Key: "output", Value: setting.Output.In(a.Settings)},
-		{Key: "dtype", Value: setting.Type.In(a.Settings).String()},
+		{Key: "dtype", Value: a.Settings.SampleType().String()},
 		{Key: "range", Value: limits},
 		{Key: "sha256", Value: a.Written.SHA256},
 		{Key: "backend", Value: a.Device.Backend},
@@ -102,7 +102,7 @@ func (s *Summary) MarshalJSON() ([]byte, error) {
 // String returns the line that the command prints.
 func (s *Summary) String() string {
 	name, shard := setting.Output.In(s.account.Settings), s.account.Written.Shard
-	volume := fmt.Sprintf("%s %v", units.FormatShape(s.recipe.Shape()), setting.Type.In(s.account.Settings))
+	volume := fmt.Sprintf("%s %v", units.FormatShape(s.recipe.Shape()), s.account.Settings.SampleType())
 	switch {
 	case s.outputs != nil:
 		return fmt.Sprintf("wrote %s: %s, in %.3g s", name, notice.Count(len(s.outputs), "step"), s.Seconds)

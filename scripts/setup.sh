@@ -25,8 +25,8 @@ readonly build_packages=(gcc libc6-dev libgl-dev pkg-config)
 readonly run_packages=(libegl1 libegl-mesa0 libgl1-mesa-dri libhdf5)
 readonly lint_packages=(xorg-dev shellcheck python3-venv)
 readonly test_packages=(
-	libglx-mesa0 xvfb xauth glslang-tools qemu-user libtiff-tools binutils binutils-x86-64-linux-gnu make
-	python3-{numpy,scipy,pywt,pil,tifffile,skimage,h5py,hdf5plugin,mrcfile,zarr,fabio,astropy}
+	libglx-mesa0 xvfb xauth glslang-tools qemu-user libtiff-tools dicom3tools binutils binutils-x86-64-linux-gnu make
+	python3-{numpy,scipy,pywt,pil,tifffile,skimage,h5py,hdf5plugin,mrcfile,zarr,fabio,astropy,nibabel,pydicom}
 )
 
 say() { echo "setup: $*" >&2; }

@@ -33,7 +33,7 @@ be picked by eye. The slice is the middle one of --slices, or of the scan.`,
 	}
 	cmd.Flags().StringVar(&f.sweep, "sweep", "", "the trial centers, as `FIRST:LAST:STEP` with both ends")
 	cmd.Flags().StringVarP(&f.dir, "output", "o", "", "the `DIR` for the slices of --sweep; it is made if it is missing")
-	bind(cmd, except(setting.Planes.Row, scanGroups("overwrite", setting.MachineGroup))...)
+	bind(cmd, except((*setting.Row).Arranges, scanGroups("overwrite", setting.MachineGroup))...)
 	cmd.Flags().Lookup("center").Hidden = true
 	return cmd
 }

@@ -95,7 +95,7 @@ func describe(r *decide.Recipe) description {
 		Views: info.Shape[0], Rows: info.Shape[1], Columns: info.Shape[2], Chunk: info.Chunk, FlatGroups: len(scan.Flats),
 		PixelSize: scan.PixelSize, Energy: scan.Energy, Distance: scan.Distance,
 		Signal: setting.Signal.In(r.Settings), Center: r.Center, Axis: r.Axis, Fit: r.Fit, Recon: r,
-		OutputBytes: int64(setting.Type.In(r.Settings).Size()), Problems: []string{},
+		OutputBytes: int64(r.Settings.SampleType().Size()), Problems: []string{},
 	}
 	if info.Dims == 2 {
 		d.Shape = []int{d.Views, d.Columns}
@@ -139,7 +139,7 @@ func (d description) text(notes []string) string {
 		fmt.Fprintf(&text, "  %s\n", note)
 	}
 	fmt.Fprintf(&text, "  output: %s %v, %s\n", units.FormatShape(d.Recon.Shape()),
-		setting.Type.In(d.Recon.Settings), units.FormatBytes(d.OutputBytes))
+		d.Recon.Settings.SampleType(), units.FormatBytes(d.OutputBytes))
 	for _, problem := range d.Problems {
 		fmt.Fprintf(&text, "recon would stop: %s\n", problem)
 	}

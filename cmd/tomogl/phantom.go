@@ -44,7 +44,7 @@ const (
 )
 
 var (
-	phantomObjects = []string{simulate.SheppLogan, simulate.Disc, simulate.Sphere, simulate.Porous}
+	phantomObjects = []string{simulate.SheppLogan, simulate.Disc, simulate.Sphere, simulate.Porous, simulate.Pins}
 	phantomSignals = []string{setting.Auto, survey.Attenuation, survey.Transmission, survey.Counts}
 	phantomOrders  = []string{projectionOrder, sinogramOrder}
 )
@@ -55,7 +55,8 @@ func phantomCommand() *cobra.Command {
 		Use:   "phantom -o FILE",
 		Short: "Make an analytic test scan, and its true slices",
 		Long: `Make a test scan from the exact projections of the Shepp-Logan head, a disc, a
-sphere or a porous rod, in a parallel, fan or cone beam, on any trajectory that recon takes.
+sphere, a porous rod or a rod with metal pins, in a parallel, fan or cone beam,
+on any trajectory that recon takes.
 
 --faults spoils it as real scans are spoilt. Each fault may have a strength after =:
   rings=0.02      the standard deviation of the pixels' gains
@@ -82,7 +83,7 @@ angles, and with flats and darks if it holds counts. One row makes a 2-D sinogra
 	flags := cmd.Flags()
 	flags.StringVarP(&f.output, "output", "o", "", "the scan's `FILE`; a missing folder is made")
 	flags.StringVar(&f.truth, "truth", "", "also write the true slices to this `FILE`")
-	flags.StringVar(&f.Object, "object", simulate.SheppLogan, "the object's `NAME`: shepp-logan, disc, sphere or porous")
+	flags.StringVar(&f.Object, "object", simulate.SheppLogan, "the object's `NAME`: shepp-logan, disc, sphere, porous or pins")
 	flags.Float64Var(&f.Radius, "radius", 0, "the object's radius in `PIXELS` at the axis; by default it fits the detector")
 	flags.Float64Var(&f.Length, "length", 0, "the height in `PIXELS` that the pores or the head fill; by default what the scan sees")
 	flags.Float64Var(&f.Value, "value", 0, "the object's or skull's `ATTENUATION` per pixel, or with a pixel size per cm; by default 1, or for intensities and faults one that leaves light")

@@ -52,7 +52,7 @@ the geometry and the grid go with the scan, so recon needs no flags for it.`,
 	cmd.Flags().IntVar(&counts.Rows, "rows", 0, "the detector's height, `N` pixels; by default one for each slice, or what holds the object, or for a helix 1.5 pitches")
 	cmd.Flags().IntVar(&counts.Columns, "columns", 0, "the detector's width, `N` pixels; by default the slice's, or what holds the object in every view")
 	names := []string{
-		"angles", "endpoint", "angle-unit", "shape", "input-dtype", "center", "voxel-size", "height", "origin",
+		"angles", "endpoint", "angle-unit", "shape", "input-dtype", "center", "voxel-size", "height", "origin", "water",
 		"output", "overwrite", "sync", setting.MachineGroup, setting.WarningGroup, setting.MessageGroup,
 	}
 	for _, row := range simulate.BenchRows() {
@@ -69,6 +69,7 @@ the geometry and the grid go with the scan, so recon needs no flags for it.`,
 		"voxel-size": "the `LENGTH` of the volume's cubic voxels; auto is the volume's own, else a pixel's width at the axis",
 		"height":     "the number `N` of the volume's slices, as a check",
 		"origin":     "the volume's middle as `X,Y,Z` in mm, from where the central ray meets the axis",
+		"water":      "water's attenuation, a `VALUE`, for a volume in Hounsfield units; by default the one that made it",
 		"output":     "the scan's `PATH`, in any of recon's output formats",
 	} {
 		cmd.Flags().Lookup(name).Usage = usage

@@ -20,10 +20,10 @@ func bind(cmd *cobra.Command, names ...string) {
 	})
 }
 
-// except returns the names of the settings in some groups, but for one.
-func except(unwanted *setting.Row, groups []string) (names []string) {
+// except returns the names of the settings in some groups that fail a test.
+func except(unwanted func(*setting.Row) bool, groups []string) (names []string) {
 	for _, row := range setting.Table() {
-		if row.Among(groups...) && row != unwanted {
+		if row.Among(groups...) && !unwanted(row) {
 			names = append(names, row.Name)
 		}
 	}

@@ -37,7 +37,7 @@ both ends, or a list. Part the list with semicolons if its values have commas.`,
 	}
 	cmd.Flags().StringArrayVar(&f.vary, "vary", nil, "the setting and its values, as `FLAG=VALUES`")
 	cmd.Flags().StringVarP(&f.dir, "output", "o", "", "the `DIR` for the slices and the sheet; it is made if it is missing")
-	bind(cmd, except(setting.Planes.Row, scanGroups("overwrite", setting.MachineGroup))...)
+	bind(cmd, except((*setting.Row).Arranges, scanGroups("overwrite", setting.MachineGroup))...)
 	return cmd
 }
 

@@ -43,7 +43,7 @@ It is served at 127.0.0.1 until Ctrl-C; from another machine, use an SSH tunnel.
 	cmd.Flags().Uint16Var(&f.port, "port", 0, "the port, a number `N`; by default any that is free")
 	cmd.Flags().BoolVar(&f.noBrowser, "no-browser", false, "only print the address")
 	cmd.Flags().BoolVar(&f.volume, "volume", false, "INPUT is a volume, though tomogl did not reconstruct it")
-	bind(cmd, except(setting.JSON.Row, scanGroups(setting.OutputGroup, setting.MachineGroup))...)
+	bind(cmd, except(func(row *setting.Row) bool { return row == setting.JSON.Row }, scanGroups(setting.OutputGroup, setting.MachineGroup))...)
 	return cmd
 }
 

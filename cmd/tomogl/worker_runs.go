@@ -120,8 +120,8 @@ func (s *server) plan(ctx context.Context, name string, settings setting.Values,
 	if frames {
 		r = r.Frames()
 	}
-	if r.InPlanes() || r.Scan.Turns != 0 || setting.SaveShifts.Given(r.Settings) || setting.SaveVectors.Given(r.Settings) {
-		return nil, errors.New("--planes specimen, --save-shifts, --save-vectors and quarter turns need a single run: add --output, or leave them out")
+	if r.InPlanes() || r.Flipped()[2] || r.Metal != nil || r.Scan.Turns != 0 || setting.SaveShifts.Given(r.Settings) || setting.SaveVectors.Given(r.Settings) {
+		return nil, errors.New("--planes specimen, --flip z, --metal, --save-shifts, --save-vectors and quarter turns need a single run: add --output, or leave them out")
 	}
 	// For each slice: its number, and the rows that it is made from.
 	var rows [][3]int

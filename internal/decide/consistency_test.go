@@ -30,9 +30,9 @@ func tally(t *testing.T, scenes, allowed int, kinds []string, trial func(seed in
 			complaints = append(complaints, fmt.Sprintf("seed %d: %s", seed, complaint))
 		}
 	}
-	t.Logf("%d of %d scenes", len(complaints), scenes)
+	t.Logf("%d of %d scenes\n%s", len(complaints), scenes, strings.Join(complaints, "\n"))
 	if len(complaints) > allowed {
-		t.Error(strings.Join(complaints, "\n"))
+		t.Errorf("over %d", allowed)
 	}
 }
 

@@ -42,9 +42,16 @@ func (r *Recipe) Findings(counts prepare.Counts) []Finding {
 }
 
 // TellCounts tells the user what was repaired and corrected in the selected rows.
-func (r *Recipe) TellCounts(counts prepare.Counts, observer notice.Observer) {
+// Starved is set if the repairs are mostly of rays that nothing got through, and bridged if metal's shadow was replaced.
+func (r *Recipe) TellCounts(counts prepare.Counts, starved, bridged bool, observer notice.Observer) {
 	t := notice.Teller{Observer: observer}
-	if n := counts[prepare.Repaired]; n > 0 {
+	switch n := counts[prepare.Repaired]; {
+	case n > 0 && starved && bridged:
+		t.Notef("starved: the metal left no photon for %s (%.2g%%), which are bridged with the rest of its shadow", notice.Count(n, "ray"), r.percent(n))
+	case n > 0 && starved:
+		t.Warnf(notice.Repaired, "repaired %s (%.2g%%) from their neighbours: metal, or a part as opaque, starved them of photons, which draws streaks; "+
+			"try --metal auto, or scan at a higher energy", notice.Count(n, "starved ray"), r.percent(n))
+	case n > 0:
 		cause := "dead, zero or NaN"
 		if r.signal.input.Signal == recon.Attenuation {
 			cause = "NaN or infinite"

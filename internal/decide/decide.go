@@ -246,6 +246,9 @@ func (r Recipe) finished(ctx context.Context, q inquiry) (_ *Recipe, err error) 
 		return nil, err
 	}
 	r.Settings = *q.decided // a correction may settle values of its own
+	if r.Metal, err = decideMetal(ctx, q, &r); err != nil {
+		return nil, err
+	}
 	return &r, nil
 }
 

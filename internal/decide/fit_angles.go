@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/tomogl/tomogl/geometry"
 	"github.com/tomogl/tomogl/internal/fit"
 	"github.com/tomogl/tomogl/internal/input"
 	"github.com/tomogl/tomogl/internal/notice"
@@ -73,12 +74,17 @@ func (span) compete(ctx context.Context, c *check) {
 	nearly := c.best.Misfit < 3*byChance*odd && (c.best.Misfit < 20*half.Misfit || c.copy.Pixels(half.Misfit) > wrongSpanPixels)
 	if nearly || c.best.Misfit < half.Misfit/2 {
 		c.refine(ctx, []*fit.Parameter{fit.Stretch})
-		aboutAsWell := 2.0
-		if ofMean, _ := c.copy.Asymmetry(c.best.Bench); ofMean > byChance { // a full turn's mean is symmetric, but for its stripes
+		better := c.best.Misfit < half.Misfit/c.farBetter() && half.Misfit > grossMisfit && c.aboveNoise(ctx, half.Misfit)
+		// A full turn's mean is symmetric, but for its stripes. One edge of an oval swings as a part would about an axis far to the side.
+		aboutAsWell, columns := 2.0, c.finder.columns()
+		switch ofMean, _ := c.copy.Asymmetry(c.best.Bench); {
+		case ofMean <= byChance:
+		case math.Abs(c.best.Center-float64(columns.Start)-geometry.Middle(columns.Len())) < float64(columns.Len())/10:
 			aboutAsWell = 1
+		default:
+			aboutAsWell, better = 0, better && c.copy.Pixels(half.Misfit) > grossPixels
 		}
 		mirrored := c.best.Misfit < min(byChance*odd, aboutAsWell*half.Misfit) && c.aboveNoise(ctx, odd/4) && math.Abs(c.best.Drift) < slight
-		better := c.best.Misfit < half.Misfit/c.farBetter() && half.Misfit > grossMisfit && c.aboveNoise(ctx, half.Misfit)
 		c.fullTurn = math.Abs(c.best.Stretch-2) < 0.1 && (mirrored || better) && c.sharp(c.best, fit.Center)
 	}
 	if c.far = fit.Stretch; !c.fullTurn {

@@ -17,7 +17,8 @@ import (
 type evidence struct {
 	fit.Estimate
 	// gain is the misfit that it removes, as a multiple of what is left. Pixels is the shift that would cause as much.
-	gain, pixels float64
+	// Rim is how many columns it moves the rim of the volume by.
+	gain, pixels, rim float64
 }
 
 // evidence returns that for a parameter. It is 0 unless the value is many standard errors from the stated one, so
@@ -36,17 +37,19 @@ func (c *check) evidence(p *fit.Parameter) (e evidence) {
 		gain = math.Inf(1)
 	}
 	gain = max(0, min(gain, stated.Misfit-left))
+	e.rim = math.Abs(change / p.Pixel(c.best.Bench, float64(c.finder.columns().Len())/2))
 	if e.gain, e.pixels = gain/left, c.copy.Pixels(gain); c.scan.Wide { // what lies beyond the volume is no noise, and can favour anything
 		e.gain /= 2
 	}
 	return e
 }
 
-// decisive reports whether a setting should be taken from the frames, notable whether a stated one should be doubted,
-// and gross whether that gives a wrong volume. A large change must remove more than it leaves.
+// decisive reports whether a setting should be taken from the frames. A large change must remove more than it leaves.
 func (e evidence) decisive() bool {
-	return e.pixels > 0.06 && e.gain > 0.15 && (e.pixels < 1 || e.gain > 1)
+	return (e.gain > 0.15 && (e.pixels > 0.06 || e.rim > 0.3) || e.gain > 0.05 && e.rim > 1 && e.rim < 3) && (e.pixels < 1 || e.gain > 1)
 }
+
+// notable reports whether a stated setting should be doubted, and gross whether that gives a wrong volume.
 func (e evidence) notable() bool { return e.gain > 0.5 && e.pixels > 0.2 }
 func (e evidence) gross() bool   { return e.gain > 2 && e.pixels > grossPixels }
 
@@ -89,9 +92,10 @@ func (c *check) searches(v variable) bool {
 
 // guesses reports whether a variable is taken from the frames if those are decisive.
 func (c *check) guesses(v variable) bool {
+	const fewestRows = 12
 	m, ok := v.(measured)
 	return ok && slices.Contains([]*setting.Row{setting.CenterRow.Row, setting.Tilt.Row, setting.Slant.Row}, m.row()) &&
-		!c.states(m.row()) && v.near(c)
+		!c.states(m.row()) && v.near(c) && v.parameter().Shows(c.stated, c.scan.Fan || c.stated.Rows < fewestRows)
 }
 
 // wantsFine reports whether a setting may be taken from a variable, which needs a finer copy.
@@ -100,7 +104,7 @@ func (c *check) wantsFine(v variable) bool {
 		return c.searches(v)
 	}
 	e := c.evidence(v.parameter())
-	return e.notable() || c.guesses(v) && e.gain > 0.15 && e.pixels > 0.04
+	return e.notable() || c.guesses(v) && (e.decisive() || e.gain > 0.15 && e.pixels > 0.04)
 }
 
 // adopt acts on what the frames show of a setting, whose value follows from a variable's. It takes that if it is searched for,

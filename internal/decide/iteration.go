@@ -18,7 +18,7 @@ import (
 const iterationRows = 5
 
 var iterationStep = step{"iteration", []string{
-	"slices", "roi", "planes", setting.OutputGroup, setting.MachineGroup, setting.WarningGroup, setting.MessageGroup,
+	"slices", "roi", "planes", "flip", "water", setting.OutputGroup, setting.MachineGroup, setting.WarningGroup, setting.MessageGroup,
 }}
 
 // withIteration returns the recipe with what its settings leave open of an iterative method.

@@ -67,7 +67,7 @@ func (s *trialScan) solve(t *testing.T, flags string) ([]float32, notice.Message
 	}
 	counts.AddStats(stats)
 	log := notice.NewLog(notice.Policy{}, notice.Silent{})
-	r.TellCounts(counts, log)
+	r.TellCounts(counts, false, false, log)
 	return slice, log.Messages()
 }
 

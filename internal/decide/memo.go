@@ -39,8 +39,8 @@ func (s step) given(arguments string) step { return step{s.name + " " + argument
 var (
 	// ofSlices are the settings that play no part in a row's corrected attenuation.
 	ofSlices = []string{
-		"slices", "method", "filter", "cutoff", "pad", "mask", "size", "roi", "planes", "voxel-size", "height", "origin", setting.IterationGroup,
-		setting.OutputGroup, setting.MachineGroup, setting.WarningGroup, setting.MessageGroup,
+		"slices", "method", "filter", "cutoff", "pad", "mask", "size", "roi", "planes", "flip", "water", "metal", "voxel-size", "height", "origin",
+		setting.IterationGroup, setting.OutputGroup, setting.MachineGroup, setting.WarningGroup, setting.MessageGroup,
 	}
 	// ofSinograms are those of the corrections that need whole sinograms, or follow them.
 	ofSinograms = []string{"rings", "ring-size", "ring-large-size", "ring-snr", "ring-level", "ring-sigma", "hardening"}

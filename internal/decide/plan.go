@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/tomogl/tomogl/geometry"
+	"github.com/tomogl/tomogl/internal/format/header"
 	"github.com/tomogl/tomogl/internal/format/units"
 	"github.com/tomogl/tomogl/internal/notice"
 	"github.com/tomogl/tomogl/internal/setting"
@@ -90,6 +91,13 @@ func (r *Recipe) takeGrid(q inquiry, grid geometry.Grid) (err error) {
 		}
 		voxel = units.FormatLength(r.VoxelSize)
 	}
+	if water := setting.Water.In(q.given); water > 0 {
+		q.Notef("values: Hounsfield units, in which water's %g %s is 0 and air -1000", water, r.Unit)
+		r.Unit = header.Hounsfield
+	} else {
+		q.drop(setting.Water.Row)
+	}
+	tellOfHand(q)
 	if !r.Selection.Free {
 		q.drop(setting.Height.Row, setting.Origin.Row)
 		return nil

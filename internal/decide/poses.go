@@ -63,6 +63,9 @@ func (q *inquiry) readPoses(ctx context.Context) (notes []string, err error) {
 	scan := *q.scan
 	scan.Angles, scan.AngleSource, scan.AngleError = t.Angles, "the poses of "+name, nil
 	scan.AnglesGuessed, scan.GuessedUnit, scan.Bench.PitchRows = false, "", 0
+	if read.RightHanded { // rows run against y
+		scan.Reversed = [3]bool{1: true}
+	}
 	q.scan, q.poses = &scan, t
 	for _, file := range read.Files {
 		q.scan = q.scan.Guarding(file)

@@ -17,7 +17,7 @@ import (
 func SliceSettings() []*setting.Row {
 	return []*setting.Row{
 		setting.Method.Row, setting.Filter.Row, setting.Cutoff.Row, setting.Pad.Row, setting.Mask.Row,
-		setting.Size.Row, setting.Thickness.Row, setting.ROI.Row, setting.Planes.Row,
+		setting.Size.Row, setting.Thickness.Row, setting.ROI.Row, setting.Planes.Row, setting.Flip.Row, setting.Water.Row, setting.Metal.Row,
 		setting.VoxelSize.Row, setting.Height.Row, setting.Origin.Row,
 		setting.Iterations.Row, setting.Subsets.Row, setting.Strength.Row, setting.StrengthScale.Row,
 		setting.Bounds.Row, setting.Support.Row, setting.Extent.Row, setting.Weights.Row, setting.AirLevel.Row, setting.Blur.Row,
@@ -27,7 +27,7 @@ func SliceSettings() []*setting.Row {
 // Frames returns the recipe whose output is the corrected attenuation, with the axes (view, row, column).
 func (r *Recipe) Frames() *Recipe {
 	frames := *r
-	frames.frames, frames.Unit, frames.Settings = true, "", ForFrames(r.Settings)
+	frames.frames, frames.Unit, frames.Metal, frames.Settings = true, "", nil, ForFrames(r.Settings)
 	if s := &frames.Selection; s.Free {
 		s.Free, s.Height, s.Slices = false, s.Rows, setting.Span{Stop: s.Rows, Step: 1}
 	}
@@ -54,7 +54,7 @@ func (r *Recipe) Prepared() input.Prepared {
 	}
 	p := input.Prepared{
 		Settings: map[string]string{}, Binned: s.ColumnsPerPixel() * max(1, cmp.Or(r.Scan.Prepared, &input.Prepared{}).Binned),
-		Angles: s.Angles, Energy: r.Scan.Energy, Distance: r.Scan.Distance, Applied: r.applied(),
+		Angles: s.Angles, Energy: r.Scan.Energy, Distance: r.Scan.Distance, Applied: r.applied(), Reversed: r.Scan.Reversed,
 	}
 	state := func(row *setting.Row, value any) {
 		if row.Source(r.Settings) != setting.Unused {

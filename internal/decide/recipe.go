@@ -39,6 +39,8 @@ type Recipe struct {
 	Unit      string
 	// Plan is for the region that the settings ask for. It is nil if the angles are unknown.
 	Plan *recon.Plan
+	// Metal is nil unless the settings ask for it to be corrected.
+	Metal *Metal
 	// Fit is nil if the scan is too small for one.
 	Fit *Fit
 
@@ -99,16 +101,6 @@ func (r *Recipe) SliceSpacing() float64 {
 	default:
 		return float64(s.Slices.Step*s.RowBin) / float64(s.ColumnsPerPixel()) * r.Trajectory.Aspect()
 	}
-}
-
-// FirstVoxel returns the x, y and z in cm of the output's first voxel, or nil unless a free grid gives it a place.
-func (r *Recipe) FirstVoxel() []float64 {
-	if !r.Selection.Free || r.VoxelSize == 0 || r.InPlanes() {
-		return nil
-	}
-	corner := r.Plan.Settings().Region.Min
-	p := r.Plan.Grid().Point(float64(r.Selection.Slices.Start), float64(corner.Y), float64(corner.X))
-	return []float64{units.Tidy(p[0]), units.Tidy(p[1]), units.Tidy(p[2])}
 }
 
 // Shown returns the views, among those selected, and the one row, after binning, that best show a slice's sinogram.

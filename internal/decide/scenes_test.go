@@ -172,7 +172,7 @@ func readAll(t *testing.T, recipe *decide.Recipe, observer notice.Observer) reco
 	rows := recipe.Selection.Slices.Indices()
 	reader := recipe.Reader(rows, recipe.Resources)
 	defer reader.Close()
-	reader.Show(recipe.Auditor(rows, observer))
+	reader.Show(recipe.Auditor(rows, observer, new(bool)))
 	var space prepare.Space
 	t.Cleanup(space.Free)
 	all := stack.Range{Stop: len(rows)}

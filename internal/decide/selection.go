@@ -242,7 +242,7 @@ func (m *Memo) OneSlice(ctx context.Context, scan *input.Source, given setting.V
 	if err != nil {
 		return given, err
 	}
-	given = given.Only(func(row *setting.Row) bool { return row != setting.Planes.Row })
+	given = given.Only(func(row *setting.Row) bool { return !row.Arranges() })
 	if scan.Projections.Info().Dims == 2 && !s.Free && s.Rows == 1 {
 		return given, nil
 	}

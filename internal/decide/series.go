@@ -202,6 +202,11 @@ func (r *Recipe) Step(i int, observer notice.Observer) (_ *Recipe, err error) {
 	if step.chain, err = decideChain(q, &own); err != nil {
 		return nil, fmt.Errorf("step %d: %w", r.Numbers.At(i), err)
 	}
+	if r.Metal != nil {
+		if step.Metal, err = step.newMetal(); err != nil {
+			return nil, err
+		}
+	}
 	if q.Observer = observer; r.Numbers.At(i) != r.All/2 { // which has been judged
 		warnOfAngles(q, step.Selection, step.Plan)
 	}

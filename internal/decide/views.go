@@ -23,8 +23,9 @@ type auditor struct {
 	// sheets has the parts that are still to be judged. A sheet is nil until its first views come.
 	sheets map[sheetPlace]*audit.Sheet
 	// runs are the selected views that are judged together: all, but in a helix, which may have any length.
-	runs []stack.Range
-	told []notice.Code
+	runs    []stack.Range
+	told    []notice.Code
+	starved *bool
 }
 
 // sheetPlace is a row of the file, in a run of views.
@@ -34,9 +35,10 @@ type sheetPlace struct {
 }
 
 // Auditor returns the witness of some rising rows, counted after binning, that warns of a scan which contradicts itself.
-func (r *Recipe) Auditor(rows []int, observer notice.Observer) prepare.Witness {
+// It sets starved if it sees rays that nothing got through.
+func (r *Recipe) Auditor(rows []int, observer notice.Observer, starved *bool) prepare.Witness {
 	const rowsToOne, most, helixRun = 16, 12, 256
-	a := &auditor{Recipe: r, observer: observer, sheets: map[sheetPlace]*audit.Sheet{}}
+	a := &auditor{Recipe: r, observer: observer, sheets: map[sheetPlace]*audit.Sheet{}, starved: starved}
 	s := r.Selection
 	a.scan = audit.Scan{
 		Angles: r.order(), Signal: r.signal.input.Signal, Levelled: r.signal.levels(), Threads: r.Resources.Threads,
@@ -85,6 +87,7 @@ func (a *auditor) See(ctx context.Context, scan recon.Scan, firstView int, rows 
 
 func (a *auditor) judge(sheet *audit.Sheet, place sheetPlace) {
 	faults, row := sheet.Neighbours(), place.row
+	*a.starved = *a.starved || sheet.Zeros.Starved() && faults.Dim == nil
 	for _, places := range [][]int{faults.Dim, faults.Foreign, faults.Repeated} {
 		for i := range places {
 			places[i] += place.views.Start

@@ -98,8 +98,11 @@ func (o *opener) countError(list angles.List, views, frames int) error {
 	if len(list.Lines) > 0 { // shows a first angle that was taken for a header, or the reverse
 		lines = fmt.Sprintf(" (lines %d to %d)", list.Lines[0], list.Lines[len(list.Lines)-1])
 	}
-	return fmt.Errorf("%s has %d angles%s, but %s has %s: give --angles a list with one for each, or a range such as 0:180",
-		list.Source, len(list.Values), lines, o.input.path, have)
+	remedy := "give --angles a list with one for each, or a range such as 0:180"
+	if o.scan.AxesGuessed && o.scan.Projections.Info().Shape[1] == len(list.Values) {
+		remedy = "for a stack of sinograms give --axes row,angle,column, or else " + remedy
+	}
+	return fmt.Errorf("%s has %d angles%s, but %s has %s: %s", list.Source, len(list.Values), lines, o.input.path, have, remedy)
 }
 
 func (o *opener) readAngles(name string) (angles.List, error) {

@@ -117,6 +117,8 @@ func (o *opener) fit(f oriented, what role, a *store.Array) (*store.Array, error
 	if len(orders) > 0 {
 		return a.Permute(orders[0]), nil
 	}
-	return nil, fmt.Errorf("the %s %s have the shape %s, which does not fit frames of %d x %d: give others with --%s, or --%s none",
-		what, a.Name, store.ShapeText(a.Shape, max(a.Dims, 1)), f.Shape[1], f.Shape[2], what, what)
+	sinograms := o.scan.AxesGuessed && a.Shape[1] == f.Shape[0] && a.Shape[2] == f.Shape[2]
+	return nil, fmt.Errorf("the %s %s have the shape %s, which does not fit frames of %d x %d: %sgive others with --%s, or --%[1]s none",
+		what, a.Name, store.ShapeText(a.Shape, max(a.Dims, 1)), f.Shape[1], f.Shape[2],
+		either(sinograms, "for a stack of sinograms give --axes row,angle,column, or else ", ""), what)
 }

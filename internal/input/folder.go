@@ -70,6 +70,7 @@ func (o *opener) folderParts(f *folder) (s *parts, err error) {
 		return nil, err
 	}
 	s = &parts{frames: opened(f.frames)}
+	o.takePixel(f.frames)
 	o.note("the projections are " + projections.String())
 	byRole := map[role][]*series{}
 	for _, other := range l.series {

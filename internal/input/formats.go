@@ -17,6 +17,8 @@ type format struct {
 	endings []string // of its files' names, in lower case
 	// asFrames is set if a folder's files with those endings may be a scan's frames.
 	asFrames bool
+	// lastResort is set if they are that only where no other format has projections, since previews and volumes lie beside scans.
+	lastResort bool
 	// hasObjects is set if FILE:/path names a part of a file.
 	hasObjects bool
 
@@ -118,20 +120,17 @@ func identify(file *store.File, options Options) (*format, error) {
 func foreignContent(head []byte) string {
 	const export = ": save the measured values as TIFF, HDF5 or NPY"
 	for _, known := range []struct {
-		at          int
 		magic, what string
 	}{
-		{0, "\x89PNG", "a PNG picture" + export},
-		{0, "\xff\xd8\xff", "a JPEG picture" + export},
-		{0, "GIF8", "a GIF picture" + export},
-		{0, "%PDF", "a PDF document, not a scan"},
-		{0, "\x0e\x03\x13\x01", "an HDF4 file: convert it with h4toh5"},
-		{0, "\x1f\x8b\x08", "compressed with gzip: unpack it first"},
-		{0, "PK\x03\x04", "a ZIP or NPZ archive: unpack it first"},
-		{0, "version https://git-lfs", "a Git LFS pointer: fetch the data with git lfs pull"},
-		{128, "DICM", "a DICOM image" + export},
+		{"\xff\xd8\xff", "a JPEG picture" + export},
+		{"GIF8", "a GIF picture" + export},
+		{"%PDF", "a PDF document, not a scan"},
+		{"\x0e\x03\x13\x01", "an HDF4 file: convert it with h4toh5"},
+		{"\x1f\x8b\x08", "compressed with gzip: unpack it first"},
+		{"PK\x03\x04", "a ZIP or NPZ archive: unpack it first"},
+		{"version https://git-lfs", "a Git LFS pointer: fetch the data with git lfs pull"},
 	} {
-		if bytes.HasPrefix(head[min(known.at, len(head)):], []byte(known.magic)) {
+		if bytes.HasPrefix(head, []byte(known.magic)) {
 			return known.what
 		}
 	}

@@ -38,7 +38,7 @@ func list(l location, options Options) (*listing, error) {
 			result.others = append(result.others, path)
 		case angleFile.MatchString(name) && (named != npyFormat || !strings.ContainsAny(name, "0123456789")):
 			result.angleFiles = append(result.angleFiles, path)
-		case named != nil && named.asFrames,
+		case named != nil && named.asFrames && !named.lastResort,
 			named == rawFormat && options.Shape != "",
 			l.kind == aPattern && !strings.HasSuffix(l.path, "*"): // the user chose the ending
 			frames = append(frames, path)
@@ -46,14 +46,25 @@ func list(l location, options Options) (*listing, error) {
 			result.others = append(result.others, path)
 		}
 	}
+	result.series = groupSeries(root, frames)
+	if !slices.ContainsFunc(result.series, func(s *series) bool { return s.role(nil) == roleProjection }) {
+		result.others = slices.DeleteFunc(result.others, func(path string) bool {
+			named := formatByName(path)
+			isFrame := !hidden(path) && (named != nil && named.asFrames || named == nil && isDICOMImage(path))
+			if isFrame {
+				frames = append(frames, path)
+			}
+			return isFrame
+		})
+		result.series = groupSeries(root, frames)
+	}
 	if len(frames) == 0 {
 		formats := formatNames(func(f *format) bool { return f.asFrames })
 		remedy := either(len(paths) == 0, "", ", only "+some(paths)+": name the file to read")
 		return nil, fmt.Errorf("%s holds no %s frames%s", l.path, formats, remedy)
 	}
-	result.series = groupSeries(root, frames)
 	result.passOverVolumes()
-	return result, nil
+	return result, result.orderDICOM()
 }
 
 // passOverVolumes drops the series that tomogl reconstructed, unless there is nothing else to read.

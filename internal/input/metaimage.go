@@ -8,8 +8,9 @@ import (
 )
 
 var metaImageFormat = &format{
-	name:    "MetaImage",
-	endings: []string{".mha", ".mhd"},
+	name:     "MetaImage",
+	endings:  []string{".mha", ".mhd"},
+	asFrames: true, lastResort: true,
 	matches: func(s sample) bool { return metaimage.Recognise(s.head) },
 	array: func(_ *opener, t *target) (*store.Array, error) {
 		image, err := metaimage.Open(t.file)
@@ -31,10 +32,7 @@ func (o *opener) openMetaImage(t *target) (*parts, error) {
 	}
 	const mm = 0.1
 	width, height := units.Tidy(image.Spacing[0]*mm), units.Tidy(image.Spacing[1]*mm)
-	if usable(width) {
-		o.scan.PixelSize, o.scan.PixelSizeSource, o.scan.PixelOnDetector = width, "ElementSpacing of "+t.path, true
-		o.scan.Bench.SetPixel(width, height, image.Shape[1], o.scan.PixelSizeSource)
-	}
+	o.setPixel(width, height, image.Shape[1], "ElementSpacing of "+t.path)
 	p := new(vectors.Placement)
 	for i := range 2 {
 		p.First[i], p.Column[i], p.Row[i] = image.Offset[i]*mm, image.Direction[0][i]*width, image.Direction[1][i]*height

@@ -25,6 +25,9 @@ type Prepared struct {
 	// Applied has the settings that made it, under the same names: each as it was given, and as it was decided.
 	Applied map[string][]string `json:"applied,omitempty"`
 
+	// Reversed is [Source.Reversed].
+	Reversed [3]bool `json:"reversed,omitzero"`
+
 	// Poses, if not nil, has ASTRA's twelve numbers for each view.
 	Poses [][12]float64 `json:"poses_cm,omitempty"`
 	// AngleSpan has the least and the largest angle of the whole helix, midway between which it passes z = 0.
@@ -148,7 +151,7 @@ func findPrepared(t *target) ([]candidate, error) {
 					return fmt.Errorf("%s is a prepared scan, with the axes angle,row,column: leave out --axes", t.path)
 				}
 				o.scan.Prepared, o.scan.PixelSizeSource = facts, t.path
-				o.scan.Energy, o.scan.Distance = facts.Energy, facts.Distance
+				o.scan.Energy, o.scan.Distance, o.scan.Reversed = facts.Energy, facts.Distance, facts.Reversed
 				o.scan.Bench.Aspect, o.scan.Bench.PitchRows = facts.Aspect, facts.PitchRows
 				return nil
 			},

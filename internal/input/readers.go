@@ -52,6 +52,11 @@ func init() {
 		{name: "Zeiss scan", format: txrmFormat},
 		{name: "array", format: mrcFormat},
 		{name: "array", format: metaImageFormat},
+		{name: "array", format: niftiFormat},
+		{name: "array", format: nrrdFormat},
+		{name: "array", format: vgiFormat},
+		{name: "array", format: dicomFormat},
+		{name: "array", format: pngFormat},
 		{name: "array", format: rawFormat},
 		{name: "array", format: zarrFormat},
 		{name: "folder of frames", format: framesFormat},
@@ -118,6 +123,9 @@ func (o *opener) findParts(t *target) (*parts, error) {
 		return t.format.scan(o, t)
 	}
 	frames, err := t.format.array(o, t)
+	if err == nil {
+		o.takePixel(frames)
+	}
 	return &parts{frames: opened(frames), bare: true}, err
 }
 

@@ -60,6 +60,7 @@ func (o *opener) openScanner(maker scanner.Maker, path string) (*parts, error) {
 	o.use(&store.Array{Files: d.Files, Notes: d.Notes, Warnings: d.Warnings})
 	o.scan.Scanner, o.scan.Bench, o.scan.ShiftsFile, o.consulted = d, d.Bench, d.ShiftsFile, d.Consulted
 	o.scan.PixelSize, o.scan.PixelSizeSource = d.PixelSize/d.Magnification(), path
+	o.scan.Reversed[2] = d.FromBehind
 	if d.Height != nil {
 		o.scan.Stage = &Stage{At: [3]float64{1: *d.Height}, Source: "the scanning position in each log"}
 	}

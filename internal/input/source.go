@@ -81,6 +81,9 @@ type Source struct {
 	// mirrored. The stacks above have that undone.
 	FlippedRows, FlippedColumns bool
 
+	// Reversed marks those of the volume's columns, rows and slices that are known to run against right-handed x, y and z.
+	Reversed [3]bool
+
 	// Counts is set if the file says that its samples are the camera's own, even where it has no flats.
 	Counts bool
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 
 	"github.com/tomogl/tomogl/internal/output/record"
 	"github.com/tomogl/tomogl/internal/output/staging"
@@ -82,8 +83,11 @@ func (j *job) judgeTarget(s state) (state, error) {
 }
 
 func (j *job) existsError() error {
-	if j.format == tiffFolder {
+	if j.format.slices != nil {
 		return errNotEmpty
+	}
+	if j.format.samples != "" {
+		return fmt.Errorf("it or %s exists: add --overwrite to replace both, or choose another name", filepath.Base(j.place.Target))
 	}
 	return errExists
 }
@@ -119,7 +123,7 @@ func (j *job) unmarkedError() error {
 	case err != nil || info.IsDir():
 		return j.existsError()
 	case j.format.sidecar:
-		return fmt.Errorf("it exists, but without %s nothing tells what made it: %s", j.place.SidecarPath(), remedy)
+		return fmt.Errorf("it exists, but without %s nothing tells what made it: %s", j.metadataPath(), remedy)
 	case info.Size() < samples:
 		return fmt.Errorf("it is cut off, or is not this run's output: "+
 			"it has %d bytes, and the slices alone take %d; %s",
@@ -133,7 +137,7 @@ func (j *job) unmarkedError() error {
 // that is something which not even Overwrite replaces.
 func (j *job) checkTarget() (exists bool, err error) {
 	if j.format.sidecar {
-		path := j.place.SidecarPath()
+		path := j.metadataPath()
 		if _, ours := readMetadata(path); !ours && staging.Exists(path) {
 			return false, fmt.Errorf("its settings belong in %s, which tomogl did not write: move that away, or choose another name", path)
 		}
@@ -141,7 +145,7 @@ func (j *job) checkTarget() (exists bool, err error) {
 	info, err := os.Stat(j.place.Target)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return false, nil
+		return j.format.samples != "" && staging.Exists(j.place.Sidecars[1]), nil
 	case err != nil:
 		return false, err
 	case j.format.owns == nil:

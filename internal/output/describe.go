@@ -74,10 +74,10 @@ func Describe(path string) (d Description, ok bool) {
 	}, true
 }
 
-// CheckSlices returns an error that names a slice which tomogl's folder of TIFFs at path has lost. Any other path passes.
+// CheckSlices returns an error that names a slice which tomogl's folder of slices at path has lost. Any other path passes.
 func CheckSlices(path string) error {
 	j, ok := locate(path)
-	if !ok || j.format != tiffFolder {
+	if !ok || j.format.slices == nil {
 		return nil
 	}
 	m, ok := readMetadata(j.metadataPath())

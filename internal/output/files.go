@@ -104,8 +104,8 @@ func (f Files) territories() (all []territory) {
 			target.shares = func(entry string) bool { return !kind.owns(entry) }
 		}
 		all = append(all, target, territory{name: spec.Path, path: place.Dir})
-		if kind.sidecar {
-			all = append(all, territory{name: spec.Path, path: place.SidecarPath()})
+		for _, path := range place.Sidecars {
+			all = append(all, territory{name: spec.Path, path: path})
 		}
 	}
 	for _, file := range f.Small {

@@ -30,12 +30,23 @@ type format struct {
 	statistics bool
 	// series is set if it takes four axes.
 	series bool
+	// samples is the ending of the file that holds them, if the output's own name is that of a description, which describe makes.
+	samples  string
+	describe func(v header.Volume, samples string) []byte
+	// oriented is set if a viewer shows the volume with the hand that its [Spec.Place] gives it.
+	oriented bool
+	// anonymous is set if it must hold no names of files, as the settings have.
+	anonymous bool
+	// slices is set for a folder with a file for each.
+	slices *sliceFormat
+	// check refuses a volume that the format cannot hold. It may be nil.
+	check func(s Spec) error
 	// layout plans the output without touching the disk.
 	layout func(j *job) store
 }
 
 func (f *format) staged() staging.Kind {
-	return staging.Kind{Owns: f.owns, Manifest: f.manifest, Sidecar: f.sidecar}
+	return staging.Kind{Owns: f.owns, Manifest: f.manifest, Sidecar: f.sidecar, Samples: f.samples}
 }
 
 // store keeps slices on disk. Different slices may be used concurrently.
@@ -75,12 +86,12 @@ func newJob(spec Spec) (*job, error) {
 		return nil, err
 	}
 	if j.Dims == 4 && !j.format.series {
-		return nil, errors.New("this format has no axis of time: end the name in .h5, .npy, .tif or .zarr, or put {time} in it for an output for each step")
+		return nil, errors.New("this format has no axis of time: end the name in .h5, .nii, .npy, .tif or .zarr, or put {time} in it for an output for each step")
 	}
 	if err := j.checkShard(); err != nil {
 		return nil, err
 	}
-	if spec.Settings != nil {
+	if spec.Settings != nil && !j.format.anonymous {
 		if j.settings, err = json.Marshal(spec.Settings); err != nil {
 			return nil, fmt.Errorf("cannot store the settings: %w", err)
 		}
@@ -116,9 +127,23 @@ func CheckName(path string) error {
 	return about(path, err)
 }
 
+// UsualType returns the type of samples that the output at path has, unless another is asked for.
+func UsualType(path string) array.Type {
+	if f, _ := formatOf(path); f == dicomSeries {
+		return array.Int16
+	}
+	return array.Float32
+}
+
+// Oriented reports whether viewers show the output at path with the hand that its [Spec.Place] gives it.
+func Oriented(path string) bool {
+	f, err := formatOf(path)
+	return err == nil && f.oriented
+}
+
 // storedType is Type, or int8 where the format has no uint8.
 func (j *job) storedType() array.Type {
-	if j.bias() != 0 {
+	if j.Type == array.Uint8 && j.format.signedBytes {
 		return array.Int8
 	}
 	return j.Type
@@ -126,16 +151,21 @@ func (j *job) storedType() array.Type {
 
 // bias is subtracted from an integer sample to store it.
 func (j *job) bias() int {
-	if j.Type == array.Uint8 && j.format.signedBytes {
-		return 128
+	return map[array.Type]int{array.Int8: 1 << 7, array.Int16: 1 << 15}[j.storedType()]
+}
+
+// validate checks the description of the volume, and that the format can hold it.
+func (j *job) validate() error {
+	if err := j.Spec.validate(); err != nil || j.format.check == nil {
+		return err
 	}
-	return 0
+	return j.format.check(j.Spec)
 }
 
 // metadataPath returns the file that holds a finished output's metadata.
 func (j *job) metadataPath() string {
 	if j.format.sidecar {
-		return j.place.SidecarPath()
+		return j.place.Sidecars[0]
 	}
 	return filepath.Join(j.place.Target, j.format.manifest)
 }

@@ -76,6 +76,12 @@ func (j *job) volume() header.Volume {
 		Shape: j.dimensions(), Type: j.storedType(), Unit: j.Unit,
 		PixelSize: j.VoxelSize, SliceSpacing: j.SliceSpacing, Scale: 1, Times: j.Times, Seconds: j.TimeUnit == "s",
 	}
+	if j.Place != nil {
+		v.Place = *j.Place
+	} else {
+		slices, rows, columns := v.Extent()
+		v.Place.First = [3]float64{float64(1-columns) / 2, float64(1-rows) / 2, float64(1-slices) / 2 * j.SliceSpacing}
+	}
 	if j.integer() {
 		v.Scale = (j.Range[1] - j.Range[0]) / j.top()
 		v.Offset = j.Range[0] + float64(v.Scale*float64(j.bias()))

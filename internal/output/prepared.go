@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"io"
 	"os"
+	"slices"
 )
 
 // preparedVersion is the latest of a prepared scan's facts. A scan has the earliest that holds all of them.
@@ -41,5 +42,5 @@ func endsWithMark(path string) bool {
 // HoldsImage reports whether the output at path can be a lone image, and not only a stack.
 func HoldsImage(path string) bool {
 	f, err := formatOf(path)
-	return err == nil && f != tiffFolder && f.endings[0] != ".h5"
+	return err == nil && f.slices == nil && !slices.Contains([]string{".h5", ".nrrd", ".mha", ".vgi"}, f.endings[0])
 }

@@ -97,7 +97,7 @@ func (j *job) checkShard() error {
 	case j.Shard == Shard{} && !j.Finish:
 		return nil
 	case j.format.owns == nil:
-		return fmt.Errorf("shards cannot share one %s file: end the name in / for a folder of TIFFs, or in .zarr", j.format.endings[0])
+		return fmt.Errorf("shards cannot share one %s file: end the name in / for a folder of TIFFs, or in .zarr or .dcm/", j.format.endings[0])
 	case !j.Finish && (j.Shard.Index < 0 || j.Shard.Index >= j.Shard.Count || j.Shard.Count > MaxShards):
 		return fmt.Errorf("there is no shard %d of %d: they count from 0", j.Shard.Index, j.Shard.Count)
 	}

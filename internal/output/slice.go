@@ -7,7 +7,6 @@ import (
 	"hash/crc32"
 	"math"
 
-	"github.com/tomogl/tomogl/array"
 	"github.com/tomogl/tomogl/internal/format/header"
 	"github.com/tomogl/tomogl/internal/output/record"
 	"github.com/tomogl/tomogl/internal/sys/mem"
@@ -117,8 +116,8 @@ func (w *Writer) readSlice(k int, buffer *scratch) (entry record.Slice, err erro
 
 // quantize rounds src to the stored integers and returns how many lay outside the range.
 func (j *job) quantize(dst []byte, src []float32) int64 {
-	if j.Type == array.Uint16 {
-		return quantize(mem.Cast[uint16](dst), src, j.Range, 0)
+	if j.Type.Size() == 2 {
+		return quantize(mem.Cast[uint16](dst), src, j.Range, uint16(j.bias()))
 	}
 	return quantize(dst, src, j.Range, uint8(j.bias()))
 }

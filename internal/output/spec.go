@@ -21,12 +21,12 @@ import (
 	"math"
 
 	"github.com/tomogl/tomogl/array"
+	"github.com/tomogl/tomogl/internal/format/header"
 )
 
 // Spec describes one output.
 type Spec struct {
-	// Path picks the format by its ending: .tif, .npy, .raw, .h5, .mrc, .zarr,
-	// or a trailing separator for a folder with one TIFF per slice.
+	// Path picks the format by its ending, or by a trailing separator for a folder with one TIFF per slice.
 	Path string
 	// Shape is (slices, rows, columns). [Files.Check] accepts a zero Shape, and then
 	// leaves out what depends on the volume.
@@ -36,9 +36,9 @@ type Spec struct {
 	// Times has that of each volume of a series, in TimeUnit. Shape counts the slices of all.
 	Times    []float64
 	TimeUnit string
-	// Type is Float32, Uint16 or Uint8. Zero means Float32.
+	// Type is Float32, Uint16, Int16 or Uint8. Zero means Float32.
 	Type array.Type
-	// Range holds the values that become 0 and the largest integer of Type. To
+	// Range holds the values that become the least and the largest integer of Type. To
 	// store whole numbers as they are, give 0 and 65535. Float32 ignores it.
 	// If it is zero, Commit takes the range that holds every sample.
 	Range [2]float64
@@ -49,6 +49,8 @@ type Spec struct {
 	SliceSpacing float64
 	// FirstVoxel is the x, y and z in cm of the first sample, or nil if it has no stated place.
 	FirstVoxel []float64
+	// Place is for the formats that state one. Nil puts the volume's middle at 0.
+	Place *header.Place
 	// Slice k of the output is named for the input's row, or a free grid's slice, FirstSlice + k*SliceStep.
 	// A zero SliceStep means 1.
 	FirstSlice, SliceStep int
@@ -163,8 +165,8 @@ func (s Spec) validate() error {
 		return fmt.Errorf("a volume of shape %v is too large", s.Shape)
 	case s.Dims != 3 && (s.Dims != 2 || s.Shape[0] != 1) && (s.Dims != 4 || s.Times == nil || s.Shape[0]%len(s.Times) != 0):
 		return fmt.Errorf("%d slices cannot be stored in %d dimensions", s.Shape[0], s.Dims)
-	case s.Type != array.Float32 && s.Type != array.Uint16 && s.Type != array.Uint8:
-		return fmt.Errorf("samples cannot be stored as %v: use --dtype float32, uint16 or uint8", s.Type)
+	case s.Type != array.Float32 && s.Type != array.Uint16 && s.Type != array.Int16 && s.Type != array.Uint8:
+		return fmt.Errorf("samples cannot be stored as %v: use --dtype float32, uint16, int16 or uint8", s.Type)
 	case s.integer() && !s.lacksRange() && !(finite(span) && span > 0 && finite(s.top()/span)):
 		return fmt.Errorf("the range %g:%g is not usable: give --range LOW:HIGH with LOW below HIGH", s.Range[0], s.Range[1])
 	case !finite(s.VoxelSize) || s.VoxelSize < 0 || !finite(s.SliceSpacing) || s.SliceSpacing < 0:
@@ -181,7 +183,7 @@ func (s Spec) integer() bool     { return s.Type != array.Float32 }
 func (s Spec) sliceSamples() int { return s.Shape[1] * s.Shape[2] }
 func (s Spec) sliceBytes() int64 { return int64(s.sliceSamples()) * int64(s.Type.Size()) }
 
-// top returns the largest stored value of an integer type.
+// top returns the number of steps from the least to the largest value of an integer type.
 func (s Spec) top() float64 { return float64(int64(1)<<(8*s.Type.Size()) - 1) }
 
 // dimensions returns the shape as it is stored: without the slice axis for an image.

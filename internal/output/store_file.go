@@ -12,6 +12,7 @@ import (
 type fileStore struct {
 	job       *job
 	container header.Container
+	backwards bool // the last slice comes first
 	file      *os.File
 }
 
@@ -39,6 +40,9 @@ func (s *fileStore) Open(path string, write bool) (err error) {
 }
 
 func (s *fileStore) Plane(k int, _ bool) (header.Plane, error) {
+	if s.backwards {
+		k = s.job.Shape[0] - 1 - k
+	}
 	return section{file: s.file, start: s.start(k)}, nil
 }
 

@@ -10,16 +10,31 @@ import (
 	"strconv"
 
 	"github.com/tomogl/tomogl/internal/format/header"
-	"github.com/tomogl/tomogl/internal/format/tiff"
 	"github.com/tomogl/tomogl/internal/output/staging"
 )
 
-// folderManifest is the file that describes a TIFF folder and marks it as finished.
+// folderManifest is the file that describes a folder of slices and marks it as finished.
 const folderManifest = "tomogl.json"
 
-var sliceName = regexp.MustCompile(`^slice_(\d{5,10})\.tif$`)
+var sliceName = regexp.MustCompile(`^slice_(\d{5,10})\.(tif|dcm)$`)
 
-func ownedByFolder(name string) bool { return name == folderManifest || sliceName.MatchString(name) }
+// sliceFormat is that of the files in a folder with one for each slice.
+type sliceFormat struct {
+	ending string
+	frames func(j *job) (frames, error)
+}
+
+// frames returns what lies before and after the samples in the file of slice k. Any tail holds the metadata.
+type frames func(k int) (head, tail []byte, err error)
+
+// folderOf completes the format of such a folder.
+func folderOf(slices sliceFormat, f format) *format {
+	f.slices, f.manifest, f.layout = &slices, folderManifest, newFolderStore
+	f.owns = func(name string) bool {
+		return name == folderManifest || sliceName.MatchString(name) && filepath.Ext(name) == slices.ending
+	}
+	return &f
+}
 
 // lists reports whether an entry with one of a folder format's names belongs to
 // the output that m describes.
@@ -40,11 +55,11 @@ func (m metadata) slices() int {
 	return 1
 }
 
-// folderStore keeps each slice in a TIFF file of its own.
+// folderStore keeps each slice in a file of its own.
 type folderStore struct {
-	job        *job
-	dir        string
-	head, tail []byte // the same in every file
+	job    *job
+	dir    string
+	frames frames
 }
 
 func newFolderStore(j *job) store { return &folderStore{job: j} }
@@ -67,23 +82,21 @@ func (s *folderStore) Join([]int, func(int, func(int) error) error) error { retu
 func (s *folderStore) Files(first, stop int) map[string]int64 {
 	files := map[string]int64{}
 	for k := first; k < stop; k++ {
-		files[filepath.Join(s.dir, s.name(k))] = tiff.Writer{}.Start() + s.job.sliceBytes() + int64(len(metadataStart))
+		files[filepath.Join(s.dir, s.name(k))] = s.least(k)
 	}
 	return files
 }
 
+// least returns the size that a slice's file has at least.
+func (s *folderStore) least(k int) int64 {
+	head, tail, _ := s.frames(k) // Plane reports an error
+	return int64(len(head)+min(len(tail), len(metadataStart))) + s.job.sliceBytes()
+}
+
 func (s *folderStore) Open(path string, write bool) (err error) {
-	v := s.job.volume()
-	v.Shape = s.job.Shape[1:]
-	m := s.job.metadata()
-	m.Facts = nil // the manifest has them, and they grow with the number of files
-	if v.Metadata, err = m.encode(); err != nil {
-		return err
-	}
 	s.dir = path
-	s.head, s.tail = tiff.Writer{}.Frame(v)
-	if !write {
-		return nil
+	if s.frames, err = s.job.format.slices.frames(s.job); err != nil || !write {
+		return err
 	}
 	return os.MkdirAll(path, 0o777)
 }
@@ -91,21 +104,25 @@ func (s *folderStore) Open(path string, write bool) (err error) {
 // name pads numbers to one width, so that sorting by name gives the slices' order.
 func (s *folderStore) name(k int) string {
 	last := s.job.FirstSlice + (s.job.Shape[0]-1)*s.job.SliceStep
-	return fmt.Sprintf("slice_%0*d.tif", max(5, len(strconv.Itoa(last))), s.job.FirstSlice+k*s.job.SliceStep)
+	return fmt.Sprintf("slice_%0*d%s", max(5, len(strconv.Itoa(last))), s.job.FirstSlice+k*s.job.SliceStep, s.job.format.slices.ending)
 }
 
 func (s *folderStore) Plane(k int, write bool) (header.Plane, error) {
+	head, tail, err := s.frames(k)
+	if err != nil {
+		return nil, err
+	}
 	file, err := openFile(filepath.Join(s.dir, s.name(k)), write)
 	if err != nil {
 		return nil, err
 	}
-	start := tiff.Writer{}.Start()
+	start := int64(len(head))
 	end := start + s.job.sliceBytes()
 	if write {
-		staging.Reserve(file, 0, end+int64(len(s.tail)))
-		err = writeFrame(file, s.head, s.tail, end)
+		staging.Reserve(file, 0, end+int64(len(tail)))
+		err = writeFrame(file, head, tail, end)
 	} else {
-		err = checkHeader(file, s.head, end)
+		err = checkHeader(file, head, tail != nil, end)
 	}
 	if err != nil {
 		return nil, errors.Join(err, file.Close())
@@ -115,12 +132,12 @@ func (s *folderStore) Plane(k int, write bool) (header.Plane, error) {
 
 // checkHeader tells whether what surrounds a slice's samples reached the disk.
 // The tail is not compared with this run's, whose settings may be spelt otherwise.
-func checkHeader(file *os.File, head []byte, end int64) error {
+func checkHeader(file *os.File, head []byte, hasTail bool, end int64) error {
 	found := make([]byte, len(head))
 	if _, err := file.ReadAt(found, 0); err != nil {
 		return err
 	}
-	if _, ok := readMetadataFrom(file, end); !ok || !bytes.Equal(found, head) {
+	if _, ok := readMetadataFrom(file, end); hasTail && !ok || !bytes.Equal(found, head) {
 		return fmt.Errorf("the header of %s is damaged", file.Name())
 	}
 	return nil

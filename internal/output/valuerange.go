@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/tomogl/tomogl/array"
+	"github.com/tomogl/tomogl/internal/format/header"
 	"github.com/tomogl/tomogl/internal/output/record"
 	"github.com/tomogl/tomogl/internal/sys/mem"
 )
@@ -42,10 +43,14 @@ func (e Extremes) Join(other Extremes) Extremes {
 	return Extremes{min(e[0], other[0]), max(e[1], other[1])}
 }
 
-// Range adds a margin to the extremes. It keeps a few digits, so that what is printed can be given as --range.
-func (e Extremes) Range() [2]float64 {
+// Range adds a margin to the extremes of values in some unit, for integers of some type. It keeps a few digits, so that
+// what is printed can be given as --range. Hounsfield units are stored as they are where int16 holds them, since some viewers apply no scale.
+func (e Extremes) Range(kind array.Type, unit string) [2]float64 {
 	if e[0] > e[1] {
 		e = Extremes{}
+	}
+	if kind == array.Int16 && unit == header.Hounsfield && e[0] >= math.MinInt16 && e[1] <= math.MaxInt16 {
+		return [2]float64{math.MinInt16, math.MaxInt16}
 	}
 	low, high := float64(e[0]), float64(e[1])
 	margin := float64(0.05 * (high - low))
@@ -116,7 +121,7 @@ func (w *Writer) round(ctx context.Context) error {
 	for _, entry := range waiting {
 		all = all.Join(entry.Extremes)
 	}
-	w.job.Range, w.entries = all.Range(), make([]record.Slice, len(waiting))
+	w.job.Range, w.entries = all.Range(w.job.Type, w.job.Unit), make([]record.Slice, len(waiting))
 	w.hold(w.job)
 	if err := w.store.Open(w.storePath(), true); err != nil {
 		return err

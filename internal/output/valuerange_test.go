@@ -56,7 +56,7 @@ func TestTheRangeIsAlwaysUsable(t *testing.T) {
 	for want, samples := range map[[2]float64][]float32{
 		{-1, 21}: {nan, 0, inf, 20, -inf}, {-1, 1}: {nan}, {0, 10}: {5, 5},
 	} {
-		if got := NoExtremes().With(samples).Range(); got != want {
+		if got := NoExtremes().With(samples).Range(array.Uint16, ""); got != want {
 			t.Errorf("%v gives %v, want %v", samples, got, want)
 		}
 	}

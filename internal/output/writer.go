@@ -227,7 +227,11 @@ func (w *Writer) publish(ctx context.Context) error {
 	if err := w.closeLog(); err != nil { // naming removes it, which Windows refuses while it is open
 		return err
 	}
-	if err := w.name(ctx, append(v.Metadata, '\n')); err != nil {
+	sidecars := [][]byte{append(v.Metadata, '\n')}
+	if describe := w.job.format.describe; describe != nil {
+		sidecars = append(sidecars, describe(v, filepath.Base(w.job.place.Target)))
+	}
+	if err := w.name(ctx, sidecars); err != nil {
 		return err
 	}
 	w.finished = &m
@@ -243,7 +247,7 @@ func (w *Writer) approve() error {
 }
 
 // name gives the complete data the output's name. With Sync they reach the disk before it does.
-func (w *Writer) name(ctx context.Context, sidecar []byte) error {
+func (w *Writer) name(ctx context.Context, sidecars [][]byte) error {
 	place := w.job.place
 	if w.share != nil {
 		if err := w.work.Discard(); err != nil {
@@ -254,15 +258,15 @@ func (w *Writer) name(ctx context.Context, sidecar []byte) error {
 		}
 	}
 	if !w.job.Sync {
-		return w.work.Publish(sidecar)
+		return w.work.Publish(sidecars...)
 	}
 	if err := staging.SyncTree(ctx, place.DataPath()); err != nil {
 		return err
 	}
-	if err := w.work.Publish(sidecar); err != nil {
+	if err := w.work.Publish(sidecars...); err != nil {
 		return err
 	}
-	return staging.SyncAll(context.WithoutCancel(ctx), []string{w.job.metadataPath(), place.Target, filepath.Dir(place.Target)})
+	return staging.SyncAll(context.WithoutCancel(ctx), append([]string{w.job.metadataPath(), place.Target, filepath.Dir(place.Target)}, place.Sidecars...))
 }
 
 // describe sums up the slices.

@@ -32,7 +32,7 @@ type Reader struct {
 func NewReader(in Input, r Request, resources limits.Resources) *Reader {
 	head, tail := r.Chain.split()
 	if r.Marks && len(head) > 0 && len(tail) == 0 {
-		tail = Chain{unchanged}
+		tail = Chain{Unchanged}
 	}
 	reader := &Reader{tail: newRunner(tail, resources.Threads)}
 	if r.Marks && (len(tail) > 0 || in.FullScale > 0) {

@@ -115,8 +115,8 @@ func (r *Reader) unmeasured(ctx context.Context, space *Space, shape [3]int, raw
 	return marks, nil
 }
 
-// unchanged is the stage that copies. As a tail, it has frames that were invalidated filled in again.
-var unchanged = Stage{Apply: func(_ context.Context, t Task) error {
+// Unchanged is the stage that copies. As a tail, it has frames that were invalidated filled in again.
+var Unchanged = Stage{Apply: func(_ context.Context, t Task) error {
 	copy(t.Dst, t.Src.Line(t.Rows.Start, t.View))
 	return nil
 }}

@@ -92,7 +92,7 @@ func shownAxis(r *decide.Recipe, a *decide.Axis) Axis {
 }
 
 func resultRows(r *decide.Recipe, a Account) []Row {
-	volume := fmt.Sprintf("%s %v, in %s", units.FormatShape(r.Shape()), setting.Type.In(a.Settings), r.Unit)
+	volume := fmt.Sprintf("%s %v, in %s", units.FormatShape(r.Shape()), a.Settings.SampleType(), r.Unit)
 	if !setting.Range.AtPreset(a.Settings) {
 		limits := setting.Range.In(a.Settings)
 		volume += fmt.Sprintf(" from %g to %g", limits[0], limits[1])

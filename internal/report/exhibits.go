@@ -36,6 +36,9 @@ func NewExhibits(ctx context.Context, r *decide.Recipe, observer notice.Observer
 		return e, nil
 	}
 	e.voxels, e.sinogram = NewVoxels(r.Selection.Slices.Len(), r.Plan.Pixels()), SinogramOf(r)
+	if r.Water() > 0 {
+		e.voxels.Masked = r.Water().Hounsfield(0)
+	}
 	var err error
 	e.axis, err = r.FindAxis(ctx)
 	// The search may read what the run leaves out, so its failure is not the run's.

@@ -18,6 +18,8 @@ const (
 type Voxels struct {
 	// Remark is added to the histogram's caption.
 	Remark string
+	// Masked is the value of a voxel outside the mask.
+	Masked float32
 
 	values   []float32
 	stride   int // every stride-th slice is sampled
@@ -51,8 +53,8 @@ func (v *Voxels) Add(position int, slice []float32) {
 	}
 }
 
-// counted leaves out zeros, since a mask makes so many that they would dwarf the rest.
-func counted(value float32) bool { return value != 0 && finite(value) }
+// counted leaves out the mask's value, since so many have it that they would dwarf the rest.
+func (v *Voxels) counted(value float32) bool { return value != v.Masked && finite(value) }
 
 // reach returns the range of the values, without outliers so far out that they would squeeze the rest.
 func (v *Voxels) reach() (low, high float64) {
@@ -61,7 +63,7 @@ func (v *Voxels) reach() (low, high float64) {
 	least, most := float32(math.MaxFloat32), float32(-math.MaxFloat32)
 	step := len(v.values)/enough | 1
 	for i, value := range v.values {
-		if counted(value) {
+		if v.counted(value) {
 			if least, most = min(least, value), max(most, value); i%step == 0 || some == nil {
 				some = append(some, value)
 			}
@@ -79,7 +81,7 @@ func (v *Voxels) reach() (low, high float64) {
 func (v *Voxels) count(x scale) (counts [bins]int, inside, beyond int) {
 	for _, value := range v.values {
 		switch share := (float64(value) - x.low) / (x.high - x.low); {
-		case !counted(value):
+		case !v.counted(value):
 		case share < 0 || share > 1:
 			beyond++
 		default:
@@ -111,7 +113,7 @@ func (v *Voxels) chart(unit string) *chart {
 	if v.whole {
 		c.Caption = fmt.Sprintf("All %d voxels", inside+beyond)
 	}
-	if c.Caption += ", without those that are exactly 0, as masked ones are."; beyond > 0 {
+	if c.Caption += fmt.Sprintf(", without those that are exactly %g, as masked ones are.", v.Masked); beyond > 0 {
 		c.Caption += fmt.Sprintf(" Off the scale: %d.", beyond)
 	}
 	c.Caption += " " + v.Remark

@@ -156,7 +156,7 @@ func (s *Session) Slice(ctx context.Context, space []float32, r *decide.Recipe, 
 	}
 	s.shelf.Served = false
 	if err == nil {
-		r.TellCounts(slice.Counts, observer)
+		streamer.TellCounts(slice.Counts, observer)
 	}
 	return slice, err
 }

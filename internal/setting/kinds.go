@@ -115,6 +115,25 @@ func (p Point) String() string {
 // MarshalJSON writes the three numbers.
 func (p Point) MarshalJSON() ([]byte, error) { return json.Marshal(p.Millimetres) }
 
+// Directions marks some of x, y and z. Zero is auto.
+type Directions struct {
+	Marked [3]bool
+	Set    bool
+}
+
+func (a Directions) String() string {
+	var names []string
+	for axis, marked := range a.Marked {
+		if marked {
+			names = append(names, "xyz"[axis:axis+1])
+		}
+	}
+	return cmp.Or(strings.Join(names, ","), map[bool]string{false: Auto, true: None}[a.Set])
+}
+
+// MarshalJSON writes the text.
+func (a Directions) MarshalJSON() ([]byte, error) { return json.Marshal(a.String()) }
+
 // Interval is LOW:HIGH. Zero is auto.
 type Interval [2]float64
 

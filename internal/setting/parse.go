@@ -145,6 +145,21 @@ func parseWindows(text string) (Windows, error) {
 	return Windows{Views: views, Stride: stride}, nil
 }
 
+func parseDirections(text string) (d Directions, _ error) {
+	if text = strings.ToLower(text); text == Auto || text == None {
+		return Directions{Set: text == None}, nil
+	}
+	for _, letter := range strings.NewReplacer(",", "", " ", "").Replace(text) {
+		axis := strings.IndexRune("xyz", letter)
+		if axis < 0 || d.Marked[axis] {
+			return d, errors.New("give none, or any of x, y and z once, as in x,z")
+		}
+		d.Marked[axis] = true
+	}
+	d.Set = true
+	return d, nil
+}
+
 func parseFraction(text string) (float64, error) {
 	x, err := units.ParseNumber(text)
 	if err != nil || x <= 0 || x > 1 {

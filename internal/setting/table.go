@@ -182,6 +182,15 @@ var (
 		Group: SliceGroup, Name: "planes", Value: "KIND", Preset: "slices", Choices: []string{"slices", Specimen},
 		Help: "the output's images: slices across the axis, or planes parallel to the specimen of a tilt series",
 	})
+	Flip = add(parseDirections, Row{
+		Group: SliceGroup, Name: "flip", Value: "AXES", Preset: Auto, Hints: []string{Auto, None, "x", "y", "z"}, Joiner: ",",
+		Help: "reverse any of x,y,z, which are the output's columns, rows and slices, or none; auto reverses nothing, " +
+			"and undoes a scanner's known mirror image in the formats that state an orientation",
+	})
+	Water = add(between(1e-30, 1e30), Row{
+		Group: SliceGroup, Name: "water", Value: "VALUE", Example: "0.2",
+		Help: "the value that water has without this flag; the output is then in Hounsfield units",
+	})
 	PixelSize = add(orAuto(parsePixelSize), Row{
 		Group: SliceGroup, Name: "pixel-size", Value: "LENGTH", Preset: Auto, Hints: []string{Auto, None},
 		JSON: "pixel_size_cm", Joiner: ",",
@@ -359,22 +368,27 @@ var (
 		Help: "correct beam hardening: attenuation p becomes p + C2 p^2 + C3 p^3 + ...; or none, scanner for the " +
 			"scanner file's own polynomial, or auto for the one that makes one material flat",
 	})
+	Metal = add(orWords(between(1e-30, 1e30), ", auto or none", None, Auto), Row{
+		Group: CorrectionGroup, Name: "metal", Value: "VALUE", Preset: None, Hints: []string{None, Auto},
+		Help: "remove the streaks of metal: none, auto, or the value in the output's unit above which a voxel is metal",
+	})
 )
 
 // What is written.
 var (
 	Output = add(text[string], Row{
 		Group: OutputGroup, Name: "output", Short: "o", Value: "PATH", Example: "slices/", IsPath: true,
-		Help: "where the slices go: a .tif, .npy, .raw, .h5, .mrc or .zarr, or a folder of TIFFs if it ends in /; {time} makes one for each step of a series",
+		Help: "where the slices go: a .tif, .npy, .raw, .h5, .mrc, .zarr, .nii, .nrrd, .mha or .vgi, a DICOM series if it ends in .dcm/, " +
+			"or a folder of TIFFs if it ends in /; {time} makes one for each step of a series",
 	})
 	Type = add(array.ParseType, Row{
 		Group: OutputGroup, Name: "dtype", Value: "TYPE", Preset: "float32",
-		Choices: []string{"float32", "uint16", "uint8"},
-		Help:    "the output's sample type",
+		Choices: []string{"float32", "uint16", "int16", "uint8"},
+		Help:    "the output's sample type; DICOM's default is int16",
 	})
 	Range = add(orAuto(parseInterval), Row{
 		Group: OutputGroup, Name: "range", Value: "LOW:HIGH", Preset: Auto, Joiner: ":",
-		Help: "the values that become 0 and the largest integer of --dtype; auto holds every voxel, in all scans of a batch",
+		Help: "the values that become the least and the largest integer of --dtype; auto holds every voxel, in all scans of a batch",
 	})
 	Preview = add(text[string], Row{
 		Group: OutputGroup, Name: "preview", Value: "FILE.png", Example: "preview.png", IsPath: true,

@@ -3,8 +3,10 @@ package setting
 import (
 	"cmp"
 
+	"github.com/tomogl/tomogl/array"
 	"github.com/tomogl/tomogl/internal/input"
 	"github.com/tomogl/tomogl/internal/notice"
+	"github.com/tomogl/tomogl/internal/output"
 	"github.com/tomogl/tomogl/internal/sys/limits"
 )
 
@@ -13,6 +15,17 @@ func (v Values) Resources() limits.Resources { return limits.Grant(Threads.In(v)
 
 // Threads returns those of [Values.Resources], without the files that must be read to tell the memory.
 func (v Values) Threads() int { return cmp.Or(Threads.In(v), limits.Threads()) }
+
+// SampleType returns the output's: the one that is given, or else its format's usual one.
+func (v Values) SampleType() array.Type {
+	if Type.Given(v) {
+		return Type.In(v)
+	}
+	return output.UsualType(Output.In(v))
+}
+
+// Arranges reports whether a setting only says how finished slices are stored.
+func (r *Row) Arranges() bool { return r == Planes.Row || r == Flip.Row }
 
 // SideFiles returns the settings that name a small file, which a run writes beside its output.
 func SideFiles() []Key[string] { return []Key[string]{Preview, Report, SaveShifts, SaveVectors} }

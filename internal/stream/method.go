@@ -3,6 +3,7 @@ package stream
 import (
 	"context"
 	"fmt"
+	"image"
 
 	"github.com/tomogl/tomogl/geometry"
 	"github.com/tomogl/tomogl/internal/arith/contract"
@@ -37,6 +38,10 @@ type Traits struct {
 	Driver int64
 	// Allocator, if not nil, has the memory in which it takes slabs and gives results fastest.
 	Allocator mem.Allocator
+
+	// regions has each image's part of the slice, and device makes them. Both are nil unless they are slices.
+	regions []image.Rectangle
+	device  *device.Opened
 }
 
 // Footprints tell which part of a scan some slices are made from. The methods are those of [recon.Plan].
@@ -121,6 +126,7 @@ func (b planned) Traits() Traits {
 	t := Traits{
 		Images: []int{b.plan.Pixels()}, Unit: about.Slab, Calls: about.Calls,
 		Driver: b.device.DriverMemory(), Allocator: b.device.Allocator(),
+		regions: []image.Rectangle{b.plan.Settings().Region}, device: b.device,
 	}
 	if b.plan.Settings().Method == recon.Fourier && !about.Hardware {
 		t.Unit = max(1, min(t.Unit, fourierSlab/b.plan.Pixels()))
@@ -149,7 +155,7 @@ func (t Together) Traits() Traits {
 	all := Traits{Calls: 1}
 	for _, method := range t {
 		one := method.Traits()
-		all.Images = append(all.Images, one.Images...)
+		all.Images, all.regions, all.device = append(all.Images, one.Images...), append(all.regions, one.regions...), one.device
 		all.Unit, all.Driver = max(all.Unit, one.Unit), max(all.Driver, one.Driver)
 		all.Whole, all.Iterations = all.Whole || one.Whole, all.Iterations+one.Iterations
 		if all.Footprints == nil {

@@ -14,7 +14,7 @@ import (
 func Target(settings setting.Values) (output.Spec, error) {
 	shard := setting.Shard.In(settings)
 	spec := output.Spec{
-		Path: setting.Output.In(settings), Type: setting.Type.In(settings),
+		Path: setting.Output.In(settings), Type: settings.SampleType(),
 		Overwrite: setting.Overwrite.In(settings), Resume: setting.Resume.In(settings), Sync: setting.Sync.In(settings),
 		Shard: shard.Shard, Finish: shard.Finish, Digest: setting.JSON.In(settings),
 	}
@@ -25,7 +25,7 @@ func Target(settings setting.Values) (output.Spec, error) {
 	case setting.Planes.In(settings) == setting.Specimen && (spec.Resume || spec.Finish || spec.Shard.Count > 0):
 		return spec, errors.New("each plane of --planes specimen needs every slice, so it can be neither resumed nor made in shards")
 	case hasRange && spec.Type == array.Float32:
-		return spec, errors.New("--range is for an integer output: add --dtype uint16 or uint8, or leave it out")
+		return spec, errors.New("--range is for an integer output: add --dtype uint16, int16 or uint8, or leave it out")
 	case hasRange:
 		spec.Range = setting.Range.In(settings)
 	}
@@ -53,7 +53,7 @@ func Describe(spec output.Spec, r *decide.Recipe, on *device.Opened) (_ output.S
 	}
 	spec.VoxelSize, spec.SliceSpacing, spec.Unit = r.VoxelSize, r.SliceSpacing(), r.Unit
 	spec.FirstSlice, spec.SliceStep = s.Number(s.Slices.Start), s.Number(s.Slices.Step)
-	spec.FirstVoxel = r.FirstVoxel()
+	spec.FirstVoxel, spec.Place = r.FirstVoxel(), new(r.Place())
 	if r.InPlanes() {
 		spec.FirstSlice, spec.SliceStep = 0, 1
 	}

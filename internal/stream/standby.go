@@ -47,6 +47,9 @@ func (s *Streamer) Run(ctx context.Context, p Pass) (timing pipeline.Timing, err
 	}
 	p, reason := s.place(p, s.recipe.Resources.Memory)
 	s.giveUp(reason)
+	if err := s.findMetal(ctx, p.Method.Traits().device); err != nil {
+		return timing, err
+	}
 	stored := make([]bool, len(p.Slices))
 	timing, err = s.run(ctx, p, stored)
 	rest, possible := p.onStandby()

@@ -19,6 +19,7 @@ import (
 	"github.com/tomogl/tomogl/internal/setting"
 	"github.com/tomogl/tomogl/internal/stream/pipeline"
 	"github.com/tomogl/tomogl/internal/sys/mem"
+	"github.com/tomogl/tomogl/internal/sys/parallel"
 	"github.com/tomogl/tomogl/recon"
 )
 
@@ -63,6 +64,8 @@ type Streamer struct {
 	held     int64 // the bytes that devices keep from earlier passes
 	least    int64 // the bytes that the passes need which were afforded
 	onCPU    bool  // a pass has gone from a GPU to its standby
+	starved  bool  // a pass has seen rays that nothing got through
+	metal    decide.FoundMetal
 }
 
 // New returns a streamer that tells the observer of its progress and its scratch files.
@@ -76,7 +79,7 @@ func (s *Streamer) fit(c cutter, budget int64) (feed, pipeline.Layout) {
 	return reader, c.fit(budget, reader.grain(), func(height, rows int) (slab, shared int64) {
 		slab, shared = reader.Memory(rows)
 		results := 4 * int64(height) * int64(c.traits.samples())
-		return slab + results, shared + c.Memory + max(s.held, c.Method.Memory(height))
+		return slab + results, shared + c.Memory + s.recipe.Metal.Memory() + max(s.held, c.Method.Memory(height))
 	})
 }
 
@@ -124,7 +127,7 @@ func (s *Streamer) run(ctx context.Context, p Pass, stored []bool) (timing pipel
 	reader, layout := s.fit(c, budget)
 	defer func() { err = errors.Join(err, reader.Close()) }()
 	if p.Audit {
-		reader.Show(s.recipe.Auditor(c.rows, s.observer))
+		reader.Show(s.recipe.Auditor(c.rows, s.observer, &s.starved))
 	}
 	scratch, err := s.spill(c, layout.Bytes, budget)
 	switch {
@@ -137,7 +140,7 @@ func (s *Streamer) run(ctx context.Context, p Pass, stored []bool) (timing pipel
 		s.held = max(s.held, p.Method.Memory(layout.Height))
 	}
 
-	t := &trip{cutter: c, slabs: c.cut(layout.Height), reader: reader, observer: s.observer, stored: stored}
+	t := &trip{Streamer: s, cutter: c, slabs: c.cut(layout.Height), reader: reader, stored: stored}
 	var heights []int
 	for _, slab := range t.slabs {
 		heights = append(heights, slab.computed.Len())
@@ -167,10 +170,10 @@ func (s *Streamer) run(ctx context.Context, p Pass, stored []bool) (timing pipel
 
 // trip is a pass under way.
 type trip struct {
+	*Streamer
 	cutter
 	slabs    []slab
 	reader   feed
-	observer notice.Observer
 	stored   []bool // by slice
 	counting sync.Mutex
 	done     int // slices, or with an iterative method the iterations of each slice
@@ -203,6 +206,9 @@ func (t *trip) read(ctx context.Context, space *prepare.Space, i int) (recon.Sca
 	if t.traits.Footprints != nil {
 		scan.FirstRow, scan.FirstSlice = s.footprint.Rows.Start, s.computed.Start
 	}
+	if err == nil && t.metal.Bridge != nil {
+		scan, err = bridged(ctx, t.metal.Bridge, t.recipe.Resources.Threads, scan, 0, t.rows[s.reads.Start:s.reads.Stop])
+	}
 	if err == nil && t.Watch != nil {
 		err = t.Watch(ctx, Seen{
 			Scan: scan, Rows: t.rows[s.reads.Start:s.reads.Stop], Slices: t.Slices[s.wanted.Start:s.wanted.Stop],
@@ -214,6 +220,9 @@ func (t *trip) read(ctx context.Context, space *prepare.Space, i int) (recon.Sca
 func (t *trip) store(ctx context.Context, i int, results []float32, counts prepare.Counts) error {
 	s := t.slabs[i]
 	made := Made{First: t.position(s.wanted.Start), Slices: s.wanted.Len(), Samples: t.gather(s, results), Counts: counts}
+	if err := t.finish(ctx, t.Slices[s.wanted.Start:s.wanted.Stop], made.Samples); err != nil {
+		return err
+	}
 	for _, sink := range t.Sinks {
 		if err := sink.Store(ctx, made); err != nil {
 			return err
@@ -227,6 +236,31 @@ func (t *trip) store(ctx context.Context, i int, results []float32, counts prepa
 		t.observer.Progress(t.Task, t.done, len(t.Slices))
 	}
 	return nil
+}
+
+// finish puts the metal back into the images of some slices, and gives them the recipe's unit.
+func (t *trip) finish(ctx context.Context, some []int, samples []float32) (err error) {
+	water := t.recipe.Water()
+	for i := 0; i < len(t.traits.regions) && err == nil && (water > 0 || t.metal.Kept != nil); i++ {
+		pixels := t.traits.Images[i]
+		err = parallel.For(ctx, t.recipe.Resources.Threads, len(some), func(_, k int) error {
+			image := samples[k*pixels:][:pixels]
+			if t.metal.Kept != nil {
+				t.metal.Kept.Restore(some[k], t.traits.regions[i], image)
+			}
+			for at := 0; water > 0 && at < pixels; at++ {
+				image[at] = water.Hounsfield(image[at])
+			}
+			return nil
+		})
+		samples = samples[len(some)*pixels:]
+	}
+	return err
+}
+
+// TellCounts tells the user what the passes have repaired and corrected.
+func (s *Streamer) TellCounts(counts prepare.Counts, observer notice.Observer) {
+	s.recipe.TellCounts(counts, s.starved, s.metal.Bridge != nil, observer)
 }
 
 // scratchFolder returns the folder for a scratch file, if it has room for that and for what the sinks write.

@@ -16,7 +16,7 @@ import (
 
 // NeedsRange reports whether the settings ask for integers, and leave their range open.
 func NeedsRange(settings setting.Values) bool {
-	return setting.Type.In(settings) != array.Float32 && setting.Range.AtPreset(settings)
+	return settings.SampleType() != array.Float32 && setting.Range.AtPreset(settings)
 }
 
 // Extremes reconstructs the recipe's volumes, and keeps only its extremes. One that is solved whole waits in its output's work folder.

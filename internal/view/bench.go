@@ -121,7 +121,7 @@ func (b *bench) decide(ctx context.Context, c changes, row, step *int) (_ *trial
 		return nil, err
 	}
 	t.one = t.whole.Only(func(row *setting.Row) bool {
-		return row.Among(setting.InputGroup, setting.Accept.Name) || row.Decisive() && row != setting.Planes.Row ||
+		return row.Among(setting.InputGroup, setting.Accept.Name) || row.Decisive() && !row.Arranges() ||
 			row == setting.Backend.Row && setting.Backend.In(t.whole) == "reference" // whose bits are its own
 	})
 	// Scratch files belong in the working folder.

@@ -16,7 +16,7 @@ import (
 // first are the settings that matter most. Each is followed by those that belong to it.
 var first = []*setting.Row{
 	setting.Center.Row, setting.Tilt.Row, setting.Filter.Row, setting.Method.Row,
-	setting.Rings.Row, setting.Zingers.Row, setting.Phase.Row, setting.Hardening.Row,
+	setting.Rings.Row, setting.Zingers.Row, setting.Phase.Row, setting.Hardening.Row, setting.Metal.Row,
 }
 
 // steps has how far an arrow key moves a number, where that is not 1.

@@ -8,6 +8,7 @@ Each function takes a path or arrays, and the flags of the command of its name a
 from ._api import center, compare, devices, info, prepare, project, recon
 from ._errors import ArgumentError, Error, ScanWarning
 from ._others import algorithm, iradon
+from ._worker import version as _version
 
 __all__ = [
     "ArgumentError",
@@ -23,3 +24,10 @@ __all__ = [
     "project",
     "recon",
 ]
+
+
+def __getattr__(name: str) -> str:
+    """Give __version__, which is the program's, only to those who ask."""
+    if name != "__version__":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return _version()

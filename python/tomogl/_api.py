@@ -2,16 +2,22 @@
 
 from __future__ import annotations
 
+import functools
 import numbers
+import pathlib
+import reprlib
 import sys
 import textwrap
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, Literal, overload
 
+import numpy as np
+
 from . import _keywords
 from ._call import call
 from ._errors import ArgumentError, in_python
 from ._request import Request, repeating, request
+from ._several import batch, by_center, is_batch
 from ._types import Deferred, Details, Path, Source, Volume
 
 if TYPE_CHECKING:
@@ -21,7 +27,11 @@ if TYPE_CHECKING:
 def _make(command: str, data: Any, keywords: Mapping[str, Any]) -> Any:
     """Do the work of recon, prepare or project."""
     dask = sys.modules.get("dask.array")
-    if dask and isinstance(data, dask.Array) and keywords["output"] is None and command != "project":
+    if is_batch(data, keywords):
+        return batch(functools.partial(_make, command), data, keywords)
+    if command == "recon" and np.ndim(keywords.get("center", 0)):
+        samples, details = by_center(data, keywords)
+    elif dask and isinstance(data, dask.Array) and keywords["output"] is None and command != "project":
         from ._dask import deferred
 
         samples, details = deferred(command, data, keywords)
@@ -34,6 +44,17 @@ def _make(command: str, data: Any, keywords: Mapping[str, Any]) -> Any:
     return (samples, details) if keywords["details"] else samples
 
 
+@overload
+def recon(  # type: ignore[overload-overlap]
+    data: list[str] | list[pathlib.Path],
+    angles: Source | None = None,
+    *,
+    flats: Source | None = None,
+    darks: Source | None = None,
+    output: Path | None = None,
+    details: bool = False,
+    **settings: Unpack[_keywords.Recon],
+) -> Any: ...
 @overload
 def recon(
     data: Source,
@@ -98,6 +119,8 @@ def recon(
     (time, slice, row, column), and its data may have four too. With details=True the result comes
     with a dictionary of the decisions, which has the command's JSON, and under "settings" the keywords that repeat
     the run without a search. With output= the volume goes to that file, and the result is only the dictionary.
+
+    A list of scans gives a list of results. center may have a value for each slice.
     """
     return _make("recon", data, dict(settings, angles=angles, flats=flats, darks=darks, output=output, details=details))
 
@@ -222,7 +245,7 @@ def project(
     """
     for keyword, count in (("views", views), ("rows", rows), ("columns", columns)):
         if count is not None and not (isinstance(count, numbers.Integral) and count > 0):
-            raise ArgumentError(f"{keyword}= takes a whole number from 1 up, not {count!r}")
+            raise ArgumentError(f"{keyword}= takes a whole number from 1 up, not {reprlib.repr(count)}")
     counts = {"views": views, "rows": rows, "columns": columns}
     return _make("project", volume, dict(settings, **counts, angles=angles, output=output, details=details))
 

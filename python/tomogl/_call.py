@@ -3,14 +3,15 @@
 import logging
 import os
 import sys
+from collections.abc import Mapping
 from time import monotonic
 from typing import Any
 
 import numpy as np
 
-from ._errors import Error, in_python, warn
-from ._request import Request
-from ._types import Volume
+from ._errors import Error, abridged, in_python, warn
+from ._request import Request, repeating, request
+from ._types import Details, Volume
 from ._worker import POOL, Worker
 
 _LOG = logging.getLogger("tomogl")
@@ -71,8 +72,18 @@ def call(request: Request) -> tuple[Any, Volume | None]:
     finally:
         progress.clear()
     if "error" in event:
-        raise Error(in_python(event["error"]))
+        raise Error(abridged(in_python(event["error"])))
     return event["result"], volume
+
+
+def decided(command: str, data: Any, keywords: Mapping[str, Any]) -> tuple[Any, Details, dict[str, Any]]:
+    """Make a run's guesses. Return its plan, its details, and the keywords that make a part of it without a word."""
+    keywords = dict(keywords, details=False)
+    plan, _ = call(request(command + ":plan", data, keywords))
+    details = plan["summary"] | plan["said"] | {"settings": repeating(plan["settings"], keywords)}
+    accepted = request(command, data, keywords).settings.get("accept", "").split(",") + details["warning_codes"]
+    silent = {"accept": list(filter(None, accepted)) or None, "quiet": True, "verbose": False}
+    return plan, details, keywords | details["settings"] | silent
 
 
 def _store(worker: Worker, volume: Volume, event: dict[str, Any], sinograms: bool) -> None:

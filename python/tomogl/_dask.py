@@ -13,9 +13,9 @@ import numpy.typing as npt
 from dask.delayed import delayed
 
 from ._arrays import Box
-from ._call import call
+from ._call import call, decided
 from ._errors import ArgumentError, Error
-from ._request import ARRAYS, repeating, request, with_arguments
+from ._request import ARRAYS, request, with_arguments
 from ._types import Details, Volume
 
 Piece = tuple[Box, npt.NDArray[Any]]
@@ -72,11 +72,8 @@ def deferred(command: str, data: Any, given: Mapping[str, Any]) -> tuple[Any, De
             raise ArgumentError(f"{keyword}= needs a single run: add output=, or leave it out")
     given = with_arguments(given)
     # Flats, darks and lists are small beside the scan, and every task needs them.
-    keywords = dict(given, details=False) | {k: np.asarray(given[k]) for k in ARRAYS if hasattr(given.get(k), "shape")}
-    plan, _ = call(request(command + ":plan", data, keywords))
-    details = plan["summary"] | plan["said"] | {"settings": repeating(plan["settings"], keywords)}
-    accepted = request(command, data, keywords).settings.get("accept", "").split(",") + details["warning_codes"]
-    keywords |= details["settings"] | {"accept": list(filter(None, accepted)) or None, "quiet": True, "verbose": False}
+    loaded = {keyword: np.asarray(given[keyword]) for keyword in ARRAYS if hasattr(given.get(keyword), "shape")}
+    plan, details, keywords = decided(command, data, given | loaded)
     sampled = Sampled(data)
     call(request(command + ":plan", sampled, keywords))
     shared = delayed(Shared(command, data.shape, sampled.pieces, keywords), traverse=False)

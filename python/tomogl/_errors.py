@@ -37,6 +37,11 @@ def warn(text: str, code: str) -> None:
     warnings.warn(ScanWarning(f"{text} [{code}]", code), stacklevel=level)
 
 
+def abridged(message: str) -> str:
+    """Return a message without most items of any long list."""
+    return re.sub(r"((?:[-+.:\w]*,){4})(?:[-+.:\w]*,){12,}", r"\1...,", message)
+
+
 # A flag, and what may be its value: the next word, without the punctuation that ends a clause.
 _FLAG = re.compile(r"""(?<![^\s(])--([a-z][a-z-]*)(?:([ =])("[^"]*"|[^\s;()]*[^\s;(),.:]))?""")
 

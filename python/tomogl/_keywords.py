@@ -44,6 +44,8 @@ class Recon(TypedDict, total=False):
     height: Value | None
     origin: Value | None
     planes: Literal["slices", "specimen"] | None
+    flip: Value | None
+    water: Value | None
     pixel_size: Value | None
     geometry: Literal["auto", "parallel", "fan", "cone"] | None
     source_axis: Value | None
@@ -81,6 +83,7 @@ class Recon(TypedDict, total=False):
     ring_level: Value | None
     ring_sigma: Value | None
     hardening: Value | None
+    metal: Value | None
     dtype: Value | None
     range: Value | None
     preview: Path | None
@@ -181,6 +184,7 @@ class Project(TypedDict, total=False):
     voxel_size: Value | None
     height: Value | None
     origin: Value | None
+    water: Value | None
     pixel_size: Value | None
     geometry: Literal["auto", "parallel", "fan", "cone"] | None
     source_axis: Value | None
@@ -244,6 +248,7 @@ class Center(TypedDict, total=False):
     voxel_size: Value | None
     height: Value | None
     origin: Value | None
+    water: Value | None
     pixel_size: Value | None
     geometry: Literal["auto", "parallel", "fan", "cone"] | None
     source_axis: Value | None
@@ -281,6 +286,7 @@ class Center(TypedDict, total=False):
     ring_level: Value | None
     ring_sigma: Value | None
     hardening: Value | None
+    metal: Value | None
     overwrite: bool | None
     backend: Literal["auto", "gpu", "cpu", "reference"] | None
     kernel: Literal["auto", "texture", "alu", "hybrid", "avx512vnni", "avx512", "avx2", "neon", "generic"] | None
@@ -332,6 +338,8 @@ class Info(TypedDict, total=False):
     height: Value | None
     origin: Value | None
     planes: Literal["slices", "specimen"] | None
+    flip: Value | None
+    water: Value | None
     pixel_size: Value | None
     geometry: Literal["auto", "parallel", "fan", "cone"] | None
     source_axis: Value | None
@@ -369,6 +377,7 @@ class Info(TypedDict, total=False):
     ring_level: Value | None
     ring_sigma: Value | None
     hardening: Value | None
+    metal: Value | None
     dtype: Value | None
     threads: Value | None
     memory: Value | None
@@ -415,6 +424,8 @@ class Compare(TypedDict, total=False):
     height: Value | None
     origin: Value | None
     planes: Literal["slices", "specimen"] | None
+    flip: Value | None
+    water: Value | None
     pixel_size: Value | None
     geometry: Literal["auto", "parallel", "fan", "cone"] | None
     source_axis: Value | None
@@ -452,6 +463,7 @@ class Compare(TypedDict, total=False):
     ring_level: Value | None
     ring_sigma: Value | None
     hardening: Value | None
+    metal: Value | None
     overwrite: bool | None
     backend: Literal["auto", "gpu", "cpu", "reference"] | None
     kernel: Literal["auto", "texture", "alu", "hybrid", "avx512vnni", "avx512", "avx2", "neon", "generic"] | None
@@ -503,6 +515,8 @@ TABLE: dict[str, tuple[str, str, list[str], str, bool]] = {
     "height": ("auto", "", ["auto"], "the number of a free grid's slices; auto is what the scan covers", False),
     "origin": ("", ",", [], "the middle of a free grid in mm: to the right, up and towards later slices, from where the central ray meets the axis", False),
     "planes": ("slices", "", ["slices", "specimen"], "the output's images: slices across the axis, or planes parallel to the specimen of a tilt series (slices, specimen)", False),
+    "flip": ("auto", ",", ["auto", "none", "x", "y", "z"], "reverse any of x,y,z, which are the output's columns, rows and slices, or none; auto reverses nothing, and undoes a scanner's known mirror image in the formats that state an orientation", False),
+    "water": ("", "", [], "the value that water has without this flag; the output is then in Hounsfield units", False),
     "pixel_size": ("auto", ",", ["auto", "none"], "a detector pixel's size, such as 0.65um, or WIDTH,HEIGHT, for values in 1/cm: at the sample, but on the detector for fan and cone; auto is the file's own; none gives values per pixel", False),
     "geometry": ("auto", "", ["auto", "parallel", "fan", "cone"], "the beam's shape; auto is cone for a laboratory scanner's file, else parallel; fan and cone need both distances, --pixel-size and --angles (auto, parallel, fan, cone)", False),
     "source_axis": ("auto", "", [], "from the source of a fan or cone beam to the rotation axis, such as 400mm; auto is the scanner's own", False),
@@ -540,9 +554,10 @@ TABLE: dict[str, tuple[str, str, list[str], str, bool]] = {
     "ring_level": ("4", "", ["auto"], "the levels of wavelet, which reaches stripes about 2^N columns wide; auto follows the detector's width", False),
     "ring_sigma": ("1", "", [], "the width of the damping of wavelet, in cycles per scan; more removes stripes that drift, and more of the object", False),
     "hardening": ("none", ",", ["none", "auto", "scanner"], "correct beam hardening: attenuation p becomes p + C2 p^2 + C3 p^3 + ...; or none, scanner for the scanner file's own polynomial, or auto for the one that makes one material flat", False),
-    "output": ("", "", [], "where the slices go: a .tif, .npy, .raw, .h5, .mrc or .zarr, or a folder of TIFFs if it ends in /; {time} makes one for each step of a series", False),
-    "dtype": ("float32", "", ["float32", "uint16", "uint8"], "the output's sample type (float32, uint16, uint8)", False),
-    "range": ("auto", ":", [], "the values that become 0 and the largest integer of --dtype; auto holds every voxel, in all scans of a batch", False),
+    "metal": ("none", "", ["none", "auto"], "remove the streaks of metal: none, auto, or the value in the output's unit above which a voxel is metal", False),
+    "output": ("", "", [], "where the slices go: a .tif, .npy, .raw, .h5, .mrc, .zarr, .nii, .nrrd, .mha or .vgi, a DICOM series if it ends in .dcm/, or a folder of TIFFs if it ends in /; {time} makes one for each step of a series", False),
+    "dtype": ("float32", "", ["float32", "uint16", "int16", "uint8"], "the output's sample type; DICOM's default is int16 (float32, uint16, int16, uint8)", False),
+    "range": ("auto", ":", [], "the values that become the least and the largest integer of --dtype; auto holds every voxel, in all scans of a batch", False),
     "preview": ("", "", [], "also write a picture of three orthogonal slices with a scale bar", False),
     "report": ("", "", [], "also write a web page with the slices, a sinogram, the histogram, the center's scores, repairs, warnings, timings and the command that repeats the run", False),
     "save_shifts": ("", "", [], "also write the table of shifts that was used, as --shifts reads it", False),

@@ -3,6 +3,7 @@
 import difflib
 import numbers
 import os
+import reprlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -97,7 +98,8 @@ def _text(keyword: str, value: Any) -> str:
         case list() | tuple() if joiner:
             return joiner.join("" if item is None else _text(keyword, item) for item in value)
         case list() | tuple():
-            raise ArgumentError(f"{keyword}= takes one value, not {value!r}: write a range as slice(start, stop)")
+            shown = reprlib.repr(value)
+            raise ArgumentError(f"{keyword}= takes one value, not {shown}: write a range as slice(start, stop)")
         case np.dtype() | type() if keyword.endswith("dtype"):
             dtype = np.dtype(value)
             return dtype.name if dtype.isnative else dtype.str

@@ -48,6 +48,12 @@ def _program() -> str:
     return found
 
 
+@functools.cache
+def version() -> str:
+    """Return the program's, which is the package's too."""
+    return subprocess.check_output([_program(), "--version"], text=True).split()[1]
+
+
 def _environment() -> dict[str, str]:
     """Return the process's own, and where this Python's packages keep libhdf5."""
     folders = [Path(sys.prefix, "lib"), Path(sys.prefix, "Library", "bin")]

@@ -54,7 +54,7 @@ func withOneRange(ctx context.Context, scans []Scan, s setting.Values, on *devic
 	case kept != setting.Interval{}:
 		observer.Note(fmt.Sprintf("range: %v (that of the batch's earlier outputs)", kept))
 	case first != "":
-		kept = all.Range()
+		kept = all.Range(s.SampleType(), unit)
 		observer.Note(fmt.Sprintf("range: %v (holds the volumes of all scans)", kept))
 	default:
 		return s, nil

@@ -45,8 +45,9 @@ func (s Scan) floor() float64 {
 // Sheet is one detector row in all its views, reduced to a few points each.
 type Sheet struct {
 	Scan
-	// Clipping has some of its lines.
+	// Clipping and Zeros have some of its lines.
 	Clipping Clipping
+	Zeros    Zeros
 
 	stored  []float32 // the mean of each point's samples, by view and point
 	values  []float32 // the same after dark and flat, but before any logarithm
@@ -106,6 +107,9 @@ func (s *Sheet) Add(ctx context.Context, scan recon.Scan, row, first int) error 
 		if view%clippedEvery == 0 {
 			scan.Samples.Row(line, view-first, row)
 			s.Clipping.Add(line[s.Columns.Start:s.Columns.Stop])
+			if s.Signal == recon.Intensity {
+				s.Zeros.Add(line, scan, row)
+			}
 		}
 	}
 	return err

@@ -22,11 +22,15 @@ type Volume struct {
 	Type          array.Type
 	PixelSize     float64 // in cm; 0 if not known
 	SliceSpacing  float64 // in pixel sides
+	Place         Place
 	Unit          string  // of the values
 	Scale, Offset float64 // value = Scale*stored + Offset
 	Statistics    Statistics
 	Metadata      []byte // one line of JSON, in ASCII
 }
+
+// Hounsfield is the unit in which air is -1000 and water 0.
+const Hounsfield = "HU"
 
 // Container is a format that keeps the samples in one run.
 type Container interface {

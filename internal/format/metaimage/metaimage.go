@@ -1,11 +1,8 @@
-// Package metaimage reads ITK's MetaImage: an .mha file, or an .mhd header with its samples in another file.
+// Package metaimage reads and writes ITK's MetaImage: an .mha file, or an .mhd header with its samples in another file.
 package metaimage
 
 import (
 	"bytes"
-	"compress/zlib"
-	"context"
-	"io"
 	"math"
 	"path/filepath"
 	"regexp"
@@ -128,13 +125,16 @@ func Open(file *store.File) (Image, error) {
 	}
 	if m.Array, err = h.samples(plain, count); err == nil {
 		m.Name, m.Files = file.Path, slices.Compact(append([]string{file.Path}, m.Files...))
+		for axis := 0; m.Placed() && axis < count; axis++ {
+			m.Voxel[2-axis] = m.Spacing[axis] / 10
+		}
 	}
 	return m, err
 }
 
 // samples finds them behind the header, or in the file that it names.
 func (h *header) samples(plain store.Plain, dims int) (a *store.Array, err error) {
-	const format, bestRatio = "MetaImage", 1032 // of Deflate
+	const format = "MetaImage"
 	plain.File, plain.Offset = h.file, h.size
 	if name := h.values[dataKey]; !strings.EqualFold(name, "LOCAL") {
 		if !filepath.IsAbs(name) {
@@ -157,31 +157,5 @@ func (h *header) samples(plain store.Plain, dims int) (a *store.Array, err error
 	if !h.isTrue("CompressedData") {
 		return plain.Array(format, dims)
 	}
-	h.need(size < store.MaxChunkBytes, "its %s of samples are compressed as one block: save it without compression", store.Size(size))
-	h.need(size/bestRatio < plain.File.Size-plain.Offset, "it is too short for its samples: it is cut off")
-	a = store.New(h.file.Path, format, plain.Type, plain.Shape, dims)
-	a.Files, a.Chunk = []string{plain.File.Path}, plain.Shape
-	a.Fill = plain.File.Holding(func(ctx context.Context, threads int, dst array.Array, origin [3]int) error {
-		return store.Grid{Block: plain.Shape}.Each(ctx, threads, dst, origin, func(piece store.Piece) error {
-			return piece.Decode(plain.Shape, func(block []byte, _ *store.Scratch) error { return inflate(block, plain) })
-		})
-	})
-	return a, h.err
-}
-
-func inflate(block []byte, stored store.Plain) error {
-	stream, err := zlib.NewReader(io.NewSectionReader(stored.File, stored.Offset, stored.File.Size-stored.Offset))
-	if err == nil {
-		_, err = io.ReadFull(stream, block)
-	}
-	if err == nil { // to its checksum
-		_, err = io.Copy(io.Discard, stream)
-	}
-	if err != nil {
-		return stored.File.Errorf("its compressed samples are damaged or cut off: %w", err)
-	}
-	if stored.BigEndian {
-		store.Swap(block, stored.Type.Size())
-	}
-	return nil
+	return plain.Deflated(format, dims, store.Zlib, 0)
 }

@@ -9,14 +9,14 @@ import (
 	"github.com/tomogl/tomogl/internal/format/header"
 )
 
-// Writer frames the MRC2014 format. Its types are Int8, Uint16 and Float32, and it
+// Writer frames the MRC2014 format. Its types are Int8, Int16, Uint16 and Float32, and it
 // needs Volume.Statistics.
 type Writer struct{}
 
 // Start implements [header.Container].
 func (Writer) Start() int64 { return 1024 }
 
-var writtenModes = map[array.Type]int{array.Int8: 0, array.Float32: 2, array.Uint16: 6}
+var writtenModes = map[array.Type]int{array.Int8: 0, array.Int16: 1, array.Float32: 2, array.Uint16: 6}
 
 // Frame implements [header.Container].
 func (f Writer) Frame(v header.Volume) (head, tail []byte) {

@@ -11,7 +11,7 @@ import (
 
 // Writer frames an uncompressed TIFF with one strip a page, and a description in
 // ImageJ's form, which also tells tifffile that the pages are one stack. Its
-// types are Uint8, Uint16 and Float32.
+// types are Uint8, Uint16, Int16 and Float32.
 type Writer struct {
 	// Big asks for BigTIFF even if 32-bit offsets would do.
 	Big bool
@@ -79,9 +79,7 @@ func (f Writer) fields(v header.Volume, page int, values uint64, textSize int) [
 	if f.Big {
 		offsets, perUnit = tiffLong8, resolution(v)
 	}
-	if v.Type == array.Float32 {
-		format = 3
-	}
+	format = max(format, map[array.Type]uint64{array.Int16: 2, array.Float32: 3}[v.Type])
 	fields := []field{
 		{256, tiffLong, 1, uint64(columns)},
 		{257, tiffLong, 1, uint64(rows)},
@@ -168,7 +166,11 @@ func imageJDescription(v header.Volume) []byte {
 	}
 	text = fmt.Appendf(text, "spacing=%g\n", spacing)
 	if v.Scale != 1 || v.Offset != 0 { // ImageJ's calibration function 0 is c0 + c1*stored
-		text = fmt.Appendf(text, "cf=0\nc0=%g\nc1=%g\n", v.Offset, v.Scale)
+		offset := v.Offset
+		if v.Type == array.Int16 { // to which it first adds 32768
+			offset += float64(math.MinInt16 * v.Scale)
+		}
+		text = fmt.Appendf(text, "cf=0\nc0=%g\nc1=%g\n", offset, v.Scale)
 	}
 	if v.Unit != "" {
 		text = fmt.Appendf(text, "vunit=%s\n", v.Unit)

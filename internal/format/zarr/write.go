@@ -42,7 +42,7 @@ type Writer struct {
 	first, stop int
 }
 
-// NewWriter plans the folder for v, whose type is Float32, Uint16 or Uint8.
+// NewWriter plans the folder for v, whose type is Float32, Uint16, Int16 or Uint8.
 func NewWriter(v header.Volume) *Writer {
 	slices, rows, columns := v.Extent()
 	shape := [3]int{slices, rows, columns}

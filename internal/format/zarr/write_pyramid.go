@@ -67,11 +67,12 @@ type halver func(dst, front, back []byte, p patch)
 var halvers = map[array.Type]halver{
 	array.Float32: halving[float32](0),
 	array.Uint16:  halving[uint16](0.5),
+	array.Int16:   halving[int16](0.5),
 	array.Uint8:   halving[uint8](0.5),
 }
 
 // halving returns the halver that adds rounding to each mean before converting it to T.
-func halving[T float32 | uint16 | uint8](rounding float32) halver {
+func halving[T float32 | uint16 | int16 | uint8](rounding float32) halver {
 	return func(dst, front, back []byte, p patch) {
 		to, a, b := mem.Cast[T](dst), mem.Cast[T](front), mem.Cast[T](back)
 		for row := 0; row < p.rows; row += 2 {
@@ -82,12 +83,15 @@ func halving[T float32 | uint16 | uint8](rounding float32) halver {
 }
 
 // halveRow sums in float32, which is exact for the integer types.
-func halveRow[T float32 | uint16 | uint8](dst, a, b, c, d []T, rounding float32) {
+func halveRow[T float32 | uint16 | int16 | uint8](dst, a, b, c, d []T, rounding float32) {
 	b, c, d = b[:len(a)], c[:len(a)], d[:len(a)]
 	for i := 0; i < len(a); i += 2 {
 		j := min(i+1, len(a)-1)
 		left := (float32(a[i]) + float32(b[i])) + (float32(c[i]) + float32(d[i]))
 		right := (float32(a[j]) + float32(b[j])) + (float32(c[j]) + float32(d[j]))
-		dst[i/2] = T(float32((left+right)*0.125) + rounding)
+		mean := float32((left+right)*0.125) + rounding
+		if dst[i/2] = T(mean); float32(dst[i/2]) > mean { // a conversion rounds towards zero
+			dst[i/2]--
+		}
 	}
 }

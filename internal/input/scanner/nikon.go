@@ -29,6 +29,7 @@ func isNikon(path string) bool {
 }
 
 func (s *Scan) readNikon(file *ini) error {
+	s.FromBehind = true
 	keys := file.section("XTekCT")
 	for name := range file.sections {
 		if strings.Contains(name, "heli") || strings.Contains(strings.ToLower(filepath.Ext(s.Path)), "heli") {

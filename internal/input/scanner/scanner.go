@@ -61,6 +61,8 @@ type Scan struct {
 	// Tilt is in degrees, and positive if the axis's column grows with the row.
 	Tilt  float64
 	Bench Bench
+	// FromBehind is set if the frames are known to be seen from the detector, which mirrors the volume.
+	FromBehind bool
 	// Height is that of the stage, or nil if it is not stated.
 	Height *float64
 	// White is the count without sample, or 0 if it is not known.

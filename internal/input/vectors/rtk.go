@@ -196,7 +196,7 @@ func parseRTK(source, text string, frames Frames) (Poses, error) {
 	if err != nil {
 		return Poses{}, located(source, lines, err)
 	}
-	return Poses{Trajectory: trajectory, Notes: []string{note}}, agree(source, frames.Detector.Beam, setup.Beam)
+	return Poses{Trajectory: trajectory, RightHanded: true, Notes: []string{note}}, agree(source, frames.Detector.Beam, setup.Beam)
 }
 
 // place returns the frames' steps and their middle in RTK's detector coordinates, and a note on them.

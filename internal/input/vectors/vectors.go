@@ -37,6 +37,8 @@ type Frames struct {
 // Poses is what a file says.
 type Poses struct {
 	Trajectory *geometry.Trajectory
+	// RightHanded is set if their x, y and z are known to be.
+	RightHanded bool
 	// Notes tell the user what the file was taken for.
 	Notes []string
 	// Files lists those that were read.

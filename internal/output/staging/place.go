@@ -22,20 +22,25 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"syscall"
 )
 
 // The entries of a work folder.
 const (
-	lockName       = "lock"
-	recordName     = "record"
-	dataName       = "data"
-	floatsName     = "floats"
-	sidecarName    = "sidecar"     // the new output's metadata
-	oldSidecarName = "old-sidecar" // the replaced output's
-	swapName       = "swap"        // a folder that changes places with the target
-	clearingName   = "clearing"    // data, while the earlier output is removed from the target
-	movingName     = "moving"      // data, while its entries move to the target
+	lockName     = "lock"
+	recordName   = "record"
+	dataName     = "data"
+	floatsName   = "floats"
+	swapName     = "swap"     // a folder that changes places with the target
+	clearingName = "clearing" // data, while the earlier output is removed from the target
+	movingName   = "moving"   // data, while its entries move to the target
+)
+
+// The entries for each of the new output's sidecars, and for the replaced output's.
+var (
+	sidecarNames    = []string{"sidecar", "description"}
+	oldSidecarNames = []string{"old-sidecar", "old-description"}
 )
 
 // innerName is the work folder of a target that is filled in place.
@@ -49,6 +54,8 @@ type Kind struct {
 	Manifest string
 	// Sidecar is set if a file has its metadata beside it.
 	Sidecar bool
+	// Samples is the ending of the file that holds them, if the output's own name is that of a second sidecar.
+	Samples string
 }
 
 // Place is where an output is built and where it ends.
@@ -56,6 +63,8 @@ type Place struct {
 	Kind
 	Target string // absolute, without symbolic links
 	Dir    string // the work folder
+	// Sidecars are the small files beside the target. The first has the metadata.
+	Sidecars []string
 }
 
 // Locate finds the place of the output at path. It changes nothing on disk.
@@ -71,6 +80,12 @@ func Locate(path string, kind Kind) (Place, error) {
 // At returns the place of an output whose path is absolute and without symbolic links.
 func At(target string, kind Kind) Place {
 	p := Place{Kind: kind, Target: target, Dir: target + ".partial"}
+	if kind.Sidecar {
+		p.Sidecars = []string{target + ".json"}
+	}
+	if kind.Samples != "" {
+		p.Target, p.Sidecars = strings.TrimSuffix(target, filepath.Ext(target))+kind.Samples, append(p.Sidecars, target)
+	}
 	if inner := filepath.Join(target, innerName); kind.Owns != nil && !Exists(p.Dir) && (Exists(inner) || pinned(target)) {
 		p.Dir = inner
 	}
@@ -168,9 +183,6 @@ func (p Place) FloatsPath() string { return p.path(floatsName) }
 
 // RecordPath returns the file for the record of finished slabs.
 func (p Place) RecordPath() string { return p.path(recordName) }
-
-// SidecarPath returns the file beside the finished output that holds its metadata.
-func (p Place) SidecarPath() string { return p.Target + ".json" }
 
 // Entries returns the names in the target folder, but for the work folder.
 func (p Place) Entries() ([]string, error) {

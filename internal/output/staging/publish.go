@@ -12,15 +12,15 @@ import (
 var rename = os.Rename
 
 // Publish gives the complete data the output's name, in place of any earlier
-// output. sidecar is ignored unless the Kind has one.
+// output. It ignores the contents of sidecars that the place lacks.
 //
 // It leaves it to the system when the data reach the disk. Waiting for that,
 // with [SyncTree], costs about a second a gigabyte even if writing was started slab by slab.
-func (w *Work) Publish(sidecar []byte) error {
+func (w *Work) Publish(sidecars ...[]byte) error {
 	var err error
 	switch {
 	case w.Sidecar:
-		err = w.publishWithSidecar(sidecar)
+		err = w.publishWithSidecars(sidecars)
 	case w.inPlace() || w.Owns != nil && w.holdsOthers(w.Target):
 		err = rename(w.DataPath(), w.path(clearingName))
 	case w.Owns != nil && Exists(w.Target):
@@ -31,14 +31,16 @@ func (w *Work) Publish(sidecar []byte) error {
 	return errors.Join(err, w.settle())
 }
 
-// publishWithSidecar never shows a file beside another's metadata, whose scale would be wrong.
-func (w *Work) publishWithSidecar(sidecar []byte) error {
-	if err := os.WriteFile(w.path(sidecarName), sidecar, 0o666); err != nil {
-		return err
-	}
-	if Exists(w.SidecarPath()) {
-		if err := rename(w.SidecarPath(), w.path(oldSidecarName)); err != nil {
+// publishWithSidecars never shows a file beside another's metadata, whose scale would be wrong.
+func (w *Work) publishWithSidecars(contents [][]byte) error {
+	for i, path := range w.Sidecars {
+		if err := os.WriteFile(w.path(sidecarNames[i]), contents[i], 0o666); err != nil {
 			return err
+		}
+		if Exists(path) {
+			if err := rename(path, w.path(oldSidecarNames[i])); err != nil {
+				return err
+			}
 		}
 	}
 	return rename(w.DataPath(), w.Target)
@@ -78,7 +80,7 @@ func (w *Work) swapFolders() error {
 // Unsettled reports whether a run stopped while it was renaming the output.
 func (p Place) Unsettled() bool {
 	has := func(name string) bool { return Exists(p.path(name)) }
-	return slices.ContainsFunc([]string{swapName, clearingName, movingName, oldSidecarName}, has) ||
+	return slices.ContainsFunc(append([]string{swapName, clearingName, movingName}, oldSidecarNames...), has) ||
 		has(recordName) && !has(dataName)
 }
 
@@ -87,7 +89,7 @@ func (w *Work) settle() error {
 	var err error
 	switch {
 	case w.Sidecar:
-		err = w.settleSidecar()
+		err = w.settleSidecars()
 	case w.Owns != nil:
 		if err = w.settleInPlace(); err == nil {
 			err = w.settleSwap()
@@ -102,17 +104,22 @@ func (w *Work) settle() error {
 	return w.Discard() // a record without data describes nothing
 }
 
-func (w *Work) settleSidecar() error {
-	wanted := sidecarName
+func (w *Work) settleSidecars() error {
+	wanted := sidecarNames
 	if Exists(w.DataPath()) {
-		wanted = oldSidecarName
+		wanted = oldSidecarNames
 	}
-	if Exists(w.path(wanted)) {
-		if err := rename(w.path(wanted), w.SidecarPath()); err != nil {
+	for i, path := range w.Sidecars {
+		if Exists(w.path(wanted[i])) {
+			if err := rename(w.path(wanted[i]), path); err != nil {
+				return err
+			}
+		}
+		if err := os.RemoveAll(w.path(oldSidecarNames[i])); err != nil {
 			return err
 		}
 	}
-	return os.RemoveAll(w.path(oldSidecarName))
+	return nil
 }
 
 func (w *Work) settleSwap() error {

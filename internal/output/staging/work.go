@@ -84,7 +84,7 @@ func (w *Work) Locked() bool { return w.locked }
 
 // Discard removes what a run has written, the record first.
 func (w *Work) Discard() error {
-	for _, name := range []string{recordName, recordName + ".new", sidecarName, dataName, floatsName} {
+	for _, name := range append([]string{recordName, recordName + ".new", dataName, floatsName}, sidecarNames...) {
 		if err := os.RemoveAll(w.path(name)); err != nil {
 			return err
 		}

@@ -143,7 +143,7 @@ func Backends(ctx context.Context, r *decide.Recipe, a, b *device.Opened, pictur
 			return Report{}, err
 		}
 	}
-	r.TellCounts(counts, observer)
+	s.TellCounts(counts, observer)
 	for _, warning := range a.Losses() {
 		observer.Warn(warning)
 	}

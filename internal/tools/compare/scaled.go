@@ -13,10 +13,7 @@ import (
 // low for the type's least, and scale more for each step. They are float64, in
 // which different integers stay different.
 func Scaled(volume stack.Stack, scale, low float64) stack.Stack {
-	if volume.Info().Type == array.Int8 {
-		return scaled{volume, scale, low, math.MinInt8}
-	}
-	return scaled{volume, scale, low, 0}
+	return scaled{volume, scale, low, map[array.Type]float64{array.Int8: math.MinInt8, array.Int16: math.MinInt16}[volume.Info().Type]}
 }
 
 type scaled struct {

@@ -28,3 +28,14 @@ func Porous(radius, height float64) Phantom {
 	}
 	return rod
 }
+
+// Pins returns a rod of value 1 with three pins that are 25 times as dense, and two faint inserts between them.
+func Pins(radius float64) Phantom {
+	rod := Disc(0, 0, radius)
+	for _, part := range [][4]float64{{-0.5, -0.3, 0.06, 24}, {0.5, -0.3, 0.06, 24}, {0, 0.55, 0.06, 24}, {0, -0.3, 0.15, 0.1}, {0.25, 0.15, 0.1, -0.1}} {
+		insert := Disc(part[0]*radius, part[1]*radius, part[2]*radius)[0]
+		insert.Value = part[3]
+		rod = append(rod, insert)
+	}
+	return rod
+}

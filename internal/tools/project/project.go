@@ -2,11 +2,14 @@
 package project
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 
 	"github.com/tomogl/tomogl/internal/device"
+	"github.com/tomogl/tomogl/internal/format/header"
 	"github.com/tomogl/tomogl/internal/format/jsonobject"
 	"github.com/tomogl/tomogl/internal/format/units"
 	"github.com/tomogl/tomogl/internal/input"
@@ -47,7 +50,15 @@ func Open(ctx context.Context, name string, settings setting.Values, counts Coun
 	j := &Job{volume: volume, files: append([]string{name}, volume.Files...), settings: settings, log: log}
 	var ours bool
 	if j.stored, ours = saved.Describe(name); !ours || j.stored.Type != volume.Type.String() {
-		j.stored = output.Description{Scale: 1}
+		j.stored.Scale, j.stored.Offset = 1, 0
+	}
+	var made struct{ Water float64 }
+	_ = json.Unmarshal(j.stored.Settings, &made) // other volumes have no settings
+	if water := cmp.Or(setting.Water.In(settings), made.Water); water > 0 {
+		log.Note(fmt.Sprintf("values: Hounsfield units, with water at %g", water))
+		j.stored.Scale, j.stored.Offset = j.stored.Scale*water/1000, (j.stored.Offset+1000)*water/1000
+	} else if j.stored.Unit == header.Hounsfield {
+		return nil, errors.Join(fmt.Errorf("%s is in Hounsfield units: give water's attenuation with --water", name), volume.Close())
 	}
 	if side := j.side(); side > recon.MaxSize {
 		err = fmt.Errorf("%s has slices of %d pixels across, and the limit is %d", name, side, recon.MaxSize)

@@ -112,7 +112,7 @@ func (s Scan) offAxis() float64 {
 // CheckSource refuses an object that the source would run through.
 func (s Scan) CheckSource() error {
 	t := s.trajectory
-	if endless := s.Object == Disc || s.Object == Porous; endless && !t.Upright() {
+	if endless := s.Object == Disc || s.Object == Porous || s.Object == Pins; endless && !t.Upright() {
 		return fmt.Errorf("the object %s is an endless rod along z, and these poses turn about another axis: use %s or %s", s.Object, SheppLogan, Sphere)
 	}
 	if reach := s.offAxis() + s.Radius; reach >= cmp.Or(t.Distance(), math.Inf(1)) {

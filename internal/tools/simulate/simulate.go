@@ -25,6 +25,7 @@ const (
 	Disc       = "disc"
 	Sphere     = "sphere"
 	Porous     = "porous"
+	Pins       = "pins"
 )
 
 // Scan describes a test scan. It is stored in the files that are made of it.
@@ -76,6 +77,8 @@ func (s Scan) object(value float64) phantom.Phantom {
 		object = phantom.Sphere(0, 0, 0, s.Radius)
 	case Porous:
 		object = phantom.Porous(s.Radius, cmp.Or(s.Length, s.height()))
+	case Pins:
+		object = phantom.Pins(s.Radius)
 	case SheppLogan:
 		// The head is taller than the detector, so that every row has a slice.
 		object = phantom.SheppLogan(2*s.Radius, cmp.Or(s.Length, s.height())*0.75)

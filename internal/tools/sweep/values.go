@@ -45,7 +45,7 @@ func Parse(text, dir string) (Sweep, error) {
 	switch {
 	case strings.TrimSpace(list) == "":
 		err = errors.New("give FLAG=VALUES, such as delta-beta=100:500:100 or filter=ramp,hann")
-	case err == nil && (!row.Decisive() && row.Group != setting.InputGroup || row == setting.Planes.Row):
+	case err == nil && (!row.Decisive() && row.Group != setting.InputGroup || row.Arranges()):
 		err = fmt.Errorf("--%s changes no slice", row.Name)
 	}
 	if err != nil {

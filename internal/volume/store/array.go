@@ -31,6 +31,8 @@ type Array struct {
 	// are folded into axis 0, and Outer is the length of the first. Otherwise that is 0.
 	Lengths []int64
 	Outer   int
+	// Voxel has the distances between the images, rows and columns in cm, in a format that always states them. One that is unknown is 0.
+	Voxel [3]float64
 
 	Files []string // the files that hold the samples
 	// Notes and Warnings are what the user should know of how it was read.

@@ -66,3 +66,9 @@ func widen[T array.Element](dst []float64, src []T) {
 		dst[i] = float64(src[i])
 	}
 }
+
+// Decimal returns the number that was typed for a float32, such as 0.1 for 0.10000000149.
+func Decimal(x float32) float64 {
+	typed, _ := strconv.ParseFloat(strconv.FormatFloat(float64(x), 'g', -1, 32), 64) // parses whatever was formatted
+	return typed
+}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/tomogl/tomogl/array"
+	"github.com/tomogl/tomogl/internal/sys/mem"
 )
 
 // Permute returns the view whose axis i is axis order[i] of a.
@@ -127,7 +128,7 @@ func (a *Array) Convert(t array.Type, convert func(dst, src array.Array)) *Array
 	view.Type = t
 	view.Fill = func(ctx context.Context, threads int, dst array.Array, at [3]int) error {
 		rows := max(a.Chunk[1], pieceBytes/(dst.Shape[2]*t.Size()))
-		return Grid{Block: [3]int{1, rows, a.Shape[2]}}.Each(ctx, threads, dst, at, func(p Piece) error {
+		return Grid{Block: [3]int{a.Chunk[0], rows, a.Shape[2]}}.Each(ctx, threads, dst, at, func(p Piece) error {
 			scratch := GetScratch()
 			defer scratch.Put()
 			src, err := scratch.Array(0, a.Type, p.Dst.Shape)
@@ -147,4 +148,20 @@ func (a *Array) Convert(t array.Type, convert func(dst, src array.Array)) *Array
 		})
 	}
 	return &view
+}
+
+// Scaled returns the view of the values that are scale * stored + offset. They are float32, unless that changes nothing.
+func (a *Array) Scaled(scale, offset float64) *Array {
+	if scale == 1 && offset == 0 {
+		return a
+	}
+	return a.Convert(array.Float32, func(dst, src array.Array) {
+		values, columns := mem.Cast[float32](dst.Data), src.Shape[2]
+		for line := range len(values) / columns {
+			src.Row(values[line*columns:][:columns], line/src.Shape[1], line%src.Shape[1])
+		}
+		for i, value := range values {
+			values[i] = float32(float64(float64(value)*scale) + offset)
+		}
+	})
 }
