@@ -30,9 +30,9 @@ test: ## run the linters and the tests, or the checks named in CHECKS
 	@scripts/setup.sh test
 	@scripts/check.sh $(CHECKS)
 
-test-long: ## run the command's longest tests, which make test leaves out
+test-long: ## run the longest tests and the guide's commands, which make test leaves out
 	@scripts/setup.sh test
-	@scripts/check.sh long
+	@scripts/check.sh long guide
 
 test-race: ## run the concurrent code under the race detector
 	@scripts/setup.sh test

@@ -15,7 +15,7 @@ type Observer struct {
 
 // Warning says that something may be wrong.
 type Warning struct {
-	// Code is one of those in docs/warnings.md, such as "truncated". It keeps its meaning in every version.
+	// Code is one of those in docs/reference/warnings.md, such as "truncated". It keeps its meaning in every version.
 	Code string
 	// Text is for people, and its words may change.
 	Text string

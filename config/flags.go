@@ -19,7 +19,7 @@ func (v *flagValue) Set(text string) error { v.text = text; return nil }
 func (v *flagValue) Type() string          { return v.placeholder }
 
 // Bind adds --config to flags, and a flag for each named setting. The heading of a group in
-// docs/settings.md, such as "Corrections", stands for its settings. No name stands for all.
+// docs/reference/settings.md, such as "Corrections", stands for its settings. No name stands for all.
 func Bind(flags *pflag.FlagSet, names ...string) {
 	flags.SortFlags = false
 	for _, row := range setting.Table() {

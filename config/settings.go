@@ -1,7 +1,7 @@
 // Package config gives a run its settings: by name, from a config file, or from
 // flags, TOMOGL_* variables and a file together.
 //
-// Names and values are those of the command's flags, which docs/settings.md lists.
+// Names and values are those of the command's flags, which docs/reference/settings.md lists.
 package config
 
 import (

@@ -103,7 +103,7 @@ func layers(x float64) contrast {
 	return between(x, 0, at(7.8, 9.2), at(1.5, 5.5))
 }
 
-// TestWhatRingMethodsCost logs the figures of docs/corrections.md.
+// TestWhatRingMethodsCost logs the figures of docs/validation.md.
 func TestWhatRingMethodsCost(t *testing.T) {
 	methods := []correct.RingMethod{correct.AllRings}
 	if testing.Verbose() {

@@ -7,7 +7,7 @@ set -uo pipefail
 cd "$(dirname "$0")/.." || exit
 
 readonly usual=(format vet golangci shell python javascript generated api test haswell pytest glfw links)
-readonly all=("${usual[@]}" long race nehalem sandybridge nofma arm64 v3 cross surveys fit iterative rtk)
+readonly all=("${usual[@]}" long guide race nehalem sandybridge nofma arm64 v3 cross surveys fit iterative rtk)
 readonly generator=internal/arith/asmgen # a module of its own
 readonly glfw_packages=(./internal/gpu/glctx/... ./shaders/...)
 export PATH=$PWD/.tools/go/bin:$PWD/.tools/bin:$PATH
@@ -150,8 +150,9 @@ check_rtk() { .tools/rtk/bin/python -B testdata/oracles/rtk_fdk.py "$PWD/bin/tom
 
 check_pytest() {
 	scripts/build.sh
-	.tools/python/bin/pytest -p no:cacheprovider -rs
+	.tools/python/bin/pytest -p no:cacheprovider -rs -m "${1:-not guide}"
 }
+check_guide() { check_pytest guide; }
 
 # A package counts as concurrent if it imports a means of synchronising.
 check_race() {

@@ -34,7 +34,9 @@ func TestMetalLosesItsStreaksAndKeepsItsValues(t *testing.T) {
 				t.Error("a scan without metal has changed")
 			}
 			raw, got := run("pins", "", "raw.npy"), run("pins", " --metal auto", "got.npy")
-			w.near("the share of the streaks that is left", w.number(`import pins; print(pins.streaks("got.npy") / pins.streaks("raw.npy"))`), 0, 0.3)
+			left := w.number(`import pins; print(pins.streaks("got.npy") / pins.streaks("raw.npy"))`)
+			t.Logf("%.0f%% of the streaks are removed", 100-100*left)
+			w.near("the share that is left", left, 0, 0.3)
 			if peak := slices.Max(raw.samples); slices.Max(got.samples) != peak || len(got.Warnings) > 0 {
 				t.Errorf("the metal's %g is now %g, with the warnings %q", peak, slices.Max(got.samples), got.Warnings)
 			}

@@ -16,7 +16,7 @@ import (
 	"github.com/tomogl/tomogl/recon"
 )
 
-var benches = flag.Int("benches", 0, "seeded crooked benches in the fit's survey, beside three times as many right ones; docs/consistency.md has 100")
+var benches = flag.Int("benches", 0, "seeded crooked benches in the fit's survey, beside three times as many right ones; docs/validation.md has 100")
 
 // fitCodes are the warnings that the fit gives.
 var fitCodes = []notice.Code{

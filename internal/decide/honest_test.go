@@ -14,7 +14,7 @@ import (
 	"github.com/tomogl/tomogl/recon"
 )
 
-var phantoms = flag.Int("phantoms", 0, "seeded scans in each survey of the axis's errors; docs/axis.md has those of 200")
+var phantoms = flag.Int("phantoms", 0, "seeded scans in each survey of the axis's errors; docs/validation.md has those of 200")
 
 // score counts the results of a survey.
 type score struct{ results, doubtful, honest int }

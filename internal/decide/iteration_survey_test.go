@@ -19,7 +19,7 @@ import (
 	"github.com/tomogl/tomogl/recon"
 )
 
-var iterativeScans = flag.Int("iterative", 0, "seeded scans in the survey of the iterative methods' defaults; docs/iterative.md has those of 60")
+var iterativeScans = flag.Int("iterative", 0, "seeded scans in the survey of the iterative methods' defaults; docs/validation.md has those of 60")
 
 // scatter adds balls that do not touch to a rod, with centres over a height.
 func scatter(rod phantom.Phantom, random *rand.Rand, count int, height, least, most float64, value func() float64) phantom.Phantom {

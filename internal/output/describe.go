@@ -10,7 +10,7 @@ import (
 	"github.com/tomogl/tomogl/internal/output/record"
 )
 
-// Description is what a finished output says of itself. docs/outputs.md explains the keys.
+// Description is what a finished output says of itself. docs/reference/json.md explains the keys.
 type Description struct {
 	// Version is that of the tomogl that wrote it, or empty if that did not say.
 	Version    string          `json:"version"`

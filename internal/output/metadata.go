@@ -21,7 +21,7 @@ const metadataStart = `{"tomogl_format":`
 // Metadata is looked for this far from a file's end: first the usual way, then the most.
 const usualWindow, metadataWindow = 64 << 10, 64 << 20
 
-// metadata is the JSON object that every output carries. docs/outputs.md
+// metadata is the JSON object that every output carries. docs/reference/json.md
 // describes its keys.
 type metadata struct {
 	Version    int               `json:"tomogl_format"`

@@ -73,7 +73,7 @@ Detector positions (~--center~, ~--slices~, ~--columns~, ~--air~) count the file
 binning. Sizes take ~KiB~, ~MiB~, ~GiB~ and ~TiB~ (or ~K~, ~M~, ~G~, ~T~), and ~kB~ to ~TB~ for powers of 1000.
 `
 
-// Markdown returns the page docs/settings.md.
+// Markdown returns the page docs/reference/settings.md.
 func Markdown() string {
 	var text strings.Builder
 	text.WriteString(markdownHead)

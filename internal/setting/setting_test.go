@@ -12,7 +12,7 @@ import (
 	"github.com/tomogl/tomogl/recon"
 )
 
-var update = flag.Bool("update", false, "write docs/settings.md, and the table of docs/warnings.md")
+var update = flag.Bool("update", false, "write docs/reference/settings.md, and the table of docs/reference/warnings.md")
 
 func checkPage(t *testing.T, page string, current func(old string) string) {
 	t.Helper()
@@ -30,8 +30,8 @@ func checkPage(t *testing.T, page string, current func(old string) string) {
 }
 
 func TestTheGeneratedPagesAreCurrent(t *testing.T) {
-	checkPage(t, "../../docs/settings.md", func(string) string { return Markdown() })
-	checkPage(t, "../../docs/warnings.md", func(old string) string {
+	checkPage(t, "../../docs/reference/settings.md", func(string) string { return Markdown() })
+	checkPage(t, "../../docs/reference/warnings.md", func(old string) string {
 		prose, _, _ := strings.Cut(old, "| Code |")
 		return prose + notice.Markdown()
 	})

@@ -3,7 +3,6 @@
 import json
 import shutil
 import subprocess
-import sys
 from pathlib import Path
 
 import nibabel
@@ -102,11 +101,9 @@ def test_water_and_air_have_their_hounsfield_units():
     assert np.abs(tomogl.project("w.nrrd", views=4, columns=128)[:, 0] - scan[:4, 0]).mean() < 0.002
 
 
-def test_a_nikon_volume_is_not_mirrored():
-    sys.path.append(str(ROOT / "testdata/oracles"))
-    import labscan
-
-    labscan.nikon("part", 3, 120)
+def test_a_nikon_volume_is_not_mirrored(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "testdata/oracles")
+    __import__("labscan").nikon("part", 3, 120)
     # The bench's frame is right-handed, with its z up.
     for name, flags in [*((name, []) for name in FORMATS), ("z.nii", ["--flip", "z"])]:
         voxel = 10 * command("recon", "part", "-o", name, *flags)["voxel_size_cm"]

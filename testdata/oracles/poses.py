@@ -1,4 +1,4 @@
-"""Exact scans of balls on any trajectory, and their true volumes, from the words of docs/trajectories.md.
+"""Exact scans of balls on any trajectory, and their true volumes, from the words of docs/reference/geometry.md.
 
 Lengths are in mm. A pixel's image at the axis is 1 mm wide. No mirror maps the balls onto themselves.
 """

@@ -1,5 +1,5 @@
 // Package stripe removes the stripes of a sinogram, which become rings in its
-// slice. Package correct is its public face, and docs/corrections.md has the
+// slice. Package correct is its public face, and docs/methods.md has the
 // methods and their sources.
 package stripe
 

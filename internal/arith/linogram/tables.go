@@ -3,7 +3,7 @@
 // A view that looks down the slice's columns, to within 45 degrees, gives every row the same samples, moved along
 // by a distance that grows with the row. In the spectrum of a row that shift is a phase. So for each frequency, the
 // sum over those views is a Fourier series in the row's number, whose terms are spread on a grid and transformed.
-// The other half of the views do the same for the columns. docs/fourier.md has the steps.
+// The other half of the views do the same for the columns. docs/methods.md has the steps.
 package linogram
 
 //go:generate go run -C ../asmgen -tags purego . ../linogram

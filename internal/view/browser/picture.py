@@ -1,4 +1,4 @@
-"""Draws docs/viewer.png. scripts/pictures.sh runs it."""
+"""Draws docs/pictures/viewer.png. scripts/pictures.sh runs it."""
 
 from pathlib import Path
 
@@ -23,4 +23,4 @@ def test_picture(folder):
     viewer["command"].evaluate("command => command.textContent = command.textContent.replace(/.*/, 'cd /data &&')")
     viewer["title"].click()
     viewer.page.mouse.move(760, 300)
-    viewer.page.screenshot(path=Path(__file__).parents[3] / "docs/viewer.png")
+    viewer.page.screenshot(path=Path(__file__).parents[3] / "docs/pictures/viewer.png")
