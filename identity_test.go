@@ -54,7 +54,7 @@ var changes = map[string][]change{
 	"vectors": {{"b.poses", posed + "vectors=a.poses"}}, "save-vectors": {{"saved.poses", ""}},
 	"series": {{"24", "angles=0:720"}, {"24:12", "angles=0:720 series=24"}}, "steps": {{"0", "angles=0:720 series=24 steps=1"}},
 	"times": {{"2", "angles=0:720 series=24"}}, "flat-model": {{"dynamic", "flats=moving.raw"}},
-	"method": {{"fourier", ""}, {"sirt", "iterations=2"}, {"cgls", "iterations=2"}, {"tv", "iterations=2"}, {"hierarchical", cone}},
+	"method": {{"fourier", ""}, {"sirt", tv}, {"cgls", tv}, {"hierarchical", cone}},
 	"flip":   {{"x", ""}, {"z", "flip=x"}}, "metal": {{"0.08", ""}},
 	"planes": {{"slices", "planes=specimen"}},
 	"range":  {{"0:1", "dtype=uint16"}}, "output": {{"./out.zarr", ""}},

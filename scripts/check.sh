@@ -96,18 +96,25 @@ check_api() {
 	return "$status"
 }
 
-# The command's tests that take longest: those of memory budgets, and those that try many corrections and ways to cut a run.
-readonly long_tests='StaysWithinIt|WithinTheBudget|DoNotDependOnSlabs|AreOrdinaryOnes|SixtyDegrees|TwentyKills|FourierOnMeasured|ShiftsInACone|EachFileOfASweep|BenchChecks|ChangeNoBit'
-check_long() { go_test_some -run "$long_tests" ./cmd/tomogl; }
+# The tests that take longest: those of memory budgets, and those that try many settings, corrections and ways to cut a run.
+readonly long_tests='StaysWithinIt|WithinTheBudget|DoNotDependOnSlabs|AreOrdinaryOnes|SixtyDegrees|TwentyKills|FourierOnMeasured|ShiftsInACone|EachFileOfASweep|BenchChecks|ChangeNoBit'\
+'|ResumingIsRefusedIfA|BadViewsAreNamed|MetalLoses|ShiftsAreFoundOnEvery|SameBitsAndCountsHowever'
+check_long() {
+	local packages
+	mapfile -t packages < <(packages_with "^func Test\w*($long_tests)")
+	go_test_some -run "$long_tests" "${packages[@]}"
+}
 
 # The GPU backend's longer tests are in scripts/test-drivers.sh.
+readonly long_shader_tests='ItsHostileForm|SmallDevice'
+
 check_test() {
 	local packages shaders status=0
 	mapfile -t packages < <(go list ./... | grep -vE '/(shaders|cmd/tomogl)$')
 	go_test -v -skip "$long_tests" ./cmd/tomogl || status=$?
 	shaders=$(mktemp)
-	go_test -v -short ./shaders >"$shaders" 2>&1 & # it keeps only one processor busy
-	go_test -v "${packages[@]}" || status=$?
+	go_test -v -short -skip "$long_shader_tests" ./shaders >"$shaders" 2>&1 & # it keeps only one processor busy
+	go_test -v -skip "$long_tests" "${packages[@]}" || status=$?
 	wait $! || status=$?
 	cat "$shaders" && rm "$shaders"
 	go -C "$generator" test -count=1 -v ./...
@@ -158,8 +165,10 @@ check_guide() { check_pytest guide; }
 check_race() {
 	local packages
 	mapfile -t packages < <(go list -f '{{.ImportPath}} {{join .Imports " "}} ' ./... |
-		grep -E ' (sync|sync/atomic|[^ ]*/errgroup|[^ ]*/internal/sys/parallel) ' | cut -d ' ' -f 1 | grep -v /cmd/)
-	go_test -v -race -short . "${packages[@]}" # the root's tests have several runs at once
+		grep -E ' (sync|sync/atomic|[^ ]*/errgroup|[^ ]*/internal/sys/parallel) ' | cut -d ' ' -f 1 | grep -vE '/cmd/|/decide$')
+	# The root's tests have several runs at once. Those of decide take many scans through the same loops, so a few will do.
+	go_test -v -race -short -skip "$long_tests|$long_shader_tests|EveryWayOfIterating|AgainstFloat64" . "${packages[@]}"
+	go_test_some -race -short -run 'CrookedBenches|MovedStage|AMemoChanges|NoResource|ABadFlat' ./internal/decide
 	# The command's tests build it and run it, and through GOFLAGS that build gets the detector too.
 	GOFLAGS="${GOFLAGS:-} -race" go_test_some -run 'Together|ZingersAndStripes|OtherCommandsOnACone|OneBadScan|ReportShows|ShardsThatRun' ./cmd/tomogl
 }

@@ -69,7 +69,10 @@ func (detectorSlant) near(*check) bool          { return true }
 func (detectorSlant) starts(*check) []float64   { return nil }
 
 func (s detectorSlant) judge(ctx context.Context, c *check) bool {
-	if setting.OffsetAxis.In(c.given) && c.guesses(s) && c.bench.Square() && c.bench.Level() && c.movedStage(ctx) {
+	if setting.OffsetAxis.In(c.given) && !c.searches(s) { // most rays are measured once, so the copy fits almost any slant
+		if c.guesses(s) && c.bench.Square() && c.bench.Level() {
+			c.movedStage(ctx)
+		}
 		return false
 	}
 	// A moved stage adds a slant of its own.
@@ -77,9 +80,9 @@ func (s detectorSlant) judge(ctx context.Context, c *check) bool {
 	return false
 }
 
-// movedStage settles the slant, and reports it, if an offset axis comes from moving the stage and not the detector. That shows only
+// movedStage settles the slant if an offset axis comes from moving the stage and not the detector. That shows only
 // in the few columns that opposite views share, which a coarse copy blurs. So this asks the search for the center which matches better.
-func (c *check) movedStage(ctx context.Context) bool {
+func (c *check) movedStage(ctx context.Context) {
 	const slight, clearly = 0.5, 1.5
 	f, setup := c.finder, c.bench.Setup
 	slant := rounded(exact.Atan((c.best.Center-geometry.Middle(setup.Columns))*c.stated.Convergence)/degree, 100)
@@ -95,11 +98,10 @@ func (c *check) movedStage(ctx context.Context) bool {
 		}
 	}
 	if !(scores[2] > scores[1] && scores[2] > scores[0]+float64(clearly*math.Sqrt(scores[0]))) {
-		return false
+		return
 	}
 	settle(c.inquiry, setting.Slant, slant, setting.Guessed)
 	c.Notef("fit: --slant %g (opposite views match better if the stage was moved sideways, and not the detector)", slant)
-	return true
 }
 
 // sourceDistance is a source that is nearer or farther than is stated, or a point source where none is.

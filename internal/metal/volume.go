@@ -71,10 +71,10 @@ func (v Volume) Shaded(level, threshold float32) float64 {
 // Threshold returns the value above which a voxel is metal, or 0 if nothing is. Metal is several times as dense as the
 // material, stands clear of all else, stops much of the beam, and leaves most rays free, as a skull or a tube's wall does not.
 func (v Volume) Threshold(level float32) float32 {
-	const denser, ofPeak, clear, step, mostShaded, leastDepth = 3.5, 0.2, 1.4, 1.25, 0.5, 0.5
+	const denser, ofPeak, gap, step, mostShaded, leastDepth = 3.5, 0.2, 1.4, 1.25, 0.5, 0.5
 	peak := slices.Max(v.Values)
-	for t := max(denser*level, ofPeak*peak); level > 0 && t*clear < peak; t *= step {
-		if v.Shaded(level, t/clear) < mostShaded && v.deepest(t) > leastDepth {
+	for t := max(denser*level, ofPeak*peak); level > 0 && t*gap < peak; t *= step {
+		if v.Shaded(level, t/gap) < mostShaded && v.deepest(t) > leastDepth {
 			return t
 		}
 	}

@@ -17,7 +17,18 @@ import tomogl
 
 # Balls of water and more, in mm: right, up and towards later slices. No turn makes them their mirror image.
 BALLS = [(-4, -3, -2, 0.2), (5, -3, -2, 0.4), (-4, 4, -2, 0.6), (-4, -3, 3, 0.8)]
-FLAGS = ["--pixel-size", "0.5mm", "--center", "middle", "--signal", "attenuation", "--angles", "0:180", "--mask", "none"]
+FLAGS = [
+    "--pixel-size",
+    "0.5mm",
+    "--center",
+    "middle",
+    "--signal",
+    "attenuation",
+    "--angles",
+    "0:180",
+    "--mask",
+    "none",
+]
 FORMATS = ["v.nii", "v.nrrd", "v.mha", "v.dcm/"]
 
 
@@ -87,7 +98,8 @@ def test_dicom_is_valid_anonymous_and_repeatable(balls, flags):
     for check in ["dciodvfy", files[0]], ["dcentvfy", *files[:-1], *Path("other.dcm").glob("*.dcm")]:
         assert "Error" not in subprocess.run(check, capture_output=True, text=True).stderr
     one, other = (pydicom.dcmread(f"{name}.dcm/slice_00000.dcm") for name in ("a", "other"))
-    assert one.SOPInstanceUID != other.SOPInstanceUID and not one.PatientName and not one.PatientID and not one.StudyDate
+    assert one.SOPInstanceUID != other.SOPInstanceUID
+    assert not one.PatientName and not one.PatientID and not one.StudyDate
     assert "already finished" in str(command(*balls, "-o", "a.dcm/", "--resume", *flags)["notes"])
 
 
@@ -170,7 +182,10 @@ def test_frames_in_these_formats_give_the_bits_of_an_array(scan, ending):
     for name, frames in ("proj", scan.data), ("flat", scan.flats), ("dark", scan.darks):
         for i, frame in enumerate(frames):
             path = f"frames/{name}_{i:03}.{ending}"
-            Image.fromarray(frame).save(path) if ending == "png" else sitk.WriteImage(sitk.GetImageFromArray(frame), path)
+            if ending == "png":
+                Image.fromarray(frame).save(path)
+            else:
+                sitk.WriteImage(sitk.GetImageFromArray(frame), path)
     want = tomogl.recon(scan.data, "0:360", flats=scan.flats, darks=scan.darks)
     assert np.array_equal(tomogl.recon("frames", "0:360"), want)
 

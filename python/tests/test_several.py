@@ -41,6 +41,9 @@ def test_errors_print_no_whole_arrays(scan, keyword):
 @pytest.mark.filterwarnings("ignore::tomogl.ScanWarning")
 def test_a_stack_of_sinograms_is_told_its_axes(scan):
     sinograms = scan.data.swapaxes(0, 1)
-    for keywords in {"angles": scan.theta}, {"angles": scan.theta, "flats": scan.flats}, {}:
+    for keywords in {"angles": scan.theta}, {"angles": scan.theta, "flats": scan.flats}:
         with pytest.raises(tomogl.Error, match='axes="row,angle,column"'):
             tomogl.recon(sinograms, **keywords)
+    command("phantom", "-o", "foam.npy", "--object=porous", "--columns=96", "--rows=40", "--axes=row,angle,column")
+    with pytest.raises(tomogl.Error, match='axes="row,angle,column"'):  # only the frames show it
+        tomogl.recon(np.load("foam.npy"))

@@ -45,7 +45,7 @@ def _make(command: str, data: Any, keywords: Mapping[str, Any]) -> Any:
 
 
 @overload
-def recon(  # type: ignore[overload-overlap]
+def recon(
     data: list[str] | list[pathlib.Path],
     angles: Source | None = None,
     *,
@@ -100,7 +100,7 @@ def recon(
     **settings: Unpack[_keywords.Recon],
 ) -> tuple[Volume, Details]: ...
 def recon(
-    data: Source | Deferred,
+    data: Source | Deferred | list[str] | list[pathlib.Path],
     angles: Source | None = None,
     *,
     flats: Source | None = None,

@@ -139,15 +139,7 @@ func (m x86) nearRun(voxels, choices int) {
 			})
 			sums := m.zeros(vectors)
 			m.advance(rows, -vector.Group*blended*m.width)
-			held, lanes := make([]Op, vectors), make([]Op, choices) // in registers, as far as there are any
-			for k := range held {
-				if held[k] = at(heights, k*m.width); k < 10-3*choices {
-					held[k] = m.do(VMOVUPS, held[k])
-				}
-			}
-			for choice := 1; choice < choices; choice++ {
-				lanes[choice] = m.do(VMOVUPS, m.table(fmt.Sprint("lanes", choice), func(i int) uint32 { return math.Float32bits(float32(i + choice)) }))
-			}
+			held, lanes := m.nearOperands(heights, vectors, choices)
 			m.overGroup(func(of func(from Mem) Mem) {
 				rise, center := m.do(VBROADCASTSS, of(rises)), m.do(VBROADCASTSS, of(centers))
 				for k, sum := range sums {
@@ -175,6 +167,20 @@ func (m x86) nearRun(voxels, choices int) {
 			m.addToTotals(totals, sums)
 		})
 	})
+}
+
+// nearOperands returns the heights of each vector of voxels, in registers as far as there are any, and the lanes' rows for each choice.
+func (m x86) nearOperands(heights register, vectors, choices int) (held, lanes []Op) {
+	held, lanes = make([]Op, vectors), make([]Op, choices)
+	for k := range held {
+		if held[k] = at(heights, k*m.width); k < 10-3*choices {
+			held[k] = m.do(VMOVUPS, held[k])
+		}
+	}
+	for choice := 1; choice < choices; choice++ {
+		lanes[choice] = m.do(VMOVUPS, m.table(fmt.Sprint("lanes", choice), func(i int) uint32 { return math.Float32bits(float32(i + choice)) }))
+	}
+	return held, lanes
 }
 
 // clampedRun writes the Add of a vector.Run for AVX2 and any magnification. Whatever four voxels read lies in one vector of rows, so one

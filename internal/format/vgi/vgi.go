@@ -89,7 +89,7 @@ func Describe(v header.Volume, name string) []byte {
 	}
 	steps, middle := v.Millimetres()
 	for axis, n := range [3]int{columns, rows, slices} {
-		middle[axis] = header.Tidy(math.Round((middle[axis]/steps[axis]+float64(n-1)/2)*1e6)/1e6*steps[axis]) + 0
+		middle[axis] = header.Tidy(math.Round((middle[axis]/steps[axis]+float64(float64(n-1)/2))*1e6)/1e6*steps[axis]) + 0
 	}
 	text := fmt.Appendf(nil, "{volume1}\n[representation]\nsize = %[1]s\ndatatype = %[2]s\ndatarange = %[3]s\nbitsperelement = %[4]d\n"+
 		"[file1]\nSkipHeader = 0\nFileFormat = raw\nSize = %[1]s\nName = %[5]s\nDatatype = %[2]s\ndatarange = %[3]s\nBitsPerElement = %[4]d\n",

@@ -5,7 +5,8 @@ from playwright.sync_api import expect
 
 
 def test_sliders_choose_the_step(folder):
-    folder.sh("tomogl phantom -o scan.h5 --object porous --columns 48 --rows 6 --views 120 --angles 0:540 --faults growth")
+    shape = "--columns 48 --rows 6 --views 120 --angles 0:540"
+    folder.sh(f"tomogl phantom -o scan.h5 --object porous {shape} --faults growth")
     viewer = folder.view("scan.h5", "--series", "auto", "--times", "0.1").settled()
     expect(viewer["step-time"]).to_have_text("1, at 5.95 s")
     viewer["step-slider"].press("End")
