@@ -87,7 +87,7 @@ def test_what_stops_a_run_is_shown_and_can_be_accepted(folder):
     with h5py.File(folder.path / "scan.h5", "r+") as f:
         f["exchange/theta"][:] = 2 * f["exchange/theta"][:]
     viewer = folder.view("scan.h5", "--center", "middle").settled()
-    expect(viewer["about-angles"].locator(".stop")).to_contain_text("looks like half a turn")
+    expect(viewer["about-angles"].locator(".stop")).to_contain_text("give --angles 0:180")
     viewer["run"].click()
     expect(viewer["outcome-text"]).to_contain_text("would be wrong")
     assert not (folder.path / "slices").exists()
