@@ -22,7 +22,7 @@ Pose poseOf(int view);
 // samplesAt returns the upper and the lower sample on the left of a cell, and those on the right.
 vec4 samplesAt(int view, ivec2 cell);
 
-precise float total[DEPTH];
+float total[DEPTH]; // glslang makes invalid code of a precise global
 
 float share(float phase, float behind, float ahead, float steepness) {
     precise vec2 ramps = min(max((vec2(ahead, behind) - phase) * steepness, -0.5), 0.5);
@@ -72,6 +72,9 @@ void addViews(int viewCount, ivec2 pixel, int slice, int count, vec2 low, vec2 h
                 sum[z] += interpolate(tap, samplesAt(view, tap.cell - ivec2(low)));
             }
         }
-        for (int z = 0; z < DEPTH; z++) total[z] += sum[z];
+        for (int z = 0; z < DEPTH; z++) {
+            precise float added = total[z] + sum[z];
+            total[z] = added;
+        }
     }
 }
