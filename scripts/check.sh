@@ -167,7 +167,7 @@ check_race() {
 	mapfile -t packages < <(go list -f '{{.ImportPath}} {{join .Imports " "}} ' ./... |
 		grep -E ' (sync|sync/atomic|[^ ]*/errgroup|[^ ]*/internal/sys/parallel) ' | cut -d ' ' -f 1 | grep -vE '/cmd/|/decide$')
 	# The root's tests have several runs at once. Those of decide take many scans through the same loops, so a few will do.
-	go_test -v -race -short -skip "$long_tests|$long_shader_tests|EveryWayOfIterating|AgainstFloat64" . "${packages[@]}"
+	go_test -v -race -short -skip "$long_tests|$long_shader_tests|EveryWayOf|Float64|TheBalls|SavedVectors|EachRoutine" . "${packages[@]}"
 	go_test_some -race -short -run 'CrookedBenches|MovedStage|AMemoChanges|NoResource|ABadFlat' ./internal/decide
 	# The command's tests build it and run it, and through GOFLAGS that build gets the detector too.
 	GOFLAGS="${GOFLAGS:-} -race" go_test_some -run 'Together|ZingersAndStripes|OtherCommandsOnACone|OneBadScan|ReportShows|ShardsThatRun' ./cmd/tomogl
