@@ -2,12 +2,14 @@ package cpu
 
 import (
 	"context"
+	"image"
 	"time"
 
 	"github.com/tomogl/tomogl/array"
 	"github.com/tomogl/tomogl/internal/arith/contract"
 	"github.com/tomogl/tomogl/internal/arith/formula"
 	"github.com/tomogl/tomogl/internal/arith/general"
+	"github.com/tomogl/tomogl/internal/arith/linogram"
 	"github.com/tomogl/tomogl/internal/arith/rays"
 	"github.com/tomogl/tomogl/internal/sys/mem"
 	"github.com/tomogl/tomogl/recon"
@@ -30,6 +32,8 @@ type projector struct {
 	// and the sheared views. For any poses, slice has a band of planes.
 	tiles          [2][]rayTile
 	slice, sheared []float32
+	// grids is nil unless that beam is projected by Fourier transforms. Slice and sheared then hold tiles.
+	grids *gridding
 	// used marks the views that are projected, unless it is nil. Sheaves are theirs.
 	used    []bool
 	sheaves [2][]rays.Sheaf
@@ -50,6 +54,9 @@ func (b *Backend) Projector(ctx context.Context, plan *recon.Plan, slices int) (
 	p.scratch = p.allocate(b.threads * projectorScratch(&p.Spec, slices))
 	slice, sheared := projectorRoom(&p.Spec)
 	p.slice, p.sheared = mem.Cast[float32](p.allocate(4*slice)), mem.Cast[float32](p.allocate(4*sheared))
+	if p.Fourier {
+		p.grids = newGridding(&p.workers, linogram.Loops.For(b.features), p.Shear.Linogram, image.Rect(0, 0, p.Side, p.Side), p.inside, 1)
+	}
 	if p.Rays != nil {
 		p.tiles = [2][]rayTile{p.cut(0), p.cut(rays.Band + 1)}
 		p.Restrict(nil)
@@ -63,6 +70,8 @@ func projectorScratch(spec *rays.Spec, slices int) int {
 	switch volume, _ := spec.Shapes(slices); {
 	case spec.Poses != nil:
 		newRaySpace(&a, spec)
+	case spec.Fourier:
+		newGridSpace(&a, spec)
 	case spec.Distance == 0:
 		newShearSpace(&a, spec)
 	case spec.Rows > 0:
@@ -124,6 +133,8 @@ func (p *projector) Forward(views, volume recon.Buffer) {
 	case p.err != nil:
 	case p.General != nil:
 		p.generalForward(views, volume)
+	case p.Fourier:
+		p.fourierForward(p.samples(views), p.samples(volume))
 	case p.Shear != nil:
 		p.shearForward(p.samples(views), p.samples(volume))
 	default:
@@ -136,6 +147,8 @@ func (p *projector) Back(volume, views recon.Buffer) {
 	case p.err != nil:
 	case p.General != nil:
 		p.generalBack(volume, views)
+	case p.Fourier:
+		p.fourierBack(p.samples(volume), p.samples(views))
 	case p.Shear != nil:
 		p.shearBack(p.samples(volume), p.samples(views))
 	default:

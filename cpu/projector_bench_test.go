@@ -15,10 +15,14 @@ func BenchmarkIteration(b *testing.B) {
 	for _, work := range []struct {
 		geometry             recon.Geometry
 		columns, views, rows int
-	}{{recon.Parallel, 512, 360, 32}, {recon.Parallel, 512, 360, 1}, {recon.Fan, 512, 360, 32}, {recon.Cone, 128, 180, 128}} {
+		fourier              bool
+	}{
+		{recon.Parallel, 512, 360, 32, false}, {recon.Parallel, 512, 360, 1, false}, {recon.Fan, 512, 360, 32, false}, {recon.Cone, 128, 180, 128, false},
+		{recon.Parallel, 512, 360, 32, true}, {recon.Parallel, 2048, 1024, 2, false}, {recon.Parallel, 2048, 1024, 2, true},
+	} {
 		for _, method := range []recon.Method{recon.SIRT, recon.TV} {
 			c := trial.Head(work.columns, work.views, work.rows)
-			c.Method, c.Iteration = method, recon.Iteration{Count: iterations, Weight: 1, Bounds: [2]float64{0, math.Inf(1)}}
+			c.Method, c.Iteration = method, recon.Iteration{Count: iterations, Weight: 1, Bounds: [2]float64{0, math.Inf(1)}, Fourier: work.fourier}
 			if c.Geometry = work.geometry; c.Geometry != recon.Parallel {
 				c.Rows, c.SourceAxis, c.SourceDetector = work.rows, float64(2*work.columns), float64(4*work.columns)
 			}

@@ -24,7 +24,7 @@ func shearPitches(spec *rays.Spec) (slice, views int) {
 	return oddLines(spec.Side + 2*shearMargin), oddLines(length)
 }
 
-// projectorRoom returns the samples of those two, which only a parallel beam has, or of the general projector's band.
+// projectorRoom returns the samples of those two or of their spectra, which only a parallel beam has, or of the general projector's band.
 func projectorRoom(spec *rays.Spec) (slice, views int) {
 	if spec.Poses != nil {
 		return 2 * planeBand * planeCells(spec), 0
@@ -32,27 +32,37 @@ func projectorRoom(spec *rays.Spec) (slice, views int) {
 	if spec.Distance > 0 {
 		return 0, 0
 	}
+	if spec.Fourier {
+		t := projectorTiling(spec)
+		return t.lineTiles() * tileBytes / 4, t.spectraTiles() * tileBytes / 4
+	}
 	slice, views = shearPitches(spec)
 	return slice * spec.Side, views * len(spec.Angles)
 }
 
+// stretchSpace has one view in both forms, each between pads.
+type stretchSpace struct{ sheared, spare, detector []float32 }
+
+func padded(a *arena, n int) []float32 { return take[float32](a, n+2*rays.Pad+rays.Grain) }
+
+func newStretchSpace(a *arena, spec *rays.Spec) stretchSpace {
+	length, _ := spec.Sheared()
+	return stretchSpace{padded(a, length+3*rays.Grain), padded(a, length), padded(a, spec.Columns)}
+}
+
 // shearSpace is a worker's memory.
 type shearSpace struct {
+	stretchSpace
 	pitch int
 	// sums has both kinds for each line of a band.
-	sums                     [2][]float32
-	sheared, spare, detector []float32 // each between pads
-	turned                   []float32
+	sums   [2][]float32
+	turned []float32
 }
 
 func newShearSpace(a *arena, spec *rays.Spec) shearSpace {
 	_, pitch := shearPitches(spec)
 	pitch += 2 * rays.Grain
-	line := func(n int) []float32 { return take[float32](a, n+2*rays.Pad+rays.Grain) }
-	return shearSpace{
-		pitch: pitch, sums: [2][]float32{line(shearBand * pitch), line(shearBand * pitch)},
-		sheared: line(pitch), spare: line(pitch), detector: line(spec.Columns), turned: line(shearBand * spec.Side),
-	}
+	return shearSpace{newStretchSpace(a, spec), pitch, [2][]float32{padded(a, shearBand*pitch), padded(a, shearBand*pitch)}, padded(a, shearBand*spec.Side)}
 }
 
 // combine makes some lines of sums, each of the shifted terms of src, which start at the sample at. Shifts returns a
@@ -129,6 +139,26 @@ func (p *projector) sharpen(dst, src, spare []float32, v *rays.ShearedView) {
 	p.loops.Blend(dst, src[1:], spare, &v.Sharpen)
 }
 
+// toColumns stores one of the table's views, from count samples of it sheared. They start at the sample first,
+// which is src[1]. The space's sheared view must be zero beyond them.
+func (p *projector) toColumns(views []float32, space stretchSpace, src []float32, first, count, i int) {
+	v, detector := &p.Shear.Views[i], space.detector[:ceilDiv(p.Columns, rays.Grain)*rays.Grain]
+	p.sharpen(space.sheared[rays.Pad+first:][:count], src, space.spare, v)
+	clear(detector)
+	p.loops.Stretch(detector, space.sheared, &v.ToColumns)
+	copy(views[int(v.View)*p.Columns:][:p.Columns], detector)
+}
+
+// toSheared is the transpose of toColumns. The space's detector must have its pads.
+func (p *projector) toSheared(dst []float32, space stretchSpace, views []float32, i int) {
+	v := &p.Shear.Views[i]
+	copy(space.detector[rays.Pad:], views[int(v.View)*p.Columns:][:p.Columns])
+	clear(space.sheared)
+	p.loops.Stretch(space.sheared[rays.Pad:][:len(dst)], space.detector, &v.ToSheared)
+	p.sharpen(dst, space.sheared[rays.Pad-1:], space.spare, v)
+	p.loops.Shorten(dst)
+}
+
 func (p *projector) shearForward(views, volume []float32) {
 	pitch, _ := shearPitches(&p.Spec)
 	length, _ := p.Sheared()
@@ -158,12 +188,8 @@ func (p *projector) shearForward(views, volume []float32) {
 			})
 			clear(space.sheared)
 			for i := range band.Len() {
-				v, detector := &p.Shear.Views[band.From+i], space.detector[:ceilDiv(p.Columns, rays.Grain)*rays.Grain]
 				// The ends of a sheared view are zero.
-				p.sharpen(space.sheared[rays.Pad+1:][:length-16], space.sums[0][i*space.pitch:], space.spare, v)
-				clear(detector)
-				p.loops.Stretch(detector, space.sheared, &v.ToColumns)
-				copy(views[int(v.View)*p.Columns:][:p.Columns], detector)
+				p.toColumns(views, space.stretchSpace, space.sums[0][i*space.pitch:], 1, length-16, band.From+i)
 			}
 		})
 	}
@@ -175,12 +201,7 @@ func (p *projector) shearBack(volume, views []float32) {
 	p.bands("backproject", contract.Span{To: len(p.Angles)}, func(space shearSpace, band contract.Span) {
 		clear(space.detector)
 		for i := band.From; i < band.To; i++ {
-			v, sheared := &p.Shear.Views[i], p.sheared[i*pitch:][:length]
-			copy(space.detector[rays.Pad:], views[int(v.View)*p.Columns:][:p.Columns])
-			clear(space.sheared)
-			p.loops.Stretch(space.sheared[rays.Pad:][:length], space.detector, &v.ToSheared)
-			p.sharpen(sheared, space.sheared[rays.Pad-1:], space.spare, v)
-			p.loops.Shorten(sheared)
+			p.toSheared(p.sheared[i*pitch:][:length], space.stretchSpace, views, i)
 		}
 	})
 	for half := range 2 {

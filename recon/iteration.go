@@ -23,6 +23,8 @@ type Iteration struct {
 	// Inner is the number of steps that TV takes on the gradients alone in each iteration, up to 100. They cost little beside
 	// the projections of many views, and then a tenth of the iterations does as well. It ends at the same slices.
 	Inner int
+	// Fourier has a parallel beam projected by Fourier transforms, which is faster from some 200 views on. Other beams ignore it.
+	Fourier bool
 	// Subsets, if it is over 1, has each iteration of SIRT use only one view in so many, for a cone on a circle.
 	// The subsets take turns, and should each have ten views or more.
 	Subsets int

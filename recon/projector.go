@@ -81,7 +81,7 @@ func (s Settings) projection() rays.Spec {
 		spec.Rows, spec.CenterRow = s.Rows, s.centerRow()
 	}
 	if s.Method.Iterative() {
-		spec.Side, spec.Tall = s.Iteration.Extent, true
+		spec.Side, spec.Tall, spec.Fourier = s.Iteration.Extent, true, s.Iteration.Fourier && spec.Distance == 0
 		if s.Method == TV {
 			spec.Side += 2 // room for a column of zeros, which keeps each row's end from the next one's start
 		}
@@ -94,7 +94,7 @@ func (s Settings) projection() rays.Spec {
 // posedProjection returns the geometry of the general projector, for a flat detector.
 func (s Settings) posedProjection(t *geometry.Trajectory, grid geometry.Grid) rays.Spec {
 	spec := s.projection()
-	spec.Poses, spec.Rows, spec.Columns, grid.Size = t, t.Rows, t.Columns, spec.Side
+	spec.Poses, spec.Rows, spec.Columns, spec.Fourier, grid.Size = t, t.Rows, t.Columns, false, spec.Side
 	var below, above int
 	if spec.Tall {
 		below, above = slicesBeyond(t, grid, spec.Round)

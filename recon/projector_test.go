@@ -1,6 +1,7 @@
 package recon_test
 
 import (
+	"errors"
 	"math"
 	"math/rand/v2"
 	"testing"
@@ -27,6 +28,12 @@ func beams(columns, views, rows int) []recon.Settings {
 	cone := fan
 	cone.Geometry, cone.Rows, cone.RowOffset = recon.Cone, rows, -2.4
 	return []recon.Settings{parallel, fan, cone}
+}
+
+// byTransforms returns the settings of a method that projects by Fourier transforms.
+func byTransforms(s recon.Settings) recon.Settings {
+	s.Method, s.Iteration = recon.CGLS, recon.Iteration{Fourier: true}
+	return s
 }
 
 // measure returns an object's exact sinograms, with lengths in voxels, in (row, view, column) order.
@@ -76,12 +83,36 @@ func TestProjectionsAreTheAnalyticOnes(t *testing.T) {
 	}
 }
 
+func TestFourierTransformsProjectAsWellAsTheLinesSums(t *testing.T) {
+	for _, columns := range []int{255, 512} {
+		s, object := beams(columns, 75, 1)[0], phantom.SheppLogan(float64(columns), 400)
+		s.Center = recon.Middle(columns) - 0.3
+		var errs []float64
+		for _, fourier := range []bool{false, true} {
+			s = byTransforms(s)
+			s.Iteration.Fourier, s.Iteration.Extent = fourier, columns
+			p := must(must(host()).Projector(t.Context(), must(recon.NewPlan(s)), 1))
+			slice, views, got := p.New(recon.Volume), p.New(recon.Views), make([]float32, 75*columns)
+			p.Write(slice, [3]int{}, array.Of(draw(object, columns, 1), p.Shape(recon.Volume)))
+			p.Forward(views, slice)
+			must(0, errors.Join(p.Read(array.Of(got, p.Shape(recon.Views)), views, [3]int{}), p.Close()))
+			errs = append(errs, trial.RelativeError(got, measure(s, object, 1)))
+		}
+		if t.Logf("%d columns: %.3g", columns, errs); errs[0] > 0.02 || errs[1] > 1.05*errs[0] {
+			t.Errorf("%d columns: off by %.3g, and by %.3g with transforms", columns, errs[0], errs[1])
+		}
+	}
+}
+
 // The mismatch is a share of the two vectors' lengths' product over the root of their samples, which is
 // the size of a dot product of noise. A pair that is only alike misses by a tenth or more.
 func TestBackIsTheTransposeOfForward(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	for _, s := range beams(150, 37, 40) {
-		s.Mask = recon.MaskNone
+	all := beams(150, 37, 40)
+	for i := range all {
+		all[i].Mask = recon.MaskNone
+	}
+	for _, s := range append(all, byTransforms(all[0]), byTransforms(beams(165, 300, 1)[0])) {
 		p := must(must(host()).Projector(t.Context(), must(recon.NewPlan(s)), 40))
 		noise := func(space recon.Space) recon.Buffer {
 			shape, b := p.Shape(space), p.New(space)

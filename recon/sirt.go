@@ -107,9 +107,14 @@ func subsetsOf(angles []float64, count int) [][]bool {
 
 // perRay stores each ray's weight over its length.
 func (p *problem) perRay(views Buffer) {
+	// A ray that only grazes the support counts as one pixel long. Transforms ring, so one beside a long edge takes more than its sum shows.
+	least := float32(1)
+	if spec := &contract.Of(p.plan).Projection; spec.Fourier {
+		least = max(1, float32(4*spec.Side/len(spec.Angles)))
+	}
 	p.Forward(views, p.mask)
 	p.do(func(f *formula.Formula) {
-		root := f.Load(views).AtLeast(f.Constant(1)).OverRoot() // a ray that only grazes the support counts as one pixel long
+		root := f.Load(views).AtLeast(f.Constant(least)).OverRoot()
 		f.Store(views, root.Times(root).Times(f.Load(p.w)))
 	})
 }

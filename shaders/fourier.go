@@ -43,6 +43,13 @@ func (f *fourierSpace) setTables(q *glctx.Queue, t *linogram.Tables) {
 	}
 }
 
+func (f *fourierSpace) buffers() []*glctx.Buffer {
+	return []*glctx.Buffer{
+		&f.along.part, &f.along.thirds, &f.across.part, &f.across.thirds, &f.mirrors, &f.taps, &f.places, &f.scales,
+		&f.spokes[0], &f.spokes[1], &f.work, &f.spectra, &f.lines,
+	}
+}
+
 func (f *fourierSpace) reserve(q *glctx.Queue, s sizes) {
 	q.Reserve(&f.work, s.workBytes())
 	q.Reserve(&f.spectra, s.spectraBytes())
@@ -83,7 +90,11 @@ func (b *block) walk(s signals, part int, twiddles *glctx.Buffer, forward, back 
 	if size <= shortLeaf {
 		form = shortVariant
 	}
-	b.runVariant("convolve", form, each(s.points/size), uniforms, s.buffer, twiddles, &b.e.response)
+	response := twiddles // which stands in where none is read
+	if forward && back {
+		response = &b.e.response
+	}
+	b.runVariant("convolve", form, each(s.points/size), uniforms, s.buffer, twiddles, response)
 	for ; size < part && back; size *= 4 {
 		stage(size, false)
 	}
@@ -106,14 +117,12 @@ func (b *block) transform(s signals, t *linogram.Transform, tables *transformTab
 
 // fourier keeps the spectra of the block's filtered views. After the last block it makes the slices.
 func (b *block) fourier(ctx context.Context) error {
-	const side = 16 // of a work group in untangle.comp
 	f, t, slices := &b.e.fourier, b.Linogram, b.part.Len()
+	g := gridding{b, f, t, b.evenViews()}
 	views := signals{&f.work, t.Along.Len(), ceilDiv(b.views.Len(), 2), workSignals}
 	b.run("resample", [3]int{ceilDiv(views.points, threads), views.count, slices},
 		glctx.Uniforms{"used": [2]int{b.Used.From, b.Used.To}, "along": views.points}, &b.e.signals, &b.e.views, &f.work)
-	b.transform(views, t.Along, &f.along, true)
-	b.run("untangle", [3]int{ceilDiv(views.count, side), t.Frequencies() / side, slices},
-		views.uniforms(glctx.Uniforms{"allViews": b.evenViews()}), &f.work, &f.mirrors, &f.spectra)
+	g.storeSpectra(views)
 	b.compute.Lap("filter")
 	if b.views.To < len(b.Views) {
 		return b.e.pace(ctx, b.compute)
@@ -121,7 +130,7 @@ func (b *block) fourier(ctx context.Context) error {
 	for half, blocks := range contract.LineBlocks(b.area) {
 		for first := 0; first < t.Frequencies(); first += workSignals {
 			b.compute.Lap("")
-			b.transformGrids(half, first, blocks)
+			g.transformGrids(half, first, blocks)
 			b.compute.Lap("backproject")
 			if err := b.e.pace(ctx, b.compute); err != nil {
 				return err
@@ -142,22 +151,53 @@ func (b *block) fourier(ctx context.Context) error {
 	return nil
 }
 
+// gridding takes views to a slice's lines through their spectra, for the Fourier method and for the projector.
+type gridding struct {
+	*block
+	space  *fourierSpace
+	tables *linogram.Tables
+	// allViews is the room for those of one frequency.
+	allViews int
+}
+
+// groupSide is that of a work group in untangle.comp and tangle.comp.
+const groupSide = 16
+
+// storeSpectra transforms the block's views.
+func (g gridding) storeSpectra(views signals) {
+	f, t := g.space, g.tables
+	g.transform(views, t.Along, &f.along, true)
+	g.run("untangle", [3]int{ceilDiv(views.count, groupSide), t.Frequencies() / groupSide, g.part.Len()},
+		views.uniforms(glctx.Uniforms{"allViews": g.allViews}), &f.work, &f.mirrors, &f.spectra)
+}
+
+// grids returns those of a run of frequencies, and the uniforms that place a spoke on them.
+func (g gridding) grids(first int) (signals, glctx.Uniforms) {
+	t := g.tables
+	grids := signals{&g.space.work, t.Across.Len(), min(workSignals, t.Frequencies()-first), workSignals}
+	return grids, grids.uniforms(glctx.Uniforms{
+		"firstFrequency": first, "frequencies": t.Frequencies(), "allViews": g.allViews,
+		"origin": [2]int{int(int32(t.Origin)), int(t.Origin >> 32)},
+	})
+}
+
 // transformGrids gives some blocks of lines a run of their frequencies, from one half of the views.
-func (b *block) transformGrids(half, first int, blocks contract.Span) {
-	const side = 16 // of a work group in tangle.comp
-	f, t, slices := &b.e.fourier, b.Linogram, b.part.Len()
-	grids := signals{&f.work, t.Across.Len(), min(workSignals, t.Frequencies()-first), workSignals}
-	spokes := len(t.Halves[half])
+func (g gridding) transformGrids(half, first int, blocks contract.Span) {
+	f, t, spokes := g.space, g.tables, len(g.tables.Halves[half])
+	grids, uniforms := g.grids(first)
 	for from := 0; from < max(spokes, 1); from += mostSpokes {
-		b.run("gather", [3]int{ceilDiv(grids.points, threads), grids.count, slices}, grids.uniforms(glctx.Uniforms{
-			"range": [2]int{from, min(from+mostSpokes, spokes)}, "isFirst": from == 0,
-			"firstFrequency": first, "frequencies": t.Frequencies(), "allViews": b.evenViews(),
-			"origin": [2]int{int(int32(t.Origin)), int(t.Origin >> 32)},
-		}), &f.work, &f.spokes[half], &f.spectra, &f.taps)
+		uniforms["range"], uniforms["isFirst"] = [2]int{from, min(from+mostSpokes, spokes)}, from == 0
+		g.run("gather", [3]int{ceilDiv(grids.points, threads), grids.count, g.part.Len()}, uniforms, &f.work, &f.spokes[half], &f.spectra, &f.taps)
 	}
-	b.transform(grids, t.Across, &f.across, true)
-	b.run("tangle", [3]int{grids.count / side, blocks.Len(), slices}, grids.uniforms(glctx.Uniforms{
+	g.transform(grids, t.Across, &f.across, true)
+	g.tangle(grids, first, blocks, &f.places, &f.scales, &f.lines)
+}
+
+// tangle joins the values that some signals, one for each frequency, have for blocks of lines into those lines' spectra.
+func (g gridding) tangle(from signals, first int, blocks contract.Span, places, scales, lines *glctx.Buffer) {
+	t := g.tables
+	g.run("tangle", [3]int{from.count / groupSide, blocks.Len(), g.part.Len()}, from.uniforms(glctx.Uniforms{
 		"firstFrequency": first, "firstBlock": blocks.From, "blocks": blocks.Len(),
 		"along": t.Along.Len(), "nyquist": t.Along.Place(t.Frequencies()),
-	}), &f.work, &f.mirrors, &f.places, &f.scales, &f.lines)
+	}), from.buffer, &g.space.mirrors, places, scales, lines)
 }

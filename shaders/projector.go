@@ -45,6 +45,7 @@ type projector struct {
 	// each direction, or the sheaves of each half.
 	tables []*glctx.Buffer
 	last   [2]glctx.Buffer
+	grids  gridding // if the lines are summed by Fourier transforms
 	// used marks the views that are projected, unless it is nil. Sheaves are theirs.
 	used    []bool
 	sheaves [2][]rays.Sheaf
@@ -158,6 +159,18 @@ func (p *projector) Read(dst array.Array, src recon.Buffer, corner [3]int) error
 	return p.finish() // which tells of a device that was reset meanwhile
 }
 
+// step runs some dispatches that a watchdog bears together.
+func (p *projector) step(stage string, dispatch func()) {
+	p.e.submitting.Lock()
+	defer p.e.submitting.Unlock()
+	if p.err == nil {
+		p.q.Lap("")
+		dispatch()
+		p.q.Lap(stage)
+		p.err = cmp.Or(p.err, p.e.pace(p.ctx, p.q))
+	}
+}
+
 // run has a shader do that many threads, each of that much work, in dispatches that a watchdog bears.
 func (p *projector) run(stage string, key programKey, count, work int, uniforms glctx.Uniforms, buffers ...*glctx.Buffer) {
 	p.runSome(stage, key, contract.Span{To: count}, work, uniforms, buffers...)
@@ -166,17 +179,14 @@ func (p *projector) run(stage string, key programKey, count, work int, uniforms 
 // runSome is run for the threads with some numbers.
 func (p *projector) runSome(stage string, key programKey, numbers contract.Span, work int, uniforms glctx.Uniforms, buffers ...*glctx.Buffer) {
 	count := numbers.To
-	p.e.submitting.Lock()
-	defer p.e.submitting.Unlock()
 	step := threads * min(max(p.updates/(threads*work), 64), glctx.MaxGroups)
 	for first := numbers.From; first < count && p.err == nil; first += step {
 		own := maps.Clone(p.geometry)
 		maps.Copy(own, uniforms)
 		own["range"] = [2]int{first, min(first+step, count)}
-		p.q.Lap("")
-		p.q.Run(p.e.programFor(key), [3]int{ceilDiv(min(step, count-first), threads), 1, 1}, own, buffers...)
-		p.q.Lap(stage)
-		p.err = p.e.pace(p.ctx, p.q)
+		p.step(stage, func() {
+			p.q.Run(p.e.programFor(key), [3]int{ceilDiv(min(step, count-first), threads), 1, 1}, own, buffers...)
+		})
 	}
 }
 
@@ -236,6 +246,9 @@ func (p *projector) Close() error {
 	all := slices.Concat(slices.Concat(p.buffers...), p.tables, []*glctx.Buffer{&p.arriving, &p.constants, &p.sums, &p.last[0], &p.last[1]})
 	for i := range p.windows {
 		all = append(all, &p.windows[i])
+	}
+	if p.Fourier {
+		all = append(all, p.grids.space.buffers()...)
 	}
 	q.Free(new(glctx.Staging), all...)
 	if err := q.Submit(); p.err == nil {

@@ -36,6 +36,10 @@ func (p *projector) setTables() {
 		})
 		p.q.Reserve(table(), shearedBytes(&p.Spec, p.shapes[recon.Volume][2]))
 		glctx.Set(p.q, table(), p.Shear.Views)
+		if p.Fourier {
+			p.setGrids()
+			return
+		}
 		glctx.Set(p.q, &p.last[0], p.Shear.Forward)
 		glctx.Set(p.q, &p.last[1], p.Shear.Back)
 		return
@@ -91,7 +95,11 @@ func (p *projector) shader(stage string, volume, views *glctx.Buffer) func(name 
 func (p *projector) Forward(views, volume recon.Buffer) {
 	if p.Shear != nil {
 		run, shape := p.shader("project", p.buffers[volume][0], p.buffers[views][0]), p.shapes[recon.Views]
-		run("shear", shearedBytes(&p.Spec, shape[2])/4, p.Side, 0, glctx.Uniforms{"isBack": false})
+		if p.Fourier {
+			p.fourierForward(p.buffers[volume][0])
+		} else {
+			run("shear", shearedBytes(&p.Spec, shape[2])/4, p.Side, 0, glctx.Uniforms{"isBack": false})
+		}
 		run("stretch", shape[0]*shape[1]*shape[2], 1, 0, glctx.Uniforms{"isBack": false})
 		return
 	}
@@ -136,7 +144,11 @@ func (p *projector) Back(volume, views recon.Buffer) {
 	if p.Shear != nil {
 		run := p.shader("backproject", p.buffers[volume][0], p.buffers[views][0])
 		run("stretch", shearedBytes(&p.Spec, p.shapes[recon.Views][2])/4, 1, 1, glctx.Uniforms{"isBack": true})
-		run("shear", p.Side*samples, len(p.Angles), 1, glctx.Uniforms{"isBack": true})
+		if p.Fourier {
+			p.fourierBack(p.buffers[volume][0])
+		} else {
+			run("shear", p.Side*samples, len(p.Angles), 1, glctx.Uniforms{"isBack": true})
+		}
 		return
 	}
 	// A voxel next to the source is met by more rays, and by more rows of each.

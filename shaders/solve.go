@@ -6,6 +6,7 @@ import (
 
 	"github.com/tomogl/tomogl/cpu"
 	"github.com/tomogl/tomogl/internal/arith/contract"
+	"github.com/tomogl/tomogl/internal/arith/linogram"
 	"github.com/tomogl/tomogl/internal/arith/rays"
 	"github.com/tomogl/tomogl/internal/gpu/glctx"
 	"github.com/tomogl/tomogl/recon"
@@ -67,6 +68,14 @@ func shearedBytes(spec *rays.Spec, lanes int) int {
 	return 4 * len(spec.Angles) * length * lanes
 }
 
+// gridBytes returns the sizes of the buffers that a projector's Fourier transforms need: the work, the spectra and the lines.
+func gridBytes(spec *rays.Spec) (bytes [3]int) {
+	if along, _ := spec.Sheared(); spec.Fourier {
+		bytes = [3]int{8 * workSignals * along, 4 * along * roundUp(len(spec.Angles), linogram.Block), 4 * along * roundUp(spec.Side, linogram.Block)}
+	}
+	return bytes
+}
+
 // partsOf cuts the first axis of a projector's buffer into parts that a device can address. Only a cone's
 // has several, since other beams can take fewer slices. A part leaves room for a window round it.
 func partsOf(shape [3]int, space recon.Space, spec *rays.Spec, limits glctx.Limits) []contract.Span {
@@ -91,6 +100,9 @@ func projectorBytes(plan *recon.Plan, slices int, limits glctx.Limits) (largest,
 	_, buffers := plan.SolvingMemory(slices)
 	sheared, window := shearedBytes(spec, volume[2]), 0
 	largest = max(sheared, int(spec.Bytes()))
+	for _, bytes := range gridBytes(spec) {
+		largest, sheared = max(largest, bytes), sheared+bytes
+	}
 	for space, shape := range [][3]int{recon.Volume: volume, recon.Views: views} {
 		parts, line := partsOf(shape, recon.Space(space), spec, limits), 4*shape[1]*shape[2]
 		largest = max(largest, parts[0].Len()*line)

@@ -71,6 +71,7 @@ func (r Recipe) chooseIteration(ctx context.Context, q inquiry) (recon.Iteration
 
 	decided := iterationOf(*q.decided, s.Size, r.support)
 	decided.Noise = max(seen.noise, seen.rms/100)
+	decided.Fourier = transformsPay(r.Plan, decided.Extent)
 	if s.Method == recon.TV && t.possible {
 		decided.Inner = innerSteps(r.Plan)
 	}
@@ -129,6 +130,14 @@ func (r Recipe) chooseSubsets(q inquiry, iterations int) int {
 		q.Notef("subsets: each iteration uses one view in %d (--subsets 1 uses all, and takes that much longer)", subsets)
 	}
 	return subsets
+}
+
+// transformsPay reports whether a parallel beam is projected much faster by Fourier transforms, on a grid of some side.
+func transformsPay(plan *recon.Plan, side int) bool {
+	const leastColumns, leastViews = 512, 256
+	s := plan.Settings()
+	side = max(side, s.Iteration.Extent)
+	return plan.SolvesSingly() && side >= leastColumns && len(s.Angles)*min(s.Columns, side) >= leastViews*side
 }
 
 // innerSteps returns TV's, which take a third to a half of an iteration. A small scan has none, and nor has one

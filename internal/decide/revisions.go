@@ -31,6 +31,7 @@ var revisions = []revision{
 		return slices.ContainsFunc(r.signal.input.Flats, func(g prepare.FlatGroup) bool { return g.Gain != 0 })
 	}},
 	ofMethod(recon.SIRT, 2), ofMethod(recon.CGLS, 2), ofMethod(recon.TV, 3),
+	{"projecting a wide scan", 2, func(r *Recipe) bool { return !r.frames && r.Plan.Settings().Iteration.Fourier }},
 	{"a level for each frame", 2, func(r *Recipe) bool { return r.signal.dose != nil && setting.Dose.AtPreset(r.Settings) }},
 	{"flats or darks that the others contradict", 2, func(r *Recipe) bool {
 		in := r.signal.input

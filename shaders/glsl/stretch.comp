@@ -11,9 +11,9 @@ Value sharpened(int view, Value before, Value own, Value after) {
 // source returns a sample of what is stretched.
 Value source(int view, int i, int slice) {
     if (isBack) return i >= 0 && i < columns ? views[(table[view].view * columns + i) * slices + slice] : Value(0.0);
-    if (i < 1 || i >= samples - 1) return Value(0.0);
+    if (i < 0 || i >= samples) return Value(0.0);
     int at = (view * samples + i) * slices + slice;
-    return sharpened(view, sheared[at - slices], sheared[at], sheared[at + slices]);
+    return sharpened(view, i > 0 ? sheared[at - slices] : Value(0.0), sheared[at], i + 1 < samples ? sheared[at + slices] : Value(0.0));
 }
 
 Value stretched(Stretch s, int view, int i, int slice) {

@@ -17,7 +17,9 @@ type linogramMachine interface {
 const (
 	resampleSignature = "(dst, line []float32, position, step int, weight float32)"
 	spreadSignature   = "(grids, spectra []float32, spokes [][3]int32, taps [][4]float32, pitch, first, origin int)"
-	spokeBytes        = 12
+	// interpolateSignature is that of its transpose.
+	interpolateSignature = "(spectra, grids []float32, spokes [][3]int32, taps [][4]float32, pitch, first, origin int)"
+	spokeBytes           = 12
 	// termBytes is the distance from a view's term to that of the next frequency.
 	termBytes = 2 * pointBytes
 	// A position on a grid, moved by tapShift and masked by tapMask, is the offset of its taps.
@@ -34,6 +36,8 @@ func generateLinogram(avx2, avx512 x86, arm *neon) {
 	}
 	avx2.generateSpread()
 	arm.generateSpread()
+	avx2.generateInterpolate()
+	arm.generateInterpolate()
 }
 
 func (m complexMachine) scale(a number, x value) number {
@@ -102,6 +106,21 @@ func generateTangles(target linogramMachine) {
 				a, b := m.get(plus, at), m.get(minus, at)
 				m.set(tile, at, number{m.add(a.re, b.re), m.sub(a.im, b.im)})
 				m.set(tile, pointBytes+at, number{m.add(a.im, b.im), m.sub(b.re, a.re)})
+			})
+		})
+	})
+	m.function("untangleLines", "(tile, points []Point, mirrors [][2]int32, scales []float32)", func() {
+		scales := m.base("scales")
+		mirrors(pointBytes, func(tile, plus, minus register) {
+			line := func(at int, n number) {
+				n = m.scale(n, m.load(scales, at))
+				m.store(tile, at, n.re)
+				m.store(tile, vector.Lanes*pointBytes+at, n.im)
+			}
+			m.each(half, func(at int) {
+				z, w := m.get(plus, at), m.get(minus, at)
+				line(at, number{m.add(z.re, w.re), m.sub(z.im, w.im)})
+				line(half+at, number{m.add(z.im, w.im), m.sub(w.re, z.re)})
 			})
 		})
 	})

@@ -69,38 +69,65 @@ func (m *neon) generateResample() {
 	})
 }
 
+// overTerms is as on amd64, but gives body the address of a term's cells, and their taps once.
+func (m *neon) overTerms(place func(spoke register) register, body func(terms register, frequency int, cells string, taps value)) {
+	grids, spectra, taps := m.base("grids"), m.base("spectra"), m.base("taps")
+	pitch, first, origin := m.scaled(m.integer("pitch"), 4), m.integer("first"), m.integer("origin")
+	spoke, end := m.base("spokes"), m.length("spokes")
+	m.line("ADD %[1]s<<1, %[1]s, %[1]s", end)
+	m.line("ADD %[1]s<<2, %s, %[1]s", end, spoke)
+	m.while(spoke, end, func() {
+		slope, terms := m.index(spoke, 0), place(spoke)
+		position, line, cells := m.newInteger(), m.newInteger(), m.newInteger()
+		m.line("ADD %[1]s<<2, %s, %[1]s", terms, spectra)
+		m.line("MADD %s, %s, %s, %s", slope, origin, first, position)
+		m.line("MOVD %s, %s", grids, line)
+		for frequency := range vector.Lanes {
+			m.line("LSR $%d, %s, %s", tapShift, position, cells)
+			m.line("AND $%d, %s", tapMask, cells)
+			m.advanceBy(cells, taps)
+			weights := m.load(cells, 0)
+			m.line("ASR $%d, %s, %s", linogram.SlopeBits, position, cells)
+			m.line("ADD %[1]s<<3, %s, %[1]s", cells, line)
+			body(terms, frequency, cells, weights)
+			m.advanceBy(line, pitch)
+			m.advanceBy(position, slope)
+		}
+		m.advance(spoke, spokeBytes)
+	})
+}
+
 // generateSpread writes the twin of spreadGo, with a term's four cells in two vectors.
 func (m *neon) generateSpread() {
 	m.function("spread", spreadSignature, func() {
-		grids, spectra, taps := m.base("grids"), m.base("spectra"), m.base("taps")
-		pitch, first, origin := m.scaled(m.integer("pitch"), 4), m.integer("first"), m.integer("origin")
-		spoke, end := m.base("spokes"), m.length("spokes")
-		m.line("ADD %[1]s<<1, %[1]s, %[1]s", end)
-		m.line("ADD %[1]s<<2, %s, %[1]s", end, spoke)
-		m.while(spoke, end, func() {
-			slope, terms := m.index(spoke, 0), m.index(spoke, 8)
-			position, line, cells := m.newInteger(), m.newInteger(), m.newInteger()
-			m.line("ADD %[1]s<<2, %s, %[1]s", terms, spectra)
-			m.line("MADD %s, %s, %s, %s", slope, origin, first, position)
-			m.line("MOVD %s, %s", grids, line)
-			for frequency := range vector.Lanes {
-				m.line("LSR $%d, %s, %s", tapShift, position, cells)
-				m.line("AND $%d, %s", tapMask, cells)
-				m.advanceBy(cells, taps)
-				weights := m.load(cells, 0)
-				m.line("ASR $%d, %s, %s", linogram.SlopeBits, position, cells)
-				m.line("ADD %[1]s<<3, %s, %[1]s", cells, line)
-				re := m.mul(m.splat(terms, frequency*termBytes), weights)
-				im := m.mul(m.splat(terms, frequency*termBytes+pointBytes/2), weights)
-				for half, zip := range []string{"VZIP1", "VZIP2"} {
-					both, r := m.newValue()
-					m.line("%s V%d.S4, V%d.S4, V%d.S4", zip, m.holder(im), m.holder(re), r)
-					m.store(cells, 16*half, m.add(m.load(cells, 16*half), both))
-				}
-				m.advanceBy(line, pitch)
-				m.advanceBy(position, slope)
+		m.overTerms(func(spoke register) register { return m.index(spoke, 8) }, func(terms register, frequency int, cells string, taps value) {
+			re := m.mul(m.splat(terms, frequency*termBytes), taps)
+			im := m.mul(m.splat(terms, frequency*termBytes+pointBytes/2), taps)
+			for half := range 2 {
+				both := m.zip(re, im, half == 1)
+				m.store(cells, 16*half, m.add(m.load(cells, 16*half), both))
 			}
-			m.advance(spoke, spokeBytes)
+		})
+	})
+}
+
+// generateInterpolate writes the twin of interpolateGo.
+func (m *neon) generateInterpolate() {
+	m.function("interpolate", interpolateSignature, func() {
+		m.overTerms(func(spoke register) register {
+			view := m.index(spoke, 4)
+			m.line("AND $%d, %s, R%d", linogram.Block-1, view, scratchR)
+			m.line("SUB R%d, %s", scratchR, view)
+			m.line("ADD %[1]s<<%d, R%d, %[1]s", view, log2(linogram.Block), scratchR)
+			return view
+		}, func(terms register, frequency int, cells string, taps value) {
+			sum := m.add(m.mul(m.load(cells, 0), m.zip(taps, taps, false)), m.mul(m.load(cells, 16), m.zip(taps, taps, true)))
+			upper, r := m.newValue()
+			m.line("VEXT $8, V%d.B16, V%[1]d.B16, V%d.B16", m.holder(sum), r)
+			term := m.holder(m.add(sum, upper))
+			m.line("FMOVS F%d, %d(%s)", term, frequency*pointBytes, terms)
+			m.line("VMOV V%d.S[1], R%d", term, scratchR)
+			m.line("MOVW R%d, %d(%s)", scratchR, (vector.Lanes+frequency)*pointBytes, terms)
 		})
 	})
 }

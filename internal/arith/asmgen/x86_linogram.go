@@ -60,37 +60,66 @@ func (m x86) generateResample() {
 
 func (m x86) prefetch(address register, offset int) { PREFETCHT0(at(address, offset)) }
 
+// overTerms loops over the spokes, and for each over its 16 frequencies. Place returns a spoke's place among the spectra.
+// Body gets a term's four cells, and their taps twice each.
+func (m x86) overTerms(place func(spoke register) register, body func(terms register, frequency int, cells Mem, taps Op)) {
+	spectra, taps := m.base("spectra").(reg.Register), m.base("taps").(reg.Register)
+	pitch, first, origin := m.scaled(m.integer("pitch"), 4), m.integer("first"), m.integer("origin")
+	twice := m.do(VMOVUPS, m.table("twice", func(i int) uint32 { return uint32(i / 2) }))
+	m.over("spokes", spokeBytes, spokeBytes, func(spoke register) {
+		terms, slope, position := place(spoke).(reg.Register), m.index(spoke, 0).(reg.Register), GP64()
+		LEAQ(Mem{Base: spectra, Index: terms, Scale: 4}, terms)
+		MOVQ(first, position)
+		IMULQ(slope, position)
+		ADDQ(origin, position)
+		grid := m.base("grids")
+		for frequency := range vector.Lanes {
+			cell, offset, weights := GP64(), GP64(), YMM()
+			MOVQ(position, cell)
+			SARQ(U8(linogram.SlopeBits), cell)
+			MOVL(position.As32(), offset.As32())
+			SHRL(U8(tapShift), offset.As32())
+			ANDL(U32(tapMask), offset.As32())
+			VMOVUPS(Mem{Base: taps, Index: offset, Scale: 1}, weights.AsX())
+			body(terms, frequency, Mem{Base: grid.(reg.Register), Index: cell, Scale: 8}, m.do(VPERMPS, weights, twice))
+			m.advanceBy(grid, pitch)
+			ADDQ(slope, position)
+		}
+	})
+}
+
 // generateSpread writes the twin of spreadGo, with a term's four cells in one vector.
 func (m x86) generateSpread() {
 	m.function("spread", spreadSignature, func() {
-		spectra, taps := m.base("spectra").(reg.Register), m.base("taps").(reg.Register)
-		pitch, first, origin := m.scaled(m.integer("pitch"), 4), m.integer("first"), m.integer("origin")
-		twice := m.do(VMOVUPS, m.table("twice", func(i int) uint32 { return uint32(i / 2) }))
 		last := m.sum(m.base("spokes"), m.scaled(m.length("spokes"), spokeBytes))
 		m.advance(last, -spokeBytes)
-		m.over("spokes", spokeBytes, spokeBytes, func(spoke register) {
-			m.prefetchTerms(spectra, spoke, last)
-			slope, terms, position := m.index(spoke, 0).(reg.Register), m.index(spoke, 8).(reg.Register), GP64()
-			LEAQ(Mem{Base: spectra, Index: terms, Scale: 4}, terms)
-			MOVQ(first, position)
-			IMULQ(slope, position)
-			ADDQ(origin, position)
-			grid := m.base("grids")
-			for frequency := range vector.Lanes {
-				cell, offset, weights := GP64(), GP64(), YMM()
-				MOVQ(position, cell)
-				SARQ(U8(linogram.SlopeBits), cell)
-				MOVL(position.As32(), offset.As32())
-				SHRL(U8(tapShift), offset.As32())
-				ANDL(U32(tapMask), offset.As32())
-				VMOVUPS(Mem{Base: taps, Index: offset, Scale: 1}, weights.AsX())
-				term := m.splat(terms, frequency*termBytes).(Op)
-				VBLENDPS(U8(0b10101010), m.splat(terms, frequency*termBytes+pointBytes/2).(Op), term, term)
-				cells := Mem{Base: grid.(reg.Register), Index: cell, Scale: 8}
-				VMOVUPS(m.do(VADDPS, cells, m.mul(term, m.do(VPERMPS, weights, twice)).(Op)), cells)
-				m.advanceBy(grid, pitch)
-				ADDQ(slope, position)
-			}
+		m.overTerms(func(spoke register) register {
+			m.prefetchTerms(m.base("spectra").(reg.Register), spoke, last)
+			return m.index(spoke, 8)
+		}, func(terms register, frequency int, cells Mem, taps Op) {
+			term := m.splat(terms, frequency*termBytes).(Op)
+			VBLENDPS(U8(0b10101010), m.splat(terms, frequency*termBytes+pointBytes/2).(Op), term, term)
+			VMOVUPS(m.do(VADDPS, cells, m.mul(term, taps).(Op)), cells)
+		})
+	})
+}
+
+// generateInterpolate writes the twin of interpolateGo.
+func (m x86) generateInterpolate() {
+	m.function("interpolate", interpolateSignature, func() {
+		m.overTerms(func(spoke register) register {
+			batch, lane := m.index(spoke, 4).(Op), m.index(spoke, 4).(reg.Register)
+			ANDQ(I8(-linogram.Block), batch)
+			ANDQ(I8(linogram.Block-1), lane)
+			return m.sum(m.scaled(batch, linogram.Block), lane)
+		}, func(terms register, frequency int, cells Mem, taps Op) {
+			products, sum, upper := m.do(VMULPS, cells, taps), XMM(), XMM()
+			VEXTRACTF128(U8(1), products, sum)
+			VADDPS(sum, products.AsX(), sum)
+			VMOVHLPS(sum, sum, upper)
+			VADDPS(upper, sum, sum)
+			VMOVSS(sum, at(terms, frequency*pointBytes))
+			VEXTRACTPS(U8(1), sum, at(terms, (vector.Lanes+frequency)*pointBytes))
 		})
 	})
 }

@@ -17,6 +17,9 @@ func inverseThirdsAVX2(points []Point, twiddles []Twiddle)
 func untangleAVX2(tile, points []Point, mirrors [][2]int32)
 
 //go:noescape
+func untangleLinesAVX2(tile, points []Point, mirrors [][2]int32, scales []float32)
+
+//go:noescape
 func tangleAVX2(points, tile []Point, mirrors [][2]int32, scales []float32)
 
 //go:noescape
@@ -35,6 +38,9 @@ func inverseThirdsAVX512(points []Point, twiddles []Twiddle)
 func untangleAVX512(tile, points []Point, mirrors [][2]int32)
 
 //go:noescape
+func untangleLinesAVX512(tile, points []Point, mirrors [][2]int32, scales []float32)
+
+//go:noescape
 func tangleAVX512(points, tile []Point, mirrors [][2]int32, scales []float32)
 
 //go:noescape
@@ -42,3 +48,6 @@ func finishAVX512(dst, src []float32, constants [][2]float32)
 
 //go:noescape
 func spreadAVX2(grids, spectra []float32, spokes [][3]int32, taps [][4]float32, pitch, first, origin int)
+
+//go:noescape
+func interpolateAVX2(spectra, grids []float32, spokes [][3]int32, taps [][4]float32, pitch, first, origin int)

@@ -405,6 +405,70 @@ test4:
 	VZEROUPPER
 	RET
 
+// func untangleLinesAVX2(tile [][32]float32, points [][32]float32, mirrors [][2]int32, scales []float32)
+// Requires: AVX
+TEXT ·untangleLinesAVX2(SB), $0-96
+	MOVQ   scales_base+72(FP), AX
+	MOVQ   tile_base+0(FP), CX
+	MOVQ   points_base+24(FP), DX
+	MOVQ   mirrors_base+48(FP), BX
+	MOVQ   mirrors_len+56(FP), SI
+	IMUL3Q $+8, SI, SI
+	LEAQ   (BX)(SI*1), SI
+	JMP    test5
+
+loop5:
+	MOVLQSX (BX), DI
+	IMUL3Q  $+128, DI, DI
+	ADDQ    DX, DI
+	MOVLQSX 4(BX), R8
+	IMUL3Q  $+128, R8, R8
+	ADDQ    DX, R8
+	VMOVUPS (DI), Y0
+	VMOVUPS 64(DI), Y1
+	VMOVUPS (R8), Y2
+	VMOVUPS 64(R8), Y3
+	VADDPS  Y2, Y0, Y4
+	VSUBPS  Y3, Y1, Y5
+	VMOVUPS (AX), Y6
+	VMULPS  Y6, Y4, Y4
+	VMULPS  Y6, Y5, Y5
+	VMOVUPS Y4, (CX)
+	VMOVUPS Y5, 2048(CX)
+	VADDPS  Y3, Y1, Y1
+	VSUBPS  Y0, Y2, Y0
+	VMOVUPS 64(AX), Y2
+	VMULPS  Y2, Y1, Y1
+	VMULPS  Y2, Y0, Y0
+	VMOVUPS Y1, 64(CX)
+	VMOVUPS Y0, 2112(CX)
+	VMOVUPS 32(DI), Y0
+	VMOVUPS 96(DI), Y1
+	VMOVUPS 32(R8), Y2
+	VMOVUPS 96(R8), Y3
+	VADDPS  Y2, Y0, Y4
+	VSUBPS  Y3, Y1, Y5
+	VMOVUPS 32(AX), Y6
+	VMULPS  Y6, Y4, Y4
+	VMULPS  Y6, Y5, Y5
+	VMOVUPS Y4, 32(CX)
+	VMOVUPS Y5, 2080(CX)
+	VADDPS  Y3, Y1, Y1
+	VSUBPS  Y0, Y2, Y0
+	VMOVUPS 96(AX), Y2
+	VMULPS  Y2, Y1, Y1
+	VMULPS  Y2, Y0, Y0
+	VMOVUPS Y1, 96(CX)
+	VMOVUPS Y0, 2144(CX)
+	ADDQ    $+128, CX
+	ADDQ    $+8, BX
+
+test5:
+	CMPQ BX, SI
+	JB   loop5
+	VZEROUPPER
+	RET
+
 // func tangleAVX2(points [][32]float32, tile [][32]float32, mirrors [][2]int32, scales []float32)
 // Requires: AVX, MMX+
 TEXT ·tangleAVX2(SB), $0-96
@@ -415,9 +479,9 @@ TEXT ·tangleAVX2(SB), $0-96
 	MOVQ   mirrors_len+56(FP), SI
 	IMUL3Q $+8, SI, SI
 	LEAQ   (BX)(SI*1), SI
-	JMP    test5
+	JMP    test6
 
-loop5:
+loop6:
 	MOVLQSX    (BX), DI
 	IMUL3Q     $+128, DI, DI
 	ADDQ       DX, DI
@@ -467,9 +531,9 @@ loop5:
 	ADDQ       $+128, CX
 	ADDQ       $+8, BX
 
-test5:
+test6:
 	CMPQ BX, SI
-	JB   loop5
+	JB   loop6
 	VZEROUPPER
 	RET
 
@@ -484,9 +548,9 @@ TEXT ·finishAVX2(SB), $0-72
 	MOVQ         dst_len+8(FP), DX
 	IMUL3Q       $+4, DX, DX
 	LEAQ         (CX)(DX*1), DX
-	JMP          test6
+	JMP          test7
 
-loop6:
+loop7:
 	VMOVUPS (CX), Y2
 	VMOVUPS (AX), Y3
 	VADDPS  Y3, Y2, Y2
@@ -497,9 +561,9 @@ loop6:
 	ADDQ    $+32, AX
 	ADDQ    $+32, CX
 
-test6:
+test7:
 	CMPQ CX, DX
-	JB   loop6
+	JB   loop7
 	VZEROUPPER
 	RET
 
@@ -532,9 +596,9 @@ TEXT ·resampleAVX512(SB), $0-68
 	MOVQ         dst_len+8(FP), SI
 	IMUL3Q       $+4, SI, SI
 	LEAQ         (BX)(SI*1), SI
-	JMP          test7
+	JMP          test8
 
-loop7:
+loop8:
 	MOVQ      CX, DI
 	SARQ      $0x18, DI
 	VANDPS    Z4, Z2, Z6
@@ -561,9 +625,9 @@ loop7:
 	VPADDD    Z3, Z2, Z2
 	ADDQ      $+64, BX
 
-test7:
+test8:
 	CMPQ BX, SI
-	JB   loop7
+	JB   loop8
 	VZEROUPPER
 	RET
 
@@ -577,9 +641,9 @@ TEXT ·forwardThirdsAVX512(SB), $0-48
 	LEAQ   (DX)(AX*1), BX
 	LEAQ   (BX)(AX*1), SI
 	LEAQ   (DX)(AX*1), AX
-	JMP    test8
+	JMP    test9
 
-loop8:
+loop9:
 	VMOVUPS      (BX), Z0
 	VMOVUPS      64(BX), Z1
 	VMOVUPS      (SI), Z2
@@ -631,9 +695,9 @@ loop8:
 	ADDQ         $+128, SI
 	ADDQ         $+24, CX
 
-test8:
+test9:
 	CMPQ DX, AX
-	JB   loop8
+	JB   loop9
 	VZEROUPPER
 	RET
 
@@ -647,9 +711,9 @@ TEXT ·inverseThirdsAVX512(SB), $0-48
 	LEAQ   (DX)(AX*1), BX
 	LEAQ   (BX)(AX*1), SI
 	LEAQ   (DX)(AX*1), AX
-	JMP    test9
+	JMP    test10
 
-loop9:
+loop10:
 	VMOVUPS      (BX), Z0
 	VMOVUPS      64(BX), Z1
 	VBROADCASTSS (CX), Z2
@@ -701,9 +765,9 @@ loop9:
 	ADDQ         $+128, SI
 	ADDQ         $+24, CX
 
-test9:
+test10:
 	CMPQ DX, AX
-	JB   loop9
+	JB   loop10
 	VZEROUPPER
 	RET
 
@@ -716,9 +780,9 @@ TEXT ·untangleAVX512(SB), $0-72
 	MOVQ   mirrors_len+56(FP), BX
 	IMUL3Q $+8, BX, BX
 	LEAQ   (DX)(BX*1), BX
-	JMP    test10
+	JMP    test11
 
-loop10:
+loop11:
 	MOVLQSX (DX), SI
 	IMUL3Q  $+128, SI, SI
 	ADDQ    CX, SI
@@ -740,9 +804,55 @@ loop10:
 	ADDQ    $+256, AX
 	ADDQ    $+8, DX
 
-test10:
+test11:
 	CMPQ DX, BX
-	JB   loop10
+	JB   loop11
+	VZEROUPPER
+	RET
+
+// func untangleLinesAVX512(tile [][32]float32, points [][32]float32, mirrors [][2]int32, scales []float32)
+// Requires: AVX, AVX512F
+TEXT ·untangleLinesAVX512(SB), $0-96
+	MOVQ   scales_base+72(FP), AX
+	MOVQ   tile_base+0(FP), CX
+	MOVQ   points_base+24(FP), DX
+	MOVQ   mirrors_base+48(FP), BX
+	MOVQ   mirrors_len+56(FP), SI
+	IMUL3Q $+8, SI, SI
+	LEAQ   (BX)(SI*1), SI
+	JMP    test12
+
+loop12:
+	MOVLQSX (BX), DI
+	IMUL3Q  $+128, DI, DI
+	ADDQ    DX, DI
+	MOVLQSX 4(BX), R8
+	IMUL3Q  $+128, R8, R8
+	ADDQ    DX, R8
+	VMOVUPS (DI), Z0
+	VMOVUPS 64(DI), Z1
+	VMOVUPS (R8), Z2
+	VMOVUPS 64(R8), Z3
+	VADDPS  Z2, Z0, Z4
+	VSUBPS  Z3, Z1, Z5
+	VMOVUPS (AX), Z6
+	VMULPS  Z6, Z4, Z4
+	VMULPS  Z6, Z5, Z5
+	VMOVUPS Z4, (CX)
+	VMOVUPS Z5, 2048(CX)
+	VADDPS  Z3, Z1, Z1
+	VSUBPS  Z0, Z2, Z0
+	VMOVUPS 64(AX), Z2
+	VMULPS  Z2, Z1, Z1
+	VMULPS  Z2, Z0, Z0
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z0, 2112(CX)
+	ADDQ    $+128, CX
+	ADDQ    $+8, BX
+
+test12:
+	CMPQ BX, SI
+	JB   loop12
 	VZEROUPPER
 	RET
 
@@ -756,9 +866,9 @@ TEXT ·tangleAVX512(SB), $0-96
 	MOVQ   mirrors_len+56(FP), SI
 	IMUL3Q $+8, SI, SI
 	LEAQ   (BX)(SI*1), SI
-	JMP    test11
+	JMP    test13
 
-loop11:
+loop13:
 	MOVLQSX    (BX), DI
 	IMUL3Q     $+128, DI, DI
 	ADDQ       DX, DI
@@ -790,9 +900,9 @@ loop11:
 	ADDQ       $+128, CX
 	ADDQ       $+8, BX
 
-test11:
+test13:
 	CMPQ BX, SI
-	JB   loop11
+	JB   loop13
 	VZEROUPPER
 	RET
 
@@ -807,9 +917,9 @@ TEXT ·finishAVX512(SB), $0-72
 	MOVQ         dst_len+8(FP), DX
 	IMUL3Q       $+4, DX, DX
 	LEAQ         (CX)(DX*1), DX
-	JMP          test12
+	JMP          test14
 
-loop12:
+loop14:
 	VMOVUPS (CX), Z2
 	VMOVUPS (AX), Z3
 	VADDPS  Z3, Z2, Z2
@@ -820,297 +930,298 @@ loop12:
 	ADDQ    $+64, AX
 	ADDQ    $+64, CX
 
-test12:
+test14:
 	CMPQ CX, DX
-	JB   loop12
+	JB   loop14
 	VZEROUPPER
 	RET
 
 // func spreadAVX2(grids []float32, spectra []float32, spokes [][3]int32, taps [][4]float32, pitch int, first int, origin int)
 // Requires: AVX, AVX2, CMOV, MMX+
 TEXT ·spreadAVX2(SB), $0-120
-	MOVQ    spectra_base+24(FP), AX
-	MOVQ    taps_base+72(FP), CX
-	MOVQ    pitch+96(FP), DX
-	IMUL3Q  $+4, DX, DX
-	MOVQ    first+104(FP), BX
-	MOVQ    origin+112(FP), SI
+	MOVQ    spokes_base+48(FP), AX
+	MOVQ    spokes_len+56(FP), CX
+	IMUL3Q  $+12, CX, CX
+	LEAQ    (AX)(CX*1), AX
+	ADDQ    $-12, AX
+	MOVQ    spectra_base+24(FP), CX
+	MOVQ    taps_base+72(FP), DX
+	MOVQ    pitch+96(FP), BX
+	IMUL3Q  $+4, BX, BX
+	MOVQ    first+104(FP), SI
+	MOVQ    origin+112(FP), DI
 	VMOVUPS twice<>+0(SB), Y0
-	MOVQ    spokes_base+48(FP), DI
-	MOVQ    spokes_len+56(FP), R8
-	IMUL3Q  $+12, R8, R8
-	LEAQ    (DI)(R8*1), DI
-	ADDQ    $-12, DI
 	MOVQ    spokes_base+48(FP), R8
 	MOVQ    spokes_len+56(FP), R9
 	IMUL3Q  $+12, R9, R9
 	LEAQ    (R8)(R9*1), R9
-	JMP     test13
+	JMP     test15
 
-loop13:
-	LEAQ         384(R8), R10
-	CMPQ         R10, DI
-	CMOVQHI      DI, R10
-	MOVLQSX      8(R10), R11
-	MOVQ         R11, R10
-	ANDQ         $+15, R10
-	IMUL3Q       $+252, R10, R10
-	LEAQ         (AX)(R11*4), R11
-	ADDQ         R10, R11
-	PREFETCHT0   (R11)
-	PREFETCHT0   64(R11)
-	MOVLQSX      (R8), R10
-	MOVLQSX      8(R8), R11
-	LEAQ         (AX)(R11*4), R11
-	MOVQ         BX, R12
-	IMULQ        R10, R12
-	ADDQ         SI, R12
+loop15:
+	MOVQ         spectra_base+24(FP), R10
+	LEAQ         384(R8), R11
+	CMPQ         R11, AX
+	CMOVQHI      AX, R11
+	MOVLQSX      8(R11), R12
+	MOVQ         R12, R11
+	ANDQ         $+15, R11
+	IMUL3Q       $+252, R11, R11
+	LEAQ         (R10)(R12*4), R12
+	ADDQ         R11, R12
+	PREFETCHT0   (R12)
+	PREFETCHT0   64(R12)
+	MOVLQSX      8(R8), R10
+	MOVLQSX      (R8), R11
+	LEAQ         (CX)(R10*4), R10
+	MOVQ         SI, R12
+	IMULQ        R11, R12
+	ADDQ         DI, R12
 	MOVQ         grids_base+0(FP), R13
 	MOVQ         R12, R14
 	SARQ         $0x1e, R14
 	MOVL         R12, R15
 	SHRL         $0x11, R15
 	ANDL         $0x00001ff0, R15
-	VMOVUPS      (CX)(R15*1), X1
-	VBROADCASTSS (R11), Y2
-	VBROADCASTSS 64(R11), Y3
-	VBLENDPS     $0xaa, Y3, Y2, Y2
-	VPERMPS      Y1, Y0, Y3
-	VMULPS       Y3, Y2, Y2
+	VMOVUPS      (DX)(R15*1), X1
+	VPERMPS      Y1, Y0, Y2
+	VBROADCASTSS (R10), Y3
+	VBROADCASTSS 64(R10), Y4
+	VBLENDPS     $0xaa, Y4, Y3, Y3
+	VMULPS       Y2, Y3, Y2
 	VADDPS       (R13)(R14*8), Y2, Y2
 	VMOVUPS      Y2, (R13)(R14*8)
-	ADDQ         DX, R13
-	ADDQ         R10, R12
+	ADDQ         BX, R13
+	ADDQ         R11, R12
 	MOVQ         R12, R14
 	SARQ         $0x1e, R14
 	MOVL         R12, R15
 	SHRL         $0x11, R15
 	ANDL         $0x00001ff0, R15
-	VMOVUPS      (CX)(R15*1), X1
-	VBROADCASTSS 256(R11), Y2
-	VBROADCASTSS 320(R11), Y3
-	VBLENDPS     $0xaa, Y3, Y2, Y2
-	VPERMPS      Y1, Y0, Y3
-	VMULPS       Y3, Y2, Y2
+	VMOVUPS      (DX)(R15*1), X1
+	VPERMPS      Y1, Y0, Y2
+	VBROADCASTSS 256(R10), Y3
+	VBROADCASTSS 320(R10), Y4
+	VBLENDPS     $0xaa, Y4, Y3, Y3
+	VMULPS       Y2, Y3, Y2
 	VADDPS       (R13)(R14*8), Y2, Y2
 	VMOVUPS      Y2, (R13)(R14*8)
-	ADDQ         DX, R13
-	ADDQ         R10, R12
+	ADDQ         BX, R13
+	ADDQ         R11, R12
 	MOVQ         R12, R14
 	SARQ         $0x1e, R14
 	MOVL         R12, R15
 	SHRL         $0x11, R15
 	ANDL         $0x00001ff0, R15
-	VMOVUPS      (CX)(R15*1), X1
-	VBROADCASTSS 512(R11), Y2
-	VBROADCASTSS 576(R11), Y3
-	VBLENDPS     $0xaa, Y3, Y2, Y2
-	VPERMPS      Y1, Y0, Y3
-	VMULPS       Y3, Y2, Y2
+	VMOVUPS      (DX)(R15*1), X1
+	VPERMPS      Y1, Y0, Y2
+	VBROADCASTSS 512(R10), Y3
+	VBROADCASTSS 576(R10), Y4
+	VBLENDPS     $0xaa, Y4, Y3, Y3
+	VMULPS       Y2, Y3, Y2
 	VADDPS       (R13)(R14*8), Y2, Y2
 	VMOVUPS      Y2, (R13)(R14*8)
-	ADDQ         DX, R13
-	ADDQ         R10, R12
+	ADDQ         BX, R13
+	ADDQ         R11, R12
 	MOVQ         R12, R14
 	SARQ         $0x1e, R14
 	MOVL         R12, R15
 	SHRL         $0x11, R15
 	ANDL         $0x00001ff0, R15
-	VMOVUPS      (CX)(R15*1), X1
-	VBROADCASTSS 768(R11), Y2
-	VBROADCASTSS 832(R11), Y3
-	VBLENDPS     $0xaa, Y3, Y2, Y2
-	VPERMPS      Y1, Y0, Y3
-	VMULPS       Y3, Y2, Y2
+	VMOVUPS      (DX)(R15*1), X1
+	VPERMPS      Y1, Y0, Y2
+	VBROADCASTSS 768(R10), Y3
+	VBROADCASTSS 832(R10), Y4
+	VBLENDPS     $0xaa, Y4, Y3, Y3
+	VMULPS       Y2, Y3, Y2
 	VADDPS       (R13)(R14*8), Y2, Y2
 	VMOVUPS      Y2, (R13)(R14*8)
-	ADDQ         DX, R13
-	ADDQ         R10, R12
+	ADDQ         BX, R13
+	ADDQ         R11, R12
 	MOVQ         R12, R14
 	SARQ         $0x1e, R14
 	MOVL         R12, R15
 	SHRL         $0x11, R15
 	ANDL         $0x00001ff0, R15
-	VMOVUPS      (CX)(R15*1), X1
-	VBROADCASTSS 1024(R11), Y2
-	VBROADCASTSS 1088(R11), Y3
-	VBLENDPS     $0xaa, Y3, Y2, Y2
-	VPERMPS      Y1, Y0, Y3
-	VMULPS       Y3, Y2, Y2
+	VMOVUPS      (DX)(R15*1), X1
+	VPERMPS      Y1, Y0, Y2
+	VBROADCASTSS 1024(R10), Y3
+	VBROADCASTSS 1088(R10), Y4
+	VBLENDPS     $0xaa, Y4, Y3, Y3
+	VMULPS       Y2, Y3, Y2
 	VADDPS       (R13)(R14*8), Y2, Y2
 	VMOVUPS      Y2, (R13)(R14*8)
-	ADDQ         DX, R13
-	ADDQ         R10, R12
+	ADDQ         BX, R13
+	ADDQ         R11, R12
 	MOVQ         R12, R14
 	SARQ         $0x1e, R14
 	MOVL         R12, R15
 	SHRL         $0x11, R15
 	ANDL         $0x00001ff0, R15
-	VMOVUPS      (CX)(R15*1), X1
-	VBROADCASTSS 1280(R11), Y2
-	VBROADCASTSS 1344(R11), Y3
-	VBLENDPS     $0xaa, Y3, Y2, Y2
-	VPERMPS      Y1, Y0, Y3
-	VMULPS       Y3, Y2, Y2
+	VMOVUPS      (DX)(R15*1), X1
+	VPERMPS      Y1, Y0, Y2
+	VBROADCASTSS 1280(R10), Y3
+	VBROADCASTSS 1344(R10), Y4
+	VBLENDPS     $0xaa, Y4, Y3, Y3
+	VMULPS       Y2, Y3, Y2
 	VADDPS       (R13)(R14*8), Y2, Y2
 	VMOVUPS      Y2, (R13)(R14*8)
-	ADDQ         DX, R13
-	ADDQ         R10, R12
+	ADDQ         BX, R13
+	ADDQ         R11, R12
 	MOVQ         R12, R14
 	SARQ         $0x1e, R14
 	MOVL         R12, R15
 	SHRL         $0x11, R15
 	ANDL         $0x00001ff0, R15
-	VMOVUPS      (CX)(R15*1), X1
-	VBROADCASTSS 1536(R11), Y2
-	VBROADCASTSS 1600(R11), Y3
-	VBLENDPS     $0xaa, Y3, Y2, Y2
-	VPERMPS      Y1, Y0, Y3
-	VMULPS       Y3, Y2, Y2
+	VMOVUPS      (DX)(R15*1), X1
+	VPERMPS      Y1, Y0, Y2
+	VBROADCASTSS 1536(R10), Y3
+	VBROADCASTSS 1600(R10), Y4
+	VBLENDPS     $0xaa, Y4, Y3, Y3
+	VMULPS       Y2, Y3, Y2
 	VADDPS       (R13)(R14*8), Y2, Y2
 	VMOVUPS      Y2, (R13)(R14*8)
-	ADDQ         DX, R13
-	ADDQ         R10, R12
+	ADDQ         BX, R13
+	ADDQ         R11, R12
 	MOVQ         R12, R14
 	SARQ         $0x1e, R14
 	MOVL         R12, R15
 	SHRL         $0x11, R15
 	ANDL         $0x00001ff0, R15
-	VMOVUPS      (CX)(R15*1), X1
-	VBROADCASTSS 1792(R11), Y2
-	VBROADCASTSS 1856(R11), Y3
-	VBLENDPS     $0xaa, Y3, Y2, Y2
-	VPERMPS      Y1, Y0, Y3
-	VMULPS       Y3, Y2, Y2
+	VMOVUPS      (DX)(R15*1), X1
+	VPERMPS      Y1, Y0, Y2
+	VBROADCASTSS 1792(R10), Y3
+	VBROADCASTSS 1856(R10), Y4
+	VBLENDPS     $0xaa, Y4, Y3, Y3
+	VMULPS       Y2, Y3, Y2
 	VADDPS       (R13)(R14*8), Y2, Y2
 	VMOVUPS      Y2, (R13)(R14*8)
-	ADDQ         DX, R13
-	ADDQ         R10, R12
+	ADDQ         BX, R13
+	ADDQ         R11, R12
 	MOVQ         R12, R14
 	SARQ         $0x1e, R14
 	MOVL         R12, R15
 	SHRL         $0x11, R15
 	ANDL         $0x00001ff0, R15
-	VMOVUPS      (CX)(R15*1), X1
-	VBROADCASTSS 2048(R11), Y2
-	VBROADCASTSS 2112(R11), Y3
-	VBLENDPS     $0xaa, Y3, Y2, Y2
-	VPERMPS      Y1, Y0, Y3
-	VMULPS       Y3, Y2, Y2
+	VMOVUPS      (DX)(R15*1), X1
+	VPERMPS      Y1, Y0, Y2
+	VBROADCASTSS 2048(R10), Y3
+	VBROADCASTSS 2112(R10), Y4
+	VBLENDPS     $0xaa, Y4, Y3, Y3
+	VMULPS       Y2, Y3, Y2
 	VADDPS       (R13)(R14*8), Y2, Y2
 	VMOVUPS      Y2, (R13)(R14*8)
-	ADDQ         DX, R13
-	ADDQ         R10, R12
+	ADDQ         BX, R13
+	ADDQ         R11, R12
 	MOVQ         R12, R14
 	SARQ         $0x1e, R14
 	MOVL         R12, R15
 	SHRL         $0x11, R15
 	ANDL         $0x00001ff0, R15
-	VMOVUPS      (CX)(R15*1), X1
-	VBROADCASTSS 2304(R11), Y2
-	VBROADCASTSS 2368(R11), Y3
-	VBLENDPS     $0xaa, Y3, Y2, Y2
-	VPERMPS      Y1, Y0, Y3
-	VMULPS       Y3, Y2, Y2
+	VMOVUPS      (DX)(R15*1), X1
+	VPERMPS      Y1, Y0, Y2
+	VBROADCASTSS 2304(R10), Y3
+	VBROADCASTSS 2368(R10), Y4
+	VBLENDPS     $0xaa, Y4, Y3, Y3
+	VMULPS       Y2, Y3, Y2
 	VADDPS       (R13)(R14*8), Y2, Y2
 	VMOVUPS      Y2, (R13)(R14*8)
-	ADDQ         DX, R13
-	ADDQ         R10, R12
+	ADDQ         BX, R13
+	ADDQ         R11, R12
 	MOVQ         R12, R14
 	SARQ         $0x1e, R14
 	MOVL         R12, R15
 	SHRL         $0x11, R15
 	ANDL         $0x00001ff0, R15
-	VMOVUPS      (CX)(R15*1), X1
-	VBROADCASTSS 2560(R11), Y2
-	VBROADCASTSS 2624(R11), Y3
-	VBLENDPS     $0xaa, Y3, Y2, Y2
-	VPERMPS      Y1, Y0, Y3
-	VMULPS       Y3, Y2, Y2
+	VMOVUPS      (DX)(R15*1), X1
+	VPERMPS      Y1, Y0, Y2
+	VBROADCASTSS 2560(R10), Y3
+	VBROADCASTSS 2624(R10), Y4
+	VBLENDPS     $0xaa, Y4, Y3, Y3
+	VMULPS       Y2, Y3, Y2
 	VADDPS       (R13)(R14*8), Y2, Y2
 	VMOVUPS      Y2, (R13)(R14*8)
-	ADDQ         DX, R13
-	ADDQ         R10, R12
+	ADDQ         BX, R13
+	ADDQ         R11, R12
 	MOVQ         R12, R14
 	SARQ         $0x1e, R14
 	MOVL         R12, R15
 	SHRL         $0x11, R15
 	ANDL         $0x00001ff0, R15
-	VMOVUPS      (CX)(R15*1), X1
-	VBROADCASTSS 2816(R11), Y2
-	VBROADCASTSS 2880(R11), Y3
-	VBLENDPS     $0xaa, Y3, Y2, Y2
-	VPERMPS      Y1, Y0, Y3
-	VMULPS       Y3, Y2, Y2
+	VMOVUPS      (DX)(R15*1), X1
+	VPERMPS      Y1, Y0, Y2
+	VBROADCASTSS 2816(R10), Y3
+	VBROADCASTSS 2880(R10), Y4
+	VBLENDPS     $0xaa, Y4, Y3, Y3
+	VMULPS       Y2, Y3, Y2
 	VADDPS       (R13)(R14*8), Y2, Y2
 	VMOVUPS      Y2, (R13)(R14*8)
-	ADDQ         DX, R13
-	ADDQ         R10, R12
+	ADDQ         BX, R13
+	ADDQ         R11, R12
 	MOVQ         R12, R14
 	SARQ         $0x1e, R14
 	MOVL         R12, R15
 	SHRL         $0x11, R15
 	ANDL         $0x00001ff0, R15
-	VMOVUPS      (CX)(R15*1), X1
-	VBROADCASTSS 3072(R11), Y2
-	VBROADCASTSS 3136(R11), Y3
-	VBLENDPS     $0xaa, Y3, Y2, Y2
-	VPERMPS      Y1, Y0, Y3
-	VMULPS       Y3, Y2, Y2
+	VMOVUPS      (DX)(R15*1), X1
+	VPERMPS      Y1, Y0, Y2
+	VBROADCASTSS 3072(R10), Y3
+	VBROADCASTSS 3136(R10), Y4
+	VBLENDPS     $0xaa, Y4, Y3, Y3
+	VMULPS       Y2, Y3, Y2
 	VADDPS       (R13)(R14*8), Y2, Y2
 	VMOVUPS      Y2, (R13)(R14*8)
-	ADDQ         DX, R13
-	ADDQ         R10, R12
+	ADDQ         BX, R13
+	ADDQ         R11, R12
 	MOVQ         R12, R14
 	SARQ         $0x1e, R14
 	MOVL         R12, R15
 	SHRL         $0x11, R15
 	ANDL         $0x00001ff0, R15
-	VMOVUPS      (CX)(R15*1), X1
-	VBROADCASTSS 3328(R11), Y2
-	VBROADCASTSS 3392(R11), Y3
-	VBLENDPS     $0xaa, Y3, Y2, Y2
-	VPERMPS      Y1, Y0, Y3
-	VMULPS       Y3, Y2, Y2
+	VMOVUPS      (DX)(R15*1), X1
+	VPERMPS      Y1, Y0, Y2
+	VBROADCASTSS 3328(R10), Y3
+	VBROADCASTSS 3392(R10), Y4
+	VBLENDPS     $0xaa, Y4, Y3, Y3
+	VMULPS       Y2, Y3, Y2
 	VADDPS       (R13)(R14*8), Y2, Y2
 	VMOVUPS      Y2, (R13)(R14*8)
-	ADDQ         DX, R13
-	ADDQ         R10, R12
+	ADDQ         BX, R13
+	ADDQ         R11, R12
 	MOVQ         R12, R14
 	SARQ         $0x1e, R14
 	MOVL         R12, R15
 	SHRL         $0x11, R15
 	ANDL         $0x00001ff0, R15
-	VMOVUPS      (CX)(R15*1), X1
-	VBROADCASTSS 3584(R11), Y2
-	VBROADCASTSS 3648(R11), Y3
-	VBLENDPS     $0xaa, Y3, Y2, Y2
-	VPERMPS      Y1, Y0, Y3
-	VMULPS       Y3, Y2, Y2
+	VMOVUPS      (DX)(R15*1), X1
+	VPERMPS      Y1, Y0, Y2
+	VBROADCASTSS 3584(R10), Y3
+	VBROADCASTSS 3648(R10), Y4
+	VBLENDPS     $0xaa, Y4, Y3, Y3
+	VMULPS       Y2, Y3, Y2
 	VADDPS       (R13)(R14*8), Y2, Y2
 	VMOVUPS      Y2, (R13)(R14*8)
-	ADDQ         DX, R13
-	ADDQ         R10, R12
+	ADDQ         BX, R13
+	ADDQ         R11, R12
 	MOVQ         R12, R14
 	SARQ         $0x1e, R14
 	MOVL         R12, R15
 	SHRL         $0x11, R15
 	ANDL         $0x00001ff0, R15
-	VMOVUPS      (CX)(R15*1), X1
-	VBROADCASTSS 3840(R11), Y2
-	VBROADCASTSS 3904(R11), Y3
-	VBLENDPS     $0xaa, Y3, Y2, Y2
-	VPERMPS      Y1, Y0, Y3
-	VMULPS       Y3, Y2, Y2
+	VMOVUPS      (DX)(R15*1), X1
+	VPERMPS      Y1, Y0, Y2
+	VBROADCASTSS 3840(R10), Y3
+	VBROADCASTSS 3904(R10), Y4
+	VBLENDPS     $0xaa, Y4, Y3, Y3
+	VMULPS       Y2, Y3, Y2
 	VADDPS       (R13)(R14*8), Y2, Y2
 	VMOVUPS      Y2, (R13)(R14*8)
-	ADDQ         DX, R13
-	ADDQ         R10, R12
+	ADDQ         BX, R13
+	ADDQ         R11, R12
 	ADDQ         $+12, R8
 
-test13:
+test15:
 	CMPQ R8, R9
-	JB   loop13
+	JB   loop15
 	VZEROUPPER
 	RET
 
@@ -1131,3 +1242,296 @@ DATA twice<>+52(SB)/4, $0x00000006
 DATA twice<>+56(SB)/4, $0x00000007
 DATA twice<>+60(SB)/4, $0x00000007
 GLOBL twice<>(SB), RODATA|NOPTR, $64
+
+// func interpolateAVX2(spectra []float32, grids []float32, spokes [][3]int32, taps [][4]float32, pitch int, first int, origin int)
+// Requires: AVX, AVX2
+TEXT ·interpolateAVX2(SB), $0-120
+	MOVQ    spectra_base+0(FP), AX
+	MOVQ    taps_base+72(FP), CX
+	MOVQ    pitch+96(FP), DX
+	IMUL3Q  $+4, DX, DX
+	MOVQ    first+104(FP), BX
+	MOVQ    origin+112(FP), SI
+	VMOVUPS twice<>+0(SB), Y0
+	MOVQ    spokes_base+48(FP), DI
+	MOVQ    spokes_len+56(FP), R8
+	IMUL3Q  $+12, R8, R8
+	LEAQ    (DI)(R8*1), R8
+	JMP     test16
+
+loop16:
+	MOVLQSX      4(DI), R9
+	MOVLQSX      4(DI), R10
+	ANDQ         $-32, R9
+	ANDQ         $+31, R10
+	IMUL3Q       $+32, R9, R9
+	LEAQ         (R9)(R10*1), R9
+	MOVLQSX      (DI), R10
+	LEAQ         (AX)(R9*4), R9
+	MOVQ         BX, R11
+	IMULQ        R10, R11
+	ADDQ         SI, R11
+	MOVQ         grids_base+24(FP), R12
+	MOVQ         R11, R13
+	SARQ         $0x1e, R13
+	MOVL         R11, R14
+	SHRL         $0x11, R14
+	ANDL         $0x00001ff0, R14
+	VMOVUPS      (CX)(R14*1), X1
+	VPERMPS      Y1, Y0, Y2
+	VMULPS       (R12)(R13*8), Y2, Y2
+	VEXTRACTF128 $0x01, Y2, X1
+	VADDPS       X1, X2, X1
+	VMOVHLPS     X1, X1, X2
+	VADDPS       X2, X1, X1
+	VMOVSS       X1, (R9)
+	VEXTRACTPS   $0x01, X1, 2048(R9)
+	ADDQ         DX, R12
+	ADDQ         R10, R11
+	MOVQ         R11, R13
+	SARQ         $0x1e, R13
+	MOVL         R11, R14
+	SHRL         $0x11, R14
+	ANDL         $0x00001ff0, R14
+	VMOVUPS      (CX)(R14*1), X1
+	VPERMPS      Y1, Y0, Y2
+	VMULPS       (R12)(R13*8), Y2, Y2
+	VEXTRACTF128 $0x01, Y2, X1
+	VADDPS       X1, X2, X1
+	VMOVHLPS     X1, X1, X2
+	VADDPS       X2, X1, X1
+	VMOVSS       X1, 128(R9)
+	VEXTRACTPS   $0x01, X1, 2176(R9)
+	ADDQ         DX, R12
+	ADDQ         R10, R11
+	MOVQ         R11, R13
+	SARQ         $0x1e, R13
+	MOVL         R11, R14
+	SHRL         $0x11, R14
+	ANDL         $0x00001ff0, R14
+	VMOVUPS      (CX)(R14*1), X1
+	VPERMPS      Y1, Y0, Y2
+	VMULPS       (R12)(R13*8), Y2, Y2
+	VEXTRACTF128 $0x01, Y2, X1
+	VADDPS       X1, X2, X1
+	VMOVHLPS     X1, X1, X2
+	VADDPS       X2, X1, X1
+	VMOVSS       X1, 256(R9)
+	VEXTRACTPS   $0x01, X1, 2304(R9)
+	ADDQ         DX, R12
+	ADDQ         R10, R11
+	MOVQ         R11, R13
+	SARQ         $0x1e, R13
+	MOVL         R11, R14
+	SHRL         $0x11, R14
+	ANDL         $0x00001ff0, R14
+	VMOVUPS      (CX)(R14*1), X1
+	VPERMPS      Y1, Y0, Y2
+	VMULPS       (R12)(R13*8), Y2, Y2
+	VEXTRACTF128 $0x01, Y2, X1
+	VADDPS       X1, X2, X1
+	VMOVHLPS     X1, X1, X2
+	VADDPS       X2, X1, X1
+	VMOVSS       X1, 384(R9)
+	VEXTRACTPS   $0x01, X1, 2432(R9)
+	ADDQ         DX, R12
+	ADDQ         R10, R11
+	MOVQ         R11, R13
+	SARQ         $0x1e, R13
+	MOVL         R11, R14
+	SHRL         $0x11, R14
+	ANDL         $0x00001ff0, R14
+	VMOVUPS      (CX)(R14*1), X1
+	VPERMPS      Y1, Y0, Y2
+	VMULPS       (R12)(R13*8), Y2, Y2
+	VEXTRACTF128 $0x01, Y2, X1
+	VADDPS       X1, X2, X1
+	VMOVHLPS     X1, X1, X2
+	VADDPS       X2, X1, X1
+	VMOVSS       X1, 512(R9)
+	VEXTRACTPS   $0x01, X1, 2560(R9)
+	ADDQ         DX, R12
+	ADDQ         R10, R11
+	MOVQ         R11, R13
+	SARQ         $0x1e, R13
+	MOVL         R11, R14
+	SHRL         $0x11, R14
+	ANDL         $0x00001ff0, R14
+	VMOVUPS      (CX)(R14*1), X1
+	VPERMPS      Y1, Y0, Y2
+	VMULPS       (R12)(R13*8), Y2, Y2
+	VEXTRACTF128 $0x01, Y2, X1
+	VADDPS       X1, X2, X1
+	VMOVHLPS     X1, X1, X2
+	VADDPS       X2, X1, X1
+	VMOVSS       X1, 640(R9)
+	VEXTRACTPS   $0x01, X1, 2688(R9)
+	ADDQ         DX, R12
+	ADDQ         R10, R11
+	MOVQ         R11, R13
+	SARQ         $0x1e, R13
+	MOVL         R11, R14
+	SHRL         $0x11, R14
+	ANDL         $0x00001ff0, R14
+	VMOVUPS      (CX)(R14*1), X1
+	VPERMPS      Y1, Y0, Y2
+	VMULPS       (R12)(R13*8), Y2, Y2
+	VEXTRACTF128 $0x01, Y2, X1
+	VADDPS       X1, X2, X1
+	VMOVHLPS     X1, X1, X2
+	VADDPS       X2, X1, X1
+	VMOVSS       X1, 768(R9)
+	VEXTRACTPS   $0x01, X1, 2816(R9)
+	ADDQ         DX, R12
+	ADDQ         R10, R11
+	MOVQ         R11, R13
+	SARQ         $0x1e, R13
+	MOVL         R11, R14
+	SHRL         $0x11, R14
+	ANDL         $0x00001ff0, R14
+	VMOVUPS      (CX)(R14*1), X1
+	VPERMPS      Y1, Y0, Y2
+	VMULPS       (R12)(R13*8), Y2, Y2
+	VEXTRACTF128 $0x01, Y2, X1
+	VADDPS       X1, X2, X1
+	VMOVHLPS     X1, X1, X2
+	VADDPS       X2, X1, X1
+	VMOVSS       X1, 896(R9)
+	VEXTRACTPS   $0x01, X1, 2944(R9)
+	ADDQ         DX, R12
+	ADDQ         R10, R11
+	MOVQ         R11, R13
+	SARQ         $0x1e, R13
+	MOVL         R11, R14
+	SHRL         $0x11, R14
+	ANDL         $0x00001ff0, R14
+	VMOVUPS      (CX)(R14*1), X1
+	VPERMPS      Y1, Y0, Y2
+	VMULPS       (R12)(R13*8), Y2, Y2
+	VEXTRACTF128 $0x01, Y2, X1
+	VADDPS       X1, X2, X1
+	VMOVHLPS     X1, X1, X2
+	VADDPS       X2, X1, X1
+	VMOVSS       X1, 1024(R9)
+	VEXTRACTPS   $0x01, X1, 3072(R9)
+	ADDQ         DX, R12
+	ADDQ         R10, R11
+	MOVQ         R11, R13
+	SARQ         $0x1e, R13
+	MOVL         R11, R14
+	SHRL         $0x11, R14
+	ANDL         $0x00001ff0, R14
+	VMOVUPS      (CX)(R14*1), X1
+	VPERMPS      Y1, Y0, Y2
+	VMULPS       (R12)(R13*8), Y2, Y2
+	VEXTRACTF128 $0x01, Y2, X1
+	VADDPS       X1, X2, X1
+	VMOVHLPS     X1, X1, X2
+	VADDPS       X2, X1, X1
+	VMOVSS       X1, 1152(R9)
+	VEXTRACTPS   $0x01, X1, 3200(R9)
+	ADDQ         DX, R12
+	ADDQ         R10, R11
+	MOVQ         R11, R13
+	SARQ         $0x1e, R13
+	MOVL         R11, R14
+	SHRL         $0x11, R14
+	ANDL         $0x00001ff0, R14
+	VMOVUPS      (CX)(R14*1), X1
+	VPERMPS      Y1, Y0, Y2
+	VMULPS       (R12)(R13*8), Y2, Y2
+	VEXTRACTF128 $0x01, Y2, X1
+	VADDPS       X1, X2, X1
+	VMOVHLPS     X1, X1, X2
+	VADDPS       X2, X1, X1
+	VMOVSS       X1, 1280(R9)
+	VEXTRACTPS   $0x01, X1, 3328(R9)
+	ADDQ         DX, R12
+	ADDQ         R10, R11
+	MOVQ         R11, R13
+	SARQ         $0x1e, R13
+	MOVL         R11, R14
+	SHRL         $0x11, R14
+	ANDL         $0x00001ff0, R14
+	VMOVUPS      (CX)(R14*1), X1
+	VPERMPS      Y1, Y0, Y2
+	VMULPS       (R12)(R13*8), Y2, Y2
+	VEXTRACTF128 $0x01, Y2, X1
+	VADDPS       X1, X2, X1
+	VMOVHLPS     X1, X1, X2
+	VADDPS       X2, X1, X1
+	VMOVSS       X1, 1408(R9)
+	VEXTRACTPS   $0x01, X1, 3456(R9)
+	ADDQ         DX, R12
+	ADDQ         R10, R11
+	MOVQ         R11, R13
+	SARQ         $0x1e, R13
+	MOVL         R11, R14
+	SHRL         $0x11, R14
+	ANDL         $0x00001ff0, R14
+	VMOVUPS      (CX)(R14*1), X1
+	VPERMPS      Y1, Y0, Y2
+	VMULPS       (R12)(R13*8), Y2, Y2
+	VEXTRACTF128 $0x01, Y2, X1
+	VADDPS       X1, X2, X1
+	VMOVHLPS     X1, X1, X2
+	VADDPS       X2, X1, X1
+	VMOVSS       X1, 1536(R9)
+	VEXTRACTPS   $0x01, X1, 3584(R9)
+	ADDQ         DX, R12
+	ADDQ         R10, R11
+	MOVQ         R11, R13
+	SARQ         $0x1e, R13
+	MOVL         R11, R14
+	SHRL         $0x11, R14
+	ANDL         $0x00001ff0, R14
+	VMOVUPS      (CX)(R14*1), X1
+	VPERMPS      Y1, Y0, Y2
+	VMULPS       (R12)(R13*8), Y2, Y2
+	VEXTRACTF128 $0x01, Y2, X1
+	VADDPS       X1, X2, X1
+	VMOVHLPS     X1, X1, X2
+	VADDPS       X2, X1, X1
+	VMOVSS       X1, 1664(R9)
+	VEXTRACTPS   $0x01, X1, 3712(R9)
+	ADDQ         DX, R12
+	ADDQ         R10, R11
+	MOVQ         R11, R13
+	SARQ         $0x1e, R13
+	MOVL         R11, R14
+	SHRL         $0x11, R14
+	ANDL         $0x00001ff0, R14
+	VMOVUPS      (CX)(R14*1), X1
+	VPERMPS      Y1, Y0, Y2
+	VMULPS       (R12)(R13*8), Y2, Y2
+	VEXTRACTF128 $0x01, Y2, X1
+	VADDPS       X1, X2, X1
+	VMOVHLPS     X1, X1, X2
+	VADDPS       X2, X1, X1
+	VMOVSS       X1, 1792(R9)
+	VEXTRACTPS   $0x01, X1, 3840(R9)
+	ADDQ         DX, R12
+	ADDQ         R10, R11
+	MOVQ         R11, R13
+	SARQ         $0x1e, R13
+	MOVL         R11, R14
+	SHRL         $0x11, R14
+	ANDL         $0x00001ff0, R14
+	VMOVUPS      (CX)(R14*1), X1
+	VPERMPS      Y1, Y0, Y2
+	VMULPS       (R12)(R13*8), Y2, Y2
+	VEXTRACTF128 $0x01, Y2, X1
+	VADDPS       X1, X2, X1
+	VMOVHLPS     X1, X1, X2
+	VADDPS       X2, X1, X1
+	VMOVSS       X1, 1920(R9)
+	VEXTRACTPS   $0x01, X1, 3968(R9)
+	ADDQ         DX, R12
+	ADDQ         R10, R11
+	ADDQ         $+12, DI
+
+test16:
+	CMPQ DI, R8
+	JB   loop16
+	VZEROUPPER
+	RET

@@ -17,6 +17,9 @@ func inverseThirdsNEON(points []Point, twiddles []Twiddle)
 func untangleNEON(tile, points []Point, mirrors [][2]int32)
 
 //go:noescape
+func untangleLinesNEON(tile, points []Point, mirrors [][2]int32, scales []float32)
+
+//go:noescape
 func tangleNEON(points, tile []Point, mirrors [][2]int32, scales []float32)
 
 //go:noescape
@@ -24,3 +27,6 @@ func finishNEON(dst, src []float32, constants [][2]float32)
 
 //go:noescape
 func spreadNEON(grids, spectra []float32, spokes [][3]int32, taps [][4]float32, pitch, first, origin int)
+
+//go:noescape
+func interpolateNEON(spectra, grids []float32, spokes [][3]int32, taps [][4]float32, pitch, first, origin int)

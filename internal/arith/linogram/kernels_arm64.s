@@ -605,6 +605,104 @@ test4:
 	BLO loop4
 	RET
 
+// func untangleLinesNEON(tile, points []Point, mirrors [][2]int32, scales []float32)
+TEXT ·untangleLinesNEON(SB), 0, $512-96
+	MOVD scales_base+72(FP), R1
+	MOVD tile_base+0(FP), R2
+	MOVD points_base+24(FP), R3
+	MOVD mirrors_base+48(FP), R4
+	MOVD mirrors_len+56(FP), R5
+	LSL $3, R5
+	ADD R5, R4, R6
+	B test5
+
+loop5:
+	MOVW 0(R4), R7
+	LSL $7, R7
+	ADD R3, R7
+	MOVW 4(R4), R8
+	LSL $7, R8
+	ADD R3, R8
+	FMOVQ 0(R7), F0
+	FMOVQ 64(R7), F1
+	FMOVQ 0(R8), F2
+	FMOVQ 64(R8), F3
+	WORD $0x4e22d404 // fadd v4.4s, v0.4s, v2.4s
+	WORD $0x4ea3d425 // fsub v5.4s, v1.4s, v3.4s
+	FMOVQ 0(R1), F6
+	WORD $0x6e26dc87 // fmul v7.4s, v4.4s, v6.4s
+	WORD $0x6e26dca8 // fmul v8.4s, v5.4s, v6.4s
+	FMOVQ F7, 0(R2)
+	FMOVQ F8, 2048(R2)
+	WORD $0x4e23d429 // fadd v9.4s, v1.4s, v3.4s
+	WORD $0x4ea0d44a // fsub v10.4s, v2.4s, v0.4s
+	FMOVQ 64(R1), F11
+	WORD $0x6e2bdd2c // fmul v12.4s, v9.4s, v11.4s
+	WORD $0x6e2bdd4d // fmul v13.4s, v10.4s, v11.4s
+	FMOVQ F12, 64(R2)
+	FMOVQ F13, 2112(R2)
+	FMOVQ 16(R7), F14
+	FMOVQ 80(R7), F15
+	FMOVQ 16(R8), F16
+	FMOVQ 80(R8), F17
+	WORD $0x4e30d5d2 // fadd v18.4s, v14.4s, v16.4s
+	WORD $0x4eb1d5f3 // fsub v19.4s, v15.4s, v17.4s
+	FMOVQ 16(R1), F20
+	WORD $0x6e34de55 // fmul v21.4s, v18.4s, v20.4s
+	WORD $0x6e34de76 // fmul v22.4s, v19.4s, v20.4s
+	FMOVQ F21, 16(R2)
+	FMOVQ F22, 2064(R2)
+	WORD $0x4e31d5f7 // fadd v23.4s, v15.4s, v17.4s
+	WORD $0x4eaed618 // fsub v24.4s, v16.4s, v14.4s
+	FMOVQ 80(R1), F25
+	WORD $0x6e39defa // fmul v26.4s, v23.4s, v25.4s
+	WORD $0x6e39df1b // fmul v27.4s, v24.4s, v25.4s
+	FMOVQ F26, 80(R2)
+	FMOVQ F27, 2128(R2)
+	FMOVQ 32(R7), F28
+	FMOVQ 96(R7), F29
+	FMOVQ 32(R8), F30
+	FMOVQ 96(R8), F0
+	WORD $0x4e3ed781 // fadd v1.4s, v28.4s, v30.4s
+	WORD $0x4ea0d7a2 // fsub v2.4s, v29.4s, v0.4s
+	FMOVQ 32(R1), F3
+	WORD $0x6e23dc24 // fmul v4.4s, v1.4s, v3.4s
+	WORD $0x6e23dc45 // fmul v5.4s, v2.4s, v3.4s
+	FMOVQ F4, 32(R2)
+	FMOVQ F5, 2080(R2)
+	WORD $0x4e20d7a6 // fadd v6.4s, v29.4s, v0.4s
+	WORD $0x4ebcd7c7 // fsub v7.4s, v30.4s, v28.4s
+	FMOVQ 96(R1), F8
+	WORD $0x6e28dcc9 // fmul v9.4s, v6.4s, v8.4s
+	WORD $0x6e28dcea // fmul v10.4s, v7.4s, v8.4s
+	FMOVQ F9, 96(R2)
+	FMOVQ F10, 2144(R2)
+	FMOVQ 48(R7), F11
+	FMOVQ 112(R7), F12
+	FMOVQ 48(R8), F13
+	FMOVQ 112(R8), F14
+	WORD $0x4e2dd56f // fadd v15.4s, v11.4s, v13.4s
+	WORD $0x4eaed590 // fsub v16.4s, v12.4s, v14.4s
+	FMOVQ 48(R1), F17
+	WORD $0x6e31ddf2 // fmul v18.4s, v15.4s, v17.4s
+	WORD $0x6e31de13 // fmul v19.4s, v16.4s, v17.4s
+	FMOVQ F18, 48(R2)
+	FMOVQ F19, 2096(R2)
+	WORD $0x4e2ed594 // fadd v20.4s, v12.4s, v14.4s
+	WORD $0x4eabd5b5 // fsub v21.4s, v13.4s, v11.4s
+	FMOVQ 112(R1), F22
+	WORD $0x6e36de97 // fmul v23.4s, v20.4s, v22.4s
+	WORD $0x6e36deb8 // fmul v24.4s, v21.4s, v22.4s
+	FMOVQ F23, 112(R2)
+	FMOVQ F24, 2160(R2)
+	ADD $128, R2
+	ADD $8, R4
+
+test5:
+	CMP R6, R4
+	BLO loop5
+	RET
+
 // func tangleNEON(points, tile []Point, mirrors [][2]int32, scales []float32)
 TEXT ·tangleNEON(SB), 0, $512-96
 	MOVD scales_base+72(FP), R1
@@ -614,9 +712,9 @@ TEXT ·tangleNEON(SB), 0, $512-96
 	MOVD mirrors_len+56(FP), R5
 	LSL $3, R5
 	ADD R5, R4, R6
-	B test5
+	B test6
 
-loop5:
+loop6:
 	MOVW 0(R4), R7
 	LSL $7, R7
 	ADD R3, R7
@@ -702,9 +800,9 @@ loop5:
 	ADD $128, R2
 	ADD $8, R4
 
-test5:
+test6:
 	CMP R6, R4
-	BLO loop5
+	BLO loop6
 	RET
 
 // func finishNEON(dst, src []float32, constants [][2]float32)
@@ -719,9 +817,9 @@ TEXT ·finishNEON(SB), 0, $512-72
 	MOVD dst_len+8(FP), R4
 	LSL $2, R4
 	ADD R4, R3, R5
-	B test6
+	B test7
 
-loop6:
+loop7:
 	FMOVQ 0(R3), F2
 	FMOVQ 0(R1), F3
 	WORD $0x4e23d444 // fadd v4.4s, v2.4s, v3.4s
@@ -732,9 +830,9 @@ loop6:
 	ADD $16, R1
 	ADD $16, R3
 
-test6:
+test7:
 	CMP R5, R3
-	BLO loop6
+	BLO loop7
 	RET
 
 // func spreadNEON(grids, spectra []float32, spokes [][3]int32, taps [][4]float32, pitch, first, origin int)
@@ -750,9 +848,9 @@ TEXT ·spreadNEON(SB), 0, $512-120
 	MOVD spokes_len+56(FP), R8
 	ADD R8<<1, R8, R8
 	ADD R8<<2, R7, R8
-	B test7
+	B test8
 
-loop7:
+loop8:
 	MOVW 0(R7), R9
 	MOVW 8(R7), R10
 	ADD R10<<2, R2, R10
@@ -770,11 +868,11 @@ loop7:
 	ADD $64, R10, R0
 	VLD1R (R0), [V3.S4]
 	WORD $0x6e20dc64 // fmul v4.4s, v3.4s, v0.4s
-	VZIP1 V4.S4, V2.S4, V5.S4
+	WORD $0x4e843845 // zip1 v5.4s, v2.4s, v4.4s
 	FMOVQ 0(R13), F6
 	WORD $0x4e25d4c7 // fadd v7.4s, v6.4s, v5.4s
 	FMOVQ F7, 0(R13)
-	VZIP2 V4.S4, V2.S4, V8.S4
+	WORD $0x4e847848 // zip2 v8.4s, v2.4s, v4.4s
 	FMOVQ 16(R13), F9
 	WORD $0x4e28d52a // fadd v10.4s, v9.4s, v8.4s
 	FMOVQ F10, 16(R13)
@@ -792,11 +890,11 @@ loop7:
 	ADD $320, R10, R0
 	VLD1R (R0), [V14.S4]
 	WORD $0x6e2bddcf // fmul v15.4s, v14.4s, v11.4s
-	VZIP1 V15.S4, V13.S4, V16.S4
+	WORD $0x4e8f39b0 // zip1 v16.4s, v13.4s, v15.4s
 	FMOVQ 0(R13), F17
 	WORD $0x4e30d632 // fadd v18.4s, v17.4s, v16.4s
 	FMOVQ F18, 0(R13)
-	VZIP2 V15.S4, V13.S4, V19.S4
+	WORD $0x4e8f79b3 // zip2 v19.4s, v13.4s, v15.4s
 	FMOVQ 16(R13), F20
 	WORD $0x4e33d695 // fadd v21.4s, v20.4s, v19.4s
 	FMOVQ F21, 16(R13)
@@ -814,11 +912,11 @@ loop7:
 	ADD $576, R10, R0
 	VLD1R (R0), [V25.S4]
 	WORD $0x6e36df3a // fmul v26.4s, v25.4s, v22.4s
-	VZIP1 V26.S4, V24.S4, V27.S4
+	WORD $0x4e9a3b1b // zip1 v27.4s, v24.4s, v26.4s
 	FMOVQ 0(R13), F28
 	WORD $0x4e3bd79d // fadd v29.4s, v28.4s, v27.4s
 	FMOVQ F29, 0(R13)
-	VZIP2 V26.S4, V24.S4, V30.S4
+	WORD $0x4e9a7b1e // zip2 v30.4s, v24.4s, v26.4s
 	FMOVQ 16(R13), F0
 	WORD $0x4e3ed401 // fadd v1.4s, v0.4s, v30.4s
 	FMOVQ F1, 16(R13)
@@ -836,11 +934,11 @@ loop7:
 	ADD $832, R10, R0
 	VLD1R (R0), [V5.S4]
 	WORD $0x6e22dca6 // fmul v6.4s, v5.4s, v2.4s
-	VZIP1 V6.S4, V4.S4, V7.S4
+	WORD $0x4e863887 // zip1 v7.4s, v4.4s, v6.4s
 	FMOVQ 0(R13), F8
 	WORD $0x4e27d509 // fadd v9.4s, v8.4s, v7.4s
 	FMOVQ F9, 0(R13)
-	VZIP2 V6.S4, V4.S4, V10.S4
+	WORD $0x4e86788a // zip2 v10.4s, v4.4s, v6.4s
 	FMOVQ 16(R13), F11
 	WORD $0x4e2ad56c // fadd v12.4s, v11.4s, v10.4s
 	FMOVQ F12, 16(R13)
@@ -858,11 +956,11 @@ loop7:
 	ADD $1088, R10, R0
 	VLD1R (R0), [V16.S4]
 	WORD $0x6e2dde11 // fmul v17.4s, v16.4s, v13.4s
-	VZIP1 V17.S4, V15.S4, V18.S4
+	WORD $0x4e9139f2 // zip1 v18.4s, v15.4s, v17.4s
 	FMOVQ 0(R13), F19
 	WORD $0x4e32d674 // fadd v20.4s, v19.4s, v18.4s
 	FMOVQ F20, 0(R13)
-	VZIP2 V17.S4, V15.S4, V21.S4
+	WORD $0x4e9179f5 // zip2 v21.4s, v15.4s, v17.4s
 	FMOVQ 16(R13), F22
 	WORD $0x4e35d6d7 // fadd v23.4s, v22.4s, v21.4s
 	FMOVQ F23, 16(R13)
@@ -880,11 +978,11 @@ loop7:
 	ADD $1344, R10, R0
 	VLD1R (R0), [V27.S4]
 	WORD $0x6e38df7c // fmul v28.4s, v27.4s, v24.4s
-	VZIP1 V28.S4, V26.S4, V29.S4
+	WORD $0x4e9c3b5d // zip1 v29.4s, v26.4s, v28.4s
 	FMOVQ 0(R13), F30
 	WORD $0x4e3dd7c0 // fadd v0.4s, v30.4s, v29.4s
 	FMOVQ F0, 0(R13)
-	VZIP2 V28.S4, V26.S4, V1.S4
+	WORD $0x4e9c7b41 // zip2 v1.4s, v26.4s, v28.4s
 	FMOVQ 16(R13), F2
 	WORD $0x4e21d443 // fadd v3.4s, v2.4s, v1.4s
 	FMOVQ F3, 16(R13)
@@ -902,11 +1000,11 @@ loop7:
 	ADD $1600, R10, R0
 	VLD1R (R0), [V7.S4]
 	WORD $0x6e24dce8 // fmul v8.4s, v7.4s, v4.4s
-	VZIP1 V8.S4, V6.S4, V9.S4
+	WORD $0x4e8838c9 // zip1 v9.4s, v6.4s, v8.4s
 	FMOVQ 0(R13), F10
 	WORD $0x4e29d54b // fadd v11.4s, v10.4s, v9.4s
 	FMOVQ F11, 0(R13)
-	VZIP2 V8.S4, V6.S4, V12.S4
+	WORD $0x4e8878cc // zip2 v12.4s, v6.4s, v8.4s
 	FMOVQ 16(R13), F13
 	WORD $0x4e2cd5ae // fadd v14.4s, v13.4s, v12.4s
 	FMOVQ F14, 16(R13)
@@ -924,11 +1022,11 @@ loop7:
 	ADD $1856, R10, R0
 	VLD1R (R0), [V18.S4]
 	WORD $0x6e2fde53 // fmul v19.4s, v18.4s, v15.4s
-	VZIP1 V19.S4, V17.S4, V20.S4
+	WORD $0x4e933a34 // zip1 v20.4s, v17.4s, v19.4s
 	FMOVQ 0(R13), F21
 	WORD $0x4e34d6b6 // fadd v22.4s, v21.4s, v20.4s
 	FMOVQ F22, 0(R13)
-	VZIP2 V19.S4, V17.S4, V23.S4
+	WORD $0x4e937a37 // zip2 v23.4s, v17.4s, v19.4s
 	FMOVQ 16(R13), F24
 	WORD $0x4e37d719 // fadd v25.4s, v24.4s, v23.4s
 	FMOVQ F25, 16(R13)
@@ -946,11 +1044,11 @@ loop7:
 	ADD $2112, R10, R0
 	VLD1R (R0), [V29.S4]
 	WORD $0x6e3adfbe // fmul v30.4s, v29.4s, v26.4s
-	VZIP1 V30.S4, V28.S4, V0.S4
+	WORD $0x4e9e3b80 // zip1 v0.4s, v28.4s, v30.4s
 	FMOVQ 0(R13), F1
 	WORD $0x4e20d422 // fadd v2.4s, v1.4s, v0.4s
 	FMOVQ F2, 0(R13)
-	VZIP2 V30.S4, V28.S4, V3.S4
+	WORD $0x4e9e7b83 // zip2 v3.4s, v28.4s, v30.4s
 	FMOVQ 16(R13), F4
 	WORD $0x4e23d485 // fadd v5.4s, v4.4s, v3.4s
 	FMOVQ F5, 16(R13)
@@ -968,11 +1066,11 @@ loop7:
 	ADD $2368, R10, R0
 	VLD1R (R0), [V9.S4]
 	WORD $0x6e26dd2a // fmul v10.4s, v9.4s, v6.4s
-	VZIP1 V10.S4, V8.S4, V11.S4
+	WORD $0x4e8a390b // zip1 v11.4s, v8.4s, v10.4s
 	FMOVQ 0(R13), F12
 	WORD $0x4e2bd58d // fadd v13.4s, v12.4s, v11.4s
 	FMOVQ F13, 0(R13)
-	VZIP2 V10.S4, V8.S4, V14.S4
+	WORD $0x4e8a790e // zip2 v14.4s, v8.4s, v10.4s
 	FMOVQ 16(R13), F15
 	WORD $0x4e2ed5f0 // fadd v16.4s, v15.4s, v14.4s
 	FMOVQ F16, 16(R13)
@@ -990,11 +1088,11 @@ loop7:
 	ADD $2624, R10, R0
 	VLD1R (R0), [V20.S4]
 	WORD $0x6e31de95 // fmul v21.4s, v20.4s, v17.4s
-	VZIP1 V21.S4, V19.S4, V22.S4
+	WORD $0x4e953a76 // zip1 v22.4s, v19.4s, v21.4s
 	FMOVQ 0(R13), F23
 	WORD $0x4e36d6f8 // fadd v24.4s, v23.4s, v22.4s
 	FMOVQ F24, 0(R13)
-	VZIP2 V21.S4, V19.S4, V25.S4
+	WORD $0x4e957a79 // zip2 v25.4s, v19.4s, v21.4s
 	FMOVQ 16(R13), F26
 	WORD $0x4e39d75b // fadd v27.4s, v26.4s, v25.4s
 	FMOVQ F27, 16(R13)
@@ -1012,11 +1110,11 @@ loop7:
 	ADD $2880, R10, R0
 	VLD1R (R0), [V0.S4]
 	WORD $0x6e3cdc01 // fmul v1.4s, v0.4s, v28.4s
-	VZIP1 V1.S4, V30.S4, V2.S4
+	WORD $0x4e813bc2 // zip1 v2.4s, v30.4s, v1.4s
 	FMOVQ 0(R13), F3
 	WORD $0x4e22d464 // fadd v4.4s, v3.4s, v2.4s
 	FMOVQ F4, 0(R13)
-	VZIP2 V1.S4, V30.S4, V5.S4
+	WORD $0x4e817bc5 // zip2 v5.4s, v30.4s, v1.4s
 	FMOVQ 16(R13), F6
 	WORD $0x4e25d4c7 // fadd v7.4s, v6.4s, v5.4s
 	FMOVQ F7, 16(R13)
@@ -1034,11 +1132,11 @@ loop7:
 	ADD $3136, R10, R0
 	VLD1R (R0), [V11.S4]
 	WORD $0x6e28dd6c // fmul v12.4s, v11.4s, v8.4s
-	VZIP1 V12.S4, V10.S4, V13.S4
+	WORD $0x4e8c394d // zip1 v13.4s, v10.4s, v12.4s
 	FMOVQ 0(R13), F14
 	WORD $0x4e2dd5cf // fadd v15.4s, v14.4s, v13.4s
 	FMOVQ F15, 0(R13)
-	VZIP2 V12.S4, V10.S4, V16.S4
+	WORD $0x4e8c7950 // zip2 v16.4s, v10.4s, v12.4s
 	FMOVQ 16(R13), F17
 	WORD $0x4e30d632 // fadd v18.4s, v17.4s, v16.4s
 	FMOVQ F18, 16(R13)
@@ -1056,11 +1154,11 @@ loop7:
 	ADD $3392, R10, R0
 	VLD1R (R0), [V22.S4]
 	WORD $0x6e33ded7 // fmul v23.4s, v22.4s, v19.4s
-	VZIP1 V23.S4, V21.S4, V24.S4
+	WORD $0x4e973ab8 // zip1 v24.4s, v21.4s, v23.4s
 	FMOVQ 0(R13), F25
 	WORD $0x4e38d73a // fadd v26.4s, v25.4s, v24.4s
 	FMOVQ F26, 0(R13)
-	VZIP2 V23.S4, V21.S4, V27.S4
+	WORD $0x4e977abb // zip2 v27.4s, v21.4s, v23.4s
 	FMOVQ 16(R13), F28
 	WORD $0x4e3bd79d // fadd v29.4s, v28.4s, v27.4s
 	FMOVQ F29, 16(R13)
@@ -1078,11 +1176,11 @@ loop7:
 	ADD $3648, R10, R0
 	VLD1R (R0), [V2.S4]
 	WORD $0x6e3edc43 // fmul v3.4s, v2.4s, v30.4s
-	VZIP1 V3.S4, V1.S4, V4.S4
+	WORD $0x4e833824 // zip1 v4.4s, v1.4s, v3.4s
 	FMOVQ 0(R13), F5
 	WORD $0x4e24d4a6 // fadd v6.4s, v5.4s, v4.4s
 	FMOVQ F6, 0(R13)
-	VZIP2 V3.S4, V1.S4, V7.S4
+	WORD $0x4e837827 // zip2 v7.4s, v1.4s, v3.4s
 	FMOVQ 16(R13), F8
 	WORD $0x4e27d509 // fadd v9.4s, v8.4s, v7.4s
 	FMOVQ F9, 16(R13)
@@ -1100,11 +1198,11 @@ loop7:
 	ADD $3904, R10, R0
 	VLD1R (R0), [V13.S4]
 	WORD $0x6e2addae // fmul v14.4s, v13.4s, v10.4s
-	VZIP1 V14.S4, V12.S4, V15.S4
+	WORD $0x4e8e398f // zip1 v15.4s, v12.4s, v14.4s
 	FMOVQ 0(R13), F16
 	WORD $0x4e2fd611 // fadd v17.4s, v16.4s, v15.4s
 	FMOVQ F17, 0(R13)
-	VZIP2 V14.S4, V12.S4, V18.S4
+	WORD $0x4e8e7992 // zip2 v18.4s, v12.4s, v14.4s
 	FMOVQ 16(R13), F19
 	WORD $0x4e32d674 // fadd v20.4s, v19.4s, v18.4s
 	FMOVQ F20, 16(R13)
@@ -1112,7 +1210,358 @@ loop7:
 	ADD R9, R11
 	ADD $12, R7
 
-test7:
+test8:
 	CMP R8, R7
-	BLO loop7
+	BLO loop8
+	RET
+
+// func interpolateNEON(spectra, grids []float32, spokes [][3]int32, taps [][4]float32, pitch, first, origin int)
+TEXT ·interpolateNEON(SB), 0, $512-120
+	MOVD grids_base+24(FP), R1
+	MOVD spectra_base+0(FP), R2
+	MOVD taps_base+72(FP), R3
+	MOVD pitch+96(FP), R4
+	LSL $2, R4
+	MOVD first+104(FP), R5
+	MOVD origin+112(FP), R6
+	MOVD spokes_base+48(FP), R7
+	MOVD spokes_len+56(FP), R8
+	ADD R8<<1, R8, R8
+	ADD R8<<2, R7, R8
+	B test9
+
+loop9:
+	MOVW 0(R7), R9
+	MOVW 4(R7), R10
+	AND $31, R10, R0
+	SUB R0, R10
+	ADD R10<<5, R0, R10
+	ADD R10<<2, R2, R10
+	MADD R9, R6, R5, R11
+	MOVD R1, R12
+	LSR $17, R11, R13
+	AND $8176, R13
+	ADD R3, R13
+	FMOVQ 0(R13), F0
+	ASR $30, R11, R13
+	ADD R13<<3, R12, R13
+	FMOVQ 0(R13), F1
+	WORD $0x4e803802 // zip1 v2.4s, v0.4s, v0.4s
+	WORD $0x6e22dc23 // fmul v3.4s, v1.4s, v2.4s
+	FMOVQ 16(R13), F4
+	WORD $0x4e807805 // zip2 v5.4s, v0.4s, v0.4s
+	WORD $0x6e25dc86 // fmul v6.4s, v4.4s, v5.4s
+	WORD $0x4e26d467 // fadd v7.4s, v3.4s, v6.4s
+	VEXT $8, V7.B16, V7.B16, V8.B16
+	WORD $0x4e28d4e9 // fadd v9.4s, v7.4s, v8.4s
+	FMOVS F9, 0(R10)
+	VMOV V9.S[1], R0
+	MOVW R0, 2048(R10)
+	ADD R4, R12
+	ADD R9, R11
+	LSR $17, R11, R13
+	AND $8176, R13
+	ADD R3, R13
+	FMOVQ 0(R13), F10
+	ASR $30, R11, R13
+	ADD R13<<3, R12, R13
+	FMOVQ 0(R13), F11
+	WORD $0x4e8a394c // zip1 v12.4s, v10.4s, v10.4s
+	WORD $0x6e2cdd6d // fmul v13.4s, v11.4s, v12.4s
+	FMOVQ 16(R13), F14
+	WORD $0x4e8a794f // zip2 v15.4s, v10.4s, v10.4s
+	WORD $0x6e2fddd0 // fmul v16.4s, v14.4s, v15.4s
+	WORD $0x4e30d5b1 // fadd v17.4s, v13.4s, v16.4s
+	VEXT $8, V17.B16, V17.B16, V18.B16
+	WORD $0x4e32d633 // fadd v19.4s, v17.4s, v18.4s
+	FMOVS F19, 128(R10)
+	VMOV V19.S[1], R0
+	MOVW R0, 2176(R10)
+	ADD R4, R12
+	ADD R9, R11
+	LSR $17, R11, R13
+	AND $8176, R13
+	ADD R3, R13
+	FMOVQ 0(R13), F20
+	ASR $30, R11, R13
+	ADD R13<<3, R12, R13
+	FMOVQ 0(R13), F21
+	WORD $0x4e943a96 // zip1 v22.4s, v20.4s, v20.4s
+	WORD $0x6e36deb7 // fmul v23.4s, v21.4s, v22.4s
+	FMOVQ 16(R13), F24
+	WORD $0x4e947a99 // zip2 v25.4s, v20.4s, v20.4s
+	WORD $0x6e39df1a // fmul v26.4s, v24.4s, v25.4s
+	WORD $0x4e3ad6fb // fadd v27.4s, v23.4s, v26.4s
+	VEXT $8, V27.B16, V27.B16, V28.B16
+	WORD $0x4e3cd77d // fadd v29.4s, v27.4s, v28.4s
+	FMOVS F29, 256(R10)
+	VMOV V29.S[1], R0
+	MOVW R0, 2304(R10)
+	ADD R4, R12
+	ADD R9, R11
+	LSR $17, R11, R13
+	AND $8176, R13
+	ADD R3, R13
+	FMOVQ 0(R13), F30
+	ASR $30, R11, R13
+	ADD R13<<3, R12, R13
+	FMOVQ 0(R13), F0
+	WORD $0x4e9e3bc1 // zip1 v1.4s, v30.4s, v30.4s
+	WORD $0x6e21dc02 // fmul v2.4s, v0.4s, v1.4s
+	FMOVQ 16(R13), F3
+	WORD $0x4e9e7bc4 // zip2 v4.4s, v30.4s, v30.4s
+	WORD $0x6e24dc65 // fmul v5.4s, v3.4s, v4.4s
+	WORD $0x4e25d446 // fadd v6.4s, v2.4s, v5.4s
+	VEXT $8, V6.B16, V6.B16, V7.B16
+	WORD $0x4e27d4c8 // fadd v8.4s, v6.4s, v7.4s
+	FMOVS F8, 384(R10)
+	VMOV V8.S[1], R0
+	MOVW R0, 2432(R10)
+	ADD R4, R12
+	ADD R9, R11
+	LSR $17, R11, R13
+	AND $8176, R13
+	ADD R3, R13
+	FMOVQ 0(R13), F9
+	ASR $30, R11, R13
+	ADD R13<<3, R12, R13
+	FMOVQ 0(R13), F10
+	WORD $0x4e89392b // zip1 v11.4s, v9.4s, v9.4s
+	WORD $0x6e2bdd4c // fmul v12.4s, v10.4s, v11.4s
+	FMOVQ 16(R13), F13
+	WORD $0x4e89792e // zip2 v14.4s, v9.4s, v9.4s
+	WORD $0x6e2eddaf // fmul v15.4s, v13.4s, v14.4s
+	WORD $0x4e2fd590 // fadd v16.4s, v12.4s, v15.4s
+	VEXT $8, V16.B16, V16.B16, V17.B16
+	WORD $0x4e31d612 // fadd v18.4s, v16.4s, v17.4s
+	FMOVS F18, 512(R10)
+	VMOV V18.S[1], R0
+	MOVW R0, 2560(R10)
+	ADD R4, R12
+	ADD R9, R11
+	LSR $17, R11, R13
+	AND $8176, R13
+	ADD R3, R13
+	FMOVQ 0(R13), F19
+	ASR $30, R11, R13
+	ADD R13<<3, R12, R13
+	FMOVQ 0(R13), F20
+	WORD $0x4e933a75 // zip1 v21.4s, v19.4s, v19.4s
+	WORD $0x6e35de96 // fmul v22.4s, v20.4s, v21.4s
+	FMOVQ 16(R13), F23
+	WORD $0x4e937a78 // zip2 v24.4s, v19.4s, v19.4s
+	WORD $0x6e38def9 // fmul v25.4s, v23.4s, v24.4s
+	WORD $0x4e39d6da // fadd v26.4s, v22.4s, v25.4s
+	VEXT $8, V26.B16, V26.B16, V27.B16
+	WORD $0x4e3bd75c // fadd v28.4s, v26.4s, v27.4s
+	FMOVS F28, 640(R10)
+	VMOV V28.S[1], R0
+	MOVW R0, 2688(R10)
+	ADD R4, R12
+	ADD R9, R11
+	LSR $17, R11, R13
+	AND $8176, R13
+	ADD R3, R13
+	FMOVQ 0(R13), F29
+	ASR $30, R11, R13
+	ADD R13<<3, R12, R13
+	FMOVQ 0(R13), F30
+	WORD $0x4e9d3ba0 // zip1 v0.4s, v29.4s, v29.4s
+	WORD $0x6e20dfc1 // fmul v1.4s, v30.4s, v0.4s
+	FMOVQ 16(R13), F2
+	WORD $0x4e9d7ba3 // zip2 v3.4s, v29.4s, v29.4s
+	WORD $0x6e23dc44 // fmul v4.4s, v2.4s, v3.4s
+	WORD $0x4e24d425 // fadd v5.4s, v1.4s, v4.4s
+	VEXT $8, V5.B16, V5.B16, V6.B16
+	WORD $0x4e26d4a7 // fadd v7.4s, v5.4s, v6.4s
+	FMOVS F7, 768(R10)
+	VMOV V7.S[1], R0
+	MOVW R0, 2816(R10)
+	ADD R4, R12
+	ADD R9, R11
+	LSR $17, R11, R13
+	AND $8176, R13
+	ADD R3, R13
+	FMOVQ 0(R13), F8
+	ASR $30, R11, R13
+	ADD R13<<3, R12, R13
+	FMOVQ 0(R13), F9
+	WORD $0x4e88390a // zip1 v10.4s, v8.4s, v8.4s
+	WORD $0x6e2add2b // fmul v11.4s, v9.4s, v10.4s
+	FMOVQ 16(R13), F12
+	WORD $0x4e88790d // zip2 v13.4s, v8.4s, v8.4s
+	WORD $0x6e2ddd8e // fmul v14.4s, v12.4s, v13.4s
+	WORD $0x4e2ed56f // fadd v15.4s, v11.4s, v14.4s
+	VEXT $8, V15.B16, V15.B16, V16.B16
+	WORD $0x4e30d5f1 // fadd v17.4s, v15.4s, v16.4s
+	FMOVS F17, 896(R10)
+	VMOV V17.S[1], R0
+	MOVW R0, 2944(R10)
+	ADD R4, R12
+	ADD R9, R11
+	LSR $17, R11, R13
+	AND $8176, R13
+	ADD R3, R13
+	FMOVQ 0(R13), F18
+	ASR $30, R11, R13
+	ADD R13<<3, R12, R13
+	FMOVQ 0(R13), F19
+	WORD $0x4e923a54 // zip1 v20.4s, v18.4s, v18.4s
+	WORD $0x6e34de75 // fmul v21.4s, v19.4s, v20.4s
+	FMOVQ 16(R13), F22
+	WORD $0x4e927a57 // zip2 v23.4s, v18.4s, v18.4s
+	WORD $0x6e37ded8 // fmul v24.4s, v22.4s, v23.4s
+	WORD $0x4e38d6b9 // fadd v25.4s, v21.4s, v24.4s
+	VEXT $8, V25.B16, V25.B16, V26.B16
+	WORD $0x4e3ad73b // fadd v27.4s, v25.4s, v26.4s
+	FMOVS F27, 1024(R10)
+	VMOV V27.S[1], R0
+	MOVW R0, 3072(R10)
+	ADD R4, R12
+	ADD R9, R11
+	LSR $17, R11, R13
+	AND $8176, R13
+	ADD R3, R13
+	FMOVQ 0(R13), F28
+	ASR $30, R11, R13
+	ADD R13<<3, R12, R13
+	FMOVQ 0(R13), F29
+	WORD $0x4e9c3b9e // zip1 v30.4s, v28.4s, v28.4s
+	WORD $0x6e3edfa0 // fmul v0.4s, v29.4s, v30.4s
+	FMOVQ 16(R13), F1
+	WORD $0x4e9c7b82 // zip2 v2.4s, v28.4s, v28.4s
+	WORD $0x6e22dc23 // fmul v3.4s, v1.4s, v2.4s
+	WORD $0x4e23d404 // fadd v4.4s, v0.4s, v3.4s
+	VEXT $8, V4.B16, V4.B16, V5.B16
+	WORD $0x4e25d486 // fadd v6.4s, v4.4s, v5.4s
+	FMOVS F6, 1152(R10)
+	VMOV V6.S[1], R0
+	MOVW R0, 3200(R10)
+	ADD R4, R12
+	ADD R9, R11
+	LSR $17, R11, R13
+	AND $8176, R13
+	ADD R3, R13
+	FMOVQ 0(R13), F7
+	ASR $30, R11, R13
+	ADD R13<<3, R12, R13
+	FMOVQ 0(R13), F8
+	WORD $0x4e8738e9 // zip1 v9.4s, v7.4s, v7.4s
+	WORD $0x6e29dd0a // fmul v10.4s, v8.4s, v9.4s
+	FMOVQ 16(R13), F11
+	WORD $0x4e8778ec // zip2 v12.4s, v7.4s, v7.4s
+	WORD $0x6e2cdd6d // fmul v13.4s, v11.4s, v12.4s
+	WORD $0x4e2dd54e // fadd v14.4s, v10.4s, v13.4s
+	VEXT $8, V14.B16, V14.B16, V15.B16
+	WORD $0x4e2fd5d0 // fadd v16.4s, v14.4s, v15.4s
+	FMOVS F16, 1280(R10)
+	VMOV V16.S[1], R0
+	MOVW R0, 3328(R10)
+	ADD R4, R12
+	ADD R9, R11
+	LSR $17, R11, R13
+	AND $8176, R13
+	ADD R3, R13
+	FMOVQ 0(R13), F17
+	ASR $30, R11, R13
+	ADD R13<<3, R12, R13
+	FMOVQ 0(R13), F18
+	WORD $0x4e913a33 // zip1 v19.4s, v17.4s, v17.4s
+	WORD $0x6e33de54 // fmul v20.4s, v18.4s, v19.4s
+	FMOVQ 16(R13), F21
+	WORD $0x4e917a36 // zip2 v22.4s, v17.4s, v17.4s
+	WORD $0x6e36deb7 // fmul v23.4s, v21.4s, v22.4s
+	WORD $0x4e37d698 // fadd v24.4s, v20.4s, v23.4s
+	VEXT $8, V24.B16, V24.B16, V25.B16
+	WORD $0x4e39d71a // fadd v26.4s, v24.4s, v25.4s
+	FMOVS F26, 1408(R10)
+	VMOV V26.S[1], R0
+	MOVW R0, 3456(R10)
+	ADD R4, R12
+	ADD R9, R11
+	LSR $17, R11, R13
+	AND $8176, R13
+	ADD R3, R13
+	FMOVQ 0(R13), F27
+	ASR $30, R11, R13
+	ADD R13<<3, R12, R13
+	FMOVQ 0(R13), F28
+	WORD $0x4e9b3b7d // zip1 v29.4s, v27.4s, v27.4s
+	WORD $0x6e3ddf9e // fmul v30.4s, v28.4s, v29.4s
+	FMOVQ 16(R13), F0
+	WORD $0x4e9b7b61 // zip2 v1.4s, v27.4s, v27.4s
+	WORD $0x6e21dc02 // fmul v2.4s, v0.4s, v1.4s
+	WORD $0x4e22d7c3 // fadd v3.4s, v30.4s, v2.4s
+	VEXT $8, V3.B16, V3.B16, V4.B16
+	WORD $0x4e24d465 // fadd v5.4s, v3.4s, v4.4s
+	FMOVS F5, 1536(R10)
+	VMOV V5.S[1], R0
+	MOVW R0, 3584(R10)
+	ADD R4, R12
+	ADD R9, R11
+	LSR $17, R11, R13
+	AND $8176, R13
+	ADD R3, R13
+	FMOVQ 0(R13), F6
+	ASR $30, R11, R13
+	ADD R13<<3, R12, R13
+	FMOVQ 0(R13), F7
+	WORD $0x4e8638c8 // zip1 v8.4s, v6.4s, v6.4s
+	WORD $0x6e28dce9 // fmul v9.4s, v7.4s, v8.4s
+	FMOVQ 16(R13), F10
+	WORD $0x4e8678cb // zip2 v11.4s, v6.4s, v6.4s
+	WORD $0x6e2bdd4c // fmul v12.4s, v10.4s, v11.4s
+	WORD $0x4e2cd52d // fadd v13.4s, v9.4s, v12.4s
+	VEXT $8, V13.B16, V13.B16, V14.B16
+	WORD $0x4e2ed5af // fadd v15.4s, v13.4s, v14.4s
+	FMOVS F15, 1664(R10)
+	VMOV V15.S[1], R0
+	MOVW R0, 3712(R10)
+	ADD R4, R12
+	ADD R9, R11
+	LSR $17, R11, R13
+	AND $8176, R13
+	ADD R3, R13
+	FMOVQ 0(R13), F16
+	ASR $30, R11, R13
+	ADD R13<<3, R12, R13
+	FMOVQ 0(R13), F17
+	WORD $0x4e903a12 // zip1 v18.4s, v16.4s, v16.4s
+	WORD $0x6e32de33 // fmul v19.4s, v17.4s, v18.4s
+	FMOVQ 16(R13), F20
+	WORD $0x4e907a15 // zip2 v21.4s, v16.4s, v16.4s
+	WORD $0x6e35de96 // fmul v22.4s, v20.4s, v21.4s
+	WORD $0x4e36d677 // fadd v23.4s, v19.4s, v22.4s
+	VEXT $8, V23.B16, V23.B16, V24.B16
+	WORD $0x4e38d6f9 // fadd v25.4s, v23.4s, v24.4s
+	FMOVS F25, 1792(R10)
+	VMOV V25.S[1], R0
+	MOVW R0, 3840(R10)
+	ADD R4, R12
+	ADD R9, R11
+	LSR $17, R11, R13
+	AND $8176, R13
+	ADD R3, R13
+	FMOVQ 0(R13), F26
+	ASR $30, R11, R13
+	ADD R13<<3, R12, R13
+	FMOVQ 0(R13), F27
+	WORD $0x4e9a3b5c // zip1 v28.4s, v26.4s, v26.4s
+	WORD $0x6e3cdf7d // fmul v29.4s, v27.4s, v28.4s
+	FMOVQ 16(R13), F30
+	WORD $0x4e9a7b40 // zip2 v0.4s, v26.4s, v26.4s
+	WORD $0x6e20dfc1 // fmul v1.4s, v30.4s, v0.4s
+	WORD $0x4e21d7a2 // fadd v2.4s, v29.4s, v1.4s
+	VEXT $8, V2.B16, V2.B16, V3.B16
+	WORD $0x4e23d444 // fadd v4.4s, v2.4s, v3.4s
+	FMOVS F4, 1920(R10)
+	VMOV V4.S[1], R0
+	MOVW R0, 3968(R10)
+	ADD R4, R12
+	ADD R9, R11
+	ADD $12, R7
+
+test9:
+	CMP R8, R7
+	BLO loop9
 	RET

@@ -31,10 +31,16 @@ type Set struct {
 	Spread        func(grids, spectra []float32, spokes [][3]int32, taps [][4]float32, pitch, first, origin int)
 	Tangle        func(points, tile []Point, mirrors [][2]int32, scales []float32)
 	Finish        func(dst, src []float32, constants [][2]float32)
+
+	// These two are the transposes of Tangle and Spread, with which a slice is projected.
+	UntangleLines func(tile, points []Point, mirrors [][2]int32, scales []float32)
+	Interpolate   func(spectra, grids []float32, spokes [][3]int32, taps [][4]float32, pitch, first, origin int)
 }
 
 // Loops has the set for each processor.
-var Loops = isa.NewTable(&Set{vector.Generic, resampleGo, forwardThirdsGo, inverseThirdsGo, untangleGo, spreadGo, tangleGo, finishGo})
+var Loops = isa.NewTable(&Set{
+	vector.Generic, resampleGo, forwardThirdsGo, inverseThirdsGo, untangleGo, spreadGo, tangleGo, finishGo, untangleLinesGo, interpolateGo,
+})
 
 // resampleGo stores twice a quadratic spline of a line, times a weight. Dst has a multiple of 16 points, of which the
 // k-th is centred on the sample after that at position + k*step. Its twin is shaders/glsl/resample.comp.
@@ -142,6 +148,36 @@ func tangleGo(points, tile []Point, mirrors [][2]int32, scales []float32) {
 			b := value{re[lanes+lane], im[lanes+lane]}.scaled(scales[lanes+lane])
 			put(&points[places[0]], lane, a.plusI(b))
 			put(&points[places[1]], lane, value{a.re + b.im, b.re - a.im})
+		}
+	}
+}
+
+// untangleLinesGo takes the spectrum of each two lines apart, into a tile of twice theirs, scaled.
+// Its twin is shaders/glsl/untangle_lines.comp.
+func untangleLinesGo(tile, points []Point, mirrors [][2]int32, scales []float32) {
+	for m, places := range mirrors {
+		re, im := &tile[m], &tile[lanes+m]
+		for lane := range lanes {
+			z, w := get(&points[places[0]], lane), get(&points[places[1]], lane)
+			a, b := value{z.re + w.re, z.im - w.im}.scaled(scales[lane]), value{z.im + w.im, w.re - z.re}.scaled(scales[lanes+lane])
+			re[lane], im[lane], re[lanes+lane], im[lanes+lane] = a.re, a.im, b.re, b.im
+		}
+	}
+}
+
+// interpolateGo takes each spoke's terms from the grids that spreadGo would add them to. It stores them in tiles
+// that have the views where others have lines. Its twin is shaders/glsl/interpolate.comp.
+func interpolateGo(spectra, grids []float32, spokes [][3]int32, taps [][4]float32, pitch, first, origin int) {
+	for _, spoke := range spokes {
+		slope, terms := int(spoke[0]), spectra[spoke[1]/Block*Block*Block+spoke[1]%Block:]
+		for m := range lanes {
+			position := origin + (first+m)*slope
+			cells := (*[2 * Width]float32)(grids[m*pitch+2*(position>>SlopeBits):])
+			t := &taps[position>>(SlopeBits-FractionBits)&(1<<FractionBits-1)]
+			for part := range 2 {
+				even := float32(cells[part]*t[0]) + float32(cells[4+part]*t[2])
+				terms[(part*lanes+m)*Block] = even + (float32(cells[2+part]*t[1]) + float32(cells[6+part]*t[3]))
+			}
 		}
 	}
 }

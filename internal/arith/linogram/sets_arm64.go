@@ -10,5 +10,6 @@ import (
 func init() {
 	Loops.Add(isa.NEON, &Set{
 		vector.Loops.For(isa.NEON), resampleNEON, forwardThirdsNEON, inverseThirdsNEON, untangleNEON, spreadNEON, tangleNEON, finishNEON,
+		untangleLinesNEON, interpolateNEON,
 	})
 }

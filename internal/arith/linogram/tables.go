@@ -87,16 +87,28 @@ type Tables struct {
 	Scales []float32
 }
 
-// New computes the tables, with the same bits on every architecture.
-func New(s Spec) *Tables {
+// Lengths returns those of the two transforms for a slice.
+func Lengths(size int, masked bool) (along, across int) {
 	// A line must not wrap round onto the pixels that it serves. At 45 degrees those of a circle span √2 sides
 	// of it, and those of a square two. A grid as long is fine enough for four taps.
 	const margin = 16
-	across := lengthFor(int(math.Sqrt2*float64(s.Size)) + margin)
-	along := across
-	if !s.Masked {
-		along = max(along, lengthFor(2*s.Size))
+	across = lengthFor(int(math.Sqrt2*float64(size)) + margin)
+	if masked {
+		return across, across
 	}
+	return max(across, lengthFor(2*size)), across
+}
+
+// NewUnfiltered returns the tables for views that have had no ramp filter, and so have a mean.
+func NewUnfiltered(angles []float64, size int, masked bool) *Tables {
+	t := New(Spec{Angles: angles, Weights: make([]float64, len(angles)), Size: size, Masked: masked})
+	t.Taps[0][Width-1] = 0 // so that they are symmetric at the frequency 0, which then stays real
+	return t
+}
+
+// New computes the tables, with the same bits on every architecture.
+func New(s Spec) *Tables {
+	along, across := Lengths(s.Size, s.Masked)
 	t := &Tables{
 		Along: NewTransform(along), First: along/2 - s.Size/2,
 		Origin: int64(across/2-1)<<SlopeBits + 1<<(SlopeBits-FractionBits-1),

@@ -4,12 +4,16 @@ import (
 	"math"
 
 	"github.com/tomogl/tomogl/internal/arith/exact"
+	"github.com/tomogl/tomogl/internal/arith/linogram"
 	"github.com/tomogl/tomogl/internal/arith/vector"
 )
 
 // A parallel beam has a faster way. Rays that are one pixel apart along the lines all have the same two weights
 // on a line, so a view is a sum of shifted lines, and a line of a backprojection is a sum of shifted views.
 // These sheared views are then sharpened, and stretched to the detector's columns.
+//
+// In a wide slice the sums are made as package linogram makes them: a shift is a phase in a line's spectrum. That has none
+// of the blur of interpolating, so those views are not sharpened.
 
 const (
 	// Grain divides the length of what Combine takes.
@@ -44,10 +48,16 @@ type Shear struct {
 	// Sample i of a sheared view takes from a line at i plus its shift in Forward, in (view, line) order.
 	// Place i of a line takes from a sheared view at i plus its shift in Back, in (line, view) order.
 	Forward, Back []int32
+	// Linogram takes the place of Seen and the shifts if [Spec.Fourier] is set. Views then has the scan's order.
+	Linogram *linogram.Tables
 }
 
 // Sheared returns the length of a sheared view, and its sample that crosses the middle line at place 0.
 func (s *Spec) Sheared() (length, first int) {
+	if s.Fourier {
+		length, _ = linogram.Lengths(s.Side, s.Round)
+		return length, length/2 - s.Side/2
+	}
 	first = int(float64(s.radius()*math.Sqrt2)) - s.Side/2 + vector.Lanes + 4
 	return (s.Side + 2*first + 2*Grain) &^ (Grain - 1), first
 }
@@ -65,11 +75,18 @@ func newShear(s *Spec) *Shear {
 			half, along, across = Columns, across, along
 		}
 		slopes[view] = -across / along
-		reach, axis := math.Abs(along), middle+float64(first)
+		reach, axis, gain, beside := math.Abs(along), middle+float64(first), 1.0, -sharpening
+		if s.Fourier { // whose middle line is a whole one. Untangling doubles a signal, and the transforms multiply it by their length
+			axis, half = axis+float64((float64(s.Side/2)-middle)*slopes[view]), Rows
+			gain, beside = 1/float64(2*length), 0
+		}
 		halves[half] = append(halves[half], ShearedView{
-			View: int32(view), Sharpen: [2]float32{float32((1 + 2*sharpening) / reach), float32(-sharpening / reach)},
+			View: int32(view), Sharpen: [2]float32{float32(gain * (1 - 2*beside) / reach), float32(gain * beside / reach)},
 			ToColumns: newStretch(s.Center, 1/along, axis, 1, length), ToSheared: newStretch(axis, along, s.Center, reach, s.Columns),
 		})
+	}
+	if s.Fourier {
+		return &Shear{Views: halves[Rows], Linogram: linogram.NewUnfiltered(s.Angles, s.Side, s.Round)}
 	}
 	t := &Shear{Views: append(halves[Rows], halves[Columns]...), First: len(halves[Rows])}
 	t.Forward, t.Back = make([]int32, len(t.Views)*s.Side), make([]int32, len(t.Views)*s.Side)

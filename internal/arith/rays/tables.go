@@ -45,6 +45,8 @@ type Spec struct {
 	// Side is that of the volume's slices. If they are Round, only the circle that fits them is projected.
 	Side  int
 	Round bool
+	// Fourier has a parallel beam's lines summed by Fourier transforms.
+	Fourier bool
 	// Distance is that from the source to the axis in voxels, or 0 for a parallel beam.
 	Distance float64
 	// Rows is the height of a cone beam's detector, or else 0, and CenterRow the row that the source's plane meets.
@@ -106,6 +108,9 @@ func (s *Spec) Slices() (count, first int) {
 // They hold as many of count slices as can be projected together, which for a cone is all.
 func (s *Spec) Shapes(count int) (volume, views [3]int) {
 	slices, rows := Lanes[LanesFor(count)], Lanes[LanesFor(count)]
+	if s.Fourier { // one slice is work enough for any device
+		slices, rows = 1, 1
+	}
 	if s.Rows > 0 {
 		slices, _ = s.Slices()
 		rows = s.Height()
@@ -123,6 +128,9 @@ func (s *Spec) Bytes() int64 {
 	rays := int64(len(s.Angles)) * int64(s.Columns)
 	if s.Poses != nil {
 		return int64(unsafe.Sizeof(general.Column{})) * rays
+	}
+	if s.Fourier {
+		return 128*int64(len(s.Angles)) + 64*int64(s.Side)
 	}
 	if s.Distance == 0 {
 		return int64(len(s.Angles)) * int64(8*s.Side+96)

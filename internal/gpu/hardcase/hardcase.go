@@ -115,9 +115,12 @@ var Iterative = sync.OnceValue(func() (cases []Case) {
 		beam             recon.Geometry
 		rows, iterations int
 		distance, turns  float64
-	}{{recon.TV, recon.Parallel, 1, 12, 0, 0.5}, {recon.CGLS, recon.Parallel, 3, 4, 0, 0.5}, {recon.SIRT, recon.Fan, 7, 5, 25, 1}, {recon.CGLS, recon.Cone, 6, 2, 25, 1}} {
+	}{
+		{recon.TV, recon.Parallel, 1, 12, 0, 0.5}, {recon.CGLS, recon.Parallel, 3, 4, 0, 0.5}, {recon.SIRT, recon.Fan, 7, 5, 25, 1},
+		{recon.CGLS, recon.Cone, 6, 2, 25, 1}, {recon.CGLS, recon.Parallel, 1, 2, 0, 1},
+	} {
 		s, scan := rawFrames(random, c.rows, 23)
-		s.Method, s.Geometry, s.Iteration = c.method, c.beam, recon.Iteration{Count: c.iterations, Weight: 0.01}
+		s.Method, s.Geometry, s.Iteration = c.method, c.beam, recon.Iteration{Count: c.iterations, Weight: 0.01, Fourier: c.turns == 1}
 		s.SourceAxis, s.SourceDetector, s.Rows, s.RowOffset = c.distance*s.PixelSize, 2*c.distance*s.PixelSize, c.rows, 1.3
 		s.Angles = recon.EvenAngles(len(s.Angles), 2*math.Pi*c.turns)
 		if c.method != recon.CGLS {

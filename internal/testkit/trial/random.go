@@ -62,7 +62,7 @@ func RandomIterative(random *rand.Rand, updates int) Case {
 			}
 		}
 		if plan, err := recon.NewPlan(c.Settings); err == nil { // its source may be too near
-			if c.Iteration.Inner = len(c.Angles) % 3; plan.TakesSubsets() {
+			if c.Iteration.Inner, c.Iteration.Fourier = len(c.Angles)%3, c.Columns%2 == 0; plan.TakesSubsets() {
 				c.Iteration.Subsets = min(len(c.Angles), c.Columns%4)
 			}
 			return c
