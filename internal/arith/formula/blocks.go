@@ -7,7 +7,7 @@ import (
 )
 
 // Block is how many samples go through each step together.
-const Block = 8 * Period
+const Block = 16 * Period
 
 var rounders = slices.Repeat([]float32{Rounder}, Block)
 
