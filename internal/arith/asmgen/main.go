@@ -23,6 +23,7 @@ func generateVector(avx2, avx512 x86, arm *neon) {
 		m.generateKernels()
 		m.generateCone()
 		m.generateTransposes()
+		m.generateLogarithm()
 	}
 	avx2.generateNormalise()
 	avx2.generateQuantise()

@@ -15,7 +15,15 @@ const magnitudeBits = 1<<31 - 1
 func (m x86) float(x float32) Mem { return m.constant(math.Float32bits(x)) }
 
 // greater returns all ones in the lanes where a is greater than b, as int32.
-func (m x86) greater(a, b Op) reg.VecVirtual { return m.do(VPCMPGTD, b, a) }
+func (m x86) greater(a, b Op) reg.VecVirtual {
+	if !m.wide() {
+		return m.do(VPCMPGTD, b, a)
+	}
+	mask, ones := K(), m.vector()
+	VPCMPGTD(b, a, mask)
+	VPMOVM2D(mask, ones)
+	return ones
+}
 
 // marking loops over the row, and returns whether every sample is valid. The
 // body returns the new samples and a mask of the invalid ones. The mask's ones
@@ -29,7 +37,13 @@ func (m x86) marking(body func(p register) (samples, invalid Op)) {
 		m.store(p, 0, m.or(invalid, samples))
 	})
 	valid := GP8()
-	VPTEST(all, all)
+	if m.wide() {
+		mask := K()
+		VPTESTMD(all, all, mask)
+		KORTESTW(mask, mask)
+	} else {
+		VPTEST(all, all)
+	}
 	SETEQ(valid)
 	Store(valid, ReturnIndex(0))
 }
@@ -59,7 +73,9 @@ func (m x86) generateNormalise() {
 			return m.and(m.greater(magnitude, m.constant(vector.TinyBits-1)), x), m.greater(magnitude, m.constant(vector.HugeBits-1))
 		})
 	})
+}
 
+func (m x86) generateLogarithm() {
 	m.function("logarithm", "(row, dark, before, after []float32, blend float32) bool", func() {
 		dark, before, after, blend := m.base("dark"), m.base("before"), m.base("after"), m.parameter("blend")
 		tiny := m.do(VMOVUPS, m.constant(vector.TinyBits))

@@ -83,6 +83,9 @@ func streamAVX2(dst, src []byte)
 func fenceAVX2()
 
 //go:noescape
+func logarithmAVX2(row, dark, before, after []float32, blend float32) bool
+
+//go:noescape
 func forwardAVX512(points []Point, twiddles []Twiddle)
 
 //go:noescape
@@ -158,6 +161,9 @@ func run16AVX512(totals, heights, filtered []float32, taps []Taps, pitch *Pitch,
 func transpose32AVX512(dst []uint32, dstStride int, src []uint32, srcStride, rows, columns int)
 
 //go:noescape
+func logarithmAVX512(row, dark, before, after []float32, blend float32) bool
+
+//go:noescape
 func widenAVX2(dst []float32, src []uint16)
 
 //go:noescape
@@ -165,9 +171,6 @@ func scaleAVX2(row, weights []float32)
 
 //go:noescape
 func screenAVX2(row []float32) bool
-
-//go:noescape
-func logarithmAVX2(row, dark, before, after []float32, blend float32) bool
 
 //go:noescape
 func largestAVX2(largest *Point, points []Point)

@@ -5844,6 +5844,316 @@ TEXT ·fenceAVX2(SB), $0
 	VZEROUPPER
 	RET
 
+// func logarithmAVX2(row []float32, dark []float32, before []float32, after []float32, blend float32) bool
+// Requires: AVX, AVX2
+TEXT ·logarithmAVX2(SB), $0-105
+	MOVQ         dark_base+24(FP), AX
+	MOVQ         before_base+48(FP), CX
+	MOVQ         after_base+72(FP), DX
+	VBROADCASTSS blend+96(FP), Y0
+	VMOVUPS      all21800000<>+0(SB), Y1
+	VXORPS       Y2, Y2, Y2
+	MOVQ         row_base+0(FP), BX
+	MOVQ         row_len+8(FP), SI
+	IMUL3Q       $+4, SI, SI
+	LEAQ         (BX)(SI*1), SI
+	JMP          test45
+
+loop45:
+	VMOVUPS   (CX), Y3
+	VMOVUPS   (DX), Y4
+	VSUBPS    Y3, Y4, Y4
+	VMULPS    Y4, Y0, Y4
+	VADDPS    Y4, Y3, Y3
+	VMOVUPS   (BX), Y4
+	VSUBPS    (AX), Y4, Y4
+	ADDQ      $+32, AX
+	ADDQ      $+32, CX
+	ADDQ      $+32, DX
+	VPMINSD   Y3, Y4, Y5
+	VPCMPGTD  Y5, Y1, Y5
+	VPMAXSD   Y3, Y4, Y6
+	VPCMPGTD  all5d7fffff<>+0(SB), Y6, Y6
+	VORPS     Y5, Y6, Y5
+	VPSUBD    all3f3504f3<>+0(SB), Y3, Y6
+	VPSRAD    $0x17, Y6, Y6
+	VPSLLD    $0x17, Y6, Y7
+	VPSUBD    Y7, Y3, Y3
+	VSUBPS    all3f800000<>+0(SB), Y3, Y3
+	VPSUBD    all3f3504f3<>+0(SB), Y4, Y7
+	VPSRAD    $0x17, Y7, Y7
+	VPSLLD    $0x17, Y7, Y8
+	VPSUBD    Y8, Y4, Y4
+	VSUBPS    all3f800000<>+0(SB), Y4, Y4
+	VMULPS    all3db3f694<>+0(SB), Y3, Y8
+	VADDPS    allbe10feaa<>+0(SB), Y8, Y8
+	VMULPS    all3db3f694<>+0(SB), Y4, Y9
+	VADDPS    allbe10feaa<>+0(SB), Y9, Y9
+	VMULPS    Y8, Y3, Y8
+	VADDPS    all3e17e881<>+0(SB), Y8, Y8
+	VMULPS    Y9, Y4, Y9
+	VADDPS    all3e17e881<>+0(SB), Y9, Y9
+	VMULPS    Y8, Y3, Y8
+	VADDPS    allbe29ddba<>+0(SB), Y8, Y8
+	VMULPS    Y9, Y4, Y9
+	VADDPS    allbe29ddba<>+0(SB), Y9, Y9
+	VMULPS    Y8, Y3, Y8
+	VADDPS    all3e4c8388<>+0(SB), Y8, Y8
+	VMULPS    Y9, Y4, Y9
+	VADDPS    all3e4c8388<>+0(SB), Y9, Y9
+	VMULPS    Y8, Y3, Y8
+	VADDPS    allbe800181<>+0(SB), Y8, Y8
+	VMULPS    Y9, Y4, Y9
+	VADDPS    allbe800181<>+0(SB), Y9, Y9
+	VMULPS    Y8, Y3, Y8
+	VADDPS    all3eaaab1c<>+0(SB), Y8, Y8
+	VMULPS    Y9, Y4, Y9
+	VADDPS    all3eaaab1c<>+0(SB), Y9, Y9
+	VMULPS    Y8, Y3, Y8
+	VADDPS    allbeffffff<>+0(SB), Y8, Y8
+	VMULPS    Y9, Y4, Y9
+	VADDPS    allbeffffff<>+0(SB), Y9, Y9
+	VMULPS    Y3, Y8, Y8
+	VMULPS    Y3, Y8, Y8
+	VADDPS    Y3, Y8, Y3
+	VMULPS    Y4, Y9, Y8
+	VMULPS    Y4, Y8, Y8
+	VADDPS    Y4, Y8, Y4
+	VPSUBD    Y7, Y6, Y6
+	VCVTDQ2PS Y6, Y6
+	VMULPS    all3f317218<>+0(SB), Y6, Y6
+	VSUBPS    Y4, Y3, Y3
+	VADDPS    Y3, Y6, Y3
+	VORPS     Y5, Y2, Y2
+	VORPS     Y5, Y3, Y3
+	VMOVUPS   Y3, (BX)
+	ADDQ      $+32, BX
+
+test45:
+	CMPQ   BX, SI
+	JB     loop45
+	VPTEST Y2, Y2
+	SETEQ  AL
+	MOVB   AL, ret+104(FP)
+	VZEROUPPER
+	RET
+
+DATA all21800000<>+0(SB)/4, $0x21800000
+DATA all21800000<>+4(SB)/4, $0x21800000
+DATA all21800000<>+8(SB)/4, $0x21800000
+DATA all21800000<>+12(SB)/4, $0x21800000
+DATA all21800000<>+16(SB)/4, $0x21800000
+DATA all21800000<>+20(SB)/4, $0x21800000
+DATA all21800000<>+24(SB)/4, $0x21800000
+DATA all21800000<>+28(SB)/4, $0x21800000
+DATA all21800000<>+32(SB)/4, $0x21800000
+DATA all21800000<>+36(SB)/4, $0x21800000
+DATA all21800000<>+40(SB)/4, $0x21800000
+DATA all21800000<>+44(SB)/4, $0x21800000
+DATA all21800000<>+48(SB)/4, $0x21800000
+DATA all21800000<>+52(SB)/4, $0x21800000
+DATA all21800000<>+56(SB)/4, $0x21800000
+DATA all21800000<>+60(SB)/4, $0x21800000
+GLOBL all21800000<>(SB), RODATA|NOPTR, $64
+
+DATA all5d7fffff<>+0(SB)/4, $0x5d7fffff
+DATA all5d7fffff<>+4(SB)/4, $0x5d7fffff
+DATA all5d7fffff<>+8(SB)/4, $0x5d7fffff
+DATA all5d7fffff<>+12(SB)/4, $0x5d7fffff
+DATA all5d7fffff<>+16(SB)/4, $0x5d7fffff
+DATA all5d7fffff<>+20(SB)/4, $0x5d7fffff
+DATA all5d7fffff<>+24(SB)/4, $0x5d7fffff
+DATA all5d7fffff<>+28(SB)/4, $0x5d7fffff
+DATA all5d7fffff<>+32(SB)/4, $0x5d7fffff
+DATA all5d7fffff<>+36(SB)/4, $0x5d7fffff
+DATA all5d7fffff<>+40(SB)/4, $0x5d7fffff
+DATA all5d7fffff<>+44(SB)/4, $0x5d7fffff
+DATA all5d7fffff<>+48(SB)/4, $0x5d7fffff
+DATA all5d7fffff<>+52(SB)/4, $0x5d7fffff
+DATA all5d7fffff<>+56(SB)/4, $0x5d7fffff
+DATA all5d7fffff<>+60(SB)/4, $0x5d7fffff
+GLOBL all5d7fffff<>(SB), RODATA|NOPTR, $64
+
+DATA all3f3504f3<>+0(SB)/4, $0x3f3504f3
+DATA all3f3504f3<>+4(SB)/4, $0x3f3504f3
+DATA all3f3504f3<>+8(SB)/4, $0x3f3504f3
+DATA all3f3504f3<>+12(SB)/4, $0x3f3504f3
+DATA all3f3504f3<>+16(SB)/4, $0x3f3504f3
+DATA all3f3504f3<>+20(SB)/4, $0x3f3504f3
+DATA all3f3504f3<>+24(SB)/4, $0x3f3504f3
+DATA all3f3504f3<>+28(SB)/4, $0x3f3504f3
+DATA all3f3504f3<>+32(SB)/4, $0x3f3504f3
+DATA all3f3504f3<>+36(SB)/4, $0x3f3504f3
+DATA all3f3504f3<>+40(SB)/4, $0x3f3504f3
+DATA all3f3504f3<>+44(SB)/4, $0x3f3504f3
+DATA all3f3504f3<>+48(SB)/4, $0x3f3504f3
+DATA all3f3504f3<>+52(SB)/4, $0x3f3504f3
+DATA all3f3504f3<>+56(SB)/4, $0x3f3504f3
+DATA all3f3504f3<>+60(SB)/4, $0x3f3504f3
+GLOBL all3f3504f3<>(SB), RODATA|NOPTR, $64
+
+DATA all3db3f694<>+0(SB)/4, $0x3db3f694
+DATA all3db3f694<>+4(SB)/4, $0x3db3f694
+DATA all3db3f694<>+8(SB)/4, $0x3db3f694
+DATA all3db3f694<>+12(SB)/4, $0x3db3f694
+DATA all3db3f694<>+16(SB)/4, $0x3db3f694
+DATA all3db3f694<>+20(SB)/4, $0x3db3f694
+DATA all3db3f694<>+24(SB)/4, $0x3db3f694
+DATA all3db3f694<>+28(SB)/4, $0x3db3f694
+DATA all3db3f694<>+32(SB)/4, $0x3db3f694
+DATA all3db3f694<>+36(SB)/4, $0x3db3f694
+DATA all3db3f694<>+40(SB)/4, $0x3db3f694
+DATA all3db3f694<>+44(SB)/4, $0x3db3f694
+DATA all3db3f694<>+48(SB)/4, $0x3db3f694
+DATA all3db3f694<>+52(SB)/4, $0x3db3f694
+DATA all3db3f694<>+56(SB)/4, $0x3db3f694
+DATA all3db3f694<>+60(SB)/4, $0x3db3f694
+GLOBL all3db3f694<>(SB), RODATA|NOPTR, $64
+
+DATA allbe10feaa<>+0(SB)/4, $0xbe10feaa
+DATA allbe10feaa<>+4(SB)/4, $0xbe10feaa
+DATA allbe10feaa<>+8(SB)/4, $0xbe10feaa
+DATA allbe10feaa<>+12(SB)/4, $0xbe10feaa
+DATA allbe10feaa<>+16(SB)/4, $0xbe10feaa
+DATA allbe10feaa<>+20(SB)/4, $0xbe10feaa
+DATA allbe10feaa<>+24(SB)/4, $0xbe10feaa
+DATA allbe10feaa<>+28(SB)/4, $0xbe10feaa
+DATA allbe10feaa<>+32(SB)/4, $0xbe10feaa
+DATA allbe10feaa<>+36(SB)/4, $0xbe10feaa
+DATA allbe10feaa<>+40(SB)/4, $0xbe10feaa
+DATA allbe10feaa<>+44(SB)/4, $0xbe10feaa
+DATA allbe10feaa<>+48(SB)/4, $0xbe10feaa
+DATA allbe10feaa<>+52(SB)/4, $0xbe10feaa
+DATA allbe10feaa<>+56(SB)/4, $0xbe10feaa
+DATA allbe10feaa<>+60(SB)/4, $0xbe10feaa
+GLOBL allbe10feaa<>(SB), RODATA|NOPTR, $64
+
+DATA all3e17e881<>+0(SB)/4, $0x3e17e881
+DATA all3e17e881<>+4(SB)/4, $0x3e17e881
+DATA all3e17e881<>+8(SB)/4, $0x3e17e881
+DATA all3e17e881<>+12(SB)/4, $0x3e17e881
+DATA all3e17e881<>+16(SB)/4, $0x3e17e881
+DATA all3e17e881<>+20(SB)/4, $0x3e17e881
+DATA all3e17e881<>+24(SB)/4, $0x3e17e881
+DATA all3e17e881<>+28(SB)/4, $0x3e17e881
+DATA all3e17e881<>+32(SB)/4, $0x3e17e881
+DATA all3e17e881<>+36(SB)/4, $0x3e17e881
+DATA all3e17e881<>+40(SB)/4, $0x3e17e881
+DATA all3e17e881<>+44(SB)/4, $0x3e17e881
+DATA all3e17e881<>+48(SB)/4, $0x3e17e881
+DATA all3e17e881<>+52(SB)/4, $0x3e17e881
+DATA all3e17e881<>+56(SB)/4, $0x3e17e881
+DATA all3e17e881<>+60(SB)/4, $0x3e17e881
+GLOBL all3e17e881<>(SB), RODATA|NOPTR, $64
+
+DATA allbe29ddba<>+0(SB)/4, $0xbe29ddba
+DATA allbe29ddba<>+4(SB)/4, $0xbe29ddba
+DATA allbe29ddba<>+8(SB)/4, $0xbe29ddba
+DATA allbe29ddba<>+12(SB)/4, $0xbe29ddba
+DATA allbe29ddba<>+16(SB)/4, $0xbe29ddba
+DATA allbe29ddba<>+20(SB)/4, $0xbe29ddba
+DATA allbe29ddba<>+24(SB)/4, $0xbe29ddba
+DATA allbe29ddba<>+28(SB)/4, $0xbe29ddba
+DATA allbe29ddba<>+32(SB)/4, $0xbe29ddba
+DATA allbe29ddba<>+36(SB)/4, $0xbe29ddba
+DATA allbe29ddba<>+40(SB)/4, $0xbe29ddba
+DATA allbe29ddba<>+44(SB)/4, $0xbe29ddba
+DATA allbe29ddba<>+48(SB)/4, $0xbe29ddba
+DATA allbe29ddba<>+52(SB)/4, $0xbe29ddba
+DATA allbe29ddba<>+56(SB)/4, $0xbe29ddba
+DATA allbe29ddba<>+60(SB)/4, $0xbe29ddba
+GLOBL allbe29ddba<>(SB), RODATA|NOPTR, $64
+
+DATA all3e4c8388<>+0(SB)/4, $0x3e4c8388
+DATA all3e4c8388<>+4(SB)/4, $0x3e4c8388
+DATA all3e4c8388<>+8(SB)/4, $0x3e4c8388
+DATA all3e4c8388<>+12(SB)/4, $0x3e4c8388
+DATA all3e4c8388<>+16(SB)/4, $0x3e4c8388
+DATA all3e4c8388<>+20(SB)/4, $0x3e4c8388
+DATA all3e4c8388<>+24(SB)/4, $0x3e4c8388
+DATA all3e4c8388<>+28(SB)/4, $0x3e4c8388
+DATA all3e4c8388<>+32(SB)/4, $0x3e4c8388
+DATA all3e4c8388<>+36(SB)/4, $0x3e4c8388
+DATA all3e4c8388<>+40(SB)/4, $0x3e4c8388
+DATA all3e4c8388<>+44(SB)/4, $0x3e4c8388
+DATA all3e4c8388<>+48(SB)/4, $0x3e4c8388
+DATA all3e4c8388<>+52(SB)/4, $0x3e4c8388
+DATA all3e4c8388<>+56(SB)/4, $0x3e4c8388
+DATA all3e4c8388<>+60(SB)/4, $0x3e4c8388
+GLOBL all3e4c8388<>(SB), RODATA|NOPTR, $64
+
+DATA allbe800181<>+0(SB)/4, $0xbe800181
+DATA allbe800181<>+4(SB)/4, $0xbe800181
+DATA allbe800181<>+8(SB)/4, $0xbe800181
+DATA allbe800181<>+12(SB)/4, $0xbe800181
+DATA allbe800181<>+16(SB)/4, $0xbe800181
+DATA allbe800181<>+20(SB)/4, $0xbe800181
+DATA allbe800181<>+24(SB)/4, $0xbe800181
+DATA allbe800181<>+28(SB)/4, $0xbe800181
+DATA allbe800181<>+32(SB)/4, $0xbe800181
+DATA allbe800181<>+36(SB)/4, $0xbe800181
+DATA allbe800181<>+40(SB)/4, $0xbe800181
+DATA allbe800181<>+44(SB)/4, $0xbe800181
+DATA allbe800181<>+48(SB)/4, $0xbe800181
+DATA allbe800181<>+52(SB)/4, $0xbe800181
+DATA allbe800181<>+56(SB)/4, $0xbe800181
+DATA allbe800181<>+60(SB)/4, $0xbe800181
+GLOBL allbe800181<>(SB), RODATA|NOPTR, $64
+
+DATA all3eaaab1c<>+0(SB)/4, $0x3eaaab1c
+DATA all3eaaab1c<>+4(SB)/4, $0x3eaaab1c
+DATA all3eaaab1c<>+8(SB)/4, $0x3eaaab1c
+DATA all3eaaab1c<>+12(SB)/4, $0x3eaaab1c
+DATA all3eaaab1c<>+16(SB)/4, $0x3eaaab1c
+DATA all3eaaab1c<>+20(SB)/4, $0x3eaaab1c
+DATA all3eaaab1c<>+24(SB)/4, $0x3eaaab1c
+DATA all3eaaab1c<>+28(SB)/4, $0x3eaaab1c
+DATA all3eaaab1c<>+32(SB)/4, $0x3eaaab1c
+DATA all3eaaab1c<>+36(SB)/4, $0x3eaaab1c
+DATA all3eaaab1c<>+40(SB)/4, $0x3eaaab1c
+DATA all3eaaab1c<>+44(SB)/4, $0x3eaaab1c
+DATA all3eaaab1c<>+48(SB)/4, $0x3eaaab1c
+DATA all3eaaab1c<>+52(SB)/4, $0x3eaaab1c
+DATA all3eaaab1c<>+56(SB)/4, $0x3eaaab1c
+DATA all3eaaab1c<>+60(SB)/4, $0x3eaaab1c
+GLOBL all3eaaab1c<>(SB), RODATA|NOPTR, $64
+
+DATA allbeffffff<>+0(SB)/4, $0xbeffffff
+DATA allbeffffff<>+4(SB)/4, $0xbeffffff
+DATA allbeffffff<>+8(SB)/4, $0xbeffffff
+DATA allbeffffff<>+12(SB)/4, $0xbeffffff
+DATA allbeffffff<>+16(SB)/4, $0xbeffffff
+DATA allbeffffff<>+20(SB)/4, $0xbeffffff
+DATA allbeffffff<>+24(SB)/4, $0xbeffffff
+DATA allbeffffff<>+28(SB)/4, $0xbeffffff
+DATA allbeffffff<>+32(SB)/4, $0xbeffffff
+DATA allbeffffff<>+36(SB)/4, $0xbeffffff
+DATA allbeffffff<>+40(SB)/4, $0xbeffffff
+DATA allbeffffff<>+44(SB)/4, $0xbeffffff
+DATA allbeffffff<>+48(SB)/4, $0xbeffffff
+DATA allbeffffff<>+52(SB)/4, $0xbeffffff
+DATA allbeffffff<>+56(SB)/4, $0xbeffffff
+DATA allbeffffff<>+60(SB)/4, $0xbeffffff
+GLOBL allbeffffff<>(SB), RODATA|NOPTR, $64
+
+DATA all3f317218<>+0(SB)/4, $0x3f317218
+DATA all3f317218<>+4(SB)/4, $0x3f317218
+DATA all3f317218<>+8(SB)/4, $0x3f317218
+DATA all3f317218<>+12(SB)/4, $0x3f317218
+DATA all3f317218<>+16(SB)/4, $0x3f317218
+DATA all3f317218<>+20(SB)/4, $0x3f317218
+DATA all3f317218<>+24(SB)/4, $0x3f317218
+DATA all3f317218<>+28(SB)/4, $0x3f317218
+DATA all3f317218<>+32(SB)/4, $0x3f317218
+DATA all3f317218<>+36(SB)/4, $0x3f317218
+DATA all3f317218<>+40(SB)/4, $0x3f317218
+DATA all3f317218<>+44(SB)/4, $0x3f317218
+DATA all3f317218<>+48(SB)/4, $0x3f317218
+DATA all3f317218<>+52(SB)/4, $0x3f317218
+DATA all3f317218<>+56(SB)/4, $0x3f317218
+DATA all3f317218<>+60(SB)/4, $0x3f317218
+GLOBL all3f317218<>(SB), RODATA|NOPTR, $64
+
 // func forwardAVX512(points [][32]float32, twiddles [][3][2]float32)
 // Requires: AVX, AVX512F
 TEXT ·forwardAVX512(SB), $0-48
@@ -5853,17 +6163,17 @@ TEXT ·forwardAVX512(SB), $0-48
 	LEAQ   (AX)(CX*1), CX
 	MOVQ   twiddles_len+32(FP), DX
 	IMUL3Q $+128, DX, DX
-	JMP    test45
+	JMP    test46
 
-loop45:
+loop46:
 	LEAQ (AX)(DX*1), BX
 	LEAQ (BX)(DX*1), SI
 	LEAQ (SI)(DX*1), DI
 	MOVQ twiddles_base+24(FP), R8
 	LEAQ (AX)(DX*1), R9
-	JMP  test46
+	JMP  test47
 
-loop46:
+loop47:
 	VMOVUPS      (AX), Z0
 	VMOVUPS      64(AX), Z1
 	VMOVUPS      (SI), Z2
@@ -5926,16 +6236,16 @@ loop46:
 	ADDQ         $+128, DI
 	ADDQ         $+24, R8
 
-test46:
+test47:
 	CMPQ AX, R9
-	JB   loop46
+	JB   loop47
 	ADDQ DX, AX
 	ADDQ DX, AX
 	ADDQ DX, AX
 
-test45:
+test46:
 	CMPQ AX, CX
-	JB   loop45
+	JB   loop46
 	VZEROUPPER
 	RET
 
@@ -5948,17 +6258,17 @@ TEXT ·inverseAVX512(SB), $0-48
 	LEAQ   (AX)(CX*1), CX
 	MOVQ   twiddles_len+32(FP), DX
 	IMUL3Q $+128, DX, DX
-	JMP    test47
+	JMP    test48
 
-loop47:
+loop48:
 	LEAQ (AX)(DX*1), BX
 	LEAQ (BX)(DX*1), SI
 	LEAQ (SI)(DX*1), DI
 	MOVQ twiddles_base+24(FP), R8
 	LEAQ (AX)(DX*1), R9
-	JMP  test48
+	JMP  test49
 
-loop48:
+loop49:
 	VMOVUPS      (SI), Z0
 	VMOVUPS      64(SI), Z1
 	VBROADCASTSS (R8), Z2
@@ -6021,16 +6331,16 @@ loop48:
 	ADDQ         $+128, DI
 	ADDQ         $+24, R8
 
-test48:
+test49:
 	CMPQ AX, R9
-	JB   loop48
+	JB   loop49
 	ADDQ DX, AX
 	ADDQ DX, AX
 	ADDQ DX, AX
 
-test47:
+test48:
 	CMPQ AX, CX
-	JB   loop47
+	JB   loop48
 	VZEROUPPER
 	RET
 
@@ -6041,9 +6351,9 @@ TEXT ·pairsAVX512(SB), $0-24
 	MOVQ   points_len+8(FP), CX
 	IMUL3Q $+128, CX, CX
 	LEAQ   (AX)(CX*1), CX
-	JMP    test49
+	JMP    test50
 
-loop49:
+loop50:
 	VMOVUPS (AX), Z0
 	VMOVUPS 128(AX), Z1
 	VADDPS  Z1, Z0, Z2
@@ -6058,9 +6368,9 @@ loop49:
 	VMOVUPS Z0, 192(AX)
 	ADDQ    $+256, AX
 
-test49:
+test50:
 	CMPQ AX, CX
-	JB   loop49
+	JB   loop50
 	VZEROUPPER
 	RET
 
@@ -6072,9 +6382,9 @@ TEXT ·multiplyAVX512(SB), $0-48
 	IMUL3Q $+128, CX, CX
 	LEAQ   (AX)(CX*1), CX
 	MOVQ   response_base+24(FP), DX
-	JMP    test50
+	JMP    test51
 
-loop50:
+loop51:
 	VMOVUPS      (AX), Z0
 	VMOVUPS      64(AX), Z1
 	VBROADCASTSS (DX), Z2
@@ -6090,9 +6400,9 @@ loop50:
 	ADDQ         $+128, AX
 	ADDQ         $+8, DX
 
-test50:
+test51:
 	CMPQ AX, CX
-	JB   loop50
+	JB   loop51
 	VZEROUPPER
 	RET
 
@@ -6105,9 +6415,9 @@ TEXT ·differenceAVX512(SB), $0-28
 	LEAQ         (AX)(CX*1), CX
 	VBROADCASTSS leak+24(FP), Z0
 	ADDQ         $-128, CX
-	JMP          test51
+	JMP          test52
 
-loop51:
+loop52:
 	ADDQ    $-128, CX
 	VMOVUPS (CX), Z1
 	VMOVUPS 128(CX), Z2
@@ -6122,53 +6432,15 @@ loop51:
 	VADDPS  Z1, Z2, Z1
 	VMOVUPS Z1, 192(CX)
 
-test51:
+test52:
 	CMPQ AX, CX
-	JB   loop51
+	JB   loop52
 	VZEROUPPER
 	RET
 
 // func gather32AVX512(window []uint32, samples []int16, columns int, pitch int, keep uint32)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F
 TEXT ·gather32AVX512(SB), $0-68
-	MOVL         keep+64(FP), AX
-	VMOVD        AX, X0
-	VPBROADCASTD X0, Z0
-	VPSRLVD      laneNumbers<>+0(SB), Z0, Z0
-	VPSLLD       $0x1f, Z0, Z0
-	VPSRAD       $0x1f, Z0, Z0
-	VANDPS       all0001ffff<>+0(SB), Z0, Z0
-	MOVQ         window_base+0(FP), AX
-	MOVQ         samples_base+24(FP), CX
-	VPMOVZXWD    (CX), Z1
-	MOVQ         columns+48(FP), DX
-	IMUL3Q       $+64, DX, DX
-	LEAQ         (CX)(DX*1), DX
-	JMP          test52
-
-loop52:
-	VPMOVZXWD 64(CX), Z2
-	VPSLLD    $0x10, Z2, Z3
-	VORPS     Z3, Z1, Z1
-	VPMULLW   Z0, Z1, Z1
-	VMOVUPS   Z1, (AX)
-	VPMOVZXWD 128(CX), Z1
-	VPSLLD    $0x10, Z1, Z3
-	VORPS     Z3, Z2, Z2
-	VPMULLW   Z0, Z2, Z2
-	VMOVUPS   Z2, 128(AX)
-	ADDQ      $+128, CX
-	ADDQ      $+256, AX
-
-test52:
-	CMPQ CX, DX
-	JB   loop52
-	VZEROUPPER
-	RET
-
-// func gather16AVX512(window []uint32, samples []int16, columns int, pitch int, keep uint32)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F
-TEXT ·gather16AVX512(SB), $0-68
 	MOVL         keep+64(FP), AX
 	VMOVD        AX, X0
 	VPBROADCASTD X0, Z0
@@ -6194,13 +6466,51 @@ loop53:
 	VPSLLD    $0x10, Z1, Z3
 	VORPS     Z3, Z2, Z2
 	VPMULLW   Z0, Z2, Z2
-	VMOVUPS   Z2, 64(AX)
+	VMOVUPS   Z2, 128(AX)
 	ADDQ      $+128, CX
-	ADDQ      $+128, AX
+	ADDQ      $+256, AX
 
 test53:
 	CMPQ CX, DX
 	JB   loop53
+	VZEROUPPER
+	RET
+
+// func gather16AVX512(window []uint32, samples []int16, columns int, pitch int, keep uint32)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F
+TEXT ·gather16AVX512(SB), $0-68
+	MOVL         keep+64(FP), AX
+	VMOVD        AX, X0
+	VPBROADCASTD X0, Z0
+	VPSRLVD      laneNumbers<>+0(SB), Z0, Z0
+	VPSLLD       $0x1f, Z0, Z0
+	VPSRAD       $0x1f, Z0, Z0
+	VANDPS       all0001ffff<>+0(SB), Z0, Z0
+	MOVQ         window_base+0(FP), AX
+	MOVQ         samples_base+24(FP), CX
+	VPMOVZXWD    (CX), Z1
+	MOVQ         columns+48(FP), DX
+	IMUL3Q       $+64, DX, DX
+	LEAQ         (CX)(DX*1), DX
+	JMP          test54
+
+loop54:
+	VPMOVZXWD 64(CX), Z2
+	VPSLLD    $0x10, Z2, Z3
+	VORPS     Z3, Z1, Z1
+	VPMULLW   Z0, Z1, Z1
+	VMOVUPS   Z1, (AX)
+	VPMOVZXWD 128(CX), Z1
+	VPSLLD    $0x10, Z1, Z3
+	VORPS     Z3, Z2, Z2
+	VPMULLW   Z0, Z2, Z2
+	VMOVUPS   Z2, 64(AX)
+	ADDQ      $+128, CX
+	ADDQ      $+128, AX
+
+test54:
+	CMPQ CX, DX
+	JB   loop54
 	VZEROUPPER
 	RET
 
@@ -6242,9 +6552,9 @@ TEXT ·gather4AVX512(SB), $0-68
 	MOVQ         columns+48(FP), BX
 	IMUL3Q       $+2, BX, BX
 	LEAQ         (CX)(BX*1), BX
-	JMP          test54
+	JMP          test55
 
-loop54:
+loop55:
 	VPMOVZXWD (CX), Z4
 	VPMOVZXWD 2(CX), Z5
 	VPSLLD    $0x10, Z5, Z5
@@ -6275,9 +6585,9 @@ loop54:
 	ADDQ      $+32, CX
 	ADDQ      $+64, AX
 
-test54:
+test55:
 	CMPQ CX, BX
-	JB   loop54
+	JB   loop55
 	VZEROUPPER
 	RET
 
@@ -6298,9 +6608,9 @@ TEXT ·gather1AVX512(SB), $0-68
 	MOVQ         columns+48(FP), DX
 	IMUL3Q       $+2, DX, DX
 	LEAQ         (CX)(DX*1), DX
-	JMP          test55
+	JMP          test56
 
-loop55:
+loop56:
 	VPMOVZXWD (CX), Z1
 	VPMOVZXWD 2(CX), Z2
 	VPSLLD    $0x10, Z2, Z2
@@ -6310,9 +6620,9 @@ loop55:
 	ADDQ      $+32, CX
 	ADDQ      $+64, AX
 
-test55:
+test56:
 	CMPQ CX, DX
-	JB   loop55
+	JB   loop56
 	VZEROUPPER
 	RET
 
@@ -6343,9 +6653,9 @@ TEXT ·add32AVX512(SB), $1088-112
 	MOVQ         sums_len+8(FP), R9
 	IMUL3Q       $+4, R9, R9
 	LEAQ         (R8)(R9*1), R9
-	JMP          test56
+	JMP          test57
 
-loop56:
+loop57:
 	VPSRLD     $0x18, Z0, Z1
 	VPSLLD     $0x07, Z1, Z1
 	VMOVUPS    Z1, (AX)
@@ -6411,9 +6721,9 @@ loop56:
 	ADDQ       $+96, DI
 	MOVQ       AX, R10
 	LEAQ       512(AX), R11
-	JMP        test57
+	JMP        test58
 
-loop57:
+loop58:
 	VMOVUPS      (R8), Z1
 	VMOVUPS      64(R8), Z2
 	VMOVUPS      128(R8), Z3
@@ -7409,14 +7719,14 @@ loop57:
 	ADDQ         $+512, R10
 	ADDQ         $+1024, R8
 
-test57:
+test58:
 	CMPQ R10, R11
-	JB   loop57
+	JB   loop58
 	ADDQ $+0, R8
 
-test56:
+test57:
 	CMPQ R8, R9
-	JB   loop56
+	JB   loop57
 	VZEROUPPER
 	RET
 
@@ -7446,9 +7756,9 @@ TEXT ·add16AVX512(SB), $1088-112
 	MOVQ         sums_len+8(FP), R8
 	IMUL3Q       $+4, R8, R8
 	LEAQ         (DI)(R8*1), R8
-	JMP          test58
+	JMP          test59
 
-loop58:
+loop59:
 	VPSRLD     $0x18, Z0, Z1
 	VPSLLD     $0x06, Z1, Z1
 	VMOVUPS    Z1, (AX)
@@ -7511,9 +7821,9 @@ loop58:
 	ADDQ       $+96, SI
 	MOVQ       AX, R9
 	LEAQ       512(AX), R10
-	JMP        test59
+	JMP        test60
 
-loop59:
+loop60:
 	VMOVUPS      (DI), Z1
 	VMOVUPS      64(DI), Z2
 	VMOVUPS      128(DI), Z3
@@ -8237,14 +8547,14 @@ loop59:
 	ADDQ         $+512, R9
 	ADDQ         $+512, DI
 
-test59:
+test60:
 	CMPQ R9, R10
-	JB   loop59
+	JB   loop60
 	ADDQ $+0, DI
 
-test58:
+test59:
 	CMPQ DI, R8
-	JB   loop58
+	JB   loop59
 	VZEROUPPER
 	RET
 
@@ -8417,9 +8727,9 @@ TEXT ·add4AVX512(SB), $2176-112
 	MOVQ         sums_len+8(FP), SI
 	IMUL3Q       $+4, SI, SI
 	LEAQ         (BX)(SI*1), SI
-	JMP          test60
+	JMP          test61
 
-loop60:
+loop61:
 	MOVQ            pitch+104(FP), DI
 	IMUL3Q          $+1, CX, R8
 	PREFETCHT1      (R8)
@@ -8484,9 +8794,9 @@ loop60:
 	LEAQ            1088(AX), R8
 	MOVQ            windows_base+24(FP), R9
 	LEAQ            64(AX), R10
-	JMP             test61
+	JMP             test62
 
-loop61:
+loop62:
 	VMOVUPS      (R8), Z19
 	MOVL         (DI), R11
 	VMOVUPS      (R9)(R11*4), Z20
@@ -8558,9 +8868,9 @@ loop61:
 	ADDQ         $+64, R8
 	ADDQ         $+1568, R9
 
-test61:
+test62:
 	CMPQ          DI, R10
-	JB            loop61
+	JB            loop62
 	VEXTRACTI64X4 $0x00, Z3, (BX)
 	VEXTRACTI64X4 $0x01, Z3, 128(BX)
 	VEXTRACTI64X4 $0x00, Z4, 32(BX)
@@ -8595,9 +8905,9 @@ test61:
 	VEXTRACTI64X4 $0x01, Z18, 992(BX)
 	ADDQ          $+1024, BX
 
-test60:
+test61:
 	CMPQ BX, SI
-	JB   loop60
+	JB   loop61
 	VZEROUPPER
 	RET
 
@@ -8788,9 +9098,9 @@ TEXT ·add1AVX512(SB), $2176-112
 	MOVQ         sums_len+8(FP), SI
 	IMUL3Q       $+4, SI, SI
 	LEAQ         (BX)(SI*1), SI
-	JMP          test62
+	JMP          test63
 
-loop62:
+loop63:
 	MOVQ            pitch+104(FP), DI
 	IMUL3Q          $+1, CX, R8
 	PREFETCHT1      (R8)
@@ -8819,9 +9129,9 @@ loop62:
 	LEAQ            1088(AX), R8
 	MOVQ            windows_base+24(FP), R9
 	LEAQ            64(AX), R10
-	JMP             test63
+	JMP             test64
 
-loop63:
+loop64:
 	VMOVUPS      (R8), Z7
 	MOVL         (DI), R11
 	VMOVUPS      (R9)(R11*4), Z8
@@ -8938,9 +9248,9 @@ loop63:
 	ADDQ         $+256, R8
 	ADDQ         $+1568, R9
 
-test63:
+test64:
 	CMPQ          DI, R10
-	JB            loop63
+	JB            loop64
 	VEXTRACTI64X4 $0x00, Z3, (BX)
 	VEXTRACTI64X4 $0x01, Z3, 32(BX)
 	VEXTRACTI64X4 $0x00, Z4, 64(BX)
@@ -8951,9 +9261,9 @@ test63:
 	VEXTRACTI64X4 $0x01, Z6, 224(BX)
 	ADDQ          $+256, BX
 
-test62:
+test63:
 	CMPQ BX, SI
-	JB   loop62
+	JB   loop63
 	VZEROUPPER
 	RET
 
@@ -8984,9 +9294,9 @@ TEXT ·add32VNNI(SB), $1088-112
 	MOVQ         sums_len+8(FP), R9
 	IMUL3Q       $+4, R9, R9
 	LEAQ         (R8)(R9*1), R9
-	JMP          test64
+	JMP          test65
 
-loop64:
+loop65:
 	VPSRLD     $0x18, Z0, Z1
 	VPSLLD     $0x07, Z1, Z1
 	VMOVUPS    Z1, (AX)
@@ -9052,9 +9362,9 @@ loop64:
 	ADDQ       $+96, DI
 	MOVQ       AX, R10
 	LEAQ       512(AX), R11
-	JMP        test65
+	JMP        test66
 
-loop65:
+loop66:
 	VMOVUPS      (R8), Z1
 	VMOVUPS      64(R8), Z2
 	VMOVUPS      128(R8), Z3
@@ -9922,14 +10232,14 @@ loop65:
 	ADDQ         $+512, R10
 	ADDQ         $+1024, R8
 
-test65:
+test66:
 	CMPQ R10, R11
-	JB   loop65
+	JB   loop66
 	ADDQ $+0, R8
 
-test64:
+test65:
 	CMPQ R8, R9
-	JB   loop64
+	JB   loop65
 	VZEROUPPER
 	RET
 
@@ -9959,9 +10269,9 @@ TEXT ·add16VNNI(SB), $1088-112
 	MOVQ         sums_len+8(FP), R8
 	IMUL3Q       $+4, R8, R8
 	LEAQ         (DI)(R8*1), R8
-	JMP          test66
+	JMP          test67
 
-loop66:
+loop67:
 	VPSRLD     $0x18, Z0, Z1
 	VPSLLD     $0x06, Z1, Z1
 	VMOVUPS    Z1, (AX)
@@ -10024,9 +10334,9 @@ loop66:
 	ADDQ       $+96, SI
 	MOVQ       AX, R9
 	LEAQ       512(AX), R10
-	JMP        test67
+	JMP        test68
 
-loop67:
+loop68:
 	VMOVUPS      (DI), Z1
 	VMOVUPS      64(DI), Z2
 	VMOVUPS      128(DI), Z3
@@ -10750,14 +11060,14 @@ loop67:
 	ADDQ         $+512, R9
 	ADDQ         $+512, DI
 
-test67:
+test68:
 	CMPQ R9, R10
-	JB   loop67
+	JB   loop68
 	ADDQ $+0, DI
 
-test66:
+test67:
 	CMPQ DI, R8
-	JB   loop66
+	JB   loop67
 	VZEROUPPER
 	RET
 
@@ -10930,9 +11240,9 @@ TEXT ·add4VNNI(SB), $2176-112
 	MOVQ         sums_len+8(FP), SI
 	IMUL3Q       $+4, SI, SI
 	LEAQ         (BX)(SI*1), SI
-	JMP          test68
+	JMP          test69
 
-loop68:
+loop69:
 	MOVQ            pitch+104(FP), DI
 	IMUL3Q          $+1, CX, R8
 	PREFETCHT1      (R8)
@@ -10997,9 +11307,9 @@ loop68:
 	LEAQ            1088(AX), R8
 	MOVQ            windows_base+24(FP), R9
 	LEAQ            64(AX), R10
-	JMP             test69
+	JMP             test70
 
-loop69:
+loop70:
 	VMOVUPS      (R8), Z19
 	MOVL         (DI), R11
 	VMOVUPS      (R9)(R11*4), Z20
@@ -11055,9 +11365,9 @@ loop69:
 	ADDQ         $+64, R8
 	ADDQ         $+1568, R9
 
-test69:
+test70:
 	CMPQ          DI, R10
-	JB            loop69
+	JB            loop70
 	VEXTRACTI64X4 $0x00, Z3, (BX)
 	VEXTRACTI64X4 $0x01, Z3, 128(BX)
 	VEXTRACTI64X4 $0x00, Z4, 32(BX)
@@ -11092,9 +11402,9 @@ test69:
 	VEXTRACTI64X4 $0x01, Z18, 992(BX)
 	ADDQ          $+1024, BX
 
-test68:
+test69:
 	CMPQ BX, SI
-	JB   loop68
+	JB   loop69
 	VZEROUPPER
 	RET
 
@@ -11267,9 +11577,9 @@ TEXT ·add1VNNI(SB), $2176-112
 	MOVQ         sums_len+8(FP), SI
 	IMUL3Q       $+4, SI, SI
 	LEAQ         (BX)(SI*1), SI
-	JMP          test70
+	JMP          test71
 
-loop70:
+loop71:
 	MOVQ            pitch+104(FP), DI
 	IMUL3Q          $+1, CX, R8
 	PREFETCHT1      (R8)
@@ -11298,9 +11608,9 @@ loop70:
 	LEAQ            1088(AX), R8
 	MOVQ            windows_base+24(FP), R9
 	LEAQ            64(AX), R10
-	JMP             test71
+	JMP             test72
 
-loop71:
+loop72:
 	VMOVUPS      (R8), Z7
 	MOVL         (DI), R11
 	VMOVUPS      (R9)(R11*4), Z8
@@ -11401,9 +11711,9 @@ loop71:
 	ADDQ         $+256, R8
 	ADDQ         $+1568, R9
 
-test71:
+test72:
 	CMPQ          DI, R10
-	JB            loop71
+	JB            loop72
 	VEXTRACTI64X4 $0x00, Z3, (BX)
 	VEXTRACTI64X4 $0x01, Z3, 32(BX)
 	VEXTRACTI64X4 $0x00, Z4, 64(BX)
@@ -11414,9 +11724,9 @@ test71:
 	VEXTRACTI64X4 $0x01, Z6, 224(BX)
 	ADDQ          $+256, BX
 
-test70:
+test71:
 	CMPQ BX, SI
-	JB   loop70
+	JB   loop71
 	VZEROUPPER
 	RET
 
@@ -11494,9 +11804,9 @@ TEXT ·rowAVX512(SB), $3136-100
 	MOVQ         totals_len+8(FP), R8
 	IMUL3Q       $+4, R8, R8
 	LEAQ         (DI)(R8*1), R8
-	JMP          test72
+	JMP          test73
 
-loop72:
+loop73:
 	VMOVUPS      (CX), Z3
 	VBROADCASTSS 128(DX), Z4
 	VMULPS       Z4, Z2, Z4
@@ -12449,9 +12759,9 @@ loop72:
 	ADDQ         $+64, CX
 	ADDQ         $+64, DI
 
-test72:
+test73:
 	CMPQ DI, R8
-	JB   loop72
+	JB   loop73
 	VZEROUPPER
 	RET
 
@@ -12472,9 +12782,9 @@ TEXT ·fanAVX512(SB), $576-64
 	MOVQ    filtered_base+24(FP), CX
 	XORQ    DX, DX
 	MOVQ    $0x00000040, BX
-	JMP     test73
+	JMP     test74
 
-loop73:
+loop74:
 	MOVQ         taps+48(FP), SI
 	LEAQ         (SI)(DX*1), SI
 	MOVQ         pitch+56(FP), DI
@@ -12489,9 +12799,9 @@ loop73:
 	XORQ         SI, SI
 	MOVQ         totals_len+8(FP), R9
 	IMUL3Q       $+4, R9, R9
-	JMP          test74
+	JMP          test75
 
-loop74:
+loop75:
 	VMULPS  (DI)(SI*1), Z0, Z2
 	VMULPS  (R8)(SI*1), Z1, Z3
 	VADDPS  Z3, Z2, Z2
@@ -12499,33 +12809,33 @@ loop74:
 	VMOVUPS Z2, (AX)(SI*1)
 	ADDQ    $+64, SI
 
-test74:
+test75:
 	CMPQ   SI, R9
-	JB     loop74
+	JB     loop75
 	MOVQ   pitch+56(FP), SI
 	MOVQ   (SI), SI
 	IMUL3Q $+4, SI, SI
 	ADDQ   SI, CX
 	ADDQ   $+4, DX
 
-test73:
+test74:
 	CMPQ   DX, BX
-	JB     loop73
+	JB     loop74
 	MOVQ   totals_base+0(FP), CX
 	XORQ   DX, DX
 	MOVQ   totals_len+8(FP), BX
 	IMUL3Q $+4, BX, BX
-	JMP    test75
+	JMP    test76
 
-loop75:
+loop76:
 	VMOVUPS (AX)(DX*1), Z0
 	VADDPS  (CX)(DX*1), Z0, Z0
 	VMOVUPS Z0, (CX)(DX*1)
 	ADDQ    $+64, DX
 
-test75:
+test76:
 	CMPQ DX, BX
-	JB   loop75
+	JB   loop76
 	VZEROUPPER
 	RET
 
@@ -12543,9 +12853,9 @@ TEXT ·coneAVX512(SB), $21056-104
 	MOVQ         heights_len+32(FP), BX
 	IMUL3Q       $+4, BX, BX
 	LEAQ         (DX)(BX*1), BX
-	JMP          test76
+	JMP          test77
 
-loop76:
+loop77:
 	VBROADCASTSS (DX), Z3
 	MOVQ         taps+72(FP), SI
 	VMULPS       192(SI), Z3, Z3
@@ -12557,9 +12867,9 @@ loop76:
 	ADDQ         $+64, CX
 	ADDQ         $+64, DX
 
-test76:
+test77:
 	CMPQ   DX, BX
-	JB     loop76
+	JB     loop77
 	MOVQ   filtered_base+48(FP), CX
 	LEAQ   1536(AX), DX
 	MOVQ   pitch+80(FP), BX
@@ -12568,9 +12878,9 @@ test76:
 	ADDQ   BX, CX
 	XORQ   BX, BX
 	MOVQ   $0x00000040, SI
-	JMP    test77
+	JMP    test78
 
-loop77:
+loop78:
 	MOVQ         taps+72(FP), DI
 	LEAQ         (DI)(BX*1), DI
 	MOVQ         pitch+80(FP), R8
@@ -12595,9 +12905,9 @@ loop77:
 	IMUL3Q       $+4, DI, DI
 	LEAQ         (R10)(DI*1), DI
 	ADDQ         $+64, DI
-	JMP          test78
+	JMP          test79
 
-loop78:
+loop79:
 	VMULPS  (R8), Z3, Z5
 	VMULPS  (R9), Z4, Z6
 	VADDPS  Z6, Z5, Z5
@@ -12606,9 +12916,9 @@ loop78:
 	ADDQ    $+64, R8
 	ADDQ    $+64, R9
 
-test78:
+test79:
 	CMPQ   R10, DI
-	JB     loop78
+	JB     loop79
 	ADDQ   $+1216, DX
 	MOVQ   pitch+80(FP), DI
 	MOVQ   (DI), DI
@@ -12616,9 +12926,9 @@ test78:
 	ADDQ   DI, CX
 	ADDQ   $+4, BX
 
-test77:
+test78:
 	CMPQ         BX, SI
-	JB           loop77
+	JB           loop78
 	MOVQ         heights_base+24(FP), CX
 	LEAQ         512(AX), DX
 	MOVQ         taps+72(FP), BX
@@ -12787,9 +13097,9 @@ test77:
 	MOVQ         totals_len+8(FP), SI
 	IMUL3Q       $+4, SI, SI
 	LEAQ         (BX)(SI*1), SI
-	JMP          test79
+	JMP          test80
 
-loop79:
+loop80:
 	VMOVUPS      (CX), Z20
 	VMOVUPS      all00000000<>+0(SB), Z21
 	VMULPS       Z20, Z4, Z22
@@ -13102,9 +13412,9 @@ loop79:
 	ADDQ         $+64, DX
 	ADDQ         $+64, BX
 
-test79:
+test80:
 	CMPQ BX, SI
-	JB   loop79
+	JB   loop80
 	VZEROUPPER
 	RET
 
@@ -13131,9 +13441,9 @@ TEXT ·run64AVX512(SB), $192-120
 	MOVQ    taps_len+80(FP), DI
 	IMUL3Q  $+256, DI, DI
 	LEAQ    (SI)(DI*1), DI
-	JMP     test80
+	JMP     test81
 
-loop80:
+loop81:
 	VMOVUPS      (DX), Z5
 	MOVQ         heights_base+24(FP), R8
 	VBROADCASTSS (R8), Z6
@@ -13164,9 +13474,9 @@ loop80:
 	MOVQ         filtered_base+48(FP), R9
 	XORQ         R8, R8
 	MOVQ         $0x00000010, R10
-	JMP          test81
+	JMP          test82
 
-loop81:
+loop82:
 	MOVLQSX       (AX)(R8*4), R11
 	LEAQ          (R9)(R11*4), R11
 	LEAQ          (R11)(BX*1), R12
@@ -13240,9 +13550,9 @@ loop81:
 	ADDQ          R11, R9
 	ADDQ          $+1, R8
 
-test81:
+test82:
 	CMPQ    R8, R10
-	JB      loop81
+	JB      loop82
 	VADDPS  (CX), Z5, Z5
 	VMOVUPS Z5, (CX)
 	VADDPS  64(CX), Z6, Z5
@@ -13256,9 +13566,9 @@ test81:
 	ADDQ    R8, CX
 	ADDQ    $+256, SI
 
-test80:
+test81:
 	CMPQ SI, DI
-	JB   loop80
+	JB   loop81
 	VZEROUPPER
 	RET
 
@@ -13335,9 +13645,9 @@ TEXT ·run32AVX512(SB), $192-120
 	MOVQ    taps_len+80(FP), DI
 	IMUL3Q  $+256, DI, DI
 	LEAQ    (SI)(DI*1), DI
-	JMP     test82
+	JMP     test83
 
-loop82:
+loop83:
 	VMOVUPS      (DX), Z3
 	MOVQ         heights_base+24(FP), R8
 	VBROADCASTSS (R8), Z4
@@ -13366,9 +13676,9 @@ loop82:
 	MOVQ         filtered_base+48(FP), R9
 	XORQ         R8, R8
 	MOVQ         $0x00000010, R10
-	JMP          test83
+	JMP          test84
 
-loop83:
+loop84:
 	MOVLQSX       (AX)(R8*4), R11
 	LEAQ          (R9)(R11*4), R11
 	LEAQ          (R11)(BX*1), R12
@@ -13414,9 +13724,9 @@ loop83:
 	ADDQ          R11, R9
 	ADDQ          $+1, R8
 
-test83:
+test84:
 	CMPQ    R8, R10
-	JB      loop83
+	JB      loop84
 	VADDPS  (CX), Z3, Z3
 	VMOVUPS Z3, (CX)
 	VADDPS  64(CX), Z4, Z3
@@ -13426,9 +13736,9 @@ test83:
 	ADDQ    R8, CX
 	ADDQ    $+256, SI
 
-test82:
+test83:
 	CMPQ SI, DI
-	JB   loop82
+	JB   loop83
 	VZEROUPPER
 	RET
 
@@ -13467,9 +13777,9 @@ TEXT ·run16AVX512(SB), $192-120
 	MOVQ    taps_len+80(FP), DI
 	IMUL3Q  $+256, DI, DI
 	LEAQ    (SI)(DI*1), DI
-	JMP     test84
+	JMP     test85
 
-loop84:
+loop85:
 	VMOVUPS      (DX), Z2
 	MOVQ         heights_base+24(FP), R8
 	VBROADCASTSS (R8), Z3
@@ -13493,9 +13803,9 @@ loop84:
 	MOVQ         filtered_base+48(FP), R9
 	XORQ         R8, R8
 	MOVQ         $0x00000010, R10
-	JMP          test85
+	JMP          test86
 
-loop85:
+loop86:
 	MOVLQSX       (AX)(R8*4), R11
 	LEAQ          (R9)(R11*4), R11
 	LEAQ          (R11)(BX*1), R12
@@ -13527,9 +13837,9 @@ loop85:
 	ADDQ          R11, R9
 	ADDQ          $+1, R8
 
-test85:
+test86:
 	CMPQ    R8, R10
-	JB      loop85
+	JB      loop86
 	VADDPS  (CX), Z2, Z2
 	VMOVUPS Z2, (CX)
 	MOVQ    step+104(FP), R8
@@ -13537,9 +13847,9 @@ test85:
 	ADDQ    R8, CX
 	ADDQ    $+256, SI
 
-test84:
+test85:
 	CMPQ SI, DI
-	JB   loop84
+	JB   loop85
 	VZEROUPPER
 	RET
 
@@ -13558,17 +13868,17 @@ TEXT ·transpose32AVX512(SB), $0-80
 	MOVQ   rows+64(FP), R9
 	IMUL3Q $+4, R9, R9
 	LEAQ   (AX)(R9*1), R9
-	JMP    test86
+	JMP    test87
 
-loop86:
+loop87:
 	IMUL3Q $+1, CX, R10
 	IMUL3Q $+1, AX, R11
 	MOVQ   columns+72(FP), R12
 	IMUL3Q $+4, R12, R12
 	LEAQ   (CX)(R12*1), R12
-	JMP    test87
+	JMP    test88
 
-loop87:
+loop88:
 	MOVQ            R10, R13
 	VBROADCASTF32X4 (R13), Z0
 	VINSERTF32X4    $0x01, (R13)(SI*1), Z0, Z0
@@ -13608,15 +13918,112 @@ loop87:
 	ADDQ            DX, R11
 	ADDQ            $+16, R10
 
-test87:
+test88:
 	CMPQ R10, R12
-	JB   loop87
+	JB   loop88
 	ADDQ $+64, AX
 	ADDQ R8, CX
 
-test86:
+test87:
 	CMPQ AX, R9
-	JB   loop86
+	JB   loop87
+	VZEROUPPER
+	RET
+
+// func logarithmAVX512(row []float32, dark []float32, before []float32, after []float32, blend float32) bool
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·logarithmAVX512(SB), $0-105
+	MOVQ         dark_base+24(FP), AX
+	MOVQ         before_base+48(FP), CX
+	MOVQ         after_base+72(FP), DX
+	VBROADCASTSS blend+96(FP), Z0
+	VMOVUPS      all21800000<>+0(SB), Z1
+	VXORPS       Z2, Z2, Z2
+	MOVQ         row_base+0(FP), BX
+	MOVQ         row_len+8(FP), SI
+	IMUL3Q       $+4, SI, SI
+	LEAQ         (BX)(SI*1), SI
+	JMP          test89
+
+loop89:
+	VMOVUPS   (CX), Z3
+	VMOVUPS   (DX), Z4
+	VSUBPS    Z3, Z4, Z4
+	VMULPS    Z4, Z0, Z4
+	VADDPS    Z4, Z3, Z3
+	VMOVUPS   (BX), Z4
+	VSUBPS    (AX), Z4, Z4
+	ADDQ      $+64, AX
+	ADDQ      $+64, CX
+	ADDQ      $+64, DX
+	VPMINSD   Z3, Z4, Z5
+	VPCMPGTD  Z5, Z1, K1
+	VPMOVM2D  K1, Z5
+	VPMAXSD   Z3, Z4, Z6
+	VPCMPGTD  all5d7fffff<>+0(SB), Z6, K1
+	VPMOVM2D  K1, Z6
+	VORPS     Z5, Z6, Z5
+	VPSUBD    all3f3504f3<>+0(SB), Z3, Z6
+	VPSRAD    $0x17, Z6, Z6
+	VPSLLD    $0x17, Z6, Z7
+	VPSUBD    Z7, Z3, Z3
+	VSUBPS    all3f800000<>+0(SB), Z3, Z3
+	VPSUBD    all3f3504f3<>+0(SB), Z4, Z7
+	VPSRAD    $0x17, Z7, Z7
+	VPSLLD    $0x17, Z7, Z8
+	VPSUBD    Z8, Z4, Z4
+	VSUBPS    all3f800000<>+0(SB), Z4, Z4
+	VMULPS    all3db3f694<>+0(SB), Z3, Z8
+	VADDPS    allbe10feaa<>+0(SB), Z8, Z8
+	VMULPS    all3db3f694<>+0(SB), Z4, Z9
+	VADDPS    allbe10feaa<>+0(SB), Z9, Z9
+	VMULPS    Z8, Z3, Z8
+	VADDPS    all3e17e881<>+0(SB), Z8, Z8
+	VMULPS    Z9, Z4, Z9
+	VADDPS    all3e17e881<>+0(SB), Z9, Z9
+	VMULPS    Z8, Z3, Z8
+	VADDPS    allbe29ddba<>+0(SB), Z8, Z8
+	VMULPS    Z9, Z4, Z9
+	VADDPS    allbe29ddba<>+0(SB), Z9, Z9
+	VMULPS    Z8, Z3, Z8
+	VADDPS    all3e4c8388<>+0(SB), Z8, Z8
+	VMULPS    Z9, Z4, Z9
+	VADDPS    all3e4c8388<>+0(SB), Z9, Z9
+	VMULPS    Z8, Z3, Z8
+	VADDPS    allbe800181<>+0(SB), Z8, Z8
+	VMULPS    Z9, Z4, Z9
+	VADDPS    allbe800181<>+0(SB), Z9, Z9
+	VMULPS    Z8, Z3, Z8
+	VADDPS    all3eaaab1c<>+0(SB), Z8, Z8
+	VMULPS    Z9, Z4, Z9
+	VADDPS    all3eaaab1c<>+0(SB), Z9, Z9
+	VMULPS    Z8, Z3, Z8
+	VADDPS    allbeffffff<>+0(SB), Z8, Z8
+	VMULPS    Z9, Z4, Z9
+	VADDPS    allbeffffff<>+0(SB), Z9, Z9
+	VMULPS    Z3, Z8, Z8
+	VMULPS    Z3, Z8, Z8
+	VADDPS    Z3, Z8, Z3
+	VMULPS    Z4, Z9, Z8
+	VMULPS    Z4, Z8, Z8
+	VADDPS    Z4, Z8, Z4
+	VPSUBD    Z7, Z6, Z6
+	VCVTDQ2PS Z6, Z6
+	VMULPS    all3f317218<>+0(SB), Z6, Z6
+	VSUBPS    Z4, Z3, Z3
+	VADDPS    Z3, Z6, Z3
+	VORPS     Z5, Z2, Z2
+	VORPS     Z5, Z3, Z3
+	VMOVUPS   Z3, (BX)
+	ADDQ      $+64, BX
+
+test89:
+	CMPQ     BX, SI
+	JB       loop89
+	VPTESTMD Z2, Z2, K1
+	KORTESTW K1, K1
+	SETEQ    AL
+	MOVB     AL, ret+104(FP)
 	VZEROUPPER
 	RET
 
@@ -13628,18 +14035,18 @@ TEXT ·widenAVX2(SB), $0-48
 	MOVQ   src_len+32(FP), DX
 	IMUL3Q $+2, DX, DX
 	LEAQ   (CX)(DX*1), DX
-	JMP    test88
+	JMP    test90
 
-loop88:
+loop90:
 	VPMOVZXWD (CX), Y0
 	VCVTDQ2PS Y0, Y0
 	VMOVUPS   Y0, (AX)
 	ADDQ      $+32, AX
 	ADDQ      $+16, CX
 
-test88:
+test90:
 	CMPQ CX, DX
-	JB   loop88
+	JB   loop90
 	VZEROUPPER
 	RET
 
@@ -13651,18 +14058,18 @@ TEXT ·scaleAVX2(SB), $0-48
 	MOVQ   row_len+8(FP), DX
 	IMUL3Q $+4, DX, DX
 	LEAQ   (CX)(DX*1), DX
-	JMP    test89
+	JMP    test91
 
-loop89:
+loop91:
 	VMOVUPS (CX), Y0
 	VMULPS  (AX), Y0, Y0
 	VMOVUPS Y0, (CX)
 	ADDQ    $+32, AX
 	ADDQ    $+32, CX
 
-test89:
+test91:
 	CMPQ CX, DX
-	JB   loop89
+	JB   loop91
 	VZEROUPPER
 	RET
 
@@ -13674,9 +14081,9 @@ TEXT ·screenAVX2(SB), $0-25
 	MOVQ   row_len+8(FP), CX
 	IMUL3Q $+4, CX, CX
 	LEAQ   (AX)(CX*1), CX
-	JMP    test90
+	JMP    test92
 
-loop90:
+loop92:
 	VMOVUPS  (AX), Y1
 	VANDPS   all7fffffff<>+0(SB), Y1, Y2
 	VPCMPGTD all217fffff<>+0(SB), Y2, Y3
@@ -13687,9 +14094,9 @@ loop90:
 	VMOVUPS  Y1, (AX)
 	ADDQ     $+32, AX
 
-test90:
+test92:
 	CMPQ   AX, CX
-	JB     loop90
+	JB     loop92
 	VPTEST Y0, Y0
 	SETEQ  AL
 	MOVB   AL, ret+24(FP)
@@ -13732,316 +14139,6 @@ DATA all217fffff<>+56(SB)/4, $0x217fffff
 DATA all217fffff<>+60(SB)/4, $0x217fffff
 GLOBL all217fffff<>(SB), RODATA|NOPTR, $64
 
-DATA all5d7fffff<>+0(SB)/4, $0x5d7fffff
-DATA all5d7fffff<>+4(SB)/4, $0x5d7fffff
-DATA all5d7fffff<>+8(SB)/4, $0x5d7fffff
-DATA all5d7fffff<>+12(SB)/4, $0x5d7fffff
-DATA all5d7fffff<>+16(SB)/4, $0x5d7fffff
-DATA all5d7fffff<>+20(SB)/4, $0x5d7fffff
-DATA all5d7fffff<>+24(SB)/4, $0x5d7fffff
-DATA all5d7fffff<>+28(SB)/4, $0x5d7fffff
-DATA all5d7fffff<>+32(SB)/4, $0x5d7fffff
-DATA all5d7fffff<>+36(SB)/4, $0x5d7fffff
-DATA all5d7fffff<>+40(SB)/4, $0x5d7fffff
-DATA all5d7fffff<>+44(SB)/4, $0x5d7fffff
-DATA all5d7fffff<>+48(SB)/4, $0x5d7fffff
-DATA all5d7fffff<>+52(SB)/4, $0x5d7fffff
-DATA all5d7fffff<>+56(SB)/4, $0x5d7fffff
-DATA all5d7fffff<>+60(SB)/4, $0x5d7fffff
-GLOBL all5d7fffff<>(SB), RODATA|NOPTR, $64
-
-// func logarithmAVX2(row []float32, dark []float32, before []float32, after []float32, blend float32) bool
-// Requires: AVX, AVX2
-TEXT ·logarithmAVX2(SB), $0-105
-	MOVQ         dark_base+24(FP), AX
-	MOVQ         before_base+48(FP), CX
-	MOVQ         after_base+72(FP), DX
-	VBROADCASTSS blend+96(FP), Y0
-	VMOVUPS      all21800000<>+0(SB), Y1
-	VXORPS       Y2, Y2, Y2
-	MOVQ         row_base+0(FP), BX
-	MOVQ         row_len+8(FP), SI
-	IMUL3Q       $+4, SI, SI
-	LEAQ         (BX)(SI*1), SI
-	JMP          test91
-
-loop91:
-	VMOVUPS   (CX), Y3
-	VMOVUPS   (DX), Y4
-	VSUBPS    Y3, Y4, Y4
-	VMULPS    Y4, Y0, Y4
-	VADDPS    Y4, Y3, Y3
-	VMOVUPS   (BX), Y4
-	VSUBPS    (AX), Y4, Y4
-	ADDQ      $+32, AX
-	ADDQ      $+32, CX
-	ADDQ      $+32, DX
-	VPMINSD   Y3, Y4, Y5
-	VPCMPGTD  Y5, Y1, Y5
-	VPMAXSD   Y3, Y4, Y6
-	VPCMPGTD  all5d7fffff<>+0(SB), Y6, Y6
-	VORPS     Y5, Y6, Y5
-	VPSUBD    all3f3504f3<>+0(SB), Y3, Y6
-	VPSRAD    $0x17, Y6, Y6
-	VPSLLD    $0x17, Y6, Y7
-	VPSUBD    Y7, Y3, Y3
-	VSUBPS    all3f800000<>+0(SB), Y3, Y3
-	VPSUBD    all3f3504f3<>+0(SB), Y4, Y7
-	VPSRAD    $0x17, Y7, Y7
-	VPSLLD    $0x17, Y7, Y8
-	VPSUBD    Y8, Y4, Y4
-	VSUBPS    all3f800000<>+0(SB), Y4, Y4
-	VMULPS    all3db3f694<>+0(SB), Y3, Y8
-	VADDPS    allbe10feaa<>+0(SB), Y8, Y8
-	VMULPS    all3db3f694<>+0(SB), Y4, Y9
-	VADDPS    allbe10feaa<>+0(SB), Y9, Y9
-	VMULPS    Y8, Y3, Y8
-	VADDPS    all3e17e881<>+0(SB), Y8, Y8
-	VMULPS    Y9, Y4, Y9
-	VADDPS    all3e17e881<>+0(SB), Y9, Y9
-	VMULPS    Y8, Y3, Y8
-	VADDPS    allbe29ddba<>+0(SB), Y8, Y8
-	VMULPS    Y9, Y4, Y9
-	VADDPS    allbe29ddba<>+0(SB), Y9, Y9
-	VMULPS    Y8, Y3, Y8
-	VADDPS    all3e4c8388<>+0(SB), Y8, Y8
-	VMULPS    Y9, Y4, Y9
-	VADDPS    all3e4c8388<>+0(SB), Y9, Y9
-	VMULPS    Y8, Y3, Y8
-	VADDPS    allbe800181<>+0(SB), Y8, Y8
-	VMULPS    Y9, Y4, Y9
-	VADDPS    allbe800181<>+0(SB), Y9, Y9
-	VMULPS    Y8, Y3, Y8
-	VADDPS    all3eaaab1c<>+0(SB), Y8, Y8
-	VMULPS    Y9, Y4, Y9
-	VADDPS    all3eaaab1c<>+0(SB), Y9, Y9
-	VMULPS    Y8, Y3, Y8
-	VADDPS    allbeffffff<>+0(SB), Y8, Y8
-	VMULPS    Y9, Y4, Y9
-	VADDPS    allbeffffff<>+0(SB), Y9, Y9
-	VMULPS    Y3, Y8, Y8
-	VMULPS    Y3, Y8, Y8
-	VADDPS    Y3, Y8, Y3
-	VMULPS    Y4, Y9, Y8
-	VMULPS    Y4, Y8, Y8
-	VADDPS    Y4, Y8, Y4
-	VPSUBD    Y7, Y6, Y6
-	VCVTDQ2PS Y6, Y6
-	VMULPS    all3f317218<>+0(SB), Y6, Y6
-	VSUBPS    Y4, Y3, Y3
-	VADDPS    Y3, Y6, Y3
-	VORPS     Y5, Y2, Y2
-	VORPS     Y5, Y3, Y3
-	VMOVUPS   Y3, (BX)
-	ADDQ      $+32, BX
-
-test91:
-	CMPQ   BX, SI
-	JB     loop91
-	VPTEST Y2, Y2
-	SETEQ  AL
-	MOVB   AL, ret+104(FP)
-	VZEROUPPER
-	RET
-
-DATA all21800000<>+0(SB)/4, $0x21800000
-DATA all21800000<>+4(SB)/4, $0x21800000
-DATA all21800000<>+8(SB)/4, $0x21800000
-DATA all21800000<>+12(SB)/4, $0x21800000
-DATA all21800000<>+16(SB)/4, $0x21800000
-DATA all21800000<>+20(SB)/4, $0x21800000
-DATA all21800000<>+24(SB)/4, $0x21800000
-DATA all21800000<>+28(SB)/4, $0x21800000
-DATA all21800000<>+32(SB)/4, $0x21800000
-DATA all21800000<>+36(SB)/4, $0x21800000
-DATA all21800000<>+40(SB)/4, $0x21800000
-DATA all21800000<>+44(SB)/4, $0x21800000
-DATA all21800000<>+48(SB)/4, $0x21800000
-DATA all21800000<>+52(SB)/4, $0x21800000
-DATA all21800000<>+56(SB)/4, $0x21800000
-DATA all21800000<>+60(SB)/4, $0x21800000
-GLOBL all21800000<>(SB), RODATA|NOPTR, $64
-
-DATA all3f3504f3<>+0(SB)/4, $0x3f3504f3
-DATA all3f3504f3<>+4(SB)/4, $0x3f3504f3
-DATA all3f3504f3<>+8(SB)/4, $0x3f3504f3
-DATA all3f3504f3<>+12(SB)/4, $0x3f3504f3
-DATA all3f3504f3<>+16(SB)/4, $0x3f3504f3
-DATA all3f3504f3<>+20(SB)/4, $0x3f3504f3
-DATA all3f3504f3<>+24(SB)/4, $0x3f3504f3
-DATA all3f3504f3<>+28(SB)/4, $0x3f3504f3
-DATA all3f3504f3<>+32(SB)/4, $0x3f3504f3
-DATA all3f3504f3<>+36(SB)/4, $0x3f3504f3
-DATA all3f3504f3<>+40(SB)/4, $0x3f3504f3
-DATA all3f3504f3<>+44(SB)/4, $0x3f3504f3
-DATA all3f3504f3<>+48(SB)/4, $0x3f3504f3
-DATA all3f3504f3<>+52(SB)/4, $0x3f3504f3
-DATA all3f3504f3<>+56(SB)/4, $0x3f3504f3
-DATA all3f3504f3<>+60(SB)/4, $0x3f3504f3
-GLOBL all3f3504f3<>(SB), RODATA|NOPTR, $64
-
-DATA all3db3f694<>+0(SB)/4, $0x3db3f694
-DATA all3db3f694<>+4(SB)/4, $0x3db3f694
-DATA all3db3f694<>+8(SB)/4, $0x3db3f694
-DATA all3db3f694<>+12(SB)/4, $0x3db3f694
-DATA all3db3f694<>+16(SB)/4, $0x3db3f694
-DATA all3db3f694<>+20(SB)/4, $0x3db3f694
-DATA all3db3f694<>+24(SB)/4, $0x3db3f694
-DATA all3db3f694<>+28(SB)/4, $0x3db3f694
-DATA all3db3f694<>+32(SB)/4, $0x3db3f694
-DATA all3db3f694<>+36(SB)/4, $0x3db3f694
-DATA all3db3f694<>+40(SB)/4, $0x3db3f694
-DATA all3db3f694<>+44(SB)/4, $0x3db3f694
-DATA all3db3f694<>+48(SB)/4, $0x3db3f694
-DATA all3db3f694<>+52(SB)/4, $0x3db3f694
-DATA all3db3f694<>+56(SB)/4, $0x3db3f694
-DATA all3db3f694<>+60(SB)/4, $0x3db3f694
-GLOBL all3db3f694<>(SB), RODATA|NOPTR, $64
-
-DATA allbe10feaa<>+0(SB)/4, $0xbe10feaa
-DATA allbe10feaa<>+4(SB)/4, $0xbe10feaa
-DATA allbe10feaa<>+8(SB)/4, $0xbe10feaa
-DATA allbe10feaa<>+12(SB)/4, $0xbe10feaa
-DATA allbe10feaa<>+16(SB)/4, $0xbe10feaa
-DATA allbe10feaa<>+20(SB)/4, $0xbe10feaa
-DATA allbe10feaa<>+24(SB)/4, $0xbe10feaa
-DATA allbe10feaa<>+28(SB)/4, $0xbe10feaa
-DATA allbe10feaa<>+32(SB)/4, $0xbe10feaa
-DATA allbe10feaa<>+36(SB)/4, $0xbe10feaa
-DATA allbe10feaa<>+40(SB)/4, $0xbe10feaa
-DATA allbe10feaa<>+44(SB)/4, $0xbe10feaa
-DATA allbe10feaa<>+48(SB)/4, $0xbe10feaa
-DATA allbe10feaa<>+52(SB)/4, $0xbe10feaa
-DATA allbe10feaa<>+56(SB)/4, $0xbe10feaa
-DATA allbe10feaa<>+60(SB)/4, $0xbe10feaa
-GLOBL allbe10feaa<>(SB), RODATA|NOPTR, $64
-
-DATA all3e17e881<>+0(SB)/4, $0x3e17e881
-DATA all3e17e881<>+4(SB)/4, $0x3e17e881
-DATA all3e17e881<>+8(SB)/4, $0x3e17e881
-DATA all3e17e881<>+12(SB)/4, $0x3e17e881
-DATA all3e17e881<>+16(SB)/4, $0x3e17e881
-DATA all3e17e881<>+20(SB)/4, $0x3e17e881
-DATA all3e17e881<>+24(SB)/4, $0x3e17e881
-DATA all3e17e881<>+28(SB)/4, $0x3e17e881
-DATA all3e17e881<>+32(SB)/4, $0x3e17e881
-DATA all3e17e881<>+36(SB)/4, $0x3e17e881
-DATA all3e17e881<>+40(SB)/4, $0x3e17e881
-DATA all3e17e881<>+44(SB)/4, $0x3e17e881
-DATA all3e17e881<>+48(SB)/4, $0x3e17e881
-DATA all3e17e881<>+52(SB)/4, $0x3e17e881
-DATA all3e17e881<>+56(SB)/4, $0x3e17e881
-DATA all3e17e881<>+60(SB)/4, $0x3e17e881
-GLOBL all3e17e881<>(SB), RODATA|NOPTR, $64
-
-DATA allbe29ddba<>+0(SB)/4, $0xbe29ddba
-DATA allbe29ddba<>+4(SB)/4, $0xbe29ddba
-DATA allbe29ddba<>+8(SB)/4, $0xbe29ddba
-DATA allbe29ddba<>+12(SB)/4, $0xbe29ddba
-DATA allbe29ddba<>+16(SB)/4, $0xbe29ddba
-DATA allbe29ddba<>+20(SB)/4, $0xbe29ddba
-DATA allbe29ddba<>+24(SB)/4, $0xbe29ddba
-DATA allbe29ddba<>+28(SB)/4, $0xbe29ddba
-DATA allbe29ddba<>+32(SB)/4, $0xbe29ddba
-DATA allbe29ddba<>+36(SB)/4, $0xbe29ddba
-DATA allbe29ddba<>+40(SB)/4, $0xbe29ddba
-DATA allbe29ddba<>+44(SB)/4, $0xbe29ddba
-DATA allbe29ddba<>+48(SB)/4, $0xbe29ddba
-DATA allbe29ddba<>+52(SB)/4, $0xbe29ddba
-DATA allbe29ddba<>+56(SB)/4, $0xbe29ddba
-DATA allbe29ddba<>+60(SB)/4, $0xbe29ddba
-GLOBL allbe29ddba<>(SB), RODATA|NOPTR, $64
-
-DATA all3e4c8388<>+0(SB)/4, $0x3e4c8388
-DATA all3e4c8388<>+4(SB)/4, $0x3e4c8388
-DATA all3e4c8388<>+8(SB)/4, $0x3e4c8388
-DATA all3e4c8388<>+12(SB)/4, $0x3e4c8388
-DATA all3e4c8388<>+16(SB)/4, $0x3e4c8388
-DATA all3e4c8388<>+20(SB)/4, $0x3e4c8388
-DATA all3e4c8388<>+24(SB)/4, $0x3e4c8388
-DATA all3e4c8388<>+28(SB)/4, $0x3e4c8388
-DATA all3e4c8388<>+32(SB)/4, $0x3e4c8388
-DATA all3e4c8388<>+36(SB)/4, $0x3e4c8388
-DATA all3e4c8388<>+40(SB)/4, $0x3e4c8388
-DATA all3e4c8388<>+44(SB)/4, $0x3e4c8388
-DATA all3e4c8388<>+48(SB)/4, $0x3e4c8388
-DATA all3e4c8388<>+52(SB)/4, $0x3e4c8388
-DATA all3e4c8388<>+56(SB)/4, $0x3e4c8388
-DATA all3e4c8388<>+60(SB)/4, $0x3e4c8388
-GLOBL all3e4c8388<>(SB), RODATA|NOPTR, $64
-
-DATA allbe800181<>+0(SB)/4, $0xbe800181
-DATA allbe800181<>+4(SB)/4, $0xbe800181
-DATA allbe800181<>+8(SB)/4, $0xbe800181
-DATA allbe800181<>+12(SB)/4, $0xbe800181
-DATA allbe800181<>+16(SB)/4, $0xbe800181
-DATA allbe800181<>+20(SB)/4, $0xbe800181
-DATA allbe800181<>+24(SB)/4, $0xbe800181
-DATA allbe800181<>+28(SB)/4, $0xbe800181
-DATA allbe800181<>+32(SB)/4, $0xbe800181
-DATA allbe800181<>+36(SB)/4, $0xbe800181
-DATA allbe800181<>+40(SB)/4, $0xbe800181
-DATA allbe800181<>+44(SB)/4, $0xbe800181
-DATA allbe800181<>+48(SB)/4, $0xbe800181
-DATA allbe800181<>+52(SB)/4, $0xbe800181
-DATA allbe800181<>+56(SB)/4, $0xbe800181
-DATA allbe800181<>+60(SB)/4, $0xbe800181
-GLOBL allbe800181<>(SB), RODATA|NOPTR, $64
-
-DATA all3eaaab1c<>+0(SB)/4, $0x3eaaab1c
-DATA all3eaaab1c<>+4(SB)/4, $0x3eaaab1c
-DATA all3eaaab1c<>+8(SB)/4, $0x3eaaab1c
-DATA all3eaaab1c<>+12(SB)/4, $0x3eaaab1c
-DATA all3eaaab1c<>+16(SB)/4, $0x3eaaab1c
-DATA all3eaaab1c<>+20(SB)/4, $0x3eaaab1c
-DATA all3eaaab1c<>+24(SB)/4, $0x3eaaab1c
-DATA all3eaaab1c<>+28(SB)/4, $0x3eaaab1c
-DATA all3eaaab1c<>+32(SB)/4, $0x3eaaab1c
-DATA all3eaaab1c<>+36(SB)/4, $0x3eaaab1c
-DATA all3eaaab1c<>+40(SB)/4, $0x3eaaab1c
-DATA all3eaaab1c<>+44(SB)/4, $0x3eaaab1c
-DATA all3eaaab1c<>+48(SB)/4, $0x3eaaab1c
-DATA all3eaaab1c<>+52(SB)/4, $0x3eaaab1c
-DATA all3eaaab1c<>+56(SB)/4, $0x3eaaab1c
-DATA all3eaaab1c<>+60(SB)/4, $0x3eaaab1c
-GLOBL all3eaaab1c<>(SB), RODATA|NOPTR, $64
-
-DATA allbeffffff<>+0(SB)/4, $0xbeffffff
-DATA allbeffffff<>+4(SB)/4, $0xbeffffff
-DATA allbeffffff<>+8(SB)/4, $0xbeffffff
-DATA allbeffffff<>+12(SB)/4, $0xbeffffff
-DATA allbeffffff<>+16(SB)/4, $0xbeffffff
-DATA allbeffffff<>+20(SB)/4, $0xbeffffff
-DATA allbeffffff<>+24(SB)/4, $0xbeffffff
-DATA allbeffffff<>+28(SB)/4, $0xbeffffff
-DATA allbeffffff<>+32(SB)/4, $0xbeffffff
-DATA allbeffffff<>+36(SB)/4, $0xbeffffff
-DATA allbeffffff<>+40(SB)/4, $0xbeffffff
-DATA allbeffffff<>+44(SB)/4, $0xbeffffff
-DATA allbeffffff<>+48(SB)/4, $0xbeffffff
-DATA allbeffffff<>+52(SB)/4, $0xbeffffff
-DATA allbeffffff<>+56(SB)/4, $0xbeffffff
-DATA allbeffffff<>+60(SB)/4, $0xbeffffff
-GLOBL allbeffffff<>(SB), RODATA|NOPTR, $64
-
-DATA all3f317218<>+0(SB)/4, $0x3f317218
-DATA all3f317218<>+4(SB)/4, $0x3f317218
-DATA all3f317218<>+8(SB)/4, $0x3f317218
-DATA all3f317218<>+12(SB)/4, $0x3f317218
-DATA all3f317218<>+16(SB)/4, $0x3f317218
-DATA all3f317218<>+20(SB)/4, $0x3f317218
-DATA all3f317218<>+24(SB)/4, $0x3f317218
-DATA all3f317218<>+28(SB)/4, $0x3f317218
-DATA all3f317218<>+32(SB)/4, $0x3f317218
-DATA all3f317218<>+36(SB)/4, $0x3f317218
-DATA all3f317218<>+40(SB)/4, $0x3f317218
-DATA all3f317218<>+44(SB)/4, $0x3f317218
-DATA all3f317218<>+48(SB)/4, $0x3f317218
-DATA all3f317218<>+52(SB)/4, $0x3f317218
-DATA all3f317218<>+56(SB)/4, $0x3f317218
-DATA all3f317218<>+60(SB)/4, $0x3f317218
-GLOBL all3f317218<>(SB), RODATA|NOPTR, $64
-
 // func largestAVX2(largest *[32]float32, points [][32]float32)
 // Requires: AVX, AVX2
 TEXT ·largestAVX2(SB), $0-32
@@ -14055,9 +14152,9 @@ TEXT ·largestAVX2(SB), $0-32
 	MOVQ    points_len+16(FP), CX
 	IMUL3Q  $+128, CX, CX
 	LEAQ    (AX)(CX*1), CX
-	JMP     test92
+	JMP     test93
 
-loop92:
+loop93:
 	VANDPS  (AX), Y4, Y5
 	VPMAXSD Y5, Y0, Y0
 	VANDPS  32(AX), Y4, Y5
@@ -14068,9 +14165,9 @@ loop92:
 	VPMAXSD Y5, Y3, Y3
 	ADDQ    $+128, AX
 
-test92:
+test93:
 	CMPQ    AX, CX
-	JB      loop92
+	JB      loop93
 	MOVQ    largest+0(FP), AX
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
@@ -14097,9 +14194,9 @@ TEXT ·quantiseAVX2(SB), $0-64
 	MOVQ    points_len+32(FP), DX
 	IMUL3Q  $+128, DX, DX
 	LEAQ    (CX)(DX*1), DX
-	JMP     test93
+	JMP     test94
 
-loop93:
+loop94:
 	VMULPS    32(CX), Y1, Y8
 	VADDPS    Y5, Y8, Y8
 	VCVTPS2DQ Y8, Y8
@@ -14121,9 +14218,9 @@ loop93:
 	ADDQ      $+64, AX
 	ADDQ      $+128, CX
 
-test93:
+test94:
 	CMPQ CX, DX
-	JB   loop93
+	JB   loop94
 	VZEROUPPER
 	RET
 
@@ -14141,9 +14238,9 @@ TEXT ·foldAVX2(SB), $0-56
 	MOVQ    sums_len+32(FP), DX
 	IMUL3Q  $+4, DX, DX
 	LEAQ    (CX)(DX*1), DX
-	JMP     test94
+	JMP     test95
 
-loop94:
+loop95:
 	VCVTDQ2PS (CX), Y5
 	VMULPS    Y0, Y5, Y5
 	VADDPS    (AX), Y5, Y5
@@ -14167,8 +14264,8 @@ loop94:
 	ADDQ      $+128, AX
 	ADDQ      $+128, CX
 
-test94:
+test95:
 	CMPQ CX, DX
-	JB   loop94
+	JB   loop95
 	VZEROUPPER
 	RET

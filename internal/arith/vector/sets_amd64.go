@@ -12,7 +12,7 @@ func init() {
 	avx2 := Set{
 		Transpose16: inBlocks(transpose16AVX2, 16, TransposeGo), Transpose32: inBlocks(transpose32AVX2, 8, TransposeGo),
 		Stream: stream, Fence: fenceAVX2,
-		Widen: widen, Screen: screen, Logarithm: logarithm, Scale: scale,
+		Widen: widen, Screen: screen, Logarithm: logarithm(logarithmAVX2, 8, logarithmGo), Scale: scale,
 		Difference: differenceAVX2, Forward: forwardAVX2, Inverse: inverseAVX2, Pairs: pairsAVX2, Multiply: multiplyAVX2,
 		Largest: largestAVX2, Quantise: quantiseAVX2, Fold: foldAVX2,
 		Width: Lanes, Aim: aimAVX2, Row: rowAVX2, Fan: fanAVX2,
@@ -28,6 +28,7 @@ func init() {
 	avx512 := avx2
 	avx512.Transpose32 = inBlocks(transpose32AVX512, 16, avx2.Transpose32)
 	avx512.Difference, avx512.Forward, avx512.Inverse = differenceAVX512, forwardAVX512, inverseAVX512
+	avx512.Logarithm = logarithm(logarithmAVX512, 16, avx2.Logarithm)
 	avx512.Pairs, avx512.Multiply = pairsAVX512, multiplyAVX512
 	avx512.Aim, avx512.Row, avx512.Fan = aimAVX512, rowAVX512, fanAVX512
 	avx512.Clamped, avx512.Cone = nil, coneAVX512
@@ -89,10 +90,14 @@ func screen(row []float32) bool {
 	return screenGo(row[n:]) && valid
 }
 
-func logarithm(row, dark, before, after []float32, blend float32) bool {
-	n := len(row) &^ 7
-	valid := logarithmAVX2(row[:n], dark[:n], before[:n], after[:n], blend)
-	return logarithmGo(row[n:], dark[n:], before[n:], after[n:], blend) && valid
+type logarithmFunc = func(row, dark, before, after []float32, blend float32) bool
+
+func logarithm(vectors logarithmFunc, lanes int, rest logarithmFunc) logarithmFunc {
+	return func(row, dark, before, after []float32, blend float32) bool {
+		n := len(row) & -lanes
+		valid := vectors(row[:n], dark[:n], before[:n], after[:n], blend)
+		return (n == len(row) || rest(row[n:], dark[n:], before[n:], after[n:], blend)) && valid
+	}
 }
 
 func scale(row, weights []float32) {
