@@ -3,6 +3,7 @@ package prepare
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/tomogl/tomogl/internal/format/units"
 	"github.com/tomogl/tomogl/internal/notice"
@@ -40,7 +41,7 @@ func (r *Reader) Keep(ctx context.Context, slabs []stack.Range, room Room) error
 	if r.frames.fitBand(reads, room) {
 		return nil
 	}
-	return r.keepFramesInFile(ctx, room)
+	return r.keepFramesInFile(ctx, reads, room)
 }
 
 // unpack decodes once each part that the reads would decode over and over.
@@ -121,7 +122,7 @@ func (f *frames) fitBand(reads []stack.Range, room Room) bool {
 }
 
 // keepFramesInFile makes all the corrected rows, into a scratch file.
-func (r *Reader) keepFramesInFile(ctx context.Context, room Room) error {
+func (r *Reader) keepFramesInFile(ctx context.Context, reads []stack.Range, room Room) error {
 	info := r.frames.Info()
 	size := unpack.Bytes(r.frames)
 	why := fmt.Sprintf("each corrected row needs many others, and the corrected frames' %s do not fit in memory",
@@ -135,7 +136,9 @@ func (r *Reader) keepFramesInFile(ctx context.Context, room Room) error {
 	if err != nil {
 		return err
 	}
-	r.corrected = file
+	if r.corrected = file; slices.IsSortedFunc(reads, func(a, b stack.Range) int { return a.Start - b.Start }) {
+		r.release = file.Release
+	}
 	var done int64
 	return r.frames.make(ctx, stack.Range{Stop: info.Shape[1]}, file.Write, func(lines int) {
 		done += int64(lines)

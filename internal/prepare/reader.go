@@ -23,9 +23,11 @@ type Reader struct {
 	// frames makes the rows of the chain's head, and corrected is where they are read from. Both are nil without a head.
 	frames    *frames
 	corrected stack.Stack
-	tail      *runner
-	raw       mem.Buffer
-	marker    *marker // nil unless the backend cannot tell what the request has marked
+	// release, unless it is nil, is told the row before which none of those is read again.
+	release func(row int) error
+	tail    *runner
+	raw     mem.Buffer
+	marker  *marker // nil unless the backend cannot tell what the request has marked
 }
 
 // NewReader returns the reader of a request. It holds no memory until it is used, and must then be closed.
@@ -193,6 +195,9 @@ func (r *Reader) readSource(ctx context.Context, samples, fields *mem.Buffer, ro
 		return scan, found.sum, err
 	}
 	scan, err := readRows(ctx, r.stored.threads, r.corrected, samples, rows)
+	if err == nil && r.release != nil {
+		err = r.release(rows.Start)
+	}
 	return scan, func(counted stack.Range) Counts {
 		counts := Counts{}
 		for _, found := range r.frames.found[counted.Start:counted.Stop] {

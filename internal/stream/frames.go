@@ -71,7 +71,7 @@ type Frames struct {
 	shape     [3]int
 	resources limits.Resources
 	observer  notice.Observer
-	file      unpack.FrameFile
+	file      *unpack.FrameFile
 	Counts    prepare.Counts
 	reversed  bool // the last line of each image makes the first frame
 }
