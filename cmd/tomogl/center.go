@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tomogl/tomogl/internal/decide"
+	"github.com/tomogl/tomogl/internal/measure/axissearch"
 	"github.com/tomogl/tomogl/internal/session"
 	"github.com/tomogl/tomogl/internal/setting"
 	"github.com/tomogl/tomogl/internal/tools/sweep"
@@ -88,7 +88,7 @@ func (f *centerFlags) run(ctx context.Context, c *console, args []string) error 
 	}
 	return c.result(fmt.Sprintln(recipe.Center), struct {
 		Input string `json:"input"`
-		decide.Axis
+		axissearch.Axis
 		Sweep []trial `json:"sweep"`
 	}{args[0], found, written})
 }

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tomogl/tomogl/internal/decide"
+	"github.com/tomogl/tomogl/internal/measure/axissearch"
 	"github.com/tomogl/tomogl/internal/notice"
 	"github.com/tomogl/tomogl/internal/tools/phantom"
 	"github.com/tomogl/tomogl/internal/tools/sweep"
@@ -19,7 +19,7 @@ import (
 
 // searched is what center printed.
 type searched struct {
-	decide.Axis
+	axissearch.Axis
 	Sweep []sweep.Trial
 	notice.Messages
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/tomogl/tomogl/internal/decide"
 	"github.com/tomogl/tomogl/internal/format/units"
 	"github.com/tomogl/tomogl/internal/input"
+	"github.com/tomogl/tomogl/internal/measure/axissearch"
 	"github.com/tomogl/tomogl/internal/setting"
 )
 
@@ -34,27 +35,27 @@ For an output of recon, show the settings that made it, or the shards that are m
 
 // description is what info prints as JSON.
 type description struct {
-	Format      string         `json:"format"`
-	Layout      string         `json:"layout"`
-	Files       int            `json:"files"`
-	Shape       []int          `json:"shape"` // views, rows (unless the input is 2-D), columns
-	Type        string         `json:"dtype"`
-	Views       int            `json:"views"`
-	Rows        int            `json:"rows"`
-	Columns     int            `json:"columns"`
-	Chunk       [3]int         `json:"chunk"`
-	Flats       int            `json:"flats"`
-	FlatGroups  int            `json:"flat_groups"`
-	Darks       int            `json:"darks"`
-	PixelSize   float64        `json:"pixel_size_cm"`
-	Energy      float64        `json:"energy_kev"`
-	Distance    float64        `json:"distance_cm"`
-	Signal      string         `json:"signal"`
-	Center      float64        `json:"center"`
-	Axis        *decide.Axis   `json:"axis"`
-	Fit         *decide.Fit    `json:"fit"`
-	Recon       *decide.Recipe `json:"recon"`
-	OutputBytes int64          `json:"output_bytes"`
+	Format      string           `json:"format"`
+	Layout      string           `json:"layout"`
+	Files       int              `json:"files"`
+	Shape       []int            `json:"shape"` // views, rows (unless the input is 2-D), columns
+	Type        string           `json:"dtype"`
+	Views       int              `json:"views"`
+	Rows        int              `json:"rows"`
+	Columns     int              `json:"columns"`
+	Chunk       [3]int           `json:"chunk"`
+	Flats       int              `json:"flats"`
+	FlatGroups  int              `json:"flat_groups"`
+	Darks       int              `json:"darks"`
+	PixelSize   float64          `json:"pixel_size_cm"`
+	Energy      float64          `json:"energy_kev"`
+	Distance    float64          `json:"distance_cm"`
+	Signal      string           `json:"signal"`
+	Center      float64          `json:"center"`
+	Axis        *axissearch.Axis `json:"axis"`
+	Fit         *decide.Fit      `json:"fit"`
+	Recon       *decide.Recipe   `json:"recon"`
+	OutputBytes int64            `json:"output_bytes"`
 	// Problems are why recon would stop.
 	Problems []string `json:"problems"`
 }

@@ -1,7 +1,7 @@
 package main
 
 import (
-	"github.com/tomogl/tomogl/internal/decide"
+	"github.com/tomogl/tomogl/internal/measure/axissearch"
 	"github.com/tomogl/tomogl/internal/notice"
 	"github.com/tomogl/tomogl/internal/output"
 )
@@ -18,7 +18,7 @@ type Summary struct {
 	Decisions
 	Corrected
 	Residuals               []float64
-	Axis                    *decide.Axis
+	Axis                    *axissearch.Axis
 	Output, SHA256          string
 	Type                    string `json:"dtype"`
 	Range                   *[2]float64

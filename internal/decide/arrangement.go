@@ -30,7 +30,7 @@ func (r *Recipe) Place() header.Place {
 		if flipped {
 			place.First[axis] = -place.First[axis] - lengths[axis]
 		}
-		place.First[axis] = rounded(place.First[axis], 1e9)
+		place.First[axis] = units.Round(place.First[axis], 1e9)
 	}
 	return place
 }

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/tomogl/tomogl/internal/format/units"
+	"github.com/tomogl/tomogl/internal/measure/axissearch"
 	"github.com/tomogl/tomogl/internal/notice"
 	"github.com/tomogl/tomogl/internal/setting"
 )
@@ -17,7 +19,27 @@ type Alignment struct {
 	// Tilt is in degrees, and positive if the column grows with the row.
 	Tilt float64
 	// Axis is what the search found. It is nil if there was none.
-	Axis *Axis
+	Axis *axissearch.Axis
+}
+
+// finder is the search for the axis in a selection.
+type finder struct {
+	axissearch.Finder
+	selection Selection
+	// ready is set if the angles and the signal are known, without which it cannot search.
+	ready bool
+}
+
+func newFinder(q inquiry, selection Selection, s signal) finder {
+	f := finder{selection: selection, ready: s.unknown == nil && q.scan.Angles != nil}
+	f.Finder = axissearch.Finder{
+		Reader: s.Reader, Bench: q.bench, Angles: q.scan.Angles, Views: selection.Views, InUse: selection.span(),
+		AutoTilt: setting.Tilt.In(q.given).Word == setting.Auto,
+	}
+	if selection.Angles != nil {
+		_, f.FullTurn = selection.widestGap()
+	}
+	return f
 }
 
 // presetAlignment returns what is known before any search: what the settings
@@ -51,12 +73,12 @@ func align(ctx context.Context, q inquiry, f finder, a Alignment) (_ Alignment, 
 		return a, nil
 	}
 	given := setting.Center.In(q.given)
-	if f.ready && (given.Word == setting.Auto || f.autoTilt) {
+	if f.ready && (given.Word == setting.Auto || f.AutoTilt) {
 		if a.Axis, a.Tilt, err = f.recall(ctx, q, a.Tilt); err != nil {
 			return a, err
 		}
 	}
-	if f.autoTilt {
+	if f.AutoTilt {
 		a.Tilt = judgeTilt(q, f, a)
 		settle(q, setting.Tilt, setting.Number{Value: a.Tilt}, setting.Guessed)
 	}
@@ -70,7 +92,7 @@ func align(ctx context.Context, q inquiry, f finder, a Alignment) (_ Alignment, 
 		complete(q, setting.Center, setting.Number{Value: a.Center})
 		return a, nil
 	case scannerOf(q).Center != nil && !setting.Center.Given(q.given):
-		source, a.Center = setting.Stated, rounded(*scannerOf(q).Center, 100)
+		source, a.Center = setting.Stated, units.Round(*scannerOf(q).Center, 100)
 		err = confirmScannerCenter(q, f, a)
 	case a.Axis == nil:
 		source, a.Center = setting.Assumed, keptInUse(f.selection, a.Center)
@@ -83,10 +105,10 @@ func align(ctx context.Context, q inquiry, f finder, a Alignment) (_ Alignment, 
 }
 
 // recall is findUpright, unless the inquiry remembers its result.
-func (f finder) recall(ctx context.Context, q inquiry, tilt float64) (*Axis, float64, error) {
-	step := axisStep.given(fmt.Sprint(f.autoTilt, f.moves != nil, tilt))
+func (f finder) recall(ctx context.Context, q inquiry, tilt float64) (*axissearch.Axis, float64, error) {
+	step := axisStep.given(fmt.Sprint(f.AutoTilt, f.Moves != nil, tilt))
 	a, err := remember(ctx, q, step, func(inquiry) (a Alignment, err error) {
-		a.Axis, a.Tilt, err = f.findUpright(ctx, tilt)
+		a.Axis, a.Tilt, err = f.FindUpright(ctx, tilt)
 		return a, err
 	})
 	return a.Axis, a.Tilt, err
@@ -96,13 +118,13 @@ func (f finder) recall(ctx context.Context, q inquiry, tilt float64) (*Axis, flo
 func foundCenter(q inquiry, f finder, a Alignment) (float64, error) {
 	found, center := a.Axis, a.Center
 	if found.Confidence > 0 || len(found.Rows) > 0 {
-		center = found.CenterAt(f.middleRow(), a.Tilt)
+		center = found.CenterAt(f.MiddleRow(), a.Tilt)
 	}
 	if found.Doubtful {
 		center = keptInUse(f.selection, center)
 		q.Notef("center: %g (a doubtful guess, with confidence %.2f)", center, found.Confidence)
 		code, advice := notice.Center, ""
-		if !f.bench.Level() {
+		if !f.Bench.Level() {
 			code, advice = notice.NoCenter, "check the size and the sign of --pitch or --lamino-angle, or "
 		}
 		q.Warnf(code, "the center %g is doubtful: %s; %scompare slices with tomogl center --sweep, "+
@@ -110,7 +132,7 @@ func foundCenter(q inquiry, f finder, a Alignment) (float64, error) {
 		return center, nil
 	}
 	q.Notef("center: %g (found in %s, to about %g columns, with confidence %.2f)", center,
-		notice.Count(len(found.Rows), map[bool]string{true: "row", false: "turn"}[f.bench.Level()]), found.Error, found.Confidence)
+		notice.Count(len(found.Rows), map[bool]string{true: "row", false: "turn"}[f.Bench.Level()]), found.Error, found.Confidence)
 	if !f.selection.holds(center) {
 		return 0, fmt.Errorf("the axis is at column %g, outside the columns in use, %v: widen --columns",
 			center, f.selection.Columns)
@@ -134,7 +156,7 @@ func confirmScannerCenter(q inquiry, f finder, a Alignment) error {
 		q.Note("the frames do not confirm that center: " + a.Axis.Doubt)
 		return nil
 	}
-	found := a.Axis.CenterAt(f.middleRow(), a.Tilt)
+	found := a.Axis.CenterAt(f.MiddleRow(), a.Tilt)
 	if math.Abs(found-a.Center) > 1+float64(3*a.Axis.Error) {
 		q.Warnf(notice.ScannerCenter,
 			"the frames show the axis at column %g, not at the %g of %s: --center auto takes theirs",

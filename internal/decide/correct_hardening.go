@@ -9,7 +9,9 @@ import (
 	"strings"
 
 	"github.com/tomogl/tomogl/correct"
-	"github.com/tomogl/tomogl/internal/decide/cupping"
+	"github.com/tomogl/tomogl/internal/measure/cupping"
+	"github.com/tomogl/tomogl/internal/measure/sample"
+	"github.com/tomogl/tomogl/internal/measure/survey"
 	"github.com/tomogl/tomogl/internal/notice"
 	"github.com/tomogl/tomogl/internal/prepare"
 	"github.com/tomogl/tomogl/internal/setting"
@@ -108,7 +110,7 @@ func (r Recipe) fitHardening(ctx context.Context) (_ cupping.Fit, err error) {
 	if r.chain, err = decideChain(q, &r); err != nil {
 		return cupping.Fit{}, err
 	}
-	rows, err := newFinder(q, r.Selection, r.signal).telling(ctx, count)
+	rows, err := newFinder(q, r.Selection, r.signal).Telling(ctx, count)
 	if err != nil {
 		return cupping.Fit{}, err
 	}
@@ -127,25 +129,25 @@ func (r Recipe) fitHardening(ctx context.Context) (_ cupping.Fit, err error) {
 	defer search.Close()
 	reading, fitting := search.Memory()
 	lines, need := r.openSinograms(rows, reading)
-	defer lines.close()
-	if err := afford(r.Resources, "--hardening auto", max(need, fitting), "its coefficients"); err != nil {
+	defer lines.Close()
+	if err := sample.Afford(r.Resources, "--hardening auto", max(need, fitting), "its coefficients"); err != nil {
 		return cupping.Fit{}, err
 	}
-	edges, largest := edgeMeter{Settings: settings}, float32(0)
-	err = lines.each(ctx, func(sinogram []float32) error {
-		edges.add(sinogram)
+	edges, largest := survey.EdgeMeter{Settings: settings}, float32(0)
+	err = lines.Each(ctx, func(sinogram []float32, _ recon.Scan) error {
+		edges.Add(sinogram)
 		largest = max(largest, slices.Max(sinogram))
 		return nil
 	})
 	if err != nil {
 		return cupping.Fit{}, err
 	}
-	if edges.share() > few {
+	if edges.Share() > few {
 		return cupping.Fit{Doubt: "the detector's edge does not read as air, which cups a slice too"}, nil
 	}
-	if err := lines.each(ctx, func(sinogram []float32) error { return search.Add(ctx, sinogram, largest) }); err != nil {
+	if err := lines.Each(ctx, func(sinogram []float32, _ recon.Scan) error { return search.Add(ctx, sinogram, largest) }); err != nil {
 		return cupping.Fit{}, err
 	}
-	lines.close()
+	lines.Close()
 	return search.Fit(ctx)
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/tomogl/tomogl/internal/notice"
 	"github.com/tomogl/tomogl/internal/prepare"
 	"github.com/tomogl/tomogl/internal/setting"
+	"github.com/tomogl/tomogl/internal/volume/subset"
 	"github.com/tomogl/tomogl/recon"
 )
 
@@ -161,8 +162,8 @@ func (r *Recipe) earlyRingStage(q inquiry, filters ringFilters, beforeFrames boo
 		sin, cos := exact.Sincos(r.Tilt * degree)
 		lean = sin / cos
 	}
-	if r.signal.moves != nil {
-		for _, m := range pick(r.signal.moves, r.Selection.Views) {
+	if r.signal.Moves != nil {
+		for _, m := range subset.Pick(r.signal.Moves, r.Selection.Views) {
 			middle += (m.Shift[0] + float64(m.Warp[0][0]*(r.Center-recon.Middle(width)))) / float64(views)
 			lean += m.Warp[0][1] / float64(views)
 		}

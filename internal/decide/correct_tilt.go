@@ -7,6 +7,7 @@ import (
 	"math"
 
 	"github.com/tomogl/tomogl/correct"
+	"github.com/tomogl/tomogl/internal/format/units"
 	"github.com/tomogl/tomogl/internal/input"
 	"github.com/tomogl/tomogl/internal/input/shifts"
 	"github.com/tomogl/tomogl/internal/notice"
@@ -64,7 +65,7 @@ func splitTilt(tilt float64) (turns int, rest float64) {
 		return 0, tilt
 	}
 	quarters := math.Round(tilt / 90)
-	return int(quarters) & 3, rounded(tilt-float64(90*quarters), 1e9)
+	return int(quarters) & 3, units.Round(tilt-float64(90*quarters), 1e9)
 }
 
 // upright returns the scan with the quarter turns that its tilt, or a table of transforms, asks for.

@@ -28,7 +28,7 @@ func zingerStage(q inquiry, r *Recipe) (prepare.Stage, error) {
 	}
 	size := setting.ZingerSize.In(r.Settings)
 	text += fmt.Sprintf(", for spots up to %s wide", notice.Count(size, "pixel"))
-	if slices.ContainsFunc(r.signal.input.Flats, func(g prepare.FlatGroup) bool { return g.Frames.Info().Shape[0] == 1 }) {
+	if slices.ContainsFunc(r.signal.Input.Flats, func(g prepare.FlatGroup) bool { return g.Frames.Info().Shape[0] == 1 }) {
 		text += "; a lone flat has no other to compare with, so any in it become rings, which --rings removes"
 	}
 	q.Note(text)

@@ -102,7 +102,7 @@ func (r *Recipe) order() []float64 {
 // readColumns returns the file's columns that are read: from the first to the last that is used, the air's too.
 func (r *Recipe) readColumns() stack.Range {
 	columns := stack.Range{Start: r.Selection.Columns.Start, Stop: r.Selection.lastColumn() + 1}
-	for _, column := range r.signal.air {
+	for _, column := range r.signal.Air {
 		columns = stack.Range{Start: min(columns.Start, column), Stop: max(columns.Stop, column+1)}
 	}
 	return columns

@@ -53,7 +53,7 @@ func (r *Recipe) TellCounts(counts prepare.Counts, starved, bridged bool, observ
 			"try --metal auto, or scan at a higher energy", notice.Count(n, "starved ray"), r.percent(n))
 	case n > 0:
 		cause := "dead, zero or NaN"
-		if r.signal.input.Signal == recon.Attenuation {
+		if r.signal.Input.Signal == recon.Attenuation {
 			cause = "NaN or infinite"
 		}
 		t.Warnf(notice.Repaired, "repaired %s (%.2g%%) from their neighbours; if rings or streaks are left, try --rings all",

@@ -135,12 +135,12 @@ func (q inquiry) examine(ctx context.Context, r Recipe, table *shifts.Table) (*R
 	if err != nil {
 		return nil, err
 	}
-	r.Resources.Memory -= min(r.signal.beam.memory(), r.Resources.Memory/2)
+	r.Resources.Memory -= min(r.signal.Beam.Memory(), r.Resources.Memory/2)
 	suggestOffsetAxis(q, search, r.Alignment, r.signal.surveyed)
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	r.Scan, r.given, r.bench, r.signal.moves = q.scan, q.given, q.bench, search.moves
+	r.Scan, r.given, r.bench, r.signal.Moves = q.scan, q.given, q.bench, search.Moves
 	finished, err := r.finished(ctx, q)
 	if err != nil || !setting.Method.In(q.given).Iterative() {
 		return finished, err
@@ -160,7 +160,7 @@ func (r *Recipe) locate(ctx context.Context, q inquiry, table *shifts.Table) (se
 		}
 	}
 	search = newFinder(q, r.Selection, r.signal)
-	r.Alignment, search.moves, err = alignViews(ctx, q, search, r.Alignment, table)
+	r.Alignment, search.Moves, err = alignViews(ctx, q, search, r.Alignment, table)
 	return search, err
 }
 

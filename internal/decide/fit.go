@@ -5,7 +5,9 @@ import (
 	"math"
 
 	"github.com/tomogl/tomogl/geometry"
-	"github.com/tomogl/tomogl/internal/fit"
+	"github.com/tomogl/tomogl/internal/format/units"
+	"github.com/tomogl/tomogl/internal/measure/axissearch"
+	"github.com/tomogl/tomogl/internal/measure/fit"
 	"github.com/tomogl/tomogl/internal/notice"
 	"github.com/tomogl/tomogl/internal/setting"
 	"github.com/tomogl/tomogl/internal/volume/stack"
@@ -70,7 +72,7 @@ type check struct {
 	inquiry                // whose decided values start empty
 	trial   setting.Values // the decisions so far
 	finder  finder
-	axis    *Axis // or nil
+	axis    *axissearch.Axis // or nil
 	scan    fit.Scan
 	// stated is the geometry that the run would use, and first its solution. Copy is the one that best was solved on.
 	copy        *fit.Copy
@@ -189,9 +191,9 @@ func (c *check) run(ctx context.Context, r Recipe) {
 }
 
 func (c *check) summary() *Fit {
-	f := Fit{Unexplained: rounded(math.Sqrt(c.best.Misfit), 1000), Found: c.found}
+	f := Fit{Unexplained: units.Round(math.Sqrt(c.best.Misfit), 1000), Found: c.found}
 	for axis, pixels := range c.best.Motion().Pixels {
-		f.Motion[axis] = rounded(pixels, 100)
+		f.Motion[axis] = units.Round(pixels, 100)
 	}
 	sinogram, left, columns := c.copy.Picture(c.best)
 	f.Sinogram, f.Left = Image{Samples: sinogram, Width: columns, Step: 1}, Image{Samples: left, Width: columns, Step: 1}

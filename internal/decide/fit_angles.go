@@ -6,8 +6,9 @@ import (
 	"math"
 
 	"github.com/tomogl/tomogl/geometry"
-	"github.com/tomogl/tomogl/internal/fit"
+	"github.com/tomogl/tomogl/internal/format/units"
 	"github.com/tomogl/tomogl/internal/input"
+	"github.com/tomogl/tomogl/internal/measure/fit"
 	"github.com/tomogl/tomogl/internal/notice"
 	"github.com/tomogl/tomogl/internal/setting"
 )
@@ -39,7 +40,7 @@ func (direction) judge(_ context.Context, c *check) bool {
 	if gain > c.best.Misfit/3 && c.copy.Pixels(gain) > slight {
 		first, last := c.ends()
 		c.Warnf(notice.Direction, "the scan turns the other way than its angles say, which smears the slices of a point source: "+
-			"give --angles with the opposite sign, %g:%g", rounded(-first, 1e6), rounded(-last-(last-first)/c.steps(), 1e6))
+			"give --angles with the opposite sign, %g:%g", units.Round(-first, 1e6), units.Round(-last-(last-first)/c.steps(), 1e6))
 	}
 	return true
 }
@@ -76,7 +77,7 @@ func (span) compete(ctx context.Context, c *check) {
 		c.refine(ctx, []*fit.Parameter{fit.Stretch})
 		better := c.best.Misfit < half.Misfit/c.farBetter() && half.Misfit > grossMisfit && c.aboveNoise(ctx, half.Misfit)
 		// A full turn's mean is symmetric, but for its stripes. One edge of an oval swings as a part would about an axis far to the side.
-		aboutAsWell, columns := 2.0, c.finder.columns()
+		aboutAsWell, columns := 2.0, c.finder.InUse
 		switch ofMean, _ := c.copy.Asymmetry(c.best.Bench); {
 		case ofMean <= byChance:
 		case math.Abs(c.best.Center-float64(columns.Start)-geometry.Middle(columns.Len())) < float64(columns.Len())/10:
@@ -137,7 +138,7 @@ func (span) judge(_ context.Context, c *check) bool {
 		return false
 	}
 	proven := gross && math.Abs(c.best.Stretch-1) > far
-	c.Warnf(provenOr(proven, notice.WrongSpan, notice.AngleSpan), "the frames fit a span of about %.4g degrees better than the %.4g of their angles: "+
+	c.Warnf(notice.StopIf(proven, notice.WrongSpan, notice.AngleSpan), "the frames fit a span of about %.4g degrees better than the %.4g of their angles: "+
 		"give %s", covered, math.Abs(last-first), flags)
 	return proven
 }
@@ -152,7 +153,7 @@ func (c *check) rangeOf(covered Measurement) (flags string, stop float64, endpoi
 	}
 	switch short := stop - covered.Value; {
 	case math.Abs(short-float64(step/2)) > step+float64(5*covered.Error)+slack:
-		stop, endpoint = rounded(covered.Value, 10), true
+		stop, endpoint = units.Round(covered.Value, 10), true
 	case covered.Error < step/4 && stop > 180: // half a turn shows its end only where that meets its start
 		endpoint = short < step/2
 	default:

@@ -5,7 +5,7 @@ import (
 	"math"
 
 	"github.com/tomogl/tomogl/geometry"
-	"github.com/tomogl/tomogl/internal/fit"
+	"github.com/tomogl/tomogl/internal/measure/fit"
 	"github.com/tomogl/tomogl/internal/notice"
 	"github.com/tomogl/tomogl/internal/setting"
 	"github.com/tomogl/tomogl/recon"
@@ -46,7 +46,7 @@ func (axesOrder) judge(ctx context.Context, c *check) bool {
 	switch _, rows, _ := c.shape(); {
 	case fits(c.transposed(), 1):
 		proven := own.Turns() > 0.9 || own.Motion().Share < sags
-		c.Warnf(provenOr(proven, notice.Axes, notice.DoubtfulAxes), "as the sample turns, it moves up and down the frames and not across them, "+
+		c.Warnf(notice.StopIf(proven, notice.Axes, notice.DoubtfulAxes), "as the sample turns, it moves up and down the frames and not across them, "+
 			"so its axis seems to be horizontal: give --axes angle,column,row")
 		return proven
 	case (c.inquiry.scan.AxesGuessed || c.inquiry.scan.AnglesGuessed) && rows >= fewestViews && fits(c.sinograms(), 1, 2):

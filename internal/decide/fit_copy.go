@@ -7,10 +7,12 @@ import (
 	"slices"
 
 	"github.com/tomogl/tomogl/geometry"
-	"github.com/tomogl/tomogl/internal/decide/survey"
-	"github.com/tomogl/tomogl/internal/fit"
+	"github.com/tomogl/tomogl/internal/measure/fit"
+	"github.com/tomogl/tomogl/internal/measure/sample"
+	"github.com/tomogl/tomogl/internal/measure/survey"
 	"github.com/tomogl/tomogl/internal/setting"
 	"github.com/tomogl/tomogl/internal/sys/mem"
+	"github.com/tomogl/tomogl/internal/volume/subset"
 )
 
 // The scales of the copies: the one that every scan gets, the one on which far values are tried, and the one for settings.
@@ -28,7 +30,7 @@ func (c *check) describe(ctx context.Context, r Recipe) error {
 	if err != nil {
 		return err
 	}
-	c.stated = fit.NewBench(t.Select(f.selection.Views))
+	c.stated = fit.NewBench(t.Select(f.Views))
 	c.stated = fit.Tilt.With(c.stated, r.Tilt*degree)
 	c.best.Bench = c.stated
 	left, right := survey.Covered(r.signal.surveyed)
@@ -36,14 +38,14 @@ func (c *check) describe(ctx context.Context, r Recipe) error {
 		left, right = left && right, false
 	}
 	c.scan = fit.Scan{
-		Bench: c.stated, Columns: geometry.Span{From: f.columns().Start, To: f.columns().Stop}, Row: f.centerRow(),
-		Fan: t.Beam == geometry.Fan, Wide: left || right, Memory: min(spare(c.resources)/2, 128<<20),
+		Bench: c.stated, Columns: geometry.Span{From: f.InUse.Start, To: f.InUse.Stop}, Row: f.CenterRow(),
+		Fan: t.Beam == geometry.Fan, Wide: left || right, Memory: min(sample.Spare(c.resources)/2, 128<<20),
 		Read: func(ctx context.Context, views []int, columns, rows geometry.Sampling) ([]float32, error) {
-			return c.read(ctx, pick(f.selection.Views, views), columns, rows)
+			return c.read(ctx, subset.Pick(f.Views, views), columns, rows)
 		},
 	}
 	if _, rows, _ := c.shape(); c.bench.PlanarRows() && rows > quickScale.Height {
-		busy, err := remember(ctx, q, readStep, func(inquiry) ([]int, error) { return f.telling(ctx, 1) })
+		busy, err := remember(ctx, q, readStep, func(inquiry) ([]int, error) { return f.Telling(ctx, 1) })
 		if err != nil {
 			return err
 		}
@@ -57,7 +59,7 @@ func (c *check) read(ctx context.Context, views []int, columns, rows geometry.Sa
 	return remember(ctx, c.inquiry, readStep.given(fmt.Sprint(views, columns, rows)), func(inquiry) ([]float32, error) {
 		var buffer mem.Buffer
 		defer buffer.Free()
-		samples, err := c.finder.coarse(ctx, &buffer, views, columns, rows)
+		samples, err := c.finder.Coarse(ctx, &buffer, views, columns, rows)
 		return slices.Clone(samples), err
 	})
 }

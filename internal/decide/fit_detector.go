@@ -7,7 +7,8 @@ import (
 
 	"github.com/tomogl/tomogl/geometry"
 	"github.com/tomogl/tomogl/internal/arith/exact"
-	"github.com/tomogl/tomogl/internal/fit"
+	"github.com/tomogl/tomogl/internal/format/units"
+	"github.com/tomogl/tomogl/internal/measure/fit"
 	"github.com/tomogl/tomogl/internal/notice"
 	"github.com/tomogl/tomogl/internal/setting"
 )
@@ -45,7 +46,7 @@ func (t axisTilt) judge(ctx context.Context, c *check) bool {
 	// The search for the center sees every column, so a wide detector's tilt may show only there.
 	switch e, found := c.evidence(fit.Tilt), c.axis; {
 	case setting.Tilt.Searches(c.given) && !c.searches(t) || c.inquiry.scan.Turns != 0:
-	case c.guesses(t) && !c.searches(t) && !c.warnedOfMotion && found != nil && !found.Doubtful && drifts(found, 0, 1) &&
+	case c.guesses(t) && !c.searches(t) && !c.warnedOfMotion && found != nil && !found.Doubtful && found.Drifts(0, 1) &&
 		(!e.decisive() || found.TiltError < e.Accuracy/degree) && c.allows(ctx, fit.Tilt, found.Tilt*degree):
 		settle(c.inquiry, setting.Tilt, setting.Number{Word: setting.Auto}, setting.Guessed)
 	default:
@@ -85,16 +86,12 @@ func (s detectorSlant) judge(ctx context.Context, c *check) bool {
 func (c *check) movedStage(ctx context.Context) {
 	const slight, clearly = 0.5, 1.5
 	f, setup := c.finder, c.bench.Setup
-	slant := rounded(exact.Atan((c.best.Center-geometry.Middle(setup.Columns))*c.stated.Convergence)/degree, 100)
+	slant := units.Round(exact.Atan((c.best.Center-geometry.Middle(setup.Columns))*c.stated.Convergence)/degree, 100)
 	var scores [3]float64
 	for i := 0; i < len(scores) && math.Abs(slant) > slight && c.err == nil; i++ {
-		var found *Axis
 		setup.Slant = slant * degree * float64(i) / 2
-		if f.bench, c.err = geometry.New(setup); c.err == nil {
-			found, c.err = f.search(ctx, f.quickProbe(f.selection.Views, f.columns(), surveyRows))
-		}
-		if c.err == nil {
-			scores[i] = float64(found.evidence())
+		if f.Bench, c.err = geometry.New(setup); c.err == nil {
+			scores[i], c.err = f.Evidence(ctx)
 		}
 	}
 	if !(scores[2] > scores[1] && scores[2] > scores[0]+float64(clearly*math.Sqrt(scores[0]))) {
@@ -135,7 +132,7 @@ func (s sourceDistance) judge(ctx context.Context, c *check) bool {
 	// A sample that sways twice in a turn moves much as a point source would show it, but leaves more.
 	const nearlyAll = 8
 	proven := e.gross() && (e.gain > nearlyAll || !c.aboveNoise(ctx, c.best.Misfit))
-	c.Warnf(provenOr(proven, notice.Geometry, notice.Calibration), "the frames fit a point source about %.0f pixels from the detector "+
+	c.Warnf(notice.StopIf(proven, notice.Geometry, notice.Calibration), "the frames fit a point source about %.0f pixels from the detector "+
 		"better than a parallel beam, which smears the slices: give --geometry cone or fan with its distances%s%s", 1/math.Abs(e.Value),
 		map[bool]string{true: ", and --angles with the opposite sign"}[e.Value < 0], map[bool]string{false: "; if the sample swayed, give --shifts auto"}[proven])
 	return true

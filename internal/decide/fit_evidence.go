@@ -7,8 +7,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/tomogl/tomogl/internal/fit"
 	"github.com/tomogl/tomogl/internal/format/units"
+	"github.com/tomogl/tomogl/internal/measure/fit"
 	"github.com/tomogl/tomogl/internal/notice"
 	"github.com/tomogl/tomogl/internal/setting"
 )
@@ -37,7 +37,7 @@ func (c *check) evidence(p *fit.Parameter) (e evidence) {
 		gain = math.Inf(1)
 	}
 	gain = max(0, min(gain, stated.Misfit-left))
-	e.rim = math.Abs(change / p.Pixel(c.best.Bench, float64(c.finder.columns().Len())/2))
+	e.rim = math.Abs(change / p.Pixel(c.best.Bench, float64(c.finder.InUse.Len())/2))
 	if e.gain, e.pixels = gain/left, c.copy.Pixels(gain); c.scan.Wide { // what lies beyond the volume is no noise, and can favour anything
 		e.gain /= 2
 	}
@@ -72,7 +72,7 @@ func toError(value, err float64) Measurement {
 	for err*parts < 10 && parts < 1e12 {
 		parts *= 10
 	}
-	return Measurement{rounded(value, parts), math.Ceil(err*parts) / parts}
+	return Measurement{units.Round(value, parts), math.Ceil(err*parts) / parts}
 }
 
 // measured is a variable that a setting holds.
@@ -115,7 +115,7 @@ func adopt[T any](ctx context.Context, c *check, v measured, key setting.Key[T],
 	m := toError(from(e.Value), math.Abs(from(e.Value+e.Accuracy)-from(e.Value)))
 	// It is unknown if its error could move the rim by a column, or if the views differ by little more than noise.
 	switch searched := c.searches(v); {
-	case searched && !(e.Rise > 0 && e.Error < math.Abs(p.Pixel(c.best.Bench, float64(c.finder.columns().Len())/2)) && c.aboveNoise(ctx, 1)):
+	case searched && !(e.Rise > 0 && e.Error < math.Abs(p.Pixel(c.best.Bench, float64(c.finder.InUse.Len())/2)) && c.aboveNoise(ctx, 1)):
 		c.Warnf(notice.Calibration, "the frames do not show --%s, which needs detail far from the axis, in many views and rows: "+
 			"it stays as it would be without auto, unless it is given a value", key.Name)
 		return

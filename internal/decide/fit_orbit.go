@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/tomogl/tomogl/internal/fit"
+	"github.com/tomogl/tomogl/internal/measure/fit"
 	"github.com/tomogl/tomogl/internal/notice"
 	"github.com/tomogl/tomogl/internal/setting"
 )

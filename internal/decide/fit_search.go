@@ -6,7 +6,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/tomogl/tomogl/internal/fit"
+	"github.com/tomogl/tomogl/internal/measure/fit"
 )
 
 // variables returns those of the table that pass a test.

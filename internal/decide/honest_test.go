@@ -8,7 +8,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/tomogl/tomogl/internal/decide"
+	"github.com/tomogl/tomogl/internal/measure/axissearch"
 	"github.com/tomogl/tomogl/internal/notice"
 	"github.com/tomogl/tomogl/internal/testkit/beamline"
 	"github.com/tomogl/tomogl/recon"
@@ -41,12 +41,12 @@ func (s score) String() string {
 func (s score) holds() bool { return 20*s.honest >= 19*(s.results-s.doubtful) }
 
 // judge scores a center and a tilt, and reports whether both are honest. A tilt is off by its drift in the first row.
-func (s *specimen) judge(found *decide.Axis, center, tilt *score) bool {
+func (s *specimen) judge(found *axissearch.Axis, center, tilt *score) bool {
 	half := recon.Middle(s.rows)
-	off := found.Center - s.center - decide.Drift(s.tilt, found.Row-half)
+	off := found.Center - s.center - axissearch.Drift(s.tilt, found.Row-half)
 	centerHolds := center.add(off, found.Error, found.Doubtful)
 	unknown := found.Doubtful || found.TiltError == 0
-	return tilt.add(decide.Drift(found.Tilt-s.tilt, half), decide.Drift(found.TiltError, half), unknown) && centerHolds
+	return tilt.add(axissearch.Drift(found.Tilt-s.tilt, half), axissearch.Drift(found.TiltError, half), unknown) && centerHolds
 }
 
 func TestSurveyOfStatedErrors(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 	"github.com/tomogl/tomogl/internal/input"
 	"github.com/tomogl/tomogl/internal/setting"
 	"github.com/tomogl/tomogl/internal/sys/mem"
+	"github.com/tomogl/tomogl/internal/volume/subset"
 )
 
 // Identity names the input and every decision that changes the samples, so that --resume can refuse a change.
@@ -49,8 +50,8 @@ func (r *Recipe) Identity() (map[string]string, error) {
 	if r.support != nil {
 		identity[setting.Support.Name] = digest(r.support.Pix)
 	}
-	if r.signal.moves != nil {
-		identity[setting.Shifts.Name] = digest(fmt.Append(nil, pick(r.signal.moves, r.Selection.Views)))
+	if r.signal.Moves != nil {
+		identity[setting.Shifts.Name] = digest(fmt.Append(nil, subset.Pick(r.signal.Moves, r.Selection.Views)))
 	}
 	return identity, nil
 }
@@ -87,7 +88,7 @@ func (r *Recipe) fixedSpellings() map[*setting.Row]string {
 
 // arraysDigest names the arrays that are read. Without their folder, a scan may be named from elsewhere.
 func (r *Recipe) arraysDigest() string {
-	in := r.signal.input
+	in := r.signal.Input
 	info := in.Projections.Info()
 	arrays := []string{fmt.Sprintf("%v %v %v %08x", filepath.Base(info.Name), info.Type, info.Shape, r.signal.checksum)}
 	for _, group := range in.Flats {

@@ -3,19 +3,15 @@ package decide
 import (
 	"context"
 	"fmt"
-	"math"
 	"slices"
 	"strconv"
 
-	"github.com/tomogl/tomogl/internal/arith/contract"
-	"github.com/tomogl/tomogl/internal/decide/survey"
+	"github.com/tomogl/tomogl/internal/measure/survey"
+	"github.com/tomogl/tomogl/internal/measure/trials"
 	"github.com/tomogl/tomogl/internal/notice"
 	"github.com/tomogl/tomogl/internal/setting"
 	"github.com/tomogl/tomogl/recon"
 )
-
-// iterationRows is the number of fixed rows from which an iterative method's settings are chosen.
-const iterationRows = 5
 
 var iterationStep = step{"iteration", []string{
 	"slices", "roi", "planes", "flip", "water", setting.OutputGroup, setting.MachineGroup, setting.WarningGroup, setting.MessageGroup,
@@ -43,51 +39,53 @@ func (q inquiry) isOpen(row *setting.Row) bool {
 
 // chooseIteration settles an iterative method's settings, each from the fixed rows and those before it.
 func (r Recipe) chooseIteration(ctx context.Context, q inquiry) (recon.Iteration, error) {
-	t, fixed, err := r.newTrials(ctx)
-	defer t.free()
+	t, err := trials.New(ctx, r.Plan, r.Selection.Rows, r.openSinograms, r.Resources)
+	defer t.Free()
 	if err != nil {
 		return recon.Iteration{}, err
 	}
 	s := r.Plan.Settings()
-	saturates := r.signal.input.FullScale > 0
-	seen := traitsOf(fixed, s, 0, saturates)
+	saturates := r.signal.Input.FullScale > 0
+	seen := t.Traits(0, saturates)
 	if q.isOpen(setting.StrengthScale.Row) {
-		settle(q, setting.StrengthScale, threeDigits(max(seen.rms, 1e-20)), setting.Guessed)
+		settle(q, setting.StrengthScale, threeDigits(max(seen.RMS, 1e-20)), setting.Guessed)
 	}
 	if q.isOpen(setting.AirLevel.Row) {
 		var level float64
 		if !saturates { // saturated air reads evenly too
-			level = threeDigits(seen.airLevel(fixed, s))
+			level = threeDigits(t.AirLevel(seen))
 		}
 		if settle(q, setting.AirLevel, setting.Number{Value: level}, setting.Guessed); level != 0 {
 			q.Notef("air level: %g is taken off the attenuation (a guess from the detector's ends: --air-level sets another)", level)
 		}
 	}
 	if air := setting.AirLevel.In(*q.decided).Value; air != 0 {
-		seen = traitsOf(fixed, s, air, saturates)
+		seen = t.Traits(air, saturates)
 	}
 	r.chooseWeights(q, seen)
 	r.chooseExtent(q, seen)
 
 	decided := iterationOf(*q.decided, s.Size, r.support)
-	decided.Noise = max(seen.noise, seen.rms/100)
-	decided.Fourier = transformsPay(r.Plan, decided.Extent)
-	if s.Method == recon.TV && t.possible {
-		decided.Inner = innerSteps(r.Plan)
+	decided.Noise = max(seen.Noise, seen.RMS/100)
+	decided.Fourier = trials.TransformsPay(r.Plan, decided.Extent)
+	if s.Method == recon.TV && t.Possible {
+		decided.Inner = trials.InnerSteps(r.Plan)
 	}
 	if subsets := setting.Subsets.In(*q.decided); subsets > 1 && (!r.Plan.TakesSubsets() || subsets > len(s.Angles)) {
 		return decided, fmt.Errorf("--subsets %d is only for a cone on a circle, with a square detector and at least that many views: "+
 			"leave it out", subsets)
 	}
-	if err := t.chooseThickness(ctx, q, &decided); err != nil {
+	if err := t.ChooseThickness(ctx, q.Teller, &decided); err != nil {
 		return decided, err
 	}
-	chosen, err := t.choose(ctx, q, decided, seen)
+	chosen, err := t.Choose(ctx, trials.Open{
+		Count: q.isOpen(setting.Iterations.Row), Bounds: q.isOpen(setting.Bounds.Row), Weight: q.isOpen(setting.Strength.Row),
+	}, decided, seen)
 	if err != nil {
 		return decided, err
 	}
 	origin := "from the scan's noise"
-	if t.possible {
+	if t.Possible {
 		origin = "from views that were held out of a trial"
 	}
 	guessed := func(row *setting.Row) string {
@@ -132,33 +130,14 @@ func (r Recipe) chooseSubsets(q inquiry, iterations int) int {
 	return subsets
 }
 
-// transformsPay reports whether a parallel beam is projected much faster by Fourier transforms, on a grid of some side.
-func transformsPay(plan *recon.Plan, side int) bool {
-	const leastColumns, leastViews = 512, 256
-	s := plan.Settings()
-	side = max(side, s.Iteration.Extent)
-	return plan.SolvesSingly() && side >= leastColumns && len(s.Angles)*min(s.Columns, side) >= leastViews*side
-}
-
-// innerSteps returns TV's, which take a third to a half of an iteration. A small scan has none, and nor has one
-// whose missing directions need many iterations anyway: a wedge or a cone.
-func innerSteps(plan *recon.Plan) int {
-	const smallest, least, most, viewsEach = 256, 6, 12, 64
-	s := plan.Settings()
-	if min(len(s.Angles), s.Columns) < smallest || len(plan.Warnings()) > 0 || plan.Whole() {
-		return 0
-	}
-	return min(max(least, len(s.Angles)/viewsEach), most)
-}
-
 // chooseWeights weights the darker half of the shadow by its counts, where the samples tell them.
-func (r Recipe) chooseWeights(q inquiry, seen traits) {
+func (r Recipe) chooseWeights(q inquiry, seen trials.Traits) {
 	switch {
 	case !q.isOpen(setting.Weights.Row):
-	case !r.hasCounts() || seen.shadow == 0:
+	case !r.hasCounts() || seen.Shadow == 0:
 		settle(q, setting.Weights, setting.Number{Word: setting.Even}, setting.Guessed)
 	default:
-		full := threeDigits(seen.shadow)
+		full := threeDigits(seen.Shadow)
 		settle(q, setting.Weights, setting.Number{Value: full}, setting.Guessed)
 		q.Notef("weights: beyond an attenuation of %g they fall with the counts (--weights sets another, or even)", full)
 	}
@@ -171,16 +150,16 @@ func (r Recipe) hasCounts() bool {
 			return kind == survey.Counts || kind == survey.Transmission
 		})
 	}
-	return r.signal.input.Signal == recon.Intensity
+	return r.signal.Input.Signal == recon.Intensity
 }
 
-func (r Recipe) chooseExtent(q inquiry, seen traits) {
+func (r Recipe) chooseExtent(q inquiry, seen trials.Traits) {
 	switch s := r.Plan.Settings(); {
 	case !q.isOpen(setting.Extent.Row):
 	case r.support != nil:
 		complete(q, setting.Extent, s.Size)
 	default:
-		extent := seen.extent(r.Plan)
+		extent := seen.Extent(r.Plan)
 		if settle(q, setting.Extent, extent, setting.Guessed); extent > s.Iteration.Extent {
 			q.Notef("extent: %d pixels are solved, since the object is wider than the detector (a guess: --extent sets another)", extent)
 		}
@@ -206,18 +185,6 @@ func (r *Recipe) tellUnfitted(t notice.Teller, count int64) {
 	}
 	t.Warnf(notice.Misfit, "the projections of %s stay much further from the scan than its noise explains, so their values are in doubt: "+
 		"check %sthe center and the geometry", notice.Count(count, "slice"), suspects)
-}
-
-// covered returns the share of a half turn that a plan's views cover. In the directions of a missing wedge
-// nothing resists TV, so it takes less strength to close a hole.
-func covered(plan *recon.Plan) (share float64) {
-	if len(plan.Warnings()) == 0 {
-		return 1
-	}
-	for _, view := range contract.Of(plan).Views {
-		share += float64(view.Weight) / math.Pi
-	}
-	return min(share, 1)
 }
 
 // threeDigits rounds a number, so that what is printed can be given as a flag.

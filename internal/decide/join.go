@@ -10,20 +10,16 @@ import (
 	"strings"
 
 	"github.com/tomogl/tomogl/geometry"
-	"github.com/tomogl/tomogl/internal/decide/overlap"
-	"github.com/tomogl/tomogl/internal/decide/survey"
+	"github.com/tomogl/tomogl/internal/format/units"
 	"github.com/tomogl/tomogl/internal/input"
+	"github.com/tomogl/tomogl/internal/measure/overlap"
+	"github.com/tomogl/tomogl/internal/measure/survey"
+	"github.com/tomogl/tomogl/internal/mosaic"
 	"github.com/tomogl/tomogl/internal/notice"
-	"github.com/tomogl/tomogl/internal/prepare"
 	"github.com/tomogl/tomogl/internal/setting"
-	"github.com/tomogl/tomogl/internal/sys/mem"
 	"github.com/tomogl/tomogl/internal/volume/cache"
-	"github.com/tomogl/tomogl/internal/volume/stack"
 	"github.com/tomogl/tomogl/internal/volume/subset"
 )
-
-// leastMove is the share of a frame from which an offset counts as a move to another part of the sample.
-const leastMove = 0.15
 
 // joinShare is the fraction of the budget that the parts' flats may take, and that blending their frames may.
 const joinShare = 8
@@ -97,6 +93,12 @@ func (a aboutPart) Warn(w notice.Warning) {
 	}
 }
 
+// tile is a part, with its decisions.
+type tile struct {
+	*Recipe
+	*mosaic.Tile
+}
+
 // newTile decides how a part's samples become attenuation.
 func newTile(ctx context.Context, q inquiry, part *input.Source, kept *cache.Cache) (*tile, error) {
 	q.given = q.given.Only(func(row *setting.Row) bool {
@@ -123,8 +125,7 @@ func newTile(ctx context.Context, q inquiry, part *input.Source, kept *cache.Cac
 		return nil, fmt.Errorf("--join is for parts that each go round a circle, and %s does not: reconstruct each by itself", part.Name)
 	}
 	r.Scan, r.Settings, r.bench = q.scan, *q.decided, q.bench
-	_, rows, columns := q.shape()
-	return &tile{Recipe: &r, frames: prepare.NewNormaliser(r.signal.input, kept, q.resources), size: [2]int{columns, rows}}, nil
+	return &tile{&r, mosaic.NewTile(r.signal.Reader, kept)}, nil
 }
 
 // unlike says why a part cannot be joined with another, or is nil.
@@ -150,48 +151,10 @@ func (t *tile) unlike(other *tile) error {
 // follows reports whether a part has the angles of another, in its order or the reverse, and notes which.
 func (t *tile) follows(other *tile) bool {
 	own, others := t.Scan.Angles, other.Scan.Angles
-	slight := max(0.5/float64(t.size[0]), float64(0.1*math.Pi/float64(len(own)))) // a quarter pixel at the rim, or a tenth of a step
+	slight := max(0.5/float64(t.Size[0]), float64(0.1*math.Pi/float64(len(own)))) // a quarter pixel at the rim, or a tenth of a step
 	same := func(a, b float64) bool { return math.Abs(math.Remainder(a-b, 2*math.Pi)) <= slight }
-	t.reversed = !slices.EqualFunc(own, others, same) && slices.EqualFunc(pick(own, backwards(len(own))), others, same)
-	return t.reversed || slices.EqualFunc(own, others, same)
-}
-
-// pictures returns some of a part's frames.
-func (t *tile) pictures(ctx context.Context, q inquiry) *overlap.Part {
-	views := fixedRows(overlap.Pictures, len(t.Scan.Angles))
-	return &overlap.Part{Count: len(views), Size: t.size, Read: func(picture, first, stop int) (frame []float32, _ error) {
-		var buffer mem.Buffer
-		defer buffer.Free()
-		line, _, err := t.lines(ctx, q.resources.Threads, &buffer, stack.One(views[picture]), stack.Range{Start: first, Stop: stop})
-		for row := first; err == nil && row < stop; row++ {
-			frame = append(frame, line(views[picture], row)...)
-		}
-		return frame, err
-	}}
-}
-
-// edges returns the attenuation at the lower of the two ends of a part's rows, and warns of invalid samples.
-func (t *tile) edges(ctx context.Context, q inquiry) (float64, error) {
-	const looks, wide = 12, 3
-	var buffer mem.Buffer
-	defer buffer.Free()
-	var ends [2][]float32
-	var repaired int64
-	for _, view := range fixedRows(looks, len(t.Scan.Angles)) {
-		line, stats, err := t.lines(ctx, q.resources.Threads, &buffer, stack.One(view), stack.Range{Stop: t.size[1]})
-		if repaired += stats.Repaired; err != nil {
-			return 0, err
-		}
-		for row := range t.size[1] {
-			own, n := line(view, row), min(wide, t.size[0])
-			ends[0], ends[1] = append(ends[0], own[:n]...), append(ends[1], own[len(own)-n:]...)
-		}
-	}
-	if repaired > 0 {
-		q.Warnf(notice.Repaired, "in %s: about %.2g dead, zero or NaN samples of each frame are repaired from their neighbours; "+
-			"if rings or streaks are left, try --rings all", t.Scan.Name, float64(repaired)/looks)
-	}
-	return min(quantile(ends[0], 0.5), quantile(ends[1], 0.5)), nil
+	t.Reversed = !slices.EqualFunc(own, others, same) && slices.EqualFunc(subset.Pick(own, backwards(len(own))), others, same)
+	return t.Reversed || slices.EqualFunc(own, others, same)
 }
 
 // joinParts finds where each part of the inquiry's scan lies, and makes one scan of them.
@@ -207,7 +170,7 @@ func joinParts(ctx context.Context, q inquiry) (j joined, err error) {
 		if err != nil {
 			return j, err
 		}
-		l.tiles, j.held = append(l.tiles, t), j.held+t.signal.beam.memory()
+		l.tiles, j.held = append(l.tiles, t), j.held+t.signal.Beam.Memory()
 		first := l.tiles[0]
 		if err := t.unlike(first); err != nil {
 			return j, err
@@ -216,7 +179,7 @@ func joinParts(ctx context.Context, q inquiry) (j joined, err error) {
 			return j, fmt.Errorf("%s has %s and %s has %s, so their frames cannot be joined: the parts of a %s beam need the same angles",
 				part.Name, anglesText(part), first.Scan.Name, anglesText(first.Scan), first.bench.Beam)
 		}
-		air, err := t.edges(ctx, q)
+		air, err := t.Edges(ctx, q.Teller, part.Name)
 		if err != nil {
 			return j, err
 		}
@@ -244,7 +207,7 @@ func joinParts(ctx context.Context, q inquiry) (j joined, err error) {
 	j.apart = first.Settings.Only(func(row *setting.Row) bool { return row.Among("signal", "axes") })
 	q.Notef("join: %d parts, each with its own flats; their first pixels lie at", len(l.tiles))
 	for i, p := range places {
-		part := JoinedPart{l.names[i], rounded(p.At[0], 100), rounded(p.At[1], 100), math.Ceil(100*max(p.Error[0], p.Error[1])) / 100, rounded(float64(l.tiles[i].level), 1e5)}
+		part := JoinedPart{l.names[i], units.Round(p.At[0], 100), units.Round(p.At[1], 100), math.Ceil(100*max(p.Error[0], p.Error[1])) / 100, units.Round(float64(l.tiles[i].Level), 1e5)}
 		how := []string{fmt.Sprintf("with a level of %g taken off", part.Level)}
 		if part.Error > 0 {
 			how = append([]string{fmt.Sprintf("found to about %g pixels", part.Error)}, how...)
@@ -287,32 +250,36 @@ func (l layout) gather(places []overlap.Place, airs []float64) (groups []*group)
 		}
 		for axis := range g.size {
 			// Along an axis on which the parts only differ a little, the frames are the first part's.
-			size := float64(l.tiles[first].size[axis])
+			size := float64(l.tiles[first].Size[axis])
 			low, high := 0.0, size
 			for _, i := range g.members {
-				low, high = min(low, places[i].At[axis]), max(high, places[i].At[axis]+float64(l.tiles[i].size[axis]))
+				low, high = min(low, places[i].At[axis]), max(high, places[i].At[axis]+float64(l.tiles[i].Size[axis]))
 			}
-			if g.size[axis] = int(size); max(-low, high-size) >= leastMove*size {
+			if g.size[axis] = int(size); max(-low, high-size) >= overlap.LeastMove*size {
 				g.corner[axis] = math.Round(low)
 				g.size[axis] = int(math.Round(high) - g.corner[axis])
 			}
 			largest[axis] = max(largest[axis], g.size[axis])
 		}
 		for _, i := range g.members {
-			l.tiles[i].at = [2]float64{rounded(places[i].At[0], 100) - g.corner[0], rounded(places[i].At[1], 100) - g.corner[1]}
-			l.tiles[i].level = float32(rounded(places[i].Level-places[anchor].Level, 1e5))
+			l.tiles[i].At = [2]float64{units.Round(places[i].At[0], 100) - g.corner[0], units.Round(places[i].At[1], 100) - g.corner[1]}
+			l.tiles[i].Level = float32(units.Round(places[i].Level-places[anchor].Level, 1e5))
 		}
 		g.air, groups = airs[anchor], append(groups, g)
 	}
 	for _, g := range groups {
 		first := g.tiles[0]
-		frames := mosaic(l.scan.Name, g.tiles, largest, int(min(8<<20, l.resources.Memory/joinShare/4)))
+		var tiles []*mosaic.Tile
+		for _, t := range g.tiles {
+			tiles = append(tiles, t.Tile)
+		}
+		frames := mosaic.Frames(l.scan.Name, tiles, largest, int(min(8<<20, l.resources.Memory/joinShare/4)))
 		g.scan = l.scan.AsAttenuation(frames)
 		g.scan.Angles, g.scan.AngleSource, g.scan.Scanner = first.Scan.Angles, first.Scan.AngleSource, first.Scan.Scanner
-		if first.reversed {
-			g.scan.Angles = pick(first.Scan.Angles, backwards(len(first.Scan.Angles)))
+		if first.Reversed {
+			g.scan.Angles = subset.Pick(first.Scan.Angles, backwards(len(first.Scan.Angles)))
 		}
-		if scanner := g.scan.Scanner; scanner != nil && (len(g.tiles) > 1 || largest != first.size) { // its center is a part's
+		if scanner := g.scan.Scanner; scanner != nil && (len(g.tiles) > 1 || largest != first.Size) { // its center is a part's
 			g.scan.Scanner = new(*scanner)
 			g.scan.Scanner.Center, g.scan.Scanner.CenterRow = nil, scanner.CenterRow-g.corner[1]
 		}

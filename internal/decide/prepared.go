@@ -8,8 +8,9 @@ import (
 	"slices"
 
 	"github.com/tomogl/tomogl/geometry"
-	"github.com/tomogl/tomogl/internal/decide/survey"
 	"github.com/tomogl/tomogl/internal/input"
+	"github.com/tomogl/tomogl/internal/measure/axissearch"
+	"github.com/tomogl/tomogl/internal/measure/survey"
 	"github.com/tomogl/tomogl/internal/setting"
 )
 
@@ -77,7 +78,7 @@ func (r *Recipe) Prepared() input.Prepared {
 		state(setting.Tilt.Row, r.Tilt)
 	}
 	// The center holds in the middle row, which the rows that are left over by the bins move.
-	state(setting.Center.Row, s.inLine(r.Center+Drift(whole.Tilt/degree, float64(s.Rows*s.RowBin-whole.Rows)/2*whole.Aspect())))
+	state(setting.Center.Row, s.inLine(r.Center+axissearch.Drift(whole.Tilt/degree, float64(s.Rows*s.RowBin-whole.Rows)/2*whole.Aspect())))
 	state(setting.CenterRow.Row, geometry.Sampling{Step: 1, Bin: s.RowBin}.Place(r.centerRow())-float64(s.Slices.Start))
 	pixel := setting.PixelOf(t.PixelWidth, t.PixelHeight)
 	if t.Rows == 1 {

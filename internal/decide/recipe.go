@@ -10,6 +10,10 @@ import (
 	"github.com/tomogl/tomogl/internal/format/jsonobject"
 	"github.com/tomogl/tomogl/internal/format/units"
 	"github.com/tomogl/tomogl/internal/input"
+	"github.com/tomogl/tomogl/internal/measure/audit"
+	"github.com/tomogl/tomogl/internal/measure/axissearch"
+	"github.com/tomogl/tomogl/internal/measure/sample"
+	"github.com/tomogl/tomogl/internal/metal"
 	"github.com/tomogl/tomogl/internal/notice"
 	"github.com/tomogl/tomogl/internal/prepare"
 	"github.com/tomogl/tomogl/internal/setting"
@@ -40,7 +44,7 @@ type Recipe struct {
 	// Plan is for the region that the settings ask for. It is nil if the angles are unknown.
 	Plan *recon.Plan
 	// Metal is nil unless the settings ask for it to be corrected.
-	Metal *Metal
+	Metal *metal.Search
 	// Fit is nil if the scan is too small for one.
 	Fit *Fit
 
@@ -127,12 +131,33 @@ func (r *Recipe) PlanFor(region image.Rectangle) (*recon.Plan, error) {
 
 // Reader returns the reader of some rising rows, which are counted after binning. They come ready for the plan.
 func (r *Recipe) Reader(rows []int, resources limits.Resources) *prepare.Reader {
-	return prepare.NewReader(r.signal.input, r.request(rows), resources)
+	return prepare.NewReader(r.signal.Input, r.request(rows), resources)
+}
+
+// openSinograms is a [sample.Opener].
+func (r *Recipe) openSinograms(rows []int, besides int64) (*sample.Sinograms, int64) {
+	return sample.OpenSinograms(r.signal.Input, r.request(rows), r.Resources, len(rows), len(r.Selection.Views)*r.Selection.Width, besides)
+}
+
+// Auditor returns the witness of some rising rows, counted after binning, that warns of a scan which contradicts itself.
+// It sets starved if it sees rays that nothing got through.
+func (r *Recipe) Auditor(rows []int, observer notice.Observer, starved *bool) prepare.Witness {
+	s, own := r.Selection, make([]int, len(rows))
+	for i, row := range rows {
+		own[i] = row * s.RowBin
+	}
+	return audit.Views{
+		Scan: audit.Scan{
+			Angles: r.order(), Signal: r.signal.Input.Signal, Levelled: r.signal.Levels(), Threads: r.Resources.Threads,
+			Columns: stack.Range{Start: s.Columns.Start, Stop: s.lastColumn() + 1}.From(r.readColumns().Start),
+		},
+		Numbers: s.Views, Moves: r.signal.Moves, Trajectory: r.Trajectory, MayClip: r.signal.counts && r.signal.Input.FullScale == 0,
+	}.Witness(own, observer, starved)
 }
 
 // Fetcher is [Recipe.Reader] for a plan that fetches runs of views. The rows have no gaps.
 func (r *Recipe) Fetcher(rows []int, resources limits.Resources) *prepare.Fetcher {
-	return prepare.NewFetcher(r.signal.input, r.request(rows), resources)
+	return prepare.NewFetcher(r.signal.Input, r.request(rows), resources)
 }
 
 func (r *Recipe) request(rows []int) prepare.Request {
@@ -197,10 +222,10 @@ func (r *Recipe) reopen() inquiry {
 
 // FindAxis returns what the frames show of the axis. It searches for it if the decisions did not.
 // It is nil if the poses were given.
-func (r *Recipe) FindAxis(ctx context.Context) (*Axis, error) {
+func (r *Recipe) FindAxis(ctx context.Context) (*axissearch.Axis, error) {
 	if r.Axis != nil || r.bench.Measured() {
 		return r.Axis, nil
 	}
-	found, _, err := newFinder(r.reopen(), r.Selection, r.signal).findUpright(ctx, r.Tilt)
+	found, _, err := newFinder(r.reopen(), r.Selection, r.signal).FindUpright(ctx, r.Tilt)
 	return found, err
 }

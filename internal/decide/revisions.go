@@ -23,18 +23,18 @@ var revisions = []revision{
 		return slices.Contains(setting.Rings.In(r.Settings), correct.DeadRings) || slices.Contains(setting.Rings.In(r.Settings), correct.LargeRings)
 	}},
 	{"--phase", 2, func(r *Recipe) bool { return !setting.Phase.AtPreset(r.Settings) }},
-	{"--air with --zingers", 2, func(r *Recipe) bool { return r.signal.air != nil && !setting.Zingers.AtPreset(r.Settings) }},
+	{"--air with --zingers", 2, func(r *Recipe) bool { return r.signal.Air != nil && !setting.Zingers.AtPreset(r.Settings) }},
 	{"a fan or cone with several gaps", 2, func(r *Recipe) bool {
 		return r.Trajectory.Distance() > 0 && !r.Plan.Settings().OffsetAxis && r.Plan.Gaps() > 1
 	}},
 	{"flats at another exposure", 2, func(r *Recipe) bool {
-		return slices.ContainsFunc(r.signal.input.Flats, func(g prepare.FlatGroup) bool { return g.Gain != 0 })
+		return slices.ContainsFunc(r.signal.Input.Flats, func(g prepare.FlatGroup) bool { return g.Gain != 0 })
 	}},
 	ofMethod(recon.SIRT, 2), ofMethod(recon.CGLS, 2), ofMethod(recon.TV, 3),
 	{"projecting a wide scan", 2, func(r *Recipe) bool { return !r.frames && r.Plan.Settings().Iteration.Fourier }},
-	{"a level for each frame", 2, func(r *Recipe) bool { return r.signal.dose != nil && setting.Dose.AtPreset(r.Settings) }},
+	{"a level for each frame", 2, func(r *Recipe) bool { return r.signal.Dose != nil && setting.Dose.AtPreset(r.Settings) }},
 	{"flats or darks that the others contradict", 2, func(r *Recipe) bool {
-		in := r.signal.input
+		in := r.signal.Input
 		return len(in.DarksLeftOut) > 0 ||
 			slices.ContainsFunc(in.Flats, func(g prepare.FlatGroup) bool { return len(g.LeftOut) > 0 })
 	}},

@@ -10,6 +10,7 @@ import (
 	"github.com/tomogl/tomogl/internal/input"
 	"github.com/tomogl/tomogl/internal/notice"
 	"github.com/tomogl/tomogl/internal/setting"
+	"github.com/tomogl/tomogl/internal/volume/stack"
 	"github.com/tomogl/tomogl/internal/volume/subset"
 )
 
@@ -43,7 +44,7 @@ func choose(q inquiry) (s Selection, err error) {
 	if s.Views == nil {
 		s.Views = subset.Count(0, views)
 	}
-	s.Angles = pick(q.scan.Angles, s.Views)
+	s.Angles = subset.Pick(q.scan.Angles, s.Views)
 	if s.Columns, err = within(setting.Columns.Row, setting.Columns.In(q.given), width, "columns"); err != nil {
 		return s, err
 	}
@@ -59,9 +60,9 @@ func choose(q inquiry) (s Selection, err error) {
 			return s, err
 		}
 	}
-	complete(q, setting.Views, spansOf(s.Views))
+	complete(q, setting.Views, setting.SpansOf(s.Views))
 	complete(q, setting.Columns, s.Columns)
-	complete(q, setting.Air, spansOf(s.air))
+	complete(q, setting.Air, setting.SpansOf(s.air))
 	if s.Bin > 1 {
 		q.Notef("bin: %d x %d pixels into one, which leaves over %s and %s", s.RowBin, s.Bin,
 			notice.Count(height%s.RowBin, "row"), notice.Count(s.Columns.Len()%s.Bin, "column"))
@@ -126,11 +127,16 @@ func (s Selection) ColumnsPerPixel() int { return s.Columns.Step * s.Bin }
 func (s Selection) MiddleSlice() int { return s.Slices.At(s.Slices.Len() / 2) }
 
 // SlicesAt returns the slices at some positions in the output.
-func (s Selection) SlicesAt(positions []int) []int { return pick(s.Slices.Indices(), positions) }
+func (s Selection) SlicesAt(positions []int) []int { return subset.Pick(s.Slices.Indices(), positions) }
 
 // samples returns how many of the file's samples the selected slices stand for.
 func (s Selection) samples() float64 {
 	return float64(s.Slices.Len()) / float64(s.Height) * float64(s.Rows*s.RowBin) * float64(len(s.Views)) * float64(s.Columns.Len())
+}
+
+// span returns the file's columns from the first to the last that is selected.
+func (s Selection) span() stack.Range {
+	return stack.Range{Start: s.Columns.Start, Stop: s.Columns.Stop}
 }
 
 // lastColumn returns the last of the file's columns that a line is made from.
@@ -164,18 +170,6 @@ func (s Selection) widestGap() (gap float64, full bool) {
 	return gap, gap < math.Pi/2 && gap <= max(5*degree, 3*usual)
 }
 
-// pick returns the elements at some places, or nil if there is no list.
-func pick[T any](all []T, places []int) []T {
-	if all == nil {
-		return nil
-	}
-	picked := make([]T, len(places))
-	for i, place := range places {
-		picked[i] = all[place]
-	}
-	return picked
-}
-
 func within(row *setting.Row, span setting.Span, n int, noun string) (setting.Span, error) {
 	filled, err := span.Within(n, noun)
 	if err != nil {
@@ -196,19 +190,6 @@ func indices(q inquiry, key setting.Key[setting.Spans], n int, noun string) ([]i
 	}
 	slices.Sort(all)
 	return slices.Compact(all), nil
-}
-
-// spansOf writes rising indices as --views and --air take them.
-func spansOf(indices []int) (spans setting.Spans) {
-	for len(indices) > 0 {
-		n, step := subset.EvenRun(indices)
-		if n == 2 && step > 1 {
-			n, step = 1, 1
-		}
-		spans = append(spans, setting.Span{Start: indices[0], Stop: indices[n-1] + 1, Step: step})
-		indices = indices[n:]
-	}
-	return spans
 }
 
 // Select returns the part of a scan that some settings select. It reads no samples, unless it must join parts.

@@ -10,6 +10,9 @@ import (
 	"github.com/tomogl/tomogl/correct"
 	"github.com/tomogl/tomogl/internal/format/units"
 	"github.com/tomogl/tomogl/internal/input/shifts"
+	"github.com/tomogl/tomogl/internal/measure/audit"
+	"github.com/tomogl/tomogl/internal/measure/flats"
+	"github.com/tomogl/tomogl/internal/measure/sample"
 	"github.com/tomogl/tomogl/internal/notice"
 	"github.com/tomogl/tomogl/internal/prepare"
 	"github.com/tomogl/tomogl/internal/setting"
@@ -47,7 +50,7 @@ func (q inquiry) decideSeries(ctx context.Context, r Recipe, table *shifts.Table
 		return nil, fmt.Errorf("--steps %v: %w", setting.Steps.In(q.given), err)
 	}
 	complete(q, setting.Steps, series.Numbers)
-	series.Windows = pick(windows, series.Numbers.Indices())
+	series.Windows = subset.Pick(windows, series.Numbers.Indices())
 	for _, views := range series.Windows {
 		time, unit := timeOf(q.scan, views)
 		series.Times, series.TimeUnit = append(series.Times, units.Tidy(time)), unit
@@ -83,7 +86,7 @@ func (q inquiry) middleStep(r *Recipe, windows [][]int) (inquiry, stack.Range) {
 	if q.poses != nil {
 		one.poses = one.bench
 	}
-	r.Selection.Views, r.Selection.Angles = nil, pick(q.scan.Angles, middle)
+	r.Selection.Views, r.Selection.Angles = nil, subset.Pick(q.scan.Angles, middle)
 	for _, view := range middle {
 		r.Selection.Views = append(r.Selection.Views, view-hull.Start)
 	}
@@ -101,37 +104,37 @@ func (r *Recipe) widen(ctx context.Context, q inquiry, views stack.Range, table 
 	if r.Trajectory, err = q.trajectory(setting.Number{Value: r.Center}, tilt); err != nil {
 		return err
 	}
-	if r.signal.input.Flats = r.flats; scan.FlatsOfSteps && !setting.Dose.AtPreset(r.Settings) {
+	if r.signal.Input.Flats = r.flats; scan.FlatsOfSteps && !setting.Dose.AtPreset(r.Settings) {
 		return fmt.Errorf("--dose cannot follow the flats that each step of %s has of its own: give --air", scan.Name)
 	}
-	if r.signal.input.Projections, err = subset.Probe(ctx, scan.Projections); err != nil {
+	if r.signal.Input.Projections, err = subset.Probe(ctx, scan.Projections); err != nil {
 		return err
 	}
-	if found := r.signal.moves; found != nil {
-		if r.signal.moves, err = movesOf(q, table); err != nil {
+	if found := r.signal.Moves; found != nil {
+		if r.signal.Moves, err = movesOf(q, table); err != nil {
 			return err
 		}
-		followSigns(r.signal.moves, views.Start, found)
+		followSigns(r.signal.Moves, views.Start, found)
 	}
 	type levels struct {
 		dose prepare.Dose
-		beam *movingBeam
+		beam *prepare.Beam
 	}
 	q.memo, q.given = memo, setting.Steps.Drop(q.given)
 	all, err := remember(ctx, q, signalStep.given("of a series"), func(q inquiry) (all levels, err error) {
-		all.dose, err = measureDose(ctx, q, Selection{Views: []int{views.Start}}, r.signal.sampler)
-		if err == nil && r.signal.beam != nil {
-			all.beam, err = modelBeam(ctx, q, r.signal.input, all.dose)
+		all.dose, err = measureDose(ctx, q, Selection{Views: []int{views.Start}}, r.signal.Reader)
+		if err == nil && r.signal.Beam != nil {
+			all.beam, err = flats.ModelBeam(ctx, q.Teller, sample.Reader{Input: r.signal.Input, Resources: q.resources, Dose: all.dose})
 		}
 		return all, err
 	})
-	r.signal.dose, r.signal.beam = all.dose, all.beam
+	r.signal.Dose, r.signal.Beam = all.dose, all.beam
 	return err
 }
 
 // widenFlats gives the series all the flats of an inquiry's scan.
 func (r *Recipe) widenFlats(ctx context.Context, q inquiry) error {
-	own := r.signal.input
+	own := r.signal.Input
 	for i, group := range q.scan.Flats {
 		switch {
 		case own.Flats == nil:
@@ -141,7 +144,7 @@ func (r *Recipe) widenFlats(ctx context.Context, q inquiry) error {
 		default:
 			frames, err := subset.Probe(ctx, group.Frames)
 			if own.Flats = []prepare.FlatGroup{{Frames: frames}}; err == nil {
-				own, err = vetFields(ctx, q, own)
+				own, err = audit.VetFields(ctx, q.Teller, own, q.resources, !setting.FlatModel.AtPreset(q.given))
 			}
 			if err != nil {
 				return err
@@ -187,10 +190,10 @@ func (r *Recipe) Step(i int, observer notice.Observer) (_ *Recipe, err error) {
 	}
 	step, views := *r, r.Windows[i]
 	step.Series = Series{Times: r.Times[i : i+1], TimeUnit: r.TimeUnit}
-	step.signal.input.Flats = r.flatsOf(views)
-	step.Selection.Views, step.Selection.Angles = views, pick(r.Scan.Angles, views)
+	step.signal.Input.Flats = r.flatsOf(views)
+	step.Selection.Views, step.Selection.Angles = views, subset.Pick(r.Scan.Angles, views)
 	step.Settings = setting.Steps.Set(r.Settings, setting.Span{Start: r.Numbers.At(i), Stop: r.Numbers.At(i) + 1, Step: 1}, setting.Given)
-	step.Settings = setting.Views.Complete(step.Settings, spansOf(views))
+	step.Settings = setting.Views.Complete(step.Settings, setting.SpansOf(views))
 	settings := r.Plan.Settings()
 	settings.Trajectory = step.Selection.sampled(r.Trajectory)
 	if step.Plan, err = recon.NewPlan(settings); err != nil {
@@ -221,7 +224,7 @@ func (r *Recipe) Sliding() (_ *Recipe, release func()) {
 	if r.Steps() == 1 {
 		return r, func() {}
 	}
-	s, in := r.Selection, &sliding.signal.input
+	s, in := r.Selection, &sliding.signal.Input
 	rows := stack.Range{Stop: in.Projections.Info().Shape[1]}
 	if !s.Free {
 		rows = stack.Range{Start: r.InputRows(s.Slices.Start).Start, Stop: r.InputRows(s.Slices.At(s.Slices.Len() - 1)).Stop}

@@ -6,7 +6,9 @@ import (
 	"hash/crc32"
 
 	"github.com/tomogl/tomogl/geometry"
-	"github.com/tomogl/tomogl/internal/decide/survey"
+	"github.com/tomogl/tomogl/internal/measure/audit"
+	"github.com/tomogl/tomogl/internal/measure/sample"
+	"github.com/tomogl/tomogl/internal/measure/survey"
 	"github.com/tomogl/tomogl/internal/notice"
 	"github.com/tomogl/tomogl/internal/prepare"
 	"github.com/tomogl/tomogl/internal/setting"
@@ -16,9 +18,12 @@ import (
 	"github.com/tomogl/tomogl/recon"
 )
 
+// surveyViews is how many of the whole input's the survey looks at.
+const surveyViews = 17
+
 // signal says how the stored samples become attenuation, and what the survey saw of them.
 type signal struct {
-	sampler
+	sample.Reader
 	// unknown says why the samples cannot be read as attenuation, or is nil.
 	unknown  error
 	checksum uint32        // of the lines that were surveyed
@@ -27,40 +32,39 @@ type signal struct {
 	blankEnds bool
 	// counts is set if the samples are a camera's.
 	counts bool
-	beam   *movingBeam
 }
 
 // frames returns how many flats and darks are used.
 func (s signal) frames() (flats, darks int) {
-	for _, group := range s.input.Flats {
+	for _, group := range s.Input.Flats {
 		flats += len(group.Used())
 	}
-	return flats, len(s.input.UsedDarks())
+	return flats, len(s.Input.UsedDarks())
 }
 
 // decideSignal decides what the samples measure and which columns see air, and warns of what the lines show.
 func decideSignal(ctx context.Context, q inquiry, selection Selection) (s signal, err error) {
-	s.air, s.resources = selection.air, q.resources
-	if s.input, err = chooseFields(ctx, q); err != nil {
+	s.Air, s.Resources = selection.air, q.resources
+	if s.Input, err = chooseFields(ctx, q); err != nil {
 		return s, err
 	}
-	if s.input, err = vetFields(ctx, q, s.input); err != nil {
+	if s.Input, err = audit.VetFields(ctx, q.Teller, s.Input, q.resources, !setting.FlatModel.AtPreset(q.given)); err != nil {
 		return s, err
 	}
 	var space prepare.Space
 	defer space.Free()
-	seen, err := glance(ctx, q, s.sampler, &space)
+	seen, err := glance(ctx, q, s.Reader, &space)
 	if err != nil {
 		return s, err
 	}
 	s.checksum = seen.checksum
-	if s.input.Flats == nil {
+	if s.Input.Flats == nil {
 		s.blankEnds = checkAxes(q, seen.raw)
 	}
 	var kind string
 	kind, s.unknown = decideKind(q, s, seen.guess)
 	if kind != survey.Attenuation {
-		s.input.Signal = recon.Intensity
+		s.Input.Signal = recon.Intensity
 	}
 	if kind == "" {
 		return s, nil
@@ -70,18 +74,18 @@ func decideSignal(ctx context.Context, q inquiry, selection Selection) (s signal
 			return s, err
 		}
 	}
-	s.air = decideAir(q, selection, kind, s.input.Flats != nil, seen.raw)
-	if s.dose, err = measureDose(ctx, q, selection, s.sampler); err != nil {
+	s.Air = decideAir(q, selection, kind, s.Input.Flats != nil, seen.raw)
+	if s.Dose, err = measureDose(ctx, q, selection, s.Reader); err != nil {
 		return s, err
 	}
-	if s.beam, err = modelBeam(ctx, q, s.input, s.dose); err != nil {
+	if s.Beam, err = modelBeam(ctx, q, s); err != nil {
 		return s, err
 	}
-	if s.surveyed, err = inspect(ctx, q, selection, s.sampler, kind, seen.scan); err != nil {
+	if s.surveyed, err = inspect(ctx, q, selection, s.Reader, kind, seen.scan); err != nil {
 		return s, err
 	}
 	if s.counts = kind == survey.Counts; s.counts {
-		s.input.FullScale, err = checkSaturation(ctx, q, selection, s.input, seen.scan.Samples)
+		s.Input.FullScale, err = audit.CheckSaturation(ctx, q.Teller, s.Input, q.resources, seen.scan.Samples, selection.span())
 	}
 	return s, err
 }
@@ -125,18 +129,18 @@ type sight struct {
 }
 
 // glance reads the survey's lines into space. It takes more rows if the first do not show what the samples measure.
-func glance(ctx context.Context, q inquiry, s sampler, space *prepare.Space) (seen sight, err error) {
+func glance(ctx context.Context, q inquiry, s sample.Reader, space *prepare.Space) (seen sight, err error) {
 	const closerRows, closerPixels = 65, 1 << 17 // in each view
 	views, height, width := q.shape()
-	for look, rows := range []int{surveyRows, max(surveyRows, min(closerRows, closerPixels/width))} {
-		seen.scan, err = s.look(ctx, space, subset.Spread(surveyViews, views), fixedRows(rows, height))
+	for look, rows := range []int{sample.FirstRows, max(sample.FirstRows, min(closerRows, closerPixels/width))} {
+		seen.scan, err = s.Look(ctx, space, subset.Spread(surveyViews, views), sample.FixedRows(rows, height))
 		if err != nil {
 			return seen, err
 		}
 		if look == 0 { // whether there is a second depends on --signal, which a resumed run may spell out
 			seen.checksum = crc32.ChecksumIEEE(mem.Cast[byte](seen.scan.Samples.Float32s()))
 		}
-		if s.input.Flats != nil {
+		if s.Input.Flats != nil {
 			break
 		}
 		seen.raw = rawSample(seen.scan)
@@ -172,8 +176,8 @@ func decideKind(q inquiry, s signal, guess survey.Guess) (kind string, unknown e
 			settle(q, setting.Signal, kind, setting.Stated)
 		}
 		reason = fmt.Sprintf("with %s and %s", notice.Count(flats, "flat"), notice.Count(darks, "dark"))
-		if len(s.input.Flats) > 1 {
-			reason += fmt.Sprintf("; the flat is interpolated between %d groups", len(s.input.Flats))
+		if len(s.Input.Flats) > 1 {
+			reason += fmt.Sprintf("; the flat is interpolated between %d groups", len(s.Input.Flats))
 		}
 	case kind != setting.Auto:
 		doubtSignal(q, kind, guess)
@@ -213,8 +217,8 @@ func doubtSignal(q inquiry, kind string, guess survey.Guess) {
 func checkSize(q inquiry, samples []float32) error {
 	const least = 1e-12
 	var largest float32
-	for _, sample := range samples {
-		if size := max(sample, -sample); size > largest { // which a NaN is not
+	for _, value := range samples {
+		if size := max(value, -value); size > largest { // which a NaN is not
 			largest = size
 		}
 	}
@@ -245,44 +249,47 @@ func decideAir(q inquiry, s Selection, kind string, hasFlats bool, raw survey.Sa
 			air = append(air, subset.Count(columns.Start, columns.Stop)...)
 		}
 		how = "a guess, since there are no flats: --air names others"
-		settle(q, setting.Air, spansOf(air), setting.Guessed)
+		settle(q, setting.Air, setting.SpansOf(air), setting.Guessed)
 		if !seesAir {
 			q.Warnf(notice.Truncated, "there are no flats and neither edge seems to see air, and %s", survey.Wider)
 		}
 	}
 	if air != nil {
-		q.Notef("air: each view of each row is levelled by its columns %v (%s)", spansOf(air), how)
+		q.Notef("air: each view of each row is levelled by its columns %v (%s)", setting.SpansOf(air), how)
 	}
 	return air
 }
 
 // inspect returns the attenuation of the survey's lines, and warns of what their edges show.
-func inspect(ctx context.Context, q inquiry, s Selection, from sampler, kind string, scan recon.Scan) (
+func inspect(ctx context.Context, q inquiry, s Selection, from sample.Reader, kind string, scan recon.Scan) (
 	survey.Sample, error,
 ) {
 	var buffer mem.Buffer
 	defer buffer.Free()
 	views, rows, _ := q.shape()
-	lines, stats, err := from.attenuation(ctx, &buffer, scan, subset.Spread(surveyViews, views))
+	scan.Signal = from.Input.Signal
+	lines, stats, err := prepare.Normalize(ctx, q.resources.Threads, &buffer, scan)
+	if err == nil {
+		err = from.Level(ctx, lines, subset.Spread(surveyViews, views), sample.FixedRows(lines.Rows.Len(), rows))
+	}
 	if err != nil {
 		return survey.Sample{}, err
 	}
 	// Without flats to blame, rows that were not looked at may still be good.
-	if stats.Repaired == int64(len(lines.Data)) && (from.input.Flats != nil || lines.Rows.Len() == rows) {
+	if stats.Repaired == int64(len(lines.Data)) && (from.Input.Flats != nil || lines.Rows.Len() == rows) {
 		return survey.Sample{}, nothingValid(q.scan.Name, kind)
 	}
-	columns := stack.Range{Start: s.Columns.Start, Stop: s.Columns.Stop}
-	sample := survey.NewSample(lines.Rows.Len(), lines.Views.Len(), columns, lines.Line)
+	seen := survey.NewSample(lines.Rows.Len(), lines.Views.Len(), s.span(), lines.Line)
 	if setting.Dose.In(q.given) == wholeDetector(q) || !q.rowsCrossAxis() || q.bench.Orbit == geometry.Laminography {
 		// Their rows' ends need not see air: laminography is for plates that are wider than the detector.
-		return sample, nil
+		return seen, nil
 	}
 	offset := setting.OffsetAxis.In(q.given)
 	levelled := !setting.Dose.AtPreset(q.given) || s.air != nil
-	for _, warning := range survey.CheckEdges(sample, kind != survey.Attenuation, offset, levelled) {
+	for _, warning := range survey.CheckEdges(seen, kind != survey.Attenuation, offset, levelled) {
 		q.Warn(warning)
 	}
-	return sample, nil
+	return seen, nil
 }
 
 func nothingValid(name, kind string) error {

@@ -3,18 +3,10 @@ package decide
 import (
 	"fmt"
 
-	"github.com/tomogl/tomogl/internal/decide/survey"
+	"github.com/tomogl/tomogl/internal/measure/survey"
 	"github.com/tomogl/tomogl/internal/notice"
 	"github.com/tomogl/tomogl/internal/setting"
 )
-
-// provenOr returns a code that stops the run if its cause is proven, and otherwise the one for its suspicion.
-func provenOr(proven bool, stop, doubt notice.Code) notice.Code {
-	if proven {
-		return stop
-	}
-	return doubt
-}
 
 // checkAxes warns, and returns true, if the first axis of a plain array does not seem to be the angle.
 func checkAxes(q inquiry, raw survey.Sample) bool {
@@ -26,7 +18,7 @@ func checkAxes(q inquiry, raw survey.Sample) bool {
 	if q.scan.Projections.Info().Dims == 2 {
 		order = "column,angle as scikit-image and MATLAB store a sinogram"
 	}
-	code := provenOr(survey.EndsSeeAir(raw), notice.Axes, notice.DoubtfulAxes)
+	code := notice.StopIf(survey.EndsSeeAir(raw), notice.Axes, notice.DoubtfulAxes)
 	q.Warnf(code, "the first and last views see no object, so the first axis may not be the angle: "+
 		"give --axes, such as %s; if those views are flats, give --keys", order)
 	return true
@@ -63,7 +55,7 @@ func suggestOffsetAxis(q inquiry, f finder, a Alignment, surveyed survey.Sample)
 		near, far = far, near
 	}
 	proven := near && !far && (a.Axis == nil || !a.Axis.Doubtful) && !setting.OffsetAxis.Given(q.given)
-	q.Warnf(provenOr(proven, notice.OffsetAxis, notice.Truncated),
+	q.Warnf(notice.StopIf(proven, notice.OffsetAxis, notice.Truncated),
 		"the axis of this full turn is near the detector's edge: --offset-axis joins opposite "+
 			"views into the doubled field of view, and without it an object that reaches past the near edge "+
 			"gives no true values")

@@ -11,6 +11,7 @@ import (
 	"github.com/tomogl/tomogl/internal/notice"
 	"github.com/tomogl/tomogl/internal/setting"
 	"github.com/tomogl/tomogl/internal/volume/stack"
+	"github.com/tomogl/tomogl/internal/volume/subset"
 )
 
 // chooseWindows returns the views of each step of a series, from those that are selected.
@@ -50,7 +51,7 @@ func chooseWindows(q inquiry, views []int) (windows [][]int, err error) {
 		period, turn = math.Pi, "half turn"
 	}
 	if asked.Views == 0 {
-		ranges = turnsOf(pick(q.scan.Angles, views), period)
+		ranges = turnsOf(subset.Pick(q.scan.Angles, views), period)
 	}
 	switch {
 	case ranges == nil && asked.Views == 0:

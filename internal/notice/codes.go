@@ -135,3 +135,11 @@ func Markdown() string {
 	slices.Sort(rows)
 	return "| Code | Effect | Meaning |\n|---|---|---|\n" + strings.Join(rows, "")
 }
+
+// StopIf returns a code that stops the run if its cause is proven, and otherwise the one for its suspicion.
+func StopIf(proven bool, stop, doubt Code) Code {
+	if proven {
+		return stop
+	}
+	return doubt
+}

@@ -3,6 +3,7 @@ package prepare
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/tomogl/tomogl/array"
 	"github.com/tomogl/tomogl/internal/sys/limits"
@@ -32,19 +33,32 @@ func NewNormaliser(in Input, kept *cache.Cache, resources limits.Resources) Norm
 		var space Space
 		defer space.Free()
 		all := stack.Range{Stop: dst.Shape[1]}
-		reader := NewReader(in, Request{Views: []int{0}, Rows: subset.Count(at[1], at[1]+all.Stop), Columns: stack.Range{Stop: shape[2]}}, resources)
+		reader := NewReader(in, Request{Views: []int{0}, Rows: subset.Count(at[1], at[1]+all.Stop), Columns: stack.Range{Start: at[2], Stop: at[2] + dst.Shape[2]}}, resources)
 		scan, _, err := reader.Read(ctx, &space, all, all)
 		for i := 0; err == nil && i < dst.Shape[0]; i++ {
 			mean := append(scan.Flats, recon.Flat{Values: scan.Dark})[at[0]+i].Values
-			array.Copy(dst.Slice(0, i, i+1, 1), array.Of(mean, [3]int{1, all.Stop, shape[2]}))
+			array.Copy(dst.Slice(0, i, i+1, 1), array.Of(mean, [3]int{1, all.Stop, dst.Shape[2]}))
 		}
 		return errors.Join(err, reader.Close())
 	}
 	return Normaliser{in, kept.Wrap(means)}
 }
 
-// Read returns some rows of some frames, which are the input's views or like them, in buffer. Both count from 0 in it.
-func (n Normaliser) Read(ctx context.Context, threads int, buffer *mem.Buffer, frames stack.Stack, views, rows stack.Range) (
+// Averaged returns the input with one frame for each group of flats and for the darks: their mean, which is kept in a cache.
+func (in Input) Averaged(kept *cache.Cache, resources limits.Resources) Input {
+	means := subset.Source{Stack: NewNormaliser(in, kept, resources).means, Grain: [3]int{1, 1, 1}}
+	in.Flats = slices.Clone(in.Flats)
+	for i, group := range in.Flats {
+		in.Flats[i] = FlatGroup{View: group.View, Frames: means, LeftOut: allBut(means, []int{i})}
+	}
+	if in.Darks != nil {
+		in.Darks, in.DarksLeftOut = &means, subset.Count(0, len(in.Flats))
+	}
+	return in
+}
+
+// Read returns some rows of some views in buffer. Both count from 0 in it.
+func (n Normaliser) Read(ctx context.Context, threads int, buffer *mem.Buffer, views, rows stack.Range) (
 	Block, recon.Stats, error,
 ) {
 	const run = 16 // the views among which a line without a valid sample is filled
@@ -55,7 +69,7 @@ func (n Normaliser) Read(ctx context.Context, threads int, buffer *mem.Buffer, f
 		return Block{}, recon.Stats{}, err
 	}
 	read := func(views stack.Range) (Block, recon.Stats, error) {
-		scan, err := readBox(ctx, threads, frames, &space.samples, views, rows)
+		scan, err := readBox(ctx, threads, n.in.Projections, &space.samples, views, rows)
 		if scan.Signal = n.in.Signal; err != nil {
 			return Block{}, recon.Stats{}, err
 		}
@@ -70,7 +84,7 @@ func (n Normaliser) Read(ctx context.Context, threads int, buffer *mem.Buffer, f
 		return Normalize(ctx, threads, buffer, scan)
 	}
 	lines, stats, err := read(views)
-	if whole := (stack.Range{Start: views.Start / run * run, Stop: min(frames.Info().Shape[0], (views.Stop+run-1)/run*run)}); stats.Blank > 0 && whole != views {
+	if whole := (stack.Range{Start: views.Start / run * run, Stop: min(n.in.Projections.Info().Shape[0], (views.Stop+run-1)/run*run)}); stats.Blank > 0 && whole != views {
 		lines, _, err = read(whole)
 		lines.Views = whole.From(views.Start)
 	}

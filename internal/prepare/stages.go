@@ -2,9 +2,13 @@ package prepare
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
+	"github.com/tomogl/tomogl/correct"
 	"github.com/tomogl/tomogl/internal/arith/exact"
+	"github.com/tomogl/tomogl/internal/volume/stack"
+	"github.com/tomogl/tomogl/recon"
 )
 
 // Air gives each line an attenuation of zero in some columns.
@@ -110,6 +114,88 @@ func (d Dose) Level(dst, src []float32, view int) {
 		out[k] = value - level
 	}
 }
+
+// Beam is how each view's flat differs from the mean, as attenuation. A nil one does not.
+type Beam struct {
+	Eigenflats   [][]float32 // whole frames
+	Width        int
+	Coefficients [][]float64 // of each view: a level, and one for each eigenflat
+}
+
+// Level takes a view's difference off a line that starts at some column.
+func (b *Beam) Level(line []float32, view, row, first int) {
+	if b == nil {
+		return
+	}
+	level := float32(b.Coefficients[view][0] * BeamLevel)
+	for k := range line {
+		line[k] -= level
+	}
+	for i, image := range b.Eigenflats {
+		share := float32(b.Coefficients[view][i+1])
+		for k, x := range image[row*b.Width+first:][:len(line)] {
+			line[k] -= float32(share * x)
+		}
+	}
+}
+
+// Memory returns the bytes that it holds.
+func (b *Beam) Memory() int64 {
+	if b == nil {
+		return 0
+	}
+	return 4 * int64(len(b.Eigenflats)) * int64(len(b.Eigenflats[0]))
+}
+
+// BeamLevel is the attenuation of the even image that joins the eigenflats, for a beam that fades.
+const BeamLevel = 0.02
+
+// Stage returns the stage that levels some of the file's views, whose lines start at a column. Only one on frames knows the detector's rows.
+func (b *Beam) Stage(views []int, first int) Stage {
+	return Stage{Unit: Frames, Apply: func(_ context.Context, t Task) error {
+		for _, run := range t.Wanted {
+			for row := run.Start; row < run.Stop; row++ {
+				line := t.Dst[(row-t.Rows.Start)*t.Src.Columns:][:t.Src.Columns]
+				copy(line, t.Src.Line(row, t.View))
+				b.Level(line, views[t.View], row, first)
+			}
+		}
+		return nil
+	}}
+}
+
+// MoveStage returns the stage that undoes a move of each view in an input's frames, in lines of some columns.
+func MoveStage(moves []correct.Move, in Input, columns stack.Range) (Stage, error) {
+	rows, width := in.Projections.Info().Shape[1], in.Projections.Info().Shape[2]
+	stage := Stage{Unit: Frames, Moves: true}
+	if !slices.ContainsFunc(moves, LeavesItsRow) {
+		rows, stage.Unit = 1, Lines
+	}
+	mover, err := correct.NewMover(moves, recon.Middle(width)-float64(columns.Start), rows, columns.Len())
+	if err != nil {
+		return stage, fmt.Errorf("--shifts: %w", err)
+	}
+	if stage.Unit == Lines {
+		stage.Apply = func(_ context.Context, t Task) error {
+			return mover.Apply(t.Dst, t.Src.Line(t.Rows.Start, t.View), t.View, 0, 0, 1)
+		}
+		return stage, nil
+	}
+	stage.Rows = mover.Needs
+	stage.Apply = func(_ context.Context, t Task) error {
+		for _, run := range t.Wanted {
+			dst := t.Dst[(run.Start-t.Rows.Start)*columns.Len():][:run.Len()*columns.Len()]
+			if err := mover.Apply(dst, t.Src.Frame(t.View, t.Src.Rows), t.View, t.Src.Rows.Start, run.Start, run.Stop); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	return stage, nil
+}
+
+// LeavesItsRow reports whether a move does.
+func LeavesItsRow(m correct.Move) bool { return m.Shift[1] != 0 || m.Warp != [2][2]float64{} }
 
 // Bin takes every Step-th column from Start, and averages blocks of Rows by Columns of them
 // into lines of Width samples.

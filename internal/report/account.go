@@ -12,6 +12,7 @@ import (
 	"github.com/tomogl/tomogl/internal/format/units"
 	"github.com/tomogl/tomogl/internal/input"
 	"github.com/tomogl/tomogl/internal/inventory"
+	"github.com/tomogl/tomogl/internal/measure/axissearch"
 	"github.com/tomogl/tomogl/internal/notice"
 	"github.com/tomogl/tomogl/internal/output"
 	"github.com/tomogl/tomogl/internal/prepare"
@@ -64,9 +65,9 @@ func repeatCommand(scan *input.Source, settings setting.Values) (string, error) 
 	return Command(dir, cmp.Or(scan.Named, scan.Name), flags), err
 }
 
-func shownAxis(r *decide.Recipe, a *decide.Axis) Axis {
+func shownAxis(r *decide.Recipe, a *axissearch.Axis) Axis {
 	middle := recon.Middle(r.Scan.Projections.Info().Shape[1])
-	shown := Axis{Center: r.Center, Row: middle, Slope: decide.Drift(r.Tilt, 1)}
+	shown := Axis{Center: r.Center, Row: middle, Slope: axissearch.Drift(r.Tilt, 1)}
 	shown.Verdict = fmt.Sprintf("The run used the center %g", r.Center)
 	if r.Tilt != 0 {
 		shown.Verdict += fmt.Sprintf(" at row %g, and a tilt of %g degrees", middle, r.Tilt)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/tomogl/tomogl/internal/decide"
 	"github.com/tomogl/tomogl/internal/inventory"
+	"github.com/tomogl/tomogl/internal/measure/axissearch"
 	"github.com/tomogl/tomogl/internal/notice"
 	"github.com/tomogl/tomogl/internal/report/preview"
 	"github.com/tomogl/tomogl/internal/setting"
@@ -21,7 +22,7 @@ type Exhibits struct {
 	voxels   *Voxels
 	sinogram *Sinogram // of the middle slice
 	frames   []Frame
-	axis     *decide.Axis
+	axis     *axissearch.Axis
 }
 
 // NewExhibits prepares for what the recipe's settings ask for. For a report it

@@ -12,6 +12,7 @@ import (
 	"github.com/tomogl/tomogl/correct"
 	"github.com/tomogl/tomogl/internal/format/units"
 	"github.com/tomogl/tomogl/internal/output"
+	"github.com/tomogl/tomogl/internal/volume/subset"
 )
 
 // The words that stand in place of a value.
@@ -303,3 +304,16 @@ func (s Spans) String() string {
 
 // MarshalText makes the list one string in JSON.
 func (s Spans) MarshalText() ([]byte, error) { return []byte(s.String()), nil }
+
+// SpansOf writes rising indices as --views and --air take them.
+func SpansOf(indices []int) (spans Spans) {
+	for len(indices) > 0 {
+		n, step := subset.EvenRun(indices)
+		if n == 2 && step > 1 {
+			n, step = 1, 1
+		}
+		spans = append(spans, Span{Start: indices[0], Stop: indices[n-1] + 1, Step: step})
+		indices = indices[n:]
+	}
+	return spans
+}

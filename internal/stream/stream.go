@@ -13,6 +13,7 @@ import (
 
 	"github.com/tomogl/tomogl/internal/decide"
 	"github.com/tomogl/tomogl/internal/format/units"
+	"github.com/tomogl/tomogl/internal/metal"
 	"github.com/tomogl/tomogl/internal/notice"
 	"github.com/tomogl/tomogl/internal/output/staging"
 	"github.com/tomogl/tomogl/internal/prepare"
@@ -65,7 +66,7 @@ type Streamer struct {
 	least    int64 // the bytes that the passes need which were afforded
 	onCPU    bool  // a pass has gone from a GPU to its standby
 	starved  bool  // a pass has seen rays that nothing got through
-	metal    decide.FoundMetal
+	metal    metal.Found
 }
 
 // New returns a streamer that tells the observer of its progress and its scratch files.

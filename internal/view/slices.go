@@ -7,9 +7,9 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/tomogl/tomogl/internal/decide"
 	"github.com/tomogl/tomogl/internal/device"
 	"github.com/tomogl/tomogl/internal/format/units"
+	"github.com/tomogl/tomogl/internal/measure/axissearch"
 	"github.com/tomogl/tomogl/internal/notice"
 	"github.com/tomogl/tomogl/internal/report"
 	"github.com/tomogl/tomogl/internal/setting"
@@ -56,7 +56,7 @@ func (b *bench) factsOf(t *trial) sliceFacts {
 		hearing: t.hearing, Questions: []remark{}, Chosen: choices(t.whole, r.Settings),
 		Commands: [2]string{b.command(t.one, "--output=slice.tif"), b.command(setting.Output.Drop(t.whole))},
 		Shape:    r.Scan.Projections.Info().Shape, Row: t.row(), RowBin: r.Selection.Number(1), Center: r.Center,
-		Slope: decide.Drift(r.Tilt, 1), Unit: r.Unit, Voxel: r.VoxelSize, Version: b.version,
+		Slope: axissearch.Drift(r.Tilt, 1), Unit: r.Unit, Voxel: r.VoxelSize, Version: b.version,
 		Rows: r.Selection.Number(r.Selection.Height), DetectorRow: t.detectorRow(), FreeGrid: r.Selection.Free,
 	}
 	if r.Windows != nil {

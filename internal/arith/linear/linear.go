@@ -1,7 +1,10 @@
 // Package linear fits a few terms by least squares, with the same bits on every architecture.
 package linear
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // Dot returns the sum of the products of a and b.
 func Dot(a, b []float64) (sum float64) {
@@ -49,4 +52,10 @@ func Fit(values []float64, terms ...[]float64) (multiples, rest []float64) {
 		}
 	}
 	return multiples, rest
+}
+
+// Quantile returns the value that a share of some are below. It sorts them.
+func Quantile(values []float32, share float64) float64 {
+	slices.Sort(values)
+	return float64(values[int(share*float64(len(values)-1))])
 }

@@ -140,3 +140,6 @@ func FormatLength[L ~float64](cm L) string {
 func FormatShape(lengths []int) string {
 	return strings.ReplaceAll(strings.Trim(fmt.Sprint(lengths), "[]"), " ", " x ")
 }
+
+// Round rounds to a multiple of 1/parts. Adding 0 drops the sign of a zero.
+func Round(x, parts float64) float64 { return math.Round(x*parts)/parts + 0 }

@@ -9,9 +9,9 @@ import (
 
 	"github.com/tomogl/tomogl/geometry"
 	"github.com/tomogl/tomogl/internal/arith/contract"
-	"github.com/tomogl/tomogl/internal/decide/survey"
 	"github.com/tomogl/tomogl/internal/format/units"
 	"github.com/tomogl/tomogl/internal/input"
+	"github.com/tomogl/tomogl/internal/measure/survey"
 	"github.com/tomogl/tomogl/internal/notice"
 	"github.com/tomogl/tomogl/internal/setting"
 	"github.com/tomogl/tomogl/internal/tools/simulate"

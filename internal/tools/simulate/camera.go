@@ -6,7 +6,7 @@ import (
 
 	"github.com/tomogl/tomogl/array"
 	"github.com/tomogl/tomogl/internal/arith/exact"
-	"github.com/tomogl/tomogl/internal/decide/survey"
+	"github.com/tomogl/tomogl/internal/measure/survey"
 	"github.com/tomogl/tomogl/internal/output"
 )
 

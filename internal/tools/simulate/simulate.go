@@ -12,7 +12,7 @@ import (
 
 	"github.com/tomogl/tomogl/array"
 	"github.com/tomogl/tomogl/geometry"
-	"github.com/tomogl/tomogl/internal/decide/survey"
+	"github.com/tomogl/tomogl/internal/measure/survey"
 	"github.com/tomogl/tomogl/internal/output"
 	"github.com/tomogl/tomogl/internal/sys/mem"
 	"github.com/tomogl/tomogl/internal/sys/parallel"

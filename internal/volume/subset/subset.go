@@ -254,3 +254,15 @@ func scatter(dst, src array.Array, piece [3]group, axis int) {
 		i += n
 	}
 }
+
+// Pick returns the elements at some places, or nil if there is no list.
+func Pick[T any](all []T, places []int) []T {
+	if all == nil {
+		return nil
+	}
+	picked := make([]T, len(places))
+	for i, place := range places {
+		picked[i] = all[place]
+	}
+	return picked
+}
