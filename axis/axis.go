@@ -59,6 +59,9 @@ type Result struct {
 	Scores []float32
 	// Rows has what each sinogram says on its own, in their order.
 	Rows []Row
+
+	// lopsided is set if the mean of a full turn is far from symmetric about Center.
+	fullTurn, lopsided bool
 }
 
 // Row is the axis in one sinogram.
@@ -85,15 +88,18 @@ func Find(ctx context.Context, scan Scan) (Result, error) {
 		return Result{}, err
 	}
 	scan = scan.withRows()
-	var result Result
-	var err error
-	switch {
-	case scan.tooSmall():
-		result = scan.nothing(fmt.Sprintf("the search needs %d columns and %d views", fewestColumns, fewestViews))
-	case scan.SourceDetector > 0:
-		result, err = findFan(ctx, scan)
-	default:
-		result, err = findParallel(ctx, scan)
+	find := findParallel
+	if scan.SourceDetector > 0 {
+		find = findFan
+	}
+	result, err := scan.nothing(fmt.Sprintf("the search needs %d columns and %d views", fewestColumns, fewestViews)), error(nil)
+	if !scan.tooSmall() {
+		result, err = find(ctx, newSearcher(scan, false))
+	}
+	if err == nil && result.fullTurn && (result.lopsided || result.Doubt != "" && !result.Reversed()) {
+		var even Result
+		even, err = find(ctx, newSearcher(scan, true))
+		result = result.orEven(even, scan.chance())
 	}
 	if result.DriftError > 0 {
 		result.TiltError = tiltError(result, scan.tiltShare(result.Rows))

@@ -28,10 +28,8 @@ func rescale(lines []float32) bool {
 	return true
 }
 
-// removeStripes takes out of some lines what a few neighbouring columns add to
-// all of them, and fills in columns that are dead. A stripe is its own mirror
-// image, and would pass for an axis. The lines are weighted by widths.
-func removeStripes(lines, widths []float32) {
+// meanAndUnrest returns the mean of some lines, which are weighted by widths, and their mean distance from it.
+func meanAndUnrest(lines, widths []float32) (_, _ []float32) {
 	columns := len(lines) / len(widths)
 	var total float32
 	for _, width := range widths {
@@ -48,6 +46,15 @@ func removeStripes(lines, widths []float32) {
 			unrest[k] += float32(s.weight * abs32(value-mean[k]))
 		}
 	}
+	return mean, unrest
+}
+
+// removeStripes takes out of some lines what a few neighbouring columns add to
+// all of them, and fills in columns that are dead. A stripe is its own mirror
+// image, and would pass for an axis. The lines are weighted by widths.
+func removeStripes(lines, widths []float32) {
+	columns := len(lines) / len(widths)
+	mean, unrest := meanAndUnrest(lines, widths)
 	reach := min(max(4, columns/48), 12, columns/8)
 	stripes, usual := runningMedian(mean, reach), runningMedian(unrest, reach)
 	contrast := slices.Max(stripes) - slices.Min(stripes)

@@ -21,12 +21,12 @@ type fan struct {
 	detectors float64
 }
 
-func newFan(scan Scan) fan {
-	return fan{newSearcher(scan), newCircle(scan.Angles, Views(scan, mostViews)), 1}
+func newFan(s *searcher) fan {
+	return fan{s, newCircle(s.Angles, Views(s.Scan, mostViews)), 1}
 }
 
-func findFan(ctx context.Context, scan Scan) (Result, error) {
-	f := newFan(scan)
+func findFan(ctx context.Context, search *searcher) (Result, error) {
+	f, scan := newFan(search), search.Scan
 	// Between these guesses, opposite rays are at most 1/16 radian out.
 	guesses := int(min(16*float64(scan.Columns)/scan.SourceDetector, 24)) | 1
 	best, err := f.search(ctx, recon.Middle(scan.Columns), 64, 1)
@@ -75,7 +75,7 @@ func Reversed(ctx context.Context, scan Scan, center float64) (bool, error) {
 	if err != nil || scan.SourceDetector == 0 || scan.tooSmall() || notFinite(center) {
 		return false, err
 	}
-	f := newFan(scan.withRows())
+	f := newFan(newSearcher(scan.withRows(), false))
 	forward, err := f.search(ctx, center, directionViews, 1)
 	if err != nil {
 		return false, err

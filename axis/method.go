@@ -19,6 +19,8 @@ type method struct {
 	bridged bool
 	// seam is set if the ends of a half turn are compared.
 	seam bool
+	// closed is set if the lines go all round.
+	closed bool
 }
 
 // test is a comparison, with the blends of a method's lines that make its lines.
@@ -46,6 +48,7 @@ func newMethod(turn circle, columns int, detectors float64) *method {
 		m.addSeam(turn, columns, float64(detectors*float64(columns)/2))
 		m.seam = true
 	} else {
+		m.closed = turn.closed()
 		// Stripes are told from the object by lines from all round.
 		for _, view := range turn.evenViews(sectors / 2) {
 			m.addLine(blend{{view, 1}}, (2*math.Pi-turn.span())/(sectors/2))

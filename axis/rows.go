@@ -133,13 +133,17 @@ func gather(findings []finding, c course) ([]Row, fit) {
 	}
 }
 
+// chance returns about the most evidence that noise alone reaches somewhere.
+func (s Scan) chance() float64 {
+	return float64(exact.Log(float64(max(s.Columns, 64))) * math.Sqrt(float64(len(s.Rows))))
+}
+
 // conclude joins the rows' findings. The views lack gap of a half turn.
 func (s Scan) conclude(findings []finding, gap float64) Result {
 	best := bestCourse(findings)
 	rows, line := gather(findings, best)
 	evidence := best.support(findings)
-	// Noise alone reaches about this much somewhere.
-	chance := float64(exact.Log(float64(max(s.Columns, 64))) * math.Sqrt(float64(len(findings))))
+	chance := s.chance()
 	if line.count == 0 || evidence < chance {
 		result := s.nothing("no column makes opposite views match")
 		result.Scores = course{}.scores(findings)

@@ -16,6 +16,7 @@ type searcher struct {
 	Scan
 	plan    *mirror.Plan
 	workers []worker
+	even    bool // it leaves out the lopsided columns
 }
 
 type worker struct {
@@ -29,18 +30,20 @@ type finding struct {
 	row      float64
 	evidence []float32
 	peaks    []mirror.Peak // the highest first
+	lopsided []bool        // nil but in a full turn
 }
 
-func newSearcher(scan Scan) *searcher {
+func newSearcher(scan Scan, even bool) *searcher {
 	// Each worker takes about 2 kB for each column.
 	const mostColumns = 1 << 15
 	threads := min(parallel.Threads(scan.Threads), len(scan.Rows), max(1, mostColumns/scan.Columns))
-	return &searcher{Scan: scan, plan: mirror.NewPlan(scan.Columns), workers: make([]worker, threads)}
+	return &searcher{Scan: scan, plan: mirror.NewPlan(scan.Columns), workers: make([]worker, threads), even: even}
 }
 
-func findParallel(ctx context.Context, scan Scan) (Result, error) {
+func findParallel(ctx context.Context, search *searcher) (Result, error) {
+	scan := search.Scan
 	turn := newCircle(scan.Angles, Views(scan, mostViews))
-	method, search := newMethod(turn, scan.Columns, 1), newSearcher(scan)
+	method := newMethod(turn, scan.Columns, 1)
 	sinogram := func(_ *worker, row int) []float32 { return scan.sinogram(row) }
 	result, err := search.run(ctx, method, sinogram)
 	if err == nil && result.Doubt != "" && method.gap > 2*turn.step {
@@ -82,6 +85,9 @@ func (s *searcher) run(ctx context.Context, m *method, sinogram func(w *worker, 
 	if err != nil {
 		return Result{}, err
 	}
+	if m.closed {
+		return s.concludeTurn(findings), nil
+	}
 	return s.conclude(findings, m.gap), nil
 }
 
@@ -96,13 +102,16 @@ func (w *worker) examine(m *method, sinogram []float32, columns int) finding {
 		views.sum(lines[i*columns:][:columns], sinogram)
 	}
 	w.matcher.Reset()
+	var f finding
 	if rescale(lines) {
-		removeStripes(lines, m.widths)
+		if removeStripes(lines, m.widths); m.closed {
+			f.lopsided = lopsided(lines, m.widths)
+		}
 		for i := range m.tests {
 			w.matcher.Add(w.comparison(m, i, columns))
 		}
 	}
-	f := finding{evidence: w.matcher.Evidence()}
+	f.evidence = w.matcher.Evidence()
 	for _, point := range summits(f.evidence, 12) {
 		f.peaks = append(f.peaks, w.matcher.Refine(f.evidence, point))
 	}
