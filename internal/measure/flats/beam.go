@@ -1,6 +1,7 @@
 package flats
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -126,29 +127,46 @@ func sumFrames(ctx context.Context, flats []flat, weights [][]float64) (sums [][
 	return sums, nil
 }
 
-// fit returns the coefficients of some binned eigenflats in every view.
+// fit returns the coefficients of some binned eigenflats in every view. A sample hides a broad eigenflat in one view,
+// but hardly changes by the next. So their steps are fitted too, to the differences of the views.
 func (b bands) fit(ctx context.Context, q notice.Teller, from sample.Reader, eigenflats [][]float64) ([][]float64, error) {
-	const looks, batchViews = 48, 16
+	const looks, batchViews, likeFlats, unknown = 48, 16, 1, 1e-3
 	views, _, _ := from.Shape()
-	some, err := b.read(ctx, from, subset.Spread(looks, views))
-	if err != nil {
+	looked := subset.Spread(looks, max(1, views-1))
+	some, err := b.read(ctx, from, looked)
+	for i := range looked {
+		looked[i] = min(looked[i]+1, views-1)
+	}
+	differences, errNext := b.read(ctx, from, looked)
+	if err = cmp.Or(err, errNext); err != nil {
 		return nil, err
 	}
-	fitter, coefficients := newFitter(eigenflats, some, b.width, b.height), make([][]float64, views)
+	less := func(a, b []float64) []float64 { return sumOf([]float64{1, -1}, [][]float64{a, b}) }
+	var pixels []feature
+	for i, next := range differences {
+		differences[i] = less(next, some[i])
+	}
+	for at := range some[0] {
+		pixels = append(pixels, feature{at, 0})
+	}
+	air := findAir(eigenflats, some, b.width)
+	ofViews, ofSteps := newFitter(eigenflats, some, featuresIn(air, b.width, b.height), likeFlats), newFitter(eigenflats, differences, pixels, unknown)
+	coefficients, steps, last := make([][]float64, views), make([][]float64, views), some[0]
 	for batch := range (stack.Range{Stop: views}).Chunks(batchViews) {
 		images, err := b.read(ctx, from, subset.Count(batch.Start, batch.Stop))
-		if err == nil {
+		if images = slices.Insert(images, 0, last); err == nil {
 			err = parallel.For(ctx, from.Resources.Threads, batch.Len(), func(_, i int) error {
-				coefficients[batch.Start+i] = fitter.fit(images[i])
+				coefficients[batch.Start+i], steps[batch.Start+i] = ofViews.fit(images[i+1]), ofSteps.fit(less(images[i+1], images[i]))
 				return nil
 			})
 		}
-		if err != nil {
+		if last = images[batch.Len()]; err != nil {
 			return nil, err
 		}
 		q.Progress("fitting the flats", batch.Stop, views)
 	}
-	q.Notef("flat model: each view has its own flat, from %s; %.0f%% of the detector sees air",
-		notice.Count(len(eigenflats)-1, "eigenflat"), 100*float64(fitter.Air)/float64(len(some[0])))
+	follow(coefficients, steps, ofViews, ofSteps)
+	q.Notef("flat model: each view has its own flat, from %s; %.0f%% of the detector sees air", notice.Count(len(eigenflats)-1, "eigenflat"),
+		100*float64(len(slices.DeleteFunc(air, func(isAir bool) bool { return !isAir })))/float64(len(some[0])))
 	return coefficients, nil
 }
