@@ -161,7 +161,9 @@ func (c *check) run(ctx context.Context, r Recipe) {
 	}
 	if c.axis != nil && c.axis.Tilted && c.copy.Shows(fit.Tilt, c.stated) {
 		tilted := fit.Center.With(fit.Tilt.With(c.stated, c.axis.Tilt*degree), c.axis.CenterAt(c.stated.CenterRow(), c.axis.Tilt))
-		c.best = c.best.Or(c.copy.Solve(tilted))
+		if other := c.copy.Solve(tilted); other.Misfit < c.best.Misfit && c.sharp(other, fit.Tilt) {
+			c.best = other
+		}
 	}
 	for _, a := range alternatives {
 		if r, ok := a.(rival); ok && c.poses == nil {

@@ -29,7 +29,7 @@ func (axesOrder) judge(ctx context.Context, c *check) bool {
 	if odd, _ := c.copy.Asymmetry(own.Bench); !c.aboveNoise(ctx, own.Misfit) && (own.Misfit < 0.2 || odd < round) {
 		return false
 	}
-	fits := func(scan fit.Scan, stretches ...float64) bool {
+	fits := func(scan fit.Scan, limit float64, stretches ...float64) bool {
 		other := c.load(ctx, scan, quickScale)
 		if other == nil {
 			return false
@@ -40,16 +40,20 @@ func (axesOrder) judge(ctx context.Context, c *check) bool {
 			best = best.Or(other.Solve(other.Recentered(ctx, fit.Stretch.With(scan.Bench, stretch))))
 		}
 		best = other.Refine(ctx, best, []*fit.Parameter{fit.Center}, []*fit.Parameter{fit.Tilt})
-		return best.Misfit < min(explained, left/farBetter)
+		return best.Misfit < min(explained, limit)
+	}
+	ofStack := left / farBetter
+	if c.copy.KeepsSumsAlongRows() {
+		ofStack = own.Misfit
 	}
 	const fewestViews = 40 // since the few rows of any frame fit some object
 	switch _, rows, _ := c.shape(); {
-	case fits(c.transposed(), 1):
+	case fits(c.transposed(), left/farBetter, 1):
 		proven := own.Turns() > 0.9 || own.Motion().Share < sags
 		c.Warnf(notice.StopIf(proven, notice.Axes, notice.DoubtfulAxes), "as the sample turns, it moves up and down the frames and not across them, "+
 			"so its axis seems to be horizontal: give --axes angle,column,row")
 		return proven
-	case (c.inquiry.scan.AxesGuessed || c.inquiry.scan.AnglesGuessed) && rows >= fewestViews && fits(c.sinograms(), 1, 2):
+	case (c.inquiry.scan.AxesGuessed || c.inquiry.scan.AnglesGuessed) && rows >= fewestViews && fits(c.sinograms(), ofStack, 1, 2):
 		c.Warnf(notice.Axes, "the sample turns along the input's second axis and not its first, as in a stack of sinograms: "+
 			"give --axes row,angle,column")
 	default:

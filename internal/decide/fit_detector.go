@@ -70,9 +70,9 @@ func (detectorSlant) near(*check) bool          { return true }
 func (detectorSlant) starts(*check) []float64   { return nil }
 
 func (s detectorSlant) judge(ctx context.Context, c *check) bool {
-	if setting.OffsetAxis.In(c.given) && !c.searches(s) { // most rays are measured once, so the copy fits almost any slant
-		if c.guesses(s) && c.bench.Square() && c.bench.Level() {
-			c.movedStage(ctx)
+	if setting.OffsetAxis.In(c.given) { // most rays are measured once, so the copy fits almost any slant
+		if (c.searches(s) || c.guesses(s)) && c.bench.Level() {
+			s.judgeOverlap(ctx, c)
 		}
 		return false
 	}
@@ -81,24 +81,38 @@ func (s detectorSlant) judge(ctx context.Context, c *check) bool {
 	return false
 }
 
-// movedStage settles the slant if an offset axis comes from moving the stage and not the detector. That shows only
-// in the few columns that opposite views share, which a coarse copy blurs. So this asks the search for the center which matches better.
-func (c *check) movedStage(ctx context.Context) {
-	const slight, clearly = 0.5, 1.5
-	f, setup := c.finder, c.bench.Setup
-	slant := units.Round(exact.Atan((c.best.Center-geometry.Middle(setup.Columns))*c.stated.Convergence)/degree, 100)
-	var scores [3]float64
-	for i := 0; i < len(scores) && math.Abs(slant) > slight && c.err == nil; i++ {
-		setup.Slant = slant * degree * float64(i) / 2
-		if f.Bench, c.err = geometry.New(setup); c.err == nil {
-			scores[i], c.err = f.Evidence(ctx)
-		}
+// judgeOverlap settles the slant of an offset axis, from the few columns that opposite views share.
+func (s detectorSlant) judgeOverlap(ctx context.Context, c *check) {
+	const errors, ofTwo, slight = 5, 3, 0.3 // the last in columns, at the rim
+	f, setup, stated := c.finder, c.bench.Setup, c.stated.Slant/degree
+	setup.RowOffset = c.best.RowOffset
+	var slant, within float64
+	if f.Bench, c.err = geometry.New(setup); c.err == nil {
+		slant, within, c.err = f.FindSlant(ctx, c.best.MiddleCenter(), c.best.Tilt/degree)
 	}
-	if !(scores[2] > scores[1] && scores[2] > scores[0]+float64(clearly*math.Sqrt(scores[0]))) {
+	least := slight * fit.Slant.Pixel(c.best.Bench, float64(f.InUse.Len())) / degree
+	ofStage := exact.Atan((c.best.Center-geometry.Middle(setup.Columns))*c.stated.Convergence) / degree
+	m := toError(slant-stated+setting.Slant.In(c.trial), within)
+	mayBeStage := stated == 0 && math.Abs(ofStage) > least && !(math.Abs(slant-ofStage) > ofTwo*within)
+	switch {
+	case c.err != nil:
+		return
+	case mayBeStage && math.Abs(slant) > (ofTwo+0.5)*within && math.Abs(slant) > 2*math.Abs(slant-ofStage):
+		m.Value = units.Round(ofStage, 100)
+		c.Notef("fit: --slant %g (opposite views show that the stage was moved sideways, and not the detector)", m.Value)
+	case c.searches(s) && !(within < least/slight):
+		c.warnUnshown(setting.Slant.Row)
+		return
+	case c.searches(s) || math.Abs(slant-stated) > max(least, errors*within):
+		c.Notef("fit: --slant %g (found where opposite views overlap, to about %g)", m.Value, m.Error)
+	case mayBeStage:
+		c.Notef("slant: none, as for a detector that was moved; the frames cannot tell that from a moved stage, which needs --slant %.3g", ofStage)
+		return
+	default:
 		return
 	}
-	settle(c.inquiry, setting.Slant, slant, setting.Guessed)
-	c.Notef("fit: --slant %g (opposite views match better if the stage was moved sideways, and not the detector)", slant)
+	settle(c.inquiry, setting.Slant, m.Value, setting.Guessed)
+	c.found[setting.Slant.JSON] = m
 }
 
 // sourceDistance is a source that is nearer or farther than is stated, or a point source where none is.

@@ -28,7 +28,7 @@ func (c *check) evidence(p *fit.Parameter) (e evidence) {
 	e.Estimate = c.best.Estimates[p]
 	change := e.Value - p.In(c.stated)
 	gain := float64(e.Rise * change * change)
-	if !(math.Abs(change) > max(errors*e.Error, 2*e.Accuracy) && gain > least*c.best.Misfit) {
+	if c.fitsAnything() || !(math.Abs(change) > max(errors*e.Error, 2*e.Accuracy) && gain > least*c.best.Misfit) {
 		return e
 	}
 	stated, left := c.copy.Solve(p.With(c.best.Bench, p.In(c.stated))), c.best.Misfit
@@ -42,6 +42,13 @@ func (c *check) evidence(p *fit.Parameter) (e evidence) {
 		e.gain /= 2
 	}
 	return e
+}
+
+// fitsAnything reports whether an offset axis, which measures most rays once, has an object wider than it sees or a doubtful center.
+// Either passes for another geometry.
+func (c *check) fitsAnything() bool {
+	doubtful := c.axis != nil && c.axis.Doubtful && setting.Center.Source(c.trial) == setting.Guessed
+	return setting.OffsetAxis.In(c.given) && (c.scan.Wide || doubtful)
 }
 
 // decisive reports whether a setting should be taken from the frames. A large change must remove more than it leaves.
@@ -116,8 +123,7 @@ func adopt[T any](ctx context.Context, c *check, v measured, key setting.Key[T],
 	// It is unknown if its error could move the rim by a column, or if the views differ by little more than noise.
 	switch searched := c.searches(v); {
 	case searched && !(e.Rise > 0 && e.Error < math.Abs(p.Pixel(c.best.Bench, float64(c.finder.InUse.Len())/2)) && c.aboveNoise(ctx, 1)):
-		c.Warnf(notice.Calibration, "the frames do not show --%s, which needs detail far from the axis, in many views and rows: "+
-			"it stays as it would be without auto, unless it is given a value", key.Name)
+		c.warnUnshown(key.Row)
 		return
 	case searched && math.Abs(e.Value-p.In(c.stated)) < 2*e.Accuracy: // which may spare a slower kernel
 		m.Value = units.Tidy(from(p.In(c.stated)))
@@ -136,6 +142,12 @@ func adopt[T any](ctx context.Context, c *check, v measured, key setting.Key[T],
 		return
 	}
 	c.found[cmp.Or(key.JSON, key.Keyword())] = m
+}
+
+// warnUnshown warns of a search that has found nothing.
+func (c *check) warnUnshown(row *setting.Row) {
+	c.Warnf(notice.Calibration, "the frames do not show --%s, which needs detail far from the axis, in many views and rows: "+
+		"it stays as it would be without auto, unless it is given a value", row.Name)
 }
 
 func number(x float64) setting.Number   { return setting.Number{Value: x} }

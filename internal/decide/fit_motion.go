@@ -52,7 +52,11 @@ func (unlikeTurns) judge(ctx context.Context, c *check) bool {
 	if r.Moved > moved || c.warnedOfMotion {
 		return c.warnOfMotion(fmt.Sprintf("the sample has moved by about %.2g pixels between the first turn and the last", r.Pixels))
 	}
-	if !setting.Shifts.Searches(c.given) {
+	var rows float64
+	if rows, c.err = c.copy.Climb(ctx); rows != 0 {
+		const within = 0.03
+		helix{}.stop(c, Measurement{rows * c.stated.PixelHeight, within * math.Abs(rows) * c.stated.PixelHeight})
+	} else if !setting.Shifts.Searches(c.given) {
 		c.Warnf(notice.UnlikeTurns, "the first and the last turn show different things at the same angles, and one volume would average them: "+
 			"give --series auto for a sample that changes, --pitch for a helix, or --views for one turn")
 	}
@@ -64,7 +68,7 @@ type unlikeHalves struct{}
 
 func (unlikeHalves) judge(ctx context.Context, c *check) bool {
 	const farBetter, least = 8, 0.05
-	if !c.bench.PlanarRows() || c.best.Turns() < 0.9 || c.warnedOfMotion || c.best.Misfit < least || !c.aboveNoise(ctx, c.best.Misfit) {
+	if !c.bench.PlanarRows() || c.best.Turns() < 0.9 || c.warnedOfMotion || c.fitsAnything() || c.best.Misfit < least || !c.aboveNoise(ctx, c.best.Misfit) {
 		return false
 	}
 	scale, scan := quickScale, c.scan

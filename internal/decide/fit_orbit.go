@@ -64,7 +64,7 @@ func (h helix) judge(ctx context.Context, c *check) bool {
 	const leastTurns = 0.9
 	leastShare := map[bool]float64{false: 0.1, true: 0.3}[setting.Shifts.Searches(c.given)] // of the detector's height
 	e := c.evidence(fit.Pitch)
-	rows, m := e.Value/c.stated.PixelHeight, toError(e.Value*c.pixel(), e.Accuracy*c.pixel())
+	rows := e.Value / c.stated.PixelHeight
 	drift := c.stated.Pitch == 0 && (c.best.Turns() < leastTurns || math.Abs(rows) < leastShare*float64(c.stated.Rows))
 	switch {
 	case c.searches(h) || !drift && !e.gross() && c.pixel() > 0:
@@ -75,11 +75,16 @@ func (h helix) judge(ctx context.Context, c *check) bool {
 	case drift || !e.gross():
 		return c.warnOfMotion("the sample drifts along the axis")
 	}
-	flags := fmt.Sprintf("--pixel-size, and --pitch with %.4g times that", e.Value)
-	if c.pixel() > 0 {
-		flags = fmt.Sprintf("--pitch %v, or auto", length(m.Value))
-		c.found[h.row().JSON] = m
-	}
-	c.Warnf(notice.Geometry, "the frames fit a helix of %.3g rows a turn far better than the geometry in use: give %s", rows, flags)
+	h.stop(c, Measurement{e.Value, e.Accuracy})
 	return true
+}
+
+// stop names the flags for a pitch in columns.
+func (h helix) stop(c *check, pitch Measurement) {
+	flags := fmt.Sprintf("--pixel-size, and --pitch with %.4g times that", pitch.Value)
+	if c.pixel() > 0 {
+		m := toError(pitch.Value*c.pixel(), pitch.Error*c.pixel())
+		flags, c.found[h.row().JSON] = fmt.Sprintf("--pitch %v, or auto", length(m.Value)), m
+	}
+	c.Warnf(notice.Geometry, "the frames fit a helix of %.3g rows a turn far better than the geometry in use: give %s", pitch.Value/c.stated.PixelHeight, flags)
 }

@@ -47,11 +47,12 @@ func (c *check) refine(ctx context.Context, free []*fit.Parameter) {
 
 // sharp reports whether a solution owes its misfit to the value of some parameters, and not to a freedom that those give it.
 func (c *check) sharp(s fit.Solution, some ...*fit.Parameter) bool {
-	const clearly = 1.3
+	const clearly, steep = 1.3, 5 * degree
 	return !slices.ContainsFunc(some, func(p *fit.Parameter) bool {
 		// In less than a turn a pitch is only called a drift, unless it could hide angles that were wrongly assumed.
 		drift := p == fit.Pitch && s.Turns() < 0.9 && !c.inquiry.scan.AnglesGuessed
-		return (p == fit.Center || p == fit.Pitch && !drift || p == fit.LaminoAngle) && c.copy.Sharpness(s, p, p.In(c.stated)) < clearly
+		frees := map[*fit.Parameter]bool{fit.Center: true, fit.LaminoAngle: true, fit.Pitch: !drift, fit.Tilt: math.Abs(s.Tilt) > steep}
+		return frees[p] && c.copy.Sharpness(s, p, p.In(c.stated)) < clearly
 	})
 }
 
@@ -76,7 +77,7 @@ func (c *check) wantsFar(ctx context.Context, v variable) bool {
 		least, pixels = grossMisfit, wrongSpanPixels
 	}
 	return c.best.Misfit > least && c.copy.Pixels(c.best.Misfit) > pixels && len(v.starts(c)) > 0 && c.copy.Shows(v.parameter(), c.stated) &&
-		(c.searches(v) || !c.moving() && c.aboveNoise(ctx, c.best.Misfit))
+		(c.searches(v) || !c.fitsAnything() && !c.moving() && c.aboveNoise(ctx, c.best.Misfit))
 }
 
 // start is a solution for a far value of a parameter.

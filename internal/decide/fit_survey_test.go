@@ -1,6 +1,7 @@
 package decide_test
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"math"
@@ -39,6 +40,9 @@ func flawed(seed int) *specimen {
 		}
 	case s.kind == "centred rod" && s.IntN(2) == 0:
 		s.object = s.object[:1]
+	}
+	if seed%3 == 2 {
+		s.offsetAxis()
 	}
 	return s
 }
@@ -91,6 +95,9 @@ func crooked(seed int) *specimen {
 		s.source, s.angles = s.between(1.8, 4)*width, recon.EvenAngles(s.columns*3/2, oneOf(s, 2, 2, 2, 1.3)*math.Pi)
 		s.rowOffset, s.slant = s.between(-0.25, 0.25)*float64(s.rows), s.between(-5, 5)
 	}
+	if seed%3 == 2 {
+		s.offsetAxis()
+	}
 	return s
 }
 
@@ -104,7 +111,7 @@ func (s *specimen) errorOf(t *testing.T, a input.Arrays, line string) (float64, 
 	}
 	scan := must(tomogl.OpenArrays(t.Context(), tomogl.Arrays{Projections: a.Projections, Flats: a.Flats, Angles: a.Angles}, tomogl.Options{Settings: settings}))(t)
 	defer scan.Close()
-	truth, pixels, squares, unit := s.volume(), s.columns*s.columns, 0.0, 1.0
+	truth, pixels, squares, unit := s.volume(), cmp.Or(s.side, s.columns)*cmp.Or(s.side, s.columns), 0.0, 1.0
 	got := make([]float32, len(truth))
 	summary := must(must(scan.Decide(t.Context()))(t).RunInto(t.Context(), got))(t)
 	if s.source > 0 {
@@ -141,7 +148,7 @@ func TestCrookedBenchesAreCalibrated(t *testing.T) {
 		if got <= 1.2*right {
 			return ""
 		}
-		if len(summary.Warnings) == 0 {
+		if slight := s.side > 0 && got <= 1.3*right; len(summary.Warnings) == 0 && !slight { // which an offset axis cannot show
 			t.Errorf("seed %d is off without a warning", seed)
 		}
 		return fmt.Sprint(s, got/right)

@@ -61,6 +61,11 @@ func TestAScanThatContradictsItsGeometryIsToldWhatFits(t *testing.T) {
 	reversed, stack := porous(150, 215, 72).scan(), withoutAngles(porous(0, 180, 90).scan())
 	reversed.Angles = recon.EvenAngles(72, -215*math.Pi/180)
 	stack.Projections, stack.Flats = stack.Projections.Permute([3]int{1, 0, 2}), porous(0, 180, 1).with(func(s *specimen) { s.rows = 90 }).scan().Flats
+	egg := porous(0, 180, 72).with(func(s *specimen) {
+		s.rows, s.object = 72, []spheroid{{1, 2, 0, 28, 33, 0.01}, {9, -4, 3, 6, 12, 0.002}, {-10, 3, -5, 7, 14, -0.002}}
+	})
+	smooth := withoutAngles(egg.scan())
+	smooth.Projections = smooth.Projections.Permute([3]int{1, 0, 2})
 	for name, c := range map[string]struct {
 		scan input.Arrays
 		line string
@@ -76,14 +81,18 @@ func TestAScanThatContradictsItsGeometryIsToldWhatFits(t *testing.T) {
 		"a center row that was given": {
 			porous(150, 360, 72).with(func(s *specimen) { s.rowOffset = 9 }).scan(), cone + " center-row=middle", notice.Calibration, `--center-row (\S+)`, 24.5,
 		},
-		"a cone's helix":        {porous(150, 360, 72).with(rising(-12)).scan(), cone, notice.Geometry, `--pitch (\S+)cm`, 1.2},
-		"a parallel helix":      {porous(0, 1080, 216).with(rising(48)).scan(), "", notice.Geometry, `helix of (\S+) rows.*--pitch`, -16},
-		"laminography":          {porous(0, 360, 72).with(plate).scan(), "", notice.Geometry, `--lamino-angle (\S+),`, 25},
-		"a short scan reversed": {reversed, cone, notice.Direction, `0:(\S+)$`, 215},
-		"an aborted scan":       {withoutAngles(porous(0, 135, 60).scan()), "", notice.WrongSpan, `less than half a turn`, 0},
-		"three turns":           {withoutAngles(porous(0, 1080, 250).scan()), "", notice.AngleSpan, `--angles 0:(\d+), which is taken`, 1080},
-		"a stack of sinograms":  {stack, "", notice.Axes, `--axes row,angle,column`, 0},
-		"a sinking sample":      {porous(0, 180, 60).with(rising(4)).scan(), "", notice.Motion, `along the axis.*--shifts auto`, 0},
+		"a cone's helix":   {porous(150, 360, 72).with(rising(-12)).scan(), cone, notice.Geometry, `--pitch (\S+)cm`, 1.2},
+		"a parallel helix": {porous(0, 1080, 216).with(rising(48)).scan(), "", notice.Geometry, `helix of (\S+) rows.*--pitch`, -16},
+		"a steep helix": {
+			porous(0, 720, 240).with(func(s *specimen) { s.rows = 12 }).with(rising(60)).scan(), "", notice.Geometry, `helix of (\S+) rows.*--pitch`, -30,
+		},
+		"a smooth object's sinograms": {smooth, "", notice.Axes, `--axes row,angle,column`, 0},
+		"laminography":                {porous(0, 360, 72).with(plate).scan(), "", notice.Geometry, `--lamino-angle (\S+),`, 25},
+		"a short scan reversed":       {reversed, cone, notice.Direction, `0:(\S+)$`, 215},
+		"an aborted scan":             {withoutAngles(porous(0, 135, 60).scan()), "", notice.WrongSpan, `less than half a turn`, 0},
+		"three turns":                 {withoutAngles(porous(0, 1080, 250).scan()), "", notice.AngleSpan, `--angles 0:(\d+), which is taken`, 1080},
+		"a stack of sinograms":        {stack, "", notice.Axes, `--axes row,angle,column`, 0},
+		"a sinking sample":            {porous(0, 180, 60).with(rising(4)).scan(), "", notice.Motion, `along the axis.*--shifts auto`, 0},
 		"jitter": {
 			porous(0, 180, 60).with(func(s *specimen) { s.move = func(int) (_, _ float64) { return s.NormFloat64(), 0 } }).scan(),
 			"", notice.Motion, `--shifts auto`, 0,
@@ -191,5 +200,27 @@ func TestTheFitDependsOnNoSelectionAndNoResource(t *testing.T) {
 		if got := beamline.Recipe(t, scan, s.settings()+line); fmt.Sprint(got.Fit, got.Center) != fmt.Sprint(want.Fit, want.Center) {
 			t.Errorf("%s finds %v, want %v", line, got.Fit.Found, want.Fit.Found)
 		}
+	}
+}
+
+// Under so much noise the object's edge mirrors itself better than the few columns about the axis do.
+func TestTheEdgeOfAnObjectIsNotTakenForItsOffsetAxis(t *testing.T) {
+	s := flawed(263)
+	r, said, err := beamline.Try(t, s.scan(), s.settings())
+	if err != nil || len(said.Codes) > 0 || math.Abs(r.Center-s.center) > 0.5 || r.Tilt != 0 {
+		t.Errorf("%v, %q, the center %g and the tilt %g, want %g and none", err, said.Warnings, r.Center, r.Tilt, s.center)
+	}
+}
+
+func TestTheSlantOfAnOffsetAxisIsFoundInItsOverlap(t *testing.T) {
+	s := porous(300, 360, 360).with(func(s *specimen) { s.rows, s.columns, s.center, s.slant = 10, 150, 47.3, 7 })
+	for i := range s.object {
+		e := &s.object[i]
+		e.x, e.y, e.z, e.value = 3*e.x, 3*e.y, e.z/4, e.value/2
+	}
+	s.object[0].radius = 75
+	got := beamline.Recipe(t, s.scan(), s.settings()+"offset-axis=true").Fit.Found["slant_deg"]
+	if math.Abs(got.Value-s.slant) > 3*got.Error || got.Error > 1 {
+		t.Errorf("the slant is %+v, want %g", got, s.slant)
 	}
 }

@@ -1,6 +1,7 @@
 package decide_test
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -24,6 +25,9 @@ type specimen struct {
 	source        float64 // its distance from the axis, or 0 for a parallel beam
 	photons       float64
 	stripes       float64 // the deviation of the pixels' gains from the flat's
+
+	// side is that of the slices if the axis is offset, and else 0.
+	side int
 
 	rowOffset     float64 // of the central ray from the middle row
 	slant, lamino float64 // in degrees
@@ -160,7 +164,7 @@ func (s *specimen) project(frame []float64, view int) {
 
 // volume returns the object's values, with a slice for each row.
 func (s *specimen) volume() []float32 {
-	n := s.columns
+	n := cmp.Or(s.side, s.columns)
 	values, middle, centerRow := make([]float32, s.rows*n*n), recon.Middle(n), recon.Middle(s.rows)+s.rowOffset
 	for _, e := range s.object {
 		for k := range s.rows {
@@ -206,12 +210,26 @@ func (s *specimen) scan() input.Arrays {
 	}
 }
 
-// settings returns those of the specimen's beam.
-func (s *specimen) settings() string {
-	if s.source == 0 {
-		return ""
+// offsetAxis cuts off most of the detector on one side of the axis, if the scan goes all round.
+func (s *specimen) offsetAxis() {
+	if s.angles[len(s.angles)-1] < 1.9*math.Pi {
+		return
 	}
-	return fmt.Sprintf("geometry=cone source-axis=%gmm source-detector=%gmm pixel-size=2mm ", s.source, 2*s.source)
+	cut := int(s.between(0.3, 0.42) * float64(s.columns))
+	if s.side, s.columns = s.columns, s.columns-cut; s.IntN(2) == 0 {
+		s.center -= float64(cut)
+	}
+}
+
+// settings returns those of the specimen's beam.
+func (s *specimen) settings() (line string) {
+	if s.side > 0 {
+		line = fmt.Sprintf("offset-axis=true size=%d ", s.side)
+	}
+	if s.source > 0 {
+		line += fmt.Sprintf("geometry=cone source-axis=%gmm source-detector=%gmm pixel-size=2mm ", s.source, 2*s.source)
+	}
+	return line
 }
 
 func (s *specimen) String() string {

@@ -220,6 +220,7 @@ func cut(outlines []outline, harmless change) (runs [][]outline) {
 
 // foreign returns the views that are cut off from those which show most of the sample.
 func (s *Sheet) foreign(outlines []outline) (views []int) {
+	const mostForeign = 90 // per cent
 	harmless := s.harmless(outlines)
 	runs := cut(outlines, harmless)
 	worth := make([]float64, len(runs))
@@ -243,6 +244,9 @@ func (s *Sheet) foreign(outlines []outline) (views []int) {
 				views = append(views, o.view)
 			}
 		}
+	}
+	if len(views) > mostForeign*len(outlines)/100 { // a small part only passes through this row
+		return nil
 	}
 	slices.Sort(views)
 	return views

@@ -220,12 +220,3 @@ func relief(line []float32) (sum float64) {
 	}
 	return sum
 }
-
-// Evidence returns how well the views of a first look mirror each other.
-func (f Finder) Evidence(ctx context.Context) (float64, error) {
-	found, err := f.search(ctx, f.quickProbe(f.Views, f.InUse, sample.FirstRows))
-	if err != nil {
-		return 0, err
-	}
-	return float64(found.evidence()), nil
-}
