@@ -21,8 +21,10 @@ type frames struct {
 	chain  Chain
 	rows   []int // the detector's rows that are wanted, rising
 	work   workload
-	study  *study   // nil unless a stage studies its rows
-	found  []Counts // for each position that has been made, in the detector's own row
+	// together is the number of batches of views that are under way at once. With two, no thread waits for the end of a stage.
+	together int
+	study    *study   // nil unless a stage studies its rows
+	found    []Counts // for each position that has been made, in the detector's own row
 
 	// bandless is set if no read has use for the rows of another, so that each is made where it is wanted.
 	// lasting is set if it stays open while what was read is in use.
@@ -41,7 +43,7 @@ type workload struct {
 
 // newFrames chooses how much to work on at once, within that many bytes if it can.
 func newFrames(s *stored, head Chain, rows []int, budget int64) *frames {
-	f := &frames{stored: s, chain: head, rows: rows, found: make([]Counts, len(rows))}
+	f := &frames{stored: s, chain: head, rows: rows, together: 1, found: make([]Counts, len(rows))}
 	least := 1
 	for i := range rows {
 		least = max(least, f.window(stack.One(i)).Len())
@@ -68,6 +70,9 @@ func newFrames(s *stored, head Chain, rows []int, budget int64) *frames {
 			return f
 		}
 	}
+	if s.threads > 1 && 2*f.work.memory(s, head)+s.decodingMemory() <= budget {
+		f.together = 2
+	}
 	return f
 }
 
@@ -86,7 +91,7 @@ func (f *frames) rowBytes() int64 {
 
 // memory returns the bytes that it holds with a band of that many rows.
 func (f *frames) memory(band int) int64 {
-	work := f.work.memory(f.stored, f.chain)
+	work := int64(f.together)*f.work.memory(f.stored, f.chain) + int64(f.together-1)*f.stored.decodingMemory()
 	if f.study != nil { // the two take turns
 		work = max(work, f.study.memory(f.study.height)) + int64(f.work.window)*f.study.stage.Keeps
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/tomogl/tomogl/internal/sys/limits"
 	"github.com/tomogl/tomogl/internal/sys/mem"
@@ -76,6 +77,7 @@ type stored struct {
 	threads     int
 	rows        []int   // of the input
 	witness     Witness // or nil
+	showing     sync.Mutex
 
 	marks     bool
 	fullScale float32
@@ -170,6 +172,8 @@ func (s *stored) show(ctx context.Context, scan recon.Scan, firstView int, rows 
 	if s.witness == nil {
 		return nil
 	}
+	s.showing.Lock()
+	defer s.showing.Unlock()
 	return s.witness.See(ctx, scan, firstView, s.rows[rows.Start:rows.Stop])
 }
 

@@ -2,6 +2,8 @@ package prepare
 
 import (
 	"context"
+	"slices"
+	"sync"
 
 	"github.com/tomogl/tomogl/array"
 	"github.com/tomogl/tomogl/cpu"
@@ -31,38 +33,51 @@ type lineStore func(view, position int, lines []float32) error
 
 // make makes some positions in every view, and tells progress the lines of each batch.
 func (f *frames) make(ctx context.Context, positions stack.Range, store lineStore, progress func(lines int)) error {
-	w := &window{stored: f.stored, runner: newRunner(f.chain, f.stored.threads)}
-	defer w.free()
-	w.marker = newMarker(f.chain, f.stored.threads, f.stored.fullScale)
-	defer w.marker.free()
+	windows := make([]*window, f.together)
+	for i := range windows {
+		windows[i] = &window{stored: f.stored, runner: newRunner(f.chain, f.stored.threads), marker: newMarker(f.chain, f.stored.threads, f.stored.fullScale)}
+		defer windows[i].marker.free()
+		defer windows[i].free()
+	}
+	var telling sync.Mutex
 	shape := f.Info().Shape
+	batches := slices.Collect(stack.Range{Stop: shape[0]}.Chunks(f.work.views))
 	for _, span := range f.spans(positions) {
 		counts := f.stored.newTally(f.window(span), f.chain)
 		if f.study != nil {
-			w.free()
+			for _, w := range windows {
+				w.free()
+			}
 			if err := f.study.open(ctx, counts); err != nil {
 				return err
 			}
 		}
-		if err := w.open(ctx, counts); err != nil {
+		if err := windows[0].open(ctx, counts); err != nil {
 			return err
 		}
+		for _, w := range windows[1:] {
+			w.counts, w.fields = counts, windows[0].fields
+		}
 		wanted := stack.Runs(f.rows[span.Start:span.Stop])
-		for views := range (stack.Range{Stop: shape[0]}).Chunks(f.work.views) {
-			made, err := w.make(ctx, Block{Rows: f.hull(span), Views: views, Columns: shape[2], byFrame: true}, wanted)
+		err := parallel.For(ctx, len(windows), len(batches), func(worker, i int) error {
+			w := windows[worker]
+			made, err := w.make(ctx, Block{Rows: f.hull(span), Views: batches[i], Columns: shape[2], byFrame: true}, wanted)
 			if err == nil && f.stored.marks {
 				err = w.invalidate(ctx, made, wanted)
 			}
 			if err == nil {
 				err = deliver(ctx, f.stored.threads, made, wanted, span.Start, store)
 			}
-			if err != nil {
-				return err
-			}
-			progress(views.Len() * span.Len())
+			telling.Lock()
+			defer telling.Unlock()
+			progress(batches[i].Len() * span.Len())
+			return err
+		})
+		if err != nil {
+			return err
 		}
 		for position := span.Start; position < span.Stop; position++ {
-			f.found[position] = w.counts.sum(stack.One(f.rows[position]))
+			f.found[position] = counts.sum(stack.One(f.rows[position]))
 		}
 	}
 	return nil
