@@ -96,6 +96,8 @@ func Pinned(t *testing.T, backend recon.Backend, names ...string) {
 	})
 	inner, subsets := by(recon.TV, counts(parallel, 2)), by(recon.SIRT, counts(cone, 20))
 	inner.Iteration.Inner, subsets.Iteration.Subsets = 3, 3
+	gridded := by(recon.TV, counts(parallel, 2))
+	gridded.Iteration.Fourier = true
 	merged := func(s recon.Settings, views, rows int) Case {
 		s.Method, s.Rows, s.Angles, s.Size = recon.Hierarchical, rows, recon.EvenAngles(views, 0.004*float64(views)), 512
 		s.SourceAxis, s.SourceDetector, s.Region = 800, 1500, image.Rect(245, 250, 270, 260)
@@ -132,6 +134,7 @@ func Pinned(t *testing.T, backend recon.Backend, names ...string) {
 		{"SIRT, fan", by(recon.SIRT, counts(fan, 20)), "87a1b7eacd81acea84286fd22087f3ba"},
 		{"CGLS, fan", by(recon.CGLS, counts(fan, 1)), "7e0c4d54c6ae8c654b297008a0641325"},
 		{"TV, inner steps", inner, "a44d5f1186e20f7f8607b7c325ec0ce0"},
+		{"TV, Fourier projector", gridded, "6c2dd8c2474e856c5612288d9a158c0c"},
 		{"SIRT, subsets", subsets, "db9641135da491cb50f18f3d6abff366"},
 		{"TV, cone", by(recon.TV, counts(cone, 20)), "4fb68d926f5e650872d19e297c701669"},
 	} {
