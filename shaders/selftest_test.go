@@ -66,7 +66,7 @@ func TestSelfTestRejectsWrongKernels(t *testing.T) {
 		{"half turns without the arctangent", generalVariant, "general", "int k = 2;", "int k = 1;"},
 		{"a corner overlooked", generalProjectorVariant, "general_back", "high + SLACK", "high - SLACK"},
 		{"a shift from its far end", hierarchyVariant, "merge", "for (int i = 1; i < TAPS; i++) value", "for (int i = TAPS - 1; i > 0; i--) value"},
-		{"coarser taps", fourierVariant, "gather", "taps[fraction * WIDTH", "taps[(fraction & ~1) * WIDTH"},
+		{"coarser taps", fourierVariant, "gather", "tapsAt(position)", "tapsAt(position) / (2 * WIDTH) * (2 * WIDTH)"},
 	} {
 		sabotage(t, e, fault.shader, fault.old, fault.bad)
 		if check := selfTest(e, candidate{variant: fault.variant}); check.Err != nil || check.Differing == 0 {

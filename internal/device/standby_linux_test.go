@@ -99,7 +99,7 @@ func TestTheCPUDoesWhatTheGPUCannot(t *testing.T) {
 		reason     string
 	}{
 		{"cone", cone + "slices=90:94", gllayer.Fault(t, "cone", "rise = reciprocal(depth)", "rise = 1.0 / depth"), "cone fails the self-test"},
-		{"fourier", "method=fourier slices=90:94", gllayer.Fault(t, "gather", "taps[fraction *", "taps[(fraction & ~1) *"), "fourier fails the self-test"},
+		{"fourier", "method=fourier slices=90:94", gllayer.Fault(t, "gather", "tapsAt(position)", "tapsAt(position) / (2 * WIDTH) * (2 * WIDTH)"), "fourier fails the self-test"},
 		{"projector", "method=sirt iterations=2 slices=90:92", gllayer.Fault(t, "dot", "first[at] *", "2.0 * first[at] *"), "projector fails the self-test"},
 		{"size", "method=fourier size=3000 roi=0,0,8,8 slices=90:91", gllayer.Options{}, "does not fit"},
 		{"budget", "size=1500 slices=90:91 memory=40MiB", gllayer.Options{}, "exceeds --memory"},
@@ -136,7 +136,7 @@ func TestTheCPUDoesWhatTheGPUCannot(t *testing.T) {
 }
 
 func TestAGPUThatWasAskedForIsNotReplaced(t *testing.T) {
-	gllayer.Use(t, gllayer.Fault(t, "gather", "taps[fraction *", "taps[(fraction & ~1) *"))
+	gllayer.Use(t, gllayer.Fault(t, "gather", "tapsAt(position)", "tapsAt(position) / (2 * WIDTH) * (2 * WIDTH)"))
 	if _, err := reconstruct(t, open(t, "gpu"), "method=fourier slices=0:1", tomogl.Observer{}); err == nil ||
 		!strings.Contains(err.Error(), "fails the self-test") || !strings.Contains(err.Error(), "--backend cpu") {
 		t.Errorf("got %v", err)
