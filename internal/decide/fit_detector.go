@@ -109,6 +109,9 @@ func (s detectorSlant) judgeOverlap(ctx context.Context, c *check) {
 		c.Notef("slant: none, as for a detector that was moved; the frames cannot tell that from a moved stage, which needs --slant %.3g", ofStage)
 		return
 	default:
+		if stated == 0 && !(errors*within < least) {
+			c.Notef("slant: none, but the overlap of this offset axis cannot show a small one; give --slant if the bench has one")
+		}
 		return
 	}
 	settle(c.inquiry, setting.Slant, m.Value, setting.Guessed)

@@ -102,14 +102,17 @@ func crooked(seed int) *specimen {
 }
 
 // errorOf reconstructs a specimen's scan, and returns the root mean square of its error, but for the outer slices.
-func (s *specimen) errorOf(t *testing.T, a input.Arrays, line string) (float64, *tomogl.Summary) {
+// Doubted is set if the run warned, or said that the frames cannot show the slant.
+func (s *specimen) errorOf(t *testing.T, a input.Arrays, line string) (rms float64, doubted bool) {
 	t.Helper()
 	var settings config.Settings
 	for word := range strings.FieldsSeq(s.settings() + line + " backend=cpu") {
 		name, value, _ := strings.Cut(word, "=")
 		must(0, settings.Set(name, value))(t)
 	}
-	scan := must(tomogl.OpenArrays(t.Context(), tomogl.Arrays{Projections: a.Projections, Flats: a.Flats, Angles: a.Angles}, tomogl.Options{Settings: settings}))(t)
+	options := tomogl.Options{Settings: settings}
+	options.Observer.Note = func(text string) { doubted = doubted || strings.HasPrefix(text, "slant: none") }
+	scan := must(tomogl.OpenArrays(t.Context(), tomogl.Arrays{Projections: a.Projections, Flats: a.Flats, Angles: a.Angles}, options))(t)
 	defer scan.Close()
 	truth, pixels, squares, unit := s.volume(), cmp.Or(s.side, s.columns)*cmp.Or(s.side, s.columns), 0.0, 1.0
 	got := make([]float32, len(truth))
@@ -121,7 +124,7 @@ func (s *specimen) errorOf(t *testing.T, a input.Arrays, line string) (float64, 
 	for i := first; i < end; i++ {
 		squares += math.Pow(float64(got[i])*unit-float64(truth[i]), 2)
 	}
-	return math.Sqrt(squares/float64(end-first)) / s.object[0].value, summary
+	return math.Sqrt(squares/float64(end-first)) / s.object[0].value, doubted || len(summary.Warnings) > 0
 }
 
 func must[T any](value T, err error) func(*testing.T) T {
@@ -142,14 +145,14 @@ func TestCrookedBenchesAreCalibrated(t *testing.T) {
 		if s.source > 0 {
 			flags += fmt.Sprintf("center-row=%g slant=%g", recon.Middle(s.rows)+s.rowOffset, s.slant)
 		}
-		got, summary := s.errorOf(t, scan, "")
+		got, doubted := s.errorOf(t, scan, "")
 		right, _ := s.errorOf(t, scan, flags)
 		t.Logf("%d %v: %s: %.3f, %.2f times that with them", seed, s, flags, got, got/right)
 		if got <= 1.2*right {
 			return ""
 		}
-		if slight := s.side > 0 && got <= 1.3*right; len(summary.Warnings) == 0 && !slight { // which an offset axis cannot show
-			t.Errorf("seed %d is off without a warning", seed)
+		if !doubted {
+			t.Errorf("seed %d is off, and the run does not say so", seed)
 		}
 		return fmt.Sprint(s, got/right)
 	})
