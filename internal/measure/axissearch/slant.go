@@ -33,8 +33,8 @@ func (f Finder) FindSlant(ctx context.Context, center, tilt float64) (slant, wit
 	p.columns = stack.Range{Start: max(f.InUse.Start, int(center)-reach*5/4-4), Stop: min(f.InUse.Stop, int(center)+reach*5/4+5)}
 	if tilt == 0 || f.Bench.Aspect() != 1 {
 		center += Drift(tilt, (float64(f.CenterRow())-f.MiddleRow())*f.Bench.Aspect())
-	} else if p.rotation, err = correct.NewRotation(tilt*degree, center, height, width); err != nil {
-		return 0, math.Inf(1), nil //nolint:nilerr // so steep a tilt is reported where it is used
+	} else if p.rotation, _ = correct.NewRotation(tilt*degree, center, height, width); p.rotation == nil {
+		return 0, math.Inf(1), nil // so steep a tilt is reported where it is used
 	}
 	var buffer mem.Buffer
 	defer buffer.Free()
