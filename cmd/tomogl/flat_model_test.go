@@ -47,5 +47,14 @@ for name, radius in ("air", 28), ("full", 50):
 	if steps := w.recon(line + " --series 60:30 --slices 7:9 --memory 4MiB --threads 1").samples; !slices.Equal(steps[2*72*72:], part[7*72*72:9*72*72]) {
 		t.Error("a step's slices differ from a single run's")
 	}
+	// Stripes are looked for in levelled lines, before any later correction hides them.
+	w.python(`np.savetxt("sideways.txt", [[view % 3 - 1, 0] for view in range(90)])`)
+	const early, some = " --rings all --pixel-size 1um" + rest + dynamic, " --slices 5:60:9 "
+	w.expect(0, "prepare air-moving.h5 -o p.h5"+early)
+	for _, later := range []string{"--phase paganin --delta-beta 100 --energy 25keV --propagation-distance 10mm", "--shifts sideways.txt"} {
+		if w.recon("air-moving.h5"+early+some+later).SHA256 != w.recon("p.h5"+some+later).SHA256 {
+			t.Errorf("%s: the slices differ from those of a scan that was levelled beforehand", later)
+		}
+	}
 	w.expect(2, "recon air.npy -o x.npy"+dynamic, "0 flats")
 }

@@ -49,11 +49,11 @@ func (c Chain) has(unit Unit) bool {
 	return slices.ContainsFunc(c, func(s Stage) bool { return s.Unit == unit })
 }
 
-// split cuts the chain after its last stage on frames. The head takes blocks
-// of many rows in a few views, and the tail those of a few rows in all views.
+// split cuts the chain after its last stage that knows the detector's rows. The head takes
+// blocks of many rows in a few views, and the tail those of a few rows in all views.
 func (c Chain) split() (head, tail Chain) {
 	end := len(c)
-	for end > 0 && c[end-1].Unit != Frames {
+	for end > 0 && c[end-1].Unit != Frames && !c[end-1].DetectorRows {
 		end--
 	}
 	return c[:end], c[end:]

@@ -32,6 +32,8 @@ type Stage struct {
 	// InPlace is set if a task's Dst already holds its samples, which it then changes. It is for Lines and Sinograms.
 	InPlace bool
 
+	// DetectorRows is set if a stage on Lines must know which of the detector's rows it makes, as those on Frames do.
+	DetectorRows bool
 	// Rows returns the detector's rows that some rows are made from. It is for Frames.
 	Rows func(start, stop int) (first, end int)
 	// Moves is set if it takes samples to other places, and is linear.

@@ -150,16 +150,11 @@ func (b *Beam) Memory() int64 {
 // BeamLevel is the attenuation of the even image that joins the eigenflats, for a beam that fades.
 const BeamLevel = 0.02
 
-// Stage returns the stage that levels some of the file's views, whose lines start at a column. Only one on frames knows the detector's rows.
+// Stage returns the stage that levels some of the file's views, whose lines start at a column.
 func (b *Beam) Stage(views []int, first int) Stage {
-	return Stage{Unit: Frames, Apply: func(_ context.Context, t Task) error {
-		for _, run := range t.Wanted {
-			for row := run.Start; row < run.Stop; row++ {
-				line := t.Dst[(row-t.Rows.Start)*t.Src.Columns:][:t.Src.Columns]
-				copy(line, t.Src.Line(row, t.View))
-				b.Level(line, views[t.View], row, first)
-			}
-		}
+	return Stage{DetectorRows: true, Apply: func(_ context.Context, t Task) error {
+		copy(t.Dst, t.Src.Line(t.Rows.Start, t.View))
+		b.Level(t.Dst, views[t.View], t.Rows.Start, first)
 		return nil
 	}}
 }
