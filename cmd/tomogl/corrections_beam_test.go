@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"math"
 	"regexp"
 	"strings"
 	"testing"
@@ -65,6 +66,35 @@ func TestAutomaticHardeningFlattensOneMaterial(t *testing.T) {
 			t.Errorf("%s is changed, or has only the warnings %q", line, m.Warnings)
 		}
 	}
+}
+
+func TestAutomaticHardeningServesCrookedBenchesAndHelices(t *testing.T) {
+	w := newWorkplace(t)
+	const cone = " --geometry cone --source-axis 60mm --source-detector 120mm --pixel-size 0.2mm "
+	for _, bench := range []string{cone + "--slant 5 --tip -3 --tilt 2", cone + "--detector curved --pitch -2mm", " --pixel-size 0.2mm --pitch 5mm"} {
+		const phantom = "phantom --overwrite -o a.h5 --object porous --radius 36 --position 3,2,0 --columns 96 --rows 20 --views 420 --noise 0.003"
+		line := "a.h5 --center middle --slices 10" + bench
+		w.expect(0, phantom+bench)
+		want := w.recon(line)
+		if w.recon(line+" --hardening auto").SHA256 != want.SHA256 {
+			t.Errorf("%s: a scan at one energy is changed", bench)
+		}
+		w.expect(0, phantom+" --faults hardening"+bench)
+		before, after := misshapen(w.recon(line).samples, want.samples), misshapen(w.recon(line+" --hardening auto").samples, want.samples)
+		if after > 0.15*before {
+			t.Errorf("%s: the error goes from %.3g only to %.3g", bench, before, after)
+		}
+	}
+}
+
+// misshapen returns the sine of the angle between two slices, which no factor changes.
+func misshapen(a, b []float32) float64 {
+	var ab, aa, bb float64
+	for i := range a {
+		x, y := float64(a[i]), float64(b[i])
+		ab, aa, bb = ab+x*y, aa+x*x, bb+y*y
+	}
+	return math.Sqrt(1 - ab*ab/aa/bb)
 }
 
 func TestAHardeningPolynomialIsAppliedAsWritten(t *testing.T) {

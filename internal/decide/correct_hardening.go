@@ -9,12 +9,14 @@ import (
 	"strings"
 
 	"github.com/tomogl/tomogl/correct"
+	"github.com/tomogl/tomogl/geometry"
 	"github.com/tomogl/tomogl/internal/measure/cupping"
 	"github.com/tomogl/tomogl/internal/measure/sample"
 	"github.com/tomogl/tomogl/internal/measure/survey"
 	"github.com/tomogl/tomogl/internal/notice"
 	"github.com/tomogl/tomogl/internal/prepare"
 	"github.com/tomogl/tomogl/internal/setting"
+	"github.com/tomogl/tomogl/internal/volume/subset"
 	"github.com/tomogl/tomogl/recon"
 )
 
@@ -103,13 +105,14 @@ func polynomialText(p correct.Polynomial) string {
 // fitHardening fits the polynomial to fixed rows, after every other correction.
 func (r Recipe) fitHardening(ctx context.Context) (_ cupping.Fit, err error) {
 	const count, few = 5, 0.02
-	if len(r.Plan.Warnings()) > 0 {
+	t, offsetAxis := r.Selection.sampled(r.Trajectory), r.Plan.Settings().OffsetAxis
+	switch {
+	case t.Orbit == geometry.Laminography || t.Orbit == geometry.Irregular:
+		return cupping.Fit{}, fmt.Errorf("--hardening auto needs rays that run across the axis, and this scan's orbit is %s: give it coefficients", t.Orbit)
+	case len(r.Plan.Warnings()) > 0:
 		return cupping.Fit{Doubt: "the missing angles leave no material flat"}, nil
 	}
 	q := r.reopen()
-	if r.chain, err = decideChain(q, &r); err != nil {
-		return cupping.Fit{}, err
-	}
 	rows, err := newFinder(q, r.Selection, r.signal).Telling(ctx, count)
 	if err != nil {
 		return cupping.Fit{}, err
@@ -119,22 +122,41 @@ func (r Recipe) fitHardening(ctx context.Context) (_ cupping.Fit, err error) {
 		rows[i] = min(rows[i]/r.Selection.RowBin, height/r.Selection.RowBin-1)
 	}
 	rows = slices.Compact(rows)
-	settings := recon.RowSettings(r.Selection.sampled(r.Trajectory))
-	settings.OffsetAxis = r.Plan.Settings().OffsetAxis
-	search, err := cupping.New(settings, len(rows), r.Resources.Threads, r.Resources.Memory/4)
+	planes, held := len(rows), int64(0)
+	var rebinning *cupping.Rebinning
+	if !t.Level() || !t.Square() {
+		rebinning = cupping.NewRebinning(t, rows, offsetAxis)
+		t, rows, held = rebinning.Trajectory, rebinning.Rows, rebinning.Memory()
+		r.Selection.Views, r.Selection.Angles = subset.Pick(r.Selection.Views, rebinning.Views), subset.Pick(r.Selection.Angles, rebinning.Views)
+	}
+	if r.chain, err = decideChain(q, &r); err != nil {
+		return cupping.Fit{}, err
+	}
+	settings := recon.RowSettings(t)
+	settings.OffsetAxis = offsetAxis
+	search, err := cupping.New(settings, planes, r.Resources.Threads, r.Resources.Memory/4)
 	if err != nil {
 		return cupping.Fit{}, err
 	}
 	defer debug.FreeOSMemory() // or the collector would keep its garbage beside the slabs
 	defer search.Close()
 	reading, fitting := search.Memory()
-	lines, need := r.openSinograms(rows, reading)
+	lines, need := r.openSinograms(rows, reading+held)
 	defer lines.Close()
-	if err := sample.Afford(r.Resources, "--hardening auto", max(need, fitting), "its coefficients"); err != nil {
+	if err := sample.Afford(r.Resources, "--hardening auto", max(need, fitting+held), "its coefficients"); err != nil {
 		return cupping.Fit{}, err
 	}
+	each := func(visit func(sinogram []float32) error) error {
+		return lines.Each(ctx, func(sinogram []float32, _ recon.Scan) error { return visit(sinogram) })
+	}
+	if rebinning != nil {
+		if err := each(rebinning.Take); err != nil {
+			return cupping.Fit{}, err
+		}
+		each = rebinning.Each
+	}
 	edges, largest := survey.EdgeMeter{Settings: settings}, float32(0)
-	err = lines.Each(ctx, func(sinogram []float32, _ recon.Scan) error {
+	err = each(func(sinogram []float32) error {
 		edges.Add(sinogram)
 		largest = max(largest, slices.Max(sinogram))
 		return nil
@@ -145,7 +167,7 @@ func (r Recipe) fitHardening(ctx context.Context) (_ cupping.Fit, err error) {
 	if edges.Share() > few {
 		return cupping.Fit{Doubt: "the detector's edge does not read as air, which cups a slice too"}, nil
 	}
-	if err := lines.Each(ctx, func(sinogram []float32, _ recon.Scan) error { return search.Add(ctx, sinogram, largest) }); err != nil {
+	if err := each(func(sinogram []float32) error { return search.Add(ctx, sinogram, largest) }); err != nil {
 		return cupping.Fit{}, err
 	}
 	lines.Close()

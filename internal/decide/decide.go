@@ -226,7 +226,7 @@ func (q *inquiry) begin(ctx context.Context) (r Recipe, table *shifts.Table, err
 		return r, nil, err
 	}
 	r.Alignment, err = presetAlignment(*q, r.Selection)
-	return r, table, errors.Join(err, checkOffsetAxis(*q, r.Selection), checkPlanes(*q, r.Selection), checkSearches(*q), checkSaveVectors(*q))
+	return r, table, errors.Join(err, checkOffsetAxis(*q, r.Selection), checkPlanes(*q, r.Selection), checkPitchSearch(*q), checkSaveVectors(*q))
 }
 
 // finished returns the recipe with its plan and its chain, which follow from the other decisions.

@@ -189,21 +189,10 @@ func (s Selection) sampled(t *geometry.Trajectory) *geometry.Trajectory {
 	return t
 }
 
-// checkSearches refuses the searches that the trajectory does not allow.
-func checkSearches(q inquiry) error {
-	switch {
-	case setting.Pitch.Searches(q.given) && !q.inCentimetres():
+// checkPitchSearch refuses one whose result would have no unit.
+func checkPitchSearch(q inquiry) error {
+	if setting.Pitch.Searches(q.given) && !q.inCentimetres() {
 		return errors.New("--pitch is in units of length, so it needs the pixel size: add --pixel-size, such as 0.65um")
-	case setting.Slant.Source(q.given) == setting.Guessed && q.bench.Level(): // which is too slight to change the cupping
-		return nil
-	case setting.Hardening.In(q.given).Word != setting.Auto || q.bench.Level() && q.bench.Square():
-		return nil
 	}
-	cause := "poses of its own"
-	if i := slices.IndexFunc(benchRows, func(row *setting.Row) bool { return !row.AtPreset(*q.decided) }); i >= 0 && q.poses == nil {
-		cause = fmt.Sprintf("--%s %s", benchRows[i].Name, benchRows[i].Text(*q.decided))
-	} else if q.poses == nil {
-		cause = "a pitch"
-	}
-	return fmt.Errorf("--hardening auto is for a circle with a square, flat detector, and this scan has %s: give it coefficients", cause)
+	return nil
 }

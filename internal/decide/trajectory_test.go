@@ -66,11 +66,11 @@ func TestAHelixOfSeveralTurnsMayHaveAnglesInRadians(t *testing.T) {
 func TestWhatATrajectoryDoesNotAllowIsRefusedByName(t *testing.T) {
 	a := beamline.Grains(t, nearCone, 2, 48, 16, 32)
 	for line, name := range map[string]string{
-		"pitch=2mm":                                  "--pixel-size",
-		"voxel-size=1mm":                             "--pixel-size",
-		"detector=curved":                            "--detector",
-		"stage-offset=1mm":                           "--stage-offset",
-		nearCone + "slant=2 hardening=auto":          "--slant",
+		"pitch=2mm":        "--pixel-size",
+		"voxel-size=1mm":   "--pixel-size",
+		"detector=curved":  "--detector",
+		"stage-offset=1mm": "--stage-offset",
+		nearCone + "lamino-angle=20 hardening=auto":  "laminography",
 		nearCone + "height=5 slices=5":               "0:5",
 		nearCone + "geometry=fan save-vectors=v.txt": "--save-vectors",
 		"pixel-size=1mm,2mm planes=specimen":         "--voxel-size",
