@@ -66,6 +66,21 @@ func TestShiftsAreFoundOnEveryTrajectory(t *testing.T) {
 	}
 }
 
+func TestMotionIsWarnedOfWithARemedyThatTheRunTakes(t *testing.T) {
+	w := newWorkplace(t)
+	const phantom = "phantom --overwrite -o a.h5 --object porous --radius 48 --position 2,1,0 --columns 128 --rows 64 --noise 0.003 "
+	for _, c := range []struct{ scan, flags, remedy string }{
+		{"--views 240 --lamino-angle 30 --faults motion=2", "--lamino-angle 30", "--shifts auto"},
+		{"--views 240 --lamino-angle 30 --faults rings,flicker,hardening", "--lamino-angle 30", ""},
+		{"--views 300 --angles 0:540 --faults motion=1", "--series auto", "--shifts a table"},
+	} {
+		w.expect(0, phantom+c.scan)
+		if m := w.recon("a.h5 --slices 30 " + c.flags); m.warns("smears the slices: give "+c.remedy) != (c.remedy != "") {
+			t.Errorf("%s has the warnings %q", c.scan, m.Warnings)
+		}
+	}
+}
+
 func TestShiftsClaimNoAgreementThatTheViewsCannotShow(t *testing.T) {
 	w := newWorkplace(t)
 	const blind, agrees = "cannot show motion up or down", "pixels up or down"

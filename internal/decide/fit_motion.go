@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/tomogl/tomogl/geometry"
 	"github.com/tomogl/tomogl/internal/measure/fit"
 	"github.com/tomogl/tomogl/internal/notice"
 	"github.com/tomogl/tomogl/internal/setting"
@@ -15,8 +16,11 @@ type movingViews struct{}
 
 // moving reports whether such shifts explain much of the misfit, and are large enough to matter.
 func (c *check) moving() bool {
-	const share, pixels = 0.35, 0.25
-	m := c.best.Motion()
+	const pixels = 0.25
+	share, m := 0.35, c.best.Motion()
+	if c.bench.Orbit == geometry.Laminography { // whose volume absorbs most of a shift
+		share = 0.12
+	}
 	return m.Share > share && math.Hypot(m.Pixels[0], m.Pixels[1]) > pixels
 }
 
@@ -31,7 +35,11 @@ func (movingViews) judge(_ context.Context, c *check) bool {
 // warnOfMotion tells how the sample moves, unless the run has shifts or has been told of some. It returns false.
 func (c *check) warnOfMotion(how string) bool {
 	if setting.Shifts.AtPreset(c.given) && c.inquiry.scan.Shifts == nil && !c.warnedOfMotion {
-		c.Warnf(notice.Motion, "%s, which smears the slices: give --shifts auto", how)
+		remedy := "--shifts auto"
+		if !setting.Series.AtPreset(c.given) {
+			remedy = "--shifts a table, or --series fewer views if the sample changes within a step"
+		}
+		c.Warnf(notice.Motion, "%s, which smears the slices: give %s", how, remedy)
 	}
 	c.warnedOfMotion = true
 	return false

@@ -134,7 +134,11 @@ func (l layout) benchOf(ctx context.Context, g *group, isFirst bool) (*geometry.
 		center.Value -= l.known[g.members[0]][0] + g.corner[0] + l.tiles[0].At[0]
 		given = setting.Center.Set(given, center, setting.Given)
 	}
-	r, err := Decide(ctx, g.scan, setting.Method.Drop(given), aboutPart{to: l.Observer, name: name, but: []notice.Code{notice.Truncated, notice.AirLevel, notice.MissingAngles}})
+	about := aboutPart{to: l.Observer, name: name, but: []notice.Code{notice.Truncated, notice.AirLevel, notice.MissingAngles}}
+	if !setting.Shifts.AtPreset(l.given) { // they are undone once the parts are joined
+		about.but = append(about.but, notice.Motion)
+	}
+	r, err := Decide(ctx, g.scan, setting.Method.Drop(given), about)
 	switch {
 	case err != nil:
 		return nil, fmt.Errorf("%s: %w", name, err)
