@@ -65,7 +65,9 @@ func (f *centerFlags) run(ctx context.Context, c *console, args []string) error 
 	if err != nil {
 		return err
 	}
-	if recipe.Axis == nil {
+	if recipe.Axis == nil && recipe.Parts != nil {
+		return errors.New("each of some stacked cones has a center of its own, as noted above: to search one closely, name that part alone")
+	} else if recipe.Axis == nil {
 		return errors.New("the poses give the axis in each view, so there is no center to find: leave out --vectors, or give --vectors none")
 	}
 	type trial struct {

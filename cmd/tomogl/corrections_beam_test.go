@@ -72,7 +72,7 @@ func TestAutomaticHardeningServesCrookedBenchesAndHelices(t *testing.T) {
 	w := newWorkplace(t)
 	const cone = " --geometry cone --source-axis 60mm --source-detector 120mm --pixel-size 0.2mm "
 	for _, bench := range []string{cone + "--slant 5 --tip -3 --tilt 2", cone + "--detector curved --pitch -2mm", " --pixel-size 0.2mm --pitch 5mm"} {
-		const phantom = "phantom --overwrite -o a.h5 --object porous --radius 36 --position 3,2,0 --columns 96 --rows 20 --views 420 --noise 0.003"
+		const phantom = "phantom --overwrite -o a.h5 --object disc --radius 36 --position 5,3,0 --columns 96 --rows 20 --views 420 --noise 0.003"
 		line := "a.h5 --center middle --slices 10" + bench
 		w.expect(0, phantom+bench)
 		want := w.recon(line)

@@ -68,10 +68,10 @@ func TestShiftsAreFoundOnEveryTrajectory(t *testing.T) {
 
 func TestMotionIsWarnedOfWithARemedyThatTheRunTakes(t *testing.T) {
 	w := newWorkplace(t)
-	const phantom = "phantom --overwrite -o a.h5 --object porous --radius 48 --position 2,1,0 --columns 128 --rows 64 --noise 0.003 "
+	const phantom = "phantom --overwrite -o a.h5 --radius 36 --length 24 --columns 96 --rows 64 --noise 0.003 "
 	for _, c := range []struct{ scan, flags, remedy string }{
-		{"--views 240 --lamino-angle 30 --faults motion=2", "--lamino-angle 30", "--shifts auto"},
-		{"--views 240 --lamino-angle 30 --faults rings,flicker,hardening", "--lamino-angle 30", ""},
+		{"--views 120 --lamino-angle 30 --faults motion=2", "--lamino-angle 30", "--shifts auto"},
+		{"--views 120 --lamino-angle 30 --faults rings,flicker,hardening", "--lamino-angle 30", ""},
 		{"--views 300 --angles 0:540 --faults motion=1", "--series auto", "--shifts a table"},
 	} {
 		w.expect(0, phantom+c.scan)

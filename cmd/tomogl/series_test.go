@@ -61,6 +61,17 @@ np.savetxt("shifts.txt", np.random.default_rng(0).normal(0, 0.1, (160, 2)))`)
 	}
 }
 
+func TestASweepShowsOneStepOfASeries(t *testing.T) {
+	w := newWorkplace(t)
+	w.expect(0, growing)
+	const line = " scan.h5 --series auto --slices 2 --backend cpu --overwrite "
+	for steps, views := range map[string]string{"": "80:120", "--steps 0": "0:40"} {
+		w.expect(0, "sweep -o sweep/ --vary center=24.5,25"+line+steps)
+		w.recon("scan.h5 --slices 2 --center 24.5 --views " + views)
+		w.expect(0, "diff out.npy sweep/00_center_24.5.tif")
+	}
+}
+
 func TestASeriesIsStoredInEveryForm(t *testing.T) {
 	w := newWorkplace(t)
 	w.expect(0, growing)

@@ -47,7 +47,10 @@ func (s Sweep) Write(ctx context.Context, scan *session.Session, settings settin
 		if err = cmp.Or(s.blame(t, err), log.Err()); err != nil {
 			return err
 		}
-		spec, err := stream.Describe(w.target(t), r, on)
+		var spec output.Spec
+		if r, err = r.Step(r.Steps()/2, notice.Silent{}); err == nil {
+			spec, err = stream.Describe(w.target(t), r, on)
+		}
 		if err == nil {
 			err = w.clear()
 		}
