@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"path"
 	"path/filepath"
 	"regexp"
@@ -143,8 +144,8 @@ func partsIn(l location, options Options) (names []string, err error) {
 func describeParts(ctx context.Context, name string, names []string, options Options) (*Source, error) {
 	var parts []*Source
 	var files, links []string
-	for _, own := range names {
-		part, err := describe(ctx, own, options)
+	for i, own := range names {
+		part, err := describe(ctx, own, options.ofPart(i))
 		if err == nil && slices.ContainsFunc(parts, func(p *Source) bool { return filepath.Clean(p.Name) == filepath.Clean(own) }) {
 			err = fmt.Errorf("%s is named twice as a part: name each once", own)
 		}
@@ -162,6 +163,18 @@ func describeParts(ctx context.Context, name string, names []string, options Opt
 		whole.AngleError = cmp.Or(whole.AngleError, part.AngleError)
 	}
 	return &whole, nil
+}
+
+// ofPart returns the options in which an array that is lent as NAME[i] takes the place of NAME.
+func (o Options) ofPart(i int) Options {
+	all := o.Lent
+	o.Lent = maps.Clone(all)
+	for name := range all {
+		if own := all[fmt.Sprintf("%s[%d]", name, i)]; own != nil {
+			o.Lent[name] = own
+		}
+	}
+	return o
 }
 
 // Stage is where a scan's sample stood, in cm. Those of several scans count from the same point.

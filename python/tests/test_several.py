@@ -31,6 +31,24 @@ def test_a_list_of_scans_gives_a_list(scan):
         tomogl.recon([scan.path] * 2, output="{name}.npy", overwrite=True)
 
 
+def test_scans_and_parts_may_each_have_their_own_flats(scan):
+    shared = {"center": 36.8, "slices": slice(10, 30, 6)}
+    want = tomogl.recon(scan.path, **shared)
+
+    def parts(first, second):  # the second is twice as bright, and turns back
+        darks = [scan.darks[:, first], 2.0 * scan.darks[:, second]]
+        own = {"flats": [scan.flats[:, first], 2.0 * scan.flats[:, second]], "darks": darks}
+        return [scan.data[:, first], 2.0 * scan.data[::-1, second]], [scan.theta, scan.theta[::-1]], own
+
+    data, angles, own = parts(slice(None), slice(None))
+    for got in tomogl.recon(data, angles, **own, **shared):
+        assert np.allclose(got, want, atol=1e-4 * want.max())
+    data, angles, own = parts(slice(24), slice(14, None))
+    joined, details = tomogl.recon(data, angles, join=True, offsets=[(0, 0), (0, 14)], details=True, **own, **shared)
+    assert np.allclose(joined, want, atol=1e-3 * want.max())
+    assert np.array_equal(tomogl.recon(data, **details["settings"]), joined)
+
+
 @pytest.mark.parametrize("keyword", ["views", "filter", "hardening", "center", "size"])
 def test_errors_print_no_whole_arrays(scan, keyword):
     with pytest.raises(tomogl.Error, match=keyword) as caught:

@@ -120,7 +120,8 @@ def recon(
     with a dictionary of the decisions, which has the command's JSON, and under "settings" the keywords that repeat
     the run without a search. With output= the volume goes to that file, and the result is only the dictionary.
 
-    A list of scans gives a list of results. center may have a value for each slice.
+    A list of scans gives a list of results, and angles, flats and darks may then list an array for each.
+    center may have a value for each slice.
     """
     return _make("recon", data, dict(settings, angles=angles, flats=flats, darks=darks, output=output, details=details))
 

@@ -4,7 +4,7 @@ import difflib
 import numbers
 import os
 import reprlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -56,6 +56,9 @@ def request(command: str, data: Any, keywords: Mapping[str, Any]) -> Request:
     r = Request(command, verbose=bool(given.pop("verbose", False)), quiet=bool(given.pop("quiet", False)))
     if given.get("join") and isinstance(data, list | tuple):  # no name has a zero byte, so that stands between them
         r.input = "\0".join(r.name(f"data[{i}]", part) for i, part in enumerate(data))
+        for keyword, arrays in one_for_each(data, given).items():
+            r.loans |= {f"<{keyword}>[{i}]": Loan(keyword, array) for i, array in enumerate(arrays)}
+            given[keyword] = arrays[0]
     else:
         r.input = r.name("data", data)
     r.config = _text("config", given.pop("config", ""))
@@ -66,6 +69,12 @@ def request(command: str, data: Any, keywords: Mapping[str, Any]) -> Request:
         lent = keyword in ARRAYS and not (keyword == "times" and isinstance(value, numbers.Real))
         r.settings[keyword.replace("_", "-")] = r.name(keyword, value) if lent else _text(keyword, value)
     return r
+
+
+def one_for_each(scans: Sequence[Any], keywords: Mapping[str, Any]) -> dict[str, Sequence[Any]]:
+    """Return those of the angles, flats and darks that are a list with an array for each of some scans."""
+    lists = {name: keywords[name] for name in ARGUMENTS if isinstance(keywords.get(name), list | tuple)}
+    return {name: own for name, own in lists.items() if len(own) == len(scans) and all(map(np.ndim, own))}
 
 
 def _unknown(function: str, keyword: str, known: list[str]) -> str:

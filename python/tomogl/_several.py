@@ -9,7 +9,7 @@ import numpy as np
 
 from ._call import call, decided
 from ._errors import ArgumentError
-from ._request import request
+from ._request import one_for_each, request
 from ._types import Details, Volume
 
 _WRITTEN = ("output", "preview", "report", "save_shifts", "save_vectors")
@@ -29,7 +29,8 @@ def is_batch(data: Any, keywords: Mapping[str, Any]) -> bool:
 
 def batch(run: Callable[[Any, Mapping[str, Any]], Any], scans: Sequence[Any], keywords: Mapping[str, Any]) -> list[Any]:
     """Return the result for each scan. {name} and {index} tell their files apart."""
-    each = [dict(keywords) for _ in scans]
+    lists = one_for_each(scans, keywords)
+    each = [{**keywords, **{name: arrays[i] for name, arrays in lists.items()}} for i in range(len(scans))]
     for keyword in filter(keywords.get, _WRITTEN):
         for index, (scan, own) in enumerate(zip(scans, each, strict=True)):
             name = pathlib.Path(os.fsdecode(scan)).stem if _is_path(scan) else str(index)
