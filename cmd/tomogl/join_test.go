@@ -101,6 +101,9 @@ Scanning position={10 + 2 * i}.000 mm\nNumber of connected scans=2\nCurrent scan
 	if !w.joins("rod --join", [2]float64{}, [2]float64{0, 13}).warns("does not confirm") {
 		t.Error("a featureless overlap has no warning")
 	}
+	// The budget that a refusal names has room for the parts' flats too.
+	const metal = "p0.h5 p1.h5 --join --metal auto"
+	w.recon(metal + " --memory " + w.leastMemory(metal))
 	w.joins("sky", [2]float64{}, [2]float64{0, 21.3})
 	w.expect(0, "info sky/bone.log", "stack of 2 circles")
 	w.expect(0, "info sky/bone~01.log", "this part alone")

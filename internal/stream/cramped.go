@@ -31,7 +31,7 @@ func (s *Streamer) TellIfCramped(p Pass) {
 		enough = (enough + enough/8 + mebibyte) / mebibyte * mebibyte
 	}
 	s.observer.Note(fmt.Sprintf("memory: %s holds slabs of only %s, which is slow: --memory %s gives full speed",
-		units.FormatBytes(budget), notice.Count(got, "slice"), units.FormatBytes(enough)))
+		units.FormatBytes(s.recipe.Resources.Granted()), notice.Count(got, "slice"), units.FormatBytes(s.recipe.Resources.ToLeave(enough))))
 }
 
 // tooLargeWhole refuses a volume that needs so much memory. Binning shrinks its volumes by the cube, and the rest by the square.
@@ -41,7 +41,8 @@ func (s *Streamer) tooLargeWhole(needed int64) error {
 	r := s.recipe
 	shape, _ := contract.Of(r.Plan).Projection.Shapes(1)
 	volumes := min(needed, fewestVolumes*4*int64(shape[0])*int64(shape[1])*int64(shape[2]))
-	remedy := "--memory " + units.FormatBytes(needed)
+	ask := units.FormatBytes(r.Resources.ToLeave(needed))
+	remedy := "--memory " + ask
 	for bin := r.Selection.Bin + 1; bin*narrowest <= r.Selection.Width*r.Selection.Bin; bin++ {
 		by := float64(bin) / float64(r.Selection.Bin)
 		if spare*(float64(volumes)/by+float64(needed-volumes))/by/by <= float64(r.Resources.Memory) {
@@ -50,5 +51,5 @@ func (s *Streamer) tooLargeWhole(needed int64) error {
 		}
 	}
 	return fmt.Errorf("with --method %s the volume is solved whole, which needs %s of memory whatever --slices says, and the budget is %s: %s would do",
-		setting.Method.In(r.Settings), units.FormatBytes(needed), units.FormatBytes(r.Resources.Memory), remedy)
+		setting.Method.In(r.Settings), ask, units.FormatBytes(r.Resources.Granted()), remedy)
 }

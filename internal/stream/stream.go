@@ -107,7 +107,7 @@ func (s *Streamer) Afford(passes ...Pass) error {
 			}
 		}
 	}
-	switch {
+	switch ask := units.FormatBytes(s.recipe.Resources.ToLeave(enough)); {
 	case enough == budget:
 		return nil
 	case slices.ContainsFunc(passes, func(p Pass) bool { return p.Method.Traits().Whole }):
@@ -115,9 +115,10 @@ func (s *Streamer) Afford(passes ...Pass) error {
 	case setting.Memory.In(s.recipe.Settings) == 0:
 		return fmt.Errorf("one slice needs %s of memory, and this machine or job has only %s to spare: "+
 			"ask for less with --bin, --roi or --views, or insist with --memory %[1]s",
-			units.FormatBytes(enough), units.FormatBytes(budget))
+			ask, units.FormatBytes(s.recipe.Resources.Granted()))
+	default:
+		return fmt.Errorf("the memory budget is too small for one slice: --memory %s would do", ask)
 	}
-	return fmt.Errorf("the memory budget is too small for one slice: --memory %s would do", units.FormatBytes(enough))
 }
 
 // run runs a pass on its method's device, and marks each slice that the sinks have taken.

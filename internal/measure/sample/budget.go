@@ -45,5 +45,5 @@ func Afford(resources limits.Resources, search string, bytes int64, instead stri
 		return nil
 	}
 	return fmt.Errorf("the memory budget of %s is too small for %s: --memory %s would do for that, or give %s",
-		units.FormatBytes(resources.Memory), search, units.FormatBytes(enoughFor(bytes)), instead)
+		units.FormatBytes(resources.Granted()), search, units.FormatBytes(resources.ToLeave(bytes)), instead)
 }
