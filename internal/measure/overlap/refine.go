@@ -60,6 +60,48 @@ func Refine(a, b *Part, start [2]float64, free [2]bool) (link Link, err error) {
 	return link, nil
 }
 
+// refineUnstriped is [Refine] on what differs from picture to picture, if that is enough. The detector's stripes pull an offset towards none.
+func refineUnstriped(a, b *Part, start [2]float64, free [2]bool) (Link, error) {
+	const precise = 0.15
+	first, errFirst := a.varying()
+	second, errSecond := b.varying()
+	if err := cmp.Or(errFirst, errSecond); err != nil {
+		return Link{}, err
+	}
+	found, err := Refine(first, second, start, free)
+	if err != nil {
+		return found, err
+	}
+	if max(found.Error[0], found.Error[1]) > precise {
+		return Refine(a, b, start, free)
+	}
+	link, err := Refine(a, b, found.At, [2]bool{}) // for the level
+	link.Error = found.Error
+	return link, err
+}
+
+// varying returns the part less the mean of its pictures.
+func (p *Part) varying() (*Part, error) {
+	mean := make([]float32, p.Size[0]*p.Size[1])
+	for picture := range p.Count {
+		samples, err := p.Read(picture, 0, p.Size[1])
+		if err != nil {
+			return nil, err
+		}
+		for i, x := range samples {
+			mean[i] += x / float32(p.Count)
+		}
+	}
+	return &Part{Count: p.Count, Size: p.Size, Read: func(picture, first, stop int) ([]float32, error) {
+		samples, err := p.Read(picture, first, stop)
+		samples = slices.Clone(samples)
+		for i := range samples {
+			samples[i] -= mean[first*p.Size[0]+i]
+		}
+		return samples, err
+	}}, nil
+}
+
 // compare returns each picture's misfits and the mean differences about an offset, or nil if the parts do not overlap there.
 func compare(a, b *Part, at [2]int) (each []near, levels near, _ error) {
 	const margin, reach = 2, 3 // that the slopes' filters spoil, and read

@@ -31,7 +31,7 @@ const searchSide = 256
 // Memory returns the bytes that it takes to match so many parts, of up to some size.
 func Memory(parts int, size [2]int) int64 {
 	small := int64(min(size[0], searchSide) * min(size[1], searchSide))
-	return 2*4*2*vector.Lanes*int64(padded(2*min(size[0], searchSide))*padded(2*min(size[1], searchSide))) + int64(parts)*8*Pictures*small + 32*int64(size[0]*size[1])
+	return 2*4*2*vector.Lanes*int64(padded(2*min(size[0], searchSide))*padded(2*min(size[1], searchSide))) + int64(parts)*8*Pictures*small + 40*int64(size[0]*size[1])
 }
 
 func padded(n int) (length int) {
@@ -87,7 +87,11 @@ func slopesOf(picture []float32, width int) (slopes [2][]float32) {
 	return slopes
 }
 
-// Correlation has, for every offset of one part in another, how alike their slopes along each axis are.
+// chance is the most that noise gives Fisher's z of a correlation, times the root of the number of samples.
+const chance = 12
+
+// Correlation has, for every offset of one part in another, how alike their slopes along each axis are:
+// Fisher's z, less what chance gives so small an overlap.
 type Correlation struct {
 	a, b   *Part
 	scores [2][]float64 // by offset, from 1 - b.small on; NaN where the overlap is too small
@@ -95,7 +99,7 @@ type Correlation struct {
 
 // Correlate returns the normalised cross-correlation of two parts that have been shrunk alike.
 func Correlate(a, b *Part) (*Correlation, error) {
-	const half, leastSide, leastShare, doubt = vector.Lanes / 2, 4, 0.02, 12
+	const half, leastSide, leastShare = vector.Lanes / 2, 4, 0.02
 	c, size := &Correlation{a: a, b: b}, [2]int{a.small[0] + b.small[0] - 1, a.small[1] + b.small[1] - 1}
 	width, height := padded(size[0]), padded(size[1])
 	var buffer mem.Buffer
@@ -143,9 +147,8 @@ func Correlate(a, b *Part) (*Correlation, error) {
 			}
 			own := boxSum(energies[0][axis], a.small[0], from, to)
 			other := boxSum(energies[1][axis], b.small[0], [2]int{from[0] - at[0], from[1] - at[1]}, [2]int{to[0] - at[0], to[1] - at[1]})
-			// Fisher's z of the correlation, less what chance gives so small an overlap.
 			rho := min(max(sum/math.Sqrt(float64(own*other)), 0), 0.999)
-			score := float64(exact.Log((1+rho)/(1-rho))/2) - doubt/math.Sqrt(float64(area*a.Count))
+			score := float64(exact.Log((1+rho)/(1-rho))/2) - chance/math.Sqrt(float64(area*a.Count))
 			if !enough {
 				score = math.NaN()
 			}
@@ -199,7 +202,7 @@ func boxSum(sums []float64, width int, from, to [2]int) float64 {
 // peak returns the offset at which the slopes along an axis are most alike, among those that are allowed.
 // It is sure if that lies within them, and no other comes near. A row that is not NaN fixes the offset's.
 func (c *Correlation) peak(axis int, allowed func(at [2]float64) bool, row float64) (at [2]float64, score float64, sure bool) {
-	const least, rivalry, near = 0.02, 0.6, 2
+	const least, high, rivalry, near = 0.02, 0.3, 0.6, 2
 	a, b, fixed := c.a, c.b, !math.IsNaN(row)
 	width := a.small[0] + b.small[0] - 1
 	offset := func(x, y int) [2]float64 {
@@ -220,7 +223,7 @@ func (c *Correlation) peak(axis int, allowed func(at [2]float64) bool, row float
 	var all []summit
 	for i := range c.scores[axis] {
 		s := summit{i % width, i / width, scoreAt(i%width, i/width), true}
-		highest := s.score > 0 && (!fixed || offset(0, s.y)[1] == float64(math.Round(row/float64(a.bin[1]))*float64(a.bin[1])))
+		highest := !math.IsNaN(s.score) && (!fixed || offset(0, s.y)[1] == float64(math.Round(row/float64(a.bin[1]))*float64(a.bin[1])))
 		for k := 0; highest && k < 9; k++ {
 			if other := scoreAt(s.x+k%3-1, s.y+k/3-1); !fixed || k/3 == 1 {
 				highest, s.inside = !(other > s.score), s.inside && !math.IsNaN(other)
@@ -232,9 +235,17 @@ func (c *Correlation) peak(axis int, allowed func(at [2]float64) bool, row float
 			}
 		}
 	}
+	// Stripes, zingers and coarse features match by chance more than noise does. The other summits show how much.
+	significance := func(s summit) float64 {
+		from, to := shared(a.small, b.small, [2]int{s.x + 1 - b.small[0], s.y + 1 - b.small[1]})
+		return float64(s.score*math.Sqrt(float64((to[0]-from[0])*(to[1]-from[1])*a.Count))) + chance
+	}
 	sure = best.inside && best.score > least
+	plain := best.score > high && significance(best) > 4*chance
 	for _, s := range all {
-		sure = sure && (s.score < rivalry*best.score || max(s.x-best.x, best.x-s.x, s.y-best.y, best.y-s.y) <= near)
+		if max(s.x-best.x, best.x-s.x, s.y-best.y, best.y-s.y) > near {
+			sure = sure && s.score < rivalry*best.score && (plain || 2*significance(s) < significance(best))
+		}
 	}
 	if at = offset(best.x, best.y); fixed {
 		at[1] = row
@@ -251,7 +262,7 @@ func (c *Correlation) Find(allowed func(at [2]float64) bool, row float64) (*Link
 		if !sure || axis == 0 && math.IsNaN(row) {
 			continue
 		}
-		link, err := Refine(c.a, c.b, at, [2]bool{true, axis == 1})
+		link, err := refineUnstriped(c.a, c.b, at, [2]bool{true, axis == 1})
 		if link.Score = score; err != nil || max(link.Error[0], link.Error[1]) <= worst {
 			return &link, err
 		}
