@@ -81,6 +81,23 @@ func TestMotionIsWarnedOfWithARemedyThatTheRunTakes(t *testing.T) {
 	}
 }
 
+func TestRoundSamplesAndAMovingBeamPassForNoOtherGeometry(t *testing.T) {
+	w := newWorkplace(t)
+	const far, near = " --geometry cone --pixel-size 0.2mm --source-axis 400mm --source-detector 800mm", " --geometry fan --pixel-size 0.2mm --source-axis 40mm --source-detector 80mm"
+	for scan, bench := range map[string]string{
+		"--object disc --radius 68 --position 2.7,0.1,0 --center 71.06 --columns 150 --rows 8 --views 200 --noise 0.003 --seed 87 --faults hardening":  far,
+		"--object disc --radius 70 --position 0,-1.4,0 --center 77.23 --columns 150 --rows 48 --views 200 --noise 0.003 --seed 621":                    far,
+		"--object disc --radius 27 --position 3.9,2.9,0 --center 28.71 --columns 64 --rows 48 --views 90 --noise 0.003 --seed 204 --faults wander=0.2": near,
+		"--radius 26 --position 2,-1,0 --columns 64 --rows 24 --views 90 --noise 0.02 --angles 0:720 --faults wander=0.2":                              "",
+	} {
+		w.expect(0, "phantom --overwrite -o a.h5 "+scan+bench)
+		said := w.expect(0, "recon a.h5 -o a.npy --overwrite --backend cpu --slices 4 --strict --accept moving-flats,air-level,truncated"+bench).stderr
+		if strings.Contains(said, "fit: --") {
+			t.Errorf("%s changes a setting:\n%s", scan, said)
+		}
+	}
+}
+
 func TestShiftsClaimNoAgreementThatTheViewsCannotShow(t *testing.T) {
 	w := newWorkplace(t)
 	const blind, agrees = "cannot show motion up or down", "pixels up or down"

@@ -28,16 +28,17 @@ func init() {
 	})
 }
 
-// modelBeam returns each view's flat if the settings ask for that, and otherwise warns of flats that move.
-func modelBeam(ctx context.Context, q inquiry, s signal) (*prepare.Beam, error) {
+// modelBeam finds each view's flat if the settings ask for that, and otherwise warns of flats that move.
+func (s *signal) modelBeam(ctx context.Context, q inquiry) (err error) {
 	switch count, _ := s.frames(); {
 	case setting.FlatModel.AtPreset(q.given) && setting.FlatModel.Given(q.given):
-		return nil, nil
 	case setting.FlatModel.AtPreset(q.given):
-		return nil, flats.WarnOfMotion(ctx, q.Teller, s.Reader)
+		s.beamMoves, err = flats.WarnOfMotion(ctx, q.Teller, s.Reader)
 	case count < flats.Fewest:
-		return nil, fmt.Errorf("--flat-model dynamic learns the beam's motion from the flats, and %s has %s in use: give it at least %d, "+
+		err = fmt.Errorf("--flat-model dynamic learns the beam's motion from the flats, and %s has %s in use: give it at least %d, "+
 			"and better 20, or try --air", q.scan.Name, notice.Count(count, "flat"), flats.Fewest)
+	default:
+		s.Beam, err = flats.ModelBeam(ctx, q.Teller, s.Reader)
 	}
-	return flats.ModelBeam(ctx, q.Teller, s.Reader)
+	return err
 }

@@ -81,6 +81,8 @@ type check struct {
 	// noise is the misfit that noise leaves in the copy, or NaN until that is needed.
 	noise float64
 	far   *fit.Parameter // the one from whose far value best was found, or nil
+	// slantHeld is set once a steep slant has been turned down.
+	slantHeld bool
 	// fullTurn is set if opposite views prove that half a turn is a full one.
 	fullTurn, warnedOfMotion bool
 	found                    map[string]Measurement

@@ -39,7 +39,7 @@ func (c *check) describe(ctx context.Context, r Recipe) error {
 	}
 	c.scan = fit.Scan{
 		Bench: c.stated, Columns: geometry.Span{From: f.InUse.Start, To: f.InUse.Stop}, Row: f.CenterRow(),
-		Fan: t.Beam == geometry.Fan, Wide: left || right, Memory: min(sample.Spare(c.resources)/2, 128<<20),
+		Fan: t.Beam == geometry.Fan, Wide: left || right, BeamMoves: r.signal.beamMoves, Memory: min(sample.Spare(c.resources)/2, 128<<20),
 		Read: func(ctx context.Context, views []int, columns, rows geometry.Sampling) ([]float32, error) {
 			return c.read(ctx, subset.Pick(f.Views, views), columns, rows)
 		},

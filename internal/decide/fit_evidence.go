@@ -56,6 +56,11 @@ func (e evidence) decisive() bool {
 	return (e.gain > 0.15 && (e.pixels > 0.06 || e.rim > 0.3) || e.gain > 0.05 && e.rim > 1 && e.rim < 3) && (e.pixels < 1 || e.gain > 1)
 }
 
+// beyondBeam reports whether some evidence removes more than the patterns of a moving beam could.
+func (c *check) beyondBeam(ctx context.Context, e evidence) bool {
+	return !c.scan.BeamMoves || c.aboveNoise(ctx, 2*e.gain*c.best.Misfit)
+}
+
 // notable reports whether a stated setting should be doubted, and gross whether that gives a wrong volume.
 func (e evidence) notable() bool { return e.gain > 0.5 && e.pixels > 0.2 }
 func (e evidence) gross() bool   { return e.gain > 2 && e.pixels > grossPixels }
@@ -131,7 +136,7 @@ func adopt[T any](ctx context.Context, c *check, v measured, key setting.Key[T],
 	case searched || c.guesses(v) && e.decisive():
 		settle(c.inquiry, key, typed(m.Value), setting.Guessed)
 		c.Notef("fit: --%s %v (found in the frames, to about %v)", key.Name, typed(m.Value), typed(m.Error))
-	case e.notable():
+	case e.notable() && c.beyondBeam(ctx, e):
 		more := fmt.Sprintf(", or --%s auto", key.Name)
 		for _, words := range advice {
 			more = words(m)

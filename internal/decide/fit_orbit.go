@@ -30,7 +30,7 @@ func (laminography) starts(c *check) (angles []float64) {
 
 func (l laminography) judge(ctx context.Context, c *check) bool {
 	e := c.evidence(fit.LaminoAngle)
-	if c.searches(l) || !e.gross() {
+	if c.searches(l) || !e.gross() || !c.beyondBeam(ctx, e) {
 		adopt(ctx, c, l, setting.LaminoAngle, inDegrees, same)
 		return false
 	}

@@ -28,6 +28,8 @@ func parameters(variables []variable) (all []*fit.Parameter) {
 
 // refine improves the best solution by some parameters, by those that are searched for, and by any near one that helps.
 func (c *check) refine(ctx context.Context, free []*fit.Parameter) {
+	const usualSlant = 10 * degree
+	start, asked := c.best.Bench, slices.Clone(free)
 	var others []*fit.Parameter
 	for _, v := range c.variables(func(v variable) bool { return !slices.Contains(free, v.parameter()) }) {
 		switch p := v.parameter(); {
@@ -43,6 +45,11 @@ func (c *check) refine(ctx context.Context, free []*fit.Parameter) {
 		refined = c.copy.Refine(ctx, c.best, free, kept)
 	}
 	c.best = refined
+	// A steep slant rescales the volume by its square, which can flatter a round sample. So its gain must rise likewise.
+	if steep := math.Abs(refined.Slant-c.stated.Slant) / usualSlant; steep > 1 && !c.searches(detectorSlant{}) && !(c.evidence(fit.Slant).gain > steep*steep) {
+		c.slantHeld, c.best = true, c.copy.Solve(fit.Slant.With(start, c.stated.Slant))
+		c.refine(ctx, slices.DeleteFunc(asked, func(p *fit.Parameter) bool { return p == fit.Slant }))
+	}
 }
 
 // sharp reports whether a solution owes its misfit to the value of some parameters, and not to a freedom that those give it.

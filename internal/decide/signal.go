@@ -32,6 +32,8 @@ type signal struct {
 	blankEnds bool
 	// counts is set if the samples are a camera's.
 	counts bool
+	// beamMoves is set if the flats show that, and nothing corrects it.
+	beamMoves bool
 }
 
 // frames returns how many flats and darks are used.
@@ -78,7 +80,7 @@ func decideSignal(ctx context.Context, q inquiry, selection Selection) (s signal
 	if s.Dose, err = measureDose(ctx, q, selection, s.Reader); err != nil {
 		return s, err
 	}
-	if s.Beam, err = modelBeam(ctx, q, s); err != nil {
+	if err = s.modelBeam(ctx, q); err != nil {
 		return s, err
 	}
 	if s.surveyed, err = inspect(ctx, q, selection, s.Reader, kind, seen.scan); err != nil {

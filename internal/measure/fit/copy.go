@@ -24,6 +24,8 @@ type Scan struct {
 	Row     int
 	// Fan is set if each row has a source of its own, and Wide if the object reaches beyond the field of view.
 	Fan, Wide bool
+	// BeamMoves is set if the views have patterns of a moving beam, which count as noise.
+	BeamMoves bool
 	// Memory is the bytes that may go into tables. Fewer only cost time.
 	Memory int64
 	// Read returns the attenuation of some rising views in (view, row, column) order. It shrinks the frames by a

@@ -43,6 +43,9 @@ func (c *Copy) Noise(ctx context.Context) (float64, error) {
 		runs = append(runs, []int{view, view + 1, view + 2, view + 3, view + 4})
 	}
 	bends, err := c.mixes(ctx, runs, 1, -4, 6, -4, 1)
+	if c.BeamMoves { // whose patterns are too smooth for neighbouring pixels to show
+		return c.perView(bends) / 70, err
+	}
 	var sizes []float32
 	for i, pixels := 1, len(c.frame); i+pixels+1 < len(c.samples); i += 7 {
 		a, b := c.samples[i-1:], c.samples[i-1+pixels:] // stripes are in both

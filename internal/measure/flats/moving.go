@@ -11,18 +11,18 @@ import (
 	"github.com/tomogl/tomogl/internal/volume/subset"
 )
 
-// WarnOfMotion warns if the first flats differ in a pattern that stands out from their noise.
-func WarnOfMotion(ctx context.Context, q notice.Teller, from sample.Reader) error {
+// WarnOfMotion warns if the first flats differ in a pattern that stands out from their noise, and reports whether they do.
+func WarnOfMotion(ctx context.Context, q notice.Teller, from sample.Reader) (bool, error) {
 	const most, rows, bin, visible = 12, 5, 2, 0.005
 	_, height, columns := from.Shape()
 	in := from.Input
 	if in.Flats == nil || len(in.Flats[0].Used()) < Fewest || columns < 8*bin {
-		return nil
+		return false, nil
 	}
 	used := in.Flats[0].Used()
 	read, err := sample.Stored(ctx, in.Flats[0].Frames, from.Resources, [3][]int{subset.Pick(used, subset.Spread(most, len(used))), sample.FixedRows(rows, height), subset.Count(0, columns/bin*bin)})
 	if err != nil {
-		return err
+		return false, err
 	}
 	samples, size := read.Float32s(), read.Shape[1]*read.Shape[2]/bin
 	sums, mean := make([]float64, len(samples)/bin), make([]float64, size)
@@ -53,7 +53,7 @@ func WarnOfMotion(ctx context.Context, q notice.Teller, from sample.Reader) erro
 		q.Warnf(notice.MovingFlats, "the beam moves: the flats differ in a pattern of %.2g%%, which their mean leaves in the views "+
 			"as streaks and rings: give --flat-model dynamic", 100*math.Sqrt(squares))
 	}
-	return nil
+	return squares > visible*visible, nil
 }
 
 // withoutSpots zeroes the few values that are far larger than the rest, as zingers are.
