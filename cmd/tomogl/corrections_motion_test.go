@@ -96,6 +96,8 @@ func TestRoundSamplesAndAMovingBeamPassForNoOtherGeometry(t *testing.T) {
 			t.Errorf("%s changes a setting:\n%s", scan, said)
 		}
 	}
+	w.expect(0, "phantom --overwrite -o a.h5 --object sphere --radius 50 --position=-1.5,1.5,1.2 --center 50.24 --columns 96 --rows 48 --views 90 --noise 0.003"+near)
+	w.recon("a.h5 --slices 4" + near) // wider than the detector, and so no proof of its direction
 }
 
 func TestShiftsClaimNoAgreementThatTheViewsCannotShow(t *testing.T) {

@@ -39,8 +39,11 @@ func (direction) judge(_ context.Context, c *check) bool {
 	gain := c.copy.Solve(fit.Convergence.With(c.best.Bench, -c.best.Convergence)).Misfit - c.best.Misfit
 	if gain > c.best.Misfit/3 && c.copy.Pixels(gain) > slight {
 		first, last := c.ends()
-		c.Warnf(notice.Direction, "the scan turns the other way than its angles say, which smears the slices of a point source: "+
-			"give --angles with the opposite sign, %g:%g", units.Round(-first, 1e6), units.Round(-last-(last-first)/c.steps(), 1e6))
+		proven := !c.scan.Wide || gain > 3*c.best.Misfit // what lies beyond the volume can favour either way
+		c.Warnf(notice.StopIf(proven, notice.Direction, notice.DoubtfulDirection), "the scan %s the other way than its angles say, "+
+			"which smears the slices of a point source: %s --angles with the opposite sign, %g:%g",
+			map[bool]string{true: "turns", false: "may turn"}[proven], map[bool]string{true: "give", false: "compare a slice with"}[proven],
+			units.Round(-first, 1e6), units.Round(-last-(last-first)/c.steps(), 1e6))
 	}
 	return true
 }

@@ -57,7 +57,7 @@ var (
 	AngleSpan         = code("angle-span", "the span of the angles is a guess from the views, or those cast doubt on it")
 	WrongSpan         = stop("wrong-span", "the views show quite another span than their angles")
 	Direction         = stop("direction", "the views turn the other way than their angles say")
-	DoubtfulDirection = code("doubtful-direction", "a scanner's file leaves open which way the scan turns")
+	DoubtfulDirection = code("doubtful-direction", "a scanner's file, or the frames of a wide object, leave open which way the scan turns")
 	MissingAngles     = code("missing-angles", "a wedge of angles is missing")
 	OneView           = stop("one-view", "there is only one view, or all lie within a few degrees")
 	Axes              = stop("axes", "the input's first axis is not the angle, or the rotation axis is horizontal")
