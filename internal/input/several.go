@@ -166,15 +166,15 @@ func describeParts(ctx context.Context, name string, names []string, options Opt
 }
 
 // ofPart returns the options in which an array that is lent as NAME[i] takes the place of NAME.
-func (o Options) ofPart(i int) Options {
-	all := o.Lent
-	o.Lent = maps.Clone(all)
+func (options Options) ofPart(i int) Options {
+	all := options.Lent
+	options.Lent = maps.Clone(all)
 	for name := range all {
 		if own := all[fmt.Sprintf("%s[%d]", name, i)]; own != nil {
-			o.Lent[name] = own
+			options.Lent[name] = own
 		}
 	}
-	return o
+	return options
 }
 
 // Stage is where a scan's sample stood, in cm. Those of several scans count from the same point.
