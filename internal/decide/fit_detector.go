@@ -66,7 +66,7 @@ type detectorSlant struct{}
 
 func (detectorSlant) parameter() *fit.Parameter { return fit.Slant }
 func (detectorSlant) row() *setting.Row         { return setting.Slant.Row }
-func (detectorSlant) near(c *check) bool        { return !c.slantHeld }
+func (detectorSlant) near(*check) bool          { return true }
 func (detectorSlant) starts(*check) []float64   { return nil }
 
 func (s detectorSlant) judge(ctx context.Context, c *check) bool {

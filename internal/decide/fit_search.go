@@ -29,13 +29,15 @@ func parameters(variables []variable) (all []*fit.Parameter) {
 // refine improves the best solution by some parameters, by those that are searched for, and by any near one that helps.
 func (c *check) refine(ctx context.Context, free []*fit.Parameter) {
 	const usualSlant = 10 * degree
-	start, asked := c.best.Bench, slices.Clone(free)
+	held := func(p *fit.Parameter) bool { return p == fit.Slant && c.slantHeld }
+	start, asked := c.best.Bench, free
+	free = slices.DeleteFunc(slices.Clone(asked), held)
 	var others []*fit.Parameter
 	for _, v := range c.variables(func(v variable) bool { return !slices.Contains(free, v.parameter()) }) {
 		switch p := v.parameter(); {
 		case c.searches(v) || p.In(c.best.Bench) != p.In(c.stated):
 			free = append(free, p)
-		case v.near(c):
+		case v.near(c) && !held(p):
 			others = append(others, p)
 		}
 	}
@@ -46,9 +48,9 @@ func (c *check) refine(ctx context.Context, free []*fit.Parameter) {
 	}
 	c.best = refined
 	// A steep slant rescales the volume by its square, which can flatter a round sample. So its gain must rise likewise.
-	if steep := math.Abs(refined.Slant-c.stated.Slant) / usualSlant; steep > 1 && !c.searches(detectorSlant{}) && !(c.evidence(fit.Slant).gain > steep*steep) {
+	if steep := math.Abs(refined.Slant-c.stated.Slant) / usualSlant; steep > 1 && !c.slantHeld && !c.searches(detectorSlant{}) && !(c.evidence(fit.Slant).gain > steep*steep) {
 		c.slantHeld, c.best = true, c.copy.Solve(fit.Slant.With(start, c.stated.Slant))
-		c.refine(ctx, slices.DeleteFunc(asked, func(p *fit.Parameter) bool { return p == fit.Slant }))
+		c.refine(ctx, asked)
 	}
 }
 
