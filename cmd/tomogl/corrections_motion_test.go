@@ -81,14 +81,19 @@ func TestMotionIsWarnedOfWithARemedyThatTheRunTakes(t *testing.T) {
 	}
 }
 
-func TestRoundSamplesAndAMovingBeamPassForNoOtherGeometry(t *testing.T) {
+func TestRoundSamplesSpotsAndAMovingBeamPassForNoOtherGeometry(t *testing.T) {
 	w := newWorkplace(t)
 	const far, near = " --geometry cone --pixel-size 0.2mm --source-axis 400mm --source-detector 800mm", " --geometry fan --pixel-size 0.2mm --source-axis 40mm --source-detector 80mm"
+	const between = " --geometry cone --pixel-size 0.2mm --source-axis 100mm --source-detector 200mm"
 	for scan, bench := range map[string]string{
 		"--object disc --radius 68 --position 2.7,0.1,0 --center 71.06 --columns 150 --rows 8 --views 200 --noise 0.003 --seed 87 --faults hardening":  far,
 		"--object disc --radius 70 --position 0,-1.4,0 --center 77.23 --columns 150 --rows 48 --views 200 --noise 0.003 --seed 621":                    far,
 		"--object disc --radius 27 --position 3.9,2.9,0 --center 28.71 --columns 64 --rows 48 --views 90 --noise 0.003 --seed 204 --faults wander=0.2": near,
 		"--radius 26 --position 2,-1,0 --columns 64 --rows 24 --views 90 --noise 0.02 --angles 0:720 --faults wander=0.2":                              "",
+		"--object sphere --radius 54 --position 0.3,-2,1.9 --center 74.18 --columns 150 --rows 24 --views 90 --noise 0.003 --seed 170":                 between,
+		"--object sphere --radius 50 --position=-1.5,1.5,1.2 --center 50.24 --columns 96 --rows 48 --views 90 --noise 0.003":                           near,
+		"--object disc --radius 22 --position=-0.4,-3,0 --columns 96 --rows 8 --views 90 --noise 0.003 --seed 525 --faults zingers=0.001,spots":        "",
+		"--radius 17 --position 2.4,2.9,-1.3 --columns 64 --rows 24 --views 90 --noise 0.003 --angles 0:720 --seed 466 --faults spots":                 "",
 	} {
 		w.expect(0, "phantom --overwrite -o a.h5 "+scan+bench)
 		said := w.expect(0, "recon a.h5 -o a.npy --overwrite --backend cpu --slices 4 --strict --accept moving-flats,air-level,truncated"+bench).stderr
@@ -96,8 +101,6 @@ func TestRoundSamplesAndAMovingBeamPassForNoOtherGeometry(t *testing.T) {
 			t.Errorf("%s changes a setting:\n%s", scan, said)
 		}
 	}
-	w.expect(0, "phantom --overwrite -o a.h5 --object sphere --radius 50 --position=-1.5,1.5,1.2 --center 50.24 --columns 96 --rows 48 --views 90 --noise 0.003"+near)
-	w.recon("a.h5 --slices 4" + near) // wider than the detector, and so no proof of its direction
 }
 
 func TestShiftsClaimNoAgreementThatTheViewsCannotShow(t *testing.T) {

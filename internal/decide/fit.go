@@ -179,7 +179,7 @@ func (c *check) run(ctx context.Context, r Recipe) {
 	if far := c.variables(func(v variable) bool { return c.wantsFar(ctx, v) }); len(far) > 0 {
 		c.searchFar(ctx, far)
 	}
-	if len(c.variables(c.wantsFine)) > 0 {
+	if len(c.variables(func(v variable) bool { return c.wantsFine(ctx, v) })) > 0 {
 		if scale = fineScale; c.best.Pitch != 0 || c.best.LaminoAngle != 0 {
 			scale.Height = tallScale.Height
 		}

@@ -31,15 +31,18 @@ func (direction) compete(ctx context.Context, c *check) {
 	}
 }
 
-func (direction) judge(_ context.Context, c *check) bool {
+func (direction) judge(ctx context.Context, c *check) bool {
 	const slight = 0.1 // pixels
 	if c.best.Convergence*c.stated.Convergence >= 0 {
 		return false
 	}
-	gain := c.copy.Solve(fit.Convergence.With(c.best.Bench, -c.best.Convergence)).Misfit - c.best.Misfit
-	if gain > c.best.Misfit/3 && c.copy.Pixels(gain) > slight {
+	stated := c.without(fit.Convergence).Or(c.copy.Solve(fit.Convergence.With(c.best.Bench, -c.best.Convergence)))
+	left := c.left(ctx, stated)
+	gain := stated.Misfit - left
+	// What lies beyond the volume can favour either way.
+	if gain > left*map[bool]float64{false: 1.0 / 3, true: 2}[c.scan.Wide] && c.copy.Pixels(gain) > slight {
 		first, last := c.ends()
-		proven := !c.scan.Wide || gain > 3*c.best.Misfit // what lies beyond the volume can favour either way
+		proven := !c.scan.Wide || gain > 3*left
 		c.Warnf(notice.StopIf(proven, notice.Direction, notice.DoubtfulDirection), "the scan %s the other way than its angles say, "+
 			"which smears the slices of a point source: %s --angles with the opposite sign, %g:%g",
 			map[bool]string{true: "turns", false: "may turn"}[proven], map[bool]string{true: "give", false: "compare a slice with"}[proven],
@@ -78,7 +81,8 @@ func (span) compete(ctx context.Context, c *check) {
 	nearly := c.best.Misfit < 3*byChance*odd && (c.best.Misfit < 20*half.Misfit || c.copy.Pixels(half.Misfit) > wrongSpanPixels)
 	if nearly || c.best.Misfit < half.Misfit/2 {
 		c.refine(ctx, []*fit.Parameter{fit.Stretch})
-		better := c.best.Misfit < half.Misfit/c.farBetter() && half.Misfit > grossMisfit && c.aboveNoise(ctx, half.Misfit)
+		left := c.best.Beside(half)
+		better := left < half.Misfit/c.farBetter() && half.Misfit > grossMisfit && c.aboveNoise(ctx, half.Misfit)
 		// A full turn's mean is symmetric, but for its stripes. One edge of an oval swings as a part would about an axis far to the side.
 		aboutAsWell, columns := 2.0, c.finder.InUse
 		switch ofMean, _ := c.copy.Asymmetry(c.best.Bench); {
@@ -113,9 +117,9 @@ func (span) starts(c *check) (stretches []float64) {
 	return stretches
 }
 
-func (span) judge(_ context.Context, c *check) bool {
+func (span) judge(ctx context.Context, c *check) bool {
 	const halfTurn, far = 172, 0.03
-	e, guessed := c.evidence(fit.Stretch), c.inquiry.scan.AnglesGuessed
+	e, guessed := c.evidence(ctx, fit.Stretch), c.inquiry.scan.AnglesGuessed
 	first, last := c.ends()
 	covered := math.Abs(last-first) * c.best.Stretch
 	if guessed && 360*c.best.Turns() < halfTurn && c.best.Stretch < 1-far {

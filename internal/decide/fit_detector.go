@@ -44,15 +44,25 @@ func (axisTilt) starts(*check) []float64   { return nil }
 
 func (t axisTilt) judge(ctx context.Context, c *check) bool {
 	// The search for the center sees every column, so a wide detector's tilt may show only there.
-	switch e, found := c.evidence(fit.Tilt), c.axis; {
+	switch e, found := c.evidence(ctx, fit.Tilt), c.axis; {
 	case setting.Tilt.Searches(c.given) && !c.searches(t) || c.inquiry.scan.Turns != 0:
 	case c.guesses(t) && !c.searches(t) && !c.warnedOfMotion && found != nil && !found.Doubtful && found.Drifts(0, 1) &&
 		(!e.decisive() || found.TiltError < e.Accuracy/degree) && c.allows(ctx, fit.Tilt, found.Tilt*degree):
 		settle(c.inquiry, setting.Tilt, setting.Number{Word: setting.Auto}, setting.Guessed)
+	case !c.searches(t) && e.gain > 0 && c.skewsMean():
 	default:
 		adopt(ctx, c, t, setting.Tilt, inDegrees, number)
 	}
 	return false
+}
+
+// skewsMean reports whether the best solution's tilt spoils the symmetry of a full turn's mean. That has the sample's round part,
+// which the fit leaves out.
+func (c *check) skewsMean() bool {
+	const clearly = 2
+	with, _ := c.copy.Asymmetry(c.best.Bench)
+	without, _ := c.copy.Asymmetry(fit.Tilt.With(c.best.Bench, c.stated.Tilt))
+	return c.best.Turns() > 0.9 && with > clearly*without
 }
 
 // allows reports whether the frames fit a parameter's value about as well as the best solution.
@@ -83,14 +93,16 @@ func (s detectorSlant) judge(ctx context.Context, c *check) bool {
 
 // judgeOverlap settles the slant of an offset axis, from the few columns that opposite views share.
 func (s detectorSlant) judgeOverlap(ctx context.Context, c *check) {
-	const errors, ofTwo, slight = 5, 3, 0.3 // the last in columns, at the rim
+	const errors, ofTwo, slight, harmful = 5, 3, 0.2, 0.5 // the last two in columns, at the rim
 	f, setup, stated := c.finder, c.bench.Setup, c.stated.Slant/degree
 	setup.RowOffset = c.best.RowOffset
 	var slant, within float64
 	if f.Bench, c.err = geometry.New(setup); c.err == nil {
 		slant, within, c.err = f.FindSlant(ctx, c.best.MiddleCenter(), c.best.Tilt/degree)
 	}
-	least := slight * fit.Slant.Pixel(c.best.Bench, float64(f.InUse.Len())) / degree
+	rim := max(c.best.Center-float64(f.InUse.Start), float64(f.InUse.Stop)-c.best.Center)
+	column := fit.Slant.Pixel(c.best.Bench, rim) / degree
+	least := slight * column
 	ofStage := exact.Atan((c.best.Center-geometry.Middle(setup.Columns))*c.stated.Convergence) / degree
 	m := toError(slant-stated+setting.Slant.In(c.trial), within)
 	mayBeStage := stated == 0 && math.Abs(ofStage) > least && !(math.Abs(slant-ofStage) > ofTwo*within)
@@ -100,11 +112,15 @@ func (s detectorSlant) judgeOverlap(ctx context.Context, c *check) {
 	case mayBeStage && math.Abs(slant) > (ofTwo+0.5)*within && math.Abs(slant) > 2*math.Abs(slant-ofStage):
 		m.Value = units.Round(ofStage, 100)
 		c.Notef("fit: --slant %g (opposite views show that the stage was moved sideways, and not the detector)", m.Value)
-	case c.searches(s) && !(within < least/slight):
+	case c.searches(s) && !(within < column):
 		c.warnUnshown(setting.Slant.Row)
 		return
 	case c.searches(s) || math.Abs(slant-stated) > max(least, errors*within):
 		c.Notef("fit: --slant %g (found where opposite views overlap, to about %g)", m.Value, m.Error)
+	case mayBeStage && math.Abs(ofStage) > harmful*column:
+		c.Warnf(notice.Calibration, "the overlap of this offset axis is too narrow to show how the bench was moved, which puts the rim of the slices "+
+			"%.2g pixels in doubt: give --slant 0 for a detector that was moved, as is assumed, or --slant %.3g for a stage", math.Abs(ofStage)/column, ofStage)
+		return
 	case mayBeStage:
 		c.Notef("slant: none, as for a detector that was moved; the frames cannot tell that from a moved stage, which needs --slant %.3g", ofStage)
 		return
@@ -134,7 +150,7 @@ func (sourceDistance) starts(c *check) []float64 {
 }
 
 func (s sourceDistance) judge(ctx context.Context, c *check) bool {
-	e := c.evidence(fit.Convergence)
+	e := c.evidence(ctx, fit.Convergence)
 	if c.stated.Convergence != 0 {
 		stated := float64(setting.SourceDetector.In(c.trial))
 		adopt(ctx, c, s, setting.SourceDetector, func(convergence float64) float64 { return stated * c.stated.Convergence / convergence }, length,
@@ -158,11 +174,11 @@ func (s sourceDistance) judge(ctx context.Context, c *check) bool {
 // wrongCenter is an axis that the search has put in the wrong column, as stripes can make it.
 type wrongCenter struct{}
 
-func (wrongCenter) judge(_ context.Context, c *check) bool {
+func (wrongCenter) judge(ctx context.Context, c *check) bool {
 	const far = 2 // columns
 	center := c.best.MiddleCenter()
 	if setting.Center.Source(c.trial) == setting.Guessed && len(c.found) == 0 && !c.warnedOfMotion && c.axis != nil && !c.axis.Doubtful &&
-		math.Abs(center-c.stated.MiddleCenter()) > far && c.evidence(fit.Center).gross() {
+		math.Abs(center-c.stated.MiddleCenter()) > far && c.evidence(ctx, fit.Center).gross() {
 		c.Warnf(notice.Center, "the frames fit --center %.1f far better than the one that was found: "+
 			"compare slices with tomogl center --sweep, and give --center", center)
 	}

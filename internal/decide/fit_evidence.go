@@ -23,7 +23,7 @@ type evidence struct {
 
 // evidence returns that for a parameter. It is 0 unless the value is many standard errors from the stated one, so
 // a parameter gets none for a freedom that fits anything.
-func (c *check) evidence(p *fit.Parameter) (e evidence) {
+func (c *check) evidence(ctx context.Context, p *fit.Parameter) (e evidence) {
 	const errors, least = 5, 0.05
 	e.Estimate = c.best.Estimates[p]
 	change := e.Value - p.In(c.stated)
@@ -31,8 +31,9 @@ func (c *check) evidence(p *fit.Parameter) (e evidence) {
 	if c.fitsAnything() || !(math.Abs(change) > max(errors*e.Error, 2*e.Accuracy) && gain > least*c.best.Misfit) {
 		return e
 	}
-	stated, left := c.copy.Solve(p.With(c.best.Bench, p.In(c.stated))), c.best.Misfit
-	// That step lets no other parameter follow, and the estimate's rise holds only nearby.
+	stated := c.without(p)
+	left := c.left(ctx, stated)
+	// That step lets only the center follow, and the estimate's rise holds only nearby.
 	if gain = float64(2 * gain); c.far == p {
 		gain = math.Inf(1)
 	}
@@ -42,6 +43,21 @@ func (c *check) evidence(p *fit.Parameter) (e evidence) {
 		e.gain /= 2
 	}
 	return e
+}
+
+// without returns the best solution with a parameter's stated value. Its center may be the stated one too, since
+// another can stand in for a slant.
+func (c *check) without(p *fit.Parameter) fit.Solution {
+	b := p.With(c.best.Bench, p.In(c.stated))
+	centered := b
+	centered.Center += c.stated.MiddleCenter() - b.MiddleCenter()
+	return c.copy.Solve(b).Or(c.copy.Solve(centered))
+}
+
+// left returns the misfit by which the best solution is compared with another. What it leaves less than noise would is no merit.
+func (c *check) left(ctx context.Context, other fit.Solution) float64 {
+	const ofNoise = 0.3 // which is reckoned high, and of which any volume absorbs a part
+	return max(c.best.Beside(other), c.best.Converged(other), ofNoise*c.noiseLevel(ctx))
 }
 
 // fitsAnything reports whether an offset axis, which measures most rays once, has an object wider than it sees or a doubtful center.
@@ -63,7 +79,7 @@ func (c *check) beyondBeam(ctx context.Context, e evidence) bool {
 
 // notable reports whether a stated setting should be doubted, and gross whether that gives a wrong volume.
 func (e evidence) notable() bool { return e.gain > 0.5 && e.pixels > 0.2 }
-func (e evidence) gross() bool   { return e.gain > 2 && e.pixels > grossPixels }
+func (e evidence) gross() bool   { return e.gain > 1.5 && e.pixels > grossPixels }
 
 // states reports whether the user or the input has given a setting a value.
 func (c *check) states(row *setting.Row) bool {
@@ -111,11 +127,11 @@ func (c *check) guesses(v variable) bool {
 }
 
 // wantsFine reports whether a setting may be taken from a variable, which needs a finer copy.
-func (c *check) wantsFine(v variable) bool {
+func (c *check) wantsFine(ctx context.Context, v variable) bool {
 	if _, ok := v.(measured); c.searches(v) || !ok || !c.guesses(v) && v != (centerRow{}) {
 		return c.searches(v)
 	}
-	e := c.evidence(v.parameter())
+	e := c.evidence(ctx, v.parameter())
 	return e.notable() || c.guesses(v) && (e.decisive() || e.gain > 0.15 && e.pixels > 0.04)
 }
 
@@ -123,7 +139,7 @@ func (c *check) wantsFine(v variable) bool {
 // or may be guessed. Otherwise it warns if the stated value is clearly wrong, and adds what advice returns.
 func adopt[T any](ctx context.Context, c *check, v measured, key setting.Key[T], from func(float64) float64, typed func(float64) T, advice ...func(Measurement) string) {
 	p := v.parameter()
-	e := c.evidence(p)
+	e := c.evidence(ctx, p)
 	m := toError(from(e.Value), math.Abs(from(e.Value+e.Accuracy)-from(e.Value)))
 	// It is unknown if its error could move the rim by a column, or if the views differ by little more than noise.
 	switch searched := c.searches(v); {

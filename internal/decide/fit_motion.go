@@ -16,12 +16,15 @@ type movingViews struct{}
 
 // moving reports whether such shifts explain much of the misfit, and are large enough to matter.
 func (c *check) moving() bool {
-	const pixels = 0.25
+	const pixels, harm = 0.25, 0.15 // the last as a shift along the rows: one across them does none to a rod
 	share, m := 0.35, c.best.Motion()
 	if c.bench.Orbit == geometry.Laminography { // whose volume absorbs most of a shift
 		share = 0.12
 	}
-	return m.Share > share && math.Hypot(m.Pixels[0], m.Pixels[1]) > pixels
+	if c.scan.BeamMoves { // whose patterns shift too
+		share += 0.1
+	}
+	return m.Share > share && m.Usual > share/2 && math.Hypot(m.Pixels[0], m.Pixels[1]) > pixels && c.copy.Pixels(m.Share*c.best.Misfit) > harm
 }
 
 func (movingViews) judge(_ context.Context, c *check) bool {
@@ -49,26 +52,30 @@ func (c *check) warnOfMotion(how string) bool {
 type unlikeTurns struct{}
 
 func (unlikeTurns) judge(ctx context.Context, c *check) bool {
-	const least, moved = 0.02, 0.6
+	const gross = 0.02
 	var r fit.Repeats
 	if c.bench.Pitch != 0 || c.searches(helix{}) || c.best.Stretch != 1 && c.inquiry.scan.AnglesGuessed || c.poses != nil {
 		return false
 	}
-	if r, c.err = c.copy.Repeats(ctx); r.Misfit < least || r.Pixels < grossPixels || !c.aboveNoise(ctx, r.Misfit/2) {
+	if r, c.err = c.copy.Repeats(ctx, grossMisfit); r.Pixels < grossPixels {
 		return false
 	}
-	if r.Moved > moved || c.warnedOfMotion {
+	if r.Moved || c.warnedOfMotion {
 		return c.warnOfMotion(fmt.Sprintf("the sample has moved by about %.2g pixels between the first turn and the last", r.Pixels))
 	}
 	var rows float64
-	if rows, c.err = c.copy.Climb(ctx); rows != 0 {
+	proven := r.Misfit > gross && c.aboveNoise(ctx, r.Misfit/2)
+	if proven && c.err == nil {
+		rows, c.err = c.copy.Climb(ctx)
+	}
+	if rows != 0 {
 		const within = 0.03
 		helix{}.stop(c, Measurement{rows * c.stated.PixelHeight, within * math.Abs(rows) * c.stated.PixelHeight})
 	} else if !setting.Shifts.Searches(c.given) {
-		c.Warnf(notice.UnlikeTurns, "the first and the last turn show different things at the same angles, and one volume would average them: "+
+		c.Warnf(notice.StopIf(proven, notice.UnlikeTurns, notice.DoubtfulTurns), "the first and the last turn show different things at the same angles, and one volume would average them: "+
 			"give --series auto for a sample that changes, --pitch for a helix, or --views for one turn")
 	}
-	return true
+	return proven
 }
 
 // unlikeHalves is a full turn that nothing else explains, though half of it is explained.
@@ -106,8 +113,8 @@ func (d sidewaysDrift) starts(c *check) []float64 {
 	return nil
 }
 
-func (sidewaysDrift) judge(_ context.Context, c *check) bool {
-	if e := c.evidence(fit.Drift); e.notable() {
+func (sidewaysDrift) judge(ctx context.Context, c *check) bool {
+	if e := c.evidence(ctx, fit.Drift); e.notable() {
 		c.warnOfMotion(fmt.Sprintf("the sample drifts sideways, by about %.2g columns", math.Abs(e.Value)*c.best.Turns()))
 	}
 	return false

@@ -29,7 +29,7 @@ func (laminography) starts(c *check) (angles []float64) {
 }
 
 func (l laminography) judge(ctx context.Context, c *check) bool {
-	e := c.evidence(fit.LaminoAngle)
+	e := c.evidence(ctx, fit.LaminoAngle)
 	if c.searches(l) || !e.gross() || !c.beyondBeam(ctx, e) {
 		adopt(ctx, c, l, setting.LaminoAngle, inDegrees, same)
 		return false
@@ -63,7 +63,7 @@ func (h helix) starts(c *check) (pitches []float64) {
 func (h helix) judge(ctx context.Context, c *check) bool {
 	const leastTurns = 0.9
 	leastShare := map[bool]float64{false: 0.1, true: 0.3}[setting.Shifts.Searches(c.given)] // of the detector's height
-	e := c.evidence(fit.Pitch)
+	e := c.evidence(ctx, fit.Pitch)
 	rows := e.Value / c.stated.PixelHeight
 	drift := c.stated.Pitch == 0 && (c.best.Turns() < leastTurns || math.Abs(rows) < leastShare*float64(c.stated.Rows))
 	switch {

@@ -46,9 +46,12 @@ func (c *check) refine(ctx context.Context, free []*fit.Parameter) {
 	if len(kept) < len(others) {
 		refined = c.copy.Refine(ctx, c.best, free, kept)
 	}
+	if len(free) == 0 && len(kept) > 0 && refined.Beside(c.best) == c.best.Misfit && refined.Misfit < c.best.Misfit { // they have only made it freer
+		refined = c.copy.Refine(ctx, c.best, nil, nil)
+	}
 	c.best = refined
 	// A steep slant rescales the volume by its square, which can flatter a round sample. So its gain must rise likewise.
-	if steep := math.Abs(refined.Slant-c.stated.Slant) / usualSlant; steep > 1 && !c.slantHeld && !c.searches(detectorSlant{}) && !(c.evidence(fit.Slant).gain > steep*steep) {
+	if steep := math.Abs(refined.Slant-c.stated.Slant) / usualSlant; steep > 0.5 && !c.slantHeld && !c.searches(detectorSlant{}) && !(c.evidence(ctx, fit.Slant).gain > steep*steep) {
 		c.slantHeld, c.best = true, c.copy.Solve(fit.Slant.With(start, c.stated.Slant))
 		c.refine(ctx, asked)
 	}
@@ -71,12 +74,17 @@ const grossMisfit, grossPixels = 0.004, 0.4
 // wrongSpanPixels is the least that a wrong span leaves.
 const wrongSpanPixels = 0.25
 
-// aboveNoise reports whether a misfit is well above what noise leaves.
-func (c *check) aboveNoise(ctx context.Context, misfit float64) bool {
+// noiseLevel returns the misfit that noise leaves at most.
+func (c *check) noiseLevel(ctx context.Context) float64 {
 	if math.IsNaN(c.noise) && c.err == nil {
 		c.noise, c.err = c.copy.Noise(ctx)
 	}
-	return misfit > 2*c.noise
+	return c.noise
+}
+
+// aboveNoise reports whether a misfit is well above that.
+func (c *check) aboveNoise(ctx context.Context, misfit float64) bool {
+	return misfit > 2*c.noiseLevel(ctx)
 }
 
 // wantsFar reports whether the best solution leaves enough for a variable to be far off.
@@ -115,16 +123,16 @@ func (c *check) starts(ctx context.Context, far []variable) (starts []start) {
 			}
 		}
 	}
-	slices.SortStableFunc(starts, func(a, b start) int { return cmp.Compare(c.score(a.Solution), c.score(b.Solution)) })
+	slices.SortStableFunc(starts, func(a, b start) int { return cmp.Compare(c.score(a.Solution, a.Misfit), c.score(b.Solution, b.Misfit)) })
 	return starts
 }
 
 // score returns a solution's misfit, raised if it has half a turn in place of more: that fits much, since no ray is measured twice.
-func (c *check) score(s fit.Solution) float64 {
+func (c *check) score(s fit.Solution, misfit float64) float64 {
 	if s.Turns() < 0.6 && c.stated.Turns() > 0.9 {
-		return 4 * s.Misfit
+		return 4 * misfit
 	}
-	return s.Misfit
+	return misfit
 }
 
 // farBetter returns how many times less a distant geometry must leave. What lies beyond the volume can favour any.
@@ -140,17 +148,18 @@ func (c *check) searchFar(ctx context.Context, far []variable) {
 		c.copy = before.copy
 		return
 	}
-	near, best, starts := c.best, c.best, c.starts(ctx, far)
+	near, best, least, starts := c.best, c.best, c.score(c.best, c.best.Misfit), c.starts(ctx, far)
 	for _, s := range starts[:min(refined, len(starts))] {
-		if s.Misfit > 1.5*near.Misfit || c.score(best) < near.Misfit/enough {
+		if s.Misfit > 1.5*near.Misfit || least < near.Misfit/enough {
 			break
 		}
 		c.best = s.Solution
-		if c.refine(ctx, []*fit.Parameter{s.parameter}); c.score(c.best) < c.score(best) && c.sharp(c.best, s.parameter, fit.Center) {
-			best, c.far = c.best, s.parameter
+		c.refine(ctx, []*fit.Parameter{s.parameter})
+		if score := c.score(c.best, c.best.Beside(near)); score < least && c.sharp(c.best, s.parameter, fit.Center) {
+			best, least, c.far = c.best, score, s.parameter
 		}
 	}
-	if c.best = best; c.score(best) > near.Misfit/c.farBetter() && len(c.variables(c.searches)) == 0 {
+	if c.best = best; least > near.Misfit/c.farBetter() && len(c.variables(c.searches)) == 0 {
 		c.copy.Close()
 		c.copy, c.best, c.noise, c.far = before.copy, before.best, before.noise, before.far
 	}

@@ -17,12 +17,15 @@ import (
 	"github.com/tomogl/tomogl/recon"
 )
 
-var benches = flag.Int("benches", 0, "seeded crooked benches in the fit's survey, beside three times as many right ones; docs/validation.md has 100")
+var (
+	benches    = flag.Int("benches", 0, "seeded crooked benches in the fit's survey, beside twice three times as many right ones; docs/validation.md has 100")
+	firstBench = flag.Int("first-bench", 0, "the first seed of that survey")
+)
 
 // fitCodes are the warnings that the fit gives.
 var fitCodes = []notice.Code{
 	notice.Axes, notice.Direction, notice.WrongSpan, notice.AngleSpan, notice.Geometry, notice.Calibration, notice.UnlikeTurns,
-	notice.Motion, notice.OppositeViews,
+	notice.DoubtfulAxes, notice.DoubtfulDirection, notice.DoubtfulTurns, notice.Motion, notice.OppositeViews,
 }
 
 // flawed returns a scan whose geometry is right, with some flaws of a real one.
@@ -47,35 +50,83 @@ func flawed(seed int) *specimen {
 	return s
 }
 
-func TestRightGeometriesAreLeftAlone(t *testing.T) {
+// harsh returns a small scan whose geometry is right, and the settings of its orbit. Many have no detail, and most have gross flaws.
+func harsh(seed int) (s *specimen, line string) {
+	s = newSpecimen(20000 + seed)
+	s.rows, s.photons = oneOf(s, 8, 8, 24, 48), oneOf(s, 2e3, 3e4)
+	s.stripes, s.hardening, s.waver = oneOf(s, 0, 0, 0.03), oneOf(s, 0, 0, 0.3), oneOf(s, 0, 0, 0.04)
+	s.spots, s.drift, s.fringes = oneOf(s, 0, 2e-4, 1e-3), oneOf(s, 0, 0, 0.02), oneOf(s, 0, 0, 2.)
+	shrink := oneOf(s, 0.4, 0.7, 1)
+	for i := range s.object {
+		e := &s.object[i]
+		e.x, e.y, e.z, e.radius, e.height, e.value = shrink*e.x, shrink*e.y, shrink*e.z, shrink*e.radius, shrink*e.height, e.value/shrink
+	}
+	if s.object[0].radius > 0.42*float64(s.columns) {
+		s.kind = "local"
+	}
+	s.object = s.object[:oneOf(s, 1, 4, len(s.object))]
+	views, turns := oneOf(s, 90, 121, 200), oneOf(s, 0.5, 0.65, 1, 1, 2, 3)
+	if s.source = 0; turns > 0.5 && s.kind != "local" && s.IntN(3) > 0 {
+		s.source = s.between(2, 20) * float64(s.columns)
+	}
+	s.angles = recon.EvenAngles(views, 2*math.Pi*turns)
+	switch centered := fmt.Sprintf("center=%g ", s.center); {
+	case s.IntN(3) > 0 || s.kind == "local":
+	case turns == 1:
+		s.lamino = oneOf(s, 12., -25, 35)
+		line = centered + fmt.Sprintf("lamino-angle=%g ", s.lamino)
+	case turns > 1:
+		pitch := s.between(0.3, 1) * float64(s.rows)
+		rising(-pitch * turns)(s)
+		line = centered + fmt.Sprintf("pitch=%gmm ", pitch)
+		if s.source == 0 {
+			line += "pixel-size=1mm "
+		}
+	}
+	return s, line
+}
+
+// leftAlone fails if the fit stops any of some right scans, or changes or warns of over 1% of them.
+func leftAlone(t *testing.T, right func(seed int) (*specimen, string)) {
+	t.Helper()
 	scans, stopped := max(15, 3**benches), 0
 	tally(t, scans, scans/100, specimenKinds, func(seed int, _ string) string {
-		s := flawed(seed)
+		s, line := right(*firstBench + seed)
 		scan := s.scan()
 		if span := s.angles[len(s.angles)-1]; s.source == 0 && span < math.Pi && seed%2 == 0 {
 			scan.Angles = nil
 		}
-		r, said, err := beamline.Try(t, scan, s.settings())
+		r, said, err := beamline.Try(t, scan, s.settings()+line)
 		if err != nil {
-			return fmt.Sprint(s, err)
+			return fmt.Sprint(s, line, err)
 		}
 		complaints := slices.DeleteFunc(slices.Clone(said.Notes), func(note string) bool { return !strings.HasPrefix(note, "fit:") })
 		for i, code := range said.Codes {
-			if slices.Contains(fitCodes, code) {
-				complaints = append(complaints, said.Warnings[i])
+			if slices.Contains(fitCodes, code) || code.Stops() {
+				complaints = append(complaints, string(code)+": "+said.Warnings[i])
 			}
 			if code.Stops() {
 				stopped++
 			}
 		}
 		if len(complaints) > 0 || r.Tilt != 0 {
-			return fmt.Sprint(s, r.Tilt, complaints)
+			return fmt.Sprint(s, line, r.Tilt, complaints)
 		}
 		return ""
 	})
 	if stopped > 0 {
 		t.Errorf("%d scans are stopped", stopped)
 	}
+}
+
+func TestRightGeometriesAreLeftAlone(t *testing.T) {
+	t.Parallel()
+	leftAlone(t, func(seed int) (*specimen, string) { return flawed(seed), "" })
+}
+
+func TestSmallScansWithGrossFlawsAreLeftAlone(t *testing.T) {
+	t.Parallel()
+	leftAlone(t, harsh)
 }
 
 // crooked returns a textured sample on a bench whose central ray, tilt and slant are off.
@@ -102,8 +153,8 @@ func crooked(seed int) *specimen {
 }
 
 // errorOf reconstructs a specimen's scan, and returns the root mean square of its error, but for the outer slices.
-// Doubted is set if the run warned, or said that the frames cannot show the slant.
-func (s *specimen) errorOf(t *testing.T, a input.Arrays, line string) (rms float64, doubted bool) {
+// Warned is set if the run gave a warning of the fit.
+func (s *specimen) errorOf(t *testing.T, a input.Arrays, line string) (rms float64, warned bool) {
 	t.Helper()
 	var settings config.Settings
 	for word := range strings.FieldsSeq(s.settings() + line + " backend=cpu") {
@@ -111,7 +162,6 @@ func (s *specimen) errorOf(t *testing.T, a input.Arrays, line string) (rms float
 		must(0, settings.Set(name, value))(t)
 	}
 	options := tomogl.Options{Settings: settings}
-	options.Observer.Note = func(text string) { doubted = doubted || strings.HasPrefix(text, "slant: none") }
 	scan := must(tomogl.OpenArrays(t.Context(), tomogl.Arrays{Projections: a.Projections, Flats: a.Flats, Angles: a.Angles}, options))(t)
 	defer scan.Close()
 	truth, pixels, squares, unit := s.volume(), cmp.Or(s.side, s.columns)*cmp.Or(s.side, s.columns), 0.0, 1.0
@@ -124,7 +174,9 @@ func (s *specimen) errorOf(t *testing.T, a input.Arrays, line string) (rms float
 	for i := first; i < end; i++ {
 		squares += math.Pow(float64(got[i])*unit-float64(truth[i]), 2)
 	}
-	return math.Sqrt(squares/float64(end-first)) / s.object[0].value, doubted || len(summary.Warnings) > 0
+	return math.Sqrt(squares/float64(end-first)) / s.object[0].value, slices.ContainsFunc(summary.Warnings, func(w tomogl.Warning) bool {
+		return slices.Contains(fitCodes, notice.Code(w.Code))
+	})
 }
 
 func must[T any](value T, err error) func(*testing.T) T {
@@ -140,19 +192,19 @@ func must[T any](value T, err error) func(*testing.T) T {
 func TestCrookedBenchesAreCalibrated(t *testing.T) {
 	scans := max(3, *benches)
 	tally(t, scans, scans/10, specimenKinds, func(seed int, _ string) string {
-		s := crooked(seed)
+		s := crooked(*firstBench + seed)
 		scan, flags := s.scan(), fmt.Sprintf("center=%g tilt=%g ", s.center, s.tilt)
 		if s.source > 0 {
 			flags += fmt.Sprintf("center-row=%g slant=%g", recon.Middle(s.rows)+s.rowOffset, s.slant)
 		}
-		got, doubted := s.errorOf(t, scan, "")
+		got, warned := s.errorOf(t, scan, "")
 		right, _ := s.errorOf(t, scan, flags)
 		t.Logf("%d %v: %s: %.3f, %.2f times that with them", seed, s, flags, got, got/right)
 		if got <= 1.2*right {
 			return ""
 		}
-		if !doubted {
-			t.Errorf("seed %d is off, and the run does not say so", seed)
+		if !warned {
+			t.Errorf("seed %d is off, and the run does not warn", seed)
 		}
 		return fmt.Sprint(s, got/right)
 	})

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/tomogl/tomogl/array"
 	"github.com/tomogl/tomogl/internal/input"
@@ -36,6 +37,9 @@ type specimen struct {
 	// Hardening is the share that an attenuation of 1 loses, and scatter that of the beam which is spread evenly.
 	// Waver is how much the beam's level and its shape change, slowly and from view to view.
 	hardening, scatter, waver float64
+	// Spots is the share of the pixels at which a bright one begins, of up to 5 by 5. Drift is the contrast of a pattern that
+	// grows in the beam during the scan, and fringes the square of the length over which the object's edges refract.
+	spots, drift, fringes float64
 }
 
 func (s *specimen) between(low, high float64) float64 { return low + (high-low)*s.Float64() }
@@ -198,8 +202,11 @@ func (s *specimen) scan() input.Arrays {
 			beam[i] = s.waver * (math.Sin(float64((2+i)*view)*3/float64(len(s.angles))+float64(i)) + 0.3*s.NormFloat64()) / float64(1+i)
 		}
 		for i, attenuation := range frame {
+			frame[i] = math.Exp(-attenuation / (1 + s.hardening*attenuation))
+		}
+		s.spoil(frame, view)
+		for i, transmission := range frame {
 			x, y := 2*float64(i%s.columns)/float64(s.columns)-1, 2*float64(i/s.columns)/float64(s.rows)-1
-			transmission := math.Exp(-attenuation / (1 + s.hardening*attenuation))
 			mean := s.photons * gains[i] * (transmission + s.scatter*(1-transmission)) * (1 + beam[0] + beam[1]*x + beam[2]*y + beam[3]*x*x)
 			counts = append(counts, uint16(mean+math.Sqrt(mean)*s.NormFloat64()+0.5))
 		}
@@ -207,6 +214,26 @@ func (s *specimen) scan() input.Arrays {
 	return input.Arrays{
 		Projections: array.Of(counts, [3]int{len(s.angles), s.rows, s.columns}), Angles: s.angles,
 		Flats: array.Of(flat, [3]int{1, s.rows, s.columns}),
+	}
+}
+
+// spoil adds the fringes, the drift and the spots to a frame's transmission.
+func (s *specimen) spoil(frame []float64, view int) {
+	if s.spots+s.drift+s.fringes == 0 {
+		return
+	}
+	sharp := slices.Clone(frame)
+	for i, own := range sharp {
+		k, row := i%s.columns, i/s.columns
+		bend := sharp[i-min(k, 1)] + sharp[i+min(s.columns-1-k, 1)] - 2*own
+		pattern := math.Sin(23*float64(k)/float64(s.columns)+float64(row)/5) + math.Sin(41*float64(k)/float64(s.columns)+s.center)
+		frame[i] = min(max(own-s.fringes*bend, 0.02), 1.15) * (1 + s.drift*pattern*float64(view)/float64(len(s.angles)))
+	}
+	for range int(s.spots*float64(len(frame)) + s.Float64()) {
+		top, left, side := s.IntN(s.rows), s.IntN(s.columns), oneOf(s, 1, 1, 1, 2, 5)
+		for i := range side * side {
+			frame[min(top+i/side, s.rows-1)*s.columns+min(left+i%side, s.columns-1)] = 1.15
+		}
 	}
 }
 
@@ -234,7 +261,7 @@ func (s *specimen) settings() (line string) {
 
 func (s *specimen) String() string {
 	body := s.object[0]
-	return fmt.Sprintf("%s %.0f x %.0f at %.0f, %d pores; %d columns, %d views to %.0f, source %.0f, %g photons, stripes %g",
+	return fmt.Sprintf("%s %.0f x %.0f at %.0f, %d pores; %d x %d, %d views to %.0f, source %.0f, %g photons, stripes %g, spots %g, drift %g, fringes %g; ",
 		s.kind, body.radius, body.height, math.Hypot(body.x, body.y), len(s.object)-1,
-		s.columns, len(s.angles), s.angles[len(s.angles)-1]*180/math.Pi, s.source, s.photons, s.stripes)
+		s.columns, s.rows, len(s.angles), s.angles[len(s.angles)-1]*180/math.Pi, s.source, s.photons, s.stripes, s.spots, s.drift, s.fringes)
 }

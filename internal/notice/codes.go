@@ -65,6 +65,7 @@ var (
 	Geometry          = stop("geometry", "the input states, or its views show, another geometry than is used")
 	Calibration       = code("calibration", "the frames fit other values of the geometry somewhat better, or do not show one that is searched for")
 	UnlikeTurns       = stop("unlike-turns", "the turns of a scan differ, as in a time series or a helix")
+	DoubtfulTurns     = code("doubtful-turns", "the turns of a scan differ, but too little to stop for")
 	CenterRow         = code("center-row", "a cone's center row is off the detector")
 	Center            = code("doubtful-center", "the search for the axis is in doubt")
 	NoCenter          = stop("no-center", "the frames of a helix or a laminography scan do not show the axis, so `--center` is needed")

@@ -30,22 +30,30 @@ func (c *Copy) Recentered(ctx context.Context, b Bench) Bench {
 	return b
 }
 
-// Asymmetry returns the share of the energy that the mirror image about a bench's axis lacks: in the mean frame, which has none
-// if the object is round, and in what the views differ by.
-func (c *Copy) Asymmetry(b Bench) (ofMean, ofViews float64) {
-	columns, odd := c.columns.Count, make([]float32, len(c.samples))
+// parts returns the waves of the parts of some frames that their mirror image about a bench's axis shares, and lacks.
+// Columns that have no mirror image are in neither.
+func (c *Copy) parts(b Bench, frames []float32) (even, odd []float32) {
+	columns := c.columns.Count
+	even, odd = make([]float32, len(frames)), make([]float32, len(frames))
 	for first := 0; first < len(odd); first += columns {
-		row, line := middleOf(c.rows, first/columns%c.rows.Count), c.samples[first:][:columns]
+		row, line := middleOf(c.rows, first/columns%c.rows.Count), frames[first:][:columns]
 		axis := c.columns.Place(b.Center + b.lean(row-b.CenterRow()))
 		for i, value := range line {
 			if place := axis + axis - float64(i); place >= 0 && place < float64(columns-1) {
 				k := int(place)
 				odd[first+i] = (value - line[k] - float32(float32(place-float64(k))*(line[k+1]-line[k]))) / 2
+				even[first+i] = value - odd[first+i]
 			}
 		}
 	}
-	odd, whole := c.weights.of(odd), c.weights.of(c.samples)
-	all := dot(odd, odd)
+	return c.weights.of(even), c.weights.of(odd)
+}
+
+// Asymmetry returns the share of the energy that the mirror image about a bench's axis lacks: in the mean frame, which has none
+// if the object is round, and in what the views differ by.
+func (c *Copy) Asymmetry(b Bench) (ofMean, ofViews float64) {
+	_, odd := c.parts(b, c.samples)
+	whole, all := c.weights.of(c.samples), dot(odd, odd)
 	varying := dot(c.weights.withoutMean(odd), odd)
 	return (all - varying) / (dot(whole, whole) - dot(c.waves, c.waves)), varying / dot(c.waves, c.waves)
 }

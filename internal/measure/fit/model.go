@@ -22,9 +22,16 @@ type model struct {
 	origin     geometry.Vector // of the slice 0
 	spacing    float64
 	drift      float64 // in pixels for each radian
+	method
 	// kept has the first views, as many as the memory holds. The others are aimed afresh each time, in spare.
 	kept  []aimed
 	spare []general.Taps
+}
+
+// method is how a solution differs from the usual one.
+type method struct {
+	anyTrend bool // whether the comparison leaves out what grows evenly during the scan
+	further  int  // more iterations
 }
 
 // aimed has the taps of the blocks of voxels that a view sees, and each block's first voxel.
@@ -217,7 +224,10 @@ func (m *model) forward(volume []float32) []float32 {
 		}
 		w.apply(sizes[view*w.size():][:w.size()], m.frame)
 	}
-	return w.withoutMean(sizes)
+	if w.withoutMean(sizes); m.anyTrend {
+		m.withoutTrend(sizes)
+	}
+	return sizes
 }
 
 // back is the transpose of forward, for waves without a mean.
@@ -246,7 +256,7 @@ func (m *model) solve(sizes []float32) (volume, rest []float32) {
 	volume, rest = make([]float32, n), slices.Clone(sizes)
 	gradient, direction := make([]float32, n), make([]float32, n)
 	last := math.Inf(1)
-	for range m.scale.Iterations {
+	for range m.scale.Iterations + m.further {
 		m.back(gradient, rest)
 		steepness := dot(gradient, gradient)
 		loops.AddScaled(gradient, direction, float32(steepness/last))

@@ -8,8 +8,8 @@ import (
 
 // Motion is how much of a misfit a shift of each view would remove.
 type Motion struct {
-	// Share is that of the misfit.
-	Share float64
+	// Share is that of the misfit, and Usual the mean of the views' own shares, which a few with bright spots cannot raise.
+	Share, Usual float64
 	// Pixels is the root mean square of the shifts along the rows and across them. The volume absorbs a part of any motion.
 	// An axis counts for nothing unless it explains a tenth.
 	Pixels [2]float64
@@ -19,17 +19,22 @@ type Motion struct {
 func (s Solution) Motion() Motion { return s.copy.motion(s.rest, s.copy.slopes) }
 
 func (c *Copy) motion(rest []float32, slopes [2][]float32) (m Motion) {
+	const fewestRows = 12 // among fewer, a bright spot looks like its own slope across them
 	size := c.weights.size()
 	for axis := range slopes {
-		var explained float64
+		if axis == 1 && c.rows.Count < fewestRows {
+			break
+		}
+		var explained, usual float64
 		for first := 0; first < len(rest); first += size {
 			if slope := slopes[axis][first:][:size]; dot(slope, slope) > 0 {
 				along := dot(slope, rest[first:])
-				explained += along * along / dot(slope, slope)
+				part := along * along / dot(slope, slope)
+				explained, usual = explained+part, usual+part/dot(rest[first:][:size], rest[first:])
 			}
 		}
 		if share := explained / dot(rest, rest); share > 0.1 {
-			m.Share += share
+			m.Share, m.Usual = m.Share+share, m.Usual+usual/float64(len(rest)/size)
 			m.Pixels[axis] = math.Sqrt(explained / dot(slopes[axis], slopes[axis]))
 		}
 	}

@@ -3,104 +3,72 @@ package fit
 import (
 	"context"
 	"math"
-	"math/rand/v2"
-	"slices"
 
 	"github.com/tomogl/tomogl/internal/arith/lanes"
 )
-
-// anchors is the number of places in a scan at which views are compared with others.
-const anchors = 5
-
-// mixes returns the waves of some weighted sums of any of the scan's views. Each sum has one view for each weight.
-func (c *Copy) mixes(ctx context.Context, sums [][]int, weights ...float32) ([]float32, error) {
-	views := slices.Compact(slices.Sorted(slices.Values(slices.Concat(sums...))))
-	frames, err := c.Read(ctx, views, c.columns, c.rows)
-	if err != nil {
-		return nil, err
-	}
-	pixels := len(c.frame)
-	mixed := make([]float32, len(sums)*pixels)
-	for i, sum := range sums {
-		for k, view := range sum {
-			lanes.Best().AddScaled(mixed[i*pixels:][:pixels], frames[slices.Index(views, view)*pixels:], weights[k])
-		}
-	}
-	return c.weights.of(mixed), nil
-}
-
-// perView returns the mean energy of some views' waves, as a share of that in which the copy's views differ.
-func (c *Copy) perView(waves []float32) float64 {
-	return dot(waves, waves) / float64(len(waves)) / (dot(c.waves, c.waves) / float64(len(c.waves)))
-}
-
-// Noise returns the misfit that noise would leave at most. The object adds to the differences between neighbouring views
-// if those are few, and to those between neighbouring pixels if it has fine detail, so the lesser counts.
-func (c *Copy) Noise(ctx context.Context) (float64, error) {
-	var runs [][]int
-	for i := range anchors - 2 {
-		view := (2*i + 1) * (len(c.Bench.Angles) - 4) / (2 * (anchors - 2))
-		runs = append(runs, []int{view, view + 1, view + 2, view + 3, view + 4})
-	}
-	bends, err := c.mixes(ctx, runs, 1, -4, 6, -4, 1)
-	if c.BeamMoves { // whose patterns are too smooth for neighbouring pixels to show
-		return c.perView(bends) / 70, err
-	}
-	var sizes []float32
-	for i, pixels := 1, len(c.frame); i+pixels+1 < len(c.samples); i += 7 {
-		a, b := c.samples[i-1:], c.samples[i-1+pixels:] // stripes are in both
-		sizes = append(sizes, float32(math.Abs(float64(a[0]-a[1]+a[2]-a[1]-(b[0]-b[1]+b[2]-b[1])))))
-	}
-	slices.Sort(sizes)
-	const toDeviation = 0.75 // from that median to the white noise that has as much at low frequencies
-	deviation := toDeviation * float64(sizes[len(sizes)/2])
-	return min(c.perView(bends)/70, deviation*deviation*c.perView(c.whiteNoise())), err
-}
-
-// whiteNoise returns the waves of frames whose samples are 1 or -1 at random.
-func (c *Copy) whiteNoise() []float32 {
-	random, frames := rand.New(rand.NewPCG(1, 2)), make([]float32, len(c.samples))
-	for i := range frames {
-		frames[i] = float32(2*random.IntN(2) - 1)
-	}
-	return c.weights.withoutMean(c.weights.of(frames))
-}
 
 // Repeats is how the views at one angle differ between the first and the last turn of a scan.
 type Repeats struct {
 	// Misfit is what that would leave. Pixels is the shift that would leave as much.
 	Misfit, Pixels float64
-	// Moved is the share of it that shifts explain.
-	Moved float64
+	// Moved is set if shifts explain most of it.
+	Moved bool
 }
 
-// Repeats compares views from the scan's start with the last at their angles. It is zero unless there are about two turns or more.
-func (c *Copy) Repeats(ctx context.Context) (r Repeats, err error) {
-	angles := c.Bench.Angles
-	apart := func(a, b int) float64 { return math.Remainder(angles[a]-angles[b], 2*math.Pi) }
-	// A view is held against the two around its angle, of which the nearer is often at just that angle.
-	var differences, firsts []float32
-	for i := range anchors {
-		view, later := int(float64(i*len(angles))*0.9/(anchors-1)/max(2, c.Bench.Turns())), len(angles)-1
-		for later > view+2 && !(apart(later, view)*apart(later-1, view) <= 0 && math.Abs(apart(later, view))+math.Abs(apart(later-1, view)) < math.Pi/8) {
-			later--
+// Repeats compares views from the scan's first turn with the last at their angles. It is zero unless there are about two turns or more,
+// and the misfit is some least one and clearly no chance. Only what differs alike in the next view counts, so noise and zingers do not.
+func (c *Copy) Repeats(ctx context.Context, least float64) (r Repeats, _ error) {
+	const places, firstLook, errors, symmetric = 16, 5, 3.5, 20
+	var firsts, differences, nexts []float32
+	var slack []float64 // more than the interpolation adds
+	size, pixels := c.weights.size(), len(c.frame)
+	common, turn := make([]float32, pixels), int(0.9*float64(len(c.Bench.Angles))/max(2, c.Bench.Turns()))
+	judge := func() (mean, standardError float64) {
+		var squares float64
+		for i, less := range slack {
+			alike := (dot(differences[i*size:][:size], nexts[i*size:]) - less) / float64(2*size) / c.energy()
+			mean, squares = mean+alike/float64(len(slack)), squares+alike*alike/float64(len(slack))
 		}
-		if later <= view+max(2, len(angles)/4) || apart(later, later-1) == 0 {
+		return mean, math.Sqrt(max(0, squares-float64(mean*mean)) / float64(len(slack)-1))
+	}
+	for i := range places {
+		view := int(math.Mod(float64(i)*math.Phi, 1) * float64(turn))
+		later, share := c.Bench.lastAt(view, len(c.Bench.Angles)-2-turn+view)
+		if mean, _ := judge(); later == 0 || i == firstLook && mean < least/2 {
 			return r, nil
 		}
-		share := float32(apart(later, view) / apart(later, later-1))
-		difference, err := c.mixes(ctx, [][]int{{view, later, later - 1}}, 1, share-1, -share)
+		frames, err := c.mixes(ctx, []int{view, view + 1, later - 1, later, later + 1},
+			[]float32{1, 0, 0, 0, 0}, []float32{1, 0, -share, share - 1, 0}, []float32{0, 1, 0, -share, share - 1}, []float32{0, 0, 1, -2, 1})
 		if err != nil {
 			return r, err
 		}
-		first, err := c.Read(ctx, []int{view}, c.columns, c.rows)
-		if err != nil {
-			return r, err
-		}
-		differences, firsts = append(differences, difference...), append(firsts, first...)
+		waves := c.weights.of(frames[pixels:])
+		firsts, differences, nexts = append(firsts, frames[:pixels]...), append(differences, waves[:size]...), append(nexts, waves[size:2*size]...)
+		slack = append(slack, float64(share*(1-share)/2)*dot(waves[2*size:], waves[2*size:]))
+		lanes.Best().AddScaled(common, frames[pixels:][:pixels], 1)
 	}
+	// What changes alike at every angle is the beam's pattern, unless it is a round object's growth or a shift.
+	const shifted = 0.6
 	slopes := c.slopesOf(firsts)
-	r.Misfit, r.Pixels = c.perView(differences)/2, math.Sqrt(dot(differences, differences)/dot(slopes[0], slopes[0]))
-	r.Moved = c.motion(differences, slopes).Share
+	moved := c.motion(differences, slopes).Share
+	if even, odd := c.parts(c.Bench, common); moved < shifted && dot(even, even) < symmetric*dot(odd, odd) {
+		c.weights.withoutMean(differences)
+		c.weights.withoutMean(nexts)
+	}
+	if mean, standardError := judge(); mean > max(least, errors*standardError) {
+		r = Repeats{mean, math.Sqrt(2 * mean / c.perView(slopes[0])), moved > shifted}
+	}
 	return r, nil
+}
+
+// lastAt returns the second of the last two views about the angle of one, up to some view, and the weight of the first.
+// It is 0 if no later turn has any. The nearer is often at just that angle.
+func (b Bench) lastAt(view, last int) (later int, share float32) {
+	apart := func(a, c int) float64 { return math.Remainder(b.Angles[a]-b.Angles[c], 2*math.Pi) }
+	for later = last; later > view+max(2, len(b.Angles)/4); later-- {
+		if after, before := apart(later, view), apart(later-1, view); after*before <= 0 && after != before && math.Abs(after-before) < math.Pi/8 {
+			return later, float32(after / (after - before))
+		}
+	}
+	return 0, 0
 }
