@@ -97,11 +97,25 @@ func align(ctx context.Context, q inquiry, f finder, a Alignment) (_ Alignment, 
 	case a.Axis == nil:
 		source, a.Center = setting.Assumed, keptInUse(f.selection, a.Center)
 		q.Notef("center: %g (the middle, since the search needs the signal and the angles)", a.Center)
+	case a.Axis.Doubtful && q.fittedCenter().Error > 0:
+		m := q.fittedCenter()
+		a.Center, a.Axis = m.Value, &axissearch.Axis{
+			Center: m.Value, Row: f.MiddleRow(), Error: m.Error, Confidence: 1 - q.calibrated.fit.Unexplained, Rows: []axissearch.AxisRow{},
+		}
+		q.Notef("center: %g (found by the fit, to about %g columns)", m.Value, m.Error)
 	default:
 		a.Center, err = foundCenter(q, f, a)
 	}
 	settle(q, setting.Center, setting.Number{Value: a.Center}, source)
 	return a, err
+}
+
+// fittedCenter returns the center that the fit has found in place of a doubtful one, or zero.
+func (q inquiry) fittedCenter() Measurement {
+	if q.calibrated == nil || q.calibrated.fit == nil {
+		return Measurement{}
+	}
+	return q.calibrated.fit.Found[setting.Center.Keyword()]
 }
 
 // recall is findUpright, unless the inquiry remembers its result.

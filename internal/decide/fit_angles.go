@@ -92,7 +92,7 @@ func (span) compete(ctx context.Context, c *check) {
 		default:
 			aboutAsWell, better = 0, better && c.copy.Pixels(half.Misfit) > grossPixels
 		}
-		mirrored := c.best.Misfit < min(byChance*odd, aboutAsWell*half.Misfit) && c.aboveNoise(ctx, odd/4) && math.Abs(c.best.Drift) < slight
+		mirrored := left < min(byChance*odd, aboutAsWell*half.Misfit) && c.aboveNoise(ctx, odd/4) && math.Abs(c.best.Drift) < slight
 		c.fullTurn = math.Abs(c.best.Stretch-2) < 0.1 && (mirrored || better) && c.sharp(c.best, fit.Center)
 	}
 	if c.far = fit.Stretch; !c.fullTurn {

@@ -170,17 +170,3 @@ func (s sourceDistance) judge(ctx context.Context, c *check) bool {
 		map[bool]string{true: ", and --angles with the opposite sign"}[e.Value < 0], map[bool]string{false: "; if the sample swayed, give --shifts auto"}[proven])
 	return true
 }
-
-// wrongCenter is an axis that the search has put in the wrong column, as stripes can make it.
-type wrongCenter struct{}
-
-func (wrongCenter) judge(ctx context.Context, c *check) bool {
-	const far = 2 // columns
-	center := c.best.MiddleCenter()
-	if setting.Center.Source(c.trial) == setting.Guessed && len(c.found) == 0 && !c.warnedOfMotion && c.axis != nil && !c.axis.Doubtful &&
-		math.Abs(center-c.stated.MiddleCenter()) > far && c.evidence(ctx, fit.Center).gross() {
-		c.Warnf(notice.Center, "the frames fit --center %.1f far better than the one that was found: "+
-			"compare slices with tomogl center --sweep, and give --center", center)
-	}
-	return false
-}

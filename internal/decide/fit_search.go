@@ -46,9 +46,6 @@ func (c *check) refine(ctx context.Context, free []*fit.Parameter) {
 	if len(kept) < len(others) {
 		refined = c.copy.Refine(ctx, c.best, free, kept)
 	}
-	if len(free) == 0 && len(kept) > 0 && refined.Beside(c.best) == c.best.Misfit && refined.Misfit < c.best.Misfit { // they have only made it freer
-		refined = c.copy.Refine(ctx, c.best, nil, nil)
-	}
 	c.best = refined
 	// A steep slant rescales the volume by its square, which can flatter a round sample. So its gain must rise likewise.
 	if steep := math.Abs(refined.Slant-c.stated.Slant) / usualSlant; steep > 0.5 && !c.slantHeld && !c.searches(detectorSlant{}) && !(c.evidence(ctx, fit.Slant).gain > steep*steep) {

@@ -44,6 +44,36 @@ func rising(rows float64) func(*specimen) {
 	}
 }
 
+// growing gives the pores and grains a radius that runs from one to another.
+func growing(first, last float64) func(*specimen) {
+	return func(s *specimen) {
+		s.move = func(view int) (_, _ float64) {
+			for i := range s.object[1:] {
+				e := &s.object[1+i]
+				e.radius = first + (last-first)*float64(view)/float64(len(s.angles))
+				e.height = e.radius
+			}
+			return 0, 0
+		}
+	}
+}
+
+func swelling(s *specimen) {
+	s.object = s.object[:1]
+	s.move = func(view int) (_, _ float64) {
+		s.object[0].radius = 20 + 4*float64(view)/float64(len(s.angles))
+		return 0, 0
+	}
+}
+
+func spotted(s *specimen) { s.spots = 1e-3 }
+
+func offCenter(s *specimen) {
+	for i := range s.object {
+		s.object[i].x += 4
+	}
+}
+
 func plate(s *specimen) {
 	s.lamino, s.rows, s.object = 25, 48, s.object[1:]
 	for i := range s.object {
@@ -97,17 +127,10 @@ func TestAScanThatContradictsItsGeometryIsToldWhatFits(t *testing.T) {
 			porous(0, 180, 60).with(func(s *specimen) { s.move = func(int) (_, _ float64) { return s.NormFloat64(), 0 } }).scan(),
 			"", notice.Motion, `--shifts auto`, 0,
 		},
-		"a time series": {
-			porous(0, 1440, 288).with(func(s *specimen) {
-				s.move = func(view int) (_, _ float64) {
-					for i := range s.object[1:] {
-						s.object[1+i].radius = 1 + float64(view)/120
-						s.object[1+i].height = s.object[1+i].radius
-					}
-					return 0, 0
-				}
-			}).scan(), "", notice.UnlikeTurns, `--series`, 0,
-		},
+		"a time series":        {porous(0, 1440, 288).with(growing(1, 3.4)).scan(), "", notice.UnlikeTurns, `--series`, 0},
+		"one among spots":      {porous(0, 1440, 287).with(growing(1, 3.4)).with(spotted).scan(), "", notice.UnlikeTurns, `--series`, 0},
+		"a slight change":      {porous(0, 720, 200).with(growing(2.2, 3.2)).with(offCenter).scan(), "", notice.DoubtfulTurns, `--series`, 0},
+		"a round rod swelling": {porous(0, 1080, 216).with(swelling).scan(), "", notice.UnlikeTurns, `--series`, 0},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -222,5 +245,39 @@ func TestTheSlantOfAnOffsetAxisIsFoundInItsOverlap(t *testing.T) {
 	got := beamline.Recipe(t, s.scan(), s.settings()+"offset-axis=true").Fit.Found["slant_deg"]
 	if math.Abs(got.Value-s.slant) > 3*got.Error || got.Error > 1 {
 		t.Errorf("the slant is %+v, want %g", got, s.slant)
+	}
+}
+
+func TestAnOverlapThatCannotShowAHarmfulSlantIsWarnedOf(t *testing.T) {
+	s := crooked(23)
+	ofStage := math.Atan((s.center-recon.Middle(s.columns))/s.source) * 180 / math.Pi
+	scan := s.scan()
+	_, said, err := beamline.Try(t, scan, s.settings())
+	found := regexp.MustCompile(`--slant 0 for a detector .* --slant (\S+) for a stage`).FindStringSubmatch(fmt.Sprint(said.Warnings))
+	if err != nil || found == nil || math.Abs(must(strconv.ParseFloat(found[1], 64))(t)-ofStage) > 0.1 {
+		t.Errorf("%v, %q, want a slant of %.2f", err, said.Warnings, ofStage)
+	}
+	if _, said, err = beamline.Try(t, scan, s.settings()+"slant=0"); err != nil || len(said.Codes) > 0 {
+		t.Errorf("with a slant given: %v, %q", err, said.Warnings)
+	}
+}
+
+func TestADriftingBeamMakesNoTimeSeries(t *testing.T) {
+	for _, views := range []int{216, 217} {
+		s := porous(0, 1080, views).with(func(s *specimen) { s.object, s.drift = s.object[:4], 0.02 })
+		if _, said, err := beamline.Try(t, s.scan(), ""); err != nil || slices.ContainsFunc(said.Codes, func(c notice.Code) bool { return slices.Contains(fitCodes, c) }) {
+			t.Errorf("%d views: %v, %q", views, err, said.Warnings)
+		}
+	}
+}
+
+// The few rays that so steep a helix measures twice miss the ball in most turns.
+func TestTheFitFindsTheCenterOfASteepHelix(t *testing.T) {
+	s := porous(0, 1080, 270).with(rising(121)).with(func(s *specimen) {
+		s.rows, s.center, s.object = 48, 30.07, []spheroid{{-2.7, 2.3, -1.2, 17, 17, 0.04}}
+	})
+	r, said, err := beamline.Try(t, s.scan(), "pixel-size=1mm pitch=-40.333mm")
+	if err != nil || len(said.Codes) > 0 || math.Abs(r.Center-s.center) > 0.1 || r.Fit.Found["center"].Value != r.Center {
+		t.Errorf("%v, %q, the center %g and %+v", err, said.Warnings, r.Center, r.Fit.Found)
 	}
 }

@@ -11,8 +11,10 @@ import (
 	"math"
 	"slices"
 
+	"github.com/tomogl/tomogl/correct"
 	"github.com/tomogl/tomogl/geometry"
 	"github.com/tomogl/tomogl/internal/sys/mem"
+	"github.com/tomogl/tomogl/internal/volume/subset"
 )
 
 // Scan is the frames that are fitted.
@@ -121,12 +123,24 @@ func spread(views []int, n int) (some []int) {
 	return slices.Compact(some)
 }
 
-// Load reads the copy.
-func (c *Copy) Load(ctx context.Context) (err error) {
-	if c.samples, err = c.Read(ctx, c.views, c.columns, c.rows); err != nil {
+// Load reads the copy. It takes out bright spots, which can outweigh all in which the views of a plain sample differ.
+func (c *Copy) Load(ctx context.Context) error {
+	rows, columns := c.rows.Count, c.columns.Count
+	spots, err := correct.NewZingerFilter(0, subset.Pick(c.Bench.Angles, c.views), columns)
+	if err != nil {
 		return err
 	}
-	rows, columns := c.rows.Count, c.columns.Count
+	read, err := c.Read(ctx, c.views, c.columns, c.rows)
+	if err != nil {
+		return err
+	}
+	c.samples = make([]float32, len(read))
+	for line := range len(read) / columns {
+		spots.Line(c.samples[line*columns:], line/rows, func(view int) []float32 { return read[(view*rows+line%rows)*columns:] })
+	}
+	for i, value := range read { // a dark spot is a dense grain
+		c.samples[i] = max(c.samples[i], value)
+	}
 	c.weights = newWeights(rows, columns, c.flat)
 	c.cells, c.frame = make([]float32, 4*(rows+1)*(columns+1)), make([]float32, rows*columns)
 	c.waves = c.weights.withoutMean(c.weights.of(c.samples))
