@@ -43,17 +43,30 @@ func (axisTilt) near(*check) bool          { return true }
 func (axisTilt) starts(*check) []float64   { return nil }
 
 func (t axisTilt) judge(ctx context.Context, c *check) bool {
-	// The search for the center sees every column, so a wide detector's tilt may show only there.
+	// The search for the center sees every column, so a wide detector's tilt may show only there, by so many standard errors.
+	const unaided = 8
 	switch e, found := c.evidence(ctx, fit.Tilt), c.axis; {
 	case setting.Tilt.Searches(c.given) && !c.searches(t) || c.inquiry.scan.Turns != 0:
 	case c.guesses(t) && !c.searches(t) && !c.warnedOfMotion && found != nil && !found.Doubtful && found.Drifts(0, 1) &&
-		(!e.decisive() || found.TiltError < e.Accuracy/degree) && c.allows(ctx, fit.Tilt, found.Tilt*degree):
+		(e.gain > 0 || math.Abs(found.Tilt) > unaided*found.TiltError) && (!e.decisive() || found.TiltError < e.Accuracy/degree) && c.allows(ctx, fit.Tilt, found.Tilt*degree):
 		settle(c.inquiry, setting.Tilt, setting.Number{Word: setting.Auto}, setting.Guessed)
 	case !c.searches(t) && e.gain > 0 && c.skewsMean():
+	case !e.decisive() && !e.notable() && !c.warnedOfMotion && t.hinted(c, 5):
+		c.Warnf(notice.Calibration, "half a turn shows a tilt only where its ends meet, and those suggest --tilt %.2g: compare the top and bottom slices with that", e.Value/degree)
 	default:
 		adopt(ctx, c, t, setting.Tilt, inDegrees, number)
 	}
 	return false
+}
+
+// hinted reports whether half a turn, in which a tilt removes little of the misfit, shows a small one by so many standard errors.
+func (t axisTilt) hinted(c *check, errors float64) bool {
+	const halfTurn, least = 0.55, 0.02
+	e, fitted := c.best.Estimates[fit.Tilt]
+	change := math.Abs(e.Value - c.stated.Tilt)
+	rim := change * float64(c.finder.InUse.Len()) / 2
+	return fitted && c.guesses(t) && !c.searches(t) && c.bench.Level() && c.best.Turns() < halfTurn && !c.scan.Wide &&
+		change > errors*e.Error && rim > 0.5 && rim < 3 && e.Rise*change*change > least*c.best.Misfit
 }
 
 // skewsMean reports whether the best solution's tilt spoils the symmetry of a full turn's mean. That has the sample's round part,
@@ -117,6 +130,9 @@ func (s detectorSlant) judgeOverlap(ctx context.Context, c *check) {
 		return
 	case c.searches(s) || math.Abs(slant-stated) > max(least, errors*within):
 		c.Notef("fit: --slant %g (found where opposite views overlap, to about %g)", m.Value, m.Error)
+	case math.Abs(slant-stated) > max(harmful*column, ofTwo*within):
+		c.Warnf(notice.Calibration, "opposite views suggest --slant %g, but only to about %g: compare the rim of a slice with that", m.Value, m.Error)
+		return
 	case mayBeStage && math.Abs(ofStage) > harmful*column:
 		c.Warnf(notice.Calibration, "the overlap of this offset axis is too narrow to show how the bench was moved, which puts the rim of the slices "+
 			"%.2g pixels in doubt: give --slant 0 for a detector that was moved, as is assumed, or --slant %.3g for a stage", math.Abs(ofStage)/column, ofStage)

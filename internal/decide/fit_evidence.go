@@ -132,7 +132,7 @@ func (c *check) wantsFine(ctx context.Context, v variable) bool {
 		return c.searches(v)
 	}
 	e := c.evidence(ctx, v.parameter())
-	return e.notable() || c.guesses(v) && (e.decisive() || e.gain > 0.15 && e.pixels > 0.04)
+	return e.notable() || c.guesses(v) && (e.decisive() || e.gain > 0.15 && e.pixels > 0.04) || v == (axisTilt{}) && axisTilt{}.hinted(c, 1.5)
 }
 
 // adopt acts on what the frames show of a setting, whose value follows from a variable's. It takes that if it is searched for,

@@ -57,14 +57,14 @@ func (unlikeTurns) judge(ctx context.Context, c *check) bool {
 	if c.bench.Pitch != 0 || c.searches(helix{}) || c.best.Stretch != 1 && c.inquiry.scan.AnglesGuessed || c.poses != nil {
 		return false
 	}
-	if r, c.err = c.copy.Repeats(ctx, grossMisfit); r.Pixels < grossPixels {
+	if r, c.err = c.copy.Repeats(ctx, 2*grossMisfit); r.Pixels < grossPixels {
 		return false
 	}
 	if r.Moved || c.warnedOfMotion {
 		return c.warnOfMotion(fmt.Sprintf("the sample has moved by about %.2g pixels between the first turn and the last", r.Pixels))
 	}
 	var rows float64
-	proven := r.Misfit > gross && c.aboveNoise(ctx, r.Misfit/2)
+	proven := r.OfDetail > gross && c.aboveNoise(ctx, r.OfDetail/2)
 	if proven && c.err == nil {
 		rows, c.err = c.copy.Climb(ctx)
 	}

@@ -89,7 +89,7 @@ func harsh(seed int) (s *specimen, line string) {
 // leftAlone fails if the fit stops any of some right scans, or changes or warns of over 1% of them.
 func leftAlone(t *testing.T, right func(seed int) (*specimen, string)) {
 	t.Helper()
-	scans, stopped := max(15, 3**benches), 0
+	scans, stopped, narrow := max(15, 3**benches), 0, 0
 	tally(t, scans, scans/100, specimenKinds, func(seed int, _ string) string {
 		s, line := right(*firstBench + seed)
 		scan := s.scan()
@@ -102,7 +102,9 @@ func leftAlone(t *testing.T, right func(seed int) (*specimen, string)) {
 		}
 		complaints := slices.DeleteFunc(slices.Clone(said.Notes), func(note string) bool { return !strings.HasPrefix(note, "fit:") })
 		for i, code := range said.Codes {
-			if slices.Contains(fitCodes, code) || code.Stops() {
+			if s.side > 0 && s.source > 0 && strings.Contains(said.Warnings[i], "too narrow to show how the bench was moved") { // which is so
+				narrow++
+			} else if slices.Contains(fitCodes, code) || code.Stops() {
 				complaints = append(complaints, string(code)+": "+said.Warnings[i])
 			}
 			if code.Stops() {
@@ -114,6 +116,7 @@ func leftAlone(t *testing.T, right func(seed int) (*specimen, string)) {
 		}
 		return ""
 	})
+	t.Logf("%d offset axes cannot show their slant", narrow)
 	if stopped > 0 {
 		t.Errorf("%d scans are stopped", stopped)
 	}

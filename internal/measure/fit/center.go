@@ -33,17 +33,27 @@ func (c *Copy) Recentered(ctx context.Context, b Bench) Bench {
 // parts returns the waves of the parts of some frames that their mirror image about a bench's axis shares, and lacks.
 // Columns that have no mirror image are in neither.
 func (c *Copy) parts(b Bench, frames []float32) (even, odd []float32) {
-	columns := c.columns.Count
+	rows, columns := c.rows.Count, c.columns.Count
 	even, odd = make([]float32, len(frames)), make([]float32, len(frames))
+	rise := 2 * b.lean(1) * float64(c.columns.Bin) / (b.PixelHeight * b.PixelHeight * float64(c.rows.Bin)) // of the image, for each column from the axis
+	if c.flat {
+		rise = 0
+	}
 	for first := 0; first < len(odd); first += columns {
-		row, line := middleOf(c.rows, first/columns%c.rows.Count), frames[first:][:columns]
-		axis := c.columns.Place(b.Center + b.lean(row-b.CenterRow()))
-		for i, value := range line {
-			if place := axis + axis - float64(i); place >= 0 && place < float64(columns-1) {
-				k := int(place)
-				odd[first+i] = (value - line[k] - float32(float32(place-float64(k))*(line[k+1]-line[k]))) / 2
-				even[first+i] = value - odd[first+i]
+		row := first / columns % rows
+		axis := c.columns.Place(b.Center + b.lean(middleOf(c.rows, row)-b.CenterRow()))
+		for i, value := range frames[first:][:columns] {
+			place, down := axis+axis-float64(i), float64(row)+float64(rise*(float64(i)-axis))
+			if !(place >= 0 && place < float64(columns-1)) {
+				continue
 			}
+			k, top := int(place), min(max(int(down), 0), max(rows-2, 0))
+			at := func(r int) float32 {
+				line := frames[first+(r-row)*columns:]
+				return line[k] + float32(float32(place-float64(k))*(line[k+1]-line[k]))
+			}
+			image := at(top) + float32(float32(down-float64(top))*(at(min(top+1, rows-1))-at(top)))
+			even[first+i], odd[first+i] = (value+image)/2, (value-image)/2
 		}
 	}
 	return c.weights.of(even), c.weights.of(odd)

@@ -11,6 +11,8 @@ import (
 type Repeats struct {
 	// Misfit is what that would leave. Pixels is the shift that would leave as much.
 	Misfit, Pixels float64
+	// OfDetail is the part of it that is neither broad nor alike at every angle, as a change of the beam is.
+	OfDetail float64
 	// Moved is set if shifts explain most of it.
 	Moved bool
 }
@@ -18,7 +20,7 @@ type Repeats struct {
 // Repeats compares views from the scan's first turn with the last at their angles. It is zero unless there are about two turns or more,
 // and the misfit is some least one and clearly no chance. Only what differs alike in the next view counts, so noise and zingers do not.
 func (c *Copy) Repeats(ctx context.Context, least float64) (r Repeats, _ error) {
-	const places, firstLook, errors, symmetric = 16, 5, 3.5, 20
+	const places, firstLook, errors, symmetric, broad = 16, 5, 3.5, 20, 2
 	var firsts, differences, nexts []float32
 	var slack []float64 // more than the interpolation adds
 	size, pixels := c.weights.size(), len(c.frame)
@@ -30,6 +32,12 @@ func (c *Copy) Repeats(ctx context.Context, least float64) (r Repeats, _ error) 
 			mean, squares = mean+alike/float64(len(slack)), squares+alike*alike/float64(len(slack))
 		}
 		return mean, math.Sqrt(max(0, squares-float64(mean*mean)) / float64(len(slack)-1))
+	}
+	certain := func(errors float64) float64 {
+		if mean, standardError := judge(); mean > max(least, errors*standardError) {
+			return mean
+		}
+		return 0
 	}
 	for i := range places {
 		view := int(math.Mod(float64(i)*math.Phi, 1) * float64(turn))
@@ -47,17 +55,21 @@ func (c *Copy) Repeats(ctx context.Context, least float64) (r Repeats, _ error) 
 		slack = append(slack, float64(share*(1-share)/2)*dot(waves[2*size:], waves[2*size:]))
 		lanes.Best().AddScaled(common, frames[pixels:][:pixels], 1)
 	}
-	// What changes alike at every angle is the beam's pattern, unless it is a round object's growth or a shift.
+	// What changes alike at every angle is the beam's pattern, unless it is a shift, or perhaps a round object's growth.
 	const shifted = 0.6
 	slopes := c.slopesOf(firsts)
-	moved := c.motion(differences, slopes).Share
-	if even, odd := c.parts(c.Bench, common); moved < shifted && dot(even, even) < symmetric*dot(odd, odd) {
-		c.weights.withoutMean(differences)
-		c.weights.withoutMean(nexts)
+	r.Moved = c.motion(differences, slopes).Share > shifted
+	if even, odd := c.parts(c.Bench, common); r.Moved || dot(even, even) > symmetric*dot(odd, odd) {
+		r.Misfit = certain(errors)
 	}
-	if mean, standardError := judge(); mean > max(least, errors*standardError) {
-		r = Repeats{mean, math.Sqrt(2 * mean / c.perView(slopes[0])), moved > shifted}
+	c.weights.withoutMean(differences)
+	c.weights.withoutMean(nexts)
+	r.Misfit = max(r.Misfit, certain(errors))
+	for first := 0; first < len(nexts); first += c.weights.across.columns {
+		clear(nexts[first:][:broad])
 	}
+	r.OfDetail = certain(errors / 2)
+	r.Pixels = math.Sqrt(2 * r.Misfit / c.perView(slopes[0]))
 	return r, nil
 }
 
