@@ -15,7 +15,7 @@ import (
 type axesOrder struct{}
 
 func (axesOrder) judge(ctx context.Context, c *check) bool {
-	const explained, farBetter, round = 0.03, 10, 0.01
+	const explained, farBetter, round, stays = 0.03, 10, 0.01, 0.6
 	const sags = 0.6 // the share of motion from which half a turn of a sinking sample looks the same
 	own := c.best
 	if own.Pitch != 0 { // which may have taken a horizontal axis for drift
@@ -40,11 +40,14 @@ func (axesOrder) judge(ctx context.Context, c *check) bool {
 			best = best.Or(other.Solve(other.Recentered(ctx, fit.Stretch.With(scan.Bench, stretch))))
 		}
 		best = other.Refine(ctx, best, []*fit.Parameter{fit.Center}, []*fit.Parameter{fit.Tilt})
-		return best.Misfit < min(explained, limit)
+		// The frame of a ball is smooth enough to fit, but has no object that stays in view.
+		return best.Misfit < min(explained, limit) && (scan.Wide || other.Wanes() > stays) && best.Misfit < best.Strictness()/farBetter
 	}
 	ofStack := left / farBetter
 	if c.copy.KeepsSumsAlongRows() {
 		ofStack = own.Misfit
+	} else if c.scan.Wide {
+		ofStack /= 2
 	}
 	const fewestViews = 40 // since the few rows of any frame fit some object
 	switch _, rows, _ := c.shape(); {

@@ -128,13 +128,13 @@ func (s detectorSlant) judgeOverlap(ctx context.Context, c *check) {
 	case c.searches(s) && !(within < column):
 		c.warnUnshown(setting.Slant.Row)
 		return
-	case c.searches(s) || math.Abs(slant-stated) > max(least, errors*within):
+	case c.searches(s) || math.Abs(slant-stated) > max(least, errors*within) && within < harmful*column:
 		c.Notef("fit: --slant %g (found where opposite views overlap, to about %g)", m.Value, m.Error)
 	case math.Abs(slant-stated) > max(harmful*column, ofTwo*within):
 		c.Warnf(notice.Calibration, "opposite views suggest --slant %g, but only to about %g: compare the rim of a slice with that", m.Value, m.Error)
 		return
-	case mayBeStage && math.Abs(ofStage) > harmful*column:
-		c.Warnf(notice.Calibration, "the overlap of this offset axis is too narrow to show how the bench was moved, which puts the rim of the slices "+
+	case mayBeStage && math.Abs(ofStage) > harmful*column && !(math.Abs(slant-ofStage) > (ofTwo-1)*within):
+		c.Warnf(notice.Calibration, "the overlap of this offset axis is too narrow or too plain to show what was moved, which puts the rim of the slices "+
 			"%.2g pixels in doubt: give --slant 0 for a detector that was moved, as is assumed, or --slant %.3g for a stage", math.Abs(ofStage)/column, ofStage)
 		return
 	case mayBeStage:

@@ -102,7 +102,7 @@ func leftAlone(t *testing.T, right func(seed int) (*specimen, string)) {
 		}
 		complaints := slices.DeleteFunc(slices.Clone(said.Notes), func(note string) bool { return !strings.HasPrefix(note, "fit:") })
 		for i, code := range said.Codes {
-			if s.side > 0 && s.source > 0 && strings.Contains(said.Warnings[i], "too narrow to show how the bench was moved") { // which is so
+			if s.side > 0 && s.source > 0 && strings.Contains(said.Warnings[i], "to show what was moved") { // which is so
 				narrow++
 			} else if slices.Contains(fitCodes, code) || code.Stops() {
 				complaints = append(complaints, string(code)+": "+said.Warnings[i])

@@ -262,6 +262,31 @@ func TestAnOverlapThatCannotShowAHarmfulSlantIsWarnedOf(t *testing.T) {
 	}
 }
 
+// Half a turn fits the frame of a ball, and a wide object's few rows fit anything.
+func TestRightAxesAreNotTakenForOthers(t *testing.T) {
+	ball, _ := harsh(2818)
+	wide, _ := harsh(2349)
+	for _, s := range []*specimen{ball, wide, flawed(994)} {
+		scan := s.scan()
+		if s != wide {
+			scan.Angles = nil
+		}
+		if _, said, err := beamline.Try(t, scan, ""); err != nil || slices.Contains(said.Codes, notice.Axes) {
+			t.Errorf("%v: %v, %q", s, err, said.Warnings)
+		}
+	}
+}
+
+func TestTheTiltOfARoundedSampleIsFoundOrWarnedOf(t *testing.T) {
+	for seed, warned := range map[int]bool{610: false, 630: false, 685: true} { // the last two have half a turn
+		s := crooked(seed)
+		r, said, err := beamline.Try(t, s.scan(), s.settings())
+		if err != nil || slices.Contains(said.Codes, notice.Calibration) != warned || !warned && math.Abs(r.Tilt-s.tilt) > 0.1 {
+			t.Errorf("%v: %v, %q and the tilt %g, want %g", s, err, said.Warnings, r.Tilt, s.tilt)
+		}
+	}
+}
+
 func TestADriftingBeamMakesNoTimeSeries(t *testing.T) {
 	for _, views := range []int{216, 217} {
 		s := porous(0, 1080, views).with(func(s *specimen) { s.object, s.drift = s.object[:4], 0.02 })

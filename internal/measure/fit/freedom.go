@@ -29,6 +29,17 @@ func (s Solution) Beside(other Solution) float64 {
 	return min(misfit*freedom*max(1, freedom-(farFreer-1)), other.Misfit)
 }
 
+// Strictness returns the share that a solution's bench leaves of what no geometry explains.
+func (s Solution) Strictness() float64 {
+	m := s.copy.newModel(s.Bench, s.grid)
+	if !s.Solved() || m == nil {
+		return 1
+	}
+	scrambled := s.copy.scrambled(s.copy.waves)
+	_, rest := m.solve(scrambled)
+	return dot(rest, rest) / dot(scrambled, scrambled)
+}
+
 // Converged returns the misfit that a solution would have beside another, if it kept the lead that it has after more iterations.
 // A wide object needs those, and how many depends on the bench.
 func (s Solution) Converged(other Solution) float64 {

@@ -29,6 +29,18 @@ func (c *Copy) KeepsSumsAlongRows() bool {
 	return !c.flat && farLess*dot(sums, sums) < dot(amongViews, amongViews)
 }
 
+// Wanes returns the least of the views' sums as a share of the largest, above the level of their edges. It is near 1 for an
+// object that stays in view.
+func (c *Copy) Wanes() float64 {
+	sums := make([]float64, len(c.views))
+	for line, sum := range c.rowSums(c.samples) {
+		edges := c.samples[line*c.columns.Count] + c.samples[(line+1)*c.columns.Count-1]
+		sums[line/c.rows.Count] += float64(sum - float32(edges*float32(c.columns.Count)/2))
+	}
+	low, high := slices.Min(sums), slices.Max(sums)
+	return min(low/high, high/low)
+}
+
 // Climb returns the pitch, in rows for each turn, of a helix that may be too steep for opposite views to overlap, or 0 if it sees none.
 // It is the pace at which the sums pass through the frames.
 func (c *Copy) Climb(ctx context.Context) (pitch float64, _ error) {
