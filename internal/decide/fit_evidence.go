@@ -32,7 +32,10 @@ func (c *check) evidence(ctx context.Context, p *fit.Parameter) (e evidence) {
 		return e
 	}
 	stated := c.without(p)
-	left := c.left(ctx, stated)
+	left := c.best.Misfit
+	if !c.onlyDrifts(c.best, p) {
+		left = c.left(ctx, stated)
+	}
 	// That step lets only the center follow, and the estimate's rise holds only nearby.
 	if gain = float64(2 * gain); c.far == p {
 		gain = math.Inf(1)

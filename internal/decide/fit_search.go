@@ -54,13 +54,18 @@ func (c *check) refine(ctx context.Context, free []*fit.Parameter) {
 	}
 }
 
+// onlyDrifts reports whether a parameter is a pitch in less than a turn, and cannot hide angles that were wrongly assumed.
+// That frees the ends from meeting, but is only warned of, and only if they do not meet.
+func (c *check) onlyDrifts(s fit.Solution, p *fit.Parameter) bool {
+	return p == fit.Pitch && s.Turns() < 0.9 && !c.inquiry.scan.AnglesGuessed
+}
+
 // sharp reports whether a solution owes its misfit to the value of some parameters, and not to a freedom that those give it.
 func (c *check) sharp(s fit.Solution, some ...*fit.Parameter) bool {
-	const clearly, steep = 1.3, 5 * degree
+	const steep = 5 * degree
 	return !slices.ContainsFunc(some, func(p *fit.Parameter) bool {
-		// In less than a turn a pitch is only called a drift, unless it could hide angles that were wrongly assumed.
-		drift := p == fit.Pitch && s.Turns() < 0.9 && !c.inquiry.scan.AnglesGuessed
-		frees := map[*fit.Parameter]bool{fit.Center: true, fit.LaminoAngle: true, fit.Pitch: !drift, fit.Tilt: math.Abs(s.Tilt) > steep}
+		frees := map[*fit.Parameter]bool{fit.Center: true, fit.LaminoAngle: true, fit.Pitch: !c.onlyDrifts(s, p), fit.Tilt: math.Abs(s.Tilt) > steep}
+		clearly := map[bool]float64{false: 1.3, true: 1.15}[p == fit.LaminoAngle] // which a few beads show broadly
 		return frees[p] && c.copy.Sharpness(s, p, p.In(c.stated)) < clearly
 	})
 }

@@ -81,6 +81,11 @@ func plate(s *specimen) {
 	}
 }
 
+func beadedPlate(s *specimen) {
+	s.lamino, s.rows, s.columns, s.center = 30, 64, 128, 63.5
+	s.object = []spheroid{{radius: 52, height: 6, value: 0.005}, {38, -11, 0, 2, 2, 0.05}, {42, 14, 0, 2, 2, 0.05}, {29, 38, 0, 2, 2, 0.05}}
+}
+
 func withoutAngles(a input.Arrays) input.Arrays {
 	a.Angles = nil
 	return a
@@ -116,13 +121,15 @@ func TestAScanThatContradictsItsGeometryIsToldWhatFits(t *testing.T) {
 		"a steep helix": {
 			porous(0, 720, 240).with(func(s *specimen) { s.rows = 12 }).with(rising(60)).scan(), "", notice.Geometry, `helix of (\S+) rows.*--pitch`, -30,
 		},
-		"a smooth object's sinograms": {smooth, "", notice.Axes, `--axes row,angle,column`, 0},
-		"laminography":                {porous(0, 360, 72).with(plate).scan(), "", notice.Geometry, `--lamino-angle (\S+),`, 25},
-		"a short scan reversed":       {reversed, cone, notice.Direction, `0:(\S+)$`, 215},
-		"an aborted scan":             {withoutAngles(porous(0, 135, 60).scan()), "", notice.WrongSpan, `less than half a turn`, 0},
-		"three turns":                 {withoutAngles(porous(0, 1080, 250).scan()), "", notice.AngleSpan, `--angles 0:(\d+), which is taken`, 1080},
-		"a stack of sinograms":        {stack, "", notice.Axes, `--axes row,angle,column`, 0},
-		"a sinking sample":            {porous(0, 180, 60).with(rising(4)).scan(), "", notice.Motion, `along the axis.*--shifts auto`, 0},
+		"a smooth object's sinograms":             {smooth, "", notice.Axes, `--axes row,angle,column`, 0},
+		"laminography":                            {porous(0, 360, 72).with(plate).scan(), "", notice.Geometry, `--lamino-angle (\S+),`, 25},
+		"a short scan reversed":                   {reversed, cone, notice.Direction, `0:(\S+)$`, 215},
+		"an aborted scan":                         {withoutAngles(porous(0, 135, 60).scan()), "", notice.WrongSpan, `less than half a turn`, 0},
+		"three turns":                             {withoutAngles(porous(0, 1080, 250).scan()), "", notice.AngleSpan, `--angles 0:(\d+), which is taken`, 1080},
+		"a stack of sinograms":                    {stack, "", notice.Axes, `--axes row,angle,column`, 0},
+		"a plate with three beads in a cone":      {porous(200, 360, 120).with(beadedPlate).scan(), "geometry=cone pixel-size=2mm source-axis=200mm source-detector=400mm", notice.Geometry, `--lamino-angle (\S+),`, 30},
+		"one that sinks by a quarter of the rows": {porous(0, 180, 150).with(func(s *specimen) { s.rows = 24 }).with(rising(6)).scan(), "", notice.Motion, `along the axis.*--shifts auto`, 0},
+		"a sinking sample":                        {porous(0, 180, 60).with(rising(4)).scan(), "", notice.Motion, `along the axis.*--shifts auto`, 0},
 		"jitter": {
 			porous(0, 180, 60).with(func(s *specimen) { s.move = func(int) (_, _ float64) { return s.NormFloat64(), 0 } }).scan(),
 			"", notice.Motion, `--shifts auto`, 0,

@@ -12,7 +12,7 @@ import (
 // Beside returns the misfit by which a solution is compared with another of its copy. It is raised by what its bench gains
 // through such freedom alone, but not beyond the other's.
 func (s Solution) Beside(other Solution) float64 {
-	const freer, farFreer, halfTurn = 1.1, 3, 0.55
+	const freer, halfTurn = 1.1, 0.55
 	if !s.Solved() || !other.Solved() || s.Misfit >= other.Misfit {
 		return s.Misfit
 	}
@@ -25,8 +25,7 @@ func (s Solution) Beside(other Solution) float64 {
 	if max(s.Turns(), other.Turns()) > halfTurn {
 		misfit = max(misfit, other.Misfit/s.gain(other, s.copy.withoutTrend(slices.Clone(s.copy.waves)), method{anyTrend: true}))
 	}
-	// One that is far freer has also been tuned to this very misfit.
-	return min(misfit*freedom*max(1, freedom-(farFreer-1)), other.Misfit)
+	return min(misfit*freedom, other.Misfit)
 }
 
 // Strictness returns the share that a solution's bench leaves of what no geometry explains.
