@@ -156,7 +156,10 @@ func (c *check) searchFar(ctx context.Context, far []variable) {
 			break
 		}
 		c.best = s.Solution
-		c.refine(ctx, []*fit.Parameter{s.parameter})
+		if c.refine(ctx, []*fit.Parameter{s.parameter}); s.parameter == fit.LaminoAngle {
+			c.best = c.copy.Nearby(c.best, s.parameter)
+			c.refine(ctx, []*fit.Parameter{s.parameter})
+		}
 		if score := c.score(c.best, c.best.Beside(near)); score < least && c.sharp(c.best, s.parameter, fit.Center) {
 			best, least, c.far = c.best, score, s.parameter
 		}

@@ -64,6 +64,15 @@ func (c *Copy) Sharpness(s Solution, p *Parameter, from float64) float64 {
 	return 1
 }
 
+// Nearby returns the best solution within a pixel of a parameter's value. A very free bench has no slope for Refine to follow.
+func (c *Copy) Nearby(s Solution, p *Parameter) Solution {
+	best := s
+	for _, pixels := range []float64{-1, -0.5, 0.5, 1} {
+		best = best.Or(c.Solve(p.With(s.Bench, p.In(s.Bench)+float64(pixels*c.step(s, p)))))
+	}
+	return best
+}
+
 // Or returns another solution if that has a lower misfit.
 func (s Solution) Or(other Solution) Solution {
 	if other.Misfit < s.Misfit {
