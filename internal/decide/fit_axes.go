@@ -44,10 +44,10 @@ func (axesOrder) judge(ctx context.Context, c *check) bool {
 		return best.Misfit < min(explained, limit) && (scan.Wide || other.Wanes() > stays) && best.Misfit < best.Strictness()/farBetter
 	}
 	ofStack := left / farBetter
-	if c.copy.KeepsSumsAlongRows() {
-		ofStack = own.Misfit
-	} else if c.scan.Wide {
+	if c.scan.Wide {
 		ofStack /= 2
+	} else if c.copy.KeepsSumsAlongRows() {
+		ofStack = own.Misfit
 	}
 	const fewestViews = 40 // since the few rows of any frame fit some object
 	switch _, rows, _ := c.shape(); {

@@ -32,9 +32,9 @@ func (c *check) evidence(ctx context.Context, p *fit.Parameter) (e evidence) {
 		return e
 	}
 	stated := c.without(p)
-	left := c.best.Misfit
-	if !c.onlyDrifts(c.best, p) {
-		left = c.left(ctx, stated)
+	left := c.left(ctx, stated)
+	if c.onlyDrifts(c.best, p) && c.aboveNoise(ctx, stated.Misfit) && stated.Misfit < 10*grossMisfit { // more is not from the ends alone
+		left = min(left, 1.5*c.best.Misfit)
 	}
 	// That step lets only the center follow, and the estimate's rise holds only nearby.
 	if gain = float64(2 * gain); c.far == p {

@@ -61,8 +61,9 @@ func (s sourceDistance) judge(ctx context.Context, c *check) bool {
 		return false
 	}
 	// A sample that sways twice in a turn moves much as a point source would show it, but leaves more.
+	// In less than a turn of a wide object, so does a wavering beam.
 	const nearlyAll = 8
-	proven := e.gross() && (e.gain > nearlyAll || !c.aboveNoise(ctx, c.best.Misfit))
+	proven := e.gross() && (!c.scan.Wide || c.stated.Turns() > 0.9) && (e.gain > nearlyAll || !c.aboveNoise(ctx, c.best.Misfit))
 	c.Warnf(notice.StopIf(proven, notice.Geometry, notice.Calibration), "the frames fit a point source about %.0f pixels from the detector "+
 		"better than a parallel beam, which smears the slices: give --geometry cone or fan with its distances%s%s", 1/math.Abs(e.Value),
 		map[bool]string{true: ", and --angles with the opposite sign"}[e.Value < 0], map[bool]string{false: "; if the sample swayed, give --shifts auto"}[proven])

@@ -12,7 +12,7 @@ import (
 // Beside returns the misfit by which a solution is compared with another of its copy. It is raised by what its bench gains
 // through such freedom alone, but not beyond the other's.
 func (s Solution) Beside(other Solution) float64 {
-	const freer, halfTurn = 1.1, 0.55
+	const freer, farFreer, halfTurn = 1.1, 3, 0.55
 	if !s.Solved() || !other.Solved() || s.Misfit >= other.Misfit {
 		return s.Misfit
 	}
@@ -24,6 +24,9 @@ func (s Solution) Beside(other Solution) float64 {
 	misfit := s.Misfit
 	if max(s.Turns(), other.Turns()) > halfTurn {
 		misfit = max(misfit, other.Misfit/s.gain(other, s.copy.withoutTrend(slices.Clone(s.copy.waves)), method{anyTrend: true}))
+	}
+	if s.LaminoAngle == other.LaminoAngle { // nothing else is rightly far freer, so it has been tuned to this very misfit
+		freedom *= max(1, freedom-(farFreer-1))
 	}
 	return min(misfit*freedom, other.Misfit)
 }
