@@ -80,7 +80,8 @@ type check struct {
 	stated      fit.Bench
 	// noise is the misfit that noise leaves in the copy, or NaN until that is needed.
 	noise float64
-	far   *fit.Parameter // the one from whose far value best was found, or nil
+	far   *fit.Parameter    // the one from whose far value best was found, or nil
+	match *axissearch.Match // of opposite views, or nil until that is needed
 	// slantHeld is set once a steep slant has been turned down.
 	slantHeld bool
 	// fullTurn is set if opposite views prove that half a turn is a full one.
@@ -179,7 +180,7 @@ func (c *check) run(ctx context.Context, r Recipe) {
 	if far := c.variables(func(v variable) bool { return c.wantsFar(ctx, v) }); len(far) > 0 {
 		c.searchFar(ctx, far)
 	}
-	if len(c.variables(func(v variable) bool { return c.wantsFine(ctx, v) })) > 0 {
+	if c.findsCrooked(ctx) || len(c.variables(func(v variable) bool { return c.wantsFine(ctx, v) })) > 0 {
 		if scale = fineScale; c.best.Pitch != 0 || c.best.LaminoAngle != 0 {
 			scale.Height = tallScale.Height
 		}

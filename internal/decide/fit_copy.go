@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/tomogl/tomogl/geometry"
+	"github.com/tomogl/tomogl/internal/measure/axissearch"
 	"github.com/tomogl/tomogl/internal/measure/fit"
 	"github.com/tomogl/tomogl/internal/measure/sample"
 	"github.com/tomogl/tomogl/internal/measure/survey"
@@ -62,6 +63,24 @@ func (c *check) read(ctx context.Context, views []int, columns, rows geometry.Sa
 		samples, err := c.finder.Coarse(ctx, &buffer, views, columns, rows)
 		return slices.Clone(samples), err
 	})
+}
+
+// opposites returns how those match, from the best solution on. Its errors are infinite unless the coarse copy may fit a wrong tilt
+// or slant: in a parallel beam, whose few opposite views cost little, and about an offset axis.
+func (c *check) opposites(ctx context.Context) axissearch.Match {
+	if c.match != nil {
+		return *c.match
+	}
+	c.match = &axissearch.Match{TiltError: math.Inf(1), SlantError: math.Inf(1)}
+	s, row := c.bench.Setup, c.scan.Row
+	s.Center, s.RowOffset, s.Tilt = c.best.Center, c.best.RowOffset, c.best.Tilt
+	if s.Beam == geometry.Cone {
+		row = int(math.Round(s.CenterRow()))
+	}
+	if c.err == nil && c.bench.Level() && math.Abs(c.best.Stretch-1) < 0.02 && (s.Beam == geometry.Parallel || setting.OffsetAxis.In(c.given) && c.finder.FullTurn) {
+		*c.match, c.err = c.finder.MatchOpposites(ctx, s, row)
+	}
+	return *c.match
 }
 
 // load returns a scan's copy at some scale, or nil if there is none. It must be closed.

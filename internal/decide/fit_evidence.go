@@ -41,7 +41,7 @@ func (c *check) evidence(ctx context.Context, p *fit.Parameter) (e evidence) {
 		gain = math.Inf(1)
 	}
 	gain = max(0, min(gain, stated.Misfit-left))
-	e.rim = math.Abs(change / p.Pixel(c.best.Bench, float64(c.finder.InUse.Len())/2))
+	e.rim = math.Abs(change / p.Pixel(c.best.Bench, c.rim()))
 	if e.gain, e.pixels = gain/left, c.copy.Pixels(gain); c.scan.Wide { // what lies beyond the volume is no noise, and can favour anything
 		e.gain /= 2
 	}
@@ -97,6 +97,11 @@ func (c *check) pixel() float64 {
 	return c.bench.AtAxis(c.bench.PixelWidth)
 }
 
+// rim returns how far from the axis the columns in use reach.
+func (c *check) rim() float64 {
+	return max(c.best.Center-float64(c.finder.InUse.Start), float64(c.finder.InUse.Stop)-c.best.Center)
+}
+
 // toError rounds a value to the second digit of its error, and that error up to its first two.
 func toError(value, err float64) Measurement {
 	parts := 1.0
@@ -135,7 +140,28 @@ func (c *check) wantsFine(ctx context.Context, v variable) bool {
 		return c.searches(v)
 	}
 	e := c.evidence(ctx, v.parameter())
-	return e.notable() || c.guesses(v) && (e.decisive() || e.gain > 0.15 && e.pixels > 0.04) || v == (axisTilt{}) && axisTilt{}.hinted(c, 1.5)
+	return e.notable() || c.guesses(v) && (e.decisive() || e.gain > 0.15 && e.pixels > 0.04)
+}
+
+// findsCrooked frees all the settings of a cone that may be guessed, since each hides a part of the others. It goes on from that solution,
+// and returns true, if it hints at any.
+func (c *check) findsCrooked(ctx context.Context) bool {
+	const errors, rim = 3, 0.15 // the second in columns
+	// A slight error leaves little.
+	if !c.guesses(centerRow{}) || c.fitsAnything() || c.first.Misfit > 2*grossMisfit {
+		return false
+	}
+	near := c.best
+	free := parameters(c.variables(c.guesses))
+	c.refine(ctx, free)
+	hints := slices.ContainsFunc(free, func(p *fit.Parameter) bool {
+		e, fitted := c.best.Estimates[p]
+		return fitted && math.Abs(e.Value-p.In(c.stated)) > max(errors*e.Error, rim*p.Pixel(c.best.Bench, c.rim()))
+	})
+	if !hints {
+		c.best = near
+	}
+	return hints
 }
 
 // adopt acts on what the frames show of a setting, whose value follows from a variable's. It takes that if it is searched for,
@@ -146,7 +172,7 @@ func adopt[T any](ctx context.Context, c *check, v measured, key setting.Key[T],
 	m := toError(from(e.Value), math.Abs(from(e.Value+e.Accuracy)-from(e.Value)))
 	// It is unknown if its error could move the rim by a column, or if the views differ by little more than noise.
 	switch searched := c.searches(v); {
-	case searched && !(e.Rise > 0 && e.Error < math.Abs(p.Pixel(c.best.Bench, float64(c.finder.InUse.Len())/2)) && c.aboveNoise(ctx, 1)):
+	case searched && !(e.Rise > 0 && e.Error < math.Abs(p.Pixel(c.best.Bench, c.rim())) && c.aboveNoise(ctx, 1)):
 		c.warnUnshown(key.Row)
 		return
 	case searched && math.Abs(e.Value-p.In(c.stated)) < 2*e.Accuracy: // which may spare a slower kernel

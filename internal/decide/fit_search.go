@@ -26,9 +26,11 @@ func parameters(variables []variable) (all []*fit.Parameter) {
 	return all
 }
 
+// usualSlant is the most that a bench has by mistake.
+const usualSlant = 10 * degree
+
 // refine improves the best solution by some parameters, by those that are searched for, and by any near one that helps.
 func (c *check) refine(ctx context.Context, free []*fit.Parameter) {
-	const usualSlant = 10 * degree
 	held := func(p *fit.Parameter) bool { return p == fit.Slant && c.slantHeld }
 	start, asked := c.best.Bench, free
 	free = slices.DeleteFunc(slices.Clone(asked), held)
@@ -48,7 +50,7 @@ func (c *check) refine(ctx context.Context, free []*fit.Parameter) {
 	}
 	c.best = refined
 	// A steep slant rescales the volume by its square, which can flatter a round sample. So its gain must rise likewise.
-	if steep := math.Abs(refined.Slant-c.stated.Slant) / usualSlant; steep > 0.5 && !c.slantHeld && !c.searches(detectorSlant{}) && !(c.evidence(ctx, fit.Slant).gain > steep*steep) {
+	if steep := math.Abs(refined.Slant-c.stated.Slant) / usualSlant; steep > 0.7 && !c.slantHeld && !c.searches(detectorSlant{}) && !(c.evidence(ctx, fit.Slant).gain > steep*steep) {
 		c.slantHeld, c.best = true, c.copy.Solve(fit.Slant.With(start, c.stated.Slant))
 		c.refine(ctx, asked)
 	}

@@ -2,11 +2,13 @@ package decide
 
 import (
 	"context"
+	"fmt"
 	"math"
 
 	"github.com/tomogl/tomogl/geometry"
 	"github.com/tomogl/tomogl/internal/arith/exact"
 	"github.com/tomogl/tomogl/internal/format/units"
+	"github.com/tomogl/tomogl/internal/measure/axissearch"
 	"github.com/tomogl/tomogl/internal/measure/fit"
 	"github.com/tomogl/tomogl/internal/notice"
 	"github.com/tomogl/tomogl/internal/setting"
@@ -32,48 +34,68 @@ func (s detectorSlant) judge(ctx context.Context, c *check) bool {
 	return false
 }
 
-// judgeOverlap settles the slant of an offset axis, from the few columns that opposite views share.
+// Slants that move the rim of the volume by these many columns are worth taking, and do harm.
+const slightSlant, harmfulSlant = 0.2, 0.5
+
+// overlapSlant is what the columns that an offset axis's opposite views share show of the slant, in degrees.
+type overlapSlant struct {
+	change, within float64 // from the stated one, and its standard error
+	// ofStage is the change that a moved stage would make, and column that which moves the volume's rim by one.
+	ofStage, column float64
+}
+
+// mayBeStage reports whether that of a moved stage matters, and lies within so many errors.
+func (o overlapSlant) mayBeStage(errors float64) bool {
+	return math.Abs(o.ofStage) > slightSlant*o.column && !(math.Abs(o.change-o.ofStage) > errors*o.within)
+}
+
+// judgeOverlap settles the slant of an offset axis.
 func (s detectorSlant) judgeOverlap(ctx context.Context, c *check) {
-	const errors, ofTwo, slight, harmful = 5, 3, 0.2, 0.5 // the last two in columns, at the rim
-	f, setup, stated := c.finder, c.bench.Setup, c.stated.Slant/degree
-	setup.RowOffset = c.best.RowOffset
-	var slant, within float64
-	if f.Bench, c.err = geometry.New(setup); c.err == nil {
-		slant, within, c.err = f.FindSlant(ctx, c.best.MiddleCenter(), c.best.Tilt/degree)
+	const errors, precise = 4, 0.3 // the second in columns
+	match := c.opposites(ctx)
+	o := overlapSlant{change: (match.Slant - c.stated.Slant) / degree, within: match.SlantError / degree}
+	if o.column = 1 / (c.rim() * c.rim() * c.stated.Convergence * degree); c.stated.Slant == 0 {
+		o.ofStage = exact.Atan((c.best.Center-geometry.Middle(c.stated.Columns))*c.stated.Convergence) / degree
 	}
-	rim := max(c.best.Center-float64(f.InUse.Start), float64(f.InUse.Stop)-c.best.Center)
-	column := fit.Slant.Pixel(c.best.Bench, rim) / degree
-	least := slight * column
-	ofStage := exact.Atan((c.best.Center-geometry.Middle(setup.Columns))*c.stated.Convergence) / degree
-	m := toError(slant-stated+setting.Slant.In(c.trial), within)
-	mayBeStage := stated == 0 && math.Abs(ofStage) > least && !(math.Abs(slant-ofStage) > ofTwo*within)
+	m, size := toError(o.change+setting.Slant.In(c.trial), o.within), math.Abs(o.change)
 	switch {
 	case c.err != nil:
 		return
-	case mayBeStage && math.Abs(slant) > (ofTwo+0.5)*within && math.Abs(slant) > 2*math.Abs(slant-ofStage):
-		m.Value = units.Round(ofStage, 100)
+	case o.mayBeStage(3) && size > 3.5*o.within && size > 2*math.Abs(o.change-o.ofStage):
+		m.Value = units.Round(o.ofStage, 100)
 		c.Notef("fit: --slant %g (opposite views show that the stage was moved sideways, and not the detector)", m.Value)
-	case c.searches(s) && !(within < column):
+	case c.searches(s) && !(o.within < min(o.column, usualSlant/2/degree)):
 		c.warnUnshown(setting.Slant.Row)
 		return
-	case c.searches(s) || math.Abs(slant-stated) > max(least, errors*within) && within < max(harmful*column, math.Abs(slant-stated)/(2*errors)):
+	case c.searches(s) || size > max(slightSlant*o.column, errors*o.within) && o.within < max(min(precise*o.column, 1.5), size/10):
 		c.Notef("fit: --slant %g (found where opposite views overlap, to about %g)", m.Value, m.Error)
-	case math.Abs(slant-stated) > max(harmful*column, ofTwo*within):
-		c.Warnf(notice.Calibration, "opposite views suggest --slant %g, but only to about %g: compare the rim of a slice with that", m.Value, m.Error)
-		return
-	case mayBeStage && math.Abs(ofStage) > harmful*column && !(math.Abs(slant-ofStage) > (ofTwo-1)*within):
-		c.Warnf(notice.Calibration, "the overlap of this offset axis is too narrow or too plain to show what was moved, which puts the rim of the slices "+
-			"%.2g pixels in doubt: give --slant 0 for a detector that was moved, as is assumed, or --slant %.3g for a stage", math.Abs(ofStage)/column, ofStage)
-		return
-	case mayBeStage:
-		c.Notef("slant: none, as for a detector that was moved; the frames cannot tell that from a moved stage, which needs --slant %.3g", ofStage)
-		return
 	default:
-		if stated == 0 && !(errors*within < least) {
-			c.Notef("slant: none, but the overlap of this offset axis cannot show a small one; give --slant if the bench has one")
-		}
+		o.doubt(c, match, m)
 		return
 	}
 	settle(c.inquiry, setting.Slant, m.Value, setting.Guessed)
 	c.found[setting.Slant.JSON] = m
+}
+
+// doubt warns of an overlap that leaves room for a harmful slant, if anything speaks for one or it shows next to nothing. Otherwise it notes a slight doubt.
+func (o overlapSlant) doubt(c *check, match axissearch.Match, m Measurement) {
+	size, harmful := math.Abs(o.change), harmfulSlant*o.column
+	crooked := len(c.found) > 0 || math.Abs(match.Tilt-c.stated.Tilt) > max(5*match.TiltError, 0.1/c.rim())
+	stage := o.mayBeStage(2) && math.Abs(o.ofStage) > harmful
+	room := min(size+float64(2*o.within), usualSlant/2/degree)
+	switch {
+	case size > max(harmful, 3*o.within):
+		c.Warnf(notice.Calibration, "opposite views suggest --slant %g, but only to about %g: compare the rim of a slice with that", m.Value, m.Error)
+	case stage || room > harmful && (crooked || o.within > harmful):
+		advice := "the bench's --slant, which is 0 for a detector that is square to the ray through the axis"
+		if stage {
+			advice, room = fmt.Sprintf("--slant 0 for a detector that was moved, as is assumed, or --slant %.3g for a stage", o.ofStage), math.Abs(o.ofStage)
+		}
+		c.Warnf(notice.Calibration, "the overlap of this offset axis is too narrow or too plain to show a slant, which puts the rim of the slices "+
+			"%.2g pixels in doubt: give %s", room/o.column, advice)
+	case o.mayBeStage(3):
+		c.Notef("slant: none, as for a detector that was moved; the frames cannot tell that from a moved stage, which needs --slant %.3g", o.ofStage)
+	case c.stated.Slant == 0 && room > slightSlant*o.column:
+		c.Notef("slant: none, but the overlap of this offset axis cannot show a small one; give --slant if the bench has one")
+	}
 }

@@ -25,7 +25,7 @@ var (
 // fitCodes are the warnings that the fit gives.
 var fitCodes = []notice.Code{
 	notice.Axes, notice.Direction, notice.WrongSpan, notice.AngleSpan, notice.Geometry, notice.Calibration, notice.UnlikeTurns,
-	notice.DoubtfulAxes, notice.DoubtfulDirection, notice.DoubtfulTurns, notice.Motion, notice.OppositeViews,
+	notice.DoubtfulAxes, notice.DoubtfulDirection, notice.DoubtfulTurns, notice.Motion, notice.OppositeViews, notice.Tilt,
 }
 
 // flawed returns a scan whose geometry is right, with some flaws of a real one.
@@ -102,7 +102,7 @@ func leftAlone(t *testing.T, right func(seed int) (*specimen, string)) {
 		}
 		complaints := slices.DeleteFunc(slices.Clone(said.Notes), func(note string) bool { return !strings.HasPrefix(note, "fit:") })
 		for i, code := range said.Codes {
-			if s.side > 0 && s.source > 0 && strings.Contains(said.Warnings[i], "to show what was moved") { // which is so
+			if s.side > 0 && s.source > 0 && strings.Contains(said.Warnings[i], "too plain to show a slant") { // which is so
 				narrow++
 			} else if slices.Contains(fitCodes, code) || code.Stops() {
 				complaints = append(complaints, string(code)+": "+said.Warnings[i])

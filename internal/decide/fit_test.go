@@ -256,16 +256,20 @@ func TestTheSlantOfAnOffsetAxisIsFoundInItsOverlap(t *testing.T) {
 }
 
 func TestAnOverlapThatCannotShowAHarmfulSlantIsWarnedOf(t *testing.T) {
-	s := crooked(23)
-	ofStage := math.Atan((s.center-recon.Middle(s.columns))/s.source) * 180 / math.Pi
-	scan := s.scan()
-	_, said, err := beamline.Try(t, scan, s.settings())
-	found := regexp.MustCompile(`--slant 0 for a detector .* --slant (\S+) for a stage`).FindStringSubmatch(fmt.Sprint(said.Warnings))
-	if err != nil || found == nil || math.Abs(must(strconv.ParseFloat(found[1], 64))(t)-ofStage) > 0.1 {
-		t.Errorf("%v, %q, want a slant of %.2f", err, said.Warnings, ofStage)
-	}
-	if _, said, err = beamline.Try(t, scan, s.settings()+"slant=0"); err != nil || len(said.Codes) > 0 {
-		t.Errorf("with a slant given: %v, %q", err, said.Warnings)
+	plain := porous(150, 360, 120).with(func(s *specimen) { s.rows, s.center, s.side, s.object = 6, 9.4, 108, s.object[:1] })
+	plain.object[0].x, plain.object[0].radius = 5, 40
+	ofStage := math.Atan((plain.center-recon.Middle(plain.columns))/plain.source) * 180 / math.Pi
+	for s, advice := range map[*specimen]string{
+		plain:         fmt.Sprintf("or --slant %g", math.Trunc(10*ofStage)/10),
+		crooked(1292): "give the bench's --slant", // which rules out a moved stage, and has a tilt
+	} {
+		scan := s.scan()
+		if _, said, err := beamline.Try(t, scan, s.settings()); err != nil || !strings.Contains(fmt.Sprint(said.Warnings), advice) {
+			t.Errorf("%v: %v, %q, want %q", s, err, said.Warnings, advice)
+		}
+		if _, said, err := beamline.Try(t, scan, s.settings()+"slant=0"); err != nil || slices.Contains(said.Codes, notice.Calibration) {
+			t.Errorf("%v, with a slant given: %v, %q", s, err, said.Warnings)
+		}
 	}
 }
 
@@ -284,13 +288,36 @@ func TestRightAxesAreNotTakenForOthers(t *testing.T) {
 	}
 }
 
-func TestTheTiltOfARoundedSampleIsFoundOrWarnedOf(t *testing.T) {
-	for seed, warned := range map[int]bool{610: false, 630: false, 685: true} { // the last two have half a turn
+// The rows of a rounded sample hide a tilt, and a coarse volume absorbs one in half a turn, or about an offset axis.
+func TestOppositeViewsShowATilt(t *testing.T) {
+	for _, seed := range []int{610, 630, 685, 3020, 3050, 3068} {
 		s := crooked(seed)
-		r, said, err := beamline.Try(t, s.scan(), s.settings())
-		if err != nil || slices.Contains(said.Codes, notice.Calibration) != warned || !warned && math.Abs(r.Tilt-s.tilt) > 0.1 {
-			t.Errorf("%v: %v, %q and the tilt %g, want %g", s, err, said.Warnings, r.Tilt, s.tilt)
+		if r, _, err := beamline.Try(t, s.scan(), s.settings()); err != nil || math.Abs(r.Tilt-s.tilt) > 0.1 {
+			t.Errorf("%v: %v and the tilt %g, want %g", s, err, r.Tilt, s.tilt)
 		}
+	}
+}
+
+// In the first view the sample is all on one side of the axis, where a tilt would move it up too.
+func TestADriftAlongTheAxisIsNoTilt(t *testing.T) {
+	s := porous(0, 180, 200).with(rising(0.8)).with(func(s *specimen) { s.columns, s.center = 160, 80.3 })
+	for i := range s.object {
+		s.object[i].x += 35
+	}
+	if r, _, err := beamline.Try(t, s.scan(), ""); err != nil || r.Tilt != 0 {
+		t.Errorf("%v, and the tilt %g", err, r.Tilt)
+	}
+}
+
+// Neither lowers the misfit enough while the other settings are held.
+func TestASlightlyCrookedConeIsCalibrated(t *testing.T) {
+	s := crooked(4152)
+	if got := beamline.Recipe(t, s.scan(), s.settings()).Trajectory.RowOffset; math.Abs(got-s.rowOffset) > 1.5 {
+		t.Errorf("the center row is %g from the middle, want %g", got, s.rowOffset)
+	}
+	s = crooked(1284)
+	if got := setting.Slant.In(beamline.Recipe(t, s.scan(), s.settings()).Settings); math.Abs(got-s.slant) > 0.7 {
+		t.Errorf("the slant is %g, want %g", got, s.slant)
 	}
 }
 

@@ -5,7 +5,6 @@ import (
 	"math"
 
 	"github.com/tomogl/tomogl/internal/measure/fit"
-	"github.com/tomogl/tomogl/internal/notice"
 	"github.com/tomogl/tomogl/internal/setting"
 )
 
@@ -18,30 +17,40 @@ func (axisTilt) near(*check) bool          { return true }
 func (axisTilt) starts(*check) []float64   { return nil }
 
 func (t axisTilt) judge(ctx context.Context, c *check) bool {
+	if setting.Tilt.Searches(c.given) && !c.searches(t) || c.inquiry.scan.Turns != 0 {
+		return false
+	}
 	// The search for the center sees every column, so a wide detector's tilt may show only there, by so many standard errors.
 	const unaided = 8
-	switch e, found := c.evidence(ctx, fit.Tilt), c.axis; {
-	case setting.Tilt.Searches(c.given) && !c.searches(t) || c.inquiry.scan.Turns != 0:
-	case c.guesses(t) && !c.searches(t) && !c.warnedOfMotion && found != nil && !found.Doubtful && found.Drifts(0, 1) &&
-		(e.gain > 0 || math.Abs(found.Tilt) > unaided*found.TiltError) && (!e.decisive() || found.TiltError < e.Accuracy/degree) && c.allows(ctx, fit.Tilt, found.Tilt*degree):
+	e, found, free := c.evidence(ctx, fit.Tilt), c.axis, c.guesses(t) && !c.searches(t) && !c.warnedOfMotion
+	drifts := free && found != nil && !found.Doubtful && found.Drifts(0, 1) && (e.gain > 0 || math.Abs(found.Tilt) > unaided*found.TiltError)
+	matched := Measurement{Error: math.Inf(1)}
+	if free {
+		matched = t.matched(ctx, c)
+	}
+	switch {
+	case matched.Value != 0 && !(drifts && found.TiltError < matched.Error) && !(e.decisive() && e.Accuracy/degree < matched.Error):
+		settle(c.inquiry, setting.Tilt, number(matched.Value), setting.Guessed)
+		c.Notef("fit: --tilt %g (found where opposite views overlap, to about %g)", matched.Value, matched.Error)
+		c.found[setting.Tilt.JSON] = matched
+	case drifts && (!e.decisive() || found.TiltError < e.Accuracy/degree) && (matched.Value != 0 || c.allows(ctx, fit.Tilt, found.Tilt*degree)):
 		settle(c.inquiry, setting.Tilt, setting.Number{Word: setting.Auto}, setting.Guessed)
-	case !c.searches(t) && e.gain > 0 && e.gain < 2 && c.skewsMean():
-	case !e.decisive() && !e.notable() && !c.warnedOfMotion && t.hinted(c, 5):
-		c.Warnf(notice.Calibration, "half a turn shows a tilt only where its ends meet, and those suggest --tilt %.2g: compare the top and bottom slices with that", e.Value/degree)
+	case !c.searches(t) && e.gain > 0 && e.gain < 2 && matched.Value == 0 && c.skewsMean():
 	default:
 		adopt(ctx, c, t, setting.Tilt, inDegrees, number)
 	}
 	return false
 }
 
-// hinted reports whether half a turn, in which a tilt removes little of the misfit, shows a small one by so many standard errors.
-func (t axisTilt) hinted(c *check, errors float64) bool {
-	const halfTurn, least = 0.55, 0.02
-	e, fitted := c.best.Estimates[fit.Tilt]
-	change := math.Abs(e.Value - c.stated.Tilt)
-	rim := change * float64(c.finder.InUse.Len()) / 2
-	return fitted && c.guesses(t) && !c.searches(t) && c.bench.Level() && c.best.Turns() < halfTurn && !c.scan.Wide &&
-		change > errors*e.Error && rim > 0.5 && rim < 3 && e.Rise*change*change > least*c.best.Misfit
+// matched returns the tilt at which opposite views match, in degrees, if that is clear and moves the volume's rim enough to matter.
+func (axisTilt) matched(ctx context.Context, c *check) Measurement {
+	const errors, understated, slight, bias = 4, 1.5, 0.4, 0.02 // the last two in columns, at the rim
+	m, rim := c.opposites(ctx), max(c.rim(), float64(c.stated.Rows)*c.stated.PixelHeight/2)
+	within := float64(understated*m.TiltError) + bias/rim
+	if !(math.Abs(m.Tilt-c.stated.Tilt) > max(errors*within, slight/rim)) {
+		return Measurement{Error: math.Inf(1)}
+	}
+	return toError(m.Tilt/degree, within/degree)
 }
 
 // skewsMean reports whether the best solution's tilt spoils the symmetry of a full turn's mean. That has the sample's round part,

@@ -134,6 +134,7 @@ func (s *specimen) project(frame []float64, view int) {
 	beam, up := turned(beam, vector{0, 0, 1}, s.lamino)
 	across, _ := turned(side, beam, s.slant)
 	across, down := turned(across, up, s.tilt)
+	squareAcross, squareDown := turned(side, up, s.tilt) // a slant moves a shadow little
 	var moved vector
 	if s.move != nil {
 		aside, lift := s.move(view)
@@ -147,8 +148,8 @@ func (s *specimen) project(frame []float64, view int) {
 	for _, e := range s.object {
 		at, squash := mix(1, vector{e.x, e.y, e.z}, 1, moved), e.radius/e.height
 		grow := 1 / (1 + dot(at, beam)*perSource)
-		middle := [2]float64{center + grow*dot(at, across), centerRow + grow*dot(at, down)}
-		slack := 2 + 0.06*math.Abs(middle[0]-center)
+		middle := [2]float64{center + grow*dot(at, squareAcross), centerRow + grow*dot(at, squareDown)}
+		slack := 2 + (0.06+math.Abs(s.slant)/100)*math.Abs(middle[0]-center)
 		wide, high := 1.3*grow*e.radius+slack, min(1.3*grow*max(e.radius, e.height)+slack, 1e6)
 		wide += min(high, float64(s.rows)) * math.Abs(across[2])
 		for row := max(0, int(middle[1]-high)); row < min(s.rows, int(middle[1]+high)+1); row++ {
