@@ -44,10 +44,10 @@ func (t axisTilt) judge(ctx context.Context, c *check) bool {
 
 // matched returns the tilt at which opposite views match, in degrees, if that is clear and moves the volume's rim enough to matter.
 func (axisTilt) matched(ctx context.Context, c *check) Measurement {
-	const errors, understated, slight, bias = 4, 1.5, 0.4, 0.02 // the last two in columns, at the rim
+	const understated, slight, bias = 1.5, 0.4, 0.02 // the last two in columns, at the rim
 	m, rim := c.opposites(ctx), max(c.rim(), float64(c.stated.Rows)*c.stated.PixelHeight/2)
 	within := float64(understated*m.TiltError) + bias/rim
-	if !(math.Abs(m.Tilt-c.stated.Tilt) > max(errors*within, slight/rim)) {
+	if change := math.Abs(m.Tilt - c.stated.Tilt); !(change > max(4*within, slight/rim) || change > max(3*within, 1/rim)) {
 		return Measurement{Error: math.Inf(1)}
 	}
 	return toError(m.Tilt/degree, within/degree)
