@@ -42,7 +42,7 @@ func (direction) judge(ctx context.Context, c *check) bool {
 	// What lies beyond the volume can favour either way.
 	if gain > left*map[bool]float64{false: 1.0 / 3, true: 2}[c.scan.Wide] && c.copy.Pixels(gain) > slight {
 		first, last := c.ends()
-		proven := !c.scan.Wide || gain > 3*left
+		proven := !c.scan.Wide && -c.best.Convergence < 2.5*c.stated.Convergence || gain > 3*left // a much nearer source fits more of anything
 		c.Warnf(notice.StopIf(proven, notice.Direction, notice.DoubtfulDirection), "the scan %s the other way than its angles say, "+
 			"which smears the slices of a point source: %s --angles with the opposite sign, %g:%g",
 			map[bool]string{true: "turns", false: "may turn"}[proven], map[bool]string{true: "give", false: "compare a slice with"}[proven],
@@ -144,7 +144,8 @@ func (span) judge(ctx context.Context, c *check) bool {
 			flags, input.UsualAngles)
 		return false
 	}
-	proven := gross && math.Abs(c.best.Stretch-1) > far
+	// A far shorter span measures few rays twice, and so also absorbs a pattern that grows in the beam.
+	proven := gross && math.Abs(c.best.Stretch-1) > far && (c.best.Stretch > 0.7 || e.gain > 3 && c.first.Misfit > 5*grossMisfit)
 	c.Warnf(notice.StopIf(proven, notice.WrongSpan, notice.AngleSpan), "the frames fit a span of about %.4g degrees better than the %.4g of their angles: "+
 		"give %s", covered, math.Abs(last-first), flags)
 	return proven
