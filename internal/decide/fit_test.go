@@ -321,6 +321,16 @@ func TestASlightlyCrookedConeIsCalibrated(t *testing.T) {
 	}
 }
 
+// Few rays are measured twice in a far shorter span, and few voxels from a far nearer source.
+func TestAFreerGeometryStopsNoScanForASlightGain(t *testing.T) {
+	for _, seed := range []int{3223, 3330, 3521} {
+		s, line := harsh(seed)
+		if _, said, err := beamline.Try(t, s.scan(), s.settings()+line); err != nil || slices.ContainsFunc(said.Codes, notice.Code.Stops) {
+			t.Errorf("%v: %v, %q", s, err, said.Warnings)
+		}
+	}
+}
+
 func TestADriftingBeamMakesNoTimeSeries(t *testing.T) {
 	for _, views := range []int{216, 217} {
 		s := porous(0, 1080, views).with(func(s *specimen) { s.object, s.drift = s.object[:4], 0.02 })
