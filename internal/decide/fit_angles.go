@@ -110,6 +110,9 @@ func (span) starts(c *check) (stretches []float64) {
 		if degrees < 210 && stated > 320 && c.best.Misfit < 0.05 && (math.Abs(c.best.Drift) > 1 || c.first.Motion().Share > 0.3) {
 			continue
 		}
+		if degrees < 300 && c.stated.LaminoAngle != 0 && !c.inquiry.scan.AnglesGuessed { // so few steep rays fit anything
+			continue
+		}
 		if stretch := degrees * c.steps() / (c.steps() + 1) / stated; math.Abs(stretch-1) > 0.05 && stated < 400 && stated > 150 {
 			stretches = append(stretches, stretch)
 		}

@@ -41,8 +41,8 @@ func (c *check) evidence(ctx context.Context, p *fit.Parameter) (e evidence) {
 		gain = math.Inf(1)
 	}
 	gain = max(0, min(gain, stated.Misfit-left))
-	if p == fit.CenterRow && gain > 0 && c.far != p { // upright rods fit steeper rays ever better, but a true row has a minimum
-		gain = min(gain, 2*max(0, c.copy.Solve(p.With(c.best.Bench, e.Value+change)).Misfit-c.best.Misfit))
+	if p == fit.CenterRow && gain > 0 && c.far != p { // upright rods fit steeper rays better, whether those rise or fall
+		gain = min(gain, max(0, c.copy.Solve(p.With(c.best.Bench, e.Value-float64(2*change))).Misfit-c.best.Misfit)/2)
 	}
 	e.rim = math.Abs(change / p.Pixel(c.best.Bench, c.rim()))
 	if e.gain, e.pixels = gain/left, c.copy.Pixels(gain); c.scan.Wide { // what lies beyond the volume is no noise, and can favour anything

@@ -80,13 +80,13 @@ func (s detectorSlant) judgeOverlap(ctx context.Context, c *check) {
 // doubt warns of an overlap that leaves room for a harmful slant, if anything speaks for one or it shows next to nothing. Otherwise it notes a slight doubt.
 func (o overlapSlant) doubt(c *check, match axissearch.Match, m Measurement) {
 	size, harmful := math.Abs(o.change), harmfulSlant*o.column
-	crooked := len(c.found) > 0 || math.Abs(match.Tilt-c.stated.Tilt) > max(5*match.TiltError, 0.1/c.rim())
+	crooked := len(c.found) > 0 || setting.Tilt.Source(*c.decided) == setting.Guessed || math.Abs(match.Tilt-c.stated.Tilt) > max(5*match.TiltError, 0.1/c.rim())
 	stage := o.mayBeStage(2) && math.Abs(o.ofStage) > harmful
 	room := min(size+float64(2*o.within), usualSlant/2/degree)
 	switch {
 	case size > max(harmful, 3*o.within):
 		c.Warnf(notice.Calibration, "opposite views suggest --slant %g, but only to about %g: compare the rim of a slice with that", m.Value, m.Error)
-	case stage || room > harmful && (crooked || o.within > harmful):
+	case stage || room > harmful && crooked || room > o.column && o.within > harmful:
 		advice := "the bench's --slant, which is 0 for a detector that is square to the ray through the axis"
 		if stage {
 			advice, room = fmt.Sprintf("--slant 0 for a detector that was moved, as is assumed, or --slant %.3g for a stage", o.ofStage), math.Abs(o.ofStage)

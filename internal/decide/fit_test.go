@@ -321,9 +321,16 @@ func TestASlightlyCrookedConeIsCalibrated(t *testing.T) {
 	}
 }
 
+func TestUprightFibresShowNoCenterRow(t *testing.T) {
+	s := flawed(6085)
+	if found := beamline.Recipe(t, s.scan(), s.settings()).Fit.Found; len(found) > 0 {
+		t.Errorf("it finds %v", found)
+	}
+}
+
 // Few rays are measured twice in a far shorter span, and few voxels from a far nearer source.
 func TestAFreerGeometryStopsNoScanForASlightGain(t *testing.T) {
-	for _, seed := range []int{3223, 3330, 3521} {
+	for _, seed := range []int{3330, 3521, 6350} {
 		s, line := harsh(seed)
 		if _, said, err := beamline.Try(t, s.scan(), s.settings()+line); err != nil || slices.ContainsFunc(said.Codes, notice.Code.Stops) {
 			t.Errorf("%v: %v, %q", s, err, said.Warnings)
