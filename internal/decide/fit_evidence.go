@@ -41,8 +41,9 @@ func (c *check) evidence(ctx context.Context, p *fit.Parameter) (e evidence) {
 		gain = math.Inf(1)
 	}
 	gain = max(0, min(gain, stated.Misfit-left))
-	if p == fit.CenterRow && gain > 0 && c.far != p { // upright rods fit steeper rays better, whether those rise or fall
-		gain = min(gain, max(0, c.copy.Solve(p.With(c.best.Bench, e.Value-float64(2*change))).Misfit-c.best.Misfit)/2)
+	// Upright rods fit steeper rays better, and round ones a slant's other scale, whatever the sign.
+	if (p == fit.CenterRow || p == fit.Slant) && gain > 0 && c.far != p {
+		gain = min(gain, max(0, c.takenBack(p, 2).Misfit-c.best.Misfit)/2)
 	}
 	e.rim = math.Abs(change / p.Pixel(c.best.Bench, c.rim()))
 	if e.gain, e.pixels = gain/left, c.copy.Pixels(gain); c.scan.Wide { // what lies beyond the volume is no noise, and can favour anything
@@ -51,12 +52,14 @@ func (c *check) evidence(ctx context.Context, p *fit.Parameter) (e evidence) {
 	return e
 }
 
-// without returns the best solution with a parameter's stated value. Its center may be the stated one too, since
-// another can stand in for a slant.
-func (c *check) without(p *fit.Parameter) fit.Solution {
-	b := p.With(c.best.Bench, p.In(c.stated))
+// without returns the best solution with a parameter's stated value.
+func (c *check) without(p *fit.Parameter) fit.Solution { return c.takenBack(p, 1) }
+
+// takenBack returns it with a parameter's change taken back so many times. Its center's may be too, since another can stand in for a slant.
+func (c *check) takenBack(p *fit.Parameter, times float64) fit.Solution {
+	b := p.With(c.best.Bench, p.In(c.stated)+float64((1-times)*(p.In(c.best.Bench)-p.In(c.stated))))
 	centered := b
-	centered.Center += c.stated.MiddleCenter() - b.MiddleCenter()
+	centered.Center += float64(times * (c.stated.MiddleCenter() - b.MiddleCenter()))
 	return c.copy.Solve(b).Or(c.copy.Solve(centered))
 }
 

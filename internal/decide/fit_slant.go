@@ -29,6 +29,10 @@ func (s detectorSlant) judge(ctx context.Context, c *check) bool {
 		}
 		return false
 	}
+	const least = 0.25 // less can be owed to the volume's other scale
+	if !c.searches(s) && c.evidence(ctx, fit.Slant).gain < least {
+		return false
+	}
 	// A moved stage adds a slant of its own.
 	adopt(ctx, c, s, setting.Slant, func(slant float64) float64 { return (slant-c.stated.Slant)/degree + setting.Slant.In(c.trial) }, same)
 	return false
@@ -80,7 +84,7 @@ func (s detectorSlant) judgeOverlap(ctx context.Context, c *check) {
 // doubt warns of an overlap that leaves room for a harmful slant, if anything speaks for one or it shows next to nothing. Otherwise it notes a slight doubt.
 func (o overlapSlant) doubt(c *check, match axissearch.Match, m Measurement) {
 	size, harmful := math.Abs(o.change), harmfulSlant*o.column
-	crooked := len(c.found) > 0 || setting.Tilt.Source(*c.decided) == setting.Guessed || math.Abs(match.Tilt-c.stated.Tilt) > max(5*match.TiltError, 0.1/c.rim())
+	crooked := len(c.found) > 0 || setting.Tilt.Source(*c.decided) == setting.Guessed || math.Abs(match.Tilt-c.stated.Tilt) > max(4*match.TiltError, 0.1/c.rim())
 	stage := o.mayBeStage(2) && math.Abs(o.ofStage) > harmful
 	room := min(size+float64(2*o.within), usualSlant/2/degree)
 	switch {

@@ -90,7 +90,7 @@ func (a *Axis) or(later *Axis) *Axis {
 // Drifts reports whether it clearly leaves that of some tilt, by so many columns between the rows that show it.
 func (a *Axis) Drifts(tilt float64, columns int) bool {
 	left := a.Tilt - tilt
-	if a.TiltError == 0 || math.Abs(left) <= 4*a.driftError {
+	if a.TiltError == 0 || math.Abs(left) <= (4+float64(math.Abs(left)/2))*a.driftError { // noise in a few rows looks steep
 		return false
 	}
 	return math.Abs(Drift(left, (a.Rows[len(a.Rows)-1].Row-a.Rows[0].Row)*a.aspect)) >= float64(columns)
