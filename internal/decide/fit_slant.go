@@ -88,9 +88,9 @@ func (o overlapSlant) doubt(c *check, match axissearch.Match, m Measurement) {
 	stage := o.mayBeStage(2) && math.Abs(o.ofStage) > harmful
 	room := min(size+float64(2*o.within), usualSlant/2/degree)
 	switch {
-	case size > max(harmful, 3*o.within):
+	case size > max(harmful, 3*o.within) && (size < 0.75*usualSlant/degree || size > 4*o.within):
 		c.Warnf(notice.Calibration, "opposite views suggest --slant %g, but only to about %g: compare the rim of a slice with that", m.Value, m.Error)
-	case stage || room > harmful && crooked || room > o.column && o.within > harmful:
+	case stage || room > harmful && crooked || room > o.column && o.within > harmful && c.stated.Slant == 0:
 		advice := "the bench's --slant, which is 0 for a detector that is square to the ray through the axis"
 		if stage {
 			advice, room = fmt.Sprintf("--slant 0 for a detector that was moved, as is assumed, or --slant %.3g for a stage", o.ofStage), math.Abs(o.ofStage)

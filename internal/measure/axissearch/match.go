@@ -89,7 +89,7 @@ func (o *opposites) places(s geometry.Setup, rise float64) (lines [][]place) {
 			p, inside := place{}, k != 0 // where a pixel's own fault would match
 			p.apart[ofCenter][0], p.apart[ofRise][1] = 2/size[0], 1/size[1]
 			for side, sign := range []float64{1, -1} {
-				nearest, fan := t.Chord(0, middle+sign*float64(k*o.columns.Bin))
+				nearest, fan := t.Chord(0, middle+float64(sign*float64(k*o.columns.Bin)))
 				var pixels [3][2]float64
 				for i := range views {
 					if pixels[i][0], pixels[i][1] = views[i].Project(nearest.Plus(up)); o.flat {
