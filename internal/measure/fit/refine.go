@@ -95,7 +95,10 @@ func (c *Copy) Pixels(misfit float64) float64 {
 
 // derivative returns how a parameter changes the projections of a solution's volume, or nil.
 func (c *Copy) derivative(s Solution, p *Parameter) []float32 {
-	const pixels = 0.2
+	pixels := 0.05
+	if p == Slant || p == CenterRow { // which change so little that a short step would show mostly the voxels' aliasing
+		pixels = 0.2
+	}
 	if p.shift != nil { // the frames have what the volume lacks: the object's round part, and what enters the rows
 		angles := s.angles(c.views)
 		return c.weights.withoutMean(c.shifted(c.samples, func(view int, column, row float64) [2]float64 {
